@@ -1,0 +1,159 @@
+"""A frozen snapshot of a room's tables: all that the compiler knows about them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from chatrooms.expressions import types
+from chatrooms.expressions.problems import ProblemError, did_you_mean
+
+_PLAIN_TYPES: dict[str, types.Type] = {
+    "text": types.TEXT,
+    "autonumber": types.TEXT,
+    "boolean": types.BOOLEAN,
+    "integer": types.INTEGER,
+    "date": types.DATE,
+    "datetime": types.DATETIME,
+    "user": types.USER,
+    "attachment": types.ATTACHMENT,
+}
+
+
+@dataclass(frozen=True)
+class Rollup:
+    """``function`` over ``column_id`` of the rows of ``table_id`` whose ``link_id`` points here."""
+
+    table_id: str
+    link_id: str
+    function: str
+    column_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Column:
+    """``id`` is also the physical name. A computed column has no physical column."""
+
+    id: str
+    name: str
+    type: str
+    required: bool = False
+    unique: bool = False
+    default: object = None
+    scale: int = 2
+    options: tuple[str, ...] = ()
+    link_table_id: str | None = None
+    prefix: str = ""
+    expression: str | None = None
+    rollup: Rollup | None = None
+
+    @property
+    def is_computed(self) -> bool:
+        return self.type == "computed"
+
+    @property
+    def is_writable(self) -> bool:
+        return self.type not in ("computed", "autonumber")
+
+
+@dataclass(frozen=True)
+class Table:
+    """``relation`` is the qualified physical name, ready for SQL."""
+
+    id: str
+    name: str
+    relation: str
+    columns: tuple[Column, ...]
+    unique_together: tuple[tuple[str, ...], ...] = ()
+
+    @cached_property
+    def _names(self) -> "_Names[Column]":
+        return _Names("column", f"Table {self.name}", self.columns)
+
+    @property
+    def row_type(self) -> types.RowType:
+        return types.RowType(self.id, self.name, self.relation)
+
+    @property
+    def link_type(self) -> types.LinkType:
+        return types.LinkType(self.id, self.name)
+
+    def column(self, name_or_id: str) -> Column:
+        """Raises ProblemError: ``unknown_column`` or ``ambiguous_column``."""
+        return self._names.find(name_or_id)
+
+    def label(self, column: Column) -> str:
+        """The column's name, or its id where the name would not find it."""
+        return self._names.label(column)
+
+
+@dataclass(frozen=True)
+class Schema:
+    tables: tuple[Table, ...]
+    time_zone: str
+    company_id: str
+
+    @cached_property
+    def _names(self) -> "_Names[Table]":
+        return _Names("table", "This chatroom", self.tables)
+
+    @cached_property
+    def columns_by_id(self) -> dict[str, tuple[Table, Column]]:
+        return {column.id: (table, column) for table in self.tables for column in table.columns}
+
+    def table(self, name_or_id: str) -> Table:
+        """Raises ProblemError: ``unknown_table`` or ``ambiguous_table``."""
+        return self._names.find(name_or_id)
+
+    def label(self, table: Table) -> str:
+        """The table's name, or its id where the name would not find it."""
+        return self._names.label(table)
+
+    def stored_type(self, column: Column) -> types.Type:
+        """The type of the values of a column that is not computed."""
+        match column.type:
+            case "decimal":
+                return types.DecimalType(column.scale)
+            case "select":
+                return types.TextType(column.options)
+            case "multi_select":
+                return types.ListType(types.TextType(column.options), multi_select=True)
+            case "link":
+                return self.table(column.link_table_id or "").link_type
+        return _PLAIN_TYPES[column.type]
+
+
+_Named = TypeVar("_Named", Column, Table)
+
+
+class _Names(Generic[_Named]):
+    def __init__(self, noun: str, owner: str, things: Sequence[_Named]) -> None:
+        self._noun = noun
+        self._owner = owner
+        self._by_id: dict[str, _Named] = {thing.id: thing for thing in things}
+        self._by_name: dict[str, list[_Named]] = {}
+        for thing in things:
+            self._by_name.setdefault(thing.name, []).append(thing)
+
+    def find(self, name_or_id: str) -> _Named:
+        if name_or_id in self._by_id:
+            return self._by_id[name_or_id]
+        matches = self._by_name.get(name_or_id, [])
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            raise ProblemError(
+                f"ambiguous_{self._noun}",
+                f"{self._owner} has {len(matches)} {self._noun}s named '{name_or_id}': "
+                f"{', '.join(match.id for match in matches)}.",
+                "Write the id of the one that you mean.",
+            )
+        raise ProblemError(
+            f"unknown_{self._noun}",
+            f"{self._owner} has no {self._noun} '{name_or_id}'.",
+            did_you_mean(name_or_id, self._by_name),
+        )
+
+    def label(self, thing: _Named) -> str:
+        is_clear = len(self._by_name[thing.name]) == 1 and thing.name not in self._by_id
+        return thing.name if is_clear else thing.id
