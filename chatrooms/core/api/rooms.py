@@ -1,0 +1,77 @@
+from datetime import datetime
+from uuid import UUID
+
+from chatrooms.core import rooms
+from chatrooms.core.access import accessible_rooms
+from chatrooms.core.api.people import UserOut
+from chatrooms.core.models import Chatroom
+from chatrooms.core.paging import page_of
+from chatrooms.core.rest import ApiView, Listing, Paging, RoomView, Shape, operation
+from chatrooms.core.shapes import Name
+
+
+class ChatroomRename(Shape):
+    name: Name
+
+
+class ChatroomCreate(ChatroomRename):
+    department_id: UUID | None = None
+
+
+class ChatroomOut(ChatroomCreate):
+    id: UUID
+    creator_id: UUID
+    created_at: datetime
+
+
+class NewMember(Shape):
+    user_id: UUID
+
+
+class ChatroomsView(ApiView):
+    @operation(Listing[ChatroomOut])
+    def get(self, query: Paging) -> Listing[ChatroomOut]:
+        """List the chatrooms that I have joined or manage"""
+        return page_of(accessible_rooms(self.user), query, ChatroomOut.of)
+
+    @operation(ChatroomOut, status=201)
+    def post(self, body: ChatroomCreate) -> ChatroomOut:
+        """Create a chatroom and join it"""
+        return ChatroomOut.of(rooms.create_room(self.user, body.name, body.department_id))
+
+
+class ChatroomView(RoomView):
+    @operation(ChatroomOut)
+    def get(self) -> ChatroomOut:
+        """Read a chatroom"""
+        return ChatroomOut.of(Chatroom.objects.get(id=self.access.room_id))
+
+    @operation(ChatroomOut)
+    def patch(self, body: ChatroomRename) -> ChatroomOut:
+        """Rename a chatroom"""
+        rooms.rename_room(self.access, body.name)
+        return ChatroomOut.of(Chatroom.objects.get(id=self.access.room_id))
+
+    @operation()
+    def delete(self) -> None:
+        """Delete a chatroom, which an operator can bring back"""
+        rooms.delete_room(self.access)
+
+
+class MembersView(RoomView):
+    @operation(Listing[UserOut])
+    def get(self, query: Paging) -> Listing[UserOut]:
+        """List a chatroom's members"""
+        return page_of(rooms.members(self.access), query, UserOut.of)
+
+    @operation(UserOut, status=201)
+    def post(self, body: NewMember) -> UserOut:
+        """Add a member"""
+        return UserOut.of(rooms.add_member(self.access, body.user_id))
+
+
+class MemberView(RoomView):
+    @operation()
+    def delete(self, user_id: UUID) -> None:
+        """Remove a member, or leave"""
+        rooms.remove_member(self.access, user_id)

@@ -1,0 +1,87 @@
+"""Who a bearer token stands for."""
+
+import hashlib
+import time
+from dataclasses import dataclass
+from functools import lru_cache
+from uuid import UUID
+
+from django.db.models import Q
+from django.utils import timezone
+from rest_framework_simplejwt.exceptions import TokenError
+from rest_framework_simplejwt.tokens import AccessToken, RefreshToken, Token
+from rest_framework_simplejwt.utils import get_md5_hash_password
+
+from chatrooms.core.errors.common import UNAUTHENTICATED
+from chatrooms.core.models import ApiKey, User
+
+API_KEY_PREFIX = "cck_"
+_INVALID = "The token is invalid, expired or revoked."
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """A verified token. Whether its account may still act is checked with the first query that reads the account."""
+
+    user_id: UUID
+    via_api_key: bool = False
+    read_only: bool = False
+    only_room_id: UUID | None = None
+    password_stamp: str | None = None
+
+    def check_account(self, is_active: bool, password_hash: str) -> None:
+        if not is_active or self.password_stamp not in (None, get_md5_hash_password(password_hash)):
+            raise UNAUTHENTICATED(_INVALID)
+
+    def load_user(self) -> User:
+        user = User.objects.filter(id=self.user_id).first()
+        if user is None:
+            raise UNAUTHENTICATED(_INVALID)
+        self.check_account(user.is_active, user.password)
+        return user
+
+
+def digest(secret: str) -> str:
+    """What is stored of a long random secret; such a secret needs no slow hash."""
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def authenticate(authorization: str | None) -> Caller:
+    """The caller behind an `Authorization` header."""
+    scheme, _, token = (authorization or "").partition(" ")
+    token = token.strip()
+    if scheme.lower() != "bearer" or not token:
+        raise UNAUTHENTICATED("Send a JWT or an API key as 'Authorization: Bearer <token>'.")
+    if token.startswith(API_KEY_PREFIX):
+        return _api_key_caller(token)
+    caller, expires = _verify_jwt(AccessToken, token)
+    if expires <= time.time():
+        raise UNAUTHENTICATED(_INVALID)
+    return caller
+
+
+def issue_tokens(user: User) -> dict[str, str]:
+    refresh = RefreshToken.for_user(user)
+    return {"access": str(refresh.access_token), "refresh": str(refresh)}
+
+
+def refresh_tokens(refresh: str) -> dict[str, str]:
+    caller, _ = _verify_jwt.__wrapped__(RefreshToken, refresh)
+    return issue_tokens(caller.load_user())
+
+
+@lru_cache(maxsize=4096)
+def _verify_jwt(kind: type[Token], text: str) -> tuple[Caller, int]:
+    try:
+        token = kind(text)  # type: ignore[arg-type]
+    except TokenError:
+        raise UNAUTHENTICATED(_INVALID) from None
+    return Caller(UUID(token["user_id"]), password_stamp=token["hash_password"]), token["exp"]
+
+
+def _api_key_caller(secret: str) -> Caller:
+    unexpired = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
+    key = ApiKey.objects.filter(unexpired, digest=digest(secret), revoked_at=None).first()
+    if key is None:
+        raise UNAUTHENTICATED(_INVALID)
+    return Caller(key.user_id, via_api_key=True, read_only=key.read_only, only_room_id=key.chatroom_id)

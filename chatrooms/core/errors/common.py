@@ -1,0 +1,20 @@
+from chatrooms.core.errors import ErrorKind
+
+UNAUTHENTICATED = ErrorKind("unauthenticated", 401)
+FORBIDDEN = ErrorKind("forbidden", 403)
+NOT_FOUND = ErrorKind("not_found", 404)
+METHOD_NOT_ALLOWED = ErrorKind("method_not_allowed", 405)
+NAME_CONFLICT = ErrorKind("name_conflict", 409)
+STALE_VERSION = ErrorKind("stale_version", 409)
+TOO_LARGE = ErrorKind("too_large", 413)
+INVALID_REQUEST = ErrorKind("invalid_request", 422)
+TOO_MANY_SIGN_INS = ErrorKind("too_many_sign_ins", 429, retry_after=300)
+INTERNAL_ERROR = ErrorKind("internal_error", 500)
+BUSY = ErrorKind("busy", 503, retry_after=1)
+UNAVAILABLE = ErrorKind("unavailable", 503, retry_after=1)
+
+NOT_JOINED = ErrorKind("not_joined", 400, plain=True)
+NOT_A_MEMBER = ErrorKind("not_a_member", 403, plain=True)
+JWT_REQUIRED = ErrorKind("jwt_required", 403, plain=True)
+ROOM_NOT_FOUND = ErrorKind("chatroom_not_found", 404, plain=True)
+INVALID_SIGNATURE = ErrorKind("invalid_signature", 401)

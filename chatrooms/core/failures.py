@@ -1,0 +1,39 @@
+"""Which exceptions are the caller's to know about."""
+
+import logging
+
+import psycopg
+import redis
+from django import db
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, SuspiciousOperation, ValidationError
+from django.http import Http404
+from django.http.multipartparser import MultiPartParserError
+from django.utils.translation import gettext as _
+
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND, TOO_LARGE, UNAVAILABLE
+
+logger = logging.getLogger(__name__)
+
+OUTAGES = (db.OperationalError, db.InterfaceError, psycopg.OperationalError, redis.ConnectionError, redis.TimeoutError)
+
+
+def as_refusal(error: Exception) -> Refusal | None:
+    """The refusal that an exception amounts to, or None for a fault of ours."""
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, Http404):
+        return NOT_FOUND(_("Not found."))
+    if isinstance(error, RequestDataTooBig):
+        return TOO_LARGE(f"A request body can have at most {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes.")
+    if isinstance(error, MultiPartParserError | SuspiciousOperation):
+        return INVALID_REQUEST(str(error))
+    if isinstance(error, ValidationError):
+        fields = error.message_dict if hasattr(error, "error_dict") else {"": error.messages}
+        faults = [{"path": path.strip("_"), "message": text} for path, texts in fields.items() for text in texts]
+        return INVALID_REQUEST(" ".join(error.messages), errors=faults)
+    if isinstance(error, OUTAGES):
+        logger.warning("A service did not answer", exc_info=error)
+        return UNAVAILABLE(_("The service cannot reach its database just now. Try again."))
+    return None

@@ -1,0 +1,100 @@
+"""JSON with exact numbers, holding only what PostgreSQL can store."""
+
+import json
+import re
+from decimal import Decimal, InvalidOperation
+from typing import Any, NoReturn
+
+import orjson
+from django.utils.functional import Promise
+from pydantic import BaseModel
+
+from chatrooms.core.errors.common import INVALID_REQUEST
+
+MAX_DEPTH = 64
+MAX_DIGITS = 1000
+
+_SUSPECT_ESCAPE = re.compile(r"\\u(0000|[dD][89a-fA-F])")
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} levels deep."
+
+
+def loads(data: bytes | str) -> Any:
+    """Read a caller's JSON. Fractions, and integers past 64 bits, become `Decimal`."""
+    try:
+        text = data.decode() if isinstance(data, bytes) else data
+        value = json.loads(text, parse_float=_decimal, parse_int=_integer, parse_constant=_not_a_number)
+    except RecursionError:
+        raise INVALID_REQUEST(_TOO_DEEP) from None
+    except ValueError as error:
+        raise INVALID_REQUEST(f"The body is not valid JSON: {error}") from None
+    if text.count("[") + text.count("{") > MAX_DEPTH:
+        _check_depth(value)
+    if _SUSPECT_ESCAPE.search(text):
+        _check_strings(value)
+    return value
+
+
+def dumps(value: Any) -> bytes:
+    """Write JSON, in which a `Decimal` is an exact number."""
+    return orjson.dumps(value, default=_plain, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_UTC_Z)
+
+
+def check_text(text: str) -> None:
+    if _UNSTORABLE.search(text):
+        raise INVALID_REQUEST("Text cannot hold a NUL character or half of a surrogate pair.")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, BaseModel):
+        return value.model_dump(by_alias=True)
+    if isinstance(value, Decimal):
+        return orjson.Fragment(f"{value:f}")
+    if isinstance(value, Promise):
+        return str(value)
+    if isinstance(value, set | frozenset):
+        return sorted(value)
+    raise TypeError(type(value))
+
+
+def _decimal(text: str) -> Decimal:
+    try:
+        number = Decimal(text)
+        if len(text) <= MAX_DIGITS and abs(number.adjusted()) <= MAX_DIGITS:
+            return number
+    except InvalidOperation:
+        pass
+    raise INVALID_REQUEST(f"A number can have at most {MAX_DIGITS:,} digits.")
+
+
+def _integer(text: str) -> int | Decimal:
+    if len(text) < 19:
+        return int(text)
+    number = _decimal(text)
+    return int(number) if -(2**63) <= number < 2**63 else number
+
+
+def _not_a_number(text: str) -> NoReturn:
+    raise ValueError(f"{text} is not a number")
+
+
+def _check_depth(value: Any) -> None:
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) is dict or type(child) is list
+        ]
+        if not level:
+            return
+    raise INVALID_REQUEST(_TOO_DEEP)
+
+
+def _check_strings(value: Any) -> None:
+    if isinstance(value, str):
+        check_text(value)
+    elif isinstance(value, dict | list):
+        for child in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check_strings(child)

@@ -1,0 +1,136 @@
+import uuid
+from zoneinfo import ZoneInfo
+
+from django.contrib.auth.models import AbstractUser
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.db.models.functions import Now
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+
+def validate_time_zone(name: str) -> None:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValidationError(_("Use a time zone's full name, such as Asia/Taipei.")) from None
+
+
+class Entity(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        abstract = True
+
+
+class Company(Entity):
+    name = models.CharField(max_length=200)
+    time_zone = models.CharField(max_length=64, default="UTC", validators=[validate_time_zone])
+
+    class Meta:
+        verbose_name_plural = "companies"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Department(Entity):
+    company = models.ForeignKey(Company, models.PROTECT, related_name="departments")
+    name = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["company", "name"], name="department_name_per_company")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Role(models.TextChoices):
+    MEMBER = "member", _("Member")
+    DEPARTMENT_MANAGER = "department_manager", _("Department manager")
+    COMPANY_MANAGER = "company_manager", _("Company manager")
+
+
+def _check_department(department: Department | None, company_id: uuid.UUID | None) -> None:
+    if department and department.company_id != company_id:
+        raise ValidationError({"department": _("This department belongs to another company.")})
+
+
+class User(Entity, AbstractUser):
+    """A person in one company, or an operator, who needs none."""
+
+    company = models.ForeignKey(Company, models.PROTECT, null=True, blank=True, related_name="users")
+    department = models.ForeignKey(Department, models.SET_NULL, null=True, blank=True, related_name="users")
+    role = models.CharField(max_length=20, choices=Role, default=Role.MEMBER)
+    display_name = models.CharField(max_length=200, blank=True)
+
+    @property
+    def name(self) -> str:
+        return self.display_name or self.username
+
+    def clean(self) -> None:
+        super().clean()
+        _check_department(self.department, self.company_id)
+
+
+class Chatroom(Entity):
+    company = models.ForeignKey(Company, models.PROTECT, related_name="chatrooms")
+    department = models.ForeignKey(Department, models.SET_NULL, null=True, blank=True, related_name="chatrooms")
+    creator = models.ForeignKey(User, models.PROTECT, related_name="+")
+    name = models.CharField(max_length=200)
+    deleted_at = models.DateTimeField(null=True, blank=True)
+    # Random rather than counted, so that a change which is rolled back never shares a cache key with a later one.
+    schema_version = models.UUIDField(default=uuid.uuid4, editable=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def clean(self) -> None:
+        _check_department(self.department, self.company_id)
+
+
+class Membership(models.Model):
+    chatroom = models.ForeignKey(Chatroom, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["chatroom", "user"], name="one_membership")]
+
+
+class ApiKey(Entity):
+    user = models.ForeignKey(User, models.CASCADE, related_name="api_keys")
+    name = models.CharField(max_length=200)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    chatroom = models.ForeignKey(Chatroom, models.CASCADE, null=True, blank=True, related_name="+")
+    read_only = models.BooleanField(default=False)
+    expires_at = models.DateTimeField(null=True, blank=True)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        verbose_name = "API key"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class SocketSignature(models.Model):
+    digest = models.CharField(max_length=64, primary_key=True)
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    chatroom = models.ForeignKey(Chatroom, models.CASCADE, related_name="+")
+    client_id = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    used_at = models.DateTimeField(default=timezone.now)
+
+
+class Notification(models.Model):
+    user = models.ForeignKey(User, models.CASCADE, related_name="notifications", db_index=False)
+    chatroom = models.ForeignKey(Chatroom, models.CASCADE, null=True, related_name="+")
+    kind = models.CharField(max_length=40)
+    message = models.TextField()
+    data = models.JSONField(default=dict)
+    created_at = models.DateTimeField(db_default=Now())
+    read_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["user", "-id"], name="notifications_of_user")]

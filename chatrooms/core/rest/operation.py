@@ -1,0 +1,91 @@
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, get_type_hints
+
+from django.http import HttpResponseBase
+from pydantic import BaseModel
+from rest_framework.request import Request
+
+from chatrooms.core import json
+from chatrooms.core.rest.responses import respond
+from chatrooms.core.shapes import parse
+
+Method = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Operation:
+    """What one method of a view takes and gives."""
+
+    body: type[BaseModel] | None
+    query: type[BaseModel] | None
+    form: type[BaseModel] | None
+    url_parameters: tuple[str, ...]
+    responses: Mapping[int, Any]
+    media_type: str
+    headers: Mapping[str, str]
+    documented_body: Any
+
+    def arguments(self, request: Request, url_values: Mapping[str, Any]) -> dict[str, Any]:
+        arguments = {name: url_values[name] for name in self.url_parameters}
+        if self.body:
+            arguments["body"] = parse(self.body, json.loads(request._request.body or b"{}"))
+        if self.query:
+            known = {field.alias or name for name, field in self.query.model_fields.items()}
+            given = {name: value for name, value in request.query_params.items() if name in known}
+            arguments["query"] = _parse_text_fields(self.query, given)
+        if self.form:
+            arguments["form"] = _parse_text_fields(self.form, request._request.POST.dict())
+        return arguments
+
+
+def _parse_text_fields(shape: type[BaseModel], fields: Mapping[str, Any]) -> BaseModel:
+    for value in fields.values():
+        json.check_text(value)
+    return parse(shape, fields)
+
+
+def operation(
+    returns: Any = None,
+    *,
+    status: int | None = None,
+    also: Mapping[int, Any] | None = None,
+    media_type: str = "application/json",
+    headers: Mapping[str, str] | None = None,
+    documented_body: Any = None,
+) -> Callable[[Method], Method]:
+    """Make a view's method a REST operation that answers `status` with a body of the type `returns`.
+
+    The method names what it needs: `body` (JSON), `query`, `form` (the text fields that come with a multipart
+    `file`) and any URL parameters. The rest only feeds OpenAPI: `also` has the bodies of other successful statuses,
+    `headers` describes request headers, and `documented_body` stands for a body that the service validates itself.
+    """
+    usual = status or (204 if returns is None and media_type == "application/json" else 200)
+
+    def decorate(method: Method) -> Method:
+        hints = get_type_hints(method)
+        names = list(inspect.signature(method).parameters)[1:]
+        described = Operation(
+            body=hints.get("body"),
+            query=hints.get("query"),
+            form=hints.get("form"),
+            url_parameters=tuple(name for name in names if name not in ("body", "query", "form")),
+            responses={usual: returns, **(also or {})},
+            media_type=media_type,
+            headers=headers or {},
+            documented_body=documented_body,
+        )
+
+        def handle(view: Any, request: Request, **url_values: Any) -> HttpResponseBase:
+            return respond(method(view, **described.arguments(request, url_values)), usual)
+
+        async def handle_async(view: Any, request: Request, **url_values: Any) -> HttpResponseBase:
+            return respond(await method(view, **described.arguments(request, url_values)), usual)
+
+        handler = wraps(method)(handle_async if inspect.iscoroutinefunction(method) else handle)
+        handler.operation = described  # type: ignore[attr-defined]
+        return handler
+
+    return decorate

@@ -1,0 +1,42 @@
+"""Password sign-in, with a limit on failures that the API, the pages and the admin share."""
+
+from typing import Any
+
+from django.contrib import auth
+from django.contrib.auth.backends import ModelBackend
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
+
+from chatrooms.core.credentials import digest
+from chatrooms.core.errors.common import TOO_MANY_SIGN_INS, UNAUTHENTICATED
+from chatrooms.core.models import User
+from chatrooms.core.redis import redis
+
+FAILURES_FROM_ONE_ADDRESS = 10
+FAILURES_FROM_ANYWHERE = 100
+
+
+class LimitedPasswordBackend(ModelBackend):
+    """Counts by account and address, so that one stranger's guesses do not lock the account's owner out."""
+
+    def authenticate(
+        self, request: HttpRequest | None, username: str | None = None, password: str | None = None, **kwargs: Any
+    ) -> User | None:
+        account = f"sign-in:{digest(username or '')}"
+        address = request.META.get("REMOTE_ADDR") if request else None
+        # An attempt is counted before its check, so that simultaneous guesses cannot slip past the limit.
+        for key, limit in ((f"{account}:{address}", FAILURES_FROM_ONE_ADDRESS), (account, FAILURES_FROM_ANYWHERE)):
+            attempts, _expiry = redis().pipeline().incr(key).expire(key, 300, nx=True).execute()
+            if attempts > limit:
+                raise TOO_MANY_SIGN_INS(_("Too many failed sign-ins. Try again in five minutes."))
+        user = super().authenticate(request, username, password, **kwargs)
+        if user:
+            redis().delete(f"{account}:{address}", account)
+        return user
+
+
+def check_password(request: HttpRequest, username: str, password: str) -> User:
+    user = auth.authenticate(request, username=username, password=password)
+    if not isinstance(user, User):
+        raise UNAUTHENTICATED(_("The username or password is wrong."))
+    return user

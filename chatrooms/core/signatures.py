@@ -1,0 +1,38 @@
+"""Short-lived credentials for WebSockets, whose browser clients cannot send a header."""
+
+import secrets
+from datetime import timedelta
+
+from django.utils import timezone
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.credentials import digest
+from chatrooms.core.errors.common import INVALID_SIGNATURE, NOT_JOINED
+from chatrooms.core.models import SocketSignature
+
+IDLE_LIFETIME = timedelta(hours=24)
+LONGEST_LIFETIME = timedelta(days=7)
+
+
+def issue_signature(access: RoomAccess, client_id: str = "") -> str:
+    if not access.is_member:
+        raise NOT_JOINED("User is not a member of the chatroom")
+    SocketSignature.objects.filter(user=access.user_id, used_at__lt=timezone.now() - IDLE_LIFETIME).delete()
+    signature = secrets.token_urlsafe(32)
+    SocketSignature.objects.create(
+        digest=digest(signature), user_id=access.user_id, chatroom_id=access.room_id, client_id=client_id
+    )
+    return signature
+
+
+def use_signature(signature: str) -> SocketSignature:
+    """Check a signature and renew it. The caller still has to pass its user and room through `room_access`."""
+    now = timezone.now()
+    live = SocketSignature.objects.filter(
+        digest=digest(signature), used_at__gt=now - IDLE_LIFETIME, created_at__gt=now - LONGEST_LIFETIME
+    )
+    found = live.first()
+    if found is None:
+        raise INVALID_SIGNATURE("The signature is invalid or has expired.")
+    live.update(used_at=now)
+    return found

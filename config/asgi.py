@@ -1,0 +1,16 @@
+import os
+
+import django
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+django.setup()
+
+from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
+
+from composer import routing as composer_routing  # noqa: E402
+from composer.workflows import routing as workflow_routing  # noqa: E402
+from config.serving.http import HttpApplication  # noqa: E402
+
+websocket_urlpatterns = [*composer_routing.websocket_urlpatterns, *workflow_routing.websocket_urlpatterns]
+
+application = ProtocolTypeRouter({"http": HttpApplication(), "websocket": URLRouter(websocket_urlpatterns)})

@@ -1,0 +1,102 @@
+import os
+import pwd
+import shutil
+import signal
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from config.local import LocalError
+from config.local.binaries import binaries
+from config.local.process import Process
+
+ROLE = "composer"
+DATABASE = "postgres"
+
+
+class Postgres(Process):
+    """A PostgreSQL server that only this operating-system user can reach, through a Unix socket."""
+
+    stop_signal = signal.SIGINT
+
+    def __init__(self, directory: Path, sockets: Path, log: Path, settings: Mapping[str, str] | None = None) -> None:
+        self.directory = directory
+        self.sockets = sockets
+        self.settings = {
+            "listen_addresses": "",
+            "unix_socket_directories": str(sockets),
+            "shared_buffers": "128MB",
+            "work_mem": "16MB",
+            "max_wal_size": "2GB",
+            "max_locks_per_transaction": "512",
+            "random_page_cost": "1.1",
+            # Statements and their error details would put users' records into the log.
+            "log_min_error_statement": "panic",
+            "log_min_messages": "log",
+            "log_error_verbosity": "terse",
+            **(settings or {}),
+        }
+        self.url = f"postgresql://{ROLE}@/{DATABASE}?host={quote(str(sockets))}"
+        super().__init__("PostgreSQL", [], log)
+
+    def start(self) -> None:
+        if not self.directory.exists():
+            self._initialise()
+        user = pwd.getpwuid(os.geteuid()).pw_name
+        (self.directory / "pg_hba.conf").write_text(f"local all {ROLE} peer map=owner\n")
+        (self.directory / "pg_ident.conf").write_text(f'owner "{user}" {ROLE}\n')
+        # We alone run this cluster, and a killed server's number may since have gone to another process.
+        for lock in (self.directory / "postmaster.pid", self.sockets / ".s.PGSQL.5432.lock"):
+            lock.unlink(missing_ok=True)
+        _hand_over(self.sockets)
+        path, self.options = _reach(self.directory)
+        settings = [f"--{name}={value}" for name, value in self.settings.items()]
+        self.command = [binaries() / "postgres", "-D", path, *settings]
+        super().start()
+        _release(self.options)
+        self.wait_until(self._ready, seconds=600)
+
+    def _ready(self) -> bool:
+        status = self.directory / "postmaster.pid"
+        return status.exists() and status.read_text().split()[-1:] == ["ready"]
+
+    def _initialise(self) -> None:
+        # Built beside its final place, so that an interrupted start leaves no half-made cluster.
+        draft = self.directory.with_suffix(".new")
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(mode=0o700)
+        _hand_over(draft)
+        path, options = _reach(draft)
+        locale = ["--encoding=UTF8", "--locale=C", "--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
+        sync = ["--no-sync"] if self.settings.get("fsync") == "off" else []
+        command = [str(binaries() / "initdb"), "-D", path, "-U", ROLE, *locale, *sync]
+        result = subprocess.run(command, capture_output=True, text=True, **options)
+        _release(options)
+        if result.returncode:
+            raise LocalError(f"Could not create the database: {' '.join(result.stderr.split())}")
+        draft.rename(self.directory)
+
+
+def _hand_over(directory: Path) -> None:
+    if os.geteuid() == 0:
+        shutil.chown(directory, "nobody")
+
+
+def _reach(directory: Path) -> tuple[str, dict[str, Any]]:
+    """The path by which PostgreSQL finds a folder, and the options that start it.
+
+    PostgreSQL refuses to run as root, and `nobody` may not pass through root's folders. An inherited descriptor
+    lets it into this one folder without opening up its parents.
+    """
+    if os.geteuid() != 0:
+        return str(directory), {}
+    descriptor = os.open(directory, os.O_RDONLY)
+    identity = {"user": "nobody", "group": pwd.getpwnam("nobody").pw_gid, "extra_groups": []}
+    return f"/proc/self/fd/{descriptor}/.", {**identity, "pass_fds": [descriptor], "cwd": "/"}
+
+
+def _release(options: Mapping[str, Any]) -> None:
+    for descriptor in options.get("pass_fds", []):
+        os.close(descriptor)

@@ -1,0 +1,54 @@
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from config.local import LocalError
+
+
+class Process:
+    """A child process that can be started again after it dies."""
+
+    stop_signal = signal.SIGTERM
+
+    def __init__(self, name: str, command: Sequence[str | Path], log: Path | None = None, **options: Any) -> None:
+        self.name = name
+        self.command = command
+        self.log = log
+        self.options = options
+        self.child: subprocess.Popen[bytes] | None = None
+
+    @property
+    def running(self) -> bool:
+        return self.child is not None and self.child.poll() is None
+
+    def start(self) -> None:
+        # In its own process group, so that Ctrl-C reaches only the parent, which stops its children in order.
+        options = {"stdin": subprocess.DEVNULL, "start_new_session": True, **self.options}
+        if self.log is None:
+            self.child = subprocess.Popen(self.command, **options)
+        else:
+            with self.log.open("ab") as log:
+                self.child = subprocess.Popen(self.command, stdout=log, stderr=log, **options)
+
+    def wait_until(self, ready: Callable[[], object], seconds: float = 120) -> None:
+        deadline = time.monotonic() + seconds
+        while not ready():
+            if not self.running or time.monotonic() > deadline:
+                raise LocalError(f"{self.name} did not start" + (f"; see {self.log}" if self.log else "."))
+            time.sleep(0.03)
+
+    def stop(self, seconds: float = 40) -> None:
+        if self.child:
+            self.child.send_signal(self.stop_signal)
+            try:
+                self.child.wait(seconds)
+            except subprocess.TimeoutExpired:
+                self.kill()
+
+    def kill(self) -> None:
+        if self.child:
+            self.child.kill()
+            self.child.wait()

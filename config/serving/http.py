@@ -1,0 +1,1 @@
+from django.core.handlers.asgi import ASGIHandler as HttpApplication  # noqa: F401

@@ -1,0 +1,147 @@
+"""Django's settings. Operators set environment variables, which docs/settings.md lists."""
+
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from config.environment import data_directory, read_environment, stored_secret_key
+
+env = read_environment()
+
+BASE_DIR = Path(__file__).resolve().parent.parent
+DATA_DIR = data_directory()
+SECRET_KEY = env.str("COMPOSER_SECRET_KEY", "") or stored_secret_key()
+DEBUG = False
+
+# The product
+
+COMPOSER_PUBLIC_URL = env.str("COMPOSER_PUBLIC_URL", "").rstrip("/")
+COMPOSER_CHECKPOINTS = env.str("COMPOSER_CHECKPOINTS", "on").lower() != "off"
+COMPOSER_ALLOWED_CALLBACK_HOSTS = env.list("COMPOSER_ALLOWED_CALLBACK_HOSTS", default=[])
+COMPOSER_WORKFLOWS_DIR = env.str("COMPOSER_WORKFLOWS_DIR", "")
+COMPOSER_UNDO_DAYS = env.int("COMPOSER_UNDO_DAYS", 30)
+COMPOSER_THREADS = env.int("COMPOSER_THREADS", 8)
+
+# Applications
+
+INSTALLED_APPS = [
+    "unfold",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django.contrib.postgres",
+    "channels",
+    "django_htmx",
+    "django_rq",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "chatrooms.core",
+    "chatrooms.jobs",
+    "chatrooms.tables",
+    "chatrooms.tables.writes",
+    "commands",
+    "commands.automation",
+    "composer.llm",
+    "composer.workflows",
+    "composer",
+    "config",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+ROOT_URLCONF = "config.urls"
+ASGI_APPLICATION = "config.asgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [BASE_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    },
+]
+UNFOLD = {"SITE_TITLE": "Command Composer", "SITE_HEADER": "Command Composer"}
+
+# PostgreSQL and Redis
+
+DATABASES: dict[str, dict[str, Any]] = {"default": env.db_url("DATABASE_URL", "postgresql:///command_composer")}
+DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
+DATABASES["default"].setdefault("OPTIONS", {}).update(
+    pool={"min_size": 1, "max_size": 2 * COMPOSER_THREADS + 4, "timeout": 10, "max_idle": 60},
+    # Compiling a query to machine code costs more than any query here runs for.
+    options="-c jit=off",
+    # Only statements that ask for it are prepared: Django binds its own parameters on the client.
+    prepare_threshold=5,
+)
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+REDIS_URL = env.str("REDIS_URL", "redis://127.0.0.1:6379")
+RQ_QUEUES = {"default": {"URL": REDIS_URL}}
+CHANNEL_LAYERS = {
+    "default": {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        # redis-py's default read timeout would drop a subscription that is merely idle.
+        "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_timeout": None}]},
+    },
+}
+
+# People
+
+AUTH_USER_MODEL = "core.User"
+AUTHENTICATION_BACKENDS = ["chatrooms.core.sign_in.LimitedPasswordBackend"]
+AUTH_PASSWORD_VALIDATORS = [{"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"}]
+SIMPLE_JWT = {
+    "ACCESS_TOKEN_LIFETIME": timedelta(hours=1),
+    "REFRESH_TOKEN_LIFETIME": timedelta(days=14),
+    "CHECK_REVOKE_TOKEN": True,
+}
+
+# REST
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PERMISSION_CLASSES": [],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "UNAUTHENTICATED_USER": None,
+}
+APPEND_SLASH = True
+DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
+
+# Language and time
+
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("zh-hant", "繁體中文")]
+TIME_ZONE = "UTC"
+USE_TZ = True
+
+# Files
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [BASE_DIR / "static"]
+WHITENOISE_USE_FINDERS = True
+MEDIA_ROOT = DATA_DIR / "attachments"
+
+# Hosts and TLS
+
+_public = urlsplit(COMPOSER_PUBLIC_URL)
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *([_public.hostname] if _public.hostname else [])]
+CSRF_TRUSTED_ORIGINS = [COMPOSER_PUBLIC_URL] if COMPOSER_PUBLIC_URL else []

@@ -1,0 +1,15 @@
+from django.contrib import admin
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include("commands.urls")),
+    path("", include("chatrooms.tables.writes.urls")),
+    path("", include("chatrooms.tables.urls")),
+    path("", include("commands.automation.urls")),
+    path("", include("composer.urls")),
+    path("", include("composer.workflows.urls")),
+    path("", include("composer.llm.urls")),
+    path("", include("chatrooms.jobs.urls")),
+    path("", include("chatrooms.core.urls")),
+    path("admin/", admin.site.urls),
+]

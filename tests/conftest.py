@@ -1,0 +1,87 @@
+import pytest
+from django.core.management import call_command
+from django.db import connection
+from hypothesis import HealthCheck, settings
+
+from tests.support.cast import Cast
+from tests.support.environment import DIRECTORY, POSTGRES, VALKEY
+from tests.support.services import PROJECT, Server, Worker
+
+pytest_plugins = []
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def django_db_setup():
+    """pytest-django's test database is not used: `services` runs a server for this process alone."""
+
+
+@pytest.fixture(scope="session", autouse=True)
+def services(django_db_blocker):
+    """Tests commit for real and are kept apart by company, as users are."""
+    try:
+        POSTGRES.start()
+        VALKEY.start()
+        with django_db_blocker.unblock():
+            call_command("migrate", verbosity=0)
+            yield
+            connection.close()
+            connection.close_pool()
+    finally:
+        VALKEY.stop()
+        POSTGRES.stop()
+
+
+@pytest.fixture
+def cast():
+    return Cast()
+
+
+@pytest.fixture(scope="session")
+def _server(services):
+    process = Server()
+    yield process
+    process.kill()
+
+
+@pytest.fixture(scope="session")
+def _worker(services):
+    process = Worker()
+    yield process
+    process.kill()
+
+
+@pytest.fixture
+def server(_server):
+    if not _server.running:
+        _server.start()
+    return _server
+
+
+@pytest.fixture
+def worker(_worker):
+    if not _worker.running:
+        _worker.start()
+    return _worker
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = PROJECT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public sample data is not part of the project, and is not beside this checkout")
+    return folder
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.failed:
+        for log in (DIRECTORY / "web.log", DIRECTORY / "worker.log"):
+            if log.exists():
+                report.sections.append((log.name, log.read_text(errors="replace")[-6000:]))
+    return report

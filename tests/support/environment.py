@@ -1,0 +1,28 @@
+"""Loaded before Django's settings, to point them at this test process's own services."""
+
+import atexit
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from config.local.postgres import Postgres
+from config.local.valkey import Valkey
+
+DIRECTORY = Path(tempfile.mkdtemp(prefix="composer-test-"))
+SOCKETS = Path(tempfile.mkdtemp(prefix="composer-"))
+for folder in (DIRECTORY, SOCKETS):
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+
+POSTGRES = Postgres(DIRECTORY / "postgres", SOCKETS, DIRECTORY / "postgres.log", {"fsync": "off"})
+VALKEY = Valkey(SOCKETS, DIRECTORY / "valkey.log")
+
+os.environ.update(
+    COMPOSER_DATA_DIR=str(DIRECTORY),
+    DATABASE_URL=POSTGRES.url,
+    REDIS_URL=VALKEY.url,
+    # Test receivers listen on 127.0.0.1. The guard still refuses the rest of loopback, such as 127.0.0.2.
+    COMPOSER_ALLOWED_CALLBACK_HOSTS="127.0.0.1",
+    # Playwright keeps an event loop running in the thread that also uses the ORM.
+    DJANGO_ALLOW_ASYNC_UNSAFE="1",
+)
