@@ -7,7 +7,10 @@ from tests.support.cast import Cast
 from tests.support.environment import DIRECTORY, POSTGRES, VALKEY
 from tests.support.services import PROJECT, Server, Worker
 
-pytest_plugins = []
+pytest_plugins = [
+    "tests.support.loopback",
+    "tests.support.model",
+]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -4,4 +4,9 @@ from django.apps import AppConfig
 class JobsConfig(AppConfig):
     name = "chatrooms.jobs"
     label = "jobs"
-    verbose_name = "Jobs"
+
+    def ready(self) -> None:
+        from chatrooms.jobs import health, leases, sweeps
+
+        sweeps.every(1, leases.recover_all)
+        sweeps.every(60, health.forget_dead_workers)

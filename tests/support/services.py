@@ -57,3 +57,9 @@ class Worker(Process):
 
     def __init__(self, **environment):
         super().__init__("worker", [*PROGRAM, "worker"], DIRECTORY / "worker.log", env=_environment(environment))
+
+    def start(self):
+        from chatrooms.jobs.health import worker_pids
+
+        super().start()
+        self.wait_until(lambda: self.child.pid in worker_pids())

@@ -1,0 +1,45 @@
+"""Helpers for things that live as long as an event loop."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from django.db import InterfaceError, OperationalError
+from redis import RedisError
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+OUTAGES = (OperationalError, InterfaceError, RedisError)
+
+
+def per_loop(build: Callable[[], T]) -> Callable[[], T]:
+    """A getter that builds one value for each event loop: sockets and tasks belong to theirs."""
+    values: dict[asyncio.AbstractEventLoop, T] = {}
+
+    def get() -> T:
+        loop = asyncio.get_running_loop()
+        if loop not in values:
+            for closed in [other for other in list(values) if other.is_closed()]:
+                values.pop(closed, None)
+            values[loop] = build()
+        return values[loop]
+
+    return get
+
+
+async def keep_doing(step: Callable[[], Awaitable[object]], pause: float = 0) -> None:
+    """Repeat a step until cancelled, through outages of PostgreSQL and Redis."""
+    while True:
+        try:
+            await step()
+        except OUTAGES as error:
+            logger.warning("Trying again after an outage: %s", error)
+            await asyncio.sleep(1)
+        except Exception:
+            logger.exception("Background work failed")
+            await asyncio.sleep(1)
+        else:
+            await asyncio.sleep(pause)

@@ -1,0 +1,63 @@
+"""Hands functions to the workers through RQ.
+
+The queue only says "now": a worker that dies takes its jobs with it. Work that must happen is
+also a row in PostgreSQL (a lease, a timer or an outbox entry), from which it is started again.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from functools import cache
+
+import django_rq
+from django.db import transaction
+from redis import RedisError
+from rq import Queue
+
+from chatrooms.core.redis import redis
+
+logger = logging.getLogger(__name__)
+
+JobFunction = Callable[..., object]
+
+preloaded_modules: list[str] = []
+
+
+@cache
+def job_queue() -> Queue:
+    return django_rq.get_queue(connection=redis(), commit_mode="auto")
+
+
+def dotted_name(function: JobFunction) -> str:
+    return f"{function.__module__}.{function.__qualname__}"
+
+
+def enqueue(function: JobFunction, *arguments: object) -> None:
+    """Have a worker call a module-level function or coroutine function with JSON arguments."""
+    queue = job_queue()
+    name = dotted_name(function)
+    with queue.connection.pipeline() as pipeline:
+        # RQ's own description would spell out the arguments.
+        queue.enqueue_call(name, args=arguments, description=name, pipeline=pipeline)
+        pipeline.execute()
+
+
+def enqueue_on_commit(function: JobFunction, *arguments: object) -> None:
+    """Enqueue after the commit, which a Redis failure must not turn into an error."""
+
+    def try_to_enqueue() -> None:
+        try:
+            enqueue(function, *arguments)
+        except RedisError as error:
+            logger.warning("Could not enqueue %s: %s", dotted_name(function), error)
+
+    transaction.on_commit(try_to_enqueue)
+
+
+async def enqueue_async(function: JobFunction, *arguments: object) -> None:
+    await asyncio.to_thread(enqueue, function, *arguments)
+
+
+def preload(module: str) -> None:
+    """Have workers import a slow module at start-up. Web processes never do."""
+    preloaded_modules.append(module)

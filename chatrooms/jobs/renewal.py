@@ -1,0 +1,93 @@
+"""Renews all the leases of a process in one statement, and interrupts the jobs that lost theirs."""
+
+import asyncio
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import Context
+from dataclasses import dataclass
+
+from django.db import connection
+
+from chatrooms.jobs.events import subscribe
+from chatrooms.jobs.loops import keep_doing, per_loop
+from chatrooms.jobs.threads import run_on
+
+LEASE_SECONDS = 12
+RENEW_SECONDS = 3
+NEW_EXPIRY = f"clock_timestamp() + interval '{LEASE_SECONDS} seconds'"
+CANCELLATIONS = "lease-cancellations"
+
+# Renewals have their own thread, so that jobs waiting on a table lock cannot delay them.
+_thread = ThreadPoolExecutor(1, thread_name_prefix="renewal")
+
+
+@dataclass
+class Holding:
+    interruption: asyncio.Timeout
+    loop: asyncio.AbstractEventLoop
+    ending: bool = False
+
+
+_holdings: dict[int, Holding] = {}
+
+
+def renew(fences: list[int]) -> set[int]:
+    """Extend these leases, without waiting for any, and return those that still exist."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"""
+            WITH renewed AS (
+                UPDATE jobs_lease SET expires_at = {NEW_EXPIRY} WHERE fence IN (
+                    SELECT fence FROM jobs_lease WHERE fence = ANY(%(fences)s)
+                    FOR NO KEY UPDATE SKIP LOCKED))
+            SELECT fence FROM jobs_lease WHERE fence = ANY(%(fences)s)
+            """,
+            {"fences": fences},
+        )
+        return {fence for (fence,) in cursor.fetchall()}
+
+
+@contextmanager
+def renewing(fence: int, interruption: asyncio.Timeout) -> Iterator[None]:
+    """Keep a lease alive, and make `interruption` expire if the lease is lost."""
+    start_renewals()
+    _holdings[fence] = Holding(interruption, asyncio.get_running_loop())
+    try:
+        yield
+    finally:
+        _holdings.pop(fence, None)
+
+
+def expect_release(fence: int) -> None:
+    """A job that gives its lease up may finish what it is doing."""
+    if holding := _holdings.get(fence):
+        holding.ending = True
+
+
+def _interrupt(fence: int) -> None:
+    holding = _holdings.get(fence)
+    if holding and not holding.ending and holding.loop is asyncio.get_running_loop():
+        holding.ending = True
+        holding.interruption.reschedule(0)
+
+
+async def _renew_all() -> None:
+    if fences := list(_holdings):
+        for lost in set(fences) - await run_on(_thread, renew, fences):
+            _interrupt(lost)
+
+
+async def _hear_cancellations() -> None:
+    async with subscribe(CANCELLATIONS) as listener:
+        while True:
+            if message := await listener.next():
+                _interrupt(message["fence"])
+
+
+def _start() -> list[asyncio.Task[None]]:
+    duties = keep_doing(_renew_all, RENEW_SECONDS), keep_doing(_hear_cancellations)
+    return [asyncio.create_task(duty, context=Context()) for duty in duties]
+
+
+start_renewals = per_loop(_start)

@@ -1,0 +1,115 @@
+from typing import Any, ClassVar
+
+from django.contrib import admin, messages
+from django.db.models import F, QuerySet
+from django.http import HttpRequest
+from django.utils.html import format_html
+from unfold.admin import ModelAdmin
+
+from chatrooms.core.admin_buttons import RowButtonsAdmin
+from composer.llm import catalog, quotas
+from composer.llm.forms import CatalogModelForm, NewQuotaForm, describe_scope
+from composer.llm.models import Budgeted, CatalogModel, JobPin, Quota, Usage
+from composer.llm.trial import try_model
+
+
+@admin.register(CatalogModel)
+class CatalogModelAdmin(RowButtonsAdmin):
+    form = CatalogModelForm
+    list_display = ("name", "provider", "model", "has_key", "enabled", "pinned_for", "buttons")
+    search_fields = ("name", "model")
+    row_buttons: ClassVar = {"test": "Test", "pin": "Pin for both jobs"}
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[CatalogModel]:
+        return CatalogModel.objects.prefetch_related("pins")
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
+        # Workflows name models, so a rename would break them.
+        return ("name",) if obj else ()
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        obj.pk = catalog.save_model(**{"name": obj.name, **form.cleaned_data}).pk
+
+    @admin.display(boolean=True, description="API key")
+    def has_key(self, entry: CatalogModel) -> bool:
+        return bool(entry.sealed_api_key)
+
+    def pinned_for(self, entry: CatalogModel) -> str:
+        return ", ".join(map(str, entry.pins.all()))
+
+    def test(self, request: HttpRequest, entry: CatalogModel) -> None:
+        trial = try_model(entry.name)
+        level = messages.SUCCESS if trial.ok else messages.ERROR
+        messages.add_message(request, level, f"{trial.message} ({trial.seconds} s)")
+
+    def pin(self, request: HttpRequest, entry: CatalogModel) -> None:
+        for job in catalog.JOBS:
+            catalog.pin_model(job, entry.name)
+        messages.success(request, f"The composer and workflow chat now use {entry.name}.")
+
+
+@admin.register(JobPin)
+class JobPinAdmin(ModelAdmin):
+    list_display = ("job", "model")
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
+        return ("job",) if obj else ()
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        catalog.pin_model(obj.job, obj.model.name)
+
+
+class BudgetedAdmin(ModelAdmin):
+    @admin.display(description="applies to")
+    def owner(self, row: Budgeted) -> str:
+        owner = quotas.SCOPE_MODELS[row.scope]._base_manager.filter(pk=row.scope_id).first()
+        return describe_scope(owner) if owner else str(row.scope_id)
+
+
+@admin.register(Quota)
+class QuotaAdmin(BudgetedAdmin):
+    list_display = ("owner", "scope", "category", "used_this_month", "monthly_tokens")
+    list_filter = ("scope", "category")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Quota]:
+        return quotas.quotas_with_usage().order_by("-id")
+
+    def get_form(self, request: HttpRequest, obj: Any = None, **options: Any) -> Any:
+        return super().get_form(request, obj, **options, **({} if obj else {"form": NewQuotaForm}))
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
+        return ("owner", "category", "used_this_month") if obj else ()
+
+    def get_exclude(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
+        return ("scope", "scope_id")
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        quotas.set_quota(obj.scope, obj.scope_id, obj.category, obj.monthly_tokens)
+        obj.pk = Quota.objects.get(scope_id=obj.scope_id, category=obj.category).pk
+
+    def used_this_month(self, quota: Any) -> str:
+        return format_html(
+            '<meter value="{}" max="{}" high="{}" optimum="0" aria-hidden="true"></meter> {}',
+            quota.used_tokens,
+            quota.monthly_tokens,
+            quota.monthly_tokens * 4 // 5,
+            f"{quota.used_tokens:,}",
+        )
+
+
+@admin.register(Usage)
+class UsageAdmin(BudgetedAdmin):
+    list_display = (
+        *("month", "owner", "scope", "category"),
+        *("requests", "input_tokens", "output_tokens"),
+    )
+    list_filter = ("scope", "category")
+    list_display_links = None
+    list_per_page = 50
+    ordering = ("-month", (F("input_tokens") + F("output_tokens")).desc())
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False

@@ -1,0 +1,156 @@
+"""The models that the operator offers, and which of them each job uses."""
+
+import os
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from django.db import transaction
+from django.db.models import Q
+
+from chatrooms.core.encryption import seal, unseal
+from chatrooms.core.errors.common import INVALID_REQUEST, NAME_CONFLICT, NOT_FOUND
+from chatrooms.core.errors.llm import JOB_MODEL_NOT_CONFIGURED, MODEL_PINNED, MODEL_UNAVAILABLE
+from composer.llm.models import CatalogModel, Job, JobPin, Provider
+
+COMPOSER_JOB: str = Job.COMPOSER.value
+WORKFLOW_JOB: str = Job.WORKFLOW.value
+JOBS = (COMPOSER_JOB, WORKFLOW_JOB)
+
+KEY_VARIABLES = {
+    "openai": ("OPENAI_API_KEY",),
+    "anthropic": ("ANTHROPIC_API_KEY",),
+    "google": ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+}
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    """All that a request needs to reach a model."""
+
+    name: str
+    provider: str
+    model: str
+    base_url: str | None
+    api_key: str = field(repr=False)
+
+
+def pinned_model(job: str) -> ModelChoice:
+    entry = CatalogModel.objects.filter(pins__job=job).first()
+    if entry is None:
+        raise JOB_MODEL_NOT_CONFIGURED(
+            f"No model is pinned for {job}. An operator can pin one.",
+            job=job,
+            pin_path=f"/root/model-catalog/job-models/{job}",
+        )
+    return _enabled(entry)
+
+
+def named_model(name: str) -> ModelChoice:
+    """The entry with this catalog name, or else one with this provider's name."""
+    entries = CatalogModel.objects.filter(Q(name=name) | Q(model=name))
+    entry = min(entries, key=lambda entry: (entry.name != name, not entry.enabled), default=None)
+    if entry is None:
+        raise MODEL_UNAVAILABLE(f"The model catalog has no '{name}'.", code="unknown_model")
+    return _enabled(entry)
+
+
+def _enabled(entry: CatalogModel) -> ModelChoice:
+    if not entry.enabled:
+        raise MODEL_UNAVAILABLE(f"The model '{entry.name}' is disabled.", code="model_disabled")
+    return choice_of(entry)
+
+
+def choice_of(entry: CatalogModel) -> ModelChoice:
+    api_key = unseal(entry.sealed_api_key) if entry.sealed_api_key else ""
+    if not api_key and not entry.base_url:
+        raise MODEL_UNAVAILABLE(f"The model '{entry.name}' has no API key.", code="missing_api_key")
+    return ModelChoice(entry.name, entry.provider, entry.model, entry.base_url or None, api_key)
+
+
+def get_model(name: str) -> CatalogModel:
+    entry = CatalogModel.objects.filter(name=name).first()
+    if entry is None:
+        raise NOT_FOUND(f"The model catalog has no '{name}'.")
+    return entry
+
+
+def check_model(name: str, provider: str, base_url: str | None, api_key: str | None = None) -> CatalogModel | None:
+    """Refuse settings that `save_model` would refuse. Returns the entry that they replace."""
+    if provider not in Provider.values:
+        raise INVALID_REQUEST(f"The provider must be one of {', '.join(Provider.values)}.")
+    if base_url and not _is_plain_http_url(base_url):
+        raise INVALID_REQUEST("base_url must be an http or https URL with no password or query.")
+    if api_key and not (api_key.isascii() and api_key.isprintable()):
+        raise INVALID_REQUEST("api_key must be one line of ASCII.")
+    entry = CatalogModel.objects.filter(name=name).first()
+    keeps_key = entry is not None and entry.sealed_api_key and api_key is None
+    if entry and keeps_key and (entry.provider, entry.base_url) != (provider, base_url or ""):
+        raise INVALID_REQUEST("Give the API key again when the provider or base URL changes.")
+    return entry
+
+
+def _is_plain_http_url(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        has_host = bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+    return parts.scheme in ("http", "https") and has_host and not (parts.username or parts.query)
+
+
+def save_model(
+    name: str,
+    provider: str,
+    model: str,
+    base_url: str | None = None,
+    api_key: str | None = None,
+    enabled: bool = True,
+) -> CatalogModel:
+    """Add a model or replace its settings. An `api_key` of None keeps the stored one."""
+    check_model(name, provider, base_url, api_key)
+    values = {"provider": provider, "model": model, "base_url": base_url or "", "enabled": enabled}
+    if api_key is not None:
+        values["sealed_api_key"] = seal(api_key.strip()) if api_key.strip() else ""
+    return CatalogModel.objects.update_or_create(name=name, defaults=values)[0]
+
+
+def require_new_name(name: str) -> None:
+    if CatalogModel.objects.filter(name=name).exists():
+        raise NAME_CONFLICT(f"The model catalog already has '{name}'.")
+
+
+def delete_model(name: str) -> None:
+    entry = get_model(name)
+    if jobs := list(entry.pins.values_list("job", flat=True)):
+        raise MODEL_PINNED(f"'{name}' is pinned for {', '.join(jobs)}.", jobs=jobs)
+    entry.delete()
+
+
+def _require_job(job: str) -> None:
+    if job not in JOBS:
+        raise NOT_FOUND(f"There is no such job. The jobs are {' and '.join(JOBS)}.")
+
+
+def pin_model(job: str, name: str) -> JobPin:
+    _require_job(job)
+    return JobPin.objects.update_or_create(job=job, defaults={"model": get_model(name)})[0]
+
+
+def unpin_model(job: str) -> None:
+    _require_job(job)
+    JobPin.objects.filter(job=job).delete()
+
+
+@transaction.atomic
+def use_model(provider: str, model: str, base_url: str | None = None) -> None:
+    """Add a model, with the key from its provider's usual variable, and pin it for every job."""
+    name = f"{provider}:{model}"
+    variables = KEY_VARIABLES.get(provider, ())
+    api_key = next(filter(None, map(os.environ.get, variables)), None)
+    if api_key is None and not CatalogModel.objects.filter(name=name, base_url=base_url or ""):
+        api_key = ""
+    entry = save_model(name, provider, model, base_url, api_key)
+    if not entry.sealed_api_key and not base_url:
+        raise INVALID_REQUEST(f"Set {variables[0]} to use {name}.")
+    for job in JOBS:
+        pin_model(job, name)
