@@ -9,7 +9,7 @@ import inspect
 import logging
 import signal
 import traceback
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -87,7 +87,7 @@ class Worker:
             job = await asyncio.wrap_future(taking)
         except asyncio.CancelledError:
             # The thread is still waiting, and what it gets belongs to the next worker.
-            taking.add_done_callback(lambda done: done.cancelled() or _put_back(done.result()))
+            taking.add_done_callback(_put_back)
             raise
         if job:
             task = asyncio.create_task(self._perform(job))
@@ -127,8 +127,8 @@ def _next_job() -> Job | None:
     return job
 
 
-def _put_back(job: Job | None) -> None:
-    if job:
+def _put_back(taking: Future[Job | None]) -> None:
+    if not taking.cancelled() and (job := taking.result()):
         job_queue().enqueue_job(job, at_front=True)
 
 

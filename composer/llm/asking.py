@@ -7,7 +7,7 @@ import re
 import uuid
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request_stream
@@ -184,7 +184,7 @@ def _tidied(response: ModelResponse, history: Sequence[ModelMessage]) -> ModelRe
             if not call_id or call_id in used_ids:
                 call_id = f"call_{uuid.uuid4().hex[:24]}"
             used_ids.add(call_id)
-            arguments = _storable(part.args).strip() if isinstance(part.args, str) else part.args
+            arguments: Any = _storable(part.args).strip() if isinstance(part.args, str) else part.args
             parts.append(replace(part, tool_call_id=call_id, args=arguments or {}))
         elif isinstance(part, TextPart | ThinkingPart):
             parts.append(replace(part, content=_storable(part.content)))

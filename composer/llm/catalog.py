@@ -38,7 +38,6 @@ def pinned_model(job: str) -> ModelChoice:
     entry = CatalogModel.objects.filter(pins__job=job).first()
     if entry is None:
         raise JOB_MODEL_NOT_CONFIGURED(
-            f"No model is pinned for {job}. An operator can pin one.",
             job=job,
             pin_path=f"/root/model-catalog/job-models/{job}",
         )

@@ -10,7 +10,7 @@ from composer.llm.models import CatalogModel, Quota
 from composer.llm.quotas import SCOPE_MODELS
 
 
-class CatalogModelForm(forms.ModelForm):  # type: ignore[type-arg]
+class CatalogModelForm(forms.ModelForm):
     api_key = forms.CharField(
         label="API key",
         required=False,
@@ -50,7 +50,7 @@ def _scope_choices() -> list[tuple[str, list[tuple[str, str]]]]:
     return groups
 
 
-class NewQuotaForm(forms.ModelForm):  # type: ignore[type-arg]
+class NewQuotaForm(forms.ModelForm):
     applies_to = forms.ChoiceField(choices=_scope_choices, widget=UnfoldAdminSelectWidget)
 
     class Meta:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 from uuid import UUID
 
 from django.db import connection
@@ -89,7 +90,7 @@ def set_quota(scope: str, scope_id: UUID, category: str, monthly_tokens: int | N
     """Set a quota, or with None remove it."""
     if not SCOPE_MODELS[scope]._base_manager.filter(pk=scope_id).exists():
         raise NOT_FOUND(f"There is no {scope} with that id.")
-    key = {"scope": scope, "scope_id": scope_id, "category": category}
+    key: dict[str, Any] = {"scope": scope, "scope_id": scope_id, "category": category}
     if monthly_tokens is None:
         Quota.objects.filter(**key).delete()
     else:

@@ -1,0 +1,63 @@
+"""Each provider's own wire format, from a server on loopback."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from composer.llm import catalog
+from composer.llm.trial import try_model
+from tests.support.services import PROJECT
+
+CALL = {"name": "report_ready"}
+ANTHROPIC = [
+    {
+        "type": "message_start",
+        "message": {
+            "id": "m",
+            "type": "message",
+            "role": "assistant",
+            "model": "m",
+            "content": [],
+            "usage": {"input_tokens": 9, "output_tokens": 1},
+        },
+    },
+    {"type": "content_block_start", "index": 0, "content_block": {"type": "tool_use", "id": "t", "input": {}, **CALL}},
+    {"type": "content_block_delta", "index": 0, "delta": {"type": "input_json_delta", "partial_json": '{"word": "x"}'}},
+    {"type": "content_block_stop", "index": 0},
+    {"type": "message_delta", "delta": {"stop_reason": "tool_use"}, "usage": {"output_tokens": 4}},
+    {"type": "message_stop"},
+]
+GOOGLE_CONTENT = {"role": "model", "parts": [{"functionCall": {"args": {"word": "x"}, **CALL}}]}
+GOOGLE = [{"candidates": [{"content": GOOGLE_CONTENT, "finishReason": "STOP"}]}]
+
+
+def event_stream(events):
+    named = (f"event: {event['type']}\n" if "type" in event else "" for event in events)
+    return "".join(f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(named, events, strict=True)).encode()
+
+
+@pytest.mark.parametrize(
+    ("provider", "name", "events", "key_header"),
+    [
+        ("anthropic", "claude-sonnet-4-6", ANTHROPIC, "authorization"),
+        ("google", "gemini-3.5-flash-lite", GOOGLE, "x-goog-api-key"),
+    ],
+)
+def test_a_provider_is_retried_and_calls_a_tool(receiver, spec, provider, name, events, key_header):
+    receiver.answers.append((503, {"error": {"message": "Overloaded", "code": 503}}))
+    receiver.answers.append((200, event_stream(events), {"Content-Type": "text/event-stream"}))
+    catalog.save_model(**spec | {"provider": provider, "model": name, "base_url": receiver.url})
+    trial = try_model(spec["name"])
+    assert trial.ok, trial.message
+    assert [request.headers[key_header].split()[-1] for request in receiver.received] == ["sk-marker"] * 2
+
+
+def test_the_web_process_imports_no_model_library():
+    script = (
+        "import sys, django; django.setup(); import config.urls;"
+        "print(sorted({'pydantic_ai', 'openai', 'anthropic', 'google.genai', 'mcp'} & set(sys.modules)))"
+    )
+    result = subprocess.run([sys.executable, "-c", script], cwd=PROJECT, capture_output=True, text=True)
+    assert result.stdout.strip() == "[]", result.stderr
