@@ -1,0 +1,1 @@
+"""Pages for signing in, people and rooms. The parts that every page is built from are in `kit`."""

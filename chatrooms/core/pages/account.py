@@ -1,0 +1,59 @@
+"""A person's own password and API keys."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.contrib.auth import update_session_auth_hash
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from chatrooms.core import api_keys, people
+from chatrooms.core.errors import Refusal
+from chatrooms.core.pages.forms import ApiKeyForm, PasswordForm
+from chatrooms.core.pages.kit import FieldErrors, cleaned, go_to, page, user_of
+from chatrooms.core.pages.people import account_faults_at_fields
+from chatrooms.core.sign_in import check_password
+
+
+@page()
+def account(request: HttpRequest) -> HttpResponse:
+    keys = api_keys.api_keys_of(user_of(request)).select_related("chatroom").order_by("-created_at")
+    return render(request, "core/account.html", {"keys": keys, "now": timezone.now()})
+
+
+@page("GET", "POST")
+def change_password(request: HttpRequest) -> HttpResponse:
+    if request.method == "GET":
+        return render(request, "core/change_password.html", {"form": PasswordForm()})
+    user, values = user_of(request), cleaned(PasswordForm(request.POST))
+    try:
+        check_password(request, user.username, values["current"])
+    except Refusal as refusal:
+        wrong = refusal.status == 401
+        raise FieldErrors({"current": _("That is not your password.") if wrong else refusal.message}) from None
+    with account_faults_at_fields():
+        people.set_password(user, values["password"])
+    update_session_auth_hash(request, user)
+    return go_to(request, reverse("pages:account"), _("Your password was changed, and your other devices were signed out."))
+
+
+@page("GET", "POST")
+def new_api_key(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    if request.method == "GET":
+        return render(request, "core/new_api_key.html", {"form": ApiKeyForm(user)})
+    values = cleaned(ApiKeyForm(user, request.POST))
+    days = values.pop("days")
+    _key, secret = api_keys.create_api_key(user, **values, expires_at=timezone.now() + timedelta(days) if days else None)
+    response = render(request, "core/api_key_secret.html", {"secret": secret})
+    response["HX-Trigger"] = "keys-changed"
+    return response
+
+
+@page("POST")
+def revoke_api_key(request: HttpRequest, key_id: UUID) -> HttpResponse:
+    api_keys.revoke_api_key(user_of(request), key_id)
+    return go_to(request, reverse("pages:account"), _("The key was revoked."))

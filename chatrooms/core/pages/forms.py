@@ -1,0 +1,111 @@
+"""The fields of the forms about people and rooms. The rules behind them are in the services."""
+
+from typing import Any
+from zoneinfo import available_timezones
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from chatrooms.core.access import accessible_rooms
+from chatrooms.core.models import Department, Role, User
+
+NAME_LENGTH = 200
+
+
+def _password(label: Any, purpose: str, **options: Any) -> forms.CharField:
+    widget = forms.PasswordInput({"autocomplete": purpose})
+    return forms.CharField(label=label, strip=False, max_length=1000, widget=widget, **options)
+
+
+def _username(purpose: str, **options: Any) -> forms.CharField:
+    widget = forms.TextInput({"autocomplete": purpose, "autocapitalize": "none", "spellcheck": "false"})
+    return forms.CharField(label=_("Username"), max_length=150, widget=widget, **options)
+
+
+def _optional_id(label: Any, **options: Any) -> forms.TypedChoiceField:
+    return forms.TypedChoiceField(label=label, required=False, empty_value=None, coerce=forms.UUIDField().clean, **options)
+
+
+def _time_zones() -> list[tuple[str, str]]:
+    names = sorted(name for name in available_timezones() if "/" in name and not name.startswith("Etc/"))
+    return [(name, name.replace("_", " ")) for name in ["UTC", *names]]
+
+
+class SignInForm(forms.Form):
+    username = _username("username")
+    password = _password(_("Password"), "current-password")
+
+
+class NameForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=NAME_LENGTH)
+
+
+class InDepartmentForm(forms.Form):
+    """Offers the company's departments, and leaves the field out when it has none."""
+
+    def __init__(self, user: User, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        departments = Department.objects.filter(company=user.company_id).order_by("name").values_list("id", "name")
+        if departments:
+            self.fields["department_id"] = _optional_id(_("Department"), choices=[("", "—"), *departments])
+
+
+class RoomForm(NameForm, InDepartmentForm):
+    pass
+
+
+class NewAccountForm(forms.Form):
+    display_name = forms.CharField(label=_("Full name"), max_length=NAME_LENGTH)
+    username = _username("off")
+    password = _password(_("Password"), "new-password", help_text=_("At least 8 characters. They can change it later."))
+
+
+class RoleForm(InDepartmentForm):
+    role = forms.ChoiceField(
+        label=_("Role"),
+        choices=Role.choices,
+        help_text=_("Department managers manage their department’s rooms. Company managers manage every room and person."),
+    )
+
+
+class NewPersonForm(RoleForm, NewAccountForm):
+    pass
+
+
+class PersonForm(RoleForm):
+    display_name = forms.CharField(label=_("Full name"), max_length=NAME_LENGTH, required=False)
+    password = _password(_("New password"), "new-password", required=False, empty_value=None)
+    is_active = forms.BooleanField(label=_("Can sign in"), required=False)
+    field_order = ["display_name", "role", "department_id"]
+
+
+class CompanyForm(NewAccountForm):
+    name = forms.CharField(label=_("Company name"), max_length=NAME_LENGTH)
+    time_zone = forms.ChoiceField(
+        label=_("Time zone"),
+        choices=_time_zones,
+        help_text=_("Dates and schedules follow it."),
+        widget=forms.Select({"data-local-time-zone": True}),
+    )
+    field_order = ["name", "time_zone"]
+
+
+class PasswordForm(forms.Form):
+    current = _password(_("Current password"), "current-password")
+    password = _password(_("New password"), "new-password", help_text=_("At least 8 characters."))
+
+
+class ApiKeyForm(NameForm):
+    days = forms.TypedChoiceField(
+        label=_("Expires"),
+        coerce=int,
+        choices=[(30, _("In 30 days")), (365, _("In a year")), (0, _("Never"))],
+        initial=365,
+    )
+    read_only = forms.BooleanField(label=_("Read only"), required=False)
+
+    def __init__(self, user: User, *args: Any) -> None:
+        super().__init__(*args)
+        rooms = accessible_rooms(user).order_by("name").values_list("id", "name")
+        self.fields["chatroom_id"] = _optional_id(_("Limit to one room"), choices=[("", "—"), *rooms])
+        self.order_fields(["name", "chatroom_id"])

@@ -1,0 +1,72 @@
+"""How a refusal or a fault looks to someone in a browser."""
+
+import re
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
+
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.common import FORBIDDEN, INTERNAL_ERROR, NOT_A_MEMBER, NOT_FOUND, ROOM_NOT_FOUND
+from chatrooms.core.pages.kit.responses import is_htmx
+
+
+def _message(refusal: Refusal) -> str:
+    """The API's fixed wording is for programs; people get a sentence that says what to do."""
+    if refusal.kind == NOT_A_MEMBER:
+        return _("You are not in this room. Ask one of its managers to add you.")
+    if refusal.kind == ROOM_NOT_FOUND:
+        return _("This room does not exist, or it was deleted.")
+    return refusal.message
+
+
+def _fields(refusal: Refusal) -> dict[str, str]:
+    """Faults by the name of the control that each belongs to."""
+    faults = refusal.extra.get("errors") or [{"path": refusal.extra.get("path"), "message": refusal.message}]
+    return {
+        re.sub(r"^(inputs|values)\.", "", fault["path"]): fault["message"]
+        for fault in faults
+        if isinstance(fault, dict) and fault.get("path")
+    }
+
+
+def _page(refusal: Refusal) -> dict[str, str]:
+    symbol, title = {
+        403: ("lock", _("You don’t have access")),
+        404: ("search", _("Page not found")),
+        500: ("alert", _("Something went wrong")),
+    }.get(refusal.status, ("alert", _("That didn’t work")))
+    return {"symbol": symbol, "title": title, "message": _message(refusal)}
+
+
+def show_refusal(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    """An error page, or for htmx the facts from which the page shows a field error or a toast."""
+    response: HttpResponse
+    if is_htmx(request):
+        response = JsonResponse({"message": _message(refusal), "fields": _fields(refusal)}, status=refusal.status)
+    else:
+        response = render(request, "ui/error.html", _page(refusal), status=refusal.status)
+    response["X-Refusal"] = refusal.code
+    return response
+
+
+def wants_page(request: HttpRequest) -> bool:
+    return is_htmx(request) or "text/html" in request.headers.get("Accept", "")
+
+
+def not_found_page(request: HttpRequest) -> HttpResponse:
+    response = show_refusal(request, NOT_FOUND(_("There is nothing at this address.")))
+    # A link to no route at all is a fault of ours, not a refusal.
+    del response["X-Refusal"]
+    return response
+
+
+def fault_page() -> HttpResponse:
+    """Rendered without the request, whose session may be what failed."""
+    fault = INTERNAL_ERROR(_("The problem has been logged. Try again in a moment."))
+    return HttpResponse(render_to_string("ui/error.html", _page(fault)), status=fault.status)
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return show_refusal(request, FORBIDDEN(_("This page has expired. Reload it and try again.")))

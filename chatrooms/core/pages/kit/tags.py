@@ -1,0 +1,33 @@
+"""Template tags that every template has, without loading them."""
+
+from typing import Any
+
+from django import template
+from django.templatetags.static import static
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from chatrooms.core.pages.kit import sidebar
+from chatrooms.core.pages.kit.markdown import render_markdown
+
+register = template.Library()
+register.filter("markdown", render_markdown)
+register.filter("room_home", sidebar.room_home)
+
+
+@register.simple_tag
+def icon(name: str, classes: str = "") -> SafeString:
+    return format_html(
+        '<svg class="icon {}" aria-hidden="true"><use href="{}#{}"/></svg>', classes, static("ui/icons.svg"), name
+    )
+
+
+@register.filter
+def initial(name: object) -> str:
+    return str(name).strip()[:1].upper()
+
+
+@register.simple_tag(takes_context=True)
+def sidebar_contents(context: template.RequestContext) -> dict[str, Any]:
+    request = context["request"]
+    return sidebar.sidebar_for(request.user.pk, getattr(request, "access", None), request.path)

@@ -1,0 +1,23 @@
+"""The parts of the room's frame that load by themselves."""
+
+from urllib.parse import urlsplit
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.pages.kit import room_page
+from chatrooms.core.pages.kit.sidebar import sections_for, sidebar_for
+
+
+@room_page()
+def sidebar_sections(request: HttpRequest, access: RoomAccess) -> HttpResponse:
+    path = urlsplit(request.headers.get("HX-Current-URL", "")).path
+    return render(request, "ui/sidebar_sections.html", {"sidebar": sidebar_for(access.user_id, access, path)})
+
+
+@room_page()
+def jump(request: HttpRequest, access: RoomAccess) -> HttpResponse:
+    parts = sections_for(access, request.GET.get("q", "").strip())
+    found = [(part["section"].icon, item) for part in parts for item in part["entries"]]
+    return render(request, "ui/jump_results.html" if "q" in request.GET else "ui/jump.html", {"found": found})

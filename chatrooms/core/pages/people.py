@@ -1,0 +1,85 @@
+"""A company's people and departments."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db.models import Count, Q, QuerySet, Value
+from django.db.models.functions import Coalesce, Lower, NullIf
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from chatrooms.core import people
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.common import NAME_CONFLICT
+from chatrooms.core.models import Department, User
+from chatrooms.core.pages.forms import NameForm, NewPersonForm, PersonForm
+from chatrooms.core.pages.kit import FieldErrors, cleaned, go_to, page, user_of
+from chatrooms.core.pages.kit.paging import numbered_page
+
+
+def by_name(users: QuerySet[User], search: str = "") -> QuerySet[User]:
+    matching = users.filter(Q(display_name__icontains=search) | Q(username__icontains=search))
+    return matching.order_by(Lower(Coalesce(NullIf("display_name", Value("")), "username")), "id")
+
+
+@contextmanager
+def account_faults_at_fields() -> Iterator[None]:
+    """Point a weak password and a taken username at their fields."""
+    try:
+        yield
+    except ValidationError as error:
+        if hasattr(error, "error_dict"):
+            raise
+        raise FieldErrors({"password": " ".join(error.messages)}) from None
+    except Refusal as refusal:
+        if refusal.kind != NAME_CONFLICT:
+            raise
+        raise FieldErrors({"username": refusal.message}) from None
+
+
+@page()
+def people_list(request: HttpRequest) -> HttpResponse:
+    found = by_name(people.colleagues(user_of(request)), request.GET.get("q", "")).select_related("department")
+    return render(request, "core/people.html", {"people": numbered_page(request, found)})
+
+
+@page("GET", "POST")
+def new_person(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    if request.method == "GET":
+        return render(request, "core/new_person.html", {"form": NewPersonForm(user)})
+    with account_faults_at_fields():
+        added = people.create_user(user, user.company_id, **cleaned(NewPersonForm(user, request.POST)))
+    message = _("%(name)s can sign in now. Add them to a room from its members page.") % {"name": added.name}
+    return go_to(request, reverse("pages:people"), message)
+
+
+@page("GET", "POST")
+def edit_person(request: HttpRequest, user_id: UUID) -> HttpResponse:
+    user = user_of(request)
+    if request.method == "POST":
+        with account_faults_at_fields():
+            people.update_user(user, user_id, **cleaned(PersonForm(user, request.POST)))
+        return go_to(request, reverse("pages:people"), _("Saved."))
+    person = get_object_or_404(people.colleagues(user), id=user_id)
+    now = {name: getattr(person, name) for name in ("display_name", "role", "department_id", "is_active")}
+    return render(request, "core/edit_person.html", {"person": person, "form": PersonForm(user, initial=now)})
+
+
+@page()
+def departments(request: HttpRequest) -> HttpResponse:
+    found = Department.objects.filter(company=user_of(request).company_id).annotate(size=Count("users"))
+    return render(request, "core/departments.html", {"departments": numbered_page(request, found.order_by("name"))})
+
+
+@page("GET", "POST")
+def new_department(request: HttpRequest) -> HttpResponse:
+    if request.method == "GET":
+        return render(request, "core/new_department.html", {"form": NameForm()})
+    user = user_of(request)
+    people.create_department(user, user.company_id, **cleaned(NameForm(request.POST)))
+    return go_to(request, reverse("pages:departments"), _("Saved."))

@@ -1,0 +1,88 @@
+"""The list of rooms, and one room's members and settings."""
+
+from uuid import UUID
+
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from chatrooms.core import rooms
+from chatrooms.core.access import RoomAccess, accessible_rooms
+from chatrooms.core.pages.forms import NameForm, RoomForm
+from chatrooms.core.pages.kit import FieldErrors, cleaned, go_to, page, room_page, user_of
+from chatrooms.core.pages.kit.paging import numbered_page
+from chatrooms.core.pages.kit.sidebar import room_home, room_url
+from chatrooms.core.pages.people import by_name
+from chatrooms.core.people import colleagues
+
+SUGGESTIONS = 20
+
+
+@page()
+def home(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    if user.company_id is None and user.is_superuser:
+        return go_to(request, reverse("pages:setup"))
+    found = list(accessible_rooms(user).values_list("id", flat=True)[:2])
+    return go_to(request, room_home(found[0]) if len(found) == 1 else reverse("pages:rooms"))
+
+
+@page()
+def room_list(request: HttpRequest) -> HttpResponse:
+    found = accessible_rooms(user_of(request)).filter(name__icontains=request.GET.get("q", ""))
+    listed = found.select_related("department").annotate(member_count=Count("memberships")).order_by("name", "id")
+    return render(request, "core/rooms.html", {"rooms": numbered_page(request, listed)})
+
+
+@page("GET", "POST")
+def new_room(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    if request.method == "POST":
+        return go_to(request, room_home(rooms.create_room(user, **cleaned(RoomForm(user, request.POST))).id))
+    form = RoomForm(user, initial={"department_id": user.department_id})
+    return render(request, "core/new_room.html", {"form": form})
+
+
+@room_page("GET", "POST")
+def members(request: HttpRequest, access: RoomAccess) -> HttpResponse:
+    if request.method == "POST":
+        try:
+            user_id = UUID(request.POST.get("user_id", ""))
+        except ValueError:
+            raise FieldErrors({"user_id": _("Choose a person from the list.")}) from None
+        added = rooms.add_member(access, user_id)
+        return go_to(request, request.path, _("%(name)s joined the room.") % {"name": added.name})
+    context = {
+        "members": numbered_page(request, by_name(rooms.members(access)).select_related("department")),
+        "form": NameForm(initial={"name": access.room_name}),
+    }
+    return render(request, "core/members.html", context)
+
+
+@room_page()
+def possible_members(request: HttpRequest, access: RoomAccess) -> HttpResponse:
+    others = colleagues(user_of(request)).filter(is_active=True).exclude(memberships__chatroom=access.room_id)
+    found = by_name(others, request.GET.get("q", ""))[:SUGGESTIONS]
+    return JsonResponse({"items": [{"value": user.id, "label": user.name} for user in found]})
+
+
+@room_page("POST")
+def remove_member(request: HttpRequest, access: RoomAccess, user_id: UUID) -> HttpResponse:
+    rooms.remove_member(access, user_id)
+    if user_id == access.user_id:
+        return go_to(request, reverse("pages:rooms"), _("You left the room."))
+    return go_to(request, room_url("pages:members", access), _("Removed from the room."))
+
+
+@room_page("POST")
+def rename_room(request: HttpRequest, access: RoomAccess) -> HttpResponse:
+    rooms.rename_room(access, **cleaned(NameForm(request.POST)))
+    return go_to(request, room_url("pages:members", access), _("Saved."))
+
+
+@room_page("POST")
+def delete_room(request: HttpRequest, access: RoomAccess) -> HttpResponse:
+    rooms.delete_room(access)
+    return go_to(request, reverse("pages:rooms"), _("The room was deleted."))

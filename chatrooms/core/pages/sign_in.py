@@ -1,0 +1,49 @@
+"""Signing in and out, and the preferences that a browser keeps."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib import auth
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from chatrooms.core.models import Company
+from chatrooms.core.pages.forms import SignInForm
+from chatrooms.core.pages.kit import cleaned, go_to, public_page
+from chatrooms.core.sign_in import check_password
+
+REMEMBERED_FOR = timedelta(days=365)
+
+
+def _own_address(address: str | None) -> str:
+    return address if address and address.startswith("/") and url_has_allowed_host_and_scheme(address, None) else "/"
+
+
+@public_page("GET", "POST")
+def sign_in(request: HttpRequest) -> HttpResponse:
+    if request.method == "POST":
+        auth.login(request, check_password(request, **cleaned(SignInForm(request.POST))))
+        return go_to(request, _own_address(request.GET.get("next")))
+    form = SignInForm(initial={"username": request.GET.get("username")})
+    form.fields["password" if form.initial["username"] else "username"].widget.attrs["autofocus"] = True
+    return render(request, "core/sign_in.html", {"form": form, "first_run": not Company.objects.exists()})
+
+
+@public_page("POST")
+def sign_out(request: HttpRequest) -> HttpResponse:
+    auth.logout(request)
+    return go_to(request, reverse("pages:sign-in"))
+
+
+@public_page("POST")
+def preferences(request: HttpRequest) -> HttpResponse:
+    response = go_to(request, _own_address(request.POST.get("next")))
+    for field, cookie, choices in (
+        ("language", settings.LANGUAGE_COOKIE_NAME, dict(settings.LANGUAGES)),
+        ("theme", "theme", ("light", "dark", "system")),
+    ):
+        if (choice := request.POST.get(field, "")) in choices:
+            response.set_cookie(cookie, choice, max_age=REMEMBERED_FOR, samesite="Lax")
+    return response

@@ -1,0 +1,33 @@
+from django.urls import path
+
+from chatrooms.core.pages import account, navigation, people, rooms, setup, sign_in
+
+ROOM = "rooms/<uuid:chatroom_id>"
+
+app_name = "pages"
+urlpatterns = [
+    path("", rooms.home, name="home"),
+    path("sign-in", sign_in.sign_in, name="sign-in"),
+    path("sign-out", sign_in.sign_out, name="sign-out"),
+    path("preferences", sign_in.preferences, name="preferences"),
+    path("setup", setup.setup, name="setup"),
+    path("setup/company", setup.new_company, name="new-company"),
+    path("account", account.account, name="account"),
+    path("account/password", account.change_password, name="password"),
+    path("account/keys", account.new_api_key, name="new-key"),
+    path("account/keys/<uuid:key_id>/revoke", account.revoke_api_key, name="revoke-key"),
+    path("people", people.people_list, name="people"),
+    path("people/new", people.new_person, name="new-person"),
+    path("people/<uuid:user_id>", people.edit_person, name="person"),
+    path("departments", people.departments, name="departments"),
+    path("departments/new", people.new_department, name="new-department"),
+    path("rooms", rooms.room_list, name="rooms"),
+    path("rooms/new", rooms.new_room, name="new-room"),
+    path(f"{ROOM}/members", rooms.members, name="members"),
+    path(f"{ROOM}/members/choices", rooms.possible_members, name="possible-members"),
+    path(f"{ROOM}/members/<uuid:user_id>/remove", rooms.remove_member, name="remove-member"),
+    path(f"{ROOM}/rename", rooms.rename_room, name="rename-room"),
+    path(f"{ROOM}/delete", rooms.delete_room, name="delete-room"),
+    path(f"{ROOM}/sidebar", navigation.sidebar_sections, name="sidebar"),
+    path(f"{ROOM}/jump", navigation.jump, name="jump"),
+]

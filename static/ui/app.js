@@ -1,0 +1,9 @@
+// Behaviour that every page shares. Each module listens on the document, so swapped-in markup just works.
+import "./dialogs.js";
+import "./forms.js";
+import "./menus.js";
+import "./picker.js";
+import "./requests.js";
+import "./shell.js";
+import "./tabs.js";
+import "./toasts.js";

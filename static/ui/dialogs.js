@@ -1,0 +1,37 @@
+import { on } from "./dom.js";
+
+const dialog = document.getElementById("dialog");
+const confirmation = document.getElementById("confirm");
+
+/** Ask before something that is hard to take back. Resolves to whether the person agreed. */
+export function ask(question, action) {
+  const agree = confirmation.querySelector("[value=yes]");
+  confirmation.querySelector("p").textContent = question;
+  agree.textContent = action || agree.dataset.label;
+  confirmation.returnValue = "";
+  confirmation.showModal();
+  return new Promise((resolve) => {
+    confirmation.addEventListener("close", () => resolve(confirmation.returnValue === "yes"), { once: true });
+  });
+}
+
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  if (target !== dialog) return;
+  if (!dialog.open) dialog.showModal();
+  dialog.querySelector("[autofocus], .dialog-body :is(input:not([type=hidden]), select, textarea)")?.focus();
+});
+
+document.addEventListener("htmx:confirm", async (event) => {
+  const { question, elt, issueRequest } = event.detail;
+  if (!question) return;
+  event.preventDefault();
+  if (await ask(question, elt.dataset.confirmLabel)) issueRequest(true);
+});
+
+document.addEventListener("close-dialog", () => dialog.close());
+on("click", "dialog [data-close]", (_event, button) => button.closest("dialog").close());
+
+// A stray click outside must not throw away what was typed into a form.
+on("mousedown", "dialog", (event, element) => {
+  if (event.target === element && !element.querySelector("form[hx-post]")) element.close();
+});

@@ -1,0 +1,65 @@
+import { fromTemplate, isComposing, on } from "./dom.js";
+import { toast } from "./toasts.js";
+
+let errorCount = 0;
+
+function clearErrors(scope) {
+  for (const error of scope.querySelectorAll(".field-error, .form-error")) error.remove();
+  for (const control of scope.querySelectorAll("[aria-invalid]")) control.removeAttribute("aria-invalid");
+}
+
+function markField(form, name, message) {
+  const field = form.querySelector(`[name="${CSS.escape(name)}"], [data-field="${CSS.escape(name)}"]`)?.closest(".field");
+  if (!field) return false;
+  const error = Object.assign(document.createElement("p"), {
+    className: "field-error",
+    id: `field-error-${++errorCount}`,
+    role: "alert",
+    textContent: message,
+  });
+  field.append(error);
+  const control = field.querySelector("input:not([type=hidden]), select, textarea");
+  control?.setAttribute("aria-invalid", "true");
+  control?.setAttribute("aria-errormessage", error.id);
+  return true;
+}
+
+/** Show a refusal at the fields that it names, else in the form that was sent, else as a toast. */
+export function showRefusal({ message, fields = {} }, source) {
+  const form = source?.closest("form");
+  if (!form?.querySelector(".field")) return toast(message, "error");
+  clearErrors(form);
+  const unplaced = Object.entries(fields).filter(([name, text]) => !markField(form, name, text));
+  form.querySelector("[aria-invalid]")?.focus();
+  if (Object.keys(fields).length && !unplaced.length) return;
+  const notice = fromTemplate("form-error-template");
+  notice.querySelector("span").textContent = message;
+  (form.querySelector("[data-errors], .dialog-body, .card-body") ?? form).prepend(notice);
+  notice.scrollIntoView({ block: "nearest" });
+}
+
+on("htmx:beforeRequest", "form", (event, form) => {
+  if (event.target === form) clearErrors(form);
+});
+on("input", ".field", (event) => clearErrors(event.target.closest(".field")));
+
+on("keydown", "textarea[data-enter-sends]", (event, box) => {
+  if (event.key !== "Enter" || event.shiftKey || isComposing(event) || event.defaultPrevented) return;
+  event.preventDefault();
+  box.form.requestSubmit();
+});
+
+on("click", "[data-copy]", async (_event, button) => {
+  const source = document.getElementById(button.dataset.copy);
+  getSelection().selectAllChildren(source);
+  // Browsers offer the clipboard only over HTTPS and on localhost; elsewhere the text is left selected.
+  if (!navigator.clipboard) return;
+  await navigator.clipboard.writeText(source.textContent);
+  toast(document.body.dataset.copied);
+});
+
+on("htmx:load", "dialog", (_event, dialog) => {
+  const local = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const option = dialog.querySelector(`[data-local-time-zone] [value="${local}"]`);
+  if (option) option.selected = true;
+});

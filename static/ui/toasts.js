@@ -1,0 +1,21 @@
+import { fromTemplate, on } from "./dom.js";
+
+const SHOWN_FOR_MS = { success: 4000, error: 10000 };
+const region = document.getElementById("toasts");
+
+export function toast(message, level = "success") {
+  const element = fromTemplate("toast-template");
+  element.classList.add(level);
+  element.querySelector("span").textContent = message;
+  region.append(element);
+  // Showing it again lifts it above a dialog that opened since.
+  region.hidePopover();
+  region.showPopover();
+  setTimeout(() => element.remove(), SHOWN_FOR_MS[level]);
+}
+
+document.addEventListener("toast", ({ detail }) => toast(detail.message, detail.level));
+on("click", ".toast button", (_event, button) => button.closest(".toast").remove());
+
+region.showPopover();
+for (const { dataset } of document.querySelectorAll("[data-toast]")) toast(dataset.toast, dataset.level);
