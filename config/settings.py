@@ -62,6 +62,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "chatrooms.core.pages.kit.security.content_security_policy",
 ]
 ROOT_URLCONF = "config.urls"
 ASGI_APPLICATION = "config.asgi.application"
@@ -76,9 +77,16 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
+            "builtins": [
+                "django.templatetags.i18n",
+                "django.templatetags.l10n",
+                "django.templatetags.static",
+                "chatrooms.core.pages.kit.tags",
+            ],
         },
     },
 ]
+CSRF_FAILURE_VIEW = "chatrooms.core.pages.kit.refusals.csrf_failure"
 UNFOLD = {"SITE_TITLE": "Command Composer", "SITE_HEADER": "Command Composer"}
 
 # PostgreSQL and Redis
@@ -130,6 +138,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hant", "繁體中文")]
+LOCALE_PATHS = sorted((BASE_DIR / "locale").glob("*/"))
 TIME_ZONE = "UTC"
 USE_TZ = True
 

@@ -11,5 +11,9 @@ urlpatterns = [
     path("", include("composer.llm.urls")),
     path("", include("chatrooms.jobs.urls")),
     path("", include("chatrooms.core.urls")),
+    path("", include("chatrooms.core.pages.urls")),
     path("admin/", admin.site.urls),
 ]
+
+handler404 = "chatrooms.core.pages.kit.refusals.not_found"
+handler500 = "chatrooms.core.pages.kit.refusals.fault"

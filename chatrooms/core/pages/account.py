@@ -37,7 +37,9 @@ def change_password(request: HttpRequest) -> HttpResponse:
     with account_faults_at_fields():
         people.set_password(user, values["password"])
     update_session_auth_hash(request, user)
-    return go_to(request, reverse("pages:account"), _("Your password was changed, and your other devices were signed out."))
+    return go_to(
+        request, reverse("pages:account"), _("Your password was changed, and your other devices were signed out.")
+    )
 
 
 @page("GET", "POST")
@@ -47,7 +49,9 @@ def new_api_key(request: HttpRequest) -> HttpResponse:
         return render(request, "core/new_api_key.html", {"form": ApiKeyForm(user)})
     values = cleaned(ApiKeyForm(user, request.POST))
     days = values.pop("days")
-    _key, secret = api_keys.create_api_key(user, **values, expires_at=timezone.now() + timedelta(days) if days else None)
+    _key, secret = api_keys.create_api_key(
+        user, **values, expires_at=timezone.now() + timedelta(days) if days else None
+    )
     response = render(request, "core/api_key_secret.html", {"secret": secret})
     response["HX-Trigger"] = "keys-changed"
     return response

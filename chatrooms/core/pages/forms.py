@@ -23,7 +23,9 @@ def _username(purpose: str, **options: Any) -> forms.CharField:
 
 
 def _optional_id(label: Any, **options: Any) -> forms.TypedChoiceField:
-    return forms.TypedChoiceField(label=label, required=False, empty_value=None, coerce=forms.UUIDField().clean, **options)
+    return forms.TypedChoiceField(
+        label=label, required=False, empty_value=None, coerce=forms.UUIDField().clean, **options
+    )
 
 
 def _time_zones() -> list[tuple[str, str]]:
@@ -64,7 +66,9 @@ class RoleForm(InDepartmentForm):
     role = forms.ChoiceField(
         label=_("Role"),
         choices=Role.choices,
-        help_text=_("Department managers manage their department’s rooms. Company managers manage every room and person."),
+        help_text=_(
+            "Department managers manage their department’s rooms. Company managers manage every room and person."
+        ),
     )
 
 

@@ -15,7 +15,8 @@ from django.utils.translation.template import templatize
 ROOT = Path(__file__).resolve().parents[4]
 # A file belongs to the area with the longest matching folder.
 FOLDERS = {
-    "chatrooms": "pages",
+    "chatrooms": "core",
+    "chatrooms/core/pages": "pages",
     "templates": "pages",
     "commands/pages": "pages",
     "composer/pages": "pages",
@@ -24,6 +25,8 @@ FOLDERS = {
     "chatrooms/tables/writes": "writes",
     "templates/writes": "writes",
     "commands": "commands",
+    "commands/automation": "automation",
+    "composer/llm": "automation",
     "composer": "composer",
     "composer/workflows": "workflows",
     "templates/workflows": "workflows",

@@ -51,21 +51,23 @@ def show_refusal(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     return response
 
 
-def wants_page(request: HttpRequest) -> bool:
-    return is_htmx(request) or "text/html" in request.headers.get("Accept", "")
+def _is_program(request: HttpRequest) -> bool:
+    return not is_htmx(request) and "text/html" not in request.headers.get("Accept", "")
 
 
-def not_found_page(request: HttpRequest) -> HttpResponse:
-    response = show_refusal(request, NOT_FOUND(_("There is nothing at this address.")))
-    # A link to no route at all is a fault of ours, not a refusal.
-    del response["X-Refusal"]
-    return response
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    refusal = NOT_FOUND(_("There is nothing at this address."))
+    if _is_program(request):
+        return JsonResponse({"detail": refusal.detail}, status=refusal.status)
+    return render(request, "ui/error.html", _page(refusal), status=refusal.status)
 
 
-def fault_page() -> HttpResponse:
-    """Rendered without the request, whose session may be what failed."""
-    fault = INTERNAL_ERROR(_("The problem has been logged. Try again in a moment."))
-    return HttpResponse(render_to_string("ui/error.html", _page(fault)), status=fault.status)
+def fault(request: HttpRequest) -> HttpResponse:
+    refusal = INTERNAL_ERROR(_("The problem has been logged. Try again in a moment."))
+    if _is_program(request):
+        return JsonResponse({"detail": refusal.detail}, status=refusal.status)
+    # Rendered without the request, whose session may be what failed.
+    return HttpResponse(render_to_string("ui/error.html", _page(refusal)), status=refusal.status)
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:

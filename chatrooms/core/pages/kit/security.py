@@ -8,7 +8,10 @@ from django.http import HttpRequest, HttpResponseBase
 from django.utils.decorators import sync_and_async_middleware
 
 HEADER = "Content-Security-Policy"
-SHARED = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+SHARED = (
+    "default-src 'self'; img-src 'self' data:; object-src 'none'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
 STRICT = f"{SHARED}; script-src 'self'; style-src 'self'"
 # The admin's theme evaluates Alpine expressions, and the API browser starts from an inline script.
 OPERATOR = f"{SHARED}; script-src 'self' 'unsafe-inline' 'unsafe-eval'; style-src 'self' 'unsafe-inline'"
