@@ -9,7 +9,8 @@ function clearErrors(scope) {
 }
 
 function markField(form, name, message) {
-  const field = form.querySelector(`[name="${CSS.escape(name)}"], [data-field="${CSS.escape(name)}"]`)?.closest(".field");
+  const quoted = `"${CSS.escape(name)}"`;
+  const field = form.querySelector(`.field[data-field=${quoted}], .field [name=${quoted}]`)?.closest(".field");
   if (!field) return false;
   const error = Object.assign(document.createElement("p"), {
     className: "field-error",
@@ -34,7 +35,7 @@ export function showRefusal({ message, fields = {} }, source) {
   if (Object.keys(fields).length && !unplaced.length) return;
   const notice = fromTemplate("form-error-template");
   notice.querySelector("span").textContent = message;
-  (form.querySelector("[data-errors], .dialog-body, .card-body") ?? form).prepend(notice);
+  (form.querySelector("[data-errors]") ?? form.querySelector(".dialog-body, .card-body") ?? form).prepend(notice);
   notice.scrollIntoView({ block: "nearest" });
 }
 
