@@ -13,4 +13,5 @@ from config.serving.http import HttpApplication  # noqa: E402
 
 websocket_urlpatterns = [*composer_routing.websocket_urlpatterns, *workflow_routing.websocket_urlpatterns]
 
-application = ProtocolTypeRouter({"http": HttpApplication(), "websocket": URLRouter(websocket_urlpatterns)})
+http_application = HttpApplication()
+application = ProtocolTypeRouter({"http": http_application, "websocket": URLRouter(websocket_urlpatterns)})

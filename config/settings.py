@@ -21,6 +21,7 @@ COMPOSER_CHECKPOINTS = env.str("COMPOSER_CHECKPOINTS", "on").lower() != "off"
 COMPOSER_ALLOWED_CALLBACK_HOSTS = env.list("COMPOSER_ALLOWED_CALLBACK_HOSTS", default=[])
 COMPOSER_WORKFLOWS_DIR = env.str("COMPOSER_WORKFLOWS_DIR", "")
 COMPOSER_UNDO_DAYS = env.int("COMPOSER_UNDO_DAYS", 30)
+COMPOSER_METRICS_TOKEN = env.str("COMPOSER_METRICS_TOKEN", "")
 COMPOSER_THREADS = env.int("COMPOSER_THREADS", 8)
 
 # Applications
@@ -38,7 +39,6 @@ INSTALLED_APPS = [
     "django_htmx",
     "django_rq",
     "rest_framework",
-    "drf_spectacular",
     "drf_spectacular_sidecar",
     "chatrooms.core",
     "chatrooms.jobs",
@@ -53,7 +53,6 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -128,11 +127,11 @@ SIMPLE_JWT = {
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [],
     "DEFAULT_PERMISSION_CLASSES": [],
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "UNAUTHENTICATED_USER": None,
 }
-APPEND_SLASH = True
-DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
+DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
+LARGEST_UPLOAD_BYTES = 512 * 2**20
+LARGEST_FRAME_BYTES = 16 * 2**20
 
 # Language and time
 
@@ -148,9 +147,50 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [BASE_DIR / "static"]
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = DATA_DIR / "attachments"
+if _bucket := env.str("COMPOSER_S3_BUCKET", ""):
+    STORAGES = {
+        "default": {
+            "BACKEND": "storages.backends.s3.S3Storage",
+            "OPTIONS": {
+                "bucket_name": _bucket,
+                "endpoint_url": env.str("COMPOSER_S3_ENDPOINT_URL", None),
+                "location": "attachments",
+                "max_memory_size": 4 * 2**20,
+            },
+        },
+        "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+    }
+
+# Logs
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "json": {"()": "chatrooms.core.logs.JsonFormatter", "error_text": env.bool("COMPOSER_LOG_ERROR_TEXT", False)}
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    # Libraries stay at WARNING: below that, HTTP clients log URLs, which can hold secrets.
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        **{
+            package: {"level": env.str("COMPOSER_LOG_LEVEL", "INFO").upper()}
+            for package in ("chatrooms", "commands", "composer", "config")
+        },
+    },
+}
 
 # Hosts and TLS
 
 _public = urlsplit(COMPOSER_PUBLIC_URL)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *([_public.hostname] if _public.hostname else [])]
 CSRF_TRUSTED_ORIGINS = [COMPOSER_PUBLIC_URL] if COMPOSER_PUBLIC_URL else []
+if _public.scheme == "https":
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = _public.netloc
+    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True

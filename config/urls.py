@@ -1,6 +1,9 @@
 from django.contrib import admin
 from django.urls import include, path
 
+from config.operations.health import HealthView
+from config.operations.openapi import OpenApiView, api_page
+
 urlpatterns = [
     path("", include("commands.urls")),
     path("", include("chatrooms.tables.writes.urls")),
@@ -12,6 +15,9 @@ urlpatterns = [
     path("", include("chatrooms.jobs.urls")),
     path("", include("chatrooms.core.urls")),
     path("", include("chatrooms.core.pages.urls")),
+    path("healthz", HealthView.as_view()),
+    path("openapi.json", OpenApiView.as_view()),
+    path("docs", api_page),
     path("admin/", admin.site.urls),
 ]
 

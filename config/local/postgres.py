@@ -3,17 +3,23 @@ import pwd
 import shutil
 import signal
 import subprocess
+import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import psutil
+
 from config.local import LocalError
 from config.local.binaries import binaries
-from config.local.process import Process
+from config.local.process import Process, end_family
 
 ROLE = "composer"
 DATABASE = "postgres"
+# ICU orders text. The C library still tells trigram search which characters are letters.
+_CHARACTER_LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
 
 
 class Postgres(Process):
@@ -47,6 +53,7 @@ class Postgres(Process):
         user = pwd.getpwuid(os.geteuid()).pw_name
         (self.directory / "pg_hba.conf").write_text(f"local all {ROLE} peer map=owner\n")
         (self.directory / "pg_ident.conf").write_text(f'owner "{user}" {ROLE}\n')
+        self._end_orphans()
         # We alone run this cluster, and a killed server's number may since have gone to another process.
         for lock in (self.directory / "postmaster.pid", self.sockets / ".s.PGSQL.5432.lock"):
             lock.unlink(missing_ok=True)
@@ -57,6 +64,15 @@ class Postgres(Process):
         super().start()
         _release(self.options)
         self.wait_until(self._ready, seconds=600)
+
+    def _end_orphans(self) -> None:
+        """The children of a killed server finish their statements first, and must not write beside a new one."""
+        if not (self.directory / "postmaster.pid").exists():
+            return
+        for process in psutil.process_iter(["name", "cwd"]):
+            if process.info["name"] == "postgres" and process.info["cwd"] == str(self.directory.resolve()):
+                with suppress(psutil.NoSuchProcess):
+                    end_family(process)
 
     def _ready(self) -> bool:
         status = self.directory / "postmaster.pid"
@@ -69,7 +85,7 @@ class Postgres(Process):
         draft.mkdir(mode=0o700)
         _hand_over(draft)
         path, options = _reach(draft)
-        locale = ["--encoding=UTF8", "--locale=C", "--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
+        locale = ["--encoding=UTF8", f"--locale={_CHARACTER_LOCALE}", "--locale-provider=icu", "--icu-locale=und"]
         sync = ["--no-sync"] if self.settings.get("fsync") == "off" else []
         command = [str(binaries() / "initdb"), "-D", path, "-U", ROLE, *locale, *sync]
         result = subprocess.run(command, capture_output=True, text=True, **options)

@@ -1,11 +1,17 @@
+import shutil
 import signal
 import subprocess
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from config.local import LocalError
+
+LARGEST_LOG_BYTES = 50 * 2**20
 
 
 class Process:
@@ -19,6 +25,7 @@ class Process:
         self.log = log
         self.options = options
         self.child: subprocess.Popen[bytes] | None = None
+        self.on_spawn: Callable[[], None] = lambda: None
 
     @property
     def running(self) -> bool:
@@ -32,6 +39,12 @@ class Process:
         else:
             with self.log.open("ab") as log:
                 self.child = subprocess.Popen(self.command, stdout=log, stderr=log, **options)
+        self.on_spawn()
+
+    def rotate_log(self) -> None:
+        if self.log and self.log.exists() and self.log.stat().st_size > LARGEST_LOG_BYTES:
+            shutil.copyfile(self.log, self.log.with_suffix(".old.log"))
+            self.log.write_bytes(b"")
 
     def wait_until(self, ready: Callable[[], object], seconds: float = 120) -> None:
         deadline = time.monotonic() + seconds
@@ -52,3 +65,15 @@ class Process:
         if self.child:
             self.child.kill()
             self.child.wait()
+
+
+def end_family(parent: psutil.Process) -> None:
+    """Kill a process and its children, and wait until none of them can touch a file again."""
+    family = [parent, *parent.children(recursive=True)]
+    for member in family:
+        with suppress(psutil.NoSuchProcess):
+            member.kill()
+    for member in family:
+        with suppress(psutil.NoSuchProcess):
+            while member.is_running() and member.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.02)

@@ -1,0 +1,1 @@
+"""How a web process turns connections into calls of views."""

@@ -1,1 +1,113 @@
-from django.core.handlers.asgi import ASGIHandler as HttpApplication  # noqa: F401
+"""The ASGI application for HTTP.
+
+Django's own handler crosses between the event loop and a thread for each piece of middleware. Here a synchronous
+view and all of its middleware take one crossing, and only async views, which wait, stay on the loop.
+"""
+
+import asyncio
+import contextvars
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from django.conf import settings
+from django.core.handlers.asgi import ASGIHandler
+from django.db import connection
+from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
+
+from chatrooms.core.errors.common import BUSY
+from chatrooms.core.logs import logged_as
+from chatrooms.core.rest.responses import refusal_response
+from config.serving.admission import admit
+from config.serving.handlers import ApiHandler, PageHandler
+from config.serving.observation import observe, request_id_of
+from config.serving.routes import Route, route_of
+
+Receive = Callable[[], Awaitable[Mapping[str, Any]]]
+Send = Callable[[Mapping[str, Any]], Awaitable[None]]
+
+
+class HttpApplication(ASGIHandler):
+    def __init__(self) -> None:
+        self.threads = ThreadPoolExecutor(settings.COMPOSER_THREADS, thread_name_prefix="request")
+        self.handlers = {
+            (is_api, is_async): (ApiHandler if is_api else PageHandler)(is_async)
+            for is_api in (True, False)
+            for is_async in (True, False)
+        }
+        self.unfinished = 0
+        """Requests to synchronous views, which a process that is shutting down waits for."""
+
+    async def __call__(self, scope: dict[str, Any], receive: Receive, send: Send) -> None:
+        if route_of(scope["path"]).is_async:
+            await self.handle(scope, receive, send)
+            return
+        self.unfinished += 1
+        try:
+            with await self.read_body(receive) as body:
+                request, refusal = self.create_request(scope, body)
+                await self.send_response(refusal if request is None else await self.run_get_response(request), send)
+        finally:
+            self.unfinished -= 1
+
+    async def run_get_response(self, request: HttpRequest) -> HttpResponseBase:
+        route = route_of(request.path_info)
+        request_id = request_id_of(request)
+        started = time.perf_counter()
+        with logged_as(request_id=request_id):
+            if route.is_async:
+                response = await self.handlers[route.is_api, True].get_response_async(request)
+            elif route.written_room and request.method != "GET":
+                response = await self._once_admitted(route, request)
+            else:
+                response = await self._in_thread(self._respond, route, request)
+            response["X-Request-ID"] = request_id
+            # Logged once the answer is on its way.
+            seconds = time.perf_counter() - started
+            asyncio.get_running_loop().call_later(0.002, observe, route, request.method, response.status_code, seconds)
+        return response
+
+    async def send_response(self, response: Any, send: Send) -> None:
+        if not response.streaming:
+            response["Content-Length"] = len(response.content)
+        elif not response.is_async:
+            # Django would read a synchronous stream whole before sending any of it.
+            response.streaming_content = self._pull(response)
+        await super().send_response(response, send)
+
+    async def _once_admitted(self, route: Route, request: HttpRequest) -> HttpResponseBase:
+        try:
+            places = await admit(route.written_room)
+        except TimeoutError:
+            return refusal_response(BUSY("This chatroom has too many writes waiting. Try again."))
+        try:
+            return await self._in_thread(self._respond, route, request)
+        finally:
+            places.release()
+
+    def _respond(self, route: Route, request: HttpRequest) -> HttpResponseBase:
+        try:
+            return self.handlers[route.is_api, False].get_response(request)
+        finally:
+            request.close()
+            connection.close()
+
+    def _pull(self, response: StreamingHttpResponse) -> AsyncIterator[bytes]:
+        if file := getattr(response, "file_to_stream", None):
+            chunks: Iterator[bytes] = iter(lambda: file.read(self.chunk_size), b"")
+        else:
+            chunks = iter(response)
+
+        async def pull() -> AsyncIterator[bytes]:
+            try:
+                while (chunk := await self._in_thread(next, chunks, None)) is not None:
+                    yield chunk
+            finally:
+                await self._in_thread(response.close)
+
+        return pull()
+
+    def _in_thread(self, function: Callable[..., Any], *arguments: Any) -> Awaitable[Any]:
+        run = contextvars.copy_context().run
+        return asyncio.get_running_loop().run_in_executor(self.threads, run, function, *arguments)

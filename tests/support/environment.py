@@ -23,6 +23,7 @@ os.environ.update(
     REDIS_URL=VALKEY.url,
     # Test receivers listen on 127.0.0.1. The guard still refuses the rest of loopback, such as 127.0.0.2.
     COMPOSER_ALLOWED_CALLBACK_HOSTS="127.0.0.1",
+    COMPOSER_LOG_ERROR_TEXT="on",
     # Playwright keeps an event loop running in the thread that also uses the ORM.
     DJANGO_ALLOW_ASYNC_UNSAFE="1",
 )

@@ -21,6 +21,12 @@ class Refusal(Exception):
             return self.message
         return {"error": self.code, **({"message": self.message} if self.message else {}), **self.extra}
 
+    @property
+    def headers(self) -> dict[str, str]:
+        if self.status == 401:
+            return {"WWW-Authenticate": "Bearer"}
+        return {"Retry-After": str(self.kind.retry_after)} if self.kind.retry_after else {}
+
 
 @dataclass(frozen=True)
 class ErrorKind:

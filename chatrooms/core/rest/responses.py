@@ -4,6 +4,7 @@ from typing import Any
 from django.http import HttpResponse, HttpResponseBase
 
 from chatrooms.core import json
+from chatrooms.core.errors import Refusal
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,10 @@ class Reply:
 def json_response(content: Any, status: int = 200, headers: dict[str, str] | None = None) -> HttpResponse:
     body = content.text if isinstance(content, RawJson) else json.dumps(content)
     return HttpResponse(body, content_type="application/json", status=status, headers=headers)
+
+
+def refusal_response(refusal: Refusal) -> HttpResponse:
+    return json_response({"detail": refusal.detail}, refusal.status, refusal.headers)
 
 
 def respond(result: Any, status: int) -> HttpResponseBase:

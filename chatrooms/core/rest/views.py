@@ -12,7 +12,7 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import FORBIDDEN, JWT_REQUIRED, METHOD_NOT_ALLOWED
 from chatrooms.core.failures import as_refusal
 from chatrooms.core.models import User
-from chatrooms.core.rest.responses import json_response
+from chatrooms.core.rest.responses import refusal_response
 
 
 class PublicView(APIView):
@@ -22,10 +22,10 @@ class PublicView(APIView):
     parser_classes = ()
     renderer_classes = ()
 
+    error_shape: Any = None
+    """For OpenAPI, what `refuse` answers when it is overridden."""
     writes_room = False
     """Requests other than GET wait their turn in the room's admission queue."""
-    streams = False
-    """The request or response is a file, and must not be held in memory."""
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         if not hasattr(self, str(request.method).lower()):
@@ -40,14 +40,12 @@ class PublicView(APIView):
         if refusal is None:
             raise exc
         response = self.refuse(refusal)
-        if refusal.kind.retry_after:
-            response["Retry-After"] = refusal.kind.retry_after
-        if refusal.status == 401:
-            response["WWW-Authenticate"] = "Bearer"
+        for name, value in refusal.headers.items():
+            response[name] = value
         return response
 
     def refuse(self, refusal: Refusal) -> HttpResponseBase:
-        return json_response({"detail": refusal.detail}, refusal.status)
+        return refusal_response(refusal)
 
 
 class ApiView(PublicView):

@@ -1,8 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from daphne.cli import CommandLineInterface
-from django.core.management.base import BaseCommand
+from django.core.management.base import BaseCommand, CommandError
 
 
 class Command(BaseCommand):
@@ -14,4 +13,12 @@ class Command(BaseCommand):
         parser.add_argument("--port", type=int, default=8000)
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
-        CommandLineInterface().run(["-b", host, "-p", str(port), "-v", "0", "config.asgi:application"])
+        from config.serving.routes import route_of
+        from config.serving.server import WebServer
+
+        # Import every view before the first request has to.
+        route_of("/")
+        server = WebServer(host, port)
+        server.run()
+        if not server.ports:
+            raise CommandError(f"Cannot listen on {host}:{port}.")

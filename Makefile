@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PORT ?= 8000
+
+.PHONY: demo test lint bench chaos pins
+
+demo: $(VENV)/.installed
+	@$(BIN)/command-composer up --demo --port $(PORT) $(if $(DATA_DIR),--data-dir "$(DATA_DIR)") \
+		$(if $(MODEL),--model "$(MODEL)") $(if $(MODEL_URL),--model-url "$(MODEL_URL)")
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	COMPOSER_SECRET_KEY=unused $(BIN)/mypy
+
+bench: $(VENV)/.installed-dev
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+chaos: $(VENV)/.installed-dev
+	$(BIN)/python -m tests.chaos $(ARGS)
+
+pins: $(BIN)/uv
+	$(BIN)/uv pip compile -q --universal --python-version 3.11 --all-extras --no-header --no-annotate \
+		pyproject.toml -o constraints.txt
+
+$(BIN)/uv:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q uv
+
+$(VENV)/.installed $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/uv
+	@$(BIN)/uv pip install -q --compile-bytecode -p $(BIN)/python -c constraints.txt -e ".$(if $(findstring -dev,$(@F)),[dev])"
+	@touch $@

@@ -1,0 +1,1 @@
+"""What operators and integrators use to watch, describe and save an installation."""

@@ -1,0 +1,151 @@
+"""daphne, with bounded memory for uploads and downloads, and a drain on SIGTERM."""
+
+import asyncio
+import gc
+import io
+import signal
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import IO, Any
+
+from daphne.server import Server, twisted_loop  # isort: skip  (it must be the first to import Twisted's reactor)
+from daphne.http_protocol import HTTPFactory, WebRequest
+from django.conf import settings
+
+from chatrooms.core.errors.common import TOO_LARGE
+from chatrooms.core.rest.responses import refusal_response
+from config.asgi import application, http_application
+
+DRAIN_SECONDS = 35
+_CHUNK = 256 * 1024
+
+
+class BoundedRequest(WebRequest):
+    """Refuses a body as soon as it is known to be too large, and leaves a large one on disk."""
+
+    refused = False
+
+    def __init__(self, channel: Any, queued: bool) -> None:
+        # Twisted would parse a form, files included, in memory and on the event loop.
+        super().__init__(channel, queued, parsePOSTFormSubmission=False)
+
+    def gotLength(self, length: int | None) -> None:
+        is_upload = (self.getHeader(b"content-type") or b"").startswith(b"multipart/form-data")
+        self.limit = settings.LARGEST_UPLOAD_BYTES if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        super().gotLength(length)
+        if length and length > self.limit:
+            self._refuse()
+
+    def handleContentChunk(self, data: bytes) -> None:
+        if self.refused:
+            return
+        super().handleContentChunk(data)
+        if self.content.tell() > self.limit:
+            self._refuse()
+
+    def process(self) -> None:
+        if self.refused:
+            self.transport.loseConnection()
+        else:
+            super().process()
+
+    def _refuse(self) -> None:
+        self.refused = True
+        self.requestHeaders.removeHeader(b"expect")
+        response = refusal_response(TOO_LARGE(f"This request's body can have at most {self.limit:,} bytes."))
+        response["Content-Length"] = len(response.content)
+        response["Connection"] = "close"
+        self.transport.write(b"HTTP/1.1 413 Content Too Large\r\n" + response.serialize())
+        # Closing at once would reset the connection before a client that is still sending reads the answer.
+        twisted_loop.call_later(5, self.transport.loseConnection)
+
+
+class BoundedFactory(HTTPFactory):
+    def buildProtocol(self, addr: Any) -> Any:
+        protocol = super().buildProtocol(addr)
+        protocol.requestFactory = BoundedRequest
+        return protocol
+
+    def log(self, request: Any) -> None:
+        """Twisted's access line is formatted only to be thrown away."""
+
+
+class WebServer(Server):
+    def __init__(self, host: str, port: int) -> None:
+        behind_proxy = bool(settings.COMPOSER_PUBLIC_URL)
+        interface = host.replace(":", r"\:")
+        super().__init__(
+            application,
+            endpoints=[f"tcp:port={port}:interface={interface}:backlog=1024"],
+            signal_handlers=False,
+            request_buffer_size=_CHUNK,
+            websocket_timeout=-1,
+            websocket_max_message_size=settings.LARGEST_FRAME_BYTES,
+            websocket_max_frame_size=settings.LARGEST_FRAME_BYTES,
+            proxy_forwarded_address_header="X-Forwarded-For" if behind_proxy else None,
+            proxy_forwarded_proto_header="X-Forwarded-Proto" if behind_proxy else None,
+            ready_callable=self._ready,
+        )
+        self.ports: list[Any] = []
+
+    @property
+    def http_factory(self) -> HTTPFactory:
+        return self._http_factory
+
+    @http_factory.setter
+    def http_factory(self, _: HTTPFactory) -> None:
+        """daphne has no option for the factory that it makes in `run`."""
+        self._http_factory = BoundedFactory(self)
+
+    def listen_success(self, port: Any) -> None:
+        self.ports.append(port)
+        super().listen_success(port)
+
+    def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
+        if scope["type"] != "http" or isinstance(protocol.content, io.BytesIO):
+            return super().create_application(protocol, scope)
+        # daphne would queue the whole of a body that Twisted has kept on disk.
+        body, protocol.content = protocol.content, io.BytesIO()
+        messages: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
+        receive = partial(_receive_from, body, messages.get)
+        call = self.application(scope, receive, partial(self.handle_reply, protocol))
+        self.connections[protocol]["application_instance"] = twisted_loop.create_task(call)
+        return messages
+
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        await super().handle_reply(protocol, message)
+        # daphne would buffer whatever a slow client has not yet read.
+        while message.get("more_body") and protocol.channel and protocol.channel._waitingForTransport:
+            await asyncio.sleep(0.005)
+
+    def kill_all_applications(self) -> Any:
+        # daphne expects each connection to have an application, but one that has finished has none.
+        for details in self.connections.values():
+            if "application_instance" not in details:
+                details["application_instance"] = twisted_loop.create_future()
+        return super().kill_all_applications()
+
+    def _ready(self) -> None:
+        gc.collect()
+        gc.freeze()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            twisted_loop.add_signal_handler(number, lambda: twisted_loop.create_task(self._drain()))
+
+    async def _drain(self) -> None:
+        for port in self.ports:
+            port.stopListening()
+        deadline = time.monotonic() + DRAIN_SECONDS
+        while http_application.unfinished and time.monotonic() < deadline:
+            await asyncio.sleep(0.05)
+        await asyncio.sleep(0.1)
+        self.stop()
+
+
+async def _receive_from(body: IO[bytes], afterwards: Callable[[], Awaitable[dict[str, Any]]]) -> dict[str, Any]:
+    if not body.closed:
+        if chunk := body.read(_CHUNK):
+            await asyncio.sleep(0)
+            return {"type": "http.request", "body": chunk, "more_body": True}
+        body.close()
+    return await afterwards()
