@@ -1,0 +1,81 @@
+"""Who may approve a waiting run."""
+
+from functools import cache
+from uuid import UUID
+
+from django.db import DataError, connection, transaction
+
+from chatrooms.core.access import room_access
+from chatrooms.core.errors import Refusal
+from chatrooms.core.models import User
+from chatrooms.core.notifications import notify
+from chatrooms.expressions import Value, compile_expression, types
+from chatrooms.tables.snapshot import Snapshot
+from chatrooms.tables.writes.models import Approval, ApprovalRule, HeldChange, Run
+from chatrooms.tables.writes.plans import change_scope, room_rules, rows_of_change, usable
+
+Groups = set[frozenset[UUID]]
+
+
+def approver_groups(snapshot: Snapshot, run: Run) -> Groups:
+    """For each gated change, those who may approve it now. The run needs one approval from every group."""
+
+    @cache
+    def is_eligible(user_id: UUID) -> bool:
+        try:
+            room_access(user_id, run.room_id)
+        except Refusal:
+            return False
+        return user_id != run.user_id
+
+    rules = room_rules(snapshot.room_id, snapshot.version).gates
+    live = {table.id for table in snapshot.tables}
+    gated = HeldChange.objects.filter(run_id=run.id, gated=True).values_list("table_id", flat=True).distinct()
+    named = [
+        group
+        for table_id in map(str, gated)
+        for group in (_named(snapshot, run, rules[table_id]) if table_id in live & rules.keys() else [None])
+    ]
+    # Where the rule has gone, those who were asked still decide.
+    return {frozenset(filter(is_eligible, run.approver_ids or () if group is None else group)) for group in named}
+
+
+def ask(run: Run, approval: Approval, groups: Groups) -> None:
+    """Save who has yet to answer, and tell those who are new to it."""
+    waiting = {user_id for group in groups if group.isdisjoint(approval.approved_by) for user_id in group}
+    newly_asked = waiting.difference(approval.waiting_ids)
+    approval.waiting_ids = sorted(waiting)
+    approval.save()
+    run.approver_ids = sorted(waiting.union(approval.approved_by))
+    run.save(update_fields=["approver_ids"])
+    if newly_asked:
+        requester = User.objects.get(id=run.user_id)
+        name = requester.display_name or requester.username
+        data = {"run_id": str(run.id), "title": run.title, "kind": run.kind, "user_name": name}
+        notify(newly_asked, run.room_id, "approval_requested", f"{name} asks for your approval: {run.title}", data)
+
+
+def _named(snapshot: Snapshot, run: Run, rule: ApprovalRule) -> list[list[UUID] | None]:
+    if not rule.approvers:
+        return [rule.approver_ids]
+    table = snapshot.get_table(str(rule.table_id))
+    scope = (
+        change_scope(snapshot, table)
+        .bind("user", Value("w_run.user_id", types.USER, True))
+        .bind("now", Value("w_run.requested_at", types.DATETIME, True))
+    )
+    approvers = usable(compile_expression(rule.approvers, scope))
+    users = approvers.sql if isinstance(approvers.type, types.ListType) else f"ARRAY[{approvers.sql}]"
+    rows = rows_of_change(table, "coalesce(w_change.before, w_change.after)")
+    try:
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute(
+                f"SELECT DISTINCT coalesce(array_remove(({users})::uuid[], NULL), '{{}}') "
+                f"FROM writes_run w_run, writes_heldchange w_change, {rows} "
+                "WHERE w_run.id = %(run)s AND w_change.run_id = %(run)s AND w_change.table_id = %(table)s AND gated",
+                {"run": run.id, "table": table.id},
+            )
+            return [user_ids for (user_ids,) in cursor.fetchall()]
+    except DataError:
+        # A column has changed type since the changes were held.
+        return [None]

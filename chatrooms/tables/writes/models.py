@@ -1,0 +1,209 @@
+"""Runs, their changes, and what waits on them.
+
+The tables that every write fills have no foreign keys: each would cost a lookup and a row lock.
+"""
+
+import uuid
+from typing import Any
+
+from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.functions import RandomUUID
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Now
+
+from chatrooms.tables.models import Table
+from chatrooms.tables.writes import exact_json
+
+
+def _exact_json(**options: Any) -> "models.JSONField[Any, Any]":
+    return models.JSONField(encoder=exact_json.Encoder, decoder=exact_json.Decoder, **options)
+
+
+class RunStatus(models.TextChoices):
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    PENDING_APPROVAL = "pending_approval"
+    REJECTED = "rejected"
+
+
+class Run(models.Model):
+    """One write, whatever path it took."""
+
+    id = models.UUIDField(primary_key=True)
+    # Drawn once the locks are held, so it orders the runs that wrote any one table.
+    number = models.BigIntegerField()
+    room_id = models.UUIDField()
+    user_id = models.UUIDField()
+    kind = models.TextField()
+    title = models.TextField()
+    command_id = models.UUIDField(null=True)
+    revision = models.IntegerField(null=True)
+    source = models.TextField()
+    depth = models.SmallIntegerField()
+    table_ids = ArrayField(models.UUIDField())
+    status = models.TextField(choices=RunStatus)
+    inputs = _exact_json()
+    output = _exact_json(null=True)
+    error = _exact_json(null=True)
+    idempotency_key = models.TextField(null=True)  # noqa: DJ001
+    request_digest = models.TextField(null=True)  # noqa: DJ001
+    approver_ids = ArrayField(models.UUIDField(), null=True)
+    undone_by = models.UUIDField(null=True)
+    requested_at = models.DateTimeField()
+    finished_at = models.DateTimeField()
+
+    class Meta:
+        indexes = (
+            models.Index(fields=("room_id", "number"), name="writes_run_by_room"),
+            models.Index(
+                fields=("command_id", "number"),
+                name="writes_run_by_command",
+                condition=Q(command_id__isnull=False),
+            ),
+            models.Index(
+                fields=("room_id", "status", "number"),
+                name="writes_run_unfinished",
+                condition=~Q(status="succeeded"),
+            ),
+        )
+        constraints = (
+            models.UniqueConstraint(
+                fields=("room_id", "user_id", "idempotency_key"),
+                name="writes_run_key",
+                condition=Q(idempotency_key__isnull=False),
+            ),
+        )
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Change(models.Model):
+    """What one run did to one record, all told. An image is the whole row, by column id.
+
+    With `last_id`, the entry stands for a range of inserted records and has no images.
+    """
+
+    pk = models.CompositePrimaryKey("table_id", "record_id", "run_number")
+    run_number = models.BigIntegerField()
+    record_id = models.BigIntegerField()
+    table_id = models.UUIDField()
+    position = models.IntegerField()
+    last_id = models.BigIntegerField(null=True)
+    before = _exact_json(null=True)
+    after = _exact_json(null=True)
+
+    class Meta:
+        indexes = (
+            models.Index(fields=("run_number", "position"), name="writes_change_by_run"),
+            models.Index(
+                fields=("table_id", "last_id"),
+                name="writes_change_ranges",
+                condition=Q(last_id__isnull=False),
+            ),
+        )
+
+
+class Horizon(models.Model):
+    """How far a room's log is pruned: runs up to this number have lost their changes."""
+
+    room_id = models.UUIDField(primary_key=True)
+    number = models.BigIntegerField()
+
+
+class ApprovalRule(models.Model):
+    table = models.OneToOneField(Table, models.CASCADE, primary_key=True, related_name="+")
+    operations = ArrayField(models.TextField())
+    condition = models.TextField(blank=True, default="")
+    approver_ids = ArrayField(models.UUIDField(), default=list)
+    approvers = models.TextField(blank=True, default="")
+
+
+class Watch(models.Model):
+    """Queues a message for each record that a write changes in a given way."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    table = models.ForeignKey(Table, models.CASCADE, related_name="+")
+    operation = models.TextField()
+    condition = models.TextField(blank=True, default="")
+    handler = models.TextField()
+    payload = _exact_json(default=dict)
+
+
+class Approval(models.Model):
+    """What a run that had to wait needs in order to be decided and run again."""
+
+    run_id = models.UUIDField(primary_key=True)
+    # Those who have yet to answer. Empty once the run is decided.
+    waiting_ids = ArrayField(models.UUIDField())
+    approved_by = ArrayField(models.UUIDField(), default=list)
+    rejected_by = models.UUIDField(null=True)
+    reason = models.TextField(blank=True, default="")
+    # Of the gated changes that the approvers were shown.
+    fingerprint = models.TextField()
+    hooks = _exact_json(default=list)
+
+    class Meta:
+        indexes = (
+            models.Index(fields=("run_id",), name="writes_approval_open", condition=~Q(waiting_ids=[])),
+        )
+
+
+class HeldChange(models.Model):
+    """A change that a waiting run would make."""
+
+    pk = models.CompositePrimaryKey("run_id", "position")
+    run_id = models.UUIDField()
+    position = models.IntegerField()
+    table_id = models.UUIDField()
+    record_id = models.BigIntegerField()
+    before = _exact_json(null=True)
+    after = _exact_json(null=True)
+    gated = models.BooleanField()
+
+
+class HeldRow(models.Model):
+    """A row of a waiting import or bulk write."""
+
+    pk = models.CompositePrimaryKey("run_id", "position")
+    run_id = models.UUIDField()
+    position = models.IntegerField()
+    image = _exact_json()
+
+
+class DeliveryStatus(models.TextChoices):
+    PENDING = "pending"
+    DELIVERED = "delivered"
+    FAILED = "failed"
+
+
+class Delivery(models.Model):
+    """A message in the outbox. While a worker holds it, `due_at` is when its lease ends."""
+
+    id = models.UUIDField(primary_key=True, db_default=RandomUUID())
+    room_id = models.UUIDField()
+    run_id = models.UUIDField(null=True)
+    position = models.IntegerField(db_default=0)
+    handler = models.TextField()
+    payload = _exact_json()
+    depth = models.SmallIntegerField(db_default=0)
+    status = models.TextField(choices=DeliveryStatus, db_default="pending")
+    attempts = models.IntegerField(db_default=0)
+    result = models.TextField(blank=True, db_default="")
+    created_at = models.DateTimeField(db_default=Now())
+    due_at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        verbose_name_plural = "deliveries"
+        indexes = (
+            models.Index(fields=("run_id", "position"), name="writes_delivery_by_run"),
+            models.Index(
+                fields=("room_id", "handler", "due_at", "position"),
+                name="writes_delivery_due",
+                condition=Q(status="pending"),
+            ),
+        )
+
+    def __str__(self) -> str:
+        return f"{self.handler} {self.id}"

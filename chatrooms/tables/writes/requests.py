@@ -1,0 +1,99 @@
+"""What a caller asks of the write path."""
+
+import json
+import os
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from hashlib import sha256
+from typing import Any, Literal
+from uuid import UUID
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors.common import INVALID_REQUEST
+from chatrooms.tables.writes import exact_json, limits
+
+Event = Literal["succeeded", "failed", "approval_requested", "approved", "rejected"]
+
+
+@dataclass(frozen=True)
+class Hook:
+    """Queues a message for `handler` in the transaction where the run reaches `on`."""
+
+    on: Event
+    handler: str
+    payload: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Replay:
+    """Marks a request as that of a waiting run, now approved."""
+
+    run_id: UUID
+    requested_at: datetime
+    fingerprint: str
+    request_digest: str | None
+
+
+@dataclass(frozen=True)
+class WriteRequest:
+    kind: str = "command"
+    title: str = ""
+    command_id: UUID | None = None
+    revision: int | None = None
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+    idempotency_key: str | None = None
+    source: str = "api"
+    depth: int = 0
+    hooks: tuple[Hook, ...] = ()
+    dry_run: bool = False
+    replay: Replay | None = None
+
+    def __post_init__(self) -> None:
+        key, longest = self.idempotency_key, limits.IDEMPOTENCY_KEY_LENGTH
+        if key is not None and not (0 < len(key) <= longest and key.isprintable()):
+            raise INVALID_REQUEST(f"An idempotency key is 1 to {longest} printable characters.")
+
+    @property
+    def digest(self) -> str | None:
+        """Tells a repeat from another request under the same key."""
+        if self.replay:
+            return self.replay.request_digest
+        if self.idempotency_key is None:
+            return None
+        asked = json.dumps([self.kind, self.command_id, self.inputs], sort_keys=True, default=str)
+        return sha256(asked.encode()).hexdigest()[:32]
+
+    def new_run_id(self) -> UUID:
+        return self.replay.run_id if self.replay else _time_ordered_uuid()
+
+    def as_call(
+        self, access: RoomAccess, run_id: UUID, table_ids: tuple[str, ...], **context: Any
+    ) -> str:
+        """The JSON that the database's side of the write path takes: mostly a `Run` row."""
+        return exact_json.dumps(
+            {
+                "id": run_id,
+                "room_id": access.room_id,
+                "user_id": access.user_id,
+                "kind": self.kind,
+                "title": self.title,
+                "command_id": self.command_id,
+                "revision": self.revision,
+                "source": self.source,
+                "depth": self.depth,
+                "table_ids": table_ids,
+                "inputs": self.inputs,
+                "idempotency_key": None if self.dry_run else self.idempotency_key,
+                "request_digest": self.digest,
+                "requested_at": self.replay and self.replay.requested_at,
+                **context,
+            }
+        )
+
+
+def _time_ordered_uuid() -> UUID:
+    """Version 7, so that new runs land together in the index."""
+    bits = (time.time_ns() // 1_000_000) << 80 | int.from_bytes(os.urandom(10))
+    return UUID(int=bits & ~(0xF << 76 | 0x3 << 62) | 0x7 << 76 | 0x2 << 62)

@@ -1,0 +1,113 @@
+"""Running a compiled program."""
+
+from contextlib import nullcontext
+from typing import Any
+
+from django.db import DatabaseError, ProgrammingError, connection, transaction
+from psycopg.errors import UndefinedFunction
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.writes import KEY_REUSED, LIMIT_EXCEEDED
+from chatrooms.tables.rights import readable_ids
+from chatrooms.tables.writes import effects, exact_json, limits, live, outbox
+from chatrooms.tables.writes.envelope import NEEDS_APPROVAL, Program, install
+from chatrooms.tables.writes.failures import Repeated, explained
+from chatrooms.tables.writes.outcomes import first_result, log_failure, logged_result
+from chatrooms.tables.writes.performing import OpenRun, perform
+from chatrooms.tables.writes.requests import WriteRequest
+from chatrooms.tables.writes.restarts import StartAgain
+from chatrooms.tables.writes.shapes import RunResult
+
+__all__ = ["log_failure", "run_program"]
+
+_NO_TIME_LIMIT = "SET LOCAL statement_timeout TO DEFAULT"
+
+
+def run_program(access: RoomAccess, program: Program, request: WriteRequest, arguments: Any = None) -> RunResult:
+    """The body reads `arguments`, or else the request's inputs. Call this from a function that `restarts`."""
+    if program.plan.writes:
+        access.require_writable()
+    try:
+        return _run(access, program, request, arguments)
+    except Repeated:
+        return first_result(access, request, program.plan.snapshot)
+    except ProgrammingError as error:
+        if not (isinstance(error.__cause__, UndefinedFunction) and f" {program.name}(" in str(error)):
+            raise
+        install(program)
+        raise StartAgain from None
+
+
+def _run(access: RoomAccess, program: Program, request: WriteRequest, arguments: Any) -> RunResult:
+    try:
+        if request.depth > limits.CHAIN_DEPTH:
+            raise LIMIT_EXCEEDED(f"A chain of triggers stops at depth {limits.CHAIN_DEPTH}.")
+        in_one_call = program.owner and not request.dry_run and not request.replay
+        result = _call(access, program, request, arguments) if in_one_call else None
+        return result or _step_by_step(access, program, request, arguments)
+    except Refusal as refusal:
+        if refusal.kind != KEY_REUSED and "run_id" not in refusal.extra:
+            log_failure(access, request, refusal, program.table_ids)
+        raise
+
+
+def _call(access: RoomAccess, program: Program, request: WriteRequest, arguments: Any) -> RunResult | None:
+    """The whole run in one round trip. None, with nothing done, if it has to wait for approval."""
+    plan, run_id = program.plan, request.new_run_id()
+    context: dict[str, Any] = {"schema_version": plan.snapshot.version, "row_limit": limits.ROWS_PER_RUN}
+    if hooks := [hook for hook in request.hooks if hook.on == "succeeded"]:
+        context["hooks"] = hooks
+    call = request.as_call(access, run_id, plan.table_ids, **context)
+    # The locks come in a statement of their own, so that waiting for them is not counted as running.
+    sql = f"SELECT {plan.locks.sql}; {_time_limit()}; SELECT {program.name}(%s, %s)"
+    nested = connection.in_atomic_block
+    try:
+        with (
+            explained(access, plan.snapshot, program),
+            transaction.atomic() if nested else nullcontext(),
+            connection.cursor() as cursor,
+        ):
+            cursor.execute(
+                f"{sql}; {_NO_TIME_LIMIT}" if nested else sql,
+                [call, None if arguments is None else exact_json.dumps(arguments)],
+            )
+            cursor.nextset()
+            cursor.nextset()
+            number, output, entries, queued = exact_json.loads(cursor.fetchone()[0])
+    except DatabaseError as error:
+        if getattr(error.__cause__, "sqlstate", None) == NEEDS_APPROVAL:
+            return None
+        raise
+    if queued:
+        outbox.wake(access.room_id)
+    entries = entries or []
+    if len(entries) > limits.INLINE_EFFECTS:
+        live.announce(plan.writes, run_id)
+        return logged_result(access, plan.snapshot, run_id, number, output)
+    live.announce({entry[0] for entry in entries}, run_id)
+    readable = readable_ids(access, plan.snapshot)
+    shown = effects.present(plan.snapshot, (entry for entry in entries if entry[0] in readable and any(entry[2:])))
+    return RunResult(run_id=run_id, status="succeeded", output=output, effects=shown, effect_count=len(shown))
+
+
+def _step_by_step(access: RoomAccess, program: Program, request: WriteRequest, arguments: Any) -> RunResult:
+    inputs = exact_json.dumps(request.inputs if arguments is None else arguments)
+
+    def write(run: OpenRun) -> Any:
+        if not program.owner:
+            run.cursor.execute(program.ddl)
+        run.cursor.execute(f"{_time_limit()}; SELECT {program.name}(NULL, %s); {_NO_TIME_LIMIT}", [inputs])
+        run.cursor.nextset()
+        output = run.cursor.fetchone()[0]
+        if not program.owner:
+            run.cursor.execute(f"DROP FUNCTION {program.name}")
+        return output and exact_json.loads(output)
+
+    return perform(
+        access, request, program.plan, write, with_effects=True, row_limit=limits.ROWS_PER_RUN, program=program
+    )
+
+
+def _time_limit() -> str:
+    return f"SET LOCAL statement_timeout = {round(limits.RUN_SECONDS * 1000)}"
