@@ -64,10 +64,7 @@ def step_marker(path: str, step: str | int | None = None) -> str:
 
 
 def refuse_sql(code: str, message_sql: str) -> str:
-    return (
-        f"RAISE EXCEPTION USING ERRCODE = '{REFUSED}', DETAIL = '{code}', "
-        f"MESSAGE = coalesce({message_sql}, '');"
-    )
+    return f"RAISE EXCEPTION USING ERRCODE = '{REFUSED}', DETAIL = '{code}', MESSAGE = coalesce({message_sql}, '');"
 
 
 def envelope(snapshot: Snapshot, body: Body, owner: UUID | None) -> Program:
@@ -115,9 +112,7 @@ def install(program: Program) -> None:
 def uninstall(owner: UUID, keep: str = "") -> None:
     with transaction.atomic(), connection.cursor() as cursor:
         lock_tables([owner])
-        cursor.execute(
-            "SELECT 'programs.' || proname FROM pg_proc WHERE proname ^@ %s", [_prefix(owner)]
-        )
+        cursor.execute("SELECT 'programs.' || proname FROM pg_proc WHERE proname ^@ %s", [_prefix(owner)])
         for (name,) in cursor.fetchall():
             if name != keep:
                 cursor.execute(f"DROP FUNCTION IF EXISTS {name}")
@@ -128,14 +123,8 @@ def _prefix(owner: UUID) -> str:
 
 
 def _source(plan: Plan, body: Body) -> str:
-    gate = (
-        f"IF {plan.gated_sql} THEN RAISE EXCEPTION USING ERRCODE = '{NEEDS_APPROVAL}'; END IF;"
-        if plan.gates
-        else ""
-    )
-    watches = "\n".join(
-        f"{statement};\nw_queued := w_queued OR FOUND;" for statement in plan.queue_sql("w_call")
-    )
+    gate = f"IF {plan.gated_sql} THEN RAISE EXCEPTION USING ERRCODE = '{NEEDS_APPROVAL}'; END IF;" if plan.gates else ""
+    watches = "\n".join(f"{statement};\nw_queued := w_queued OR FOUND;" for statement in plan.queue_sql("w_call"))
     return f"""
 DECLARE
 {USER} uuid;

@@ -55,8 +55,6 @@ def on_replay(kind: str, replay: Callable[[RoomAccess, WriteRequest], Replayed])
     REPLAYERS[kind] = replay
 
 
-def on_delivery(
-    name: str, deliver: Deliver, attempts: int = 8, gave_up: GaveUp | None = None
-) -> None:
+def on_delivery(name: str, deliver: Deliver, attempts: int = 8, gave_up: GaveUp | None = None) -> None:
     """A plain function gets a room's messages one at a time, in order; a coroutine, several."""
     DELIVERERS[name] = Deliverer(deliver, attempts, gave_up)

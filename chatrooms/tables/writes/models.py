@@ -1,6 +1,6 @@
 """Runs, their changes, and what waits on them.
 
-The tables that every write fills have no foreign keys: each would cost a lookup and a row lock.
+There are no foreign keys here: each would cost every write a lookup and a row lock.
 """
 
 import uuid
@@ -12,7 +12,6 @@ from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Now
 
-from chatrooms.tables.models import Table
 from chatrooms.tables.writes import exact_json
 
 
@@ -46,8 +45,8 @@ class Run(models.Model):
     inputs = _exact_json()
     output = _exact_json(null=True)
     error = _exact_json(null=True)
-    idempotency_key = models.TextField(null=True)  # noqa: DJ001
-    request_digest = models.TextField(null=True)  # noqa: DJ001
+    idempotency_key = models.TextField(null=True)
+    request_digest = models.TextField(null=True)
     approver_ids = ArrayField(models.UUIDField(), null=True)
     undone_by = models.UUIDField(null=True)
     requested_at = models.DateTimeField()
@@ -113,7 +112,8 @@ class Horizon(models.Model):
 
 
 class ApprovalRule(models.Model):
-    table = models.OneToOneField(Table, models.CASCADE, primary_key=True, related_name="+")
+    table_id = models.UUIDField(primary_key=True)
+    room_id = models.UUIDField(db_index=True)
     operations = ArrayField(models.TextField())
     condition = models.TextField(blank=True, default="")
     approver_ids = ArrayField(models.UUIDField(), default=list)
@@ -124,7 +124,8 @@ class Watch(models.Model):
     """Queues a message for each record that a write changes in a given way."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    table = models.ForeignKey(Table, models.CASCADE, related_name="+")
+    table_id = models.UUIDField()
+    room_id = models.UUIDField(db_index=True)
     operation = models.TextField()
     condition = models.TextField(blank=True, default="")
     handler = models.TextField()
@@ -145,9 +146,7 @@ class Approval(models.Model):
     hooks = _exact_json(default=list)
 
     class Meta:
-        indexes = (
-            models.Index(fields=("run_id",), name="writes_approval_open", condition=~Q(waiting_ids=[])),
-        )
+        indexes = (models.Index(fields=("run_id",), name="writes_approval_open", condition=~Q(waiting_ids=[])),)
 
 
 class HeldChange(models.Model):

@@ -79,11 +79,7 @@ class Plan:
 def plan_write(snapshot: Snapshot, writes: Set[str], reads: Set[str] = frozenset()) -> Plan:
     rules = room_rules(snapshot.room_id, snapshot.version)
     written = [snapshot.get_table(table_id) for table_id in sorted(writes)]
-    gates = tuple(
-        _gate(snapshot, table, rules.gates[table.id])
-        for table in written
-        if table.id in rules.gates
-    )
+    gates = tuple(_gate(snapshot, table, rules.gates[table.id]) for table in written if table.id in rules.gates)
     watches = tuple(
         (watch, _select(snapshot, table, [watch.operation], watch.condition))
         for table in written
@@ -109,9 +105,9 @@ class RoomRules:
 def room_rules(room_id: UUID, schema_version: UUID) -> RoomRules:
     """Rules newer than `schema_version` do no harm: a run under an old version starts again."""
     watches = defaultdict(list)
-    for watch in Watch.objects.filter(table__chatroom_id=room_id).order_by("id"):
+    for watch in Watch.objects.filter(room_id=room_id).order_by("id"):
         watches[str(watch.table_id)].append(watch)
-    gates = ApprovalRule.objects.filter(table__chatroom_id=room_id)
+    gates = ApprovalRule.objects.filter(room_id=room_id)
     return RoomRules({str(gate.table_id): gate for gate in gates}, watches)
 
 
@@ -129,9 +125,7 @@ def _changes_sql(table_id: str, operations: Sequence[str]) -> str:
     return f"writes_changes('{table_id}', '{{{','.join(operations)}}}')"
 
 
-def _select(
-    snapshot: Snapshot, table: SnapshotTable, operations: Sequence[str], condition: str
-) -> Selection:
+def _select(snapshot: Snapshot, table: SnapshotTable, operations: Sequence[str], condition: str) -> Selection:
     changes = f"{_changes_sql(table.id, operations)} w_change"
     if not condition:
         return Selection(table, f"{changes} WHERE true", frozenset())

@@ -68,9 +68,7 @@ class WriteRequest:
     def new_run_id(self) -> UUID:
         return self.replay.run_id if self.replay else _time_ordered_uuid()
 
-    def as_call(
-        self, access: RoomAccess, run_id: UUID, table_ids: tuple[str, ...], **context: Any
-    ) -> str:
+    def as_call(self, access: RoomAccess, run_id: UUID, table_ids: tuple[str, ...], **context: Any) -> str:
         """The JSON that the database's side of the write path takes: mostly a `Run` row."""
         return exact_json.dumps(
             {

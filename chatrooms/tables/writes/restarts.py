@@ -21,9 +21,7 @@ def restarts(
     service: Callable[Concatenate[RoomAccess, _Arguments], _Result],
 ) -> Callable[Concatenate[RoomAccess, _Arguments], _Result]:
     @wraps(service)
-    def restarting(
-        access: RoomAccess, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs
-    ) -> _Result:
+    def restarting(access: RoomAccess, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
         for _ in range(_ATTEMPTS):
             try:
                 return service(access, *args, **kwargs)

@@ -20,7 +20,9 @@ def set_watch(
 ) -> None:
     """Call inside a `schema_change` of the table, with a condition that compiles in `plans.change_scope`."""
     table = snapshot.get_table(str(table_id))
-    Watch(watch_id, table.id, operation=op, condition=condition or "", handler=handler, payload=payload).save()
+    Watch(
+        watch_id, table.id, snapshot.room_id, operation=op, condition=condition or "", handler=handler, payload=payload
+    ).save()
 
 
 def remove_watch(watch_id: UUID) -> None:

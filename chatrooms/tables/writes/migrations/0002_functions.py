@@ -158,12 +158,10 @@ FUNCTIONS = "writes_lock, writes_open, writes_log, writes_changes, writes_record
 
 
 class Migration(migrations.Migration):
-    dependencies = (("writes", "0001_initial"),)
+    dependencies = [("writes", "0001_initial")]
 
-    operations = (
+    operations = [
         migrations.RunSQL("CREATE SCHEMA programs", "DROP SCHEMA programs CASCADE"),
         migrations.RunSQL("CREATE SEQUENCE writes_run_number", "DROP SEQUENCE writes_run_number"),
-        migrations.RunSQL(
-            [LOCK, OPEN, LOG, CHANGES, RECORD, FIRST_CHANGES], f"DROP FUNCTION {FUNCTIONS} CASCADE"
-        ),
-    )
+        migrations.RunSQL([LOCK, OPEN, LOG, CHANGES, RECORD, FIRST_CHANGES], f"DROP FUNCTION {FUNCTIONS} CASCADE"),
+    ]
