@@ -1,0 +1,146 @@
+"""Walks a syntax tree once: resolves names, checks types and emits SQL."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from decimal import Decimal
+
+from chatrooms.expressions import comparisons, fields, functions, operators, sql, types
+from chatrooms.expressions.context import Context
+from chatrooms.expressions.conversion import alike, list_of
+from chatrooms.expressions.nodes import (
+    Binary,
+    Call,
+    Field,
+    ListOf,
+    Literal,
+    Node,
+    Unary,
+    Variable,
+    Word,
+)
+from chatrooms.expressions.printer import field_text, text_literal
+from chatrooms.expressions.problems import ProblemError, did_you_mean
+from chatrooms.expressions.values import FAILED, Term, Value
+
+_LARGEST_INTEGER = 2**63 - 1
+
+_OPERATORS = {
+    **dict.fromkeys("+-*/%", operators.arithmetic),
+    **dict.fromkeys(("=", "!=", "<", "<=", ">", ">="), comparisons.comparison),
+    **dict.fromkeys(("in", "not in"), comparisons.membership),
+    **dict.fromkeys(("and", "or"), operators.logic),
+    "&": operators.join,
+}
+
+
+class Checker(Context):
+    def visit(self, node: Node) -> Term:
+        try:
+            self.expansion.enter()
+            return replace(self._term(node), node=node)
+        except ProblemError as error:
+            start = node.dot + 1 if isinstance(node, Field) else node.start
+            self.problems.append(replace(error.problem, start=start, end=node.end))
+            return FAILED
+        finally:
+            self.expansion.leave()
+
+    def _term(self, node: Node) -> Term:
+        match node:
+            case Literal():
+                return _literal(node)
+            case Variable(name):
+                return self._variable(name)
+            case Word(text):
+                raise ProblemError("bare_word", f"`{text}` is a bare word.", self._word_hint(text))
+            case Field():
+                return self._field(node)
+            case ListOf(items):
+                return self._list([self.value_of(item) for item in items])
+            case Call():
+                return functions.call(self, node)
+            case Unary("not"):
+                return operators.negation(self, node)
+            case Unary():
+                return operators.minus(self, node)
+        assert isinstance(node, Binary)
+        return _OPERATORS[node.operator](self, node)
+
+    def _variable(self, name: str) -> Term:
+        found = self.scope.variables.get(name)
+        if isinstance(found, Mapping):
+            hint = did_you_mean("", (f"${name}{field_text(each)}" for each in found))
+            raise ProblemError("type_mismatch", f"${name} needs a field.", hint)
+        if found is None and name in ("now", "today"):
+            found = self.now if name == "now" else sql.local_date(self.now, self.time_zone)
+        if found is None:
+            raise ProblemError(
+                "unknown_variable", f"There is no ${name} here.", self._reference_hint(name)
+            )
+        self.usage.references.add((name,))
+        return _term_of(found)
+
+    def _field(self, node: Field) -> Term:
+        name = node.subject.name if isinstance(node.subject, Variable) else ""
+        group = self.scope.variables.get(name)
+        if not isinstance(group, Mapping):
+            term = fields.read(self, self.value_of(node.subject), node)
+            if name:
+                self.usage.references.add((name, term.column[1] if term.column else node.name))
+            return term
+        if node.name not in group:
+            message = f"${name} has no field '{node.name}'."
+            raise ProblemError("unknown_field", message, did_you_mean(node.name, group))
+        self.usage.references.add((name, node.name))
+        return _term_of(group[node.name])
+
+    def _list(self, elements: list[Term]) -> Term:
+        item, converted = alike(self, elements)
+        if isinstance(item, types.ListType):
+            raise ProblemError("type_mismatch", "A list cannot hold lists.", "Use concat(a, b).")
+        return list_of(item, converted)
+
+    def _references(self) -> dict[str, str]:
+        """How to write each thing in scope, by its own short name."""
+        written = {name: f"${name}" for name in ("now", "today", *self.scope.variables)}
+        for name, found in self.scope.variables.items():
+            for field in self._field_names(name, found):
+                written.setdefault(field, f"${name}{field_text(field)}")
+        return {name.casefold(): reference for name, reference in written.items()}
+
+    def _field_names(self, name: str, found: Value | Mapping[str, Value]) -> list[str]:
+        if isinstance(found, Mapping):
+            return list(found)
+        if name == "row" and isinstance(found.type, types.RowType):
+            return [column.name for column in self.schema.table(found.type.table_id).columns]
+        return []
+
+    def _reference_hint(self, name: str) -> str | None:
+        if reference := self._references().get(name.casefold()):
+            return f"Did you mean {reference}?"
+        return did_you_mean(f"${name}", (f"${n}" for n in (*self.scope.variables, "now", "today")))
+
+    def _word_hint(self, word: str) -> str:
+        as_text = f"For text, write {text_literal(word)}."
+        reference = self._references().get(word.casefold())
+        return f"Did you mean {reference}? {as_text}" if reference else as_text
+
+
+def _term_of(value: Value) -> Term:
+    # `::` binds tighter than any operator that the caller's SQL might hold.
+    operand = value.sql if sql.is_cheap(value.sql) else f"({value.sql})"
+    return Term(operand, value.type, value.required)
+
+
+def _literal(node: Literal) -> Term:
+    match node.value:
+        case None | "":
+            return Term("NULL::text", types.NULL)
+        case bool(truth):
+            return Term(str(truth).lower(), types.BOOLEAN, True)
+        case str(text):
+            return Term(f"{sql.quote(text)}::text", types.TEXT, True, choices=(node,))
+        case int(number) if number <= _LARGEST_INTEGER:
+            return Term(f"{number}::bigint", types.INTEGER, True)
+    digits = format(Decimal(node.value), "f")
+    return Term(f"{digits}::numeric", types.DecimalType(len(digits.partition(".")[2])), True)

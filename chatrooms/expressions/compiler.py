@@ -1,0 +1,153 @@
+"""The compiler's entry points. They report problems in their result and never raise."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from decimal import Decimal
+
+from chatrooms.expressions import fields, limits, sql, types
+from chatrooms.expressions.checker import Checker
+from chatrooms.expressions.context import Context
+from chatrooms.expressions.conversion import as_text, check_options, convert
+from chatrooms.expressions.nodes import Field, Node, Variable
+from chatrooms.expressions.parser import parse
+from chatrooms.expressions.printer import apply_edits, field_text, literal_text
+from chatrooms.expressions.problems import Problem, ProblemError
+from chatrooms.expressions.schema import Column, Schema, Table
+from chatrooms.expressions.templates import Hole, split_template
+from chatrooms.expressions.values import FAILED, Compiled, Scope, Term, Usage, Value
+
+Source = str | int | float | Decimal | bool | None
+
+
+def compile_expression(
+    source: Source, scope: Scope, into: types.Type | Column | None = None
+) -> Compiled:
+    """A value, converted to ``into``. Going into a column also rounds it to that scale."""
+
+    def value(context: Context, node: Node) -> Term:
+        term = context.value_of(node)
+        if isinstance(into, Column):
+            return _for_column(context, term, into)
+        if into is None:
+            return term
+        check_options(context, term, into)
+        return convert(context, term, into)
+
+    return _compile(source, scope, value)
+
+
+def compile_condition(source: Source, scope: Scope) -> Compiled:
+    """A condition for WHERE, IF or WHEN, where NULL means false."""
+    return _compile(
+        source, scope, lambda context, node: convert(context, context.visit(node), types.BOOLEAN)
+    )
+
+
+def compile_template(text: str, scope: Scope) -> Compiled:
+    """A message with ``{expression}`` holes. Its SQL is never NULL."""
+    try:
+        pieces = split_template(text)
+    except ProblemError as error:
+        return Compiled(FAILED, text, (error.problem,), Usage())
+    parts, edits, usage = ["''"], [], Usage()
+    problems: list[Problem] = []
+    for piece in pieces:
+        if not isinstance(piece, Hole):
+            parts.append(sql.quote(piece))
+            continue
+        hole = _compile(piece.text, scope, lambda c, node: as_text(c, c.value_of(node)))
+        parts.append(hole.sql)
+        edits.append((piece.start, piece.start + len(piece.text), hole.stored))
+        usage |= hole.usage
+        problems += [
+            replace(each, start=each.start + piece.start, end=each.end + piece.start)
+            for each in hole.problems
+        ]
+    message = Term(f"array_to_string(ARRAY[{', '.join(parts)}], '')", types.TEXT, True)
+    return Compiled(message, apply_edits(text, edits), tuple(problems), usage)
+
+
+def compile_column(
+    schema: Schema, table: Table, column: Column, row_sql: str = "t", now_sql: str | None = None
+) -> Compiled:
+    """A column of the row ``row_sql``. For a computed one, the usage is what it depends on."""
+    variables = {"now": Value(now_sql, types.DATETIME, True)} if now_sql else {}
+    context: Context = Checker(Scope(schema, variables))
+    if not column.is_computed:
+        term = fields.read_column(context, table, column, Value(row_sql, table.row_type, True))
+        return _result(context, term, "")
+    context = fields.computing(context, table, row_sql)
+    return _result(context, fields.compute(context, table, column), column.expression or "")
+
+
+def column_type(schema: Schema, table: Table, column: Column) -> types.Type:
+    return compile_column(schema, table, column).type
+
+
+def read_field(value: Value, name: str, scope: Scope) -> Compiled:
+    """``.name`` of a row, link, object or list. ``id`` is the record's own id."""
+    written = ".id" if name == "id" else field_text(name)
+    return compile_expression(f"$row{written}", scope.bind("row", value))
+
+
+def assignment(variable_sql: str, compiled: Compiled) -> str:
+    """A PL/pgSQL statement. It appends in place only when the statement holds no subquery."""
+    if compiled.term.appended:
+        items, item = compiled.term.appended
+        if items.sql == variable_sql and compiled.sql.startswith("array_append("):
+            return (
+                f"DECLARE _item {item.type.sql} := {item.sql}; "
+                f"BEGIN {variable_sql} := array_append({variable_sql}, _item); END;"
+            )
+    return f"{variable_sql} := {compiled.sql};"
+
+
+def _compile(source: Source, scope: Scope, build: Callable[[Context, Node], Term]) -> Compiled:
+    text = source if isinstance(source, str) else _json_literal(source)
+    try:
+        node = parse(text)
+    except ProblemError as error:
+        return Compiled(FAILED, text, (error.problem,), Usage())
+    context = Checker(scope)
+    return replace(_result(context, build(context, node), text), reference=_reference(node))
+
+
+def _result(context: Context, term: Term, text: str) -> Compiled:
+    distinct = {problem.message: problem for problem in reversed(context.problems)}
+    problems = tuple(sorted(distinct.values(), key=lambda problem: problem.start))
+    return Compiled(term, apply_edits(text, context.edits), problems, context.usage)
+
+
+def _json_literal(value: int | float | Decimal | bool | None) -> str:
+    if not isinstance(value, float | Decimal):
+        return literal_text(value)
+    number = Decimal(str(value))
+    # Spelled out, 1e999999999 would take a gigabyte. Either form is refused.
+    return literal_text(number) if abs(number.adjusted()) <= limits.MAX_DIGITS else str(number)
+
+
+def _reference(node: Node) -> tuple[str, ...] | None:
+    if isinstance(node, Variable):
+        return (node.name,)
+    if isinstance(node, Field) and (subject := _reference(node.subject)):
+        return (*subject, node.name)
+    return None
+
+
+def _for_column(context: Context, term: Term, column: Column) -> Term:
+    if not column.is_writable:
+        return context.report(term.node, "read_only_column", f"{column.name} is read-only.")
+    target = context.schema.stored_type(column)
+    check_options(context, term, target)
+    converted = convert(context, term, target)
+    if converted.type == types.UNKNOWN:
+        return converted
+    if isinstance(target, types.DecimalType):
+        return Term(f"round({converted.sql}, {target.scale})", target, converted.required)
+    if isinstance(target, types.ListType):
+        chosen = (
+            f"SELECT _i.item FROM unnest({converted.sql}) WITH ORDINALITY _i(item, position) "
+            "WHERE _i.item IS NOT NULL GROUP BY _i.item ORDER BY min(_i.position)"
+        )
+        return Term(f"nullif(ARRAY({chosen}), ARRAY[]::text[])", target)
+    return converted

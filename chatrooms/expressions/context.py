@@ -1,0 +1,137 @@
+"""The state of one compilation, and the rules that depend on its mode."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from textwrap import shorten
+
+from chatrooms.expressions import sql
+from chatrooms.expressions.limits import MAX_EXPANDED_DEPTH, MAX_EXPANDED_PARTS
+from chatrooms.expressions.nodes import Node
+from chatrooms.expressions.printer import Edit, display, print_expression
+from chatrooms.expressions.problems import Problem, ProblemError
+from chatrooms.expressions.schema import Schema
+from chatrooms.expressions.types import BOOLEAN, DATETIME, Type
+from chatrooms.expressions.values import FAILED, Scope, Term, Usage, Value
+
+
+@dataclass
+class Expansion:
+    """Shared by an expression and the computed columns that it reads."""
+
+    aliases: int = 0
+    parts: int = 0
+    depth: int = 0
+    open_columns: list[str] = field(default_factory=list)
+
+    def enter(self) -> None:
+        """Counts one more part, one level down. Raises ProblemError past a limit."""
+        self.parts += 1
+        self.depth += 1
+        if self.parts > MAX_EXPANDED_PARTS or self.depth > MAX_EXPANDED_DEPTH:
+            raise ProblemError(
+                "limit_exceeded",
+                f"With the computed columns that it reads, an expression may have at most "
+                f"{MAX_EXPANDED_PARTS:,} parts, nested {MAX_EXPANDED_DEPTH} deep.",
+                "Store an intermediate result in an ordinary column.",
+            )
+
+    def leave(self) -> None:
+        self.depth -= 1
+
+
+class Context(ABC):
+    def __init__(self, scope: Scope, expansion: Expansion | None = None) -> None:
+        self.scope = scope
+        self.expansion = expansion or Expansion()
+        self.problems: list[Problem] = []
+        self.usage = Usage()
+        self.edits: list[Edit] = []
+
+    @abstractmethod
+    def visit(self, node: Node) -> Term:
+        """Checks a node and gives its SQL. After a problem, its type is unknown."""
+
+    @property
+    def schema(self) -> Schema:
+        return self.scope.schema
+
+    @property
+    def time_zone(self) -> str:
+        return self.schema.time_zone
+
+    @property
+    def now(self) -> Value:
+        given = self.scope.variables.get("now")
+        return given if isinstance(given, Value) else Value("statement_timestamp()", DATETIME, True)
+
+    def value_of(self, node: Node) -> Term:
+        """As ``visit``, but a condition is true or false, never NULL."""
+        term = self.visit(node)
+        return Term(f"({term.sql} IS TRUE)", BOOLEAN, True, node) if term.loose else term
+
+    def per_item(self, node: Node, item: Value) -> Term:
+        outer, self.scope = self.scope, self.scope.bind("item", item)
+        try:
+            return self.value_of(node)
+        finally:
+            self.scope = outer
+
+    def report(self, node: Node, error: str, message: str, hint: str | None = None) -> Term:
+        self.problems.append(Problem(error, message, hint, node.start, node.end))
+        return FAILED
+
+    def mismatch(self, term: Term, expected: object, hint: str | None = None) -> Term:
+        message = f"Expected {expected}, but {self.quoted(term.node)} is {term.type}."
+        return self.report(term.node, "type_mismatch", message, hint)
+
+    def quoted(self, node: Node) -> str:
+        """The node as its author would write it now, for a message."""
+        if type(node) is Node:
+            return "the value"
+        return f"`{shorten(display(print_expression(node), self.schema), 120, placeholder='…')}`"
+
+    def alias(self) -> str:
+        self.expansion.aliases += 1
+        return f"_e{self.expansion.aliases}"
+
+    def once(self, value: Value, use: Callable[[str], str]) -> str:
+        """SQL that mentions a value several times but works it out once."""
+        if sql.is_cheap(value.sql):
+            return use(value.sql)
+        alias = self.alias()
+        return f"(SELECT {use(f'{alias}.item')} FROM (SELECT {value.sql} AS item OFFSET 0) {alias})"
+
+    def operand(self, term: Term) -> Term:
+        """An operand of arithmetic: in strict mode, an empty one stops the run."""
+        if term.required or not self.scope.strict:
+            return term
+        subject = self.quoted(term.node)
+        if term.column:
+            table, column = self.schema.columns_by_id[term.column[1]]
+            subject = f"{column.name} in {table.name}"
+        message = f"{subject} is empty, so it cannot be used in a calculation."
+        failure = sql.fail("empty_operand", message, term.type)
+        return replace(term, sql=f"coalesce({term.sql}, {failure})", required=True)
+
+    def answer(self, result: str, type: Type, reason: str, code: str = "arithmetic_error") -> Term:
+        """A result that is NULL when there is no answer: in strict mode, that stops the run."""
+        if not self.scope.strict:
+            return Term(result, type)
+        return Term(f"coalesce({result}, {sql.fail(code, reason, type)})", type, True)
+
+    def reading(
+        self,
+        text: Term,
+        read: Callable[[str], str],
+        type: Type,
+        code: str = "arithmetic_error",
+    ) -> Term:
+        """Text read as another type. Empty text stays empty; unreadable text has no answer."""
+        if not self.scope.strict:
+            return Term(read(text.sql), type)
+        failure = sql.fail(code, f"{self.quoted(text.node)} cannot be read as {type}.", type)
+        checked = self.once(
+            text, lambda it: f"(CASE WHEN {it} IS NOT NULL THEN coalesce({read(it)}, {failure}) END)"
+        )
+        return Term(checked, type, text.required)

@@ -1,0 +1,195 @@
+"""``.field`` on rows, links, users, objects and lists; computed columns and rollups."""
+
+from dataclasses import replace
+
+from chatrooms.expressions import forms, sql, types
+from chatrooms.expressions.context import Context
+from chatrooms.expressions.functions import FUNCTIONS, apply
+from chatrooms.expressions.nodes import Field, Node
+from chatrooms.expressions.parser import parse
+from chatrooms.expressions.problems import ProblemError, did_you_mean
+from chatrooms.expressions.schema import Column, Rollup, Table
+from chatrooms.expressions.values import FAILED, Scope, Term, Value
+
+ROLLUP_FUNCTIONS = ("sum", "count", "avg", "min", "max")
+
+_USER_FIELDS = ("id", "name", "role", "department")
+_ROLES = types.TextType(("member", "department_manager", "company_manager"))
+
+
+def read(context: Context, subject: Term, node: Field) -> Term:
+    """Raises ProblemError."""
+    match subject.type:
+        case types.UnknownType():
+            return FAILED
+        case types.NullType():
+            # A variable that starts as null has its real type once its `set`s are counted.
+            return Term("NULL::text", types.NULL)
+        case types.ListType():
+            return _of_each(context, subject, node)
+        case types.RowType(table_id=table_id) | types.LinkType(table_id=table_id):
+            return _of_record(context, subject, context.schema.table(table_id), node)
+        case types.ObjectType():
+            return _of_object(subject, subject.type, node.name)
+        case types.UserType():
+            return _of_user(subject, node.name)
+    hint = f"Did you mean {node.name}(…)?" if node.name in FUNCTIONS else None
+    message = f"{context.quoted(node.subject)} is {subject.type}, which has no fields."
+    raise ProblemError("unknown_field", message, hint)
+
+
+def read_column(context: Context, table: Table, column: Column, row: Value) -> Term:
+    """A column of a row. Raises ProblemError when its own definition is broken."""
+    context.usage.read(table.id, column.id)
+    key = (table.id, column.id)
+    if not column.is_computed:
+        stored = context.schema.stored_type(column)
+        if stored == types.ATTACHMENT:
+            stored = types.AttachmentType(frozenset([key]))
+        required = row.required and column.required
+        return Term(sql.member(row.sql, column.id), stored, required, column=key)
+
+    is_cheap = sql.is_cheap(row.sql)
+    alias = "" if is_cheap else context.alias()
+    source = row.sql if is_cheap else f"{alias}.item"
+    inner = computing(context, table, source)
+    result = compute(inner, table, column)
+    if inner.problems:
+        problem = inner.problems[0]
+        is_about_all = problem.error in ("cycle", "limit_exceeded")
+        prefix = "" if is_about_all else f"The computed column {column.name} is broken: "
+        raise ProblemError(problem.error, prefix + problem.message, problem.hint)
+    context.usage.all_tables |= inner.usage.all_tables
+    context.usage.all_columns |= inner.usage.all_columns
+    value = result.sql
+    if not row.required:
+        value = f"(CASE WHEN {sql.member(source, 'id')} IS NOT NULL THEN {value} END)"
+    if not is_cheap:
+        value = f"(SELECT {value} FROM (SELECT {row.sql} AS item OFFSET 0) {alias})"
+    return Term(value, result.type, column=key)
+
+
+def computing(context: Context, table: Table, row_sql: str) -> Context:
+    """The context of a computed column: lenient, and the same for every reader."""
+    variables = {"row": Value(row_sql, table.row_type, True), "now": context.now}
+    return type(context)(Scope(context.schema, variables), context.expansion)
+
+
+def compute(context: Context, table: Table, column: Column) -> Term:
+    """A computed column's own expression or rollup, in a context from ``computing``."""
+    opened = context.expansion.open_columns
+    if column.id in opened:
+        loop = [*opened[opened.index(column.id) :], column.id]
+        names = " → ".join(context.schema.columns_by_id[each][1].name for each in loop)
+        return context.report(Node(), "cycle", f"A column cannot depend on itself: {names}.")
+    opened.append(column.id)
+    try:
+        context.expansion.enter()
+        if column.rollup:
+            return _rollup(context, table, column.rollup)
+        result = context.value_of(parse(column.expression or ""))
+        return _publishable(context, result)
+    except ProblemError as error:
+        context.problems.append(error.problem)
+        return FAILED
+    finally:
+        context.expansion.leave()
+        opened.pop()
+
+
+def _publishable(context: Context, result: Term) -> Term:
+    item = result.type.item if isinstance(result.type, types.ListType) else result.type
+    if isinstance(item, types.AttachmentType):
+        return context.mismatch(result, "a value other than files", "Try is_empty(…).")
+    if not isinstance(item, types.RowType):
+        return result
+    if isinstance(result.type, types.ListType):
+        return sql.map_items(result, lambda row: Value(sql.identity(row), item.link))
+    return Term(sql.identity(result), item.link)
+
+
+def _rollup(context: Context, table: Table, rollup: Rollup) -> Term:
+    if rollup.function not in ROLLUP_FUNCTIONS:
+        hint = did_you_mean(rollup.function, ROLLUP_FUNCTIONS)
+        raise ProblemError("unknown_function", f"A rollup cannot use '{rollup.function}'.", hint)
+    source = context.schema.table(rollup.table_id)
+    link = source.column(rollup.link_id)
+    if link.link_table_id != table.id:
+        message = f"{link.name} in {source.name} is not a link to {table.name}."
+        raise ProblemError("type_mismatch", message)
+    if rollup.column_id is None and rollup.function != "count":
+        raise ProblemError("type_mismatch", f"A rollup of {rollup.function} needs a column.")
+    context.usage.read(source.id, link.id)
+    context.usage.links.add((source.id, link.id))
+
+    alias, row = context.alias(), context.scope.variables["row"]
+    assert isinstance(row, Value)
+    item = Term(f"{alias}.id", types.INTEGER)
+    if rollup.column_id:
+        column = source.column(rollup.column_id)
+        item = read_column(context, source, column, Value(alias, source.row_type, True))
+    query = (
+        f"SELECT {item.sql} AS item FROM {source.relation} {alias} "
+        f"WHERE {alias}.{link.id} = {sql.identity(row)}"
+    )
+    if rollup.function == "count":
+        return Term(f"(SELECT count(_i.item) FROM ({query}) _i)", types.INTEGER, True)
+    if isinstance(item.type, types.ListType):
+        return context.mismatch(item, "a column of single values")
+    return apply(context, FUNCTIONS[rollup.function], [sql.list_from_query(query, item.type)])
+
+
+def _of_each(context: Context, items: Term, node: Field) -> Term:
+    if node.name in ("count", "length", "size") and not _has_field(context, items, node):
+        raise ProblemError("unknown_field", f"A list has no .{node.name}.", "Write count(list).")
+
+    def of_item(item: Term) -> Term:
+        return read(context, replace(item, column=items.column), node)
+
+    result = sql.map_items(items, of_item, context.alias())
+    return FAILED if sql.item_type(result) == types.UNKNOWN else result
+
+
+def _has_field(context: Context, items: Term, node: Field) -> bool:
+    match sql.item_type(items):
+        case types.RowType(table_id=table_id) | types.LinkType(table_id=table_id):
+            return any(each.name == node.name for each in context.schema.table(table_id).columns)
+        case types.ObjectType(fields=fields):
+            return node.name in dict(fields)
+    return sql.item_type(items) == types.NULL
+
+
+def _of_record(context: Context, record: Term, table: Table, node: Field) -> Term:
+    if node.name == "id" and not node.bracketed:
+        return Term(sql.identity(record), types.INTEGER, record.required)
+    readable = context.scope.readable
+    is_link = isinstance(record.type, types.LinkType)
+    if is_link and readable is not None and table.id not in readable:
+        raise ProblemError("forbidden", "You may not read the table that this link leads to.")
+    column = table.column(node.name)
+    context.edits.append((node.dot, node.end, f".{column.id}"))
+    if not is_link:
+        return read_column(context, table, column, record)
+    if record.column:
+        context.usage.links.add(record.column)
+    alias = context.alias()
+    value = read_column(context, table, column, Value(alias, table.row_type, True))
+    found = f"FROM {table.relation} {alias} WHERE {alias}.id = {sql.index_key(record.sql)}"
+    return Term(f"(SELECT {value.sql} {found})", value.type, column=value.column)
+
+
+def _of_object(subject: Term, shape: types.ObjectType, name: str) -> Term:
+    fields = dict(shape.fields)
+    if name not in fields:
+        raise ProblemError("unknown_field", f"There is no field '{name}'.", did_you_mean(name, fields))
+    found = fields[name]
+    required = subject.required and name in shape.required
+    return Term(forms.json_field(subject.sql, name, found), found, required)
+
+
+def _of_user(user: Term, name: str) -> Term:
+    if name not in _USER_FIELDS:
+        raise ProblemError("unknown_field", f"A user has no .{name}.", did_you_mean(name, _USER_FIELDS))
+    if name == "id":
+        return Term(f"{user.sql}::text", types.TEXT, user.required)
+    return Term(sql.user_field(user.sql, name), _ROLES if name == "role" else types.TEXT)

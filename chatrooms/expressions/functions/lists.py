@@ -1,0 +1,159 @@
+"""Lists. A multi-select is one, and so is a field of a list of rows or objects."""
+
+from dataclasses import replace
+
+from chatrooms.expressions import forms, sql, types
+from chatrooms.expressions.comparisons import comparable, is_ordered
+from chatrooms.expressions.context import Context
+from chatrooms.expressions.conversion import alike, as_text, check_options, convert, list_of
+from chatrooms.expressions.functions.registry import ANY, INTEGER, LIST, PER_ITEM, TEXT, function
+from chatrooms.expressions.nodes import Node
+from chatrooms.expressions.values import FAILED, Term
+
+
+@function("count(list)", LIST, summary="How many items it has.", example=("count([1, null])", "2"))
+def count(context: Context, items: Term) -> Term:
+    return Term(f"coalesce(cardinality({items.sql}), 0)::bigint", types.INTEGER, True)
+
+
+@function("first(list)", LIST, summary="Its first item, or empty.", example=("first([4, 5])", "4"))
+def _first(context: Context, items: Term) -> Term:
+    return Term(f"({items.sql})[1]", sql.item_type(items))
+
+
+@function("last(list)", LIST, summary="Its last item, or empty.", example=("last([4, 5])", "5"))
+def _last(context: Context, items: Term) -> Term:
+    return Term(context.once(items, lambda it: f"({it})[cardinality({it})]"), sql.item_type(items))
+
+
+@function(
+    "at(list, position)", LIST, INTEGER,
+    summary="The item at a position from 1, or empty when there is none.",
+    example=("at([4, 5], 2)", "5"),
+)
+def _at(context: Context, items: Term, position: Term) -> Term:
+    return Term(f"({items.sql})[expr.clamp({position.sql})]", sql.item_type(items))
+
+
+@function(
+    "sort(list, key?)", LIST, PER_ITEM,
+    summary="In ascending order of the items, or of `key` for each `$item`. Empty values go last.",
+    example=("sort([2, 3, 1], -$item)", "[3, 2, 1]"),
+)
+def _sort(context: Context, items: Term, key: Node | None = None) -> Term:
+    alias, item = _item(context, items)
+    order = context.per_item(key, item) if key else item
+    is_record = isinstance(order.type, types.RowType | types.LinkType)
+    if not (is_ordered(order.type) or is_record or order.type in (types.BOOLEAN, types.UNKNOWN)):
+        hint = "Give a key, such as sort($lines, $item.qty)."
+        return context.mismatch(order if key else items, "numbers, text or dates to sort by", hint)
+    return _reordered(items, alias, f"ORDER BY {sql.identity(order)}, {alias}.position")
+
+
+@function("reverse(list)", LIST, summary="In the opposite order.", example=("reverse([1, 2])", "[2, 1]"))
+def _reverse(context: Context, items: Term) -> Term:
+    return _reordered(items, "_i", "ORDER BY _i.position DESC")
+
+
+@function(
+    "distinct(list)", LIST,
+    summary="Each value once, in order of first appearance.",
+    example=("distinct([2, 1, 2])", "[2, 1]"),
+)
+def _distinct(context: Context, items: Term) -> Term:
+    key = sql.identity(Term("_i.item", sql.item_type(items)))
+    firsts = f"SELECT DISTINCT ON ({key}) _i.* FROM {_numbered(items)} _i ORDER BY {key}, _i.position"
+    query = f"SELECT _i.item FROM ({firsts}) _i ORDER BY _i.position"
+    return sql.list_from_query(query, sql.item_type(items))
+
+
+@function(
+    "append(list, item)", LIST, ANY,
+    summary="The list with one more item at its end.",
+    example=("append([1], 2)", "[1, 2]"),
+)
+def _append(context: Context, items: Term, item: Term) -> Term:
+    if isinstance(item.type, types.ListType):
+        return context.mismatch(item, "one item", "Join two lists with concat(a, b).")
+    check_options(context, item, items.type)
+    common, (_, item) = alike(context, [Term("NULL", sql.item_type(items), node=items.node), item])
+    items = FAILED if common == types.UNKNOWN else convert(context, items, types.ListType(common))
+    appended = f"array_append({items.sql}, {item.sql})"
+    return Term(appended, items.type, choices=items.choices + item.choices, appended=(items, item))
+
+
+@function(
+    "remove(list, item)", LIST, ANY,
+    summary="The list without any item that equals this one.",
+    example=("remove([1, 2, 1], 1)", "[2]"),
+)
+def _remove(context: Context, items: Term, unwanted: Term) -> Term:
+    alias, item = _item(context, items)
+    sides = comparable(context, replace(item, node=items.node), unwanted)
+    return _kept(items, alias, f"({sides[0]} = {sides[1]}) IS NOT TRUE") if sides else FAILED
+
+
+@function(
+    "concat(a, b, …)", ANY, ANY,
+    summary="Lists, one after another. Text is joined with `&` instead.",
+    example=("concat([1], [2, 3])", "[1, 2, 3]"),
+)
+def _concat(context: Context, *lists: Term) -> Term:
+    for each in lists:
+        if not isinstance(each.type, types.ListType | types.NullType):
+            return context.mismatch(each, "a list", "Join text with &, such as a & ' ' & b.")
+    common, converted = alike(context, [list_of(types.NULL, []), *lists])
+    joined = " || ".join(each.sql for each in converted[1:])
+    return Term(f"({joined})", common, choices=sum((each.choices for each in converted), ()))
+
+
+@function(
+    "join(list, separator)", LIST, TEXT,
+    summary="The items as one text. Empty ones are skipped.",
+    example=("join(['a', 'b'], ' / ')", "'a / b'"),
+)
+def _join(context: Context, items: Term, separator: Term) -> Term:
+    if as_text(context, items).type == types.UNKNOWN:
+        return FAILED
+    return Term(forms.joined(items, separator.sql, context.time_zone), types.TEXT)
+
+
+@function(
+    "filter(list, condition)", LIST, PER_ITEM,
+    summary="The items for which the condition is true. `$item` is the item.",
+    example=("filter([1, 2, 3], $item > 1)", "[2, 3]"),
+)
+def _filter(context: Context, items: Term, condition: Node) -> Term:
+    alias, item = _item(context, items)
+    return _kept(items, alias, convert(context, context.per_item(condition, item), types.BOOLEAN).sql)
+
+
+@function(
+    "map(list, value)", LIST, PER_ITEM,
+    summary="The value for each `$item`. Values that are lists are joined into one.",
+    example=("map([1, 2], $item * 10)", "[10, 20]"),
+)
+def _map(context: Context, items: Term, value: Node) -> Term:
+    mapped = sql.map_items(items, lambda item: context.per_item(value, item), context.alias())
+    return FAILED if sql.item_type(mapped) == types.UNKNOWN else mapped
+
+
+def _item(context: Context, items: Term) -> tuple[str, Term]:
+    alias = context.alias()
+    return alias, Term(f"{alias}.item", sql.item_type(items))
+
+
+def _kept(items: Term, alias: str, condition_sql: str) -> Term:
+    # OFFSET stops the planner from testing this condition before an earlier filter's.
+    source = f"({sql.items_query(items)}) _i OFFSET 0"
+    query = f"SELECT {alias}.item FROM (SELECT _i.item FROM {source}) {alias} WHERE {condition_sql}"
+    return sql.list_from_query(query, sql.item_type(items))
+
+
+def _numbered(items: Term) -> str:
+    return f"(SELECT _i.item, row_number() OVER () AS position FROM ({sql.items_query(items)}) _i)"
+
+
+def _reordered(items: Term, alias: str, order_sql: str) -> Term:
+    query = f"SELECT {alias}.item FROM {_numbered(items)} {alias} {order_sql}"
+    return sql.list_from_query(query, sql.item_type(items))

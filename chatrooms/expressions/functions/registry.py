@@ -1,0 +1,140 @@
+"""One definition per function, from which its checks, SQL and documentation follow."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from chatrooms.expressions import types
+from chatrooms.expressions.context import Context
+from chatrooms.expressions.conversion import MOMENTS, conversion_hint, convert, moment_literal
+from chatrooms.expressions.nodes import Call, Node
+from chatrooms.expressions.operators import is_number
+from chatrooms.expressions.problems import ProblemError, did_you_mean
+from chatrooms.expressions.values import FAILED, Term
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What a parameter takes. A ``null`` argument becomes the ``usual`` type."""
+
+    description: str
+    accepts: Callable[[types.Type], bool]
+    usual: types.Type
+
+
+ANY = Kind("any value", lambda _: True, types.NULL)
+CONDITION = Kind("a condition", lambda type: type == types.BOOLEAN, types.BOOLEAN)
+TEXT = Kind("text", lambda type: isinstance(type, types.TextType), types.TEXT)
+INTEGER = Kind("an integer", lambda type: type == types.INTEGER, types.INTEGER)
+NUMBER = Kind("a number", is_number, types.INTEGER)
+MOMENT = Kind("a date or datetime", lambda type: type in MOMENTS, types.DATE)
+LIST = Kind("a list", lambda type: isinstance(type, types.ListType), types.ListType(types.NULL))
+# Reaches the function as syntax, for it to compile with `$item` in scope.
+PER_ITEM = Kind("an expression of $item", lambda _: True, types.NULL)
+
+
+@dataclass(frozen=True)
+class Function:
+    """In ``signature``, ``name?`` is optional and a final ``…`` repeats the last parameter."""
+
+    signature: str
+    kinds: tuple[Kind, ...]
+    summary: str
+    example: str
+    result: str
+    build: Callable[..., Term]
+
+    @property
+    def name(self) -> str:
+        return self.signature.partition("(")[0]
+
+    @property
+    def family(self) -> str:
+        return self.build.__module__.rpartition(".")[2]
+
+    def takes(self, count: int) -> bool:
+        least = len(self.kinds) - self.signature.count("?")
+        return count >= least and (count <= len(self.kinds) or "…" in self.signature)
+
+    def kind_at(self, position: int) -> Kind:
+        return self.kinds[min(position, len(self.kinds) - 1)]
+
+
+FUNCTIONS: dict[str, Function] = {}
+
+# What people call these things elsewhere.
+_KNOWN_AS = {
+    "$now": ("now", "current_timestamp"),
+    "$today": ("today", "current_date"),
+    "len": ("length", "char_length"),
+    "count": ("size",),
+    "coalesce": ("ifnull", "nvl", "default"),
+    "is_empty": ("is_null", "isnull", "isblank", "empty"),
+    "text": ("str", "string", "to_string", "to_char"),
+    "number": ("int", "float", "decimal", "to_number", "value"),
+    "avg": ("average", "mean"),
+    "substring": ("left", "right", "mid", "slice"),
+    "distinct": ("unique",),
+    "count(filter(list, condition)) > 0": ("any", "exists", "some"),
+    "date_diff": ("days_between",),
+    "date_add": ("add_days", "date_sub"),
+    "min": ("least",),
+    "max": ("greatest",),
+}
+
+_Build = TypeVar("_Build", bound=Callable[..., Term])
+
+
+def function(
+    signature: str, *kinds: Kind, summary: str, example: tuple[str, str]
+) -> Callable[[_Build], _Build]:
+    """Registers a function. ``example`` is an expression and its result, both run as a test."""
+
+    def register(build: _Build) -> _Build:
+        entry = Function(signature, kinds, summary, *example, build)
+        FUNCTIONS[entry.name] = entry
+        return build
+
+    return register
+
+
+def call(context: Context, node: Call) -> Term:
+    """Raises ProblemError."""
+    entry = FUNCTIONS.get(node.name)
+    if entry is None:
+        raise ProblemError("unknown_function", f"There is no function {node.name}.", _hint(node.name))
+    if not entry.takes(len(node.arguments)):
+        message = f"{node.name} cannot take {len(node.arguments)} argument(s)."
+        raise ProblemError("wrong_arguments", message, f"Write {entry.signature}.")
+    arguments = [
+        argument if entry.kind_at(position) is PER_ITEM else context.value_of(argument)
+        for position, argument in enumerate(node.arguments)
+    ]
+    return apply(context, entry, arguments)
+
+
+def apply(context: Context, entry: Function, arguments: Sequence[Term | Node]) -> Term:
+    fitted = [
+        fit(context, argument, entry.kind_at(position)) if isinstance(argument, Term) else argument
+        for position, argument in enumerate(arguments)
+    ]
+    if any(isinstance(each, Term) and each.type == types.UNKNOWN for each in fitted):
+        return FAILED
+    return entry.build(context, *fitted)
+
+
+def fit(context: Context, term: Term, kind: Kind) -> Term:
+    if term.type == types.NULL:
+        return convert(context, term, kind.usual)
+    if kind is MOMENT:
+        term = moment_literal(context, term)
+    if term.type == types.UNKNOWN or kind.accepts(term.type):
+        return term
+    return context.mismatch(term, kind.description, conversion_hint(term.type, kind.usual))
+
+
+def _hint(name: str) -> str | None:
+    for ours, theirs in _KNOWN_AS.items():
+        if name in theirs:
+            return f"Write {FUNCTIONS[ours].signature if ours in FUNCTIONS else ours}."
+    return did_you_mean(name, FUNCTIONS)

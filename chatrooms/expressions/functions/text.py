@@ -1,0 +1,116 @@
+"""Text. Comparisons tell upper case from lower, and lengths count characters."""
+
+from chatrooms.expressions import sql, types
+from chatrooms.expressions.comparisons import is_among
+from chatrooms.expressions.context import Context
+from chatrooms.expressions.conversion import as_text
+from chatrooms.expressions.functions.lists import count
+from chatrooms.expressions.functions.registry import ANY, INTEGER, TEXT, fit, function
+from chatrooms.expressions.limits import MAX_REPLACED_CHARACTERS
+from chatrooms.expressions.values import Term
+
+_SPACES = sql.quote(" \t\r\n\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}")
+
+
+@function(
+    "text(value)", ANY,
+    summary="The value as text: a user's name, a row's id, a local time, a list with commas.",
+    example=("text(1.50)", "'1.50'"),
+)
+def _text(context: Context, value: Term) -> Term:
+    return as_text(context, value)
+
+
+@function(
+    "len(text)", ANY,
+    summary="How many characters it has, or how many items for a list.",
+    example=("len('台北')", "2"),
+)
+def _len(context: Context, value: Term) -> Term:
+    if isinstance(value.type, types.ListType):
+        return count(context, value)
+    return Term(f"coalesce(length({fit(context, value, TEXT).sql}), 0)::bigint", types.INTEGER, True)
+
+
+@function("lower(text)", TEXT, summary="In lower case.", example=("lower('Ab')", "'ab'"))
+def _lower(context: Context, text: Term) -> Term:
+    return Term(f"lower({text.sql})", types.TEXT, text.required)
+
+
+@function("upper(text)", TEXT, summary="In upper case.", example=("upper('Ab')", "'AB'"))
+def _upper(context: Context, text: Term) -> Term:
+    return Term(f"upper({text.sql})", types.TEXT, text.required)
+
+
+@function("trim(text)", TEXT, summary="Without spaces at either end.", example=("trim(' a ')", "'a'"))
+def _trim(context: Context, text: Term) -> Term:
+    return _possibly_blank(f"btrim({text.sql}, {_SPACES})")
+
+
+@function(
+    "contains(text, part)", ANY, ANY,
+    summary="Whether the text holds the part, or a list holds the item. Case matters.",
+    example=("contains('red tea', 'tea')", "true"),
+)
+def _contains(context: Context, whole: Term, part: Term) -> Term:
+    if isinstance(whole.type, types.ListType):
+        return is_among(context, part, whole)
+    whole, part = fit(context, whole, TEXT), fit(context, part, TEXT)
+    return Term(f"(strpos({whole.sql}, {part.sql}) > 0)", types.BOOLEAN, loose=True)
+
+
+@function(
+    "starts_with(text, part)", TEXT, TEXT,
+    summary="Whether the text begins with the part.",
+    example=("starts_with('A-1', 'A')", "true"),
+)
+def _starts_with(context: Context, text: Term, part: Term) -> Term:
+    return Term(f"starts_with({text.sql}, {part.sql})", types.BOOLEAN, loose=True)
+
+
+@function(
+    "ends_with(text, part)", TEXT, TEXT,
+    summary="Whether the text ends with the part.",
+    example=("ends_with('A-1', 'A')", "false"),
+)
+def _ends_with(context: Context, text: Term, part: Term) -> Term:
+    return Term(f"starts_with(reverse({text.sql}), reverse({part.sql}))", types.BOOLEAN, loose=True)
+
+
+@function(
+    "replace(text, part, replacement)", TEXT, TEXT, TEXT,
+    summary="The text with every occurrence of the part replaced.",
+    example=("replace('a-b-c', '-', '')", "'abc'"),
+)
+def _replace(context: Context, text: Term, part: Term, replacement: Term) -> Term:
+    replaced = context.answer(
+        f"expr.replace({text.sql}, {part.sql}, {replacement.sql})",
+        types.TEXT,
+        f"replace may make at most {MAX_REPLACED_CHARACTERS:,} characters.",
+        "limit_exceeded",
+    )
+    return _possibly_blank(replaced.sql)
+
+
+@function(
+    "substring(text, start, length?)", TEXT, INTEGER, INTEGER,
+    summary="Part of the text, counting from 1. Without `length`, the rest of it.",
+    example=("substring('abcde', 2, 3)", "'bcd'"),
+)
+def _substring(context: Context, text: Term, start: Term, length: Term | None = None) -> Term:
+    size = f", int4larger(expr.clamp({length.sql}), 0)" if length else ""
+    return _possibly_blank(f"substr({text.sql}, expr.clamp({start.sql}){size})")
+
+
+@function(
+    "split(text, separator)", TEXT, TEXT,
+    summary="The list of the pieces between separators.",
+    example=("split('a,b', ',')", "['a', 'b']"),
+)
+def _split(context: Context, text: Term, separator: Term) -> Term:
+    pieces = f"string_to_array({text.sql}, coalesce({separator.sql}, ''), '')"
+    return Term(pieces, types.ListType(types.TEXT))
+
+
+def _possibly_blank(text_sql: str) -> Term:
+    return Term(f"nullif({text_sql}, '')", types.TEXT)

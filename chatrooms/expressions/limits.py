@@ -1,0 +1,12 @@
+"""What one expression may hold. The bounds also keep its SQL within PostgreSQL's own."""
+
+MAX_CHARACTERS = 4_000
+MAX_DEPTH = 100
+MAX_DIGITS = 60
+
+# These two count the computed columns that it reads as well.
+MAX_EXPANDED_DEPTH = 120
+MAX_EXPANDED_PARTS = 4_000
+
+MAX_REPLACED_CHARACTERS = 1_000_000
+DIVISION_PLACES = 20

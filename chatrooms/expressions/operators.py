@@ -1,0 +1,85 @@
+"""Arithmetic, joining and logic."""
+
+from chatrooms.expressions import types
+from chatrooms.expressions.context import Context
+from chatrooms.expressions.conversion import MOMENTS, as_text, conversion_hint, convert
+from chatrooms.expressions.nodes import Binary, Literal, Unary
+from chatrooms.expressions.types import BOOLEAN, INTEGER, NULL, UNKNOWN, DecimalType
+from chatrooms.expressions.values import FAILED, Term
+
+TOO_LARGE = "The result is too large for an integer."
+
+
+def is_number(type: types.Type) -> bool:
+    return isinstance(type, types.IntegerType | DecimalType)
+
+
+def arithmetic(context: Context, node: Binary) -> Term:
+    left = _number(context, context.value_of(node.left))
+    right = _number(context, context.value_of(node.right))
+    result = types.unify(left.type, right.type)
+    if result is None or result == UNKNOWN:
+        return FAILED
+    if node.operator in "/%":
+        return _divided(context, node, left, right, result)
+    if result == INTEGER and not context.scope.strict:
+        return Term(f"expr.fit_integer({left.sql}::numeric {node.operator} {right.sql})", INTEGER)
+    return Term(f"({left.sql} {node.operator} {right.sql})", result, left.required and right.required)
+
+
+def minus(context: Context, node: Unary) -> Term:
+    operand = _number(context, context.value_of(node.operand))
+    if operand.type == INTEGER and not isinstance(node.operand, Literal):
+        return context.answer(f"expr.fit_integer(-{operand.sql}::numeric)", INTEGER, TOO_LARGE)
+    return Term(f"(-{operand.sql})", operand.type, operand.required)
+
+
+def join(context: Context, node: Binary) -> Term:
+    left = as_text(context, context.value_of(node.left))
+    right = as_text(context, context.value_of(node.right))
+    return Term(f"nullif(concat({left.sql}, {right.sql}), '')", types.TEXT)
+
+
+def logic(context: Context, node: Binary) -> Term:
+    left = convert(context, context.visit(node.left), BOOLEAN)
+    right = convert(context, context.visit(node.right), BOOLEAN)
+    if not context.scope.strict:
+        result = f"({left.sql} {node.operator.upper()} {right.sql})"
+    # SQL may evaluate both sides of AND and OR, in either order. Only CASE is lazy.
+    elif node.operator == "and":
+        result = f"(CASE WHEN {left.sql} THEN {right.sql} END)"
+    else:
+        result = f"(CASE WHEN {left.sql} THEN true ELSE {right.sql} END)"
+    return Term(result, BOOLEAN, loose=True)
+
+
+def negation(context: Context, node: Unary) -> Term:
+    return negated(convert(context, context.visit(node.operand), BOOLEAN))
+
+
+def negated(condition: Term) -> Term:
+    return Term(f"({condition.sql} IS NOT TRUE)", BOOLEAN, True)
+
+
+def _number(context: Context, term: Term) -> Term:
+    if term.type == UNKNOWN:
+        return term
+    if term.type == NULL:
+        term = convert(context, term, INTEGER)
+    if is_number(term.type):
+        return context.operand(term)
+    hint = conversion_hint(term.type, types.DECIMAL)
+    if term.type in MOMENTS:
+        hint = "Use date_add(d, n, 'day') or date_diff(end, start, 'day')."
+    elif isinstance(term.type, types.TextType):
+        hint = "Join text with &, or read it as a number with number(…)."
+    return context.mismatch(term, "a number", hint)
+
+
+def _divided(context: Context, node: Binary, left: Term, right: Term, result: types.Type) -> Term:
+    if node.operator == "%":
+        sql = f"mod({left.sql}, nullif({right.sql}, 0))"
+    else:
+        sql = f"expr.divide({left.sql}, {right.sql})"
+        result = types.DECIMAL if result == INTEGER else result
+    return context.answer(sql, result, f"Division by zero: {context.quoted(node.right)} is 0.")

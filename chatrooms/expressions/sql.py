@@ -1,0 +1,95 @@
+"""Small pieces of SQL that the rest of the compiler shares.
+
+A fixed alias such as ``_i`` wraps only SQL that cannot mean an outer one of that name.
+"""
+
+import re
+from collections.abc import Callable
+
+from chatrooms.expressions.types import DATE, DatetimeType, ListType, RowType, Type
+from chatrooms.expressions.values import Term, Value
+
+_NEEDS_ESCAPE = re.compile(r"[\\%${}\x01-\x1f]")
+_NAME = re.compile(r'\w+|"\w+"')
+_NAME_OR_PATH = re.compile(r"[\w.]+")
+
+
+def quote(text: str) -> str:
+    """A text literal that is also inert in a psycopg template and in a dollar-quoted body."""
+    doubled = text.replace("'", "''")
+    escaped = _NEEDS_ESCAPE.sub(lambda found: f"\\{ord(found[0]):03o}", doubled)
+    return f"'{doubled}'" if escaped == doubled else f"E'{escaped}'"
+
+
+def fail(code: str, message: str, result: Type) -> str:
+    return f"expr.fail({quote(code)}, {quote(message)})::{result.sql}"
+
+
+def is_cheap(sql: str) -> bool:
+    """Whether it can be repeated without doing any work twice."""
+    return bool(_NAME_OR_PATH.fullmatch(sql))
+
+
+def member(row_sql: str, name: str) -> str:
+    return f"{row_sql}.{name}" if _NAME.fullmatch(row_sql) else f"({row_sql}).{name}"
+
+
+def identity(value: Value) -> str:
+    """What makes two values the same: a row's id, or else the value."""
+    return member(value.sql, "id") if isinstance(value.type, RowType) else value.sql
+
+
+def wall_clock(moment: Value, time_zone: str) -> str:
+    """A date or datetime as a local timestamp."""
+    if isinstance(moment.type, DatetimeType):
+        return f"({moment.sql} AT TIME ZONE {quote(time_zone)})"
+    return f"{moment.sql}::timestamp"
+
+
+def local_date(moment: Value, time_zone: str) -> Term:
+    sql = moment.sql if moment.type == DATE else f"{wall_clock(moment, time_zone)}::date"
+    return Term(sql, DATE, moment.required)
+
+
+def item_type(items: Value) -> Type:
+    assert isinstance(items.type, ListType)
+    return items.type.item
+
+
+def items_query(items: Value, alias: str = "item") -> str:
+    """A query with one column, ``item``, over a list, in order."""
+    if isinstance(items, Term) and items.items and alias == "item":
+        return items.items
+    return f"SELECT unnest({items.sql}) AS {alias}"
+
+
+def list_from_query(query: str, item: Type) -> Term:
+    return Term(f"ARRAY({query})", ListType(item), items=query)
+
+
+def map_items(items: Value, change: Callable[[Term], Value], alias: str = "_i") -> Term:
+    """The list with each item changed. Items that become lists are flattened."""
+    changed = change(Term(f"{alias}.item", item_type(items)))
+    sql, item = changed.sql, changed.type
+    if isinstance(item, ListType):
+        sql, item = f"unnest({sql})", item.item
+    return list_from_query(f"SELECT {sql} AS item FROM ({items_query(items)}) {alias}", item)
+
+
+def aggregate(items: Value, call: str) -> str:
+    """``call`` is an aggregate over ``_i.item``."""
+    return f"(SELECT {call} FROM ({items_query(items)}) _i)"
+
+
+def user_field(user_sql: str, name: str) -> str:
+    selected = {
+        "name": "coalesce(nullif(_u.display_name, ''), _u.username)::text",
+        "role": "_u.role::text",
+        "department": "(SELECT _d.name::text FROM core_department _d WHERE _d.id = _u.department_id)",
+    }[name]
+    return f"(SELECT {selected} FROM core_user _u WHERE _u.id = {index_key(user_sql)})"
+
+
+def index_key(sql: str) -> str:
+    """A key that may fail is volatile, which rules out an index unless it is a subquery."""
+    return f"(SELECT {sql})" if "expr.fail(" in sql else sql
