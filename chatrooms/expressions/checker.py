@@ -74,9 +74,7 @@ class Checker(Context):
         if found is None and name in ("now", "today"):
             found = self.now if name == "now" else sql.local_date(self.now, self.time_zone)
         if found is None:
-            raise ProblemError(
-                "unknown_variable", f"There is no ${name} here.", self._reference_hint(name)
-            )
+            raise ProblemError("unknown_variable", f"There is no ${name} here.", self._reference_hint(name))
         self.usage.references.add((name,))
         return _term_of(found)
 

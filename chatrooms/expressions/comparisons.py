@@ -8,6 +8,7 @@ from chatrooms.expressions.conversion import (
     MOMENTS,
     check_options,
     check_user_literal,
+    common_type,
     conversion_hint,
     convert,
     moment_literal,
@@ -57,7 +58,7 @@ def is_among(context: Context, wanted: Term, items: Term) -> Term:
     for element in items.elements or ():
         _refuse_empty_literal(context, element)
     if wanted.type in MOMENTS and items.elements and isinstance(items.type.item, types.TextType):
-        spelled = types.unify(NULL, moment_literal(context, items.elements[0]).type) or UNKNOWN
+        spelled = common_type(context, [moment_literal(context, each) for each in items.elements])
         items = convert(context, items, types.ListType(spelled))
         if items.type == UNKNOWN:
             return _condition("NULL")

@@ -19,9 +19,7 @@ from chatrooms.expressions.values import FAILED, Compiled, Scope, Term, Usage, V
 Source = str | int | float | Decimal | bool | None
 
 
-def compile_expression(
-    source: Source, scope: Scope, into: types.Type | Column | None = None
-) -> Compiled:
+def compile_expression(source: Source, scope: Scope, into: types.Type | Column | None = None) -> Compiled:
     """A value, converted to ``into``. Going into a column also rounds it to that scale."""
 
     def value(context: Context, node: Node) -> Term:
@@ -38,9 +36,7 @@ def compile_expression(
 
 def compile_condition(source: Source, scope: Scope) -> Compiled:
     """A condition for WHERE, IF or WHEN, where NULL means false."""
-    return _compile(
-        source, scope, lambda context, node: convert(context, context.visit(node), types.BOOLEAN)
-    )
+    return _compile(source, scope, lambda context, node: convert(context, context.visit(node), types.BOOLEAN))
 
 
 def compile_template(text: str, scope: Scope) -> Compiled:
@@ -60,8 +56,7 @@ def compile_template(text: str, scope: Scope) -> Compiled:
         edits.append((piece.start, piece.start + len(piece.text), hole.stored))
         usage |= hole.usage
         problems += [
-            replace(each, start=each.start + piece.start, end=each.end + piece.start)
-            for each in hole.problems
+            replace(each, start=each.start + piece.start, end=each.end + piece.start) for each in hole.problems
         ]
     message = Term(f"array_to_string(ARRAY[{', '.join(parts)}], '')", types.TEXT, True)
     return Compiled(message, apply_edits(text, edits), tuple(problems), usage)
@@ -113,8 +108,9 @@ def _compile(source: Source, scope: Scope, build: Callable[[Context, Node], Term
 
 
 def _result(context: Context, term: Term, text: str) -> Compiled:
-    distinct = {problem.message: problem for problem in reversed(context.problems)}
-    problems = tuple(sorted(distinct.values(), key=lambda problem: problem.start))
+    problems = tuple(sorted(dict.fromkeys(context.problems), key=lambda problem: problem.start))
+    # Past a limit, every later part would repeat the complaint.
+    problems = tuple(each for each in problems if each.error == "limit_exceeded")[:1] or problems
     return Compiled(term, apply_edits(text, context.edits), problems, context.usage)
 
 

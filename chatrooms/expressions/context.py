@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from textwrap import shorten
 
 from chatrooms.expressions import sql
 from chatrooms.expressions.limits import MAX_EXPANDED_DEPTH, MAX_EXPANDED_PARTS
@@ -13,6 +12,8 @@ from chatrooms.expressions.problems import Problem, ProblemError
 from chatrooms.expressions.schema import Schema
 from chatrooms.expressions.types import BOOLEAN, DATETIME, Type
 from chatrooms.expressions.values import FAILED, Scope, Term, Usage, Value
+
+_QUOTED_LENGTH = 120
 
 
 @dataclass
@@ -89,7 +90,8 @@ class Context(ABC):
         """The node as its author would write it now, for a message."""
         if type(node) is Node:
             return "the value"
-        return f"`{shorten(display(print_expression(node), self.schema), 120, placeholder='…')}`"
+        text = display(print_expression(node), self.schema)
+        return f"`{text}`" if len(text) <= _QUOTED_LENGTH else f"`{text[:_QUOTED_LENGTH]}…`"
 
     def alias(self) -> str:
         self.expansion.aliases += 1
@@ -131,7 +133,5 @@ class Context(ABC):
         if not self.scope.strict:
             return Term(read(text.sql), type)
         failure = sql.fail(code, f"{self.quoted(text.node)} cannot be read as {type}.", type)
-        checked = self.once(
-            text, lambda it: f"(CASE WHEN {it} IS NOT NULL THEN coalesce({read(it)}, {failure}) END)"
-        )
+        checked = self.once(text, lambda it: f"(CASE WHEN {it} IS NOT NULL THEN coalesce({read(it)}, {failure}) END)")
         return Term(checked, type, text.required)

@@ -15,9 +15,7 @@ from chatrooms.expressions.values import FAILED, Term
 
 MOMENTS = (DATE, DATETIME)
 
-_ISO_MOMENT = re.compile(
-    r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[+-](0\d|1[0-4]):[0-5]\d)?)?", re.ASCII
-)
+_ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[+-](0\d|1[0-4]):[0-5]\d)?)?", re.ASCII)
 _USER_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
@@ -182,8 +180,7 @@ def _user_from_text(context: Context, text: Term) -> Term:
 
     def find(text_sql: str) -> str:
         return (
-            f"(SELECT _u.id FROM core_user _u "
-            f"WHERE _u.id = expr.parse_user({text_sql}) AND _u.company_id = {company})"
+            f"(SELECT _u.id FROM core_user _u WHERE _u.id = expr.parse_user({text_sql}) AND _u.company_id = {company})"
         )
 
     return context.reading(text, find, types.USER, "constraint_violation")

@@ -128,10 +128,7 @@ def _rollup(context: Context, table: Table, rollup: Rollup) -> Term:
     if rollup.column_id:
         column = source.column(rollup.column_id)
         item = read_column(context, source, column, Value(alias, source.row_type, True))
-    query = (
-        f"SELECT {item.sql} AS item FROM {source.relation} {alias} "
-        f"WHERE {alias}.{link.id} = {sql.identity(row)}"
-    )
+    query = f"SELECT {item.sql} AS item FROM {source.relation} {alias} WHERE {alias}.{link.id} = {sql.identity(row)}"
     if rollup.function == "count":
         return Term(f"(SELECT count(_i.item) FROM ({query}) _i)", types.INTEGER, True)
     if isinstance(item.type, types.ListType):

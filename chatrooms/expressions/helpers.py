@@ -5,7 +5,7 @@ Apart from ``fail``, each gives NULL where it has no answer and never raises.
 
 from chatrooms.expressions.limits import DIVISION_PLACES, MAX_DIGITS, MAX_REPLACED_CHARACTERS
 
-FAILURE_SQLSTATE = "CX000"
+FAILURE_SQLSTATE = "CC001"
 
 _PURE = "IMMUTABLE PARALLEL SAFE"
 
@@ -130,9 +130,7 @@ _NATIVE_FAILURES = {
 }
 
 
-def run_failure(
-    sqlstate: str | None, message: str | None, detail: str | None
-) -> tuple[str, str] | None:
+def run_failure(sqlstate: str | None, message: str | None, detail: str | None) -> tuple[str, str] | None:
     """The error code and message for a database error that an expression caused."""
     if sqlstate == FAILURE_SQLSTATE:
         return detail or "", message or ""

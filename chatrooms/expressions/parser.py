@@ -84,10 +84,7 @@ def parse(text: str) -> Node:
 def check_text(text: str) -> None:
     # An id counts as one character, so that storing by id never pushes a text past the limit.
     longest_id = len("col_") + 32
-    if (
-        len(text) > limits.MAX_CHARACTERS * longest_id
-        or len(COLUMN_ID.sub("c", text)) > limits.MAX_CHARACTERS
-    ):
+    if len(text) > limits.MAX_CHARACTERS * longest_id or len(COLUMN_ID.sub("c", text)) > limits.MAX_CHARACTERS:
         raise ProblemError(
             "limit_exceeded",
             f"An expression may have at most {limits.MAX_CHARACTERS:,} characters.",

@@ -22,9 +22,9 @@ class Problem:
 
 
 class ProblemError(Exception):
-    def __init__(self, error: str, message: str, hint: str | None = None) -> None:
+    def __init__(self, error: str, message: str, hint: str | None = None, start: int = 0, end: int = 0) -> None:
         super().__init__(message)
-        self.problem = Problem(error, message, hint)
+        self.problem = Problem(error, message, hint, start, end)
 
 
 def did_you_mean(name: str, choices: Iterable[str]) -> str | None:

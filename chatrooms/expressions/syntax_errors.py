@@ -10,7 +10,7 @@ _QUOTE_TEXT = "Text goes in single quotes, such as 'on hold'."
 
 # The first pattern that matches from the point of the error gives the hint.
 _HABITS = {
-    r"[\"“”‘’`]": _QUOTE_TEXT,  # noqa: RUF001
+    r"[\"“”‘’`]": _QUOTE_TEXT,
     r"'(?:[^']|'')*$": "Close the text with '. Write '' for a quote inside it.",
     r"(?<=&)&": "Write `and`.",
     r"\|": "Write `or` between conditions, and & to join text.",
@@ -37,9 +37,7 @@ def explain(text: str, error: UnexpectedInput) -> ProblemError:
         return ProblemError("syntax_error", "The expression is empty.", "Write null for no value.")
     if isinstance(error, UnexpectedToken) and error.token.type == "$END":
         hint = "Add the missing value or closing bracket."
-        return ProblemError(
-            "syntax_error", "The expression ends too soon.", hint, len(text), len(text)
-        )
+        return ProblemError("syntax_error", "The expression ends too soon.", hint, len(text), len(text))
     start = error.pos_in_stream or 0
     found = str(error.token) if isinstance(error, UnexpectedToken) else text[start]
     hints = (hint for habit, hint in _HABITS.items() if re.compile(habit).match(text, start))

@@ -39,6 +39,4 @@ def split_template(text: str) -> list[str | Hole]:
 def display_template(stored: str, schema: Schema) -> str:
     """The stored message with each column's current name."""
     holes = (found for found in _PIECE.finditer(stored) if found["hole"] is not None)
-    return apply_edits(
-        stored, ((*found.span("hole"), display(found["hole"], schema)) for found in holes)
-    )
+    return apply_edits(stored, ((*found.span("hole"), display(found["hole"], schema)) for found in holes))

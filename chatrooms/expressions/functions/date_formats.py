@@ -27,9 +27,7 @@ _PATTERNS = {
     "SS": "SS",
     "A": "AM",
 }
-_PIECE = re.compile(
-    rf"(?P<pattern>{'|'.join(_PATTERNS)})|\[(?P<words>[^\]]*)\]|(?P<other>T|[^A-Za-z])|(?P<bad>.)"
-)
+_PIECE = re.compile(rf"(?P<pattern>{'|'.join(_PATTERNS)})|\[(?P<words>[^\]]*)\]|(?P<other>T|[^A-Za-z])|(?P<bad>.)")
 
 
 def postgres_format(format: str) -> str:

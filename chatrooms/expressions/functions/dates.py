@@ -16,7 +16,10 @@ _ELAPSED = ("minute", "hour")
 
 
 @function(
-    "date(value or year, month?, day?)", ANY, INTEGER, INTEGER,
+    "date(value or year, month?, day?)",
+    ANY,
+    INTEGER,
+    INTEGER,
     summary="The local date of a datetime or of ISO text, or a date made from three numbers.",
     example=("date(2026, 3, 1)", "'2026-03-01'"),
 )
@@ -32,7 +35,8 @@ def _date(context: Context, value: Term, *rest: Term) -> Term:
 
 
 @function(
-    "datetime(value)", ANY,
+    "datetime(value)",
+    ANY,
     summary="The datetime that ISO text spells, or the start of a date.",
     example=("text(datetime('2026-03-01T09:30'))", "'2026-03-01 09:30'"),
 )
@@ -56,7 +60,10 @@ _register_part("minute", "minute", "Its minute, from 0 to 59.", 30)
 
 
 @function(
-    "date_add(date, n, unit)", MOMENT, INTEGER, TEXT,
+    "date_add(date, n, unit)",
+    MOMENT,
+    INTEGER,
+    TEXT,
     summary="Moves by `n` of 'minute', 'hour', 'day', 'week', 'month' or 'year'. Month ends clamp.",
     example=("date_add('2026-01-31', 1, 'month')", "'2026-02-28'"),
 )
@@ -72,7 +79,10 @@ def _date_add(context: Context, moment: Term, amount: Term, unit: Term) -> Term:
 
 
 @function(
-    "date_diff(end, start, unit)", MOMENT, MOMENT, TEXT,
+    "date_diff(end, start, unit)",
+    MOMENT,
+    MOMENT,
+    TEXT,
     summary="How many whole units lie from `start` to `end`; negative when `end` is earlier.",
     example=("date_diff('2026-03-01', '2026-02-01', 'day')", "28"),
 )
@@ -92,7 +102,9 @@ def _date_diff(context: Context, end: Term, start: Term, unit: Term) -> Term:
 
 
 @function(
-    "format_date(date, format)", MOMENT, TEXT,
+    "format_date(date, format)",
+    MOMENT,
+    TEXT,
     summary="As text, with YYYY YY MMMM MMM MM M DD D dddd ddd HH H hh h mm ss A. Words go in [].",
     example=("format_date('2026-03-01', 'YYYY年M月D日')", "'2026年3月1日'"),
 )

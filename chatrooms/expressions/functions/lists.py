@@ -27,7 +27,9 @@ def _last(context: Context, items: Term) -> Term:
 
 
 @function(
-    "at(list, position)", LIST, INTEGER,
+    "at(list, position)",
+    LIST,
+    INTEGER,
     summary="The item at a position from 1, or empty when there is none.",
     example=("at([4, 5], 2)", "5"),
 )
@@ -36,7 +38,9 @@ def _at(context: Context, items: Term, position: Term) -> Term:
 
 
 @function(
-    "sort(list, key?)", LIST, PER_ITEM,
+    "sort(list, key?)",
+    LIST,
+    PER_ITEM,
     summary="In ascending order of the items, or of `key` for each `$item`. Empty values go last.",
     example=("sort([2, 3, 1], -$item)", "[3, 2, 1]"),
 )
@@ -56,7 +60,8 @@ def _reverse(context: Context, items: Term) -> Term:
 
 
 @function(
-    "distinct(list)", LIST,
+    "distinct(list)",
+    LIST,
     summary="Each value once, in order of first appearance.",
     example=("distinct([2, 1, 2])", "[2, 1]"),
 )
@@ -68,7 +73,9 @@ def _distinct(context: Context, items: Term) -> Term:
 
 
 @function(
-    "append(list, item)", LIST, ANY,
+    "append(list, item)",
+    LIST,
+    ANY,
     summary="The list with one more item at its end.",
     example=("append([1], 2)", "[1, 2]"),
 )
@@ -83,7 +90,9 @@ def _append(context: Context, items: Term, item: Term) -> Term:
 
 
 @function(
-    "remove(list, item)", LIST, ANY,
+    "remove(list, item)",
+    LIST,
+    ANY,
     summary="The list without any item that equals this one.",
     example=("remove([1, 2, 1], 1)", "[2]"),
 )
@@ -94,7 +103,9 @@ def _remove(context: Context, items: Term, unwanted: Term) -> Term:
 
 
 @function(
-    "concat(a, b, …)", ANY, ANY,
+    "concat(a, b, …)",
+    ANY,
+    ANY,
     summary="Lists, one after another. Text is joined with `&` instead.",
     example=("concat([1], [2, 3])", "[1, 2, 3]"),
 )
@@ -108,7 +119,9 @@ def _concat(context: Context, *lists: Term) -> Term:
 
 
 @function(
-    "join(list, separator)", LIST, TEXT,
+    "join(list, separator)",
+    LIST,
+    TEXT,
     summary="The items as one text. Empty ones are skipped.",
     example=("join(['a', 'b'], ' / ')", "'a / b'"),
 )
@@ -119,7 +132,9 @@ def _join(context: Context, items: Term, separator: Term) -> Term:
 
 
 @function(
-    "filter(list, condition)", LIST, PER_ITEM,
+    "filter(list, condition)",
+    LIST,
+    PER_ITEM,
     summary="The items for which the condition is true. `$item` is the item.",
     example=("filter([1, 2, 3], $item > 1)", "[2, 3]"),
 )
@@ -129,7 +144,9 @@ def _filter(context: Context, items: Term, condition: Node) -> Term:
 
 
 @function(
-    "map(list, value)", LIST, PER_ITEM,
+    "map(list, value)",
+    LIST,
+    PER_ITEM,
     summary="The value for each `$item`. Values that are lists are joined into one.",
     example=("map([1, 2], $item * 10)", "[10, 20]"),
 )

@@ -8,7 +8,10 @@ from chatrooms.expressions.values import Term, Value
 
 
 @function(
-    "if(condition, a, b)", CONDITION, ANY, ANY,
+    "if(condition, a, b)",
+    CONDITION,
+    ANY,
+    ANY,
     summary="`a` when the condition is true, otherwise `b`. Only that one is worked out.",
     example=("if(2 > 1, 'yes', 'no')", "'yes'"),
 )
@@ -19,7 +22,9 @@ def _if(context: Context, condition: Term, *branches: Term) -> Term:
 
 
 @function(
-    "coalesce(a, b, …)", ANY, ANY,
+    "coalesce(a, b, …)",
+    ANY,
+    ANY,
     summary="The first value that is not empty. Later ones are not worked out.",
     example=("coalesce(null, 0)", "0"),
 )
@@ -31,7 +36,8 @@ def _coalesce(context: Context, *values: Term) -> Term:
 
 
 @function(
-    "is_empty(value)", ANY,
+    "is_empty(value)",
+    ANY,
     summary="Whether there is no value, no row, or no item in a list.",
     example=("is_empty(trim(' '))", "true"),
 )
@@ -51,6 +57,4 @@ def _emptiness(value: Value) -> str:
 def _null_when_empty(context: Context, value: Term) -> str:
     if not isinstance(value.type, types.ListType | types.RowType | types.AttachmentType):
         return value.sql
-    return context.once(
-        value, lambda it: f"(CASE WHEN NOT {_emptiness(Value(it, value.type))} THEN {it} END)"
-    )
+    return context.once(value, lambda it: f"(CASE WHEN NOT {_emptiness(Value(it, value.type))} THEN {it} END)")

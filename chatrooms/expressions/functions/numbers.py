@@ -22,7 +22,9 @@ def _abs(context: Context, number: Term) -> Term:
 
 
 @function(
-    "round(number, places?)", NUMBER, INTEGER,
+    "round(number, places?)",
+    NUMBER,
+    INTEGER,
     summary="Rounds half away from zero: to an integer, or with `places` to a decimal.",
     example=("round(2.345, 2)", "2.35"),
 )
@@ -48,7 +50,8 @@ def _ceil(context: Context, number: Term) -> Term:
 
 
 @function(
-    "min(list or values, …)", ANY,
+    "min(list or values, …)",
+    ANY,
     summary="The least number, text or date. Empty values are skipped.",
     example=("min(3, 1, 2)", "1"),
 )
@@ -57,7 +60,8 @@ def _min(context: Context, *values: Term) -> Term:
 
 
 @function(
-    "max(list or values, …)", ANY,
+    "max(list or values, …)",
+    ANY,
     summary="The greatest number, text or date. Empty values are skipped.",
     example=("max([3, 1, 2])", "3"),
 )
@@ -66,7 +70,8 @@ def _max(context: Context, *values: Term) -> Term:
 
 
 @function(
-    "sum(list)", LIST,
+    "sum(list)",
+    LIST,
     summary="The total. Empty values are skipped, and the sum of no values is 0.",
     example=("sum([1, null, 2])", "3"),
 )
@@ -81,7 +86,8 @@ def _sum(context: Context, items: Term) -> Term:
 
 
 @function(
-    "avg(list)", LIST,
+    "avg(list)",
+    LIST,
     summary="The mean of the values that are not empty, or empty when there are none.",
     example=("avg([1, null, 4])", "2.5"),
 )
@@ -94,7 +100,8 @@ def _avg(context: Context, items: Term) -> Term:
 
 
 @function(
-    "number(value)", ANY,
+    "number(value)",
+    ANY,
     summary="Reads text as a decimal. True is 1 and false is 0.",
     example=("number('1.5') * 2", "3"),
 )

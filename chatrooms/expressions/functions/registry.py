@@ -85,9 +85,7 @@ _KNOWN_AS = {
 _Build = TypeVar("_Build", bound=Callable[..., Term])
 
 
-def function(
-    signature: str, *kinds: Kind, summary: str, example: tuple[str, str]
-) -> Callable[[_Build], _Build]:
+def function(signature: str, *kinds: Kind, summary: str, example: tuple[str, str]) -> Callable[[_Build], _Build]:
     """Registers a function. ``example`` is an expression and its result, both run as a test."""
 
     def register(build: _Build) -> _Build:

@@ -13,7 +13,8 @@ _SPACES = sql.quote(" \t\r\n\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}")
 
 
 @function(
-    "text(value)", ANY,
+    "text(value)",
+    ANY,
     summary="The value as text: a user's name, a row's id, a local time, a list with commas.",
     example=("text(1.50)", "'1.50'"),
 )
@@ -22,7 +23,8 @@ def _text(context: Context, value: Term) -> Term:
 
 
 @function(
-    "len(text)", ANY,
+    "len(text)",
+    ANY,
     summary="How many characters it has, or how many items for a list.",
     example=("len('台北')", "2"),
 )
@@ -48,7 +50,9 @@ def _trim(context: Context, text: Term) -> Term:
 
 
 @function(
-    "contains(text, part)", ANY, ANY,
+    "contains(text, part)",
+    ANY,
+    ANY,
     summary="Whether the text holds the part, or a list holds the item. Case matters.",
     example=("contains('red tea', 'tea')", "true"),
 )
@@ -60,7 +64,9 @@ def _contains(context: Context, whole: Term, part: Term) -> Term:
 
 
 @function(
-    "starts_with(text, part)", TEXT, TEXT,
+    "starts_with(text, part)",
+    TEXT,
+    TEXT,
     summary="Whether the text begins with the part.",
     example=("starts_with('A-1', 'A')", "true"),
 )
@@ -69,7 +75,9 @@ def _starts_with(context: Context, text: Term, part: Term) -> Term:
 
 
 @function(
-    "ends_with(text, part)", TEXT, TEXT,
+    "ends_with(text, part)",
+    TEXT,
+    TEXT,
     summary="Whether the text ends with the part.",
     example=("ends_with('A-1', 'A')", "false"),
 )
@@ -78,7 +86,10 @@ def _ends_with(context: Context, text: Term, part: Term) -> Term:
 
 
 @function(
-    "replace(text, part, replacement)", TEXT, TEXT, TEXT,
+    "replace(text, part, replacement)",
+    TEXT,
+    TEXT,
+    TEXT,
     summary="The text with every occurrence of the part replaced.",
     example=("replace('a-b-c', '-', '')", "'abc'"),
 )
@@ -93,7 +104,10 @@ def _replace(context: Context, text: Term, part: Term, replacement: Term) -> Ter
 
 
 @function(
-    "substring(text, start, length?)", TEXT, INTEGER, INTEGER,
+    "substring(text, start, length?)",
+    TEXT,
+    INTEGER,
+    INTEGER,
     summary="Part of the text, counting from 1. Without `length`, the rest of it.",
     example=("substring('abcde', 2, 3)", "'bcd'"),
 )
@@ -103,7 +117,9 @@ def _substring(context: Context, text: Term, start: Term, length: Term | None = 
 
 
 @function(
-    "split(text, separator)", TEXT, TEXT,
+    "split(text, separator)",
+    TEXT,
+    TEXT,
     summary="The list of the pieces between separators.",
     example=("split('a,b', ',')", "['a', 'b']"),
 )
