@@ -85,8 +85,8 @@ def page(*methods: str) -> Callable[[View], View]:
     return decorate
 
 
-def room_page(*methods: str, writes_room: bool = False, streams: bool = False) -> Callable[[View], View]:
-    """A page inside a room, called as `view(request, access, …)`. The flags mean what they do on a REST view."""
+def room_page(*methods: str, writes_room: bool = False) -> Callable[[View], View]:
+    """A page inside a room, called as `view(request, access, …)`. `writes_room` is as on a REST view."""
 
     def decorate(view: View) -> View:
         @page(*methods)
@@ -97,7 +97,7 @@ def room_page(*methods: str, writes_room: bool = False, streams: bool = False) -
             with timezone.override(access.time_zone):
                 return view(request, access, **parameters)
 
-        vars(answer).update(writes_room=writes_room, streams=streams)
+        vars(answer)["writes_room"] = writes_room
         return answer
 
     return decorate
