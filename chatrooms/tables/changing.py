@@ -1,0 +1,81 @@
+"""The transaction in which a room's tables, rules or triggers change."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from uuid import UUID, uuid4
+
+from django.db import OperationalError, transaction
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors.common import BUSY
+from chatrooms.core.models import Chatroom
+from chatrooms.jobs.events import publish_on_commit
+from chatrooms.tables import rights
+from chatrooms.tables.dependencies import recompile_dependents
+from chatrooms.tables.schema import Snapshot, SnapshotTable
+from chatrooms.tables.snapshot import load_snapshot, room_snapshot
+from chatrooms.tables.sql import execute, sqlstate
+from chatrooms.tables.writes.locks import lock_tables
+
+_LOCK_NOT_AVAILABLE = "55P03"
+
+
+def schema_channel(room_id: UUID) -> str:
+    """The events channel that is told, with no details, that the room's tables changed."""
+    return f"schema:{room_id}"
+
+
+@dataclass
+class SchemaChange:
+    snapshot: Snapshot
+    """The room when the change began; after the block, the room as it left it."""
+    table_ids: set[str] = field(default_factory=set)
+    """The tables whose dependents are recompiled at the end."""
+
+    def lock(self, table_ids: Iterable[str]) -> None:
+        """Waits out the writers of these tables, and of those that they link to."""
+        ids = set(table_ids)
+        linked = [table.linked_table_ids for table in self.snapshot.tables if table.id in ids]
+        if ids:
+            lock_tables(ids.union(*linked))
+
+    def reload(self) -> Snapshot:
+        """Takes in what the change has saved so far."""
+        room_id = self.snapshot.room_id
+        Chatroom.objects.filter(id=room_id).update(schema_version=uuid4())
+        self.snapshot = load_snapshot(room_id)
+        return self.snapshot
+
+
+@contextmanager
+def schema_change(access: RoomAccess, table_ids: Iterable[UUID | str] = ()) -> Iterator[SchemaChange]:
+    """One at a time in a room. The caller checks rights, against `change.snapshot`."""
+    access.require_writable()
+    room = Chatroom.objects.filter(id=access.room_id)
+    try:
+        with transaction.atomic():
+            execute("SET LOCAL lock_timeout = '30s'")
+            room.select_for_update(no_key=True).values_list("id").get()
+            change = SchemaChange(load_snapshot(access.room_id), {str(id_) for id_ in table_ids})
+            change.lock(change.table_ids)
+            # Replaced first too, so that nothing half done is ever cached under the old version.
+            room.update(schema_version=uuid4())
+            yield change
+            change.reload()
+            if change.table_ids:
+                recompile_dependents(access, change.snapshot, change.table_ids)
+            publish_on_commit(schema_channel(access.room_id), {"schema": True})
+    except OperationalError as error:
+        if sqlstate(error) == _LOCK_NOT_AVAILABLE:
+            raise BUSY("The table is busy. Try again in a moment.") from None
+        raise
+
+
+@contextmanager
+def table_change(access: RoomAccess, table_id: UUID | str) -> Iterator[tuple[SchemaChange, SnapshotTable]]:
+    """A schema change by a manager of this table."""
+    # Checked before locking too, so that others cannot hold up the table's writers.
+    table = rights.managed_table(access, room_snapshot(access), table_id)
+    with schema_change(access, [table.id]) as change:
+        yield change, rights.managed_table(access, change.snapshot, table.id)

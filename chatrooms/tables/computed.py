@@ -1,0 +1,84 @@
+"""Computed columns and rollups: who may save them, and who may see their values."""
+
+from collections.abc import Iterable
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors.common import FORBIDDEN
+from chatrooms.core.errors.tables import PUBLISH_REQUIRED
+from chatrooms.expressions import Compiled, Scope, Value, compile_column, compile_expression
+from chatrooms.tables import rights
+from chatrooms.tables.refusals import refusal_for
+from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
+
+ROW = "t"
+"""The alias of the record in every statement that reads a table."""
+
+
+def compiled_column(snapshot: Snapshot, column_id: str) -> Compiled:
+    """Any column's value, for the record `ROW`."""
+    key = ("column", column_id)
+    if key not in snapshot.memo:
+        table, column = snapshot.columns_by_id[column_id]
+        snapshot.memo[key] = compile_column(snapshot, table, column, ROW)
+    compiled: Compiled = snapshot.memo[key]
+    return compiled
+
+
+def row_scope(snapshot: Snapshot, table: SnapshotTable, allowed: frozenset[str]) -> Scope:
+    """`$row` is the record `ROW`, whose links may be followed into the `allowed` tables."""
+    return Scope(snapshot, {"row": Value(ROW, table.row_type, True)}, readable=allowed)
+
+
+def check_column(access: RoomAccess, snapshot: Snapshot, column_id: str) -> str:
+    """Refuses a computed column that the caller may not save. Gives its expression by ids."""
+    table = snapshot.table(snapshot.columns_by_id[column_id][0].id)
+    column = table.column(column_id)
+    if column.expression:
+        # Before any other problem, whose hint could name a column of such a table.
+        scope = row_scope(snapshot, table, rights.managed_ids(access, snapshot))
+        problems = compile_expression(column.expression, scope).problems
+        if any(problem.error == "forbidden" for problem in problems):
+            raise FORBIDDEN(f"Column {column.name} reaches a table that you do not manage.")
+    compiled = compiled_column(snapshot, column_id)
+    if compiled.problems:
+        raise refusal_for(compiled.problems[0], f"Column {column.name}")
+    rights.require_manage_all(access, snapshot, compiled.usage.all_tables)
+    for source in map(snapshot.table, sorted(_unpublished_sources(snapshot, column))):
+        if rights.is_less_readable(source, table):
+            raise PUBLISH_REQUIRED(
+                f"Column {column.name} would show values from {source.name} to people who may not "
+                "read that table. Say `publish: true` to allow it.",
+                column=column.name,
+                table_id=source.id,
+            )
+    return compiled.stored if column.expression else ""
+
+
+def is_hidden(access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn) -> bool:
+    """Whether its source was closed to the caller after it was saved without `publish`."""
+    sources = _unpublished_sources(snapshot, column)
+    return not all(rights.can_read(access, snapshot.table(source)) for source in sources)
+
+
+def hidden_ids(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable) -> frozenset[str]:
+    """The computed columns that read as empty for this caller."""
+    return frozenset(column.id for column in table.columns if is_hidden(access, snapshot, column))
+
+
+def require_visible(access: RoomAccess, snapshot: Snapshot, columns: Iterable[tuple[str, str]]) -> None:
+    for table_id, column_id in columns:
+        column = snapshot.table(table_id).column(column_id)
+        if is_hidden(access, snapshot, column):
+            raise FORBIDDEN(f"Column {column.name} comes from a table that you may not read.")
+
+
+def _unpublished_sources(snapshot: Snapshot, column: SnapshotColumn) -> frozenset[str]:
+    if not column.is_computed or column.published:
+        return frozenset()
+    key = ("sources", column.id)
+    if key not in snapshot.memo:
+        usage = compiled_column(snapshot, column.id).usage
+        read = (snapshot.table(t).column(c) for t, c in usage.columns if c != column.id)
+        snapshot.memo[key] = frozenset(usage.tables).union(*(_unpublished_sources(snapshot, each) for each in read))
+    sources: frozenset[str] = snapshot.memo[key]
+    return sources

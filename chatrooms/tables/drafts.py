@@ -1,0 +1,161 @@
+"""Turns requests for tables and columns into checked, unsaved models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors.common import NAME_CONFLICT
+from chatrooms.core.errors.tables import INVALID_COLUMN
+from chatrooms.tables import computed, rights
+from chatrooms.tables.column_types import COLUMN_TYPES, BadValue
+from chatrooms.tables.models import Column, Table
+from chatrooms.tables.schema import Snapshot, SnapshotTable, column_info, table_info
+from chatrooms.tables.shapes import ColumnSettings, ColumnSpec, RollupSpec, TableSpec
+from chatrooms.tables.values import unknown_users
+
+
+@dataclass(frozen=True)
+class Drafts:
+    tables: list[Table]
+    columns: list[Column]
+    snapshot: Snapshot
+    """The room as it will be once they are saved."""
+
+
+def draft_tables(access: RoomAccess, snapshot: Snapshot, specs: Sequence[TableSpec]) -> Drafts:
+    """The tables may link to and roll up one another, so all are named before any has columns."""
+    tables, columns = [], []
+    for spec in specs:
+        require_free_name(snapshot, spec.name)
+        table = Table(
+            chatroom_id=access.room_id,
+            name=spec.name,
+            description=spec.description or "",
+            member_access=spec.member_access,
+            creator_id=access.user_id,
+        )
+        tables.append(table)
+        columns += [(Column(table=table, position=position), column) for position, column in enumerate(spec.columns)]
+        snapshot = snapshot.with_tables([table_info(vars(table), snapshot.company_id, ())])
+    snapshot = draft_columns(access, snapshot, columns)
+    for table, spec in zip(tables, specs, strict=True):
+        info = snapshot.table(str(table.id))
+        groups = unique_groups(info, spec.unique_together)
+        table.unique_together = groups
+        snapshot = snapshot.with_tables([replace(info, unique_together=tuple(map(tuple, groups)))])
+    return Drafts(tables, [column for column, _ in columns], snapshot)
+
+
+def draft_columns(access: RoomAccess, snapshot: Snapshot, wanted: Sequence[tuple[Column, ColumnSpec]]) -> Snapshot:
+    """Fills each model from its spec, and gives the room as it will be once they are saved."""
+    columns = [column for column, _ in wanted]
+    for column, spec in wanted:
+        _fill(access, snapshot, column, spec)
+    snapshot = with_columns(snapshot, columns)
+    formulas = [(column, spec) for column, spec in wanted if spec.type == "computed"]
+    for column, spec in formulas:
+        column.rollup = spec.rollup and _rollup_by_ids(access, snapshot, spec.rollup)
+    snapshot = with_columns(snapshot, columns)
+    for column, _ in formulas:
+        column.expression = computed.check_column(access, snapshot, column.id)
+    return with_columns(snapshot, columns)
+
+
+def with_columns(snapshot: Snapshot, columns: Sequence[Column]) -> Snapshot:
+    tables = []
+    for table_id in dict.fromkeys(str(column.table_id) for column in columns):
+        table = snapshot.table(table_id)
+        merged = {column.id: column for column in table.columns} | {
+            column.id: column_info(vars(column), snapshot.time_zone)
+            for column in columns
+            if str(column.table_id) == table_id
+        }
+        tables.append(replace(table, columns=tuple(merged.values())))
+    return snapshot.with_tables(tables)
+
+
+def require_free_name(snapshot: Snapshot, name: str) -> None:
+    if any(table.name == name for table in snapshot.tables):
+        raise NAME_CONFLICT(f"This chatroom already has a table named {name}.")
+
+
+def free_table_name(snapshot: Snapshot, name: str) -> str:
+    """`name`, or the first of `name 2`, `name 3` and so on that no table has."""
+    taken = {table.name for table in snapshot.tables}
+    candidates = (name, *(f"{name} {number}" for number in range(2, len(taken) + 2)))
+    return next(candidate for candidate in candidates if candidate not in taken)
+
+
+def unique_groups(table: SnapshotTable, groups: Sequence[Sequence[str]]) -> list[list[str]]:
+    """`unique_together` by column id."""
+    resolved = [[table.named_column(name) for name in group] for group in groups]
+    for group in resolved:
+        if len({column.id for column in group}) < len(group):
+            raise INVALID_COLUMN("unique_together names one column twice in a group.")
+        for column in group:
+            if "unique" not in column.kind.keys:
+                raise INVALID_COLUMN(f"A {column.type} column cannot be part of unique_together.")
+    return [[column.id for column in group] for group in resolved]
+
+
+def _fill(access: RoomAccess, snapshot: Snapshot, column: Column, spec: ColumnSpec) -> None:
+    _check_keys(spec)
+    column.name = spec.name
+    column.type = spec.type
+    column.required = spec.required
+    column.unique = spec.unique
+    column.scale = spec.scale
+    column.options = list(dict.fromkeys(spec.options or ()))
+    column.prefix = spec.prefix or ""
+    column.expression = spec.expression or ""
+    column.rollup = None
+    column.published = spec.publish
+    column.link_table_id = _link_target(access, snapshot, column, spec.table)
+    column.default = _checked_default(snapshot, column, spec.default)
+
+
+def _check_keys(spec: ColumnSpec) -> None:
+    keys = COLUMN_TYPES[spec.type].keys
+    for key, field in ColumnSettings.model_fields.items():
+        if key not in keys and getattr(spec, key) not in (field.default, "", []):
+            raise _invalid(spec, f"a {spec.type} column does not take `{key}`")
+    if "table" in keys and not spec.table:
+        raise _invalid(spec, "a link column needs `table`")
+    if "options" in keys and not spec.options:
+        raise _invalid(spec, f"a {spec.type} column needs `options`")
+    if "expression" in keys and bool(spec.expression) == bool(spec.rollup):
+        raise _invalid(spec, "a computed column needs either `expression` or `rollup`")
+
+
+def _link_target(access: RoomAccess, snapshot: Snapshot, column: Column, name: str | None) -> Any:
+    if not name:
+        return None
+    if name == str(column.link_table_id):
+        return column.link_table_id
+    return rights.named_managed_table(access, snapshot, name).id
+
+
+def _checked_default(snapshot: Snapshot, column: Column, default: Any) -> Any:
+    info = column_info(vars(column), snapshot.time_zone)
+    try:
+        value = info.kind.read(default, info.rules)
+    except BadValue as error:
+        raise _invalid(column, f"its default {error}") from None
+    if value and column.type == "user" and unknown_users(snapshot, {value}):
+        raise _invalid(column, "its default is not a user of this company")
+    return info.kind.to_json(value, info.rules)
+
+
+def _rollup_by_ids(access: RoomAccess, snapshot: Snapshot, spec: RollupSpec) -> dict[str, Any]:
+    source = rights.named_managed_table(access, snapshot, spec.table)
+    return {
+        "table_id": source.id,
+        "link_id": source.named_column(spec.link).id,
+        "function": spec.function,
+        "column_id": source.named_column(spec.column).id if spec.column else None,
+    }
+
+
+def _invalid(column: Column | ColumnSpec, reason: str) -> Exception:
+    return INVALID_COLUMN(f"Column {column.name}: {reason}.", column=column.name)

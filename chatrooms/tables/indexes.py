@@ -1,0 +1,70 @@
+"""The indexes that make lookups, sorts and searches quick. Nobody asks for one by name."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+
+from chatrooms.expressions.schema import Column, Table
+from chatrooms.tables.paging import sorted_sql
+from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.search import haystack_sql
+from chatrooms.tables.sql import execute, fetch_all
+
+
+@dataclass(frozen=True)
+class Index:
+    name: str
+    definition: str
+    """What follows `ON <table>`."""
+
+
+def index_for(snapshot: Snapshot, table: SnapshotTable, purpose: str, column_id: str) -> Index | None:
+    """`purpose` is `lookup`, `asc`, `desc` or `search`. None where an index would not help."""
+    if purpose == "search":
+        haystack = haystack_sql(table)
+        name = f"search_{sha256((table.id + haystack).encode()).hexdigest()[:24]}"
+        return Index(name, f"USING gin ({haystack} gin_trgm_ops)")
+    column = table.column(column_id)
+    if column.type in ("computed", "attachment", "multi_select"):
+        return None
+    if purpose == "lookup":
+        if column.unique:
+            return None
+        if column.type in ("text", "autonumber"):
+            # A B-tree refuses long text, and a hash index slows down as equal values pile up.
+            return Index(f"{column.id}_lookup", f"USING spgist ({column.id})")
+        purpose = "asc"
+    key = sorted_sql(column.id, snapshot.stored_type(column))
+    return Index(f"{column.id}_{purpose}", f"({key} {purpose} NULLS LAST, id)")
+
+
+def ensure_index(snapshot: Snapshot, table: Table | str, column: Column | str) -> None:
+    """Indexes a column that records are looked up by, in the caller's transaction."""
+    info = snapshot.table(table if isinstance(table, str) else table.id)
+    index = index_for(snapshot, info, "lookup", column if isinstance(column, str) else column.id)
+    # IF NOT EXISTS alone would hold up the table's writers even when there is nothing to do.
+    if index and index.name not in existing_indexes(info):
+        execute(f"CREATE INDEX IF NOT EXISTS {index.name} ON {info.relation} {index.definition}")
+
+
+def index_links(snapshot: Snapshot, table: SnapshotTable) -> None:
+    for column in table.columns:
+        if column.link_table_id:
+            ensure_index(snapshot, table, column)
+
+
+def drop_indexes(table: SnapshotTable, column: SnapshotColumn) -> None:
+    """For a column that goes, or changes type. Its constraints have been dropped."""
+    for name in existing_indexes(table):
+        if name.startswith((f"{column.id}_", "search_")):
+            execute(f"DROP INDEX {table.physical_schema}.{name}")
+
+
+def existing_indexes(table: SnapshotTable) -> dict[str, bool]:
+    """Whether each is usable: one whose build was interrupted is not."""
+    return dict(
+        fetch_all(
+            "SELECT relname::text, indisvalid FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid"
+            " WHERE indrelid = %s::regclass",
+            [table.relation],
+        )
+    )

@@ -1,0 +1,108 @@
+"""What describes users' tables. Their rows live in real PostgreSQL tables, outside the ORM."""
+
+import secrets
+import uuid
+
+from django.conf import settings
+from django.db import models
+
+from chatrooms.core.models import Chatroom
+
+
+def new_column_id() -> str:
+    return f"col_{secrets.token_hex(8)}"
+
+
+class MemberAccess(models.TextChoices):
+    NONE = "none"
+    READ = "read"
+    WRITE = "write"
+
+
+class Table(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    chatroom = models.ForeignKey(Chatroom, models.CASCADE, related_name="tables")
+    name = models.TextField()
+    description = models.TextField(blank=True, default="")
+    member_access = models.CharField(max_length=5, choices=MemberAccess, default=MemberAccess.READ)
+    creator = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="created_tables")
+    moderators = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="moderated_tables")
+    unique_together = models.JSONField(default=list, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    deleted_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Column(models.Model):
+    id = models.CharField(primary_key=True, max_length=20, default=new_column_id, editable=False)
+    table = models.ForeignKey(Table, models.CASCADE, related_name="columns")
+    name = models.TextField()
+    type = models.CharField(max_length=20)
+    position = models.IntegerField()
+    required = models.BooleanField(default=False)
+    unique = models.BooleanField(default=False)
+    default = models.JSONField(null=True, blank=True)
+    scale = models.SmallIntegerField(null=True, blank=True)
+    options = models.JSONField(default=list, blank=True)
+    prefix = models.TextField(blank=True, default="")
+    link_table = models.ForeignKey(Table, models.CASCADE, null=True, blank=True, related_name="+")
+    # Both name columns by id, so that a rename breaks nothing.
+    expression = models.TextField(blank=True, default="")
+    rollup = models.JSONField(null=True, blank=True)
+    published = models.BooleanField(default=False)
+    # Values logged before this moment have another type, so they cannot be put back.
+    retyped_at = models.DateTimeField(null=True, blank=True)
+    deleted_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Counter(models.Model):
+    """An autonumber's last value. Unlike a sequence, a row rolls back, so no gap is left."""
+
+    column = models.OneToOneField(Column, models.CASCADE, primary_key=True, related_name="+")
+    last = models.BigIntegerField(default=0)
+
+
+class Tag(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    chatroom = models.ForeignKey(Chatroom, models.CASCADE, related_name="tags")
+    name = models.TextField()
+    tables = models.ManyToManyField(Table, blank=True, related_name="tags")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Dependency(models.Model):
+    """Says that a command, trigger or rule needs a table, or one of its columns."""
+
+    id = models.BigAutoField(primary_key=True)
+    chatroom = models.ForeignKey(Chatroom, models.CASCADE, related_name="+")
+    kind = models.CharField(max_length=20)
+    owner_id = models.CharField(max_length=64)
+    name = models.TextField()
+    table = models.ForeignKey(Table, models.CASCADE, null=True, related_name="+")
+    column = models.ForeignKey(Column, models.CASCADE, null=True, related_name="+")
+
+    class Meta:
+        indexes = (models.Index(fields=("owner_id", "kind")),)
+
+
+class Attachment(models.Model):
+    """A stored file. Cells refer to it by id, and a cell is what grants a download."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    chatroom = models.ForeignKey(Chatroom, models.CASCADE, related_name="+")
+    uploader = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    name = models.TextField()
+    size = models.BigIntegerField()
+    content_type = models.CharField(max_length=255)
+    path = models.CharField(max_length=255)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name

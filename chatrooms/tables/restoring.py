@@ -1,0 +1,79 @@
+"""Brings deleted tables and columns back, with their values."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors.common import NOT_FOUND
+from chatrooms.core.errors.tables import CANNOT_RESTORE
+from chatrooms.tables import constraints, dependencies, drafts, indexes, rights, storage
+from chatrooms.tables.catalog import describe_column, describe_table, without_columns
+from chatrooms.tables.changing import SchemaChange, schema_change, table_change
+from chatrooms.tables.column_changes import require_room_for_column
+from chatrooms.tables.computed import compiled_column
+from chatrooms.tables.models import Column, Table
+from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.shapes import ColumnOut, TableOut
+from chatrooms.tables.sql import execute, fetch_column, retries_deadlocks
+
+
+@retries_deadlocks
+def restore_table(access: RoomAccess, table_id: UUID | str) -> TableOut:
+    """If its name was taken meanwhile, it gets a number after it."""
+    with schema_change(access) as change:
+        deleted = Table.objects.filter(chatroom_id=access.room_id, deleted_at__isnull=False)
+        model = deleted.filter(id=table_id).first()
+        if model is None:
+            raise NOT_FOUND("No such table has been deleted.")
+        rights.require_manage(access, without_columns(change.snapshot, model))
+        model.name = drafts.free_table_name(change.snapshot, model.name)
+        model.deleted_at = None
+        model.save()
+        snapshot = change.reload()
+        table = snapshot.table(str(model.id))
+        _revive(change, table, table.columns)
+        snapshot = change.reload()
+        table = snapshot.table(table.id)
+        constraints.add_constraints(table, constraints.table_constraints(snapshot, table))
+    return describe_table(access, change.snapshot, change.snapshot.table(table.id))
+
+
+@retries_deadlocks
+def restore_column(access: RoomAccess, table_id: UUID | str, column_id: str) -> ColumnOut:
+    with table_change(access, table_id) as (change, table):
+        require_room_for_column(table)
+        deleted = Column.objects.filter(table_id=table.id, id=column_id, deleted_at__isnull=False)
+        if not deleted.update(deleted_at=None):
+            raise NOT_FOUND("No such column has been deleted.")
+        table = change.reload().table(table.id)
+        _revive(change, table, [table.column(column_id)])
+        snapshot = change.reload()
+        table = snapshot.table(table.id)
+        constraints.add_constraints(table, constraints.constraints_on(snapshot, table, column_id))
+    return describe_column(access, snapshot, table.column(column_id))
+
+
+def _revive(change: SchemaChange, table: SnapshotTable, columns: Sequence[SnapshotColumn]) -> None:
+    snapshot = change.snapshot
+    for column in columns:
+        _require_sources(snapshot, column)
+    change.lock([table.id])
+    for column in columns:
+        if column.link_table_id:
+            # The records that these linked to were deleted meanwhile.
+            dangling = constraints.dangling_link(snapshot, column)
+            execute(f"UPDATE {table.relation} t SET {column.id} = NULL WHERE {dangling}")
+        if column.required and fetch_column(f"SELECT id FROM {table.relation} WHERE {column.id} IS NULL LIMIT 1"):
+            Column.objects.filter(id=column.id).update(required=False)
+        storage.set_default(table, column)
+        storage.number_records(table, column)
+        dependencies.record_column(snapshot, column)
+    indexes.index_links(snapshot, table)
+
+
+def _require_sources(snapshot: Snapshot, column: SnapshotColumn) -> None:
+    live = {None, *(table.id for table in snapshot.tables)}
+    if column.link_table_id not in live or compiled_column(snapshot, column.id).problems:
+        raise CANNOT_RESTORE(
+            f"The column {column.name} needs a table or column that was deleted or changed. Bring that back first."
+        )

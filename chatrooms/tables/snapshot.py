@@ -1,0 +1,108 @@
+"""Loads a room's snapshot, and keeps it in this process until the room's schema version moves."""
+
+import json
+from collections import OrderedDict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+from uuid import UUID
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors.common import NOT_FOUND
+from chatrooms.core.shapes import parse
+from chatrooms.tables.drafts import draft_tables
+from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable, column_info, table_info
+from chatrooms.tables.shapes import TableSpec
+from chatrooms.tables.sql import fetch_one
+
+__all__ = [
+    "Snapshot",
+    "SnapshotColumn",
+    "SnapshotTable",
+    "load_snapshot",
+    "proposed_snapshot",
+    "refreshed",
+    "room_snapshot",
+]
+
+ROOMS_CACHED = 512
+
+# One statement, so that the version and the tables are of the same moment.
+_LOAD = """
+SELECT room.schema_version, company.id::text, company.time_zone,
+  CASE WHEN (room.schema_version, company.time_zone) IS DISTINCT FROM (%s::uuid, %s::text)
+  THEN json_build_array(
+    ARRAY(
+      SELECT json_build_array(
+        t,
+        ARRAY(SELECT to_json(c) FROM tables_column c
+              WHERE c.table_id = t.id AND c.deleted_at IS NULL ORDER BY c.position, c.id),
+        ARRAY(SELECT user_id FROM tables_table_moderators WHERE table_id = t.id))
+      FROM tables_table t
+      WHERE t.chatroom_id = room.id AND t.deleted_at IS NULL ORDER BY t.created_at, t.id),
+    ARRAY(
+      SELECT json_build_array(
+        tag.id, ARRAY(SELECT table_id FROM tables_tag_tables WHERE tag_id = tag.id))
+      FROM tables_tag tag WHERE tag.chatroom_id = room.id)
+  )::text END
+FROM core_chatroom room JOIN core_company company ON company.id = room.company_id
+WHERE room.id = %s
+"""
+
+_latest: OrderedDict[UUID, Snapshot] = OrderedDict()
+
+
+def room_snapshot(access: RoomAccess) -> Snapshot:
+    """The room's tables as of the access check, or later."""
+    known = _latest.get(access.room_id)
+    if known and known.version == access.schema_version and known.time_zone == access.time_zone:
+        return known
+    return load_snapshot(access.room_id)
+
+
+def load_snapshot(room_id: UUID | str) -> Snapshot:
+    """The room's tables as the current transaction sees them."""
+    room_id = UUID(str(room_id))
+    known = _latest.get(room_id)
+    row = fetch_one(_LOAD, [known and known.version, known and known.time_zone, room_id])
+    if row is None:
+        raise NOT_FOUND("Chatroom not found.")
+    version, company_id, time_zone, content = row
+    if known and content is None:
+        return known
+    tables, tags = json.loads(content)
+    snapshot = Snapshot(
+        tables=tuple(
+            table_info(table, company_id, [column_info(c, time_zone) for c in columns], moderators)
+            for table, columns, moderators in tables
+        ),
+        time_zone=time_zone,
+        company_id=company_id,
+        room_id=room_id,
+        version=version,
+        tags={tag_id: frozenset(table_ids) for tag_id, table_ids in tags},
+    )
+    _remember(snapshot)
+    return snapshot
+
+
+def _remember(snapshot: Snapshot) -> None:
+    _latest[snapshot.room_id] = snapshot
+    with suppress(KeyError):  # Another thread may have just evicted it.
+        _latest.move_to_end(snapshot.room_id)
+    if len(_latest) > ROOMS_CACHED:
+        _latest.popitem(last=False)
+
+
+def refreshed(access: RoomAccess) -> RoomAccess:
+    """The same access at the current schema version, for use after a schema change."""
+    return replace(access, schema_version=load_snapshot(access.room_id).version)
+
+
+def proposed_snapshot(access: RoomAccess, specs: Sequence[TableSpec | dict[str, Any]]) -> Snapshot:
+    """The snapshot as it would be once the caller had created these tables."""
+    snapshot = room_snapshot(access)
+    if not specs:
+        return snapshot
+    return draft_tables(access, snapshot, [parse(TableSpec, spec) for spec in specs]).snapshot

@@ -1,0 +1,75 @@
+"""Tags group tables. One command stays within one tag, or among untagged tables."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors.common import NAME_CONFLICT, NOT_FOUND
+from chatrooms.tables import rights
+from chatrooms.tables.changing import SchemaChange, schema_change
+from chatrooms.tables.models import Tag
+from chatrooms.tables.schema import Snapshot
+from chatrooms.tables.shapes import TagOut, TagPatch, TagSpec
+from chatrooms.tables.snapshot import room_snapshot
+
+
+def list_tags(access: RoomAccess) -> list[TagOut]:
+    snapshot = room_snapshot(access)
+    tags = Tag.objects.filter(chatroom_id=access.room_id).order_by("name")
+    return [_describe(access, snapshot, tag) for tag in tags]
+
+
+def create_tag(access: RoomAccess, spec: TagSpec) -> TagOut:
+    with schema_change(access) as change:
+        tag = Tag(chatroom_id=access.room_id)
+        _rename(tag, spec.name)
+        _set_tables(access, change, tag, spec.table_ids)
+    return _describe(access, change.snapshot, tag)
+
+
+def update_tag(access: RoomAccess, tag_id: UUID, patch: TagPatch) -> TagOut:
+    with schema_change(access) as change:
+        tag = _managed_tag(access, change.snapshot, tag_id)
+        _rename(tag, patch.name or tag.name)
+        if patch.table_ids is not None:
+            _set_tables(access, change, tag, patch.table_ids)
+    return _describe(access, change.snapshot, tag)
+
+
+def delete_tag(access: RoomAccess, tag_id: UUID) -> None:
+    with schema_change(access) as change:
+        tag = _managed_tag(access, change.snapshot, tag_id)
+        _set_tables(access, change, tag, ())
+        tag.delete()
+
+
+def _members(snapshot: Snapshot, tag: Tag) -> set[str]:
+    tagged = snapshot.tags.get(str(tag.id), frozenset())
+    return {table.id for table in snapshot.tables if table.id in tagged}
+
+
+def _managed_tag(access: RoomAccess, snapshot: Snapshot, tag_id: UUID) -> Tag:
+    """A tag is managed by whoever manages all its tables."""
+    tag = Tag.objects.filter(chatroom_id=access.room_id, id=tag_id).first()
+    if tag is None:
+        raise NOT_FOUND("Tag not found.")
+    rights.require_manage_all(access, snapshot, _members(snapshot, tag))
+    return tag
+
+
+def _rename(tag: Tag, name: str) -> None:
+    if Tag.objects.filter(chatroom_id=tag.chatroom_id, name=name).exclude(id=tag.id).exists():
+        raise NAME_CONFLICT(f"This chatroom already has a tag named {name}.")
+    tag.name = name
+    tag.save()
+
+
+def _set_tables(access: RoomAccess, change: SchemaChange, tag: Tag, names: Collection[str]) -> None:
+    table_ids = {rights.managed_table(access, change.snapshot, name).id for name in names}
+    change.table_ids |= table_ids ^ _members(change.snapshot, tag)
+    tag.tables.set([UUID(table_id) for table_id in table_ids])
+
+
+def _describe(access: RoomAccess, snapshot: Snapshot, tag: Tag) -> TagOut:
+    visible = _members(snapshot, tag) & rights.readable_ids(access, snapshot)
+    return TagOut(id=tag.id, name=tag.name, table_ids=sorted(visible))
