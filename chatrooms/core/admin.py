@@ -10,9 +10,11 @@ from django.utils import timezone
 from unfold.admin import ModelAdmin, TabularInline
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
 
+from chatrooms.core.forms import AdminSignInForm
 from chatrooms.core.models import ApiKey, Chatroom, Company, Department, Membership, User
 
 admin.site.unregister(Group)
+admin.site.login_form = AdminSignInForm
 
 
 class Kept(ModelAdmin):
