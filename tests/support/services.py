@@ -1,35 +1,12 @@
 """The product's own processes, started for tests."""
 
 import os
-import socket
-import sys
-import time
-from pathlib import Path
 
 from config.local.process import Process
 from tests.support.environment import DIRECTORY
+from tests.support.program import PROGRAM, PROJECT, free_port, listening, wait_for
 
-PROJECT = Path(__file__).resolve().parents[2]
-PROGRAM = [sys.executable, str(PROJECT / "manage.py")]
-
-
-def wait_for(condition, seconds=30):
-    """Poll until the condition gives a true value, and return that."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"still false after {seconds} s"
-        time.sleep(0.03)
-    return value
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+__all__ = ["PROGRAM", "PROJECT", "Server", "Worker", "free_port", "listening", "wait_for"]
 
 
 def _environment(extra):

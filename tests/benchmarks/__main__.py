@@ -1,0 +1,65 @@
+"""`make bench`: the product as `up` starts it by default, beside the floor and whichever peers are installed."""
+
+import argparse
+import tempfile
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+
+from tests.benchmarks import database, headline
+from tests.benchmarks.directus import Directus
+from tests.benchmarks.product import Product
+from tests.support.program import Up
+
+BENCHMARKS = {each.__name__: each for each in (headline.memory, headline.orders, headline.bulk, headline.imports)}
+PEERS = ("floor", "Directus", "DBOS", "LangGraph")
+
+
+class Bench:
+    def __init__(self, cleanup, seconds):
+        self.cleanup = cleanup
+        self.seconds = seconds
+        self.folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="composer-bench-")))
+        self.up = cleanup.enter_context(Up(self.folder))
+        self.database_url = self.up.addresses["DATABASE_URL"]
+
+    @cached_property
+    def product(self):
+        return Product(self.up)
+
+    @cached_property
+    def directus(self):
+        if not Directus.installed:
+            print("Directus is left out: DIRECTUS_DIR is not set.")
+            return None
+        self.directus_url = database.new_database(self.database_url, "directus")
+        return self.cleanup.enter_context(Directus(self.directus_url, self.folder))
+
+    @property
+    def sides(self):
+        return {"ours": self.product, **({"Directus": self.directus} if self.directus else {})}
+
+
+def show(work, figures):
+    parts = [
+        f"{name} {value:,.{0 if value >= 100 else 1}f}"
+        + (f" (ours is {figures['ours'] / value:.2f}x)" if name in PEERS else "")
+        for name, value in figures.items()
+    ]
+    print(f"{work:<58}{'; '.join(parts)}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}; default: all")
+    parser.add_argument("--seconds", type=int, default=5, help="how long each rate is measured for")
+    options = parser.parse_args()
+    chosen = [BENCHMARKS[name] for name in options.names or BENCHMARKS]
+    with ExitStack() as cleanup:
+        bench = Bench(cleanup, options.seconds)
+        for benchmark in chosen:
+            for work, figures in benchmark(bench):
+                show(work, figures)
+
+
+main()

@@ -1,0 +1,62 @@
+import socket
+import subprocess
+
+import psutil
+import pytest
+
+from tests.support.program import PROGRAM, Api, Up, clean_environment, free_port, wait_for
+
+
+def refusal_of(*arguments, **environment):
+    """The one line with which the program gives up."""
+    command = [*PROGRAM, *map(str, arguments)]
+    result = subprocess.run(command, env=clean_environment(**environment), capture_output=True, text=True)
+    assert result.returncode == 1
+    (line,) = result.stderr.splitlines()
+    return line
+
+
+def alive(processes):
+    return [each for each in processes if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
+
+
+@pytest.fixture(scope="module")
+def up(tmp_path_factory):
+    with Up(tmp_path_factory.mktemp("up")) as running:
+        yield running
+
+
+def test_a_second_up_on_one_data_directory_is_refused(up):
+    assert "already running" in refusal_of("up", "--data-dir", up.data, "--port", free_port())
+    assert up.healthy()
+
+
+def test_a_taken_port_is_refused(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "--port" in refusal_of("up", "--data-dir", tmp_path, "--port", taken.getsockname()[1])
+
+
+def test_a_failed_download_is_explained(tmp_path):
+    settings = {"COMPOSER_CACHE_DIR": str(tmp_path / "cache"), "COMPOSER_CONDA_CHANNEL": (tmp_path / "none").as_uri()}
+    line = refusal_of("up", "--data-dir", tmp_path / "data", "--port", free_port(), **settings)
+    assert line.startswith("Could not download PostgreSQL and Valkey") and "DATABASE_URL" in line
+
+
+@pytest.mark.parametrize("name", ["web", "postgres", "valkey"])
+def test_a_child_that_dies_is_started_again(up, name):
+    old = up.part(name)
+    old.kill()
+    wait_for(lambda: up.part(name) not in (None, old) and up.healthy(), 60)
+
+
+def test_up_recovers_from_kill_9_and_stops_cleanly(up):
+    company = Api(up.url).post("/root/companies", {"name": "Kept"})
+    orphans = up.family()
+    up.kill()
+    up.start()
+    assert alive(orphans) == []
+    assert company in Api(up.url).get("/root/companies")["items"]
+    family = up.family()
+    up.stop()
+    assert (up.child.returncode, alive(family)) == (0, [])
+    assert (up.data / "logs" / "postgres.log").read_text().rstrip().endswith("database system is shut down")
