@@ -2,6 +2,7 @@ from django.contrib import admin
 from django.urls import include, path
 
 from config.operations.health import HealthView
+from config.operations.metrics import MetricsView
 from config.operations.openapi import OpenApiView, api_page
 
 urlpatterns = [
@@ -16,6 +17,7 @@ urlpatterns = [
     path("", include("chatrooms.core.urls")),
     path("", include("chatrooms.core.pages.urls")),
     path("healthz", HealthView.as_view()),
+    path("metrics", MetricsView.as_view()),
     path("openapi.json", OpenApiView.as_view()),
     path("docs", api_page),
     path("admin/", admin.site.urls),

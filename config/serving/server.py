@@ -114,6 +114,10 @@ class WebServer(Server):
         return messages
 
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        if message["type"] == "websocket.close" and protocol.state == protocol.STATE_OPEN:
+            # daphne's own way of closing refuses the standard codes other than 1000.
+            protocol.sendCloseFrame(code=message.get("code") or 1000, reasonUtf8=message.get("reason", "").encode())
+            return
         await super().handle_reply(protocol, message)
         # daphne would buffer whatever a slow client has not yet read.
         while message.get("more_body") and protocol.channel and protocol.channel._waitingForTransport:
