@@ -63,7 +63,7 @@ class UserAdmin(Kept, DjangoUserAdmin):
     autocomplete_fields = ["company", "department"]
     filter_horizontal = []
     place = ("Company", {"fields": ["display_name", "company", "department", "role"]})
-    add_fieldsets = [(None, {"fields": ["username", "password1", "password2"]}), place]  # type: ignore[assignment]
+    add_fieldsets = [(None, {"fields": ["username", "password1", "password2"]}), place]
     fieldsets = [(None, {"fields": ["username", "password", "is_active", "is_superuser"]}), place]  # type: ignore[list-item]
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:

@@ -14,6 +14,7 @@ from chatrooms.core.redis import redis
 
 FAILURES_FROM_ONE_ADDRESS = 10
 FAILURES_FROM_ANYWHERE = 100
+WINDOW_SECONDS = 300
 
 
 class LimitedPasswordBackend(ModelBackend):
@@ -26,7 +27,10 @@ class LimitedPasswordBackend(ModelBackend):
         address = request.META.get("REMOTE_ADDR") if request else None
         # An attempt is counted before its check, so that simultaneous guesses cannot slip past the limit.
         for key, limit in ((f"{account}:{address}", FAILURES_FROM_ONE_ADDRESS), (account, FAILURES_FROM_ANYWHERE)):
-            attempts, _expiry = redis().pipeline().incr(key).expire(key, 300, nx=True).execute()
+            with redis().pipeline() as pipeline:
+                pipeline.incr(key)
+                pipeline.expire(key, WINDOW_SECONDS, nx=True)
+                attempts, _expiry = pipeline.execute()
             if attempts > limit:
                 raise TOO_MANY_SIGN_INS(_("Too many failed sign-ins. Try again in five minutes."))
         user = super().authenticate(request, username, password, **kwargs)

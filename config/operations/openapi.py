@@ -147,7 +147,7 @@ def _responses(endpoint: Endpoint, schemas: _Schemas) -> dict[str, Any]:
     for status, kind in endpoint.described.responses.items():
         response = responses[str(status)] = {"description": HTTPStatus(status).phrase}
         if kind or endpoint.described.media_type != "application/json":
-            response["content"] = {endpoint.described.media_type: {"schema": schemas.response(kind) if kind else {}}}  # type: ignore[assignment]
+            response["content"] = {endpoint.described.media_type: {"schema": schemas.response(kind) if kind else {}}}
     return dict(sorted(responses.items()))
 
 

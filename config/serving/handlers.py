@@ -33,5 +33,5 @@ class ApiHandler(PageHandler):
         self._template_response_middleware: list[object] = []
         self._exception_middleware: list[object] = []
         get_response = self._get_response_async if is_async else self._get_response  # type: ignore[attr-defined]
-        secured = SecurityMiddleware(convert_exception_to_response(get_response))
+        secured = SecurityMiddleware(convert_exception_to_response(get_response))  # type: ignore[arg-type]
         self._middleware_chain = convert_exception_to_response(secured)
