@@ -46,7 +46,7 @@ def ask(run: Run, approval: Approval, groups: Groups) -> None:
     newly_asked = waiting.difference(approval.waiting_ids)
     approval.waiting_ids = sorted(waiting)
     approval.save()
-    run.approver_ids = sorted(waiting.union(approval.approved_by))
+    run.approver_ids = sorted(set(approval.approved_by).union(*groups))
     run.save(update_fields=["approver_ids"])
     if newly_asked:
         requester = User.objects.get(id=run.user_id)

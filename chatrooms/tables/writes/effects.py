@@ -102,10 +102,6 @@ def held_changes(snapshot: Snapshot, run_id: UUID, table_ids: Collection[str], g
     return HeldChange.objects.filter(shown, run_id=run_id)
 
 
-def count_held(changes: QuerySet[HeldChange]) -> int:
-    return int(changes.aggregate(count=Count("position"))["count"])
-
-
 def page_held(snapshot: Snapshot, changes: QuerySet[HeldChange], start: int, limit: int) -> EffectPage:
     wanted = changes.filter(position__gte=start).order_by("position")[: limit + 1]
     return _page(snapshot, [(change.position, _entry(change)) for change in wanted], limit)

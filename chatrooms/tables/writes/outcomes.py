@@ -29,16 +29,16 @@ def log_failure(access: RoomAccess, request: WriteRequest, refusal: Refusal, tab
     A dry run leaves no entry, nor does a write that never got its turn. The approval logs a replay's failure.
     """
     if not (request.dry_run or request.replay or refusal.status >= 500):
-        record_failure(access, request, refusal, tuple(table_ids))
+        record_failure(access.room_id, access.user_id, request, refusal, tuple(table_ids))
 
 
-def record_failure(access: RoomAccess, request: WriteRequest, refusal: Refusal, table_ids: tuple[str, ...]) -> None:
+def record_failure(room_id: UUID, user_id: UUID, request: WriteRequest, refusal: Refusal, table_ids: tuple[str, ...]) -> None:
     run_id = request.new_run_id()
     error = {**refusal.extra, "error": refusal.code, "message": refusal.message, "status": refusal.status}
     try:
         with transaction.atomic():
-            record_run(request.as_call(access, run_id, table_ids), RunStatus.FAILED, error=error)
-            outbox.send_hooks(request.hooks, "failed", access.room_id, run_id, request.depth)
+            record_run(request.as_call(room_id, user_id, run_id, table_ids), RunStatus.FAILED, error=error)
+            outbox.send_hooks(request.hooks, "failed", room_id, run_id, request.depth)
     except IntegrityError:
         # The key has a run already, which stands.
         return

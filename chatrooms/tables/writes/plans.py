@@ -62,6 +62,10 @@ class Plan:
         """True when the run has made a change that needs approval."""
         return " OR ".join(f"EXISTS (SELECT FROM {gate.sql})" for gate in self.gates)
 
+    def reads_changes(self, operation: str) -> bool:
+        """Whether a gate or a watch needs the images of such changes."""
+        return bool(self.gates) or any(watch.operation == operation for watch, _ in self.watches)
+
     def queue_sql(self, call: str) -> list[str]:
         """A statement for each watch, which queues its messages. `call` is SQL for the call."""
         return [
@@ -91,7 +95,7 @@ def plan_write(snapshot: Snapshot, writes: Set[str], reads: Set[str] = frozenset
         *(gate.reads for gate in gates),
         *(selection.reads for _, selection in watches),
     )
-    table_ids = tuple(sorted(writes or reads))
+    table_ids = tuple(sorted({*writes, *reads}))
     return Plan(snapshot, frozenset(writes), table_ids, frozenset(locked), gates, watches)
 
 

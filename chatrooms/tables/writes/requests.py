@@ -68,13 +68,13 @@ class WriteRequest:
     def new_run_id(self) -> UUID:
         return self.replay.run_id if self.replay else _time_ordered_uuid()
 
-    def as_call(self, access: RoomAccess, run_id: UUID, table_ids: tuple[str, ...], **context: Any) -> str:
+    def as_call(self, room_id: UUID, user_id: UUID, run_id: UUID, table_ids: tuple[str, ...], **context: Any) -> str:
         """The JSON that the database's side of the write path takes: mostly a `Run` row."""
         return exact_json.dumps(
             {
                 "id": run_id,
-                "room_id": access.room_id,
-                "user_id": access.user_id,
+                "room_id": room_id,
+                "user_id": user_id,
                 "kind": self.kind,
                 "title": self.title,
                 "command_id": self.command_id,

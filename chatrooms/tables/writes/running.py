@@ -58,7 +58,7 @@ def _call(access: RoomAccess, program: Program, request: WriteRequest, arguments
     context: dict[str, Any] = {"schema_version": plan.snapshot.version, "row_limit": limits.ROWS_PER_RUN}
     if hooks := [hook for hook in request.hooks if hook.on == "succeeded"]:
         context["hooks"] = hooks
-    call = request.as_call(access, run_id, plan.table_ids, **context)
+    call = request.as_call(access.room_id, access.user_id, run_id, plan.table_ids, **context)
     # The locks come in a statement of their own, so that waiting for them is not counted as running.
     sql = f"SELECT {plan.locks.sql}; {_time_limit()}; SELECT {program.name}(%s, %s)"
     nested = connection.in_atomic_block

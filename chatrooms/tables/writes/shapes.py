@@ -74,6 +74,7 @@ class ApprovalOut(Shape):
     approved_by: list[Person]
     rejected_by: Person | None
     reason: str
+    fingerprint: str = Field(description="Of the gated changes. Send it with an approval to approve only those.")
 
 
 class DeliveryOut(Shape):
@@ -106,6 +107,10 @@ class HistoryEntry(Shape):
     op: Operation
     before: Values | None
     after: Values | None
+
+
+class Consent(Shape):
+    fingerprint: str | None = Field(None, description="From the run; the approval is refused if it has changed.")
 
 
 class Rejection(Shape):

@@ -1,0 +1,182 @@
+"""Direct edits of records. Each is a run: logged, gated and undoable."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from chatrooms.core import json
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND, STALE_VERSION
+from chatrooms.tables.records import records_json
+from chatrooms.tables.snapshot import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.values import read_rows
+from chatrooms.tables.writes import limits
+from chatrooms.tables.writes.columns import as_parameter, autonumbers_sql, default_of, writable_table
+from chatrooms.tables.writes.performing import OpenRun, perform
+from chatrooms.tables.writes.plans import plan_write
+from chatrooms.tables.writes.requests import WriteRequest
+from chatrooms.tables.writes.restarts import restarts
+from chatrooms.tables.writes.staging import stage_and_write
+
+TableId = str | UUID
+Values = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Written:
+    """`content` is the record's JSON, or the list's; None for a delete, or while the run waits."""
+
+    run_id: UUID | None
+    status: str
+    content: bytes | None = None
+
+
+@restarts
+def create_record(
+    access: RoomAccess, table_id: TableId, values: Values, *, idempotency_key: str | None = None, source: str = "api"
+) -> Written:
+    return create(access, _request(access, "create", table_id, idempotency_key, source, values=values))
+
+
+@restarts
+def update_record(
+    access: RoomAccess,
+    table_id: TableId,
+    record_id: int,
+    values: Values,
+    *,
+    expected_version: int | None = None,
+    idempotency_key: str | None = None,
+    source: str = "api",
+) -> Written:
+    request = _request(access, "update", table_id, idempotency_key, source, record_id=record_id, values=values)
+    return update(access, request, expected_version)
+
+
+@restarts
+def delete_record(
+    access: RoomAccess,
+    table_id: TableId,
+    record_id: int,
+    *,
+    expected_version: int | None = None,
+    idempotency_key: str | None = None,
+    source: str = "api",
+) -> Written:
+    request = _request(access, "delete", table_id, idempotency_key, source, record_id=record_id)
+    return delete(access, request, expected_version)
+
+
+def create_records(
+    access: RoomAccess,
+    table_id: TableId,
+    records: Sequence[Values],
+    *,
+    idempotency_key: str | None = None,
+    source: str = "api",
+) -> Written:
+    snapshot, table = writable_table(access, table_id)
+    if len(records) > limits.BULK_RECORDS:
+        raise INVALID_REQUEST(f"One request can create at most {limits.BULK_RECORDS:,} records.")
+    rows = read_rows(snapshot, table, records)
+    named = set().union(*rows)
+    defaults = {column.id: default_of(column) for column in table.columns if column.id in named}
+    inputs = {"table_id": table.id, "columns": list(defaults)}
+    if idempotency_key:
+        inputs["digest"] = sha256(json.dumps(records)).hexdigest()
+    request = WriteRequest("bulk", table.name, inputs=inputs, idempotency_key=idempotency_key, source=source)
+    staged = stage_and_write(access, request, (list((defaults | row).values()) for row in rows))
+    if staged.status != "succeeded":
+        return Written(staged.run_id, staged.status)
+    return Written(staged.run_id, staged.status, records_json(snapshot, table, list(staged.inserted_ids)))
+
+
+def create(access: RoomAccess, request: WriteRequest) -> Written:
+    snapshot, table = writable_table(access, request.inputs["table_id"])
+    values = _parameters(snapshot, table, request)
+
+    def write(run: OpenRun) -> int:
+        cells = {**dict.fromkeys(values, "%s"), **autonumbers_sql(run.cursor, table, 1, "1"), "version": "1"}
+        run.cursor.execute(
+            f"INSERT INTO {table.relation} ({', '.join(cells)}) VALUES ({', '.join(cells.values())}) RETURNING id",
+            list(values.values()),
+        )
+        return int(run.cursor.fetchone()[0])
+
+    return _edit(access, request, snapshot, table, write)
+
+
+def update(access: RoomAccess, request: WriteRequest, expected_version: int | None = None) -> Written:
+    snapshot, table = writable_table(access, request.inputs["table_id"])
+    values = _parameters(snapshot, table, request)
+    assignments = "".join(f"{column_id} = %s, " for column_id in values)
+    statement = f"UPDATE {table.relation} SET {assignments}version = version + 1"
+    write = _on_record(table, request.inputs["record_id"], expected_version, statement, list(values.values()))
+    return _edit(access, request, snapshot, table, write)
+
+
+def delete(access: RoomAccess, request: WriteRequest, expected_version: int | None = None) -> Written:
+    snapshot, table = writable_table(access, request.inputs["table_id"])
+    write = _on_record(table, request.inputs["record_id"], expected_version, f"DELETE FROM {table.relation}", [])
+    return _edit(access, request, snapshot, table, write)
+
+
+def _request(
+    access: RoomAccess, kind: str, table_id: TableId, key: str | None, source: str, **inputs: Any
+) -> WriteRequest:
+    """Columns are logged by id, so that a rename does not change what a waiting edit means."""
+    snapshot, table = writable_table(access, table_id)
+    if "values" in inputs:
+        (values,) = read_rows(snapshot, table, [inputs["values"]])
+        columns = (table.column(column_id) for column_id in values)
+        inputs["values"] = {column.id: column.kind.to_json(values[column.id], column.rules) for column in columns}
+    return WriteRequest(kind, table.name, inputs={"table_id": table.id, **inputs}, idempotency_key=key, source=source)
+
+
+def _parameters(snapshot: Snapshot, table: SnapshotTable, request: WriteRequest) -> dict[str, Any]:
+    (values,) = read_rows(snapshot, table, [request.inputs["values"]])
+    return {column_id: as_parameter(table.column(column_id), value) for column_id, value in values.items()}
+
+
+def _on_record(
+    table: SnapshotTable, record_id: int, expected_version: int | None, statement: str, parameters: list[Any]
+) -> Callable[[OpenRun], int]:
+    def write(run: OpenRun) -> int:
+        if not 0 < record_id < 2**63:
+            raise NOT_FOUND(_("No such record."))
+        run.cursor.execute(
+            f"{statement} WHERE id = %s AND version = coalesce(%s, version)", [*parameters, record_id, expected_version]
+        )
+        if run.cursor.rowcount:
+            return record_id
+        run.cursor.execute(f"SELECT version FROM {table.relation} WHERE id = %s", [record_id])
+        if found := run.cursor.fetchone():
+            raise STALE_VERSION(_("This record has changed since you read it."), version=found[0])
+        raise NOT_FOUND(_("No such record."))
+
+    return write
+
+
+def _edit(
+    access: RoomAccess, request: WriteRequest, snapshot: Snapshot, table: SnapshotTable, write: Callable[[OpenRun], int]
+) -> Written:
+    contents: list[bytes] = []
+
+    def read_back(record_id: int) -> bytes:
+        return b"" if request.kind == "delete" else records_json(snapshot, table, [record_id])[1:-1]
+
+    def write_and_read(run: OpenRun) -> dict[str, int]:
+        # Under the lock, so that the answer is this write's version and not a later one.
+        record_id = write(run)
+        contents.append(read_back(record_id))
+        return {"record_id": record_id}
+
+    result = perform(access, request, plan_write(snapshot, {table.id}), write_and_read)
+    if result.status != "succeeded":
+        return Written(result.run_id, result.status)
+    content = contents[0] if contents else read_back(result.output["record_id"])
+    return Written(result.run_id, result.status, content or None)

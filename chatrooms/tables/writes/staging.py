@@ -1,0 +1,198 @@
+"""Writing many rows: copied into a temporary table before any lock is taken, then written set-wise."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID, uuid4
+
+from django.db import IntegrityError, connection, transaction
+from psycopg import errors
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.writes import COLUMNS_CHANGED, CONSTRAINT_VIOLATION
+from chatrooms.tables.snapshot import SnapshotColumn, SnapshotTable
+from chatrooms.tables.writes import culprits
+from chatrooms.tables.writes.columns import as_parameter, autonumbers_sql, writable_table
+from chatrooms.tables.writes.performing import OpenRun, perform
+from chatrooms.tables.writes.plans import Plan, plan_write
+from chatrooms.tables.writes.requests import WriteRequest
+from chatrooms.tables.writes.restarts import restarts
+
+# More inserted rows than this are logged as one range of ids, with no images.
+_LOGGED_IN_FULL = 100
+
+
+@dataclass(frozen=True)
+class Staged:
+    """`updated` leaves out matched rows whose values were already the same. The counts are 0 while a run waits."""
+
+    run_id: UUID | None
+    status: str
+    inserted: int = 0
+    updated: int = 0
+    first_id: int = 0
+
+    @property
+    def inserted_ids(self) -> range:
+        return range(self.first_id, self.first_id + self.inserted)
+
+
+@dataclass(frozen=True)
+class _Stage:
+    """A temporary table: `position` from 1, and these columns."""
+
+    name: str
+    columns: tuple[SnapshotColumn, ...]
+
+    @property
+    def written(self) -> list[str]:
+        """An autonumber may be the key, but is never written."""
+        return [column.id for column in self.columns if column.is_writable]
+
+
+def write_rows(
+    access: RoomAccess,
+    table_id: str | UUID,
+    column_ids: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    *,
+    key: str | None = None,
+    title: str = "",
+    dry_run: bool = False,
+    source: str = "api",
+) -> Staged:
+    """Insert `rows`; with `key`, a row that matches a record on that column updates it."""
+    _, table = writable_table(access, table_id)
+    inputs = {"table_id": table.id, "columns": list(column_ids), "key": key}
+    request = WriteRequest("import", title or table.name, inputs=inputs, dry_run=dry_run, source=source)
+    return stage_and_write(access, request, rows)
+
+
+def stage_and_write(access: RoomAccess, request: WriteRequest, rows: Iterable[Sequence[Any]]) -> Staged:
+    with transaction.atomic(), connection.cursor() as cursor:
+        stage = _new_stage(access, request)
+        if any(column.type == "attachment" for column in stage.columns):
+            rows = (list(map(as_parameter, stage.columns, row)) for row in rows)
+        with connection.wrap_database_errors, cursor.copy(f"COPY {stage.name} FROM STDIN") as copy:
+            for position, row in enumerate(rows, start=1):
+                copy.write_row((position, *row))
+        staged = _write(access, request, stage)
+        if staged.run_id and staged.status == "pending_approval":
+            cursor.execute(
+                "INSERT INTO writes_heldrow (run_id, position, image) "
+                f"SELECT %s, position, to_jsonb(staged) FROM {stage.name} staged ON CONFLICT DO NOTHING",
+                [staged.run_id],
+            )
+        return staged
+
+
+def replay(access: RoomAccess, request: WriteRequest) -> Staged:
+    assert request.replay
+    with transaction.atomic(), connection.cursor() as cursor:
+        stage = _new_stage(access, request)
+        if any(column.retyped_at and column.retyped_at > request.replay.requested_at for column in stage.columns):
+            raise _columns_changed()
+        cursor.execute(
+            f"INSERT INTO {stage.name} SELECT staged.* "
+            f"FROM writes_heldrow, jsonb_populate_record(NULL::{stage.name}, image) staged WHERE run_id = %s",
+            [request.replay.run_id],
+        )
+        return _write(access, request, stage)
+
+
+def _new_stage(access: RoomAccess, request: WriteRequest) -> _Stage:
+    _, table = writable_table(access, request.inputs["table_id"])
+    stage = _Stage(f"pg_temp.stage_{uuid4().hex}", _columns(table, request))
+    definitions = "".join(f", {column.id} {column.kind.storage(column.rules)}" for column in stage.columns)
+    with connection.cursor() as cursor:
+        cursor.execute(f"CREATE TEMPORARY TABLE {stage.name} (position integer{definitions}) ON COMMIT DROP")
+    return stage
+
+
+def _columns(table: SnapshotTable, request: WriteRequest) -> tuple[SnapshotColumn, ...]:
+    columns = {column.id: column for column in table.columns}
+    if not columns.keys() >= set(request.inputs["columns"]):
+        raise _columns_changed()
+    return tuple(columns[column_id] for column_id in request.inputs["columns"])
+
+
+def _columns_changed() -> Refusal:
+    return COLUMNS_CHANGED("The table's columns changed before these rows could be written. Send them again.")
+
+
+@restarts
+def _write(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
+    snapshot, table = writable_table(access, request.inputs["table_id"])
+    if list(map(_storage, _columns(table, request))) != list(map(_storage, stage.columns)):
+        raise _columns_changed()
+    key = request.inputs.get("key")
+    plan = plan_write(snapshot, {table.id})
+    if key:
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE {stage.name} ({key})")
+        culprits.refuse_repeated_key(stage.name, table.column(key))
+
+    def write(run: OpenRun) -> dict[str, int]:
+        updated = _update(run, table, stage, key) if key else 0
+        inserted, first_id = _insert(run, plan, table, stage, key)
+        return {"inserted": inserted, "updated": updated, "first_id": first_id}
+
+    try:
+        result = perform(access, request, plan, write)
+    except Refusal as refusal:
+        if isinstance(refusal.__cause__, errors.IntegrityError):
+            culprits.name_row(refusal, refusal.__cause__, snapshot, table, stage.name, stage.columns, key)
+        raise
+    return Staged(result.run_id, result.status, **(result.output or {}))
+
+
+def _storage(column: SnapshotColumn) -> tuple[str, int, str | None]:
+    return column.type, column.scale, column.link_table_id
+
+
+def _update(run: OpenRun, table: SnapshotTable, stage: _Stage, key: str) -> int:
+    culprits.refuse_ambiguous_key(stage.name, table, table.column(key))
+    columns = [column_id for column_id in stage.written if column_id != key]
+    if not columns:
+        return 0
+    assignments = ", ".join(f"{column_id} = staged.{column_id}" for column_id in columns)
+    differences = " OR ".join(f"live.{column_id} IS DISTINCT FROM staged.{column_id}" for column_id in columns)
+    run.cursor.execute(
+        f"UPDATE {table.relation} live SET {assignments}, version = version + 1 FROM {stage.name} staged "
+        f"WHERE live.{key} = staged.{key} AND ({differences})"
+    )
+    return int(run.cursor.rowcount)
+
+
+def _insert(run: OpenRun, plan: Plan, table: SnapshotTable, stage: _Stage, key: str | None) -> tuple[int, int]:
+    """Gives the count and the first id. The lock lets a run take a whole range of ids at once."""
+    source, ordinal = f"{stage.name} staged", "position"
+    if key:
+        source += f" WHERE NOT EXISTS (SELECT FROM {table.relation} live WHERE live.{key} = staged.{key})"
+        ordinal = "row_number() OVER (ORDER BY position)"
+    run.cursor.execute(f"SELECT count(*) FROM {source}")
+    count = run.cursor.fetchone()[0]
+    if not count:
+        return 0, 0
+    run.cursor.execute(
+        "SELECT setval(name, nextval(name) + %s - 1) FROM pg_get_serial_sequence(%s, 'id') name",
+        [count, table.relation],
+    )
+    last_id = run.cursor.fetchone()[0]
+    cells = {
+        "id": f"{last_id - count} + {ordinal}",
+        **{column_id: column_id for column_id in stage.written},
+        **autonumbers_sql(run.cursor, table, count, ordinal),
+    }
+    insert = f"INSERT INTO {table.relation} ({', '.join(cells)}) SELECT {', '.join(cells.values())} FROM {source}"
+    if count <= _LOGGED_IN_FULL or plan.reads_changes("insert"):
+        run.cursor.execute(insert)
+    else:
+        run.cursor.execute(
+            f"""SET LOCAL writes.run = ''; {insert}; SET LOCAL writes.run = {run.number};
+            INSERT INTO writes_change (run_number, table_id, record_id, last_id, position)
+            VALUES ({run.number}, '{table.id}', {last_id - count + 1}, {last_id},
+                    current_setting('writes.rows')::integer + 1)"""
+        )
+    return count, last_id - count + 1

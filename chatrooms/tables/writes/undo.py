@@ -1,0 +1,126 @@
+"""Undoing a run. The undo is itself a run: gated, watched, and undoable."""
+
+from collections.abc import Collection
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.db import IntegrityError
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from psycopg import errors
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.common import FORBIDDEN
+from chatrooms.core.errors.writes import NOT_UNDOABLE, UNDO_CONFLICT
+from chatrooms.tables.rights import can_write, readable_ids
+from chatrooms.tables.snapshot import Snapshot, SnapshotTable, room_snapshot
+from chatrooms.tables.writes import conflicts, exact_json
+from chatrooms.tables.writes.columns import default_of
+from chatrooms.tables.writes.effects import LEFT_A_MARK
+from chatrooms.tables.writes.images import row_from_image
+from chatrooms.tables.writes.models import Change, Run, RunStatus
+from chatrooms.tables.writes.performing import OpenRun, perform
+from chatrooms.tables.writes.plans import plan_write
+from chatrooms.tables.writes.requests import WriteRequest
+from chatrooms.tables.writes.restarts import restarts
+from chatrooms.tables.writes.shapes import RunResult
+from chatrooms.tables.writes.visibility import find_run, is_pruned
+
+
+@restarts
+def undo_run(access: RoomAccess, run_id: UUID, *, idempotency_key: str | None = None, source: str = "api") -> RunResult:
+    title = find_run(access, run_id).title
+    inputs = {"run_id": str(run_id)}
+    return undo(access, WriteRequest("undo", title, inputs=inputs, idempotency_key=idempotency_key, source=source))
+
+
+def undo(access: RoomAccess, request: WriteRequest) -> RunResult:
+    snapshot = room_snapshot(access)
+    original = find_run(access, UUID(request.inputs["run_id"]))
+    tables = _tables_to_restore(access, snapshot, original)
+
+    def write(run: OpenRun) -> None:
+        if not Run.objects.filter(id=original.id, undone_by=None).update(undone_by=run.id):
+            raise UNDO_CONFLICT(_("This run has already been undone."), rows=[])
+        # Each record is looked up by index, whatever the statistics say of a table that has just grown.
+        run.cursor.execute("SET LOCAL enable_seqscan = off")
+        conflicts.refuse_changed(run.cursor, original, tables)
+        _defer_links(run, snapshot, tables, "DEFERRED")
+        for table in tables:
+            _restore(run, table, original.number)
+        conflicts.refuse_broken_links(run, snapshot, tables)
+        _defer_links(run, snapshot, tables, "IMMEDIATE")
+        run.cursor.execute("SET LOCAL enable_seqscan TO DEFAULT")
+
+    plan = plan_write(snapshot, {table.id for table in tables})
+    try:
+        return perform(access, request, plan, write, with_effects=True)
+    except Refusal as refusal:
+        if isinstance(refusal.__cause__, errors.IntegrityError | errors.DataError):
+            cause = _("The earlier values no longer fit. %(cause)s") % {"cause": refusal.message}
+            raise UNDO_CONFLICT(cause, rows=[]) from None
+        raise
+
+
+def can_undo(access: RoomAccess, snapshot: Snapshot, run: Run) -> bool:
+    """Whether an undo is worth offering. It may still meet a conflict."""
+    try:
+        return run.undone_by is None and bool(_tables_to_restore(access, snapshot, run))
+    except Refusal:
+        return False
+
+
+def _tables_to_restore(access: RoomAccess, snapshot: Snapshot, run: Run) -> list[SnapshotTable]:
+    access.require_writable()
+    if run.status != RunStatus.SUCCEEDED:
+        raise NOT_UNDOABLE(_("This run changed nothing, so there is nothing to undo."))
+    if is_pruned(run) or run.finished_at < timezone.now() - timedelta(days=settings.COMPOSER_UNDO_DAYS):
+        raise NOT_UNDOABLE(_("A run can be undone for %(days)d days.") % {"days": settings.COMPOSER_UNDO_DAYS})
+    changes = Change.objects.filter(LEFT_A_MARK, run_number=run.number)
+    touched = set(map(str, changes.values_list("table_id", flat=True).distinct()))
+    tables = [table for table in snapshot.tables if table.id in touched]
+    if not all(can_write(access, table) for table in tables):
+        raise FORBIDDEN(_("Undoing a run takes write access to every table that it changed."))
+    if len(tables) < len(touched):
+        raise UNDO_CONFLICT(_("A table that this run changed has been deleted."), rows=[])
+    if not tables:
+        raise NOT_UNDOABLE(_("This run changed nothing, so there is nothing to undo."))
+    return tables
+
+
+def _defer_links(run: OpenRun, snapshot: Snapshot, tables: Collection[SnapshotTable], mode: str) -> None:
+    table_ids = {table.id for table in tables}
+    names = [
+        f"{table.relation.partition('.')[0]}.{column.id}_link"
+        for table in snapshot.tables
+        for column in table.columns
+        if column.link_table_id and table_ids & {table.id, column.link_table_id}
+    ]
+    if names:
+        run.cursor.execute(f"SET CONSTRAINTS {', '.join(names)} {mode}")
+
+
+def _restore(run: OpenRun, table: SnapshotTable, number: int) -> None:
+    """Take every touched record out, then put back those that existed before.
+
+    No order of updates can swap two unique values back; this can, and the log nets it out as an update.
+    """
+    image = """%(defaults)s::jsonb || coalesce(removed.before, '{}') || original.before || jsonb_build_object(
+        'version', (coalesce(removed.before, original.before)->>'version')::integer + 1)"""
+    run.cursor.execute(
+        f"""
+        DELETE FROM {table.relation} WHERE id = ANY (ARRAY(
+            SELECT generate_series(record_id, coalesce(last_id, record_id)) FROM {conflicts.ENTRIES} entries));
+        INSERT INTO {table.relation}
+        SELECT restored.* FROM {conflicts.ENTRIES} original
+        LEFT JOIN LATERAL (
+            SELECT before FROM writes_change
+            WHERE table_id = %(table)s AND record_id = original.record_id AND run_number = %(undoing)s LIMIT 1
+        ) removed ON true, {row_from_image(table, image)} restored
+        WHERE original.before IS NOT NULL
+        """,
+        {"table": table.id, "number": number, "undoing": run.number, "defaults": conflicts.defaults_image(table)},
+    )

@@ -1,0 +1,40 @@
+"""Who may see a run: its requester, its approvers, and its tables' managers."""
+
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors.common import NOT_FOUND
+from chatrooms.tables.rights import can_manage
+from chatrooms.tables.snapshot import Snapshot
+from chatrooms.tables.writes.models import Horizon, Run
+
+
+def managed_ids(access: RoomAccess, snapshot: Snapshot) -> set[UUID]:
+    return {UUID(table.id) for table in snapshot.tables if can_manage(access, table)}
+
+
+def visible_runs(access: RoomAccess, snapshot: Snapshot) -> QuerySet[Run]:
+    runs = Run.objects.filter(room_id=access.room_id)
+    if access.is_manager:
+        return runs
+    involved = Q(user_id=access.user_id) | Q(approver_ids__contains=[access.user_id])
+    managed = managed_ids(access, snapshot)
+    return runs.filter(involved | Q(table_ids__overlap=list(managed)) if managed else involved)
+
+
+def find_run(access: RoomAccess, run_id: UUID, among: QuerySet[Run] | None = None) -> Run:
+    run = (Run.objects.all() if among is None else among).filter(id=run_id, room_id=access.room_id).first()
+    if run is None:
+        raise NOT_FOUND(_("No such run."))
+    return run
+
+
+def is_approver(access: RoomAccess, run: Run) -> bool:
+    return access.user_id in (run.approver_ids or ())
+
+
+def is_pruned(run: Run) -> bool:
+    return Horizon.objects.filter(room_id=run.room_id, number__gte=run.number).exists()
