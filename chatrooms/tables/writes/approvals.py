@@ -14,6 +14,7 @@ from chatrooms.core.errors.common import FORBIDDEN, STALE_VERSION
 from chatrooms.core.errors.writes import ALREADY_DECIDED
 from chatrooms.core.models import Notification, User
 from chatrooms.core.notifications import notify
+from chatrooms.tables.rights import managed_ids
 from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.writes import outbox
 from chatrooms.tables.writes.approvers import Groups, approver_groups, ask
@@ -23,7 +24,7 @@ from chatrooms.tables.writes.outcomes import logged_result, record_failure
 from chatrooms.tables.writes.requests import Event, Hook, Replay, WriteRequest
 from chatrooms.tables.writes.restarts import restarts
 from chatrooms.tables.writes.shapes import RunResult
-from chatrooms.tables.writes.visibility import find_run, is_approver, managed_ids
+from chatrooms.tables.writes.visibility import find_run, is_approver, sees_details
 
 
 def waiting_for(user: User) -> QuerySet[Run]:
@@ -49,7 +50,7 @@ def approve_run(access: RoomAccess, run_id: UUID, fingerprint: str | None = None
             return RunResult(run_id=run.id, status="pending_approval")
         failure = _replay(access, run, approval)
         run = find_run(access, run_id)
-    sees_all = access.is_manager or managed_ids(access, room_snapshot(access)).issuperset(run.table_ids)
+    sees_all = sees_details(access, managed_ids(access, room_snapshot(access)), run)
     if failure:
         raise failure if sees_all else _without_details(failure, run)
     if run.status == RunStatus.PENDING_APPROVAL:

@@ -11,7 +11,7 @@ from chatrooms.core.models import User
 from chatrooms.core.notifications import notify
 from chatrooms.expressions import Value, compile_expression, types
 from chatrooms.tables.snapshot import Snapshot
-from chatrooms.tables.writes.models import Approval, ApprovalRule, HeldChange, Run
+from chatrooms.tables.writes.models import Approval, ApprovalRule, HeldChange, Run, RunStatus
 from chatrooms.tables.writes.plans import change_scope, room_rules, rows_of_change, usable
 
 Groups = set[frozenset[UUID]]
@@ -53,6 +53,17 @@ def ask(run: Run, approval: Approval, groups: Groups) -> None:
         name = requester.display_name or requester.username
         data = {"run_id": str(run.id), "title": run.title, "kind": run.kind, "user_name": name}
         notify(newly_asked, run.room_id, "approval_requested", f"{name} asks for your approval: {run.title}", data)
+
+
+def ask_again(snapshot: Snapshot) -> None:
+    """Pass the room's waiting runs to whoever may approve them now."""
+    waiting = Run.objects.filter(room_id=snapshot.room_id, status=RunStatus.PENDING_APPROVAL)
+    for run_id in waiting.values_list("id", flat=True):
+        with transaction.atomic():
+            # A run that is being decided this moment has found its approvers already.
+            approval = Approval.objects.select_for_update(skip_locked=True).filter(run_id=run_id).first()
+            if approval and (run := waiting.filter(id=run_id).first()):
+                ask(run, approval, approver_groups(snapshot, run))
 
 
 def _named(snapshot: Snapshot, run: Run, rule: ApprovalRule) -> list[list[UUID] | None]:

@@ -126,9 +126,8 @@ async def _attempt(deliverer: Deliverer, message: Message) -> _Outcome:
     except (GiveUp, Retry, Refusal) as error:
         final = isinstance(error, GiveUp) or (isinstance(error, Refusal) and error.status < 500)
         reason = str(error)
-    except Exception as error:
-        # The error's own text may quote a record or a secret.
-        logger.error("Delivery %s to %s raised %s", message.id, message.handler, type(error).__name__)
+    except Exception:
+        logger.exception("Delivery %s to %s raised", message.id, message.handler)
         final, reason = False, "An internal error stopped this delivery."
     else:
         return _Outcome(message, DeliveryStatus.DELIVERED, result or "")
@@ -155,8 +154,8 @@ def _report(deliverer: Deliverer, outcome: _Outcome) -> None:
     try:
         with transaction.atomic():
             deliverer.gave_up(outcome.message, outcome.result)
-    except Exception as error:
-        logger.error("Reporting the failure of delivery %s raised %s", outcome.message.id, type(error).__name__)
+    except Exception:
+        logger.exception("Reporting the failure of delivery %s raised", outcome.message.id)
 
 
 def _backoff(message: Message) -> int:

@@ -32,7 +32,9 @@ def log_failure(access: RoomAccess, request: WriteRequest, refusal: Refusal, tab
         record_failure(access.room_id, access.user_id, request, refusal, tuple(table_ids))
 
 
-def record_failure(room_id: UUID, user_id: UUID, request: WriteRequest, refusal: Refusal, table_ids: tuple[str, ...]) -> None:
+def record_failure(
+    room_id: UUID, user_id: UUID, request: WriteRequest, refusal: Refusal, table_ids: tuple[str, ...]
+) -> None:
     run_id = request.new_run_id()
     error = {**refusal.extra, "error": refusal.code, "message": refusal.message, "status": refusal.status}
     try:

@@ -44,7 +44,14 @@ def perform(
 ) -> RunResult:
     """Make `write`'s changes as one run. What it returns is the run's output."""
     run_id = request.new_run_id()
-    call = request.as_call(access.room_id, access.user_id, run_id, plan.table_ids, schema_version=plan.snapshot.version, row_limit=row_limit)
+    call = request.as_call(
+        access.room_id,
+        access.user_id,
+        run_id,
+        plan.table_ids,
+        schema_version=plan.snapshot.version,
+        row_limit=row_limit,
+    )
     try:
         with explained(access, plan.snapshot, program), transaction.atomic(), connection.cursor() as cursor:
             cursor.execute(f"SELECT {plan.locks.sql}; SELECT writes_open(%s)", [call])

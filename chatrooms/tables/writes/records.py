@@ -12,8 +12,8 @@ from chatrooms.core import json
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND, STALE_VERSION
 from chatrooms.tables.records import records_json
-from chatrooms.tables.snapshot import Snapshot, SnapshotColumn, SnapshotTable
-from chatrooms.tables.values import read_rows
+from chatrooms.tables.snapshot import Snapshot, TableInfo
+from chatrooms.tables.values import read_rows, read_values
 from chatrooms.tables.writes import limits
 from chatrooms.tables.writes.columns import as_parameter, autonumbers_sql, default_of, writable_table
 from chatrooms.tables.writes.performing import OpenRun, perform
@@ -82,7 +82,7 @@ def create_records(
     snapshot, table = writable_table(access, table_id)
     if len(records) > limits.BULK_RECORDS:
         raise INVALID_REQUEST(f"One request can create at most {limits.BULK_RECORDS:,} records.")
-    rows = read_rows(snapshot, table, records)
+    rows = read_rows(snapshot, table, records, user_id=access.user_id)
     named = set().union(*rows)
     defaults = {column.id: default_of(column) for column in table.columns if column.id in named}
     inputs = {"table_id": table.id, "columns": list(defaults)}
@@ -92,12 +92,12 @@ def create_records(
     staged = stage_and_write(access, request, (list((defaults | row).values()) for row in rows))
     if staged.status != "succeeded":
         return Written(staged.run_id, staged.status)
-    return Written(staged.run_id, staged.status, records_json(snapshot, table, list(staged.inserted_ids)))
+    return Written(staged.run_id, staged.status, records_json(snapshot, table, staged.inserted_ids, access))
 
 
 def create(access: RoomAccess, request: WriteRequest) -> Written:
     snapshot, table = writable_table(access, request.inputs["table_id"])
-    values = _parameters(snapshot, table, request)
+    values = _parameters(access, snapshot, table, request)
 
     def write(run: OpenRun) -> int:
         cells = {**dict.fromkeys(values, "%s"), **autonumbers_sql(run.cursor, table, 1, "1"), "version": "1"}
@@ -112,7 +112,7 @@ def create(access: RoomAccess, request: WriteRequest) -> Written:
 
 def update(access: RoomAccess, request: WriteRequest, expected_version: int | None = None) -> Written:
     snapshot, table = writable_table(access, request.inputs["table_id"])
-    values = _parameters(snapshot, table, request)
+    values = _parameters(access, snapshot, table, request)
     assignments = "".join(f"{column_id} = %s, " for column_id in values)
     statement = f"UPDATE {table.relation} SET {assignments}version = version + 1"
     write = _on_record(table, request.inputs["record_id"], expected_version, statement, list(values.values()))
@@ -131,23 +131,25 @@ def _request(
     """Columns are logged by id, so that a rename does not change what a waiting edit means."""
     snapshot, table = writable_table(access, table_id)
     if "values" in inputs:
-        (values,) = read_rows(snapshot, table, [inputs["values"]])
+        values = _read(access, snapshot, table, inputs)
         columns = (table.column(column_id) for column_id in values)
         inputs["values"] = {column.id: column.kind.to_json(values[column.id], column.rules) for column in columns}
     return WriteRequest(kind, table.name, inputs={"table_id": table.id, **inputs}, idempotency_key=key, source=source)
 
 
-def _parameters(snapshot: Snapshot, table: SnapshotTable, request: WriteRequest) -> dict[str, Any]:
-    (values,) = read_rows(snapshot, table, [request.inputs["values"]])
+def _read(access: RoomAccess, snapshot: Snapshot, table: TableInfo, inputs: Values) -> dict[str, Any]:
+    return read_values(snapshot, table, inputs["values"], user_id=access.user_id, record_id=inputs.get("record_id"))
+
+
+def _parameters(access: RoomAccess, snapshot: Snapshot, table: TableInfo, request: WriteRequest) -> dict[str, Any]:
+    values = _read(access, snapshot, table, request.inputs)
     return {column_id: as_parameter(table.column(column_id), value) for column_id, value in values.items()}
 
 
 def _on_record(
-    table: SnapshotTable, record_id: int, expected_version: int | None, statement: str, parameters: list[Any]
+    table: TableInfo, record_id: int, expected_version: int | None, statement: str, parameters: list[Any]
 ) -> Callable[[OpenRun], int]:
     def write(run: OpenRun) -> int:
-        if not 0 < record_id < 2**63:
-            raise NOT_FOUND(_("No such record."))
         run.cursor.execute(
             f"{statement} WHERE id = %s AND version = coalesce(%s, version)", [*parameters, record_id, expected_version]
         )
@@ -162,12 +164,12 @@ def _on_record(
 
 
 def _edit(
-    access: RoomAccess, request: WriteRequest, snapshot: Snapshot, table: SnapshotTable, write: Callable[[OpenRun], int]
+    access: RoomAccess, request: WriteRequest, snapshot: Snapshot, table: TableInfo, write: Callable[[OpenRun], int]
 ) -> Written:
     contents: list[bytes] = []
 
     def read_back(record_id: int) -> bytes:
-        return b"" if request.kind == "delete" else records_json(snapshot, table, [record_id])[1:-1]
+        return b"" if request.kind == "delete" else records_json(snapshot, table, [record_id], access)[1:-1]
 
     def write_and_read(run: OpenRun) -> dict[str, int]:
         # Under the lock, so that the answer is this write's version and not a later one.
@@ -179,4 +181,6 @@ def _edit(
     if result.status != "succeeded":
         return Written(result.run_id, result.status)
     content = contents[0] if contents else read_back(result.output["record_id"])
+    if not content and request.kind != "delete":
+        raise NOT_FOUND(_("The record was written, and has been deleted since."))
     return Written(result.run_id, result.status, content or None)

@@ -10,7 +10,6 @@ from hashlib import sha256
 from typing import Any, Literal
 from uuid import UUID
 
-from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.tables.writes import exact_json, limits
 

@@ -9,13 +9,13 @@ from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.models import User
 from chatrooms.core.shapes import Listing, Paging
-from chatrooms.tables.rights import readable_ids
+from chatrooms.tables.rights import managed_ids, readable_ids
 from chatrooms.tables.snapshot import Snapshot, room_snapshot
 from chatrooms.tables.writes import effects, limits
 from chatrooms.tables.writes.models import Approval, Delivery, DeliveryStatus, Run, RunStatus
 from chatrooms.tables.writes.shapes import ApprovalOut, DeliveryOut, Effect, Person, RunOut, RunQuery, RunSummary
 from chatrooms.tables.writes.undo import can_undo
-from chatrooms.tables.writes.visibility import find_run, is_approver, is_pruned, managed_ids, visible_runs
+from chatrooms.tables.writes.visibility import find_run, is_approver, is_pruned, sees_details, visible_runs
 
 _LISTED_DELIVERIES = 100
 
@@ -23,7 +23,9 @@ _LISTED_DELIVERIES = 100
 def list_runs(access: RoomAccess, query: RunQuery) -> Listing[RunSummary]:
     """Newest first."""
     snapshot = room_snapshot(access)
-    runs = visible_runs(access, snapshot).filter(**query.model_dump(include={"command_id", "status"}, exclude_none=True))
+    runs = visible_runs(access, snapshot).filter(
+        **query.model_dump(include={"command_id", "status"}, exclude_none=True)
+    )
     if query.cursor:
         runs = runs.filter(number__lt=read_cursor(query.cursor))
     found = list(runs.order_by("-number")[: query.limit + 1])
@@ -97,11 +99,8 @@ def _effect_count(access: RoomAccess, snapshot: Snapshot, run: Run) -> int:
     return effects.held_changes(snapshot, run.id, readable, is_approver(access, run)).count()
 
 
-def _summary(
-    access: RoomAccess, run: Run, names: dict[UUID, str], managed: set[UUID]
-) -> RunSummary:
-    """An output or a message may quote any of the run's tables, so an approver as such sees neither."""
-    sees_all = access.is_manager or run.user_id == access.user_id or managed.issuperset(run.table_ids)
+def _summary(access: RoomAccess, run: Run, names: dict[UUID, str], managed: frozenset[str]) -> RunSummary:
+    sees_all = sees_details(access, managed, run)
     error = run.error and {key: value for key, value in run.error.items() if key != "status"}
     return RunSummary(
         id=run.id,

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID, uuid4
 
-from django.db import IntegrityError, connection, transaction
+from django.db import connection, transaction
 from psycopg import errors
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
-from chatrooms.core.errors.writes import COLUMNS_CHANGED, CONSTRAINT_VIOLATION
-from chatrooms.tables.snapshot import SnapshotColumn, SnapshotTable
+from chatrooms.core.errors.writes import COLUMNS_CHANGED
+from chatrooms.tables.snapshot import ColumnInfo, TableInfo
 from chatrooms.tables.writes import culprits
-from chatrooms.tables.writes.columns import as_parameter, autonumbers_sql, writable_table
+from chatrooms.tables.writes.columns import as_parameter, autonumbers_sql, retyped_since, writable_table
 from chatrooms.tables.writes.performing import OpenRun, perform
 from chatrooms.tables.writes.plans import Plan, plan_write
 from chatrooms.tables.writes.requests import WriteRequest
@@ -43,7 +43,7 @@ class _Stage:
     """A temporary table: `position` from 1, and these columns."""
 
     name: str
-    columns: tuple[SnapshotColumn, ...]
+    columns: tuple[ColumnInfo, ...]
 
     @property
     def written(self) -> list[str]:
@@ -91,7 +91,8 @@ def replay(access: RoomAccess, request: WriteRequest) -> Staged:
     assert request.replay
     with transaction.atomic(), connection.cursor() as cursor:
         stage = _new_stage(access, request)
-        if any(column.retyped_at and column.retyped_at > request.replay.requested_at for column in stage.columns):
+        _, table = writable_table(access, request.inputs["table_id"])
+        if retyped_since(table, request.replay.requested_at).keys() & set(request.inputs["columns"]):
             raise _columns_changed()
         cursor.execute(
             f"INSERT INTO {stage.name} SELECT staged.* "
@@ -110,7 +111,7 @@ def _new_stage(access: RoomAccess, request: WriteRequest) -> _Stage:
     return stage
 
 
-def _columns(table: SnapshotTable, request: WriteRequest) -> tuple[SnapshotColumn, ...]:
+def _columns(table: TableInfo, request: WriteRequest) -> tuple[ColumnInfo, ...]:
     columns = {column.id: column for column in table.columns}
     if not columns.keys() >= set(request.inputs["columns"]):
         raise _columns_changed()
@@ -147,11 +148,11 @@ def _write(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
     return Staged(result.run_id, result.status, **(result.output or {}))
 
 
-def _storage(column: SnapshotColumn) -> tuple[str, int, str | None]:
+def _storage(column: ColumnInfo) -> tuple[str, int, str | None]:
     return column.type, column.scale, column.link_table_id
 
 
-def _update(run: OpenRun, table: SnapshotTable, stage: _Stage, key: str) -> int:
+def _update(run: OpenRun, table: TableInfo, stage: _Stage, key: str) -> int:
     culprits.refuse_ambiguous_key(stage.name, table, table.column(key))
     columns = [column_id for column_id in stage.written if column_id != key]
     if not columns:
@@ -165,7 +166,7 @@ def _update(run: OpenRun, table: SnapshotTable, stage: _Stage, key: str) -> int:
     return int(run.cursor.rowcount)
 
 
-def _insert(run: OpenRun, plan: Plan, table: SnapshotTable, stage: _Stage, key: str | None) -> tuple[int, int]:
+def _insert(run: OpenRun, plan: Plan, table: TableInfo, stage: _Stage, key: str | None) -> tuple[int, int]:
     """Gives the count and the first id. The lock lets a run take a whole range of ids at once."""
     source, ordinal = f"{stage.name} staged", "position"
     if key:

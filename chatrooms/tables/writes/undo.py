@@ -2,11 +2,9 @@
 
 from collections.abc import Collection
 from datetime import timedelta
-from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db import IntegrityError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from psycopg import errors
@@ -15,10 +13,9 @@ from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.errors.writes import NOT_UNDOABLE, UNDO_CONFLICT
-from chatrooms.tables.rights import can_write, readable_ids
-from chatrooms.tables.snapshot import Snapshot, SnapshotTable, room_snapshot
-from chatrooms.tables.writes import conflicts, exact_json
-from chatrooms.tables.writes.columns import default_of
+from chatrooms.tables.rights import can_write
+from chatrooms.tables.snapshot import Snapshot, TableInfo, room_snapshot
+from chatrooms.tables.writes import conflicts
 from chatrooms.tables.writes.effects import LEFT_A_MARK
 from chatrooms.tables.writes.images import row_from_image
 from chatrooms.tables.writes.models import Change, Run, RunStatus
@@ -73,7 +70,7 @@ def can_undo(access: RoomAccess, snapshot: Snapshot, run: Run) -> bool:
         return False
 
 
-def _tables_to_restore(access: RoomAccess, snapshot: Snapshot, run: Run) -> list[SnapshotTable]:
+def _tables_to_restore(access: RoomAccess, snapshot: Snapshot, run: Run) -> list[TableInfo]:
     access.require_writable()
     if run.status != RunStatus.SUCCEEDED:
         raise NOT_UNDOABLE(_("This run changed nothing, so there is nothing to undo."))
@@ -91,10 +88,10 @@ def _tables_to_restore(access: RoomAccess, snapshot: Snapshot, run: Run) -> list
     return tables
 
 
-def _defer_links(run: OpenRun, snapshot: Snapshot, tables: Collection[SnapshotTable], mode: str) -> None:
+def _defer_links(run: OpenRun, snapshot: Snapshot, tables: Collection[TableInfo], mode: str) -> None:
     table_ids = {table.id for table in tables}
     names = [
-        f"{table.relation.partition('.')[0]}.{column.id}_link"
+        f"{table.physical_schema}.{column.id}_link"
         for table in snapshot.tables
         for column in table.columns
         if column.link_table_id and table_ids & {table.id, column.link_table_id}
@@ -103,7 +100,7 @@ def _defer_links(run: OpenRun, snapshot: Snapshot, tables: Collection[SnapshotTa
         run.cursor.execute(f"SET CONSTRAINTS {', '.join(names)} {mode}")
 
 
-def _restore(run: OpenRun, table: SnapshotTable, number: int) -> None:
+def _restore(run: OpenRun, table: TableInfo, number: int) -> None:
     """Take every touched record out, then put back those that existed before.
 
     No order of updates can swap two unique values back; this can, and the log nets it out as an update.

@@ -1,3 +1,22 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from chatrooms.core.rest import ROOM
+from chatrooms.tables.writes.views import records, rules, runs
+
+_TABLE = f"{ROOM}/tables/<uuid:table_id>"
+_RUN = f"{ROOM}/runs/<uuid:run_id>"
+
+urlpatterns = [
+    path(f"{_TABLE}/records", records.RecordsView.as_view()),
+    path(f"{_TABLE}/records/bulk", records.BulkView.as_view()),
+    path(f"{_TABLE}/records/<int:record_id>", records.RecordView.as_view()),
+    path(f"{_TABLE}/records/<int:record_id>/history", records.HistoryView.as_view()),
+    path(f"{_TABLE}/approval", rules.ApprovalRuleView.as_view()),
+    path(f"{ROOM}/runs", runs.RunsView.as_view()),
+    path(_RUN, runs.RunView.as_view()),
+    path(f"{_RUN}/effects", runs.EffectsView.as_view()),
+    path(f"{_RUN}/undo", runs.UndoView.as_view()),
+    path(f"{_RUN}/approve", runs.ApproveView.as_view()),
+    path(f"{_RUN}/reject", runs.RejectView.as_view()),
+    path(f"{_RUN}/withdraw", runs.WithdrawView.as_view()),
+]

@@ -7,13 +7,9 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import NOT_FOUND
-from chatrooms.tables.rights import can_manage
+from chatrooms.tables.rights import managed_ids
 from chatrooms.tables.snapshot import Snapshot
 from chatrooms.tables.writes.models import Horizon, Run
-
-
-def managed_ids(access: RoomAccess, snapshot: Snapshot) -> set[UUID]:
-    return {UUID(table.id) for table in snapshot.tables if can_manage(access, table)}
 
 
 def visible_runs(access: RoomAccess, snapshot: Snapshot) -> QuerySet[Run]:
@@ -30,6 +26,11 @@ def find_run(access: RoomAccess, run_id: UUID, among: QuerySet[Run] | None = Non
     if run is None:
         raise NOT_FOUND(_("No such run."))
     return run
+
+
+def sees_details(access: RoomAccess, managed: frozenset[str], run: Run) -> bool:
+    """An output or a message may quote any of the run's tables, so an approver as such sees neither."""
+    return access.is_manager or run.user_id == access.user_id or managed.issuperset(map(str, run.table_ids))
 
 
 def is_approver(access: RoomAccess, run: Run) -> bool:

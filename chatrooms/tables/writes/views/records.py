@@ -1,0 +1,74 @@
+from uuid import UUID
+
+from django.http import HttpResponse
+
+from chatrooms.core.rest import Listing, Paging, RawJson, Reply, RoomView, operation
+from chatrooms.tables.shapes import RecordOut
+from chatrooms.tables.views import records as reading
+from chatrooms.tables.writes import records
+from chatrooms.tables.writes.history import record_history
+from chatrooms.tables.writes.shapes import BulkRecords, HistoryEntry, Pending, RecordValues
+from chatrooms.tables.writes.views.headers import IDEMPOTENCY, IF_MATCH, expected_version, idempotency_key
+
+_MAY_WAIT = {202: Pending}
+
+
+class RecordsView(reading.RecordsView):
+    writes_room = True
+
+    @operation(RecordOut, status=201, also=_MAY_WAIT, headers=IDEMPOTENCY)
+    def post(self, table_id: UUID, body: RecordValues) -> Reply:
+        """Create a record"""
+        key = idempotency_key(self.request)
+        return _reply(records.create_record(self.access, table_id, body.values, idempotency_key=key))
+
+
+class BulkView(RoomView):
+    writes_room = True
+
+    @operation(Listing[RecordOut], status=201, also=_MAY_WAIT, headers=IDEMPOTENCY)
+    def post(self, table_id: UUID, body: BulkRecords) -> Reply:
+        """Create up to 10,000 records, all or none"""
+        values = [record.values for record in body.records]
+        written = records.create_records(self.access, table_id, values, idempotency_key=idempotency_key(self.request))
+        return _reply(written, b'{"items":%b,"next_cursor":null}')
+
+
+class RecordView(reading.RecordView):
+    writes_room = True
+
+    @operation(RecordOut, also=_MAY_WAIT, headers=IDEMPOTENCY | IF_MATCH)
+    def patch(self, table_id: UUID, record_id: int, body: RecordValues) -> Reply:
+        """Change some of a record's values"""
+        version, key = expected_version(self.request), idempotency_key(self.request)
+        return _reply(
+            records.update_record(
+                self.access, table_id, record_id, body.values, expected_version=version, idempotency_key=key
+            )
+        )
+
+    @operation(also=_MAY_WAIT, headers=IDEMPOTENCY | IF_MATCH)
+    def delete(self, table_id: UUID, record_id: int) -> Reply | HttpResponse:
+        """Delete a record"""
+        version, key = expected_version(self.request), idempotency_key(self.request)
+        written = records.delete_record(self.access, table_id, record_id, expected_version=version, idempotency_key=key)
+        return (
+            HttpResponse(status=204, headers=_run_header(written)) if written.status == "succeeded" else _reply(written)
+        )
+
+
+class HistoryView(RoomView):
+    @operation(Listing[HistoryEntry])
+    def get(self, table_id: UUID, record_id: int, query: Paging) -> Listing[HistoryEntry]:
+        """List a record's changes, newest first"""
+        return record_history(self.access, table_id, record_id, limit=query.limit, cursor=query.cursor)
+
+
+def _reply(written: records.Written, template: bytes = b"%b") -> Reply:
+    if written.status == "pending_approval":
+        return Reply({"run_id": written.run_id, "status": written.status}, 202, _run_header(written))
+    return Reply(RawJson(template % written.content), headers=_run_header(written))
+
+
+def _run_header(written: records.Written) -> dict[str, str]:
+    return {"X-Run-Id": str(written.run_id)}

@@ -1,0 +1,17 @@
+import pytest
+
+from chatrooms.tables.writes.handlers import REPLAYERS
+from tests.support.writing import Sheet, Shop, column
+
+
+@pytest.fixture
+def shop(cast, monkeypatch):
+    shop = Shop(cast)
+    monkeypatch.setitem(REPLAYERS, "command", shop.place_order.call)
+    return shop
+
+
+@pytest.fixture
+def notes(cast):
+    columns = [column("Title", unique=True), column("Amount", "decimal"), column("No", "autonumber", prefix="N-")]
+    return Sheet(cast, "Notes", columns, member_access="write")
