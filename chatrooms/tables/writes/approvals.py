@@ -17,7 +17,7 @@ from chatrooms.core.notifications import notify
 from chatrooms.tables.rights import managed_ids
 from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.writes import outbox
-from chatrooms.tables.writes.approvers import Groups, approver_groups, ask
+from chatrooms.tables.writes.approvers import REQUESTED, Groups, approver_groups, ask
 from chatrooms.tables.writes.handlers import REPLAYERS
 from chatrooms.tables.writes.models import Approval, HeldChange, HeldRow, Run, RunStatus
 from chatrooms.tables.writes.outcomes import logged_result, record_failure
@@ -165,7 +165,7 @@ def _end_unrun(access: RoomAccess, run: Run, approval: Approval, reason: str) ->
 
 
 def _close(run: Run, approval: Approval, event: Event) -> None:
-    asked = Notification.objects.filter(user__in=run.approver_ids or (), kind="approval_requested", read_at=None)
+    asked = Notification.objects.filter(user__in=run.approver_ids or (), kind=REQUESTED, read_at=None)
     asked.filter(data__run_id=str(run.id)).update(read_at=timezone.now())
     approval.waiting_ids = []
     approval.save()

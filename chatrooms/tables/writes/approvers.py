@@ -15,6 +15,7 @@ from chatrooms.tables.writes.models import Approval, ApprovalRule, HeldChange, R
 from chatrooms.tables.writes.plans import change_scope, room_rules, rows_of_change, usable
 
 Groups = set[frozenset[UUID]]
+REQUESTED = "approval_requested"
 
 
 def approver_groups(snapshot: Snapshot, run: Run) -> Groups:
@@ -52,7 +53,7 @@ def ask(run: Run, approval: Approval, groups: Groups) -> None:
         requester = User.objects.get(id=run.user_id)
         name = requester.display_name or requester.username
         data = {"run_id": str(run.id), "title": run.title, "kind": run.kind, "user_name": name}
-        notify(newly_asked, run.room_id, "approval_requested", f"{name} asks for your approval: {run.title}", data)
+        notify(newly_asked, run.room_id, REQUESTED, f"{name} asks for your approval: {run.title}", data)
 
 
 def ask_again(snapshot: Snapshot) -> None:

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from uuid import UUID
 
-from django.db.models import Case, When
+from django.db.models import Case, TextField, When
+from django.db.models.fields.json import KT
+from django.db.models.functions import Coalesce
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import INVALID_REQUEST
@@ -45,7 +47,10 @@ def get_run(access: RoomAccess, run_id: UUID, limit: int = limits.INLINE_EFFECTS
     page = _effect_page(access, snapshot, run, 0, limit)
     deliveries = Delivery.objects.filter(run_id=run.id).defer("payload")
     failures_first = Case(When(status=DeliveryStatus.FAILED, then=0), default=1)
-    listed = list(deliveries.order_by(failures_first, "position", "created_at")[:_LISTED_DELIVERIES])
+    name = Coalesce(KT("payload__name"), KT("payload__callback"), "handler", output_field=TextField())
+    listed = list(
+        deliveries.annotate(name=name).order_by(failures_first, "position", "created_at")[:_LISTED_DELIVERIES]
+    )
     waits = run.status == RunStatus.PENDING_APPROVAL
     return RunOut(
         **dict(_summary(access, run, names, managed_ids(access, snapshot))),

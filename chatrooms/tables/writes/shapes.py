@@ -80,6 +80,7 @@ class ApprovalOut(Shape):
 class DeliveryOut(Shape):
     id: UUID
     handler: str
+    name: str = Field(description="Of the callback or trigger.")
     status: Literal["pending", "delivered", "failed"]
     attempts: int
     result: str

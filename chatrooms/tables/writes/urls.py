@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from chatrooms.core.rest import ROOM
 from chatrooms.tables.writes.views import records, rules, runs
@@ -19,4 +19,5 @@ urlpatterns = [
     path(f"{_RUN}/approve", runs.ApproveView.as_view()),
     path(f"{_RUN}/reject", runs.RejectView.as_view()),
     path(f"{_RUN}/withdraw", runs.WithdrawView.as_view()),
+    path("", include("chatrooms.tables.writes.pages.urls")),
 ]

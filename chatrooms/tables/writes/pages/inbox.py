@@ -1,0 +1,101 @@
+"""What waits for me and what I have been told, and deciding a waiting run."""
+
+from urllib.parse import urlsplit
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from chatrooms.core.access import RoomAccess, accessible_rooms
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.common import STALE_VERSION
+from chatrooms.core.models import User
+from chatrooms.core.notifications import mark_read, notifications_of
+from chatrooms.core.pages.kit import go_to, page, room_page, user_of
+from chatrooms.core.pages.kit.paging import numbered_page
+from chatrooms.core.pages.kit.sidebar import room_url
+from chatrooms.core.shapes import parse
+from chatrooms.tables.writes import approvals, runs
+from chatrooms.tables.writes.approvers import REQUESTED
+from chatrooms.tables.writes.shapes import Rejection
+
+_WAITING_SHOWN = 50
+_EFFECTS_ON_A_CARD = 20
+
+
+def inbox_count(user_id: UUID) -> int:
+    user = User.objects.get(id=user_id)
+    unread = notifications_of(user).filter(read_at=None).exclude(kind=REQUESTED)
+    return approvals.waiting_for(user).count() + unread.count()
+
+
+@page()
+def inbox(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    waiting = approvals.waiting_for(user).defer("inputs")
+    shown = list(waiting[:_WAITING_SHOWN])
+    names = runs.user_names(run.user_id for run in shown)
+    rooms = dict(accessible_rooms(user).filter(id__in={run.room_id for run in shown}).values_list("id", "name"))
+    # A request that still waits has its card above.
+    told = notifications_of(user).exclude(kind=REQUESTED).select_related("chatroom").order_by("-id")
+    context = {
+        "waiting": [{"run": run, "user_name": names.get(run.user_id), "room": rooms.get(run.room_id)} for run in shown],
+        "more_waiting": waiting.count() - len(shown),
+        "notifications": numbered_page(request, told),
+        "has_unread": told.filter(read_at=None).exists(),
+    }
+    return render(request, "writes/inbox.html", context)
+
+
+@page("POST")
+def mark_all_read(request: HttpRequest) -> HttpResponse:
+    mark_read(user_of(request))
+    return go_to(request, reverse("writes:inbox"))
+
+
+@room_page()
+def approval_card(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponse:
+    return render(request, "writes/approval_card.html", {"run": runs.get_run(access, run_id, _EFFECTS_ON_A_CARD)})
+
+
+@room_page("POST", writes_room=True)
+def approve(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponse:
+    look_again = _("The data has moved on, so this run would now make other changes. Look at them again.")
+    try:
+        result = approvals.approve_run(access, run_id, request.POST.get("fingerprint"))
+    except Refusal as refusal:
+        if refusal.status >= 500:
+            raise
+        # Whatever the cause, what the page shows is out of date.
+        messages.error(request, look_again if refusal.kind == STALE_VERSION else refusal.message)
+        return _back(request, access, run_id)
+    if result.status == "succeeded":
+        return _back(request, access, run_id, _("Approved"))
+    if not runs.get_run(access, run_id, 1).can_decide:
+        return _back(request, access, run_id, _("Approved. It still waits for someone else."))
+    messages.error(request, look_again)
+    return _back(request, access, run_id)
+
+
+@room_page("GET", "POST", writes_room=True)
+def reject(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponse:
+    if request.method != "POST":
+        return render(request, "writes/reject.html")
+    rejection = parse(Rejection, {"reason": request.POST.get("reason", "").strip()})
+    approvals.reject_run(access, run_id, rejection.reason)
+    return _back(request, access, run_id, _("Rejected"))
+
+
+@room_page("POST", writes_room=True)
+def withdraw(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponse:
+    approvals.withdraw_run(access, run_id)
+    return _back(request, access, run_id, _("Withdrawn"))
+
+
+def _back(request: HttpRequest, access: RoomAccess, run_id: UUID, message: str = "") -> HttpResponse:
+    inbox_url = reverse("writes:inbox")
+    from_inbox = urlsplit(request.headers.get("HX-Current-URL", "")).path == inbox_url
+    return go_to(request, inbox_url if from_inbox else room_url("writes:run", access, run_id=run_id), message)

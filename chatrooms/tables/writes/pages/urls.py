@@ -1,0 +1,25 @@
+from django.urls import path
+from django.utils.translation import gettext_lazy as _
+
+from chatrooms.core.pages.kit.sidebar import Link, add_link
+from chatrooms.tables.writes.pages import inbox, runs
+
+add_link(Link(_("Inbox"), "inbox", 20, "writes:inbox", in_room=False, count=inbox.inbox_count))
+add_link(Link(_("Runs"), "history", 30, "writes:runs"))
+
+_RUNS = "rooms/<uuid:chatroom_id>/runs"
+_RUN = f"{_RUNS}/<uuid:run_id>"
+
+app_name = "writes"
+urlpatterns = [
+    path("inbox", inbox.inbox, name="inbox"),
+    path("inbox/read", inbox.mark_all_read, name="mark-all-read"),
+    path(_RUNS, runs.run_log, name="runs"),
+    path(_RUN, runs.run_page, name="run"),
+    path(f"{_RUN}/effects", runs.more_effects, name="effects"),
+    path(f"{_RUN}/undo", runs.undo, name="undo"),
+    path(f"{_RUN}/card", inbox.approval_card, name="approval-card"),
+    path(f"{_RUN}/approve", inbox.approve, name="approve"),
+    path(f"{_RUN}/reject", inbox.reject, name="reject"),
+    path(f"{_RUN}/withdraw", inbox.withdraw, name="withdraw"),
+]

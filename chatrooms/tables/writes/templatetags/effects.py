@@ -1,0 +1,64 @@
+"""Template tags for showing runs and what they change."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django import template
+from django.utils.translation import gettext as _
+
+from chatrooms.tables.writes.pages.comparison import compare, plain_text
+from chatrooms.tables.writes.shapes import Effect, Person
+
+register = template.Library()
+
+SHOWN_EFFECTS = 100
+_SHOWN_ITEMS = 50
+
+
+@register.inclusion_tag("writes/effects.html", takes_context=True)
+def effects_table(
+    context: template.RequestContext, effects: Sequence[Effect | dict[str, Any]], total: int | None = None
+) -> dict[str, Any]:
+    """The first 100 effects as before-and-after tables. For a page inside a room."""
+    shown = [Effect.model_validate(effect) for effect in effects[:SHOWN_EFFECTS]]
+    total = max(total or 0, len(effects))
+    return {"tables": compare(context["request"].access, shown), "shown": len(shown), "total": total}
+
+
+@register.inclusion_tag("writes/named_values.html")
+def named_values(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A run's inputs or output. A list of objects is a small table."""
+    return {"facts": [{"name": name, **_fact(value)} for name, value in values.items()]}
+
+
+def _fact(value: Any) -> dict[str, Any]:
+    if not (isinstance(value, list) and value):
+        return {"text": plain_text(value)}
+    items, more = value[:_SHOWN_ITEMS], len(value[_SHOWN_ITEMS:])
+    if not all(isinstance(item, dict) and "content_type" not in item for item in items):
+        return {"text": plain_text(items), "more": more}
+    fields = list(dict.fromkeys(field for item in items for field in item))
+    return {
+        "fields": fields,
+        "rows": [[plain_text(item.get(field)) for field in fields] for item in items],
+        "more": more,
+    }
+
+
+@register.filter
+def names(people: Sequence[Person]) -> str:
+    return ", ".join(person.name for person in people)
+
+
+@register.simple_tag
+def run_title(kind: str, title: str) -> str:
+    """What a run does, in words. `title` names its command or table."""
+    wording = {
+        "create": _("Add a record to %(name)s"),
+        "update": _("Edit a record in %(name)s"),
+        "delete": _("Delete a record from %(name)s"),
+        "bulk": _("Add records to %(name)s"),
+        "import": _("Import: %(name)s"),
+        "undo": _("Undo: %(name)s"),
+    }
+    return wording.get(kind, "%(name)s") % {"name": title}
