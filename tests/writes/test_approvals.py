@@ -68,7 +68,7 @@ def test_an_approver_sees_gated_rows_and_only_readable_other_tables(cast, shop, 
 def test_approval_runs_it_as_the_requester(cast, shop, boss, waiting):
     assert boss.post(f"{waiting}/approve").json()["status"] == "succeeded"
     run = cast.member.get(waiting).json()
-    assert (run["user_id"], run["output"]["order_id"]) == (str(cast.member.id), 1)
+    assert (run["user_id"], run["output"]["total"]) == (str(cast.member.id), "29.97")
     assert [person["id"] for person in run["approval"]["approved_by"]] == [str(boss.id)]
     assert (shop.products.column("Stock"), notified(cast.member)) == ([7, 10, 10], ["approved"])
     assert sorted(events(cast)) == ["approval_requested", "approved", "succeeded"]

@@ -10,11 +10,11 @@ from chatrooms.core.access import RoomAccess
 from chatrooms.expressions import quote
 from chatrooms.tables.models import Column
 from chatrooms.tables.rights import require_write
-from chatrooms.tables.snapshot import ColumnInfo, Snapshot, TableInfo, room_snapshot
+from chatrooms.tables.snapshot import Snapshot, SnapshotColumn, SnapshotTable, room_snapshot
 from chatrooms.tables.writes import exact_json
 
 
-def writable_table(access: RoomAccess, table_id: str | UUID) -> tuple[Snapshot, TableInfo]:
+def writable_table(access: RoomAccess, table_id: str | UUID) -> tuple[Snapshot, SnapshotTable]:
     access.require_writable()
     snapshot = room_snapshot(access)
     table = snapshot.get_table(str(table_id))
@@ -22,20 +22,20 @@ def writable_table(access: RoomAccess, table_id: str | UUID) -> tuple[Snapshot, 
     return snapshot, table
 
 
-def retyped_since(table: TableInfo, moment: datetime) -> dict[str, str]:
+def retyped_since(table: SnapshotTable, moment: datetime) -> dict[str, str]:
     """Names by id. Values of these columns that were kept before that moment are of another type."""
     return dict(Column.objects.filter(table_id=table.id, retyped_at__gt=moment).values_list("id", "name"))
 
 
-def default_of(column: ColumnInfo) -> Any:
+def default_of(column: SnapshotColumn) -> Any:
     return column.kind.read(column.default, column.rules)
 
 
-def as_parameter(column: ColumnInfo, value: Any) -> Any:
+def as_parameter(column: SnapshotColumn, value: Any) -> Any:
     return exact_json.dumps(value) if column.type == "attachment" and isinstance(value, list) else value
 
 
-def autonumbers_sql(cursor: CursorWrapper, table: TableInfo, count: int, ordinal_sql: str) -> dict[str, str]:
+def autonumbers_sql(cursor: CursorWrapper, table: SnapshotTable, count: int, ordinal_sql: str) -> dict[str, str]:
     """Take `count` numbers for each autonumber column. Gives the SQL of the value of a row, counted from 1."""
     prefixes = {column.id: column.prefix for column in table.columns if column.type == "autonumber"}
     if not prefixes:

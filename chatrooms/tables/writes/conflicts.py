@@ -7,7 +7,7 @@ from django.db.backends.utils import CursorWrapper
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.writes import UNDO_CONFLICT
-from chatrooms.tables.snapshot import Snapshot, TableInfo
+from chatrooms.tables.snapshot import Snapshot, SnapshotTable
 from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.columns import default_of, retyped_since
 from chatrooms.tables.writes.models import Change, Run
@@ -22,7 +22,7 @@ _MOST_LISTED = 100
 _MOST_NAMED = 5
 
 
-def refuse_changed(cursor: CursorWrapper, run: Run, tables: Collection[TableInfo]) -> None:
+def refuse_changed(cursor: CursorWrapper, run: Run, tables: Collection[SnapshotTable]) -> None:
     """A record has changed if it no longer has the values that the next run found in it.
 
     So undoing the later runs first clears the way.
@@ -52,12 +52,12 @@ def refuse_changed(cursor: CursorWrapper, run: Run, tables: Collection[TableInfo
     _refuse(_("These records have changed since: %(records)s."), rows)
 
 
-def defaults_image(table: TableInfo) -> str:
+def defaults_image(table: SnapshotTable) -> str:
     """What each column holds in a record that is older than the column."""
     return exact_json.dumps({column.id: default_of(column) for column in table.columns if not column.is_computed})
 
 
-def refuse_broken_links(run: OpenRun, snapshot: Snapshot, tables: Collection[TableInfo]) -> None:
+def refuse_broken_links(run: OpenRun, snapshot: Snapshot, tables: Collection[SnapshotTable]) -> None:
     """Call once the records are restored, while their foreign keys are deferred."""
     restored = {table.id: table for table in tables}
     linked_to, orphaned = [], []
@@ -75,7 +75,7 @@ def refuse_broken_links(run: OpenRun, snapshot: Snapshot, tables: Collection[Tab
     _refuse(_("These records linked to records that have been deleted since: %(records)s."), orphaned)
 
 
-def _touched(run: OpenRun, table: TableInfo, condition: str, reason: str) -> list[dict[str, Any]]:
+def _touched(run: OpenRun, table: SnapshotTable, condition: str, reason: str) -> list[dict[str, Any]]:
     run.cursor.execute(
         f"SELECT record_id FROM {ENTRIES} entries WHERE {condition} LIMIT {_MOST_LISTED}",
         {"table": table.id, "number": run.number},
@@ -83,14 +83,14 @@ def _touched(run: OpenRun, table: TableInfo, condition: str, reason: str) -> lis
     return _rows(table, run.cursor.fetchall(), reason)
 
 
-def _refuse_retyped(run: Run, table: TableInfo) -> None:
+def _refuse_retyped(run: Run, table: SnapshotTable) -> None:
     retyped = retyped_since(table, run.finished_at).values()
     if retyped and Change.objects.filter(run_number=run.number, table_id=table.id, before__isnull=False).exists():
         message = _("The type of %(columns)s has changed since, so the earlier values cannot be put back.")
         raise UNDO_CONFLICT(message % {"columns": ", ".join(retyped)}, rows=[])
 
 
-def _rows(table: TableInfo, found: Iterable[tuple[int]], reason: str) -> list[dict[str, Any]]:
+def _rows(table: SnapshotTable, found: Iterable[tuple[int]], reason: str) -> list[dict[str, Any]]:
     return [{"table_id": table.id, "table": table.name, "record_id": row[0], "reason": reason} for row in found]
 
 

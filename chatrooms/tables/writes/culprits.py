@@ -8,15 +8,15 @@ from psycopg import errors
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import AMBIGUOUS_ROW, CONSTRAINT_VIOLATION
-from chatrooms.tables.snapshot import ColumnInfo, Snapshot, TableInfo
+from chatrooms.tables.snapshot import Snapshot, SnapshotColumn, SnapshotTable
 
 
-def refuse_repeated_key(stage: str, key: ColumnInfo) -> None:
+def refuse_repeated_key(stage: str, key: SnapshotColumn) -> None:
     if row := _first(_repeats_sql(stage, [key.id])):
         raise CONSTRAINT_VIOLATION(f"An earlier row has the same {key.name}, which is the key.", row=row)
 
 
-def refuse_ambiguous_key(stage: str, table: TableInfo, key: ColumnInfo) -> None:
+def refuse_ambiguous_key(stage: str, table: SnapshotTable, key: SnapshotColumn) -> None:
     if key.unique:
         return
     matches = f"SELECT position FROM {stage} JOIN {table.relation} USING ({key.id}) GROUP BY 1 HAVING count(*) > 1"
@@ -28,9 +28,9 @@ def name_row(
     refusal: Refusal,
     error: psycopg.Error,
     snapshot: Snapshot,
-    table: TableInfo,
+    table: SnapshotTable,
     stage: str,
-    columns: Sequence[ColumnInfo],
+    columns: Sequence[SnapshotColumn],
     key: str | None,
 ) -> None:
     """Add `row`, counted from 1, to the refusal of a constraint."""
@@ -55,7 +55,7 @@ def name_row(
         refusal.extra["row"] = row
 
 
-def _clashes_sql(stage: str, table: TableInfo, column_ids: Sequence[str], key: str | None) -> str:
+def _clashes_sql(stage: str, table: SnapshotTable, column_ids: Sequence[str], key: str | None) -> str:
     other_record = f" WHERE (live.{key} = staged.{key}) IS NOT TRUE" if key else ""
     taken = f"SELECT position FROM {stage} staged JOIN {table.relation} live USING ({', '.join(column_ids)})"
     return f"{_repeats_sql(stage, column_ids)} UNION ALL {taken}{other_record}"

@@ -16,9 +16,15 @@ class Encoder(json.JSONEncoder):
         return dumps(o)
 
 
+def _integer(text: str) -> int | Decimal:
+    """Past 64 bits, only a `Decimal` can be written again."""
+    number = int(text)
+    return number if -(2**63) <= number < 2**63 else Decimal(number)
+
+
 class Decoder(json.JSONDecoder):
     def __init__(self) -> None:
-        super().__init__(parse_float=Decimal)
+        super().__init__(parse_float=Decimal, parse_int=_integer)
 
 
 loads = Decoder().decode

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from chatrooms.expressions.schema import Table
-from chatrooms.tables.schema import ColumnInfo, Snapshot, TableInfo
+from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
 
 Image = Mapping[str, Any]
 
@@ -15,7 +15,7 @@ def row_from_image(table: Table, image_sql: str) -> str:
     return f"jsonb_populate_record(NULL::{table.relation}, {image_sql})"
 
 
-def present_image(snapshot: Snapshot, table: TableInfo, image: Image | None) -> dict[str, Any] | None:
+def present_image(snapshot: Snapshot, table: SnapshotTable, image: Image | None) -> dict[str, Any] | None:
     """Values by display name, in their JSON forms. Deleted columns are left out."""
     if image is None:
         return None
@@ -25,7 +25,7 @@ def present_image(snapshot: Snapshot, table: TableInfo, image: Image | None) -> 
     }
 
 
-def _present(column: ColumnInfo, value: Any) -> Any:
+def _present(column: SnapshotColumn, value: Any) -> Any:
     """A value logged before its column changed type is shown as it was."""
     if isinstance(value, Decimal):
         return f"{value:f}"

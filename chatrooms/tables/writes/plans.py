@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from chatrooms.expressions import Compiled, Scope, Value, compile_condition, quote, types
-from chatrooms.tables.snapshot import Snapshot, TableInfo
+from chatrooms.tables.snapshot import Snapshot, SnapshotTable
 from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.images import row_from_image
 from chatrooms.tables.writes.locks import LockSet
@@ -17,7 +17,7 @@ from chatrooms.tables.writes.models import ApprovalRule, Watch
 from chatrooms.tables.writes.restarts import StartAgain
 
 
-def change_scope(snapshot: Snapshot, table: TableInfo, **options: Any) -> Scope:
+def change_scope(snapshot: Snapshot, table: SnapshotTable, **options: Any) -> Scope:
     """What a gate's or a watch's expressions may name."""
     variables = {
         "row": Value("w_row", table.row_type, True),
@@ -28,7 +28,7 @@ def change_scope(snapshot: Snapshot, table: TableInfo, **options: Any) -> Scope:
     return Scope(snapshot, variables, **options)
 
 
-def rows_of_change(table: TableInfo, image: str = "coalesce(w_change.after, w_change.before)") -> str:
+def rows_of_change(table: SnapshotTable, image: str = "coalesce(w_change.after, w_change.before)") -> str:
     """FROM items that give `change_scope` its rows, for a change with the alias `w_change`."""
     row = row_from_image(table, image)
     return f"{row} w_row, {row_from_image(table, 'w_change.before')} w_old"
@@ -38,7 +38,7 @@ def rows_of_change(table: TableInfo, image: str = "coalesce(w_change.after, w_ch
 class Selection:
     """Some of the current run's changes to one table. `sql` is a FROM and a WHERE clause."""
 
-    table: TableInfo
+    table: SnapshotTable
     sql: str
     reads: frozenset[str]
 
@@ -129,7 +129,7 @@ def _changes_sql(table_id: str, operations: Sequence[str]) -> str:
     return f"writes_changes('{table_id}', '{{{','.join(operations)}}}')"
 
 
-def _select(snapshot: Snapshot, table: TableInfo, operations: Sequence[str], condition: str) -> Selection:
+def _select(snapshot: Snapshot, table: SnapshotTable, operations: Sequence[str], condition: str) -> Selection:
     changes = f"{_changes_sql(table.id, operations)} w_change"
     if not condition:
         return Selection(table, f"{changes} WHERE true", frozenset())
@@ -138,7 +138,7 @@ def _select(snapshot: Snapshot, table: TableInfo, operations: Sequence[str], con
     return Selection(table, sql, frozenset(compiled.usage.all_tables))
 
 
-def _gate(snapshot: Snapshot, table: TableInfo, rule: ApprovalRule) -> Selection:
+def _gate(snapshot: Snapshot, table: SnapshotTable, rule: ApprovalRule) -> Selection:
     gate = _select(snapshot, table, rule.operations, rule.condition)
     # A condition is tested after the write, so it cannot see the linked rows that were deleted
     # along with this one. Such a delete waits, or deleting more would be a way around the rule.

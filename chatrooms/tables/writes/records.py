@@ -12,7 +12,7 @@ from chatrooms.core import json
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND, STALE_VERSION
 from chatrooms.tables.records import records_json
-from chatrooms.tables.snapshot import Snapshot, TableInfo
+from chatrooms.tables.snapshot import Snapshot, SnapshotTable
 from chatrooms.tables.values import read_rows, read_values
 from chatrooms.tables.writes import limits
 from chatrooms.tables.writes.columns import as_parameter, autonumbers_sql, default_of, writable_table
@@ -130,6 +130,8 @@ def _request(
 ) -> WriteRequest:
     """Columns are logged by id, so that a rename does not change what a waiting edit means."""
     snapshot, table = writable_table(access, table_id)
+    if abs(inputs.get("record_id", 0)) >= 2**63:
+        raise NOT_FOUND(_("No such record."))
     if "values" in inputs:
         values = _read(access, snapshot, table, inputs)
         columns = (table.column(column_id) for column_id in values)
@@ -137,17 +139,17 @@ def _request(
     return WriteRequest(kind, table.name, inputs={"table_id": table.id, **inputs}, idempotency_key=key, source=source)
 
 
-def _read(access: RoomAccess, snapshot: Snapshot, table: TableInfo, inputs: Values) -> dict[str, Any]:
+def _read(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, inputs: Values) -> dict[str, Any]:
     return read_values(snapshot, table, inputs["values"], user_id=access.user_id, record_id=inputs.get("record_id"))
 
 
-def _parameters(access: RoomAccess, snapshot: Snapshot, table: TableInfo, request: WriteRequest) -> dict[str, Any]:
+def _parameters(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, request: WriteRequest) -> dict[str, Any]:
     values = _read(access, snapshot, table, request.inputs)
     return {column_id: as_parameter(table.column(column_id), value) for column_id, value in values.items()}
 
 
 def _on_record(
-    table: TableInfo, record_id: int, expected_version: int | None, statement: str, parameters: list[Any]
+    table: SnapshotTable, record_id: int, expected_version: int | None, statement: str, parameters: list[Any]
 ) -> Callable[[OpenRun], int]:
     def write(run: OpenRun) -> int:
         run.cursor.execute(
@@ -164,7 +166,7 @@ def _on_record(
 
 
 def _edit(
-    access: RoomAccess, request: WriteRequest, snapshot: Snapshot, table: TableInfo, write: Callable[[OpenRun], int]
+    access: RoomAccess, request: WriteRequest, snapshot: Snapshot, table: SnapshotTable, write: Callable[[OpenRun], int]
 ) -> Written:
     contents: list[bytes] = []
 

@@ -7,12 +7,12 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND
-from chatrooms.core.errors.tables import refusal_for
 from chatrooms.expressions import Compiled, Usage, compile_condition, compile_expression, display, types
 from chatrooms.tables.changing import table_change
 from chatrooms.tables.dependencies import clear_dependencies, set_dependencies
+from chatrooms.tables.refusals import refusal_for
 from chatrooms.tables.rights import managed_table, readable_ids, require_manage_all
-from chatrooms.tables.snapshot import Snapshot, TableInfo, room_snapshot
+from chatrooms.tables.snapshot import Snapshot, SnapshotTable, room_snapshot
 from chatrooms.tables.values import unknown_users
 from chatrooms.tables.writes.approvers import ask_again
 from chatrooms.tables.writes.models import ApprovalRule
@@ -88,7 +88,7 @@ def broken_rules(snapshot: Snapshot, table_ids: list[str]) -> list[str]:
 
 def _compile(
     snapshot: Snapshot,
-    table: TableInfo,
+    table: SnapshotTable,
     when: str | None,
     approvers: str | None,
     readable: frozenset[str] | None = None,

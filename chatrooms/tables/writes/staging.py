@@ -11,7 +11,7 @@ from psycopg import errors
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import COLUMNS_CHANGED
-from chatrooms.tables.snapshot import ColumnInfo, TableInfo
+from chatrooms.tables.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.writes import culprits
 from chatrooms.tables.writes.columns import as_parameter, autonumbers_sql, retyped_since, writable_table
 from chatrooms.tables.writes.performing import OpenRun, perform
@@ -43,7 +43,7 @@ class _Stage:
     """A temporary table: `position` from 1, and these columns."""
 
     name: str
-    columns: tuple[ColumnInfo, ...]
+    columns: tuple[SnapshotColumn, ...]
 
     @property
     def written(self) -> list[str]:
@@ -111,7 +111,7 @@ def _new_stage(access: RoomAccess, request: WriteRequest) -> _Stage:
     return stage
 
 
-def _columns(table: TableInfo, request: WriteRequest) -> tuple[ColumnInfo, ...]:
+def _columns(table: SnapshotTable, request: WriteRequest) -> tuple[SnapshotColumn, ...]:
     columns = {column.id: column for column in table.columns}
     if not columns.keys() >= set(request.inputs["columns"]):
         raise _columns_changed()
@@ -148,11 +148,11 @@ def _write(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
     return Staged(result.run_id, result.status, **(result.output or {}))
 
 
-def _storage(column: ColumnInfo) -> tuple[str, int, str | None]:
+def _storage(column: SnapshotColumn) -> tuple[str, int, str | None]:
     return column.type, column.scale, column.link_table_id
 
 
-def _update(run: OpenRun, table: TableInfo, stage: _Stage, key: str) -> int:
+def _update(run: OpenRun, table: SnapshotTable, stage: _Stage, key: str) -> int:
     culprits.refuse_ambiguous_key(stage.name, table, table.column(key))
     columns = [column_id for column_id in stage.written if column_id != key]
     if not columns:
@@ -166,7 +166,7 @@ def _update(run: OpenRun, table: TableInfo, stage: _Stage, key: str) -> int:
     return int(run.cursor.rowcount)
 
 
-def _insert(run: OpenRun, plan: Plan, table: TableInfo, stage: _Stage, key: str | None) -> tuple[int, int]:
+def _insert(run: OpenRun, plan: Plan, table: SnapshotTable, stage: _Stage, key: str | None) -> tuple[int, int]:
     """Gives the count and the first id. The lock lets a run take a whole range of ids at once."""
     source, ordinal = f"{stage.name} staged", "position"
     if key:

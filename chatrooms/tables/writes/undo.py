@@ -14,7 +14,7 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.errors.writes import NOT_UNDOABLE, UNDO_CONFLICT
 from chatrooms.tables.rights import can_write
-from chatrooms.tables.snapshot import Snapshot, TableInfo, room_snapshot
+from chatrooms.tables.snapshot import Snapshot, SnapshotTable, room_snapshot
 from chatrooms.tables.writes import conflicts
 from chatrooms.tables.writes.effects import LEFT_A_MARK
 from chatrooms.tables.writes.images import row_from_image
@@ -70,7 +70,7 @@ def can_undo(access: RoomAccess, snapshot: Snapshot, run: Run) -> bool:
         return False
 
 
-def _tables_to_restore(access: RoomAccess, snapshot: Snapshot, run: Run) -> list[TableInfo]:
+def _tables_to_restore(access: RoomAccess, snapshot: Snapshot, run: Run) -> list[SnapshotTable]:
     access.require_writable()
     if run.status != RunStatus.SUCCEEDED:
         raise NOT_UNDOABLE(_("This run changed nothing, so there is nothing to undo."))
@@ -88,7 +88,7 @@ def _tables_to_restore(access: RoomAccess, snapshot: Snapshot, run: Run) -> list
     return tables
 
 
-def _defer_links(run: OpenRun, snapshot: Snapshot, tables: Collection[TableInfo], mode: str) -> None:
+def _defer_links(run: OpenRun, snapshot: Snapshot, tables: Collection[SnapshotTable], mode: str) -> None:
     table_ids = {table.id for table in tables}
     names = [
         f"{table.physical_schema}.{column.id}_link"
@@ -100,7 +100,7 @@ def _defer_links(run: OpenRun, snapshot: Snapshot, tables: Collection[TableInfo]
         run.cursor.execute(f"SET CONSTRAINTS {', '.join(names)} {mode}")
 
 
-def _restore(run: OpenRun, table: TableInfo, number: int) -> None:
+def _restore(run: OpenRun, table: SnapshotTable, number: int) -> None:
     """Take every touched record out, then put back those that existed before.
 
     No order of updates can swap two unique values back; this can, and the log nets it out as an update.

@@ -14,7 +14,7 @@ from chatrooms.core.access import RoomAccess
 from chatrooms.tables.labels import label_column
 from chatrooms.tables.records import link_labels
 from chatrooms.tables.rights import readable_ids
-from chatrooms.tables.snapshot import ColumnInfo, TableInfo, room_snapshot
+from chatrooms.tables.snapshot import SnapshotColumn, SnapshotTable, room_snapshot
 from chatrooms.tables.writes.runs import user_names
 from chatrooms.tables.writes.shapes import Effect
 
@@ -56,7 +56,7 @@ def compare(access: RoomAccess, effects: Sequence[Effect]) -> list[Comparison]:
     return [_comparison(table, group, names) for table, group in groups]
 
 
-def _comparison(table: TableInfo, effects: list[Effect], names: "_Names") -> Comparison:
+def _comparison(table: SnapshotTable, effects: list[Effect], names: "_Names") -> Comparison:
     label = label_column(table)
     shown = [
         (column, key)
@@ -73,7 +73,7 @@ def _differs(effect: Effect, key: str) -> bool:
     return (effect.before or {}).get(key) != (effect.after or {}).get(key)
 
 
-def _cell(effect: Effect, column: ColumnInfo, key: str, names: "_Names") -> Cell:
+def _cell(effect: Effect, column: SnapshotColumn, key: str, names: "_Names") -> Cell:
     value = (effect.after or effect.before or {}).get(key)
     changed = effect.op == "update" and _differs(effect, key)
     before = names.text(column, (effect.before or {}).get(key)) if changed else None
@@ -93,7 +93,7 @@ def plain_text(value: Any) -> str:
 class _Names:
     """The people and linked records that some effects mention: a query for people, and one for each linked table."""
 
-    def __init__(self, access: RoomAccess, groups: list[tuple[TableInfo, list[Effect]]]) -> None:
+    def __init__(self, access: RoomAccess, groups: list[tuple[SnapshotTable, list[Effect]]]) -> None:
         user_ids, linked = set(), defaultdict(set)
         for column, value in _values(groups):
             if column.link_table_id and isinstance(value, int):
@@ -115,7 +115,7 @@ class _Names:
                 if label := (effect.after or effect.before or {}).get(table.value_keys[column.id]):  # type: ignore[union-attr]
                     self.records[table.id, effect.record_id] = str(label)
 
-    def text(self, column: ColumnInfo, value: Any) -> str:
+    def text(self, column: SnapshotColumn, value: Any) -> str:
         if column.link_table_id and isinstance(value, int):
             return self.records.get((column.link_table_id, value), f"#{value}")
         if column.type == "user":
@@ -126,7 +126,7 @@ class _Names:
         return plain_text(value)
 
 
-def _values(groups: list[tuple[TableInfo, list[Effect]]]) -> Iterator[tuple[ColumnInfo, Any]]:
+def _values(groups: list[tuple[SnapshotTable, list[Effect]]]) -> Iterator[tuple[SnapshotColumn, Any]]:
     for table, effects in groups:
         for column in table.stored_columns:
             if column.type in ("link", "user"):
