@@ -4,11 +4,11 @@ import asyncio
 import uuid
 
 import pytest
-from chatrooms.tables.changing import schema_change
 from django.db import transaction
 from django.db.models.functions import Now
 
 from chatrooms.core.errors.common import FORBIDDEN
+from chatrooms.tables.changing import schema_change
 from chatrooms.tables.writes import delivery, outbox
 from chatrooms.tables.writes.handlers import DELIVERERS, GiveUp, Retry, on_delivery
 from chatrooms.tables.writes.models import Delivery

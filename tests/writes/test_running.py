@@ -1,9 +1,9 @@
 import pytest
-from chatrooms.tables.sql import fetch_column
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from chatrooms.core.errors import Refusal
+from chatrooms.tables.sql import fetch_column
 from chatrooms.tables.writes import limits
 from chatrooms.tables.writes.envelope import uninstall
 from chatrooms.tables.writes.locks import lock_tables

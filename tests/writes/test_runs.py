@@ -1,6 +1,7 @@
-from chatrooms.tables.models import Table
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+
+from chatrooms.tables.models import Table
 
 
 def listed(cast, person, **query):

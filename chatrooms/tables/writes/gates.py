@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.db import connection
 from django.db.backends.utils import CursorWrapper
+from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.writes import NO_APPROVER
@@ -93,7 +94,7 @@ def ask_for_approval(access: RoomAccess, request: WriteRequest, snapshot: Snapsh
     run = Run.objects.get(id=run_id)
     groups = approver_groups(snapshot, run)
     if not all(groups):
-        raise NO_APPROVER("This change needs approval, and nobody can give it. You cannot approve your own change.")
+        raise NO_APPROVER(_("This change needs approval, and nobody can give it. You cannot approve your own change."))
     approval = Approval(run_id=run_id, waiting_ids=[], fingerprint=held.fingerprint, hooks=request.hooks)
     ask(run, approval, groups)
     outbox.send_hooks(request.hooks, "approval_requested", access.room_id, run_id, request.depth)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.db import OperationalError, connection
+from django.utils.translation import gettext as _
 from psycopg.errors import LockNotAvailable
 
 from chatrooms.core.errors import Refusal
@@ -40,7 +41,7 @@ def lock_tables(writes: Iterable[str | UUID], reads: Iterable[str | UUID] = ()) 
 
 
 def busy() -> Refusal:
-    return BUSY("Other writes are keeping these tables busy. Nothing was changed; try again.")
+    return BUSY(_("Other writes are keeping these tables busy. Nothing was changed; try again."))
 
 
 def _key(table_id: str | UUID) -> int:

@@ -110,10 +110,7 @@ class _Names:
         }
         # A record that the run makes or deletes may not be in its table.
         for table, effects in groups:
-            column = label_column(table)
-            for effect in effects if column else ():
-                if label := (effect.after or effect.before or {}).get(table.value_keys[column.id]):  # type: ignore[union-attr]
-                    self.records[table.id, effect.record_id] = str(label)
+            self.records |= _own_labels(table, effects)
 
     def text(self, column: SnapshotColumn, value: Any) -> str:
         if column.link_table_id and isinstance(value, int):
@@ -124,6 +121,15 @@ class _Names:
             with suppress(ValueError):
                 return datetime.fromisoformat(value).strftime("%Y-%m-%d %H:%M:%S").removesuffix(":00")
         return plain_text(value)
+
+
+def _own_labels(table: SnapshotTable, effects: list[Effect]) -> dict[tuple[str, int], str]:
+    column = label_column(table)
+    if column is None:
+        return {}
+    key = table.value_keys[column.id]
+    labels = ((effect.record_id, (effect.after or effect.before or {}).get(key)) for effect in effects)
+    return {(table.id, record_id): str(label) for record_id, label in labels if label is not None}
 
 
 def _values(groups: list[tuple[SnapshotTable, list[Effect]]]) -> Iterator[tuple[SnapshotColumn, Any]]:
