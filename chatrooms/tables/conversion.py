@@ -19,6 +19,7 @@ from chatrooms.tables.column_types import COLUMN_TYPES, BadValue, ColumnType, Va
 from chatrooms.tables.column_types.base import DEFAULT_SCALE
 from chatrooms.tables.column_types.choices import split_options
 from chatrooms.tables.computed import compiled_column, require_visible
+from chatrooms.tables.keys import names_sql
 from chatrooms.tables.labels import reference_label_sql
 from chatrooms.tables.refusals import ROWS_NAMED, rows_refusal
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
@@ -103,7 +104,7 @@ class Conversion:
 
     def _match_names(self) -> None:
         """Replaces each staged name by the one record or user that has it."""
-        candidates, noun = self._candidates()
+        candidates, noun = names_sql(self.access, self.before, self.new, self.patch.key)
         execute(
             "CREATE TEMP TABLE matched AS SELECT c.id, c.value AS name, k.ids[1] AS value,"
             " cardinality(k.ids) AS matches FROM converted c LEFT JOIN"
@@ -118,39 +119,6 @@ class Conversion:
         if found:
             reason = f"{self.new.name} must match exactly one {noun}."
             raise rows_refusal(reason, [row[:2] for row in found], found[0][2])
-
-    def _candidates(self) -> tuple[str, str]:
-        if not self.new.link_table_id:
-            return (
-                "SELECT id, unnest(ARRAY[id::text, username, display_name]) AS name FROM core_user"
-                f" WHERE company_id = '{self.after.company_id}'",
-                "user",
-            )
-        target = self.before.table(self.new.link_table_id)
-        key = self._key_column(target)
-        if key is None:
-            return f"SELECT id, id::text AS name FROM {target.relation}", f"record of {target.name}"
-        require_visible(self.access, self.before, [(target.id, key.id)])
-        name = to_text(compiled_column(self.before, key.id).value, self.before.time_zone)
-        return (
-            f"SELECT t.id, btrim({name}) AS name FROM {target.relation} t",
-            f"{key.name} of {target.name}",
-        )
-
-    def _key_column(self, target: SnapshotTable) -> SnapshotColumn | None:
-        """None stands for the record id."""
-        key = self.patch.key
-        if key == "id" and "id" not in target.value_keys.values():
-            return None
-        if key:
-            return target.named_column(key)
-        others = [c for c in target.stored_columns if c.id != self.column_id and c.type != "link"]
-        likely = [
-            *(column for column in others if column.name.lower() == self.old.name.lower()),
-            *(column for column in others if column.unique or column.type == "autonumber"),
-            *others,
-        ]
-        return next(iter(likely), None)
 
     def _rewrite(self) -> None:
         # USING takes no subquery, but it does take a function.

@@ -42,7 +42,7 @@ def list_records(access: RoomAccess, table_id: UUID | str, query: RecordQuery) -
         items = ",".join(row[0] for row in page)
         return f'{{"items":[{items}],"next_cursor":{json.dumps(cursor)}}}'.encode()
 
-    return _reading(access, table_id, read)
+    return reading(access, table_id, read)
 
 
 def count_records(access: RoomAccess, table_id: UUID | str, query: RecordFilter) -> int:
@@ -50,7 +50,7 @@ def count_records(access: RoomAccess, table_id: UUID | str, query: RecordFilter)
         condition = select_records(access, snapshot, table, query.where, query.search).condition
         return int(fetch_column(f"SELECT count(*) FROM {table.relation} t WHERE {condition}")[0])
 
-    return _reading(access, table_id, read)
+    return reading(access, table_id, read)
 
 
 def get_record(access: RoomAccess, table_id: UUID | str, record_id: int, *, labels: bool = False) -> bytes:
@@ -61,7 +61,7 @@ def get_record(access: RoomAccess, table_id: UUID | str, record_id: int, *, labe
             raise NOT_FOUND("Record not found.")
         return str(found[0]).encode()
 
-    return _reading(access, table_id, read)
+    return reading(access, table_id, read)
 
 
 def records_json(
@@ -78,7 +78,7 @@ def link_labels(access: RoomAccess, table_id: UUID | str, ids: Collection[int]) 
         label = label_sql(snapshot, table, "t")
         return dict(fetch_all(f"SELECT t.id, {label} FROM {table.relation} t WHERE {_among(ids)}"))
 
-    return _reading(access, table_id, read)
+    return reading(access, table_id, read)
 
 
 def link_choices(access: RoomAccess, table_id: UUID | str, search: str = "", limit: int = 50) -> list[dict[str, Any]]:
@@ -94,14 +94,14 @@ def link_choices(access: RoomAccess, table_id: UUID | str, search: str = "", lim
         note_read(snapshot, table, selection.helpful_indexes, perf_counter() - started)
         return [{"id": record_id, "label": label} for record_id, label in rows]
 
-    return _reading(access, table_id, read)
+    return reading(access, table_id, read)
 
 
 def _among(ids: Collection[int]) -> str:
     return f"t.id = ANY('{{{','.join(f'{record_id:d}' for record_id in ids)}}}'::bigint[])"
 
 
-def _reading(access: RoomAccess, table_id: UUID | str, read: Callable[[Snapshot, SnapshotTable], _T]) -> _T:
+def reading(access: RoomAccess, table_id: UUID | str, read: Callable[[Snapshot, SnapshotTable], _T]) -> _T:
     """Runs `read` on a readable table, and again if a schema change got in its way."""
     snapshot = room_snapshot(access)
     for _ in range(_RETRIES):
