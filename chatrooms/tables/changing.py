@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from uuid import UUID, uuid4
 
 from django.db import OperationalError, transaction
+from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import BUSY
@@ -68,7 +69,7 @@ def schema_change(access: RoomAccess, table_ids: Iterable[UUID | str] = ()) -> I
             publish_on_commit(schema_channel(access.room_id), {"schema": True})
     except OperationalError as error:
         if sqlstate(error) == _LOCK_NOT_AVAILABLE:
-            raise BUSY("The table is busy. Try again in a moment.") from None
+            raise BUSY(_("The table is busy. Try again in a moment.")) from None
         raise
 
 

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.db.models import Max
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.tables import IN_USE, INVALID_COLUMN
@@ -82,10 +83,12 @@ def delete_column(access: RoomAccess, table_id: UUID | str, column_id: str) -> N
 
 def require_room_for_column(table: SnapshotTable) -> None:
     if len(table.columns) >= MAX_COLUMNS:
-        raise INVALID_COLUMN(f"A table has at most {MAX_COLUMNS} columns.")
+        raise INVALID_COLUMN(_("A table has at most {limit} columns.").format(limit=MAX_COLUMNS))
     (ever,) = fetch_column("SELECT relnatts FROM pg_class WHERE oid = %s::regclass", [table.relation])
     if ever >= MAX_COLUMNS_EVER:
-        raise INVALID_COLUMN(f"A table has at most {MAX_COLUMNS_EVER} columns, deleted ones included.")
+        raise INVALID_COLUMN(
+            _("A table has at most {limit} columns, deleted ones included.").format(limit=MAX_COLUMNS_EVER)
+        )
 
 
 def _patched_spec(
@@ -131,7 +134,9 @@ def _require_outside_unique_groups(table: SnapshotTable, column: SnapshotColumn)
         if column.id in group:
             names = ", ".join(table.value_keys[column_id] for column_id in group)
             raise IN_USE(
-                f"The column {column.name} is used by the rule that {names} are unique together.",
+                _("The column {column} is used by the rule that {names} are unique together.").format(
+                    column=column.name, names=names
+                ),
                 dependents=[{"kind": "unique_together", "id": table.id, "name": names}],
             )
 

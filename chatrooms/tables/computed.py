@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from django.utils.translation import gettext as _
+
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.errors.tables import PUBLISH_REQUIRED
@@ -38,16 +40,18 @@ def check_column(access: RoomAccess, snapshot: Snapshot, column_id: str) -> str:
         scope = row_scope(snapshot, table, rights.managed_ids(access, snapshot))
         problems = compile_expression(column.expression, scope).problems
         if any(problem.error == "forbidden" for problem in problems):
-            raise FORBIDDEN(f"Column {column.name} reaches a table that you do not manage.")
+            raise FORBIDDEN(_("Column {column} reaches a table that you do not manage.").format(column=column.name))
     compiled = compiled_column(snapshot, column_id)
     if compiled.problems:
-        raise refusal_for(compiled.problems[0], f"Column {column.name}")
+        raise refusal_for(compiled.problems[0], column.name)
     rights.require_manage_all(access, snapshot, compiled.usage.all_tables)
     for source in map(snapshot.table, sorted(_unpublished_sources(snapshot, column))):
         if rights.is_less_readable(source, table):
             raise PUBLISH_REQUIRED(
-                f"Column {column.name} would show values from {source.name} to people who may not "
-                "read that table. Say `publish: true` to allow it.",
+                _(
+                    "Column {column} would show values from {source} to people who may not read that table."
+                    " To allow that, publish it (`publish: true`)."
+                ).format(column=column.name, source=source.name),
                 column=column.name,
                 table_id=source.id,
             )
@@ -69,7 +73,7 @@ def require_visible(access: RoomAccess, snapshot: Snapshot, columns: Iterable[tu
     for table_id, column_id in columns:
         column = snapshot.table(table_id).column(column_id)
         if is_hidden(access, snapshot, column):
-            raise FORBIDDEN(f"Column {column.name} comes from a table that you may not read.")
+            raise FORBIDDEN(_("Column {column} comes from a table that you may not read.").format(column=column.name))
 
 
 def _unpublished_sources(snapshot: Snapshot, column: SnapshotColumn) -> frozenset[str]:

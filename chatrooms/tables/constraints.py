@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from django.db import IntegrityError, transaction
+from django.utils.translation import gettext as _
 
 from chatrooms.tables.refusals import ROWS_NAMED, rows_refusal
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
@@ -12,7 +13,6 @@ from chatrooms.tables.sql import execute, fetch_all
 from chatrooms.tables.storage import text_array
 
 NOT_NULL_VIOLATION = "23502"
-_UNEXPLAINED = "The change breaks a rule of the table."
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def explain_violation(snapshot: Snapshot, error: BaseException, readable: Contai
     """A sentence for a psycopg integrity error, or for Django's wrapper of one."""
     diag = getattr(error, "diag", None) or getattr(error.__cause__, "diag", None)
     if diag is None:
-        return _UNEXPLAINED
+        return explain_constraint(snapshot, None, None, None, None)
     names = (diag.table_name, diag.constraint_name, diag.column_name)
     return explain_constraint(snapshot, diag.sqlstate, *names, readable)
 
@@ -91,12 +91,12 @@ def explain_constraint(
             continue
         if readable is not None and table.id not in readable:
             if name and name.endswith("_link"):
-                return "Records of another table link to this record, or it links to none."
+                return _("A link would point to a record that does not exist, or that is being deleted.")
             break
         for constraint in table_constraints(snapshot, table):
             if constraint.name == name:
-                return f"In {table.name}, {constraint.rule}."
-    return _UNEXPLAINED
+                return _("In {table}: {rule}").format(table=table.name, rule=constraint.rule)
+    return _("The change breaks a rule of the table.")
 
 
 def _of_column(snapshot: Snapshot, table: SnapshotTable, column: SnapshotColumn) -> Iterator[Constraint]:
@@ -108,17 +108,19 @@ def _of_column(snapshot: Snapshot, table: SnapshotTable, column: SnapshotColumn)
             f"{alter} SET NOT NULL",
             f"{alter} DROP NOT NULL",
             f"t.{column.id} IS NULL",
-            f"{column.name} is required",
+            _("{column} is required.").format(column=column.name),
         )
     if column.unique:
         yield _unique(table, (column,))
     if check := column.kind.check_sql(column.id, text_array(column.options)):
-        rule = f"{column.name} must be one of its options"
+        rule = _("{column} must be one of its options.").format(column=column.name)
         yield _named(table, column, "options", f"CHECK ({check})", f"NOT ({check})", rule)
     if column.link_table_id:
         target = snapshot.table(column.link_table_id).relation
         key = f"FOREIGN KEY ({column.id}) REFERENCES {target} DEFERRABLE"
-        rule = f"{column.name} must link to a record that exists, which then cannot be deleted"
+        rule = _("{column} must link to a record that exists, and a linked record cannot be deleted.").format(
+            column=column.name
+        )
         yield _named(table, column, "link", key, dangling_link(snapshot, column), rule)
 
 
@@ -135,11 +137,11 @@ def _unique(table: SnapshotTable, columns: tuple[SnapshotColumn, ...]) -> Constr
     """A B-tree refuses long text, so text is compared through a hash."""
     ids = ", ".join(column.id for column in columns)
     repeated = f"({ids}) IN (SELECT {ids} FROM {table.relation} GROUP BY {ids} HAVING count(*) > 1)"
-    names = " and ".join(column.name for column in columns)
+    names = " + ".join(column.name for column in columns)
     if len(columns) == 1:
         (column,) = columns
         body = f"EXCLUDE USING hash ({ids} WITH =)" if column.kind.free_text else f"UNIQUE ({ids})"
-        return _named(table, column, "unique", body, repeated, f"{names} must be unique")
+        return _named(table, column, "unique", body, repeated, _("{names} must be unique.").format(names=names))
     name = f"together_{sha256(ids.encode()).hexdigest()[:24]}"
     keys = ", ".join(f"md5({c.id})" if c.kind.free_text else c.id for c in columns)
     return Constraint(
@@ -148,7 +150,7 @@ def _unique(table: SnapshotTable, columns: tuple[SnapshotColumn, ...]) -> Constr
         f"CREATE UNIQUE INDEX {name} ON {table.relation} ({keys})",
         f"DROP INDEX {table.physical_schema}.{name}",
         repeated,
-        f"{names} must be unique together",
+        _("{names} must be unique together.").format(names=names),
     )
 
 
@@ -158,4 +160,4 @@ def _refusal(table: SnapshotTable, constraint: Constraint) -> Exception:
         f"SELECT t.id, concat_ws(', ', {shown}), count(*) OVER () FROM {table.relation} t"
         f" WHERE {constraint.offenders} ORDER BY t.id LIMIT {ROWS_NAMED}"
     )
-    return rows_refusal(f"{constraint.rule}.", [row[:2] for row in found], found[0][2] if found else 0)
+    return rows_refusal(constraint.rule, [row[:2] for row in found], found[0][2] if found else 0)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db import connection
+from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.tables import INVALID_COLUMN
@@ -89,7 +90,7 @@ class Conversion:
                         copy.write_row((record_id, value))
                     except BadValue as error:
                         failed += 1
-                        reason = reason or f"{new.name} {error}."
+                        reason = reason or error.about(new.name)
                         if failed <= ROWS_NAMED:
                             failures.append((record_id, text))
         if failures:
@@ -99,12 +100,12 @@ class Conversion:
 
     def _read(self, text: str, rules: ValueRules) -> Any:
         if not self.new.kind.writable or "attachment" in (self.old.type, self.new.type):
-            raise BadValue("would lose this value")
+            raise BadValue(_("would lose this value"))
         return _read_renamed(self.new.kind, text, rules, self.patch.rename_options)
 
     def _match_names(self) -> None:
         """Replaces each staged name by the one record or user that has it."""
-        candidates, noun = names_sql(self.access, self.before, self.new, self.patch.key)
+        candidates, source = names_sql(self.access, self.before, self.new, self.patch.key)
         execute(
             "CREATE TEMP TABLE matched AS SELECT c.id, c.value AS name, k.ids[1] AS value,"
             " cardinality(k.ids) AS matches FROM converted c LEFT JOIN"
@@ -117,7 +118,7 @@ class Conversion:
             f" WHERE matches IS DISTINCT FROM 1 ORDER BY id LIMIT {ROWS_NAMED}"
         )
         if found:
-            reason = f"{self.new.name} must match exactly one {noun}."
+            reason = _("{column} must match exactly one {source}.").format(column=self.new.name, source=source)
             raise rows_refusal(reason, [row[:2] for row in found], found[0][2])
 
     def _rewrite(self) -> None:
@@ -139,11 +140,13 @@ def options_in_use(
     """The options for a column that becomes a select without being given any."""
     options: dict[str, None] = {}
     for batch in _texts(access, snapshot, table, column):
-        for _, text in batch:
+        for _record_id, text in batch:
             named = _options_named(kind, text)
             options |= {option: None for option in named if 0 < len(option) <= MAX_NAME}
         if len(options) > MAX_OPTIONS:
-            raise INVALID_COLUMN(f"{column.name} has more than {MAX_OPTIONS} different values.")
+            raise INVALID_COLUMN(
+                _("{column} has more than {limit} different values.").format(column=column.name, limit=MAX_OPTIONS)
+            )
     return list(options)
 
 

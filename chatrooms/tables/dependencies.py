@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from uuid import UUID
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.tables import IN_USE
@@ -61,12 +62,12 @@ def require_table_unused(access: RoomAccess, snapshot: Snapshot, table_id: str) 
     table = snapshot.table(table_id)
     own = [column.id for column in table.columns]
     users = _on_tables([table_id]).exclude(kind=COLUMN, owner_id__in=own)
-    _refuse(access, snapshot, f"The table {table.name} is used by", users)
+    _refuse(access, snapshot, _("The table {table} is in use.").format(table=table.name), users)
 
 
 def require_column_unused(access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn) -> None:
     users = Dependency.objects.filter(column_id=column.id)
-    _refuse(access, snapshot, f"The column {column.name} is used by", users)
+    _refuse(access, snapshot, _("The column {column} is in use.").format(column=column.name), users)
 
 
 def recompile_dependents(access: RoomAccess, snapshot: Snapshot, table_ids: Collection[str]) -> None:
@@ -80,7 +81,7 @@ def recompile_dependents(access: RoomAccess, snapshot: Snapshot, table_ids: Coll
             broken += map(str, recompile(snapshot, sorted(owners[kind])))
     if broken:
         users = Dependency.objects.filter(chatroom_id=snapshot.room_id, owner_id__in=broken)
-        _refuse(access, snapshot, "This change would break", users)
+        _refuse(access, snapshot, _("This change does not fit what uses the table."), users)
 
 
 def _on_tables(table_ids: Collection[str]) -> QuerySet[Dependency]:
@@ -107,13 +108,13 @@ def _refuse(access: RoomAccess, snapshot: Snapshot, lead: str, users: QuerySet[D
     found = users.values_list("kind", "owner_id", "name").distinct().order_by("kind", "name")
     dependents = [_describe(access, snapshot, *row) for row in found]
     if dependents:
-        names = ", ".join(f"the {each['kind']} {each['name']}" for each in dependents[:10])
-        raise IN_USE(f"{lead} {names}.", dependents=dependents)
+        names = ", ".join(each["name"] for each in dependents[:10])
+        raise IN_USE(_("{lead} Change these first: {names}").format(lead=lead, names=names), dependents=dependents)
 
 
 def _describe(access: RoomAccess, snapshot: Snapshot, kind: str, owner_id: str, name: str) -> dict[str, str]:
     if kind == COLUMN and owner_id in snapshot.columns_by_id:
         owner, column = snapshot.columns_by_id[owner_id]
         readable = rights.can_read(access, snapshot.table(owner.id))
-        name = f"{owner.name}.{column.name}" if readable else "of a table that you may not read"
+        name = f"{owner.name}.{column.name}" if readable else _("a column of a table that you may not read")
     return {"kind": kind, "id": owner_id, "name": name}

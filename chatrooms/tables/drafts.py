@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import NAME_CONFLICT
 from chatrooms.core.errors.tables import INVALID_COLUMN
@@ -57,7 +59,7 @@ def draft_columns(access: RoomAccess, snapshot: Snapshot, wanted: Sequence[tuple
     for column, spec in formulas:
         column.rollup = spec.rollup and _rollup_by_ids(access, snapshot, spec.rollup)
     snapshot = with_columns(snapshot, columns)
-    for column, _ in formulas:
+    for column, _spec in formulas:
         column.expression = computed.check_column(access, snapshot, column.id)
     return with_columns(snapshot, columns)
 
@@ -77,7 +79,7 @@ def with_columns(snapshot: Snapshot, columns: Sequence[Column]) -> Snapshot:
 
 def require_free_name(snapshot: Snapshot, name: str) -> None:
     if any(table.name == name for table in snapshot.tables):
-        raise NAME_CONFLICT(f"This chatroom already has a table named {name}.")
+        raise NAME_CONFLICT(_("This chatroom already has a table named {name}.").format(name=name))
 
 
 def free_table_name(snapshot: Snapshot, name: str) -> str:
@@ -92,10 +94,10 @@ def unique_groups(table: SnapshotTable, groups: Sequence[Sequence[str]]) -> list
     resolved = [[table.named_column(name) for name in group] for group in groups]
     for group in resolved:
         if len({column.id for column in group}) < len(group):
-            raise INVALID_COLUMN("unique_together names one column twice in a group.")
+            raise INVALID_COLUMN(_("unique_together names one column twice in a group."))
         for column in group:
             if "unique" not in column.kind.keys:
-                raise INVALID_COLUMN(f"A {column.type} column cannot be part of unique_together.")
+                raise INVALID_COLUMN(_("A {type} column cannot be part of unique_together.").format(type=column.type))
     return [[column.id for column in group] for group in resolved]
 
 
@@ -119,13 +121,13 @@ def _check_keys(spec: ColumnSpec) -> None:
     keys = COLUMN_TYPES[spec.type].keys
     for key, field in ColumnSettings.model_fields.items():
         if key not in keys and getattr(spec, key) not in (field.default, "", []):
-            raise _invalid(spec, f"a {spec.type} column does not take `{key}`")
+            raise _invalid(spec, f"A {spec.type} column does not take `{key}`.")
     if "table" in keys and not spec.table:
-        raise _invalid(spec, "a link column needs `table`")
+        raise _invalid(spec, _("Choose the table that it links to (`table`)."))
     if "options" in keys and not spec.options:
-        raise _invalid(spec, f"a {spec.type} column needs `options`")
+        raise _invalid(spec, _("Give at least one option (`options`)."))
     if "expression" in keys and bool(spec.expression) == bool(spec.rollup):
-        raise _invalid(spec, "a computed column needs either `expression` or `rollup`")
+        raise _invalid(spec, _("Give either a formula (`expression`) or a `rollup`."))
 
 
 def _link_target(access: RoomAccess, snapshot: Snapshot, column: Column, name: str | None) -> Any:
@@ -141,9 +143,9 @@ def _checked_default(snapshot: Snapshot, column: Column, default: Any) -> Any:
     try:
         value = info.kind.read(default, info.rules)
     except BadValue as error:
-        raise _invalid(column, f"its default {error}") from None
+        raise _invalid(column, error.about(_("Its default"))) from None
     if value and column.type == "user" and unknown_users(snapshot, {value}):
-        raise _invalid(column, "its default is not a user of this company")
+        raise _invalid(column, _("Its default is not a user of this company."))
     return info.kind.to_json(value, info.rules)
 
 
@@ -158,4 +160,4 @@ def _rollup_by_ids(access: RoomAccess, snapshot: Snapshot, spec: RollupSpec) -> 
 
 
 def _invalid(column: Column | ColumnSpec, reason: str) -> Exception:
-    return INVALID_COLUMN(f"Column {column.name}: {reason}.", column=column.name)
+    return INVALID_COLUMN(_("Column {column}: {reason}").format(column=column.name, reason=reason), column=column.name)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.core import signing
+from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.tables import INVALID_CURSOR
 from chatrooms.expressions import Value, quote, to_text, types
@@ -64,7 +65,7 @@ def ranges_after(keys: Sequence[SortKey], cursor: str) -> list[str]:
     try:
         position = _signer(keys).unsign_object(cursor)
     except signing.BadSignature:
-        raise INVALID_CURSOR("This cursor belongs to another order. Start again.") from None
+        raise INVALID_CURSOR(_("This cursor belongs to another order. Start again.")) from None
     ranges: list[str] = []
     same: list[str] = []
     for key, text in zip(keys, position, strict=True):

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db import DatabaseError, DataError, connection
+from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import NOT_FOUND
@@ -20,9 +21,10 @@ from chatrooms.tables.schema import Snapshot, SnapshotTable
 from chatrooms.tables.selection import select_records
 from chatrooms.tables.shapes import RecordFilter, RecordQuery
 from chatrooms.tables.snapshot import load_snapshot, room_snapshot
-from chatrooms.tables.sql import DEADLOCK, fetch_all, fetch_column, sqlstate
+from chatrooms.tables.sql import DEADLOCK, fetch_all, fetch_column, fetch_within, sqlstate
 
 _T = TypeVar("_T")
+READ_SECONDS = 30
 _RETRIES = 4
 _TIMED_OUT = "57014"
 
@@ -35,7 +37,7 @@ def list_records(access: RoomAccess, table_id: UUID | str, query: RecordQuery) -
         item = record_json_sql(snapshot, table, access, query.labels)
         sql = page_sql(table, selection, item, query.limit + 1, query.cursor)
         started = perf_counter()
-        rows = fetch_all(sql)
+        rows = fetch_within(READ_SECONDS, sql)
         note_read(snapshot, table, selection.helpful_indexes, perf_counter() - started)
         page = rows[: query.limit]
         cursor = make_cursor(selection.keys, page[-1][1]) if len(rows) > len(page) else None
@@ -48,7 +50,7 @@ def list_records(access: RoomAccess, table_id: UUID | str, query: RecordQuery) -
 def count_records(access: RoomAccess, table_id: UUID | str, query: RecordFilter) -> int:
     def read(snapshot: Snapshot, table: SnapshotTable) -> int:
         condition = select_records(access, snapshot, table, query.where, query.search).condition
-        return int(fetch_column(f"SELECT count(*) FROM {table.relation} t WHERE {condition}")[0])
+        return int(fetch_within(READ_SECONDS, f"SELECT count(*) FROM {table.relation} t WHERE {condition}")[0][0])
 
     return reading(access, table_id, read)
 
@@ -58,7 +60,7 @@ def get_record(access: RoomAccess, table_id: UUID | str, record_id: int, *, labe
         item = record_json_sql(snapshot, table, access, labels)
         found = fetch_column(f"SELECT {item} FROM {table.relation} t WHERE t.id = {record_id:d}")
         if not found:
-            raise NOT_FOUND("Record not found.")
+            raise NOT_FOUND(_("Record not found."))
         return str(found[0]).encode()
 
     return reading(access, table_id, read)
@@ -104,18 +106,18 @@ def _among(ids: Collection[int]) -> str:
 def reading(access: RoomAccess, table_id: UUID | str, read: Callable[[Snapshot, SnapshotTable], _T]) -> _T:
     """Runs `read` on a readable table, and again if a schema change got in its way."""
     snapshot = room_snapshot(access)
-    for _ in range(_RETRIES):
+    for _attempt in range(_RETRIES):
         try:
             return read(snapshot, rights.readable_table(access, snapshot, table_id))
         except DatabaseError as error:
             if sqlstate(error) == _TIMED_OUT:
-                raise QUERY_FAILED("This search or filter takes too long. Narrow it.") from None
+                raise QUERY_FAILED(_("This search or filter takes too long. Narrow it.")) from None
             if connection.in_atomic_block:
                 raise
             previous, snapshot = snapshot, load_snapshot(access.room_id)
             if snapshot.version != previous.version or sqlstate(error) == DEADLOCK:
                 continue
             if isinstance(error, DataError):
-                raise QUERY_FAILED("A value in this filter is out of range.") from None
+                raise QUERY_FAILED(_("A value in this filter is out of range.")) from None
             raise
     return read(snapshot, rights.readable_table(access, snapshot, table_id))

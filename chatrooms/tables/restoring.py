@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from uuid import UUID
 
+from django.utils.translation import gettext as _
+
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.errors.tables import CANNOT_RESTORE
@@ -24,7 +26,7 @@ def restore_table(access: RoomAccess, table_id: UUID | str) -> TableOut:
         deleted = Table.objects.filter(chatroom_id=access.room_id, deleted_at__isnull=False)
         model = deleted.filter(id=table_id).first()
         if model is None:
-            raise NOT_FOUND("No such table has been deleted.")
+            raise NOT_FOUND(_("No such table has been deleted."))
         rights.require_manage(access, without_columns(change.snapshot, model))
         model.name = drafts.free_table_name(change.snapshot, model.name)
         model.deleted_at = None
@@ -44,7 +46,7 @@ def restore_column(access: RoomAccess, table_id: UUID | str, column_id: str) -> 
         require_room_for_column(table)
         deleted = Column.objects.filter(table_id=table.id, id=column_id, deleted_at__isnull=False)
         if not deleted.update(deleted_at=None):
-            raise NOT_FOUND("No such column has been deleted.")
+            raise NOT_FOUND(_("No such column has been deleted."))
         table = change.reload().table(table.id)
         _revive(change, table, [table.column(column_id)])
         snapshot = change.reload()
@@ -75,5 +77,7 @@ def _require_sources(snapshot: Snapshot, column: SnapshotColumn) -> None:
     live = {None, *(table.id for table in snapshot.tables)}
     if column.link_table_id not in live or compiled_column(snapshot, column.id).problems:
         raise CANNOT_RESTORE(
-            f"The column {column.name} needs a table or column that was deleted or changed. Bring that back first."
+            _("The column {column} needs a table or column that was deleted or changed. Bring that back first.").format(
+                column=column.name
+            )
         )

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from uuid import UUID
 
+from django.utils.translation import gettext as _
+
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.expressions.problems import ProblemError
@@ -32,18 +34,20 @@ def managed_ids(access: RoomAccess, snapshot: Snapshot) -> frozenset[str]:
 
 def require_read(access: RoomAccess, table: SnapshotTable) -> None:
     if not can_read(access, table):
-        raise FORBIDDEN("You may not read this table.", table_id=table.id)
+        raise FORBIDDEN(_("You may not read this table."), table_id=table.id)
 
 
 def require_write(access: RoomAccess, table: SnapshotTable) -> None:
     access.require_writable()
     if not can_write(access, table):
-        raise FORBIDDEN(f"You may not write to {_mention(access, table)}.", table_id=table.id)
+        require_read(access, table)
+        raise FORBIDDEN(_("You may not write to the table {table}.").format(table=table.name), table_id=table.id)
 
 
 def require_manage(access: RoomAccess, table: SnapshotTable) -> None:
     if not can_manage(access, table):
-        raise FORBIDDEN(f"You do not manage {_mention(access, table)}.", table_id=table.id)
+        require_read(access, table)
+        raise FORBIDDEN(_("You do not manage the table {table}.").format(table=table.name), table_id=table.id)
 
 
 def require_read_all(access: RoomAccess, snapshot: Snapshot, table_ids: Iterable[str]) -> None:
@@ -90,7 +94,3 @@ def within_one_tag(snapshot: Snapshot, table_ids: Iterable[str]) -> bool:
     ids = set(table_ids)
     tags = snapshot.tags.values()
     return all(ids.isdisjoint(members) for members in tags) or any(ids <= tag for tag in tags)
-
-
-def _mention(access: RoomAccess, table: SnapshotTable) -> str:
-    return f"the table {table.name}" if can_read(access, table) else "this table"

@@ -7,6 +7,8 @@ from functools import cached_property
 from typing import Any, cast
 from uuid import UUID, uuid4
 
+from django.utils.translation import gettext as _
+
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.expressions.problems import ProblemError
 from chatrooms.expressions.schema import Column, Rollup, Schema, Table
@@ -74,7 +76,7 @@ class SnapshotTable(Table):
         try:
             return self.column(column_id)
         except ProblemError:
-            raise NOT_FOUND("Column not found.") from None
+            raise NOT_FOUND(_("Column not found.")) from None
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,7 @@ class Snapshot(Schema):
         try:
             return self.table(str(name_or_id))
         except ProblemError:
-            raise NOT_FOUND("Table not found.") from None
+            raise NOT_FOUND(_("Table not found.")) from None
 
     def with_tables(self, tables: Iterable[SnapshotTable]) -> "Snapshot":
         """A copy in which these tables are added, or replace those with their ids."""

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
+from django.utils.translation import gettext as _
+
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.expressions import (
@@ -76,7 +78,7 @@ def _sort(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, order_by
     whole = order_by.removeprefix("-") in names
     terms = [order_by] if whole else [term.strip() for term in _SORT_TERM.findall(order_by)]
     if len(terms) > MAX_SORT_KEYS:
-        raise INVALID_REQUEST(f"order_by takes at most {MAX_SORT_KEYS} columns.")
+        raise INVALID_REQUEST(_("order_by takes at most {limit} columns.").format(limit=MAX_SORT_KEYS))
     keys: list[SortKey] = []
     for term in terms:
         descending = term.startswith("-") and term not in names

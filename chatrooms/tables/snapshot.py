@@ -8,6 +8,8 @@ from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
+from django.utils.translation import gettext as _
+
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.shapes import parse
@@ -67,7 +69,7 @@ def load_snapshot(room_id: UUID | str) -> Snapshot:
     known = _latest.get(room_id)
     row = fetch_one(_LOAD, [known and known.version, known and known.time_zone, room_id])
     if row is None:
-        raise NOT_FOUND("Chatroom not found.")
+        raise NOT_FOUND(_("Chatroom not found."))
     version, company_id, time_zone, content = row
     if known and content is None:
         return known

@@ -24,6 +24,15 @@ def fetch_all(sql: str, params: Sequence[Any] | None = None) -> list[tuple[Any, 
         return cursor.fetchall()
 
 
+def fetch_within(seconds: float, sql: str) -> list[tuple[Any, ...]]:
+    """Runs a caller's query under a time limit, in one round trip."""
+    limit = f"SET LOCAL statement_timeout = {round(seconds * 1000)}"
+    with connection.cursor() as cursor:
+        cursor.execute(f"{limit}; {sql}; SET LOCAL statement_timeout TO DEFAULT")
+        cursor.nextset()
+        return cursor.fetchall()
+
+
 def fetch_one(sql: str, params: Sequence[Any] | None = None) -> tuple[Any, ...] | None:
     return next(iter(fetch_all(sql, params)), None)
 

@@ -6,9 +6,11 @@ from typing import Any
 from uuid import UUID
 
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import INVALID_REQUEST
+from chatrooms.core.models import User
 from chatrooms.core.shapes import parse
 from chatrooms.tables import constraints, dependencies, drafts
 from chatrooms.tables.catalog import describe_table
@@ -68,7 +70,7 @@ def update_table(access: RoomAccess, table_id: UUID | str, patch: TablePatch) ->
 def set_moderator(access: RoomAccess, table_id: UUID | str, user_id: UUID, *, moderates: bool) -> TableOut:
     with table_change(access, table_id) as (change, table):
         if user_id == table.creator_id and not moderates:
-            raise INVALID_REQUEST("A table's creator is always one of its moderators.")
+            raise INVALID_REQUEST(_("A table's creator is always one of its moderators."))
         others = table.moderator_ids - {user_id}
         _set_moderators(change.snapshot, table, others | {user_id} if moderates else others)
     return describe_table(access, change.snapshot, change.snapshot.table(table.id))
@@ -95,5 +97,5 @@ def _set_unique_together(snapshot: Snapshot, table: SnapshotTable, groups: list[
 
 def _set_moderators(snapshot: Snapshot, table: SnapshotTable, user_ids: Collection[UUID]) -> None:
     if unknown_users(snapshot, set(user_ids) - table.moderator_ids):
-        raise INVALID_REQUEST("A moderator must be a user of this company.")
-    Table.objects.get(id=table.id).moderators.set(set(user_ids) - {table.creator_id})
+        raise INVALID_REQUEST(_("A moderator must be a user of this company."))
+    Table.objects.get(id=table.id).moderators.set(User.objects.filter(id__in=set(user_ids) - {table.creator_id}))

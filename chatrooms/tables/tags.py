@@ -3,11 +3,13 @@
 from collections.abc import Collection
 from uuid import UUID
 
+from django.utils.translation import gettext as _
+
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import NAME_CONFLICT, NOT_FOUND
 from chatrooms.tables import rights
 from chatrooms.tables.changing import SchemaChange, schema_change
-from chatrooms.tables.models import Tag
+from chatrooms.tables.models import Table, Tag
 from chatrooms.tables.schema import Snapshot
 from chatrooms.tables.shapes import TagOut, TagPatch, TagSpec
 from chatrooms.tables.snapshot import room_snapshot
@@ -52,14 +54,14 @@ def _managed_tag(access: RoomAccess, snapshot: Snapshot, tag_id: UUID) -> Tag:
     """A tag is managed by whoever manages all its tables."""
     tag = Tag.objects.filter(chatroom_id=access.room_id, id=tag_id).first()
     if tag is None:
-        raise NOT_FOUND("Tag not found.")
+        raise NOT_FOUND(_("Tag not found."))
     rights.require_manage_all(access, snapshot, _members(snapshot, tag))
     return tag
 
 
 def _rename(tag: Tag, name: str) -> None:
     if Tag.objects.filter(chatroom_id=tag.chatroom_id, name=name).exclude(id=tag.id).exists():
-        raise NAME_CONFLICT(f"This chatroom already has a tag named {name}.")
+        raise NAME_CONFLICT(_("This chatroom already has a tag named {name}.").format(name=name))
     tag.name = name
     tag.save()
 
@@ -67,7 +69,7 @@ def _rename(tag: Tag, name: str) -> None:
 def _set_tables(access: RoomAccess, change: SchemaChange, tag: Tag, names: Collection[str]) -> None:
     table_ids = {rights.managed_table(access, change.snapshot, name).id for name in names}
     change.table_ids |= table_ids ^ _members(change.snapshot, tag)
-    tag.tables.set([UUID(table_id) for table_id in table_ids])
+    tag.tables.set(Table.objects.filter(id__in=table_ids))
 
 
 def _describe(access: RoomAccess, snapshot: Snapshot, tag: Tag) -> TagOut:

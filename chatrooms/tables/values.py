@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
+from django.utils.translation import gettext as _
+
 from chatrooms.core.errors.tables import INVALID_VALUE
 from chatrooms.core.models import User
 from chatrooms.tables.column_types import BadValue
@@ -42,12 +44,12 @@ def read_rows(
             column = columns.get(key) or columns.setdefault(key, table.named_column(key))
             try:
                 if not column.kind.writable:
-                    raise BadValue("is filled in automatically and cannot be written")
+                    raise BadValue(_("is filled in automatically and cannot be written"))
                 if column.id in row:
-                    raise BadValue("is given twice")
+                    raise BadValue(_("is given twice"))
                 row[column.id] = column.kind.read(value, column.rules)
             except BadValue as error:
-                raise _refusal(column, str(error), len(rows), len(records)) from None
+                raise _refusal(column, error, len(rows), len(records)) from None
         rows.append(row)
     used = list({column.id: column for column in columns.values()}.values())
     _check_users(snapshot, [column for column in used if column.type == "user"], rows)
@@ -96,7 +98,7 @@ def _check_users(snapshot: Snapshot, columns: Sequence[SnapshotColumn], rows: Se
     unknown = unknown_users(snapshot, {user_id for _, _, user_id in cells}) if cells else ()
     for index, column, user_id in cells:
         if user_id in unknown:
-            raise _refusal(column, "must be a user of this company", index, len(rows))
+            raise _refusal(column, BadValue(_("must be a user of this company")), index, len(rows))
 
 
 def _complete_files(
@@ -116,12 +118,13 @@ def _complete_files(
         allowed |= describe_files(snapshot.room_id, named & files_in_record(table, record_id))
     for index, column, files in cells:
         if not all(file["id"] in allowed for file in files):
-            raise _refusal(column, "can only take files that you uploaded here", index, len(rows))
+            raise _refusal(column, BadValue(_("can only take files that you uploaded here")), index, len(rows))
         rows[index][column.id] = [allowed[file["id"]] for file in files]
 
 
-def _refusal(column: SnapshotColumn, reason: str, index: int, count: int) -> Exception:
+def _refusal(column: SnapshotColumn, error: BadValue, index: int, count: int) -> Exception:
     extra = {"column": column.name, "column_id": column.id}
+    reason, row = error.about(column.name), index + 1
     if count == 1:
-        return INVALID_VALUE(f"{column.name} {reason}.", **extra)
-    return INVALID_VALUE(f"Record {index + 1}: {column.name} {reason}.", row=index + 1, **extra)
+        return INVALID_VALUE(reason, path=f"values.{column.name}", **extra)
+    return INVALID_VALUE(_("Record {row}: {reason}").format(row=row, reason=reason), row=row, **extra)

@@ -1,11 +1,16 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from django.utils.translation import gettext as _
+
 DEFAULT_SCALE = 2
 
 
 class BadValue(ValueError):
     """A value that its type refuses. The message completes a sentence about the column."""
+
+    def about(self, name: str) -> str:
+        return _(_("{name} {complaint}.")).format(name=name, complaint=self)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +56,7 @@ class ColumnType:
         return self.from_text(text, rules) if text else None
 
     def from_json(self, value: Any, rules: ValueRules) -> Any:
-        raise BadValue("is filled in automatically and cannot be written")
+        raise BadValue(_("is filled in automatically and cannot be written"))
 
     def from_text(self, text: str, rules: ValueRules) -> Any:
         return self.from_json(text, rules)

@@ -2,6 +2,8 @@ import csv
 from difflib import get_close_matches
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from chatrooms.tables.column_types.base import BadValue, ColumnType, ValueRules
 
 _OPTIONS_NAMED = 10
@@ -14,7 +16,8 @@ def _option(value: Any, rules: ValueRules) -> str:
     if len(named) > _OPTIONS_NAMED:
         nearest = get_close_matches(str(value)[:200], named, _OPTIONS_NAMED, cutoff=0)
         named = (*nearest, "…")
-    raise BadValue(f"must be one of: {', '.join(named)}" if named else "has no options yet")
+    options = ", ".join(named)
+    raise BadValue(_("must be one of: {options}").format(options=options))
 
 
 def split_options(text: str) -> list[str]:
@@ -22,7 +25,7 @@ def split_options(text: str) -> list[str]:
     try:
         cells = next(csv.reader([text], skipinitialspace=True), [])
     except csv.Error:
-        raise BadValue("must be options separated by commas") from None
+        raise BadValue(_("must be options separated by commas")) from None
     return [cell.strip() for cell in cells if cell.strip()]
 
 
@@ -59,7 +62,7 @@ class MultiSelect(ColumnType):
 
     def from_json(self, value: Any, rules: ValueRules) -> list[str] | None:
         if not isinstance(value, list):
-            raise BadValue("must be a list of options")
+            raise BadValue(_("must be a list of options"))
         return list(dict.fromkeys(_option(each, rules) for each in value)) or None
 
     def from_text(self, text: str, rules: ValueRules) -> list[str] | None:

@@ -3,6 +3,8 @@ from datetime import UTC, date, datetime, time
 from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
+from django.utils.translation import gettext as _
+
 from chatrooms.tables.column_types.base import BadValue, ColumnType, ValueRules
 
 # Python also reads week dates and bare digits, which would turn a mistyped number into a date.
@@ -31,13 +33,13 @@ class Date(ColumnType):
     def from_json(self, value: Any, rules: ValueRules) -> date:
         moment = _moment(value)
         if moment is None or len(str(value)) != len("YYYY-MM-DD"):
-            raise BadValue("must be a date such as 2026-03-01")
+            raise BadValue(_("must be a date such as 2026-03-01"))
         return moment.date()
 
     def from_text(self, text: str, rules: ValueRules) -> date:
         moment = _moment(text)
         if moment is not None and moment.time() != time():
-            raise BadValue("has a time of day, which a date cannot hold")
+            raise BadValue(_("has a time of day, which a date cannot hold"))
         return self.from_json(moment and moment.date(), rules)
 
     def as_json(self, value: Any, rules: ValueRules) -> Any:
@@ -53,13 +55,13 @@ class DateTime(ColumnType):
     def from_json(self, value: Any, rules: ValueRules) -> datetime:
         moment = _moment(value)
         if moment is None:
-            raise BadValue("must be a date and time such as 2026-03-01T09:30")
+            raise BadValue(_("must be a date and time such as 2026-03-01T09:30"))
         zone = ZoneInfo(rules.time_zone)
         try:
             # Going through UTC settles skipped local times, and finds years that do not fit.
             return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC).astimezone(zone)
         except OverflowError:
-            raise BadValue("is outside the years 1 to 9999") from None
+            raise BadValue(_("is outside the years 1 to 9999")) from None
 
     def as_json(self, value: Any, rules: ValueRules) -> Any:
         return value.astimezone(ZoneInfo(rules.time_zone)).isoformat()

@@ -3,6 +3,8 @@
 from typing import Any, ClassVar
 from uuid import UUID
 
+from django.utils.translation import gettext as _
+
 from chatrooms.tables.column_types.base import BadValue, ColumnType, ValueRules
 from chatrooms.tables.column_types.scalars import Integer
 
@@ -23,7 +25,7 @@ class User(ColumnType):
     schema: ClassVar = {"type": "string", "format": "uuid"}
 
     def from_json(self, value: Any, rules: ValueRules) -> UUID:
-        return _uuid(value, "must be a user id")
+        return _uuid(value, _("must be a user id"))
 
     def as_json(self, value: Any, rules: ValueRules) -> str:
         return str(value)
@@ -40,7 +42,7 @@ class Link(ColumnType):
         try:
             return Integer().from_text(str(value), rules)
         except BadValue:
-            raise BadValue("must be a record id") from None
+            raise BadValue(_("must be a record id")) from None
 
 
 class Attachment(ColumnType):
@@ -52,11 +54,11 @@ class Attachment(ColumnType):
 
     def from_json(self, value: Any, rules: ValueRules) -> list[dict[str, Any]] | None:
         """Gives `{id}` for each file; `attachments.describe_files` adds the rest."""
-        complaint = "must be a list of uploaded files"
+        complaint = _("must be a list of uploaded files")
         if not isinstance(value, list):
             raise BadValue(complaint)
         if len(value) > MAX_FILES:
-            raise BadValue(f"can hold at most {MAX_FILES} files")
+            raise BadValue(_("can hold at most {limit} files").format(limit=MAX_FILES))
         ids = (_uuid(file.get("id") if isinstance(file, dict) else file, complaint) for file in value)
         return [{"id": str(file_id)} for file_id in dict.fromkeys(ids)] or None
 

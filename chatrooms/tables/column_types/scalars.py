@@ -2,6 +2,8 @@ import re
 from decimal import ROUND_HALF_UP, Context, Decimal, InvalidOperation
 from typing import Any, ClassVar
 
+from django.utils.translation import gettext as _
+
 from chatrooms.tables.column_types.base import BadValue, ColumnType, ValueRules
 
 MAX_INTEGER = 2**63 - 1
@@ -34,9 +36,9 @@ class Text(ColumnType):
 
     def from_json(self, value: Any, rules: ValueRules) -> str:
         if not isinstance(value, str):
-            raise BadValue("must be text")
+            raise BadValue(_("must be text"))
         if "\x00" in value:
-            raise BadValue("cannot hold a NUL character")
+            raise BadValue(_("cannot hold a NUL character"))
         return value
 
     def read_text(self, text: str, rules: ValueRules) -> Any:
@@ -51,7 +53,7 @@ class Boolean(ColumnType):
 
     def from_json(self, value: Any, rules: ValueRules) -> bool:
         if not isinstance(value, bool):
-            raise BadValue("must be true or false")
+            raise BadValue(_("must be true or false"))
         return value
 
     def from_text(self, text: str, rules: ValueRules) -> bool:
@@ -77,9 +79,9 @@ class Integer(ColumnType):
 
     def _whole(self, number: Decimal | None) -> int:
         if number is not None and not -MAX_INTEGER - 1 <= number <= MAX_INTEGER:
-            raise BadValue("is too large for a 64-bit whole number")
+            raise BadValue(_("is too large for a 64-bit whole number"))
         if number is None or number != int(number):
-            raise BadValue("must be a whole number")
+            raise BadValue(_("must be a whole number"))
         return int(number)
 
 
@@ -95,14 +97,16 @@ class DecimalNumber(ColumnType):
     def from_json(self, value: Any, rules: ValueRules) -> Decimal:
         number = _exact_number(value)
         if number is None:
-            raise BadValue("must be a number such as 12.50")
+            raise BadValue(_("must be a number such as 12.50"))
         try:
             rounded = number.quantize(_PLACES[rules.scale], context=_ROUNDING)
         except InvalidOperation:
             digits = DECIMAL_DIGITS - rules.scale
-            raise BadValue(f"must have at most {digits} digits before the decimal point") from None
+            raise BadValue(
+                _("must have at most {digits} digits before the decimal point").format(digits=digits)
+            ) from None
         if rules.exact and rounded != number:
-            raise BadValue(f"must have at most {rules.scale} decimal places")
+            raise BadValue(_("must have at most {scale} decimal places").format(scale=rules.scale))
         return rounded if rounded else rounded.copy_abs()
 
     def as_json(self, value: Any, rules: ValueRules) -> str:
