@@ -8,6 +8,7 @@ from tests.support.environment import DIRECTORY, POSTGRES, VALKEY
 from tests.support.services import PROJECT, Server, Worker
 
 pytest_plugins = [
+    "tests.support.tables",
     "tests.support.browser",
     "tests.support.loopback",
     "tests.support.model",

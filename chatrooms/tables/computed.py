@@ -1,6 +1,7 @@
 """Computed columns and rollups: who may save them, and who may see their values."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
@@ -28,7 +29,12 @@ def compiled_column(snapshot: Snapshot, column_id: str) -> Compiled:
 
 def row_scope(snapshot: Snapshot, table: SnapshotTable, allowed: frozenset[str]) -> Scope:
     """`$row` is the record `ROW`, whose links may be followed into the `allowed` tables."""
-    return Scope(snapshot, {"row": Value(ROW, table.row_type, True)}, readable=allowed)
+    key = ("only named", allowed)
+    if key not in snapshot.memo:
+        # A problem's message names the table that a link leads to.
+        others = [replace(each, name="another table") for each in snapshot.tables if each.id not in allowed]
+        snapshot.memo[key] = snapshot.with_tables(others) if others else snapshot
+    return Scope(snapshot.memo[key], {"row": Value(ROW, table.row_type, True)}, readable=allowed)
 
 
 def check_column(access: RoomAccess, snapshot: Snapshot, column_id: str) -> str:
@@ -36,11 +42,13 @@ def check_column(access: RoomAccess, snapshot: Snapshot, column_id: str) -> str:
     table = snapshot.table(snapshot.columns_by_id[column_id][0].id)
     column = table.column(column_id)
     if column.expression:
-        # Before any other problem, whose hint could name a column of such a table.
+        # Checked within the caller's rights first, so that no hint names what they may not see.
         scope = row_scope(snapshot, table, rights.managed_ids(access, snapshot))
         problems = compile_expression(column.expression, scope).problems
         if any(problem.error == "forbidden" for problem in problems):
             raise FORBIDDEN(_("Column {column} reaches a table that you do not manage.").format(column=column.name))
+        if problems:
+            raise refusal_for(problems[0], column.name)
     compiled = compiled_column(snapshot, column_id)
     if compiled.problems:
         raise refusal_for(compiled.problems[0], column.name)

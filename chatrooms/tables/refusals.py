@@ -23,11 +23,9 @@ def rows_refusal(reason: str, rows: Sequence[tuple[int, str]], count: int) -> Re
     """A schema change that these records, each an id and its value, stand in the way of."""
     shown = [(record_id, value[:_VALUE_LENGTH]) for record_id, value in rows]
     named = [f"#{id_} ({value})" if value else f"#{id_}" for id_, value in shown[:_ROWS_IN_MESSAGE]]
-    message = _(_("%(reason)s Nothing was changed. Records in the way (%(count)s): %(records)s")) % {
-        "reason": reason,
-        "count": count,
-        "records": ", ".join(named + ["…"] * (count > len(named))),
-    }
+    message = _("{reason} Nothing was changed. Records in the way ({count}): {records}").format(
+        reason=reason, count=count, records=", ".join(named + ["…"] * (count > len(named)))
+    )
     return CONVERSION_FAILED(
         message, count=count, rows=[{"record_id": id_, "value": value or None} for id_, value in shown]
     )

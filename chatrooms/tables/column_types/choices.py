@@ -47,6 +47,11 @@ class Select(ColumnType):
     def from_json(self, value: Any, rules: ValueRules) -> str:
         return _option(value, rules)
 
+    def from_text(self, text: str, rules: ValueRules) -> str:
+        # A multi-select writes an option that has a comma in quotes.
+        named = [text] if text in rules.options else split_options(text)
+        return _option(named[0] if len(named) == 1 else text, rules)
+
     def check_sql(self, column: str, options_sql: str) -> str:
         return f"{column} = ANY({options_sql})"
 
