@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from chatrooms.core.rest import ROOM
 from chatrooms.tables.views import attachments, columns, records, tables, tags
@@ -6,6 +6,7 @@ from chatrooms.tables.views import attachments, columns, records, tables, tags
 TABLE = f"{ROOM}/tables/<uuid:table_id>"
 
 urlpatterns = [
+    path("", include("chatrooms.tables.transfer.urls")),
     path(f"{ROOM}/tables", tables.TablesView.as_view()),
     path(f"{ROOM}/tables/deleted", tables.DeletedView.as_view()),
     path(TABLE, tables.TableView.as_view()),

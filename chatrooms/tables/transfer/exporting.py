@@ -1,0 +1,109 @@
+"""Exports a table as it stands at one moment, in a form that imports back unchanged."""
+
+import csv
+import io
+from collections.abc import Callable, Iterator, Sequence
+from tempfile import TemporaryFile
+from typing import IO, Any
+from uuid import UUID
+
+from django.db import connection, transaction
+from django.http import FileResponse
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.expressions import quote, to_text, types
+from chatrooms.tables.catalog import value_type
+from chatrooms.tables.computed import compiled_column, hidden_ids
+from chatrooms.tables.paging import order_sql
+from chatrooms.tables.records import reading
+from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.selection import select_records
+from chatrooms.tables.transfer import formulas, references
+from chatrooms.tables.transfer.shapes import ExportQuery
+
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+_FETCHED_CELLS = 20_000
+_NEVER_FORMULAS = ("integer", "decimal", "boolean", "date", "datetime")
+
+Rows = Iterator[Sequence[str | None]]
+
+
+def export_response(access: RoomAccess, table_id: UUID | str, query: ExportQuery) -> FileResponse:
+    """The file is made on disk first, so that a slow download holds no connection and no lock."""
+
+    def export(snapshot: Snapshot, table: SnapshotTable) -> FileResponse:
+        kinds = [value_type(snapshot, column) for column in table.columns]
+        file = TemporaryFile()  # noqa: SIM115 - The response closes it.
+        with transaction.atomic():
+            rows = _rows(access, snapshot, table, query)
+            _writer(query.format)(file, table, kinds, rows, snapshot.time_zone)
+        file.seek(0)
+        name = "".join(char if char.isprintable() and char not in '/\\"' else "_" for char in table.name)
+        content_type = XLSX if query.format == "xlsx" else "text/csv; charset=utf-8"
+        return FileResponse(file, as_attachment=True, filename=f"{name}.{query.format}", content_type=content_type)
+
+    response = reading(access, table_id, export)
+    response.block_size = 256 * 1024
+    return response
+
+
+def _writer(format: str) -> Callable[[IO[bytes], SnapshotTable, Sequence[str], Rows, str], None]:
+    if format == "csv":
+        return _write_csv
+    from chatrooms.tables.transfer.workbook_writer import write_workbook
+
+    return write_workbook
+
+
+def _write_csv(file: IO[bytes], table: SnapshotTable, kinds: Sequence[str], rows: Rows, time_zone: str) -> None:
+    texts = [position for position, kind in enumerate(kinds) if kind not in _NEVER_FORMULAS]
+    text = io.TextIOWrapper(file, "utf-8-sig", newline="")
+    # A lone column has no commas to show that its semicolons are not separators.
+    writer = csv.writer(text, quoting=csv.QUOTE_ALL if len(kinds) == 1 else csv.QUOTE_MINIMAL)
+    writer.writerow(formulas.defused(column.name) for column in table.columns)
+    for row in rows:
+        cells = list(row)
+        for position in texts:
+            if cell := cells[position]:
+                cells[position] = formulas.defused(cell)
+        writer.writerow(cells)
+    text.detach()
+
+
+def _rows(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, query: ExportQuery) -> Rows:
+    selection = select_records(access, snapshot, table, query.where, query.search, query.order_by)
+    hidden = hidden_ids(access, snapshot, table)
+    cells = [("NULL", "") if c.id in hidden else _cell_sql(access, snapshot, c) for c in table.columns]
+    lists = [(at, column) for at, column in enumerate(table.columns) if column.type in ("multi_select", "attachment")]
+    with connection.chunked_cursor() as cursor:
+        cursor.execute(
+            f"SELECT {', '.join(cell for cell, _ in cells)} FROM {table.relation} t "
+            f"{' '.join(join for _, join in cells)} WHERE {selection.condition} ORDER BY {order_sql(selection.keys)}"
+        )
+        while batch := cursor.fetchmany(_FETCHED_CELLS // max(len(cells), 1)):
+            yield from (_with_lists_as_text(row, lists) for row in batch) if lists else batch
+
+
+def _with_lists_as_text(row: Sequence[Any], lists: Sequence[tuple[int, SnapshotColumn]]) -> list[str | None]:
+    cells = list(row)
+    for position, column in lists:
+        cells[position] = column.kind.to_text(cells[position], column.rules)
+    return cells
+
+
+def _cell_sql(access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn) -> tuple[str, str]:
+    """The value, and any join that it needs."""
+    value = compiled_column(snapshot, column.id).value
+    match value.type:
+        case types.LinkType() | types.UserType():
+            return references.exported_name(access, snapshot, column, value, f"named_{column.id}")
+        case types.AttachmentType():
+            return f"{value.sql}::json", ""
+        case types.ListType() if column.type == "multi_select":
+            return value.sql, ""
+        case types.BooleanType():
+            return f"{value.sql}::text", ""
+        case types.DatetimeType():
+            return f"expr.iso_datetime({value.sql}, {quote(snapshot.time_zone)})", ""
+    return to_text(value, snapshot.time_zone), ""

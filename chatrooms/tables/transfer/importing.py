@@ -1,0 +1,223 @@
+"""Imports a file: one pass to learn how it is written, and one to write it through the write path."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from pathlib import PurePath
+from typing import IO, Any
+from uuid import UUID
+
+from django.db import transaction
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.common import INVALID_REQUEST
+from chatrooms.core.errors.transfer import COLUMN_MISMATCH
+from chatrooms.tables.drafts import free_table_name
+from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.shapes import MAX_NAME, TableSpec
+from chatrooms.tables.snapshot import proposed_snapshot, refreshed, room_snapshot
+from chatrooms.tables.sql import fetch_column
+from chatrooms.tables.table_changes import create_table
+from chatrooms.tables.transfer import columns, references
+from chatrooms.tables.transfer.cells import CellReader
+from chatrooms.tables.transfer.layout import Layout, find_layout, folded
+from chatrooms.tables.transfer.readings import settle_readings
+from chatrooms.tables.transfer.shapes import ColumnChoice, ImportedColumn, ImportedTable, ImportOptions, ImportReport
+from chatrooms.tables.transfer.sources import open_source
+from chatrooms.tables.transfer.survey import Survey, survey_columns
+from chatrooms.tables.writes.columns import writable_table
+from chatrooms.tables.writes.staging import Staged, write_rows
+
+PREVIEW_ROWS = 20
+
+
+def import_new_table(access: RoomAccess, file: IO[bytes], options: ImportOptions) -> ImportedTable | ImportReport:
+    """Makes a table with inferred types. A preview gives the report alone."""
+    access.require_writable()
+    with open_source(file, options) as source:
+        layout = find_layout(source, options)
+        choices = columns.column_choices(layout)
+        study = _Study.of(layout, choices, ["text" if choice.skip else choice.type for choice in choices])
+        key = columns.position_of(layout, options.key, "key") if options.key else None
+        specs = {
+            at: columns.new_column(study.surveys[at], study.readings[at], choices[at], is_key=at == key)
+            for at in study.wanted_positions
+        }
+        if not specs:
+            raise COLUMN_MISMATCH("No column of the file is left to import.", parameter="columns")
+        name = options.name or free_table_name(room_snapshot(access), _file_title(file))
+        spec = TableSpec(name=name, columns=list(specs.values()))
+        if options.preview:
+            snapshot = proposed_snapshot(access, [spec])
+            table = snapshot.tables[-1]
+            return _Import(access, snapshot, table, study, dict(zip(specs, table.columns, strict=True))).rehearse()
+        with transaction.atomic():
+            created = create_table(access, spec)
+            access = refreshed(access)
+            snapshot, table = writable_table(access, created.id)
+            report = _Import(access, snapshot, table, study, dict(zip(specs, table.columns, strict=True))).write()
+        return ImportedTable(**dict(created), imported=report)
+
+
+def import_into_table(
+    access: RoomAccess, table_id: UUID | str, file: IO[bytes], options: ImportOptions
+) -> ImportReport:
+    """Adds the rows. With a `key`, a row that matches a record updates it."""
+    snapshot, table = writable_table(access, table_id)
+    with open_source(file, options) as source:
+        layout = find_layout(source, options, [name for column in table.columns for name in (column.id, column.name)])
+        choices = columns.column_choices(layout)
+        matched = columns.matched_columns(layout, table, choices)
+        key = _key_column(layout, matched)
+        targets = {at: column for at, column in matched.items() if columns.is_importable(column) or column == key}
+        study = _Study.of(
+            layout, choices, [targets[at].type if at in targets else "text" for at in range(len(choices))]
+        )
+        strays = [study.surveys[at].name for at in study.wanted_positions if at not in matched]
+        columns.refuse_stray_columns(strays, table, list(matched.values()))
+        if not targets:
+            raise COLUMN_MISMATCH(f"No column of the file can be written to {table.name}.", parameter="columns")
+        return _Import(access, snapshot, table, study, targets, key).write()
+
+
+@dataclass(frozen=True)
+class _Study:
+    """What the first pass found, by position in the file."""
+
+    layout: Layout
+    choices: Sequence[ColumnChoice]
+    surveys: Sequence[Survey]
+    readings: Sequence[Sequence[str]]
+    row_count: int
+
+    @classmethod
+    def of(cls, layout: Layout, choices: Sequence[ColumnChoice], types: Sequence[str | None]) -> "_Study":
+        surveys, row_count = survey_columns(layout, types)
+        return cls(layout, choices, surveys, settle_readings(surveys, layout.source.separator), row_count)
+
+    @property
+    def present_positions(self) -> list[int]:
+        """A column with neither a header nor a value is only a stray separator."""
+        return [at for at, header in enumerate(self.layout.headers) if header or not self.surveys[at].is_blank]
+
+    @property
+    def wanted_positions(self) -> list[int]:
+        return [at for at in self.present_positions if not self.choices[at].skip]
+
+
+@dataclass(frozen=True)
+class _Import:
+    access: RoomAccess
+    snapshot: Snapshot
+    table: SnapshotTable
+    study: _Study
+    targets: Mapping[int, SnapshotColumn]
+    key: SnapshotColumn | None = None
+
+    def write(self) -> ImportReport:
+        layout = self.study.layout
+        rows = self._rows(self._readers())
+        first = list(islice(rows, PREVIEW_ROWS))
+        try:
+            staged = write_rows(
+                self.access,
+                self.table.id,
+                [column.id for column in self.targets.values()],
+                chain(first, rows),
+                key=self.key and self.key.id,
+                dry_run=layout.options.preview,
+            )
+        except Refusal as refusal:
+            raise _with_file_row(refusal, layout) from None
+        return self._report(staged, first)
+
+    def rehearse(self) -> ImportReport:
+        """Reads every row for a table that does not exist."""
+        rows = self._rows(self._readers())
+        first = list(islice(rows, PREVIEW_ROWS))
+        return self._report(Staged(None, "succeeded", inserted=len(first) + sum(1 for _ in rows)), first)
+
+    def _rows(self, readers: Sequence[CellReader]) -> Iterator[tuple[Any, ...]]:
+        batches = self.study.layout.batches()
+        return chain.from_iterable(zip(*(reader.read(batch) for reader in readers), strict=True) for batch in batches)
+
+    def _readers(self) -> list[CellReader]:
+        return [self._reader(position, column) for position, column in self.targets.items()]
+
+    def _reader(self, position: int, column: SnapshotColumn) -> CellReader:
+        study = self.study
+        reader = CellReader(position, column, study.readings[position], is_csv=study.layout.source.sheet is None)
+        if column.type in ("link", "user"):
+            key, names = study.choices[position].key, study.surveys[position].values
+            return replace(reader, find=references.finder(self.access, self.snapshot, column, key, names))
+        if column == self.key and column.kind.sql_type == "text":
+            spaced = fetch_column(rf"SELECT {column.id} FROM {self.table.relation} WHERE {column.id} ~ '^\s|\s$'")
+            return replace(reader, is_key=True, spaced_keys=frozenset(spaced))
+        return reader
+
+    def _report(self, staged: Staged, first_rows: Sequence[Sequence[Any]]) -> ImportReport:
+        layout = self.study.layout
+        is_preview = layout.options.preview
+        return ImportReport(
+            status="preview" if is_preview else staged.status,
+            run_id=staged.run_id,
+            name=self.table.name,
+            row_count=self.study.row_count,
+            inserted=staged.inserted,
+            updated=staged.updated,
+            header_row=layout.header_row,
+            sheet=layout.source.sheet,
+            sheets=layout.source.sheets,
+            columns=[self._described(position) for position in self.study.present_positions],
+            rows=self._shown(first_rows) if is_preview else [],
+        )
+
+    def _described(self, position: int) -> ImportedColumn:
+        header, column = self.study.layout.headers[position], self.targets.get(position)
+        if column is None:
+            return ImportedColumn(position=position + 1, header=header, skipped=True)
+        scale = column.scale if column.type == "decimal" else None
+        return ImportedColumn(position=position + 1, header=header, name=column.name, type=column.type, scale=scale)
+
+    def _shown(self, rows: Sequence[Sequence[Any]]) -> list[list[str | None]]:
+        """Values as they were understood. Links, users and skipped columns are shown as the file has them."""
+        written = next(self.study.layout.batches(), None)
+
+        def cell(index: int, position: int) -> str | None:
+            column = self.targets.get(position)
+            if column is None or column.type in ("link", "user"):
+                cells = written.columns[position] if written else ()
+                return cells[index] or None
+            value = rows[index][list(self.targets).index(position)]
+            if column.type == "decimal":
+                value = column.kind.read(value, column.rules)
+            return column.kind.to_text(value, column.rules) or None
+
+        count = min(len(rows), len(written.row_numbers) if written else 0)
+        return [[cell(index, position) for position in self.study.present_positions] for index in range(count)]
+
+
+def _key_column(layout: Layout, matched: Mapping[int, SnapshotColumn]) -> SnapshotColumn | None:
+    """`key` names the column as the table or the file does."""
+    name = layout.options.key
+    if name is None:
+        return None
+    named = (column for column in matched.values() if name == column.id or folded(name) == folded(column.name))
+    column = next(named, None) or matched.get(columns.position_of(layout, name, "key"))
+    if column is None or "unique" not in column.kind.keys:
+        raise INVALID_REQUEST("`key` must be a column of the table that holds one stored value.", parameter="key")
+    return column
+
+
+def _with_file_row(refusal: Refusal, layout: Layout) -> Refusal:
+    """The write path counts rows of data; people count the file's."""
+    if refusal.status != 409 or "row" not in refusal.extra:
+        return refusal
+    row = layout.row_number(refusal.extra["row"])
+    return refusal.kind(f"Row {row}: {refusal.message}", **{**refusal.extra, "row": row})
+
+
+def _file_title(file: IO[bytes]) -> str:
+    stem = PurePath(str(getattr(file, "name", ""))).stem
+    return "".join(filter(str.isprintable, stem))[: MAX_NAME - 10].strip() or "Import"

@@ -1,0 +1,66 @@
+"""Links and users in a file: named by a key, which must pick out exactly one of them."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from typing import Any
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.expressions import Value, types
+from chatrooms.tables import keys, rights
+from chatrooms.tables.column_types import BadValue
+from chatrooms.tables.schema import Snapshot, SnapshotColumn
+from chatrooms.tables.sql import fetch_all, fetch_column
+from chatrooms.tables.transfer.formulas import restored
+from chatrooms.tables.transfer.survey import is_missing
+
+_RECORD_ID = re.compile(r"#?([0-9]{1,18})")
+
+
+def finder(
+    access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn, key: str | None, names: Collection[str]
+) -> Callable[[str], Any]:
+    """Looks all the names up at once, since no query can run while rows are being copied."""
+    takes_bare_ids = False
+    found: dict[str, list[Any]] = {}
+    if column.link_table_id and not rights.can_read(access, snapshot.table(column.link_table_id)):
+        takes_bare_ids, noun = True, "record id, and you may not read the linked table to match anything else"
+    else:
+        query, noun = keys.names_sql(access, snapshot, column, key)
+        found = dict(
+            fetch_all(
+                f"SELECT name, (array_agg(DISTINCT id))[1:2] FROM ({query}) k "
+                "WHERE name IN (SELECT unnest(%s::text[])) GROUP BY name",
+                [list({*names, *map(restored, names)})],
+            )
+        )
+        if column.link_table_id and not key and any(name.isdigit() and name not in found for name in names):
+            # A bare number is an id only where it could not be a mistyped key.
+            takes_bare_ids = not fetch_column(f"SELECT 1 FROM ({query}) k WHERE name ~ '^[0-9]+$' LIMIT 1")
+
+    def find(name: str) -> Any:
+        record_id = _RECORD_ID.fullmatch(name) if column.link_table_id else None
+        matches = found.get(name, [])
+        if len(matches) == 1:
+            return matches[0]
+        if record_id and not matches and (takes_bare_ids or name.startswith("#")):
+            return int(record_id[1])
+        if not matches and is_missing(name):
+            return None
+        raise BadValue(f"matches {'more than one' if matches else 'no'} {noun}")
+
+    return find
+
+
+def exported_name(
+    access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn, value: Value, alias: str
+) -> tuple[str, str]:
+    """SQL for the name that `finder` would find this link or user by, and the join that it needs."""
+    if not isinstance(value.type, types.LinkType):
+        return f"{alias}.username::text", f"LEFT JOIN core_user {alias} ON {alias}.id = {value.sql}"
+    by_id = f"'#' || {value.sql}"
+    if not rights.can_read(access, snapshot.table(value.type.table_id)):
+        return by_id, ""
+    query, _ = keys.names_sql(access, snapshot, replace(column, link_table_id=value.type.table_id))
+    unique = f"SELECT min(id) AS id, name FROM ({query}) k WHERE name <> '' GROUP BY name HAVING count(*) = 1"
+    return f"coalesce({alias}.name, {by_id})", f"LEFT JOIN ({unique}) {alias} ON {alias}.id = {value.sql}"

@@ -1,0 +1,184 @@
+"""An uploaded file as rows of text, which can be read more than once."""
+
+import codecs
+import csv
+import io
+import json
+import re
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from tempfile import TemporaryFile
+from typing import IO
+
+from django.conf import settings
+
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.common import INVALID_REQUEST, TOO_LARGE
+from chatrooms.core.errors.transfer import UNREADABLE_FILE
+from chatrooms.tables.transfer import limits
+from chatrooms.tables.transfer.shapes import ImportOptions
+
+NO_SEPARATOR = "\x1f"
+
+# In order of preference: a comma is the likeliest to be part of a value.
+_SEPARATORS = "\t;,|"
+_SAMPLE_CHARACTERS = 64 * 1024
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# What Windows and spreadsheets mean by these names.
+_SUPERSETS = {"utf-8": "utf-8-sig", "big5": "cp950", "gbk": "gb18030", "gb2312": "gb18030", "shift_jis": "cp932"}
+_CHARACTER_SETS = re.compile(r"utf-(8|16|32)|cp\d|iso8859|gb|big5|euc_|shift_jis|mac-|koi8|tis-|ascii")
+
+csv.field_size_limit(limits.MAX_ROW_CHARACTERS)
+
+
+@dataclass
+class Source:
+    file: IO[bytes]
+    encoding: str
+    separator: str = ","
+    spaces_follow_separators: bool = False
+    names_separator: bool = False
+    """Its first line is `sep=;`, as Excel reads it."""
+    sheet: str | None = None
+    sheets: list[str] = field(default_factory=list)
+    known_marks: dict[int, str] = field(default_factory=dict)
+    """The decimal mark of each column in which a workbook holds true fractions."""
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row with its number, as a spreadsheet would show it."""
+        number = size = 0
+
+        def lines(text: IO[str]) -> Iterator[str]:
+            nonlocal size
+            while line := text.readline(limits.MAX_ROW_CHARACTERS + 1):
+                size += len(line)
+                if size > limits.MAX_ROW_CHARACTERS:
+                    message = f"Row {number + 1} has more than {limits.MAX_ROW_CHARACTERS:,} characters."
+                    raise TOO_LARGE(message, row=number + 1)
+                yield line
+
+        with self.text() as text:
+            if self.names_separator:
+                text.readline()
+            spaced = self.spaces_follow_separators
+            try:
+                for row in csv.reader(lines(text), delimiter=self.separator, skipinitialspace=spaced, strict=True):
+                    number, size = number + 1, 0
+                    yield number, row
+            except csv.Error:
+                raise UNREADABLE_FILE(
+                    f'Row {number + 1} has a quote that is not closed where its cell ends. Write "" for a quote '
+                    "inside a quoted cell.",
+                    row=number + 1,
+                ) from None
+
+    @contextmanager
+    def text(self) -> Iterator[IO[str]]:
+        self.file.seek(0)
+        text = io.TextIOWrapper(self.file, self.encoding, newline="")
+        try:
+            yield text
+        except UnicodeError:
+            raise UNREADABLE_FILE(
+                f"The file is not {self.encoding.removesuffix('-sig')} text. Set `encoding` to the one that it was "
+                "saved in, such as big5, gbk, cp1252 or utf-16.",
+                parameter="encoding",
+            ) from None
+        finally:
+            # Otherwise the wrapper would close the file. An abandoned reader may find it closed already.
+            with suppress(ValueError):
+                text.detach()
+
+
+@contextmanager
+def open_source(file: IO[bytes], options: ImportOptions) -> Iterator[Source]:
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    if not file.read(4).startswith(_WORKBOOK_STARTS):
+        _require_size(size, limits.MAX_TEXT_BYTES, "A text file")
+        yield _text_source(file, options)
+        return
+    _require_size(size, limits.MAX_WORKBOOK_BYTES, "A workbook")
+    with TemporaryFile() as converted:
+        yield _workbook_source(file, converted, options)
+
+
+def _require_size(size: int, limit: int, subject: str) -> None:
+    if size > limit:
+        raise TOO_LARGE(f"{subject} may be at most {limit // limits.MB} MB.")
+
+
+def _text_source(file: IO[bytes], options: ImportOptions) -> Source:
+    source = Source(file, _codec(options.encoding or "utf-8"))
+    with source.text() as text:
+        sample = text.read(_SAMPLE_CHARACTERS)
+    named = re.match(r'"?sep=([\t;,|])"?[\t;,|]*[\r\n]', sample, re.IGNORECASE)
+    source.names_separator = bool(named)
+    if options.separator:
+        source.separator = options.separator.replace("tab", "\t")
+    else:
+        source.separator = named[1] if named else _likeliest_separator(sample, options.header_row)
+    rows = [row[1:] for row in _sample_rows(sample, source.separator) if len(row) > 1]
+    source.spaces_follow_separators = bool(rows) and all(cell.startswith(" ") for cell in rows[0])
+    return source
+
+
+def _codec(name: str) -> str:
+    with suppress(LookupError):
+        if _CHARACTER_SETS.match(codec := codecs.lookup(name).name):
+            return _SUPERSETS.get(codec, codec)
+    raise _unknown_encoding(name)
+
+
+def _unknown_encoding(name: str) -> Refusal:
+    return INVALID_REQUEST(f"'{name}' is not an `encoding`. Try utf-8, big5, gbk or cp1252.", parameter="encoding")
+
+
+def _sample_rows(sample: str, separator: str) -> list[list[str]]:
+    return list(islice(csv.reader(io.StringIO(sample, newline=""), delimiter=separator), 1000))
+
+
+def _likeliest_separator(sample: str, header_row: int | None) -> str:
+    """The one that splits the most rows into the same number of cells, and best of all the first row too."""
+
+    def score(separator: str) -> tuple[bool, int, int]:
+        widths = [len(row) for row in _sample_rows(sample, separator)[max((header_row or 0) - 1, 0) :] if row]
+        split = Counter(width for width in widths if width > 1)
+        if not split or (header_row and widths[0] == 1):
+            return False, 0, 0
+        width, count = split.most_common(1)[0]
+        return widths[0] >= width, count, width
+
+    best = max(_SEPARATORS, key=score)
+    return best if score(best)[1] else NO_SEPARATOR
+
+
+def _workbook_source(file: IO[bytes], converted: IO[bytes], options: ImportOptions) -> Source:
+    file.seek(0)
+    mark = options.decimal_mark or "."
+    command = [sys.executable, "-m", "chatrooms.tables.transfer.workbook_reader"]
+    request = json.dumps({"sheet": options.sheet, "mark": mark, "output": converted.fileno()}).encode()
+    too_large = TOO_LARGE("This sheet holds too much to read as a workbook. Save it as CSV.")
+    try:
+        reader = subprocess.run(
+            command,
+            input=request + b"\n" + file.read(),
+            capture_output=True,
+            cwd=settings.BASE_DIR,
+            pass_fds=[converted.fileno()],
+            timeout=limits.MAX_WORKBOOK_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise too_large from None
+    answer = json.loads(reader.stdout) if reader.returncode == 0 else {"too_large": True}
+    if answer.get("too_large"):
+        raise too_large
+    if "unreadable" in answer:
+        raise UNREADABLE_FILE(answer.pop("unreadable"), **answer)
+    marks = dict.fromkeys(answer["fractional_columns"], mark)
+    return Source(converted, "utf-8", sheet=answer["sheet"], sheets=answer["sheets"], known_marks=marks)

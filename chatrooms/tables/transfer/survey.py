@@ -1,0 +1,148 @@
+"""The first pass over a file: what each whole column could be, and how its values are written."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, time
+from decimal import Decimal
+
+from chatrooms.core.errors.common import TOO_LARGE
+from chatrooms.tables.column_types.scalars import DECIMAL_DIGITS, MAX_INTEGER, MAX_SCALE
+from chatrooms.tables.shapes import MAX_OPTIONS
+from chatrooms.tables.transfer import dates, limits, numbers
+from chatrooms.tables.transfer.layout import Layout
+
+NUMERIC = ("integer", "decimal")
+TEMPORAL = ("date", "datetime")
+
+_MISSING = {"", "null", "n/a", "#n/a", "na", "nan"}
+# The most different values that are kept, for the types that need them all.
+_KEPT_VALUES = {
+    "select": MAX_OPTIONS,
+    "multi_select": 100 * MAX_OPTIONS,
+    "link": limits.MAX_LINK_KEYS,
+    "user": limits.MAX_LINK_KEYS,
+}
+
+
+def is_missing(text: str) -> bool:
+    """Among numbers, dates and the like. In a text column these words are text."""
+    return text.strip().lower() in _MISSING
+
+
+@dataclass
+class NumberFacts:
+    scale: int = 0
+    whole_digits: int = 0
+    fit_integers: bool = True
+
+    def add(self, number: Decimal) -> None:
+        self.scale = max(self.scale, -int(number.as_tuple().exponent))
+        self.whole_digits = max(self.whole_digits, number.adjusted() + 1)
+        self.fit_integers = self.fit_integers and -MAX_INTEGER - 1 <= number <= MAX_INTEGER
+
+    @property
+    def type(self) -> str:
+        if self.scale == 0:
+            return "integer" if self.fit_integers else "text"
+        return "decimal" if self.scale <= MAX_SCALE and self.scale + self.whole_digits <= DECIMAL_DIGITS else "text"
+
+
+@dataclass
+class Survey:
+    """A reading is a decimal mark or a date order. With no `type`, one that fails once is dropped."""
+
+    name: str
+    type: str | None
+    marks: dict[str, NumberFacts]
+    orders: list[str]
+    failures: Counter[str] = field(default_factory=Counter)
+    is_blank: bool = True
+    has_values: bool = False
+    is_boolean: bool = True
+    has_times: bool = False
+    values: dict[str, None] = field(default_factory=dict)
+
+    @property
+    def readings(self) -> list[str]:
+        """Those that fit the most values. With a type, the second pass names the row of one that does not."""
+        candidates = list(self.marks) or self.orders
+        fewest = min((self.failures[reading] for reading in candidates), default=0)
+        return [reading for reading in candidates if self.failures[reading] == fewest]
+
+    def add(self, cells: Sequence[str]) -> None:
+        self.is_blank = self.is_blank and not "".join(cells).strip()
+        if self.type in _KEPT_VALUES:
+            self._keep(cells, _KEPT_VALUES[self.type])
+        elif self.marks or self.orders or (self.is_boolean and self.type is None):
+            shapes = [shape for shape in set(numbers.shapes_of(cells)) if not is_missing(shape)]
+            self.has_values = self.has_values or bool(shapes)
+            self.is_boolean = self.is_boolean and all(shape.strip().lower() in ("true", "false") for shape in shapes)
+            if self.orders:
+                self._add_dates(set(cells))
+            if self.marks:
+                self._add_numbers(set(cells) if any(map(numbers.digits_matter, shapes)) else shapes)
+
+    def _keep(self, cells: Sequence[str], limit: int) -> None:
+        self.values.update(dict.fromkeys(filter(None, map(str.strip, cells))))
+        if len(self.values) > limit:
+            raise TOO_LARGE(f"{self.name} has more than {limit:,} different values, too many for a {self.type} column.")
+
+    def _add_numbers(self, texts: Iterable[str]) -> None:
+        for text in texts:
+            for mark, facts in list(self.marks.items()):
+                number = numbers.read_number(text, mark)
+                if number and (self.type or numbers.is_just_a_number(text)):
+                    facts.add(Decimal(number))
+                elif not is_missing(text) and self._fails(mark):
+                    del self.marks[mark]
+            if not self.marks:
+                return
+
+    def _add_dates(self, texts: Iterable[str]) -> None:
+        for text in texts:
+            if moment := dates.read_iso(text):
+                self._note_time(moment)
+            elif not is_missing(text):
+                self._add_written_date(text)
+                if not self.orders:
+                    return
+
+    def _add_written_date(self, text: str) -> None:
+        for order in list(self.orders):
+            moment = dates.read_moment(text, order)
+            if moment and (self.type or dates.is_just_a_date(text)):
+                self._note_time(moment)
+            elif self._fails(order):
+                self.orders.remove(order)
+
+    def _note_time(self, moment: datetime) -> None:
+        self.has_times = self.has_times or moment.tzinfo is not None or moment.time() != time.min
+
+    def _fails(self, reading: str) -> bool:
+        """Counts a failure, and says whether it rules the reading out."""
+        self.failures[reading] += 1
+        return self.type is None
+
+
+def survey_columns(layout: Layout, types: Sequence[str | None]) -> tuple[list[Survey], int]:
+    """A survey of each column, given its type or None to infer one, and how many rows there are."""
+    surveys = [_new_survey(layout, position, type) for position, type in enumerate(types)]
+    count = 0
+    for batch in layout.batches():
+        count += len(batch.row_numbers)
+        for survey, cells in zip(surveys, batch.columns, strict=True):
+            survey.add(cells)
+    return surveys, count
+
+
+def _new_survey(layout: Layout, position: int, type: str | None) -> Survey:
+    mark = layout.source.known_marks.get(position, layout.options.decimal_mark)
+    marks = [mark] if mark else numbers.MARKS
+    orders = [layout.options.date_order] if layout.options.date_order else dates.ORDERS
+    return Survey(
+        layout.headers[position] or f"Column {position + 1}",
+        type,
+        {mark: NumberFacts() for mark in marks} if type in (None, *NUMERIC) else {},
+        list(orders) if type in (None, *TEMPORAL) else [],
+    )
