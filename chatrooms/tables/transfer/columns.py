@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from chatrooms.core.errors.transfer import COLUMN_MISMATCH
+from chatrooms.core.shapes import parse
 from chatrooms.expressions import did_you_mean
 from chatrooms.tables.column_types import BadValue
 from chatrooms.tables.column_types.choices import split_options
 from chatrooms.tables.column_types.scalars import MAX_SCALE
 from chatrooms.tables.schema import SnapshotColumn, SnapshotTable
-from chatrooms.tables.shapes import MAX_NAME, ColumnSpec, parse_shape
+from chatrooms.tables.shapes import MAX_NAME, ColumnSpec
 from chatrooms.tables.transfer.layout import Layout, folded
 from chatrooms.tables.transfer.readings import inferred_type
 from chatrooms.tables.transfer.shapes import ColumnChoice
@@ -43,7 +44,7 @@ def new_column(survey: Survey, readings: Sequence[str], choice: ColumnChoice, is
         scale = next((each for each in (choice.scale, scale, found) if each is not None), None)
     options = choice.options or (_options_found(survey) if type in ("select", "multi_select") else None)
     fields = {"type": type, "scale": scale, "options": options, "table": choice.table, "unique": is_key}
-    return parse_shape(ColumnSpec, {"name": choice.name or survey.name, **fields})
+    return parse(ColumnSpec, {"name": choice.name or survey.name, **fields})
 
 
 def matched_columns(layout: Layout, table: SnapshotTable, choices: Sequence[ColumnChoice]) -> dict[int, SnapshotColumn]:

@@ -14,7 +14,7 @@ from chatrooms.tables.sql import fetch_all, fetch_column
 from chatrooms.tables.transfer.formulas import restored
 from chatrooms.tables.transfer.survey import is_missing
 
-_RECORD_ID = re.compile(r"#?([0-9]{1,18})")
+_RECORD_ID = re.compile(r"(id:)?([0-9]{1,18})")
 
 
 def finder(
@@ -41,10 +41,10 @@ def finder(
     def find(name: str) -> Any:
         record_id = _RECORD_ID.fullmatch(name) if column.link_table_id else None
         matches = found.get(name, [])
+        if record_id and (record_id[1] or (takes_bare_ids and not matches)):
+            return int(record_id[2])
         if len(matches) == 1:
             return matches[0]
-        if record_id and not matches and (takes_bare_ids or name.startswith("#")):
-            return int(record_id[1])
         if not matches and is_missing(name):
             return None
         raise BadValue(f"matches {'more than one' if matches else 'no'} {noun}")
@@ -58,9 +58,9 @@ def exported_name(
     """SQL for the name that `finder` would find this link or user by, and the join that it needs."""
     if not isinstance(value.type, types.LinkType):
         return f"{alias}.username::text", f"LEFT JOIN core_user {alias} ON {alias}.id = {value.sql}"
-    by_id = f"'#' || {value.sql}"
+    by_id = f"'id:' || {value.sql}"
     if not rights.can_read(access, snapshot.table(value.type.table_id)):
         return by_id, ""
     query, _ = keys.names_sql(access, snapshot, replace(column, link_table_id=value.type.table_id))
-    unique = f"SELECT min(id) AS id, name FROM ({query}) k WHERE name <> '' GROUP BY name HAVING count(*) = 1"
+    unique = f"SELECT min(id) AS id, name FROM ({query}) k WHERE name !~ '^(id:.*)?$' GROUP BY name HAVING count(*) = 1"
     return f"coalesce({alias}.name, {by_id})", f"LEFT JOIN ({unique}) {alias} ON {alias}.id = {value.sql}"

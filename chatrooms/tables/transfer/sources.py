@@ -144,18 +144,18 @@ def _sample_rows(sample: str, separator: str) -> list[list[str]]:
 
 
 def _likeliest_separator(sample: str, header_row: int | None) -> str:
-    """The one that splits the most rows into the same number of cells, and best of all the first row too."""
+    """The one that splits the most rows, above all into the same number of cells."""
 
-    def score(separator: str) -> tuple[bool, int, int]:
+    def score(separator: str) -> tuple[int, int]:
         widths = [len(row) for row in _sample_rows(sample, separator)[max((header_row or 0) - 1, 0) :] if row]
         split = Counter(width for width in widths if width > 1)
         if not split or (header_row and widths[0] == 1):
-            return False, 0, 0
+            return 0, 0
         width, count = split.most_common(1)[0]
-        return widths[0] >= width, count, width
+        return split.total() + count, width
 
     best = max(_SEPARATORS, key=score)
-    return best if score(best)[1] else NO_SEPARATOR
+    return best if score(best)[0] else NO_SEPARATOR
 
 
 def _workbook_source(file: IO[bytes], converted: IO[bytes], options: ImportOptions) -> Source:

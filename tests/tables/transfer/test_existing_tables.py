@@ -75,7 +75,7 @@ def test_a_cell_that_would_change_is_refused(desk, column, cell):
 
 def test_a_link_is_found_by_the_linked_tables_key(desk, products):
     lines = desk.create("Lines", Product={"type": "link", "table": "Products"}, Note="text")
-    assert desk.read("Product,Note\nB2,a\n#1,b\n2,c\nNULL,d\n", lines) == [[2, "a"], [1, "b"], [2, "c"], [None, "d"]]
+    assert desk.read("Product,Note\nB2,a\nid:1,b\n2,c\nNULL,d\n", lines) == [[2, "a"], [1, "b"], [2, "c"], [None, "d"]]
     assert refusal(desk.send("Product,Note\nA1,a\nZ9,b\n", lines))["message"] == (
         "Row 3, column Product: 'Z9' matches no SKU of Products."
     )

@@ -38,7 +38,7 @@ def test_text_that_looks_like_a_formula_stays_text(desk):
 @pytest.mark.parametrize("format", FORMATS)
 def test_an_export_imports_back_unchanged(format):
     desk, dice = Desk(Cast("America/New_York")), random.Random(5)
-    filled(desk, [{"Name": name} for name in ("Ann", "Ann", "=Bo", None, "#1", "7", "NULL")], "People", Name="text")
+    filled(desk, [{"Name": name} for name in ("Ann", "Ann", "=Bo", None, "id:1", "7", "NULL")], "People", Name="text")
     options = ["a, b", 'say "c"', "=d", "N/A", "A", "a"]
     samples = {
         "text": [*FORMULAS, "台北", " pad ", "a\r\nb\rc", 'q"q', "a;b\tc", "NULL", "007", "_x000D_\x01", "1,5"],
@@ -46,7 +46,7 @@ def test_an_export_imports_back_unchanged(format):
         "decimal": ["1.234", "-0.001", "12345678901234567890.125", "1000"],
         "boolean": [True, False],
         "date": ["2026-03-01", "1900-01-01", "0001-01-01", "9999-12-31"],
-        "datetime": ["2026-11-01T01:30-04:00", "2026-11-01T01:30-05:00", "2026-03-01T00:00", "2026-03-01T09:30:00.123456"],
+        "datetime": ["2026-11-01T01:30-04:00", "2026-11-01T01:30-05:00", "2026-03-01", "2026-03-01T09:30:00.123456"],
         "select": options,
         "multi_select": [options, options[:1], options[2:4], ["N/A"]],
         "user": [str(desk.cast.member.id)],
@@ -79,7 +79,7 @@ def test_a_link_is_named_only_to_those_who_may_read_its_table(desk):
     desk.load("Name\nHidden\n", desk.create("Secrets", "none", Name="text"))
     table = filled(desk, [{"About": 1}], About={"type": "link", "table": "Secrets"})
     assert b"Hidden" in desk.export(table)
-    assert desk.export(table, by=desk.cast.member).split()[1] == b'"#1"'
+    assert desk.export(table, by=desk.cast.member).split()[1] == b'"id:1"'
 
 
 def test_exporting_takes_read_access(desk):
