@@ -36,7 +36,7 @@ async def keep_doing(step: Callable[[], Awaitable[object]], pause: float = 0) ->
         try:
             await step()
         except OUTAGES as error:
-            logger.warning("Trying again after an outage: %s", error)
+            logger.warning("Trying again after an outage (%s)", type(error).__name__)
             await asyncio.sleep(1)
         except Exception:
             logger.exception("Background work failed")

@@ -99,10 +99,10 @@ class Worker:
             await _call(self._threads, job.func, *job.args)
         except LeaseLost as lost:
             logger.info("The job %s stopped: it lost the lease %s", job.description, lost)
-        except Exception:
+        except Exception as error:
             logger.exception("The job %s failed", job.description)
             with suppress(RedisError):
-                await asyncio.to_thread(_record_failure, job, traceback.format_exc())
+                await asyncio.to_thread(_record_failure, job, error)
 
     async def _sweep(self, sweep: sweeps.Sweep) -> None:
         if await sweep.claim():
@@ -132,8 +132,9 @@ def _put_back(taking: Future[Job | None]) -> None:
         job_queue().enqueue_job(job, at_front=True)
 
 
-def _record_failure(job: Job, trace: str) -> None:
-    """Keep a failed job where the queue dashboard shows it."""
+def _record_failure(job: Job, error: Exception) -> None:
+    """Keep a failed job for the queue dashboard, without the error's text, which may quote a record."""
+    trace = "".join(traceback.format_tb(error.__traceback__)) + type(error).__qualname__
     with job.connection.pipeline() as pipeline:
         job.set_status(JobStatus.FAILED, pipeline=pipeline)
         job.failed_job_registry.add(job, FAILED_JOB_SECONDS, trace, pipeline)

@@ -203,7 +203,7 @@ async def _charge(payer: Payer, category: str, request: _Request, reply: ModelRe
     try:
         await asyncio.shield(in_database(record_usage, payer, category, input_tokens, output_tokens))
     except OUTAGES as error:
-        logger.warning("Could not record %d tokens: %s", input_tokens + output_tokens, error)
+        logger.warning("Could not record %d tokens: %s", input_tokens + output_tokens, type(error).__name__)
 
 
 def _estimate(parts: Sequence[object]) -> int:

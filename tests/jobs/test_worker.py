@@ -61,14 +61,20 @@ def test_a_failed_job_is_kept_for_the_dashboard_and_its_arguments_are_not_logged
     before = set(failed.get_job_ids())
     enqueue(sample_jobs.explode, "marker-argument")
     [job_id] = wait_for(lambda: set(failed.get_job_ids()) - before)
-    assert "a scripted fault" in job_queue().fetch_job(job_id).latest_result().exc_string
+    assert job_queue().fetch_job(job_id).latest_result().exc_string.endswith("RuntimeError")
     assert "marker-argument" not in worker.log.read_text()
 
 
-def test_an_expired_lease_is_swept_away(worker, key):
-    leases.acquire(key)
-    LeaseRow.objects.filter(key=key).update(expires_at=soon(0))
-    wait_for(lambda: not LeaseRow.objects.filter(key=key).exists())
+def test_a_killed_workers_lease_is_removed_by_another_which_keeps_its_own(_worker, second_worker, trace, key):
+    _worker.stop()
+    start_waiting(trace, f"{key}:dead")
+    wait_for(trace)
+    second_worker.kill()
+    _worker.start()
+    start_waiting(trace, f"{key}:alive")
+    assert LeaseRow.objects.get(key=f"{key}:dead").expires_at < soon(15)
+    wait_for(lambda: not LeaseRow.objects.filter(key=f"{key}:dead").exists())
+    assert leases.cancel(f"{key}:alive")
 
 
 def test_timers_fire_once_and_not_early_under_two_workers(worker, second_worker, trace, key):
