@@ -108,11 +108,10 @@ def test_query_counts_do_not_grow_with_rows(notes):
 
 
 def test_a_commit_is_announced_and_a_refusal_is_not(notes):
-    notes.add(Title="a")
     with redis().pubsub() as listener:
         listener.subscribe(f"events:{table_channel(notes.id)}")
         listener.get_message(timeout=5)
-        notes.post({"Title": "a"})
+        assert notes.bulk([{"Title": "a"}, {"Title": "a"}]).status_code == 409
         run_id = notes.post({"Title": "b"})["X-Run-Id"]
         assert run_id.encode() in listener.get_message(timeout=5)["data"]
 

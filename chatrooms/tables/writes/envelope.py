@@ -84,7 +84,7 @@ def envelope(snapshot: Snapshot, body: Body, owner: UUID | None) -> Program:
     # No text can hold its own digest, so nothing in the source ends the quoting.
     ddl = (
         f"CREATE OR REPLACE FUNCTION {name}(w_call jsonb, {INPUTS} jsonb) RETURNS text "
-        f"LANGUAGE plpgsql SET jit = off{settings} AS $w{digest}${source}$w{digest}$"
+        f"LANGUAGE plpgsql{settings} AS $w{digest}${source}$w{digest}$"
     )
     markers = tuple(
         (number, line.strip().removeprefix(_MARKER))
@@ -135,7 +135,7 @@ w_changes json;
 w_queued boolean := false;
 BEGIN
 IF w_call IS NOT NULL THEN
-PERFORM {plan.locks.sql};
+IF NOT ({plan.locks.attempt_sql}) THEN PERFORM {plan.locks.sql}; END IF;
 w_number := writes_open(w_call);
 {INPUTS} := coalesce({INPUTS}, w_call->'inputs');
 END IF;

@@ -15,18 +15,28 @@ from chatrooms.tables.writes import limits
 
 @dataclass(frozen=True)
 class LockSet:
-    keys: str
-    exclusive: str
+    keys: tuple[int, ...]
+    exclusive: tuple[bool, ...]
 
     @classmethod
     def of(cls, writes: Iterable[str | UUID], reads: Iterable[str | UUID] = ()) -> "LockSet":
-        modes = dict.fromkeys(map(_key, reads), "f") | dict.fromkeys(map(_key, writes), "t")
-        keys = sorted(modes)
-        return cls(",".join(map(str, keys)), ",".join(modes[key] for key in keys))
+        modes = dict.fromkeys(map(_key, reads), False) | dict.fromkeys(map(_key, writes), True)
+        keys = tuple(sorted(modes))
+        return cls(keys, tuple(modes[key] for key in keys))
 
     @property
     def sql(self) -> str:
-        return f"writes_lock('{{{self.keys}}}', '{{{self.exclusive}}}', {limits.LOCK_WAIT_SECONDS})"
+        keys, exclusive = (",".join(map(str, values)) for values in (self.keys, self.exclusive))
+        return f"writes_lock('{{{keys}}}', '{{{exclusive}}}', {limits.LOCK_WAIT_SECONDS})"
+
+    @property
+    def attempt_sql(self) -> str:
+        """Takes the locks, in order, until one is not free. True if it took them all."""
+        attempts = (
+            f"pg_try_advisory_xact_lock{'' if exclusive else '_shared'}('{key}'::bigint)"
+            for key, exclusive in zip(self.keys, self.exclusive, strict=True)
+        )
+        return " AND ".join(attempts) or "true"
 
 
 def lock_tables(writes: Iterable[str | UUID], reads: Iterable[str | UUID] = ()) -> None:

@@ -55,6 +55,10 @@ class Run(models.Model):
     class Meta:
         indexes = (
             models.Index(fields=("room_id", "number"), name="writes_run_by_room"),
+            models.Index(fields=("user_id", "room_id", "number"), name="writes_run_by_user"),
+            models.Index(
+                fields=("room_id", "number"), name="writes_run_gated", condition=Q(approver_ids__isnull=False)
+            ),
             models.Index(
                 fields=("command_id", "number"),
                 name="writes_run_by_command",

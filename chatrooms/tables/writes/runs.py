@@ -17,7 +17,7 @@ from chatrooms.tables.writes import effects, limits
 from chatrooms.tables.writes.models import Approval, Delivery, DeliveryStatus, Run, RunStatus
 from chatrooms.tables.writes.shapes import ApprovalOut, DeliveryOut, Effect, Person, RunOut, RunQuery, RunSummary
 from chatrooms.tables.writes.undo import can_undo
-from chatrooms.tables.writes.visibility import find_run, is_approver, is_pruned, sees_details, visible_runs
+from chatrooms.tables.writes.visibility import find_run, grounds, is_approver, is_pruned, sees_details, visible_runs
 
 _LISTED_DELIVERIES = 100
 
@@ -25,12 +25,13 @@ _LISTED_DELIVERIES = 100
 def list_runs(access: RoomAccess, query: RunQuery) -> Listing[RunSummary]:
     """Newest first."""
     snapshot = room_snapshot(access)
-    runs = visible_runs(access, snapshot).filter(
-        **query.model_dump(include={"command_id", "status"}, exclude_none=True)
-    )
+    filters = query.model_dump(include={"command_id", "status"}, exclude_none=True)
+    runs = Run.objects.filter(room_id=access.room_id, **filters).order_by("-number")
     if query.cursor:
         runs = runs.filter(number__lt=read_cursor(query.cursor))
-    found = list(runs.order_by("-number")[: query.limit + 1])
+    # A query for each ground can follow an index, where one query for them all would read the whole log.
+    seen = {run.number: run for ground in grounds(access, snapshot) for run in runs.filter(ground)[: query.limit + 1]}
+    found = [seen[number] for number in sorted(seen, reverse=True)]
     page = found[: query.limit]
     names, managed = user_names(run.user_id for run in page), managed_ids(access, snapshot)
     return Listing(

@@ -12,13 +12,17 @@ from chatrooms.tables.snapshot import Snapshot
 from chatrooms.tables.writes.models import Horizon, Run
 
 
-def visible_runs(access: RoomAccess, snapshot: Snapshot) -> QuerySet[Run]:
-    runs = Run.objects.filter(room_id=access.room_id)
+def grounds(access: RoomAccess, snapshot: Snapshot) -> list[Q]:
+    """The caller may see the runs of the room that meet any of these."""
     if access.is_manager:
-        return runs
-    involved = Q(user_id=access.user_id) | Q(approver_ids__contains=[access.user_id])
+        return [Q()]
+    involved = [Q(user_id=access.user_id), Q(approver_ids__isnull=False, approver_ids__contains=[access.user_id])]
     managed = managed_ids(access, snapshot)
-    return runs.filter(involved | Q(table_ids__overlap=list(managed)) if managed else involved)
+    return [*involved, Q(table_ids__overlap=list(managed))] if managed else involved
+
+
+def visible_runs(access: RoomAccess, snapshot: Snapshot) -> QuerySet[Run]:
+    return Run.objects.filter(Q(*grounds(access, snapshot), _connector=Q.OR), room_id=access.room_id)
 
 
 def find_run(access: RoomAccess, run_id: UUID, among: QuerySet[Run] | None = None) -> Run:

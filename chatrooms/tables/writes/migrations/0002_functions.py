@@ -56,45 +56,35 @@ BEGIN
 END $$
 """
 
-# One entry a record and run: a second change to the record only replaces `after`.
-# Transition tables have no statistics, and FULL JOIN rules out a cached nested loop.
+# One entry a record and run: a second change to the record only replaces `after`. A row trigger costs a small
+# run two thirds of what a statement trigger with transition tables does, and a large write about the same.
 LOG = """
 CREATE FUNCTION writes_log() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
     run bigint := nullif(current_setting('writes.run', true), '');
     logged_table uuid := TG_ARGV[0];
-    earlier integer;
-    allowed integer;
-    written integer;
-    discarded text;
+    logged_id bigint := coalesce(NEW.id, OLD.id);
+    old_image jsonb := to_jsonb(OLD);
+    new_image jsonb := to_jsonb(NEW);
+    place integer;
 BEGIN
     IF run IS NULL THEN
         RETURN NULL;
     END IF;
-    earlier := current_setting('writes.rows');
-    allowed := current_setting('writes.row_limit')::integer - earlier;
-    IF TG_OP = 'INSERT' THEN
+    place := set_config('writes.rows', (current_setting('writes.rows')::integer + 1)::text, true);
+    IF place > current_setting('writes.row_limit')::integer THEN
+        RAISE EXCEPTION USING ERRCODE = 'CC001', DETAIL = 'limit_exceeded',
+            MESSAGE = format('A run can write at most %s rows.', to_char(place - 1, 'FM999,999,999'));
+    END IF;
+    -- Only an undo inserts a record that the run may have touched before, and it raises the version.
+    IF old_image IS NULL AND NEW.version = 1 THEN
         INSERT INTO writes_change (run_number, table_id, record_id, position, after)
-        SELECT run, logged_table, n.id, earlier + row_number() OVER (), to_jsonb(n)
-        FROM new_rows n
-        ON CONFLICT (table_id, record_id, run_number) DO UPDATE SET after = excluded.after;
-    ELSIF TG_OP = 'UPDATE' THEN
-        INSERT INTO writes_change (run_number, table_id, record_id, position, before, after)
-        SELECT run, logged_table, n.id, earlier + row_number() OVER (), to_jsonb(o), to_jsonb(n)
-        FROM new_rows n FULL JOIN old_rows o ON o.id = n.id
-        ON CONFLICT (table_id, record_id, run_number) DO UPDATE SET after = excluded.after;
+        VALUES (run, logged_table, logged_id, place, new_image);
     ELSE
-        INSERT INTO writes_change (run_number, table_id, record_id, position, before)
-        SELECT run, logged_table, o.id, earlier + row_number() OVER (), to_jsonb(o)
-        FROM old_rows o
-        ON CONFLICT (table_id, record_id, run_number) DO UPDATE SET after = NULL;
+        INSERT INTO writes_change (run_number, table_id, record_id, position, before, after)
+        VALUES (run, logged_table, logged_id, place, old_image, new_image)
+        ON CONFLICT (table_id, record_id, run_number) DO UPDATE SET after = excluded.after;
     END IF;
-    GET DIAGNOSTICS written = ROW_COUNT;
-    IF written > allowed THEN
-        RAISE EXCEPTION USING ERRCODE = 'CC001', DETAIL = 'limit_exceeded', MESSAGE = format(
-            'A run can write at most %s rows.', to_char(earlier + allowed, 'FM999,999,999'));
-    END IF;
-    discarded := set_config('writes.rows', (earlier + written)::text, true);
     RETURN NULL;
 END $$
 """
@@ -119,14 +109,14 @@ END $$
 
 RECORD = """
 CREATE FUNCTION writes_record(call jsonb, outcome text, result jsonb, failure jsonb) RETURNS void
-LANGUAGE plpgsql SET enable_seqscan = off AS $$
+LANGUAGE plpgsql AS $$
 DECLARE
     run writes_run := jsonb_populate_record(NULL::writes_run, call);
     drawn bigint := nullif(current_setting('writes.run', true), '');
     discarded text := set_config('writes.run', '', true);
 BEGIN
     IF run.requested_at IS NOT NULL THEN
-        DELETE FROM writes_run WHERE id = run.id RETURNING approver_ids INTO run.approver_ids;
+        EXECUTE 'DELETE FROM writes_run WHERE id = $1 RETURNING approver_ids' INTO run.approver_ids USING run.id;
     END IF;
     run.number := coalesce(drawn, nextval('writes_run_number'));
     run.finished_at := clock_timestamp();
