@@ -35,6 +35,7 @@ def leave(cast, boss):
     sheet = Sheet(cast, "Leave", columns, member_access="write")
     sheet.add(Employee=1, Days=1)
     sheet.gate(approvers="$row.Employee.Manager")
+    sheet.staff = staff
     return sheet
 
 
@@ -161,6 +162,21 @@ def test_with_nobody_eligible_the_write_is_refused(cast, leave, boss):
 def test_a_write_cannot_choose_its_own_approver(cast, leave, boss):
     url = run_url(cast, leave.patch(1, {"Employee": 2}, by=cast.member))
     assert [person["id"] for person in boss.get(url).json()["approval"]["waiting_for"]] == [str(boss.id)]
+
+
+def test_a_run_passes_to_the_new_manager_when_the_old_one_answers(cast, leave, boss):
+    url = run_url(cast, leave.patch(1, {"Days": 2}, by=cast.member))
+    leave.staff.patch(1, {"Manager": cast.owner.id})
+    assert boss.post(f"{url}/approve").status_code == 403
+    assert (waiting_for(boss.user).count(), waiting_for(cast.owner.user).count()) == (0, 1)
+    assert cast.owner.post(f"{url}/approve").status_code == 200
+
+
+def test_a_run_is_not_stranded_when_its_last_approver_is_no_longer_needed(cast, leave, boss):
+    url = run_url(cast, leave.bulk([{"Employee": 1}, {"Employee": 2}], by=cast.member))
+    boss.post(f"{url}/approve")
+    leave.gate(approver_ids=[boss.id])
+    assert boss.post(f"{url}/approve").status_code == 200
 
 
 def test_each_gated_row_needs_its_own_approver(cast, leave, boss):

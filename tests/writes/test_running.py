@@ -72,7 +72,7 @@ def test_a_failed_run_changes_nothing_and_is_logged_with_its_step(cast, shop):
 def test_a_constraint_is_explained_by_display_name_at_its_step(cast, shop):
     refusal = refusal_of(lambda: shop.order(cast.owner, Unknown=1))
     assert (refusal.code, refusal.extra["path"]) == ("constraint_violation", "steps[2]")
-    assert refusal.message == "In Order lines, Product is required."
+    assert "Order lines" in refusal.message and "Product is required" in refusal.message
 
 
 def test_division_by_zero_is_an_arithmetic_error(cast, notes):

@@ -1,5 +1,7 @@
 """Deciding a run that waits. Each decision holds the run's approval row, so only one takes effect."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
@@ -17,14 +19,14 @@ from chatrooms.core.notifications import notify
 from chatrooms.tables.rights import managed_ids
 from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.writes import outbox
-from chatrooms.tables.writes.approvers import REQUESTED, Groups, approver_groups, ask
+from chatrooms.tables.writes.approvers import REQUESTED, Groups, approver_groups, ask, ask_again
 from chatrooms.tables.writes.handlers import REPLAYERS
 from chatrooms.tables.writes.models import Approval, HeldChange, HeldRow, Run, RunStatus
 from chatrooms.tables.writes.outcomes import logged_result, record_failure
 from chatrooms.tables.writes.requests import Event, Hook, Replay, WriteRequest
 from chatrooms.tables.writes.restarts import restarts
 from chatrooms.tables.writes.shapes import RunResult
-from chatrooms.tables.writes.visibility import find_run, is_approver, sees_details
+from chatrooms.tables.writes.visibility import find_run, sees_details
 
 
 def waiting_for(user: User) -> QuerySet[Run]:
@@ -39,8 +41,7 @@ def approve_run(access: RoomAccess, run_id: UUID, fingerprint: str | None = None
     """Run it against current data once every gated change has an approval. If it then fails, that is raised."""
     # What the approver saw, unless they say: an approval that queues behind another must not cover new changes.
     seen = fingerprint or Approval.objects.filter(run_id=run_id).values_list("fingerprint", flat=True).first()
-    with transaction.atomic():
-        run, approval, groups = _take_decision(access, run_id)
+    with _deciding(access, run_id) as (run, approval, groups):
         if approval.fingerprint != seen:
             raise STALE_VERSION(_("This run would now make other changes. Look at them again."))
         # An earlier approval lapses with its giver's right to give it.
@@ -60,8 +61,7 @@ def approve_run(access: RoomAccess, run_id: UUID, fingerprint: str | None = None
 
 @restarts
 def reject_run(access: RoomAccess, run_id: UUID, reason: str = "") -> RunResult:
-    with transaction.atomic():
-        run, approval, _groups = _take_decision(access, run_id)
+    with _deciding(access, run_id) as (run, approval, _groups):
         _tell_requester(access, run, "rejected", f"{access.user_name} rejected {run.title}.", reason=reason)
         return _end_unrun(access, run, approval, reason)
 
@@ -70,35 +70,38 @@ def withdraw_run(access: RoomAccess, run_id: UUID) -> RunResult:
     """The requester takes a waiting run back."""
     access.require_writable()
     with transaction.atomic():
-        run, approval = _locked(access, run_id)
+        run, approval = _lock_waiting(access, run_id)
         if run.user_id != access.user_id:
             raise FORBIDDEN(_("Only the person who asked can withdraw a run."))
-        if approval is None or run.status != RunStatus.PENDING_APPROVAL:
-            raise ALREADY_DECIDED(_("This run is not waiting for approval."), status=run.status)
         return _end_unrun(access, run, approval, "")
 
 
-def _locked(access: RoomAccess, run_id: UUID) -> tuple[Run, Approval | None]:
-    approval = Approval.objects.select_for_update().filter(run_id=run_id).first()
-    return find_run(access, run_id), approval
-
-
-def _take_decision(access: RoomAccess, run_id: UUID) -> tuple[Run, Approval, Groups]:
-    access.require_writable()
-    run, approval = _locked(access, run_id)
+def _lock_waiting(access: RoomAccess, run_id: UUID) -> tuple[Run, Approval]:
+    approval = Approval.objects.select_for_update().filter(run_id=find_run(access, run_id).id).first()
+    run = find_run(access, run_id)
     if approval is None or run.status != RunStatus.PENDING_APPROVAL:
         raise ALREADY_DECIDED(_("This run is not waiting for approval."), status=run.status)
-    if run.user_id == access.user_id:
-        raise FORBIDDEN(_("You cannot decide on your own change."))
-    groups = approver_groups(room_snapshot(access), run)
-    mine = [group for group in groups if access.user_id in group]
-    if not mine:
-        raise FORBIDDEN(_("You are not an approver of this run."))
-    if not any(group.isdisjoint(approval.approved_by) for group in mine):
-        raise ALREADY_DECIDED(_("Your part of this run has been approved already."), status=run.status)
-    if not is_approver(access, run):
-        ask(run, approval, groups)
-    return run, approval, groups
+    return run, approval
+
+
+@contextmanager
+def _deciding(access: RoomAccess, run_id: UUID) -> Iterator[tuple[Run, Approval, Groups]]:
+    """The transaction of an approver's decision."""
+    access.require_writable()
+    snapshot = room_snapshot(access)
+    # Apart from the decision, so that the run reaches its new approvers even if this one is refused.
+    ask_again(snapshot, id=run_id)
+    with transaction.atomic():
+        run, approval = _lock_waiting(access, run_id)
+        if run.user_id == access.user_id:
+            raise FORBIDDEN(_("You cannot decide on your own change."))
+        groups = approver_groups(snapshot, run)
+        mine = [group for group in groups if access.user_id in group]
+        if not mine:
+            raise FORBIDDEN(_("You are not an approver of this run."))
+        if not any(group.isdisjoint(approval.approved_by) for group in mine):
+            raise ALREADY_DECIDED(_("Your part of this run has been approved already."), status=run.status)
+        yield run, approval, groups
 
 
 def _replay(approver: RoomAccess, run: Run, approval: Approval) -> Refusal | None:

@@ -43,6 +43,9 @@ def approver_groups(snapshot: Snapshot, run: Run) -> Groups:
 
 def ask(run: Run, approval: Approval, groups: Groups) -> None:
     """Save who has yet to answer, and tell those who are new to it."""
+    if not any(group.isdisjoint(approval.approved_by) for group in groups):
+        # The approvers have changed so that earlier answers cover everything. Somebody must still set it going.
+        approval.approved_by = []
     waiting = {user_id for group in groups if group.isdisjoint(approval.approved_by) for user_id in group}
     newly_asked = waiting.difference(approval.waiting_ids)
     approval.waiting_ids = sorted(waiting)
@@ -56,9 +59,9 @@ def ask(run: Run, approval: Approval, groups: Groups) -> None:
         notify(newly_asked, run.room_id, REQUESTED, f"{name} asks for your approval: {run.title}", data)
 
 
-def ask_again(snapshot: Snapshot) -> None:
-    """Pass the room's waiting runs to whoever may approve them now."""
-    waiting = Run.objects.filter(room_id=snapshot.room_id, status=RunStatus.PENDING_APPROVAL)
+def ask_again(snapshot: Snapshot, **which: UUID) -> None:
+    """Pass the room's waiting runs, or the one with this `id`, to whoever may approve them now."""
+    waiting = Run.objects.filter(room_id=snapshot.room_id, status=RunStatus.PENDING_APPROVAL, **which)
     for run_id in waiting.values_list("id", flat=True):
         with transaction.atomic():
             # A run that is being decided this moment has found its approvers already.

@@ -23,12 +23,14 @@ def record_run(call: str, status: RunStatus, output: Any = None, error: Any = No
         cursor.execute("SELECT writes_record(%s, %s, %s, %s)", [call, status.value, *values])
 
 
-def log_failure(access: RoomAccess, request: WriteRequest, refusal: Refusal, table_ids: tuple[str, ...] = ()) -> None:
-    """Log a refused run, queue its `failed` hooks, and name it in the refusal.
+def is_logged(request: WriteRequest, refusal: Refusal) -> bool:
+    """A dry run leaves no entry, nor does a write that never got its turn. The approval logs a replay's failure."""
+    return not (request.dry_run or request.replay or refusal.status >= 500)
 
-    A dry run leaves no entry, nor does a write that never got its turn. The approval logs a replay's failure.
-    """
-    if not (request.dry_run or request.replay or refusal.status >= 500):
+
+def log_failure(access: RoomAccess, request: WriteRequest, refusal: Refusal, table_ids: tuple[str, ...] = ()) -> None:
+    """Log a refused run, queue its `failed` hooks, and name it in the refusal."""
+    if is_logged(request, refusal):
         record_failure(access.room_id, access.user_id, request, refusal, tuple(table_ids))
 
 

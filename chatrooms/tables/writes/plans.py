@@ -81,6 +81,12 @@ class Plan:
 
 
 def plan_write(snapshot: Snapshot, writes: Set[str], reads: Set[str] = frozenset()) -> Plan:
+    key = (Plan, frozenset(writes), frozenset(reads))
+    plan: Plan = snapshot.memo.get(key) or snapshot.memo.setdefault(key, _plan(snapshot, writes, reads))
+    return plan
+
+
+def _plan(snapshot: Snapshot, writes: Set[str], reads: Set[str]) -> Plan:
     rules = room_rules(snapshot.room_id, snapshot.version)
     written = [snapshot.get_table(table_id) for table_id in sorted(writes)]
     gates = tuple(_gate(snapshot, table, rules.gates[table.id]) for table in written if table.id in rules.gates)

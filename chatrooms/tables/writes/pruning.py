@@ -36,7 +36,8 @@ def prune() -> None:
 def _prune_oldest(room_id: UUID, cutoff: datetime) -> bool:
     """Strictly oldest first: a range of inserted records is read back through the entries after it."""
     horizon, _ = Horizon.objects.select_for_update().get_or_create(room_id=room_id, defaults={"number": 0})
-    following = Run.objects.filter(room_id=room_id, number__gt=horizon.number).order_by("number")
+    # Locked, because an undo that is reading a run's changes holds its row.
+    following = Run.objects.select_for_update().filter(room_id=room_id, number__gt=horizon.number).order_by("number")
     runs = list(takewhile(lambda run: run.finished_at < cutoff, following.defer("inputs", "output")[:_BATCH]))
     if not runs:
         return False

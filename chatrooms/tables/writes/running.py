@@ -13,7 +13,7 @@ from chatrooms.tables.rights import readable_ids
 from chatrooms.tables.writes import effects, exact_json, limits, live, outbox
 from chatrooms.tables.writes.envelope import NEEDS_APPROVAL, Program, install
 from chatrooms.tables.writes.failures import Repeated, explained
-from chatrooms.tables.writes.outcomes import first_result, log_failure, logged_result
+from chatrooms.tables.writes.outcomes import first_result, is_logged, log_failure, logged_result
 from chatrooms.tables.writes.performing import OpenRun, perform
 from chatrooms.tables.writes.requests import WriteRequest
 from chatrooms.tables.writes.restarts import StartAgain
@@ -49,6 +49,9 @@ def _run(access: RoomAccess, program: Program, request: WriteRequest, arguments:
     except Refusal as refusal:
         if refusal.kind != KEY_REUSED and "run_id" not in refusal.extra:
             log_failure(access, request, refusal, program.table_ids)
+            if request.idempotency_key and is_logged(request, refusal) and "run_id" not in refusal.extra:
+                # A twin of this request ran between the failure and its log entry.
+                raise Repeated from None
         raise
 
 

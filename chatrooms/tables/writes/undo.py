@@ -42,6 +42,7 @@ def undo(access: RoomAccess, request: WriteRequest) -> RunResult:
     def write(run: OpenRun) -> None:
         if not Run.objects.filter(id=original.id, undone_by=None).update(undone_by=run.id):
             raise UNDO_CONFLICT(_("This run has already been undone."), rows=[])
+        _refuse_too_old(original)
         # Each record is looked up by index, whatever the statistics say of a table that has just grown.
         run.cursor.execute("SET LOCAL enable_seqscan = off")
         conflicts.refuse_changed(run.cursor, original, tables)
@@ -74,8 +75,7 @@ def _tables_to_restore(access: RoomAccess, snapshot: Snapshot, run: Run) -> list
     access.require_writable()
     if run.status != RunStatus.SUCCEEDED:
         raise NOT_UNDOABLE(_("This run changed nothing, so there is nothing to undo."))
-    if is_pruned(run) or run.finished_at < timezone.now() - timedelta(days=settings.COMPOSER_UNDO_DAYS):
-        raise NOT_UNDOABLE(_("A run can be undone for %(days)d days.") % {"days": settings.COMPOSER_UNDO_DAYS})
+    _refuse_too_old(run)
     changes = Change.objects.filter(LEFT_A_MARK, run_number=run.number)
     touched = set(map(str, changes.values_list("table_id", flat=True).distinct()))
     tables = [table for table in snapshot.tables if table.id in touched]
@@ -86,6 +86,11 @@ def _tables_to_restore(access: RoomAccess, snapshot: Snapshot, run: Run) -> list
     if not tables:
         raise NOT_UNDOABLE(_("This run changed nothing, so there is nothing to undo."))
     return tables
+
+
+def _refuse_too_old(run: Run) -> None:
+    if is_pruned(run) or run.finished_at < timezone.now() - timedelta(days=settings.COMPOSER_UNDO_DAYS):
+        raise NOT_UNDOABLE(_("A run can be undone for %(days)d days.") % {"days": settings.COMPOSER_UNDO_DAYS})
 
 
 def _defer_links(run: OpenRun, snapshot: Snapshot, tables: Collection[SnapshotTable], mode: str) -> None:

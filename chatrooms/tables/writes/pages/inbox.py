@@ -71,7 +71,8 @@ def approve(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpRespo
             raise
         # Whatever the cause, what the page shows is out of date.
         messages.error(request, look_again if refusal.kind == STALE_VERSION else refusal.message)
-        return _back(request, access, run_id)
+        # Someone who is no longer an approver may no longer see the run.
+        return go_to(request, reverse("writes:inbox")) if refusal.status == 403 else _back(request, access, run_id)
     if result.status == "succeeded":
         return _back(request, access, run_id, _("Approved"))
     if not runs.get_run(access, run_id, 1).can_decide:

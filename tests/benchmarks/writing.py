@@ -1,0 +1,66 @@
+"""The write path: the compiled function beside the floor, and large undos, triggers and logs."""
+
+import json
+
+import orjson
+import psycopg
+
+from tests.benchmarks import catalogue, database
+from tests.benchmarks.product import Product
+from tests.benchmarks.timing import median_seconds, seconds_of
+from tests.support.program import EXAMPLES
+
+# The last run's row has everything that the function's call needs but the schema version.
+_LAST_CALL = """
+    SELECT (SELECT 'programs.' || proname FROM pg_proc WHERE proname ^@ ('run_' || replace(command_id::text, '-', ''))),
+           to_jsonb(run) - 'requested_at' || jsonb_build_object('schema_version', schema_version, 'row_limit', 100000)
+    FROM writes_run run JOIN core_chatroom room ON room.id = room_id WHERE room_id = %s ORDER BY number DESC LIMIT 1
+"""
+_COPIES_OF_A_RUN = """
+    INSERT INTO writes_run (id, number, room_id, user_id, kind, title, source, depth, table_ids, status, inputs,
+                            requested_at, finished_at)
+    SELECT gen_random_uuid(), nextval('writes_run_number'), room_id, user_id, kind, title, source, depth, table_ids,
+           status, inputs, requested_at, finished_at
+    FROM (SELECT * FROM writes_run WHERE room_id = '{room}' LIMIT 1) run, generate_series(1, 1000000); ANALYZE writes_run
+"""
+
+
+def function(bench):
+    product = Product(bench.up)
+    product.open_shop()
+    product.api.post(product.command["execute_path"], {"inputs": {"customer": "c", "lines": [{"sku": "S1", "qty": 1}]}})
+    with psycopg.connect(bench.database_url, autocommit=True) as connection:
+        connection.execute("ANALYZE")
+        name, call = connection.execute(_LAST_CALL, [product.room.id]).fetchone()
+    call = json.dumps({key: value for key, value in call.items() if key not in ("finished_at", "output")})
+    opening = f"{name}('{call}'::jsonb || jsonb_build_object('id', gen_random_uuid(), 'inputs', "
+    script = (EXAMPLES / "place-order.floor.pgbench").read_text()
+    script = script.replace("place_order('c', ", f"{opening}jsonb_build_object('customer', 'c', 'lines', ")
+    path = bench.folder / "function.pgbench"
+    path.write_text(script.replace(");", ")), NULL);"))
+    floor = database.Floor(bench.database_url, "floor_of_function")
+    for clients in (1, 16):
+        ours = database.pgbench(bench.database_url, path, clients, bench.seconds)
+        figures = {"ours": ours, "floor": floor.rate(clients, bench.seconds)}
+        yield f"orders/s inside the database, {clients} client(s)", figures
+
+
+def undo(bench):
+    product = Product(bench.up)
+    runs = f"{product.room.url}/runs"
+    for count in (10_000, 100_000):
+        product.import_file(f"rows {count}", catalogue.csv_file(count))()
+        for what in ("inserts", "deletes"):
+            last = product.api.get(runs, limit=1)["items"][0]["id"]
+            seconds = seconds_of(lambda last=last: product.api.post(f"{runs}/{last}/undo"))
+            yield f"undo of {count:,} {what}, rows/s", {"ours": count / seconds}
+
+
+def run_log(bench):
+    product = Product(bench.up)
+    product.open_shop()
+    database.execute(bench.database_url, _COPIES_OF_A_RUN.format(room=product.room.id))
+    connection, path = product.connect(), f"{product.room.url}/runs?limit=100"
+    assert len(orjson.loads(connection.send("GET", path))["items"]) == 100
+    seconds = median_seconds(lambda: connection.send("GET", path), times=20)
+    yield "pages/s of 100 from a log of 1,000,000 runs", {"ours": 1 / seconds}
