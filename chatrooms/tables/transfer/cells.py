@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import time
+from datetime import MAXYEAR, MINYEAR, time
 from functools import cached_property
-from itertools import repeat
+from itertools import filterfalse, repeat
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from chatrooms.core.errors.tables import INVALID_VALUE
 from chatrooms.core.errors.transfer import AMBIGUOUS_FILE
@@ -15,7 +16,8 @@ from chatrooms.tables.column_types.choices import split_options
 from chatrooms.tables.schema import SnapshotColumn
 from chatrooms.tables.transfer import dates, formulas, numbers
 from chatrooms.tables.transfer.layout import Batch, folded
-from chatrooms.tables.transfer.survey import NUMERIC, TEMPORAL, is_missing
+from chatrooms.tables.transfer.missing import is_missing
+from chatrooms.tables.transfer.survey import NUMERIC, TEMPORAL
 
 _SHOWN_CHARACTERS = 60
 # PostgreSQL reads these as they are, and they fit a column of any scale.
@@ -52,13 +54,26 @@ class CellReader:
             if self.is_key:
                 cells = [cell if cell in self.spaced_keys else cell.strip() for cell in cells]
             return [cell or None for cell in cells]
-        values = {}
-        for text in dict.fromkeys(self._not_plain(cells)):
+        values = self._iso_moments(cells) if self.column.type in TEMPORAL else {}
+        for text in dict.fromkeys(filterfalse(values.__contains__, self._not_plain(cells))):
             try:
                 values[text] = self._value(text.strip())
             except (BadValue, _Ambiguous) as error:
                 raise self._refusal(error, text, batch.row_numbers[cells.index(text)]) from None
         return list(map(values.get, cells, cells)) if values else cells
+
+    def _iso_moments(self, cells: Sequence[str]) -> dict[str, Any]:
+        """The values of the usual dates, read together. Any other cell is left to `_value`."""
+        texts = set(cells) - {""}
+        moments = zip(texts, dates.read_all_iso(texts) or (), strict=False)
+        if self.column.type == "date":
+            return {text: moment.date() for text, moment in moments if moment.time() == time.min}
+        zone = ZoneInfo(self.column.time_zone)
+        return {
+            text: moment.astimezone(zone) if moment.tzinfo else moment.combine(moment, moment.time(), zone)
+            for text, moment in moments
+            if MINYEAR < moment.year < MAXYEAR
+        }
 
     def _not_plain(self, cells: Sequence[str]) -> Sequence[str]:
         if self.column.type not in NUMERIC:

@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from datetime import datetime
+
+from chatrooms.tables.transfer.numbers import shapes_of
 
 ORDERS = ("dmy", "mdy", "ymd")
 
@@ -36,6 +39,15 @@ def read_iso(text: str) -> datetime | None:
     """The usual case, which needs no order."""
     try:
         return datetime.fromisoformat(text) if _ISO.fullmatch(text) else None
+    except ValueError:
+        return None
+
+
+def read_all_iso(texts: Collection[str]) -> list[datetime] | None:
+    """Like `read_iso` for each, but faster. None unless all are such dates."""
+    try:
+        is_iso = all(map(_ISO.fullmatch, set(shapes_of(texts))))
+        return list(map(datetime.fromisoformat, texts)) if is_iso else None
     except ValueError:
         return None
 

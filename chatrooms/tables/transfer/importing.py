@@ -66,7 +66,8 @@ def import_into_table(
     """Adds the rows. With a `key`, a row that matches a record updates it."""
     snapshot, table = writable_table(access, table_id)
     with open_source(file, options) as source:
-        layout = find_layout(source, options, [name for column in table.columns for name in (column.id, column.name)])
+        names = [name for column in table.columns for name in (column.id, column.name)]
+        layout = find_layout(source, options, [*names, *options.columns])
         choices = columns.column_choices(layout)
         matched = columns.matched_columns(layout, table, choices)
         key = _key_column(layout, matched)
@@ -125,7 +126,7 @@ class _Import:
                 self.table.id,
                 [column.id for column in self.targets.values()],
                 chain(first, rows),
-                key=self.key and self.key.id,
+                key=self.key.id if self.key else None,
                 dry_run=layout.options.preview,
             )
         except Refusal as refusal:

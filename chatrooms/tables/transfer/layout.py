@@ -11,6 +11,7 @@ from chatrooms.core.errors.common import TOO_LARGE
 from chatrooms.core.errors.transfer import AMBIGUOUS_FILE, UNREADABLE_FILE
 from chatrooms.tables.shapes import MAX_COLUMNS, MAX_NAME
 from chatrooms.tables.transfer import dates, formulas, limits, numbers
+from chatrooms.tables.transfer.missing import is_missing
 from chatrooms.tables.transfer.shapes import ImportOptions
 from chatrooms.tables.transfer.sources import NO_SEPARATOR, Source
 
@@ -117,6 +118,8 @@ def find_layout(source: Source, options: ImportOptions, column_names: Collection
     _refuse_nul(header.number, header.cells)
     if len(header.cells) == 1 and not options.separator and source.sheet is None:
         source = replace(source, separator=NO_SEPARATOR)
+    if options.first_row is None and options.header_row != 0:
+        _refuse_units([row for row in sample if row.number > header.number])
     names = [header_name(cell) for cell in header.cells]
     if any(names[MAX_COLUMNS:]):
         raise TOO_LARGE(f"A table may have at most {MAX_COLUMNS} columns.")
@@ -183,6 +186,23 @@ def _refuse_nul(number: int, cells: list[str]) -> None:
             f"Row {number} holds a NUL character, which text cannot. If the file is UTF-16, set `encoding`.",
             row=number,
             parameter="encoding",
+        )
+
+
+def _refuse_units(rows: list[_Row]) -> None:
+    """A first row with words only above columns of numbers would turn all those columns into text."""
+    if len(rows) < 3 or rows[0].cells[0].strip():
+        return
+    first = rows[0]
+    positions = [at for at, cell in enumerate(first.cells) if not is_missing(cell)]
+    below = [[row.cells[at] for row in rows[1:] if at < len(row.cells) and row.cells[at]] for at in positions]
+    if positions and not first.has_values and all(cells and all(map(_is_value, cells)) for cells in below):
+        raise AMBIGUOUS_FILE(
+            f"Row {first.number} looks like units, not data. Set `first_row` to {first.number + 1} to leave it out, "
+            f"or to {first.number} to import it.",
+            row=first.number,
+            parameter="first_row",
+            choices=[first.number + 1, first.number],
         )
 
 

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, Any
 
 from django.conf import settings
 
@@ -160,7 +160,7 @@ def _likeliest_separator(sample: str, header_row: int | None) -> str:
 
 def _workbook_source(file: IO[bytes], converted: IO[bytes], options: ImportOptions) -> Source:
     file.seek(0)
-    mark = options.decimal_mark or "."
+    mark: str = options.decimal_mark or "."
     command = [sys.executable, "-m", "chatrooms.tables.transfer.workbook_reader"]
     request = json.dumps({"sheet": options.sheet, "mark": mark, "output": converted.fileno()}).encode()
     too_large = TOO_LARGE("This sheet holds too much to read as a workbook. Save it as CSV.")
@@ -175,7 +175,7 @@ def _workbook_source(file: IO[bytes], converted: IO[bytes], options: ImportOptio
         )
     except subprocess.TimeoutExpired:
         raise too_large from None
-    answer = json.loads(reader.stdout) if reader.returncode == 0 else {"too_large": True}
+    answer: dict[str, Any] = json.loads(reader.stdout) if reader.returncode == 0 else {"too_large": True}
     if answer.get("too_large"):
         raise too_large
     if "unreadable" in answer:

@@ -11,11 +11,11 @@ from chatrooms.tables.column_types.scalars import DECIMAL_DIGITS, MAX_INTEGER, M
 from chatrooms.tables.shapes import MAX_OPTIONS
 from chatrooms.tables.transfer import dates, limits, numbers
 from chatrooms.tables.transfer.layout import Layout
+from chatrooms.tables.transfer.missing import is_missing
 
 NUMERIC = ("integer", "decimal")
 TEMPORAL = ("date", "datetime")
 
-_MISSING = {"", "null", "n/a", "#n/a", "na", "nan"}
 # The most different values that are kept, for the types that need them all.
 _KEPT_VALUES = {
     "select": MAX_OPTIONS,
@@ -23,11 +23,6 @@ _KEPT_VALUES = {
     "link": limits.MAX_LINK_KEYS,
     "user": limits.MAX_LINK_KEYS,
 }
-
-
-def is_missing(text: str) -> bool:
-    """Among numbers, dates and the like. In a text column these words are text."""
-    return text.strip().lower() in _MISSING
 
 
 @dataclass
@@ -79,7 +74,7 @@ class Survey:
             self.has_values = self.has_values or bool(shapes)
             self.is_boolean = self.is_boolean and all(shape.strip().lower() in ("true", "false") for shape in shapes)
             if self.orders:
-                self._add_dates(set(cells))
+                self._add_dates(set(cells) - {""})
             if self.marks:
                 self._add_numbers(set(cells) if any(map(numbers.digits_matter, shapes)) else shapes)
 
@@ -99,10 +94,13 @@ class Survey:
             if not self.marks:
                 return
 
-    def _add_dates(self, texts: Iterable[str]) -> None:
+    def _add_dates(self, texts: set[str]) -> None:
+        if moments := dates.read_all_iso(texts):
+            self.has_times = self.has_times or any(map(_has_time, moments))
+            return
         for text in texts:
             if moment := dates.read_iso(text):
-                self._note_time(moment)
+                self.has_times = self.has_times or _has_time(moment)
             elif not is_missing(text):
                 self._add_written_date(text)
                 if not self.orders:
@@ -112,12 +110,9 @@ class Survey:
         for order in list(self.orders):
             moment = dates.read_moment(text, order)
             if moment and (self.type or dates.is_just_a_date(text)):
-                self._note_time(moment)
+                self.has_times = self.has_times or _has_time(moment)
             elif self._fails(order):
                 self.orders.remove(order)
-
-    def _note_time(self, moment: datetime) -> None:
-        self.has_times = self.has_times or moment.tzinfo is not None or moment.time() != time.min
 
     def _fails(self, reading: str) -> bool:
         """Counts a failure, and says whether it rules the reading out."""
@@ -134,6 +129,10 @@ def survey_columns(layout: Layout, types: Sequence[str | None]) -> tuple[list[Su
         for survey, cells in zip(surveys, batch.columns, strict=True):
             survey.add(cells)
     return surveys, count
+
+
+def _has_time(moment: datetime) -> bool:
+    return moment.tzinfo is not None or moment.time() != time.min
 
 
 def _new_survey(layout: Layout, position: int, type: str | None) -> Survey:

@@ -11,6 +11,7 @@ import re
 import resource
 import sys
 import zipfile
+from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
 from typing import IO, Any
@@ -44,7 +45,8 @@ class Converter:
     def write(self, sheet: CalamineSheet, output: IO[str]) -> None:
         writer, size = csv.writer(output), 0
         left = (sheet.start or (0, 0))[1]
-        for number, row in enumerate(sheet.iter_rows(preserve_errors=True), start=1):
+        rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+        for number, row in enumerate(rows, start=1):
             size += writer.writerow(
                 [cell if type(cell) is str else self._text(cell, number, left, at) for at, cell in enumerate(row)]
             )

@@ -83,8 +83,10 @@ def test_a_totals_row_is_asked_about(desk):
     assert len(desk.read(content, last_row=4)) == 3
 
 
-def test_a_row_of_units_can_be_left_out(desk):
-    assert desk.read(PLAIN.replace("\nTea", "\n,kg,$\nTea"), first_row=3) == ROWS
+def test_a_row_of_units_is_asked_about(desk):
+    content = PLAIN.replace("\nTea", "\n,kg,$\nTea")
+    assert refusal(desk.send(content))["parameter"] == "first_row"
+    assert desk.read(content, first_row=3) == ROWS
 
 
 @pytest.mark.parametrize("row", ["Big, red,1,2.00", '"Open,1,2.00', "a\0b,1,2.00"])
