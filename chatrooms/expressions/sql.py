@@ -73,7 +73,12 @@ def map_items(items: Value, change: Callable[[Term], Value], alias: str = "_i") 
     sql, item = changed.sql, changed.type
     if isinstance(item, ListType):
         sql, item = f"unnest({sql})", item.item
-    return list_from_query(f"SELECT {sql} AS item FROM ({items_query(items)}) {alias}", item)
+    return list_from_query(f"SELECT {sql} AS item FROM {fenced_items(items)} {alias}", item)
+
+
+def fenced_items(items: Value) -> str:
+    """A list's items for FROM. The planner may neither copy their SQL into each use nor reorder filters across it."""
+    return f"(SELECT _i.item FROM ({items_query(items)}) _i OFFSET 0)"
 
 
 def aggregate(items: Value, call: str) -> str:

@@ -29,3 +29,7 @@ def test_an_append_is_a_bare_statement_even_when_its_item_needs_a_query(world):
     statement = assignment("v_all", compile_expression("append($all, first($lines).Product.SKU)", scope))
     assert "v_all := array_append(v_all, _item);" in statement
     query(f"DO $$ DECLARE v_all text[]; BEGIN {statement} {statement} ASSERT v_all = ARRAY['A-1', 'A-1']; END $$")
+
+
+def test_nested_maps_are_not_multiplied_out(world):
+    assert world.value("map(" * 40 + "[$row.A]" + ", $item + $item)" * 40) == [2**40]

@@ -90,7 +90,7 @@ def comparable_form(value, type):
 
 @pytest.mark.parametrize("strict", [False, True])
 def test_postgresql_agrees_with_the_evaluator(world, strict):
-    dice, answered = random.Random(1), 0
+    dice, answered, stopped = random.Random(1), 0, []
     for _ in range(500):
         text, row = well_typed(dice, dice.choice(list(GRAMMAR)), 3), dice.randint(1, len(PRODUCTS))
         compiled = compile_expression(text, world.scope(strict))
@@ -99,11 +99,13 @@ def test_postgresql_agrees_with_the_evaluator(world, strict):
             expected = Evaluator(PRODUCTS[row - 1], strict).evaluate(parse(text))
         except RunFailed:
             # PostgreSQL may skip a failing part that cannot affect the result, as in `empty = 1 / 0`.
+            stopped.append(isinstance(actual, Failure))
             continue
         assert not isinstance(actual, Failure), (text, row)
         assert comparable_form(actual, compiled.type) == comparable_form(expected, compiled.type), (text, row)
         answered += 1
     assert answered > 250
+    assert stopped.count(False) <= len(stopped) // 20
 
 
 @pytest.mark.parametrize("strict", [False, True])

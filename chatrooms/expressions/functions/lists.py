@@ -161,9 +161,7 @@ def _item(context: Context, items: Term) -> tuple[str, Term]:
 
 
 def _kept(items: Term, alias: str, condition_sql: str) -> Term:
-    # OFFSET stops the planner from testing this condition before an earlier filter's.
-    source = f"({sql.items_query(items)}) _i OFFSET 0"
-    query = f"SELECT {alias}.item FROM (SELECT _i.item FROM {source}) {alias} WHERE {condition_sql}"
+    query = f"SELECT {alias}.item FROM {sql.fenced_items(items)} {alias} WHERE {condition_sql}"
     return sql.list_from_query(query, sql.item_type(items))
 
 

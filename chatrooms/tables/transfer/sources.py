@@ -17,7 +17,6 @@ from typing import IO, Any
 
 from django.conf import settings
 
-from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST, TOO_LARGE
 from chatrooms.core.errors.transfer import UNREADABLE_FILE
 from chatrooms.tables.transfer import limits
@@ -132,11 +131,7 @@ def _codec(name: str) -> str:
     with suppress(LookupError):
         if _CHARACTER_SETS.match(codec := codecs.lookup(name).name):
             return _SUPERSETS.get(codec, codec)
-    raise _unknown_encoding(name)
-
-
-def _unknown_encoding(name: str) -> Refusal:
-    return INVALID_REQUEST(f"'{name}' is not an `encoding`. Try utf-8, big5, gbk or cp1252.", parameter="encoding")
+    raise INVALID_REQUEST(f"'{name}' is not an `encoding`. Try utf-8, big5, gbk or cp1252.", parameter="encoding")
 
 
 def _sample_rows(sample: str, separator: str) -> list[list[str]]:
@@ -175,6 +170,9 @@ def _workbook_source(file: IO[bytes], converted: IO[bytes], options: ImportOptio
         )
     except subprocess.TimeoutExpired:
         raise too_large from None
+    if reader.returncode > 0:
+        raise UNREADABLE_FILE("The file is damaged, or is not a workbook. Save it again as XLSX or CSV.")
+    # Out of memory, the reader's library aborts.
     answer: dict[str, Any] = json.loads(reader.stdout) if reader.returncode == 0 else {"too_large": True}
     if answer.get("too_large"):
         raise too_large

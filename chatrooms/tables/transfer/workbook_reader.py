@@ -12,6 +12,7 @@ import resource
 import sys
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
 from typing import IO, Any
@@ -124,7 +125,8 @@ def _convert(request: dict[str, Any], content: bytes) -> dict[str, Any]:
 
 def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    resource.setrlimit(resource.RLIMIT_DATA, (limits.MAX_WORKBOOK_MEMORY, limits.MAX_WORKBOOK_MEMORY))
+    with suppress(ValueError):  # macOS has no such limit.
+        resource.setrlimit(resource.RLIMIT_DATA, (limits.MAX_WORKBOOK_MEMORY, limits.MAX_WORKBOOK_MEMORY))
     answer: dict[str, Any]
     try:
         answer = _convert(json.loads(sys.stdin.buffer.readline()), sys.stdin.buffer.read())
@@ -134,9 +136,10 @@ def main() -> None:
         answer = {"too_large": True}
     except PasswordError:
         answer = {"unreadable": "The workbook has a password. Save a copy without one."}
-    except (CalamineError, zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
-        damaged = {"unreadable": "The file is damaged, or is not a workbook. Save it again as XLSX or CSV."}
-        answer = {"too_large": True} if "limit exceeded" in str(error) else damaged
+    except CalamineError as error:
+        if "limit exceeded" not in str(error):
+            raise
+        answer = {"too_large": True}
     print(json.dumps(answer))
 
 
