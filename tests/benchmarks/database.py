@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import uuid
 
 import psycopg
 from psycopg.conninfo import make_conninfo
@@ -31,7 +32,7 @@ class Floor:
     """The order as hand-written PL/pgSQL, with no access check, log or undo."""
 
     def __init__(self, url):
-        self.url = new_database(url, "floor")
+        self.url = new_database(url, f"floor_{uuid.uuid4().hex}")
         execute(self.url, (EXAMPLES / "place-order.floor.sql").read_text())
 
     def rate(self, clients, seconds):

@@ -1,4 +1,4 @@
-"""The write path: the compiled function beside the floor, and large undos, triggers and logs."""
+"""The write path: the compiled function beside the floor, and large undos and logs."""
 
 import json
 
@@ -21,7 +21,8 @@ _COPIES_OF_A_RUN = """
                             requested_at, finished_at)
     SELECT gen_random_uuid(), nextval('writes_run_number'), room_id, user_id, kind, title, source, depth, table_ids,
            status, inputs, requested_at, finished_at
-    FROM (SELECT * FROM writes_run WHERE room_id = '{room}' LIMIT 1) run, generate_series(1, 1000000); ANALYZE writes_run
+    FROM (SELECT * FROM writes_run WHERE room_id = '{room}' LIMIT 1) run, generate_series(1, 1000000);
+    ANALYZE writes_run
 """
 
 
@@ -38,7 +39,7 @@ def function(bench):
     script = script.replace("place_order('c', ", f"{opening}jsonb_build_object('customer', 'c', 'lines', ")
     path = bench.folder / "function.pgbench"
     path.write_text(script.replace(");", ")), NULL);"))
-    floor = database.Floor(bench.database_url, "floor_of_function")
+    floor = database.Floor(bench.database_url)
     for clients in (1, 16):
         ours = database.pgbench(bench.database_url, path, clients, bench.seconds)
         figures = {"ours": ours, "floor": floor.rate(clients, bench.seconds)}

@@ -96,6 +96,10 @@ def test_bulk_takes_none_to_ten_thousand(notes):
     assert notes.bulk([{}] * 10_001).status_code == 422
 
 
+def test_bulk_refuses_an_unknown_key(cast, notes):
+    assert cast.owner.post(f"{notes.url}/records/bulk", {"records": [{"values": {}, "id": 1}]}).status_code == 422
+
+
 def test_query_counts_do_not_grow_with_rows(notes):
     def count(action):
         with CaptureQueriesContext(connection) as queries:

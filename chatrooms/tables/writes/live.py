@@ -31,7 +31,9 @@ def announce(table_ids: Collection[str], run_id: UUID) -> None:
 def _gather(table_ids: Collection[str], run_id: UUID) -> None:
     with _lock:
         if not _gathered:
-            Timer(_GATHER_SECONDS, _send).start()
+            timer = Timer(_GATHER_SECONDS, _send)
+            timer.daemon = True
+            timer.start()
         for table_id in table_ids:
             _gathered[table_id] = None if table_id in _gathered else run_id
 

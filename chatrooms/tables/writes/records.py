@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from typing import Any
 from uuid import UUID
@@ -11,7 +12,7 @@ from django.utils.translation import gettext as _
 from chatrooms.core import json
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND, STALE_VERSION
-from chatrooms.tables.records import records_json
+from chatrooms.tables.records import reading, records_json
 from chatrooms.tables.snapshot import Snapshot, SnapshotTable
 from chatrooms.tables.values import read_rows, read_values
 from chatrooms.tables.writes import limits
@@ -92,7 +93,9 @@ def create_records(
     staged = stage_and_write(access, request, (list((defaults | row).values()) for row in rows))
     if staged.status != "succeeded":
         return Written(staged.run_id, staged.status)
-    return Written(staged.run_id, staged.status, records_json(snapshot, table, staged.inserted_ids, access))
+    # Read once the lock is released, by which time the columns may have changed.
+    content = reading(access, table.id, partial(records_json, ids=staged.inserted_ids, access=access))
+    return Written(staged.run_id, staged.status, content)
 
 
 def create(access: RoomAccess, request: WriteRequest) -> Written:

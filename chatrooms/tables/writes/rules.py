@@ -1,6 +1,7 @@
 """A table's approval rule."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from uuid import UUID
 
 from django.utils.translation import gettext as _
@@ -17,6 +18,7 @@ from chatrooms.tables.values import unknown_users
 from chatrooms.tables.writes.approvers import ask_again
 from chatrooms.tables.writes.models import ApprovalRule
 from chatrooms.tables.writes.plans import change_scope
+from chatrooms.tables.writes.restarts import StartAgain
 from chatrooms.tables.writes.shapes import ApprovalRuleSpec
 
 DEPENDENT = "approval"
@@ -64,7 +66,9 @@ def set_approval_rule(access: RoomAccess, table_id: str | UUID, spec: ApprovalRu
             table_ids=usage.tables - {table.id},
             column_ids=[column_id for _table_id, column_id in usage.columns],
         )
-    ask_again(change.snapshot)
+    # If the schema has moved again already, each run is passed on when it is next answered.
+    with suppress(StartAgain):
+        ask_again(change.snapshot)
     return _shown(change.snapshot, rule)
 
 

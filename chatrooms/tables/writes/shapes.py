@@ -3,6 +3,7 @@ from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
 from pydantic import Field, model_validator
+from typing_extensions import TypedDict
 
 from chatrooms.core.shapes import Paging, Shape
 from chatrooms.tables.writes import limits
@@ -135,5 +136,11 @@ class RecordValues(Shape):
     values: Values
 
 
+class BulkRecord(TypedDict):
+    """A plain dict, because making 10,000 models takes longer than inserting them."""
+
+    values: Values
+
+
 class BulkRecords(Shape):
-    records: Annotated[list[RecordValues], Field(max_length=limits.BULK_RECORDS)]
+    records: Annotated[list[BulkRecord], Field(max_length=limits.BULK_RECORDS)]

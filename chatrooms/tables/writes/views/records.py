@@ -29,7 +29,7 @@ class BulkView(RoomView):
     @operation(Listing[RecordOut], status=201, also=_MAY_WAIT, headers=IDEMPOTENCY)
     def post(self, table_id: UUID, body: BulkRecords) -> Reply:
         """Create up to 10,000 records, all or none"""
-        values = [record.values for record in body.records]
+        values = [record["values"] for record in body.records]
         written = records.create_records(self.access, table_id, values, idempotency_key=idempotency_key(self.request))
         return _reply(written, b'{"items":%b,"next_cursor":null}')
 
