@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 
 
@@ -5,3 +7,11 @@ class WorkflowsConfig(AppConfig):
     name = "composer.workflows"
     label = "workflows"
     verbose_name = "Workflows"
+
+    def ready(self) -> None:
+        from chatrooms.jobs import leases, queue
+        from composer.workflows.engine import waking
+
+        import_module("composer.workflows.steps")
+        leases.on_lost(waking.LEASE_PREFIX, waking.take_over)
+        queue.preload("composer.workflows.engine.conversation")

@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-websocket_urlpatterns: list[URLPattern] = []
+from composer.workflows.api.socket import ChatConsumer
+
+websocket_urlpatterns = [path("api/ws/chat", ChatConsumer.as_asgi())]

@@ -6,13 +6,14 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
-from tests.benchmarks import database, headline, writing
+from tests.benchmarks import database, headline, workflows, writing
 from tests.benchmarks.directus import Directus
 from tests.benchmarks.product import Product
 from tests.support.program import Up
 
 BENCHMARKS = {each.__name__: each for each in (headline.memory, headline.orders, headline.bulk, headline.imports)}
 BENCHMARKS |= {each.__name__: each for each in (writing.function, writing.undo, writing.run_log)}
+BENCHMARKS["workflows"] = workflows.workflows
 PEERS = ("floor", "Directus", "DBOS", "LangGraph")
 
 

@@ -1,0 +1,1 @@
+"""Workflow chat over HTTP and WebSocket."""

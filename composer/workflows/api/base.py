@@ -1,0 +1,24 @@
+from typing import Any
+
+from django.http import HttpResponseBase
+
+from chatrooms.core.errors import Refusal
+from chatrooms.core.rest import ApiView, json_response
+from composer.workflows.shapes import WorkflowError
+
+
+def error_body(refusal: Refusal) -> dict[str, Any]:
+    return {**refusal.extra, "code": refusal.code.upper(), "message": refusal.message}
+
+
+class WorkflowView(ApiView):
+    """Errors are `{code, message}`, and a request of the wrong shape is 400."""
+
+    checks_key_limits = True
+    error_shape = WorkflowError
+
+    def refuse(self, refusal: Refusal) -> HttpResponseBase:
+        return json_response(self.describe(refusal), 400 if refusal.status == 422 else refusal.status)
+
+    def describe(self, refusal: Refusal) -> dict[str, Any]:
+        return error_body(refusal)

@@ -1,0 +1,30 @@
+from uuid import UUID
+
+from chatrooms.core.paging import page_of
+from chatrooms.core.rest import Listing, Paging, RoomView, operation
+from composer.workflows import saving
+from composer.workflows.shapes import SavedOut, SaveRequest
+
+
+class SavedWorkflowsView(RoomView):
+    @operation(Listing[SavedOut])
+    def get(self, query: Paging) -> Listing[SavedOut]:
+        """List the chatroom's saved workflows"""
+        return page_of(saving.saved_workflows(self.access), query, SavedOut.of, "name")
+
+    @operation(SavedOut, status=201)
+    def post(self, body: SaveRequest) -> SavedOut:
+        """Save a workflow in the chatroom"""
+        return SavedOut.of(saving.save_workflow(self.access, body.yaml, replace=body.replace))
+
+
+class SavedWorkflowView(RoomView):
+    @operation(SavedOut)
+    def get(self, workflow_id: UUID) -> SavedOut:
+        """Read a saved workflow"""
+        return SavedOut.of(saving.get_saved(self.access, workflow_id))
+
+    @operation()
+    def delete(self, workflow_id: UUID) -> None:
+        """Delete a saved workflow"""
+        saving.delete_workflow(self.access, workflow_id)

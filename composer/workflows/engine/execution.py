@@ -1,0 +1,64 @@
+"""What all the steps of one run share while a worker holds it."""
+
+import asyncio
+import hashlib
+
+from chatrooms.core.access import RoomAccess, room_access
+from chatrooms.core.database import in_database
+from chatrooms.core.errors import Refusal
+from composer.workflows import catalog, limits
+from composer.workflows.engine.journal import Journal
+from composer.workflows.failures import StepFailed
+from composer.workflows.language.definition import Workflow
+from composer.workflows.language.fences import yaml_in
+from composer.workflows.language.loading import load_workflow
+from composer.workflows.language.problems import InvalidWorkflow
+from composer.workflows.models import WorkflowRun
+
+
+class Execution:
+    def __init__(self, run: WorkflowRun) -> None:
+        """Reads the run's state from the database."""
+        self.run = run
+        self.run_id = str(run.id)
+        self.request = run.request
+        self.journal = Journal(run)
+        self.root = self.journal.memory.root
+        self.secrets = self.root.child("secrets")
+        self.model_calls = asyncio.Semaphore(limits.CONCURRENT_MODEL_CALLS)
+        self.loaded: dict[str, Workflow] = {}
+
+    def access(self) -> RoomAccess:
+        """The starter's rights as they are now, which may be days after the run began."""
+        if self.run.chatroom_id is None:
+            raise StepFailed("This run is not bound to a chatroom; send `chatroomId` with the chat request")
+        return room_access(self.run.starter_id, self.run.chatroom_id)
+
+    async def load(self, source: str) -> Workflow:
+        if source not in self.loaded:
+            try:
+                self.loaded[source] = await asyncio.to_thread(load_workflow, source)
+            except InvalidWorkflow as invalid:
+                raise StepFailed(f"The workflow YAML is invalid: {invalid}") from None
+        return self.loaded[source]
+
+    async def find_workflow(self, name: str) -> str:
+        if source := self.request.bundle.get(name.casefold()):
+            return str(source)
+        try:
+            return await in_database(self.registered_source, name)
+        except Refusal as refusal:
+            raise StepFailed(refusal.message) from None
+
+    def registered_source(self, name: str) -> str:
+        return catalog.find_workflow(name, self.access() if self.run.chatroom_id else None).yaml
+
+    def note_approval(self, content: str) -> None:
+        self.root.set(approved=fingerprint(yaml_in(content)))
+
+    def was_approved(self, yaml_text: str) -> bool:
+        return bool(self.root.get("approved") == fingerprint(yaml_text))
+
+
+def fingerprint(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

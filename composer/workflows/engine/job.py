@@ -1,0 +1,74 @@
+"""The job that takes a run as far as it can go: to its end, or to something that it must wait for."""
+
+import logging
+from contextlib import suppress
+
+from django.db import transaction
+from django.utils import timezone
+
+from chatrooms.core.database import in_database
+from chatrooms.core.failures import OUTAGES
+from chatrooms.core.logs import logged_as
+from chatrooms.jobs.leases import Lease, LeaseLost, hold
+from composer.workflows.engine import store
+from composer.workflows.engine.execution import Execution
+from composer.workflows.engine.flow import run_workflow
+from composer.workflows.engine.journal import Journal
+from composer.workflows.engine.scope import Scope
+from composer.workflows.engine.store import Ending
+from composer.workflows.engine.waking import lease_key
+from composer.workflows.failures import StepFailed, Suspended
+from composer.workflows.models import Status, Wait, WorkflowRun
+
+logger = logging.getLogger(__name__)
+
+
+async def advance_run(run_id: str, fence: int) -> None:
+    with suppress(LeaseLost), logged_as(run_id=run_id):
+        async with hold(Lease(lease_key(run_id), fence)):
+            try:
+                await advance(await in_database(read_run, run_id, fence))
+            except (LeaseLost, *OUTAGES):
+                raise
+            except Exception:
+                logger.exception("A workflow run broke")
+                await in_database(end_broken_run, run_id, fence)
+
+
+def read_run(run_id: str, fence: int) -> Execution:
+    run = WorkflowRun.objects.select_related("request").filter(id=run_id, fence=fence).first()
+    if run is None:
+        raise LeaseLost(lease_key(run_id))
+    Wait.objects.filter(run=run, answer__isnull=True, expires_at__lte=timezone.now()).update(answer={"timed_out": True})
+    return Execution(run)
+
+
+async def advance(execution: Execution) -> None:
+    journal = execution.journal
+    try:
+        try:
+            scope = await Scope.open(execution, execution.root.child("entry"), 0)
+            ending = Ending(Status.COMPLETED, output=await run_workflow(scope, execution.request.prompt))
+        except Suspended as suspension:
+            ending = Ending(Status.WAITING, wake_at=suspension.wake_at)
+        except StepFailed as failure:
+            ending = Ending(Status.FAILED, error=failure.message, code=failure.code)
+        journal.pending.ending = ending
+        await journal.commit()
+    finally:
+        await journal.close()
+
+
+@transaction.atomic
+def end_broken_run(run_id: str, fence: int) -> None:
+    if run := WorkflowRun.objects.select_for_update().filter(id=run_id, fence=fence).first():
+        error = "The run failed because of a fault in the service. The operator's log has the cause."
+        end_from_outside(run, Ending(Status.FAILED, error=error, code="EXECUTION_FAILED"))
+
+
+def end_from_outside(run: WorkflowRun, ending: Ending) -> None:
+    """End a locked run at its last commit, without its worker's help."""
+    journal = Journal(run)
+    journal.abandon_within(journal.memory.root)
+    journal.pending.ending = ending
+    store.save(run, journal.take())

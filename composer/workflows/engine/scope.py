@@ -1,0 +1,48 @@
+"""One workflow within a run, with its variables and roles. Each `workflow_call` opens another."""
+
+from composer.workflows.engine.execution import Execution
+from composer.workflows.engine.memory import Node
+from composer.workflows.failures import StepFailed
+from composer.workflows.language.definition import DEFAULT_ROLE, Role, Workflow
+from composer.workflows.language.problems import quoted
+
+ROOM_VARIABLE = "chatroom_commands"
+
+
+class Scope:
+    def __init__(self, execution: Execution, memory: Node, depth: int, workflow: Workflow) -> None:
+        self.execution = execution
+        self.memory = memory
+        self.depth = depth
+        self.workflow = workflow
+        self.variables = memory.child("variables")
+
+    @classmethod
+    async def open(cls, execution: Execution, memory: Node, depth: int) -> "Scope":
+        source = memory.child("source").get("yaml") or execution.request.bundle[execution.request.entry]
+        scope = cls(execution, memory, depth, await execution.load(source))
+        if depth == 0:
+            execution.journal.counts["total"] = len(scope.workflow.body.steps)
+        return scope
+
+    @property
+    def unapproved(self) -> bool:
+        """The workflow was written during the run, and no person has approved it."""
+        return bool(self.memory.child("source").get("unapproved"))
+
+    def lookup(self, name: str) -> str:
+        if node := self.variables.children.get(name):
+            return str(node.get("value"))
+        return str(self.execution.request.metadata.get(name, "")) if self.depth == 0 else ""
+
+    def remember(self, name: str, value: str) -> None:
+        if name in self.workflow.variables_read:
+            self.variables.child(name).set(value=value)
+
+    def role(self, role_id: str) -> Role:
+        role_id = role_id or DEFAULT_ROLE
+        if role_id in self.workflow.roles:
+            return self.workflow.roles[role_id]
+        if role_id == DEFAULT_ROLE:
+            return Role(DEFAULT_ROLE, DEFAULT_ROLE)
+        raise StepFailed(f"The role {quoted(role_id)} is not under 'roles'")

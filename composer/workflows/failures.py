@@ -1,0 +1,56 @@
+"""The ways in which a step ends without an output."""
+
+import re
+
+from composer.workflows import limits
+
+TIMEOUT_WORDS = re.compile(r"\btimeout\b|\btimed out after \d", re.IGNORECASE)
+
+
+class StepFailed(Exception):
+    """The step failed. `output` is what a `skip` or `fallback` policy passes on."""
+
+    code = "WORKFLOW_FAILED"
+
+    def __init__(self, message: str, *, output: str = "", code: str = "") -> None:
+        super().__init__(message)
+        self.code = code or self.code
+        self.message = message
+        self.output = output
+
+    @property
+    def bypasses_policies(self) -> bool:
+        """Work that timed out may still take effect, so it is neither repeated nor papered over."""
+        return bool(TIMEOUT_WORDS.search(self.message))
+
+
+class DraftRefused(StepFailed):
+    """A drafted workflow is invalid. The message quotes the draft, where `timeout` is only a key."""
+
+    @property
+    def bypasses_policies(self) -> bool:
+        return False
+
+
+class LimitExceeded(StepFailed):
+    code = "LIMIT_EXCEEDED"
+
+    @property
+    def bypasses_policies(self) -> bool:
+        return True
+
+
+class Suspended(Exception):
+    """The step waits for something outside, at most until the epoch time `wake_at`."""
+
+    def __init__(self, wake_at: float | None) -> None:
+        self.wake_at = wake_at
+
+
+def earliest(*times: float | None) -> float | None:
+    return min((moment for moment in times if moment is not None), default=None)
+
+
+def check_length(length: int) -> None:
+    if length > limits.TEXT_LENGTH:
+        raise LimitExceeded(f"Text limit exceeded: a value may have {limits.TEXT_LENGTH:,} characters")

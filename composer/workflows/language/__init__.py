@@ -1,0 +1,1 @@
+"""The workflow language: YAML, expressions and validation. Nothing here touches the database."""

@@ -1,0 +1,1 @@
+"""Workflow chat in the browser."""

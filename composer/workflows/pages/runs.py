@@ -1,0 +1,138 @@
+"""Starting a run, watching it and answering it."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.credentials import Caller
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.workflows import AGENT_NOT_FOUND, STEP_NOT_WAITING
+from chatrooms.core.pages.kit import FieldErrors, done, go_to, room_page
+from chatrooms.core.pages.kit.paging import numbered_page
+from chatrooms.core.pages.kit.sidebar import room_url
+from chatrooms.core.shapes import parse
+from composer.workflows import catalog, control, saving, shapes
+from composer.workflows.language.fences import fenced
+from composer.workflows.models import ACTIVE, Status, WorkflowRun
+from composer.workflows.pages import labels
+from composer.workflows.pages.content import content_of
+from composer.workflows.pages.transcript import Transcript
+from composer.workflows.starting import start_run
+from composer.workflows.visibility import find_run, runs_in_room
+
+CHANGED = "run-changed"
+
+
+def summary(run: WorkflowRun) -> dict[str, Any]:
+    return {
+        "run": run,
+        "name": labels.BUILT_INS.get(run.workflow_name, run.workflow_name),
+        "tone": labels.STATUS_TONES.get(Status(run.status), ""),
+    }
+
+
+@room_page()
+def index(request: HttpRequest, access: RoomAccess) -> HttpResponseBase:
+    runs = numbered_page(request, runs_in_room(access).select_related("starter").defer("output", "error"))
+    named = [workflow.name for workflow in catalog.list_workflows(access) if workflow.source != "builtin"]
+    context = {
+        "choices": [*labels.BUILT_INS.items(), *((name, name) for name in named)],
+        "saved": saving.saved_workflows(access).defer("yaml"),
+        "rows": runs,
+        "runs": [summary(run) for run in runs],
+    }
+    return render(request, "workflows/index.html", context)
+
+
+@room_page("POST")
+def start(request: HttpRequest, access: RoomAccess) -> HttpResponseBase:
+    fields = {"prompt": typed(request, "prompt"), "workflow": typed(request, "workflow"), "chatroomId": access.room_id}
+    run = start_run(Caller(access.user_id), parse(shapes.ChatRequest, fields))
+    return go_to(request, room_url("workflows:run", access, run_id=run.id))
+
+
+def typed(request: HttpRequest, name: str) -> str:
+    return request.POST.get(name, "").replace("\r\n", "\n")
+
+
+def run_in(access: RoomAccess, run_id: UUID) -> WorkflowRun:
+    if run := runs_in_room(access).filter(id=run_id).first():
+        return run
+    raise AGENT_NOT_FOUND(_("The run was not found."))
+
+
+def progress_of(run: WorkflowRun) -> dict[str, Any]:
+    return {
+        **summary(run),
+        "transcript": Transcript(run),
+        "result": content_of(run.output),
+        "active": run.status in ACTIVE,
+    }
+
+
+@room_page()
+def show(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponseBase:
+    run = run_in(access, run_id)
+    return render(request, "workflows/run.html", {**progress_of(run), "prompt": run.request.prompt})
+
+
+@room_page()
+def progress(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponseBase:
+    run = run_in(access, run_id)
+    if request.GET.get("seen") == f"{run.last_event_id}-{run.status}":
+        return HttpResponse(status=204)
+    return render(request, "workflows/progress.html", progress_of(run))
+
+
+def reference(run: WorkflowRun) -> dict[str, str]:
+    return {"actorId": str(run.id), "runId": str(run.id)}
+
+
+@room_page("POST")
+def answer(request: HttpRequest, access: RoomAccess, run_id: UUID, wait_id: UUID) -> HttpResponseBase:
+    """A card answers only the wait that it showed, though a later round of its step has the same step id."""
+    caller = Caller(access.user_id)
+    with transaction.atomic():
+        run = find_run(caller, run_in(access, run_id).id, lock=True)
+        wait = control.open_waits(run).filter(id=wait_id).first()
+        if wait is None:
+            raise STEP_NOT_WAITING(_("That has already been answered."))
+        fields: dict[str, Any] = {**reference(run), "stepId": wait.step_id}
+        if wait.signal_name:
+            fields |= {"signalName": wait.signal_name, "payload": typed(request, "text")}
+            control.signal(caller, parse(shapes.SignalRequest, fields))
+        else:
+            control.resume(caller, parse(shapes.ResumeRequest, fields | decision(request)))
+    return done(event=CHANGED)
+
+
+def decision(request: HttpRequest) -> dict[str, Any]:
+    approved, edited = request.POST.get("decision") != "reject", typed(request, "edited")
+    if approved and edited and request.POST.get("format") == "workflow":
+        try:
+            edited = fenced(saving.checked(edited).source)
+        except Refusal as refusal:
+            raise FieldErrors({"edited": refusal.message}) from None
+    return {
+        "approved": approved,
+        "userInput": typed(request, "text"),
+        "editedContent": edited,
+        "feedback": typed(request, "feedback"),
+    }
+
+
+@room_page("POST")
+def stop(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponseBase:
+    control.stop(Caller(access.user_id), parse(shapes.StopRequest, reference(run_in(access, run_id))))
+    return done(event=CHANGED)
+
+
+@room_page("POST")
+def retry(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponseBase:
+    control.retry(Caller(access.user_id), parse(shapes.RunReference, reference(run_in(access, run_id))))
+    return done(event=CHANGED)

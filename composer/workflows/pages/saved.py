@@ -1,0 +1,53 @@
+"""A room's saved workflows."""
+
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.workflows import INVALID_WORKFLOW_YAML
+from chatrooms.core.pages.kit import FieldErrors, go_to, room_page
+from chatrooms.core.pages.kit.sidebar import Item, room_url
+from composer.workflows import saving
+from composer.workflows.catalog import ORDER_EXAMPLE
+from composer.workflows.pages.content import Content
+from composer.workflows.pages.runs import typed
+
+
+def sidebar_items(access: RoomAccess, search: str, limit: int) -> list[Item]:
+    found = saving.saved_workflows(access).filter(name__icontains=search).values_list("id", "name")[:limit]
+    return [Item(name, room_url("workflows:saved", access, workflow_id=workflow_id)) for workflow_id, name in found]
+
+
+@room_page()
+def show(request: HttpRequest, access: RoomAccess, workflow_id: UUID) -> HttpResponseBase:
+    saved = saving.get_saved(access, workflow_id)
+    context = {
+        "saved": saved,
+        "content": Content(saved.yaml, workflow=saving.checked(saved.yaml)),
+        "can_change": saving.can_change(access, saved),
+    }
+    return render(request, "workflows/saved.html", context)
+
+
+@room_page("GET", "POST")
+def edit(request: HttpRequest, access: RoomAccess, workflow_id: UUID | None = None) -> HttpResponseBase:
+    if request.method != "POST":
+        text = saving.get_saved(access, workflow_id).yaml if workflow_id else ORDER_EXAMPLE.read_text("utf-8")
+        return render(request, "workflows/editor.html", {"yaml": text, "is_new": workflow_id is None})
+    try:
+        saved = saving.save_workflow(access, typed(request, "yaml"), editing=workflow_id)
+    except Refusal as refusal:
+        if refusal.kind is INVALID_WORKFLOW_YAML:
+            raise FieldErrors({"yaml": refusal.message}) from None
+        raise
+    return go_to(request, room_url("workflows:saved", access, workflow_id=saved.id), _("Workflow saved"))
+
+
+@room_page("POST")
+def delete(request: HttpRequest, access: RoomAccess, workflow_id: UUID) -> HttpResponseBase:
+    saving.delete_workflow(access, workflow_id)
+    return go_to(request, room_url("workflows:index", access), _("Workflow deleted"))

@@ -1,0 +1,85 @@
+"""Turning a chat request into a run. The stream and the socket both start here."""
+
+import uuid
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.credentials import Caller
+from chatrooms.core.errors.workflows import CONFLICTING_SCOPE_ID, INVALID_WORKFLOW_YAML, WORKFLOW_BINDING_MISMATCH
+from composer.workflows.catalog import find_workflow, refusal_of
+from composer.workflows.engine import frames, store, waking
+from composer.workflows.input_parts import read_prompt
+from composer.workflows.language.loading import load_bundle
+from composer.workflows.language.problems import InvalidWorkflow, quoted
+from composer.workflows.models import RunRequest, WorkflowRun
+from composer.workflows.shapes import ChatRequest
+from composer.workflows.visibility import find_run, require_writable, room_of
+
+DEFAULT_WORKFLOW = "auto"
+TITLE_LENGTH = 120
+
+
+@dataclass(frozen=True)
+class Selection:
+    name: str
+    bundle: dict[str, str]
+
+
+def start_run(caller: Caller, request: ChatRequest) -> WorkflowRun:
+    require_writable(caller)
+    prompt, media = read_prompt(request)
+    scopes = {request.scope_id.strip(), request.metadata.get("scope_id", "").strip()} - {""}
+    if len(scopes) > 1:
+        raise CONFLICTING_SCOPE_ID("`scopeId` and `metadata.scope_id` differ.")
+    agent = find_run(caller, request.agent_id.strip()) if request.agent_id.strip() else None
+    access = room_of(caller, request.chatroom_id or (agent.chatroom_id if agent else None))
+    selection = select_workflow(request, agent, access)
+    with transaction.atomic():
+        run = WorkflowRun.objects.create(
+            starter_id=caller.user_id,
+            chatroom_id=access.room_id if access else None,
+            workflow_name=selection.name,
+            title=" ".join(prompt[: 4 * TITLE_LENGTH].split())[:TITLE_LENGTH],
+            command_id=uuid.uuid4().hex,
+        )
+        RunRequest.objects.create(
+            run=run,
+            prompt=prompt,
+            media=media,
+            metadata=request.metadata,
+            bundle=selection.bundle,
+            entry=selection.name.casefold(),
+            session_id=request.session_id or str(run.id),
+        )
+        store.append_frames(run, *frames.opening(str(run.id), run.workflow_name, run.command_id))
+        waking.launch(run.id)
+    return run
+
+
+def select_workflow(request: ChatRequest, agent: WorkflowRun | None, access: RoomAccess | None) -> Selection:
+    selection, name = inline_bundle(request), request.workflow.strip()
+    if agent:
+        chosen = selection.name if selection else name
+        if chosen and chosen.casefold() != agent.workflow_name.casefold():
+            raise WORKFLOW_BINDING_MISMATCH(
+                f"That agent is bound to {quoted(agent.workflow_name)}, not {quoted(chosen)}."
+            )
+        return selection or Selection(agent.workflow_name, agent.request.bundle)
+    if selection:
+        return selection
+    registered = find_workflow(name or DEFAULT_WORKFLOW, access)
+    return Selection(registered.name, {registered.name.casefold(): registered.yaml})
+
+
+def inline_bundle(request: ChatRequest) -> Selection | None:
+    single = [request.workflow_yaml] if request.workflow_yaml.strip() else []
+    if single and request.workflow_yamls:
+        raise INVALID_WORKFLOW_YAML("Send `workflowYamls` or `workflowYaml`, not both.")
+    try:
+        workflows = load_bundle(request.workflow_yamls or single)
+    except InvalidWorkflow as invalid:
+        raise refusal_of(invalid) from None
+    bundle = {workflow.name.casefold(): workflow.source for workflow in workflows}
+    return Selection(workflows[0].name, bundle) if workflows else None

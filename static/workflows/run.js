@@ -1,0 +1,77 @@
+// Keeps a run's page current. Only the parts that the server changed are replaced, so typing and open rows survive.
+import { on } from "../ui/dom.js";
+
+const PAUSES_MS = { running: 300, waiting: 1500, failed: 5000 };
+const transcript = document.getElementById("transcript");
+const scroller = transcript.closest(".scroll");
+const served = new WeakMap();
+let timer;
+let latest = 0;
+
+function remember(element) {
+  if (element.hasAttribute("data-keyed")) [...element.children].forEach(remember);
+  else served.set(element, element.outerHTML);
+}
+
+function merge(shown, fresh) {
+  const kept = new Map([...shown.children].map((child) => [child.id, child]));
+  const wanted = [...fresh.children].map((child) => {
+    const old = kept.get(child.id);
+    kept.delete(child.id);
+    if (old?.hasAttribute("data-keyed")) return merge(old, child);
+    if (old && served.get(old) === child.outerHTML) return old;
+    old?.remove();
+    remember(child);
+    return child;
+  });
+  for (const gone of kept.values()) gone.remove();
+  wanted.forEach((child, position) => {
+    if (shown.children[position] !== child) shown.insertBefore(child, shown.children[position] ?? null);
+  });
+  return shown;
+}
+
+function show(html) {
+  const following = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 80;
+  const parts = Object.assign(document.createElement("template"), { innerHTML: html }).content;
+  for (const fresh of [...parts.children]) {
+    const shown = document.getElementById(fresh.id);
+    Object.assign(shown.dataset, fresh.dataset);
+    htmx.process(merge(shown, fresh));
+  }
+  if (following) scroller.scrollTop = scroller.scrollHeight;
+}
+
+async function refresh() {
+  const turn = ++latest;
+  clearTimeout(timer);
+  try {
+    const response = await fetch(`${transcript.dataset.url}?seen=${transcript.dataset.seen}`);
+    if (response.redirected || response.status === 403 || response.status === 404) return location.reload();
+    const html = response.status === 200 && (await response.text());
+    if (html && turn === latest) show(html);
+  } catch (error) {
+    // The run goes on while the connection is down, and the next try catches up.
+    if (!(error instanceof TypeError)) throw error;
+  }
+  if (turn === latest) schedule();
+}
+
+function schedule() {
+  const pause = PAUSES_MS[transcript.dataset.status];
+  if (pause && !document.hidden) timer = setTimeout(refresh, pause);
+}
+
+on("click", "[data-edit]", (event, button) => {
+  const editor = button.form.querySelector(".editing");
+  button.hidden = true;
+  editor.hidden = button.form.elements.edited.disabled = false;
+  button.form.elements.edited.focus();
+});
+
+document.body.addEventListener("run-changed", refresh);
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
+remember(transcript);
+remember(document.getElementById("controls"));
+scroller.scrollTop = scroller.scrollHeight;
+schedule();

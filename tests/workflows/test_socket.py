@@ -1,0 +1,79 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from tests.support.workflows import kind_of, step, workflow
+
+PAYLOAD = {"prompt": "a", "workflowYamls": [workflow(step("up", "transform", op="uppercase"))]}
+COMMAND = json.dumps({"type": "chat.command", "requestId": "q", "payload": PAYLOAD})
+
+
+def converse(server, message, headers, query=""):
+    with connect(f"{server.ws_url}/api/ws/chat{query}", additional_headers=headers, proxy=None) as socket:
+        socket.send(message)
+        replies = list(socket)
+        assert (socket.close_code, socket.close_reason) == (1000, "done")
+    assert {type(reply) for reply in replies} == {type(message)}
+    return [json.loads(reply) for reply in replies]
+
+
+@pytest.mark.parametrize("message", [COMMAND, COMMAND.encode()], ids=["text", "binary"])
+def test_a_command_gets_an_ack_and_the_streams_frames(chat, cast, server, message):
+    ack, *events = converse(server, message, cast.owner.api_key().headers)
+    assert (ack["type"], ack["payload"]["workflow"]) == ("command.ack", "test")
+    assert {(event["type"], event["requestId"], event["correlationId"]) for event in events} == {
+        ("agui.event", "q", ack["payload"]["commandId"])
+    }
+    streamed = [frame for frame in chat.events(ack["payload"]["actorId"]) if kind_of(frame) != "aevatar.run.context"]
+    assert [event["payload"] for event in events] == streamed
+
+
+@pytest.mark.parametrize(
+    ("message", "code"),
+    [
+        (" ", "EMPTY_COMMAND"),
+        ("{", "INVALID_COMMAND"),
+        ('{"type": "other", "payload": {}}', "INVALID_COMMAND"),
+        (b"\xff", "INVALID_COMMAND_ENCODING"),
+        ('{"type": "chat.command", "payload": {}}', "PROMPT_REQUIRED"),
+    ],
+)
+def test_errors(cast, server, message, code):
+    (error,) = converse(server, message, cast.owner.headers)
+    assert (error["type"], error["code"]) == ("command.error", code)
+
+
+def test_a_signature_or_our_own_pages_session_will_do(chat, cast, server, signed_in):
+    signature = cast.owner.post(f"/private/get_signature/{cast.room.id}", {}).json()["signature"]
+    cookie = {"Cookie": signed_in(cast.owner).cookies.output(attrs=[], header="", sep=";").strip()}
+    for headers, query in ({}, f"?signature={signature}"), ({**cookie, "Origin": server.url}, ""):
+        assert converse(server, COMMAND, headers, query)[-1]["payload"]["result"] == {"output": "A"}
+    for headers, query in ({}, ""), ({}, "?signature=x"), ({**cookie, "Origin": "https://example.com"}, ""):
+        with pytest.raises(InvalidStatus):
+            converse(server, COMMAND, headers, query)
+
+
+def test_a_plain_request_is_400(cast):
+    assert cast.owner.get("/api/ws/chat").status_code == 400
+
+
+KEYS = st.sampled_from(["prompt", "inputParts", "workflowYamls", "agentId", "chatroomId", "metadata", "type", "uri"])
+JSON = st.recursive(
+    st.none() | st.integers() | st.text(max_size=5) | st.sampled_from(["image", "http://[", "\ud800", "\0"]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=3),
+)
+
+
+def test_no_payload_is_a_fault_of_ours(cast, server):
+    @settings(max_examples=60)
+    @given(st.dictionaries(KEYS, JSON, max_size=3), JSON)
+    def check(payload, request_id):
+        command = {"type": "chat.command", "requestId": request_id, "payload": {**payload, "workflow": "nowhere"}}
+        (error,) = converse(server, json.dumps(command), cast.owner.headers)
+        assert error["code"] != "RUN_EXECUTION_FAILED"
+
+    check()
