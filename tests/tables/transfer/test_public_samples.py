@@ -9,15 +9,6 @@ LINKS = [
     ("employees", "reportsTo", "employees", "employeeID"),
     ("employee_territories", "territoryID", "territories", "territoryID"),
 ]
-FIGURES = {
-    "revenue": "sum(map($details, $item.unitPrice * $item.quantity * (1 - $item.discount)))",
-    "quantity": "sum($details.quantity)",
-    "freight": "sum(distinct($details.orderID).freight)",
-    "stock": "sum($products.unitsInStock)",
-    "unshipped": "count(filter(distinct($details.orderID), is_empty($item.shippedDate)))",
-    "out_of_stock": "count(filter($products, $item.unitsInStock = 0))",
-    "discontinued": "count(filter($products, $item.discontinued = 1))",
-}
 
 
 def test_csv_spectrum(desk, shared_data):
@@ -31,7 +22,7 @@ def test_csv_spectrum(desk, shared_data):
 
 
 def test_northwind_becomes_a_relational_database(desk, shared_data):
-    owner, url = desk.cast.owner, desk.cast.url
+    owner = desk.cast.owner
     files = sorted((shared_data / "northwind").glob("*.csv"))
     tables = {file.stem: desk.load(file.read_bytes(), filename=file.name) for file in files}
     assert [table["imported"]["inserted"] for table in tables.values()] == [8, 91, 49, 9, 2155, 830, 77, 4, 3, 29, 53]
@@ -42,19 +33,19 @@ def test_northwind_becomes_a_relational_database(desk, shared_data):
         patch = {"type": "link", "table": target, "key": key}
         assert owner.patch(f"{desk.tables}/{tables[name]['id']}/columns/{column_id}", patch).status_code == 200
 
-    steps = [
-        {"kind": "find", "name": "details", "table": "order_details"},
-        {"kind": "find", "name": "products", "table": "products"},
-    ]
-    definition = {"version": 2, "inputs": [], "steps": steps, "output": FIGURES}
-    command = {"name": "Figures", "visibility": "private", "agent_enabled": False, "definition": definition}
-    output = owner.post(f"{url}/commands/dry-run", {"command": command, "inputs": {}}).json()["output"]
-    assert {name: Decimal(value) for name, value in output.items()} == {
-        "revenue": Decimal("1265793.0395"),
-        "quantity": 51317,
-        "freight": Decimal("64942.69"),
-        "stock": 3119,
-        "unshipped": 21,
-        "out_of_stock": 5,
-        "discontinued": 8,
-    }
+    def add(table, name, **definition):
+        column = {"name": name, "type": "computed", **definition}
+        assert owner.post(f"{desk.tables}/{tables[table]['id']}/columns", column).status_code == 201
+
+    def values(table, name):
+        return [record["values"][name] for record in desk.records(tables[table])]
+
+    add("order_details", "amount", expression="$row.unitPrice * $row.quantity * (1 - $row.discount)")
+    add("orders", "total", rollup={"table": "order_details", "link": "orderID", "function": "sum", "column": "amount"})
+    add("customers", "spent", rollup={"table": "orders", "link": "customerID", "function": "sum", "column": "total"})
+    assert sum(map(Decimal, values("customers", "spent"))) == Decimal("1265793.0395")
+    assert sum(values("order_details", "quantity")) == 51317
+    assert sum(map(Decimal, values("orders", "freight"))) == Decimal("64942.69")
+    assert values("orders", "shippedDate").count(None) == 21
+    assert sum(values("products", "unitsInStock")) == 3119
+    assert (values("products", "unitsInStock").count(0), sum(values("products", "discontinued"))) == (5, 8)
