@@ -12,8 +12,7 @@ from filelock import FileLock
 from config.local import LocalError
 
 # A data directory opens only with the PostgreSQL major version that made it.
-PACKAGES = ["postgresql 17.*", "valkey-server 9.*"]
-_PREFIX_NAME = "postgresql-17-valkey-9"
+PACKAGES = ("postgresql=17", "valkey-server=9")
 
 
 def cache_directory() -> Path:
@@ -25,16 +24,16 @@ def cache_directory() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "command-composer"
 
 
-def binaries() -> Path:
+def binaries(packages: tuple[str, ...] = PACKAGES) -> Path:
     """The folder that holds `postgres`, `valkey-server` and their tools."""
-    prefix = cache_directory() / _PREFIX_NAME
+    prefix = cache_directory() / "-".join(packages).replace("=", "-")
     installed = prefix / ".installed"
     if not installed.exists():
-        _download(prefix, installed)
+        _download(packages, prefix, installed)
     return prefix / "bin"
 
 
-def _download(prefix: Path, installed: Path) -> None:
+def _download(packages: tuple[str, ...], prefix: Path, installed: Path) -> None:
     try:
         prefix.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -46,7 +45,7 @@ def _download(prefix: Path, installed: Path) -> None:
         shutil.rmtree(prefix, ignore_errors=True)
         # In a process of its own, so that the solver's memory is not held for as long as `up` runs.
         result = subprocess.run(
-            [sys.executable, "-m", __name__, str(prefix)], capture_output=True, text=True, umask=0o022
+            [sys.executable, "-m", __name__, str(prefix), *packages], capture_output=True, text=True, umask=0o022
         )
         if result.returncode:
             cause = (result.stderr.strip().splitlines() or ["no reason given"])[-1]
@@ -57,13 +56,13 @@ def _download(prefix: Path, installed: Path) -> None:
         installed.touch()
 
 
-async def _install(prefix: Path) -> None:
+async def _install(prefix: Path, packages: list[str]) -> None:
     import rattler
 
-    downloads = prefix.parent / "downloads"
+    downloads = prefix.with_name(f"{prefix.name}-downloads")
     records = await rattler.solve(
         [os.environ.get("COMPOSER_CONDA_CHANNEL", "conda-forge")],
-        PACKAGES,
+        [rattler.MatchSpec(package, strict=False) for package in packages],
         gateway=rattler.Gateway(cache_dir=downloads),
         virtual_packages=rattler.VirtualPackage.detect(),
     )
@@ -73,7 +72,7 @@ async def _install(prefix: Path) -> None:
 
 if __name__ == "__main__":
     try:
-        asyncio.run(_install(Path(sys.argv[1])))
+        asyncio.run(_install(Path(sys.argv[1]), sys.argv[2:]))
     except Exception as error:
         sys.exit(" ".join(str(error).split()))
     # rattler's threads can crash an interpreter that is shutting down.

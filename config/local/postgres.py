@@ -26,6 +26,7 @@ class Postgres(Process):
     """A PostgreSQL server that only this operating-system user can reach, through a Unix socket."""
 
     stop_signal = signal.SIGINT
+    programs = staticmethod(binaries)
 
     def __init__(self, directory: Path, sockets: Path, log: Path, settings: Mapping[str, str] | None = None) -> None:
         self.directory = directory
@@ -60,7 +61,7 @@ class Postgres(Process):
         _hand_over(self.sockets)
         path, self.options = _reach(self.directory)
         settings = [f"--{name}={value}" for name, value in self.settings.items()]
-        self.command = [binaries() / "postgres", "-D", path, *settings]
+        self.command = [self.programs() / "postgres", "-D", path, *settings]
         super().start()
         _release(self.options)
         self.wait_until(self._ready, seconds=600)
@@ -87,7 +88,7 @@ class Postgres(Process):
         path, options = _reach(draft)
         locale = ["--encoding=UTF8", f"--locale={_CHARACTER_LOCALE}", "--locale-provider=icu", "--icu-locale=und"]
         sync = ["--no-sync"] if self.settings.get("fsync") == "off" else []
-        command = [str(binaries() / "initdb"), "-D", path, "-U", ROLE, *locale, *sync]
+        command = [str(self.programs() / "initdb"), "-D", path, "-U", ROLE, *locale, *sync]
         result = subprocess.run(command, capture_output=True, text=True, **options)
         _release(options)
         if result.returncode:

@@ -1,0 +1,50 @@
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.support.program import PROGRAM, Api, Room, Up, clean_environment, wait_for
+
+ORDER = {"inputs": {"customer": "c", "lines": [{"sku": "S1", "qty": 1}, {"sku": "S2", "qty": 2}]}}
+
+
+def program(*arguments):
+    return subprocess.run([*PROGRAM, *arguments], env=clean_environment(), capture_output=True, text=True)
+
+
+def test_a_backup_taken_under_load_restores_whole(tmp_path_factory):
+    first, second = tmp_path_factory.mktemp("first"), tmp_path_factory.mktemp("second")
+    backup, done, placed = first / "backup", threading.Event(), []
+    with Up(first) as up, ThreadPoolExecutor() as pool:
+        room = Room(Api(up.url).new_user())
+        path = room.open_shop(products=2, stock=10**6)["execute_path"]
+
+        def keep_ordering():
+            while not done.wait(0.01):
+                placed.append(room.api.post(path, ORDER))
+
+        ordering = [pool.submit(keep_ordering) for _ in range(2)]
+        try:
+            before = len(wait_for(lambda: placed))
+            assert program("backup", backup, "--data-dir", up.data).returncode == 0
+            assert "not empty" in program("restore", backup, "--data-dir", up.data).stderr
+        finally:
+            done.set()
+        assert [each.result() for each in ordering] == [None, None]
+    assert backup.stat().st_mode & 0o077 == 0
+
+    assert program("restore", backup, "--data-dir", second / "data").returncode == 0
+    with Up(second) as up:
+        # The token of the first installation still works, because the key came along.
+        room.api.http.base_url = up.url
+        room.api.post(path, ORDER)
+        orders = len(room.records("Orders"))
+        assert before < orders < len(placed)
+        assert len(room.records("Order lines")) == 2 * orders
+        assert [product["Stock"] for product in room.records("Products")] == [10**6 - orders, 10**6 - 2 * orders]
+        assert {order["Total"] for order in room.records("Orders")} == {"29.97"}
+
+
+def test_a_file_that_is_no_backup_is_refused(tmp_path):
+    (tmp_path / "notes.txt").write_text("not a backup")
+    result = program("restore", tmp_path / "notes.txt", "--data-dir", tmp_path / "data")
+    assert (result.returncode, "not a whole Command Composer backup" in result.stderr) == (1, True)
