@@ -27,6 +27,7 @@ class Postgres(Process):
 
     stop_signal = signal.SIGINT
     programs = staticmethod(binaries)
+    collation: tuple[str, ...] = ("--locale-provider=icu", "--icu-locale=und")
 
     def __init__(self, directory: Path, sockets: Path, log: Path, settings: Mapping[str, str] | None = None) -> None:
         self.directory = directory
@@ -86,7 +87,7 @@ class Postgres(Process):
         draft.mkdir(mode=0o700)
         _hand_over(draft)
         path, options = _reach(draft)
-        locale = ["--encoding=UTF8", f"--locale={_CHARACTER_LOCALE}", "--locale-provider=icu", "--icu-locale=und"]
+        locale = ["--encoding=UTF8", f"--locale={_CHARACTER_LOCALE}", *self.collation]
         sync = ["--no-sync"] if self.settings.get("fsync") == "off" else []
         command = [str(self.programs() / "initdb"), "-D", path, "-U", ROLE, *locale, *sync]
         result = subprocess.run(command, capture_output=True, text=True, **options)

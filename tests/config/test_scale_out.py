@@ -27,6 +27,7 @@ WAITING_WORKFLOW = "name: ask\nsteps:\n  - {id: ask, type: human_approval, param
 
 class OldestPostgres(Postgres):
     programs = staticmethod(other_programs)
+    collation = ()
 
 
 def nginx_command(folder, port, web_ports):
