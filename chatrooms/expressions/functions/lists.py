@@ -5,10 +5,13 @@ from dataclasses import replace
 from chatrooms.expressions import forms, sql, types
 from chatrooms.expressions.comparisons import comparable, is_ordered
 from chatrooms.expressions.context import Context
-from chatrooms.expressions.conversion import alike, as_text, check_options, convert, list_of
-from chatrooms.expressions.functions.registry import ANY, INTEGER, LIST, PER_ITEM, TEXT, function
+from chatrooms.expressions.conversion import alike, as_text, check_options, convert, list_of, moment_literal
+from chatrooms.expressions.functions.registry import ANY, INTEGER, LIST, PER_ITEM, TEXT, Kind, fit, function
+from chatrooms.expressions.limits import MAX_RANGE
 from chatrooms.expressions.nodes import Node
 from chatrooms.expressions.values import FAILED, Term
+
+_DATE_END = Kind("an integer or a date", lambda type: type == types.DATE, types.DATE)
 
 
 @function("count(list)", LIST, summary="How many items it has.", example=("count([1, null])", "2"))
@@ -153,6 +156,29 @@ def _filter(context: Context, items: Term, condition: Node) -> Term:
 def _map(context: Context, items: Term, value: Node) -> Term:
     mapped = sql.map_items(items, lambda item: context.per_item(value, item), context.alias())
     return FAILED if sql.item_type(mapped) == types.UNKNOWN else mapped
+
+
+@function(
+    "range(first, last)",
+    ANY,
+    ANY,
+    summary=f"Every integer, or every date, from `first` to `last`; at most {MAX_RANGE:,}.",
+    example=("range(2, 4)", "[2, 3, 4]"),
+)
+def _range(context: Context, *ends: Term) -> Term:
+    is_whole = types.INTEGER in (end.type for end in ends)
+    kind = INTEGER if is_whole else _DATE_END
+    fitted = [fit(context, moment_literal(context, end), kind) for end in ends]
+    if any(end.type == types.UNKNOWN for end in fitted):
+        return FAILED
+    first, last = map(context.operand, fitted)
+    alias = context.alias()
+    distance = f"{alias}.last::numeric - {alias}.first" if is_whole else f"{alias}.last - {alias}.first"
+    span = f"(CASE WHEN {distance} < {MAX_RANGE} THEN greatest({distance}, -1)::integer END)"
+    span = context.answer(span, types.INTEGER, f"A range has at most {MAX_RANGE:,} items.", "limit_exceeded").sql
+    bounds = f"(SELECT {first.sql} AS first, {last.sql} AS last OFFSET 0) {alias}"
+    query = f"SELECT {alias}.first + _i.step AS item FROM {bounds}, generate_series(0, {span}::integer) _i(step)"
+    return sql.list_from_query(query, first.type)
 
 
 def _item(context: Context, items: Term) -> tuple[str, Term]:
