@@ -86,15 +86,20 @@ def read_field(value: Value, name: str, scope: Scope) -> Compiled:
 
 
 def assignment(variable_sql: str, compiled: Compiled) -> str:
-    """A PL/pgSQL statement. It appends in place only when the statement holds no subquery."""
-    if compiled.term.appended:
-        items, item = compiled.term.appended
-        if items.sql == variable_sql and compiled.sql.startswith("array_append("):
-            return (
-                f"DECLARE _item {item.type.sql} := {item.sql}; "
-                f"BEGIN {variable_sql} := array_append({variable_sql}, _item); END;"
-            )
-    return f"{variable_sql} := {compiled.sql};"
+    """A PL/pgSQL statement. A list grows in place only by a bare `array_append` with no subquery beside it."""
+    return _assigned(variable_sql, compiled.term)
+
+
+def _assigned(variable: str, term: Term) -> str:
+    if term.sql == variable:
+        return "NULL;"
+    if term.branches and isinstance(term.type, types.ListType):
+        condition, a, b = term.branches
+        return f"IF {condition.sql} THEN {_assigned(variable, a)} ELSE {_assigned(variable, b)} END IF;"
+    if term.appended and term.appended[0].sql == variable:
+        item = term.appended[1]
+        return f"DECLARE _item {item.type.sql} := {item.sql}; BEGIN {variable} := array_append({variable}, _item); END;"
+    return f"{variable} := {term.sql};"
 
 
 def _compile(source: Source, scope: Scope, build: Callable[[Context, Node], Term]) -> Compiled:

@@ -36,6 +36,8 @@ class Term(Value):
     column: ColumnKey | None = None
     # For `append`: the list and the new item.
     appended: tuple[Value, Value] | None = None
+    # For `if`: the condition and its two values.
+    branches: tuple["Term", "Term", "Term"] | None = None
 
 
 FAILED = Term("NULL", UNKNOWN)

@@ -26,7 +26,8 @@ def test_a_link_that_may_fail_is_still_found_by_its_key(world):
 
 def test_an_append_is_a_bare_statement_even_when_its_item_needs_a_query(world):
     scope = world.scope(strict=True).bind("all", Value("v_all", types.ListType(types.TEXT)))
-    statement = assignment("v_all", compile_expression("append($all, first($lines).Product.SKU)", scope))
+    text = "if(count($lines) > 0 and true, append($all, first($lines).Product.SKU), $all)"
+    statement = assignment("v_all", compile_expression(text, scope))
     assert "v_all := array_append(v_all, _item);" in statement
     query(f"DO $$ DECLARE v_all text[]; BEGIN {statement} {statement} ASSERT v_all = ARRAY['A-1', 'A-1']; END $$")
 

@@ -18,7 +18,7 @@ from chatrooms.expressions.values import Term, Value
 def _if(context: Context, condition: Term, *branches: Term) -> Term:
     common, (a, b) = alike(context, branches)
     chosen = f"(CASE WHEN {condition.sql} THEN {a.sql} ELSE {b.sql} END)"
-    return Term(chosen, common, a.required and b.required, choices=a.choices + b.choices)
+    return Term(chosen, common, a.required and b.required, choices=a.choices + b.choices, branches=(condition, a, b))
 
 
 @function(
