@@ -45,6 +45,16 @@ def delete_tag(access: RoomAccess, tag_id: UUID) -> None:
         tag.delete()
 
 
+def tag_table(access: RoomAccess, table_id: str, name: str, *, tagged: bool) -> None:
+    """Puts a table in the tag of this name, or takes it out. A tag is made when needed, and goes when emptied."""
+    with schema_change(access) as change:
+        tag, _created = Tag.objects.get_or_create(chatroom_id=access.room_id, name=name)
+        others = _members(change.snapshot, _managed_tag(access, change.snapshot, tag.id)) - {table_id}
+        _set_tables(access, change, tag, others | {table_id} if tagged else others)
+        if not (tagged or others):
+            tag.delete()
+
+
 def _members(snapshot: Snapshot, tag: Tag) -> set[str]:
     tagged = snapshot.tags.get(str(tag.id), frozenset())
     return {table.id for table in snapshot.tables if table.id in tagged}

@@ -21,4 +21,5 @@ urlpatterns = [
     path(f"{ROOM}/attachments", attachments.UploadView.as_view()),
     path(f"{ROOM}/tags", tags.TagsView.as_view()),
     path(f"{ROOM}/tags/<uuid:tag_id>", tags.TagView.as_view()),
+    path("", include("chatrooms.tables.pages.urls")),
 ]

@@ -1,0 +1,1 @@
+"""The pages of tables: the grid, its dialogs, import and settings."""

@@ -1,0 +1,102 @@
+"""Records as rows of the grid. A page has thousands of cells, which a template would draw ten times slower."""
+
+import json
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from html import escape
+from typing import Any
+
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext as _
+
+from chatrooms.core.pages.kit.tags import icon
+from chatrooms.tables.pages.fields import Field, Sheet
+from chatrooms.tables.writes.pages.comparison import plain_text
+
+Record = Mapping[str, Any]
+
+LONGEST_CELL = 500
+"""Longer text is cut short in the grid, and edited with its record."""
+_COLOURS = 8
+
+
+def form_texts(field: Field, value: Any) -> list[str]:
+    """A value as its form control holds it."""
+    if value is None or value is False:
+        return []
+    if field.shows == "attachment":
+        return [file["id"] for file in value]
+    if field.shows == "datetime":
+        return [datetime.fromisoformat(value).replace(tzinfo=None).isoformat(timespec="seconds").removesuffix(":00")]
+    return [str(each) for each in value] if isinstance(value, list) else ["true" if value is True else str(value)]
+
+
+def shown_text(field: Field, record: Record) -> str:
+    value = record["values"].get(field.key)
+    if value is None:
+        return ""
+    if field.shows in ("link", "user"):
+        return record.get("labels", {}).get(field.key) or f"#{value}"
+    if field.shows == "datetime":
+        return form_texts(field, value)[0].replace("T", " ")
+    return plain_text(value)
+
+
+def rows_html(sheet: Sheet, records: Sequence[Record]) -> SafeString:
+    expand, words = icon("expand"), escape(_("Open record"))
+    ticks = {
+        True: f'<span class="tick on" role="img" aria-label="{escape(_("Yes"))}">{icon("check")}</span>',
+        False: f'<span class="tick" role="img" aria-label="{escape(_("No"))}"></span>',
+    }
+    rows = []
+    for record in records:
+        number = int(record["id"])
+        cells = "".join(_cell(sheet, field, record, ticks) for field in sheet.fields.values())
+        opener = f'<button tabindex="-1" data-open aria-label="{words} {number}"><span>{number}</span>{expand}</button>'
+        filler = '<td class="filler"></td>'
+        rows.append(f'<tr data-id="{number}"><th scope="row">{opener}</th>{cells}{filler}</tr>')
+    return mark_safe("".join(rows))
+
+
+def _cell(sheet: Sheet, field: Field, record: Record, ticks: Mapping[bool, str]) -> str:
+    value = record["values"].get(field.key)
+    if field.shows == "boolean":
+        return f'<td class="boolean"{_held(field, value)}>{ticks[bool(value)]}</td>'
+    if value is None:
+        return "<td></td>"
+    text = shown_text(field, record)
+    if field.shows == "text" and len(text) > LONGEST_CELL:
+        return f"<td data-long>{escape(text[:LONGEST_CELL])}…</td>"
+    return f'<td class="{field.shows}"{_held(field, value)}>{_content(sheet, field, record, text)}</td>'
+
+
+def _held(field: Field, value: Any) -> str:
+    """What the cell's editor starts from, where that is not simply its text."""
+    if not field.editable or field.shows in ("text", "integer", "decimal", "date", "attachment"):
+        return ""
+    return f' data-values="{escape(json.dumps(form_texts(field, value)))}"'
+
+
+def _content(sheet: Sheet, field: Field, record: Record, text: str) -> str:
+    value = record["values"][field.key]
+    match field.shows:
+        case "select" | "multi_select":
+            options = value if isinstance(value, list) else [value]
+            return " ".join(f'<span class="chip {colour_of(field, each)}">{escape(each)}</span>' for each in options)
+        case "link" | "user":
+            return f'<span class="chip {field.shows}">{escape(text[:LONGEST_CELL])}</span>'
+        case "attachment":
+            return " ".join(
+                f'<a class="chip file" tabindex="-1" href="{file_url(sheet, record, file)}">{escape(file["name"])}</a>'
+                for file in value
+            )
+    return escape(text[:LONGEST_CELL])
+
+
+def colour_of(field: Field, option: str) -> str:
+    options = field.column.options
+    return f"colour-{options.index(option) % _COLOURS}" if option in options else ""
+
+
+def file_url(sheet: Sheet, record: Record, file: Mapping[str, Any]) -> str:
+    return f"{sheet.url}/records/{record['id']}/files/{escape(file['id'])}"

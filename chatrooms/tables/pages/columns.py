@@ -1,0 +1,173 @@
+"""The dialog that adds or changes a column."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.pages.kit import FieldErrors, done, room_page
+from chatrooms.core.shapes import parse
+from chatrooms.expressions import field_text
+from chatrooms.tables import column_changes
+from chatrooms.tables.catalog import describe_column, value_type
+from chatrooms.tables.column_types import COLUMN_TYPES, BadValue, ValueRules
+from chatrooms.tables.column_types.scalars import MAX_SCALE
+from chatrooms.tables.pages.fields import TYPES, Field, Sheet, managed_tables
+from chatrooms.tables.pages.records import CHANGED
+from chatrooms.tables.shapes import ColumnOut, ColumnPatch, ColumnSpec
+
+
+@room_page("GET", "POST", writes_room=True)
+def new_column(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
+    sheet = Sheet.manage(access, table_id)
+    if request.method == "GET":
+        return _dialog(request, sheet, None)
+    column_changes.add_column(access, table_id, parse(ColumnSpec, _posted(sheet, request.POST)))
+    return done(event=CHANGED)
+
+
+@room_page("GET", "POST", writes_room=True)
+def edit_column(request: HttpRequest, access: RoomAccess, table_id: UUID, column_id: str) -> HttpResponse:
+    sheet = Sheet.manage(access, table_id)
+    field = sheet.field(column_id)
+    if request.method == "GET":
+        return _dialog(request, sheet, field)
+    current = describe_column(access, sheet.snapshot, field.column)
+    patch = _changes(current, _posted(sheet, request.POST), request.POST)
+    column_changes.update_column(access, table_id, field.id, parse(ColumnPatch, patch))
+    return done(event=CHANGED)
+
+
+@room_page("POST", writes_room=True)
+def move_column(request: HttpRequest, access: RoomAccess, table_id: UUID, column_id: str) -> HttpResponse:
+    column_changes.update_column(access, table_id, column_id, parse(ColumnPatch, {"position": request.POST.get("to")}))
+    return done(event=CHANGED)
+
+
+@room_page("POST", writes_room=True)
+def delete_column(request: HttpRequest, access: RoomAccess, table_id: UUID, column_id: str) -> HttpResponse:
+    column_changes.delete_column(access, table_id, column_id)
+    return done(event=CHANGED)
+
+
+@room_page()
+def key_choices(request: HttpRequest, access: RoomAccess) -> HttpResponse:
+    """The columns of a table that existing values could be matched with."""
+    columns = Sheet.manage(access, request.GET["table"]).table.stored_columns if request.GET.get("table") else ()
+    return render(request, "tables/key_choices.html", {"columns": columns})
+
+
+def formula_columns(sheet: Sheet) -> list[tuple[Field, str]]:
+    """Each column with the text that names it in a formula."""
+    return [(field, f"$row{field_text(field.key)}") for field in sheet.fields.values()]
+
+
+def _keys(type_name: str) -> frozenset[str]:
+    """The parts of the dialog that a type uses."""
+    if type_name in ("computed", "rollup"):
+        return frozenset({"publish", "expression" if type_name == "computed" else "rollup"})
+    keys = COLUMN_TYPES[type_name].keys
+    if type_name == "boolean":
+        return frozenset({"checked"})
+    return keys - {"default"} if type_name == "user" else keys
+
+
+def _dialog(request: HttpRequest, sheet: Sheet, field: Field | None) -> HttpResponse:
+    column = field and describe_column(sheet.access, sheet.snapshot, field.column)
+    context = {
+        "sheet": sheet,
+        "field": field,
+        "column": column,
+        "default": _default_text(field) if field else "",
+        "types": [(name, label, " ".join(_keys(name))) for name, (label, _icon) in TYPES.items()],
+        "tables": managed_tables(sheet.access),
+        "formula_columns": [each for each in formula_columns(sheet) if each[0] != field],
+        "rollups": _rollup_sources(sheet),
+        "rollup": f"{column.rollup.link} {column.rollup.column or ''}" if column and column.rollup else "",
+        "has_closed_tables": any(table.member_access == "none" for table in managed_tables(sheet.access)),
+    }
+    return render(request, "tables/column.html", context)
+
+
+def _default_text(field: Field) -> str:
+    kind, rules = field.column.kind, field.column.rules
+    return kind.to_text(kind.read(field.column.default, rules), rules)
+
+
+def _rollup_sources(sheet: Sheet) -> list[dict[str, Any]]:
+    """For each link to this table: its records, and their columns that can be summed up."""
+    summable = ("integer", "decimal", "date", "datetime")
+    return [
+        {
+            "label": f"{table.name} ({link.name})",
+            "records": f"{link.id} ",
+            "table": table.name,
+            "columns": [
+                (f"{link.id} {column.id}", column.name)
+                for column in table.columns
+                if value_type(sheet.snapshot, column) in summable
+            ],
+        }
+        for table in managed_tables(sheet.access)
+        for link in table.columns
+        if link.link_table_id == sheet.table.id
+    ]
+
+
+def _posted(sheet: Sheet, form: QueryDict) -> dict[str, Any]:
+    type_name = form.get("type", "")
+    if type_name not in TYPES:
+        raise FieldErrors({"type": _("Choose a type.")})
+    options = [option.strip() for option in form.getlist("option") if option.strip()]
+    given: dict[str, Any] = {
+        **{key: key in form for key in ("required", "unique", "publish")},
+        **{key: form[key] for key in ("scale", "table", "expression") if form.get(key)},
+        **({"options": options} if options else {}),
+        "prefix": form.get("prefix", ""),
+    }
+    keys = _keys(type_name)
+    spec = {key: value for key, value in given.items() if key in keys}
+    if "default" in keys:
+        spec["default"] = _default(sheet, type_name, form.get("default", ""), options)
+    if "checked" in keys:
+        spec["default"] = "checked" in form or None
+    if "rollup" in keys:
+        spec["rollup"] = _rollup(sheet, form)
+    return spec | {"name": form.get("name", ""), "type": "computed" if type_name == "rollup" else type_name}
+
+
+def _default(sheet: Sheet, type_name: str, text: str, options: list[str]) -> Any:
+    kind, rules = COLUMN_TYPES[type_name], ValueRules(MAX_SCALE, tuple(options), sheet.access.time_zone)
+    try:
+        return kind.to_json(kind.read_text(text, rules), rules)
+    except BadValue as error:
+        raise FieldErrors({"default": error.about(_("Its default"))}) from None
+
+
+def _rollup(sheet: Sheet, form: QueryDict) -> dict[str, Any]:
+    link_id, _space, column_id = form.get("source", "").partition(" ")
+    if link_id not in sheet.snapshot.columns_by_id:
+        raise FieldErrors({"source": _("Choose what to sum up.")})
+    return {
+        "table": sheet.snapshot.columns_by_id[link_id][0].id,
+        "link": link_id,
+        "function": form.get("function") if column_id else "count",
+        "column": column_id or None,
+    }
+
+
+def _changes(current: ColumnOut, posted: dict[str, Any], form: QueryDict) -> dict[str, Any]:
+    """Only what differs, so that a rename does not take the rights that a new formula would."""
+    before = current.model_dump()
+    patch = {key: value for key, value in posted.items() if value != before[key]}
+    if patch.keys() & {"expression", "rollup"}:
+        patch["publish"] = posted["publish"]
+    if "options" in patch and current.options:
+        rows = zip(form.getlist("option-was"), map(str.strip, form.getlist("option")), strict=False)
+        patch["rename_options"] = {old: new for old, new in rows if old and new and old != new}
+    if "table" in patch and form.get("key"):
+        patch["key"] = form["key"]
+    return patch

@@ -1,0 +1,124 @@
+"""A table's columns as the pages present them."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.utils.translation import gettext_lazy as _
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.tables import rights
+from chatrooms.tables.catalog import value_type
+from chatrooms.tables.labels import label_column
+from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.snapshot import room_snapshot
+
+# A rollup is a computed column, but people choose it as a type of its own.
+TYPES = {
+    "text": (_("Text"), "text"),
+    "integer": (_("Whole number"), "hash"),
+    "decimal": (_("Decimal number"), "hash"),
+    "boolean": (_("Checkbox"), "checkbox"),
+    "date": (_("Date"), "calendar"),
+    "datetime": (_("Date and time"), "clock"),
+    "select": (_("Single choice"), "select"),
+    "multi_select": (_("Multiple choice"), "list"),
+    "user": (_("Person"), "user"),
+    "link": (_("Link to a table"), "link"),
+    "attachment": (_("Files"), "paperclip"),
+    "autonumber": (_("Automatic number"), "hash"),
+    "computed": (_("Formula"), "formula"),
+    "rollup": (_("Summary of linked records"), "formula"),
+}
+
+
+@dataclass(frozen=True)
+class Field:
+    column: SnapshotColumn
+    key: str
+    """Its key in a record's `values`."""
+    shows: str
+    """The type of its values, which for a computed column is that of its result."""
+    target: SnapshotTable | None
+    """The table that it links to, if the caller may read it."""
+    editable: bool
+
+    @property
+    def id(self) -> str:
+        return self.column.id
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @property
+    def type(self) -> str:
+        return "rollup" if self.column.rollup else self.column.type
+
+    @property
+    def icon(self) -> str:
+        return TYPES[self.type][1]
+
+    @property
+    def sort_path(self) -> str:
+        """People sort links and users by the names that they see."""
+        if self.target and (label := label_column(self.target)):
+            return f"{self.id}.{label.id}"
+        return f"{self.id}.name" if self.shows == "user" else self.id
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table that the caller may read."""
+
+    access: RoomAccess
+    snapshot: Snapshot
+    table: SnapshotTable
+    fields: dict[str, Field]
+
+    @classmethod
+    def open(cls, access: RoomAccess, table_id: UUID | str) -> "Sheet":
+        snapshot = room_snapshot(access)
+        table = rights.readable_table(access, snapshot, table_id)
+        fields = {column.id: _field(access, snapshot, table, column) for column in table.columns}
+        return cls(access, snapshot, table, fields)
+
+    @classmethod
+    def manage(cls, access: RoomAccess, table_id: UUID | str) -> "Sheet":
+        sheet = cls.open(access, table_id)
+        rights.require_manage(access, sheet.table)
+        return sheet
+
+    @property
+    def can_write(self) -> bool:
+        return rights.can_write(self.access, self.table)
+
+    @property
+    def can_manage(self) -> bool:
+        return rights.can_manage(self.access, self.table)
+
+    @property
+    def url(self) -> str:
+        return table_url(self.access, self.table.id)
+
+    def field(self, column_id: str) -> Field:
+        return self.fields[self.table.get_column(column_id).id]
+
+
+def table_url(access: RoomAccess, table_id: UUID | str) -> str:
+    return f"/rooms/{access.room_id}/tables/{table_id}"
+
+
+def managed_tables(access: RoomAccess) -> list[SnapshotTable]:
+    return [table for table in room_snapshot(access).tables if rights.can_manage(access, table)]
+
+
+def _field(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, column: SnapshotColumn) -> Field:
+    target = snapshot.table(column.link_table_id) if column.link_table_id else None
+    can_choose = target is None or rights.can_read(access, target)
+    return Field(
+        column=column,
+        key=table.value_keys[column.id],
+        shows=value_type(snapshot, column),
+        target=target if can_choose else None,
+        editable=column.kind.writable and can_choose and rights.can_write(access, table),
+    )

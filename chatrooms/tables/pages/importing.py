@@ -1,0 +1,164 @@
+"""Importing a file. The browser keeps the file, and sends it with each preview."""
+
+from dataclasses import dataclass
+from typing import IO, Any, cast
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors import Refusal
+from chatrooms.core.pages.kit import FieldErrors, go_to, room_page
+from chatrooms.core.shapes import parse
+from chatrooms.tables import rights
+from chatrooms.tables.pages.fields import TYPES, Sheet, managed_tables, table_url
+from chatrooms.tables.transfer.columns import is_importable
+from chatrooms.tables.transfer.importing import import_into_table, import_new_table
+from chatrooms.tables.transfer.shapes import ImportedTable, ImportOptions, ImportReport
+
+SKIP = "skip"
+_TYPES = ("text", "integer", "decimal", "boolean", "date", "datetime", "select", "multi_select", "user")
+_RARE_OPTIONS = ("separator", "header_row", "last_row", "date_order", "decimal_mark")
+_OPTIONS = ("name", "key", "sheet", "encoding", *_RARE_OPTIONS)
+_CHOICES = {
+    "encoding": [
+        ("", "Unicode (UTF-8)"),
+        ("big5", gettext_lazy("Traditional Chinese (Big5)")),
+        ("gb18030", gettext_lazy("Simplified Chinese (GBK)")),
+        ("cp1252", gettext_lazy("Western European (Windows)")),
+        ("cp932", gettext_lazy("Japanese (Shift JIS)")),
+        ("cp949", gettext_lazy("Korean (EUC-KR)")),
+        ("utf-16", "Unicode (UTF-16)"),
+    ],
+    "separator": [(",", "a,b"), (";", "a;b"), ("|", "a|b"), ("tab", "Tab")],
+    "date_order": [
+        ("dmy", gettext_lazy("Day, month, year")),
+        ("mdy", gettext_lazy("Month, day, year")),
+        ("ymd", gettext_lazy("Year, month, day")),
+    ],
+    "decimal_mark": [(".", "1,234.56"), (",", "1.234,56")],
+}
+_QUESTIONS = {
+    "encoding": gettext_lazy("The text cannot be read. Choose the encoding that the file was saved in."),
+    "date_order": gettext_lazy("Some dates can be read in more than one way. Choose their order."),
+    "decimal_mark": gettext_lazy("Some numbers can be read in more than one way. Choose the decimal mark."),
+    "header_row": gettext_lazy("Say which row has the column names."),
+    "last_row": gettext_lazy("Say which row is the last with data."),
+    "sheet": gettext_lazy("Choose the sheet to import."),
+    "columns": gettext_lazy("Say where each column of the file should go."),
+}
+
+
+@dataclass(frozen=True)
+class FileColumn:
+    reference: str
+    """Its header, or its position as `#3`."""
+    header: str
+    choice: str = ""
+    """A type, `link <table id>`, a column id or `skip`; empty leaves it to the importer."""
+    found: str = ""
+    """What the importer made of it, in words."""
+
+
+@room_page("GET", "POST", writes_room=True)
+def import_page(request: HttpRequest, access: RoomAccess, table_id: UUID | None = None) -> HttpResponse:
+    sheet = _destination(access, table_id)
+    if request.method == "GET":
+        return render(request, "tables/import.html", {"sheet": sheet})
+    result = _run(request, access, sheet, preview=False)
+    report = result.imported if isinstance(result, ImportedTable) else result
+    url = table_url(access, result.id if isinstance(result, ImportedTable) else table_id or "")
+    if report.status == "pending_approval":
+        return go_to(request, url, _("Sent for approval. The table changes once it is approved."))
+    counts = {"added": f"{report.inserted:,}", "updated": f"{report.updated:,}"}
+    return go_to(request, url, _("Imported: {added} added, {updated} updated").format(**counts))
+
+
+@room_page("POST")
+def preview(request: HttpRequest, access: RoomAccess, table_id: UUID | None = None) -> HttpResponse:
+    sheet, columns = _destination(access, table_id), _posted_columns(request.POST)
+    context: dict[str, Any] = {
+        "sheet": sheet,
+        "given": request.POST,
+        "choices": _CHOICES,
+        "destinations": _destinations(access, sheet),
+        "is_workbook": str(request.FILES.get("file")).lower().endswith(".xlsx"),
+        "sheets": request.POST.getlist("sheets"),
+    }
+    try:
+        report = cast(ImportReport, _run(request, access, sheet, preview=True))
+    except Refusal as refusal:
+        context |= _question(refusal, columns)
+    else:
+        context |= {"report": report, "columns": _reported_columns(report, columns, sheet), "sheets": report.sheets}
+    context["shows_more"] = context.get("asked") in _RARE_OPTIONS or any(map(request.POST.get, _RARE_OPTIONS))
+    return render(request, "tables/import_preview.html", context)
+
+
+def _destination(access: RoomAccess, table_id: UUID | None) -> Sheet | None:
+    if table_id is None:
+        return None
+    sheet = Sheet.open(access, table_id)
+    rights.require_write(access, sheet.table)
+    return sheet
+
+
+def _destinations(access: RoomAccess, sheet: Sheet | None) -> list[tuple[str, list[tuple[str, Any]]]]:
+    """What a column of the file can become, in groups."""
+    if sheet:
+        return [(_("Columns"), [(column.id, column.name) for column in sheet.table.columns if is_importable(column)])]
+    return [
+        (_("Type"), [(name, TYPES[name][0]) for name in _TYPES]),
+        (_("Links to"), [(f"link {table.id}", f"→ {table.name}") for table in managed_tables(access)]),
+    ]
+
+
+def _run(request: HttpRequest, access: RoomAccess, sheet: Sheet | None, preview: bool) -> ImportedTable | ImportReport:
+    if "file" not in request.FILES:
+        raise FieldErrors({"file": _("Choose a file.")})
+    file = cast(IO[bytes], request.FILES["file"])
+    choices = {each.reference: _choice(each.choice, sheet) for each in _posted_columns(request.POST) if each.choice}
+    given = {name: request.POST.get(name, "") for name in _OPTIONS}
+    options = parse(ImportOptions, {**given, "columns": choices, "preview": preview})
+    if sheet:
+        return import_into_table(access, sheet.table.id, file, options)
+    return import_new_table(access, file, options)
+
+
+def _posted_columns(form: QueryDict) -> list[FileColumn]:
+    rows = zip(form.getlist("reference"), form.getlist("header"), form.getlist("choice"), strict=False)
+    return [FileColumn(*row) for row in rows]
+
+
+def _choice(choice: str, sheet: Sheet | None) -> dict[str, Any]:
+    if choice == SKIP:
+        return {"skip": True}
+    type_name, _space, table_id = choice.partition(" ")
+    return {"column": choice} if sheet else {"type": type_name, "table": table_id or None}
+
+
+def _reported_columns(report: ImportReport, posted: list[FileColumn], sheet: Sheet | None) -> list[FileColumn]:
+    chosen = {column.reference: column.choice for column in posted}
+    return [
+        FileColumn(
+            f"#{column.position}",
+            column.header or column.name or "",
+            chosen.get(f"#{column.position}") or chosen.get(column.header, ""),
+            _("Not imported") if column.skipped else str(column.name if sheet else TYPES[column.type or "text"][0]),
+        )
+        for column in report.columns
+    ]
+
+
+def _question(refusal: Refusal, columns: list[FileColumn]) -> dict[str, Any]:
+    """A refusal, with the control that can answer it."""
+    parameter, stray = refusal.extra.get("parameter", ""), refusal.extra.get("column")
+    context = {"refusal": refusal.message, "asked": parameter, "question": _QUESTIONS.get(parameter), "columns": columns}
+    if parameter == "columns" and stray and all(column.header != stray for column in columns):
+        context["columns"] = [*columns, FileColumn(stray, stray)]
+    if parameter == "sheet":
+        context["sheets"] = refusal.extra.get("choices", [])
+    return context

@@ -1,0 +1,68 @@
+"""A room's tables: the list, a new one, and those that were deleted."""
+
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.pages.kit import go_to, room_page
+from chatrooms.core.pages.kit.sidebar import Item
+from chatrooms.core.shapes import parse
+from chatrooms.tables import catalog, restoring, rights, tags
+from chatrooms.tables.pages.fields import TYPES, table_url
+from chatrooms.tables.schema import SnapshotTable
+from chatrooms.tables.shapes import TableSpec
+from chatrooms.tables.snapshot import room_snapshot
+from chatrooms.tables.table_changes import create_table
+
+# The other types need settings, which the column dialog asks for.
+_STARTER_TYPES = ("text", "integer", "decimal", "boolean", "date", "datetime", "user", "attachment", "autonumber")
+
+
+def sidebar_items(access: RoomAccess, search: str, limit: int) -> list[Item]:
+    return [Item(table.name, table_url(access, table.id)) for table in _readable(access, search)[:limit]]
+
+
+@room_page()
+def index(request: HttpRequest, access: RoomAccess) -> HttpResponse:
+    room_tags = tags.list_tags(access)
+    tables = [
+        (table, table_url(access, table.id), [tag.name for tag in room_tags if table.id in tag.table_ids])
+        for table in _readable(access, request.GET.get("q", ""))
+    ]
+    return render(request, "tables/index.html", {"tables": tables})
+
+
+@room_page("GET", "POST", writes_room=True)
+def new_table(request: HttpRequest, access: RoomAccess) -> HttpResponse:
+    if request.method == "GET":
+        return render(request, "tables/new.html", {"types": [(name, TYPES[name][0]) for name in _STARTER_TYPES]})
+    rows = zip(request.POST.getlist("column"), request.POST.getlist("type"), strict=False)
+    spec = {
+        "name": request.POST.get("name", ""),
+        "member_access": request.POST.get("member_access", "read"),
+        "columns": [{"name": name, "type": type_name} for name, type_name in rows if name.strip()],
+    }
+    return go_to(request, table_url(access, create_table(access, parse(TableSpec, spec)).id))
+
+
+@room_page()
+def deleted(request: HttpRequest, access: RoomAccess) -> HttpResponse:
+    return render(request, "tables/deleted.html", {"deleted": catalog.list_deleted(access)})
+
+
+@room_page("POST", writes_room=True)
+def restore(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
+    if column_id := request.POST.get("column"):
+        restoring.restore_column(access, table_id, column_id)
+    else:
+        restoring.restore_table(access, table_id)
+    return go_to(request, table_url(access, table_id), _("Restored"))
+
+
+def _readable(access: RoomAccess, search: str) -> list[SnapshotTable]:
+    wanted = search.strip().casefold()
+    tables = room_snapshot(access).tables
+    return [table for table in tables if wanted in table.name.casefold() and rights.can_read(access, table)]

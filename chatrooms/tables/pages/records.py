@@ -1,0 +1,122 @@
+"""One record: its form, its history, its files, and the edits made in the grid."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from chatrooms.core import json
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.models import User
+from chatrooms.core.pages.kit import done, room_page, toast, user_of
+from chatrooms.core.pages.people import people_choices
+from chatrooms.core.people import colleagues
+from chatrooms.tables import rights
+from chatrooms.tables.attachments import download_file
+from chatrooms.tables.labels import label_column
+from chatrooms.tables.pages.cells import shown_text
+from chatrooms.tables.pages.controls import controls_for, posted_values
+from chatrooms.tables.pages.fields import Sheet
+from chatrooms.tables.records import get_record, link_choices
+from chatrooms.tables.writes import records
+from chatrooms.tables.writes.history import record_history
+from chatrooms.tables.writes.pages.comparison import compare
+from chatrooms.tables.writes.shapes import Effect
+from chatrooms.tables.writes.undo import undo_run
+
+CHANGED = "records-changed"
+_CHOICES = 50
+
+
+@room_page("GET", "POST", writes_room=True)
+def new_record(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
+    sheet = Sheet.open(access, table_id)
+    rights.require_write(access, sheet.table)
+    if request.method == "POST":
+        values = posted_values(request, sheet, changed_only=False)
+        return _answer(records.create_record(access, table_id, values, source="page"), _("Record added"))
+    controls = [control for control in controls_for(sheet, _defaults(sheet)) if control.field.editable]
+    return render(request, "tables/new_record.html", {"sheet": sheet, "controls": controls})
+
+
+@room_page("GET", "POST", writes_room=True)
+def record(request: HttpRequest, access: RoomAccess, table_id: UUID, record_id: int) -> HttpResponse:
+    sheet = Sheet.open(access, table_id)
+    if request.method == "POST":
+        rights.require_write(access, sheet.table)
+        if not (values := posted_values(request, sheet, changed_only=True)):
+            return done()
+        written = records.update_record(access, table_id, record_id, values, source="page")
+        return _answer(written, _("Saved") if "compare" in request.POST else "")
+    found = json.loads(get_record(access, table_id, record_id, labels=True))
+    label = label_column(sheet.table)
+    title = shown_text(sheet.fields[label.id], found) if label else ""
+    context = {"sheet": sheet, "record": found, "title": title, "controls": controls_for(sheet, found)}
+    return render(request, "tables/record.html", context)
+
+
+@room_page("POST", writes_room=True)
+def delete_record(request: HttpRequest, access: RoomAccess, table_id: UUID, record_id: int) -> HttpResponse:
+    return _answer(records.delete_record(access, table_id, record_id, source="page"), _("Record deleted"))
+
+
+@room_page("POST", writes_room=True)
+def undo(request: HttpRequest, access: RoomAccess, table_id: UUID, run_id: UUID) -> HttpResponse:
+    result = undo_run(access, run_id, source="page")
+    return done(_("Undone") if result.status == "succeeded" else _("Sent for approval"), event=CHANGED)
+
+
+@room_page()
+def history(request: HttpRequest, access: RoomAccess, table_id: UUID, record_id: int) -> HttpResponse:
+    page = record_history(access, table_id, record_id, limit=20, cursor=request.GET.get("cursor"))
+    effects = [
+        Effect(table_id=str(table_id), table="", record_id=record_id, op=each.op, before=each.before, after=each.after)
+        for each in page.items
+    ]
+    entries = [
+        (entry, [(name, cell) for (name, _numeric), cell in zip(table.columns, row.cells, strict=True)])
+        for table in compare(access, effects)
+        for entry, row in zip(page.items, table.rows, strict=True)
+    ]
+    return render(request, "tables/history.html", {"entries": entries, "cursor": page.next_cursor})
+
+
+@room_page()
+def download(
+    request: HttpRequest, access: RoomAccess, table_id: UUID, record_id: int, file_id: UUID
+) -> HttpResponseBase:
+    return download_file(access, table_id, record_id, file_id)
+
+
+@room_page()
+def choices(request: HttpRequest, access: RoomAccess, table_id: UUID, column_id: str) -> HttpResponse:
+    """What a picker offers for a link, a person or a choice."""
+    field, search = Sheet.open(access, table_id).field(column_id), request.GET.get("q", "")[:200]
+    if field.shows == "user":
+        return people_choices(request, colleagues(user_of(request)))
+    if field.column.link_table_id:
+        found = [(each["id"], each["label"]) for each in link_choices(access, field.column.link_table_id, search)]
+    else:
+        found = [(option, option) for option in field.column.options if search.lower() in option.lower()]
+    return JsonResponse({"items": [{"value": str(value), "label": label} for value, label in found[:_CHOICES]]})
+
+
+def _defaults(sheet: Sheet) -> dict[str, Any]:
+    fields = sheet.fields.values()
+    people = {field.key: field.column.default for field in fields if field.shows == "user" and field.column.default}
+    names = {str(user.id): user.name for user in User.objects.filter(id__in=people.values())}
+    return {
+        "values": {field.key: field.column.default for field in fields},
+        "labels": {key: names.get(user_id) for key, user_id in people.items()},
+    }
+
+
+def _answer(written: records.Written, message: str) -> HttpResponse:
+    """`X-Run-Id` lets the grid offer to undo it."""
+    if written.status != "succeeded":
+        return toast(done(event=CHANGED), _("Sent for approval. The table changes once it is approved."))
+    response = done(message, event=CHANGED)
+    response["X-Run-Id"] = str(written.run_id)
+    return response

@@ -1,0 +1,61 @@
+from django.urls import path
+from django.utils.translation import gettext_lazy as _
+
+from chatrooms.core.pages.kit.sidebar import Section, add_section
+from chatrooms.tables.pages import columns, grid, importing, listing, records, settings
+
+TABLES = "rooms/<uuid:chatroom_id>/tables"
+TABLE = f"{TABLES}/<uuid:table_id>"
+COLUMN = f"{TABLE}/columns/<slug:column_id>"
+RECORD = f"{TABLE}/records/<int:record_id>"
+
+add_section(
+    Section(
+        title=_("Tables"),
+        icon="table",
+        order=10,
+        items=listing.sidebar_items,
+        index="tables:index",
+        empty=_("No tables yet"),
+        add="tables:new",
+        add_label=_("New table"),
+    )
+)
+
+# What is under a table is addressed from `Sheet.url`.
+app_name = "tables"
+urlpatterns = [
+    path(TABLES, listing.index, name="index"),
+    path(f"{TABLES}/new", listing.new_table, name="new"),
+    path(f"{TABLES}/deleted", listing.deleted, name="deleted"),
+    path(f"{TABLES}/import", importing.import_page, name="import"),
+    path(f"{TABLES}/import/preview", importing.preview),
+    path(f"{TABLES}/keys", columns.key_choices, name="keys"),
+    path(f"{TABLES}/people", settings.person_choices, name="people"),
+    path(TABLE, grid.table_page, name="table"),
+    path(f"{TABLE}/rows", grid.rows),
+    path(f"{TABLE}/count", grid.count),
+    path(f"{TABLE}/filter", grid.filter_dialog),
+    path(f"{TABLE}/sort", grid.sort_dialog),
+    path(f"{TABLE}/export", grid.export),
+    path(f"{TABLE}/import", importing.import_page),
+    path(f"{TABLE}/import/preview", importing.preview),
+    path(f"{TABLE}/restore", listing.restore, name="restore"),
+    path(f"{TABLE}/undo/<uuid:run_id>", records.undo),
+    path(f"{TABLE}/records/new", records.new_record),
+    path(RECORD, records.record),
+    path(f"{RECORD}/delete", records.delete_record),
+    path(f"{RECORD}/history", records.history),
+    path(f"{RECORD}/files/<uuid:file_id>", records.download),
+    path(f"{TABLE}/columns/new", columns.new_column),
+    path(COLUMN, columns.edit_column),
+    path(f"{COLUMN}/choices", records.choices),
+    path(f"{COLUMN}/move", columns.move_column),
+    path(f"{COLUMN}/delete", columns.delete_column),
+    path(f"{TABLE}/settings", settings.general),
+    path(f"{TABLE}/settings/moderators", settings.moderators),
+    path(f"{TABLE}/settings/tags", settings.tagging),
+    path(f"{TABLE}/settings/unique", settings.unique_groups),
+    path(f"{TABLE}/settings/delete", settings.delete_table),
+    path(f"{TABLE}/settings/approval", settings.approval),
+]

@@ -1,0 +1,35 @@
+// Previews the file whenever it, or a choice about it, changes; and shows how far the request has come.
+const form = document.getElementById("import");
+const file = document.getElementById("file");
+const preview = document.getElementById("preview");
+const progress = document.getElementById("progress");
+const [words, bar] = progress.children;
+
+form.addEventListener("change", ({ target }) => {
+  if (target.name === "name") return;
+  if (target === file) preview.replaceChildren();
+  if (target.hasAttribute("data-changes-columns")) document.getElementById("file-columns")?.remove();
+  for (const error of form.querySelectorAll(".form-error")) error.remove();
+  if (file.files.length) preview.dispatchEvent(new Event("preview"));
+});
+
+// A file that misses the zone would replace this page.
+document.addEventListener("dragover", (event) => event.preventDefault());
+document.addEventListener("drop", (event) => {
+  if (event.target === file || !event.dataTransfer.files.length) return;
+  event.preventDefault();
+  file.files = event.dataTransfer.files;
+  file.dispatchEvent(new Event("change", { bubbles: true }));
+});
+
+form.addEventListener("htmx:beforeSend", ({ target, detail: { xhr } }) => {
+  progress.hidden = false;
+  words.textContent = progress.dataset.sending;
+  bar.value = 0;
+  xhr.upload.addEventListener("progress", ({ loaded, total }) => (bar.value = total ? loaded / total : 0));
+  xhr.upload.addEventListener("load", () => {
+    words.textContent = target === form ? progress.dataset.saving : progress.dataset.checking;
+    bar.removeAttribute("value");
+  });
+  xhr.addEventListener("loadend", () => (progress.hidden = true));
+});
