@@ -156,7 +156,12 @@ def _reported_columns(report: ImportReport, posted: list[FileColumn], sheet: She
 def _question(refusal: Refusal, columns: list[FileColumn]) -> dict[str, Any]:
     """A refusal, with the control that can answer it."""
     parameter, stray = refusal.extra.get("parameter", ""), refusal.extra.get("column")
-    context = {"refusal": refusal.message, "asked": parameter, "question": _QUESTIONS.get(parameter), "columns": columns}
+    context = {
+        "refusal": refusal.message,
+        "asked": parameter,
+        "question": _QUESTIONS.get(parameter),
+        "columns": columns,
+    }
     if parameter == "columns" and stray and all(column.header != stray for column in columns):
         context["columns"] = [*columns, FileColumn(stray, stray)]
     if parameter == "sheet":

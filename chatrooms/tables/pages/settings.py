@@ -64,7 +64,9 @@ def tagging(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpRes
 @room_page("POST", writes_room=True)
 def unique_groups(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
     sheet = Sheet.manage(access, table_id)
-    groups = [[*ids] for place, ids in enumerate(sheet.table.unique_together) if str(place) != request.POST.get("remove")]
+    groups = [
+        [*ids] for place, ids in enumerate(sheet.table.unique_together) if str(place) != request.POST.get("remove")
+    ]
     if "remove" not in request.POST:
         if len(chosen := request.POST.getlist("columns")) < 2:
             raise FieldErrors({"columns": _("Choose at least two columns.")})
