@@ -10,6 +10,7 @@ const undoButton = document.getElementById("undo");
 const TYPED = ["text", "integer", "decimal"];
 const runs = [];
 let editing = null;
+let unsaved = 0;
 let saving = Promise.resolve();
 
 export function openRecord(record) {
@@ -44,10 +45,14 @@ function save({ record, column }, values) {
   const id = grid.rows[0].cells[column].dataset.column;
   const body = new URLSearchParams([["field", id], ...values.map((value) => [id, value])]);
   cellAt({ record, column })?.classList.add("saving");
+  unsaved += 1;
+  grid.toggleAttribute("data-saving", true);
   saving = saving.then(async () => {
     const response = await request(`${grid.dataset.url}/records/${record}`, { method: "POST", body });
     announce(response);
     remember(response?.headers.get("X-Run-Id"));
+    unsaved -= 1;
+    grid.toggleAttribute("data-saving", unsaved > 0);
     refresh();
     return Boolean(response);
   });
@@ -103,7 +108,8 @@ function close(down = 0, right = 0) {
   editor.replaceChildren();
   if (cell) select(cell);
   if (cell && (down || right)) move(cell, down, right);
-  reloadIfIdle();
+  // Later, so that a save which follows can hold it back.
+  setTimeout(reloadIfIdle);
 }
 
 /** The editor closes at once, so that typing can go on. A refused value comes back, with its reason. */

@@ -9,6 +9,7 @@ const LOOK_AHEAD_PX = 800;
 let queue = Promise.resolve();
 let refreshWaits = false;
 let layoutChanged = false;
+let isReloading = false;
 
 /** Requests that change the rows go one after another, so that a slow answer cannot undo a later one. */
 function inTurn(work) {
@@ -38,7 +39,9 @@ async function fetchPage(cursor) {
 
 /** The columns changed. Reloading waits until nothing that someone typed would be lost. */
 export function reloadIfIdle() {
-  if (layoutChanged && !document.querySelector("dialog[open], #editor:popover-open")) location.reload();
+  if (!layoutChanged || isReloading || document.querySelector("dialog[open], #editor:popover-open, #grid[data-saving]")) return;
+  isReloading = true;
+  location.reload();
 }
 
 function show(bodies, replaced) {

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.db.models import Count, Q, QuerySet, Value
 from django.db.models.functions import Coalesce, Lower, NullIf
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -20,10 +20,18 @@ from chatrooms.core.pages.forms import NameForm, NewPersonForm, PersonForm
 from chatrooms.core.pages.kit import FieldErrors, cleaned, go_to, page, user_of
 from chatrooms.core.pages.kit.paging import numbered_page
 
+SUGGESTIONS = 20
+
 
 def by_name(users: QuerySet[User], search: str = "") -> QuerySet[User]:
     matching = users.filter(Q(display_name__icontains=search) | Q(username__icontains=search))
     return matching.order_by(Lower(Coalesce(NullIf("display_name", Value("")), "username")), "id")
+
+
+def people_choices(request: HttpRequest, users: QuerySet[User]) -> HttpResponse:
+    """A picker's answer."""
+    found = by_name(users.filter(is_active=True), request.GET.get("q", ""))[:SUGGESTIONS]
+    return JsonResponse({"items": [{"value": user.id, "label": user.name} for user in found]})
 
 
 @contextmanager
