@@ -3,6 +3,7 @@ from django.core.management import call_command
 from django.db import connection
 from hypothesis import HealthCheck, settings
 
+from chatrooms.tables.writes.live import send_gathered
 from tests.support.cast import Cast
 from tests.support.environment import DIRECTORY, POSTGRES, VALKEY
 from tests.support.services import PROJECT, Server, Worker
@@ -34,6 +35,7 @@ def services(django_db_blocker):
         with django_db_blocker.unblock():
             call_command("migrate", verbosity=0)
             yield
+            send_gathered()
             connection.close()
             connection.close_pool()
     finally:

@@ -31,14 +31,14 @@ def announce(table_ids: Collection[str], run_id: UUID) -> None:
 def _gather(table_ids: Collection[str], run_id: UUID) -> None:
     with _lock:
         if not _gathered:
-            timer = Timer(_GATHER_SECONDS, _send)
+            timer = Timer(_GATHER_SECONDS, send_gathered)
             timer.daemon = True
             timer.start()
         for table_id in table_ids:
             _gathered[table_id] = None if table_id in _gathered else run_id
 
 
-def _send() -> None:
+def send_gathered() -> None:
     with _lock:
         changes = _gathered.copy()
         _gathered.clear()
