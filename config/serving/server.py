@@ -120,8 +120,11 @@ class WebServer(Server):
             return
         await super().handle_reply(protocol, message)
         # daphne would buffer whatever a slow client has not yet read.
+        # A quick client has caught up within a few turns of the loop, and must not be made to sleep.
+        turns = 0
         while message.get("more_body") and protocol.channel and protocol.channel._waitingForTransport:
-            await asyncio.sleep(0.005)
+            await asyncio.sleep(0 if turns < 5 else 0.005)
+            turns += 1
 
     def kill_all_applications(self) -> Any:
         # daphne expects each connection to have an application, but one that has finished has none.
