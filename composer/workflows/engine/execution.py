@@ -26,6 +26,7 @@ class Execution:
         self.root = self.journal.memory.root
         self.secrets = self.root.child("secrets")
         self.model_calls = asyncio.Semaphore(limits.CONCURRENT_MODEL_CALLS)
+        self.branches = 0
         self.loaded: dict[str, Workflow] = {}
 
     def access(self) -> RoomAccess:

@@ -152,10 +152,8 @@ def announce(step: StepRun) -> None:
     if step.nesting > limits.STEP_NESTING:
         raise LimitExceeded(f"Nesting limit exceeded: steps may run {limits.STEP_NESTING} deep inside one another")
     # An answer is addressed by step id, so no two steps under way may share one.
-    step.name, copy = definition.id, 1
-    while step.name in journal.open_steps:
-        copy += 1
-        step.name = f"{definition.id}#{copy}"
+    taken = definition.id in journal.open_steps
+    step.name = f"{definition.id}#{journal.counts['taken']}" if taken else definition.id
     counted = int(step.scope.depth == 0)
     journal.open_steps.add(step.name)
     journal.counts["taken"] += 1

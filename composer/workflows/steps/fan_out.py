@@ -44,7 +44,11 @@ class FanOut:
         step.fans_out = True
 
     async def run(self) -> list[str]:
+        execution = self.step.execution
+        execution.branches += self.width
         try:
+            if execution.branches > limits.BRANCHES_AT_ONCE:
+                raise LimitExceeded(f"Concurrency limit exceeded: a run may have {limits.BRANCHES_AT_ONCE:,} branches")
             async with asyncio.TaskGroup() as group:
                 self.lanes = [group.create_task(self.lane()) for _ in range(self.width)]
         except BaseException as interruption:
@@ -52,6 +56,8 @@ class FanOut:
             if isinstance(interruption, ExceptionGroup):
                 raise interruption.exceptions[0] from None
             raise
+        finally:
+            execution.branches -= self.width
         return self.result()
 
     async def lane(self) -> None:
