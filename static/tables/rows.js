@@ -41,6 +41,7 @@ async function fetchPage(cursor) {
 export function reloadIfIdle() {
   if (!layoutChanged || isReloading || document.querySelector("dialog[open], #editor:popover-open, #grid[data-saving]")) return;
   isReloading = true;
+  sessionStorage.setItem(grid.dataset.url, scroller.scrollLeft);
   location.reload();
 }
 
@@ -127,4 +128,6 @@ new IntersectionObserver(() => inTurn(loadMore), { root: scroller, rootMargin: `
 scroller.addEventListener("scrollend", () => {
   if ([...grid.querySelectorAll("[data-stale]")].some(inSight)) refresh();
 });
+scroller.scrollLeft = Number(sessionStorage.getItem(grid.dataset.url));
+sessionStorage.removeItem(grid.dataset.url);
 count();

@@ -33,7 +33,9 @@ async function open(element, text) {
   list.showPopover();
   box.setAttribute("aria-expanded", "true");
   placeNear(list, box);
-  highlight(box, list, list.querySelector("[role=option]"));
+  // Enter must not swap a value that is already chosen for whichever happens to be first.
+  const chosen = parts(element).value.value;
+  highlight(box, list, list.querySelector(chosen ? `[data-value="${CSS.escape(chosen)}"]` : "[role=option]"));
 }
 
 function close({ box, list }) {

@@ -20,6 +20,7 @@ from chatrooms.tables.transfer.importing import import_into_table, import_new_ta
 from chatrooms.tables.transfer.shapes import ImportedTable, ImportOptions, ImportReport
 
 SKIP = "skip"
+_ROWS_SHOWN = 10
 _TYPES = ("text", "integer", "decimal", "boolean", "date", "datetime", "select", "multi_select", "user")
 _RARE_OPTIONS = ("separator", "header_row", "last_row", "date_order", "decimal_mark")
 _OPTIONS = ("name", "key", "sheet", "encoding", *_RARE_OPTIONS)
@@ -94,6 +95,8 @@ def preview(request: HttpRequest, access: RoomAccess, table_id: UUID | None = No
         context |= _question(refusal, columns)
     else:
         context |= {"report": report, "columns": _reported_columns(report, columns, sheet), "sheets": report.sheets}
+        skipped = [column.skipped for column in report.columns]
+        context["rows"] = [zip(row, skipped, strict=True) for row in report.rows[:_ROWS_SHOWN]]
     context["shows_more"] = context.get("asked") in _RARE_OPTIONS or any(map(request.POST.get, _RARE_OPTIONS))
     return render(request, "tables/import_preview.html", context)
 
@@ -157,7 +160,7 @@ def _question(refusal: Refusal, columns: list[FileColumn]) -> dict[str, Any]:
     """A refusal, with the control that can answer it."""
     parameter, stray = refusal.extra.get("parameter", ""), refusal.extra.get("column")
     context = {
-        "refusal": refusal.message,
+        "refusal": refusal,
         "asked": parameter,
         "question": _QUESTIONS.get(parameter),
         "columns": columns,

@@ -38,6 +38,9 @@ def test_values_are_typed_in_place_and_undone(shop, open_table):
 
 def test_choices_links_ticks_and_dates_are_edited_in_place(cast, shop, open_table):
     page = open_table(shop)
+    cell(page, 3, "Status").dblclick()
+    expect(page.get_by_role("option", selected=True)).to_have_text("Paused")
+    page.keyboard.press("Escape")
     cell(page, 1, "Status").dblclick()
     expect(page.get_by_role("option", name="Paused")).to_be_visible()
     screenshot(page, "grid-choice")
