@@ -34,12 +34,12 @@ class SchemaChange:
     table_ids: set[str] = field(default_factory=set)
     """The tables whose dependents are recompiled at the end."""
 
-    def lock(self, table_ids: Iterable[str]) -> None:
+    def lock(self, table_ids: Iterable[str], also: Iterable[str] = ()) -> None:
         """Waits out the writers of these tables, and of those that they link to."""
         ids = set(table_ids)
         linked = [table.linked_table_ids for table in self.snapshot.tables if table.id in ids]
         if ids:
-            lock_tables(ids.union(*linked))
+            lock_tables(ids.union(also, *linked))
 
     def reload(self) -> Snapshot:
         """Takes in what the change has saved so far."""
@@ -74,9 +74,14 @@ def schema_change(access: RoomAccess, table_ids: Iterable[UUID | str] = ()) -> I
 
 
 @contextmanager
-def table_change(access: RoomAccess, table_id: UUID | str) -> Iterator[tuple[SchemaChange, SnapshotTable]]:
-    """A schema change by a manager of this table."""
+def table_change(
+    access: RoomAccess, table_id: UUID | str, links_to: str | None = None
+) -> Iterator[tuple[SchemaChange, SnapshotTable]]:
+    """A schema change by a manager of this table. `links_to` is the name or id of a table that it will link to."""
     # Checked before locking too, so that others cannot hold up the table's writers.
     table = rights.managed_table(access, room_snapshot(access), table_id)
-    with schema_change(access, [table.id]) as change:
+    with schema_change(access) as change:
+        # All in one go, in the writers' order, so that no writer can be caught in a deadlock.
+        change.lock([table.id], also=[each.id for each in change.snapshot.tables if links_to in (each.id, each.name)])
+        change.table_ids.add(table.id)
         yield change, rights.managed_table(access, change.snapshot, table.id)

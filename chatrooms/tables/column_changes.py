@@ -31,14 +31,13 @@ MAX_COLUMNS_EVER = 1500
 
 @retries_deadlocks
 def add_column(access: RoomAccess, table_id: UUID | str, spec: ColumnSpec) -> ColumnOut:
-    with table_change(access, table_id) as (change, table):
+    with table_change(access, table_id, spec.table) as (change, table):
         require_room_for_column(table)
         last = Column.objects.filter(table_id=table.id).aggregate(last=Max("position", default=-1))
         model = Column(table_id=table.id, position=last["last"] + 1)
         snapshot = drafts.draft_columns(access, change.snapshot, [(model, spec)])
         table = snapshot.table(table.id)
         column = table.column(model.id)
-        change.lock(table.linked_table_ids)
         model.save(force_insert=True)
         storage.add_storage(table, column)
         constraints.add_constraints(table, constraints.constraints_on(snapshot, table, column.id))
@@ -50,13 +49,12 @@ def add_column(access: RoomAccess, table_id: UUID | str, spec: ColumnSpec) -> Co
 @retries_deadlocks
 def update_column(access: RoomAccess, table_id: UUID | str, column_id: str, patch: ColumnPatch) -> ColumnOut:
     """Changes the keys that `patch` gives. Every value is converted, or nothing changes."""
-    with table_change(access, table_id) as (change, table):
+    with table_change(access, table_id, patch.table) as (change, table):
         old = table.get_column(column_id)
         model = Column.objects.get(id=old.id)
         if patch.model_fields_set - {"name", "position"}:
             spec = _patched_spec(access, change.snapshot, table, old, patch)
             snapshot = drafts.draft_columns(access, change.snapshot, [(model, spec)])
-            change.lock(snapshot.table(table.id).linked_table_ids)
             step = conversion.Conversion(access, change.snapshot, snapshot, table.id, old.id, patch)
             _apply(step, model)
         model.name = patch.name or model.name

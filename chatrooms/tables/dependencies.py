@@ -58,10 +58,10 @@ def record_column(snapshot: Snapshot, column: SnapshotColumn) -> None:
 
 
 def require_table_unused(access: RoomAccess, snapshot: Snapshot, table_id: str) -> None:
-    """Its own columns do not count: they go with it."""
+    """Its own columns and approval rule do not count: they go with it."""
     table = snapshot.table(table_id)
-    own = [column.id for column in table.columns]
-    users = _on_tables([table_id]).exclude(kind=COLUMN, owner_id__in=own)
+    own = [table.id, *table.value_keys]
+    users = _on_tables([table_id]).exclude(owner_id__in=own)
     _refuse(access, snapshot, _("The table {table} is in use.").format(table=table.name), users)
 
 

@@ -38,6 +38,8 @@ def sort_key(value: Value, descending: bool, time_zone: str) -> SortKey:
 
 
 def sorted_sql(sql: str, value_type: types.Type) -> str:
+    if value_type in (types.BOOLEAN, types.INTEGER):
+        return f"(({sql})::{value_type.sql})"  # ORDER BY takes a bare constant for a position.
     is_free_text = isinstance(value_type, types.TextType) and value_type.options is None
     return f"left({sql}, {SORTED_CHARACTERS})" if is_free_text else f"({sql})"
 

@@ -33,6 +33,7 @@ def restore_table(access: RoomAccess, table_id: UUID | str) -> TableOut:
         model.save()
         snapshot = change.reload()
         table = snapshot.table(str(model.id))
+        change.lock([table.id])
         _revive(change, table, table.columns)
         snapshot = change.reload()
         table = snapshot.table(table.id)
@@ -42,7 +43,8 @@ def restore_table(access: RoomAccess, table_id: UUID | str) -> TableOut:
 
 @retries_deadlocks
 def restore_column(access: RoomAccess, table_id: UUID | str, column_id: str) -> ColumnOut:
-    with table_change(access, table_id) as (change, table):
+    target = Column.objects.filter(id=column_id).values_list("link_table_id", flat=True).first()
+    with table_change(access, table_id, str(target) if target else None) as (change, table):
         require_room_for_column(table)
         deleted = Column.objects.filter(table_id=table.id, id=column_id, deleted_at__isnull=False)
         if not deleted.update(deleted_at=None):
@@ -59,7 +61,6 @@ def _revive(change: SchemaChange, table: SnapshotTable, columns: Sequence[Snapsh
     snapshot = change.snapshot
     for column in columns:
         _require_sources(snapshot, column)
-    change.lock([table.id])
     for column in columns:
         if column.link_table_id:
             # The records that these linked to were deleted meanwhile.

@@ -118,7 +118,8 @@ def plan_of(table, **query):
 
 @pytest.fixture
 def large(sheet):
-    table = sheet("T", column("Name"), column("Price", "decimal"))
+    sheet("Makers", column("Name"))
+    table = sheet("T", column("Name"), column("Price", "decimal"), column("Maker", "link", table="Makers"))
     table.generate(LARGE_TABLE_ROWS * 2, Name="md5(n::text)", Price="nullif(n % 100, 0)")
     return table
 
@@ -130,6 +131,7 @@ def test_every_page_of_a_large_table_comes_from_an_index(cast, large):
         page, plan = plan_of(large, order_by=order_by)
         _, next_plan = plan_of(large, order_by=order_by, cursor=page["next_cursor"])
         assert "Seq Scan" not in plan + next_plan
+    assert "_asc" in plan_of(large, order_by="Maker")[1]
     assert "_lookup" in plan_of(large, where="$row.Name = 'x'")[1]
     assert "search_" in plan_of(large, search="c4ca4238")[1]
     long = "".join(chr(0x20000 + n * 7) for n in range(3000))
@@ -152,3 +154,10 @@ def test_a_looked_up_column_is_indexed_once(cast, sheet):
     for each in (*table.columns, *table.columns):
         ensure_index(snapshot, table, each)
     assert existing_indexes(table).keys() - before == {f"{table.column('Name').id}_lookup"}
+
+
+@pytest.mark.parametrize("expression", ["1", "true", "null", "'a'", "[1, 2]", "$today", "$row"])
+def test_any_computed_value_can_be_sorted_and_paged(sheet, expression):
+    table = sheet("T", column("C", "computed", expression=expression))
+    ids = table.add({}, {}, {})
+    assert table.all_ids(order_by="C", limit=2, labels="true") == ids

@@ -56,3 +56,11 @@ def test_only_its_managers_see_or_restore_a_deleted_table(cast, sheet):
     ok(cast.owner.delete(table.url), 204)
     assert ok(cast.member.get(f"{cast.url}/tables/deleted"))["items"] == []
     refused(cast.member.post(f"{table.url}/restore"), 403, "forbidden")
+
+
+def test_an_approval_rule_goes_and_comes_back_with_its_table(cast, sheet):
+    table = sheet("T", column("N", "integer"))
+    ok(cast.owner.put(f"{table.url}/approval", {"approver_ids": [cast.member.id], "when": "$row.N > 1"}))
+    ok(cast.owner.delete(table.url), 204)
+    ok(cast.owner.post(f"{table.url}/restore"))
+    ok(table.write({"N": 2}), 202)

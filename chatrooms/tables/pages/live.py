@@ -23,7 +23,7 @@ PAUSE_SECONDS = 0.25
 """A burst of writes is one message."""
 
 
-class GridSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
+class GridSocket(AsyncWebsocketConsumer):
     channel_layer_alias = None
     watching: asyncio.Task[None] | None = None
 

@@ -109,7 +109,7 @@ def _defaults(sheet: Sheet) -> dict[str, Any]:
     names = {str(user.id): user.name for user in User.objects.filter(id__in=people.values())}
     return {
         "values": {field.key: field.column.default for field in fields},
-        "labels": {key: names.get(user_id) for key, user_id in people.items()},
+        "labels": {key: names.get(str(user_id)) for key, user_id in people.items()},
     }
 
 
