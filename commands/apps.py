@@ -5,3 +5,11 @@ class CommandsConfig(AppConfig):
     name = "commands"
     label = "commands"
     verbose_name = "Commands"
+
+    def ready(self) -> None:
+        from chatrooms.tables.hooks import on_recompile
+        from chatrooms.tables.writes.handlers import on_replay
+        from commands import execution, upkeep
+
+        on_recompile(upkeep.KIND, upkeep.recompile)
+        on_replay("command", execution.replay)

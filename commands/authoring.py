@@ -1,0 +1,209 @@
+"""Validating, saving and deleting commands."""
+
+import re
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import count
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet, Value
+from django.db.models.functions import Lower
+from django.utils import timezone
+from django.utils.text import slugify
+from django.utils.translation import gettext as _
+
+from chatrooms.core import json
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors.common import NAME_CONFLICT, STALE_VERSION
+from chatrooms.core.errors.tables import IN_USE
+from chatrooms.tables.changing import schema_change
+from chatrooms.tables.dependencies import clear_dependencies
+from chatrooms.tables.rights import within_one_tag
+from chatrooms.tables.snapshot import Snapshot, proposed_snapshot
+from chatrooms.tables.writes.envelope import envelope, install, uninstall
+from commands import hooks, upkeep
+from commands.authority import as_id, require_editor
+from commands.callbacks import Secrets, as_dependent
+from commands.catalog import current_revision, show_command
+from commands.checking import Checked, ProposedTables, check_request
+from commands.language.compiler import Compilation
+from commands.language.function import Callee
+from commands.library import RoomLibrary
+from commands.models import Command, CommandRevision
+from commands.shapes import CommandOut, CommandValidationReport, Json
+
+_TOOL_NAME_LENGTH = 48
+
+
+@dataclass(frozen=True)
+class _Save:
+    """A save that nothing stands in the way of."""
+
+    checked: Checked
+    command: Command
+    secrets: Secrets
+    callers: list[tuple[Command, Compilation]]
+
+
+def validate_command(
+    access: RoomAccess, request: object, *, command_id: UUID | str | None = None, proposed_tables: ProposedTables = ()
+) -> CommandValidationReport:
+    checked = check_request(access, proposed_snapshot(access, proposed_tables), request, command_id)
+    if _name_is_taken(access, checked.request.name, command_id):
+        hint = "Choose another name, unless this replaces that command."
+        checked.compilation.report.advise(("name",), "name_conflict", "A command of this name exists.", hint)
+    return checked.report
+
+
+def check_save(
+    access: RoomAccess,
+    request: object,
+    *,
+    command_id: UUID | str | None = None,
+    expected_revision: int | None = None,
+    proposed_tables: ProposedTables = (),
+) -> CommandValidationReport:
+    """Raises what saving would, and writes nothing."""
+    access.require_writable()
+    snapshot = proposed_snapshot(access, proposed_tables)
+    return _prepare(access, snapshot, request, command_id, expected_revision).checked.report
+
+
+def create_command(access: RoomAccess, request: object) -> CommandOut:
+    return _save(access, request, None, None)
+
+
+def replace_command(
+    access: RoomAccess, command_id: UUID | str, request: object, *, expected_revision: int | None = None
+) -> CommandOut:
+    return _save(access, request, command_id, expected_revision)
+
+
+def delete_command(access: RoomAccess, command_id: UUID | str, *, expected_revision: int | None = None) -> None:
+    with schema_change(access) as change:
+        command = _editable(access, change.snapshot, command_id, expected_revision).command
+        users = [as_dependent(revision.command) for revision in upkeep.callers_of(command)]
+        _refuse_if_used(users + [user for find in hooks.command_users for user in find(command.id)])
+        command.deleted_at = timezone.now()
+        command.save(update_fields=["deleted_at"])
+        clear_dependencies(upkeep.KIND, command.id)
+        uninstall(command.id)
+
+
+def proposed_tool_name(access: RoomAccess, name: str, command_id: UUID | str | None = None) -> str:
+    """The `agent_tool_name` that saving would give. A saved command keeps the one that it has."""
+    taken = dict(_live(access).values_list("id", "agent_tool_name"))
+    if command_id and (own := taken.get(as_id(command_id) or UUID(int=0))):
+        return own
+    stem = re.sub(r"[-_]+", "_", slugify(name))[:_TOOL_NAME_LENGTH].strip("_")
+    if not re.match("[a-z]", stem):
+        # Tool names are ASCII. A digest keeps those of Chinese names apart, and the same wherever they are saved.
+        stem = f"command_{stem or sha256(name.encode()).hexdigest()[:8]}"
+    names = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
+    return next(each for each in names if each not in taken.values())
+
+
+def _live(access: RoomAccess) -> QuerySet[Command]:
+    return Command.objects.filter(chatroom_id=access.room_id, deleted_at=None)
+
+
+def _name_is_taken(access: RoomAccess, name: str, command_id: UUID | str | None) -> bool:
+    namesakes = _live(access).alias(folded=Lower("name")).filter(folded=Lower(Value(name)))
+    return namesakes.exclude(id=as_id(command_id or "")).exists()
+
+
+def _editable(
+    access: RoomAccess, snapshot: Snapshot, command_id: UUID | str, expected_revision: int | None
+) -> CommandRevision:
+    live = current_revision(access, command_id)
+    require_editor(access, snapshot, live.command)
+    if expected_revision not in (None, live.number):
+        message = _("The command has changed since you read it. It is now at revision {number}.")
+        raise STALE_VERSION(message.format(number=live.number), revision=live.number)
+    return live
+
+
+def _prepare(
+    access: RoomAccess, snapshot: Snapshot, raw: object, command_id: UUID | str | None, expected_revision: int | None
+) -> _Save:
+    live = _editable(access, snapshot, command_id, expected_revision) if command_id else None
+    command = live.command if live else Command(chatroom_id=access.room_id, author_id=access.user_id)
+    checked = check_request(access, snapshot, raw, command.id).require_valid()
+    request, stored = checked.request, checked.compilation.stored
+    written = Secrets.written_in(stored)
+    secrets = written.restored(Secrets.of(live))
+    if secrets != written:
+        # A restored body may name an input or an output that has gone.
+        restored: Json = vars(request) | {"definition": secrets.written_into(stored)}
+        check_request(access, snapshot, restored, command.id).require_valid()
+    if _name_is_taken(access, request.name, command.id):
+        raise NAME_CONFLICT(_("This chatroom already has a command named {name}.").format(name=request.name))
+    if request.visibility == Command.Visibility.PRIVATE:
+        command.author_id = access.user_id
+    return _Save(checked, command, secrets, _fit_callers(checked, command) if live else [])
+
+
+def _fit_callers(checked: Checked, command: Command) -> list[tuple[Command, Compilation]]:
+    """Compiles the callers around the new definition. Refuses it if one of them could not have been saved so."""
+    snapshot, is_private = checked.snapshot, checked.request.visibility == Command.Visibility.PRIVATE
+    library = RoomLibrary(snapshot.room_id, unsaved=Callee(str(command.id), command.name, checked.compilation.stored))
+    callers = [(each.command, upkeep.compile_revision(snapshot, each, library)) for each in upkeep.callers_of(command)]
+    _refuse_if_used(
+        [
+            as_dependent(caller)
+            for caller, compilation in callers
+            if compilation.report.errors
+            or not within_one_tag(snapshot, compilation.table_ids)
+            or (
+                is_private
+                and caller.author_id != command.author_id
+                and str(command.id) in compilation.direct_callee_ids
+            )
+        ]
+    )
+    return callers
+
+
+def _refuse_if_used(users: list[dict[str, str]]) -> None:
+    if users:
+        names = ", ".join(user["name"] for user in users[:10])
+        raise IN_USE(_("These rely on the command as it is: {names}").format(names=names), dependents=users)
+
+
+def _save(access: RoomAccess, raw: object, command_id: UUID | str | None, expected_revision: int | None) -> CommandOut:
+    with transaction.atomic():
+        with schema_change(access) as change:
+            save = _prepare(access, change.snapshot, raw, command_id, expected_revision)
+            compilation = save.checked.compilation
+            # Indexing two tables could otherwise deadlock with a run that writes them in the other order.
+            change.lock(table_id for table_id, _column_id in compilation.usage.lookups)
+            revision = _add_revision(access, save)
+            for caller, recompiled in save.callers:
+                upkeep.record(change.snapshot, caller, recompiled)
+        install(envelope(change.snapshot, compilation.body, save.command.id))
+        return show_command(access, change.snapshot, revision)
+
+
+def _add_revision(access: RoomAccess, save: _Save) -> CommandRevision:
+    request, command, compilation = save.checked.request, save.command, save.checked.compilation
+    settings = {
+        "name": request.name,
+        "description": request.description or "",
+        "visibility": request.visibility,
+        "agent_enabled": request.agent_enabled,
+    }
+    for key, value in settings.items():
+        setattr(command, key, value)
+    command.agent_tool_name = command.agent_tool_name or proposed_tool_name(access, request.name)
+    command.revision += 1
+    command.updated_at = timezone.now()
+    upkeep.record(save.checked.snapshot, command, compilation)
+    return CommandRevision.objects.create(
+        **settings,
+        command=command,
+        number=command.revision,
+        author_id=access.user_id,
+        source=json.dumps(save.secrets.redacted().written_into(compilation.stored)).decode(),
+        sealed_callbacks=save.secrets.sealed(),
+    )

@@ -1,0 +1,113 @@
+"""What a form, a trigger or an agent needs to know of a command in order to run it."""
+
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+from django.db import DataError, InternalError, transaction
+from django.utils.translation import gettext as _
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors.common import NOT_FOUND
+from chatrooms.expressions import Scope, Value, compile_condition, from_json, quote, types
+from chatrooms.tables.labels import label_sql
+from chatrooms.tables.snapshot import Snapshot, proposed_snapshot, room_snapshot
+from chatrooms.tables.sql import fetch_all
+from commands.authority import require_runner
+from commands.checking import ProposedTables, check_request
+from commands.language.inputs import schemas
+from commands.language.inputs.binding import json_literal
+from commands.language.inputs.fields import InputField
+from commands.language.inputs.values import InputReader
+from commands.loading import load_command
+from commands.shapes import Json
+
+__all__ = ["InputField", "input_fields", "input_types", "inputs_schema", "link_choices", "output_schema"]
+
+CommandOrDraft = UUID | str | Json
+
+
+def input_fields(
+    access: RoomAccess, command: CommandOrDraft, *, proposed_tables: ProposedTables = ()
+) -> list[InputField]:
+    if isinstance(command, dict):
+        return list(check_request(access, proposed_snapshot(access, proposed_tables), command).compilation.inputs)
+    return list(load_command(access, command).compilation.inputs)
+
+
+def input_types(access: RoomAccess, command_id: UUID | str) -> dict[str, types.Type]:
+    return {field.name: field.value_type for field in input_fields(access, command_id)}
+
+
+def inputs_schema(access: RoomAccess, command_id: UUID | str) -> Json:
+    """With those of the command's examples that are still valid."""
+    runnable = load_command(access, command_id)
+    fields = runnable.compilation.inputs
+    written = (example["inputs"] for example in runnable.revision.definition.get("examples") or ())
+    examples = [inputs for inputs in written if _are_valid(fields, inputs)]
+    return schemas.object_schema(fields, runnable.snapshot) | ({"examples": examples} if examples else {})
+
+
+def output_schema(access: RoomAccess, command_id: UUID | str) -> Json:
+    return schemas.output_schema(load_command(access, command_id).compilation.output)
+
+
+def link_choices(
+    access: RoomAccess,
+    command: CommandOrDraft,
+    input_path: str,
+    search: str = "",
+    limit: int = 50,
+    *,
+    inputs: Json | None = None,
+) -> list[Json]:
+    """The records that a link input accepts, as `{id, label}`. `inputs` holds the others, for a `where` that reads them.
+
+    Whoever may run the command sees these labels, so only labels are searched.
+    """
+    if isinstance(command, dict):
+        snapshot = room_snapshot(access)
+        fields = check_request(access, snapshot, command).require_valid().compilation.inputs
+    else:
+        runnable = load_command(access, command)
+        require_runner(access, runnable.snapshot, runnable.command)
+        snapshot, fields = runnable.snapshot, runnable.compilation.inputs
+    link = _link_at(fields, input_path)
+    table = snapshot.table(link.table_id or "")
+    scope = _scope(access, snapshot, fields, inputs or {}).bind("row", Value("t", table.row_type, True))
+    accepted = compile_condition(True if link.where is None else link.where, scope).sql
+    label = label_sql(snapshot, table, "t")
+    query = f"SELECT t.id, {label} FROM {table.relation} t WHERE ({accepted}) AND strpos(lower({label}), lower(%s)) > 0"
+    try:
+        with transaction.atomic():
+            rows = fetch_all(f"{query} ORDER BY t.id LIMIT %s", [search.strip(), limit])
+    except (DataError, InternalError):
+        # The `where` cannot be worked out for these inputs, so a run would accept no record either.
+        return []
+    return [{"id": record_id, "label": text} for record_id, text in rows]
+
+
+def _are_valid(fields: Sequence[InputField], inputs: Any) -> bool:
+    reader = InputReader()
+    reader.read_object(fields, inputs)
+    return not reader.faults
+
+
+def _link_at(fields: Sequence[InputField], path: str) -> InputField:
+    """`path` is like `product` or `lines.product`."""
+    name, _dot, rest = path.partition(".")
+    for field in fields:
+        if field.name == name and rest:
+            return _link_at(field.fields, rest)
+        if field.name == name and (field.of or field).type == "link":
+            return field.of or field
+    raise NOT_FOUND(_("The command has no such link input."))
+
+
+def _scope(access: RoomAccess, snapshot: Snapshot, fields: Sequence[InputField], inputs: Json) -> Scope:
+    values = InputReader().read_object(fields, inputs)
+    given = {
+        field.name: Value(from_json(json_literal(values.get(field.name)), field.value_type), field.value_type)
+        for field in fields
+    }
+    return Scope(snapshot, {"input": given, "user": Value(f"{quote(str(access.user_id))}::uuid", types.USER, True)})

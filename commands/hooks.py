@@ -1,0 +1,13 @@
+"""What the automation layer tells commands. It registers in `AppConfig.ready()`."""
+
+from collections.abc import Callable, Collection
+from uuid import UUID
+
+api_tool_ids: Callable[[UUID], Collection[str]] = lambda room_id: ()  # noqa: E731
+"""The ids of a room's API tools."""
+
+api_tool_hosts: Callable[[UUID, Collection[str]], dict[str, str]] = lambda room_id, tool_ids: {}  # noqa: E731
+"""The host that each of these API tools calls, by id."""
+
+command_users: list[Callable[[UUID], list[dict[str, str]]]] = []
+"""Each gives what would break if this command were deleted, as `{kind, id, name}`."""

@@ -1,0 +1,102 @@
+"""From a definition's JSON to its problems, its stored form and the body of its function."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from chatrooms.expressions import Usage, types
+from chatrooms.tables.schema import Snapshot
+from chatrooms.tables.writes.envelope import INPUTS, Body
+from commands.language import limits, version1
+from commands.language.callbacks import check_callbacks
+from commands.language.definition import Example, OpenDefinition, open_definition
+from commands.language.function import Function, Library
+from commands.language.inputs.fields import InputField
+from commands.language.inputs.values import InputReader
+from commands.language.problems import Location, Report
+from commands.language.site import Author, Frame, Site
+
+
+@dataclass(frozen=True)
+class Compilation:
+    """All but `report` and `table_ids` mean something only when the report has no errors."""
+
+    report: Report
+    stored: dict[str, Any]
+    """The definition with tables, columns and commands named by id."""
+    inputs: tuple[InputField, ...]
+    output: types.ObjectType
+    body: Body
+    usage: Usage
+    callee_ids: frozenset[str]
+    direct_callee_ids: frozenset[str]
+    api_tools: dict[str, Location]
+
+    @property
+    def table_ids(self) -> list[str]:
+        return sorted(self.usage.tables)
+
+
+def compile_definition(
+    raw: object, snapshot: Snapshot, library: Library, *, command_id: str = "", author: Author | None = None
+) -> Compilation:
+    """Without an `author` it compiles a saved definition: rights are not checked, nor are examples."""
+    widened: dict[Location, types.Type] = {}
+    for _ in range(limits.WIDENING_PASSES):
+        function = Function(snapshot, library, widened)
+        frame = Frame(function, Report(), INPUTS, author, callers=(command_id,))
+        definition = open_definition(Site(frame, ("definition",)), raw)
+        output = definition.compile({})
+        if function.unsettled is None:
+            break
+    else:
+        hint = "Start each variable with a value of its final type, such as 0.00 for a decimal."
+        frame.report.error(function.unsettled or (), "limit_exceeded", "Too many variables widen one another.", hint)
+    site, shape = definition.site, definition.shape
+    tools = check_callbacks(site, shape.callbacks or (), shape.triggers or (), shape.output or ())
+    if author:
+        _check_examples(definition)
+        frame.ledger.advise(frame.report, {field.name: field.location for field in definition.inputs})
+    assert isinstance(output.type, types.ObjectType)
+    return Compilation(
+        report=frame.report,
+        stored={} if frame.report.errors else _stored(raw, definition),
+        inputs=definition.inputs,
+        output=output.type,
+        body=function.body(output.sql),
+        usage=function.usage,
+        callee_ids=frozenset(function.callee_ids),
+        direct_callee_ids=frozenset(frame.callee_ids),
+        api_tools={tool_id: place.location for tool_id, place in tools.items()},
+    )
+
+
+def _check_examples(definition: OpenDefinition) -> None:
+    inputs_are_sound = not any(
+        problem.path.startswith("definition.inputs") for problem in definition.site.frame.report.errors
+    )
+    for index, raw in enumerate(definition.shape.examples or ()):
+        place = definition.site.at("examples", index)
+        example, reader = place.read(Example, raw), InputReader()
+        if example and inputs_are_sound:
+            reader.read_object(definition.inputs, example.inputs)
+        for fault in reader.faults:
+            place.at("inputs", *fault.location).error("invalid_example", fault.message, fault.hint)
+
+
+def _stored(raw: object, definition: OpenDefinition) -> dict[str, Any]:
+    frame = definition.site.frame
+    stored: dict[str, Any] = _rewritten(raw, ("definition",), frame)
+    if definition.shape.version == 1:
+        steps = _rewritten(definition.steps, ("definition", "steps"), frame)
+        stored["actions"] = version1.with_names_of(stored["actions"], steps)
+    return stored
+
+
+def _rewritten(written: Any, location: Location, frame: Frame) -> Any:
+    value = frame.stored_values.get(location, written)
+    if isinstance(value, list):
+        return [_rewritten(item, (*location, index), frame) for index, item in enumerate(value)]
+    if isinstance(value, dict):
+        places = {key: (*location, key) for key in value}
+        return {frame.stored_keys.get(places[key], key): _rewritten(value[key], places[key], frame) for key in value}
+    return value

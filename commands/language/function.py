@@ -1,0 +1,70 @@
+"""The PL/pgSQL function that one pass over a definition and its callees builds."""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from chatrooms.expressions import Usage, quote
+from chatrooms.expressions.types import Type
+from chatrooms.tables.schema import Snapshot, SnapshotColumn
+from chatrooms.tables.writes.envelope import Body
+from commands.language.problems import Location
+
+
+@dataclass(frozen=True)
+class Callee:
+    id: str
+    name: str
+    definition: dict[str, Any]
+
+
+class Library(Protocol):
+    """The room's other commands."""
+
+    def find(self, name_or_id: str, *, by_author: bool) -> Callee:
+        """Raises ProblemError. With `by_author`, only a command that whoever is saving can see."""
+
+
+@dataclass
+class Function:
+    snapshot: Snapshot
+    library: Library
+    widened: dict[Location, Type]
+    """The type that each variable needs for its `set`s. It is kept from pass to pass."""
+    unsettled: Location | None = None
+    """A variable that this pass widened, after compiling steps for its narrower type."""
+    declarations: list[str] = field(default_factory=list)
+    statements: list[str] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+    writes: set[str] = field(default_factory=set)
+    callee_ids: set[str] = field(default_factory=set)
+    counters: dict[str, str] = field(default_factory=dict)
+    step_count: int = 0
+    loops: bool = False
+
+    def declare(self, sql_type: str) -> str:
+        name = f"v{len(self.declarations) + 1}"
+        self.declarations.append(f"{name} {sql_type};")
+        return name
+
+    def take_number(self, column: SnapshotColumn) -> str:
+        """An autonumber's next value. It is counted in a variable, as many updates of one row get slow."""
+        if column.id not in self.counters:
+            self.counters[column.id] = self.declare("bigint")
+        counter = self.counters[column.id]
+        self.statements.append(f"{counter} := {counter} + 1;")
+        return f"{quote(column.prefix)} || {counter}"
+
+    def body(self, output_sql: str) -> Body:
+        loading, storing = [], []
+        for column_id, counter in self.counters.items():
+            this_column = f"column_id = {quote(column_id)}"
+            loading.append(f"SELECT last INTO {counter} FROM tables_counter WHERE {this_column};")
+            storing.append(f"UPDATE tables_counter SET last = {counter} WHERE {this_column} AND last <> {counter};")
+        return Body(
+            declarations="\n".join(self.declarations),
+            statements="\n".join([*loading, *self.statements, *storing]),
+            output=output_sql,
+            reads=frozenset(self.usage.all_tables),
+            writes=frozenset(self.writes),
+            loops=self.loops,
+        )

@@ -1,0 +1,260 @@
+"""The shape of an input's declaration, and its checking."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pydantic import Field, WithJsonSchema
+from pydantic_core import SchemaError
+
+from chatrooms.expressions import Column, column_type, did_you_mean, types
+from chatrooms.tables.column_types import BadValue
+from chatrooms.tables.column_types.base import DEFAULT_SCALE
+from chatrooms.tables.column_types.scalars import MAX_SCALE
+from chatrooms.tables.schema import SnapshotColumn, SnapshotTable
+from commands.language import limits
+from commands.language.inputs.fields import INPUT_TYPES, MEASURED_BY_LENGTH, MEASURED_BY_VALUE, InputField
+from commands.language.inputs.values import InputReader
+from commands.language.parts import Expression, Part, Unread
+from commands.language.site import Site
+
+_KEY_TYPES = {
+    "min": (*MEASURED_BY_LENGTH, *MEASURED_BY_VALUE),
+    "max": (*MEASURED_BY_LENGTH, *MEASURED_BY_VALUE),
+    "pattern": ("text",),
+    "scale": ("decimal",),
+    "options": ("select", "multi_select"),
+    "table": ("link",),
+    "where": ("link",),
+    "fields": ("list",),
+    "of": ("list",),
+}
+_ITEM_KEYS = ("pattern", "scale", "options", "table", "where")
+_OTHER_NAMES = {"string": "text", "number": "decimal", "float": "decimal", "int": "integer", "array": "list"}
+# A `call` matches its inputs in PostgreSQL, which reads these differently or not at all.
+_UNPORTABLE = re.compile(r"(?<!\\)(\\\\)*(\\[pPBzxuU<>]|\(\?[^:]|\{[\d, ]*(\d{4}|[3-9]\d\d|2[6-9]\d|25[6-9]))|&&|~~")
+
+
+class ColumnName(Part):
+    table: str
+    column: str
+
+
+class Item(Part):
+    """The type of an input, or of the items of a list."""
+
+    type: Annotated[str, WithJsonSchema({"enum": list(INPUT_TYPES)})] | None = None
+    like: Unread[ColumnName] | None = Field(None, description="Follows this column's type, options and scale.")
+    min: Any = None
+    max: Any = None
+    pattern: str | None = Field(None, max_length=limits.PATTERN_CHARACTERS)
+    scale: int | None = Field(None, ge=0, le=MAX_SCALE)
+    options: list[str] | None = None
+    table: str | None = None
+    where: Expression = None
+
+
+class Input(Item):
+    name: str = Field(max_length=100)
+    label: str | None = Field(None, max_length=200)
+    description: str | None = Field(None, max_length=2000)
+    required: bool = True
+    default: Any = None
+    fields: list[Unread["Input"]] | None = Field(None, max_length=limits.INPUTS)
+    item: Unread[str | Item] | None = Field(None, alias="of")
+
+
+def named_column(site: Site, raw: object) -> tuple[SnapshotTable, SnapshotColumn] | None:
+    named = site.read(ColumnName, raw)
+    table = named and site.at("table").table(named.table)
+    column = named and table and site.at("column").column(table, named.column)
+    if not (table and column):
+        return None
+    site.at("column").store(column.id)
+    return table, column
+
+
+def declare_inputs(site: Site, written: Sequence[object], depth: int = 1) -> tuple[InputField, ...]:
+    declared: dict[str, InputField] = {}
+    for index, raw in enumerate(written):
+        place = site.at(index)
+        input = place.read(Input, raw)
+        if input is None:
+            continue
+        field = _declare(place, input, depth)
+        if input.name in declared:
+            place.at("name").error("duplicate_name", f"There is already an input named '{input.name}'.")
+        elif place.at("name").accepts_name(input.name):
+            declared[input.name] = field
+    return tuple(declared.values())
+
+
+def _declare(site: Site, input: Input, depth: int) -> InputField:
+    field = _list(site, input, depth) if input.type == "list" else _single(site, input)
+    field = replace(field, name=input.name, label=input.label, description=input.description, required=input.required)
+    if input.default is None or field.value_type == types.UNKNOWN:
+        return field
+    if "attachment" in field.types_within:
+        site.at("default").error("invalid_default", "An input that takes files cannot have a default.")
+        return field
+    reader = InputReader()
+    default = reader.read(replace(field, required=False), input.default, ("default",))
+    for fault in reader.faults:
+        hint = "A default is a JSON value, not an expression. For one that varies, use coalesce(…) in a step."
+        site.at(*fault.location).error("invalid_default", f"The {fault.message}", hint)
+    return field if reader.faults else replace(field, default=default)
+
+
+def _unknown(site: Site) -> InputField:
+    return InputField("", "text", types.UNKNOWN, site.location)
+
+
+def _single(site: Site, item: Item) -> InputField:
+    column = _followed_column(site, item) if item.like is not None else _described_column(site, item)
+    if column is None:
+        return _unknown(site)
+    _refuse_foreign_keys(site, item, column.type)
+    field = InputField(
+        name="",
+        type=column.type,
+        value_type=site.function.snapshot.stored_type(column),
+        location=site.location,
+        time_zone=site.time_zone,
+        scale=column.scale,
+        options=column.options,
+        table_id=column.link_table_id,
+        where=item.where if column.type == "link" else None,
+    )
+    return _with_pattern(site, _with_bounds(site, field, item), item)
+
+
+def _followed_column(site: Site, item: Item) -> Column | None:
+    for key in ("type", "options", "scale", "table"):
+        if getattr(item, key) is not None:
+            site.at(key).error("invalid_shape", f"`like` already settles '{key}'.", "Keep one of them.")
+    found = named_column(site.at("like"), item.like)
+    if found is None:
+        return None
+    table, column = found
+    if not column.is_writable:
+        held = column_type(site.function.snapshot, table, column)
+        site.at("like").error("invalid_shape", f"{column.name} is read-only.", f"Give a type instead: it is {held}.")
+        return None
+    if column.link_table_id:
+        author = site.frame.author
+        if author and column.link_table_id not in author.manages:
+            site.at("like").error("forbidden", f"You do not manage the table that {column.name} links to.")
+            return None
+        site.use(column.link_table_id)
+    return column
+
+
+def _described_column(site: Site, item: Item) -> Column | None:
+    if item.type is None:
+        site.at("type").error("missing_key", "An input needs 'type' or 'like'.", did_you_mean("", INPUT_TYPES))
+        return None
+    if item.type not in INPUT_TYPES:
+        hint = did_you_mean(_OTHER_NAMES.get(item.type, item.type), INPUT_TYPES)
+        site.at("type").error("unknown_type", f"'{item.type}' is not an input type.", hint)
+        return None
+    column = Column("", "", item.type, scale=DEFAULT_SCALE if item.scale is None else item.scale)
+    if item.type in _KEY_TYPES["options"]:
+        if not item.options or not all(item.options):
+            hint = "List them, or use `like` to follow a column's."
+            site.at("options").error("missing_key", f"A {item.type} input needs 'options', none of them empty.", hint)
+            return None
+        return replace(column, options=tuple(dict.fromkeys(item.options)))
+    if item.type == "link":
+        if item.table is None:
+            site.at("table").error("missing_key", "A link input needs 'table'.")
+            return None
+        table = site.at("table").table(item.table)
+        return table and replace(column, link_table_id=table.id)
+    return column
+
+
+def _list(site: Site, input: Input, depth: int) -> InputField:
+    if depth > limits.LIST_NESTING:
+        site.error("limit_exceeded", f"List inputs can be nested at most {limits.LIST_NESTING} deep.")
+        return _unknown(site)
+    if bool(input.fields) == (input.item is not None) or input.like is not None:
+        hint = "'fields' gives a list of objects; 'of' gives a list of one type, such as \"text\"."
+        site.error("invalid_shape", "A list input needs either 'fields' or 'of'.", hint)
+        return _unknown(site)
+    _refuse_foreign_keys(site, input, "list", _ITEM_KEYS if isinstance(input.item, str) else ())
+    field = InputField("", "list", types.UNKNOWN, site.location)
+    if input.fields:
+        fields = declare_inputs(site.at("fields"), input.fields, depth + 1)
+        return _with_bounds(site, replace(field, fields=fields, value_type=types.ListType(object_type(fields))), input)
+    item = _item(site, input)
+    if item.value_type == types.UNKNOWN:
+        return _unknown(site)
+    return _with_bounds(site, replace(field, of=item, value_type=types.ListType(item.value_type)), input)
+
+
+def _item(site: Site, input: Input) -> InputField:
+    """`of` is a declaration, or a type's name whose `options`, `table` and so on stand beside it."""
+    item, place = None, site.at("of")
+    if not isinstance(input.item, str):
+        item = place.read(Item, input.item)
+    elif input.item in INPUT_TYPES:
+        item, place = Item.model_construct(type=input.item, **{key: getattr(input, key) for key in _ITEM_KEYS}), site
+    else:
+        place.error("unknown_type", f"'{input.item}' is not an input type.", did_you_mean(input.item, INPUT_TYPES))
+    field = _single(place, item) if item and item.type != "list" else _unknown(site)
+    if isinstance(field.value_type, types.ListType) or (item and item.type == "list"):
+        site.at("of").error("invalid_shape", "A list cannot hold lists.", "Use 'fields', with a list as one field.")
+        return _unknown(site)
+    return field
+
+
+def object_type(fields: Sequence[InputField]) -> types.ObjectType:
+    required = frozenset(field.name for field in fields if field.required)
+    return types.ObjectType(tuple((field.name, field.value_type) for field in fields), required)
+
+
+def _refuse_foreign_keys(site: Site, item: Item, type_name: str, excused: Sequence[str] = ()) -> None:
+    written = {info.alias or name: getattr(item, name) for name, info in type(item).model_fields.items()}
+    for key, type_names in _KEY_TYPES.items():
+        if written.get(key) is not None and type_name not in type_names and key not in excused:
+            hint = f"It is for: {', '.join(type_names)}."
+            site.at(key).error("unknown_key", f"An input of type {type_name} takes no '{key}'.", hint)
+
+
+def _with_bounds(site: Site, field: InputField, item: Item) -> InputField:
+    if field.type not in _KEY_TYPES["min"]:
+        return field
+    field = replace(field, min=_bound(site.at("min"), field, item.min), max=_bound(site.at("max"), field, item.max))
+    lowest, highest = field.bounds
+    if lowest is not None and highest is not None and lowest > highest:
+        site.at("min").error("invalid_shape", "'min' is greater than 'max', so no value would do.")
+    return field
+
+
+def _bound(site: Site, field: InputField, written: Any) -> Any:
+    if written is None:
+        return None
+    try:
+        if field.type not in MEASURED_BY_LENGTH:
+            return field.kind.to_json(field.kind.read(written, field.rules), field.rules)
+        if type(written) is not int or written < 0:
+            raise BadValue("is a length here, so it must be a whole number from 0")
+    except BadValue as error:
+        site.error("invalid_shape", f"'{site.location[-1]}' {error}.")
+        return None
+    return written
+
+
+def _with_pattern(site: Site, field: InputField, item: Item) -> InputField:
+    if not item.pattern or field.type != "text":
+        return field
+    patterned = replace(field, pattern=item.pattern)
+    try:
+        if patterned.matcher and not _UNPORTABLE.search(item.pattern):
+            return patterned
+    except SchemaError:
+        pass
+    hint = r"Use classes, groups, |, ^, $, \d, \w, \s, \b and repeats up to 255; no flags, look-around or \p."
+    site.at("pattern").error("invalid_pattern", "This is not a regular expression that commands support.", hint)
+    return field

@@ -1,0 +1,85 @@
+"""An input as forms, schemas and runs see it: with `like` followed and names resolved."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from pydantic_core import SchemaValidator, core_schema
+
+from chatrooms.expressions import types
+from chatrooms.tables.column_types import COLUMN_TYPES, ColumnType, ValueRules
+from chatrooms.tables.column_types.base import DEFAULT_SCALE
+from commands.language.problems import Location
+
+INPUT_TYPES = (*(name for name, kind in COLUMN_TYPES.items() if kind.writable), "list")
+MEASURED_BY_LENGTH = {"text": "characters", "list": "items", "multi_select": "items", "attachment": "files"}
+MEASURED_BY_VALUE = ("integer", "decimal", "date", "datetime")
+
+
+@dataclass(frozen=True)
+class InputField:
+    """`default`, `min` and `max` are in their JSON forms."""
+
+    name: str
+    type: str
+    value_type: types.Type
+    location: Location = ()
+    time_zone: str = "UTC"
+    label: str | None = None
+    description: str | None = None
+    required: bool = True
+    default: Any = None
+    min: Any = None
+    max: Any = None
+    pattern: str | None = None
+    scale: int = DEFAULT_SCALE
+    options: tuple[str, ...] = ()
+    table_id: str | None = None
+    where: Any = None
+    fields: tuple["InputField", ...] = ()
+    of: "InputField | None" = None
+
+    @cached_property
+    def kind(self) -> ColumnType:
+        return COLUMN_TYPES[self.type]
+
+    @cached_property
+    def rules(self) -> ValueRules:
+        return ValueRules(self.scale, self.options, self.time_zone, exact=True)
+
+    @cached_property
+    def bounds(self) -> tuple[Any, Any]:
+        """`min` and `max`, ready to compare with a length or a value."""
+        if self.type in MEASURED_BY_LENGTH:
+            return self.min, self.max
+        return self.kind.read(self.min, self.rules), self.kind.read(self.max, self.rules)
+
+    @cached_property
+    def matcher(self) -> SchemaValidator:
+        """Its engine takes linear time, so no pattern can hold up the process."""
+        return SchemaValidator(core_schema.str_schema(pattern=self.pattern, regex_engine="rust-regex"))
+
+    @property
+    def must_be_given(self) -> bool:
+        return self.required and self.default is None
+
+    @property
+    def children(self) -> tuple["InputField", ...]:
+        return (self.of,) if self.of else self.fields
+
+    @cached_property
+    def types_within(self) -> frozenset[str]:
+        return frozenset([self.type]).union(*(child.types_within for child in self.children))
+
+    def bound_complaint(self, word: str, bound: Any) -> str:
+        """`word` is "least" or "most"."""
+        if self.type in MEASURED_BY_LENGTH:
+            unit = MEASURED_BY_LENGTH[self.type]
+            return f"must have at {word} {bound:,} {unit.removesuffix('s') if bound == 1 else unit}"
+        if self.type in ("date", "datetime"):
+            return f"must be {bound} or {'later' if word == 'least' else 'earlier'}"
+        return f"must be at {word} {bound}"
+
+    @property
+    def pattern_complaint(self) -> str:
+        return f"must match the pattern {self.pattern}"

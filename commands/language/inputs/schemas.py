@@ -1,0 +1,72 @@
+"""JSON Schemas of what a command takes and gives."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from chatrooms.expressions import Schema, types
+from commands.language import limits
+from commands.language.inputs.fields import MEASURED_BY_LENGTH, InputField
+
+JsonSchema = dict[str, Any]
+
+_OUTPUT_FORMS: dict[type, JsonSchema] = {
+    types.BooleanType: {"type": ["boolean", "null"]},
+    types.IntegerType: {"type": ["integer", "null"]},
+    types.LinkType: {"type": ["integer", "null"], "description": "A record id."},
+    types.DecimalType: {"type": ["string", "null"], "description": "An exact decimal number."},
+    types.DateType: {"type": ["string", "null"], "format": "date"},
+    types.DatetimeType: {"type": ["string", "null"], "format": "date-time"},
+    types.UserType: {"type": ["string", "null"], "format": "uuid"},
+    types.AttachmentType: {"type": ["array", "null"], "items": {"type": "object"}},
+}
+
+
+def object_schema(fields: Sequence[InputField], tables: Schema) -> JsonSchema:
+    return {
+        "type": "object",
+        "properties": {field.name: _input_schema(field, tables) for field in fields},
+        "required": [field.name for field in fields if field.must_be_given],
+        "additionalProperties": False,
+    }
+
+
+def _input_schema(field: InputField, tables: Schema) -> JsonSchema:
+    if field.type == "list":
+        items = _input_schema(field.of, tables) if field.of else object_schema(field.fields, tables)
+        schema: JsonSchema = {"type": "array", "items": items, "maxItems": limits.LIST_ITEMS}
+    else:
+        schema = field.kind.json_schema(field.rules)
+    notes = [field.description] if field.description else []
+    if field.table_id:
+        notes.append(f"The id of a record of {tables.table(field.table_id).name}.")
+    if field.type == "decimal":
+        notes.append(f"At most {field.scale} decimal places.")
+    for side, word, bound in (("min", "least", field.min), ("max", "most", field.max)):
+        if bound is None:
+            continue
+        if field.type in MEASURED_BY_LENGTH:
+            schema[f"{side}{'Length' if field.type == 'text' else 'Items'}"] = bound
+        elif field.type in ("integer", "decimal"):
+            schema[f"{side}imum"] = bound if field.type == "integer" else float(Decimal(bound))
+        else:
+            notes.append(f"It {field.bound_complaint(word, bound)}.")
+    if not field.required:
+        schema["type"] = [*([schema["type"]] if isinstance(schema["type"], str) else schema["type"]), "null"]
+        schema |= {"enum": [*schema["enum"], None]} if "enum" in schema else {}
+    extras = {"title": field.label, "description": " ".join(notes) or None, "pattern": field.pattern}
+    return schema | {key: value for key, value in (extras | {"default": field.default}).items() if value is not None}
+
+
+def output_schema(output: types.ObjectType) -> JsonSchema:
+    properties = {name: _value_schema(held) for name, held in output.fields}
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+def _value_schema(held: types.Type) -> JsonSchema:
+    if isinstance(held, types.ObjectType):
+        # An object that came in as an input lacks the optional fields that were left out.
+        return {"type": ["object", "null"], "properties": output_schema(held)["properties"]}
+    if isinstance(held, types.ListType):
+        return {"type": ["array", "null"], "items": _value_schema(held.item)}
+    return _OUTPUT_FORMS.get(type(held), {"type": ["string", "null"]})

@@ -1,0 +1,28 @@
+"""What one command may hold. The write path limits a run's rows and time."""
+
+STEPS = 500
+NESTING = 8
+CALL_DEPTH = 8
+STEPS_WITH_CALLS = 5_000
+LIST_ITEMS = 10_000
+INPUTS = 250
+OUTPUTS = 250
+LIST_NESTING = 3
+CALLBACKS = 20
+EXAMPLES = 20
+PATTERN_CHARACTERS = 500
+WIDENING_PASSES = 12
+
+DESCRIBED = {
+    "Steps in a command": STEPS,
+    "Levels of `if` and `for_each`": NESTING,
+    "Depth of calls": CALL_DEPTH,
+    "Steps, counting those of each `call`": STEPS_WITH_CALLS,
+    "Inputs, or fields of a list": INPUTS,
+    "Items in a list input": LIST_ITEMS,
+    "Levels of lists in an input or the output": LIST_NESTING,
+    "Names in the output": OUTPUTS,
+    "Callbacks": CALLBACKS,
+    "Examples": EXAMPLES,
+    "Characters in a pattern": PATTERN_CHARACTERS,
+}

@@ -1,0 +1,52 @@
+"""What the checker found, and where."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
+
+from chatrooms.core.shapes import Shape, format_path
+
+Location = tuple[str | int, ...]
+
+
+class Position(Shape):
+    """Character offsets in an expression, from 0."""
+
+    start: int
+    end: int
+
+
+class Problem(Shape):
+    path: str = Field(examples=["definition.steps[1].steps[0].where"])
+    error: str
+    message: str
+    hint: str | None = None
+    position: Position | None = None
+
+    @model_serializer(mode="wrap")
+    def _without_blanks(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        # With a return annotation, pydantic would describe the result by it and not by the fields.
+        return {key: value for key, value in serialize(self).items() if value is not None}
+
+
+@dataclass
+class Report:
+    errors: list[Problem] = field(default_factory=list)
+    advisories: list[Problem] = field(default_factory=list)
+    muted: set[Location] = field(default_factory=set)
+    """Places whose shape is wrong. What stands in for them causes no second error."""
+    as_written: Callable[[Location], Location] = tuple
+    """Leads from a lowered step back to what its author wrote."""
+
+    def path(self, location: Location) -> str:
+        return format_path(self.as_written(location))
+
+    def error(self, location: Location, error: str, message: str, hint: str | None = None, **more: Any) -> None:
+        written = self.as_written(location)
+        if not any(written[:length] in self.muted for length in range(1, len(written) + 1)):
+            self.errors.append(Problem(path=format_path(written), error=error, message=message, hint=hint, **more))
+
+    def advise(self, location: Location, error: str, message: str, hint: str | None = None) -> None:
+        self.advisories.append(Problem(path=self.path(location), error=error, message=message, hint=hint))

@@ -1,0 +1,102 @@
+"""The `values` of a writing step, and the INSERT and UPDATE that they become."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from chatrooms.expressions import Compiled, from_json, types
+from chatrooms.tables.schema import SnapshotColumn, SnapshotTable
+from commands.language.advice import SnapshotUse, Write
+from commands.language.inputs.binding import json_literal
+from commands.language.site import Site
+
+_EMPTY_LITERALS = (None, "null", "''")
+
+
+@dataclass(frozen=True)
+class Assignment:
+    column: SnapshotColumn
+    compiled: Compiled
+    site: Site
+    sql: str
+    given_sql: str | None
+    """Set when the value is an optional input: leaving that out leaves the column alone."""
+
+    def or_else(self, kept_sql: str) -> str:
+        return f"CASE WHEN {self.given_sql} THEN {self.sql} ELSE {kept_sql} END" if self.given_sql else self.sql
+
+    def or_default(self) -> str:
+        column = self.column
+        default = column.kind.to_json(column.kind.read(column.default, column.rules), column.rules)
+        return self.sql if default is None else self.or_else(from_json(json_literal(default), self.compiled.type))
+
+
+def compile_values(site: Site, table: SnapshotTable | None, values: Mapping[str, Any]) -> list[Assignment]:
+    assignments: dict[str, Assignment] = {}
+    for key, source in values.items():
+        place = site.at("values", key)
+        column = table and place.column(table, key)
+        compiled = place.value(source, column)
+        if not (table and column):
+            continue
+        if column.id in assignments:
+            place.error("duplicate_column", f"{column.name} is given twice, by name and by id.")
+        if column.required and source in _EMPTY_LITERALS:
+            place.error("missing_value", f"{column.name} is required, so it cannot be emptied.")
+        _check_file_sources(place, table, column, compiled)
+        site.frame.stored_keys[place.location] = column.id
+        assignments[column.id] = Assignment(column, compiled, place, compiled.sql, place.was_given(compiled))
+    return list(assignments.values())
+
+
+def _check_file_sources(site: Site, table: SnapshotTable, column: SnapshotColumn, compiled: Compiled) -> None:
+    target = (table.id, column.id)
+    sources = compiled.type.sources if isinstance(compiled.type, types.AttachmentType) else frozenset()
+    for source in sorted(sources - {target}):
+        if (source, target) not in site.frame.grants:
+            origin, held_in = site.function.snapshot.columns_by_id[source[1]]
+            site.error(
+                "attachment_copy_not_granted",
+                f"This copies files from {origin.name}.{held_in.name} to {table.name}.{column.name}.",
+                "Allow it in definition.attachment_copies, with {from: {table, column}, to: {table, column}}.",
+            )
+
+
+def require_complete(site: Site, table: SnapshotTable, values: Mapping[str, Any], found: Sequence[Assignment]) -> None:
+    """A new row needs each required column that has no default."""
+    given = {each.column.id for each in found}
+    needed = [column for column in table.columns if column.required and column.is_writable and column.default is None]
+    missing = [column.name for column in needed if column.id not in given]
+    # A misspelt column is probably the missing one, and has its own error.
+    if len(missing) > len(values) - len(found):
+        site.at("values").error("missing_value", f"A new record of {table.name} needs: {', '.join(missing)}.")
+    for each in found:
+        if each.column in needed and each.given_sql and each.compiled.reference:
+            message = f"{each.column.name} is required, but '{each.compiled.reference[-1]}' may be left out."
+            each.site.advise("optional_into_required", message, "Make it required, or give it a default.")
+
+
+def insert_sql(site: Site, table: SnapshotTable, assignments: Sequence[Assignment]) -> str:
+    """Emits the counting of autonumbers, so emit the result next."""
+    site.function.writes.add(table.id)
+    values = {each.column.id: each.or_default() for each in assignments}
+    values |= {each.id: site.function.take_number(each) for each in table.columns if each.type == "autonumber"}
+    listed = f"({', '.join(values)}) VALUES ({', '.join(values.values())})" if values else "DEFAULT VALUES"
+    return f"INSERT INTO {table.relation} AS t {listed}"
+
+
+def update_sql(site: Site, table: SnapshotTable, assignments: Sequence[Assignment], where_sql: str) -> str:
+    site.function.writes.add(table.id)
+    _note_write(site, table, assignments)
+    changes = [f"{each.column.id} = {each.or_else(f't.{each.column.id}')}" for each in assignments]
+    return f"UPDATE {table.relation} t SET {', '.join([*changes, 'version = t.version + 1'])} WHERE {where_sql}"
+
+
+def _note_write(site: Site, table: SnapshotTable, assignments: Sequence[Assignment]) -> None:
+    ledger = site.frame.ledger
+    for each in assignments:
+        for name, *path in sorted(each.compiled.usage.references):
+            binding = site.names.get(name)
+            if binding and path and binding.value.type == table.row_type and not binding.settable:
+                ledger.snapshot_uses.append(SnapshotUse(binding, path[0], len(ledger.writes), each.site.location))
+    ledger.writes.append(Write(table, frozenset(each.column.id for each in assignments), site.location, site.loops))

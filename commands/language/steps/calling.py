@@ -1,0 +1,137 @@
+"""`call`. The callee's steps are compiled in its place, so that a run is still one function."""
+
+from typing import Any, ClassVar, Literal
+
+from chatrooms.expressions import ProblemError, Value, did_you_mean, quote, to_json, types
+from commands.language import limits
+from commands.language.function import Callee
+from commands.language.inputs.fields import InputField
+from commands.language.outputs import ObjectList, compile_json
+from commands.language.parts import Expression, Unread
+from commands.language.problems import Report
+from commands.language.site import UNKNOWN, Frame, Site
+from commands.language.speech import Speaker
+from commands.language.steps.base import Step
+
+
+class Call(Step):
+    """Runs another command, by name or id, in the same transaction, and gives its output. A list input may be given
+    as `{from, fields}`."""
+
+    example: ClassVar = {"name": "sale", "command": "Sell", "inputs": {"sku": "$input.sku", "qty": 1}}
+
+    kind: Literal["call"]
+    command: str
+    inputs: dict[str, Unread[Expression | ObjectList]] = {}
+
+    def compile(self, site: Site) -> None:
+        callee = self._callee(site.at("command"))
+        if callee is None:
+            for name, source in self.inputs.items():
+                compile_json(site.at("inputs", name), source)
+        site.define(self.name, self._run(site, callee) if callee else UNKNOWN).from_input = True
+
+    def _callee(self, site: Site) -> Callee | None:
+        frame, function = site.frame, site.function
+        try:
+            callee = function.library.find(self.command, by_author=frame.author is not None)
+        except ProblemError as error:
+            site.report(error)
+            return None
+        if callee.id in frame.callers:
+            site.error("call_cycle", "A command cannot call itself, directly or through others.")
+        elif len(frame.callers) > limits.CALL_DEPTH:
+            site.error("limit_exceeded", f"The call depth is limited to {limits.CALL_DEPTH}.")
+        elif function.step_count > limits.STEPS_WITH_CALLS:
+            limit = f"{limits.STEPS_WITH_CALLS:,}"
+            site.error("limit_exceeded", f"With the steps of each call counted, a command may have {limit} steps.")
+        else:
+            site.store(callee.id)
+            frame.callee_ids.add(callee.id)
+            function.callee_ids.add(callee.id)
+            return callee
+        return None
+
+    def _run(self, site: Site, callee: Callee) -> Value:
+        # A definition is made of steps, this one among them.
+        from commands.language.definition import open_definition
+
+        outer, place = site.frame, site.at("command")
+        frame = Frame(
+            site.function,
+            Report(),
+            arguments=site.function.declare("jsonb"),
+            callers=(*outer.callers, callee.id),
+            called_at=(*outer.called_at, *site.location),
+        )
+        definition = open_definition(Site(frame, ("definition",)), callee.definition)
+        output = definition.compile(self._pass_inputs(site, callee, definition.inputs, frame.arguments))
+        for problem in frame.report.errors[:1]:
+            is_about_all = problem.error in ("call_cycle", "limit_exceeded")
+            lead = "" if is_about_all else f"{callee.name} cannot run from here: "
+            place.error(problem.error, lead + problem.message, problem.hint)
+        if outer.author and not frame.table_ids <= outer.author.manages:
+            place.error("forbidden", f"You do not manage every table that {callee.name} uses.")
+        if callee.definition.get("triggers"):
+            place.advise("callbacks_not_sent", f"The callbacks of {callee.name} are not sent when it is called.")
+        outer.table_ids |= frame.table_ids
+        return output
+
+    def _pass_inputs(
+        self, site: Site, callee: Callee, fields: tuple[InputField, ...], arguments: str
+    ) -> dict[str, types.Type]:
+        declared, given_types = {field.name: field for field in fields}, {}
+        site.emit(f"{arguments} := '{{}}';")
+        for name, source in self.inputs.items():
+            place = site.at("inputs", name)
+            if name not in declared:
+                place.error("unknown_input", f"{callee.name} has no input '{name}'.", did_you_mean(name, declared))
+                compile_json(place, source)
+                continue
+            json_sql, given_types[name], given_sql = _argument(place, declared[name], source)
+            passing = f"{arguments} := {arguments} || jsonb_build_object({quote(name)}, {json_sql});"
+            site.emit(f"IF {given_sql} THEN {passing} END IF;" if given_sql else passing)
+        if missing := [field.name for field in fields if field.must_be_given and field.name not in self.inputs]:
+            site.at("inputs").error("missing_input", f"{callee.name} needs: {', '.join(missing)}.")
+        return given_types
+
+    def words(self, say: Speaker) -> str:
+        running = say("Run the command {command}", "執行指令{command}", command=say.name(self.command))
+        return say.sentence(running + say.settings(self.inputs), self.name)
+
+
+def _argument(site: Site, field: InputField, source: Any) -> tuple[str, types.Type, str | None]:
+    """Its jsonb SQL, its type in the callee, and whether it was given if it is the caller's own optional input."""
+    if not field.fields:
+        compiled = site.value(source, field.value_type)
+        held = compiled.type if "attachment" in field.types_within else field.value_type
+        return to_json(compiled.term, site.time_zone), held, site.was_given(compiled)
+    json_sql, given = compile_json(site, source)
+    return json_sql, _fitted(site, field, given), site.was_given(site.trial(source))
+
+
+def _fitted(site: Site, field: InputField, given: types.Type) -> types.Type:
+    """Objects pass as JSON, so each of their fields must already have the JSON form that the callee reads."""
+    wanted = field.value_type
+    if given in (types.NULL, types.UNKNOWN, types.ListType(types.NULL)):
+        return wanted
+    if field.fields and isinstance(given, types.ListType) and isinstance(given.item, types.ObjectType):
+        offered = dict(given.item.fields)
+        if missing := [each.name for each in field.fields if each.must_be_given and each.name not in offered]:
+            site.error("missing_input", f"Each item of '{field.name}' needs: {', '.join(missing)}.")
+        fitted = tuple((each.name, _fitted(site, each, offered.get(each.name, types.NULL))) for each in field.fields)
+        return types.ListType(types.ObjectType(fitted, frozenset(each.name for each in field.fields if each.required)))
+    if not field.fields and _reads_as(given, wanted):
+        return given if "attachment" in field.types_within else wanted
+    hint = 'Build it with {"from": a list, "fields": {name: expression of $item}}.' if field.fields else None
+    site.error("type_mismatch", f"'{field.name}' must be {wanted}, but is given {given}.", hint)
+    return wanted
+
+
+def _reads_as(given: types.Type, wanted: types.Type) -> bool:
+    match given, wanted:
+        case types.ListType(item=one), types.ListType(item=other):
+            return _reads_as(one, other)
+        case types.IntegerType(), types.DecimalType() | types.LinkType():
+            return True
+    return type(given) is type(wanted) and types.unify(given, wanted) is not None

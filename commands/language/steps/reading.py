@@ -1,0 +1,142 @@
+"""`get` and `find`, and the row selection that the writing steps share with them."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Literal
+
+from chatrooms.expressions import Compiled, Value, quote, read_field, types
+from chatrooms.tables.paging import sort_key
+from chatrooms.tables.schema import SnapshotTable
+from commands.language.parts import Expression
+from commands.language.site import UNKNOWN, Site
+from commands.language.speech import Speaker
+from commands.language.steps.base import Step
+
+
+def at_row(site: Site, table: SnapshotTable | None) -> Site:
+    """The site at which `$row` is the table's row `t`."""
+    return site.lending(row=Value("t", table.row_type, True) if table else UNKNOWN)
+
+
+def compile_where(site: Site, table: SnapshotTable | None, where: Any) -> Compiled:
+    return at_row(site, table).at("where").condition(True if where is None else where, lenient=True)
+
+
+def refuse_if_none(site: Site, table: SnapshotTable | None, message: str | None, none_sql: str | None) -> None:
+    """The message is checked even for an optional step, which has no `none_sql`."""
+    message_sql = site.at("message").message(message, f"No record of {table.name if table else ''} matches.")
+    if none_sql:
+        site.refuse_if(none_sql, "row_not_found", message_sql)
+
+
+def select_only_row(site: Site, table: SnapshotTable, where_sql: str, row_sql: str) -> None:
+    matches = site.variable(types.ListType(table.row_type)).sql
+    site.emit(
+        f"SELECT array_agg(m.t) INTO {matches} FROM (SELECT t FROM {table.relation} t WHERE {where_sql} LIMIT 2) m;"
+    )
+    site.refuse_if(f"cardinality({matches}) > 1", "ambiguous_row", quote(f"Several records of {table.name} match."))
+    site.emit(f"{row_sql} := {matches}[1];")
+
+
+def _order_sql(site: Site, table: SnapshotTable, order_by: Sequence[str], where: Compiled) -> str:
+    keys = []
+    for index, written in enumerate(order_by):
+        place = site.at("order_by", index)
+        is_name = any(column.name == written for column in table.columns)
+        sign = "-" if written.startswith("-") and not is_name else ""
+        name = written.removeprefix(sign)
+        if name == "id" and not any(column.name == name for column in table.columns):
+            keys.append(f"t.id{' DESC' if sign else ''}")
+        elif column := place.column(table, name):
+            place.store(sign + column.id)
+            value = read_field(Value("t", table.row_type, True), column.id, site.scope.lenient())
+            key = sort_key(place.accept(None, value).value, bool(sign), site.time_zone)
+            keys.append(f"{key.sql} {key.direction}")
+    # A plain `id` would tempt the planner to walk the whole table in id order, and pass over the lookup's index.
+    return ", ".join([*keys, "t.id + 0" if where.usage.lookups else "t.id"])
+
+
+class Get(Step):
+    """The one matching row, or with `order_by` the first (`[]` is creation order). None fails the run, unless
+    `optional`, which gives an empty row; several fail it too."""
+
+    example: ClassVar = {"name": "product", "table": "Products", "where": "$row.SKU = $input.sku"}
+
+    kind: Literal["get"]
+    table: str
+    where: Expression = None
+    order_by: list[str] | None = None
+    optional: bool = False
+    message: str | None = None
+
+    def compile(self, site: Site) -> None:
+        table = site.at("table").table(self.table)
+        if self.where is None and self.order_by is None:
+            site.at("where").error("missing_key", "'where' is required here.", "Or give 'order_by', for the first row.")
+        where = compile_where(site, table, self.where)
+        row = site.variable(table.row_type, not self.optional) if table else UNKNOWN
+        if table and self.order_by is None:
+            select_only_row(site, table, where.sql, row.sql)
+        elif table:
+            order = _order_sql(site, table, self.order_by or (), where)
+            site.emit(f"SELECT t.* INTO {row.sql} FROM {table.relation} t WHERE {where.sql} ORDER BY {order} LIMIT 1;")
+        refuse_if_none(site, table, self.message, None if self.optional else f"{row.sql}.id IS NULL")
+        site.define(self.name, row)
+
+    def words(self, say: Speaker) -> str:
+        rows = {"table": say.name(self.table), "where": say.where(self.where), "order": say.order(self.order_by)}
+        if self.order_by is None:
+            found = say("Look up the record of {table}{where}", "在{table}查出{where}那一筆資料", **rows)
+        else:
+            found = say(
+                "Look up the first record of {table}{where}{order}", "在{table}查出{where}第一筆資料{order}", **rows
+            )
+        return say.sentence(found, self.name) + say.when_none(self.optional, self.message)
+
+
+class Find(Step):
+    """A list of the matching rows. `order_by` is like `["-Date", "Name"]`; ties come in creation order."""
+
+    example: ClassVar = {"name": "low", "table": "Products", "where": "$row.Stock < 5", "order_by": ["Stock"]}
+
+    kind: Literal["find"]
+    table: str
+    where: Expression = None
+    order_by: list[str] | None = None
+    limit: Expression = None
+
+    def compile(self, site: Site) -> None:
+        table = site.at("table").table(self.table)
+        where = compile_where(site, table, self.where)
+        limit = self._limit_sql(site.at("limit"))
+        rows = site.variable(types.ListType(table.row_type)) if table else UNKNOWN
+        if table:
+            order = _order_sql(site, table, self.order_by or (), where)
+            site.emit(
+                f"{rows.sql} := ARRAY(SELECT t FROM {table.relation} t WHERE {where.sql} ORDER BY {order}{limit});"
+            )
+        if self.name is None:
+            site.advise("unused_result", "This `find` has no name, so nothing can use its rows.")
+        else:
+            site.frame.ledger.made_to_be_read.append(site.define(self.name, rows))
+
+    def _limit_sql(self, site: Site) -> str:
+        """An empty limit is no limit."""
+        if self.limit is None:
+            return ""
+        if type(self.limit) is int and self.limit < 0:
+            site.error("invalid_shape", "'limit' cannot be negative.")
+        limit = site.variable(types.INTEGER).sql
+        site.emit(f"{limit} := {site.value(self.limit, types.INTEGER).sql};")
+        return f" LIMIT CASE WHEN {limit} < 0 THEN 0 ELSE {limit} END"
+
+    def words(self, say: Speaker) -> str:
+        found = say(
+            "Find all records of {table}{where}{order}",
+            "在{table}找出{where}所有資料{order}",
+            table=say.name(self.table),
+            where=say.where(self.where),
+            order=say.order(self.order_by) if self.order_by else "",
+        )
+        if self.limit is not None:
+            found += say(", up to {limit}", "，最多 {limit} 筆", limit=say.value(self.limit))
+        return say.sentence(found, self.name, several=True)

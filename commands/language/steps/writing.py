@@ -1,0 +1,221 @@
+"""`insert`, `update`, `upsert` and `delete`."""
+
+from dataclasses import replace
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from chatrooms.expressions import Value, types
+from chatrooms.expressions.sql import is_cheap
+from chatrooms.tables.schema import SnapshotTable
+from commands.language.parts import Expression
+from commands.language.site import UNKNOWN, Site
+from commands.language.speech import Speaker
+from commands.language.steps.assignments import Assignment, compile_values, insert_sql, require_complete, update_sql
+from commands.language.steps.base import Step
+from commands.language.steps.reading import at_row, compile_where, refuse_if_none, select_only_row
+
+
+class Insert(Step):
+    """Adds a row, and gives it. Columns that are left out take their defaults."""
+
+    example: ClassVar = {"name": "order", "table": "Orders", "values": {"Customer": "$input.who", "Status": "'open'"}}
+    writes: ClassVar = True
+
+    kind: Literal["insert"]
+    table: str
+    values: dict[str, Expression]
+
+    def compile(self, site: Site) -> None:
+        table = site.at("table").table(self.table)
+        assignments = compile_values(site, table, self.values)
+        row = site.variable(table.row_type, True) if table and self.name else UNKNOWN
+        if table:
+            require_complete(site, table, self.values, assignments)
+            site.emit(insert_sql(site, table, assignments) + (f" RETURNING t.* INTO {row.sql};" if self.name else ";"))
+        # A new row is as particular as an input.
+        site.define(self.name, row).from_input = True
+
+    def words(self, say: Speaker) -> str:
+        added = say("Add a record to {table}", "在{table}新增一筆資料", table=say.name(self.table))
+        return say.sentence(added + say.settings(self.values), self.name)
+
+
+class _Targeted(Step):
+    """A write to the rows that `row` or `where` picks."""
+
+    writes: ClassVar = True
+
+    table: str
+    row: Expression = None
+    where: Expression = None
+    optional: bool = False
+    message: str | None = None
+
+    def target(self, site: Site, table: SnapshotTable | None) -> tuple[str, bool]:
+        """The condition on `t`, and whether it picks a list of rows."""
+        if (self.row is None) == (self.where is None):
+            hint = "'row' takes a row, a link or a list of them; 'where' takes a condition on $row (true for all)."
+            site.error("invalid_shape", f"`{self.kind}` needs either 'row' or 'where'.", hint)
+        if self.row is None:
+            return self._matching(site, table), True
+        place = site.at("row")
+        several = isinstance(place.trial(self.row).type, types.ListType)
+        wanted = table and (types.ListType(table.link_type) if several else table.link_type)
+        ids = place.value(self.row, wanted).sql
+        if wanted and not is_cheap(ids):
+            held = site.variable(wanted).sql
+            site.emit(f"{held} := {ids};")
+            ids = held
+        return (f"t.id = ANY({ids})" if several else f"t.id = {ids}"), several
+
+    def _matching(self, site: Site, table: SnapshotTable | None) -> str:
+        where = compile_where(site, table, self.where)
+        if self.where is not None and not site.follows_caller and (site.frame.inputs or "row" not in site.mentioned):
+            site.at("where").advise(
+                "where_ignores_inputs",
+                f"This `{self.kind}` picks its rows without looking at any input, so it may reach more than is meant.",
+                "Compare a column with an input, such as $row.SKU = $input.sku.",
+            )
+        return where.sql
+
+    def finish(self, site: Site, table: SnapshotTable | None, statement: str, several: bool) -> None:
+        result, none_sql = UNKNOWN, "NOT FOUND"
+        if table and self.name and several:
+            result = site.variable(types.ListType(table.row_type))
+            gathered = f"SELECT array_agg(c.t ORDER BY (c.t).id) INTO {result.sql} FROM c"
+            statement, none_sql = f"WITH c AS ({statement} RETURNING t) {gathered}", f"{result.sql} IS NULL"
+        elif table and self.name:
+            result = site.variable(table.row_type, not self.optional)
+            statement += f" RETURNING t.* INTO {result.sql}"
+        site.emit(f"{statement};")
+        refuse_if_none(site, table, self.message, None if self.optional else none_sql)
+        site.define(self.name, result)
+
+    def target_words(self, say: Speaker) -> str:
+        table = say.name(self.table)
+        if self.row is not None:
+            return say("{row} in {table}", "{table}中的{row}", table=table, row=say.value(self.row))
+        return say(
+            "every record of {table}{where}", "{table}中{where}每一筆資料", table=table, where=say.where(self.where)
+        )
+
+    def outcome_words(self, say: Speaker, action: str) -> str:
+        is_worth_saying = self.row is None or self.message
+        unmatched = say.when_none(self.optional, self.message) if is_worth_saying else ""
+        return say.sentence(action, self.name, several=self.row is None) + unmatched
+
+
+class Update(_Targeted):
+    """Changes `row` (a row, a link or a list of them) or every row matching `where`, and gives the new row or rows.
+    In `values`, `$row` is the row as it stands. No match fails the run, unless `optional`."""
+
+    example: ClassVar = {"table": "Products", "row": "$product", "values": {"Stock": "$row.Stock - $input.qty"}}
+
+    kind: Literal["update"]
+    values: dict[str, Expression] = Field(min_length=1)
+
+    def compile(self, site: Site) -> None:
+        table = site.at("table").table(self.table)
+        where_sql, several = self.target(site, table)
+        assignments = compile_values(at_row(site, table), table, self.values)
+        self.finish(site, table, update_sql(site, table, assignments, where_sql) if table else "", several)
+
+    def words(self, say: Speaker) -> str:
+        changed = say("Change {target}", "修改{target}", target=self.target_words(say))
+        return self.outcome_words(say, changed + say.settings(self.values))
+
+
+class Delete(_Targeted):
+    """Deletes rows, picked as for `update`, and gives them. A row that others link to cannot be deleted."""
+
+    example: ClassVar = {"table": "Order lines", "where": "$row.Order = $input.order"}
+
+    kind: Literal["delete"]
+
+    def compile(self, site: Site) -> None:
+        table = site.at("table").table(self.table)
+        where_sql, several = self.target(site, table)
+        if table:
+            site.function.writes.add(table.id)
+        self.finish(site, table, f"DELETE FROM {table.relation} t WHERE {where_sql}" if table else "", several)
+
+    def words(self, say: Speaker) -> str:
+        return self.outcome_words(say, say("Delete {target}", "刪除{target}", target=self.target_words(say)))
+
+
+class Upsert(Step):
+    """Updates the row whose `key` columns equal their `values`, or adds one, and gives it. `$row` is empty when it
+    adds, so write `coalesce($row.Qty, 0) + 1`."""
+
+    example: ClassVar = {
+        "table": "Products",
+        "key": ["SKU"],
+        "values": {"SKU": "$input.sku", "Stock": "coalesce($row.Stock, 0) + $input.qty", "Unit price": 1},
+    }
+    writes: ClassVar = True
+
+    kind: Literal["upsert"]
+    table: str
+    key: list[str] = Field(min_length=1)
+    values: dict[str, Expression]
+
+    def compile(self, site: Site) -> None:
+        table = site.at("table").table(self.table)
+        row = site.variable(table.row_type) if table else UNKNOWN
+        assignments = compile_values(site.lending(row=row), table, self.values)
+        if table:
+            require_complete(site, table, self.values, assignments)
+            self._write(site, table, row, {each.column.id: each for each in assignments})
+        site.define(self.name, replace(row, required=True))
+
+    def _write(self, site: Site, table: SnapshotTable, row: Value, values: dict[str, Assignment]) -> None:
+        keys = self._keys(site, table, values)
+        others = [each for column_id, each in values.items() if column_id not in keys]
+        for each in others:
+            _advise_on_empty_row(each)
+        select_only_row(site, table, " AND ".join(f"t.{id_} = {key.sql}" for id_, key in keys.items()), row.sql)
+        returning = f" RETURNING t.* INTO {row.sql};" if self.name else ";"
+        site.emit(f"IF {row.sql}.id IS NULL THEN")
+        site.emit(insert_sql(site, table, [*keys.values(), *others]) + returning)
+        if others:
+            site.emit("ELSE", update_sql(site, table, others, f"t.id = {row.sql}.id") + returning)
+        site.emit("END IF;")
+
+    def _keys(self, site: Site, table: SnapshotTable, values: dict[str, Assignment]) -> dict[str, Assignment]:
+        """The key columns' assignments, each worked out once into a variable."""
+        keys = {}
+        for index, name in enumerate(self.key):
+            place = site.at("key", index)
+            column = place.column(table, name)
+            if column is None:
+                continue
+            place.store(column.id)
+            if column.id not in values:
+                place.error("missing_value", f"The key column {column.name} needs an entry in 'values'.")
+                continue
+            value = values[column.id]
+            if ("row",) in value.compiled.usage.references:
+                value.site.error("invalid_key", "A key's value finds the row, so it cannot use $row.")
+            held = site.variable(value.compiled.type).sql
+            site.emit(f"{held} := {value.or_default()};")
+            site.function.usage.lookups.add((table.id, column.id))
+            keys[column.id] = replace(value, sql=held, given_sql=None)
+        return keys
+
+    def words(self, say: Speaker) -> str:
+        written = say(
+            "Change the record of {table} with the same {key}, or add one if there is none",
+            "修改{table}中{key}相同的那一筆資料，沒有就新增一筆",
+            table=say.name(self.table),
+            key=say.listed([say.name(name) for name in self.key]),
+        )
+        return say.sentence(written + say.settings(self.values), self.name)
+
+
+def _advise_on_empty_row(assignment: Assignment) -> None:
+    written = assignment.compiled.stored
+    is_guarded = any(guard in written.lower() for guard in ("coalesce", "if", "is_empty"))
+    if ("row",) in assignment.compiled.usage.references and "empty_operand" in assignment.sql and not is_guarded:
+        message = "$row is empty when the upsert adds a row, and arithmetic on an empty fails the run."
+        assignment.site.advise("empty_row_in_upsert", message, "Write coalesce($row.…, 0).")

@@ -1,0 +1,114 @@
+from uuid import UUID
+
+from chatrooms.core.rest import Listing, Reply, RoomView, operation
+from chatrooms.tables.writes.shapes import RunResult
+from chatrooms.tables.writes.views.headers import IDEMPOTENCY, IF_MATCH, expected_version, idempotency_key
+from commands import authoring, catalog, execution, forms, words
+from commands.shapes import (
+    CommandCreateRequest,
+    CommandOut,
+    CommandQuery,
+    CommandValidationReport,
+    Description,
+    Draft,
+    Inputs,
+    Json,
+    LanguageQuery,
+    RawCommand,
+    RevisionOut,
+)
+
+
+class CommandRoute(RoomView):
+    api_keys = False
+    writes_room = True
+
+
+def _tagged(command: CommandOut) -> Reply:
+    return Reply(command, headers={"ETag": f'"{command.revision}"'})
+
+
+class CommandsView(CommandRoute):
+    @operation(Listing[CommandOut])
+    def get(self, query: CommandQuery) -> Listing[CommandOut]:
+        """List the commands that I may run, by name"""
+        return catalog.list_commands(self.access, **query.model_dump())
+
+    @operation(CommandOut, status=201, documented_body=CommandCreateRequest)
+    def post(self, body: RawCommand) -> Reply:
+        """Save a new command"""
+        return _tagged(authoring.create_command(self.access, body.root))
+
+
+class CommandView(CommandRoute):
+    @operation(CommandOut)
+    def get(self, command_id: UUID) -> Reply:
+        """Read a command"""
+        return _tagged(catalog.get_command(self.access, command_id))
+
+    @operation(CommandOut, headers=IF_MATCH, documented_body=CommandCreateRequest)
+    def put(self, command_id: UUID, body: RawCommand) -> Reply:
+        """Replace a command, adding a revision"""
+        revision = expected_version(self.request)
+        return _tagged(authoring.replace_command(self.access, command_id, body.root, expected_revision=revision))
+
+    @operation(headers=IF_MATCH)
+    def delete(self, command_id: UUID) -> None:
+        """Delete a command"""
+        authoring.delete_command(self.access, command_id, expected_revision=expected_version(self.request))
+
+
+class ValidateView(CommandRoute):
+    writes_room = False
+
+    @operation(CommandValidationReport, documented_body=CommandCreateRequest)
+    def post(self, body: RawCommand) -> CommandValidationReport:
+        """Check a command without saving it"""
+        return authoring.validate_command(self.access, body.root)
+
+
+class ExecuteView(CommandRoute):
+    @operation(RunResult, also={202: RunResult}, headers=IDEMPOTENCY)
+    def post(self, command_id: UUID, body: Inputs) -> Reply:
+        """Run a command"""
+        key = idempotency_key(self.request)
+        result = execution.execute_command(self.access, command_id, body.inputs, idempotency_key=key)
+        return Reply(result, status=result.http_status)
+
+
+class DryRunView(CommandRoute):
+    @operation(RunResult)
+    def post(self, command_id: UUID, body: Inputs) -> RunResult:
+        """Run a command and roll it back"""
+        return execution.dry_run_command(self.access, command_id, body.inputs)
+
+
+class DraftDryRunView(CommandRoute):
+    @operation(RunResult)
+    def post(self, body: Draft) -> RunResult:
+        """Run an unsaved command and roll it back"""
+        return execution.dry_run_draft(self.access, body.command, body.inputs)
+
+
+class RevisionsView(CommandRoute):
+    @operation(Listing[RevisionOut])
+    def get(self, command_id: UUID) -> Listing[RevisionOut]:
+        """List a command's revisions, newest first"""
+        return Listing(items=catalog.list_revisions(self.access, command_id))
+
+
+class WordsView(CommandRoute):
+    @operation(Description)
+    def get(self, command_id: UUID, query: LanguageQuery) -> Description:
+        """Read a command in plain words"""
+        return words.describe_command(self.access, command_id, query.language)
+
+
+class SchemaView(CommandRoute):
+    @operation(Json)
+    def get(self, command_id: UUID) -> Json:
+        """Read the JSON Schemas of a command's `inputs` and `output`"""
+        return {
+            "inputs": forms.inputs_schema(self.access, command_id),
+            "output": forms.output_schema(self.access, command_id),
+        }
