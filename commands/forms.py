@@ -61,7 +61,7 @@ def link_choices(
     *,
     inputs: Json | None = None,
 ) -> list[Json]:
-    """The records that a link input accepts, as `{id, label}`. `inputs` holds the others, for a `where` that reads them.
+    """The records that a link input accepts, as `{id, label}`. Its `where` may read the other `inputs`.
 
     Whoever may run the command sees these labels, so only labels are searched.
     """

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
+from pydantic import Field
 
 from chatrooms.core.shapes import Shape, format_path
 
@@ -22,13 +22,8 @@ class Problem(Shape):
     path: str = Field(examples=["definition.steps[1].steps[0].where"])
     error: str
     message: str
-    hint: str | None = None
-    position: Position | None = None
-
-    @model_serializer(mode="wrap")
-    def _without_blanks(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-        # With a return annotation, pydantic would describe the result by it and not by the fields.
-        return {key: value for key, value in serialize(self).items() if value is not None}
+    hint: str | None = Field(None, exclude_if=lambda hint: hint is None)
+    position: Position | None = Field(None, exclude_if=lambda position: position is None)
 
 
 @dataclass

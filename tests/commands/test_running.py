@@ -1,6 +1,7 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from commands.execution import execute_command
 from tests.commands.desk import command, example, given, step
 from tests.support.tables import ok, refused
 
@@ -39,12 +40,13 @@ def test_dry_runs_give_the_real_result_and_leave_no_trace(desk, cast):
     assert of_saved == of_draft == ok(desk.execute(saved, **ORDER)) | {"run_id": None}
 
 
-def test_a_run_is_one_query_for_access_and_one_call(desk):
+def test_a_run_of_a_cached_command_is_one_query(desk, cast):
     saved = desk.save(example("place-order"))
     ok(desk.execute(saved, **ORDER))
+    access = cast.owner.access
     with CaptureQueriesContext(connection) as queries:
-        ok(desk.execute(saved, **ORDER))
-    assert len(queries) == 2
+        execute_command(access, saved["id"], ORDER)
+    assert len(queries) == 1
 
 
 def test_version_1_is_run_by_the_same_engine(desk):

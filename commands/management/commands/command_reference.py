@@ -9,4 +9,4 @@ class Command(BaseCommand):
     help = "Print the command language's reference, as Markdown."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        self.stdout.write(manual())
+        self.stdout.write(manual(), ending="")
