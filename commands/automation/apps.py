@@ -4,4 +4,20 @@ from django.apps import AppConfig
 class AutomationConfig(AppConfig):
     name = "commands.automation"
     label = "automation"
-    verbose_name = "Automation"
+
+    def ready(self) -> None:
+        from chatrooms.tables.hooks import on_recompile
+        from chatrooms.tables.writes.handlers import on_delivery
+        from commands import hooks
+        from commands.automation import api_tools, callbacks, dependents, firing, schedules, triggers
+        from commands.callbacks import HANDLER
+
+        on_delivery(HANDLER, callbacks.send_callback, gave_up=callbacks.gave_up)
+        on_delivery(schedules.HANDLER, schedules.run_schedule, gave_up=schedules.gave_up)
+        on_delivery(triggers.handler_name("invoke_command"), firing.invoke_command, gave_up=firing.gave_up)
+        on_delivery(triggers.handler_name("notify"), firing.notify_recipients, gave_up=firing.gave_up)
+        on_delivery(triggers.handler_name("webhook"), firing.send_webhook, gave_up=firing.gave_up)
+        on_recompile(triggers.KIND, triggers.broken_triggers)
+        hooks.api_tool_ids = api_tools.api_tool_ids
+        hooks.api_tool_hosts = api_tools.api_tool_hosts
+        hooks.command_users.append(dependents.users_of_command)

@@ -4,7 +4,7 @@ from django.db import models
 
 
 class Provider(models.TextChoices):
-    OPENAI = "openai", "OpenAI, or any Chat Completions server"
+    OPENAI = "openai", "OpenAI or compatible"
     ANTHROPIC = "anthropic", "Anthropic"
     GOOGLE = "google", "Google"
 

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from composer.llm import catalog
+from composer.llm.providers import BUILDERS
 from composer.llm.trial import try_model
 from tests.support.services import PROJECT
 
@@ -31,6 +32,14 @@ ANTHROPIC = [
 ]
 GOOGLE_CONTENT = {"role": "model", "parts": [{"functionCall": {"args": {"word": "x"}, **CALL}}]}
 GOOGLE = [{"candidates": [{"content": GOOGLE_CONTENT, "finishReason": "STOP"}]}]
+OPENAI_CALL = {"type": "function_call", "id": "f", "call_id": "c", "arguments": "", **CALL}
+OPENAI_RESPONSE = {"id": "r", "object": "response", "created_at": 1, "model": "m", "output": []}
+OPENAI = [
+    {"type": "response.created", "response": {**OPENAI_RESPONSE, "status": "in_progress"}},
+    {"type": "response.output_item.added", "output_index": 0, "item": OPENAI_CALL},
+    {"type": "response.function_call_arguments.delta", "output_index": 0, "item_id": "f", "delta": '{"word": "x"}'},
+    {"type": "response.completed", "response": {**OPENAI_RESPONSE, "status": "completed"}},
+]
 
 
 def event_stream(events):
@@ -52,6 +61,16 @@ def test_a_provider_is_retried_and_calls_a_tool(receiver, spec, provider, name, 
     trial = try_model(spec["name"])
     assert trial.ok, trial.message
     assert [request.headers[key_header].split()[-1] for request in receiver.received] == ["sk-marker"] * 2
+
+
+def test_openai_itself_is_asked_over_the_responses_api(receiver, spec, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", receiver.url)
+    entry = catalog.save_model(**spec)
+    assert BUILDERS["openai"](catalog.choice_of(entry), None).base_url.startswith(receiver.url)
+    receiver.answers.append((200, event_stream(OPENAI), {"Content-Type": "text/event-stream"}))
+    trial = try_model(spec["name"])
+    assert trial.ok, trial.message
+    assert receiver.received[0].path == "/responses"
 
 
 def test_the_web_process_imports_no_model_library():

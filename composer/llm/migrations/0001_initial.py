@@ -21,7 +21,7 @@ class Migration(migrations.Migration):
                     "provider",
                     models.CharField(
                         choices=[
-                            ("openai", "OpenAI, or any Chat Completions server"),
+                            ("openai", "OpenAI or compatible"),
                             ("anthropic", "Anthropic"),
                             ("google", "Google"),
                         ],

@@ -1,0 +1,1 @@
+"""The agent_enabled commands of a room, offered as tools over MCP and plain REST."""

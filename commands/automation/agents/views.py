@@ -1,0 +1,47 @@
+import asyncio
+from typing import Any
+
+from django.db import connection
+from django.http import HttpResponse
+
+from chatrooms.core.rest import Listing, Reply, RoomView, operation
+from chatrooms.tables.writes.shapes import Pending, RunResult
+from chatrooms.tables.writes.views.headers import IDEMPOTENCY, idempotency_key
+from commands.automation.agents.offer import AgentToolOut, list_agent_tools
+from commands.automation.shapes import AgentCall
+from commands.execution import execute_agent_tool
+
+
+class AgentView(RoomView):
+    """A read-only key may POST here: the run itself refuses a command that writes."""
+
+    checks_key_limits = True
+    writes_room = True
+
+
+class AgentToolsView(AgentView):
+    @operation(Listing[AgentToolOut])
+    def get(self) -> Listing[AgentToolOut]:
+        """List the chatroom's agent_enabled commands, with JSON Schemas of their inputs and output."""
+        return Listing(items=list_agent_tools(self.access))
+
+
+class AgentToolView(AgentView):
+    @operation(RunResult, also={202: Pending}, headers=IDEMPOTENCY)
+    def post(self, agent_tool_name: str, body: AgentCall) -> Reply:
+        """Run an agent_enabled command by its tool name."""
+        key = idempotency_key(self.request)
+        result = execute_agent_tool(self.access, agent_tool_name, body.inputs, idempotency_key=key, source="agent")
+        return Reply(result, result.http_status)
+
+
+class McpView(AgentView):
+    @operation(dict[str, Any], also={202: None}, documented_body=dict[str, Any])
+    def post(self) -> HttpResponse:
+        """Speak MCP over streamable HTTP. The tools are the chatroom's agent_enabled commands."""
+        # Imported here so that only a web process that serves agents pays for the library.
+        from commands.automation.agents.mcp_server import answer
+
+        # The view is synchronous so that it waits in the room's queue. Its queries run on other threads.
+        connection.close()
+        return asyncio.run(answer(self.access, self.request._request))

@@ -1,0 +1,133 @@
+"""Carrying out a trigger's action for one record, after the write has committed."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+from uuid import UUID
+
+from chatrooms.core.access import RoomAccess, room_access
+from chatrooms.core.models import Notification
+from chatrooms.core.notifications import notify
+from chatrooms.tables.rights import require_manage_all
+from chatrooms.tables.schema import Snapshot
+from chatrooms.tables.snapshot import load_snapshot
+from chatrooms.tables.writes.handlers import Message
+from chatrooms.tables.writes.images import present_image
+from commands.automation import sending
+from commands.automation.actions import CompiledAction, by_key, compile_action, load_action, request_of
+from commands.automation.api_tools import request_of_tool
+from commands.automation.failures import can_enter, report_failure
+from commands.automation.formulas import require_valid
+from commands.automation.invoking import invoke_once, wanted_inputs
+from commands.automation.models import Trigger
+from commands.automation.shapes import InvokeCommand, Webhook
+from commands.automation.triggers import OPERATIONS, compile_when
+from commands.saved_requests import SavedRequest
+
+MAX_MESSAGE_LENGTH = 4000
+
+
+@dataclass(frozen=True)
+class Prepared:
+    trigger: Trigger
+    compiled: CompiledAction
+    table_ids: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Firing:
+    access: RoomAccess
+    trigger: Trigger
+    compiled: CompiledAction
+    values: dict[str, Any]
+
+
+def _prepare(snapshot: Snapshot, message: Message) -> Prepared | None:
+    trigger = Trigger.objects.filter(id=message.payload["trigger_id"], enabled=True).first()
+    if trigger is None or OPERATIONS[trigger.on] != message.payload["op"]:
+        return None
+    stored = by_key(trigger.actions).get(message.payload["action"])
+    if stored is None:
+        return None
+    action, table = load_action(stored), snapshot.get_table(trigger.table_id)
+    inputs = None
+    if isinstance(action, InvokeCommand):
+        inputs = wanted_inputs(room_access(trigger.creator_id, message.room_id), action.command_id)
+    compiled = compile_action(snapshot, table, action.type, action, inputs)
+    require_valid(compiled.formulas)
+    usage = compiled.formulas.usage | compile_when(snapshot, table, trigger.when)[0].usage
+    return Prepared(trigger, compiled, frozenset({table.id, *usage.tables}))
+
+
+def _begin(message: Message) -> Firing | None:
+    """Recheck the creator's rights and evaluate the action. None if the trigger no longer has it."""
+    snapshot = load_snapshot(message.room_id)
+    # Saving a trigger replaces the snapshot, so an import's records share one compilation.
+    key = (message.handler, *(message.payload[name] for name in ("trigger_id", "action", "op")))
+    if key not in snapshot.memo:
+        snapshot.memo[key] = _prepare(snapshot, message)
+    prepared: Prepared | None = snapshot.memo[key]
+    if prepared is None:
+        return None
+    access = room_access(prepared.trigger.creator_id, message.room_id)
+    require_manage_all(access, snapshot, prepared.table_ids)
+    return Firing(access, prepared.trigger, prepared.compiled, prepared.compiled.evaluate(access, message))
+
+
+def invoke_command(message: Message) -> str:
+    firing = _begin(message)
+    if firing is None:
+        return sending.SKIPPED
+    action = firing.compiled.action
+    assert isinstance(action, InvokeCommand)
+    return invoke_once(firing.access, message, action.command_id, firing.values["inputs"], "trigger")
+
+
+def notify_recipients(message: Message) -> str:
+    firing = _begin(message)
+    if firing is None:
+        return sending.SKIPPED
+    groups = (each if isinstance(each, list) else [each] for each in firing.values["recipients"])
+    named = {UUID(user_id) for group in groups for user_id in group if user_id}
+    recipients = {user_id for user_id in named if can_enter(user_id, message.room_id)}
+    data = {name: message.payload[name] for name in ("trigger_id", "table_id", "record_id")}
+    data["delivery_id"] = str(message.id)
+    if message.attempt == 1 or not Notification.objects.filter(user__in=recipients, data=data).exists():
+        notify(recipients, message.room_id, "trigger", (firing.values["message"] or "")[:MAX_MESSAGE_LENGTH], data)
+    return f"People notified: {len(recipients)}"
+
+
+async def send_webhook(message: Message) -> str:
+    return await sending.deliver(message, _webhook_request)
+
+
+def _webhook_request(message: Message) -> SavedRequest | None:
+    firing = _begin(message)
+    if firing is None:
+        return None
+    action = firing.compiled.action
+    assert isinstance(action, Webhook)
+    request = replace(request_of(action), body=None)
+    if action.api_tool_id:
+        firing.access.require_manager()
+        request = request_of_tool(message.room_id, action.api_tool_id)
+    return sending.or_event(request.with_body(firing.values["body"]), _event(firing, message))
+
+
+def _event(firing: Firing, message: Message) -> dict[str, Any]:
+    snapshot, table = firing.compiled.formulas.snapshot, firing.compiled.table
+    data = {
+        "trigger": firing.trigger.name,
+        "table_id": table.id,
+        "table": table.name,
+        "record_id": message.payload["record_id"],
+        "run_id": message.run_id,
+        "before": present_image(snapshot, table, message.payload["before"]),
+        "after": present_image(snapshot, table, message.payload["after"]),
+    }
+    return {"type": f"record.{firing.trigger.on}", "data": data}
+
+
+def gave_up(message: Message, reason: str) -> None:
+    if trigger := Trigger.objects.filter(id=message.payload["trigger_id"]).first():
+        text = f"The trigger {trigger.name} failed: {reason}"
+        report_failure(message, trigger.creator_id, text, trigger_id=str(trigger.id), table_id=str(trigger.table_id))

@@ -1,0 +1,98 @@
+"""The expressions of one action or schedule: checked together, and evaluated in one query."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors.automation import INVALID_AUTOMATION
+from chatrooms.expressions import Compiled, Scope, Usage, compile_expression, did_you_mean, to_json, types
+from chatrooms.tables.schema import Snapshot
+from chatrooms.tables.sql import fetch_all
+from chatrooms.tables.writes import exact_json
+from chatrooms.tables.writes.failures import explained
+
+MAX_EXPRESSIONS = 500
+
+
+@dataclass(frozen=True)
+class Slot:
+    """Stands for an expression inside a JSON value."""
+
+    index: int
+    stored: str
+
+
+def map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
+    if isinstance(value, dict):
+        return {name: map_leaves(member, change) for name, member in value.items()}
+    if isinstance(value, list):
+        return [map_leaves(item, change) for item in value]
+    return change(value)
+
+
+def stored_form(value: Any) -> Any:
+    return map_leaves(value, lambda leaf: leaf.stored if isinstance(leaf, Slot) else leaf)
+
+
+class Formulas:
+    def __init__(self, snapshot: Snapshot, scope: Scope) -> None:
+        self.snapshot = snapshot
+        self.scope = scope
+        self.usage = Usage()
+        self.errors: list[dict[str, str]] = []
+        self._selected: list[str] = []
+
+    def report(self, path: str, error: str, message: str, hint: str | None = None) -> None:
+        self.errors.append({"path": path, "error": error, "message": message, **({"hint": hint} if hint else {})})
+
+    def add(self, path: str, compiled: Compiled) -> Slot:
+        if len(self._selected) >= MAX_EXPRESSIONS:
+            raise INVALID_AUTOMATION(f"{path}: at most {MAX_EXPRESSIONS} expressions are allowed.")
+        for problem in compiled.problems:
+            self.report(path, problem.error, problem.message, problem.hint)
+        self.usage |= compiled.usage
+        sql = "NULL" if compiled.problems else to_json(compiled.value, self.snapshot.time_zone)
+        self._selected.append(f"({sql})::text")
+        return Slot(len(self._selected) - 1, compiled.stored)
+
+    def add_object(self, path: str, given: Mapping[str, Any], wanted: types.ObjectType | None) -> dict[str, Any]:
+        """A command's inputs, or an item of a list input. Without `wanted` any names and types will do."""
+        fields = dict(wanted.fields) if wanted else {}
+        if wanted:
+            for name in sorted(wanted.required - given.keys()):
+                self.report(f"{path}.{name}", "missing_input", f"The command needs '{name}'.")
+            for name in sorted(given.keys() - fields.keys()):
+                hint = did_you_mean(name, fields)
+                self.report(f"{path}.{name}", "unknown_input", f"The command takes no '{name}'.", hint)
+        return {name: self._add_input(f"{path}.{name}", value, fields.get(name)) for name, value in given.items()}
+
+    def _add_input(self, path: str, value: Any, wanted: types.Type | None) -> Any:
+        match value, wanted:
+            case dict(), types.ObjectType() | None:
+                return self.add_object(path, value, wanted)
+            case list(), types.ListType() | None:
+                item_type = wanted and wanted.item
+                return [self._add_input(f"{path}[{n}]", item, item_type) for n, item in enumerate(value)]
+            case dict() | list(), _:
+                return self.report(path, "type_mismatch", f"This must be {wanted}.")
+        compiled = compile_expression(value, self.scope, wanted)
+        if compiled.problems and isinstance(wanted, types.LinkType):
+            record_id = compile_expression(value, self.scope, types.INTEGER)
+            compiled = compiled if record_id.problems else record_id
+        return self.add(path, compiled)
+
+    def evaluate(self, access: RoomAccess, value: Any, source: str, parameters: Sequence[Any]) -> Any:
+        """The value with its slots filled. `source` is the FROM clause that the scope's variables refer to."""
+        if not self._selected:
+            return value
+        with explained(access, self.snapshot):
+            [row] = fetch_all(f"SELECT {', '.join(self._selected)} FROM {source}", parameters)
+        results = [text and exact_json.loads(text) for text in row]
+        return map_leaves(value, lambda leaf: results[leaf.index] if isinstance(leaf, Slot) else leaf)
+
+
+def require_valid(*checked: Formulas) -> None:
+    if errors := [error for formulas in checked for error in formulas.errors]:
+        summary = " ".join(f"{error['path']}: {error['message']}" for error in errors[:5])
+        raise INVALID_AUTOMATION(summary, errors=errors)

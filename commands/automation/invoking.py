@@ -1,0 +1,42 @@
+"""Running a command for a trigger or a schedule."""
+
+from typing import Any
+from uuid import UUID
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors.common import FORBIDDEN
+from chatrooms.expressions import types
+from chatrooms.tables.writes.handlers import Message
+from chatrooms.tables.writes.models import Run, RunStatus
+from commands.authority import require_runner
+from commands.execution import execute_command
+from commands.loading import load_command
+
+
+def wanted_inputs(access: RoomAccess, command_id: UUID) -> types.ObjectType:
+    """What a command takes. Refuses one that the caller could not run directly."""
+    runnable = load_command(access, command_id)
+    require_runner(access, runnable.snapshot, runnable.command)
+    if access.via_api_key and not runnable.command.agent_enabled:
+        raise FORBIDDEN("An API key can only invoke a command that is agent_enabled.")
+    fields = runnable.compilation.inputs
+    needed = frozenset(field.name for field in fields if field.must_be_given)
+    return types.ObjectType(tuple((field.name, field.value_type) for field in fields), needed)
+
+
+def invoke_once(access: RoomAccess, message: Message, command_id: UUID, inputs: dict[str, Any], source: str) -> str:
+    """However often the message is delivered, at most one of its runs takes effect.
+
+    The idempotency key moves on only past a run that failed, so that an operator's retry is a real one.
+    """
+    prefix = f"{source}:{message.id}:"
+    earlier: list[Run] = []
+    if message.attempt > 1:
+        earlier = list(Run.objects.filter(command_id=command_id, idempotency_key__startswith=prefix))
+    for run in earlier:
+        if run.status != RunStatus.FAILED:
+            return f"Run {run.id}: {run.status}"
+    result = execute_command(
+        access, command_id, inputs, idempotency_key=f"{prefix}{len(earlier)}", source=source, depth=message.depth
+    )
+    return f"Run {result.run_id}: {result.status}"

@@ -1,0 +1,80 @@
+import uuid
+
+from django.db import models
+
+from chatrooms.core.models import Chatroom, User
+from chatrooms.tables.models import Table
+from chatrooms.tables.writes.models import Delivery as OutboxMessage
+from commands.models import Command
+
+
+class InRoom(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    chatroom = models.ForeignKey(Chatroom, models.CASCADE, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        abstract = True
+
+
+class ApiTool(InRoom):
+    """A saved HTTP request that callbacks, triggers and workflows can name without seeing it."""
+
+    name = models.CharField(max_length=200)
+    description = models.TextField(blank=True)
+    sealed_request = models.TextField()
+    open_to_workflows = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("chatroom", "name"), name="automation_tool_name"),)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class SigningSecret(models.Model):
+    """Signs a room's deliveries. After a rotation the previous secret signs too, for a while."""
+
+    chatroom = models.OneToOneField(Chatroom, models.CASCADE, primary_key=True, related_name="+")
+    sealed_secret = models.TextField()
+    sealed_previous = models.TextField(blank=True)
+    previous_expires_at = models.DateTimeField(null=True)
+
+
+class Trigger(InRoom):
+    """Its expressions name columns by id. It acts as `creator`, who is whoever saved it last."""
+
+    table = models.ForeignKey(Table, models.CASCADE, related_name="+")
+    creator = models.ForeignKey(User, models.CASCADE, related_name="+")
+    name = models.CharField(max_length=200)
+    on = models.CharField(max_length=10)
+    when = models.TextField(blank=True)
+    actions = models.JSONField()
+    enabled = models.BooleanField(default=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Schedule(InRoom):
+    """It acts as `creator`, who is whoever saved it last."""
+
+    command = models.ForeignKey(Command, models.CASCADE, related_name="+")
+    creator = models.ForeignKey(User, models.CASCADE, related_name="+")
+    inputs = models.JSONField()
+    cron = models.CharField(max_length=200)
+    enabled = models.BooleanField(default=True)
+    next_run_at = models.DateTimeField(null=True)
+    last_run_at = models.DateTimeField(null=True)
+    last_error = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.command.name} ({self.cron})"
+
+
+class Delivery(OutboxMessage):
+    """The outbox, as operators see it."""
+
+    class Meta:
+        proxy = True
+        verbose_name_plural = "deliveries"

@@ -1,0 +1,152 @@
+"""Schedules. Each has one timer, which queues a run and sets the next timer in the same transaction."""
+
+from datetime import datetime
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from chatrooms.core.access import RoomAccess, room_access
+from chatrooms.core.errors.automation import TOO_MANY
+from chatrooms.core.errors.common import NOT_FOUND
+from chatrooms.expressions import Scope, Value, types
+from chatrooms.jobs.timers import cancel_timer, set_timer
+from chatrooms.tables.snapshot import room_snapshot
+from chatrooms.tables.writes import outbox
+from chatrooms.tables.writes.handlers import Message
+from commands.automation.cron import next_due
+from commands.automation.failures import report_failure
+from commands.automation.formulas import Formulas, require_valid, stored_form
+from commands.automation.invoking import invoke_once, wanted_inputs
+from commands.automation.models import Schedule
+from commands.automation.sending import SKIPPED
+from commands.automation.shapes import ScheduleOut, ScheduleSpec
+
+HANDLER = "schedule"
+MAX_SCHEDULES = 200
+
+
+def _visible(access: RoomAccess) -> QuerySet[Schedule]:
+    schedules = Schedule.objects.filter(chatroom=access.room_id).select_related("command").order_by("created_at")
+    return schedules if access.is_manager else schedules.filter(creator=access.user_id)
+
+
+def _one(schedules: QuerySet[Schedule], schedule_id: UUID) -> Schedule:
+    schedule = schedules.filter(id=schedule_id).first()
+    if schedule is None:
+        raise NOT_FOUND("Schedule not found.")
+    return schedule
+
+
+def _locked(access: RoomAccess, schedule_id: UUID) -> Schedule:
+    access.require_writable()
+    return _one(_visible(access).select_for_update(of=("self",)), schedule_id)
+
+
+def _shown(schedule: Schedule) -> ScheduleOut:
+    fields = ("id", "command_id", "creator_id", "inputs", "cron", "enabled", "next_run_at", "last_run_at")
+    return ScheduleOut(
+        **{name: getattr(schedule, name) for name in fields},
+        command_name=schedule.command.name,
+        last_error=schedule.last_error or None,
+    )
+
+
+def list_schedules(access: RoomAccess, command_id: UUID | None = None) -> list[ScheduleOut]:
+    """A member's own schedules, or for a manager all of the room's."""
+    schedules = _visible(access)
+    return [_shown(schedule) for schedule in (schedules.filter(command=command_id) if command_id else schedules)]
+
+
+def get_schedule(access: RoomAccess, schedule_id: UUID) -> ScheduleOut:
+    return _shown(_one(_visible(access), schedule_id))
+
+
+@transaction.atomic
+def create_schedule(access: RoomAccess, spec: ScheduleSpec) -> ScheduleOut:
+    access.require_writable()
+    if Schedule.objects.filter(chatroom=access.room_id).count() >= MAX_SCHEDULES:
+        raise TOO_MANY(f"A chatroom can have at most {MAX_SCHEDULES} schedules.")
+    return _save(access, Schedule(chatroom_id=access.room_id), spec)
+
+
+@transaction.atomic
+def replace_schedule(access: RoomAccess, schedule_id: UUID, spec: ScheduleSpec) -> ScheduleOut:
+    return _save(access, _locked(access, schedule_id), spec)
+
+
+@transaction.atomic
+def delete_schedule(access: RoomAccess, schedule_id: UUID) -> None:
+    schedule = _locked(access, schedule_id)
+    cancel_timer(_timer_key(schedule))
+    schedule.delete()
+
+
+def _save(access: RoomAccess, schedule: Schedule, spec: ScheduleSpec) -> ScheduleOut:
+    due = next_due(spec.cron, access.time_zone, timezone.now())
+    schedule.inputs = stored_form(_compile(access, spec.command_id, spec.inputs)[1])
+    schedule.command_id, schedule.creator_id = spec.command_id, access.user_id
+    schedule.cron, schedule.enabled, schedule.last_error = " ".join(spec.cron.split()), spec.enabled, ""
+    plan_next_run(schedule, due if spec.enabled else None)
+    return _shown(schedule)
+
+
+def _compile(access: RoomAccess, command_id: UUID, inputs: dict[str, object]) -> tuple[Formulas, dict[str, object]]:
+    snapshot = room_snapshot(access)
+    variables = {
+        "user": Value("run.actor", types.USER, True),
+        "now": Value("statement_timestamp()", types.DATETIME, True),
+    }
+    formulas = Formulas(snapshot, Scope(snapshot, variables, strict=True))
+    slots = formulas.add_object("inputs", inputs, wanted_inputs(access, command_id))
+    require_valid(formulas)
+    return formulas, slots
+
+
+def _timer_key(schedule: Schedule) -> str:
+    return f"schedule:{schedule.id}"
+
+
+def plan_next_run(schedule: Schedule, due: datetime | None) -> None:
+    """Save the schedule, with a timer for that time or with none."""
+    schedule.next_run_at = due
+    schedule.save()
+    if due:
+        set_timer(_timer_key(schedule), due, fall_due, str(schedule.id), due.isoformat())
+    else:
+        cancel_timer(_timer_key(schedule))
+
+
+def fall_due(schedule_id: str, due_text: str) -> None:
+    due = datetime.fromisoformat(due_text)
+    waiting = Schedule.objects.filter(id=schedule_id, next_run_at=due).select_related("chatroom__company")
+    schedule = waiting.select_for_update(of=("self",)).first()
+    if schedule is None:
+        return
+    room, now = schedule.chatroom, max(timezone.now(), due)
+    if room.deleted_at is None:
+        outbox.send(room.id, HANDLER, {"schedule_id": schedule_id})
+    # Counting from now, not from `due`, makes one run of all the times that were missed.
+    plan_next_run(schedule, next_due(schedule.cron, room.company.time_zone, now))
+
+
+def run_schedule(message: Message) -> str:
+    row = Schedule.objects.filter(id=message.payload["schedule_id"], enabled=True)
+    schedule = row.first()
+    if schedule is None:
+        return SKIPPED
+    access = room_access(schedule.creator_id, message.room_id)
+    formulas, slots = _compile(access, schedule.command_id, schedule.inputs)
+    inputs = formulas.evaluate(access, slots, "(SELECT %s::uuid AS actor) run", [access.user_id])
+    outcome = invoke_once(access, message, schedule.command_id, inputs, "schedule")
+    row.update(last_run_at=timezone.now(), last_error="")
+    return outcome
+
+
+def gave_up(message: Message, reason: str) -> None:
+    row = Schedule.objects.filter(id=message.payload["schedule_id"])
+    if schedule := row.first():
+        row.update(last_run_at=timezone.now(), last_error=reason)
+        text = f"The scheduled run of {schedule.command.name} failed: {reason}"
+        report_failure(message, schedule.creator_id, text, schedule_id=str(schedule.id))

@@ -1,0 +1,56 @@
+"""Standard Webhooks signatures, under one secret for each chatroom."""
+
+import secrets
+from base64 import b64encode
+from collections.abc import Sequence
+from datetime import timedelta
+from uuid import UUID
+
+from django.db.models import F
+from django.utils import timezone
+from standardwebhooks import Webhook
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.encryption import seal, unseal
+from commands.automation.models import SigningSecret
+
+OVERLAP = timedelta(hours=24)
+
+
+def _new_sealed_secret() -> str:
+    return seal(f"whsec_{b64encode(secrets.token_bytes(32)).decode()}")
+
+
+def _stored(room_id: UUID) -> SigningSecret:
+    return SigningSecret.objects.get_or_create(chatroom_id=room_id, defaults={"sealed_secret": _new_sealed_secret})[0]
+
+
+def get_signing_secret(access: RoomAccess) -> str:
+    access.require_manager()
+    return unseal(_stored(access.room_id).sealed_secret)
+
+
+def rotate_signing_secret(access: RoomAccess) -> str:
+    access.require_manager()
+    SigningSecret.objects.filter(chatroom=access.room_id).update(
+        sealed_previous=F("sealed_secret"),
+        sealed_secret=_new_sealed_secret(),
+        previous_expires_at=timezone.now() + OVERLAP,
+    )
+    return get_signing_secret(access)
+
+
+def active_secrets(room_id: UUID) -> tuple[str, ...]:
+    stored = _stored(room_id)
+    if stored.previous_expires_at and stored.previous_expires_at > timezone.now():
+        return unseal(stored.sealed_secret), unseal(stored.sealed_previous)
+    return (unseal(stored.sealed_secret),)
+
+
+def signature_headers(signing_secrets: Sequence[str], delivery_id: str, body: bytes) -> dict[str, str]:
+    now = timezone.now()
+    return {
+        "webhook-id": delivery_id,
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": " ".join(Webhook(secret).sign(delivery_id, now, body) for secret in signing_secrets),
+    }
