@@ -1,14 +1,16 @@
 """Starting a write again when the room's schema changed while it waited for its locks."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
 from chatrooms.core.access import RoomAccess, room_access
+from chatrooms.tables.writes import limits
 from chatrooms.tables.writes.locks import busy
 
-_ATTEMPTS = 20
+_LONGEST_PAUSE_SECONDS = 0.25
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
@@ -22,10 +24,12 @@ def restarts(
 ) -> Callable[Concatenate[RoomAccess, _Arguments], _Result]:
     @wraps(service)
     def restarting(access: RoomAccess, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
-        for _ in range(_ATTEMPTS):
+        started = time.monotonic()
+        while (waited := time.monotonic() - started) < limits.LOCK_WAIT_SECONDS:
             try:
                 return service(access, *args, **kwargs)
             except StartAgain:
+                time.sleep(min(waited / 10, _LONGEST_PAUSE_SECONDS))
                 current = room_access(access.user_id, access.room_id)
                 access = replace(current, read_only=access.read_only, via_api_key=access.via_api_key)
         raise busy()
