@@ -5,3 +5,12 @@ class ComposerConfig(AppConfig):
     name = "composer"
     label = "composer"
     verbose_name = "Composer"
+
+    def ready(self) -> None:
+        from chatrooms.jobs import leases, queue, sweeps
+        from composer.addresses import THREAD_PREFIX
+        from composer.turns.ending import prune_turns, record_loss
+
+        leases.on_lost(THREAD_PREFIX, record_loss)
+        queue.preload("composer.turns.running")
+        sweeps.every(3600, prune_turns)

@@ -1,3 +1,6 @@
-from django.urls import URLPattern
+from django.urls import path
 
-websocket_urlpatterns: list[URLPattern] = []
+from composer.socket.consumer import ComposerConsumer
+from composer.socket.docs import SOCKET_PATH
+
+websocket_urlpatterns = [path(SOCKET_PATH, ComposerConsumer.as_asgi())]

@@ -1,3 +1,17 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from chatrooms.core.rest import ROOM
+from composer import views
+
+COMPOSER = f"{ROOM}/commands/composer"
+
+urlpatterns = [
+    path(f"{COMPOSER}/chat", views.ChatView.as_view()),
+    path(f"{COMPOSER}/turn", views.TurnView.as_view()),
+    path(f"{COMPOSER}/history", views.HistoryView.as_view()),
+    path(f"{COMPOSER}/thread", views.ThreadView.as_view()),
+    path(f"{COMPOSER}/cancel", views.CancelView.as_view()),
+    path(f"{COMPOSER}/ws/docs", views.SocketDocsView.as_view()),
+    path("root/composer/checkpoints", views.CheckpointsView.as_view()),
+    path("root/composer/checkpoints/reset", views.CheckpointsResetView.as_view()),
+]

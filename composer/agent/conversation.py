@@ -1,0 +1,143 @@
+"""An agent's loop: ask the model, run its calls in order, checkpoint, and go on until it stops or must."""
+
+from dataclasses import dataclass
+
+from django.utils import translation
+from django.utils.translation import gettext as _
+from pydantic_ai.messages import ModelResponse, ToolCallPart
+
+from chatrooms.core.database import in_database
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.composer import NOT_RUN, TOOL_CALL_LIMIT
+from chatrooms.core.shapes import Shape
+from composer import frames
+from composer.agent import window
+from composer.agent.results import encode_result, inert, quoted
+from composer.agent.roles import MAIN, SUBAGENTS, Role
+from composer.agent.room import describe_room
+from composer.agent.tools import flow
+from composer.agent.tools.base import ToolCall, failure, has_failed
+from composer.agent.workspace import Workspace
+from composer.checkpoints import Entry
+from composer.llm.asking import Delta, ask_model
+from composer.llm.catalog import COMPOSER_JOB, ModelChoice, pinned_model
+from composer.llm.failures import ModelFailure
+from composer.llm.quotas import COMPOSER_CATEGORY, Payer
+from composer.shapes import Json
+
+RECENT_REQUESTS = 5
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What stays the same for one run of an agent."""
+
+    model: ModelChoice
+    payer: Payer
+    room: str
+
+
+async def run_main_agent(work: Workspace) -> str:
+    """Returns the agent's last words to the user."""
+    return await AgentRun(work, MAIN, work.checkpoint.entries).run()
+
+
+class AgentRun:
+    def __init__(self, work: Workspace, role: Role, entries: list[Entry]) -> None:
+        self.work = work
+        self.role = role
+        self.entries = entries
+        self.is_main = role is MAIN
+        self.tool_calls = 0
+        self.last_words = ""
+
+    async def run(self) -> str:
+        setting = await in_database(self._prepare)
+        for _call in range(self.role.model_calls):
+            reply = await self._ask(setting)
+            entry = window.entry_for(reply)
+            if not (entry.text or reply.tool_calls):
+                raise ModelFailure(f"{setting.model.name}: The reply was empty ({reply.finish_reason}).")
+            self.entries.append(entry)
+            self.last_words = entry.text or self.last_words
+            await self._run_calls(reply.tool_calls, entry)
+            if not reply.tool_calls or self.work.checkpoint.pending:
+                return self.last_words
+            await in_database(self.work.store)
+        return self._out_of_calls()
+
+    def _prepare(self) -> Setting:
+        access = self.work.check_access()
+        requests = [entry.text for entry in self.entries if entry.role == "user"][-RECENT_REQUESTS:]
+        room = describe_room(access, " ".join([*requests, quoted(self.work.checkpoint.request.get("definition"))]))
+        return Setting(pinned_model(COMPOSER_JOB), Payer.of(access), room)
+
+    async def _ask(self, setting: Setting) -> ModelResponse:
+        checkpoint = self.work.checkpoint
+        if window.shorten(self.entries) and self.is_main:
+            checkpoint.is_shortened = True
+        self.entries[:] = window.forget_oldest(self.entries)
+        instructions = [self.role.instructions, setting.room]
+        if checkpoint.draft and (checkpoint.is_shortened or not self.is_main):
+            # The calls that made the draft are not in this conversation.
+            instructions.append(f"<draft>{inert(encode_result(flow.draft_summary(checkpoint)))}</draft>")
+        self.work.model_calls += 1
+        return await ask_model(
+            setting.model,
+            window.model_messages(self.entries, "\n\n".join(instructions)),
+            payer=setting.payer,
+            category=COMPOSER_CATEGORY,
+            tools=self.role.definitions,
+            settings={"cache": True},
+            on_delta=self._pass_on if self.is_main else None,
+        )
+
+    async def _pass_on(self, delta: Delta) -> None:
+        if delta.kind == "text":
+            await self._show(frames.Token(text=delta.text))
+
+    async def _run_calls(self, parts: list[ToolCallPart], entry: Entry) -> None:
+        draft_is_as_meant = True
+        for part in parts:
+            call = ToolCall.read(part, self.role.tools)
+            await self._show(frames.ToolCallStart(id=call.id, name=call.name, summary=flow.summary(call)))
+            try:
+                result = await self._run_call(call, draft_is_as_meant)
+            except Refusal as refusal:
+                result = failure(refusal)
+            ok = not has_failed(result)
+            if call.tool and call.tool.changes_draft and not ok:
+                draft_is_as_meant = False
+            if not (call.tool is flow.save_command and ok):
+                entry.results[call.id] = encode_result(result)
+            await self._show(frames.ToolCallEnd(id=call.id, name=call.name, ok=ok))
+            if call.tool is flow.write_todos and ok:
+                await self._show(frames.Todos(todos=self.work.checkpoint.todos))
+
+    async def _run_call(self, call: ToolCall, draft_is_as_meant: bool) -> Json:
+        self.tool_calls += 1
+        if self.tool_calls > self.role.tool_calls:
+            raise TOOL_CALL_LIMIT(f"A turn has at most {self.role.tool_calls} tool calls. Answer with what you have.")
+        if self.work.checkpoint.pending:
+            raise NOT_RUN("This call came after save_command, which waits for the user.")
+        if call.tool is flow.save_command and not draft_is_as_meant:
+            raise NOT_RUN("An earlier call in this reply failed to change the draft. Mend that first.")
+        result = await in_database(call.run, self.work)
+        if call.tool is flow.task:
+            request = [Entry(role="user", text=result["description"])]
+            role = SUBAGENTS[result["subagent_type"]]
+            report = await AgentRun(self.work, role, request).run()
+            return {"report": report, **(flow.draft_summary(self.work.checkpoint) if role.writes_commands else {})}
+        return result
+
+    async def _show(self, frame: Shape) -> None:
+        if self.is_main:
+            await self.work.publish(frame)
+
+    def _out_of_calls(self) -> str:
+        if not self.is_main:
+            return f"Stopped at the limit of {self.role.model_calls} model calls. {self.last_words}".strip()
+        with translation.override(self.work.order.language):
+            message = _("I ran out of steps before finishing. Tell me to go on, or describe it another way.")
+        self.entries.append(Entry(role="assistant", text=message))
+        return message

@@ -1,0 +1,35 @@
+"""Ranks a large room's tables and commands by the words that they share with the conversation."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+# Chinese and Japanese have no spaces, so each pair of characters stands for a word.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_CHARACTER_PAIR = re.compile(f"(?=([{_UNSPACED}]{{2}}))")
+_WORD = re.compile(rf"[^\W\d_{_UNSPACED}]+|\d+")
+_CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
+_NAME_WEIGHT = 4
+
+
+def terms(text: str) -> frozenset[str]:
+    words = _WORD.findall(_CAMEL_HUMP.sub(" ", text).casefold())
+    return frozenset([*map(_singular, words), *_CHARACTER_PAIR.findall(text)])
+
+
+def _singular(word: str) -> str:
+    """A stem that singular and plural share: `box(es)`, `invoice(s)`, `category` and `categories`."""
+    return word if len(word) < 4 else word.removesuffix("s").removesuffix("e").removesuffix("i").removesuffix("y")
+
+
+def scores(wanted: frozenset[str], things: Sequence[tuple[frozenset[str], frozenset[str]]]) -> list[float]:
+    """Each thing is the terms of its name and of the rest of it. A term that few things have counts for more."""
+    matches = [(name & wanted, (rest & wanted) - name) for name, rest in things]
+    frequency = Counter(term for in_name, in_rest in matches for term in in_name | in_rest)
+    rarity = {term: math.log((len(things) + 1) / count) for term, count in frequency.items()}
+    return [
+        _NAME_WEIGHT * sum(map(rarity.__getitem__, in_name)) * len(in_name) / max(len(name), 1)
+        + sum(map(rarity.__getitem__, in_rest))
+        for (in_name, in_rest), (name, _) in zip(matches, things, strict=True)
+    ]

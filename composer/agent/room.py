@@ -1,0 +1,121 @@
+"""The prompt's account of the room: every table when they fit, and otherwise those that the request seems to need."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.tables.schema import Snapshot, TableInfo
+from chatrooms.tables.snapshot import room_snapshot
+from commands.catalog import visible_commands
+from composer.agent import schemas
+from composer.agent.relevance import scores, terms
+from composer.agent.results import quoted
+from composer.shapes import Json
+
+SCHEMA_BYTES = 10_000
+OTHER_NAMES_BYTES = 3_000
+COMMANDS_SHOWN = 15
+OPTIONS_SHOWN = 30
+DESCRIPTION_CHARACTERS = 200
+
+
+def describe_room(access: RoomAccess, conversation: str) -> str:
+    wanted = terms(conversation)
+    today = datetime.now(ZoneInfo(access.time_zone)).date()
+    return "\n".join(
+        [
+            "<room_data>",
+            *_tables(access, room_snapshot(access), wanted),
+            *_commands(access, wanted),
+            "</room_data>",
+            f"Today is {today} in {access.time_zone}.",
+        ]
+    )
+
+
+def _tables(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str]) -> list[str]:
+    tables = schemas.managed_tables(access, snapshot)
+    if not tables:
+        return ["The user manages no table here."]
+    gated = schemas.gated_operations(access)
+    ranked = _by_relevance(snapshot, tables, wanted)
+    lines: dict[str, str] = {}
+    room_left = SCHEMA_BYTES
+    for table in ranked:
+        line = _table_line(access, snapshot, table, table.id in gated)
+        size = len(line.encode())
+        if size <= room_left:
+            lines[table.id] = line
+            room_left -= size
+        elif room_left < SCHEMA_BYTES // 4:
+            break
+    # In the room's own order, so that the same tables always give the same text.
+    listing = ["Tables that the user manages:", *(lines[table.id] for table in tables if table.id in lines)]
+    if others := [quoted(snapshot.label(table)) for table in ranked if table.id not in lines]:
+        names = ", ".join(_within(others, OTHER_NAMES_BYTES))
+        listing.append(f"{len(others)} more tables (use get_table_schema or list_tables), such as: {names}")
+    return listing
+
+
+def _by_relevance(snapshot: Snapshot, tables: list[TableInfo], wanted: frozenset[str]) -> list[TableInfo]:
+    """A table that links to or from a likely one is likely too."""
+    if __name__ not in snapshot.memo:
+        snapshot.memo[__name__] = {table.id: _table_terms(table) for table in snapshot.tables}
+    found = scores(wanted, [snapshot.memo[__name__][table.id] for table in tables])
+    own = dict(zip((table.id for table in tables), found, strict=True))
+    borrowed = dict.fromkeys(own, 0.0)
+    for table in tables:
+        for linked_id in table.linked_table_ids & own.keys():
+            borrowed[linked_id] = max(borrowed[linked_id], own[table.id] / 2)
+            borrowed[table.id] = max(borrowed[table.id], own[linked_id] / 3)
+    return sorted(tables, key=lambda table: -(own[table.id] + borrowed[table.id]))
+
+
+def _table_terms(table: TableInfo) -> tuple[frozenset[str], frozenset[str]]:
+    return terms(table.name), terms(" ".join([table.description, *(column.name for column in table.columns)]))
+
+
+def _table_line(access: RoomAccess, snapshot: Snapshot, table: TableInfo, is_gated: bool) -> str:
+    notes = [f"about {quoted(table.description[:DESCRIPTION_CHARACTERS])}"] if table.description else []
+    notes += [f"write it as {table.id}"] if snapshot.label(table) != table.name else []
+    notes += [f"tag {tag_id[:8]}" for tag_id in schemas.tag_ids(snapshot, table)]
+    notes += [f"unique together {quoted(group)}" for group in schemas.unique_groups(table)]
+    notes += ["some writes wait for approval"] if is_gated else []
+    columns = (
+        _column_text(schemas.column_facts(access, snapshot, table, column), table.label(column))
+        for column in table.columns
+    )
+    heading = quoted(table.name) + (f" ({'; '.join(notes)})" if notes else "")
+    return f"- {heading}: {', '.join(columns)}"
+
+
+def _column_text(facts: Json, label: str) -> str:
+    words = [quoted(facts["name"]), facts["type"] + (f"({facts['scale']})" if "scale" in facts else "")]
+    if "value_type" in facts:
+        words.append(facts["value_type"])
+    if "link_table" in facts:
+        words.append(f"to {quoted(facts['link_table'])}")
+    if options := facts.get("options"):
+        words.append(quoted(options[:OPTIONS_SHOWN]) + (" and more" if len(options) > OPTIONS_SHOWN else ""))
+    words += [flag for flag in ("required", "unique", "has_default") if facts.get(flag)]
+    if label != facts["name"]:
+        words.append(f"(write it as {label})")
+    return " ".join(words)
+
+
+def _commands(access: RoomAccess, wanted: frozenset[str]) -> list[str]:
+    names = list(visible_commands(access).order_by("name").values_list("name", flat=True)[:1000])
+    if not names:
+        return []
+    found = dict(zip(names, scores(wanted, [(terms(name), frozenset()) for name in names]), strict=True))
+    shown = sorted(sorted(found, key=lambda name: -found[name])[:COMMANDS_SHOWN])
+    return [f"Saved commands: {quoted(shown)}" + (" and more (use list_commands)" if len(found) > len(shown) else "")]
+
+
+def _within(texts: Iterable[str], budget: int) -> Iterable[str]:
+    for text in texts:
+        budget -= len(text.encode()) + 2
+        if budget < 0:
+            return
+        yield text

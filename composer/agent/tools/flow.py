@@ -1,0 +1,69 @@
+"""The main agent's own tools: its plan, delegation, and asking for the save."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from chatrooms.core.errors import Refusal
+from chatrooms.core.shapes import Shape
+from composer import limits
+from composer.agent.results import sanitised
+from composer.agent.tools.base import Context, NoArguments, ToolCall, tool
+from composer.agent.tools.drafting import Unquoted, require_draft, revalidate
+from composer.checkpoints import Checkpoint
+from composer.saving import prepare_save, save_refused
+from composer.shapes import Json, Todo
+
+
+@tool()
+def save_command(context: Context, arguments: NoArguments) -> Json:
+    """Show the draft to the user for approval. This ends your turn, so call it last."""
+    checkpoint = context.work.checkpoint
+    try:
+        require_draft(checkpoint)
+        checkpoint.pending = prepare_save(context.access, checkpoint, context.call_id)
+    except Refusal as refusal:
+        if refusal.code != "invalid_command":
+            return save_refused(refusal)
+        # The same report, as the model reads it everywhere else.
+        return save_refused(refusal.kind(sanitised(refusal.message), **revalidate(context)))
+    return {}
+
+
+class Plan(Shape):
+    todos: Annotated[list[Todo], Unquoted] = Field(max_length=50)
+
+
+@tool()
+def write_todos(context: Context, arguments: Plan) -> Json:
+    """Show the user your plan. Only for long jobs."""
+    context.work.checkpoint.todos = arguments.todos
+    return {"todos": len(arguments.todos)}
+
+
+class Delegation(Shape):
+    subagent_type: Literal["schema-analyst", "dsl-builder"]
+    description: str = Field(min_length=1, max_length=limits.MESSAGE_CHARACTERS)
+
+
+@tool(changes_draft=True)
+def task(context: Context, arguments: Delegation) -> Json:
+    """Delegate: schema-analyst searches the tables, dsl-builder repairs the draft. Neither sees this conversation."""
+    # The agent's loop runs the subagent, so that no thread waits on a model.
+    return arguments.model_dump()
+
+
+def draft_summary(checkpoint: Checkpoint) -> Json:
+    return {
+        "draft": checkpoint.draft,
+        "validation": checkpoint.validation,
+        "proposed_tables": checkpoint.proposed_tables,
+    }
+
+
+def summary(call: ToolCall) -> str:
+    """What a progress frame says of a call: no argument's value, except a delegation's."""
+    text = ", ".join(call.arguments)
+    if call.tool is task:
+        text = f"{call.arguments.get('subagent_type', '')}: {call.arguments.get('description', '')}"
+    return text[: limits.SUMMARY_CHARACTERS]

@@ -1,0 +1,95 @@
+"""Tools that read the structure of the room's tables."""
+
+from pydantic import Field
+
+from chatrooms.core.shapes import Shape
+from chatrooms.tables import tags
+from chatrooms.tables.schema import Snapshot, TableInfo
+from chatrooms.tables.snapshot import room_snapshot
+from commands.automation.triggers import invoke_command_triggers
+from composer import limits
+from composer.agent import schemas
+from composer.agent.tools.base import UNTRUSTED, Context, NoArguments, tool
+from composer.shapes import Json
+
+TABLES_PER_PAGE = 20
+SCHEMAS_PER_CALL = 10
+
+
+class TableSearch(Shape):
+    name_contains: str | None = None
+    offset: int = 0
+    limit: int = Field(TABLES_PER_PAGE, description=f"1 to {TABLES_PER_PAGE}")
+
+
+@tool()
+def list_tables(context: Context, arguments: TableSearch) -> Json:
+    """List the tables that the user manages. `truncated` means that more pages remain."""
+    snapshot = room_snapshot(context.access)
+    managed = schemas.managed_tables(context.access, snapshot)
+    matching = [table for table in managed if (arguments.name_contains or "").casefold() in table.name.casefold()]
+    start = max(arguments.offset, 0)
+    page = matching[start : start + min(max(arguments.limit, 1), TABLES_PER_PAGE)]
+    gated = schemas.gated_operations(context.access)
+    triggers = invoke_command_triggers(context.access, [table.id for table in page])
+    listed = [
+        {
+            **_heading(snapshot, table),
+            "column_count": len(table.columns),
+            "approval_gated": table.id in gated,
+            **({"has_invoke_command_trigger": bool(triggers[table.id])} if table.id in triggers else {}),
+        }
+        for table in page
+    ]
+    return {
+        **UNTRUSTED,
+        "tables": listed,
+        "total_managed": len(managed),
+        "total_matching": len(matching),
+        "truncated": start + len(page) < len(matching),
+    }
+
+
+class TableIds(Shape):
+    table_ids: list[str] = Field(description=f"Up to {SCHEMAS_PER_CALL} ids or names")
+
+
+@tool()
+def get_table_schema(context: Context, arguments: TableIds) -> Json:
+    """Read tables' columns, approval rules and triggers."""
+    snapshot = room_snapshot(context.access)
+    managed = schemas.managed_tables(context.access, snapshot)
+    known = {key: table for table in managed for key in (snapshot.label(table), table.id)}
+    asked = arguments.table_ids[:SCHEMAS_PER_CALL]
+    gated = schemas.gated_operations(context.access)
+    triggers = invoke_command_triggers(context.access, [known[key].id for key in asked if key in known])
+
+    def describe(table: TableInfo) -> Json:
+        return {
+            **_heading(snapshot, table),
+            **_columns([schemas.column_facts(context.access, snapshot, table, column) for column in table.columns]),
+            "unique_together": schemas.unique_groups(table),
+            "approval_rule": {"on": gated[table.id]} if table.id in gated else None,
+            "invoke_command_triggers": triggers.get(table.id, []),
+        }
+
+    tables = [describe(known[key]) if key in known else {"id": key, "error": "not found"} for key in asked]
+    return {**UNTRUSTED, "tables": tables}
+
+
+@tool()
+def list_tags(context: Context, arguments: NoArguments) -> Json:
+    """List the room's tags and their tables."""
+    return {**UNTRUSTED, "tags": [tag.model_dump(mode="json") for tag in tags.list_tags(context.access)]}
+
+
+def _heading(snapshot: Snapshot, table: TableInfo) -> Json:
+    tag_ids = schemas.tag_ids(snapshot, table)
+    return {"id": table.id, "name": table.name, "description": table.description, "tag_ids": tag_ids}
+
+
+def _columns(columns: list[Json]) -> Json:
+    """A table can have more columns than one list of a result may hold."""
+    size = limits.RESULT_COLLECTION_ITEMS
+    more = [columns[start : start + size] for start in range(size, len(columns), size)]
+    return {"columns": columns[:size], **({"more_columns": more} if more else {})}

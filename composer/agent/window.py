@@ -1,0 +1,87 @@
+"""The part of a conversation that the model reads."""
+
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelMessagesTypeAdapter,
+    ModelRequest,
+    ModelResponse,
+    TextPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
+
+from composer import limits
+from composer.checkpoints import Entry
+
+_INTERRUPTED = '{"error":"interrupted","message":"The turn ended before this call had a result."}'
+
+
+def entry_for(reply: ModelResponse) -> Entry:
+    text = "".join(part.content for part in reply.parts if isinstance(part, TextPart)).strip()
+    return Entry(role="assistant", text=text, reply=ModelMessagesTypeAdapter.dump_json([reply]).decode())
+
+
+def model_messages(entries: list[Entry], instructions: str) -> list[ModelMessage]:
+    """Results are made from the calls, so each call has exactly one however its turn ended."""
+    messages: list[ModelMessage] = []
+    follows_call = False
+    for entry in entries:
+        if not entry.in_context:
+            continue
+        if entry.reply:
+            messages += _with_results(entry.reply, entry.results)
+        elif entry.role == "assistant":
+            messages.append(ModelResponse([TextPart(entry.text)]))
+        elif not (entry.is_reason and follows_call):
+            messages.append(ModelRequest([UserPromptPart(entry.text)]))
+        follows_call = entry.reply is not None
+    last = messages[-1]
+    assert isinstance(last, ModelRequest)
+    last.instructions = instructions
+    return messages
+
+
+def _with_results(stored_reply: str, results: dict[str, str]) -> list[ModelMessage]:
+    (reply,) = ModelMessagesTypeAdapter.validate_json(stored_reply)
+    assert isinstance(reply, ModelResponse)
+    returns = [
+        ToolReturnPart(call.tool_name, results.get(call.tool_call_id, _INTERRUPTED), call.tool_call_id)
+        for call in reply.tool_calls
+    ]
+    return [reply, ModelRequest(returns)] if returns else [reply]
+
+
+def shorten(entries: list[Entry]) -> bool:
+    """Past its budget, halve the conversation: old tool calls go first, then old messages.
+
+    Cutting seldom and deep lets a provider's cache serve the calls in between. Returns whether it cut.
+    """
+    window = [entry for entry in entries if entry.in_context]
+    excess = sum(map(_size, window)) - limits.CONVERSATION_BYTES
+    if excess <= 0:
+        return False
+    excess += limits.CONVERSATION_BYTES // 2
+    for entry in window[:-1]:
+        if excess > 0 and entry.reply:
+            excess -= _size(entry)
+            entry.reply, entry.results, entry.in_context = None, {}, bool(entry.text)
+            excess += _size(entry) if entry.text else 0
+    latest_request = max(index for index, entry in enumerate(window) if entry.role == "user")
+    for entry in window[:latest_request]:
+        # Providers want a conversation to start with the user.
+        if excess <= 0 and entry.role == "user":
+            break
+        excess -= _size(entry) if entry.in_context else 0
+        entry.in_context = False
+    return True
+
+
+def forget_oldest(entries: list[Entry]) -> list[Entry]:
+    """Without what neither the model nor the transcript will show again."""
+    shown = {id(entry) for entry in [entry for entry in entries if entry.text][-limits.TRANSCRIPT_MESSAGES :]}
+    return [entry for entry in entries if entry.in_context or id(entry) in shown]
+
+
+def _size(entry: Entry) -> int:
+    framing = 20
+    return framing + sum(len(text.encode()) for text in [entry.reply or entry.text, *entry.results.values()])

@@ -1,0 +1,34 @@
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.db import transaction
+
+from chatrooms.core.access import RoomAccess, room_access
+from chatrooms.core.shapes import Shape
+from chatrooms.jobs.events import publish_async
+from composer.checkpoints import Checkpoint, store_checkpoint
+from composer.shapes import DryRun
+from composer.turns.job import TurnOrder
+
+
+@dataclass
+class Workspace:
+    """What the main agent, its subagents and their tools share during one turn."""
+
+    order: TurnOrder
+    checkpoint: Checkpoint = field(default_factory=Checkpoint)
+    dry_run: DryRun | None = None
+    """Of the draft as it stands. It holds record values, so it is kept beside the checkpoint and not in it."""
+    model_calls: int = 0
+
+    def check_access(self) -> RoomAccess:
+        return room_access(UUID(self.order.address.user_id), UUID(self.order.address.room_id))
+
+    @transaction.atomic
+    def store(self) -> None:
+        self.order.lease.check()
+        store_checkpoint(self.order.address, self.checkpoint)
+
+    async def publish(self, frame: Shape) -> None:
+        event = {"event": "progress", "turn_id": self.order.lease.holder, "frame": frame.model_dump()}
+        await publish_async(self.order.address.id, event)

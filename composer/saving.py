@@ -1,0 +1,104 @@
+"""Saving a draft: its gates before the card is shown, and the save itself once it is approved."""
+
+import uuid
+from contextlib import suppress
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.common import STALE_VERSION
+from chatrooms.core.errors.composer import ATTACHMENT_COPIES_REST_ONLY
+from chatrooms.core.shapes import parse
+from chatrooms.tables.shapes import TableSpec
+from chatrooms.tables.snapshot import refreshed, room_snapshot
+from chatrooms.tables.table_changes import create_tables
+from commands import authoring
+from commands.catalog import get_editable_command
+from commands.preview import preview_example
+from composer.cards import plain_words
+from composer.checkpoints import Checkpoint, PendingSave
+from composer.shapes import Json, PendingApproval, Saved
+
+EXAMPLE_NAME = "範例"
+
+
+def prepare_save(access: RoomAccess, checkpoint: Checkpoint, call_id: str) -> PendingSave:
+    """Refuse now whatever the save would refuse, so that nobody is asked to approve it."""
+    _refuse_attachment_copies(access, checkpoint)
+    request = _with_example(access, checkpoint)
+    command_id = checkpoint.command_id
+    report = authoring.check_save(
+        access,
+        request,
+        command_id=command_id,
+        expected_revision=_loaded_revision(checkpoint),
+        proposed_tables=checkpoint.proposed_tables,
+    )
+    existing = {table.id for table in room_snapshot(access).tables}
+    agent_enabled = request.get("agent_enabled", False)
+    approval = PendingApproval(
+        approval_id=uuid.uuid4().hex,
+        name=request["name"],
+        description=request.get("description") or "",
+        visibility=request["visibility"],
+        agent_enabled=agent_enabled,
+        table_ids=[str(table_id) for table_id in report.table_ids if str(table_id) in existing],
+        agent_tool_name=authoring.proposed_tool_name(access, request["name"], command_id) if agent_enabled else None,
+        command_id=command_id,
+        proposed_tables=checkpoint.proposed_tables,
+        **plain_words(access, checkpoint, request),
+    )
+    advisories = [advisory.model_dump() for advisory in report.advisories]
+    return PendingSave(call_id=call_id, request=request, approval=approval, advisories=advisories)
+
+
+def save_approved(access: RoomAccess, checkpoint: Checkpoint) -> Saved:
+    """Call it in a transaction: the proposed tables and the command are made together or not at all."""
+    assert checkpoint.pending
+    request, approval = checkpoint.pending.request, checkpoint.pending.approval
+    _refuse_attachment_copies(access, checkpoint)
+    shown = set(approval.table_ids)
+    if approval.proposed_tables:
+        created = create_tables(access, [parse(TableSpec, spec) for spec in approval.proposed_tables])
+        shown.update(str(table.id) for table in created)
+        access = refreshed(access)
+    if approval.command_id:
+        revision = _loaded_revision(checkpoint)
+        command = authoring.replace_command(access, approval.command_id, request, expected_revision=revision)
+    else:
+        command = authoring.create_command(access, request)
+    if not shown.issuperset(map(str, command.table_ids)):
+        raise STALE_VERSION("The draft now reaches other tables than its card showed.")
+    return Saved(command_id=str(command.id), **command.model_dump(include=set(Saved.model_fields)))
+
+
+def save_refused(refusal: Refusal) -> Json:
+    return {"saved": False, "errors": [{"status": refusal.status, "detail": refusal.detail}]}
+
+
+def _loaded_revision(checkpoint: Checkpoint) -> int | None:
+    return checkpoint.loaded.revision if checkpoint.loaded and checkpoint.command_id else None
+
+
+def _refuse_attachment_copies(access: RoomAccess, checkpoint: Checkpoint) -> None:
+    definitions = [checkpoint.request.get("definition")]
+    if checkpoint.command_id:
+        definitions.append(get_editable_command(access, checkpoint.command_id).definition)
+    if any(isinstance(definition, dict) and definition.get("attachment_copies") for definition in definitions):
+        raise ATTACHMENT_COPIES_REST_ONLY(
+            "The approval card does not show attachment_copies grants, so a command that has them "
+            "is created and edited through the Commands REST API.",
+            path="definition.attachment_copies",
+        )
+
+
+def _with_example(access: RoomAccess, checkpoint: Checkpoint) -> Json:
+    """The draft, with the previewed inputs as its example if it has none and they still fit."""
+    request = checkpoint.request
+    if checkpoint.example:
+        inputs = checkpoint.example["inputs"]
+        with suppress(Refusal):
+            preview_example(access, request, inputs, proposed_tables=checkpoint.proposed_tables)
+            definition = request["definition"]
+            examples = definition.get("examples") or [{"name": EXAMPLE_NAME, "inputs": inputs}]
+            return {**request, "definition": {**definition, "examples": examples}}
+    return request

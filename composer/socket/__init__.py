@@ -1,0 +1,1 @@
+"""The composer's WebSocket."""

@@ -1,0 +1,39 @@
+"""Reading and dropping threads."""
+
+from django.db import transaction
+
+from chatrooms.core.access import RoomAccess
+from composer.addresses import ThreadAddress, lock_thread
+from composer.checkpoints import load_checkpoint, require_checkpoints
+from composer.dry_runs import draft_state, try_example
+from composer.models import Thread, Turn
+from composer.shapes import History
+from composer.turns.ending import stop_turn
+
+
+def read_history(access: RoomAccess, client_id: str) -> History:
+    thread_id = ThreadAddress.of(access, client_id).id
+    checkpoint = load_checkpoint(thread_id)
+    state = draft_state(checkpoint, try_example(access, checkpoint))
+    return History(thread_id=thread_id, messages=checkpoint.transcript, **dict(state))
+
+
+def delete_thread(access: RoomAccess, client_id: str) -> str:
+    thread_id = ThreadAddress.of(access, client_id).id
+    drop_thread(thread_id)
+    return thread_id
+
+
+def drop_thread(thread_id: str) -> None:
+    """Cancel the thread's turn and forget the conversation. Nothing of it is saved after this returns."""
+    try:
+        require_checkpoints()
+        with transaction.atomic():
+            lock_thread(thread_id)
+            if stop_turn(thread_id) is None:
+                Turn.objects.filter(thread_id=thread_id, is_latest=True).update(is_latest=False)
+            Thread.objects.filter(id=thread_id).delete()
+    except Exception:
+        # People delete a thread to get out of trouble, so its client_id is freed even then.
+        stop_turn(thread_id)
+        raise

@@ -1,0 +1,128 @@
+"""A turn on the worker. Each write first checks the lease, so a cancelled or replaced turn writes nothing."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from typing import Any
+
+from django.db import transaction
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from chatrooms.core.database import in_database
+from chatrooms.core.errors import Refusal
+from chatrooms.jobs.leases import LeaseLost, hold
+from composer import limits
+from composer.agent.conversation import run_main_agent
+from composer.agent.results import encode_result
+from composer.agent.workspace import Workspace
+from composer.checkpoints import Entry, load_checkpoint, store_checkpoint
+from composer.dry_runs import draft_state, try_example
+from composer.llm.failures import ModelFailure
+from composer.models import Outcome, Thread
+from composer.saving import save_approved, save_refused
+from composer.shapes import TurnResult
+from composer.turns.ending import finish_turn
+from composer.turns.job import TurnOrder
+
+logger = logging.getLogger(__name__)
+
+
+async def carry_out(order: TurnOrder) -> None:
+    work = Workspace(order)
+    with suppress(LeaseLost):
+        async with hold(order.lease):
+            failure = Outcome.INTERNAL_ERROR
+            try:
+                work.checkpoint = await in_database(load_checkpoint, order.address.id)
+                failure = Outcome.FAILED
+                async with asyncio.timeout(limits.TURN_SECONDS):
+                    await _take_turn(work)
+            except LeaseLost:
+                raise
+            except asyncio.CancelledError:
+                with suppress(LeaseLost):
+                    await in_database(_abandon, work, Outcome.CANCELLED, "The worker shut down.")
+                raise
+            except Exception as error:
+                await in_database(_abandon, work, failure, _cause(error))
+
+
+async def _take_turn(work: Workspace) -> None:
+    if work.order.said.approves:
+        await in_database(_approve, work)
+    else:
+        await in_database(_hear, work)
+        await in_database(_answer, work, await run_main_agent(work))
+
+
+def _hear(work: Workspace) -> None:
+    """Add what the user said to the thread. While a save waits, that rejects it and is the reason."""
+    checkpoint, text = work.checkpoint, work.order.said.text
+    rejects = checkpoint.pending is not None
+    if rejects:
+        checkpoint.answer_pending(encode_result({"saved": False, "rejected_by_user": True}, reason=text))
+    if text:
+        checkpoint.entries.append(Entry(role="user", text=text, is_reason=rejects))
+    work.store()
+
+
+def _answer(work: Workspace, message: str) -> None:
+    checkpoint = work.checkpoint
+    if checkpoint.example and not work.dry_run:
+        with suppress(Refusal):
+            work.dry_run = try_example(work.check_access(), checkpoint)
+    status = "awaiting_approval" if checkpoint.pending else "answered"
+    with transaction.atomic():
+        work.order.lease.check()
+        store_checkpoint(work.order.address, checkpoint)
+        result = _result(work, status=status, assistant_message=message)
+        finish_turn(work.order.lease, status, result, model_calls=work.model_calls)
+
+
+def _approve(work: Workspace) -> None:
+    """Save the draft and drop the thread, or say why not. No model is asked."""
+    checkpoint = work.checkpoint
+    with translation.override(work.order.language):
+        try:
+            _save(work)
+        except Refusal as refusal:
+            if refusal.status >= 500:
+                # Nothing is wrong with the draft, so its card stays for another try.
+                raise
+            message = _("The command was not saved: %(reason)s") % {"reason": refusal.message}
+            checkpoint.answer_pending(encode_result(save_refused(refusal)))
+            checkpoint.entries.append(Entry(role="assistant", text=message))
+            _answer(work, message)
+
+
+@transaction.atomic
+def _save(work: Workspace) -> None:
+    work.order.lease.check()
+    saved = save_approved(work.check_access(), work.checkpoint)
+    Thread.objects.filter(id=work.order.address.id).delete()
+    result = _result(work, status="saved", saved=saved, pending_approval=None)
+    finish_turn(work.order.lease, Outcome.SAVED, result, saved=saved.model_dump())
+
+
+def _result(work: Workspace, **fields: Any) -> TurnResult:
+    state = dict(draft_state(work.checkpoint, work.dry_run))
+    ids = {"thread_id": work.order.address.id, "turn_id": work.order.lease.holder}
+    return TurnResult.model_validate({**ids, **state, "todos": work.checkpoint.todos, **fields})
+
+
+@transaction.atomic
+def _abandon(work: Workspace, outcome: str, cause: str) -> None:
+    """End without a result. The last checkpoint stands."""
+    work.order.lease.check()
+    finish_turn(work.order.lease, outcome, cause=cause, model_calls=work.model_calls)
+
+
+def _cause(error: Exception) -> str:
+    """For the operator; the user reads one fixed message."""
+    if isinstance(error, TimeoutError):
+        return f"The turn was not finished in {limits.TURN_SECONDS} s."
+    if isinstance(error, ModelFailure | Refusal):
+        return str(error)
+    logger.error("A turn failed", exc_info=error)
+    return f"{type(error).__name__}: {error}"[:1000]

@@ -1,0 +1,108 @@
+"""How a turn stands. Nothing here reads a checkpoint."""
+
+import asyncio
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.database import in_database
+from chatrooms.core.errors.common import INTERNAL_ERROR
+from chatrooms.core.errors.composer import TURN_CANCELLED, TURN_LOST
+from chatrooms.jobs import leases
+from chatrooms.jobs.events import subscribe
+from composer import limits
+from composer.addresses import ThreadAddress, lock_thread
+from composer.models import Outcome, Turn
+from composer.shapes import TurnError, TurnResult, TurnStatus
+from composer.turns.ending import TURN_ENDED, kept_result, stop_turn
+
+FAILED_MESSAGE = "這一輪處理失敗,請再試一次或換個說法。"
+
+_ERRORS = {
+    kind.code: TurnError(status=kind.status, error=kind.code, message=message)
+    for kind, message in [
+        (TURN_LOST, "The turn never reported a result; DELETE /thread resets the thread."),
+        (TURN_CANCELLED, "The turn was cancelled before it finished."),
+        (INTERNAL_ERROR, "The turn could not be run."),
+    ]
+}
+
+
+async def wait_for_turn(access: RoomAccess, client_id: str, turn_id: str | None, seconds: float) -> TurnStatus:
+    """The status of the thread's latest turn, as soon as it is not running or the time is up."""
+    thread_id = ThreadAddress.of(access, client_id).id
+    if not seconds:
+        return await in_database(latest_status, thread_id, turn_id)
+    clock = asyncio.get_running_loop().time
+    deadline = clock() + seconds
+    async with subscribe(thread_id) as listener:
+        while True:
+            status = await in_database(latest_status, thread_id, turn_id)
+            if status.state != "running" or clock() >= deadline:
+                return status
+            look_again = min(deadline, clock() + limits.WATCH_SECONDS)
+            while (event := await listener.next(look_again - clock())) and event["event"] != TURN_ENDED:
+                pass
+
+
+def latest_status(thread_id: str, turn_id: str | None = None) -> TurnStatus:
+    """With a `turn_id`, never another turn's result: a superseded one is running while its successor is."""
+    turn = _find(thread_id=thread_id, is_latest=True)
+    if turn and turn_id in (None, turn.id.hex):
+        return _status(turn)
+    running = turn is not None and turn.outcome == Outcome.RUNNING
+    return TurnStatus(thread_id=thread_id, turn_id=turn_id, state="running" if running else "idle")
+
+
+def turn_status(thread_id: str, turn_id: str) -> TurnStatus:
+    """One turn's own status, superseded or not."""
+    turn = _find(thread_id=thread_id, id=turn_id)
+    return _status(turn) if turn else TurnStatus(thread_id=thread_id, turn_id=turn_id, state="idle")
+
+
+def _find(**where: Any) -> Turn | None:
+    """The turn, after noticing that its worker has died or is overdue."""
+    turn = Turn.objects.filter(**where).first()
+    if turn is None or turn.outcome != Outcome.RUNNING:
+        return turn
+    if _elapsed(turn) > limits.TURN_SECONDS + limits.TURN_GRACE_SECONDS:
+        _give_up_on(turn)
+    elif leases.current(turn.thread_id) or not leases.recover(turn.thread_id):
+        return turn
+    turn.refresh_from_db()
+    return turn
+
+
+@transaction.atomic
+def _give_up_on(turn: Turn) -> None:
+    cause = "The turn outlived its time limit without a result."
+    lock_thread(turn.thread_id)
+    unfinished = Turn.objects.filter(id=turn.id, outcome=Outcome.RUNNING)
+    if unfinished.filter(is_latest=True).exists():
+        stop_turn(turn.thread_id, Outcome.LOST, cause)
+    unfinished.update(outcome=Outcome.LOST, cause=cause, finished_at=timezone.now())
+
+
+def _elapsed(turn: Turn) -> float:
+    return round(((turn.finished_at or timezone.now()) - turn.started_at).total_seconds(), 3)
+
+
+def _status(turn: Turn) -> TurnStatus:
+    ids: dict[str, Any] = {"thread_id": turn.thread_id, "turn_id": turn.id.hex}
+    if turn.finished_at is None:
+        return TurnStatus(**ids, state="running", elapsed_seconds=_elapsed(turn))
+    if (timezone.now() - turn.finished_at).total_seconds() > limits.RESULT_SECONDS:
+        return TurnStatus(**ids, state="idle")
+    if turn.outcome in _ERRORS:
+        return TurnStatus(**ids, state="error", elapsed_seconds=_elapsed(turn), error=_ERRORS[turn.outcome])
+    if turn.outcome == Outcome.FAILED:
+        result: TurnResult | None = TurnResult(**ids, status="failed", assistant_message=FAILED_MESSAGE)
+    else:
+        result = kept_result(turn.id.hex)
+    if result is None and turn.saved:
+        result = TurnResult(**ids, status="saved", saved=turn.saved)
+    if result is None:
+        return TurnStatus(**ids, state="idle")
+    return TurnStatus(**ids, state="done", elapsed_seconds=_elapsed(turn), result=result)
