@@ -83,8 +83,7 @@ def _table_line(access: RoomAccess, snapshot: Snapshot, table: TableInfo, is_gat
     notes += [f"unique together {quoted(group)}" for group in schemas.unique_groups(table)]
     notes += ["some writes wait for approval"] if is_gated else []
     columns = (
-        _column_text(schemas.column_facts(access, snapshot, table, column), table.label(column))
-        for column in table.columns
+        _column_text(schemas.column_facts(access, snapshot, column), table.label(column)) for column in table.columns
     )
     heading = quoted(table.name) + (f" ({'; '.join(notes)})" if notes else "")
     return f"- {heading}: {', '.join(columns)}"

@@ -22,11 +22,11 @@ def gated_operations(access: RoomAccess) -> dict[str, list[str]]:
     return {str(table_id): operations for table_id, operations in rules}
 
 
-def column_facts(access: RoomAccess, snapshot: Snapshot, table: TableInfo, column: ColumnInfo) -> Json:
+def column_facts(access: RoomAccess, snapshot: Snapshot, column: ColumnInfo) -> Json:
     facts: Json = {"id": column.id, "name": column.name, "type": column.type, "required": column.required}
     facts["computed"] = column.is_computed
     if column.is_computed:
-        facts["value_type"] = describe_column(access, snapshot, table, column).value_type
+        facts["value_type"] = describe_column(access, snapshot, column).value_type
     if column.type == "decimal":
         facts["scale"] = column.scale
     if column.unique:

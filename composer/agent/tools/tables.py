@@ -67,7 +67,7 @@ def get_table_schema(context: Context, arguments: TableIds) -> Json:
     def describe(table: TableInfo) -> Json:
         return {
             **_heading(snapshot, table),
-            **_columns([schemas.column_facts(context.access, snapshot, table, column) for column in table.columns]),
+            **_columns([schemas.column_facts(context.access, snapshot, column) for column in table.columns]),
             "unique_together": schemas.unique_groups(table),
             "approval_rule": {"on": gated[table.id]} if table.id in gated else None,
             "invoke_command_triggers": triggers.get(table.id, []),
