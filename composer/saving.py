@@ -3,6 +3,9 @@
 import uuid
 from contextlib import suppress
 
+from commands.catalog import get_editable_command
+from commands.preview import preview_example
+
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import STALE_VERSION
@@ -12,8 +15,6 @@ from chatrooms.tables.shapes import TableSpec
 from chatrooms.tables.snapshot import refreshed, room_snapshot
 from chatrooms.tables.table_changes import create_tables
 from commands import authoring
-from commands.catalog import get_editable_command
-from commands.preview import preview_example
 from composer.cards import plain_words
 from composer.checkpoints import Checkpoint, PendingSave
 from composer.shapes import Json, PendingApproval, Saved

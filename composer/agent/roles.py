@@ -6,9 +6,9 @@ Instructions start with what never changes and end with the room, so that provid
 from dataclasses import dataclass
 from functools import cached_property
 
+from commands.reference import prompt_reference
 from pydantic_ai.tools import ToolDefinition
 
-from commands.reference import prompt_reference
 from composer import limits
 from composer.agent.tools import catalog, drafting, flow, tables
 from composer.agent.tools.base import Tool
@@ -31,7 +31,7 @@ code. Guard what would make the data wrong, with min, max or an assert whose mes
 - Unless told otherwise, visibility is "chatroom" and agent_enabled is false.
 - Make up the example's inputs. A dry run that fails because no such record exists is no fault of the draft.
 - To change a saved command, call load_command first. Leave each "<REDACTED>" as it is, and do not rename its \
-callback.
+callback. Change a draft that came back truncated with edit_draft only.
 - If no table suits, call propose_tables before write_draft. You cannot change a table that exists. One command's \
 tables are all untagged or share a tag.
 - Use task only to search a large room, or for a repair that has failed twice."""

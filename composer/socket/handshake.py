@@ -1,16 +1,11 @@
 """Who is on the other end of a socket: the holder of a signature, or a signed-in browser."""
 
-import io
 import re
+from contextlib import suppress
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
-from urllib.parse import urlsplit
 from uuid import UUID
 
-from django.conf import settings
-from django.contrib.auth import get_user
-from django.core.exceptions import DisallowedHost
 from django.core.handlers.asgi import ASGIRequest
 from django.utils.translation import get_language_from_request
 
@@ -19,6 +14,7 @@ from chatrooms.core.credentials import digest
 from chatrooms.core.errors.common import INVALID_SIGNATURE
 from chatrooms.core.errors.composer import INVALID_CLIENT_ID
 from chatrooms.core.signatures import use_signature
+from chatrooms.core.sockets import handshake_request, signed_in_user_id
 from composer.checkpoints import require_checkpoints
 from composer.shapes import CLIENT_ID_PATTERN
 
@@ -36,7 +32,7 @@ class Visitor:
 
 def admit(scope: Any) -> tuple[Visitor, RoomAccess]:
     """Made at the handshake, and again for as long as the socket is open."""
-    request = ASGIRequest({**scope, "method": "GET"}, io.BytesIO())
+    request = handshake_request(scope)
     if signature := request.GET.get("signature"):
         signed = use_signature(signature)
         user_id, room_id = signed.user_id, signed.chatroom_id
@@ -54,17 +50,7 @@ def admit(scope: Any) -> tuple[Visitor, RoomAccess]:
 
 
 def _signed_in(request: ASGIRequest) -> tuple[UUID, UUID]:
-    refusal = INVALID_SIGNATURE("Connect with a signature, or with chatroom_id from a signed-in page of this site.")
-    try:
-        room_id = UUID(request.GET.get("chatroom_id", ""))
-        origin = request.headers.get("Origin", "")
-        # A browser sends the session cookie whichever site opens the socket.
-        is_ours = origin in settings.CSRF_TRUSTED_ORIGINS or urlsplit(origin).netloc == request.get_host()
-    except (ValueError, DisallowedHost):
-        raise refusal from None
-    sessions = import_module(settings.SESSION_ENGINE).SessionStore
-    request.session = sessions(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
-    user = get_user(request)
-    if not (is_ours and user.is_authenticated):
-        raise refusal
-    return user.pk, room_id
+    if user_id := signed_in_user_id(request):
+        with suppress(ValueError):
+            return user_id, UUID(request.GET.get("chatroom_id", ""))
+    raise INVALID_SIGNATURE("Connect with a signature, or with chatroom_id from a signed-in page of this site.")

@@ -9,13 +9,13 @@ from tests.support.composer import (
     Chat,
     assert_each_call_has_one_result,
     created,
-    example,
     make_table,
     restock,
     to_card,
     tool_results,
 )
 from tests.support.model import call, calls
+from tests.support.program import example
 
 ONE = {"sku": "A1", "qty": 1}
 WRITE = ("write_draft", {"command": restock()})
@@ -150,7 +150,7 @@ def test_rights_lost_after_the_card_refuse_the_save(cast, chat, model, shop):
 
 
 def test_a_tag_made_after_the_card_refuses_the_save(cast, chat, shop):
-    chat.say("Order", to_card(example("place-order")))
+    chat.say("Order", to_card(example("place-order.json")))
     created(cast.owner.post(f"{cast.url}/tags", {"name": "Stock", "table_ids": [shop["Products"]["id"]]}))
     assert (chat.approve()["status"], chat.commands()) == ("answered", [])
 

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from tests.support.composer import ORDER, Chat, created, example, restock
+from tests.support.composer import ORDER, Chat, created, restock
 from tests.support.model import calls
+from tests.support.program import example
 
 WRITE = ("write_draft", {"command": restock()})
 
@@ -63,7 +64,9 @@ def test_a_draft_may_come_as_json_text_and_keeps_its_numbers_exact(chat, shop):
 
 
 def test_version_2_previews_as_a_walkthrough_and_the_user_gets_the_rows(chat, shop):
-    _, preview = chat.use(("write_draft", {"command": example("place-order")}), ("preview_example", {"inputs": ORDER}))
+    _, preview = chat.use(
+        ("write_draft", {"command": example("place-order.json")}), ("preview_example", {"inputs": ORDER})
+    )
     assert preview.keys() == {"inputs", "mode", "walkthrough", "advisories", "dry_run"}
     assert preview["walkthrough"][0] == {"kind": "insert", "name": "order", "table": "Orders"}
     assert preview["dry_run"] == {"status": "succeeded"}
@@ -75,7 +78,7 @@ def test_version_2_previews_as_a_walkthrough_and_the_user_gets_the_rows(chat, sh
 def test_version_1_previews_as_a_bound_plan(chat, shop):
     inputs = {"items": [{"sku": "B1", "price": "1.00"}, {"sku": "B2", "price": "2.00"}]}
     _, preview = chat.use(
-        ("write_draft", {"command": example("add-products.v1")}), ("preview_example", {"inputs": inputs})
+        ("write_draft", {"command": example("add-products.v1.json")}), ("preview_example", {"inputs": inputs})
     )
     assert [action["values"]["SKU"] for action in preview["plan"]] == ["B1", "B2"]
 
@@ -83,7 +86,7 @@ def test_version_1_previews_as_a_bound_plan(chat, shop):
 def test_of_a_failed_dry_run_the_model_gets_only_the_step_and_code(chat, shop):
     too_many = ORDER | {"lines": [{"sku": "A1", "qty": 99}]}
     _, preview = chat.use(
-        ("write_draft", {"command": example("place-order")}), ("preview_example", {"inputs": too_many})
+        ("write_draft", {"command": example("place-order.json")}), ("preview_example", {"inputs": too_many})
     )
     path = "definition.steps[1].steps[1]"
     assert preview["dry_run"] == {"status": "failed", "error": "assertion_failed", "step": None, "path": path}

@@ -1,6 +1,7 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from tests.support.composer import ORDER, created, example, to_card
+from tests.support.composer import ORDER, created, to_card
+from tests.support.program import example
 
 SELL = {
     "name": "Sell",
@@ -50,7 +51,7 @@ def test_a_spreadsheet_becomes_a_command_that_sells_chai(cast, chat, model, shar
 
 
 def test_one_reply_reaches_the_card_and_approving_asks_no_model(cast, chat, model, shop):
-    command = example("place-order")
+    command = example("place-order.json")
     result = chat.say("Place an order", to_card(command, ORDER, text="Here it is."))
     card = result["pending_approval"]
     assert (result["status"], result["assistant_message"]) == ("awaiting_approval", "Here it is.")

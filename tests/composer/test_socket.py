@@ -10,8 +10,9 @@ from chatrooms.core.credentials import digest
 from chatrooms.core.models import Membership, SocketSignature
 from composer.llm import catalog, quotas
 from tests.support.browser import session_client
-from tests.support.composer import APPROVE, ORDER, Chat, example, signature_of, to_card
+from tests.support.composer import APPROVE, ORDER, Chat, signature_of, to_card
 from tests.support.model import MODEL_NAME, call, calls, hang, say
+from tests.support.program import example
 from tests.support.services import PROJECT, Server
 
 INVALID_FRAME = {
@@ -63,7 +64,7 @@ def age_signature(signature, field, **ago):
 
 def test_a_conversation_from_message_to_saved_in_documented_frames(cast, chat, model, shop, socket):
     todos = [{"content": "Draft it", "status": "completed"}]
-    model.script(call("write_todos", {"todos": todos}), to_card(example("place-order"), ORDER, text="Here it is."))
+    model.script(call("write_todos", {"todos": todos}), to_card(example("place-order.json"), ORDER, text="Here it is."))
     socket.send(message="Place an order")
     frames = socket.until("turn_result")
     one_call = ["tool_call_start", "tool_call_end"]

@@ -1,21 +1,16 @@
 """Clients for the composer's routes and socket, and a small shop to compose for."""
 
 import json
-from pathlib import Path
 from urllib.parse import urlencode
 
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from tests.support.model import calls
+from tests.support.program import example
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
 APPROVE = {"decision": "approve"}
 ORDER = {"customer": "Ann", "lines": [{"sku": "A1", "qty": 2}]}
-
-
-def example(name):
-    return json.loads((EXAMPLES / f"{name}.json").read_text())
 
 
 def created(response):
@@ -30,7 +25,7 @@ def make_table(person, name, *columns, **settings):
 
 def make_shop(cast):
     """The tables of the place-order example, by name, with 10 in stock of the product A1."""
-    specs = example("place-order.tables")
+    specs = example("place-order.tables.json")
     tables = {spec["name"]: created(cast.owner.post(f"{cast.url}/tables", spec)) for spec in specs}
     values = {"SKU": "A1", "Stock": 10, "Unit price": "2.50"}
     created(cast.owner.post(f"{cast.url}/tables/{tables['Products']['id']}/records", {"values": values}))

@@ -1,0 +1,94 @@
+"""Composer turns against a scripted model: our own time to the card, and many turns waiting in one worker."""
+
+import threading
+import time
+from itertools import count
+from statistics import median, quantiles
+
+from tests.support.composer import APPROVE, ORDER, to_card
+from tests.support.model import ScriptedModel
+from tests.support.program import Api, Room, example
+
+CONCURRENT_TURNS = 200
+DRAFT = example("place-order.json") | {"name": "Composed order"}
+
+_names = count()
+
+
+def _pin_scripted_model(bench):
+    model = bench.cleanup.enter_context(ScriptedModel())
+    root, name = Api(bench.up.url), f"scripted-{next(_names)}"
+    root.post(
+        "/root/model-catalog/models", {"name": name, "provider": "openai", "model": name, "base_url": model.base_url}
+    )
+    root.put("/root/model-catalog/job-models/custom_table_command_composer", {"model": name})
+    room = Room(root.new_user())
+    room.open_shop(products=1, stock=10)
+    room.insert("Products", [{"SKU": "A1", "Stock": 10, "Unit price": "2.50"}])
+    return model, room
+
+
+def _start(room, client_id, **body):
+    return room.api.post(f"{room.url}/commands/composer/chat", {"client_id": client_id, **body})
+
+
+def _status(room, handle):
+    turn = room.api.get(f"{handle['poll_path']}&wait_seconds=60")
+    return turn["result"]["status"] if turn["result"] else turn["state"]
+
+
+def _milliseconds(work, times):
+    taken = []
+    for _ in range(times):
+        started = time.perf_counter()
+        work()
+        taken.append((time.perf_counter() - started) * 1000)
+    return taken
+
+
+def time_to_card(bench):
+    model, room = _pin_scripted_model(bench)
+    model.respond = lambda request: to_card(DRAFT | {"name": f"Order {next(_names)}"}, ORDER)
+    waiting = []
+
+    def reach_card():
+        waiting.append(f"tab-{next(_names)}")
+        assert _status(room, _start(room, waiting[-1], message="Place an order")) == "awaiting_approval"
+
+    def approve():
+        assert _status(room, _start(room, waiting.pop(), resume=APPROVE)) == "saved"
+
+    yield "message to card, ms", {"ours": median(_milliseconds(reach_card, 60)[10:])}
+    yield "approval to saved, ms", {"ours": median(_milliseconds(approve, 20))}
+    for number in range(497):
+        room.add_table({"name": f"Archive {number}", "columns": [{"name": f"C{n}", "type": "text"} for n in range(10)]})
+    yield "message to card among 500 tables, ms", {"ours": median(_milliseconds(reach_card, 30)[5:])}
+
+
+def waiting_turns(bench):
+    model, room = _pin_scripted_model(bench)
+    answer = threading.Event()
+    model.respond = lambda request: to_card(DRAFT, ORDER, gate=answer)
+    worker = bench.up.part("worker")
+
+    def rest_latency():
+        taken = _milliseconds(lambda: room.api.get(f"{room.table_url('Products')}/records"), 300)
+        return {"ours": median(taken), "p99": quantiles(taken, n=100)[-1]}
+
+    def megabytes():
+        return {"ours": worker.memory_info().rss / 2**20}
+
+    yield "a page of records at rest, ms", rest_latency()
+    yield "worker at rest, MB (RSS)", megabytes()
+    handles = [_start(room, f"tab-{number}", message="Place an order") for number in range(CONCURRENT_TURNS)]
+    model.wait_for(CONCURRENT_TURNS, 120)
+    # Longer than a lease, so that each turn has had to renew its own.
+    time.sleep(15)
+    yield f"a page of records beside {CONCURRENT_TURNS} waiting turns, ms", rest_latency()
+    yield f"worker with {CONCURRENT_TURNS} waiting turns, MB (RSS)", megabytes()
+    answer.set()
+    started = time.perf_counter()
+    yield "a page of records while they all finish, ms", rest_latency()
+    assert {_status(room, handle) for handle in handles} == {"awaiting_approval"}
+    yield "turns/s when all are answered at once", {"ours": CONCURRENT_TURNS / (time.perf_counter() - started)}
+    yield "worker afterwards, MB (RSS)", megabytes()
