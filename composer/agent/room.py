@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from commands.catalog import visible_commands
 
 from chatrooms.core.access import RoomAccess
-from chatrooms.tables.schema import Snapshot, TableInfo
+from chatrooms.tables.schema import Snapshot, SnapshotTable
 from chatrooms.tables.snapshot import room_snapshot
 from composer.agent import schemas
 from composer.agent.relevance import scores, terms
@@ -59,7 +59,7 @@ def _tables(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str]) -> l
     return listing
 
 
-def _by_relevance(snapshot: Snapshot, tables: list[TableInfo], wanted: frozenset[str]) -> list[TableInfo]:
+def _by_relevance(snapshot: Snapshot, tables: list[SnapshotTable], wanted: frozenset[str]) -> list[SnapshotTable]:
     """A table that links to or from a likely one is likely too."""
     if __name__ not in snapshot.memo:
         snapshot.memo[__name__] = {table.id: _table_terms(table) for table in snapshot.tables}
@@ -73,11 +73,11 @@ def _by_relevance(snapshot: Snapshot, tables: list[TableInfo], wanted: frozenset
     return sorted(tables, key=lambda table: -(own[table.id] + borrowed[table.id]))
 
 
-def _table_terms(table: TableInfo) -> tuple[frozenset[str], frozenset[str]]:
+def _table_terms(table: SnapshotTable) -> tuple[frozenset[str], frozenset[str]]:
     return terms(table.name), terms(" ".join([table.description, *(column.name for column in table.columns)]))
 
 
-def _table_line(access: RoomAccess, snapshot: Snapshot, table: TableInfo, is_gated: bool) -> str:
+def _table_line(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, is_gated: bool) -> str:
     notes = [f"about {quoted(table.description[:DESCRIPTION_CHARACTERS])}"] if table.description else []
     notes += [f"write it as {table.id}"] if snapshot.label(table) != table.name else []
     notes += [f"tag {tag_id[:8]}" for tag_id in schemas.tag_ids(snapshot, table)]

@@ -3,16 +3,16 @@
 from chatrooms.core.access import RoomAccess
 from chatrooms.tables.catalog import describe_column
 from chatrooms.tables.rights import can_manage, can_read
-from chatrooms.tables.schema import ColumnInfo, Snapshot, TableInfo
+from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.writes.models import ApprovalRule
 from composer.shapes import Json
 
 
-def managed_tables(access: RoomAccess, snapshot: Snapshot) -> list[TableInfo]:
+def managed_tables(access: RoomAccess, snapshot: Snapshot) -> list[SnapshotTable]:
     return [table for table in snapshot.tables if can_manage(access, table)]
 
 
-def tag_ids(snapshot: Snapshot, table: TableInfo) -> list[str]:
+def tag_ids(snapshot: Snapshot, table: SnapshotTable) -> list[str]:
     return sorted(tag_id for tag_id, members in snapshot.tags.items() if table.id in members)
 
 
@@ -22,7 +22,7 @@ def gated_operations(access: RoomAccess) -> dict[str, list[str]]:
     return {str(table_id): operations for table_id, operations in rules}
 
 
-def column_facts(access: RoomAccess, snapshot: Snapshot, column: ColumnInfo) -> Json:
+def column_facts(access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn) -> Json:
     facts: Json = {"id": column.id, "name": column.name, "type": column.type, "required": column.required}
     facts["computed"] = column.is_computed
     if column.is_computed:
@@ -42,5 +42,5 @@ def column_facts(access: RoomAccess, snapshot: Snapshot, column: ColumnInfo) -> 
     return facts
 
 
-def unique_groups(table: TableInfo) -> list[list[str]]:
+def unique_groups(table: SnapshotTable) -> list[list[str]]:
     return [[table.value_keys[column_id] for column_id in group] for group in table.unique_together]

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from chatrooms.core.shapes import Shape
 from chatrooms.tables import tags
-from chatrooms.tables.schema import Snapshot, TableInfo
+from chatrooms.tables.schema import Snapshot, SnapshotTable
 from chatrooms.tables.snapshot import room_snapshot
 from composer import limits
 from composer.agent import schemas
@@ -64,7 +64,7 @@ def get_table_schema(context: Context, arguments: TableIds) -> Json:
     gated = schemas.gated_operations(context.access)
     triggers = invoke_command_triggers(context.access, [known[key].id for key in asked if key in known])
 
-    def describe(table: TableInfo) -> Json:
+    def describe(table: SnapshotTable) -> Json:
         return {
             **_heading(snapshot, table),
             **_columns([schemas.column_facts(context.access, snapshot, column) for column in table.columns]),
@@ -83,7 +83,7 @@ def list_tags(context: Context, arguments: NoArguments) -> Json:
     return {**UNTRUSTED, "tags": [tag.model_dump(mode="json") for tag in tags.list_tags(context.access)]}
 
 
-def _heading(snapshot: Snapshot, table: TableInfo) -> Json:
+def _heading(snapshot: Snapshot, table: SnapshotTable) -> Json:
     tag_ids = schemas.tag_ids(snapshot, table)
     return {"id": table.id, "name": table.name, "description": table.description, "tag_ids": tag_ids}
 
