@@ -16,6 +16,7 @@ from composer.shapes import Json
 
 SCHEMA_BYTES = 10_000
 OTHER_NAMES_BYTES = 3_000
+TABLES_SHOWN = 15
 COMMANDS_SHOWN = 15
 OPTIONS_SHOWN = 30
 DESCRIPTION_CHARACTERS = 200
@@ -40,26 +41,34 @@ def _tables(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str]) -> l
     if not tables:
         return ["The user manages no table here."]
     gated = schemas.gated_operations(access)
-    ranked = _by_relevance(snapshot, tables, wanted)
-    lines: dict[str, str] = {}
+
+    def line(table: SnapshotTable) -> str:
+        return _table_line(access, snapshot, table, table.id in gated)
+
+    heading = "Tables that the user manages:"
+    lines = list(_within(map(line, tables), SCHEMA_BYTES))
+    if len(lines) == len(tables):
+        return [heading, *lines]
+
+    relevance = _relevance(snapshot, tables, wanted)
+    ranked = sorted(tables, key=lambda table: -relevance[table.id])
+    shown: dict[str, str] = {}
     room_left = SCHEMA_BYTES
-    for table in ranked:
-        line = _table_line(access, snapshot, table, table.id in gated)
-        size = len(line.encode())
-        if size <= room_left:
-            lines[table.id] = line
+    for table in ranked[:TABLES_SHOWN]:
+        if relevance[table.id] and (size := len(line(table).encode())) <= room_left:
+            shown[table.id] = line(table)
             room_left -= size
-        elif room_left < SCHEMA_BYTES // 4:
-            break
-    # In the room's own order, so that the same tables always give the same text.
-    listing = ["Tables that the user manages:", *(lines[table.id] for table in tables if table.id in lines)]
-    if others := [quoted(snapshot.label(table)) for table in ranked if table.id not in lines]:
-        names = ", ".join(_within(others, OTHER_NAMES_BYTES))
-        listing.append(f"{len(others)} more tables (use get_table_schema or list_tables), such as: {names}")
-    return listing
+    others = [quoted(snapshot.label(table)) for table in ranked if table.id not in shown]
+    names = ", ".join(_within(others, OTHER_NAMES_BYTES + room_left // 2))
+    return [
+        heading,
+        # In the room's own order, so that the same tables always give the same text.
+        *(shown[table.id] for table in tables if table.id in shown),
+        f"{len(others)} more tables (use get_table_schema or list_tables), such as: {names}",
+    ]
 
 
-def _by_relevance(snapshot: Snapshot, tables: list[SnapshotTable], wanted: frozenset[str]) -> list[SnapshotTable]:
+def _relevance(snapshot: Snapshot, tables: list[SnapshotTable], wanted: frozenset[str]) -> dict[str, float]:
     """A table that links to or from a likely one is likely too."""
     if __name__ not in snapshot.memo:
         snapshot.memo[__name__] = {table.id: _table_terms(table) for table in snapshot.tables}
@@ -70,7 +79,7 @@ def _by_relevance(snapshot: Snapshot, tables: list[SnapshotTable], wanted: froze
         for linked_id in table.linked_table_ids & own.keys():
             borrowed[linked_id] = max(borrowed[linked_id], own[table.id] / 2)
             borrowed[table.id] = max(borrowed[table.id], own[linked_id] / 3)
-    return sorted(tables, key=lambda table: -(own[table.id] + borrowed[table.id]))
+    return {table_id: own[table_id] + borrowed[table_id] for table_id in own}
 
 
 def _table_terms(table: SnapshotTable) -> tuple[frozenset[str], frozenset[str]]:

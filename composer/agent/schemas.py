@@ -18,7 +18,7 @@ def tag_ids(snapshot: Snapshot, table: SnapshotTable) -> list[str]:
 
 def gated_operations(access: RoomAccess) -> dict[str, list[str]]:
     """The writes that wait for approval, by table id. A rule's condition can quote values, so it stays out."""
-    rules = ApprovalRule.objects.filter(table__chatroom=access.room_id).values_list("table", "operations")
+    rules = ApprovalRule.objects.filter(room_id=access.room_id).values_list("table_id", "operations")
     return {str(table_id): operations for table_id, operations in rules}
 
 

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import jsonschema
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from chatrooms.core.credentials import digest
@@ -216,20 +217,23 @@ def test_the_handshake_refuses_with_its_close_codes(cast, server, dial):
     assert closing(dial(server, signature=of_member)) == ("not_a_member", 1008)
 
 
-@pytest.mark.parametrize(
-    ("environment", "expected"),
-    [
-        ({"COMPOSER_CHECKPOINTS": "off"}, ("composer_unavailable", 1013)),
-        ({"REDIS_URL": "unix:///nonexistent/redis.sock"}, ("internal_error", 1011)),
-    ],
-)
-def test_a_deployment_that_cannot_serve_the_socket_says_so(cast, dial, environment, expected):
-    server = Server(**environment)
+def test_without_checkpoint_storage_the_socket_closes_with_1013(cast, dial):
+    server = Server(COMPOSER_CHECKPOINTS="off")
     server.start()
     try:
-        assert closing(dial(server, signature=signature_of(cast.owner))) == expected
+        assert closing(dial(server, signature=signature_of(cast.owner))) == ("composer_unavailable", 1013)
     finally:
         server.kill()
+
+
+def test_a_check_that_fails_closes_the_socket_with_1011(cast, server, dial):
+    signature = signature_of(cast.owner)
+    with connection.cursor() as cursor:
+        cursor.execute("ALTER TABLE core_socketsignature RENAME TO misplaced")
+        try:
+            assert closing(dial(server, signature=signature)) == ("internal_error", 1011)
+        finally:
+            cursor.execute("ALTER TABLE misplaced RENAME TO core_socketsignature")
 
 
 def test_a_signature_slides_for_24_hours_up_to_7_days(cast, server, dial):

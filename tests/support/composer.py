@@ -123,7 +123,8 @@ def signature_of(person, **body):
 class Socket:
     def __init__(self, server, headers=None, **query):
         url = f"{server.ws_url}/ws/custom-tables/composer?{urlencode(query)}"
-        self.connection = connect(url, additional_headers=headers, proxy=None, ping_interval=None, max_size=None)
+        opening = connect(url, additional_headers=headers, proxy=None, ping_interval=None, max_size=None)
+        self.connection = opening.__enter__()
 
     def send(self, **frame):
         self.connection.send(json.dumps(frame))
