@@ -40,12 +40,12 @@ def approval_card(access: RoomAccess, client_id: str, inputs: Json | None = None
 
 def plain_words(access: RoomAccess, checkpoint: Checkpoint, request: Json) -> Json:
     """The fields of a card that describe the request, in the active language."""
-    language = "zh-hant" if get_language().startswith("zh") else "en"
-    words = describe_command(access, request, language, proposed_tables=checkpoint.proposed_tables).model_dump()
+    language, proposed, command_id = get_language(), checkpoint.proposed_tables, checkpoint.command_id
+    words = describe_command(access, request, language, proposed_tables=proposed, command_id=command_id).model_dump()
     changes = []
-    if checkpoint.command_id:
-        before = get_editable_command(access, checkpoint.command_id).as_request()
-        changes = describe_changes(access, before, request, language)
+    if command_id:
+        before = get_editable_command(access, command_id).as_request()
+        changes = describe_changes(access, before, request, language, proposed_tables=proposed)
     return {
         **{key: words[key] for key in ("inputs", "steps", "output", "callbacks")},
         "callback_hosts": words["hosts"],

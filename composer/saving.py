@@ -15,6 +15,7 @@ from chatrooms.tables.shapes import TableSpec
 from chatrooms.tables.snapshot import refreshed, room_snapshot
 from chatrooms.tables.table_changes import create_tables
 from commands import authoring
+from commands.shapes import CommandCreateRequest
 from composer.cards import plain_words
 from composer.checkpoints import Checkpoint, PendingSave
 from composer.shapes import Json, PendingApproval, Saved
@@ -35,15 +36,15 @@ def prepare_save(access: RoomAccess, checkpoint: Checkpoint, call_id: str) -> Pe
         proposed_tables=checkpoint.proposed_tables,
     )
     existing = {table.id for table in room_snapshot(access).tables}
-    agent_enabled = request.get("agent_enabled", False)
+    read = CommandCreateRequest.model_validate(request)
     approval = PendingApproval(
         approval_id=uuid.uuid4().hex,
-        name=request["name"],
-        description=request.get("description") or "",
-        visibility=request["visibility"],
-        agent_enabled=agent_enabled,
-        table_ids=[str(table_id) for table_id in report.table_ids if str(table_id) in existing],
-        agent_tool_name=authoring.proposed_tool_name(access, request["name"], command_id) if agent_enabled else None,
+        name=read.name,
+        description=read.description or "",
+        visibility=read.visibility,
+        agent_enabled=read.agent_enabled,
+        table_ids=[table_id for table_id in report.table_ids if table_id in existing],
+        agent_tool_name=authoring.proposed_tool_name(access, read.name, command_id) if read.agent_enabled else None,
         command_id=command_id,
         proposed_tables=checkpoint.proposed_tables,
         **plain_words(access, checkpoint, request),
@@ -67,7 +68,7 @@ def save_approved(access: RoomAccess, checkpoint: Checkpoint) -> Saved:
         command = authoring.replace_command(access, approval.command_id, request, expected_revision=revision)
     else:
         command = authoring.create_command(access, request)
-    if not shown.issuperset(map(str, command.table_ids)):
+    if not shown.issuperset(command.table_ids):
         raise STALE_VERSION("The draft now reaches other tables than its card showed.")
     return Saved(command_id=str(command.id), **command.model_dump(include=set(Saved.model_fields)))
 

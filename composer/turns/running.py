@@ -14,7 +14,7 @@ from chatrooms.core.errors import Refusal
 from chatrooms.jobs.leases import LeaseLost, hold
 from composer import limits
 from composer.agent.conversation import run_main_agent
-from composer.agent.results import encode_result
+from composer.agent.results import encode_result, sanitised
 from composer.agent.workspace import Workspace
 from composer.checkpoints import Entry, load_checkpoint, store_checkpoint
 from composer.dry_runs import draft_state, try_example
@@ -91,7 +91,7 @@ def _approve(work: Workspace) -> None:
                 # Nothing is wrong with the draft, so its card stays for another try.
                 raise
             message = _("The command was not saved: %(reason)s") % {"reason": refusal.message}
-            checkpoint.answer_pending(encode_result(save_refused(refusal)))
+            checkpoint.answer_pending(encode_result(sanitised(save_refused(refusal))))
             checkpoint.entries.append(Entry(role="assistant", text=message))
             _answer(work, message)
 

@@ -88,7 +88,7 @@ def preview_example(context: Context, arguments: ExampleInputs) -> Json:
             context.access, checkpoint.request, arguments.inputs, proposed_tables=checkpoint.proposed_tables
         )
     except Refusal as refusal:
-        if refusal.code == "invalid_command":
+        if holds_report(refusal):
             raise refusal.kind("The draft is invalid. Mend the errors in its validation first.") from None
         raise
     checkpoint.example = json.loads(json.dumps(example))
@@ -170,6 +170,11 @@ def wire_api_tool(context: Context, arguments: Wiring) -> Json:
 def _objects(definition: Json, key: str) -> list[Json]:
     items = definition.get(key)
     return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
+def holds_report(refusal: Refusal) -> bool:
+    """Whether the draft was refused for what its validation says."""
+    return "valid" in refusal.extra
 
 
 def require_draft(checkpoint: Checkpoint) -> Json:

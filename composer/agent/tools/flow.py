@@ -9,7 +9,7 @@ from chatrooms.core.shapes import Shape
 from composer import limits
 from composer.agent.results import sanitised
 from composer.agent.tools.base import Context, NoArguments, ToolCall, tool
-from composer.agent.tools.drafting import Unquoted, require_draft, revalidate
+from composer.agent.tools.drafting import Unquoted, holds_report, require_draft, revalidate
 from composer.checkpoints import Checkpoint
 from composer.saving import prepare_save, save_refused
 from composer.shapes import Json, Todo
@@ -23,10 +23,9 @@ def save_command(context: Context, arguments: NoArguments) -> Json:
         require_draft(checkpoint)
         checkpoint.pending = prepare_save(context.access, checkpoint, context.call_id)
     except Refusal as refusal:
-        if refusal.code != "invalid_command":
-            return save_refused(refusal)
-        # The same report, as the model reads it everywhere else.
-        return save_refused(refusal.kind(sanitised(refusal.message), **revalidate(context)))
+        if holds_report(refusal):
+            revalidate(context)
+        return sanitised(save_refused(refusal))
     return {}
 
 
