@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from commands.catalog import get_editable_command
-from commands.words import describe_changes, describe_command
 from django.utils.translation import get_language
 
 from chatrooms.core.access import RoomAccess
+from commands.catalog import get_editable_command
+from commands.words import describe_changes, describe_command
 from composer.addresses import ThreadAddress
 from composer.checkpoints import Checkpoint, load_checkpoint
 from composer.dry_runs import try_draft

@@ -1,9 +1,8 @@
 """Dry runs of a draft. What they find is for the user alone."""
 
-from commands.execution import dry_run_draft
-
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
+from commands.execution import dry_run_draft
 from composer.checkpoints import Checkpoint
 from composer.shapes import DraftState, DryRun, Json
 

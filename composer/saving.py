@@ -3,9 +3,6 @@
 import uuid
 from contextlib import suppress
 
-from commands.catalog import get_editable_command
-from commands.preview import preview_example
-
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import STALE_VERSION
@@ -15,6 +12,8 @@ from chatrooms.tables.shapes import TableSpec
 from chatrooms.tables.snapshot import refreshed, room_snapshot
 from chatrooms.tables.table_changes import create_tables
 from commands import authoring
+from commands.catalog import get_editable_command
+from commands.preview import preview_example
 from commands.shapes import CommandCreateRequest
 from composer.cards import plain_words
 from composer.checkpoints import Checkpoint, PendingSave

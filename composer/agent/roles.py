@@ -6,9 +6,9 @@ Instructions start with what never changes and end with the room, so that provid
 from dataclasses import dataclass
 from functools import cached_property
 
-from commands.reference import prompt_reference
 from pydantic_ai.tools import ToolDefinition
 
+from commands.reference import prompt_reference
 from composer import limits
 from composer.agent.tools import catalog, drafting, flow, tables
 from composer.agent.tools.base import Tool

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from commands.catalog import visible_commands
-
 from chatrooms.core.access import RoomAccess
 from chatrooms.tables.schema import Snapshot, SnapshotTable
 from chatrooms.tables.snapshot import room_snapshot
+from commands.catalog import visible_commands
 from composer.agent import schemas
 from composer.agent.relevance import scores, terms
 from composer.agent.results import quoted

@@ -48,7 +48,7 @@ def test_the_card_is_in_the_language_of_the_request(chat, model, shop):
     model.script(to_card(restock()))
     body = {"client_id": chat.client_id, "message": "補貨"}
     handle = chat.person.post(f"{chat.url}/chat", body, headers={"Accept-Language": "zh-TW"}).json()
-    assert "更新" in chat.result(handle)["pending_approval"]["steps"][0]["text"]
+    assert "修改" in chat.result(handle)["pending_approval"]["steps"][0]["text"]
 
 
 def test_the_card_tries_other_inputs_and_keeps_none(cast, chat, shop):

@@ -1,9 +1,9 @@
 import uuid
 
 import pytest
+
 from commands.callbacks import callbacks_for
 from commands.models import CommandRevision
-
 from tests.support.composer import Chat, created, make_table, restock, tool_results
 from tests.support.model import calls
 

@@ -1,11 +1,11 @@
 import json
 
-from commands.models import Command
 from hypothesis import given
 from hypothesis import strategies as st
 
 from chatrooms.tables.shapes import TableSpec
 from chatrooms.tables.table_changes import create_tables
+from commands.models import Command
 from composer import limits
 from composer.agent.results import encode_result, sanitised
 from tests.support.cast import Cast

@@ -1,9 +1,8 @@
 """Tools that list the room's commands and API tools."""
 
+from chatrooms.core.shapes import Shape
 from commands.automation.api_tools import outline_api_tools
 from commands.catalog import visible_commands
-
-from chatrooms.core.shapes import Shape
 from composer.agent.tools.base import UNTRUSTED, Context, NoArguments, tool
 from composer.shapes import Json
 

@@ -4,9 +4,6 @@ from copy import deepcopy
 from typing import Annotated, Any, Literal
 
 import jsonpatch
-from commands.authoring import validate_command
-from commands.automation.api_tools import outline_api_tools
-from commands.catalog import find_command, get_editable_command
 from jsonpointer import JsonPointerException
 from pydantic import BeforeValidator, Field
 
@@ -17,6 +14,9 @@ from chatrooms.core.errors.composer import INVALID_ARGUMENTS, INVALID_PATCH, NO_
 from chatrooms.core.shapes import Shape
 from chatrooms.tables.snapshot import proposed_snapshot
 from commands import preview
+from commands.authoring import validate_command
+from commands.automation.api_tools import outline_api_tools
+from commands.catalog import find_command, get_editable_command
 from composer import limits
 from composer.agent.results import sanitised
 from composer.agent.tools.base import Context, NoArguments, tool

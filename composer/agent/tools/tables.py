@@ -1,12 +1,12 @@
 """Tools that read the structure of the room's tables."""
 
-from commands.automation.triggers import invoke_command_triggers
 from pydantic import Field
 
 from chatrooms.core.shapes import Shape
 from chatrooms.tables import tags
 from chatrooms.tables.schema import Snapshot, SnapshotTable
 from chatrooms.tables.snapshot import room_snapshot
+from commands.automation.triggers import invoke_command_triggers
 from composer import limits
 from composer.agent import schemas
 from composer.agent.tools.base import UNTRUSTED, Context, NoArguments, tool
