@@ -12,7 +12,11 @@ from composer import routing as composer_routing  # noqa: E402
 from composer.workflows import routing as workflow_routing  # noqa: E402
 from config.serving.http import HttpApplication  # noqa: E402
 
-websocket_urlpatterns = [*composer_routing.websocket_urlpatterns, *workflow_routing.websocket_urlpatterns, *grid_routing.websocket_urlpatterns]
+websocket_urlpatterns = [
+    *composer_routing.websocket_urlpatterns,
+    *workflow_routing.websocket_urlpatterns,
+    *grid_routing.websocket_urlpatterns,
+]
 
 http_application = HttpApplication()
 application = ProtocolTypeRouter({"http": http_application, "websocket": URLRouter(websocket_urlpatterns)})
