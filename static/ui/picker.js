@@ -22,6 +22,9 @@ function option({ value, label }, position) {
 async function open(element, text) {
   const { picker, box, list } = parts(element);
   const url = new URL(picker.dataset.picker, location);
+  if ("sendsForm" in picker.dataset) {
+    for (const [name, value] of new FormData(box.form)) if (typeof value === "string") url.searchParams.append(name, value);
+  }
   url.searchParams.set("q", text);
   lookup?.abort();
   lookup = new AbortController();

@@ -3,12 +3,7 @@ import uuid
 from playwright.sync_api import expect
 
 from chatrooms.core.models import Company, User
-from tests.support.browser import check_accessibility, screenshot
-
-
-def look(page, name):
-    check_accessibility(page)
-    screenshot(page, name)
+from tests.support.browser import look
 
 
 def sign_in(page, username, password):

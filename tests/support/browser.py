@@ -119,3 +119,8 @@ def screenshot(page, name):
         page.set_viewport_size(size)
         page.screenshot(path=Path(folder) / f"{name}-{label}.png")
     page.set_viewport_size(before)
+
+
+def look(page, name):
+    check_accessibility(page)
+    screenshot(page, name)

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from django.db.models import Count
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -14,10 +14,8 @@ from chatrooms.core.pages.forms import NameForm, RoomForm
 from chatrooms.core.pages.kit import FieldErrors, cleaned, go_to, page, room_page, user_of
 from chatrooms.core.pages.kit.paging import numbered_page
 from chatrooms.core.pages.kit.sidebar import room_home, room_url
-from chatrooms.core.pages.people import by_name
+from chatrooms.core.pages.people import by_name, people_choices
 from chatrooms.core.people import colleagues
-
-SUGGESTIONS = 20
 
 
 @page()
@@ -63,9 +61,8 @@ def members(request: HttpRequest, access: RoomAccess) -> HttpResponse:
 
 @room_page()
 def possible_members(request: HttpRequest, access: RoomAccess) -> HttpResponse:
-    others = colleagues(user_of(request)).filter(is_active=True).exclude(memberships__chatroom=access.room_id)
-    found = by_name(others, request.GET.get("q", ""))[:SUGGESTIONS]
-    return JsonResponse({"items": [{"value": user.id, "label": user.name} for user in found]})
+    others = colleagues(user_of(request)).exclude(memberships__chatroom=access.room_id)
+    return people_choices(request, others)
 
 
 @room_page("POST")

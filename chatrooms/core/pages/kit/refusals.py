@@ -5,6 +5,7 @@ import re
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors import Refusal
@@ -24,11 +25,16 @@ def _message(refusal: Refusal) -> str:
 def _fields(refusal: Refusal) -> dict[str, str]:
     """Faults by the name of the control that each belongs to."""
     faults = refusal.extra.get("errors") or [{"path": refusal.extra.get("path"), "message": refusal.message}]
-    return {
-        re.sub(r"^(inputs|values)\.", "", fault["path"]): fault["message"]
-        for fault in faults
-        if isinstance(fault, dict) and fault.get("path")
-    }
+    named = ((fault, fault["path"]) for fault in faults if isinstance(fault, dict) and fault.get("path"))
+    placed = ((fault, re.sub(r"^(inputs|values)\.", "", path)) for fault, path in named)
+    return {name: _beside_field(fault, name) for fault, name in placed}
+
+
+def _beside_field(fault: dict[str, str], name: str) -> str:
+    """Under its field, "lines[1].qty must be at least 1." needs no subject."""
+    if fault.get("error") == "missing_input":
+        return _("Fill this in.")
+    return capfirst(fault["message"].removeprefix(f"{name} "))
 
 
 def _page(refusal: Refusal) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""Pages for finding, running, reading and editing commands."""

@@ -1,0 +1,143 @@
+"""A command's inputs as form controls, and a filled form as inputs.
+
+A control's name is `inputs.` and its path, such as `inputs.lines[0].qty`: the path that an error about it carries.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+from itertools import count, takewhile
+from typing import Any
+from urllib.parse import urlencode
+
+from django.http import HttpRequest
+from django.utils import timezone
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.models import User
+from chatrooms.core.pages.kit.sidebar import room_url
+from chatrooms.tables.attachments import upload_file
+from chatrooms.tables.records import link_labels
+from chatrooms.tables.rights import readable_ids
+from chatrooms.tables.snapshot import room_snapshot
+from commands.shapes import InputField
+from commands.templatetags.command_pages import label_of
+
+NEW_ROW = "__row__"
+MOST_STARTING_ROWS = 20
+WHOLE_NUMBER = re.compile(r"[+-]?\d{1,19}")
+
+
+@dataclass
+class Control:
+    input: InputField
+    path: str
+    label: str
+    value: Any = None
+    value_label: str = ""
+    choices_url: str = ""
+    rows: list["Row"] = field(default_factory=list)
+    new_row: "Row | None" = None
+
+    @property
+    def is_never_negative(self) -> bool:
+        return self.input.min is not None and Decimal(self.input.min) >= 0
+
+    @property
+    def depends_on_other_inputs(self) -> bool:
+        return "$input" in str(self.input.where)
+
+
+@dataclass
+class Row:
+    path: str
+    controls: list[Control]
+
+
+@dataclass(frozen=True)
+class FormBuilder:
+    access: RoomAccess
+    choices_url: str
+    """Offers the records for the link input that `?input=` names."""
+
+    def controls(self, inputs: Sequence[InputField], values: Any = None, prefix: str = "") -> list[Control]:
+        given = values if isinstance(values, dict) else {}
+        return [self._control(each, prefix + each.name, given.get(each.name, each.default)) for each in inputs]
+
+    def _control(self, input: InputField, path: str, value: Any) -> Control:
+        control = Control(input, path, input.label or label_of(input.name), value)
+        if input.type == "list":
+            blanks = min(input.min or 1, MOST_STARTING_ROWS) if input.required else 0
+            items = value if isinstance(value, list) else [None] * blanks
+            control.rows = [self._row(input, f"{path}[{position}]", item) for position, item in enumerate(items)]
+            control.new_row = self._row(input, f"{path}[{NEW_ROW}]", None)
+        elif input.type == "link":
+            query = urlencode({"input": re.sub(r"\[\w+\]", "", path)})
+            control.choices_url = f"{self.choices_url}?{query}"
+            control.value_label = self._record_label(str(input.table_id), value) if value else ""
+        elif input.type == "user":
+            control.choices_url = room_url("commands:people", self.access)
+            control.value_label = self._person_label(value) if value else ""
+        elif input.type == "datetime" and value:
+            control.value = _local_time(value)
+        return control
+
+    def _row(self, input: InputField, path: str, value: Any) -> Row:
+        if input.of:
+            control = self._control(input.of, path, value)
+            control.label = input.label or label_of(input.name)
+            return Row(path, [control])
+        return Row(path, self.controls(input.fields, value, f"{path}."))
+
+    def _record_label(self, table_id: str, record_id: Any) -> str:
+        readable = table_id in readable_ids(self.access, room_snapshot(self.access))
+        labels = link_labels(self.access, table_id, [record_id]) if readable and isinstance(record_id, int) else {}
+        return labels.get(record_id) or f"#{record_id}"
+
+    def _person_label(self, user_id: Any) -> str:
+        person = User.objects.filter(company=self.access.company_id, id__iexact=user_id).first()
+        return person.name if person else str(user_id)
+
+
+def saved_command_form(access: RoomAccess, command_id: object) -> FormBuilder:
+    return FormBuilder(access, room_url("commands:choices", access, command_id=command_id))
+
+
+def _local_time(value: Any) -> str:
+    try:
+        moment = datetime.fromisoformat(str(value))
+    except ValueError:
+        return ""
+    return (timezone.localtime(moment) if moment.tzinfo else moment).strftime("%Y-%m-%dT%H:%M:%S")
+
+
+def read_inputs(
+    request: HttpRequest, access: RoomAccess, inputs: Sequence[InputField], prefix: str = ""
+) -> dict[str, Any]:
+    """What was filled in. The form showed each default, so one that was emptied is sent as empty, not left out."""
+    values = ((each, _read(request, access, each, prefix + each.name)) for each in inputs)
+    return {each.name: value for each, value in values if value is not None or each.default is not None}
+
+
+def _read(request: HttpRequest, access: RoomAccess, input: InputField, path: str) -> Any:
+    """Text that is no value of its type is passed on, for the command to refuse by name."""
+    form, name = request.POST or request.GET, f"inputs.{path}"
+    if input.type == "list":
+        rows = takewhile(lambda row: f"inputs.{row}#" in form, (f"{path}[{position}]" for position in count()))
+        items = [
+            _read(request, access, input.of, row) if input.of else read_inputs(request, access, input.fields, f"{row}.")
+            for row in rows
+        ]
+        return items if items or input.required else None
+    if input.type == "multi_select":
+        return form.getlist(name) or None
+    if input.type == "attachment":
+        return [{"id": str(upload_file(access, file).id)} for file in request.FILES.getlist(name)] or None
+    text = form.get(name, "").replace("\r\n", "\n").strip()
+    if text and input.type == "boolean":
+        return text == "true"
+    if input.type in ("integer", "link") and WHOLE_NUMBER.fullmatch(text):
+        return int(text)
+    return text or None

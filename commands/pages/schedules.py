@@ -1,0 +1,84 @@
+"""A command's schedules."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.pages.kit import cleaned, go_to, room_page
+from chatrooms.core.pages.kit.sidebar import room_url
+from chatrooms.expressions import text_literal
+from commands.automation import schedules
+from commands.automation.shapes import ScheduleSpec
+from commands.catalog import get_command
+from commands.forms import input_fields
+from commands.pages.inputs import read_inputs, saved_command_form
+from commands.pages.timing import TimingForm, cron_in_words
+from commands.shapes import InputField
+
+NUMBER = re.compile(r"-?\d+(\.\d+)?")
+WHEN_IT_RUNS = {"date": "$today", "datetime": "$now"}
+
+
+def _expressions(inputs: Sequence[InputField], values: dict[str, Any]) -> dict[str, Any]:
+    """A schedule's inputs are expressions. A needed date that was left empty follows the day of each run."""
+    needed = (each for each in inputs if each.must_be_given and each.type in WHEN_IT_RUNS)
+    moving = {each.name: WHEN_IT_RUNS[each.type] for each in needed}
+    return moving | {each.name: _expression(each, values[each.name]) for each in inputs if each.name in values}
+
+
+def _expression(input: InputField, value: Any) -> Any:
+    if isinstance(value, list):
+        return [_expression(input.of or input, item) for item in value]
+    if isinstance(value, dict):
+        return _expressions(input.fields or [], value)
+    if not isinstance(value, str) or (input.type == "decimal" and NUMBER.fullmatch(value)):
+        return value
+    return f"{input.type}({text_literal(value)})" if input.type in WHEN_IT_RUNS else text_literal(value)
+
+
+def _back(request: HttpRequest, access: RoomAccess, command_id: UUID, message: str) -> HttpResponse:
+    return go_to(request, room_url("commands:schedules", access, command_id=command_id), message)
+
+
+@room_page()
+def schedule_list(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpResponse:
+    command = get_command(access, command_id)
+    found = [(schedule, cron_in_words(schedule.cron)) for schedule in schedules.list_schedules(access, command_id)]
+    return render(request, "commands/schedules.html", {"command": command, "schedules": found})
+
+
+@room_page("GET", "POST")
+def new_schedule(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpResponse:
+    inputs = input_fields(access, command_id)
+    if request.method == "GET":
+        context = {
+            "form": TimingForm(),
+            "controls": saved_command_form(access, command_id).controls(inputs),
+            "has_dates": bool(_expressions(inputs, {})),
+        }
+        return render(request, "commands/new_schedule.html", context)
+    cron = cleaned(TimingForm(request.POST))["cron"]
+    values = _expressions(inputs, read_inputs(request, access, inputs))
+    schedules.create_schedule(access, ScheduleSpec(command_id=command_id, inputs=values, cron=cron))
+    return _back(request, access, command_id, _("Scheduled."))
+
+
+@room_page("POST")
+def switch_schedule(request: HttpRequest, access: RoomAccess, schedule_id: UUID) -> HttpResponse:
+    now, enabled = schedules.get_schedule(access, schedule_id), "resume" in request.POST
+    spec = ScheduleSpec(command_id=now.command_id, inputs=now.inputs, cron=now.cron, enabled=enabled)
+    schedules.replace_schedule(access, schedule_id, spec)
+    return _back(request, access, now.command_id, _("Resumed.") if enabled else _("Paused."))
+
+
+@room_page("POST")
+def delete_schedule(request: HttpRequest, access: RoomAccess, schedule_id: UUID) -> HttpResponse:
+    command_id = schedules.get_schedule(access, schedule_id).command_id
+    schedules.delete_schedule(access, schedule_id)
+    return _back(request, access, command_id, _("The schedule was deleted."))

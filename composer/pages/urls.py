@@ -1,0 +1,21 @@
+from django.urls import path
+from django.utils.translation import gettext_lazy as _
+
+from chatrooms.core.pages.kit.sidebar import Link, add_link
+from chatrooms.core.pages.setup import add_step
+from composer.pages import chat, model_setup
+
+ROOM = "rooms/<uuid:chatroom_id>"
+
+add_link(Link(_("Chat"), "chat", 10, "composer:chat"))
+add_step(model_setup.STEP)
+
+app_name = "composer"
+urlpatterns = [
+    path("setup/model", model_setup.connect_model, name="connect-model"),
+    path(ROOM, chat.chat, name="chat"),
+    path(f"{ROOM}/chat/transcript", chat.transcript, name="transcript"),
+    path(f"{ROOM}/chat/try", chat.try_inputs, name="try"),
+    path(f"{ROOM}/chat/saved", chat.saved, name="saved"),
+    path(f"{ROOM}/chat/choices", chat.choices, name="choices"),
+]

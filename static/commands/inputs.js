@@ -1,0 +1,35 @@
+// A command's input form: rows that repeat, and the key that makes a repeated request run once.
+import { on } from "../ui/dom.js";
+
+let rowCount = 0;
+
+/** Keep rows named 0, 1, 2…, so that the path in an error finds its field. */
+function renumber(list) {
+  const prefix = list.dataset.field;
+  list.querySelectorAll(".input-row").forEach((row, position) => {
+    const renamed = (path) => prefix + path.slice(prefix.length).replace(/^\[\w+\]/, `[${position}]`);
+    for (const field of row.querySelectorAll("[data-field]")) field.dataset.field = renamed(field.dataset.field);
+    for (const control of row.querySelectorAll("[name]")) control.name = `inputs.${renamed(control.name.slice("inputs.".length))}`;
+  });
+}
+
+on("click", "[data-add-row]", (_event, button) => {
+  const list = button.closest("fieldset");
+  const rows = list.querySelector(".input-rows");
+  rows.insertAdjacentHTML("beforeend", list.querySelector("template").innerHTML.replaceAll("__row__", `new${++rowCount}`));
+  renumber(list);
+  rows.lastElementChild.querySelector("input:not([type=hidden]), select, textarea").focus();
+});
+
+on("click", "[data-remove-row]", (_event, button) => {
+  const list = button.closest("fieldset");
+  button.closest(".input-row").remove();
+  renumber(list);
+  list.querySelector("[data-add-row]").focus();
+});
+
+// A refusal is the final answer to its key. After a lost connection the key stays, as the run may have happened.
+on("htmx:afterRequest", "form", ({ detail: { xhr } }, form) => {
+  const key = form.elements.namedItem("attempt");
+  if (key && xhr.getResponseHeader("X-Refusal") && xhr.status < 500) key.value = Number(key.value) + 1;
+});

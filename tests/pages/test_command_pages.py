@@ -1,0 +1,117 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from commands.pages.timing import DAY_NAMES, RHYTHMS, TimingForm, cron_in_words
+from tests.pages.shop import make_products, save, sell
+from tests.support.tables import Sheet, column, ok
+
+HTMX = {"HX-Request": "true"}
+
+
+@pytest.fixture
+def products(cast):
+    return make_products(cast)
+
+
+def sale(products, quantity, attempt=1):
+    return {"inputs.product": products.chai, "inputs.quantity": quantity, "key": "one-form", "attempt": attempt}
+
+
+def test_a_form_that_is_sent_twice_runs_once(signed_in, cast, products):
+    client, address = signed_in(cast.member), save(cast, sell())
+
+    answers = [client.post(f"{address}/run", sale(products, 9), headers=HTMX) for _ in range(2)]
+
+    assert [answer.status_code for answer in answers] == [200, 200]
+    assert products.values("Stock") == [30, 17]
+
+
+@pytest.mark.parametrize("quantity", ["", "1.5", "nine", "9" * 40, "0"])
+def test_a_bad_number_is_refused_at_its_field(signed_in, cast, products, quantity):
+    response = signed_in(cast.member).post(f"{save(cast, sell())}/run", sale(products, quantity), headers=HTMX)
+
+    assert (response.status_code, list(response.json()["fields"])) == (422, ["quantity"])
+
+
+def test_a_run_that_needs_approval_says_so_and_changes_nothing(signed_in, cast, products):
+    ok(cast.owner.put(f"{products.url}/approval", {"approver_ids": [str(cast.owner.id)], "on": ["update"]}))
+
+    response = signed_in(cast.member).post(f"{save(cast, sell())}/run", sale(products, 9), headers=HTMX)
+
+    assert "Sent for approval." in response.text
+    assert products.values("Stock") == [39, 17]
+
+
+def test_a_member_sees_no_rows_of_a_table_closed_to_them_and_cannot_edit_or_preview(signed_in, cast):
+    products = make_products(cast, member_access="none")
+    client, address = signed_in(cast.member), save(cast, sell())
+
+    result = client.post(f"{address}/run", sale(products, 9), headers=HTMX)
+    preview = client.post(f"{address}/run", {**sale(products, 1), "preview": 1}, headers=HTMX)
+
+    assert "Left in stock" in result.text
+    assert "<del>" not in result.text
+    assert preview.status_code == 403
+    assert client.get(f"{address}/edit").status_code == 404
+
+
+def test_a_private_command_is_on_no_page_of_anyone_else(signed_in, cast, products):
+    address = save(cast, {**sell(name="Mine alone"), "visibility": "private"})
+    client, room = signed_in(cast.member), f"/rooms/{cast.room.id}"
+
+    for path in (room, f"{room}/commands", f"{room}/commands/menu", f"{room}/jump"):
+        assert "Mine alone" not in client.get(path).text
+    for tab in ("", "/run", "/runs", "/revisions", "/revisions/1", "/schedules", "/schedules/new", "/choices"):
+        assert client.get(address + tab).status_code == 404
+
+
+def test_the_editor_does_not_overwrite_a_change_made_since_it_opened(signed_in, cast, products):
+    client, address = signed_in(cast.owner), save(cast, sell())
+
+    def edit(name):
+        return client.post(f"{address}/edit", {"source": json.dumps(sell(name=name)), "revision": 1}, headers=HTMX)
+
+    assert [edit("First").status_code, edit("Second").status_code] == [204, 409]
+
+
+def test_a_schedule_keeps_text_as_text_and_lets_an_empty_date_follow_the_run(signed_in, cast):
+    Sheet(cast, "Notes", [column("Note"), column("Day", "date")])
+    step = {"kind": "insert", "table": "Notes", "values": {"Note": "$input.note", "Day": "$input.day"}}
+    definition = {"version": 2, "inputs": [column("note"), column("day", "date")], "steps": [step]}
+    address = save(cast, {**sell(), "definition": definition})
+    timing = {"rhythm": "month_end", "time": "23:00", "weekday": "1", "day": "1"}
+
+    signed_in(cast.owner).post(f"{address}/schedules/new", {**timing, "inputs.note": "it's $user"})
+
+    [schedule] = ok(cast.owner.get(f"{cast.url}/schedules"))["items"]
+    assert (schedule["cron"], schedule["inputs"]) == ("0 23 L * *", {"note": "'it''s $user'", "day": "$today"})
+
+
+@given(st.sampled_from(list(RHYTHMS)), st.times(), st.sampled_from(list(DAY_NAMES)), st.integers(1, 28))
+def test_a_schedule_reads_back_as_it_was_chosen(rhythm, time, weekday, day):
+    form = TimingForm({"rhythm": rhythm, "time": f"{time:%H:%M}", "weekday": weekday, "day": day})
+
+    assert form.is_valid()
+    expected = RHYTHMS[rhythm][2].format(time=f"{time:%H:%M}", weekday=DAY_NAMES[weekday], day=day)
+    assert cron_in_words(form.cleaned_data["cron"]) == expected
+
+
+def test_query_counts_do_not_grow_with_tables_commands_or_revisions(signed_in, cast, products, queries_for):
+    client, room, address = signed_in(cast.owner), f"/rooms/{cast.room.id}", save(cast, sell())
+    schedule = {"command_id": address.split("/")[-1], "inputs": {"product": 1, "quantity": 1}, "cron": "0 0 1 1 *"}
+    ok(cast.owner.post(f"{cast.url}/schedules", schedule), 201)
+    paths = [room, f"{room}/commands", f"{room}/commands/menu", f"{room}/jump", f"{room}/api-tools"]
+    paths += [address + tab for tab in ("", "/run", "/revisions", "/schedules", "/edit", "/choices?input=product")]
+    few = {path: queries_for(client, path) for path in paths}
+
+    for number in range(4):
+        save(cast, sell(make_products(cast, f"More {number}").id, name=f"More {number}"))
+        products.add({"Name": f"More {number}"})
+        ok(cast.owner.put(f"{cast.url}/commands/{schedule['command_id']}", sell(name=f"Sell {number}")))
+        ok(cast.owner.post(f"{cast.url}/schedules", schedule), 201)
+        ok(cast.owner.post(f"{cast.url}/api-tools", {"name": f"Tool {number}", "url": "https://example.com"}), 201)
+
+    assert {path: queries_for(client, path) for path in paths} == few
