@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from chatrooms.core.rest import ROOM
 from commands import views
@@ -7,6 +7,7 @@ COMMANDS = f"{ROOM}/commands"
 COMMAND = f"{COMMANDS}/<uuid:command_id>"
 
 urlpatterns = [
+    path("", include("commands.pages.urls")),
     path(f"{COMMAND}/execute", views.ExecuteView.as_view()),
     path(COMMANDS, views.CommandsView.as_view()),
     path(f"{COMMANDS}/validate", views.ValidateView.as_view()),

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from chatrooms.core.rest import ROOM
 from composer import views
@@ -6,6 +6,7 @@ from composer import views
 COMPOSER = f"{ROOM}/commands/composer"
 
 urlpatterns = [
+    path("", include("composer.pages.urls")),
     path(f"{COMPOSER}/chat", views.ChatView.as_view()),
     path(f"{COMPOSER}/turn", views.TurnView.as_view()),
     path(f"{COMPOSER}/history", views.HistoryView.as_view()),
