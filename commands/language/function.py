@@ -39,7 +39,6 @@ class Function:
     callee_ids: set[str] = field(default_factory=set)
     counters: dict[str, str] = field(default_factory=dict)
     step_count: int = 0
-    loops: bool = False
 
     def declare(self, sql_type: str) -> str:
         name = f"v{len(self.declarations) + 1}"
@@ -66,5 +65,4 @@ class Function:
             output=output_sql,
             reads=frozenset(self.usage.all_tables),
             writes=frozenset(self.writes),
-            loops=self.loops,
         )

@@ -3,7 +3,7 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from chatrooms.core.errors import Refusal
-from chatrooms.tables.sql import fetch_column
+from chatrooms.tables.sql import execute, fetch_column
 from chatrooms.tables.writes import limits
 from chatrooms.tables.writes.envelope import uninstall
 from chatrooms.tables.writes.locks import lock_tables
@@ -195,3 +195,27 @@ def test_many_orders_for_a_small_stock_sell_exactly_that_stock(cast, shop):
     refused = [result.code for result in at_once(jobs) if isinstance(result, Exception)]
     assert refused == ["assertion_failed"] * 30
     assert (shop.products.column("Stock"), len(shop.orders.records())) == ([0, 0, 10], 10)
+
+
+def test_a_loop_over_tables_that_began_tiny_stops_scanning_them(cast, shop):
+    def rows_scanned():
+        return fetch_column("SELECT coalesce(sum(seq_tup_read), 0) FROM pg_stat_xact_user_tables")[0]
+
+    script = Script(
+        """FOR n IN 1 .. 2000 LOOP
+            INSERT INTO <Orders> (<Orders.Customer>) VALUES ('c') RETURNING id INTO placed;
+            INSERT INTO <Order lines> (<Order lines.Order>, <Order lines.Product>) VALUES (placed, 1);
+            PERFORM FROM <Order lines> WHERE <Order lines.Order> = placed;
+        END LOOP;""",
+        "placed bigint;",
+    )
+    with transaction.atomic():
+        shop.order(cast.owner, S1=1)
+        for table in script.program(cast.owner.access).plan.snapshot.tables:
+            execute(f"ANALYZE {table.relation}")
+        # The session now keeps plans for the foreign keys that scan.
+        for _ in range(8):
+            shop.lines.add(Order=1, Product=1)
+        before = rows_scanned()
+        script.run(cast.owner)
+        assert rows_scanned() - before < 50_000

@@ -33,8 +33,6 @@ class Body:
     output: str = "'{}'::jsonb"
     reads: Set[str] = frozenset()
     writes: Set[str] = frozenset()
-    # A loop over a table that began tiny would otherwise keep its sequential scan.
-    loops: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,6 @@ def envelope(snapshot: Snapshot, body: Body, owner: UUID | None) -> Program:
     """A program with no owner is made anew for each run, and never kept."""
     plan = plan_write(snapshot, body.writes, body.reads)
     source = _source(plan, body)
-    settings = " SET plan_cache_mode = force_custom_plan" if body.loops else ""
     # A session keeps a function's variable types, so a change of column types needs a new name.
     column_types = [
         (column.id, column.type, column.scale)
@@ -79,12 +76,13 @@ def envelope(snapshot: Snapshot, body: Body, owner: UUID | None) -> Program:
         if table.id in plan.locked
         for column in table.columns
     ]
-    digest = sha256(f"{source}{settings}{column_types}".encode()).hexdigest()[:20]
+    digest = sha256(f"{source}{column_types}".encode()).hexdigest()[:20]
     name = f"programs.{_prefix(owner)}{digest}" if owner else f"pg_temp.run_{digest}"
+    # A session keeps the plans too, and one that scanned a tiny table would go on scanning it as it grew.
     # No text can hold its own digest, so nothing in the source ends the quoting.
     ddl = (
         f"CREATE OR REPLACE FUNCTION {name}(w_call jsonb, {INPUTS} jsonb) RETURNS text "
-        f"LANGUAGE plpgsql{settings} AS $w{digest}${source}$w{digest}$"
+        f"LANGUAGE plpgsql SET enable_seqscan = off AS $w{digest}${source}$w{digest}$"
     )
     markers = tuple(
         (number, line.strip().removeprefix(_MARKER))

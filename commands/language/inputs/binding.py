@@ -71,7 +71,6 @@ def _guard(site: Site, field: InputField, json_sql: str, path_sql: str) -> None:
 def _guard_items(site: Site, field: InputField, json_sql: str, path_sql: str) -> None:
     item, index = site.function.declare("jsonb"), site.function.declare("integer")
     item_path = f"{path_sql} || '[' || {index} || ']'"
-    site.function.loops = True
     site.emit(f"{index} := 0;", f"FOR {item} IN SELECT jsonb_array_elements(nullif({json_sql}, 'null')) LOOP")
     if field.of:
         _guard(site, field.of, item, item_path)

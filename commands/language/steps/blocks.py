@@ -75,7 +75,6 @@ class ForEach(Step):
             inside.define(self.index, position, "index")
             site.emit(f"{position.sql} := 0;")
             counting.append(f"{position.sql} := {position.sql} + 1;")
-        site.function.loops = True
         site.emit(f"FOREACH {item.sql} IN ARRAY coalesce({items.sql}, '{{}}') LOOP", *counting)
         if self.going_on is not None:
             site.emit(f"EXIT WHEN ({inside.at('while').condition(self.going_on).sql}) IS NOT TRUE;")

@@ -76,6 +76,10 @@ BEGIN
         RAISE EXCEPTION USING ERRCODE = 'CC001', DETAIL = 'limit_exceeded',
             MESSAGE = format('A run can write at most %s rows.', to_char(place - 1, 'FM999,999,999'));
     END IF;
+    -- A long run can outgrow a plan that the session made earlier, such as a foreign key's check.
+    IF place IN (256, 4096) THEN
+        DISCARD PLANS;
+    END IF;
     -- Only an undo inserts a record that the run may have touched before, and it raises the version.
     IF old_image IS NULL AND NEW.version = 1 THEN
         INSERT INTO writes_change (run_number, table_id, record_id, position, after)
