@@ -23,7 +23,7 @@ async def send_callback(message: Message) -> str:
 def _request(message: Message) -> SavedRequest | None:
     event, name = message.payload["on"], message.payload["callback"]
     callback = next((each for each in callbacks_for(message.payload["revision_id"], event) if each.name == name), None)
-    run = Run.objects.filter(id=message.run_id).first()
+    run = Run.objects.filter(id=str(message.run_id)).first()
     if callback is None or run is None:
         return None
     if callback.api_tool_id:

@@ -46,7 +46,9 @@ def find_connector(access: RoomAccess, name_or_id: str) -> Connector | None:
     access.require_writable()
     tools = [tool for tool in _open_tools(access) if name_or_id.casefold() in (tool.name.casefold(), str(tool.id))]
     tool = min(tools, key=lambda tool: tool.name != name_or_id, default=None)
-    return tool and Connector(tool.name, SavedRequest.unseal(tool.sealed_request), active_secrets(access.room_id))
+    if tool is None:
+        return None
+    return Connector(tool.name, SavedRequest.unseal(tool.sealed_request), active_secrets(access.room_id))
 
 
 async def call_connector(connector: Connector, body: Any, *, delivery_id: str, timeout: float = 30.0) -> Fetched:

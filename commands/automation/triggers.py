@@ -54,7 +54,7 @@ def _changing(access: RoomAccess, table_id: UUID | str) -> Iterator[tuple[Snapsh
 
 
 def _triggers(table: SnapshotTable) -> QuerySet[Trigger]:
-    return Trigger.objects.filter(table=table.id).order_by("created_at")
+    return Trigger.objects.filter(table=UUID(table.id)).order_by("created_at")
 
 
 def _trigger(table: SnapshotTable, trigger_id: UUID) -> Trigger:

@@ -184,8 +184,9 @@ def _tidied(response: ModelResponse, history: Sequence[ModelMessage]) -> ModelRe
             if not call_id or call_id in used_ids:
                 call_id = f"call_{uuid.uuid4().hex[:24]}"
             used_ids.add(call_id)
-            arguments: Any = _storable(part.args).strip() if isinstance(part.args, str) else part.args
-            parts.append(replace(part, tool_call_id=call_id, args=arguments or {}))
+            arguments = _storable(part.args).strip() if isinstance(part.args, str) else part.args
+            changes: dict[str, Any] = {"tool_call_id": call_id, "args": arguments or {}}
+            parts.append(replace(part, **changes))
         elif isinstance(part, TextPart | ThinkingPart):
             parts.append(replace(part, content=_storable(part.content)))
         else:

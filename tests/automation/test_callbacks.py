@@ -3,6 +3,7 @@ from django.test import Client
 from standardwebhooks import Webhook
 
 from tests.automation.shop import ok
+from tests.support.loopback import Receiver
 
 pytestmark = pytest.mark.usefixtures("worker")
 
@@ -55,6 +56,15 @@ def test_a_failed_attempt_is_repeated_with_the_same_id_and_body(shop, run, recei
     first, second = receiver.wait_for(2)
     assert (first.headers["webhook-id"], first.body) == (second.headers["webhook-id"], second.body)
     assert [(delivery.status, delivery.attempts) for delivery in shop.settled()] == [("delivered", 2)]
+
+
+def test_a_private_address_that_is_not_listed_fails_at_once(shop, run):
+    with Receiver("127.0.0.2") as unlisted:
+        run(url=f"{unlisted.url}/marker")
+        [delivery] = shop.settled()
+    assert (delivery.status, delivery.attempts, unlisted.received) == ("failed", 1, [])
+    assert "COMPOSER_ALLOWED_CALLBACK_HOSTS" in delivery.result
+    assert "marker" not in delivery.result
 
 
 def test_after_a_rotation_both_secrets_verify(cast, run, receiver):

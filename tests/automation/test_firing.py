@@ -1,12 +1,18 @@
 """Triggers, carried out by the real worker."""
 
+from uuid import uuid4
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models.functions import Now
 from standardwebhooks import Webhook
 
 from chatrooms.tables.writes import outbox
+from chatrooms.tables.writes.handlers import Message
+from chatrooms.tables.writes.models import Run
+from commands.automation import firing
 from tests.automation.shop import editable, invoke, notify, ok
+from tests.support.services import wait_for
 
 pytestmark = pytest.mark.usefixtures("worker")
 
@@ -60,6 +66,31 @@ def test_a_repeated_delivery_has_no_second_effect(cast, shop):
     shop.settled()
     assert [(delivery.status, delivery.attempts) for delivery in deliver_again(shop)] == [("delivered", 2)] * 2
     assert (len(shop.rows(shop.log)), len(shop.notifications(cast.member))) == (1, 1)
+
+
+def test_a_worker_killed_halfway_leaves_each_command_run_once(cast, shop, worker):
+    shop.trigger(invoke(shop.log_command(), note="text($row.Qty)"))
+    ok(cast.owner.post(f"{shop.items['url']}/records/bulk", {"records": [{"values": {"Qty": n}} for n in range(300)]}))
+    wait_for(Run.objects.filter(room_id=cast.room.id, source="trigger").exists)
+    worker.kill()
+    assert shop.deliveries.filter(status="pending").update(due_at=Now()) > 0
+    worker.start()
+    shop.settled()
+    notes = ok(cast.owner.get(f"{shop.log['url']}/records", {"limit": 1000}))["items"]
+    assert sorted(int(record["values"]["Note"]) for record in notes) == list(range(300))
+
+
+def test_each_further_record_costs_three_queries_besides_the_access_check(shop, django_assert_num_queries):
+    shop.trigger(invoke(shop.log_command(), note="$row.Name"))
+    shop.add(Name="a")
+    [done] = shop.settled()
+
+    def fire():
+        firing.invoke_command(Message(uuid4(), done.room_id, done.run_id, done.handler, done.payload, 1, 1))
+
+    fire()
+    with django_assert_num_queries(3):
+        fire()
 
 
 def test_an_import_sends_a_webhook_for_each_row_once_it_is_readable(cast, shop, receiver, server):

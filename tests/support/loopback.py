@@ -64,9 +64,9 @@ class Exchange(BaseHTTPRequestHandler):
 class LoopbackServer(ThreadingHTTPServer):
     request_queue_size = 1024
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Exchange)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+    def __init__(self, host="127.0.0.1"):
+        super().__init__((host, 0), Exchange)
+        self.url = f"http://{host}:{self.server_port}"
         self.received = []
         self._arrival = threading.Condition()
         self._closed = threading.Event()
@@ -102,8 +102,8 @@ class LoopbackServer(ThreadingHTTPServer):
 class Receiver(LoopbackServer):
     """Answers 200, after any queued answers: `(status, body, headers)` or `fn(request, exchange)`."""
 
-    def __init__(self):
-        super().__init__()
+    def __init__(self, host="127.0.0.1"):
+        super().__init__(host)
         self.answers = deque()
 
     def answer(self, request, exchange):
