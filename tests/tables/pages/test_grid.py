@@ -216,3 +216,25 @@ def test_a_reader_on_a_phone_sees_text_as_text_and_cannot_edit(cast, shop, open_
     expect(page.locator("#dialog").get_by_role("tab", name="異動紀錄")).to_be_visible()
     expect(page.locator("#dialog textarea, #dialog img, #grid img")).to_have_count(0)
     check_accessibility(page)
+
+
+def test_in_chinese_records_are_sorted_and_a_cell_is_copied(shop, open_table):
+    page = open_table(shop, language="zh-hant")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    cell(page, 1, "Price").click()
+    for key in ("Control+c", "ArrowDown", "ArrowDown", "Control+v"):
+        page.keyboard.press(key)
+    expect(cell(page, 3, "Price")).to_have_text("18.00")
+    page.get_by_role("button", name="排序", exact=True).click()
+    page.get_by_label("排序依據").select_option(label="Price")
+    page.get_by_label("其次依據").first.select_option(label="Code")
+    page.get_by_label("方向").nth(1).select_option(label="遞減")
+    check_accessibility(page)
+    screenshot(page, "sort-zh")
+    page.get_by_role("button", name="套用").click()
+    expect(names(page)).to_have_text(["Rice", "台灣鳳梨酥", "Oolong"])
+    page.get_by_role("button", name="新增資料列").click()
+    expect(page.get_by_role("heading", name="新資料列")).to_be_visible()
+    screenshot(page, "new-record-zh")
+    page.goto(page.url.split("?")[0] + "/settings")
+    screenshot(page, "settings-zh")
