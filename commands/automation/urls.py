@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from chatrooms.core.rest import ROOM
 from commands.automation import views
@@ -18,4 +18,5 @@ urlpatterns = [
     path("private/agent_tools/<uuid:chatroom_id>", AgentToolsView.as_view()),
     path("private/agent_tools/<uuid:chatroom_id>/<str:agent_tool_name>", AgentToolView.as_view()),
     path("mcp/chatroom/<uuid:chatroom_id>", McpView.as_view()),
+    path("", include("commands.automation.pages")),
 ]

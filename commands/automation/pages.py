@@ -1,0 +1,146 @@
+"""The triggers tab of a table's settings."""
+
+import json
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
+from django.urls import path
+from django.utils.translation import gettext as _
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.pages.kit import FieldErrors, go_to, room_page
+from chatrooms.core.shapes import parse
+from chatrooms.tables.pages.columns import formula_columns
+from chatrooms.tables.pages.fields import Sheet
+from chatrooms.tables.pages.settings import people
+from commands.automation import triggers
+from commands.automation.actions import USER_ID
+from commands.automation.shapes import MAX_ACTIONS, InvokeCommand, TriggerOut, TriggerSpec
+from commands.catalog import list_commands
+from commands.forms import input_fields
+
+Draft = dict[str, Any]
+"""An action as the form holds it, complete or not. `saved` is its place in the saved trigger, if it has one."""
+
+
+@room_page()
+def trigger_list(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
+    sheet = Sheet.manage(access, table_id)
+    is_moderator = access.user_id in sheet.table.moderator_ids
+    found = triggers.list_triggers(access, table_id) if is_moderator else []
+    return render(request, "tables/triggers.html", {"sheet": sheet, "triggers": found, "is_moderator": is_moderator})
+
+
+@room_page("GET", "POST", writes_room=True)
+def edit_trigger(
+    request: HttpRequest, access: RoomAccess, table_id: UUID, trigger_id: UUID | None = None
+) -> HttpResponse:
+    sheet = Sheet.manage(access, table_id)
+    saved = triggers.get_trigger(access, table_id, trigger_id) if trigger_id else None
+    before = [action.model_dump(mode="json") for action in saved.actions] if saved else []
+    if request.method == "GET":
+        drafts = [{**action, "saved": place} for place, action in enumerate(before)] or [{"type": "notify"}]
+        return _dialog(request, sheet, saved, drafts)
+    form = request.POST
+    places = [place for place in range(len(form.getlist("type")[:MAX_ACTIONS])) if str(place) != form.get("remove")]
+    drafts = [_draft(form, place, before) for place in places]
+    if "redraw" in request.GET:
+        return _dialog(request, sheet, saved, drafts + [{"type": "notify"}] * ("add" in form))
+    fields = {"name": form.get("name"), "on": form.get("on"), "when": form.get("when", "").strip() or None}
+    actions = [_action(place, draft) for place, draft in enumerate(drafts)]
+    spec = parse(TriggerSpec, {**fields, "actions": actions, "enabled": saved.enabled if saved else True})
+    if saved:
+        triggers.replace_trigger(access, table_id, saved.id, spec)
+    else:
+        triggers.create_trigger(access, table_id, spec)
+    return _back(request, sheet)
+
+
+@room_page("POST", writes_room=True)
+def switch_trigger(request: HttpRequest, access: RoomAccess, table_id: UUID, trigger_id: UUID) -> HttpResponse:
+    fields = triggers.get_trigger(access, table_id, trigger_id).model_dump(include=set(TriggerSpec.model_fields))
+    spec = TriggerSpec(**fields | {"enabled": "resume" in request.POST})
+    triggers.replace_trigger(access, table_id, trigger_id, spec)
+    return _back(request, Sheet.open(access, table_id))
+
+
+@room_page("POST", writes_room=True)
+def delete_trigger(request: HttpRequest, access: RoomAccess, table_id: UUID, trigger_id: UUID) -> HttpResponse:
+    triggers.delete_trigger(access, table_id, trigger_id)
+    return _back(request, Sheet.open(access, table_id))
+
+
+def _back(request: HttpRequest, sheet: Sheet) -> HttpResponse:
+    return go_to(request, f"{sheet.url}/settings/triggers", _("Saved"))
+
+
+def _dialog(request: HttpRequest, sheet: Sheet, saved: TriggerOut | None, drafts: list[Draft]) -> HttpResponse:
+    context = {
+        "sheet": sheet,
+        "trigger": saved,
+        "actions": [_shown(sheet.access, draft) for draft in drafts],
+        "can_add": len(drafts) < MAX_ACTIONS,
+        "commands": list_commands(sheet.access).items,
+        "formula_columns": formula_columns(sheet),
+    }
+    return render(request, "tables/trigger.html", context)
+
+
+def _shown(access: RoomAccess, draft: Draft) -> Draft:
+    named = draft.get("recipients") or []
+    recipients = [named] if isinstance(named, str) else named
+    inputs = input_fields(access, _command_id(draft)) if draft.get("command_id") else []
+    return {
+        **draft,
+        "people": people(access, [each for each in recipients if USER_ID.fullmatch(each)]),
+        "formulas": [each for each in recipients if not USER_ID.fullmatch(each)],
+        "fields": [(field, _as_text(draft.get("inputs", {}).get(field.name, ""))) for field in inputs],
+    }
+
+
+def _command_id(draft: Draft) -> UUID:
+    return parse(InvokeCommand, {"type": "invoke_command", "command_id": draft["command_id"]}).command_id
+
+
+def _as_text(expression: Any) -> str:
+    return expression if isinstance(expression, str) else json.dumps(expression, ensure_ascii=False, default=str)
+
+
+def _draft(form: QueryDict, place: int, before: list[Draft]) -> Draft:
+    """What the form does not show of a saved action, such as a webhook's headers, is kept."""
+    kind, prefix = form.getlist("type")[place], f"actions[{place}]"
+    same = ({**each, "saved": at} for at, each in enumerate(before) if str(at) == form.get(f"{prefix}.saved"))
+    draft: Draft = next((each for each in same if each["type"] == kind), {"type": kind})
+    if kind == "notify":
+        recipients = [each for each in form.getlist(f"{prefix}.recipients") if each]
+        return draft | {"recipients": recipients, "message": form.get(f"{prefix}.message", "")}
+    if kind == "webhook":
+        url = form.get(f"{prefix}.url", "").strip()
+        return draft | ({"url": url, "api_tool_id": None} if url else {})
+    start, old = f"{prefix}.inputs.", draft.get("inputs", {})
+    command_id = form.get(f"{prefix}.command_id")
+    is_same_command = command_id == form.get(f"{prefix}.was")
+    typed = {key.removeprefix(start): str(form[key]).strip() for key in form if key.startswith(start)}
+    inputs = {name: old[name] if text == _as_text(old.get(name, "")) else text for name, text in typed.items() if text}
+    return draft | {"command_id": command_id, "inputs": inputs if is_same_command else {}}
+
+
+def _action(place: int, draft: Draft) -> Draft:
+    needed = {"notify": ("recipients", "message"), "invoke_command": ("command_id",)}.get(draft["type"], ("url",))
+    missing = [key for key in needed if not (draft.get(key) or draft.get("api_tool_id"))]
+    if missing:
+        raise FieldErrors({f"actions[{place}].{key}": _("Fill this in.") for key in missing})
+    return {key: value for key, value in draft.items() if key != "saved"}
+
+
+_TRIGGERS = "rooms/<uuid:chatroom_id>/tables/<uuid:table_id>/settings/triggers"
+
+urlpatterns = [
+    path(_TRIGGERS, trigger_list),
+    path(f"{_TRIGGERS}/new", edit_trigger),
+    path(f"{_TRIGGERS}/<uuid:trigger_id>", edit_trigger),
+    path(f"{_TRIGGERS}/<uuid:trigger_id>/switch", switch_trigger),
+    path(f"{_TRIGGERS}/<uuid:trigger_id>/delete", delete_trigger),
+]

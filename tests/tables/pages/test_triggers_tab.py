@@ -1,0 +1,66 @@
+from playwright.sync_api import expect
+
+from tests.support.browser import check_accessibility, screenshot
+from tests.support.tables import column, ok
+
+NOTE = {
+    "name": "Take a note",
+    "visibility": "chatroom",
+    "agent_enabled": False,
+    "definition": {
+        "version": 2,
+        "inputs": [{"name": "text", "type": "text", "label": "What to note"}],
+        "steps": [{"kind": "insert", "table": "Notes", "values": {"Text": "$input.text"}}],
+    },
+}
+
+
+def test_a_trigger_with_every_action_is_made_edited_paused_and_deleted(cast, sheet, shop, open_table):
+    sheet("Notes", column("Text"))
+    ok(cast.owner.post(f"{cast.url}/commands", NOTE), 201)
+    page = open_table(shop, "/settings/triggers")
+    dialog = page.locator("#dialog")
+
+    def saved():
+        return ok(cast.owner.get(f"{shop.url}/triggers"))["items"]
+
+    def press(place, name):
+        with page.expect_navigation():
+            place.get_by_role("button", name=name).click()
+
+    def add_action(place, label):
+        dialog.get_by_role("button", name="Add another action").click()
+        dialog.locator(f"#type-{place}").select_option(label=label)
+
+    page.get_by_role("button", name="Add a trigger").click()
+    dialog.get_by_label("Trigger name").fill("Low stock")
+    dialog.get_by_label("Starts when").select_option("updated")
+    dialog.get_by_label("Only when").fill("$row.Stock < 5")
+    dialog.get_by_label("The person in Buyer").check()
+    dialog.get_by_label("Message").fill("Order more {$row.Name}")
+    add_action(1, "Run a command")
+    dialog.get_by_label("Command", exact=True).select_option(label="Take a note")
+    dialog.get_by_label("What to note").fill("$row.Nmae")
+    screenshot(page, "trigger")
+    add_action(2, "Send to a web address")
+    dialog.get_by_label("Web address").fill("https://hooks.example/secret")
+    dialog.get_by_role("button", name="Save").click()
+    expect(dialog.get_by_role("alert")).to_contain_text("Nmae")
+    dialog.get_by_label("What to note").fill("$row.Name")
+    check_accessibility(page)
+    press(dialog, "Save")
+    (first,) = saved()
+    notify, invoke, _webhook = first["actions"]
+    assert (notify["recipients"], invoke["inputs"]) == (["$row.Buyer"], {"text": "$row.Name"})
+    check_accessibility(page)
+    screenshot(page, "triggers")
+
+    page.get_by_role("button", name="Edit Low stock").click()
+    dialog.get_by_label("Trigger name").fill("Very low")
+    assert "secret" not in dialog.get_by_label("Web address").input_value()
+    press(dialog, "Save")
+    press(page, "Pause")
+    assert saved() == [{**first, "name": "Very low", "enabled": False}]
+    page.get_by_role("button", name="Delete: Very low").click()
+    press(page.locator("#confirm"), "Delete")
+    assert saved() == []
