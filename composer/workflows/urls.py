@@ -12,7 +12,7 @@ urlpatterns = [
     path("api/workflows/stop", control.StopView.as_view()),
     path("api/workflows/retry", control.RetryView.as_view()),
     path("api/workflows", queries.NamesView.as_view()),
-    path("api/workflows/<str:name>", queries.DetailView.as_view()),
+    path("api/workflows/<path:name>", queries.DetailView.as_view()),
     path("api/workflow-catalog", queries.CatalogView.as_view()),
     path("api/primitives", queries.PrimitivesView.as_view()),
     path("api/capabilities", queries.CapabilitiesView.as_view()),

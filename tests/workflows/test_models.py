@@ -89,8 +89,9 @@ def test_a_failed_call_is_retried(chat, model):
 
 
 def test_a_silent_model_meets_the_steps_time_limit(chat, model):
-    model.script(hang())
+    model.respond = lambda request: hang()
     assert chat.run(step("s", "llm_call", policies={"timeout_ms": 300})).error == "TIMEOUT after 300ms"
+    assert chat.run(step("s", "llm_call", llm_timeout_ms=300)).error == "The model call timed out after 300ms"
 
 
 def test_a_role_may_name_a_catalog_model(chat, model):

@@ -14,9 +14,9 @@ def channel(run_id: UUID | str) -> str:
     return f"workflow:{run_id}"
 
 
-def message_of(after: int, lines: list[bytes], *, last: bool = False) -> dict[str, Any]:
+def message_of(after: int, lines: list[str], *, last: bool = False) -> dict[str, Any]:
     small = sum(map(len, lines)) <= LARGEST_MESSAGE
-    return {"after": after, "count": len(lines), "last": last, "lines": b"\n".join(lines).decode() if small else None}
+    return {"after": after, "count": len(lines), "last": last, "lines": "\n".join(lines) if small else None}
 
 
 class Announcer:
@@ -24,10 +24,10 @@ class Announcer:
 
     def __init__(self, run_id: str) -> None:
         self.channel = channel(run_id)
-        self.backlog: list[tuple[int, list[bytes]]] = []
+        self.backlog: list[tuple[int, list[str]]] = []
         self.sender: asyncio.Task[None] | None = None
 
-    def add(self, after: int, lines: list[bytes]) -> None:
+    def add(self, after: int, lines: list[str]) -> None:
         if self.backlog and self.backlog[-1][0] + len(self.backlog[-1][1]) == after:
             self.backlog[-1][1].extend(lines)
         else:

@@ -1,5 +1,6 @@
 """One question to a role, with the tool calls that its model makes on the way to an answer."""
 
+import asyncio
 import uuid
 from base64 import b64decode, b64encode
 from typing import Any
@@ -82,7 +83,7 @@ class Conversation:
         if self.role.max_tokens:
             settings["max_tokens"] = self.role.max_tokens
         try:
-            async with self.step.execution.model_calls:
+            async with self.step.execution.model_calls, asyncio.timeout(self.timeout_ms / 1000):
                 choice, payer, tools = await in_database(self.prepare)
                 response = await ask_model(
                     choice,
@@ -92,10 +93,12 @@ class Conversation:
                     tools=tools,
                     settings=settings,
                     on_delta=self.on_delta,
-                    timeout=self.timeout_ms / 1000,
+                    timeout=self.timeout_ms / 1000 + 1,
                 )
         except Refusal as refusal:
             raise StepFailed(refusal.message or NO_MODEL, code=refusal.code.upper()) from None
+        except TimeoutError:
+            raise StepFailed(f"The model call timed out after {self.timeout_ms}ms") from None
         except ModelFailure as failure:
             raise StepFailed(f"The model gave no answer. {failure}") from None
         self.journal.close_message(self.step.memory, complete=True)

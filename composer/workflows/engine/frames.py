@@ -23,9 +23,10 @@ def now_ms() -> int:
     return time.time_ns() // 1_000_000
 
 
-def encode(frame: Frame) -> bytes:
+def encode(frame: Frame) -> str:
+    """As text, because orjson's bytes keep their whole buffer, which is many times the size of a frame."""
     frame["timestamp"] = now_ms()
-    return orjson.dumps(frame)
+    return orjson.dumps(frame).decode()
 
 
 def custom(name: str, value: dict[str, Any]) -> Frame:

@@ -52,7 +52,7 @@ class Ending:
 
 @dataclass
 class Batch:
-    lines: list[bytes]
+    lines: list[str]
     nodes: dict[int, str] = field(default_factory=dict)
     dropped: list[int] = field(default_factory=list)
     counts: dict[str, int] | None = None
@@ -85,14 +85,14 @@ def append_frames(run: WorkflowRun, *new_frames: frames.Frame, last: bool = Fals
     announce(run, write(run, Batch(lines)), lines, last=last)
 
 
-def announce(run: WorkflowRun, after: int, lines: list[bytes], *, last: bool = False) -> None:
+def announce(run: WorkflowRun, after: int, lines: list[str], *, last: bool = False) -> None:
     if lines:
         events.publish_on_commit(channel(run.id), message_of(after, lines, last=last))
 
 
 def write(run: WorkflowRun, batch: Batch) -> int:
     """Write frames and memory in one statement. Gives the id of the frame before the batch's first."""
-    lines = b"\n".join(batch.lines)
+    lines = "\n".join(batch.lines).encode()
     row = fetch_one(
         _WRITE,
         {

@@ -13,9 +13,12 @@ from composer.workflows.language.yaml_tree import read_tree, refusal
 SIZE_LIMIT = "size limit exceeded: a bundle may hold 1 MB of YAML"
 
 
-@lru_cache(maxsize=32)
 def load_workflow(text: str) -> Workflow:
     """Raises `InvalidWorkflow` with the line and cause of each problem."""
+    return (recent_small if len(text) < 50_000 else recent_large)(text)
+
+
+def parse_workflow(text: str) -> Workflow:
     if byte_size(text) > limits.BUNDLE_BYTES:
         raise refusal(1, SIZE_LIMIT)
     root, expanded_size = read_tree(text)
@@ -24,6 +27,11 @@ def load_workflow(text: str) -> Workflow:
     check_workflow(workflow, problems)
     problems.raise_any()
     return workflow
+
+
+# A definition takes many times the memory of its text.
+recent_small = lru_cache(maxsize=64)(parse_workflow)
+recent_large = lru_cache(maxsize=2)(parse_workflow)
 
 
 def load_bundle(texts: Sequence[str], field: str = "workflowYamls") -> list[Workflow]:
