@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from django.utils import timezone
 
 from chatrooms.core.access import RoomAccess
+from commands.automation.connectors import list_connectors
 from composer.workflows import shapes
 from composer.workflows.catalog import Registered, list_workflows
 from composer.workflows.language.definition import Block, Step
@@ -93,9 +94,10 @@ def primitives(workflows: list[Registered]) -> list[shapes.Primitive]:
 
 def capabilities(access: RoomAccess | None) -> shapes.Capabilities:
     workflows = list_workflows(access)
+    connectors = list_connectors(access) if access else []
     return shapes.Capabilities(
         generated_at_utc=timezone.now(),
         primitives=primitives(workflows),
-        connectors=[],
+        connectors=[shapes.ConnectorOutline.model_validate(found, from_attributes=True) for found in connectors],
         workflows=[catalog_entry(workflow) for workflow in workflows],
     )

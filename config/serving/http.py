@@ -16,10 +16,10 @@ from django.core.handlers.asgi import ASGIHandler
 from django.db import connection
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 
+from chatrooms.core.admission import admit
 from chatrooms.core.errors.common import BUSY
 from chatrooms.core.logs import logged_as
 from chatrooms.core.rest.responses import refusal_response
-from config.serving.admission import admit
 from config.serving.handlers import ApiHandler, PageHandler
 from config.serving.observation import observe, request_id_of
 from config.serving.routes import Route, route_of

@@ -16,9 +16,10 @@ from composer.llm.asking import Delta, ask_model
 from composer.llm.catalog import WORKFLOW_JOB, ModelChoice, named_model, pinned_model
 from composer.llm.failures import ModelFailure
 from composer.llm.quotas import WORKFLOW_CATEGORY, Payer
-from composer.workflows.engine import frames
+from composer.workflows.engine import frames, room
 from composer.workflows.engine.history import History
 from composer.workflows.engine.step_run import StepRun
+from composer.workflows.engine.tools import call_tool
 from composer.workflows.failures import LimitExceeded, StepFailed
 
 NO_MODEL = f"No usable model is set for the job {WORKFLOW_JOB}. An operator must pin one."
@@ -57,7 +58,16 @@ class Conversation:
         self.step.memory.set(exchange=ai.ModelMessagesTypeAdapter.dump_python(self.exchange, mode="json"))
 
     async def run_tool(self, call: ai.ToolCallPart) -> ai.ToolReturnPart:
-        return ai.ToolReturnPart(call.tool_name, "Error: there is no such tool", call.tool_call_id)
+        memory = self.step.memory.child(f"tool:{len(self.exchange)}:{call.tool_call_id}")
+        if "result" not in memory.values:
+            try:
+                result = await call_tool(
+                    self.step, memory, call.tool_call_id, call.tool_name, call.args_as_json_str(), chosen_by_model=True
+                )
+                memory.set(result=result.output)
+            except StepFailed as failure:
+                memory.set(result=f"Error: {failure.message}")
+        return ai.ToolReturnPart(call.tool_name, memory.get("result"), call.tool_call_id)
 
     def prepare(self) -> tuple[ModelChoice, Payer, list[ToolDefinition]]:
         run = self.step.execution.run
@@ -65,7 +75,11 @@ class Conversation:
             user = User.objects.get(id=run.starter_id)
             return self.model(), Payer(user.company_id, user.department_id, None, user.id), []
         access = self.step.execution.access()
-        tools: list[ToolDefinition] = []
+        offered = room.offered_commands(access) if self.role.max_tool_rounds else []
+        tools = [
+            ToolDefinition(name=tool.name, description=tool.description, parameters_json_schema=tool.schema)
+            for tool in offered
+        ]
         return self.model(), Payer.of(access), tools
 
     def model(self) -> ModelChoice:

@@ -33,7 +33,10 @@ class Execution:
         """The starter's rights as they are now, which may be days after the run began."""
         if self.run.chatroom_id is None:
             raise StepFailed("This run is not bound to a chatroom; send `chatroomId` with the chat request")
-        return room_access(self.run.starter_id, self.run.chatroom_id)
+        try:
+            return room_access(self.run.starter_id, self.run.chatroom_id)
+        except Refusal as refusal:
+            raise StepFailed(f"The run's starter can no longer use its chatroom ({refusal.code})") from None
 
     async def load(self, source: str) -> Workflow:
         if source not in self.loaded:

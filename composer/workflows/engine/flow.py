@@ -121,7 +121,7 @@ async def run_with_retries(step: StepRun) -> Outcome:
             if retry is None or number >= retry.max_attempts or failure.bypasses_policies:
                 raise
             # Starting afresh would repeat a command that has taken effect, so such a step goes on from its failure.
-            if not memory.get("has_effect"):
+            if not memory.get("effects"):
                 memory.clear()
             memory.set(attempt=number + 1, retry_at=time.time() + retry.seconds_after(number))
 

@@ -1,7 +1,9 @@
 """One workflow within a run, with its variables and roles. Each `workflow_call` opens another."""
 
+from chatrooms.core.database import in_database
 from composer.workflows.engine.execution import Execution
 from composer.workflows.engine.memory import Node
+from composer.workflows.engine.room import describe_room
 from composer.workflows.failures import StepFailed
 from composer.workflows.language.definition import DEFAULT_ROLE, Role, Workflow
 from composer.workflows.language.problems import quoted
@@ -21,6 +23,8 @@ class Scope:
     async def open(cls, execution: Execution, memory: Node, depth: int) -> "Scope":
         source = memory.child("source").get("yaml") or execution.request.bundle[execution.request.entry]
         scope = cls(execution, memory, depth, await execution.load(source))
+        if ROOM_VARIABLE in scope.workflow.variables_read and execution.run.chatroom_id:
+            scope.remember(ROOM_VARIABLE, await in_database(describe_room, execution))
         if depth == 0:
             execution.journal.counts["total"] = len(scope.workflow.body.steps)
         return scope

@@ -1,5 +1,5 @@
 """The step types, by family. Importing this package fills the registry."""
 
-from composer.workflows.steps import data, drafting, fan_out, flow, model, waiting
+from composer.workflows.steps import data, drafting, fan_out, flow, integrations, model, waiting
 
-__all__ = ["data", "drafting", "fan_out", "flow", "model", "waiting"]
+__all__ = ["data", "drafting", "fan_out", "flow", "integrations", "model", "waiting"]

@@ -1,0 +1,132 @@
+"""Running a chatroom's command from a workflow, exactly once."""
+
+import uuid
+from dataclasses import asdict, dataclass
+
+from chatrooms.core import json
+from chatrooms.core.admission import admit
+from chatrooms.core.database import in_database
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.common import BUSY
+from chatrooms.core.errors.writes import INVALID_INPUTS
+from commands import catalog, forms
+from commands.execution import execute_command
+from composer.workflows.engine import frames
+from composer.workflows.engine.execution import Execution
+from composer.workflows.engine.memory import Node
+from composer.workflows.engine.room import typed
+from composer.workflows.engine.step_run import StepRun
+from composer.workflows.engine.store import storable
+from composer.workflows.engine.waits import CONFIRMATION, ask_person
+from composer.workflows.failures import StepFailed
+from composer.workflows.language.problems import quoted
+from composer.workflows.language.registry import Outcome
+from composer.workflows.language.values import read_json, write_json
+
+CONFIRMATION_SECONDS = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Call:
+    command_id: str
+    name: str
+    writes: bool
+    inputs: str
+
+
+async def call_tool(
+    step: StepRun, memory: Node, call_id: str, name: str, arguments: str, *, chosen_by_model: bool = False
+) -> Outcome:
+    if "tool_call" not in memory.values:
+        memory.set(tool_call=call_id)
+        step.journal.emit(frames.tool_call_start(call_id, name, step.name))
+    try:
+        outcome = await run_command(step, memory, name, arguments, chosen_by_model or step.scope.unapproved)
+    except StepFailed as failure:
+        step.journal.emit(frames.tool_call_end(memory.pop("tool_call"), f"Error: {failure.message}"))
+        raise
+    step.journal.emit(frames.tool_call_end(memory.pop("tool_call"), outcome.output))
+    return outcome
+
+
+async def run_command(step: StepRun, memory: Node, name: str, arguments: str, needs_consent: bool) -> Outcome:
+    """The call is committed, with its idempotency key, before it is made. Making it again gives the first result."""
+    first_try = "key" not in memory.values
+    try:
+        if "call" not in memory.values:
+            memory.set(call=asdict(await in_database(prepare, step.execution, name, arguments)))
+        call = Call(**memory.get("call"))
+        if first_try:
+            if needs_consent and call.writes:
+                confirm(step, memory, call)
+            memory.set(key=str(uuid.uuid4()))
+            count_effect(memory, call, 1)
+        await step.journal.commit()
+        return await execute_in_turn(step.execution, call, memory.get("key"))
+    except Refusal as refusal:
+        # Unless an earlier try may have gone through, nothing changed, and the key would only repeat the refusal.
+        was_rolled_back = "run_id" in refusal.extra and refusal.kind is not INVALID_INPUTS
+        if "key" in memory.values and (was_rolled_back or (first_try and refusal.status < 500)):
+            memory.pop("key")
+            count_effect(memory, Call(**memory.pop("call")), -1)
+        raise StepFailed(f"{refusal.message} ({refusal.code})") from None
+
+
+def count_effect(memory: Node, call: Call, change: int) -> None:
+    for node in memory.lineage() if call.writes else ():
+        node.set(effects=node.get("effects", 0) + change)
+
+
+async def execute_in_turn(execution: Execution, call: Call, key: str) -> Outcome:
+    """Commands that wait for one room's locks must not take every database thread of the worker."""
+    try:
+        places = await admit(execution.run.chatroom_id)
+    except TimeoutError:
+        raise BUSY("This chatroom has too many writes waiting.") from None
+    try:
+        return await in_database(execute, execution, call, key)
+    finally:
+        places.release()
+
+
+def prepare(execution: Execution, name: str, arguments: str) -> Call:
+    if execution.run.chatroom_id is None:
+        raise StepFailed(f"tool {quoted(name)} not found: only a run started with `chatroomId` has commands")
+    access = execution.access()
+    command = catalog.find_command(access, storable(name))
+    if not command.agent_enabled:
+        raise StepFailed(f"The command {quoted(command.name)} is not open to workflows: it is not agent_enabled")
+    inputs = read_json(arguments) if arguments.strip() else {}
+    if not isinstance(inputs, dict):
+        raise StepFailed("A command's inputs must be a JSON object")
+    text = write_json(typed(inputs, forms.inputs_schema(access, command.id)), indent=True)
+    return Call(str(command.id), command.name, not command.read_only, text)
+
+
+def confirm(step: StepRun, memory: Node, call: Call) -> None:
+    answer = ask_person(
+        step,
+        CONFIRMATION,
+        f'Run the command "{call.name}"?',
+        call.inputs,
+        CONFIRMATION_SECONDS,
+        metadata={"commandId": call.command_id, "commandName": call.name},
+        memory=memory,
+    )
+    if not answer.approved:
+        reason = answer.feedback or answer.user_input
+        raise StepFailed(f"The person did not confirm the command, so it was not run. {reason}".strip())
+
+
+def execute(execution: Execution, call: Call, key: str) -> Outcome:
+    result = execute_command(
+        execution.access(),
+        call.command_id,
+        json.loads(call.inputs),
+        idempotency_key=key,
+        as_agent=True,
+        source="workflow",
+    )
+    output = result.output if result.status == "succeeded" else {"run_id": result.run_id, "status": result.status}
+    annotations = {"command.run_id": str(result.run_id), "command.status": result.status}
+    return Outcome(json.dumps(output).decode(), branch_key=result.status, annotations=annotations)
