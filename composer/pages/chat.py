@@ -79,7 +79,9 @@ def _opening(request: HttpRequest, access: RoomAccess) -> str:
 
 @room_page()
 def chat(request: HttpRequest, access: RoomAccess) -> HttpResponse:
+    checkpoint = _checkpoint(access)
     context = {
+        "plan": checkpoint.model_dump(include={"todos"}),
         "socket": f"{SOCKET}?{urlencode({'chatroom_id': access.room_id, 'client_id': CLIENT_ID})}",
         "opening": _opening(request, access),
         "longest_message": limits.MESSAGE_CHARACTERS,
@@ -88,7 +90,7 @@ def chat(request: HttpRequest, access: RoomAccess) -> HttpResponse:
         "has_tables": bool(room_snapshot(access).tables),
         "has_commands": visible_commands(access).exists(),
     }
-    return render(request, "composer/chat.html", context | _conversation(access, _checkpoint(access)))
+    return render(request, "composer/chat.html", context | _conversation(access, checkpoint))
 
 
 @room_page()

@@ -36,3 +36,5 @@ export const progressFrames = {
     if (item) item.dataset.status = ok ? "completed" : "failed";
   },
 };
+
+progressFrames.todos(JSON.parse(document.getElementById("plan").textContent));
