@@ -69,7 +69,7 @@ def cluster(tmp_path_factory, scripted):
         redis = ["--bind", "127.0.0.1", "--port", str(redis_port), "--save", ""]
         run("redis", [other_programs() / "redis-server", *redis], redis_port)
         (folder / "s3" / "files").mkdir(parents=True)
-        s3 = ["serve", "s3", folder / "s3", "--addr", f"127.0.0.1:{s3_port}", "--auth-key", "id,secret"]
+        s3 = ["serve", "s3", folder / "s3", "--addr", f"127.0.0.1:{s3_port}", "--auth-key", "test-id,test-secret"]
         run("s3", [other_programs() / "rclone", *s3], s3_port)
 
         def environment(host):
@@ -81,8 +81,8 @@ def cluster(tmp_path_factory, scripted):
                 COMPOSER_PUBLIC_URL=f"https://localhost:{port}",
                 COMPOSER_S3_BUCKET="files",
                 COMPOSER_S3_ENDPOINT_URL=f"http://127.0.0.1:{s3_port}",
-                AWS_ACCESS_KEY_ID="id",
-                AWS_SECRET_ACCESS_KEY="secret",
+                AWS_ACCESS_KEY_ID="test-id",
+                AWS_SECRET_ACCESS_KEY="test-secret",
                 AWS_EC2_METADATA_DISABLED="true",
                 PATH=f"{other_programs()}:{os.environ['PATH']}",
             )
