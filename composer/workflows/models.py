@@ -3,13 +3,14 @@ import uuid
 from django.db import models
 from django.db.models.functions import Lower
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from chatrooms.core.models import Chatroom, User
 
 
 class Status(models.TextChoices):
     RUNNING = "running", _("Running")
-    WAITING = "waiting", _("Waiting")
+    WAITING = "waiting", pgettext_lazy("workflow", "Waiting")
     COMPLETED = "completed", _("Finished")
     FAILED = "failed", _("Failed")
     STOPPED = "stopped", _("Stopped")
