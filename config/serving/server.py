@@ -115,6 +115,8 @@ class WebServer(Server):
 
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
         if message["type"] == "websocket.close" and protocol.state == protocol.STATE_OPEN:
+            # By default the connection is reset within a second, and a client loses the frames it has yet to read.
+            protocol.closeHandshakeTimeout = 60
             # daphne's own way of closing refuses the standard codes other than 1000.
             protocol.sendCloseFrame(code=message.get("code") or 1000, reasonUtf8=message.get("reason", "").encode())
             return

@@ -10,7 +10,7 @@ from composer.workflows.language.fences import fenced
 from composer.workflows.language.registry import STEP_TYPES
 from composer.workflows.models import Wait
 from composer.workflows.pages import labels
-from tests.support.browser import check_accessibility, screenshot
+from tests.support.browser import look
 from tests.support.model import fail, say
 from tests.support.workflows import step, workflow
 
@@ -37,11 +37,6 @@ def home(cast):
     return f"/rooms/{cast.room.id}/workflows"
 
 
-def look(page, name):
-    check_accessibility(page)
-    screenshot(page, f"workflows-{name}")
-
-
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
@@ -49,11 +44,11 @@ def press(page, name):
 def test_from_a_request_to_a_saved_workflow(visit, cast, home, worker, model):
     model.script("workflow", fenced(REPLY.replace("friendly", "stern")), fenced(REPLY), "Sorry! It ships **today**.")
     page = visit(cast.owner, home)
-    look(page, "empty")
+    look(page, "workflows-empty")
     page.get_by_label("Message").fill("Draft a reply to this complaint, and let me check it: my order is late.")
     page.keyboard.press("Enter")
     expect(page.get_by_role("img", name="Draft reply, Check tone, Finish")).to_be_visible()
-    look(page, "plan")
+    look(page, "workflows-plan")
     page.get_by_label("What should change?").fill("Be friendly")
     press(page, "Ask for changes")
     expect(page.get_by_role("region", name="YAML")).to_contain_text("friendly")
@@ -68,13 +63,13 @@ def test_from_a_request_to_a_saved_workflow(visit, cast, home, worker, model):
     page.reload()
     press(page, "Approve")
     expect(page.locator("#ending strong")).to_have_text("today")
-    look(page, "finished")
+    look(page, "workflows-finished")
     press(page, "Save to this room")
     expect(page.get_by_role("heading", name="Reply to a customer")).to_be_visible()
-    look(page, "saved")
+    look(page, "workflows-saved")
     page.goto(home)
     expect(page.get_by_role("link", name="Draft a reply to this complaint")).to_be_visible()
-    look(page, "index")
+    look(page, "workflows-index")
 
 
 def test_a_live_answer_can_be_stopped_and_a_failure_retried(visit, cast, home, chat, model):
@@ -82,7 +77,7 @@ def test_a_live_answer_can_be_stopped_and_a_failure_retried(visit, cast, home, c
     run = chat.post(prompt=SCRIPT, workflow="direct", chatroomId=str(cast.room.id))
     page = visit(cast.owner, f"{home}/runs/{run.id}")
     expect(page.get_by_role("status").first).to_have_text("Failed")
-    look(page, "failed")
+    look(page, "workflows-failed")
     press(page, "Retry from the failed step")
     expect(page.locator("[data-state=running]")).to_contain_text(f"So far {SCRIPT}")
     press(page, "Stop")
@@ -100,7 +95,7 @@ def test_cards_in_chinese_keep_what_is_typed_while_the_run_moves(visit, cast, ho
     run = chat.run(both, *rest, prompt="請安排出貨", chatroomId=str(cast.room.id))
     page = visit(cast.owner, f"{home}/runs/{run.id}", language="zh-hant", narrow=True)
     page.get_by_label("要寄到哪裡？").fill("台北")
-    look(page, "input-zh")
+    look(page, "workflows-input-zh")
     gate.set()
     expect(page.locator("[data-state=done]")).to_have_count(1)
     expect(page.get_by_label("要寄到哪裡？")).to_be_focused()
@@ -118,7 +113,7 @@ def test_writing_editing_and_deleting_yaml(visit, cast, home):
     press(page, "Write YAML")
     editor = page.locator("#workflow-yaml")
     expect(editor).to_have_value(ORDER_EXAMPLE.read_text())
-    look(page, "editor")
+    look(page, "workflows-editor")
     editor.fill("name: x\nsteps: 5")
     press(page, "Save")
     expect(page.get_by_text("line 2: 'steps' must be a list")).to_be_visible()

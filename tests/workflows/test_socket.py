@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 from hypothesis import given, settings
@@ -6,6 +7,7 @@ from hypothesis import strategies as st
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from tests.support.services import wait_for
 from tests.support.workflows import kind_of, step, workflow
 
 PAYLOAD = {"prompt": "a", "workflowYamls": [workflow(step("up", "transform", op="uppercase"))]}
@@ -55,6 +57,17 @@ def test_a_signature_or_our_own_pages_session_will_do(chat, cast, server, signed
     for headers, query in ({}, ""), ({}, "?signature=x"), ({**cookie, "Origin": "https://example.com"}, ""):
         with pytest.raises(InvalidStatus):
             converse(server, COMMAND, headers, query)
+
+
+def test_a_slow_reader_still_gets_the_last_frame(chat, cast, server):
+    payload = {"prompt": "x" * 400_000, "workflowYamls": [workflow(*(step(f"s{n}", "transform") for n in range(20)))]}
+    options = {"additional_headers": cast.owner.headers, "proxy": None, "compression": None, "max_queue": 1}
+    with connect(f"{server.ws_url}/api/ws/chat", **options) as socket:
+        socket.send(json.dumps({"type": "chat.command", "payload": payload}))
+        run_id = json.loads(socket.recv())["payload"]["actorId"]
+        wait_for(lambda: cast.owner.get(f"/api/actors/{run_id}").json()["lastSuccess"])
+        time.sleep(2)
+        assert json.loads(list(socket)[-1])["payload"]["type"] == "RUN_FINISHED"
 
 
 def test_a_plain_request_is_400(cast):
