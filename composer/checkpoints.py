@@ -47,7 +47,7 @@ class PendingSave(Shape):
 
 
 class Checkpoint(Shape):
-    """Never holds a record's value: a dry run is made afresh for whoever reads the thread."""
+    """Never holds a record's value: a dry run is kept only with its turn's result, or made again."""
 
     entries: list[Entry] = []
     is_shortened: bool = False

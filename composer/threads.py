@@ -1,21 +1,34 @@
 """Reading and dropping threads."""
 
+from contextlib import suppress
+
 from django.db import transaction
+from redis import RedisError
 
 from chatrooms.core.access import RoomAccess
 from composer.addresses import ThreadAddress, lock_thread
-from composer.checkpoints import load_checkpoint, require_checkpoints
+from composer.checkpoints import Checkpoint, load_checkpoint, require_checkpoints
 from composer.dry_runs import draft_state, try_example
 from composer.models import Thread, Turn
-from composer.shapes import History
+from composer.shapes import DryRun, History
 from composer.turns.ending import stop_turn
+from composer.turns.status import latest_status
 
 
 def read_history(access: RoomAccess, client_id: str) -> History:
     thread_id = ThreadAddress.of(access, client_id).id
     checkpoint = load_checkpoint(thread_id)
-    state = draft_state(checkpoint, try_example(access, checkpoint))
+    state = draft_state(checkpoint, _last_dry_run(thread_id, checkpoint) or try_example(access, checkpoint))
     return History(thread_id=thread_id, messages=checkpoint.transcript, **dict(state))
+
+
+def _last_dry_run(thread_id: str, checkpoint: Checkpoint) -> DryRun | None:
+    """The one that the latest turn ended with, so that reading a thread seldom takes table locks."""
+    with suppress(RedisError):
+        result = latest_status(thread_id).result if checkpoint.example else None
+        if result and result.draft == checkpoint.draft and result.example and result.example["dry_run"]:
+            return DryRun(**result.example["dry_run"])
+    return None
 
 
 def delete_thread(access: RoomAccess, client_id: str) -> str:

@@ -122,7 +122,7 @@ class AgentRun:
             raise NOT_RUN("This call came after save_command, which waits for the user.")
         if call.tool is flow.save_command and not draft_is_as_meant:
             raise NOT_RUN("An earlier call in this reply failed to change the draft. Mend that first.")
-        result = await in_database(call.run, self.work)
+        result = await self.work.in_room(call.run, self.work)
         if call.tool is flow.task:
             request = [Entry(role="user", text=result["description"])]
             role = SUBAGENTS[result["subagent_type"]]

@@ -4,19 +4,19 @@ import hashlib
 from typing import Any
 from urllib.parse import urlencode
 
-from chatrooms.core.errors.composer import NO_PENDING_APPROVAL
-from commands.catalog import get_command, visible_commands
-from commands.forms import input_fields
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from chatrooms.core import json
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors.composer import NO_PENDING_APPROVAL
 from chatrooms.core.errors.writes import INVALID_INPUTS
 from chatrooms.core.pages.kit import room_page
 from chatrooms.core.pages.kit.sidebar import room_url
 from chatrooms.tables.snapshot import room_snapshot
+from commands.catalog import get_command, visible_commands
+from commands.forms import input_fields
 from commands.pages.browsing import table_names
 from commands.pages.inputs import FormBuilder, read_inputs
 from commands.pages.running import record_choices

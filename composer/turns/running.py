@@ -50,10 +50,13 @@ async def carry_out(order: TurnOrder) -> None:
 
 async def _take_turn(work: Workspace) -> None:
     if work.order.said.approves:
-        await in_database(_approve, work)
+        await work.in_room(_approve, work)
     else:
         await in_database(_hear, work)
-        await in_database(_answer, work, await run_main_agent(work))
+        message = await run_main_agent(work)
+        if work.checkpoint.example and not work.dry_run:
+            await work.in_room(_try_example_again, work)
+        await in_database(_answer, work, message)
 
 
 def _hear(work: Workspace) -> None:
@@ -67,11 +70,13 @@ def _hear(work: Workspace) -> None:
     work.store()
 
 
+def _try_example_again(work: Workspace) -> None:
+    with suppress(Refusal), translation.override(work.order.language):
+        work.dry_run = try_example(work.check_access(), work.checkpoint)
+
+
 def _answer(work: Workspace, message: str) -> None:
     checkpoint = work.checkpoint
-    if checkpoint.example and not work.dry_run:
-        with suppress(Refusal):
-            work.dry_run = try_example(work.check_access(), checkpoint)
     status = "awaiting_approval" if checkpoint.pending else "answered"
     with transaction.atomic():
         work.order.lease.check()
@@ -93,6 +98,7 @@ def _approve(work: Workspace) -> None:
             message = _("The command was not saved: %(reason)s") % {"reason": refusal.message}
             checkpoint.answer_pending(encode_result(sanitised(save_refused(refusal))))
             checkpoint.entries.append(Entry(role="assistant", text=message))
+            _try_example_again(work)
             _answer(work, message)
 
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
-from tests.benchmarks import database, headline, workflows, writing
+from tests.benchmarks import database, headline, turns, workflows, writing
 from tests.benchmarks.directus import Directus
 from tests.benchmarks.product import Product
 from tests.support.program import Up
@@ -14,6 +14,7 @@ from tests.support.program import Up
 BENCHMARKS = {each.__name__: each for each in (headline.memory, headline.orders, headline.bulk, headline.imports)}
 BENCHMARKS |= {each.__name__: each for each in (writing.function, writing.undo, writing.run_log)}
 BENCHMARKS["workflows"] = workflows.workflows
+BENCHMARKS |= {each.__name__: each for each in (turns.time_to_card, turns.waiting_turns)}
 PEERS = ("floor", "Directus", "DBOS", "LangGraph")
 
 

@@ -117,8 +117,8 @@ def test_the_prompt_for_ten_tables_is_small_and_whole(cast, chat, model):
     chat.say("Hello", "Hi.")
     (request,) = model.requests
     assert prompt(request).count("Some column") == 80
-    # 6,000 tokens: this text measures 3.6 characters a token.
-    assert len(prompt(request)) + len(json.dumps(request["tools"], separators=(",", ":"))) < 6000 * 3.6
+    # 6,000 tokens: this text measures over 3.5 characters a token.
+    assert len(prompt(request)) + len(json.dumps(request["tools"], separators=(",", ":"))) < 6000 * 3.5
 
 
 def test_each_request_extends_the_last_and_rooms_share_a_prefix(chat, model, shop):

@@ -89,7 +89,7 @@ def test_of_a_failed_dry_run_the_model_gets_only_the_step_and_code(chat, shop):
         ("write_draft", {"command": example("place-order.json")}), ("preview_example", {"inputs": too_many})
     )
     path = "definition.steps[1].steps[1]"
-    assert preview["dry_run"] == {"status": "failed", "error": "assertion_failed", "step": None, "path": path}
+    assert preview["dry_run"] == {"status": "failed", "error": "assertion_failed", "step": "assert", "path": path}
     assert chat.history()["example"]["dry_run"]["error"]["message"] == "Only 10 left of A1"
 
 

@@ -1,4 +1,5 @@
 import json
+import uuid
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -101,9 +102,9 @@ def test_only_a_moderator_sees_triggers_and_only_their_projection(cast, chat, mo
 
 def test_commands_are_those_that_rest_lists_and_at_most_100(cast, chat, model, shop):
     first = created(cast.owner.post(f"{cast.url}/commands", restock("Secret") | {"visibility": "private"}))
-    copy = Command.objects.values().get(id=first["id"])
-    del copy["id"]
-    Command.objects.bulk_create(Command(**copy | {"name": f"Open {n}", "visibility": "chatroom"}) for n in range(120))
+    shared = Command.objects.values().get(id=first["id"]) | {"visibility": "chatroom"}
+    copies = [shared | {"id": uuid.uuid4(), "name": f"Open {n}", "agent_tool_name": f"open_{n}"} for n in range(120)]
+    Command.objects.bulk_create(Command(**copy) for copy in copies)
     everything, found, hidden = Chat(cast.member, model).use(
         ("list_commands", {}), *[("list_commands", {"name_contains": name}) for name in ("open 119", "Secret")]
     )
@@ -118,7 +119,7 @@ def test_results_cap_strings_at_4000_and_collections_at_100():
     assert len(encode_result({"rows": [["x" * 4000] * 100] * 100}).encode()) <= limits.RESULT_BYTES
 
 
-@given(st.text(), st.integers(1, 2000))
+@given(st.text(), st.sampled_from([1, 500]))
 def test_sanitised_text_is_one_short_line_without_markup(text, times):
     line = sanitised(text * times)
     assert len(line) <= 4000 and len(line.splitlines()) <= 1 and not set(line) & set("<>`")

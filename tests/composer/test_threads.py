@@ -1,6 +1,7 @@
 import asyncio
 import threading
 
+from chatrooms.core.redis import redis
 from chatrooms.core.rooms import create_room
 from composer import limits
 from composer.addresses import ThreadAddress
@@ -108,3 +109,12 @@ def test_delete_frees_the_client_id_even_when_storage_fails(chat, held_jobs, set
     settings.COMPOSER_CHECKPOINTS = True
     assert chat.post(message="Again").status_code == 202
     chat.request("POST", "cancel")
+
+
+def test_history_has_the_turns_dry_run_and_makes_another_once_that_has_expired(cast, chat, shop):
+    result = chat.say("Restock", to_card(restock(), {"sku": "A1", "qty": 1}))
+    record_id = result["example"]["dry_run"]["effects"][0]["record_id"]
+    cast.owner.patch(f"{cast.url}/tables/{shop['Products']['id']}/records/{record_id}", {"values": {"Stock": 50}})
+    assert chat.history()["example"] == result["example"]
+    redis().delete(f"composer:result:{result['turn_id']}")
+    assert chat.history()["example"]["dry_run"]["effects"][0]["after"]["Stock"] == 51

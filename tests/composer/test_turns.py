@@ -5,15 +5,17 @@ from contextlib import suppress
 from datetime import timedelta
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from chatrooms.core.redis import redis
+from chatrooms.tables.writes.locks import lock_tables
 from composer import limits
 from composer.models import Thread, Turn
 from composer.turns.ending import prune_turns
 from composer.turns.status import latest_status
+from tests.support.cast import Cast
 from tests.support.composer import APPROVE, Chat, assert_each_call_has_one_result, restock, signature_of, to_card
 from tests.support.model import call, calls, fail, hang, say
 
@@ -190,3 +192,25 @@ def test_a_dead_workers_turn_is_lost_within_20_seconds(cast, chat, model, shop, 
     worker.start()
     assert chat.say("Go on", call("save_command"))["status"] == "awaiting_approval"
     assert_each_call_has_one_result(model.requests[-1])
+
+
+def test_dry_runs_behind_one_rooms_lock_do_not_hold_up_another_room(cast, chat, model, shop):
+    locked, release = threading.Event(), threading.Event()
+
+    def write_slowly():
+        with transaction.atomic():
+            lock_tables([shop["Products"]["id"]])
+            locked.set()
+            release.wait(60)
+        connection.close()
+
+    threading.Thread(target=write_slowly).start()
+    locked.wait()
+    try:
+        model.script(*[to_card(restock(), {"sku": "A1", "qty": 1})] * 12)
+        handles = [Chat(cast.owner, client_id=f"tab-{number}").start("Restock") for number in range(12)]
+        model.wait_for_requests(12)
+        assert Chat(Cast().owner, model).say("Hello", "Hi.")["status"] == "answered"
+    finally:
+        release.set()
+    assert {chat.result(handle)["example"]["dry_run"]["status"] for handle in handles} == {"succeeded"}

@@ -42,6 +42,9 @@ class _TerseSchema(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
+    def update_with_validations(self, json_schema: Any, core_schema: Any, mapping: Any) -> None:
+        """Lengths are still checked. A server that turns schemas into grammars would unroll them."""
+
     def nullable_schema(self, schema: Any) -> Any:
         return self.generate_inner(schema["schema"])
 
