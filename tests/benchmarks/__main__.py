@@ -12,7 +12,7 @@ from tests.benchmarks.product import Product
 from tests.support.program import Up
 
 BENCHMARKS = {each.__name__: each for each in (headline.memory, headline.orders, headline.bulk, headline.imports)}
-BENCHMARKS |= {each.__name__: each for each in (writing.function, writing.undo, writing.run_log)}
+BENCHMARKS |= {each.__name__: each for each in (writing.function, writing.undo, writing.run_log, writing.trigger)}
 BENCHMARKS["workflows"] = workflows.workflows
 BENCHMARKS |= {each.__name__: each for each in (turns.time_to_card, turns.waiting_turns)}
 PEERS = ("floor", "Directus", "DBOS", "LangGraph")

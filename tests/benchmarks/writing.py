@@ -1,6 +1,8 @@
-"""The write path: the compiled function beside the floor, and large undos and logs."""
+"""The write path: the compiled function beside the floor, and large undos, logs and triggers."""
 
 import json
+import time
+from functools import partial
 
 import orjson
 import psycopg
@@ -65,3 +67,30 @@ def run_log(bench):
     assert len(orjson.loads(connection.send("GET", path))["items"]) == 100
     seconds = median_seconds(lambda: connection.send("GET", path), times=20)
     yield "pages/s of 100 from a log of 1,000,000 runs", {"ours": 1 / seconds}
+
+
+def trigger(bench):
+    product = Product(bench.up)
+    room = product.room
+    room.add_table({"name": "Log", "columns": [{"name": "SKU", "type": "text"}]})
+    steps = [{"kind": "insert", "table": "Log", "values": {"SKU": "$input.sku"}}]
+    definition = {"version": 2, "inputs": [{"name": "sku", "type": "text"}], "steps": steps}
+    command = room.add_command(
+        {"name": "Log", "visibility": "chatroom", "agent_enabled": False, "definition": definition}
+    )
+    action = {"type": "invoke_command", "command_id": command["id"], "inputs": {"sku": "$row.sku"}}
+    logged = 0
+    for count in (1_000, 10_000):
+        insert = product.bulk_insert(f"watched {count}", list(catalogue.rows(count)))
+        product.api.post(
+            f"{room.table_url(f'watched {count}')}/triggers", {"name": "Log", "on": "created", "actions": [action]}
+        )
+        yield f"bulk insert of {count:,} under a trigger, rows/s", {"ours": count / seconds_of(insert)}
+        logged += count
+        seconds = seconds_of(partial(_wait_for_records, room, "Log", logged))
+        yield f"commands/s invoked by those {count:,} rows", {"ours": count / seconds}
+
+
+def _wait_for_records(room, table, count):
+    while room.api.get(f"{room.table_url(table)}/records/count")["count"] < count:
+        time.sleep(0.1)
