@@ -1,13 +1,20 @@
 """Template filters for showing commands."""
 
+import re
 from collections.abc import Mapping
+from difflib import SequenceMatcher
 from typing import Any
 
 import orjson
 from django import template
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
 
 register = template.Library()
 
+QUOTED_NAME = re.compile("“([^“”]+)”|「([^「」]+)」")
+WORD = re.compile(rf"{QUOTED_NAME.pattern}|[A-Za-z0-9.]+|.", re.DOTALL)
+MOST_WORDS_COMPARED = 600
 STEP_ICONS = {
     "get": "search",
     "find": "search",
@@ -32,6 +39,26 @@ def label_of(name: str) -> str:
 @register.filter
 def step_icon(kind: str) -> str:
     return STEP_ICONS.get(kind, "formula")
+
+
+@register.filter
+def with_names(sentence: str) -> SafeString:
+    """Plain words with their names in bold, which reads better than many quotation marks."""
+    return mark_safe(QUOTED_NAME.sub(lambda name: f"<b>{name[1] or name[2]}</b>", escape(sentence)))
+
+
+@register.simple_tag
+def rewording(before: str, after: str) -> SafeString:
+    """One sentence, marking only the words that went and came."""
+    old, new = ([word[0] for word in WORD.finditer(sentence)] for sentence in (before, after))
+    matcher = SequenceMatcher(None, old, new, autojunk=False)
+    if len(old) + len(new) > MOST_WORDS_COMPARED or matcher.ratio() < 0.7:
+        return format_html("<del>{}</del><br><ins>{}</ins>", with_names(before), with_names(after))
+    parts = []
+    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        went, came = with_names("".join(old[old_start:old_end])), with_names("".join(new[new_start:new_end]))
+        parts.append(came if tag == "equal" else (went and f"<del>{went}</del>") + (came and f"<ins>{came}</ins>"))
+    return mark_safe("".join(parts))
 
 
 @register.filter

@@ -4,6 +4,7 @@ import hashlib
 from typing import Any
 from urllib.parse import urlencode
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
@@ -12,7 +13,7 @@ from chatrooms.core import json
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.composer import NO_PENDING_APPROVAL
 from chatrooms.core.errors.writes import INVALID_INPUTS
-from chatrooms.core.pages.kit import room_page
+from chatrooms.core.pages.kit import go_to, room_page
 from chatrooms.core.pages.kit.sidebar import room_url
 from chatrooms.tables.snapshot import room_snapshot
 from commands.catalog import get_command, visible_commands
@@ -79,6 +80,8 @@ def _opening(request: HttpRequest, access: RoomAccess) -> str:
 
 @room_page()
 def chat(request: HttpRequest, access: RoomAccess) -> HttpResponse:
+    if not settings.COMPOSER_CHECKPOINTS:
+        return go_to(request, room_url("commands:list", access))
     checkpoint = _checkpoint(access)
     context = {
         "plan": checkpoint.model_dump(include={"todos"}),

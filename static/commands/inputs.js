@@ -33,3 +33,9 @@ on("htmx:afterRequest", "form", ({ detail: { xhr } }, form) => {
   const key = form.elements.namedItem("attempt");
   if (key && xhr.getResponseHeader("X-Refusal") && xhr.status < 500) key.value = Number(key.value) + 1;
 });
+
+// A preview of other inputs than those on screen would mislead.
+on("input", ".run form", (_event, form) => form.querySelector(".preview").replaceChildren());
+on("htmx:afterRequest", "form.try", ({ detail: { xhr } }) => {
+  if (xhr.status >= 400) document.getElementById("dry-run").replaceChildren();
+});

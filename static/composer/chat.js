@@ -16,7 +16,8 @@ let latestRefresh = 0;
 
 function scrollToEnd() {
   const card = running ? null : byId("approval");
-  if (card) card.scrollIntoView({ block: "start" });
+  const introduction = card?.previousElementSibling;
+  if (card) (introduction?.matches(".assistant") ? introduction : card).scrollIntoView({ block: "start" });
   else scroller.scrollTop = scroller.scrollHeight;
 }
 

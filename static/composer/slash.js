@@ -1,10 +1,11 @@
 // "/" at the start of the message box finds a command to run.
-import { highlight, on, steerList } from "../ui/dom.js";
+import { highlight, isComposing, on, steerList } from "../ui/dom.js";
 import { request } from "../ui/requests.js";
 
 const box = document.getElementById("message");
 const menu = document.getElementById("slash-menu");
 let lookup;
+let updated;
 
 export const isSlash = () => /^[/／][^\n]*$/.test(box.value);
 
@@ -19,7 +20,6 @@ async function update() {
   if (!isSlash()) return close();
   lookup?.abort();
   lookup = new AbortController();
-  // Until the new list arrives, Enter must not pick from the old one.
   highlight(box, menu, null);
   const query = new URLSearchParams({ q: box.value.slice(1).trim() });
   const html = await (await request(`${menu.dataset.url}?${query}`, { signal: lookup.signal }))?.text().catch(() => null);
@@ -29,12 +29,14 @@ async function update() {
   highlight(box, menu, menu.querySelector("[role=option]"));
 }
 
-box.addEventListener("input", update);
-box.addEventListener("focus", update);
+for (const type of ["input", "focus"]) box.addEventListener(type, () => (updated = update()));
 box.addEventListener("blur", close);
 box.addEventListener("keydown", (event) => {
   if (event.key === "Escape") close();
-  else if (isSlash()) steerList(event, box, menu);
+  if (!isSlash() || isComposing(event)) return;
+  if (event.key !== "Enter") return steerList(event, box, menu);
+  event.preventDefault();
+  updated?.then(() => menu.querySelector("[aria-selected=true]")?.click());
 });
 
 menu.addEventListener("mousedown", (event) => event.preventDefault());

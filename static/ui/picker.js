@@ -1,5 +1,5 @@
 // A searchable choice. `data-picker` is a URL that answers ?q= with {items: [{value, label}]}.
-import { highlight, on, placeNear, steerList } from "./dom.js";
+import { highlight, isComposing, on, placeNear, steerList } from "./dom.js";
 import { request } from "./requests.js";
 
 const TYPING_PAUSE_MS = 120;
@@ -63,9 +63,22 @@ on("input", BOX, (_event, box) => {
   timer = setTimeout(() => open(box, box.value), TYPING_PAUSE_MS);
 });
 
+/** A quick typist or a barcode scanner presses Enter before the list is there. Only a sure match is taken. */
+async function pickTyped(box) {
+  clearTimeout(timer);
+  await open(box, box.value);
+  const options = [...parts(box).list.querySelectorAll("[role=option]")];
+  const exact = options.filter(({ textContent }) => textContent === box.value);
+  [exact, options].find((found) => found.length === 1)?.[0].click();
+}
+
 on("keydown", BOX, (event, box) => {
-  const { list } = parts(box);
-  if (!list.matches(":popover-open")) {
+  const { list, value } = parts(box);
+  if (isComposing(event)) return;
+  if (event.key === "Enter" && box.value && !value.value && !list.querySelector("[aria-selected=true]")) {
+    event.preventDefault();
+    pickTyped(box);
+  } else if (!list.matches(":popover-open")) {
     if (event.key === "ArrowDown") open(box, "");
   } else if (event.key === "Escape") {
     event.preventDefault();

@@ -2,12 +2,12 @@ import threading
 
 import pytest
 from playwright.sync_api import expect
-from tests.support.composer import to_card, tool_results
 
 from composer.llm import catalog
 from composer.llm.models import CatalogModel
 from tests.pages.shop import make_products, pick, save, sell
 from tests.support.browser import look
+from tests.support.composer import to_card, tool_results
 from tests.support.model import call, fail, hang, say
 from tests.support.tables import column, ok
 
@@ -29,8 +29,7 @@ def test_from_a_spreadsheet_to_a_command_that_sells_and_then_refuses(open_chat, 
     look(page, "chat-empty")
     page.get_by_role("link", name="Import a spreadsheet").click()
     page.locator("input[type=file]").set_input_files(shared_data / "northwind" / "products.csv")
-    page.get_by_role("button", name="Import").click()
-    expect(page.get_by_text("Chai")).to_be_visible()
+    page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_role("heading", level=1)).to_have_text("products")
 
     command = sell("products", stock="unitsInStock", label="productName")

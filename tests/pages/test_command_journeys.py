@@ -1,10 +1,10 @@
 import json
 
 from playwright.sync_api import expect
-from tests.support.composer import make_shop
 
 from tests.pages.shop import make_products, pick, save, sell
 from tests.support.browser import look
+from tests.support.composer import make_shop
 from tests.support.program import example
 from tests.support.tables import Sheet, column, ok
 
@@ -19,10 +19,11 @@ def test_slash_finds_a_command_that_a_double_click_runs_once_and_undo_takes_back
     expect(page.get_by_role("option")).to_have_count(2)
     look(page, "slash")
     page.keyboard.type("sell")
-    expect(page.get_by_role("option")).to_have_count(1)
     page.keyboard.press("Enter")
-    form = page.get_by_role("dialog")
-    pick(form, "Product", "Chai")
+    form = page.get_by_role("dialog", name="Sell a product")
+    expect(form.get_by_role("combobox", name="Product")).to_be_focused()
+    page.keyboard.type("chai\n")
+    expect(form.get_by_role("combobox", name="Product")).to_have_value("Chai")
     form.get_by_label("Quantity").fill("9")
     form.get_by_role("button", name="Preview").click()
     expect(form).to_contain_text("Nothing has been changed.")

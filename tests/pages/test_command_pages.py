@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from commands.pages.timing import DAY_NAMES, RHYTHMS, TimingForm, cron_in_words
+from commands.templatetags.command_pages import rewording, with_names
 from tests.pages.shop import make_products, save, sell
 from tests.support.tables import Sheet, column, ok
 
@@ -115,3 +116,31 @@ def test_query_counts_do_not_grow_with_tables_commands_or_revisions(signed_in, c
         ok(cast.owner.post(f"{cast.url}/api-tools", {"name": f"Tool {number}", "url": "https://example.com"}), 201)
 
     assert {path: queries_for(client, path) for path in paths} == few
+
+
+def test_names_in_plain_words_are_bold_and_stay_text():
+    assert with_names("Set “<i>” and 「庫存」") == "Set <b>&lt;i&gt;</b> and <b>庫存</b>"
+
+
+def test_a_small_edit_marks_only_what_changed():
+    marked = rewording("Check that “Stock” is at least 5 <", "Check that “Stock” is at least 50 <")
+
+    assert marked == "Check that <b>Stock</b> is at least <del>5</del><ins>50</ins> &lt;"
+
+
+def test_a_links_choices_follow_the_forms_other_inputs(signed_in, cast, products):
+    command = sell()
+    command["definition"]["inputs"].reverse()
+    command["definition"]["inputs"][1]["where"] = "$row.Stock >= $input.quantity"
+    client, address = signed_in(cast.member), save(cast, command)
+
+    offered = client.get(f"{address}/choices", {"input": "product", "inputs.quantity": 20}).json()["items"]
+
+    assert "data-sends-form" in client.get(address).text
+    assert [item["label"] for item in offered] == ["Chai"]
+
+
+def test_a_room_opens_on_its_commands_when_the_composer_is_off(signed_in, cast, settings):
+    settings.COMPOSER_CHECKPOINTS = False
+
+    assert signed_in(cast.owner).get(f"/rooms/{cast.room.id}")["Location"] == f"/rooms/{cast.room.id}/commands"

@@ -120,3 +120,11 @@ def test_the_sidebar_opens_on_a_phone(visit, cast):
     page.get_by_role("link", name="People").click()
 
     expect(page.get_by_role("heading", level=1)).to_have_text("People")
+
+
+def test_the_admin_and_the_api_browser_work_under_their_policy(visit, cast):
+    page = visit(cast.root, "/admin/")
+    expect(page.get_by_role("link", name="Companies").first).to_be_visible()
+
+    page.goto("/docs")
+    expect(page.get_by_role("link", name="People and rooms")).to_be_visible()

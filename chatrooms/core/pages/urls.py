@@ -1,4 +1,6 @@
+from django.conf import settings
 from django.urls import path
+from django.views.generic import RedirectView
 
 from chatrooms.core.pages import account, navigation, people, rooms, setup, sign_in
 
@@ -7,6 +9,7 @@ ROOM = "rooms/<uuid:chatroom_id>"
 app_name = "pages"
 urlpatterns = [
     path("", rooms.home, name="home"),
+    path("favicon.ico", RedirectView.as_view(url=f"{settings.STATIC_URL}ui/favicon.svg")),
     path("sign-in", sign_in.sign_in, name="sign-in"),
     path("sign-out", sign_in.sign_out, name="sign-out"),
     path("preferences", sign_in.preferences, name="preferences"),
