@@ -91,9 +91,9 @@ UNFOLD = {"SITE_TITLE": "Command Composer", "SITE_HEADER": "Command Composer"}
 # PostgreSQL and Redis
 
 DATABASES: dict[str, dict[str, Any]] = {"default": env.db_url("DATABASE_URL", "postgresql:///command_composer")}
-DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
+DATABASES["default"]["ENGINE"] = "chatrooms.core.postgresql"
 DATABASES["default"].setdefault("OPTIONS", {}).update(
-    pool={"min_size": 1, "max_size": 2 * COMPOSER_THREADS + 4, "timeout": 10, "max_idle": 60},
+    pool={"min_size": 1, "max_size": 2 * COMPOSER_THREADS + 4, "timeout": 10, "max_idle": 60, "reconnect_timeout": 5},
     # Compiling a query to machine code costs more than any query here runs for.
     options="-c jit=off",
     # Only statements that ask for it are prepared: Django binds its own parameters on the client.

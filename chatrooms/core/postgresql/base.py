@@ -1,0 +1,26 @@
+from typing import Any
+
+import psycopg
+from django.db.backends.postgresql import base
+from psycopg_pool import ConnectionPool
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    pool: ConnectionPool | None
+
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        """Check a pooled connection, and replace the whole pool if it is dead.
+
+        `CONN_HEALTH_CHECKS` would try them one by one with growing pauses, and time out after five.
+        """
+        connection = super().get_new_connection(conn_params)
+        pool = self.pool
+        if not pool:
+            return connection
+        try:
+            ConnectionPool.check_connection(connection)
+        except psycopg.Error:
+            pool.drain()
+            pool.putconn(connection)
+            return super().get_new_connection(conn_params)
+        return connection
