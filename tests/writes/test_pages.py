@@ -6,6 +6,8 @@ from django.test.utils import CaptureQueriesContext
 from playwright.sync_api import expect
 
 from chatrooms.core.errors import Refusal
+from chatrooms.tables.writes.models import Delivery
+from chatrooms.tables.writes.requests import Hook
 from tests.support.browser import check_accessibility, screenshot
 from tests.support.writing import Sheet, column
 
@@ -111,6 +113,18 @@ def test_long_lists_load_in_parts(cast, notes, runs, visit):
     page.get_by_role("button", name="Show more changes").click()
     expect(page.get_by_role("cell", name="t149")).to_be_visible()
     assert page.url.endswith(run_id)
+
+
+def test_a_run_shows_what_became_of_its_deliveries(cast, shop, runs, visit):
+    run_id = shop.order(
+        cast.owner, S1=1, hooks=(Hook("succeeded", "unhandled", {"name": "Tell the warehouse"}),)
+    ).run_id
+    Delivery.objects.filter(run_id=run_id).update(status="failed", attempts=8, result="It answered 500.")
+    page = visit(cast.owner, f"{runs}/{run_id}")
+    delivery = page.get_by_role("listitem").filter(has_text="Tell the warehouse")
+    expect(delivery).to_contain_text("It answered 500. · 8 attempts")
+    delivery.scroll_into_view_if_needed()
+    screenshot(page, "run-deliveries")
 
 
 def test_the_requester_withdraws(cast, leave, runs, signed_in):

@@ -7,7 +7,10 @@ A worker claims a batch by moving its `due_at` ahead, and keeps moving it: if th
 import asyncio
 import inspect
 import logging
+import time
+from collections.abc import Awaitable
 from dataclasses import dataclass
+from typing import cast
 from uuid import UUID
 
 from django.db import connection, transaction
@@ -26,6 +29,7 @@ SWEEP_SECONDS = 2
 LEASE_SECONDS = 12
 BACKOFF_SECONDS = (1, 5, 30, 120, 600, 3600, 6 * 3600)
 _BATCH = 32
+_THREAD_SECONDS = 0.05
 _RESULT_LENGTH = 500
 
 # The lanes that this process is working, and whether each has been woken since it last looked.
@@ -105,7 +109,9 @@ async def _deliver_batch(deliverer: Deliverer, messages: list[Message]) -> None:
         if inspect.iscoroutinefunction(deliverer.deliver):
             outcomes = await asyncio.gather(*(_attempt(deliverer, message) for message in messages))
         else:
-            outcomes = [await _attempt(deliverer, message) for message in messages]
+            outcomes = []
+            while rest := messages[len(outcomes) :]:
+                outcomes += await in_database(_attempt_in_turn, deliverer, rest)
     finally:
         renewing.cancel()
     await in_database(_settle, deliverer, outcomes)
@@ -119,20 +125,38 @@ async def _keep_renewing(messages: list[Message]) -> None:
 
 async def _attempt(deliverer: Deliverer, message: Message) -> _Outcome:
     try:
-        if inspect.iscoroutinefunction(deliverer.deliver):
-            result = await deliverer.deliver(message)
-        else:
-            result = await in_database(deliverer.deliver, message)
-    except (GiveUp, Retry, Refusal) as error:
-        final = isinstance(error, GiveUp) or (isinstance(error, Refusal) and error.status < 500)
-        reason = str(error)
-    except Exception:
-        logger.exception("Delivery %s to %s raised", message.id, message.handler)
-        final, reason = False, "An internal error stopped this delivery."
-    else:
-        return _Outcome(message, DeliveryStatus.DELIVERED, result or "")
-    final = final or message.attempt >= deliverer.attempts
-    return _Outcome(message, DeliveryStatus.FAILED if final else DeliveryStatus.PENDING, reason)
+        return _delivered(message, await cast(Awaitable[str | None], deliverer.deliver(message)))
+    except Exception as error:
+        return _undelivered(deliverer, message, error)
+
+
+def _attempt_in_turn(deliverer: Deliverer, messages: list[Message]) -> list[_Outcome]:
+    """The first few. Taking a thread costs as much as a small command, but other jobs wait for threads too."""
+    outcomes = []
+    deadline = time.monotonic() + _THREAD_SECONDS
+    for message in messages:
+        try:
+            outcomes.append(_delivered(message, cast(str | None, deliverer.deliver(message))))
+        except Exception as error:
+            outcomes.append(_undelivered(deliverer, message, error))
+            # The connection may be what failed.
+            connection.close()
+        if time.monotonic() > deadline:
+            break
+    return outcomes
+
+
+def _delivered(message: Message, result: str | None) -> _Outcome:
+    return _Outcome(message, DeliveryStatus.DELIVERED, result or "")
+
+
+def _undelivered(deliverer: Deliverer, message: Message, error: Exception) -> _Outcome:
+    expected = isinstance(error, GiveUp | Retry | Refusal)
+    if not expected:
+        logger.error("Delivery %s to %s raised", message.id, message.handler, exc_info=error)
+    hopeless = isinstance(error, GiveUp) or (isinstance(error, Refusal) and error.status < 500)
+    status = DeliveryStatus.FAILED if hopeless or message.attempt >= deliverer.attempts else DeliveryStatus.PENDING
+    return _Outcome(message, status, str(error) if expected else "An internal error stopped this delivery.")
 
 
 def _settle(deliverer: Deliverer, outcomes: list[_Outcome]) -> None:
