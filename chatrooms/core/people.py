@@ -46,14 +46,19 @@ def create_user(
     return user
 
 
-def update_user(actor: User, user_id: UUID, **changes: Any) -> User:
-    """Change any of `display_name`, `role`, `department_id`, `is_active` and `password`."""
+def managed_user(actor: User, user_id: UUID) -> User:
     reachable = User.objects.all() if actor.is_superuser else colleagues(actor).filter(is_superuser=False)
     user = reachable.filter(id=user_id).first()
     if user is None:
         raise NOT_FOUND(_("No such user."))
     if not actor.is_superuser:
         _managed_company(actor, user.company_id)
+    return user
+
+
+def update_user(actor: User, user_id: UUID, **changes: Any) -> User:
+    """Change any of `display_name`, `role`, `department_id`, `is_active` and `password`."""
+    user = managed_user(actor, user_id)
     if user == actor and (changes.get("is_active") is False or changes.get("role", actor.role) != actor.role):
         raise FORBIDDEN(_("Ask another manager to change your own role or to disable your account."))
     find_department(user.company_id, changes.get("department_id"))

@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import Count, Q, QuerySet, Value
 from django.db.models.functions import Coalesce, Lower, NullIf
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
@@ -69,11 +69,11 @@ def new_person(request: HttpRequest) -> HttpResponse:
 @page("GET", "POST")
 def edit_person(request: HttpRequest, user_id: UUID) -> HttpResponse:
     user = user_of(request)
+    person = people.managed_user(user, user_id)
     if request.method == "POST":
         with account_faults_at_fields():
             people.update_user(user, user_id, **cleaned(PersonForm(user, request.POST)))
         return go_to(request, reverse("pages:people"), _("Saved."))
-    person = get_object_or_404(people.colleagues(user), id=user_id)
     now = {name: getattr(person, name) for name in ("display_name", "role", "department_id", "is_active")}
     return render(request, "core/edit_person.html", {"person": person, "form": PersonForm(user, initial=now)})
 
