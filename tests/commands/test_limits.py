@@ -1,0 +1,62 @@
+import pytest
+
+from chatrooms.tables.writes import limits as run_limits
+from tests.commands.desk import command, given, step
+from tests.support.tables import ok, refused
+
+ADD = step("insert", table="Orders", values={"Customer": "'a'"})
+NUMBERS = given("items", "list", of="integer")
+
+
+def nested(depth):
+    return step("if", condition=True, then=[nested(depth - 1)]) if depth else ADD
+
+
+def limit_message(desk, request):
+    (error,) = desk.report(request)["errors"]
+    assert error["error"] == "limit_exceeded"
+    return error["message"]
+
+
+def test_500_steps(desk):
+    assert ok(desk.execute(desk.save(command(*[ADD] * 500))))["effect_count"] == 500
+    assert "500 steps" in limit_message(desk, command(step("if", condition=True, then=[ADD] * 500)))
+
+
+def test_nesting_8(desk):
+    ok(desk.attempt(command(nested(8))))
+    assert "nesting" in limit_message(desk, command(nested(9)))
+
+
+def test_call_depth_8(desk):
+    desk.save(command(ADD, name="0"))
+    for depth in range(1, 9):
+        deepest = desk.save(command(step("call", command=str(depth - 1)), name=str(depth)))
+    ok(desk.execute(deepest))
+    assert "call depth" in limit_message(desk, command(step("call", command="8")))
+
+
+def test_calls_cannot_multiply_without_end(desk):
+    desk.save(command(*[step("if", condition=True, then=[])] * 400, name="Long"))
+    report = desk.report(command(*[step("call", command="Long")] * 400))
+    assert "5,000 steps" in report["errors"][0]["message"]
+
+
+def test_4000_characters_an_expression(desk):
+    assert desk.errors(command(step("let", "x", value=f"'{'a' * 3998}'"))) == []
+    assert "4,000" in limit_message(desk, command(step("let", "x", value=f"'{'a' * 3999}'")))
+
+
+def test_10000_items_a_list(desk):
+    saved = desk.save(command(inputs=[NUMBERS], output={"n": "count($input.items)"}))
+    assert ok(desk.execute(saved, items=[1] * 10_000))["output"] == {"n": 10_000}
+    assert "10,000" in refused(desk.execute(saved, items=[1] * 10_001), 422, "invalid_inputs")["message"]
+
+
+@pytest.mark.parametrize(("limit", "value", "word"), [("ROWS_PER_RUN", 50, "rows"), ("RUN_SECONDS", 0.05, "seconds")])
+def test_a_run_past_its_rows_or_time_writes_nothing(desk, monkeypatch, limit, value, word):
+    loops = step("for_each", "a", in_="$input.items", steps=[step("for_each", "b", in_="$input.items", steps=[ADD])])
+    saved = desk.save(command(loops, inputs=[NUMBERS]))
+    monkeypatch.setattr(run_limits, limit, value)
+    assert word in refused(desk.execute(saved, items=[1] * 300), 409, "limit_exceeded")["message"]
+    assert desk.orders.rows() == []
