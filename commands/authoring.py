@@ -94,7 +94,7 @@ def delete_command(access: RoomAccess, command_id: UUID | str, *, expected_revis
 def proposed_tool_name(access: RoomAccess, name: str, command_id: UUID | str | None = None) -> str:
     """The `agent_tool_name` that saving would give. A saved command keeps the one that it has."""
     taken = dict(_live(access).values_list("id", "agent_tool_name"))
-    if command_id and (own := taken.get(as_id(command_id) or UUID(int=0))):
+    if own := taken.get(as_id(command_id)):
         return own
     stem = re.sub(r"[-_]+", "_", slugify(name))[:_TOOL_NAME_LENGTH].strip("_")
     if not re.match("[a-z]", stem):
@@ -110,7 +110,7 @@ def _live(access: RoomAccess) -> QuerySet[Command]:
 
 def _name_is_taken(access: RoomAccess, name: str, command_id: UUID | str | None) -> bool:
     namesakes = _live(access).alias(folded=Lower("name")).filter(folded=Lower(Value(name)))
-    return namesakes.exclude(id=as_id(command_id or "")).exists()
+    return namesakes.exclude(id=as_id(command_id)).exists()
 
 
 def _editable(
@@ -177,7 +177,7 @@ def _save(access: RoomAccess, raw: object, command_id: UUID | str | None, expect
             save = _prepare(access, change.snapshot, raw, command_id, expected_revision)
             compilation = save.checked.compilation
             # Indexing two tables could otherwise deadlock with a run that writes them in the other order.
-            change.lock(table_id for table_id, _column_id in compilation.usage.lookups)
+            change.lock(table_id for table_id, _column_id in compilation.columns_to_index)
             revision = _add_revision(access, save)
             for caller, recompiled in save.callers:
                 upkeep.record(change.snapshot, caller, recompiled)

@@ -20,10 +20,11 @@ def not_found() -> Refusal:
     return NOT_FOUND(_("Command not found."))
 
 
-def as_id(reference: UUID | str) -> UUID | None:
+def as_id(reference: UUID | str | None) -> UUID:
+    """What is not an id becomes one that nothing has."""
     with suppress(ValueError):
         return reference if isinstance(reference, UUID) else UUID(str(reference))
-    return None
+    return UUID(int=0)
 
 
 def seen_by(user_id: UUID, through: str = "") -> Q:

@@ -58,10 +58,15 @@ def check_request(access: RoomAccess, snapshot: Snapshot, raw: object, command_i
     request = read_part(CommandCreateRequest, json.loads(json.dumps(raw)), (), outer)
     author = Author(managed_ids(access, snapshot), readable_ids(access, snapshot))
     library = RoomLibrary(access.room_id, access.user_id)
-    definition = request and request.definition
+    definition: Any = request and request.definition
     compilation = compile_definition(definition, snapshot, library, command_id=str(command_id or ""), author=author)
     if request is None or ("definition",) in outer.muted:
-        return Checked(request or CommandCreateRequest.model_construct(name=""), compilation, snapshot, outer.errors)
+        return Checked(
+            request or CommandCreateRequest.model_construct(name="", definition=definition),
+            compilation,
+            snapshot,
+            outer.errors,
+        )
     _check_tags(snapshot, compilation)
     _check_api_tools(access, compilation)
     return Checked(request, compilation, snapshot, [*outer.errors, *compilation.report.errors])

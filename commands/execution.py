@@ -74,7 +74,7 @@ def dry_run_draft(
 
 def replay(access: RoomAccess, request: WriteRequest) -> RunResult:
     """Runs the revision that was requested, now that it is approved, if its requester still may."""
-    assert request.command_id
+    assert request.command_id and request.revision
     runnable = load_command(access, request.command_id)
     require_runner(access, runnable.snapshot, runnable.command)
     if request.revision != runnable.revision.number:

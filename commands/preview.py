@@ -36,7 +36,7 @@ def _plan(actions: Sequence[Json], inputs: Json) -> Iterator[Json]:
     for action in actions:
         items = [None] if action.get("for_each") is None else _bound(action["for_each"], inputs, None) or ()
         for item in items:
-            bound = {key: _bound(action[key], inputs, item) for key in ("record", "values") if key in action}
+            bound: Json = {key: _bound(action[key], inputs, item) for key in ("record", "values") if key in action}
             yield {"type": action["type"], "table": action["table"], **bound}
 
 

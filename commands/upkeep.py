@@ -36,7 +36,7 @@ def record(snapshot: Snapshot, command: Command, compilation: Compilation) -> No
     command.save()
     column_ids = [column_id for _, column_id in usage.columns]
     set_dependencies(snapshot.room_id, KIND, command.id, command.name, table_ids=usage.tables, column_ids=column_ids)
-    for table_id, column_id in sorted(usage.lookups):
+    for table_id, column_id in sorted(compilation.columns_to_index):
         ensure_index(snapshot, table_id, column_id)
 
 

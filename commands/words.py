@@ -88,7 +88,7 @@ def describe_changes(
     """Between two requests, in the order of the new one. `old` is as it was read, with its secrets redacted."""
     snapshot = proposed_snapshot(access, proposed_tables)
     before, after = (_Subject.of(access, snapshot, each.get("definition"), language) for each in (old, new))
-    changes = []
+    changes: list[Change] = []
     for was, now in zip(before.narrator.sections(old), after.narrator.sections(new), strict=True):
         changes += _differences(was, now)
     say = after.narrator.say

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from chatrooms.expressions import Usage, types
+from chatrooms.expressions.values import ColumnKey
 from chatrooms.tables.schema import Snapshot
 from chatrooms.tables.writes.envelope import INPUTS, Body
 from commands.language import limits, version1
@@ -27,6 +28,7 @@ class Compilation:
     output: types.ObjectType
     body: Body
     usage: Usage
+    columns_to_index: frozenset[ColumnKey]
     callee_ids: frozenset[str]
     direct_callee_ids: frozenset[str]
     api_tools: dict[str, Location]
@@ -64,6 +66,7 @@ def compile_definition(
         output=output.type,
         body=function.body(output.sql),
         usage=function.usage,
+        columns_to_index=function.columns_to_index(),
         callee_ids=frozenset(function.callee_ids),
         direct_callee_ids=frozenset(frame.callee_ids),
         api_tools={tool_id: place.location for tool_id, place in tools.items()},

@@ -57,7 +57,7 @@ class Narrator:
 
     def output(self) -> list[str]:
         say, output = self.say, self.definition.output or {}
-        return [say("{0}: {1}", "{0}：{1}", say.name(name), say.value(source)) for name, source in output.items()]
+        return [say("{0}: {1}", "{0}：{1}", say.term(name), say.value(source)) for name, source in output.items()]
 
     def callbacks(self, hosts: Mapping[str, str]) -> list[str]:
         say, lines = self.say, []
@@ -114,7 +114,7 @@ class Narrator:
                 yield from self._block(inner, (*place, key), depth + 1, report)
 
     def _title(self, field: InputField) -> str:
-        return self.say.name(field.label or field.name)
+        return self.say.term(field.label or field.name)
 
     def _kind(self, field: InputField) -> str:
         say = self.say
@@ -125,7 +125,7 @@ class Narrator:
             kind = say(
                 *phrases.INPUT_TYPES[field.type],
                 options=", ".join(map(say.literal, field.options)),
-                table=say.name(self.namer.schema.table(field.table_id).name) if field.table_id else "",
+                table=say.term(self.namer.schema.table(field.table_id).name) if field.table_id else "",
                 where=say.where(self.namer.expression(field.where)),
                 fields=say.listed(parts),
             )

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 from chatrooms.expressions import Usage, quote
 from chatrooms.expressions.types import Type
+from chatrooms.expressions.values import ColumnKey
 from chatrooms.tables.schema import Snapshot, SnapshotColumn
 from chatrooms.tables.writes.envelope import Body
 from commands.language.problems import Location
@@ -36,6 +37,9 @@ class Function:
     statements: list[str] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
     writes: set[str] = field(default_factory=set)
+    lookups: list[set[ColumnKey]] = field(default_factory=list)
+    """For each search, the columns that it compares."""
+    updated: set[ColumnKey] = field(default_factory=set)
     callee_ids: set[str] = field(default_factory=set)
     counters: dict[str, str] = field(default_factory=dict)
     step_count: int = 0
@@ -52,6 +56,14 @@ class Function:
         counter = self.counters[column.id]
         self.statements.append(f"{counter} := {counter} + 1;")
         return f"{quote(column.prefix)} || {counter}"
+
+    def columns_to_index(self) -> frozenset[ColumnKey]:
+        """An index slows every update of its column, so a search that has another column does without it."""
+        wanted: set[ColumnKey] = set()
+        for compared in self.lookups:
+            if not any(self.snapshot.columns_by_id[column_id][1].unique for _, column_id in compared):
+                wanted |= compared - self.updated or compared
+        return frozenset(wanted)
 
     def body(self, output_sql: str) -> Body:
         loading, storing = [], []

@@ -1,6 +1,6 @@
 """Reads a definition one part at a time, so that a misshapen part hides no error in another."""
 
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
 
 from pydantic import ConfigDict, ValidationError, WithJsonSchema, WrapValidator
 from pydantic_core import ErrorDetails
@@ -57,7 +57,7 @@ def read_part(shape: type[AnyPart], raw: object, location: Location, report: Rep
             values[name] = raw[key]
         elif info.is_required():
             values[name] = _stand_in(info.annotation)
-    return shape.model_construct(**values)
+    return cast(AnyPart, shape.model_construct(**values))
 
 
 def _explain(shape: type[Part], fault: ErrorDetails) -> tuple[str, str, str | None]:

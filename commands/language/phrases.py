@@ -70,6 +70,7 @@ FUNCTIONS: dict[tuple[str, int], Phrase] = {
     ("date_add", 3): ("{0} plus {1} {2}", "{0}加{1}{2}"),
     ("date_diff", 3): ("the {2} from {1} to {0}", "從{1}到{0}相差幾{2}"),
     ("format_date", 2): ("{0} written as {1}", "以{1}格式寫出的{0}"),
+    ("range", 2): ("everything from {0} to {1}", "從{0}到{1}的每一個值"),
     ("first", 1): ("the first of {0}", "{0}的第一項"),
     ("last", 1): ("the last of {0}", "{0}的最後一項"),
     ("at", 2): ("item {1} of {0}", "{0}的第{1}項"),

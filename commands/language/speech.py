@@ -13,6 +13,7 @@ from commands.language import phrases
 _CLAUSE, _NOT, _TIGHTEST = 0, 3, 9
 _CONDITIONS = (*phrases.NEGATED, "if", "coalesce")
 _TIMES = ("now", "today", "date", "datetime", "date_add")
+_PLAIN_NAME = re.compile(r"(?!.*\b(and|or|not|is|of|if|to|where)\b)\w+( \w+){0,3}")
 _HAN_BESIDE_LATIN = re.compile(r"(?<=[一-鿿])(?=[A-Za-z0-9])|(?<=[A-Za-z0-9])(?=[一-鿿])")
 
 
@@ -40,6 +41,10 @@ class Speaker:
     def name(self, name: str) -> str:
         return self("“{0}”", "「{0}」", name)
 
+    def term(self, name: str) -> str:
+        """A table, column or input. In English it needs no quotes unless it could be read as part of the sentence."""
+        return name if not self.chinese and _PLAIN_NAME.fullmatch(name) else self.name(name)
+
     def listed(self, parts: Sequence[str]) -> str:
         if self.chinese or len(parts) < 2:
             return "、".join(parts)
@@ -56,7 +61,7 @@ class Speaker:
 
     def order(self, order_by: Sequence[str] | None) -> str:
         keys = [
-            self("{0} from the highest", "{0}由大到小", self.name(key[1:])) if key.startswith("-") else self.name(key)
+            self("{0} from the highest", "{0}由大到小", self.term(key[1:])) if key.startswith("-") else self.term(key)
             for key in order_by or ()
         ]
         return self(", in order of {0}", "（依{0}排序）", self.listed(keys) or self("creation", "建立順序"))
@@ -70,7 +75,7 @@ class Speaker:
 
     def settings(self, values: Mapping[str, Any]) -> str:
         say = replace(self, changing=True)
-        each = [self("{0} to {1}", "{0}設為{1}", self.name(key), say.value(value)) for key, value in values.items()]
+        each = [self("{0} to {1}", "{0}設為{1}", self.term(key), say.value(value)) for key, value in values.items()]
         return self(": set {0}", "：{0}", self("; ", "；").join(each)) if each else ""
 
     def message(self, template: str) -> str:
@@ -144,14 +149,14 @@ class Speaker:
     def _field(self, node: nodes.Field) -> str:
         match node.subject:
             case nodes.Variable("input"):
-                return self("the {0} given", "輸入的{0}", self.name(self.labels.get(node.name, node.name)))
+                return self("the given {0}", "輸入的{0}", self.term(self.labels.get(node.name, node.name)))
             case nodes.Variable("row"):
                 return (
-                    self("its current {0}", "目前的{0}", self.name(node.name))
+                    self("its current {0}", "目前的{0}", self.term(node.name))
                     if self.changing
-                    else self.name(node.name)
+                    else self.term(node.name)
                 )
-        return self("the {1} of {0}", "{0}的{1}", self._operand(node.subject, _TIGHTEST), self.name(node.name))
+        return self("the {1} of {0}", "{0}的{1}", self._operand(node.subject, _TIGHTEST), self.term(node.name))
 
     def _binary(self, node: nodes.Binary) -> tuple[str, int]:
         binding, phrase = phrases.OPERATORS[node.operator]

@@ -60,6 +60,13 @@ def test_a_column_that_is_looked_up_by_gets_an_index(desk, cast):
     assert f"{orders.column('Customer').id}_lookup" in existing_indexes(orders)
 
 
+@pytest.mark.parametrize("other", ["$row.SKU = 'A'", "$row.[Unit price] = 1"])
+def test_a_counter_is_not_indexed_when_another_column_finds_its_row(desk, cast, other):
+    desk.save(command(step("update", table="Products", where=f"{other} and $row.Stock > 0", values={"Stock": 0})))
+    products = room_snapshot(cast.owner.access).table("Products")
+    assert not any(name.startswith(products.column("Stock").id) for name in existing_indexes(products))
+
+
 def test_replacing_adds_a_revision_and_refuses_a_stale_one(desk, cast):
     saved = desk.save(constant(1) | {"agent_enabled": True})
     url, second = desk.url_of(saved), constant(2, name="Renamed") | {"agent_enabled": True}

@@ -13,10 +13,28 @@ from tests.support.tables import ok
 
 def test_the_order_in_english(desk, cast):
     words = ok(cast.member.get(f"{desk.url_of(desk.save(example('place-order')))}/words"))
-    print(*words["inputs"], *(each["text"] for each in words["steps"]), *words["output"], sep="\n")
+    assert words["inputs"] == [
+        "customer: text",
+        "lines: a list, each item with sku (text) and qty (a whole number; at least 1); at least 1 of them",
+    ]
+    assert [(each["depth"], each["text"]) for each in words["steps"][1:5]] == [
+        (0, "For each “line” in the given lines:"),
+        (
+            1,
+            "Look up the record of Products where SKU is the sku of “line”. Call it “product”. If there is none, stop.",
+        ),
+        (
+            1,
+            "Check that the Stock of “product” is at least the qty of “line”. "
+            "If not, stop and say “Only [the Stock of “product”] left of [the SKU of “product”]”",
+        ),
+        (1, "Change “product” in Products: set Stock to its current Stock − the qty of “line”."),
+    ]
+
+
+def test_the_order_in_chinese(desk, cast):
     words = describe_command(cast.owner.access, example("place-order"), "zh-hant")
-    print(*words.inputs, *(each.text for each in words.steps), *words.output, sep="\n")
-    assert 0
+    assert words.steps[-1].text == "修改「Orders」中的「order」：「Total」設為「placed」的「Amount」的總和。"
 
 
 @pytest.mark.parametrize(
@@ -24,8 +42,9 @@ def test_the_order_in_english(desk, cast):
     [
         ("($a + 1) * 2 - (3 - 4)", "(“a” + 1) × 2 − (3 − 4)"),
         ("$a or $b and not is_empty($c)", "“a” is yes or (“b” is yes and “c” is not empty)"),
-        ("$row.Due < date_add($today, 3, 'day')", "“Due” is before today plus 3 days"),
+        ("$row.Due < date_add($today, 3, 'day')", "Due is before today plus 3 days"),
         ("coalesce($a, 0) + 1", "(“a”, or 0 if that is empty) + 1"),
+        ("$row.[Paid or due] = 1", "“Paid or due” is 1"),
         ("'{0} {x}'", "‘{0} {x}’"),
     ],
 )
@@ -63,8 +82,8 @@ def test_changes_between_two_requests(desk, cast):
     del new["definition"]["steps"][1]["steps"][1]
     assert [(each.op, each.text[:22]) for each in describe_changes(cast.owner.access, old, new)] == [
         ("changed", "It is not offered to a"),
-        ("added", "“note”: text; optional"),
-        ("removed", "Check that the “Stock”"),
+        ("added", "note: text; optional"),
+        ("removed", "Check that the Stock o"),
     ]
 
 

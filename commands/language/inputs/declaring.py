@@ -170,7 +170,7 @@ def _described_column(site: Site, item: Item) -> Column | None:
             site.at("table").error("missing_key", "A link input needs 'table'.")
             return None
         table = site.at("table").table(item.table)
-        return table and replace(column, link_table_id=table.id)
+        return replace(column, link_table_id=table.id) if table else None
     return column
 
 

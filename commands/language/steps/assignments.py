@@ -35,7 +35,7 @@ def compile_values(site: Site, table: SnapshotTable | None, values: Mapping[str,
     assignments: dict[str, Assignment] = {}
     for key, source in values.items():
         place = site.at("values", key)
-        column = table and place.column(table, key)
+        column = place.column(table, key) if table else None
         compiled = place.value(source, column)
         if not (table and column):
             continue
@@ -87,6 +87,7 @@ def insert_sql(site: Site, table: SnapshotTable, assignments: Sequence[Assignmen
 
 def update_sql(site: Site, table: SnapshotTable, assignments: Sequence[Assignment], where_sql: str) -> str:
     site.function.writes.add(table.id)
+    site.function.updated.update((table.id, each.column.id) for each in assignments)
     _note_write(site, table, assignments)
     changes = [f"{each.column.id} = {each.or_else(f't.{each.column.id}')}" for each in assignments]
     return f"UPDATE {table.relation} t SET {', '.join([*changes, 'version = t.version + 1'])} WHERE {where_sql}"

@@ -18,7 +18,9 @@ def at_row(site: Site, table: SnapshotTable | None) -> Site:
 
 
 def compile_where(site: Site, table: SnapshotTable | None, where: Any) -> Compiled:
-    return at_row(site, table).at("where").condition(True if where is None else where, lenient=True)
+    compiled = at_row(site, table).at("where").condition(True if where is None else where, lenient=True)
+    site.function.lookups.append(compiled.usage.lookups)
+    return compiled
 
 
 def refuse_if_none(site: Site, table: SnapshotTable | None, message: str | None, none_sql: str | None) -> None:
@@ -83,7 +85,7 @@ class Get(Step):
         site.define(self.name, row)
 
     def words(self, say: Speaker) -> str:
-        rows = {"table": say.name(self.table), "where": say.where(self.where), "order": say.order(self.order_by)}
+        rows = {"table": say.term(self.table), "where": say.where(self.where), "order": say.order(self.order_by)}
         if self.order_by is None:
             found = say("Look up the record of {table}{where}", "在{table}查出{where}那一筆資料", **rows)
         else:
@@ -133,7 +135,7 @@ class Find(Step):
         found = say(
             "Find all records of {table}{where}{order}",
             "在{table}找出{where}所有資料{order}",
-            table=say.name(self.table),
+            table=say.term(self.table),
             where=say.where(self.where),
             order=say.order(self.order_by) if self.order_by else "",
         )

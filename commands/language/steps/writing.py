@@ -37,7 +37,7 @@ class Insert(Step):
         site.define(self.name, row).from_input = True
 
     def words(self, say: Speaker) -> str:
-        added = say("Add a record to {table}", "在{table}新增一筆資料", table=say.name(self.table))
+        added = say("Add a record to {table}", "在{table}新增一筆資料", table=say.term(self.table))
         return say.sentence(added + say.settings(self.values), self.name)
 
 
@@ -61,7 +61,7 @@ class _Targeted(Step):
             return self._matching(site, table), True
         place = site.at("row")
         several = isinstance(place.trial(self.row).type, types.ListType)
-        wanted = table and (types.ListType(table.link_type) if several else table.link_type)
+        wanted = (types.ListType(table.link_type) if several else table.link_type) if table else None
         ids = place.value(self.row, wanted).sql
         if wanted and not is_cheap(ids):
             held = site.variable(wanted).sql
@@ -93,7 +93,7 @@ class _Targeted(Step):
         site.define(self.name, result)
 
     def target_words(self, say: Speaker) -> str:
-        table = say.name(self.table)
+        table = say.term(self.table)
         if self.row is not None:
             return say("{row} in {table}", "{table}中的{row}", table=table, row=say.value(self.row))
         return say(
@@ -171,6 +171,7 @@ class Upsert(Step):
 
     def _write(self, site: Site, table: SnapshotTable, row: Value, values: dict[str, Assignment]) -> None:
         keys = self._keys(site, table, values)
+        site.function.lookups.append({(table.id, column_id) for column_id in keys})
         others = [each for column_id, each in values.items() if column_id not in keys]
         for each in others:
             _advise_on_empty_row(each)
@@ -199,7 +200,6 @@ class Upsert(Step):
                 value.site.error("invalid_key", "A key's value finds the row, so it cannot use $row.")
             held = site.variable(value.compiled.type).sql
             site.emit(f"{held} := {value.or_default()};")
-            site.function.usage.lookups.add((table.id, column.id))
             keys[column.id] = replace(value, sql=held, given_sql=None)
         return keys
 
@@ -207,8 +207,8 @@ class Upsert(Step):
         written = say(
             "Change the record of {table} with the same {key}, or add one if there is none",
             "修改{table}中{key}相同的那一筆資料，沒有就新增一筆",
-            table=say.name(self.table),
-            key=say.listed([say.name(name) for name in self.key]),
+            table=say.term(self.table),
+            key=say.listed([say.term(name) for name in self.key]),
         )
         return say.sentence(written + say.settings(self.values), self.name)
 
