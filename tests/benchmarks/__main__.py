@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
-from tests.benchmarks import database, headline, turns, workflows, writing
+from tests.benchmarks import database, headline, language, turns, workflows, writing
 from tests.benchmarks.directus import Directus
 from tests.benchmarks.product import Product
 from tests.support.program import Up
@@ -15,6 +15,7 @@ BENCHMARKS = {each.__name__: each for each in (headline.memory, headline.orders,
 BENCHMARKS |= {each.__name__: each for each in (writing.function, writing.undo, writing.run_log, writing.trigger)}
 BENCHMARKS["workflows"] = workflows.workflows
 BENCHMARKS |= {each.__name__: each for each in (turns.time_to_card, turns.waiting_turns)}
+BENCHMARKS |= {each.__name__: each for each in (language.loops, language.long_command)}
 PEERS = ("floor", "Directus", "DBOS", "LangGraph")
 
 
