@@ -51,6 +51,12 @@ def test_a_watch_sends_each_matching_record_in_order(cast, notes, handler):
     assert (run["delivery_count"], {sent["status"] for sent in run["deliveries"]}) == (100, {"delivered"})
 
 
+def test_what_a_watch_did_is_for_the_tables_managers(cast, notes, handler):
+    watch(notes, "insert", None, handler)
+    url = run_url(cast, notes.post({}, by=cast.member))
+    assert [person.get(url).json()["delivery_count"] for person in (cast.member, cast.owner)] == [0, 1]
+
+
 def test_a_watch_sees_a_programs_net_changes(cast, shop, handler):
     watch(shop.orders, "update", None, handler)
     watch(shop.products, "update", "$row.Stock < 8 and $old.Stock >= 8", handler)

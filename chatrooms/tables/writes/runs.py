@@ -17,7 +17,15 @@ from chatrooms.tables.writes import effects, limits
 from chatrooms.tables.writes.models import Approval, Delivery, DeliveryStatus, Run, RunStatus
 from chatrooms.tables.writes.shapes import ApprovalOut, DeliveryOut, Effect, Person, RunOut, RunQuery, RunSummary
 from chatrooms.tables.writes.undo import can_undo
-from chatrooms.tables.writes.visibility import find_run, grounds, is_approver, is_pruned, sees_details, visible_runs
+from chatrooms.tables.writes.visibility import (
+    find_run,
+    grounds,
+    is_approver,
+    is_pruned,
+    manages_tables,
+    sees_details,
+    visible_runs,
+)
 
 _LISTED_DELIVERIES = 100
 
@@ -46,22 +54,18 @@ def get_run(access: RoomAccess, run_id: UUID, limit: int = limits.INLINE_EFFECTS
     approval = Approval.objects.filter(run_id=run.id).first() if run.approver_ids is not None else None
     names = user_names([run.user_id, *(run.approver_ids or ())])
     page = _effect_page(access, snapshot, run, 0, limit)
-    deliveries = Delivery.objects.filter(run_id=run.id).defer("payload")
-    failures_first = Case(When(status=DeliveryStatus.FAILED, then=0), default=1)
-    name = Coalesce(KT("payload__name"), KT("payload__callback"), "handler", output_field=TextField())
-    listed = list(
-        deliveries.annotate(name=name).order_by(failures_first, "position", "created_at")[:_LISTED_DELIVERIES]
-    )
+    managed = managed_ids(access, snapshot)
+    deliveries, delivery_count = _deliveries(run, manages_tables(access, managed, run))
     waits = run.status == RunStatus.PENDING_APPROVAL
     return RunOut(
-        **dict(_summary(access, run, names, managed_ids(access, snapshot))),
+        **dict(_summary(access, run, names, managed)),
         effects=page.effects,
         effect_count=len(page.effects) if page.next_position is None else _effect_count(access, snapshot, run),
         effects_cursor=_cursor(page),
         pruned=not waits and is_pruned(run),
         approval=_approval(approval, names) if approval else None,
-        deliveries=[DeliveryOut.of(delivery) for delivery in listed],
-        delivery_count=len(listed) if len(listed) < _LISTED_DELIVERIES else deliveries.count(),
+        deliveries=deliveries,
+        delivery_count=delivery_count,
         can_undo=can_undo(access, snapshot, run),
         can_decide=approval is not None and access.user_id in approval.waiting_ids,
         can_withdraw=waits and run.user_id == access.user_id,
@@ -126,6 +130,18 @@ def _summary(access: RoomAccess, run: Run, names: dict[UUID, str], managed: froz
         requested_at=run.requested_at,
         finished_at=run.finished_at,
     )
+
+
+def _deliveries(run: Run, with_triggers: bool) -> tuple[list[DeliveryOut], int]:
+    """What a trigger did may quote any table. Its messages are one deeper than the run's own callbacks."""
+    deliveries = Delivery.objects.filter(run_id=run.id).defer("payload")
+    if not with_triggers:
+        deliveries = deliveries.filter(depth=run.depth)
+    name = Coalesce(KT("payload__name"), KT("payload__callback"), "handler", output_field=TextField())
+    failures_first = Case(When(status=DeliveryStatus.FAILED, then=0), default=1)
+    listed = deliveries.annotate(name=name).order_by(failures_first, "position", "created_at")[:_LISTED_DELIVERIES]
+    shown = [DeliveryOut.of(delivery) for delivery in listed]
+    return shown, len(shown) if len(shown) < _LISTED_DELIVERIES else deliveries.count()
 
 
 def _approval(approval: Approval, names: dict[UUID, str]) -> ApprovalOut:

@@ -32,9 +32,13 @@ def find_run(access: RoomAccess, run_id: UUID, among: QuerySet[Run] | None = Non
     return run
 
 
+def manages_tables(access: RoomAccess, managed: frozenset[str], run: Run) -> bool:
+    return access.is_manager or managed.issuperset(map(str, run.table_ids))
+
+
 def sees_details(access: RoomAccess, managed: frozenset[str], run: Run) -> bool:
     """An output or a message may quote any of the run's tables, so an approver as such sees neither."""
-    return access.is_manager or run.user_id == access.user_id or managed.issuperset(map(str, run.table_ids))
+    return run.user_id == access.user_id or manages_tables(access, managed, run)
 
 
 def is_approver(access: RoomAccess, run: Run) -> bool:
