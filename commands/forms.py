@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
-from django.db import DataError, InternalError, transaction
+from django.db import DatabaseError, transaction
 from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
@@ -12,7 +12,8 @@ from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.expressions import Scope, Value, compile_condition, from_json, quote, types
 from chatrooms.tables.labels import label_sql
 from chatrooms.tables.snapshot import Snapshot, proposed_snapshot, room_snapshot
-from chatrooms.tables.sql import fetch_all
+from chatrooms.tables.sql import fetch_all, sqlstate
+from chatrooms.tables.writes.envelope import REFUSED
 from commands.authority import require_runner
 from commands.checking import ProposedTables, check_request
 from commands.language.inputs import schemas
@@ -25,6 +26,8 @@ from commands.shapes import Json
 __all__ = ["InputField", "input_fields", "input_types", "inputs_schema", "link_choices", "output_schema"]
 
 CommandOrDraft = UUID | str | Json
+
+_DATA_ERRORS = "22"
 
 
 def input_fields(
@@ -81,7 +84,9 @@ def link_choices(
     try:
         with transaction.atomic():
             rows = fetch_all(f"{query} ORDER BY t.id LIMIT %s", [search.strip(), limit])
-    except (DataError, InternalError):
+    except DatabaseError as error:
+        if not (sqlstate(error) or "").startswith((REFUSED, _DATA_ERRORS)):
+            raise
         # The `where` cannot be worked out for these inputs, so a run would accept no record either.
         return []
     return [{"id": record_id, "label": text} for record_id, text in rows]

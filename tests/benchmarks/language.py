@@ -2,7 +2,7 @@
 
 from tests.benchmarks.product import Product
 from tests.benchmarks.timing import median_seconds, seconds_of
-from tests.commands.desk import command, given, step
+from tests.support.definitions import command, given, step
 
 _ITS_PRODUCT = {"table": "Products", "where": "$row.SKU = 'S' & $n"}
 _TAKE_ONE = {"Stock": "$row.Stock - 1"}

@@ -1,7 +1,8 @@
 import pytest
 
 from commands.authoring import validate_command
-from tests.commands.desk import command, example, given, step
+from tests.commands.desk import example
+from tests.support.definitions import command, given, step
 from tests.support.tables import column, ok, refused
 
 PRODUCT = step("get", "p", table="Products", where="$row.SKU = 'A'")

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from chatrooms.core.errors import Refusal
 from chatrooms.tables.attachments import upload_file
 from commands.forms import link_choices
-from tests.commands.desk import command, given, step
+from tests.support.definitions import command, given, step
 from tests.support.tables import column, ok, refused
 
 # A declaration, a value that it takes, how that reads back, and values that it refuses.

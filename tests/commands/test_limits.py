@@ -1,7 +1,7 @@
 import pytest
 
 from chatrooms.tables.writes import limits as run_limits
-from tests.commands.desk import command, given, step
+from tests.support.definitions import command, given, step
 from tests.support.tables import ok, refused
 
 ADD = step("insert", table="Orders", values={"Customer": "'a'"})

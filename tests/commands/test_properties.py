@@ -15,7 +15,7 @@ from commands.execution import dry_run_draft, execute_command
 from commands.forms import inputs_schema, output_schema
 from commands.preview import preview_example
 from commands.words import describe_changes, describe_command
-from tests.commands.desk import command, given, step
+from tests.support.definitions import command, given, step
 from tests.support.tables import column
 
 ROUNDS = 80

@@ -7,7 +7,8 @@ import pytest
 from commands.language.steps.blocks import STEP_KINDS
 from commands.reference import manual, prompt_reference
 from commands.shapes import CommandCreateRequest
-from tests.commands.desk import command, example, given, step
+from tests.commands.desk import example
+from tests.support.definitions import command, given, step
 from tests.support.tables import ok
 
 

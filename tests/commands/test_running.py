@@ -2,7 +2,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from commands.execution import execute_command
-from tests.commands.desk import command, example, given, step
+from tests.commands.desk import example
+from tests.support.definitions import command, given, step
 from tests.support.tables import ok, refused
 
 ORDER = {"customer": "Ada", "lines": [{"sku": "A", "qty": 2}, {"sku": "B", "qty": 1}]}

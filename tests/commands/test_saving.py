@@ -5,8 +5,9 @@ from chatrooms.tables.snapshot import room_snapshot
 from commands.authoring import check_save
 from commands.catalog import find_command
 from commands.models import Command
-from tests.commands.desk import command, example, given, step
+from tests.commands.desk import example
 from tests.commands.test_running import ORDER
+from tests.support.definitions import command, given, step
 from tests.support.tables import ok, refused
 
 

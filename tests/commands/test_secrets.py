@@ -2,7 +2,7 @@ import pytest
 
 from commands.callbacks import callbacks_for
 from commands.models import CommandRevision
-from tests.commands.desk import command, given
+from tests.support.definitions import command, given
 from tests.support.tables import ok, refused
 
 REDACTED = "<REDACTED>"

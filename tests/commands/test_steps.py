@@ -1,6 +1,6 @@
 import pytest
 
-from tests.commands.desk import command, given, step
+from tests.support.definitions import command, given, step
 from tests.support.tables import column, ok, refused
 
 

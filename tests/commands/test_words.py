@@ -6,8 +6,9 @@ from commands.language.inputs.fields import INPUT_TYPES
 from commands.language.speech import Speaker
 from commands.preview import preview_example
 from commands.words import describe_changes, describe_command
-from tests.commands.desk import command, example, step
+from tests.commands.desk import example
 from tests.commands.test_running import ORDER
+from tests.support.definitions import command, step
 from tests.support.tables import ok
 
 
