@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from itertools import count
 from uuid import UUID
@@ -17,7 +18,7 @@ from chatrooms.core import json
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import NAME_CONFLICT, STALE_VERSION
 from chatrooms.core.errors.tables import IN_USE
-from chatrooms.tables.changing import schema_change
+from chatrooms.tables.changing import enclosing_change, schema_change
 from chatrooms.tables.dependencies import clear_dependencies
 from chatrooms.tables.rights import within_one_tag
 from chatrooms.tables.snapshot import Snapshot, proposed_snapshot
@@ -70,8 +71,9 @@ def check_save(
     return _prepare(access, snapshot, request, command_id, expected_revision).checked.report
 
 
-def create_command(access: RoomAccess, request: object) -> CommandOut:
-    return _save(access, request, None, None)
+def create_command(access: RoomAccess, request: object, *, tool_name: str | None = None) -> CommandOut:
+    """`tool_name` is the `agent_tool_name` that it had in another room, which it keeps if that is free."""
+    return _save(access, request, None, None, tool_name)
 
 
 def replace_command(
@@ -141,13 +143,22 @@ def _prepare(
         raise NAME_CONFLICT(_("This chatroom already has a command named {name}.").format(name=request.name))
     if request.visibility == Command.Visibility.PRIVATE:
         command.author_id = access.user_id
-    return _Save(checked, command, secrets, _fit_callers(checked, command) if live else [])
+    if live is None or enclosing_change.get():
+        return _Save(checked, command, secrets, [])
+    library = RoomLibrary(snapshot.room_id, unsaved=Callee(str(command.id), command.name, stored))
+    return _Save(checked, command, secrets, _fit_callers(snapshot, command, request.visibility, library))
 
 
-def _fit_callers(checked: Checked, command: Command) -> list[tuple[Command, Compilation]]:
+def _fit_callers_at_last(command: Command, snapshot: Snapshot) -> None:
+    for caller, recompiled in _fit_callers(snapshot, command, command.visibility, RoomLibrary(snapshot.room_id)):
+        upkeep.record(snapshot, caller, recompiled)
+
+
+def _fit_callers(
+    snapshot: Snapshot, command: Command, visibility: str, library: RoomLibrary
+) -> list[tuple[Command, Compilation]]:
     """Compiles the callers around the new definition. Refuses it if one of them could not have been saved so."""
-    snapshot, is_private = checked.snapshot, checked.request.visibility == Command.Visibility.PRIVATE
-    library = RoomLibrary(snapshot.room_id, unsaved=Callee(str(command.id), command.name, checked.compilation.stored))
+    is_private = visibility == Command.Visibility.PRIVATE
     callers = [(each.command, upkeep.compile_revision(snapshot, each, library)) for each in upkeep.callers_of(command)]
     _refuse_if_used(
         [
@@ -171,14 +182,24 @@ def _refuse_if_used(users: list[dict[str, str]]) -> None:
         raise IN_USE(_("These rely on the command as it is: {names}").format(names=names), dependents=users)
 
 
-def _save(access: RoomAccess, raw: object, command_id: UUID | str | None, expected_revision: int | None) -> CommandOut:
+def _save(
+    access: RoomAccess,
+    raw: object,
+    command_id: UUID | str | None,
+    expected_revision: int | None,
+    tool_name: str | None = None,
+) -> CommandOut:
     with transaction.atomic():
         with schema_change(access) as change:
             save = _prepare(access, change.snapshot, raw, command_id, expected_revision)
             compilation = save.checked.compilation
             # Indexing two tables could otherwise deadlock with a run that writes them in the other order.
             change.lock(table_id for table_id, _column_id in compilation.columns_to_index)
+            if tool_name and not _live(access).filter(agent_tool_name=tool_name).exists():
+                save.command.agent_tool_name = tool_name
             revision = _add_revision(access, save)
+            if command_id and (enclosing := enclosing_change.get()):
+                enclosing.last_checks.append(partial(_fit_callers_at_last, save.command))
             for caller, recompiled in save.callers:
                 upkeep.record(change.snapshot, caller, recompiled)
         install(envelope(change.snapshot, compilation.body, save.command.id))

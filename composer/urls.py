@@ -7,6 +7,7 @@ COMPOSER = f"{ROOM}/commands/composer"
 
 urlpatterns = [
     path("", include("composer.pages.urls")),
+    path("", include("composer.room_files.urls")),
     path(f"{COMPOSER}/chat", views.ChatView.as_view()),
     path(f"{COMPOSER}/turn", views.TurnView.as_view()),
     path(f"{COMPOSER}/history", views.HistoryView.as_view()),

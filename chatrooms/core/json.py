@@ -35,9 +35,10 @@ def loads(data: bytes | str) -> Any:
     return value
 
 
-def dumps(value: Any) -> bytes:
+def dumps(value: Any, *, indented: bool = False) -> bytes:
     """Write JSON, in which a `Decimal` is an exact number."""
-    return orjson.dumps(value, default=_plain, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_UTC_Z)
+    layout = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE if indented else 0
+    return orjson.dumps(value, default=_plain, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_UTC_Z | layout)
 
 
 def check_text(text: str) -> None:

@@ -1,7 +1,8 @@
 """The transaction in which a room's tables, rules or triggers change."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from uuid import UUID, uuid4
 
@@ -33,6 +34,7 @@ class SchemaChange:
     """The room when the change began; after the block, the room as it left it."""
     table_ids: set[str] = field(default_factory=set)
     """The tables whose dependents are recompiled at the end."""
+    last_checks: list[Callable[[Snapshot], None]] = field(default_factory=list)
 
     def lock(self, table_ids: Iterable[str], also: Iterable[str] = ()) -> None:
         """Waits out the writers of these tables, and of those that they link to."""
@@ -47,6 +49,9 @@ class SchemaChange:
         Chatroom.objects.filter(id=room_id).update(schema_version=uuid4())
         self.snapshot = load_snapshot(room_id)
         return self.snapshot
+
+
+enclosing_change: ContextVar[SchemaChange | None] = ContextVar("enclosing_change", default=None)
 
 
 @contextmanager
@@ -64,6 +69,11 @@ def schema_change(access: RoomAccess, table_ids: Iterable[UUID | str] = ()) -> I
             room.update(schema_version=uuid4())
             yield change
             change.reload()
+            if enclosing := enclosing_change.get():
+                enclosing.table_ids |= change.table_ids
+                return
+            for check in change.last_checks:
+                check(change.snapshot)
             if change.table_ids:
                 recompile_dependents(access, change.snapshot, change.table_ids)
             publish_on_commit(schema_channel(access.room_id), {"schema": True})
@@ -71,6 +81,17 @@ def schema_change(access: RoomAccess, table_ids: Iterable[UUID | str] = ()) -> I
         if sqlstate(error) == _LOCK_NOT_AVAILABLE:
             raise BUSY(_("The table is busy. Try again in a moment.")) from None
         raise
+
+
+@contextmanager
+def combined_change(access: RoomAccess) -> Iterator[SchemaChange]:
+    """Changes that need only fit together at the end, such as a column's new type and a command's new use of it."""
+    with schema_change(access) as change:
+        token = enclosing_change.set(change)
+        try:
+            yield change
+        finally:
+            enclosing_change.reset(token)
 
 
 @contextmanager

@@ -29,6 +29,7 @@ _TAGS = {
     "commands.automation": "Automation and agents",
     "commands": "Commands",
     "composer.llm": "Models and quotas",
+    "composer.room_files": "Room files",
     "composer.workflows": "Workflows",
     "composer": "Composer",
 }

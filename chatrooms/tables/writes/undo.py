@@ -46,11 +46,11 @@ def undo(access: RoomAccess, request: WriteRequest) -> RunResult:
         # Each record is looked up by index, whatever the statistics say of a table that has just grown.
         run.cursor.execute("SET LOCAL enable_seqscan = off")
         conflicts.refuse_changed(run.cursor, original, tables)
-        _defer_links(run, snapshot, tables, "DEFERRED")
+        defer_links(run, snapshot, tables, "DEFERRED")
         for table in tables:
             _restore(run, table, original.number)
         conflicts.refuse_broken_links(run, snapshot, tables)
-        _defer_links(run, snapshot, tables, "IMMEDIATE")
+        defer_links(run, snapshot, tables, "IMMEDIATE")
         run.cursor.execute("SET LOCAL enable_seqscan TO DEFAULT")
 
     plan = plan_write(snapshot, {table.id for table in tables})
@@ -93,7 +93,7 @@ def _refuse_too_old(run: Run) -> None:
         raise NOT_UNDOABLE(_("A run can be undone for %(days)d days.") % {"days": settings.COMPOSER_UNDO_DAYS})
 
 
-def _defer_links(run: OpenRun, snapshot: Snapshot, tables: Collection[SnapshotTable], mode: str) -> None:
+def defer_links(run: OpenRun, snapshot: Snapshot, tables: Collection[SnapshotTable], mode: str) -> None:
     table_ids = {table.id for table in tables}
     names = [
         f"{table.physical_schema}.{column.id}_link"

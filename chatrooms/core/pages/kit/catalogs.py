@@ -28,6 +28,8 @@ FOLDERS = {
     "commands/automation": "automation",
     "composer/llm": "automation",
     "composer": "composer",
+    "composer/room_files": "room_files",
+    "templates/room_files": "room_files",
     "composer/workflows": "workflows",
     "templates/workflows": "workflows",
 }

@@ -1,0 +1,1 @@
+"""A room as a file: exporting it, and importing that into another room."""

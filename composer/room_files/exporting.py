@@ -1,0 +1,132 @@
+"""Exports a room as it stands at one moment."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from shutil import copyfileobj
+from tempfile import TemporaryFile
+from typing import IO, Any
+from uuid import UUID
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.core.files.storage import default_storage
+from django.db import OperationalError, connection, transaction
+from django.http import FileResponse
+from django.utils.translation import gettext as _
+
+from chatrooms.core import json
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors.common import BUSY
+from chatrooms.core.models import User
+from chatrooms.tables.models import Attachment, Counter
+from chatrooms.tables.snapshot import SnapshotColumn, SnapshotTable, refreshed, room_snapshot
+from chatrooms.tables.sql import execute, sqlstate
+from composer.room_files import archive, limits
+from composer.room_files.describing import describe_room, require_whole_view
+from composer.room_files.shapes import Contents, TableRecords
+
+_SERIALIZATION_FAILURE = "40001"
+_FETCHED_CELLS = 20_000
+
+
+def export_room(access: RoomAccess, *, records: bool = False) -> FileResponse:
+    """The file is made on disk first, so that a slow download holds no connection and no lock."""
+    access.require_manager()
+    file = TemporaryFile()  # noqa: SIM115 - The response closes it.
+    with _one_moment(access) as access:
+        require_whole_view(access)
+        text = json.dumps(describe_room(access).model_dump(exclude_defaults=True), indented=True)
+        limits.check_size(archive.ROOM, len(text), limits.TEXT_MB)
+        packer = _Packer(access, file, text) if records else None
+    if packer:
+        packer.finish()
+    else:
+        file.write(text)
+    file.seek(0)
+    name = "".join(char if char.isprintable() and char not in '/\\"' else "_" for char in access.room_name)
+    filename = f"{name}.room.{'zip' if records else 'json'}"
+    response = FileResponse(file, as_attachment=True, filename=filename, content_type="application/octet-stream")
+    response.block_size = 256 * 1024
+    return response
+
+
+@contextmanager
+def _one_moment(access: RoomAccess) -> Iterator[RoomAccess]:
+    """Writers go on meanwhile. Schema changes wait, because a rewritten table would look empty from here."""
+    try:
+        with transaction.atomic():
+            execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            execute("SELECT FROM core_chatroom WHERE id = %s FOR SHARE", [access.room_id])
+            yield refreshed(access)
+    except OperationalError as error:
+        if sqlstate(error) == _SERIALIZATION_FAILURE:
+            raise BUSY(_("The room was being changed. Try again in a moment.")) from None
+        raise
+
+
+class _Packer:
+    """Writes the records at once. Attachments never change, so `finish` adds them after the transaction."""
+
+    def __init__(self, access: RoomAccess, file: IO[bytes], room_text: bytes) -> None:
+        self.file = file
+        self.zip = ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1)
+        self.usernames = dict(User.objects.filter(company=access.company_id).values_list("id", "username"))
+        self.users: set[str] = set()
+        self.file_numbers: dict[str, int] = {}
+        self.tables: list[TableRecords] = []
+        self.zip.writestr(archive.ROOM, room_text)
+        for table in sorted(room_snapshot(access).tables, key=lambda table: table.name):
+            self._add_table(table)
+
+    def finish(self) -> None:
+        attachments = Attachment.objects.in_bulk(list(self.file_numbers))
+        files = [attachments[UUID(file_id)] for file_id in self.file_numbers]
+        for number, attachment in enumerate(files, start=1):
+            with default_storage.open(attachment.path) as source, self._member(archive.file_path(number)) as member:
+                copyfileobj(source, member)
+        contents = Contents(tables=self.tables, users=sorted(self.users), files=[each.name for each in files])
+        with self._member(archive.CONTENTS) as member:
+            member.write(json.dumps(contents, indented=True))
+        self.zip.close()
+
+    @contextmanager
+    def _member(self, path: str) -> Iterator[IO[bytes]]:
+        with self.zip.open(path, "w", force_zip64=True) as member:
+            yield member
+        limits.check_size(_("The archive"), self.file.tell(), limits.ARCHIVE_MB)
+        unpacked = sum(each.file_size for each in self.zip.infolist())
+        limits.check_size(_("The unpacked archive"), unpacked, limits.UNPACKED_MB)
+
+    def _add_table(self, table: SnapshotTable) -> None:
+        columns = table.stored_columns
+        last = dict(Counter.objects.filter(column__table=UUID(table.id)).values_list("column", "last"))
+        counters = [last[column.id] for column in columns if column.type == "autonumber"]
+        entry = TableRecords(table=table.name, columns=[each.name for each in columns], count=0, counters=counters)
+        self.tables.append(entry)
+        writers = [int, *map(self._writer, columns)]
+        with self._member(archive.records_path(len(self.tables))) as member, connection.chunked_cursor() as cursor:
+            cursor.execute(
+                f"SELECT {', '.join(['id', *(each.id for each in columns)])} FROM {table.relation} ORDER BY id"
+            )
+            while rows := cursor.fetchmany(_FETCHED_CELLS // len(writers)):
+                records = (
+                    [None if v is None else write(v) for write, v in zip(writers, row, strict=True)] for row in rows
+                )
+                member.write(b"\n".join(map(json.dumps, records)) + b"\n")
+                entry.count += len(rows)
+                limits.check_counts(sum(each.count for each in self.tables), len(self.file_numbers))
+
+    def _writer(self, column: SnapshotColumn) -> Callable[[Any], Any]:
+        if column.type == "user":
+            return self._username
+        if column.type == "attachment":
+            return self._numbers
+        return lambda value: column.kind.as_json(value, column.rules)
+
+    def _username(self, user_id: UUID) -> str | None:
+        """None for someone who has since been deleted."""
+        if username := self.usernames.get(user_id):
+            self.users.add(username)
+        return username
+
+    def _numbers(self, cell: str) -> list[int]:
+        return [self.file_numbers.setdefault(file["id"], len(self.file_numbers) + 1) for file in json.loads(cell)]

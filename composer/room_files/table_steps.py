@@ -1,0 +1,110 @@
+"""The steps that bring a room's tables, columns and tags up to a file's. None takes anything away."""
+
+from functools import partial
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.tables import tags
+from chatrooms.tables.column_changes import add_column, update_column
+from chatrooms.tables.shapes import ColumnPatch, ColumnSpec, TablePatch, TableSpec, TagPatch, TagSpec
+from chatrooms.tables.snapshot import SnapshotTable, refreshed, room_snapshot
+from chatrooms.tables.table_changes import create_tables, update_table
+from composer.room_files.references import reference, unknown
+from composer.room_files.shapes import FileTable, FileTag, Object, RoomFile, by_place
+from composer.room_files.steps import Plan, Step, resolved
+
+Place = tuple[str, int]
+
+
+def plan_tables(plan: Plan, room: RoomFile, live: RoomFile) -> None:
+    tables = {table.name: table for table in live.tables}
+    if new := [table for table in room.tables if table.name not in tables]:
+        plan.structure.append(Step("tables", partial(_create, new)))
+    for table in room.tables:
+        _plan_table(plan, table, tables.get(table.name))
+    live_tags = {tag.name: tag for tag in live.tags}
+    for tag in room.tags:
+        old = live_tags.get(tag.name)
+        merged = FileTag(name=tag.name, tables=sorted({*tag.tables, *(old.tables if old else ())}))
+        if plan.differs("tag", tag.name, merged, old):
+            plan.behaviour.append(Step(tag.name, partial(_save_tag, merged)))
+
+
+def table_named(access: RoomAccess, name: str) -> SnapshotTable:
+    return room_snapshot(access).get_table(name)
+
+
+def _plan_table(plan: Plan, table: FileTable, live: FileTable | None) -> None:
+    columns, old_columns = by_place(table.columns), by_place(live.columns if live else ())
+    settings = _settings(table, [place for place in columns if place in old_columns])
+    old_settings = live and _settings(live, [place for place in old_columns if place in columns])
+    groups = live.unique_together if live else []
+    settings["unique_together"] = groups + [group for group in table.unique_together if group not in groups]
+    changed = plan.differs("table", table.name, settings, old_settings)
+    for place, column in columns.items():
+        name, old = f"{table.name}.{column.name}", old_columns.get(place)
+        if old and old.options and column.options:
+            kept = [option for option in old.options if option not in column.options]
+            column = column.model_copy(update={"options": column.options + kept})
+        if plan.differs("column", name, column, old) if live else _is_added_later(table, place):
+            plan.structure.append(Step(name, partial(_save_column, table.name, place, column)))
+            changed = changed or old is None
+    if changed:
+        plan.structure.append(Step(table.name, partial(_save_settings, table.name, settings, list(columns))))
+
+
+def _settings(table: FileTable, order: list[Place]) -> Object:
+    settings = table.model_dump(include={"member_access", "unique_together"})
+    return settings | {"description": table.description or "", "column_order": order}
+
+
+def _is_added_later(table: FileTable, place: Place) -> bool:
+    """A formula may use a column that is not there yet, and namesakes must be made in their order."""
+    name, number = place
+    return any(column.type == "computed" for column in [each for each in table.columns if each.name == name][:number])
+
+
+def _create(tables: list[FileTable], access: RoomAccess) -> None:
+    specs = []
+    for table in tables:
+        columns = [each for place, each in by_place(table.columns).items() if not _is_added_later(table, place)]
+        spec = TableSpec(name=table.name, member_access=table.member_access, columns=columns)
+        specs.append(resolved(access, TableSpec, spec.model_dump()))
+    create_tables(access, specs)
+
+
+def _column_id(table: SnapshotTable, place: Place) -> str:
+    if column := by_place(table.columns).get(place):
+        return column.id
+    raise unknown(reference("column", table.name, *place))
+
+
+def _save_column(table_name: str, place: Place, column: ColumnSpec, access: RoomAccess) -> None:
+    table, (name, number) = table_named(access, table_name), place
+    spec = resolved(access, ColumnSpec, column.model_dump())
+    if old := by_place(table.columns).get(place):
+        update_column(access, table.id, old.id, ColumnPatch(**spec.model_dump()))
+        return
+    if number > 1:
+        _column_id(table, (name, number - 1))
+    add_column(access, table.id, spec)
+
+
+def _save_settings(name: str, settings: Object, order: list[Place], access: RoomAccess) -> None:
+    """Columns that only the room has stay where they are."""
+    table = table_named(access, name)
+    wanted = [_column_id(table, place) for place in order]
+    patch = {key: value for key, value in settings.items() if key != "column_order"}
+    update_table(access, table.id, resolved(access, TablePatch, patch))
+    present, in_order = [column.id for column in table.columns], iter(wanted)
+    for position, column_id in enumerate([next(in_order) if each in wanted else each for each in present]):
+        if present[position] != column_id:
+            update_column(refreshed(access), table.id, column_id, ColumnPatch(position=position))
+            present.remove(column_id)
+            present.insert(position, column_id)
+
+
+def _save_tag(tag: FileTag, access: RoomAccess) -> None:
+    if old := next((each for each in tags.list_tags(access) if each.name == tag.name), None):
+        tags.update_tag(access, old.id, TagPatch(table_ids=tag.tables))
+    else:
+        tags.create_tag(access, TagSpec(name=tag.name, table_ids=tag.tables))
