@@ -21,7 +21,7 @@ from commands.words import describe_command
 
 
 def _starter() -> dict[str, Any]:
-    definition = {"version": 2, "inputs": [], "steps": []}
+    definition = {"version": 2, "inputs": [], "steps": [], "output": {"today": "$today"}}
     return {
         "name": _("New command"),
         "description": "",

@@ -1,7 +1,7 @@
 """A command's schedules."""
 
-import re
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
@@ -12,16 +12,16 @@ from django.utils.translation import gettext as _
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.pages.kit import cleaned, go_to, room_page
 from chatrooms.core.pages.kit.sidebar import room_url
-from chatrooms.expressions import text_literal
+from chatrooms.expressions.printer import literal_text, text_literal
 from commands.automation import schedules
 from commands.automation.shapes import ScheduleSpec
 from commands.catalog import get_command
 from commands.forms import input_fields
+from commands.language.inputs.values import InputReader
 from commands.pages.inputs import read_inputs, saved_command_form
 from commands.pages.timing import TimingForm, cron_in_words
 from commands.shapes import InputField
 
-NUMBER = re.compile(r"-?\d+(\.\d+)?")
 WHEN_IT_RUNS = {"date": "$today", "datetime": "$now"}
 
 
@@ -37,9 +37,21 @@ def _expression(input: InputField, value: Any) -> Any:
         return [_expression(input.of or input, item) for item in value]
     if isinstance(value, dict):
         return _expressions(input.fields or [], value)
-    if not isinstance(value, str) or (input.type == "decimal" and NUMBER.fullmatch(value)):
+    if not isinstance(value, str):
         return value
+    if input.type == "decimal":
+        return literal_text(Decimal(value))
     return f"{input.type}({text_literal(value)})" if input.type in WHEN_IT_RUNS else text_literal(value)
+
+
+def _checked(inputs: Sequence[InputField], typed: dict[str, Any]) -> dict[str, Any]:
+    """Refuse now a fixed value that every run would refuse. What is missing is for the schedule to judge."""
+    reader = InputReader()
+    values = reader.read_object(inputs, typed)
+    reader.faults = [fault for fault in reader.faults if fault.error != "missing_input"]
+    if reader.faults:
+        raise reader.refusal()
+    return values
 
 
 def _back(request: HttpRequest, access: RoomAccess, command_id: UUID, message: str) -> HttpResponse:
@@ -64,8 +76,9 @@ def new_schedule(request: HttpRequest, access: RoomAccess, command_id: UUID) -> 
         }
         return render(request, "commands/new_schedule.html", context)
     cron = cleaned(TimingForm(request.POST))["cron"]
-    values = _expressions(inputs, read_inputs(request, access, inputs))
-    schedules.create_schedule(access, ScheduleSpec(command_id=command_id, inputs=values, cron=cron))
+    values = _checked(inputs, read_inputs(request, access, inputs))
+    spec = ScheduleSpec(command_id=command_id, inputs=_expressions(inputs, values), cron=cron)
+    schedules.create_schedule(access, spec)
     return _back(request, access, command_id, _("Scheduled."))
 
 

@@ -63,7 +63,7 @@ def _state(checkpoint: Checkpoint) -> str:
 
 def _conversation(access: RoomAccess, checkpoint: Checkpoint) -> dict[str, Any]:
     card = approval_card(access, CLIENT_ID) if checkpoint.pending else None
-    context = {"transcript": checkpoint.transcript, "state": _state(checkpoint), "card": card}
+    context: dict[str, Any] = {"transcript": checkpoint.transcript, "state": _state(checkpoint), "card": card}
     if card:
         context["tables"] = table_names(access, card.approval.table_ids)
     if card and not card.approval.proposed_tables:

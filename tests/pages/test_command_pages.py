@@ -1,9 +1,12 @@
 import json
+from uuid import uuid4
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chatrooms.tables.writes.handlers import Message
+from commands.automation.schedules import run_schedule
 from commands.pages.timing import DAY_NAMES, RHYTHMS, TimingForm, cron_in_words
 from commands.templatetags.command_pages import rewording, with_names
 from tests.pages.shop import make_products, save, sell
@@ -69,6 +72,16 @@ def test_a_private_command_is_on_no_page_of_anyone_else(signed_in, cast, product
         assert client.get(address + tab).status_code == 404
 
 
+def test_a_new_command_starts_from_one_that_can_be_saved(signed_in, cast):
+    client, address = signed_in(cast.owner), f"/rooms/{cast.room.id}/commands/new"
+
+    saved = client.post(address, {"source": json.dumps(client.get(address).context["source"])})["Location"]
+    assert "Today" in client.post(f"{saved}/run").text
+    client.post(f"{saved}/delete")
+
+    assert client.get(saved).status_code == 404
+
+
 def test_the_editor_does_not_overwrite_a_change_made_since_it_opened(signed_in, cast, products):
     client, address = signed_in(cast.owner), save(cast, sell())
 
@@ -89,6 +102,31 @@ def test_a_schedule_keeps_text_as_text_and_lets_an_empty_date_follow_the_run(sig
 
     [schedule] = ok(cast.owner.get(f"{cast.url}/schedules"))["items"]
     assert (schedule["cron"], schedule["inputs"]) == ("0 23 L * *", {"note": "'it''s $user'", "day": "$today"})
+
+
+def test_a_schedule_refuses_a_value_that_no_run_would_take(signed_in, cast, products):
+    fields = {"rhythm": "hourly", "weekday": "1", "day": "1", **sale(products, 0)}
+
+    response = signed_in(cast.owner).post(f"{save(cast, sell())}/schedules/new", fields, headers=HTMX)
+
+    assert response.json()["fields"] == {"quantity": "Must be at least 1."}
+
+
+def test_a_scheduled_run_writes_what_was_filled_in(signed_in, cast):
+    columns = [column("amount", "decimal"), column("urgent", "boolean"), column("at", "datetime")]
+    columns += [column("who", "user"), column("sides", "multi_select", options=["a", "b"]), column("day", "date")]
+    table = Sheet(cast, "Everything", columns)
+    step = {"kind": "insert", "table": table.id, "values": {each["name"]: f"$input.{each['name']}" for each in columns}}
+    address = save(cast, {**sell(), "definition": {"version": 2, "inputs": columns, "steps": [step]}})
+    filled = {"amount": "-.50", "urgent": "true", "at": "2026-03-01T00:30", "who": str(cast.member.id)}
+    filled |= {"sides": ["a", "b"], "day": "2026-03-01"}
+    fields = {"rhythm": "hourly", "weekday": "1", "day": "1"} | {f"inputs.{name}": filled[name] for name in filled}
+
+    ok(signed_in(cast.owner).post(f"{address}/schedules/new", fields, headers=HTMX), 204)
+    [schedule] = ok(cast.owner.get(f"{cast.url}/schedules"))["items"]
+    run_schedule(Message(uuid4(), cast.room.id, None, "schedule", {"schedule_id": schedule["id"]}, 0, 1))
+
+    assert table.rows() == [filled | {"amount": "-0.50", "urgent": True, "at": "2026-03-01T00:30:00+00:00"}]
 
 
 @given(st.sampled_from(list(RHYTHMS)), st.times(), st.sampled_from(list(DAY_NAMES)), st.integers(1, 28))
