@@ -41,9 +41,14 @@ def model_messages(entries: list[Entry], instructions: str) -> list[ModelMessage
     return messages
 
 
-def _with_results(stored_reply: str, results: dict[str, str]) -> list[ModelMessage]:
+def read_reply(stored_reply: str) -> ModelResponse:
     (reply,) = ModelMessagesTypeAdapter.validate_json(stored_reply)
     assert isinstance(reply, ModelResponse)
+    return reply
+
+
+def _with_results(stored_reply: str, results: dict[str, str]) -> list[ModelMessage]:
+    reply = read_reply(stored_reply)
     returns = [
         ToolReturnPart(call.tool_name, results.get(call.tool_call_id, _INTERRUPTED), call.tool_call_id)
         for call in reply.tool_calls

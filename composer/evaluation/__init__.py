@@ -1,0 +1,1 @@
+"""Measures, by behaviour, whether plain words become the right command or workflow."""

@@ -1,0 +1,105 @@
+import os
+import sys
+import time
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+from django.db import connection
+
+from chatrooms.core.errors import Refusal
+from chatrooms.jobs.health import worker_pids
+from composer.evaluation.cases import PACKAGED_CASES, BadCases, Task, load_tasks
+from composer.evaluation.results import POLL_SECONDS, Report, summarise
+from composer.evaluation.running import check_tasks, run_tasks
+from composer.llm.catalog import KEY_VARIABLES, named_model
+from composer.llm.models import CatalogModel
+from config.local.process import Process
+from config.local.scratch import SCRATCH_VARIABLE, scratch_installation
+from config.local.up import PROGRAM
+
+WORKER_START_SECONDS = 120
+
+
+class Command(BaseCommand):
+    help = "Measure how well a model writes commands and workflows, in a scratch installation."
+    requires_system_checks: list[str] = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        action = parser.add_mutually_exclusive_group(required=True)
+        action.add_argument("--model", metavar="NAME|PROVIDER:NAME", help="a catalog's model, or a provider's")
+        action.add_argument("--check", action="store_true", help="only look for slips in the cases")
+        parser.add_argument("--model-url", metavar="URL", help="the base URL of a Chat Completions server")
+        parser.add_argument("--cases", metavar="DIR", type=Path, default=PACKAGED_CASES, help="a folder of YAML files")
+        parser.add_argument("--only", metavar="ID", nargs="+", default=[], help="case ids, which may have wildcards")
+        parser.add_argument("--parallel", metavar="N", type=int, default=4, help="cases at once, from 1 to 16")
+        parser.add_argument("--report", metavar="FILE", type=Path, help="write every result there, as JSON")
+
+    def handle(self, **options: Any) -> None:
+        model, parallel, report = options["model"], options["parallel"], options["report"]
+        if not 1 <= parallel <= 16:
+            raise CommandError("--parallel must be from 1 to 16.")
+        if report and (report.is_dir() or not os.access(report if report.exists() else report.parent, os.W_OK)):
+            raise CommandError(f"Cannot write {report}.")
+        try:
+            tasks = load_tasks(options["cases"], options["only"])
+            if not os.environ.get(SCRATCH_VARIABLE):
+                sys.exit(_run_again_in_scratch(options))
+            check_tasks(tasks)
+        except (BadCases, Refusal) as error:
+            raise CommandError(str(error)) from None
+        except KeyboardInterrupt:
+            sys.exit("Stopped.")
+        if model:
+            self.evaluate(model, tasks, parallel, report)
+        else:
+            self.stdout.write(f"{len(tasks)} cases, with no slip found.")
+
+    def evaluate(self, model: str, tasks: list[Task], parallel: int, path: Path | None) -> None:
+        _wait_for_worker()
+        report = Report(model=model)
+        for result in run_tasks(tasks, parallel):
+            report.results.append(result)
+            report.summaries = list(summarise(report.results))
+            self.stdout.write(result.line())
+            self.stdout.flush()
+            if path:
+                path.write_text(report.model_dump_json(indent=1), "utf-8")
+        self.stdout.write("\n".join(["", *(summary.line() for summary in report.summaries)]))
+
+
+def _wait_for_worker() -> None:
+    """Its start is no part of the first case's time."""
+    deadline = time.monotonic() + WORKER_START_SECONDS
+    while not worker_pids():
+        if time.monotonic() > deadline:
+            raise CommandError("The scratch installation's worker did not start.")
+        time.sleep(POLL_SECONDS)
+
+
+def _run_again_in_scratch(options: dict[str, Any]) -> int:
+    model = options["model"]
+    preparation, variables = _model_settings(model, options["model_url"]) if model else ([], {})
+    arguments = [f"--{name}={options[name]}" for name in ("model", "cases", "parallel", "report") if options[name]]
+    arguments += [] if model else ["--check"]
+    arguments += ["--only", *options["only"]] if options["only"] else []
+    with scratch_installation(preparation, variables) as environment:
+        cases = Process("The evaluation", [*PROGRAM, "evaluate", *arguments], env=environment)
+        cases.start()
+        assert cases.child
+        try:
+            return cases.child.wait()
+        finally:
+            cases.kill()
+
+
+def _model_settings(name: str, url: str | None) -> tuple[list[str], dict[str, str]]:
+    """The options of `prepare` and the variables that give the scratch installation this model."""
+    variables = {}
+    has_catalog = not url and CatalogModel._meta.db_table in connection.introspection.table_names()
+    if has_catalog and (":" not in name or CatalogModel.objects.filter(name=name).exists()):
+        choice = named_model(name)
+        name, url = f"{choice.provider}:{choice.model}", choice.base_url
+        variables = dict.fromkeys(KEY_VARIABLES[choice.provider], choice.api_key)
+    return ["--model", name, *(["--model-url", url] if url else [])], variables
