@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from difflib import SequenceMatcher
 from typing import Any
 
-import orjson
 from django import template
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
+
+from chatrooms.core import json
 
 register = template.Library()
 
@@ -76,6 +77,4 @@ def labelled(values: Mapping[str, Any]) -> dict[str, Any]:
 @register.filter
 def as_json(value: Any) -> str:
     """Indented, with every digit of a decimal."""
-    return orjson.dumps(
-        value, default=lambda number: orjson.Fragment(f"{number:f}"), option=orjson.OPT_INDENT_2
-    ).decode()
+    return json.dumps(value, indented=True).decode()
