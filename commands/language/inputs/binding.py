@@ -1,6 +1,5 @@
 """The statements that read a command's inputs into variables, and check what only the database can."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,6 +10,7 @@ from chatrooms.expressions.forms import json_field
 from chatrooms.tables.writes.envelope import step_marker
 from commands.language import limits
 from commands.language.inputs.fields import MEASURED_BY_LENGTH, InputField
+from commands.language.inputs.patterns import for_postgresql
 from commands.language.site import Site
 
 _NEED_A_LOOKUP = frozenset({"link", "user"})
@@ -109,6 +109,5 @@ def _broken_rules(field: InputField, json_sql: str) -> list[tuple[str, str]]:
     if field.options:
         rules.append((f"NOT {json_literal(field.options)} @> {present}", f"must be one of: {', '.join(field.options)}"))
     if field.pattern:
-        pattern = re.sub(r"\\.", lambda escape: r"\y" if escape[0] == r"\b" else escape[0], field.pattern)
-        rules.append((f"{value_sql} !~ {quote(pattern)}", field.pattern_complaint))
+        rules.append((f"{value_sql} !~ {quote(for_postgresql(field.pattern))}", field.pattern_complaint))
     return rules

@@ -1,6 +1,5 @@
 """The shape of an input's declaration, and its checking."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any
@@ -15,6 +14,7 @@ from chatrooms.tables.column_types.scalars import MAX_SCALE
 from chatrooms.tables.schema import SnapshotColumn, SnapshotTable
 from commands.language import limits
 from commands.language.inputs.fields import INPUT_TYPES, MEASURED_BY_LENGTH, MEASURED_BY_VALUE, InputField
+from commands.language.inputs.patterns import is_portable
 from commands.language.inputs.values import InputReader
 from commands.language.parts import Expression, Part, Unread
 from commands.language.site import Site
@@ -32,8 +32,6 @@ _KEY_TYPES = {
 }
 _ITEM_KEYS = ("pattern", "scale", "options", "table", "where")
 _OTHER_NAMES = {"string": "text", "number": "decimal", "float": "decimal", "int": "integer", "array": "list"}
-# A `call` matches its inputs in PostgreSQL, which reads these differently or not at all.
-_UNPORTABLE = re.compile(r"(?<!\\)(\\\\)*(\\[pPBzxuU<>]|\(\?[^:]|\{[\d, ]*(\d{4}|[3-9]\d\d|2[6-9]\d|25[6-9]))|&&|~~")
 
 
 class ColumnName(Part):
@@ -251,7 +249,7 @@ def _with_pattern(site: Site, field: InputField, item: Item) -> InputField:
         return field
     patterned = replace(field, pattern=item.pattern)
     try:
-        if patterned.matcher and not _UNPORTABLE.search(item.pattern):
+        if patterned.matcher and is_portable(item.pattern):
             return patterned
     except SchemaError:
         pass
