@@ -26,8 +26,9 @@ def _last_dry_run(thread_id: str, checkpoint: Checkpoint) -> DryRun | None:
     """The one that the latest turn ended with, so that reading a thread seldom takes table locks."""
     with suppress(RedisError):
         result = latest_status(thread_id).result if checkpoint.example else None
-        if result and result.draft == checkpoint.draft and result.example and result.example["dry_run"]:
-            return DryRun(**result.example["dry_run"])
+        example = dict(result.example or {}) if result and result.draft == checkpoint.draft else {}
+        if (dry_run := example.pop("dry_run", None)) and example == checkpoint.example:
+            return DryRun(**dry_run)
     return None
 
 

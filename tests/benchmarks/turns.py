@@ -46,6 +46,10 @@ def _milliseconds(work, times):
     return taken
 
 
+def _processor_seconds(processes):
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
+
+
 def time_to_card(bench):
     model, room = _pin_scripted_model(bench)
     model.respond = lambda request: to_card(DRAFT | {"name": f"Order {next(_names)}"}, ORDER)
@@ -58,11 +62,19 @@ def time_to_card(bench):
     def approve():
         assert _status(room, _start(room, waiting.pop(), resume=APPROVE)) == "saved"
 
-    yield "message to card, ms", {"ours": median(_milliseconds(reach_card, 60)[10:])}
-    yield "approval to saved, ms", {"ours": median(_milliseconds(approve, 20))}
+    def measure(work, times):
+        """With the processor time of all the product's processes, which a busy machine distorts less."""
+        _milliseconds(work, 5)
+        family = bench.up.family()
+        before = _processor_seconds(family)
+        taken = _milliseconds(work, times)
+        return {"ours": median(taken), "CPU": (_processor_seconds(family) - before) * 1000 / times}
+
+    yield "message to card, ms", measure(reach_card, 50)
+    yield "approval to saved, ms", measure(approve, 20)
     for number in range(497):
         room.add_table({"name": f"Archive {number}", "columns": [{"name": f"C{n}", "type": "text"} for n in range(10)]})
-    yield "message to card among 500 tables, ms", {"ours": median(_milliseconds(reach_card, 30)[5:])}
+    yield "message to card among 500 tables, ms", measure(reach_card, 25)
 
 
 def waiting_turns(bench):
