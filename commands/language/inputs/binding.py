@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from django.utils import translation
+
 from chatrooms.core import json
 from chatrooms.expressions import Value, from_json, quote, types
 from chatrooms.expressions.forms import json_field
@@ -54,7 +56,9 @@ def _guard(site: Site, field: InputField, json_sql: str, path_sql: str) -> None:
     is_called = bool(site.frame.called_at)
     if not is_called and not field.types_within & _NEED_A_LOOKUP:
         return
-    faults = _broken_rules(field, json_sql) if is_called else []
+    # The function is shared by every caller, so its text cannot depend on one caller's language.
+    with translation.override(None):
+        faults = _broken_rules(field, json_sql) if is_called else []
     value_sql = from_json(json_sql, field.value_type)
     if field.type == "link":
         faults.append(_missing_record(site, field, value_sql))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from django.utils.translation import gettext as _
 from pydantic_core import SchemaValidator, core_schema
 
 from chatrooms.expressions import types
@@ -12,7 +13,7 @@ from chatrooms.tables.column_types.base import DEFAULT_SCALE
 from commands.language.problems import Location
 
 INPUT_TYPES = (*(name for name, kind in COLUMN_TYPES.items() if kind.writable), "list")
-MEASURED_BY_LENGTH = {"text": "characters", "list": "items", "multi_select": "items", "attachment": "files"}
+MEASURED_BY_LENGTH = ("text", "list", "multi_select", "attachment")
 MEASURED_BY_VALUE = ("integer", "decimal", "date", "datetime")
 
 
@@ -73,13 +74,16 @@ class InputField:
 
     def bound_complaint(self, word: str, bound: Any) -> str:
         """`word` is "least" or "most"."""
-        if self.type in MEASURED_BY_LENGTH:
-            unit = MEASURED_BY_LENGTH[self.type]
-            return f"must have at {word} {bound:,} {unit.removesuffix('s') if bound == 1 else unit}"
-        if self.type in ("date", "datetime"):
-            return f"must be {bound} or {'later' if word == 'least' else 'earlier'}"
-        return f"must be at {word} {bound}"
+        if self.type == "text":
+            least, most = _("must have a length of at least {bound}"), _("must have a length of at most {bound}")
+        elif self.type in MEASURED_BY_LENGTH:
+            least, most = _("must list at least {bound}"), _("must list at most {bound}")
+        elif self.type in ("date", "datetime"):
+            least, most = _("must be {bound} or later"), _("must be {bound} or earlier")
+        else:
+            least, most = _("must be at least {bound}"), _("must be at most {bound}")
+        return (least if word == "least" else most).format(bound=bound)
 
     @property
     def pattern_complaint(self) -> str:
-        return f"must match the pattern {self.pattern}"
+        return _("must match the pattern {pattern}").format(pattern=self.pattern)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import INVALID_INPUTS
 from chatrooms.core.shapes import format_path
@@ -26,7 +28,7 @@ class Fault:
 
     @property
     def message(self) -> str:
-        return f"{format_path(self.location) or 'inputs'} {self.complaint}."
+        return BadValue(self.complaint).about(format_path(self.location) or "inputs")
 
 
 @dataclass
@@ -38,7 +40,7 @@ class InputReader:
     def read_object(self, fields: Sequence[InputField], given: Any, location: Location = ()) -> dict[str, Any]:
         """An optional field that was left out stays out, since that differs from null."""
         if not isinstance(given, dict):
-            self.faults.append(Fault(location, "must be an object"))
+            self.faults.append(Fault(location, _("must be an object")))
             return {}
         values, known = {}, 0
         for each in fields:
@@ -48,7 +50,7 @@ class InputReader:
             elif each.default is not None:
                 values[each.name] = each.default
             elif each.required:
-                self.faults.append(Fault((*location, each.name), "is required", "missing_input"))
+                self.faults.append(Fault((*location, each.name), _("is required"), "missing_input"))
         if known < len(given):
             self._refuse_unknown(fields, given, location)
         return values
@@ -60,7 +62,7 @@ class InputReader:
             self.faults.append(Fault(location, str(error)))
             return None
         if value is None and input.required:
-            self.faults.append(Fault(location, "is required", "missing_input"))
+            self.faults.append(Fault(location, _("is required"), "missing_input"))
         if value and input.type == "attachment":
             self.files.append((location, value))
         return value
@@ -78,7 +80,7 @@ class InputReader:
         if given is None:
             return None
         if not isinstance(given, list):
-            raise BadValue("must be a list")
+            raise BadValue(_("must be a list"))
         if len(given) > limits.LIST_ITEMS:
             complaint = f"has {len(given):,} items, and the limit for a list input is {limits.LIST_ITEMS:,}"
             self.faults.append(Fault(location, complaint, "limit_exceeded"))
@@ -96,7 +98,7 @@ class InputReader:
         names = dict.fromkeys(each.name for each in fields)
         for name in [key for key in given if key not in names][:_MOST_FAULTS]:
             hint = did_you_mean(str(name), names)
-            self.faults.append(Fault((*location, name), "is not an input of this command", "unknown_input", hint))
+            self.faults.append(Fault((*location, name), _("is not an input of this command"), "unknown_input", hint))
 
     def refusal(self) -> Refusal:
         errors = [
@@ -116,12 +118,12 @@ def read_inputs(fields: Sequence[InputField], given: Any, find_files: FileLookup
     reader = InputReader()
     values = reader.read_object(fields, given)
     if reader.files and find_files:
-        found = find_files({file["id"] for _, files in reader.files for file in files})
+        found = find_files({file["id"] for _location, files in reader.files for file in files})
         for location, files in reader.files:
             if all(file["id"] in found for file in files):
                 files[:] = [found[file["id"]] for file in files]
             else:
-                reader.faults.append(Fault(location, "can only take files that you uploaded here"))
+                reader.faults.append(Fault(location, _("can only take files that you uploaded here")))
     if reader.faults:
         raise reader.refusal()
     return values
