@@ -154,13 +154,15 @@ class Room:
         body = {"records": [{"values": values} for values in rows]}
         return self.api.post(f"{self.table_url(table)}/records/bulk", body)["items"]
 
-    def records(self, table, **query):
-        found, query = [], {"limit": 1000, **query}
+    def listing(self, path, **query):
         while query.get("cursor", "") is not None:
-            page = self.api.get(f"{self.table_url(table)}/records", **query)
-            found += [{"id": item["id"], **item["values"]} for item in page["items"]]
+            page = self.api.get(path, **query)
+            yield from page["items"]
             query["cursor"] = page["next_cursor"]
-        return found
+
+    def records(self, table, **query):
+        items = self.listing(f"{self.table_url(table)}/records", **{"limit": 1000, **query})
+        return [{"id": item["id"], **item["values"]} for item in items]
 
     def add_command(self, request):
         return self.api.post(f"{self.url}/commands", request)
