@@ -5,7 +5,7 @@ import os
 import sys
 from contextlib import ExitStack, suppress
 
-from config.environment import data_directory
+from config.environment import SERVICES_FILE, data_directory
 from config.local import LocalError
 
 USAGE = """\
@@ -49,9 +49,12 @@ def _run_django_command(arguments: list[str]) -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
     from django.core.management import execute_from_command_line
 
+    has_addresses = os.environ.get("DATABASE_URL") and os.environ.get("REDIS_URL")
+    command = None if has_addresses or "--help" in arguments else arguments[0]
+    if command in ("web", "worker") and not (data_directory() / SERVICES_FILE).exists():
+        raise LocalError(f"Set DATABASE_URL and REDIS_URL for `{command}`, or use `up`, which runs its own servers.")
     with ExitStack() as cleanup:
-        is_local = not (os.environ.get("DATABASE_URL") and os.environ.get("REDIS_URL"))
-        if is_local and arguments[0] in NEED_SERVICES and "--help" not in arguments:
+        if command in NEED_SERVICES:
             from config.local.installation import AlreadyRunning, open_installation
 
             with suppress(AlreadyRunning):

@@ -3,7 +3,7 @@
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from config.environment import data_directory, read_environment, stored_secret_key
 
@@ -90,7 +90,11 @@ UNFOLD = {"SITE_TITLE": "Command Composer", "SITE_HEADER": "Command Composer"}
 
 # PostgreSQL and Redis
 
-DATABASES: dict[str, dict[str, Any]] = {"default": env.db_url("DATABASE_URL", "postgresql:///command_composer")}
+# With no address given, never fall back on whichever servers this machine happens to run.
+_NOWHERE = quote(str(DATA_DIR / "not-running"))
+DATABASES: dict[str, dict[str, Any]] = {
+    "default": env.db_url("DATABASE_URL", f"postgresql:///postgres?host={_NOWHERE}")
+}
 DATABASES["default"]["ENGINE"] = "chatrooms.core.postgresql"
 DATABASES["default"].setdefault("OPTIONS", {}).update(
     pool={"min_size": 1, "max_size": 2 * COMPOSER_THREADS + 4, "timeout": 10, "max_idle": 60, "reconnect_timeout": 5},
@@ -101,7 +105,7 @@ DATABASES["default"].setdefault("OPTIONS", {}).update(
 )
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-REDIS_URL = env.str("REDIS_URL", "redis://127.0.0.1:6379")
+REDIS_URL = env.str("REDIS_URL", f"unix://{_NOWHERE}")
 RQ_QUEUES = {"default": {"URL": REDIS_URL, "SERIALIZER": "rq.serializers.JSONSerializer"}}
 CHANNEL_LAYERS = {
     "default": {

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
-from tests.benchmarks import database, headline, language, turns, workflows, writing
+from tests.benchmarks import database, headline, language, turns, wide, workflows, writing
 from tests.benchmarks.directus import Directus
 from tests.benchmarks.product import Product
 from tests.support.program import Up
@@ -14,8 +14,11 @@ from tests.support.program import Up
 BENCHMARKS = {each.__name__: each for each in (headline.memory, headline.orders, headline.bulk, headline.imports)}
 BENCHMARKS |= {each.__name__: each for each in (writing.function, writing.undo, writing.run_log, writing.trigger)}
 BENCHMARKS["workflows"] = workflows.workflows
-BENCHMARKS |= {each.__name__: each for each in (turns.time_to_card, turns.waiting_turns)}
+BENCHMARKS |= {each.__name__: each for each in (turns.time_to_card, turns.long_thread, turns.waiting_turns)}
 BENCHMARKS |= {each.__name__: each for each in (language.loops, language.long_command)}
+BENCHMARKS |= {
+    each.__name__: each for each in (wide.rooms, wide.large_tables, wide.sockets, wide.neighbours, wide.start)
+}
 PEERS = ("floor", "Directus", "DBOS", "LangGraph")
 
 

@@ -1,12 +1,16 @@
 """Composer turns against a scripted model: our own time to the card, and many turns waiting in one worker."""
 
+import os
+import subprocess
 import threading
 import time
 from itertools import count
+from pathlib import Path
 from statistics import median, quantiles
 
+from tests.benchmarks import database
 from tests.support.composer import APPROVE, ORDER, to_card
-from tests.support.model import ScriptedModel
+from tests.support.model import ScriptedModel, call, say
 from tests.support.program import Api, Room, example
 
 CONCURRENT_TURNS = 200
@@ -46,8 +50,22 @@ def _milliseconds(work, times):
     return taken
 
 
-def _processor_seconds(processes):
-    return sum(sum(process.cpu_times()[:2]) for process in processes)
+def _processor_seconds(up):
+    """Counts the children that have ended too."""
+    return sum(sum(process.cpu_times()[:4]) for process in up.family())
+
+
+def _langgraph_step(bench, steps=10):
+    """Where LANGGRAPH_PYTHON names an interpreter that has it: the milliseconds of one step on the same model."""
+    if not (python := os.environ.get("LANGGRAPH_PYTHON")):
+        print("LangGraph is left out: LANGGRAPH_PYTHON is not set.")
+        return {}
+    with ScriptedModel() as model:
+        model.respond = lambda body: call("note", {"text": "a"}) if len(body["messages"]) < 2 * steps - 1 else say("ok")
+        arguments = [database.new_database(bench.database_url, "langgraph"), model.base_url, str(steps)]
+        command = [python, "-I", Path(__file__).with_name("langgraph_agent.py"), *arguments]
+        environment = {**os.environ, "LANGSMITH_TRACING": "false"}
+        return {"LangGraph": float(subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE).stdout)}
 
 
 def time_to_card(bench):
@@ -65,16 +83,26 @@ def time_to_card(bench):
     def measure(work, times):
         """With the processor time of all the product's processes, which a busy machine distorts less."""
         _milliseconds(work, 5)
-        family = bench.up.family()
-        before = _processor_seconds(family)
+        before = _processor_seconds(bench.up)
         taken = _milliseconds(work, times)
-        return {"ours": median(taken), "CPU": (_processor_seconds(family) - before) * 1000 / times}
+        return {"ours": median(taken), "CPU": (_processor_seconds(bench.up) - before) * 1000 / times}
 
-    yield "message to card, ms", measure(reach_card, 50)
+    yield "message to card, ms, beside one step of an agent", measure(reach_card, 50) | _langgraph_step(bench)
     yield "approval to saved, ms", measure(approve, 20)
     for number in range(497):
         room.add_table({"name": f"Archive {number}", "columns": [{"name": f"C{n}", "type": "text"} for n in range(10)]})
     yield "message to card among 500 tables, ms", measure(reach_card, 25)
+
+
+def long_thread(bench):
+    model, room = _pin_scripted_model(bench)
+    model.respond = lambda request: say("An answer of an ordinary length. " * 10)
+    history = f"{room.url}/commands/composer/history"
+    for messages, turns in ((50, 25), (500, 225)):
+        taken = _milliseconds(lambda: _status(room, _start(room, "long", message="A question. " * 10)), turns)
+        yield f"a turn in a thread of {messages} messages, ms", {"ours": median(taken[-10:])}
+        taken = _milliseconds(lambda: room.api.get(history, client_id="long"), 10)
+        yield f"the history of {messages} messages, ms", {"ours": median(taken)}
 
 
 def waiting_turns(bench):

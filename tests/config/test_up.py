@@ -36,6 +36,10 @@ def test_a_taken_port_is_refused(tmp_path):
         assert "--port" in refusal_of("up", "--data-dir", tmp_path, "--port", taken.getsockname()[1])
 
 
+def test_a_web_process_with_no_addresses_says_what_to_set(tmp_path):
+    assert "DATABASE_URL" in refusal_of("web", "--data-dir", tmp_path)
+
+
 def test_a_failed_download_is_explained(tmp_path):
     settings = {"COMPOSER_CACHE_DIR": str(tmp_path / "cache"), "COMPOSER_CONDA_CHANNEL": (tmp_path / "none").as_uri()}
     line = refusal_of("up", "--data-dir", tmp_path / "data", "--port", free_port(), **settings)
