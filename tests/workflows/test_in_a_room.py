@@ -131,6 +131,7 @@ def test_the_planner_knows_the_commands_and_only_an_approved_draft_runs_them_una
     planned.answer(approved=True)
     assert "order_id" in planned.output
     assert '"Place order"' in json.dumps(model.requests[1]).replace('\\"', '"')
+    assert "order_id" in model.requests[0]["messages"][-1]["content"].partition("output:")[2]
     assert "tools" not in model.requests[1]
     assert "did you mean 'Place order'" in model.requests[2]["messages"][-1]["content"]
     unapproved = shop.run(step("go", "dynamic_workflow"), prompt=draft)

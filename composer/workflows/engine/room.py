@@ -20,6 +20,7 @@ class Tool:
     title: str
     description: str
     schema: dict[str, Any]
+    command_id: str
 
 
 def offered_commands(access: RoomAccess) -> list[Tool]:
@@ -29,6 +30,7 @@ def offered_commands(access: RoomAccess) -> list[Tool]:
             command.name,
             command.description or command.name,
             forms.inputs_schema(access, command.id),
+            str(command.id),
         )
         for command in catalog.list_commands(access, agent_enabled=True, limit=MOST_OFFERED).items
     ]
@@ -45,6 +47,7 @@ def describe_room(execution: Execution) -> str:
     access = execution.access()
     commands = [
         f"- {write_json(tool.title)}: {tool.description}\n  inputs: {write_json(tool.schema)}"
+        f"\n  output: {write_json(forms.output_schema(access, tool.command_id)['properties'])}"
         for tool in offered_commands(access)
     ]
     connectors = [f"- {write_json(tool.name)} ({tool.method}): {tool.description}" for tool in list_connectors(access)]

@@ -110,7 +110,7 @@ OPERATIONS: dict[str, Callable[[StepRun], str]] = {
 )
 async def transform(step: StepRun) -> str:
     """Changes the input without a model. `count` counts non-empty lines; `split` makes items and `join` undoes it;
-    `json_extract` outputs indented JSON, and `json_parse` the bare value at `path`."""
+    `json_extract` outputs indented JSON, with an array cut to `n` items, and `json_parse` the whole value at `path`."""
     return OPERATIONS[step.choice("op")](step)
 
 
