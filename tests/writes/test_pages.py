@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from chatrooms.core.errors import Refusal
 from chatrooms.tables.writes.models import Delivery
+from chatrooms.tables.writes.pages.inbox import inbox_count
 from chatrooms.tables.writes.requests import Hook
 from tests.support.browser import check_accessibility, screenshot
 from tests.support.writing import Sheet, column
@@ -125,6 +126,12 @@ def test_a_run_shows_what_became_of_its_deliveries(cast, shop, runs, visit):
     expect(delivery).to_contain_text("It answered 500. · 8 attempts")
     delivery.scroll_into_view_if_needed()
     screenshot(page, "run-deliveries")
+
+
+def test_the_badge_counts_what_waits_and_what_is_unread(cast, leave):
+    assert (inbox_count(cast.owner.id), inbox_count(cast.member.id)) == (2, 0)
+    cast.owner.post(f"{cast.url}/runs/{leave.waiting}/approve")
+    assert (inbox_count(cast.owner.id), inbox_count(cast.member.id)) == (1, 1)
 
 
 def test_the_requester_withdraws(cast, leave, runs, signed_in):

@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess, accessible_rooms
+from chatrooms.core.database import fetch_one
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import STALE_VERSION
 from chatrooms.core.models import User
@@ -24,9 +25,16 @@ from chatrooms.tables.writes.shapes import Rejection
 
 _WAITING_SHOWN = 50
 _EFFECTS_ON_A_CARD = 20
+_MAY_HAVE_ANY = """
+    SELECT EXISTS (SELECT FROM writes_approval WHERE NOT (waiting_ids = '{}') AND %(user)s = ANY (waiting_ids))
+        OR EXISTS (SELECT FROM core_notification WHERE user_id = %(user)s AND read_at IS NULL)
+"""
 
 
 def inbox_count(user_id: UUID) -> int:
+    # Every page shows this, and building the exact queries costs more than finding the inbox empty.
+    if fetch_one(_MAY_HAVE_ANY, {"user": user_id}) == (False,):
+        return 0
     user = User.objects.get(id=user_id)
     unread = notifications_of(user).filter(read_at=None).exclude(kind=REQUESTED)
     return approvals.waiting_for(user).count() + unread.count()
