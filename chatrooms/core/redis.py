@@ -2,6 +2,7 @@
 
 import asyncio
 from functools import cache
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from django.conf import settings
@@ -9,21 +10,38 @@ from redis import BlockingConnectionPool, Redis
 from redis import asyncio as aioredis
 from redis.asyncio.retry import Retry as AsyncRetry
 from redis.backoff import NoBackoff
+from redis.exceptions import TimeoutError as RedisTimeout
 from redis.retry import Retry
 
-_POOL = {"max_connections": 32, "timeout": 10, "socket_timeout": 10, "socket_connect_timeout": 2}
+ANSWER_SECONDS = 10
+
+_POOL = {"max_connections": 32, "timeout": ANSWER_SECONDS, "socket_connect_timeout": 2}
 _async_clients: WeakKeyDictionary[asyncio.AbstractEventLoop, aioredis.Redis] = WeakKeyDictionary()
 
 
 @cache
-def redis() -> Redis:
-    # One retry replaces a connection that a restart of the server left dead.
-    return Redis.from_pool(BlockingConnectionPool.from_url(settings.REDIS_URL, retry=Retry(NoBackoff(), 1), **_POOL))
+def redis(retries: int = 1) -> Redis:
+    """A retry replaces a connection that has died unnoticed. It also repeats a command whose answer was lost."""
+    retry = Retry(NoBackoff(), retries)
+    pool = BlockingConnectionPool.from_url(settings.REDIS_URL, retry=retry, socket_timeout=ANSWER_SECONDS, **_POOL)
+    return Redis.from_pool(pool)
+
+
+class _CancellableRedis(aioredis.Redis):
+    """Under a `socket_timeout` redis-py sends through `wait_for`, which on Python 3.11 can swallow a cancellation."""
+
+    async def execute_command(self, *args: Any, **options: Any) -> Any:
+        try:
+            async with asyncio.timeout(ANSWER_SECONDS):
+                return await super().execute_command(*args, **options)
+        except TimeoutError:
+            raise RedisTimeout(f"No answer in {ANSWER_SECONDS} s.") from None
 
 
 def async_redis() -> aioredis.Redis:
     loop = asyncio.get_running_loop()
     if loop not in _async_clients:
-        pool = aioredis.BlockingConnectionPool.from_url(settings.REDIS_URL, retry=AsyncRetry(NoBackoff(), 1), **_POOL)
-        _async_clients[loop] = aioredis.Redis.from_pool(pool)
+        retry = AsyncRetry(NoBackoff(), 1)
+        pool = aioredis.BlockingConnectionPool.from_url(settings.REDIS_URL, retry=retry, socket_timeout=None, **_POOL)
+        _async_clients[loop] = _CancellableRedis.from_pool(pool)
     return _async_clients[loop]

@@ -84,12 +84,13 @@ class Fanout:
             self._commands.put_nowait(("UNSUBSCRIBE", name))
 
     async def _stay_connected(self) -> None:
-        # Under protocol 2 a message is an ordinary reply. The pings keep an idle read alive.
-        pool = ConnectionPool.from_url(settings.REDIS_URL, protocol=2, socket_timeout=2 * PING_SECONDS)
+        # Under protocol 2 a message is an ordinary reply. A `socket_timeout` would swallow cancellations.
+        pool = ConnectionPool.from_url(settings.REDIS_URL, protocol=2, socket_timeout=None)
         while True:
             connection = pool.make_connection()
             try:
-                await connection.connect()
+                async with asyncio.timeout(PING_SECONDS):
+                    await connection.connect()
                 await self._serve(connection)
             except* (RedisError, OSError) as errors:
                 if not self._down:
@@ -108,7 +109,9 @@ class Fanout:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._write(connection))
             while True:
-                self._dispatch(await connection.read_response())
+                # The pings keep an idle read alive.
+                async with asyncio.timeout(2 * PING_SECONDS):
+                    self._dispatch(await connection.read_response())
 
     async def _write(self, connection: AbstractConnection) -> None:
         while True:

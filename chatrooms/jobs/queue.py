@@ -25,7 +25,8 @@ preloaded_modules: list[str] = []
 
 @cache
 def job_queue() -> Queue:
-    return django_rq.get_queue(connection=redis(), commit_mode="auto")
+    # A job that was queued twice would run twice under one lease, while a lost one is started again from its row.
+    return django_rq.get_queue(connection=redis(retries=0), commit_mode="auto")
 
 
 def dotted_name(function: JobFunction) -> str:

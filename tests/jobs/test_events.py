@@ -7,7 +7,7 @@ from django.db import transaction
 from chatrooms.core.database import in_database
 from chatrooms.core.redis import redis
 from chatrooms.jobs.events import publish, publish_async, publish_on_commit, subscribe
-from chatrooms.jobs.fanout import MAX_BACKLOG
+from chatrooms.jobs.fanout import MAX_BACKLOG, Fanout, Listener
 
 
 def subscribers(channel):
@@ -86,3 +86,40 @@ def test_nobody_hears_of_a_rolled_back_write(key):
             return await listener.next(5)
 
     assert asyncio.run(listen()) == {"kept": True}
+
+
+def assert_stops_whenever_cancelled(start):
+    """On Python 3.11, `wait_for` drops a cancellation that comes just as its send has finished."""
+
+    async def cancel_after(turns):
+        task = await start()
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        task.cancel()
+        done, _ = await asyncio.wait([task], timeout=5)
+        return bool(done)
+
+    for turns in range(12):
+        assert asyncio.run(cancel_after(turns)), f"a cancellation after {turns} turns of the loop was lost"
+
+
+def test_publishing_never_swallows_a_cancellation(key):
+    async def keep_publishing():
+        while True:
+            await publish_async(key, {})
+
+    async def start():
+        await publish_async(key, {})
+        return asyncio.create_task(keep_publishing())
+
+    assert_stops_whenever_cancelled(start)
+
+
+def test_the_event_connection_lets_a_worker_exit_while_it_unsubscribes(key):
+    async def start():
+        fanout, listener = Fanout(), Listener()
+        await fanout.add(key, listener)
+        fanout.remove(key, listener)
+        return fanout._task
+
+    assert_stops_whenever_cancelled(start)
