@@ -1,5 +1,6 @@
 """Reading a run's frames: what is stored, and then what comes. A follower holds no thread or connection."""
 
+import asyncio
 import zlib
 from collections.abc import AsyncGenerator, Iterator
 from dataclasses import dataclass
@@ -9,12 +10,14 @@ import orjson
 from django.db import connection
 
 from chatrooms.core.database import in_database
+from chatrooms.core.failures import OUTAGES
 from chatrooms.jobs.events import subscribe
 from composer.workflows.engine.announcing import channel
 from composer.workflows.engine.frames import Frame
 from composer.workflows.models import ACTIVE, FrameBatch, Status
 
 QUIET_SECONDS = 15
+OUTAGE_PAUSE_SECONDS = 1
 PAGE_BYTES = 2_000_000
 
 # One statement, so that the run's status and its frames are of the same moment.
@@ -57,10 +60,19 @@ def read_page(run_id: UUID, after: int) -> Page:
     return Page(after, lines[after - read_up_to :], more_stored, not more_stored and status not in ACTIVE)
 
 
+async def _read_or_wait(run_id: UUID, after: int) -> Page:
+    """A stream outlasts an outage, as its run does."""
+    try:
+        return await in_database(read_page, run_id, after)
+    except OUTAGES:
+        await asyncio.sleep(OUTAGE_PAUSE_SECONDS)
+        return Page(after, [], more_stored=True)
+
+
 async def follow(run_id: UUID, after: int = 0) -> AsyncGenerator[Page, None]:
     """Pages up to the run's terminal frame. An empty page says that it has been quiet for a while."""
     async with subscribe(channel(run_id)) as listener:
-        page = await in_database(read_page, run_id, after)
+        page = await _read_or_wait(run_id, after)
         while True:
             yield page
             after = page.after + len(page.lines)
@@ -72,7 +84,7 @@ async def follow(run_id: UUID, after: int = 0) -> AsyncGenerator[Page, None]:
             if message and message["after"] == after and message["lines"]:
                 page = Page(after, message["lines"].encode().split(b"\n"), last=message["last"])
             else:
-                page = await in_database(read_page, run_id, after)
+                page = await _read_or_wait(run_id, after)
 
 
 def newest_frames(run_id: UUID) -> Iterator[Frame]:

@@ -50,6 +50,13 @@ class BoundedRequest(WebRequest):
         else:
             super().process()
 
+    def handle_exception(self, exception: Exception) -> None:
+        if not self._response_started:
+            super().handle_exception(exception)
+        elif self.channel and not self.finished:
+            # daphne would start a second response, and that error would end its clearing up of connections for good.
+            self.channel.transport.abortConnection()
+
     def _refuse(self) -> None:
         self.refused = True
         self.requestHeaders.removeHeader(b"expect")
