@@ -96,13 +96,36 @@ DATABASES: dict[str, dict[str, Any]] = {
     "default": env.db_url("DATABASE_URL", f"postgresql:///postgres?host={_NOWHERE}")
 }
 DATABASES["default"]["ENGINE"] = "chatrooms.core.postgresql"
-DATABASES["default"].setdefault("OPTIONS", {}).update(
-    pool={"min_size": 1, "max_size": 2 * COMPOSER_THREADS + 4, "timeout": 10, "max_idle": 60, "reconnect_timeout": 5},
+_given = DATABASES["default"].get("OPTIONS", {})
+_session = (
     # Compiling a query to machine code costs more than any query here runs for.
-    options="-c jit=off",
-    # Only statements that ask for it are prepared: Django binds its own parameters on the client.
-    prepare_threshold=5,
+    "jit=off",
+    # A write must see what was committed while it waited for its locks, whatever the server's default.
+    r"default_transaction_isolation=read\ committed",
+    # By default, a host that vanishes in mid-write keeps its tables locked for two hours.
+    "tcp_keepalives_idle=15",
+    "tcp_keepalives_interval=5",
+    "tcp_keepalives_count=3",
 )
+DATABASES["default"]["OPTIONS"] = {
+    # And a thread would wait as long for a server that has vanished.
+    "connect_timeout": 10,
+    "keepalives_idle": 15,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 60_000,
+    **_given,
+    "options": " ".join([_given.get("options", ""), *(f"-c {setting}" for setting in _session)]),
+    "pool": {
+        "min_size": 1,
+        "max_size": 2 * COMPOSER_THREADS + 4,
+        "timeout": 10,
+        "max_idle": 60,
+        "reconnect_timeout": 5,
+    },
+    # Only statements that ask for it are prepared: Django binds its own parameters on the client.
+    "prepare_threshold": 5,
+}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = env.str("REDIS_URL", f"unix://{_NOWHERE}")

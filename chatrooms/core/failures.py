@@ -16,7 +16,9 @@ from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND, TOO_LARGE, 
 
 logger = logging.getLogger(__name__)
 
-OUTAGES = (db.OperationalError, db.InterfaceError, psycopg.OperationalError, redis.ConnectionError, redis.TimeoutError)
+# Redis refuses commands with errors of their own while it is full, loading, or a replica after a failover.
+OUTAGES = (db.OperationalError, db.InterfaceError, psycopg.OperationalError, redis.RedisError)
+_PROGRAM_LIMITS = "54"
 
 
 def as_refusal(error: Exception) -> Refusal | None:
@@ -33,6 +35,9 @@ def as_refusal(error: Exception) -> Refusal | None:
         fields = error.message_dict if hasattr(error, "error_dict") else {"": error.messages}
         faults = [{"path": path.strip("_"), "message": text} for path, texts in fields.items() for text in texts]
         return INVALID_REQUEST(" ".join(error.messages), errors=faults)
+    # psycopg counts these as operational errors, but trying again would not help.
+    if (getattr(error.__cause__, "sqlstate", None) or "").startswith(_PROGRAM_LIMITS):
+        return TOO_LARGE("This request is too large or too deeply nested for the database.")
     if isinstance(error, OUTAGES):
         logger.warning("A service did not answer", exc_info=error)
         return UNAVAILABLE(_("The service cannot reach its database just now. Try again."))

@@ -15,9 +15,9 @@ from typing import Any
 from django.db import connection, transaction
 
 from chatrooms.core.database import in_database
+from chatrooms.core.failures import OUTAGES
 from chatrooms.jobs import renewal
 from chatrooms.jobs.events import publish_on_commit
-from chatrooms.jobs.loops import OUTAGES
 
 logger = logging.getLogger(__name__)
 

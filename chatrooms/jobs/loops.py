@@ -5,14 +5,11 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from django.db import InterfaceError, OperationalError
-from redis import RedisError
+from chatrooms.core.failures import OUTAGES
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
-
-OUTAGES = (OperationalError, InterfaceError, RedisError)
 
 
 def per_loop(build: Callable[[], T]) -> Callable[[], T]:

@@ -20,6 +20,7 @@ from rq.job import Job, JobStatus
 from rq.results import Result
 from rq.utils import as_text
 
+from chatrooms.core.failures import OUTAGES
 from chatrooms.jobs import health, sweeps
 from chatrooms.jobs.leases import LeaseLost
 from chatrooms.jobs.loops import keep_doing
@@ -99,6 +100,8 @@ class Worker:
             await _call(self._threads, job.func, *job.args)
         except LeaseLost as lost:
             logger.info("The job %s stopped: it lost the lease %s", job.description, lost)
+        except OUTAGES as error:
+            logger.warning("An outage cut the job %s short", job.description, exc_info=error)
         except Exception as error:
             logger.exception("The job %s failed", job.description)
             with suppress(RedisError):

@@ -29,7 +29,7 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from chatrooms.core.database import in_database
-from chatrooms.jobs.loops import OUTAGES
+from chatrooms.core.failures import OUTAGES
 from composer.llm.catalog import ModelChoice
 from composer.llm.failures import ModelFailure
 from composer.llm.providers import clients

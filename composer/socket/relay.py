@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 from chatrooms.core.database import in_database
+from chatrooms.core.failures import OUTAGES
 from chatrooms.core.shapes import Shape
 from chatrooms.jobs.events import Listener
-from chatrooms.jobs.loops import OUTAGES
 from composer import frames, limits
 from composer.shapes import TurnStatus
 from composer.turns.ending import TURN_ENDED

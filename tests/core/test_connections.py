@@ -1,6 +1,9 @@
 import psycopg
-from django.db import connection
+import pytest
+import redis
+from django.db import OperationalError, connection
 
+from chatrooms.core.failures import as_refusal
 from chatrooms.core.models import Company
 from tests.support.environment import POSTGRES
 
@@ -15,3 +18,24 @@ def test_the_first_query_after_the_server_dropped_a_full_pool_succeeds():
         other.execute("SELECT pg_terminate_backend(pid, 5000) FROM unnest(%s::int[]) pid", [pids])
 
     assert not Company.objects.filter(name="absent").exists()
+
+
+def test_the_servers_default_isolation_level_does_not_reach_our_connections():
+    with psycopg.connect(POSTGRES.url, autocommit=True) as operator:
+        operator.execute("ALTER ROLE CURRENT_USER SET default_transaction_isolation = 'repeatable read'")
+        try:
+            with psycopg.connect(**connection.get_connection_params()) as ours:
+                assert ours.execute("SHOW transaction_isolation").fetchone() == ("read committed",)
+        finally:
+            operator.execute("ALTER ROLE CURRENT_USER RESET default_transaction_isolation")
+
+
+def test_a_limit_of_postgresql_is_not_taken_for_an_outage():
+    with pytest.raises(OperationalError) as raised, connection.cursor() as cursor:
+        cursor.execute(f"SELECT {', '.join(['1'] * 2000)}")
+    assert as_refusal(raised.value).status == 413
+
+
+@pytest.mark.parametrize("error", [redis.ReadOnlyError, redis.OutOfMemoryError, redis.BusyLoadingError])
+def test_a_redis_that_refuses_commands_is_an_outage(error):
+    assert as_refusal(error()).status == 503

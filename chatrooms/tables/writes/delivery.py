@@ -9,6 +9,7 @@ import inspect
 import logging
 import time
 from collections.abc import Awaitable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import cast
 from uuid import UUID
@@ -18,6 +19,7 @@ from django.db.models.functions import Now
 
 from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
+from chatrooms.core.failures import OUTAGES
 from chatrooms.jobs.queue import enqueue
 from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.handlers import DELIVERERS, Deliverer, GiveUp, Message, Retry
@@ -120,7 +122,8 @@ async def _deliver_batch(deliverer: Deliverer, messages: list[Message]) -> None:
 async def _keep_renewing(messages: list[Message]) -> None:
     while True:
         await asyncio.sleep(LEASE_SECONDS / 4)
-        await in_database(_update, [(message, DeliveryStatus.PENDING, None, LEASE_SECONDS) for message in messages])
+        with suppress(*OUTAGES):
+            await in_database(_update, [(message, DeliveryStatus.PENDING, None, LEASE_SECONDS) for message in messages])
 
 
 async def _attempt(deliverer: Deliverer, message: Message) -> _Outcome:
