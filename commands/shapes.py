@@ -53,6 +53,11 @@ class CommandOut(_Saved):
     updated_at: datetime
 
 
+class CommandSchemas(Shape):
+    inputs: Json = Field(description="A JSON Schema.")
+    output: Json = Field(description="A JSON Schema.")
+
+
 class CommandQuery(Paging):
     name_contains: str = ""
     limit: int = Field(200, ge=1, le=1000)

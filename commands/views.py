@@ -8,6 +8,7 @@ from commands.shapes import (
     CommandCreateRequest,
     CommandOut,
     CommandQuery,
+    CommandSchemas,
     CommandValidationReport,
     Description,
     Draft,
@@ -105,7 +106,7 @@ class WordsView(CommandRoute):
 
 
 class SchemaView(CommandRoute):
-    @operation(Json)
+    @operation(CommandSchemas)
     def get(self, command_id: UUID) -> Json:
         """Read the JSON Schemas of a command's `inputs` and `output`"""
         return {

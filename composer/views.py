@@ -18,7 +18,7 @@ class ThreadQuery(Shape):
     client_id: ClientId
 
 
-class ChatRequest(TurnInput, ThreadQuery):
+class ComposerMessage(TurnInput, ThreadQuery):
     pass
 
 
@@ -42,7 +42,7 @@ class ChatView(RoomView):
     api_keys = False
 
     @operation(TurnHandle, status=202)
-    def post(self, body: ChatRequest) -> TurnHandle:
+    def post(self, body: ComposerMessage) -> TurnHandle:
         """Send the composer a message, or answer the save that waits"""
         return start_turn(self.access, body.client_id, TurnInput(message=body.message, resume=body.resume))
 

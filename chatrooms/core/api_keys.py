@@ -1,5 +1,5 @@
 import secrets
-from datetime import datetime
+from datetime import UTC, datetime
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -20,6 +20,8 @@ def create_api_key(
         room_access(user.id, chatroom_id)
     if expires_at and expires_at <= timezone.now():
         raise INVALID_REQUEST(_("The expiry must be in the future."))
+    # PostgreSQL refuses an offset past 15:59.
+    expires_at = expires_at and expires_at.astimezone(UTC)
     secret = API_KEY_PREFIX + secrets.token_urlsafe(32)
     key = user.api_keys.create(
         name=name, digest=digest(secret), chatroom_id=chatroom_id, read_only=read_only, expires_at=expires_at

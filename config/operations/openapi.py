@@ -20,6 +20,18 @@ from config.serving.routes import every_route
 
 _PARAMETER = re.compile(r"<(?:(\w+):)?(\w+)>")
 _CONVERTERS = {"uuid": {"type": "string", "format": "uuid"}, "int": {"type": "integer", "minimum": 0}}
+_INTRODUCTION = (
+    "Sign in with `POST /public/auth/token`, or make a key with `POST /private/api-keys`. "
+    "Send either as `Authorization: Bearer …`, which **Authorize** does on this page."
+)
+_TEXT = {"type": "string"}
+_EVENT = {
+    "description": "One of the stream's events. Its `data` is an AG-UI frame.",
+    "type": "object",
+    "properties": {"id": _TEXT, "data": {**_TEXT, "contentMediaType": "application/json"}},
+}
+_STREAMED = {"text/event-stream": _EVENT, "text/plain": _TEXT}
+_FILE = {"type": "string", "format": "binary"}
 _TAGS = {
     "config": "Operation",
     "chatrooms.core": "People and rooms",
@@ -61,6 +73,8 @@ class Endpoint:
 
     @property
     def error(self) -> Any:
+        if self.view.protocol_error_shape:
+            return Error | self.view.protocol_error_shape
         return self.view.error_shape or Error
 
 
@@ -131,8 +145,7 @@ def _parameters(endpoint: Endpoint, schemas: _Schemas) -> Iterator[dict[str, Any
 def _request_body(described: Operation, schemas: _Schemas) -> dict[str, Any]:
     if described.form:
         fields, required = schemas.fields(described.form)
-        file = {"type": "string", "format": "binary"}
-        form = {"type": "object", "properties": {**fields, "file": file}, "required": [*required, "file"]}
+        form = {"type": "object", "properties": {**fields, "file": _FILE}, "required": [*required, "file"]}
         return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": form}}}}
     if body := described.documented_body or described.body:
         return {"requestBody": {"required": True, "content": {"application/json": {"schema": schemas.request(body)}}}}
@@ -145,10 +158,13 @@ def _responses(endpoint: Endpoint, schemas: _Schemas) -> dict[str, Any]:
         "4XX": {"description": "The request is refused; the body names the cause.", "content": error},
         "503": {"description": "Busy or unavailable for now.", "content": error},
     }
+    media_types = endpoint.described.media_types
     for status, kind in endpoint.described.responses.items():
         response = responses[str(status)] = {"description": HTTPStatus(status).phrase}
-        if kind or endpoint.described.media_type != "application/json":
-            response["content"] = {endpoint.described.media_type: {"schema": schemas.response(kind) if kind else {}}}
+        if kind:
+            response["content"] = {each: {"schema": schemas.response(kind)} for each in media_types}
+        elif "application/json" not in media_types:
+            response["content"] = {each: {"schema": _STREAMED.get(each, _FILE)} for each in media_types}
     return dict(sorted(responses.items()))
 
 
@@ -183,7 +199,7 @@ def document() -> bytes:
     return json.dumps(
         {
             "openapi": "3.1.0",
-            "info": {"title": "Command Composer", "version": "1"},
+            "info": {"title": "Command Composer", "version": "1", "description": _INTRODUCTION},
             "tags": [{"name": tag} for tag in _TAGS.values()],
             "paths": paths,
             "components": {"schemas": schemas.components, "securitySchemes": security},

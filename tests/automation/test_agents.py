@@ -127,3 +127,7 @@ def test_rest_gives_what_execute_gives_and_honours_idempotency(cast, shop, comma
 def test_rest_lists_the_tools(cast, commands):
     listed = ok(cast.member.api_key().get(f"/private/agent_tools/{cast.room.id}"))["items"]
     assert {tool["name"] for tool in listed} == {commands[kind]["agent_tool_name"] for kind in ("read", "write")}
+
+
+def test_a_message_that_is_not_sent_as_json_is_refused_in_json(cast):
+    assert ok(cast.owner.upload(f"/mcp/chatroom/{cast.room.id}", {}), 422)["detail"]["error"] == "invalid_request"

@@ -67,6 +67,11 @@ def test_an_api_key_expires(cast):
     assert key.get("/private/me").status_code == 401
 
 
+def test_an_expiry_may_have_any_offset(cast):
+    response = cast.owner.post("/private/api-keys", {"name": "Far", "expires_at": "2422-12-14T20:00:00-19:55"})
+    assert response.json()["expires_at"] == "2422-12-15T15:55:00Z"
+
+
 def test_an_api_key_cannot_make_another_credential(cast):
     key = cast.owner.api_key()
     assert key.post("/private/api-keys", {"name": "Wider"}).status_code == 403

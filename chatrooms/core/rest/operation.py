@@ -24,7 +24,7 @@ class Operation:
     form: type[BaseModel] | None
     url_parameters: tuple[str, ...]
     responses: Mapping[int, Any]
-    media_type: str
+    media_types: tuple[str, ...]
     headers: Mapping[str, str]
     documented_body: Any
 
@@ -52,7 +52,7 @@ def operation(
     *,
     status: int | None = None,
     also: Mapping[int, Any] | None = None,
-    media_type: str = "application/json",
+    media_type: str | tuple[str, ...] = "application/json",
     headers: Mapping[str, str] | None = None,
     documented_body: Any = None,
 ) -> Callable[[Method], Method]:
@@ -73,7 +73,7 @@ def operation(
             form=hints.get("form"),
             url_parameters=tuple(name for name in names if name not in ("body", "query", "form")),
             responses={usual: returns, **(also or {})},
-            media_type=media_type,
+            media_types=(media_type,) if isinstance(media_type, str) else media_type,
             headers=headers or {},
             documented_body=documented_body,
         )

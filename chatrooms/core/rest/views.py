@@ -24,11 +24,13 @@ class PublicView(APIView):
 
     error_shape: Any = None
     """For OpenAPI, what `refuse` answers when it is overridden."""
+    protocol_error_shape: Any = None
+    """For OpenAPI, the errors of a protocol that the route speaks, besides the usual ones."""
     writes_room = False
     """Requests other than GET wait their turn in the room's admission queue."""
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        if not hasattr(self, str(request.method).lower()):
+        if request.method not in self.allowed_methods:
             raise MethodNotAllowed(str(request.method))
         self.check_caller()
 

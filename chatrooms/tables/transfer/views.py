@@ -5,7 +5,7 @@ from django.http import FileResponse
 
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.rest import Reply, RoomView, operation
-from chatrooms.tables.transfer.exporting import export_response
+from chatrooms.tables.transfer.exporting import XLSX, export_response
 from chatrooms.tables.transfer.importing import import_into_table, import_new_table
 from chatrooms.tables.transfer.shapes import ExportQuery, ImportedTable, ImportOptions, ImportReport
 
@@ -37,7 +37,7 @@ class ImportIntoView(_ImportView):
 
 
 class ExportView(RoomView):
-    @operation(media_type="application/octet-stream")
+    @operation(media_type=("text/csv", XLSX))
     def get(self, table_id: UUID, query: ExportQuery) -> FileResponse:
         """Download a table's records as CSV or XLSX."""
         return export_response(self.access, table_id, query)

@@ -19,7 +19,7 @@ class UploadView(RoomView):
 
 
 class DownloadView(RoomView):
-    @operation(media_type="application/octet-stream")
+    @operation(media_type="*/*")
     def get(self, table_id: UUID, record_id: int, file_id: UUID) -> FileResponse:
         """Download one of a record's files"""
         return attachments.download_file(self.access, table_id, record_id, file_id)

@@ -13,6 +13,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from chatrooms.core import json
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.database import in_database
+from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.failures import as_refusal
 from commands.automation.agents.offer import AgentToolOut, explain_refusal, list_agent_tools
 from commands.execution import execute_agent_tool
@@ -90,6 +91,9 @@ def _server(access: RoomAccess, request_body: bytes) -> Server[Any]:
 
 async def answer(access: RoomAccess, request: HttpRequest) -> HttpResponse:
     """Pass a request that Django has read and authenticated to the library's ASGI transport."""
+    # The library would refuse this in plain text, which no client expects.
+    if not request.headers.get("Content-Type", "").lower().startswith("application/json"):
+        raise INVALID_REQUEST("Send one JSON-RPC message, with the Content-Type application/json.")
     headers = [(name.lower().encode(), value.encode("latin-1")) for name, value in request.headers.items()]
     scope = {"type": "http", "method": "POST", "path": request.path, "query_string": b"", "headers": headers}
     incoming: asyncio.Queue[dict[str, Any]] = asyncio.Queue()

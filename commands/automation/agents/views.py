@@ -1,8 +1,9 @@
 import asyncio
-from typing import Any
+from typing import Any, Literal
 
 from django.db import connection
 from django.http import HttpResponse
+from pydantic import BaseModel, Field
 
 from chatrooms.core.rest import Listing, Reply, RoomView, operation
 from chatrooms.tables.writes.shapes import Pending, RunResult
@@ -35,8 +36,26 @@ class AgentToolView(AgentView):
         return Reply(result, result.http_status)
 
 
+class JsonRpcRequest(BaseModel):
+    jsonrpc: Literal["2.0"]
+    id: int | str | None = Field(None, description="A notification has none.")
+    method: str = Field(examples=["tools/list"])
+    params: dict[str, Any] = {}
+
+
+class JsonRpcAnswer(BaseModel):
+    """It has `result` or `error`."""
+
+    jsonrpc: Literal["2.0"]
+    id: int | str | None = None
+    result: dict[str, Any] | None = None
+    error: dict[str, Any] | None = None
+
+
 class McpView(AgentView):
-    @operation(dict[str, Any], also={202: None}, documented_body=dict[str, Any])
+    protocol_error_shape = JsonRpcAnswer
+
+    @operation(JsonRpcAnswer, also={202: None}, documented_body=JsonRpcRequest)
     def post(self) -> HttpResponse:
         """Speak MCP over streamable HTTP. The tools are the chatroom's agent_enabled commands."""
         # Imported here so that only a web process that serves agents pays for the library.

@@ -1,0 +1,215 @@
+"""A room with a real id for every path parameter, and a request that works for every operation."""
+
+import uuid
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from chatrooms.core.credentials import issue_tokens
+from chatrooms.core.rest import ROOM
+from chatrooms.tables.writes.models import Delivery
+from tests.automation.shop import invoke, notify, ok
+from tests.room_files.rooms import WORKFLOW, export, furnish, named
+from tests.support.tables import Sheet, column
+from tests.support.workflows import Chat, step
+
+_ROOM = "/" + ROOM.replace("<uuid:chatroom_id>", "{chatroom_id}")
+_TYPES = ("text", "integer", "decimal", "boolean", "date", "datetime", "user", "attachment", "autonumber")
+
+
+def short_label(operation):
+    return operation.label.replace(_ROOM, "ROOM").replace("ROOM/tables/{table_id}", "TABLE")
+
+
+class Showroom:
+    def __init__(self, cast, server, receiver, model):
+        self.cast, self.server, self.hook_url, self.model_url = cast, server, receiver.url, model.base_url
+        self.manager, self.url = cast.owner, cast.url
+        self.manager.user.role = "company_manager"
+        self.manager.user.save()
+        self.shop = furnish(cast, receiver.url)
+        choices = [column(kind, kind, options=["a", "b"]) for kind in ("select", "multi_select")]
+        links = [column("link", "link", table="All"), column("computed", "computed", expression="$row.integer * 2")]
+        self.sheet = Sheet(cast, "All", [*(column(kind, kind) for kind in _TYPES), *choices, *links])
+        self.command = named(self.get("commands"), "Write log")
+        self.ids = self._real_ids()
+        self.requests = self._table_requests() | self._command_requests() | self._people_requests()
+        self.requests |= self._run_requests() | self._workflow_requests() | self._operator_requests()
+
+    def get(self, path):
+        return ok(self.manager.get(f"{self.url}/{path}"))["items"]
+
+    def make(self, path, body):
+        return ok(self.manager.post(path if path.startswith("/") else f"{self.url}/{path}", body))["id"]
+
+    def _real_ids(self):
+        file = ok(self.manager.upload(f"{self.url}/attachments", {"file": SimpleUploadedFile("a.png", b"png")}))
+        self.values = {"text": "Tea", "decimal": "1.5", "date": "2026-03-01", "attachment": [file["id"]]}
+        self.trigger = {"name": "Tell", "on": "deleted", "actions": [notify(recipients=["$row.user"])]}
+        return {
+            "chatroom_id": str(self.cast.room.id),
+            "company_id": str(self.cast.company.id),
+            "department_id": str(self.cast.department.id),
+            "user_id": str(self.cast.person("spare", joined=True).id),
+            "table_id": self.sheet.id,
+            "column_id": self.sheet.describe("text")["id"],
+            "record_id": self.sheet.add(self.values)[0],
+            "file_id": file["id"],
+            "tag_id": self.get("tags")[0]["id"],
+            "tool_id": self.get("api-tools")[0]["id"],
+            "schedule_id": self.get("schedules")[0]["id"],
+            "workflow_id": self.get("workflows")[0]["id"],
+            "trigger_id": self.make(f"{self.sheet.url}/triggers", self.trigger),
+            "key_id": self.make("/private/api-keys", {"name": "Spare"}),
+            "command_id": self.command["id"],
+            "agent_tool_name": self.command["agent_tool_name"],
+            "run_id": self.get("runs")[0]["id"],
+            "name": "direct",
+            "job": "workflow_chat",
+        }
+
+    def _table_requests(self):
+        spare, gone = Sheet(self.cast, "Spare", [column("A"), column("B")]), Sheet(self.cast, "Gone", [])
+        gone_column, file = spare.describe("B")["id"], {"file": "text,integer\n茶,1\n".encode()}
+        for url in (gone.url, f"{spare.url}/columns/{gone_column}"):
+            ok(self.manager.delete(url))
+        in_spare = {"table_id": spare.id}
+        return {
+            "POST ROOM/tables": {"body": {"name": "New", "columns": [column("A"), column("B", "decimal")]}},
+            "PATCH TABLE": {"body": {"description": "Every type"}},
+            "DELETE TABLE": {"path": {"table_id": gone.id}},
+            "POST TABLE/restore": {"path": {"table_id": gone.id}},
+            "POST TABLE/columns": {"body": column("More")},
+            "PATCH TABLE/columns/{column_id}": {"body": {"default": "Tea"}},
+            "DELETE TABLE/columns/{column_id}": {"path": {**in_spare, "column_id": gone_column}},
+            "POST TABLE/columns/{column_id}/restore": {"path": {**in_spare, "column_id": gone_column}},
+            "POST TABLE/moderators": {"body": {"user_id": self.ids["user_id"]}},
+            "POST TABLE/records": {"body": {"values": self.values}},
+            "POST TABLE/records/bulk": {"body": {"records": [{"values": self.values}]}},
+            "PATCH TABLE/records/{record_id}": {"body": {"values": {"integer": 2}}},
+            "DELETE TABLE/records/{record_id}": {"path": {**in_spare, "record_id": spare.add({})[0]}},
+            "GET TABLE/approval": {"path": {"table_id": self.shop.items["id"]}},
+            "PUT TABLE/approval": {"body": {"approvers": "$row.user", "on": ["delete"]}},
+            "POST TABLE/triggers": {"body": {**self.trigger, "actions": [{"type": "webhook", "url": self.hook_url}]}},
+            "PUT TABLE/triggers/{trigger_id}": {
+                "body": {**self.trigger, "actions": [invoke(self.command, note="'a'")]}
+            },
+            "POST ROOM/tags": {"body": {"name": "Spare", "table_ids": [spare.id]}},
+            "PATCH ROOM/tags/{tag_id}": {"body": {"name": "Store"}},
+            "POST ROOM/attachments": {"body": file},
+            "POST ROOM/tables/import": {"body": {**file, "name": "Imported"}},
+            "POST TABLE/import": {"body": file},
+            "POST ROOM/import": {"body": {"file": export(self.cast), "preview": "true"}},
+        }
+
+    def _command_requests(self):
+        inputs, tool = {"inputs": {"note": "a", "amount": 1.5}}, {"name": "Spare", "url": self.hook_url}
+        steps = [{"kind": "insert", "table": "Log", "values": {"Note": "$input.note", "Amount": "$input.amount"}}]
+        definition = {"version": 2, "inputs": self.command["definition"]["inputs"], "steps": steps}
+        draft = {"name": "Draft", "definition": definition}
+        spare = {"command_id": self.make("commands", {**draft, "name": "Spare"})}
+        schedule = {"command_id": self.command["id"], "cron": "0 0 1 1 *", "inputs": {"note": "'a'"}}
+        thread = {"client_id": "showroom"}
+        ok(self.manager.post(f"{self.url}/commands/composer/chat", {**thread, "message": "Hello"}), 202)
+        return {
+            "POST ROOM/commands": {"body": draft},
+            "POST ROOM/commands/validate": {"body": draft},
+            "POST ROOM/commands/dry-run": {"body": {"command": draft, **inputs}},
+            "PUT ROOM/commands/{command_id}": {"path": spare, "body": {**draft, "name": "Spare"}},
+            "DELETE ROOM/commands/{command_id}": {
+                "path": {"command_id": self.make("commands", {**draft, "name": "X"})}
+            },
+            "POST ROOM/commands/{command_id}/execute": {"body": inputs},
+            "POST ROOM/commands/{command_id}/dry-run": {"body": inputs},
+            "POST /private/agent_tools/{chatroom_id}/{agent_tool_name}": {"body": inputs},
+            "POST /mcp/chatroom/{chatroom_id}": {"body": {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}},
+            "POST ROOM/api-tools": {"body": {**tool, "name": "New"}},
+            "PUT ROOM/api-tools/{tool_id}": {"body": {**tool, "name": "ERP"}},
+            "DELETE ROOM/api-tools/{tool_id}": {"path": {"tool_id": self.make("api-tools", tool)}},
+            "POST ROOM/schedules": {"body": schedule},
+            "PUT ROOM/schedules/{schedule_id}": {"body": schedule},
+            "POST ROOM/commands/composer/chat": {"body": {"client_id": "another", "message": "Hello"}},
+            "POST ROOM/commands/composer/cancel": {"query": thread, "body": thread},
+            "GET ROOM/commands/composer/turn": {"query": thread},
+            "GET ROOM/commands/composer/history": {"query": thread},
+            "DELETE ROOM/commands/composer/thread": {"query": {"client_id": "unused"}},
+        }
+
+    def _run_requests(self):
+        gated = Sheet(self.cast, "Gated", [column("A")], member_access="write")
+        approvers = [str(self.manager.id), str(self.cast.member.id)]
+        ok(self.manager.put(f"{gated.url}/approval", {"approver_ids": approvers}))
+
+        def waiting(person):
+            return {"path": {"run_id": ok(person.post(f"{gated.url}/records", {"values": {}}), 202)["run_id"]}}
+
+        return {
+            "POST ROOM/runs/{run_id}/approve": waiting(self.cast.member),
+            "POST ROOM/runs/{run_id}/reject": waiting(self.cast.member),
+            "POST ROOM/runs/{run_id}/withdraw": waiting(self.manager),
+            "POST ROOM/runs/{run_id}/undo": {"path": {"run_id": self.sheet.write({}).headers["X-Run-Id"]}},
+        }
+
+    def _workflow_requests(self):
+        chat = Chat(self.manager, self.server)
+
+        def run(only_step, until):
+            stream = chat.run(only_step)
+            stream.until(until)
+            stream.response.close()
+            return {"actorId": stream.frames[0]["threadId"], "runId": stream.frames[0]["runId"]}
+
+        def waiting():
+            return run(step("ask", "human_input", prompt="Well?"), "HUMAN_INPUT_REQUEST")
+
+        signalled = run(step("wait", "wait_signal", signal_name="go"), "aevatar.workflow.waiting_signal")
+        failed = run(step("sum", "assign", value="${div(1, 0)}"), "RUN_ERROR")
+        self.ids["actor_id"] = run(step("done", "assign", value="1"), "RUN_FINISHED")["actorId"]
+        return {
+            "POST /api/chat": {"body": {"prompt": "Hello", "workflow": "direct"}},
+            "POST /api/workflows/resume": {"body": {**waiting(), "stepId": "ask", "userInput": "Yes"}},
+            "POST /api/workflows/stop": {"body": waiting()},
+            "POST /api/workflows/signal": {"body": {**signalled, "signalName": "go"}},
+            "POST /api/workflows/retry": {"body": failed},
+            "POST ROOM/workflows": {"body": {"yaml": WORKFLOW, "replace": True}},
+        }
+
+    def _people_requests(self):
+        person = {"username": f"new-{uuid.uuid4().hex}", "password": "a long test password"}
+        spare_room = self.make("/private/chatrooms", {"name": "Spare"})
+        return {
+            "POST /public/auth/token": {
+                "body": {"username": self.cast.member.username, "password": self.manager.password}
+            },
+            "POST /public/auth/refresh": {"body": {"refresh": issue_tokens(self.manager.user)["refresh"]}},
+            "POST /private/api-keys": {"body": {"name": "Key"}},
+            "POST /private/chatrooms": {"body": {"name": "New"}},
+            "PATCH /private/chatrooms/{chatroom_id}": {"body": {"name": "Renamed"}},
+            "DELETE /private/chatrooms/{chatroom_id}": {"path": {"chatroom_id": spare_room}},
+            "POST /private/chatrooms/{chatroom_id}/members": {"body": {"user_id": str(self.cast.colleague.id)}},
+            "POST /private/departments": {"body": {"name": "New"}},
+            "POST /private/users": {"body": person},
+            "PATCH /private/users/{user_id}": {"body": {"display_name": "Spare"}},
+        }
+
+    def _operator_requests(self):
+        root, company = self.cast.root, {"company_id": self.ids["company_id"]}
+        model = {"provider": "openai", "model": "scripted", "base_url": self.model_url}
+        self.ids["model_id"] = ok(root.post("/root/model-catalog/models", {**model, "name": "showroom"}))["id"]
+        spare = ok(root.post("/root/model-catalog/models", {**model, "name": "spare"}))["id"]
+        failed = Delivery.objects.create(
+            room_id=self.cast.room.id, handler="schedule", status="failed", payload={"schedule_id": str(uuid.uuid4())}
+        )
+        self.ids["delivery_id"] = str(failed.id)
+        quota = {"scope": "user", "scope_id": self.ids["user_id"], "category": "workflow_chat", "monthly_tokens": 5}
+        person = {"username": f"new-{uuid.uuid4().hex}", "password": "a long test password"}
+        return {
+            "POST /root/companies": {"body": {"name": "New"}},
+            "POST /root/departments": {"body": {**company, "name": "Another"}},
+            "POST /root/users": {"body": {**company, **person}},
+            "POST /root/composer/checkpoints/reset": {"body": {"chatroom_id": str(uuid.uuid4())}},
+            "POST /root/model-catalog/models": {"body": {**model, "name": "new"}},
+            "PUT /root/model-catalog/models/{model_id}": {"body": model},
+            "DELETE /root/model-catalog/models/{model_id}": {"path": {"model_id": spare}},
+            "PUT /root/model-catalog/job-models/{job}": {"body": {"model": "scripted"}},
+            "PUT /root/quotas": {"body": quota},
+        }
