@@ -40,5 +40,7 @@ def as_refusal(error: Exception) -> Refusal | None:
         return TOO_LARGE("This request is too large or too deeply nested for the database.")
     if isinstance(error, OUTAGES):
         logger.warning("A service did not answer", exc_info=error)
-        return UNAVAILABLE(_("The service cannot reach its database just now. Try again."))
+        return UNAVAILABLE(
+            _("The service cannot reach its database just now. A change may have been saved: check, then try again.")
+        )
     return None

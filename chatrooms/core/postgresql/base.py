@@ -1,6 +1,7 @@
 from typing import Any
 
 import psycopg
+from django.db import OperationalError
 from django.db.backends.postgresql import base
 from psycopg_pool import ConnectionPool
 
@@ -24,3 +25,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
             pool.putconn(connection)
             return super().get_new_connection(conn_params)
         return connection
+
+    def validate_no_broken_transaction(self) -> None:
+        """Clearing up after a lost connection must not hide that outage behind a programming error."""
+        if self.needs_rollback and (self.connection is None or self.connection.closed):
+            raise OperationalError("The connection was lost in a transaction.")
+        super().validate_no_broken_transaction()
