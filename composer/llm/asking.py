@@ -127,6 +127,9 @@ class _Request:
                         await self._pass_on(delta)
             finally:
                 self.received = stream.get()
+        # A connection that closes in good order before the reply's end is no error to the library.
+        if self.received.state == "incomplete":
+            raise exceptions.ModelConnectionError(model.model_name, "The reply was cut off.", phase="read")
         return self.received
 
     async def _pass_on(self, delta: Delta) -> None:

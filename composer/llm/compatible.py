@@ -1,13 +1,19 @@
 """Chat Completions as servers other than OpenAI's really speak it."""
 
+import re
 from collections.abc import AsyncIterator
+from contextlib import aclosing
 from dataclasses import dataclass
+from typing import Any
 
 from openai.types.chat import ChatCompletionChunk
 from openai.types.chat.chat_completion_chunk import ChoiceDeltaToolCall
+from pydantic_ai.exceptions import ModelConnectionError
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIStreamedResponse
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers.openai import OpenAIProvider
+
+_FINISH_REASON = re.compile(r'"finish_reason"\s*:\s*"\w')
 
 
 @dataclass
@@ -66,3 +72,20 @@ class CompatibleModel(OpenAIChatModel):
     @property
     def streamed_response_cls(self) -> type[OpenAIStreamedResponse]:
         return CompatibleStream
+
+    async def _process_streamed_response(self, response: Any, *args: Any, **kwargs: Any) -> OpenAIStreamedResponse:
+        """Servers leave out `[DONE]` or the finish reason, but a stream with neither was cut off."""
+        read_events = response._iter_events
+
+        async def events_of_a_whole_reply() -> AsyncIterator[Any]:
+            finished = False
+            async with aclosing(read_events()) as events:
+                async for event in events:
+                    finished = finished or bool(_FINISH_REASON.search(event.data))
+                    # The SDK stops asking for more at `[DONE]`, and has no public way to say that it came.
+                    yield event
+            if not finished:
+                raise ModelConnectionError(self.model_name, "The reply was cut off.", phase="read")
+
+        response._iter_events = events_of_a_whole_reply
+        return await super()._process_streamed_response(response, *args, **kwargs)

@@ -9,6 +9,7 @@ import pytest
 from composer.llm import catalog
 from composer.llm.providers import BUILDERS
 from composer.llm.trial import try_model
+from tests.support.model import chunk
 from tests.support.services import PROJECT
 
 CALL = {"name": "report_ready"}
@@ -61,6 +62,30 @@ def test_a_provider_is_retried_and_calls_a_tool(receiver, spec, provider, name, 
     trial = try_model(spec["name"])
     assert trial.ok, trial.message
     assert [request.headers[key_header].split()[-1] for request in receiver.received] == ["sk-marker"] * 2
+
+
+GOOGLE_UNFINISHED = [{"candidates": [{"content": GOOGLE_CONTENT}]}]
+COMPATIBLE_CALL = {"index": 0, "id": "c", "type": "function", "function": {"arguments": '{"word": "x"}', **CALL}}
+COMPATIBLE = [
+    {"id": "c", "created": 1, "model": "m", **each}
+    for each in (chunk({"tool_calls": [COMPATIBLE_CALL]}), chunk({}, "tool_calls"))
+]
+
+
+@pytest.mark.parametrize(
+    ("provider", "name", "unfinished", "whole"),
+    [
+        ("anthropic", "claude-sonnet-4-6", ANTHROPIC[:-2], ANTHROPIC),
+        ("google", "gemini-3.5-flash-lite", GOOGLE_UNFINISHED, GOOGLE),
+        ("openai", "m", COMPATIBLE[:-1], COMPATIBLE),
+    ],
+)
+def test_a_stream_that_closes_in_good_order_but_early_is_no_reply(receiver, spec, provider, name, unfinished, whole):
+    for events in unfinished, whole:
+        receiver.answers.append((200, event_stream(events), {"Content-Type": "text/event-stream"}))
+    catalog.save_model(**spec | {"provider": provider, "model": name, "base_url": receiver.url})
+    trial = try_model(spec["name"])
+    assert (trial.ok, len(receiver.received)) == (True, 2), trial.message
 
 
 def test_openai_itself_is_asked_over_the_responses_api(receiver, spec, monkeypatch):
