@@ -78,6 +78,28 @@ class BoundedFactory(HTTPFactory):
         """Twisted's access line is formatted only to be thrown away."""
 
 
+class PacedInbox(asyncio.Queue[dict[str, Any]]):
+    """Stops reading a socket while its frames wait to be answered. daphne would queue any number of them."""
+
+    def __init__(self, protocol: Any) -> None:
+        super().__init__()
+        self.protocol = protocol
+        self.paused = False
+
+    def put_nowait(self, item: dict[str, Any]) -> None:
+        super().put_nowait(item)
+        if item["type"] == "websocket.receive" and self.qsize() > 1 and not self.paused:
+            self.paused = True
+            self.protocol.transport.pauseProducing()
+
+    def get_nowait(self) -> dict[str, Any]:
+        item = super().get_nowait()
+        if self.paused and self.empty():
+            self.paused = False
+            self.protocol.transport.resumeProducing()
+        return item
+
+
 class WebServer(Server):
     def __init__(self, host: str, port: int) -> None:
         behind_proxy = bool(settings.COMPOSER_PUBLIC_URL)
@@ -110,12 +132,18 @@ class WebServer(Server):
         super().listen_success(port)
 
     def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
-        if scope["type"] != "http" or isinstance(protocol.content, io.BytesIO):
+        messages: asyncio.Queue[dict[str, Any]]
+        receive: Callable[[], Awaitable[dict[str, Any]]]
+        if scope["type"] == "websocket":
+            messages = PacedInbox(protocol)
+            receive = messages.get
+        elif isinstance(protocol.content, io.BytesIO):
             return super().create_application(protocol, scope)
-        # daphne would queue the whole of a body that Twisted has kept on disk.
-        body, protocol.content = protocol.content, io.BytesIO()
-        messages: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
-        receive = partial(_receive_from, body, messages.get)
+        else:
+            # daphne would queue the whole of a body that Twisted has kept on disk.
+            body, protocol.content = protocol.content, io.BytesIO()
+            messages = asyncio.Queue()
+            receive = partial(_receive_from, body, messages.get)
         call = self.application(scope, receive, partial(self.handle_reply, protocol))
         self.connections[protocol]["application_instance"] = twisted_loop.create_task(call)
         return messages
