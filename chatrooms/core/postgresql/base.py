@@ -1,3 +1,4 @@
+import select
 from typing import Any
 
 import psycopg
@@ -16,7 +17,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         """
         connection = super().get_new_connection(conn_params)
         pool = self.pool
-        if not pool:
+        if not pool or _is_quiet(connection):
             return connection
         try:
             ConnectionPool.check_connection(connection)
@@ -31,3 +32,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
         if self.needs_rollback and (self.connection is None or self.connection.closed):
             raise OperationalError("The connection was lost in a transaction.")
         super().validate_no_broken_transaction()
+
+
+def _is_quiet(connection: psycopg.Connection[Any]) -> bool:
+    """A server that stops, or a keepalive that fails, leaves something to read. Looking costs no round trip."""
+    waiting = select.poll()
+    waiting.register(connection.fileno(), select.POLLIN)
+    return not waiting.poll(0)
