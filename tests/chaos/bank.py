@@ -12,7 +12,8 @@ ACCOUNTS = 6
 OPENING_BALANCE = Decimal(1000)
 PRODUCTS = 4
 OPENING_STOCK = 100_000
-MODEL_STEP_SECONDS = 10
+MODEL_STEP_MS = 10_000
+MODEL_TIMED_OUT = f"The model call timed out after {MODEL_STEP_MS}ms"
 
 WORKFLOW = f"""
 name: errand
@@ -22,7 +23,7 @@ steps:
   - id: think
     type: llm_call
     retry: {{max_attempts: 10, backoff: fixed, delay_ms: 200}}
-    parameters: {{llm_timeout_ms: {MODEL_STEP_SECONDS * 1000}}}
+    parameters: {{llm_timeout_ms: {MODEL_STEP_MS}}}
   - {{id: pause, type: delay, parameters: {{duration_ms: 1200}}}}
   - {{id: ask, type: human_approval}}
   - {{id: after, type: command, parameters: {{command: Note, inputs: {{ref: "${{ref}} after"}}}}}}

@@ -10,7 +10,7 @@ from itertools import count
 
 import httpx
 
-from tests.chaos.bank import PRODUCTS, WORKFLOW
+from tests.chaos.bank import MODEL_TIMED_OUT, PRODUCTS, WORKFLOW
 from tests.support.program import PASSWORD
 
 PATIENCE_SECONDS = 300
@@ -61,6 +61,7 @@ class Client:
             self.ledger.told[self.kind][ref] = getattr(self, self.kind)(ref)
         except Exception as error:
             self.ledger.surprises.append(f"{ref}: {error!r}")
+            print(self.ledger.surprises[-1], flush=True)
 
     def try_once(self, method, path, body=None, *, expect=(200,), by=None, headers=None, stream=False):
         """The response, or None after a broken connection or a 503."""
@@ -165,11 +166,13 @@ class Client:
         response, run_id, last_id = self.try_once("POST", "/api/chat", body, stream=True), None, 0
         for _ in patiently(f"the run of {ref}"):
             for number, frame in frames_of(response):
-                if number != last_id + 1 or frame["type"] == "RUN_ERROR":
+                if number != last_id + 1 or (frame["type"] == "RUN_ERROR" and frame["message"] != MODEL_TIMED_OUT):
                     raise Surprise(f"after frame {last_id} came {number}: {frame}")
                 run_id, last_id = run_id or frame["runId"], number
                 if frame["type"] == "HUMAN_INPUT_REQUEST":
                     self.resume(run_id)
+                if frame["type"] == "RUN_ERROR":
+                    self.retry(run_id)
                 if frame["type"] == "RUN_FINISHED":
                     return "done"
             if run_id is None:
@@ -181,6 +184,10 @@ class Client:
     def resume(self, run_id):
         answer = {"actorId": run_id, "runId": run_id, "stepId": "ask", "approved": True}
         self.insist("POST", "/api/workflows/resume", answer, expect=(200, 409))
+
+    def retry(self, run_id):
+        """A timeout passes by a step's own `retry`, and ends the run."""
+        self.insist("POST", "/api/workflows/retry", {"actorId": run_id, "runId": run_id}, expect=(200, 409))
 
 
 def frames_of(response):

@@ -5,7 +5,7 @@ import time
 from contextlib import ExitStack, contextmanager
 from itertools import count
 
-from tests.chaos.bank import Bank
+from tests.chaos.bank import MODEL_TIMED_OUT, Bank
 from tests.chaos.clients import Client, Ledger
 from tests.chaos.faults import Faults
 from tests.chaos.neighbours import UnreliableModel, UnreliableReceiver
@@ -77,10 +77,15 @@ class Trial(ExitStack):
 
     def _is_at_rest(self):
         """Also answers the runs whose clients never learned that they had started."""
-        active = self.bank.sql("SELECT id, status FROM workflows_workflowrun WHERE status IN ('running', 'waiting')")
+        active = self.bank.sql(
+            "SELECT id, status FROM workflows_workflowrun WHERE status IN ('running', 'waiting') OR error = %s",
+            MODEL_TIMED_OUT,
+        )
         for run in active:
             if run["status"] == "waiting":
                 self.client("workflow").resume(str(run["id"]))
+            elif run["status"] == "failed":
+                self.client("workflow").retry(str(run["id"]))
         return not active and not self.bank.sql("SELECT id FROM composer_turn WHERE outcome = 'running'")
 
     def _wait(self, condition):
