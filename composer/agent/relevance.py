@@ -33,3 +33,10 @@ def scores(wanted: frozenset[str], things: Sequence[tuple[frozenset[str], frozen
         + sum(map(rarity.__getitem__, in_rest))
         for (in_name, in_rest), (name, _) in zip(matches, things, strict=True)
     ]
+
+
+def family_sizes(names: Sequence[str]) -> list[int]:
+    """For each name, how many share its commonest word, as "Sales 2025" and "Sales 2026" do."""
+    words = [terms(name) for name in names]
+    frequency = Counter(word for name in words for word in name)
+    return [max(map(frequency.__getitem__, name), default=1) for name in words]

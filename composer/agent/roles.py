@@ -29,7 +29,8 @@ choose what most people would expect. When commands cannot do what is asked, say
 - Take as inputs what changes from run to run. Let people pick a row with a link input, unless they name it by a \
 code. Guard what would make the data wrong, with min, max or an assert whose message they will understand.
 - Unless told otherwise, visibility is "chatroom" and agent_enabled is false.
-- Make up the example's inputs. A dry run that fails because no such record exists is no fault of the draft.
+- Make up the example's inputs. A link is a record id, and ids count from 1. A dry run that fails because no such \
+record exists is no fault of the draft.
 - To change a saved command, call load_command first. Leave each "<REDACTED>" as it is, and do not rename its \
 callback. Change a draft that came back truncated with edit_draft only.
 - If no table suits, call propose_tables before write_draft. You cannot change a table that exists. One command's \

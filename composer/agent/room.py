@@ -9,7 +9,7 @@ from chatrooms.tables.schema import Snapshot, SnapshotTable
 from chatrooms.tables.snapshot import room_snapshot
 from commands.catalog import visible_commands
 from composer.agent import schemas
-from composer.agent.relevance import scores, terms
+from composer.agent.relevance import family_sizes, scores, terms
 from composer.agent.results import quoted
 from composer.shapes import Json
 
@@ -50,7 +50,9 @@ def _tables(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str]) -> l
         return [heading, *lines]
 
     relevance = _relevance(snapshot, tables, wanted)
-    ranked = sorted(tables, key=lambda table: -relevance[table.id])
+    # A request in another language shares no word with any name, so let one family of names not crowd out the rest.
+    likeness = dict(zip((table.id for table in tables), family_sizes([table.name for table in tables]), strict=True))
+    ranked = sorted(tables, key=lambda table: (-relevance[table.id], likeness[table.id]))
     shown: dict[str, str] = {}
     room_left = SCHEMA_BYTES
     for table in ranked[:TABLES_SHOWN]:

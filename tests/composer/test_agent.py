@@ -155,5 +155,6 @@ def test_a_large_room_gets_the_schemas_that_the_request_needs(cast, chat, model)
     english, chinese = map(prompt, model.requests)
     assert "Note Book loans" in english and "Note Patrons" in english and "Note 會議室預約" not in english
     assert "Note 會議室預約" in chinese and "Note Patrons" not in chinese
+    assert '"Book loans", "Patrons"' in chinese  # Named, though 400 archives are older.
     assert "more tables" in english and len(english.partition("<room_data>\n")[2]) < 14_000
     assert len(chat.use(("list_tables", {"name_contains": "Archive 0"}))[0]["tables"]) == 1

@@ -10,6 +10,7 @@ import textwrap
 import pytest
 
 from commands.reference import prompt_reference
+from composer.agent.roles import MAIN
 from composer.workflows.language.loading import load_bundle
 from tests.support.program import PROJECT
 from tests.support.tables import ok
@@ -71,6 +72,11 @@ def test_the_expressions_are_valid(post, products):
         for number, text in enumerate([*block.splitlines(), *in_prompt])
     ]
     post("commands", command([lines], *finds, output={"found": "count($found0)"}))
+
+
+def test_the_prompt_says_truly_what_a_record_id_is(post, products):
+    assert "ids count from 1" in MAIN.instructions
+    assert post(f"{products}/records", {"values": {"SKU": "A1"}})["id"] == 1
 
 
 def test_the_trigger_is_valid(post, products):
