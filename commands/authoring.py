@@ -145,11 +145,21 @@ def _prepare(
         command.author_id = access.user_id
     if live is None or enclosing_change.get():
         return _Save(checked, command, secrets, [])
+    _fit_automation(snapshot, command, checked.compilation)
     library = RoomLibrary(snapshot.room_id, unsaved=Callee(str(command.id), command.name, stored))
     return _Save(checked, command, secrets, _fit_callers(snapshot, command, request.visibility, library))
 
 
-def _fit_callers_at_last(command: Command, snapshot: Snapshot) -> None:
+def _fit_automation(snapshot: Snapshot, command: Command, compilation: Compilation) -> None:
+    _refuse_if_used(
+        [user for find in hooks.input_users for user in find(snapshot, command.id, compilation.inputs_type)]
+    )
+
+
+def _fit_users_at_last(revision: CommandRevision, snapshot: Snapshot) -> None:
+    command, compilation = revision.command, upkeep.compile_revision(snapshot, revision)
+    if not compilation.report.errors:
+        _fit_automation(snapshot, command, compilation)
     for caller, recompiled in _fit_callers(snapshot, command, command.visibility, RoomLibrary(snapshot.room_id)):
         upkeep.record(snapshot, caller, recompiled)
 
@@ -199,7 +209,7 @@ def _save(
                 save.command.agent_tool_name = tool_name
             revision = _add_revision(access, save)
             if command_id and (enclosing := enclosing_change.get()):
-                enclosing.last_checks.append(partial(_fit_callers_at_last, save.command))
+                enclosing.last_checks.append(partial(_fit_users_at_last, revision))
             for caller, recompiled in save.callers:
                 upkeep.record(change.snapshot, caller, recompiled)
         install(envelope(change.snapshot, compilation.body, save.command.id))

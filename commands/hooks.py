@@ -3,6 +3,9 @@
 from collections.abc import Callable, Collection
 from uuid import UUID
 
+from chatrooms.expressions.types import ObjectType
+from chatrooms.tables.schema import Snapshot
+
 api_tool_ids: Callable[[UUID], Collection[str]] = lambda room_id: ()  # noqa: E731
 """The ids of a room's API tools."""
 
@@ -11,3 +14,6 @@ api_tool_hosts: Callable[[UUID, Collection[str]], dict[str, str]] = lambda room_
 
 command_users: list[Callable[[UUID], list[dict[str, str]]]] = []
 """Each gives what would break if this command were deleted, as `{kind, id, name}`."""
+
+input_users: list[Callable[[Snapshot, UUID, ObjectType], list[dict[str, str]]]] = []
+"""Each gives what would break if this command took these inputs."""

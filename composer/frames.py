@@ -183,6 +183,7 @@ class Closing(Enum):
     invalid_client_id = 1008, "client_id is not 1 to 64 letters, digits, underscores or hyphens."
     not_a_member = 1008, "The user does not pass the chatroom's access check."
     invalid_frame = 1008, f"The client has sent {limits.MALFORMED_FRAMES} malformed frames."
+    too_many_at_once = 1013, "The user has too many sockets open."
     internal_error = 1011, "The server could not check the connection."
     composer_unavailable = 1013, "Checkpoint storage is not configured."
 

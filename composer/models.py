@@ -59,6 +59,7 @@ class Turn(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["thread_id"], condition=models.Q(is_latest=True), name="one_latest_turn")
         ]
+        indexes = [models.Index(fields=["user"], condition=models.Q(outcome="running"), name="running_turns")]
 
     def __str__(self) -> str:
         return self.id.hex

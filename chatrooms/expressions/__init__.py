@@ -20,7 +20,7 @@ from chatrooms.expressions.parser import parse
 from chatrooms.expressions.printer import display, field_text, print_expression, text_literal
 from chatrooms.expressions.problems import Problem, ProblemError, did_you_mean
 from chatrooms.expressions.schema import Column, Rollup, Schema, Table
-from chatrooms.expressions.sql import items_query, quote
+from chatrooms.expressions.sql import gathered, items_query, quote
 from chatrooms.expressions.templates import display_template
 from chatrooms.expressions.values import Compiled, Scope, Usage, Value
 
@@ -46,6 +46,7 @@ __all__ = [
     "display_template",
     "field_text",
     "from_json",
+    "gathered",
     "items_query",
     "parse",
     "print_expression",

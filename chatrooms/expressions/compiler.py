@@ -98,7 +98,12 @@ def _assigned(variable: str, term: Term) -> str:
         return f"IF {condition.sql} THEN {_assigned(variable, a)} ELSE {_assigned(variable, b)} END IF;"
     if term.appended and term.appended[0].sql == variable:
         item = term.appended[1]
-        return f"DECLARE _item {item.type.sql} := {item.sql}; BEGIN {variable} := array_append({variable}, _item); END;"
+        # Measuring a list takes time in its length, so small items are let in a thousand at a time.
+        is_due = f"{sql.size_of(Value('_item', item.type))} > 8000 OR mod(cardinality({variable}), 1000) = 0"
+        return (
+            f"DECLARE _item {item.type.sql} := {item.sql}; BEGIN {variable} := array_append({variable}, _item); "
+            f"IF {is_due} THEN PERFORM expr.bounded({variable}); END IF; END;"
+        )
     return f"{variable} := {term.sql};"
 
 

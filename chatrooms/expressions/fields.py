@@ -144,7 +144,11 @@ def _of_each(context: Context, items: Term, node: Field) -> Term:
         return read(context, replace(item, column=items.column), node)
 
     result = sql.map_items(items, of_item, context.alias())
-    return FAILED if sql.item_type(result) == types.UNKNOWN else result
+    item = sql.item_type(result)
+    if item == types.UNKNOWN:
+        return FAILED
+    # A list may name one large record many times over. Numbers and dates are small, and are summed on hot paths.
+    return sql.bounded(result) if item.sql in ("text", "jsonb") or isinstance(item, types.RowType) else result
 
 
 def _has_field(context: Context, items: Term, node: Field) -> bool:

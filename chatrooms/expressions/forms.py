@@ -64,7 +64,9 @@ def to_text(value: Value, time_zone: str) -> str:
 
 def joined(items: Value, separator_sql: str, time_zone: str) -> str:
     each = to_text(Value("_i.item", sql.item_type(items)), time_zone)
-    return sql.aggregate(items, f"string_agg({each}, {separator_sql})")
+    pieces = f"SELECT {each} AS item, {separator_sql} AS separator FROM ({sql.items_query(items)}) _i"
+    size = "octet_length(_i.item) + coalesce(octet_length(_i.separator), 0)"
+    return sql.gathered(pieces, "string_agg(_i.item, _i.separator)", size)
 
 
 def _from_text(text_sql: str, target: types.Type) -> str:

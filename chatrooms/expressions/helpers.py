@@ -1,13 +1,17 @@
 """The SQL functions that compiled expressions call, and the failures that they raise.
 
-Apart from ``fail``, each gives NULL where it has no answer and never raises.
+Apart from ``fail`` and the size checks, each gives NULL where it has no answer and never raises.
+Every `migrate` installs them again, so a change needs no migration unless it alters a signature.
 """
 
-from chatrooms.expressions.limits import DIVISION_PLACES, MAX_DIGITS, MAX_REPLACED_CHARACTERS
+from chatrooms.expressions.limits import DIVISION_PLACES, MAX_DIGITS, MAX_REPLACED_CHARACTERS, MAX_VALUE_MB
 
 FAILURE_SQLSTATE = "CC001"
 
 _PURE = "IMMUTABLE PARALLEL SAFE"
+_MOST_BYTES = MAX_VALUE_MB * 2**20
+_TOO_LARGE = f"A text or list has grown too large: the most is {MAX_VALUE_MB} MB."
+_REFUSE_SIZE = f"RAISE program_limit_exceeded USING MESSAGE = '{_TOO_LARGE}'"
 
 INSTALL_SQL = rf"""
 CREATE SCHEMA IF NOT EXISTS expr;
@@ -18,6 +22,32 @@ LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
     RAISE EXCEPTION USING ERRCODE = '{FAILURE_SQLSTATE}', MESSAGE = message, DETAIL = code;
 END $$;
+
+CREATE OR REPLACE FUNCTION expr.join(a text, b text) RETURNS text
+LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+BEGIN
+    IF octet_length(a) + octet_length(b) > {_MOST_BYTES} THEN {_REFUSE_SIZE}; END IF;
+    RETURN nullif(concat(a, b), '');
+END $$;
+
+CREATE OR REPLACE FUNCTION expr.bounded(list anyarray) RETURNS anyarray
+LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+BEGIN
+    IF pg_column_size(list) + cardinality(list) * 8::bigint > {_MOST_BYTES} THEN {_REFUSE_SIZE}; END IF;
+    RETURN list;
+END $$;
+
+CREATE OR REPLACE FUNCTION expr.add_size(total bigint, bytes integer) RETURNS bigint
+LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+BEGIN
+    total := total + coalesce(bytes, 0) + 8;
+    IF total > {_MOST_BYTES} THEN {_REFUSE_SIZE}; END IF;
+    RETURN total;
+END $$;
+
+-- Beside another aggregate, it stops that one as soon as it has gathered too much.
+CREATE OR REPLACE AGGREGATE expr.total_size(integer) (
+    SFUNC = expr.add_size, STYPE = bigint, INITCOND = 0, PARALLEL = SAFE);
 
 -- Each argument of the next three appears once, so that PostgreSQL inlines them.
 CREATE OR REPLACE FUNCTION expr.fit_integer(x numeric) RETURNS bigint
@@ -126,7 +156,7 @@ _NATIVE_FAILURES = {
     "22003": ("arithmetic_error", "A number is too large."),
     "22008": ("arithmetic_error", "A date is out of range."),
     "22012": ("arithmetic_error", "Division by zero."),
-    "54000": ("limit_exceeded", "A text or list has grown too large."),
+    "54000": ("limit_exceeded", _TOO_LARGE),
 }
 
 

@@ -9,5 +9,7 @@ MAX_EXPANDED_DEPTH = 120
 MAX_EXPANDED_PARTS = 4_000
 
 MAX_REPLACED_CHARACTERS = 1_000_000
+MAX_VALUE_MB = 32
+"""Of any one text or list that an expression makes. PostgreSQL itself would go on until its memory ran out."""
 MAX_RANGE = 10_000
 DIVISION_PLACES = 20

@@ -37,7 +37,7 @@ def minus(context: Context, node: Unary) -> Term:
 def join(context: Context, node: Binary) -> Term:
     left = as_text(context, context.value_of(node.left))
     right = as_text(context, context.value_of(node.right))
-    return Term(f"nullif(concat({left.sql}, {right.sql}), '')", types.TEXT)
+    return Term(f"expr.join({left.sql}, {right.sql})", types.TEXT)
 
 
 def logic(context: Context, node: Binary) -> Term:

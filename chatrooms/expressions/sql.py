@@ -86,6 +86,22 @@ def aggregate(items: Value, call: str) -> str:
     return f"(SELECT {call} FROM ({items_query(items)}) _i)"
 
 
+def size_of(item: Value) -> str:
+    """In bytes. Text is counted as it is in memory, not as it is compressed in a table."""
+    return f"{'octet_length' if item.type.sql == 'text' else 'pg_column_size'}({item.sql})"
+
+
+def gathered(query: str, call: str, size_sql: str) -> str:
+    """An aggregate over the rows ``_i`` of a query, which fails once their sizes add up to more than the limit."""
+    return f"(SELECT {call} FROM (SELECT * FROM ({query}) _i OFFSET 0) _i HAVING expr.total_size({size_sql}) >= 0)"
+
+
+def bounded(items: Term) -> Term:
+    """For a list that may be far larger than what it is made from."""
+    call = f"coalesce(array_agg(_i.item), ARRAY[]::{items.type.sql})"
+    return Term(gathered(items_query(items), call, size_of(Value("_i.item", item_type(items)))), items.type)
+
+
 def user_field(user_sql: str, name: str) -> str:
     selected = {
         "name": "coalesce(nullif(_u.display_name, ''), _u.username)::text",

@@ -1,7 +1,26 @@
+from typing import Any
+
 from django.apps import AppConfig
+from django.db import connections
+from django.db.models.signals import post_migrate
+
+from chatrooms.expressions.helpers import INSTALL_SQL
 
 
 class TablesConfig(AppConfig):
     name = "chatrooms.tables"
     label = "tables"
     verbose_name = "Tables"
+
+    def ready(self) -> None:
+        from chatrooms.jobs.sweeps import every
+        from chatrooms.tables import attachments
+
+        post_migrate.connect(_install_expression_helpers, sender=self)
+        every(attachments.SWEEP_SECONDS, attachments.purge_unused)
+
+
+def _install_expression_helpers(using: str, **_signal: Any) -> None:
+    """After every `migrate`, so that the database has the helpers that this release's expressions call."""
+    with connections[using].cursor() as cursor:
+        cursor.execute(INSTALL_SQL)

@@ -1,34 +1,45 @@
 """Files in Django's default storage. Reading a record is what grants its files."""
 
 import mimetypes
+from datetime import timedelta
 from uuid import UUID
 
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
+from django.db.models import Count, Sum
 from django.http import FileResponse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
-from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND, TOO_LARGE
+from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND, TOO_LARGE, TOO_MANY_AT_ONCE
 from chatrooms.tables import rights
 from chatrooms.tables.models import Attachment
 from chatrooms.tables.shapes import FileOut
 from chatrooms.tables.snapshot import room_snapshot
+from chatrooms.tables.sql import fetch_one
 from chatrooms.tables.values import files_in_record
 
 MAX_FILE_MB = 25
+MAX_UNUSED_FILES = 10_000
+MAX_UNUSED_MB = 2_000
+UNUSED_DAYS = 7
+SWEEP_SECONDS = 3600
 
 
-def upload_file(access: RoomAccess, file: UploadedFile | None) -> FileOut:
+def upload_file(access: RoomAccess, file: UploadedFile | None, *, is_used: bool = False) -> FileOut:
     """Only its uploader can then put it in a record, directly or through a command's input."""
     access.require_writable()
     if file is None or not file.name:
         raise INVALID_REQUEST(_("Send the file as the multipart field `file`."))
     if (file.size or 0) > MAX_FILE_MB * 2**20:
         raise TOO_LARGE(_("A file can have at most {limit} MB.").format(limit=MAX_FILE_MB))
+    if not is_used:
+        _require_room_for(access.user_id, file.size or 0)
     attachment = Attachment(
         chatroom_id=access.room_id,
         uploader_id=access.user_id,
+        is_used=is_used,
         name=file.name,
         size=file.size or 0,
         content_type=mimetypes.guess_type(file.name)[0] or "application/octet-stream",
@@ -36,6 +47,25 @@ def upload_file(access: RoomAccess, file: UploadedFile | None) -> FileOut:
     attachment.path = default_storage.save(f"{access.room_id}/{attachment.id}", file)
     attachment.save(force_insert=True)
     return FileOut.of(attachment)
+
+
+def _require_room_for(user_id: UUID, size: int) -> None:
+    unused = Attachment.objects.filter(uploader=user_id, is_used=False)
+    held = unused.aggregate(files=Count("*"), bytes=Sum("size", default=0))
+    if held["files"] >= MAX_UNUSED_FILES or held["bytes"] + size > MAX_UNUSED_MB * 2**20:
+        message = _(
+            "You can have {files} uploads, or {size} MB, that are in no record yet. Put those in records first."
+        )
+        raise TOO_MANY_AT_ONCE(message.format(files=f"{MAX_UNUSED_FILES:,}", size=f"{MAX_UNUSED_MB:,}"))
+
+
+def purge_unused() -> None:
+    cutoff = timezone.now() - timedelta(days=UNUSED_DAYS)
+    unused = Attachment.objects.filter(is_used=False, created_at__lt=cutoff)
+    for file_id, path in unused.values_list("id", "path"):
+        # One statement that checks again, and before the file goes: a write may be naming it just now.
+        if fetch_one("DELETE FROM tables_attachment WHERE id = %s AND NOT is_used RETURNING id", [file_id]):
+            default_storage.delete(path)
 
 
 def download_file(access: RoomAccess, table_id: UUID | str, record_id: int, file_id: UUID) -> FileResponse:

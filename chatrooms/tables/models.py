@@ -102,7 +102,12 @@ class Attachment(models.Model):
     size = models.BigIntegerField()
     content_type = models.CharField(max_length=255)
     path = models.CharField(max_length=255)
+    # Set once a write or a run names it, and never cleared: an undo or an approval may need it again.
+    is_used = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        indexes = (models.Index(fields=("uploader",), condition=models.Q(is_used=False), name="tables_unused_uploads"),)
 
     def __str__(self) -> str:
         return self.name

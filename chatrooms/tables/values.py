@@ -66,10 +66,14 @@ def unknown_users(snapshot: Snapshot, user_ids: Collection[UUID]) -> set[UUID]:
 def describe_files(
     room_id: UUID, file_ids: Collection[str], uploader_id: UUID | None = None
 ) -> dict[str, dict[str, Any]]:
-    """What a cell holds for each of these files that the room has, from that uploader if given."""
+    """What a cell holds for each of these files that the room has, from that uploader if given.
+
+    From now on they count as used, and are never purged.
+    """
     files = Attachment.objects.filter(chatroom_id=room_id, id__in=file_ids)
     if uploader_id:
         files = files.filter(uploader_id=uploader_id)
+    files.filter(is_used=False).update(is_used=True)
     return {
         str(file["id"]): {**file, "id": str(file["id"])} for file in files.values("id", "name", "size", "content_type")
     }

@@ -9,7 +9,7 @@ class AutomationConfig(AppConfig):
         from chatrooms.tables.hooks import on_recompile
         from chatrooms.tables.writes.handlers import on_delivery
         from commands import hooks
-        from commands.automation import api_tools, callbacks, dependents, firing, schedules, triggers
+        from commands.automation import api_tools, callbacks, dependents, firing, misfits, schedules, triggers
         from commands.callbacks import HANDLER
 
         on_delivery(HANDLER, callbacks.send_callback, gave_up=callbacks.gave_up)
@@ -21,3 +21,4 @@ class AutomationConfig(AppConfig):
         hooks.api_tool_ids = api_tools.api_tool_ids
         hooks.api_tool_hosts = api_tools.api_tool_hosts
         hooks.command_users.append(dependents.users_of_command)
+        hooks.input_users.append(misfits.misfits_of)

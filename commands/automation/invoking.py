@@ -19,9 +19,7 @@ def wanted_inputs(access: RoomAccess, command_id: UUID) -> types.ObjectType:
     require_runner(access, runnable.snapshot, runnable.command)
     if access.via_api_key and not runnable.command.agent_enabled:
         raise FORBIDDEN("An API key can only invoke a command that is agent_enabled.")
-    fields = runnable.compilation.inputs
-    needed = frozenset(field.name for field in fields if field.must_be_given)
-    return types.ObjectType(tuple((field.name, field.value_type) for field in fields), needed)
+    return runnable.compilation.inputs_type
 
 
 def invoke_once(access: RoomAccess, message: Message, command_id: UUID, inputs: dict[str, Any], source: str) -> str:

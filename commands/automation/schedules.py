@@ -12,6 +12,7 @@ from chatrooms.core.errors.automation import TOO_MANY
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.expressions import Scope, Value, types
 from chatrooms.jobs.timers import cancel_timer, set_timer
+from chatrooms.tables.schema import Snapshot
 from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.writes import outbox
 from chatrooms.tables.writes.handlers import Message
@@ -93,15 +94,18 @@ def _save(access: RoomAccess, schedule: Schedule, spec: ScheduleSpec) -> Schedul
 
 
 def _compile(access: RoomAccess, command_id: UUID, inputs: dict[str, object]) -> tuple[Formulas, dict[str, object]]:
-    snapshot = room_snapshot(access)
+    formulas = schedule_formulas(room_snapshot(access))
+    slots = formulas.add_object("inputs", inputs, wanted_inputs(access, command_id))
+    require_valid(formulas)
+    return formulas, slots
+
+
+def schedule_formulas(snapshot: Snapshot) -> Formulas:
     variables = {
         "user": Value("run.actor", types.USER, True),
         "now": Value("statement_timestamp()", types.DATETIME, True),
     }
-    formulas = Formulas(snapshot, Scope(snapshot, variables, strict=True))
-    slots = formulas.add_object("inputs", inputs, wanted_inputs(access, command_id))
-    require_valid(formulas)
-    return formulas, slots
+    return Formulas(snapshot, Scope(snapshot, variables, strict=True))
 
 
 def _timer_key(schedule: Schedule) -> str:

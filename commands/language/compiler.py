@@ -37,6 +37,11 @@ class Compilation:
     def table_ids(self) -> list[str]:
         return sorted(self.usage.tables)
 
+    @property
+    def inputs_type(self) -> types.ObjectType:
+        needed = frozenset(field.name for field in self.inputs if field.must_be_given)
+        return types.ObjectType(tuple((field.name, field.value_type) for field in self.inputs), needed)
+
 
 def compile_definition(
     raw: object, snapshot: Snapshot, library: Library, *, command_id: str = "", author: Author | None = None

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from chatrooms.expressions import Value, field_text, items_query, quote, to_json, types
+from chatrooms.expressions import Value, field_text, gathered, items_query, quote, to_json, types
 from commands.language import limits
 from commands.language.parts import Expression, Part, Unread
 from commands.language.site import UNKNOWN, Site
@@ -49,8 +49,9 @@ def _object_list(site: Site, raw: dict[str, Any], depth: int) -> tuple[str, type
     written = _named_fields(inside, wanted.fields)
     fields = {name: compile_json(inside.at(name), source, depth + 1) for name, source in written.items()}
     each = " || ".join(f"jsonb_build_object({quote(name)}, {json_sql})" for name, (json_sql, _) in fields.items())
+    objects = f"SELECT {each} AS item FROM ({items_query(items.term)} OFFSET 0) o{depth}"
     return (
-        f"(SELECT coalesce(jsonb_agg({each}), '[]') FROM ({items_query(items.term)} OFFSET 0) o{depth})",
+        gathered(objects, "coalesce(jsonb_agg(_i.item), '[]')", "pg_column_size(_i.item)"),
         types.ListType(types.ObjectType(tuple((name, held) for name, (_, held) in fields.items()))),
     )
 

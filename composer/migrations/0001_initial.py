@@ -94,4 +94,8 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.AddIndex(
+            model_name="turn",
+            index=models.Index(condition=models.Q(("outcome", "running")), fields=["user"], name="running_turns"),
+        ),
     ]

@@ -152,7 +152,8 @@ class RecordLoader:
         with open_member(self.archive.zip, path) as member:
             if self.preview:
                 return {"name": name}
-            stored = upload_file(access, UploadedFile(member, name, size=self.archive.zip.getinfo(path).file_size))
+            file = UploadedFile(member, name, size=self.archive.zip.getinfo(path).file_size)
+            stored = upload_file(access, file, is_used=True)
         self._stored_paths.append(Attachment.objects.get(id=stored.id).path)
         return stored.model_dump()
 

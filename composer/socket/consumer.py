@@ -5,7 +5,6 @@ import logging
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from channels.generic.websocket import AsyncWebsocketConsumer
 from django.utils import translation
 from pydantic import TypeAdapter, ValidationError
 
@@ -16,6 +15,7 @@ from chatrooms.core.errors.common import INTERNAL_ERROR
 from chatrooms.core.errors.composer import INVALID_FRAME
 from chatrooms.core.failures import as_refusal
 from chatrooms.core.shapes import Shape
+from chatrooms.core.sockets import CountedSocket
 from chatrooms.jobs import leases
 from chatrooms.jobs.events import subscribe
 from composer import frames, limits
@@ -37,7 +37,7 @@ _FRAME_HELP = "Send {message} | {resume:{decision,message?}} | {action: history|
 _OUR_FAULT = "The server could not answer. Try again."
 
 
-class ComposerConsumer(AsyncWebsocketConsumer):
+class ComposerConsumer(CountedSocket):
     # Turns' events come through `chatrooms.jobs.events`, which long polls share.
     channel_layer_alias = ""
 
@@ -67,6 +67,7 @@ class ComposerConsumer(AsyncWebsocketConsumer):
         """Everything that the socket does unasked, until a check fails."""
         try:
             self.visitor, access = await in_database(admit, self.scope)
+            self.count_for(access.user_id)
             address = ThreadAddress.of(access, self.visitor.client_id)
             self.relay = TurnRelay(address.id, self.send_frame)
             async with subscribe(address.id) as listener:

@@ -1,16 +1,20 @@
 """The quick gates that a turn passes before it is queued."""
 
+from datetime import timedelta
 from urllib.parse import urlencode
 
 from django.db import transaction
+from django.utils import timezone
 from django.utils.translation import get_language
 from redis import RedisError
 
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors.common import TOO_MANY_AT_ONCE
 from chatrooms.core.errors.composer import COMPOSER_UNAVAILABLE, NO_PENDING_APPROVAL, TURN_IN_PROGRESS
 from chatrooms.jobs import leases
 from chatrooms.jobs.events import publish
 from chatrooms.jobs.queue import enqueue
+from composer import limits
 from composer.addresses import ThreadAddress, lock_thread
 from composer.checkpoints import require_checkpoints, seal_shape
 from composer.frames import TurnStarted
@@ -48,6 +52,11 @@ def _claim_thread(turn: Turn, resume: Resume | None) -> leases.Lease:
     lease = leases.acquire(turn.thread_id, turn.id.hex)
     if lease is None:
         raise TURN_IN_PROGRESS("Another turn is already in progress on this thread.")
+    # A lost turn counts as running until someone asks after it, so old ones are left out.
+    since = timezone.now() - timedelta(seconds=limits.TURN_SECONDS)
+    running = Turn.objects.filter(user=turn.user_id, outcome=Outcome.RUNNING, started_at__gt=since)
+    if running.count() >= limits.TURNS_AT_ONCE:
+        raise TOO_MANY_AT_ONCE(f"You can have {limits.TURNS_AT_ONCE} turns running at once. Wait for one to end.")
     if resume:
         waiting = Thread.objects.filter(id=turn.thread_id).values_list("approval_id", flat=True).first()
         if not waiting or resume.approval_id not in (None, waiting):

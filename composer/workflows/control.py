@@ -29,6 +29,7 @@ from composer.workflows.shapes import (
     SignalRequest,
     StopRequest,
 )
+from composer.workflows.starting import require_room_for_a_run
 from composer.workflows.visibility import find_run, require_writable
 
 
@@ -125,6 +126,7 @@ def retry(caller: Caller, request: RunReference) -> Receipt:
     run = locked_run(caller, request)
     if run.status != Status.FAILED:
         raise errors.RUN_NOT_FAILED(_("Only a failed run can be retried."))
+    require_room_for_a_run(run.starter_id)
     accepted = receipt(run, request)
     WorkflowRun.objects.filter(id=run.id).update(error="", command_id=accepted.command_id)
     store.append_frames(run, *frames.opening(str(run.id), run.workflow_name, accepted.command_id))

@@ -40,7 +40,11 @@ class WorkflowRun(models.Model):
     updated_at = models.DateTimeField(auto_now=True)
 
     class Meta:
-        indexes = [models.Index(fields=["starter", "-created_at"]), models.Index(fields=["chatroom", "-created_at"])]
+        indexes = [
+            models.Index(fields=["starter", "-created_at"]),
+            models.Index(fields=["chatroom", "-created_at"]),
+            models.Index(fields=["starter"], condition=models.Q(status__in=ACTIVE), name="unfinished_workflow_runs"),
+        ]
 
 
 class RunRequest(models.Model):

@@ -7,13 +7,15 @@ from django.db import transaction
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.credentials import Caller
+from chatrooms.core.errors.common import TOO_MANY_AT_ONCE
 from chatrooms.core.errors.workflows import CONFLICTING_SCOPE_ID, INVALID_WORKFLOW_YAML, WORKFLOW_BINDING_MISMATCH
+from composer.workflows import limits
 from composer.workflows.catalog import find_workflow, refusal_of
 from composer.workflows.engine import frames, store, waking
 from composer.workflows.input_parts import read_prompt
 from composer.workflows.language.loading import load_bundle
 from composer.workflows.language.problems import InvalidWorkflow, quoted
-from composer.workflows.models import RunRequest, WorkflowRun
+from composer.workflows.models import ACTIVE, RunRequest, WorkflowRun
 from composer.workflows.shapes import ChatRequest
 from composer.workflows.visibility import find_run, require_writable, room_of
 
@@ -36,6 +38,7 @@ def start_run(caller: Caller, request: ChatRequest) -> WorkflowRun:
     agent = find_run(caller, request.agent_id.strip()) if request.agent_id.strip() else None
     access = room_of(caller, request.chatroom_id or (agent.chatroom_id if agent else None))
     selection = select_workflow(request, agent, access)
+    require_room_for_a_run(caller.user_id)
     with transaction.atomic():
         run = WorkflowRun.objects.create(
             starter_id=caller.user_id,
@@ -56,6 +59,11 @@ def start_run(caller: Caller, request: ChatRequest) -> WorkflowRun:
         store.append_frames(run, *frames.opening(str(run.id), run.workflow_name, run.command_id))
         waking.launch(run.id)
     return run
+
+
+def require_room_for_a_run(user_id: uuid.UUID) -> None:
+    if WorkflowRun.objects.filter(starter=user_id, status__in=ACTIVE).count() >= limits.UNFINISHED_RUNS:
+        raise TOO_MANY_AT_ONCE(f"You can have {limits.UNFINISHED_RUNS:,} unfinished runs. Answer or stop some first.")
 
 
 def select_workflow(request: ChatRequest, agent: WorkflowRun | None, access: RoomAccess | None) -> Selection:

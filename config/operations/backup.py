@@ -8,6 +8,7 @@ import subprocess
 import tarfile
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
@@ -40,7 +41,8 @@ def write_backup(target: Path) -> None:
                     archive.addfile(_entry(_DUMP, dump.stat().st_size), content)
                 # After the dump: a file is stored before any row names it, so each one that the dump names is here.
                 for name in _stored_files():
-                    with default_storage.open(name) as stored:
+                    # An upload that nothing used may be purged meanwhile.
+                    with suppress(FileNotFoundError), default_storage.open(name) as stored:
                         archive.addfile(_entry(_ATTACHMENTS + name, stored.size), stored)
             file.flush()
             os.fsync(file.fileno())

@@ -101,6 +101,30 @@ def test_what_a_trigger_needs_cannot_be_taken_away(cast, shop):
         ok(change())
 
 
+@pytest.mark.parametrize(
+    ("inputs", "status"),
+    [
+        ([{"name": "qty", "type": "decimal"}, {"name": "note", "type": "text", "required": False}], 200),
+        ([{"name": "qty", "type": "integer"}, {"name": "note", "type": "text"}], 409),
+        ([{"name": "count", "type": "integer", "required": False}], 409),
+        ([{"name": "qty", "type": "date"}], 409),
+    ],
+    ids=["wider", "newly required", "renamed", "another type"],
+)
+def test_a_replaced_command_must_still_take_what_triggers_and_schedules_give(cast, shop, inputs, status):
+    steps = [{"kind": "insert", "table": "Log", "values": {}}]
+    command = shop.command("Count", [{"name": "qty", "type": "integer"}], steps)
+    trigger = shop.trigger(invoke(command, qty="$row.Qty"))
+    timing = {"command_id": command["id"], "cron": "0 0 29 2 *", "inputs": {"qty": 1}}
+    schedule = ok(cast.member.post(f"{cast.url}/schedules", timing))
+    request = {"name": "Count", "definition": {"version": 2, "inputs": inputs, "steps": steps}}
+    request |= {"visibility": "chatroom", "agent_enabled": True}
+    answer = ok(cast.owner.put(f"{cast.url}/commands/{command['id']}", request), status)
+    if status == 409:
+        assert answer["detail"]["error"] == "in_use"
+        assert [each["id"] for each in answer["detail"]["dependents"]] == [trigger["id"], schedule["id"]]
+
+
 def test_a_model_gets_only_the_projection_and_only_for_a_moderator(cast, shop):
     command = shop.log_command()
     trigger = shop.trigger(invoke(command, note="'marker' & $row.Name", amount="$row.Price"), HOOK, notify("marker"))

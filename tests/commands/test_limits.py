@@ -60,3 +60,54 @@ def test_a_run_past_its_rows_or_time_writes_nothing(desk, monkeypatch, limit, va
     monkeypatch.setattr(run_limits, limit, value)
     assert word in refused(desk.execute(saved, items=[1] * 300), 409, "limit_exceeded")["message"]
     assert desk.orders.rows() == []
+
+
+# Each would make 70 to 130 MB, which is past the limit and harmless if the limit is lost.
+MEGABYTE = "replace(replace('" + "a" * 100 + "', 'a', '" + "a" * 100 + "'), 'a', '" + "a" * 100 + "')"
+DOUBLINGS = "range(1, 7)"
+
+
+def looping(start, times, value):
+    again = step("for_each", "n", in_=times, steps=[step("set", "x", value=value)])
+    return command(step("let", "big", value=MEGABYTE), step("let", "x", value=start), again)
+
+
+def making(value):
+    return command(step("let", "big", value=MEGABYTE), output={"made": value})
+
+
+GROWING = {
+    "&": looping("$big", DOUBLINGS, "$x & $x"),
+    "text of a list": looping("$big", DOUBLINGS, "text([$x, $x])"),
+    "concat": looping("[$big]", DOUBLINGS, "concat($x, $x)"),
+    "append in place": looping("[]", "range(1, 70)", "append($x, $big)"),
+    "small appends": looping("[]", "range(1, 10000)", "append($x, substring($big, 1, 7000))"),
+    "append": looping("[]", "range(1, 9)", "append(" * 8 + "$x" + ", $big)" * 8),
+    "map": making("count(map(range(1, 70), $big))"),
+    "nested map": making("count(map(range(1, 70), map(range(1, 1000), substring($big, 1, 1000))))"),
+    "separator": making("len(join(range(1, 70), $big))"),
+    "objects": making({"from": "range(1, 70)", "fields": {"big": "$big"}}),
+}
+
+
+@pytest.mark.parametrize("way", GROWING)
+def test_a_text_or_list_stops_growing_at_32_mb(desk, way):
+    assert "32 MB" in refused(desk.attempt(GROWING[way]), 409, "limit_exceeded")["message"]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [f"count(map(range(1, 70), {MEGABYTE}))", "count(" + "map(" * 7 + f"[{MEGABYTE}]" + ", $item & $item)" * 7 + ")"],
+    ids=["map", "&"],
+)
+def test_a_filter_stops_growing_too(desk, value):
+    assert "32 MB" in ok(desk.products.list(where=f"{value} > $row.Stock"), 422)["detail"]["message"]
+
+
+def test_a_field_of_one_record_named_many_times_stops_growing(desk):
+    desk.orders.add({"Customer": "a" * 10**6})
+    link = given("orders", "list", of={"type": "link", "table": "Orders"})
+    request = command(inputs=[link], output={"n": "count($input.orders.Customer)"})
+    assert (
+        "32 MB" in refused(desk.attempt(request, orders=desk.orders.all_ids() * 70), 409, "limit_exceeded")["message"]
+    )

@@ -6,9 +6,9 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from chatrooms.tables.snapshot import room_snapshot
 from django.db import connection
 
+from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.writes.envelope import Body, envelope, refuse_sql, step_marker
 from chatrooms.tables.writes.requests import WriteRequest
 from chatrooms.tables.writes.restarts import restarts

@@ -1,6 +1,12 @@
-import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
+from datetime import timedelta
 
+import pytest
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
+
+from chatrooms.tables.attachments import purge_unused
+from chatrooms.tables.models import Attachment
 from tests.support.tables import column, ok, refused
 
 
@@ -44,3 +50,31 @@ def test_a_missing_or_oversized_file_is_refused(cast, monkeypatch):
     monkeypatch.setattr("chatrooms.tables.attachments.MAX_FILE_MB", 1)
     refused(upload(cast, cast.owner, content=bytes(2**20 + 1)), 413, "too_large")
     refused(cast.owner.upload(f"{cast.url}/attachments", {}), 422, "invalid_request")
+
+
+def test_uploads_that_nothing_uses_are_limited(cast, filed, monkeypatch):
+    monkeypatch.setattr("chatrooms.tables.attachments.MAX_UNUSED_FILES", 2)
+    monkeypatch.setattr("chatrooms.tables.attachments.MAX_UNUSED_MB", 1)
+    first = ok(upload(cast, cast.owner, content=bytes(2**19)), 201)
+    refused(upload(cast, cast.owner, content=bytes(2**19 + 1)), 429, "too_many_at_once")
+    ok(upload(cast, cast.owner), 201)
+    refused(upload(cast, cast.owner), 429, "too_many_at_once")
+    ok(upload(cast, cast.member), 201)
+    filed[0].add({"Files": [first["id"]]})
+    ok(upload(cast, cast.owner), 201)
+
+
+def test_only_old_uploads_that_nothing_ever_named_are_purged(cast, filed):
+    table, url, removed = filed
+    ok(cast.owner.patch(url, {"values": {"Files": []}}))
+    held, forgotten = (ok(upload(cast, cast.owner), 201) for _ in range(2))
+    ok(cast.owner.put(f"{table.url}/approval", {"approver_ids": [cast.member.id]}))
+    ok(table.write({"Files": [held["id"]]}), 202)
+    files = Attachment.objects.filter(chatroom=cast.room)
+    files.update(created_at=timezone.now() - timedelta(days=8))
+    recent, path = ok(upload(cast, cast.owner), 201), files.get(id=forgotten["id"]).path
+
+    purge_unused()
+
+    assert {str(file.id) for file in files.all()} == {removed["id"], held["id"], recent["id"]}
+    assert not default_storage.exists(path)

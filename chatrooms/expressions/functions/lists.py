@@ -1,6 +1,7 @@
 """Lists. A multi-select is one, and so is a field of a list of rows or objects."""
 
 from dataclasses import replace
+from functools import reduce
 
 from chatrooms.expressions import forms, sql, types
 from chatrooms.expressions.comparisons import comparable, is_ordered
@@ -88,7 +89,7 @@ def _append(context: Context, items: Term, item: Term) -> Term:
     check_options(context, item, items.type)
     common, (_, item) = alike(context, [Term("NULL", sql.item_type(items), node=items.node), item])
     items = FAILED if common == types.UNKNOWN else convert(context, items, types.ListType(common))
-    appended = f"array_append({items.sql}, {item.sql})"
+    appended = f"expr.bounded(array_append({items.sql}, {item.sql}))"
     return Term(appended, items.type, choices=items.choices + item.choices, appended=(items, item))
 
 
@@ -117,8 +118,8 @@ def _concat(context: Context, *lists: Term) -> Term:
         if not isinstance(each.type, types.ListType | types.NullType):
             return context.mismatch(each, "a list", "Join text with &, such as a & ' ' & b.")
     common, converted = alike(context, [list_of(types.NULL, []), *lists])
-    joined = " || ".join(each.sql for each in converted[1:])
-    return Term(f"({joined})", common, choices=sum((each.choices for each in converted), ()))
+    joined = reduce(lambda a, b: f"expr.bounded({a} || {b})", (each.sql for each in converted[1:]))
+    return Term(joined, common, choices=sum((each.choices for each in converted), ()))
 
 
 @function(
@@ -155,7 +156,7 @@ def _filter(context: Context, items: Term, condition: Node) -> Term:
 )
 def _map(context: Context, items: Term, value: Node) -> Term:
     mapped = sql.map_items(items, lambda item: context.per_item(value, item), context.alias())
-    return FAILED if sql.item_type(mapped) == types.UNKNOWN else mapped
+    return FAILED if sql.item_type(mapped) == types.UNKNOWN else sql.bounded(mapped)
 
 
 @function(

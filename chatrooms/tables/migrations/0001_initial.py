@@ -55,6 +55,7 @@ class Migration(migrations.Migration):
                 ("size", models.BigIntegerField()),
                 ("content_type", models.CharField(max_length=255)),
                 ("path", models.CharField(max_length=255)),
+                ("is_used", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "chatroom",
@@ -182,5 +183,11 @@ class Migration(migrations.Migration):
             options={
                 "indexes": [models.Index(fields=["owner_id", "kind"], name="tables_depe_owner_i_059348_idx")],
             },
+        ),
+        migrations.AddIndex(
+            model_name="attachment",
+            index=models.Index(
+                condition=models.Q(("is_used", False)), fields=["uploader"], name="tables_unused_uploads"
+            ),
         ),
     ]

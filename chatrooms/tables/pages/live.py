@@ -5,13 +5,12 @@ from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
-from channels.generic.websocket import AsyncWebsocketConsumer
 from django.urls import path
 
 from chatrooms.core.access import room_access
 from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
-from chatrooms.core.sockets import handshake_request, signed_in_user_id
+from chatrooms.core.sockets import CountedSocket, handshake_request, signed_in_user_id
 from chatrooms.jobs.events import subscribe
 from chatrooms.tables import rights
 from chatrooms.tables.changing import schema_channel
@@ -23,16 +22,20 @@ PAUSE_SECONDS = 0.25
 """A burst of writes is one message."""
 
 
-class GridSocket(AsyncWebsocketConsumer):
+class GridSocket(CountedSocket):
     channel_layer_alias = None
     watching: asyncio.Task[None] | None = None
+    user_id: UUID | None = None
 
     async def connect(self) -> None:
-        if channels := await in_database(self._channels):
-            await self.accept()
-            self.watching = asyncio.create_task(self._watch(channels))
-        else:
-            await self.close()
+        channels = await in_database(self._channels)
+        with suppress(Refusal):
+            if channels and self.user_id:
+                self.count_for(self.user_id)
+                await self.accept()
+                self.watching = asyncio.create_task(self._watch(channels))
+                return
+        await self.close()
 
     async def disconnect(self, code: int) -> None:
         if self.watching:
@@ -41,7 +44,7 @@ class GridSocket(AsyncWebsocketConsumer):
     def _channels(self) -> set[str]:
         """Where changes to what this grid shows are announced. Nothing, for someone who may not see it."""
         place: dict[str, Any] = self.scope["url_route"]["kwargs"]
-        user_id: UUID | None = signed_in_user_id(handshake_request(self.scope))
+        self.user_id = user_id = signed_in_user_id(handshake_request(self.scope))
         with suppress(Refusal):
             if user_id:
                 return _channels_of(Sheet.open(room_access(user_id, place["chatroom_id"]), place["table_id"]))

@@ -7,7 +7,6 @@ from contextlib import aclosing
 from typing import Any
 
 import orjson
-from channels.generic.websocket import AsyncWebsocketConsumer
 
 from chatrooms.core import json
 from chatrooms.core.access import room_access
@@ -24,7 +23,7 @@ from chatrooms.core.errors.workflows import (
 from chatrooms.core.failures import as_refusal
 from chatrooms.core.shapes import parse
 from chatrooms.core.signatures import use_signature
-from chatrooms.core.sockets import handshake_request, signed_in_user_id
+from chatrooms.core.sockets import CountedSocket, handshake_request, signed_in_user_id
 from composer.workflows.api.base import error_body
 from composer.workflows.following import follow
 from composer.workflows.models import WorkflowRun
@@ -52,13 +51,14 @@ def identify(scope: Any) -> Caller:
     raise UNAUTHENTICATED("Connect with an Authorization header, a signature, or from a signed-in page of this site.")
 
 
-class ChatConsumer(AsyncWebsocketConsumer):
+class ChatConsumer(CountedSocket):
     channel_layer_alias = None
     serving: asyncio.Task[None] | None = None
 
     async def connect(self) -> None:
         try:
-            await in_database(identify, self.scope)
+            caller = await in_database(identify, self.scope)
+            self.count_for(caller.user_id)
         except Refusal:
             await self.close()
         else:

@@ -101,7 +101,7 @@ def write(run: WorkflowRun, batch: Batch) -> int:
             "count": len(batch.lines),
             "size": len(lines),
             "lines": zlib.compress(lines, 1),
-            "counts": batch.counts and orjson.dumps(batch.counts).decode(),
+            "counts": orjson.dumps(batch.counts).decode() if batch.counts else None,
             "dropped": batch.dropped,
             "numbers": list(batch.nodes),
             "contents": list(batch.nodes.values()),

@@ -215,4 +215,12 @@ class Migration(migrations.Migration):
                 models.F("chatroom"), django.db.models.functions.text.Lower("name"), name="saved_workflow_name"
             ),
         ),
+        migrations.AddIndex(
+            model_name="workflowrun",
+            index=models.Index(
+                condition=models.Q(("status__in", ("running", "waiting"))),
+                fields=["starter"],
+                name="unfinished_workflow_runs",
+            ),
+        ),
     ]

@@ -1,0 +1,74 @@
+"""How much one user can have going at once."""
+
+from contextlib import ExitStack, suppress
+
+import pytest
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from chatrooms.core.credentials import Caller
+from chatrooms.core.errors import Refusal
+from composer.workflows.shapes import ChatRequest
+from composer.workflows.starting import start_run
+from tests.support.browser import session_client
+from tests.support.composer import Chat, Socket, signature_of
+from tests.support.services import Server, wait_for
+from tests.support.tables import ok, refused
+from tests.support.workflows import step, workflow
+
+
+def test_turns(cast, model, monkeypatch):
+    monkeypatch.setattr("composer.limits.TURNS_AT_ONCE", 2)
+    monkeypatch.setattr("composer.turns.starting.enqueue", lambda *job: None)
+    first, second, third = (Chat(cast.owner, client_id=f"tab-{number}") for number in range(3))
+    first.start("Hello")
+    second.start("Hello")
+    refused(third.post(message="Hello"), 429, "too_many_at_once")
+    Chat(cast.member).start("Hello")
+    first.request("DELETE", "thread")
+    third.start("Hello")
+
+
+def test_unfinished_workflow_runs(cast, monkeypatch):
+    monkeypatch.setattr("composer.workflows.limits.UNFINISHED_RUNS", 1)
+    body = {"prompt": "go", "workflowYamls": [workflow(step("ask", "human_approval", prompt="Go?"))]}
+
+    def start(person):
+        with suppress(Refusal):
+            return start_run(Caller(person.id), ChatRequest.model_validate(body))
+
+    run = start(cast.owner)
+    assert ok(cast.owner.post("/api/chat", body), 429)["code"] == "TOO_MANY_AT_ONCE"
+    assert start(cast.member)
+    ok(cast.owner.post("/api/workflows/stop", {"actorId": run.id, "runId": run.id}))
+    assert start(cast.owner)
+
+
+@pytest.fixture
+def strict_server():
+    server = Server(COMPOSER_SOCKETS_PER_USER="2")
+    server.start()
+    yield server
+    server.kill()
+
+
+def test_sockets_of_every_kind_count_together(cast, sheet, strict_server):
+    server, grid = strict_server, f"/ws/rooms/{cast.room.id}/tables/{sheet('T').id}"
+
+    def dial(person, path="/api/ws/chat"):
+        cookie = "; ".join(f"{name}={each.value}" for name, each in session_client(person).cookies.items())
+        with suppress(InvalidStatus):
+            opening = connect(
+                server.ws_url + path, origin=server.url, additional_headers={"Cookie": cookie}, proxy=None
+            )
+            return sockets.enter_context(opening)
+
+    with ExitStack() as sockets:
+        first, second = dial(cast.owner), dial(cast.owner, grid)
+        assert first and second
+        assert (dial(cast.owner), dial(cast.owner, grid)) == (None, None)
+        (error,), code = Socket(server, signature=signature_of(cast.owner)).until_closed()
+        assert (error["error"], code) == ("too_many_at_once", 1013)
+        assert dial(cast.member)
+        first.close()
+        wait_for(lambda: dial(cast.owner))
