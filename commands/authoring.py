@@ -145,23 +145,24 @@ def _prepare(
         command.author_id = access.user_id
     if live is None or enclosing_change.get():
         return _Save(checked, command, secrets, [])
-    _fit_automation(snapshot, command, checked.compilation)
     library = RoomLibrary(snapshot.room_id, unsaved=Callee(str(command.id), command.name, stored))
-    return _Save(checked, command, secrets, _fit_callers(snapshot, command, request.visibility, library))
-
-
-def _fit_automation(snapshot: Snapshot, command: Command, compilation: Compilation) -> None:
-    _refuse_if_used(
-        [user for find in hooks.input_users for user in find(snapshot, command.id, compilation.inputs_type)]
-    )
+    callers = _fit_callers(snapshot, command, request.visibility, library)
+    _fit_automation(snapshot, command, checked.compilation)
+    return _Save(checked, command, secrets, callers)
 
 
 def _fit_users_at_last(revision: CommandRevision, snapshot: Snapshot) -> None:
-    command, compilation = revision.command, upkeep.compile_revision(snapshot, revision)
+    command, library = revision.command, RoomLibrary(snapshot.room_id)
+    for caller, recompiled in _fit_callers(snapshot, command, command.visibility, library):
+        upkeep.record(snapshot, caller, recompiled)
+    compilation = upkeep.compile_revision(snapshot, revision, library)
     if not compilation.report.errors:
         _fit_automation(snapshot, command, compilation)
-    for caller, recompiled in _fit_callers(snapshot, command, command.visibility, RoomLibrary(snapshot.room_id)):
-        upkeep.record(snapshot, caller, recompiled)
+
+
+def _fit_automation(snapshot: Snapshot, command: Command, compilation: Compilation) -> None:
+    inputs = compilation.inputs_type
+    _refuse_if_used([user for find in hooks.input_users for user in find(snapshot, command.id, inputs)])
 
 
 def _fit_callers(

@@ -37,10 +37,8 @@ def as_refusal(error: Exception) -> Refusal | None:
         return INVALID_REQUEST(" ".join(error.messages), errors=faults)
     # psycopg counts these as operational errors, but trying again would not help.
     if (getattr(error.__cause__, "sqlstate", None) or "").startswith(_PROGRAM_LIMITS):
-        return TOO_LARGE("This request is too large or too deeply nested for the database.")
-    if isinstance(error.__cause__, psycopg.errors.ProgramLimitExceeded):
-        # Its class is that of outages, but trying again would not help.
-        return INVALID_REQUEST(error.__cause__.diag.message_primary or "")
+        limit = str(error).partition("\n")[0]
+        return TOO_LARGE(f"This request is too large or too deeply nested for the database. {limit}")
     if isinstance(error, OUTAGES):
         logger.warning("A service did not answer", exc_info=error)
         return UNAVAILABLE(

@@ -101,7 +101,7 @@ def test_a_text_or_list_stops_growing_at_32_mb(desk, way):
     ids=["map", "&"],
 )
 def test_a_filter_stops_growing_too(desk, value):
-    assert "32 MB" in ok(desk.products.list(where=f"{value} > $row.Stock"), 422)["detail"]["message"]
+    assert "32 MB" in ok(desk.products.list(where=f"{value} > $row.Stock"), 413)["detail"]["message"]
 
 
 def test_a_field_of_one_record_named_many_times_stops_growing(desk):

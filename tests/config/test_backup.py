@@ -1,14 +1,9 @@
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.support.program import PROGRAM, Api, Room, Up, clean_environment, wait_for
+from tests.support.program import Api, Room, Up, program, wait_for
 
 ORDER = {"inputs": {"customer": "c", "lines": [{"sku": "S1", "qty": 1}, {"sku": "S2", "qty": 2}]}}
-
-
-def program(*arguments):
-    return subprocess.run([*PROGRAM, *arguments], env=clean_environment(), capture_output=True, text=True)
 
 
 def test_a_backup_taken_under_load_restores_whole(tmp_path_factory):

@@ -64,8 +64,8 @@ class Exchange(BaseHTTPRequestHandler):
 class LoopbackServer(ThreadingHTTPServer):
     request_queue_size = 1024
 
-    def __init__(self, host="127.0.0.1"):
-        super().__init__((host, 0), Exchange)
+    def __init__(self, host="127.0.0.1", port=0):
+        super().__init__((host, port), Exchange)
         self.url = f"http://{host}:{self.server_port}"
         self.received = []
         self._arrival = threading.Condition()
@@ -102,8 +102,8 @@ class LoopbackServer(ThreadingHTTPServer):
 class Receiver(LoopbackServer):
     """Answers 200, after any queued answers: `(status, body, headers)` or `fn(request, exchange)`."""
 
-    def __init__(self, host="127.0.0.1"):
-        super().__init__(host)
+    def __init__(self, host="127.0.0.1", port=0):
+        super().__init__(host, port)
         self.answers = deque()
 
     def answer(self, request, exchange):

@@ -124,8 +124,8 @@ def _completion(reply):
 class ScriptedModel(LoopbackServer):
     """Answers with the scripted replies in order, then with `respond(request)`, then with 400."""
 
-    def __init__(self):
-        super().__init__()
+    def __init__(self, port=0):
+        super().__init__(port=port)
         self.base_url = f"{self.url}/v1"
         self.respond = None
         self._replies = deque()

@@ -3,6 +3,7 @@
 import json
 import os
 import socket
+import subprocess
 import sys
 import time
 import uuid
@@ -47,6 +48,10 @@ def clean_environment(**extra):
     ours = ("DATABASE_URL", "REDIS_URL", "COMPOSER_", "DJANGO_")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(ours) or "CACHE" in name}
     return {**kept, "COMPOSER_ROOT_PASSWORD": PASSWORD, **extra}
+
+
+def program(*arguments, **variables):
+    return subprocess.run([*PROGRAM, *arguments], env=clean_environment(**variables), capture_output=True, text=True)
 
 
 class Up(Process):
