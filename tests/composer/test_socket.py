@@ -101,6 +101,7 @@ def test_the_docs_list_every_frame_event_and_close_code(cast):
         **dict.fromkeys(["invalid_signature", "invalid_client_id", "not_a_member", "invalid_frame"], 1008),
         "internal_error": 1011,
         "composer_unavailable": 1013,
+        "too_many_at_once": 1013,
     }
     periods = ["heartbeat_seconds", "recheck_seconds", "signature_idle_seconds", "signature_longest_seconds"]
     assert [docs[period] for period in periods] == [20, 300, 86_400, 604_800]

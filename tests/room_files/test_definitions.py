@@ -117,6 +117,9 @@ def test_a_column_a_command_and_its_caller_can_change_together(production, file)
     log["steps"][1]["values"]["Amount"] = "$input.day"
     assert "A caller" in refused(send(production, file), 409, "in_use")["message"]
     named(file["commands"], "A caller")["definition"]["steps"][0]["inputs"]["day"] = "date('2026-03-01')"
+    assert "Watch" in refused(send(production, file), 409, "in_use")["message"]
+    named(file["tables"], "Items")["triggers"][0]["actions"][0]["inputs"]["day"] = "$today"
+    file["schedules"][0]["inputs"]["day"] = "$today"
     ok(send(production, file))
     ok(run(production, "A caller"))
     assert sheet_in(production, "Log").values("Amount") == ["2026-03-01"]

@@ -2,7 +2,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from django.db import connection
 
+from chatrooms.core.credentials import Caller
 from composer.workflows.models import MemoryNode, Wait
+from composer.workflows.shapes import ChatRequest
+from composer.workflows.starting import start_run
 from tests.support.services import wait_for
 from tests.support.workflows import step, workflow
 
@@ -127,3 +130,10 @@ def test_retry_goes_on_from_the_failed_step(chat):
     again.until("RUN_ERROR")
     again.answer(approved=True)
     assert (again.output, again.steps) == ("kept!", ["first", "ask", "ask", "last"])
+
+
+def test_a_run_can_be_stopped_before_any_worker_takes_it(cast, monkeypatch):
+    monkeypatch.setattr("composer.workflows.engine.waking.launch", lambda run_id: None)
+    run = start_run(Caller(cast.owner.id), ChatRequest(prompt="x", workflow_yamls=[workflow(ASK)]))
+    assert cast.owner.post("/api/workflows/stop", {"actorId": run.id, "runId": run.id}).status_code == 200
+    assert cast.owner.get(f"/api/actors/{run.id}").json()["status"] == "stopped"
