@@ -15,6 +15,7 @@ def test_a_manager_downloads_a_room_and_imports_it_after_a_preview(cast, visit):
     page = visit(cast.owner, f"/rooms/{target.room.id}/file")
     page.get_by_label("File to import").set_input_files(file)
     expect(page.get_by_role("row", name="Add Command A caller")).to_be_visible(timeout=20_000)
+    expect(page.locator("[data-file-names]")).to_have_text("Shop.room.zip")
     for name, value in SECRETS.items():
         page.get_by_label(name).fill(value if isinstance(value, str) else '{"token": "t"}')
     check_accessibility(page)
