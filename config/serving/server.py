@@ -7,6 +7,7 @@ import signal
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
+from http.client import responses
 from typing import IO, Any
 
 from daphne.server import Server, twisted_loop  # isort: skip  (it must be the first to import Twisted's reactor)
@@ -43,6 +44,10 @@ class BoundedRequest(WebRequest):
         super().handleContentChunk(data)
         if self.content.tell() > self.limit:
             self._refuse()
+
+    def setResponseCode(self, code: int, message: bytes | None = None) -> None:
+        """Twisted has no phrase for 422 and some others."""
+        super().setResponseCode(code, message or responses.get(code, "").encode())
 
     def process(self) -> None:
         if self.refused:

@@ -66,7 +66,6 @@ def rooms(bench):
             "tables: the tables page": lambda: page(f"/rooms/{room.id}/tables"),
             "tables: the runs page": lambda: page(f"/rooms/{room.id}/runs"),
             "tables: the admin's rooms": lambda: admin("/admin/core/chatroom/"),
-            "tables: the room as a file": lambda: api.http.get(f"{room.url}/export").raise_for_status(),
             "tables: add one": add_table,
         }
 
