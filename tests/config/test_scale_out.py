@@ -35,7 +35,7 @@ def nginx_command(folder, port, web_ports):
     subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
     make = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", certificate, *subject]
     subprocess.run(make, check=True, capture_output=True)
-    site = (PROJECT / "deploy" / "nginx.conf").read_text()
+    site = (PROJECT / "docs" / "deploy" / "nginx.conf").read_text()
     site = site.replace("server web:8000;", "".join(f"server 127.0.0.1:{each};" for each in web_ports))
     site = site.replace("listen 443", f"listen 127.0.0.1:{port}")
     site = site.replace("/etc/nginx/tls", str(folder)).replace("/var/log/nginx", str(folder))

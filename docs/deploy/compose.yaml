@@ -1,7 +1,7 @@
 name: command-composer
 
 x-product: &product
-  build: ..
+  build: ../..
   restart: unless-stopped
   stop_grace_period: 40s
   environment:
