@@ -38,12 +38,19 @@ def imports(bench):
     yield "import of 100,000, rows/s", {name: 10**5 / seconds_of(side.import_file("big", file)) for name, side in sides}
     if bench.directus:
         database.execute(bench.directus_url, "ANALYZE")
-    yield "pages/s of 100 from 100,000", {name: _pages_a_second(side.read_page("big")) for name, side in sides}
+    yield from _pages("100,000", {name: side.read_page("big") for name, side in sides}, pause=3)
     seconds = seconds_of(bench.product.import_file("huge", catalogue.csv_file(1_000_000)))
     yield "import of 1,000,000, rows/s", {"ours": 10**6 / seconds}
-    yield "pages/s of 100 from 1,000,000", {"ours": _pages_a_second(bench.product.read_page("huge"))}
+    yield from _pages("1,000,000", {"ours": bench.product.read_page("huge")}, pause=8)
 
 
-def _pages_a_second(read):
-    assert len(read()) == 100
-    return 1 / median_seconds(read, times=100, warm_up=100)
+def _pages(size, reads, pause):
+    """The first slow reads have the worker build an index, so both the first reads and the later ones are timed."""
+    assert {len(read()) for read in reads.values()} == {100}
+    yield (
+        f"pages/s of 100 from {size}, at first",
+        {name: 1 / median_seconds(read, 5, 0) for name, read in reads.items()},
+    )
+    time.sleep(pause)
+    later = {name: 1 / median_seconds(read, times=100, warm_up=50) for name, read in reads.items()}
+    yield f"pages/s of 100 from {size}, {pause} s later", later

@@ -104,7 +104,7 @@ def large_tables(bench):
         api.post(f"{room.table_url(parent)}/columns", {"name": "Total", "type": "computed", "rollup": rollup})
         records = f"{room.table_url(name)}/records"
         # The first search asks the worker for its index.
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + 40
         while seconds_of(lambda: api.get(records, search="54321")) > 0.03 and time.monotonic() < deadline:
             time.sleep(1)
         return {
@@ -117,7 +117,7 @@ def large_tables(bench):
             "rows: export as CSV": lambda: api.http.get(f"{room.table_url(name)}/export").raise_for_status(),
         }
 
-    yield from _side_by_side((100_000, 1_000_000), with_rows, times=3)
+    yield from _side_by_side((100_000, 1_000_000), with_rows, times=1)
 
 
 def sockets(bench):
