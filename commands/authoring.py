@@ -52,8 +52,8 @@ def validate_command(
 ) -> CommandValidationReport:
     checked = check_request(access, proposed_snapshot(access, proposed_tables), request, command_id)
     if _name_is_taken(access, checked.request.name, command_id):
-        hint = "Choose another name, unless this replaces that command."
-        checked.compilation.report.advise(("name",), "name_conflict", "A command of this name exists.", hint)
+        hint = _("Choose another name, unless this replaces that command.")
+        checked.compilation.report.advise(("name",), "name_conflict", _("A command of this name exists."), hint)
     return checked.report
 
 

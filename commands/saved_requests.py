@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.utils.translation import gettext as _
+
 from chatrooms.core import json
 from chatrooms.core.encryption import seal, unseal
 from chatrooms.core.errors import Refusal
@@ -48,16 +50,18 @@ class SavedRequest:
         """Why it could not be sent, as keys and messages that quote no secret. Placeholders pass."""
         found = []
         if self.url is not None and self.url != REDACTED and _origin(self.url) is None:
-            found.append(("url", "The URL must be a whole http or https URL, without spaces."))
+            found.append(("url", _("The URL must be a whole http or https URL, without spaces.")))
         if len(self.headers) > MAX_HEADERS:
-            found.append(("headers", f"A request can have at most {MAX_HEADERS} headers."))
+            found.append(("headers", _("A request can have at most {most} headers.").format(most=MAX_HEADERS)))
         for name, value in self.headers.items():
             if not _HEADER_NAME.fullmatch(name) or _SET_WHEN_SENDING.fullmatch(name):
-                found.append(("headers", f"'{name[:100]}' is not a header that can be set."))
+                found.append(("headers", _("'{name}' is not a header that can be set.").format(name=name[:100])))
             elif not value.isprintable() or value != value.strip():
-                found.append(("headers", f"The value of {name} must be one line, with no space around it."))
+                found.append(
+                    ("headers", _("The value of {name} must be one line, with no space around it.").format(name=name))
+                )
         if len(json.dumps(vars(self))) > MAX_BYTES:
-            found.append(("body", f"A saved request can be at most {MAX_BYTES // 1024} KB."))
+            found.append(("body", _("A saved request can be at most {size} KB.").format(size=MAX_BYTES // 1024)))
         return found
 
     def restored(self, name: str, live: "SavedRequest | None") -> "SavedRequest":

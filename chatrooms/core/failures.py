@@ -6,7 +6,7 @@ import psycopg
 import redis
 from django import db
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig, SuspiciousOperation, ValidationError
+from django.core.exceptions import RequestDataTooBig, SuspiciousOperation, TooManyFieldsSent, ValidationError
 from django.http import Http404
 from django.http.multipartparser import MultiPartParserError
 from django.utils.translation import gettext as _
@@ -28,7 +28,12 @@ def as_refusal(error: Exception) -> Refusal | None:
     if isinstance(error, Http404):
         return NOT_FOUND(_("Not found."))
     if isinstance(error, RequestDataTooBig):
-        return TOO_LARGE(f"A request body can have at most {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes.")
+        return TOO_LARGE(
+            _("A request body can have at most {most} bytes.").format(most=f"{settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,}")
+        )
+    if isinstance(error, TooManyFieldsSent):
+        message = _("A form can hold at most {most} fields. Send fewer rows at a time.")
+        return TOO_LARGE(message.format(most=f"{settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,}"))
     if isinstance(error, MultiPartParserError | SuspiciousOperation):
         return INVALID_REQUEST(str(error))
     if isinstance(error, ValidationError):
@@ -38,7 +43,7 @@ def as_refusal(error: Exception) -> Refusal | None:
     # psycopg counts these as operational errors, but trying again would not help.
     if (getattr(error.__cause__, "sqlstate", None) or "").startswith(_PROGRAM_LIMITS):
         limit = str(error).partition("\n")[0]
-        return TOO_LARGE(f"This request is too large or too deeply nested for the database. {limit}")
+        return TOO_LARGE(_("This request is too large or too deeply nested for the database.") + f" {limit}")
     if isinstance(error, OUTAGES):
         logger.warning("A service did not answer", exc_info=error)
         return UNAVAILABLE(

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from decimal import Decimal
 
+from django.utils.translation import gettext as _
+
 from chatrooms.expressions import comparisons, fields, functions, operators, sql, types
 from chatrooms.expressions.context import Context
 from chatrooms.expressions.conversion import alike, list_of
@@ -52,7 +54,7 @@ class Checker(Context):
             case Variable(name):
                 return self._variable(name)
             case Word(text):
-                raise ProblemError("bare_word", f"`{text}` is a bare word.", self._word_hint(text))
+                raise ProblemError("bare_word", _("`{text}` is a bare word.").format(text=text), self._word_hint(text))
             case Field():
                 return self._field(node)
             case ListOf(items):
@@ -70,11 +72,13 @@ class Checker(Context):
         found = self.scope.variables.get(name)
         if isinstance(found, Mapping):
             hint = did_you_mean("", (f"${name}{field_text(each)}" for each in found))
-            raise ProblemError("type_mismatch", f"${name} needs a field.", hint)
+            raise ProblemError("type_mismatch", _("${name} needs a field.").format(name=name), hint)
         if found is None and name in ("now", "today"):
             found = self.now if name == "now" else sql.local_date(self.now, self.time_zone)
         if found is None:
-            raise ProblemError("unknown_variable", f"There is no ${name} here.", self._reference_hint(name))
+            raise ProblemError(
+                "unknown_variable", _("There is no ${name} here.").format(name=name), self._reference_hint(name)
+            )
         self.usage.references.add((name,))
         return _term_of(found)
 
@@ -87,7 +91,7 @@ class Checker(Context):
                 self.usage.references.add((name, term.column[1] if term.column else node.name))
             return term
         if node.name not in group:
-            message = f"${name} has no field '{node.name}'."
+            message = _("${name} has no field '{field}'.").format(name=name, field=node.name)
             raise ProblemError("unknown_field", message, did_you_mean(node.name, group))
         self.usage.references.add((name, node.name))
         return _term_of(group[node.name])
@@ -95,7 +99,7 @@ class Checker(Context):
     def _list(self, elements: list[Term]) -> Term:
         item, converted = alike(self, elements)
         if isinstance(item, types.ListType):
-            raise ProblemError("type_mismatch", "A list cannot hold lists.", "Use concat(a, b).")
+            raise ProblemError("type_mismatch", _("A list cannot hold lists."), _("Use concat(a, b)."))
         return list_of(item, converted)
 
     def _references(self) -> dict[str, str]:
@@ -115,13 +119,17 @@ class Checker(Context):
 
     def _reference_hint(self, name: str) -> str | None:
         if reference := self._references().get(name.casefold()):
-            return f"Did you mean {reference}?"
+            return _("Did you mean {reference}?").format(reference=reference)
         return did_you_mean(f"${name}", (f"${n}" for n in (*self.scope.variables, "now", "today")))
 
     def _word_hint(self, word: str) -> str:
-        as_text = f"For text, write {text_literal(word)}."
+        as_text = _("For text, write {text}.").format(text=text_literal(word))
         reference = self._references().get(word.casefold())
-        return f"Did you mean {reference}? {as_text}" if reference else as_text
+        return (
+            _("Did you mean {reference}? {as_text}").format(reference=reference, as_text=as_text)
+            if reference
+            else as_text
+        )
 
 
 def _term_of(value: Value) -> Term:

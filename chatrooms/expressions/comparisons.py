@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from django.utils.translation import gettext as _
+
 from chatrooms.expressions import sql, types
 from chatrooms.expressions.context import Context
 from chatrooms.expressions.conversion import (
@@ -31,7 +33,7 @@ def comparison(context: Context, node: Binary) -> Term:
     operator = "=" if node.operator == "!=" else node.operator
     sides = comparable(context, left, right)
     if operator != "=" and sides and left.type in (BOOLEAN, USER):
-        context.mismatch(left, "a number, text or a date", "Compare it with = or !=.")
+        context.mismatch(left, _("a number, text or a date"), _("Compare it with = or !=."))
     if node.operator != "!=":
         _note_lookups(context, left, right)
     result = _condition(f"({sides[0]} {operator} {sides[1]})" if sides else "NULL")
@@ -52,7 +54,7 @@ def is_among(context: Context, wanted: Term, items: Term) -> Term:
     if items.type == UNKNOWN:
         return _condition("NULL")
     if not isinstance(items.type, types.ListType):
-        hint = "Write a list as ['a', 'b']. To search text, write contains(text, part)."
+        hint = _("Write a list as ['a', 'b']. To search text, write contains(text, part).")
         context.mismatch(items, "a list", hint)
         return _condition("NULL")
     for element in items.elements or ():
@@ -82,8 +84,8 @@ def comparable(context: Context, left: Term, right: Term) -> tuple[str, str] | N
     for side in (left, right):
         if isinstance(side.type, _WHOLE_VALUES):
             is_list = isinstance(side.type, types.ListType)
-            hint = "Write `x in list` to look for an item, or use count(…)." if is_list else None
-            context.mismatch(side, "a single value to compare", hint)
+            hint = _("Write `x in list` to look for an item, or use count(…).") if is_list else None
+            context.mismatch(side, _("a single value to compare"), hint)
             return None
     check_options(context, left, right.type)
     check_options(context, right, left.type)
@@ -117,8 +119,8 @@ def _facing(context: Context, term: Term, other: types.Type) -> Term:
 
 def _refuse_empty_literal(context: Context, term: Term) -> Term:
     if isinstance(term.node, Literal) and term.node.value in (None, ""):
-        message = "Nothing is equal to, above or below an empty value."
-        hint = "Write is_empty(x) or not is_empty(x)."
+        message = _("Nothing is equal to, above or below an empty value.")
+        hint = _("Write is_empty(x) or not is_empty(x).")
         context.report(term.node, "empty_comparison", message, hint)
         return FAILED
     return term

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 
+from django.utils.translation import gettext as _
+
 from chatrooms.expressions import fields, limits, sql, types
 from chatrooms.expressions.checker import Checker
 from chatrooms.expressions.context import Context
@@ -142,7 +144,7 @@ def _reference(node: Node) -> tuple[str, ...] | None:
 
 def _for_column(context: Context, term: Term, column: Column) -> Term:
     if not column.is_writable:
-        return context.report(term.node, "read_only_column", f"{column.name} is read-only.")
+        return context.report(term.node, "read_only_column", _("{column} is read-only.").format(column=column.name))
     target = context.schema.stored_type(column)
     check_options(context, term, target)
     converted = convert(context, term, target)

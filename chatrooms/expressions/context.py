@@ -4,6 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from django.utils import translation
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from chatrooms.core.wording import Wording
 from chatrooms.expressions import sql
 from chatrooms.expressions.limits import MAX_EXPANDED_DEPTH, MAX_EXPANDED_PARTS
 from chatrooms.expressions.nodes import Node
@@ -12,6 +17,9 @@ from chatrooms.expressions.problems import Problem, ProblemError
 from chatrooms.expressions.schema import Schema
 from chatrooms.expressions.types import BOOLEAN, DATETIME, Type
 from chatrooms.expressions.values import FAILED, Scope, Term, Usage, Value
+
+_EMPTY_OPERAND = Wording(gettext_noop("{subject} is empty, so it cannot be used in a calculation."))
+_UNREADABLE = Wording(gettext_noop("{text} cannot be read as {type}."))
 
 _QUOTED_LENGTH = 120
 
@@ -83,7 +91,9 @@ class Context(ABC):
         return FAILED
 
     def mismatch(self, term: Term, expected: object, hint: str | None = None) -> Term:
-        message = f"Expected {expected}, but {self.quoted(term.node)} is {term.type}."
+        message = _("Expected {expected}, but {written} is {type}.").format(
+            expected=expected, written=self.quoted(term.node), type=term.type
+        )
         return self.report(term.node, "type_mismatch", message, hint)
 
     def quoted(self, node: Node) -> str:
@@ -112,7 +122,7 @@ class Context(ABC):
         if term.column:
             table, column = self.schema.columns_by_id[term.column[1]]
             subject = f"{column.name} in {table.name}"
-        message = f"{subject} is empty, so it cannot be used in a calculation."
+        message = _EMPTY_OPERAND(subject=subject)
         failure = sql.fail("empty_operand", message, term.type)
         return replace(term, sql=f"coalesce({term.sql}, {failure})", required=True)
 
@@ -132,6 +142,8 @@ class Context(ABC):
         """Text read as another type. Empty text stays empty; unreadable text has no answer."""
         if not self.scope.strict:
             return Term(read(text.sql), type)
-        failure = sql.fail(code, f"{self.quoted(text.node)} cannot be read as {type}.", type)
+        # The SQL is shared by every caller, whatever their language.
+        with translation.override(None):
+            failure = sql.fail(code, _UNREADABLE(text=self.quoted(text.node), type=type), type)
         checked = self.once(text, lambda it: f"(CASE WHEN {it} IS NOT NULL THEN coalesce({read(it)}, {failure}) END)")
         return Term(checked, type, text.required)

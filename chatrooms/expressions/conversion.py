@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime
 
+from django.utils.translation import gettext as _
+
 from chatrooms.expressions import forms, sql, types
 from chatrooms.expressions.context import Context
 from chatrooms.expressions.nodes import Literal
@@ -43,7 +45,7 @@ def common_type(context: Context, terms: Sequence[Term]) -> Type:
     for term in terms:
         wider = types.unify(common, term.type)
         if wider is None:
-            hint = "These values must all be of one type."
+            hint = _("These values must all be of one type.")
             return context.mismatch(term, common, hint).type
         common = wider
     return common
@@ -72,7 +74,7 @@ def moment_literal(context: Context, term: Term) -> Term:
         return term
     if not _is_moment(text):
         hint = "Write '2026-03-01' or '2026-03-01T09:30'."
-        return context.report(term.node, "invalid_date", f"'{text}' is not a date.", hint)
+        return context.report(term.node, "invalid_date", _("'{text}' is not a date.").format(text=text), hint)
     if len(text) == len(date.min.isoformat()):
         return Term(f"{sql.quote(text)}::date", DATE, True, term.node)
     parsed = f"expr.parse_datetime({sql.quote(text)}, {sql.quote(context.time_zone)})"
@@ -81,8 +83,8 @@ def moment_literal(context: Context, term: Term) -> Term:
 
 def check_user_literal(context: Context, term: Term) -> None:
     if (text := literal_of(term)) and not _USER_ID.fullmatch(text):
-        hint = "Use a user id, $user, or a user's .name or .role."
-        context.report(term.node, "type_mismatch", f"'{text}' is not a user id.", hint)
+        hint = _("Use a user id, $user, or a user's .name or .role.")
+        context.report(term.node, "type_mismatch", _("'{text}' is not a user id.").format(text=text), hint)
 
 
 def check_options(context: Context, term: Term, select: Type) -> None:
@@ -94,39 +96,41 @@ def check_options(context: Context, term: Term, select: Type) -> None:
         if isinstance(choice, Literal) and choice.value not in select.options:
             written = text_literal(str(choice.value))
             hint = did_you_mean(written, map(text_literal, select.options))
-            context.report(choice, "unknown_option", f"{written} is not one of the options.", hint)
+            context.report(
+                choice, "unknown_option", _("{written} is not one of the options.").format(written=written), hint
+            )
 
 
 def as_text(context: Context, term: Term) -> Term:
     shown = term.type.item if isinstance(term.type, types.ListType) else term.type
     if isinstance(shown, types.ObjectType | types.AttachmentType):
-        hint = "Use one of its fields." if isinstance(shown, types.ObjectType) else None
-        return context.mismatch(term, "a value that can be shown as text", hint)
+        hint = _("Use one of its fields.") if isinstance(shown, types.ObjectType) else None
+        return context.mismatch(term, _("a value that can be shown as text"), hint)
     return Term(forms.to_text(term, context.time_zone), types.TEXT)
 
 
 def conversion_hint(source: Type, target: Type) -> str | None:
     match source, target:
         case types.DecimalType(), types.IntegerType():
-            return "Wrap it in round(…), floor(…) or ceil(…)."
+            return _("Wrap it in round(…), floor(…) or ceil(…).")
         case types.ListType(), types.ListType():
             return None
         case types.ListType(), _:
-            return "Reduce the list with sum(…), count(…), first(…) or join(…)."
+            return _("Reduce the list with sum(…), count(…), first(…) or join(…).")
         case _, types.ListType():
-            return "A list is written in square brackets, such as [x]."
+            return _("A list is written in square brackets, such as [x].")
         case types.TextType(), types.IntegerType() | types.DecimalType():
-            return "Write a number without quotes, or read the text with number(…)."
+            return _("Write a number without quotes, or read the text with number(…).")
         case types.TextType() | types.DatetimeType(), types.DateType() | types.DatetimeType():
-            return "Wrap it in date(…) or datetime(…)."
+            return _("Wrap it in date(…) or datetime(…).")
         case types.RowType() | types.LinkType(), _:
-            return "Use one of its columns, or a row of the right table."
+            return _("Use one of its columns, or a row of the right table.")
         case _, types.RowType() | types.LinkType():
-            return "Use a row of that table, or compare one of its columns."
+            return _("Use a row of that table, or compare one of its columns.")
         case _, types.TextType():
-            return "Wrap it in text(…)."
+            return _("Wrap it in text(…).")
         case _, types.BooleanType():
-            return "Compare it with something, or write not is_empty(…)."
+            return _("Compare it with something, or write not is_empty(…).")
     return None
 
 

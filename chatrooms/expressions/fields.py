@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from django.utils.translation import gettext as _
+
 from chatrooms.expressions import forms, sql, types
 from chatrooms.expressions.context import Context
 from chatrooms.expressions.functions import FUNCTIONS, apply
@@ -33,8 +35,10 @@ def read(context: Context, subject: Term, node: Field) -> Term:
             return _of_object(subject, subject.type, node.name)
         case types.UserType():
             return _of_user(subject, node.name)
-    hint = f"Did you mean {node.name}(…)?" if node.name in FUNCTIONS else None
-    message = f"{context.quoted(node.subject)} is {subject.type}, which has no fields."
+    hint = _("Did you mean {name}(…)?").format(name=node.name) if node.name in FUNCTIONS else None
+    message = _("{written} is {type}, which has no fields.").format(
+        written=context.quoted(node.subject), type=subject.type
+    )
     raise ProblemError("unknown_field", message, hint)
 
 
@@ -57,7 +61,7 @@ def read_column(context: Context, table: Table, column: Column, row: Value) -> T
     if inner.problems:
         problem = inner.problems[0]
         is_about_all = problem.error in ("cycle", "limit_exceeded")
-        prefix = "" if is_about_all else f"The computed column {column.name} is broken: "
+        prefix = "" if is_about_all else _("The computed column {column} is broken: ").format(column=column.name)
         raise ProblemError(problem.error, prefix + problem.message, problem.hint)
     context.usage.all_tables |= inner.usage.all_tables
     context.usage.all_columns |= inner.usage.all_columns
@@ -81,7 +85,7 @@ def compute(context: Context, table: Table, column: Column) -> Term:
     if column.id in opened:
         loop = [*opened[opened.index(column.id) :], column.id]
         names = " → ".join(context.schema.columns_by_id[each][1].name for each in loop)
-        return context.report(Node(), "cycle", f"A column cannot depend on itself: {names}.")
+        return context.report(Node(), "cycle", _("A column cannot depend on itself: {names}.").format(names=names))
     opened.append(column.id)
     try:
         context.expansion.enter()
@@ -100,7 +104,7 @@ def compute(context: Context, table: Table, column: Column) -> Term:
 def _publishable(context: Context, result: Term) -> Term:
     item = result.type.item if isinstance(result.type, types.ListType) else result.type
     if isinstance(item, types.AttachmentType):
-        return context.mismatch(result, "a value other than files", "Try is_empty(…).")
+        return context.mismatch(result, _("a value other than files"), _("Try is_empty(…)."))
     if not isinstance(item, types.RowType):
         return result
     if isinstance(result.type, types.ListType):
@@ -111,14 +115,20 @@ def _publishable(context: Context, result: Term) -> Term:
 def _rollup(context: Context, table: Table, rollup: Rollup) -> Term:
     if rollup.function not in ROLLUP_FUNCTIONS:
         hint = did_you_mean(rollup.function, ROLLUP_FUNCTIONS)
-        raise ProblemError("unknown_function", f"A rollup cannot use '{rollup.function}'.", hint)
+        raise ProblemError(
+            "unknown_function", _("A rollup cannot use '{function}'.").format(function=rollup.function), hint
+        )
     source = context.schema.table(rollup.table_id)
     link = source.column(rollup.link_id)
     if link.link_table_id != table.id:
-        message = f"{link.name} in {source.name} is not a link to {table.name}."
+        message = _("{link} in {source} is not a link to {table}.").format(
+            link=link.name, source=source.name, table=table.name
+        )
         raise ProblemError("type_mismatch", message)
     if rollup.column_id is None and rollup.function != "count":
-        raise ProblemError("type_mismatch", f"A rollup of {rollup.function} needs a column.")
+        raise ProblemError(
+            "type_mismatch", _("A rollup of {function} needs a column.").format(function=rollup.function)
+        )
     context.usage.read(source.id, link.id)
     context.usage.links.add((source.id, link.id))
 
@@ -132,13 +142,13 @@ def _rollup(context: Context, table: Table, rollup: Rollup) -> Term:
     if rollup.function == "count":
         return Term(f"(SELECT count(_i.item) FROM ({query}) _i)", types.INTEGER, True)
     if isinstance(item.type, types.ListType):
-        return context.mismatch(item, "a column of single values")
+        return context.mismatch(item, _("a column of single values"))
     return apply(context, FUNCTIONS[rollup.function], [sql.list_from_query(query, item.type)])
 
 
 def _of_each(context: Context, items: Term, node: Field) -> Term:
     if node.name in ("count", "length", "size") and not _has_field(context, items, node):
-        raise ProblemError("unknown_field", f"A list has no .{node.name}.", "Write count(list).")
+        raise ProblemError("unknown_field", _("A list has no .{name}.").format(name=node.name), _("Write count(list)."))
 
     def of_item(item: Term) -> Term:
         return read(context, replace(item, column=items.column), node)
@@ -166,7 +176,7 @@ def _of_record(context: Context, record: Term, table: Table, node: Field) -> Ter
     readable = context.scope.readable
     is_link = isinstance(record.type, types.LinkType)
     if is_link and readable is not None and table.id not in readable:
-        raise ProblemError("forbidden", "You may not read the table that this link leads to.")
+        raise ProblemError("forbidden", _("You may not read the table that this link leads to."))
     column = table.column(node.name)
     context.edits.append((node.dot, node.end, f".{column.id}"))
     if not is_link:
@@ -182,7 +192,9 @@ def _of_record(context: Context, record: Term, table: Table, node: Field) -> Ter
 def _of_object(subject: Term, shape: types.ObjectType, name: str) -> Term:
     fields = dict(shape.fields)
     if name not in fields:
-        raise ProblemError("unknown_field", f"There is no field '{name}'.", did_you_mean(name, fields))
+        raise ProblemError(
+            "unknown_field", _("There is no field '{name}'.").format(name=name), did_you_mean(name, fields)
+        )
     found = fields[name]
     required = subject.required and name in shape.required
     return Term(forms.json_field(subject.sql, name, found), found, required)
@@ -190,7 +202,9 @@ def _of_object(subject: Term, shape: types.ObjectType, name: str) -> Term:
 
 def _of_user(user: Term, name: str) -> Term:
     if name not in _USER_FIELDS:
-        raise ProblemError("unknown_field", f"A user has no .{name}.", did_you_mean(name, _USER_FIELDS))
+        raise ProblemError(
+            "unknown_field", _("A user has no .{name}.").format(name=name), did_you_mean(name, _USER_FIELDS)
+        )
     if name == "id":
         return Term(f"{user.sql}::text", types.TEXT, user.required)
     return Term(sql.user_field(user.sql, name), _ROLES if name == "role" else types.TEXT)

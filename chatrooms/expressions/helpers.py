@@ -4,7 +4,14 @@ Apart from ``fail`` and the size checks, each gives NULL where it has no answer 
 Every `migrate` installs them again, so a change needs no migration unless it alters a signature.
 """
 
+from django.utils.translation import gettext_noop
+
+from chatrooms.core.wording import Wording
 from chatrooms.expressions.limits import DIVISION_PLACES, MAX_DIGITS, MAX_REPLACED_CHARACTERS, MAX_VALUE_MB
+
+_HUGE_NUMBER = Wording(gettext_noop("A number is too large."))
+_OUT_OF_RANGE = Wording(gettext_noop("A date is out of range."))
+_BY_ZERO = Wording(gettext_noop("Division by zero."))
 
 FAILURE_SQLSTATE = "CC001"
 
@@ -153,9 +160,9 @@ RETURN regexp_replace(to_char(clock, 'YYYY-MM-DD HH24:MI:SS'), ':00$', '');
 UNINSTALL_SQL = "DROP SCHEMA expr CASCADE"
 
 _NATIVE_FAILURES = {
-    "22003": ("arithmetic_error", "A number is too large."),
-    "22008": ("arithmetic_error", "A date is out of range."),
-    "22012": ("arithmetic_error", "Division by zero."),
+    "22003": ("arithmetic_error", _HUGE_NUMBER()),
+    "22008": ("arithmetic_error", _OUT_OF_RANGE()),
+    "22012": ("arithmetic_error", _BY_ZERO()),
     "54000": ("limit_exceeded", _TOO_LARGE),
 }
 

@@ -1,5 +1,9 @@
 """Arithmetic, joining and logic."""
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from chatrooms.core.wording import Wording
 from chatrooms.expressions import types
 from chatrooms.expressions.context import Context
 from chatrooms.expressions.conversion import MOMENTS, as_text, conversion_hint, convert
@@ -7,7 +11,10 @@ from chatrooms.expressions.nodes import Binary, Literal, Unary
 from chatrooms.expressions.types import BOOLEAN, INTEGER, NULL, UNKNOWN, DecimalType
 from chatrooms.expressions.values import FAILED, Term
 
-TOO_LARGE = "The result is too large for an integer."
+_TOO_LARGE = Wording(gettext_noop("The result is too large for an integer."))
+_BY_ZERO = Wording(gettext_noop("Division by zero: {divisor} is 0."))
+
+TOO_LARGE = _TOO_LARGE()
 
 
 def is_number(type: types.Type) -> bool:
@@ -70,9 +77,9 @@ def _number(context: Context, term: Term) -> Term:
         return context.operand(term)
     hint = conversion_hint(term.type, types.DECIMAL)
     if term.type in MOMENTS:
-        hint = "Use date_add(d, n, 'day') or date_diff(end, start, 'day')."
+        hint = _("Use date_add(d, n, 'day') or date_diff(end, start, 'day').")
     elif isinstance(term.type, types.TextType):
-        hint = "Join text with &, or read it as a number with number(…)."
+        hint = _("Join text with &, or read it as a number with number(…).")
     return context.mismatch(term, "a number", hint)
 
 
@@ -82,4 +89,4 @@ def _divided(context: Context, node: Binary, left: Term, right: Term, result: ty
     else:
         sql = f"expr.divide({left.sql}, {right.sql})"
         result = types.DECIMAL if result == INTEGER else result
-    return context.answer(sql, result, f"Division by zero: {context.quoted(node.right)} is 0.")
+    return context.answer(sql, result, _BY_ZERO(divisor=context.quoted(node.right)))

@@ -4,6 +4,7 @@ import re
 from decimal import Decimal
 from functools import cache, lru_cache
 
+from django.utils.translation import gettext as _
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
 from chatrooms.expressions import limits
@@ -87,8 +88,8 @@ def check_text(text: str) -> None:
     if len(text) > limits.MAX_CHARACTERS * longest_id or len(COLUMN_ID.sub("c", text)) > limits.MAX_CHARACTERS:
         raise ProblemError(
             "limit_exceeded",
-            f"An expression may have at most {limits.MAX_CHARACTERS:,} characters.",
-            "Split it into several variables or computed columns.",
+            _("An expression may have at most {most} characters.").format(most=f"{limits.MAX_CHARACTERS:,}"),
+            _("Split it into several variables or computed columns."),
             end=len(text),
         )
     if found := _UNSTORABLE.search(text):
@@ -112,8 +113,8 @@ def _shallow(node: Node) -> Node:
     if node.depth > limits.MAX_DEPTH:
         raise ProblemError(
             "limit_exceeded",
-            f"An expression may nest or chain at most {limits.MAX_DEPTH} operations.",
-            "Split it up, or write `x in [a, b]` for a long run of `or`.",
+            _("An expression may nest or chain at most {most} operations.").format(most=limits.MAX_DEPTH),
+            _("Split it up, or write `x in [a, b]` for a long run of `or`."),
             **_span(node),
         )
     return node
@@ -125,7 +126,7 @@ class _Builder(Transformer[Token, Node]):
 
     def number(self, token: Token) -> Node:
         if len(token) > limits.MAX_DIGITS:
-            message = f"A number may have at most {limits.MAX_DIGITS} digits."
+            message = _("A number may have at most {most} digits.").format(most=limits.MAX_DIGITS)
             raise ProblemError("limit_exceeded", message, None, **_span(token))
         return Literal(Decimal(token) if "." in token else int(token), **_span(token))
 

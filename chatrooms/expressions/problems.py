@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from django.utils.translation import gettext as _
+
 _LISTED_CHOICES = 20
 
 
@@ -33,7 +35,9 @@ def did_you_mean(name: str, choices: Iterable[str]) -> str | None:
     if not by_folded:
         return None
     if nearest := get_close_matches(name.casefold(), by_folded, n=1):
-        return f"Did you mean {by_folded[nearest[0]]}?"
+        return _("Did you mean {name}?").format(name=by_folded[nearest[0]])
     listed = ", ".join(list(by_folded.values())[:_LISTED_CHOICES])
     unlisted = len(by_folded) - _LISTED_CHOICES
-    return f"Choose from: {listed}" + (f", and {unlisted} more." if unlisted > 0 else ".")
+    return _("Choose from: {listed}").format(listed=listed) + (
+        _(", and {unlisted} more.").format(unlisted=unlisted) if unlisted > 0 else "."
+    )

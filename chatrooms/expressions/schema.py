@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, TypeVar
 
+from django.utils.translation import gettext as _
+
 from chatrooms.expressions import types
 from chatrooms.expressions.problems import ProblemError, did_you_mean
 
@@ -148,9 +150,12 @@ class _Names(Generic[_Named]):
                 f"{', '.join(match.id for match in matches)}.",
                 "Write the id of the one that you mean.",
             )
+        missing = (
+            _("This chatroom has no table '{name}'.") if self._noun == "table" else _("{table} has no column '{name}'.")
+        )
         raise ProblemError(
             f"unknown_{self._noun}",
-            f"{self._owner} has no {self._noun} '{name_or_id}'.",
+            missing.format(table=self._owner, name=name_or_id),
             did_you_mean(name_or_id, self._by_name),
         )
 

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from django.utils.translation import gettext as _
+
 from chatrooms.expressions.parser import FIELD_PATTERN, TEXT_PATTERN, check_text
 from chatrooms.expressions.printer import apply_edits, display
 from chatrooms.expressions.problems import ProblemError
@@ -29,8 +31,8 @@ def split_template(text: str) -> list[str | Hole]:
         if found["hole"] is not None:
             pieces.append(Hole(found["hole"], found.start("hole")))
         elif found[0] == "{":
-            hint = "Close it with }, or write {{ for a literal brace."
-            raise ProblemError("syntax_error", "This { is never closed.", hint, *found.span())
+            hint = _("Close it with }, or write {{ for a literal brace.")
+            raise ProblemError("syntax_error", _("This { is never closed."), hint, *found.span())
         else:
             pieces.append(found[0][0] if found[0] in ("{{", "}}") else found[0])
     return pieces

@@ -5,6 +5,9 @@ Empty is always SQL NULL: text is never ``''``. A list may be NULL or have no it
 
 from dataclasses import dataclass, field
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
 
 @dataclass(frozen=True)
 class Type:
@@ -15,7 +18,7 @@ class Type:
         return _SCALARS[type(self)][0]
 
     def __str__(self) -> str:
-        return _SCALARS[type(self)][1]
+        return _(_SCALARS[type(self)][1])
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,7 @@ class LinkType(Type):
         return "bigint"
 
     def __str__(self) -> str:
-        return f"a link to {self.table_name}"
+        return _("a link to {table_name}").format(table_name=self.table_name)
 
 
 @dataclass(frozen=True)
@@ -106,7 +109,7 @@ class RowType(Type):
         return LinkType(self.table_id, self.table_name)
 
     def __str__(self) -> str:
-        return f"a row of {self.table_name}"
+        return _("a row of {table_name}").format(table_name=self.table_name)
 
 
 @dataclass(frozen=True)
@@ -136,18 +139,18 @@ class ListType(Type):
         return f"{self.item.sql}[]"
 
     def __str__(self) -> str:
-        return "an empty list" if self.item == NULL else f"a list (each item is {self.item})"
+        return _("an empty list") if self.item == NULL else _("a list (each item is {item})").format(item=self.item)
 
 
 _SCALARS: dict[type, tuple[str, str]] = {
-    TextType: ("text", "text"),
-    BooleanType: ("boolean", "a boolean"),
-    IntegerType: ("bigint", "an integer"),
-    DecimalType: ("numeric", "a decimal"),
-    DateType: ("date", "a date"),
-    DatetimeType: ("timestamptz", "a datetime"),
-    UserType: ("uuid", "a user"),
-    AttachmentType: ("jsonb", "an attachment"),
+    TextType: ("text", gettext_noop("text")),
+    BooleanType: ("boolean", gettext_noop("a boolean")),
+    IntegerType: ("bigint", gettext_noop("an integer")),
+    DecimalType: ("numeric", gettext_noop("a decimal")),
+    DateType: ("date", gettext_noop("a date")),
+    DatetimeType: ("timestamptz", gettext_noop("a datetime")),
+    UserType: ("uuid", gettext_noop("a user")),
+    AttachmentType: ("jsonb", gettext_noop("an attachment")),
     NullType: ("text", "null"),
     UnknownType: ("text", "unknown"),
 }

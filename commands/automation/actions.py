@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID, uuid4
 
+from django.utils.translation import gettext as _
+
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.expressions import (
@@ -101,7 +103,9 @@ def _recipient(formulas: Formulas, path: str, text: str) -> Slot | str:
         return text
     compiled = compile_expression(text, formulas.scope)
     if compiled.type not in USER_TYPES:
-        formulas.report(path, "type_mismatch", f"A recipient is a user or a list of users, not {compiled.type}.")
+        formulas.report(
+            path, "type_mismatch", _("A recipient is a user or a list of users, not {type}.").format(type=compiled.type)
+        )
     return formulas.add(path, compiled)
 
 
@@ -113,13 +117,13 @@ def accept_action(access: RoomAccess, name: str, action: Action, live: dict[UUID
     if isinstance(action, Notify):
         for user_id in filter(USER_ID.fullmatch, _recipients(action)):
             if not can_enter(UUID(user_id), access.room_id):
-                raise NOT_FOUND(f"The recipient {user_id} is not in this chatroom.")
+                raise NOT_FOUND(_("The recipient {user_id} is not in this chatroom.").format(user_id=user_id))
     if not isinstance(action, Webhook):
         return action
     if action.api_tool_id:
         access.require_manager()
         if str(action.api_tool_id) not in api_tool_ids(access.room_id):
-            raise NOT_FOUND("API tool not found.")
+            raise NOT_FOUND(_("API tool not found."))
     previous = live.pop(action.id, None)
     kept = request_of(previous) if previous and previous.api_tool_id == action.api_tool_id else None
     request = accept_request(name, request_of(action), kept)

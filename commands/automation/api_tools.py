@@ -6,17 +6,22 @@ from uuid import UUID
 
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.automation import TOO_MANY
 from chatrooms.core.errors.common import NAME_CONFLICT, NOT_FOUND
 from chatrooms.core.errors.tables import IN_USE
+from chatrooms.core.wording import Wording
 from chatrooms.tables.changing import schema_change
 from commands.automation.dependents import as_dependents
 from commands.automation.models import ApiTool, Trigger
 from commands.automation.shapes import ApiToolOut, ApiToolOutline, ApiToolSpec
 from commands.callbacks import commands_using_api_tool
 from commands.saved_requests import SavedRequest, accept_request
+
+_DELETED = Wording(gettext_noop("The API tool has been deleted."))
 
 MAX_TOOLS = 200
 OUTLINE_URL_LENGTH = 300
@@ -30,7 +35,7 @@ def _tools(access: RoomAccess) -> QuerySet[ApiTool]:
 def _tool(access: RoomAccess, tool_id: UUID) -> ApiTool:
     tool = _tools(access).filter(id=tool_id).first()
     if tool is None:
-        raise NOT_FOUND("API tool not found.")
+        raise NOT_FOUND(_("API tool not found."))
     return tool
 
 
@@ -56,7 +61,7 @@ def get_api_tool(access: RoomAccess, tool_id: UUID) -> ApiToolOut:
 
 def create_api_tool(access: RoomAccess, spec: ApiToolSpec) -> ApiToolOut:
     if _tools(access).count() >= MAX_TOOLS:
-        raise TOO_MANY(f"A chatroom can have at most {MAX_TOOLS} API tools.")
+        raise TOO_MANY(_("A chatroom can have at most {most} API tools.").format(most=MAX_TOOLS))
     return _save(access, ApiTool(chatroom_id=access.room_id), spec, None)
 
 
@@ -74,7 +79,7 @@ def _save(access: RoomAccess, tool: ApiTool, spec: ApiToolSpec, live: SavedReque
         with transaction.atomic():
             tool.save()
     except IntegrityError:
-        raise NAME_CONFLICT(f"This chatroom already has an API tool named {spec.name}.") from None
+        raise NAME_CONFLICT(_("This chatroom already has an API tool named {name}.").format(name=spec.name)) from None
     return _shown(tool)
 
 
@@ -86,7 +91,9 @@ def delete_api_tool(access: RoomAccess, tool_id: UUID) -> None:
         dependents = [*commands_using_api_tool(access.room_id, tool.id), *as_dependents("trigger", triggers)]
         if dependents:
             names = ", ".join(f"the {each['kind']} {each['name']}" for each in dependents)
-            raise IN_USE(f"The API tool {tool.name} is used by {names}.", dependents=dependents)
+            raise IN_USE(
+                _("The API tool {tool} is used by {names}.").format(tool=tool.name, names=names), dependents=dependents
+            )
         tool.delete()
 
 
@@ -121,5 +128,5 @@ def request_of_tool(room_id: UUID, tool_id: UUID | str) -> SavedRequest:
     """For sending. Whoever named the tool was checked then."""
     tool = ApiTool.objects.filter(chatroom=room_id, id=tool_id).first()
     if tool is None:
-        raise NOT_FOUND("The API tool has been deleted.")
+        raise NOT_FOUND(_DELETED())
     return SavedRequest.unseal(tool.sealed_request)

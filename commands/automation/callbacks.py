@@ -4,6 +4,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from django.utils.translation import gettext_noop
+
+from chatrooms.core.wording import Wording
 from chatrooms.tables.writes.handlers import Message
 from chatrooms.tables.writes.models import Run
 from commands.automation import sending
@@ -14,6 +17,8 @@ from commands.callbacks import callbacks_for
 from commands.language.callbacks import PLACEHOLDER
 from commands.models import CommandRevision
 from commands.saved_requests import SavedRequest
+
+_FAILED = Wording(gettext_noop("The callback {callback} of {command} failed: {reason}"))
 
 
 async def send_callback(message: Message) -> str:
@@ -49,5 +54,5 @@ def _event(event: str, run: Run) -> dict[str, Any]:
 
 def gave_up(message: Message, reason: str) -> None:
     revision = CommandRevision.objects.select_related("command").get(id=message.payload["revision_id"])
-    text = f"The callback {message.payload['callback']} of {revision.command.name} failed: {reason}"
+    text = _FAILED(callback=message.payload["callback"], command=revision.command.name, reason=reason)
     report_failure(message, revision.author_id, text, command_id=str(revision.command_id))

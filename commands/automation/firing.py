@@ -4,9 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
+from django.utils.translation import gettext_noop
+
 from chatrooms.core.access import RoomAccess, room_access
 from chatrooms.core.models import Notification
 from chatrooms.core.notifications import notify
+from chatrooms.core.wording import Wording
 from chatrooms.tables.rights import require_manage_all
 from chatrooms.tables.schema import Snapshot
 from chatrooms.tables.snapshot import load_snapshot
@@ -22,6 +25,9 @@ from commands.automation.models import Trigger
 from commands.automation.shapes import InvokeCommand, Webhook
 from commands.automation.triggers import OPERATIONS, compile_when
 from commands.saved_requests import SavedRequest
+
+_NOTIFIED = Wording(gettext_noop("People notified: {count}"))
+_FAILED = Wording(gettext_noop("The trigger {trigger} failed: {reason}"))
 
 MAX_MESSAGE_LENGTH = 4000
 
@@ -93,7 +99,7 @@ def notify_recipients(message: Message) -> str:
     data["delivery_id"] = str(message.id)
     if message.attempt == 1 or not Notification.objects.filter(user__in=recipients, data=data).exists():
         notify(recipients, message.room_id, "trigger", (firing.values["message"] or "")[:MAX_MESSAGE_LENGTH], data)
-    return f"People notified: {len(recipients)}"
+    return _NOTIFIED(count=len(recipients))
 
 
 async def send_webhook(message: Message) -> str:
@@ -129,5 +135,5 @@ def _event(firing: Firing, message: Message) -> dict[str, Any]:
 
 def gave_up(message: Message, reason: str) -> None:
     if trigger := Trigger.objects.filter(id=message.payload["trigger_id"]).first():
-        text = f"The trigger {trigger.name} failed: {reason}"
+        text = _FAILED(trigger=trigger.name, reason=reason)
         report_failure(message, trigger.creator_id, text, trigger_id=str(trigger.id), table_id=str(trigger.table_id))

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.automation import INVALID_AUTOMATION
 from chatrooms.expressions import Compiled, Scope, Usage, compile_expression, did_you_mean, to_json, types
@@ -48,7 +50,9 @@ class Formulas:
 
     def add(self, path: str, compiled: Compiled) -> Slot:
         if len(self._selected) >= MAX_EXPRESSIONS:
-            raise INVALID_AUTOMATION(f"{path}: at most {MAX_EXPRESSIONS} expressions are allowed.")
+            raise INVALID_AUTOMATION(
+                _("{path}: at most {most} expressions are allowed.").format(path=path, most=MAX_EXPRESSIONS)
+            )
         for problem in compiled.problems:
             self.report(path, problem.error, problem.message, problem.hint)
         self.usage |= compiled.usage
@@ -61,10 +65,12 @@ class Formulas:
         fields = dict(wanted.fields) if wanted else {}
         if wanted:
             for name in sorted(wanted.required - given.keys()):
-                self.report(f"{path}.{name}", "missing_input", f"The command needs '{name}'.")
+                self.report(f"{path}.{name}", "missing_input", _("The command needs '{name}'.").format(name=name))
             for name in sorted(given.keys() - fields.keys()):
                 hint = did_you_mean(name, fields)
-                self.report(f"{path}.{name}", "unknown_input", f"The command takes no '{name}'.", hint)
+                self.report(
+                    f"{path}.{name}", "unknown_input", _("The command takes no '{name}'.").format(name=name), hint
+                )
         return {name: self._add_input(f"{path}.{name}", value, fields.get(name)) for name, value in given.items()}
 
     def _add_input(self, path: str, value: Any, wanted: types.Type | None) -> Any:
@@ -75,7 +81,7 @@ class Formulas:
                 item_type = wanted and wanted.item
                 return [self._add_input(f"{path}[{n}]", item, item_type) for n, item in enumerate(value)]
             case dict() | list(), _:
-                return self.report(path, "type_mismatch", f"This must be {wanted}.")
+                return self.report(path, "type_mismatch", _("This must be {wanted}.").format(wanted=wanted))
         compiled = compile_expression(value, self.scope, wanted)
         if compiled.problems and isinstance(wanted, types.LinkType):
             record_id = compile_expression(value, self.scope, types.INTEGER)

@@ -6,10 +6,13 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from chatrooms.core.access import RoomAccess, room_access
 from chatrooms.core.errors.automation import TOO_MANY
 from chatrooms.core.errors.common import NOT_FOUND
+from chatrooms.core.wording import Wording
 from chatrooms.expressions import Scope, Value, types
 from chatrooms.jobs.timers import cancel_timer, set_timer
 from chatrooms.tables.schema import Snapshot
@@ -24,6 +27,8 @@ from commands.automation.models import Schedule
 from commands.automation.sending import SKIPPED
 from commands.automation.shapes import ScheduleOut, ScheduleSpec
 
+_FAILED = Wording(gettext_noop("The scheduled run of {command} failed: {reason}"))
+
 HANDLER = "schedule"
 MAX_SCHEDULES = 200
 
@@ -36,7 +41,7 @@ def _visible(access: RoomAccess) -> QuerySet[Schedule]:
 def _one(schedules: QuerySet[Schedule], schedule_id: UUID) -> Schedule:
     schedule = schedules.filter(id=schedule_id).first()
     if schedule is None:
-        raise NOT_FOUND("Schedule not found.")
+        raise NOT_FOUND(_("Schedule not found."))
     return schedule
 
 
@@ -68,7 +73,7 @@ def get_schedule(access: RoomAccess, schedule_id: UUID) -> ScheduleOut:
 def create_schedule(access: RoomAccess, spec: ScheduleSpec) -> ScheduleOut:
     access.require_writable()
     if Schedule.objects.filter(chatroom=access.room_id).count() >= MAX_SCHEDULES:
-        raise TOO_MANY(f"A chatroom can have at most {MAX_SCHEDULES} schedules.")
+        raise TOO_MANY(_("A chatroom can have at most {most} schedules.").format(most=MAX_SCHEDULES))
     return _save(access, Schedule(chatroom_id=access.room_id), spec)
 
 
@@ -152,5 +157,5 @@ def gave_up(message: Message, reason: str) -> None:
     row = Schedule.objects.filter(id=message.payload["schedule_id"])
     if schedule := row.first():
         row.update(last_run_at=timezone.now(), last_error=reason)
-        text = f"The scheduled run of {schedule.command.name} failed: {reason}"
+        text = _FAILED(command=schedule.command.name, reason=reason)
         report_failure(message, schedule.creator_id, text, schedule_id=str(schedule.id))

@@ -4,16 +4,21 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import parse_qs, urlencode, urlsplit
 
+from django.utils.translation import gettext_noop
+
 from chatrooms.core import json
 from chatrooms.core.database import in_database
+from chatrooms.core.wording import Wording
 from chatrooms.jobs.outbound import Fetched, OutboundError, RefusedAddress, fetch
 from chatrooms.tables.writes.handlers import GiveUp, Message, Retry
 from commands.automation.signing import active_secrets, signature_headers
 from commands.saved_requests import SavedRequest
 
+_SKIPPED = Wording(gettext_noop("Skipped: it has since been removed or turned off."))
+
 DELIVERY_SECONDS = 15
 GONE = 410
-SKIPPED = "Skipped: it has since been removed or turned off."
+SKIPPED = _SKIPPED()
 
 Prepare = Callable[[Message], SavedRequest | None]
 """Gives a delivery's request, or None when whatever queued it has since been removed."""

@@ -7,6 +7,7 @@ from typing import Any
 from uuid import UUID, uuid5
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess, room_access
 from chatrooms.core.errors import Refusal
@@ -40,7 +41,7 @@ def handler_name(action_type: str) -> str:
 def _moderated(access: RoomAccess, snapshot: Snapshot, table_id: UUID | str) -> SnapshotTable:
     table = snapshot.get_table(table_id)
     if access.user_id not in table.moderator_ids:
-        raise FORBIDDEN("Only this table's moderators can see or change its triggers.")
+        raise FORBIDDEN(_("Only this table's moderators can see or change its triggers."))
     return table
 
 
@@ -60,7 +61,7 @@ def _triggers(table: SnapshotTable) -> QuerySet[Trigger]:
 def _trigger(table: SnapshotTable, trigger_id: UUID) -> Trigger:
     trigger = _triggers(table).filter(id=trigger_id).first()
     if trigger is None:
-        raise NOT_FOUND("Trigger not found.")
+        raise NOT_FOUND(_("Trigger not found."))
     return trigger
 
 
@@ -83,7 +84,7 @@ def get_trigger(access: RoomAccess, table_id: UUID | str, trigger_id: UUID) -> T
 def create_trigger(access: RoomAccess, table_id: UUID | str, spec: TriggerSpec) -> TriggerOut:
     with _changing(access, table_id) as (snapshot, table):
         if _triggers(table).count() >= MAX_TRIGGERS:
-            raise TOO_MANY(f"A table can have at most {MAX_TRIGGERS} triggers.")
+            raise TOO_MANY(_("A table can have at most {most} triggers.").format(most=MAX_TRIGGERS))
         trigger = Trigger(chatroom_id=access.room_id, table_id=table.id, actions=[])
         return _save(refreshed(access), snapshot, trigger, spec)
 

@@ -2,6 +2,8 @@
 
 import re
 
+from django.utils.translation import gettext as _
+
 from chatrooms.expressions.problems import ProblemError
 
 # Longer patterns come first. HH24, MI and SS are accepted for those used to SQL.
@@ -39,8 +41,8 @@ def postgres_format(format: str) -> str:
         if found["bad"]:
             raise ProblemError(
                 "invalid_format",
-                f"'{found['bad']}' is not part of a date format.",
-                "Use patterns such as YYYY-MM-DD HH:mm:ss, and put other words in [brackets].",
+                _("'{text}' is not part of a date format.").format(text=found["bad"]),
+                _("Use patterns such as YYYY-MM-DD HH:mm:ss, and put other words in [brackets]."),
             )
         plain = re.sub(r'["\\]', r"\\\g<0>", found["words"] or found["other"] or "")
         # The quotes, empty or not, keep neighbouring patterns from being read as one.

@@ -1,5 +1,9 @@
 """Dates and datetimes, in the company's time zone."""
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from chatrooms.core.wording import Wording
 from chatrooms.expressions import sql, types
 from chatrooms.expressions.context import Context
 from chatrooms.expressions.conversion import convert, literal_of
@@ -8,6 +12,9 @@ from chatrooms.expressions.functions.registry import ANY, INTEGER, MOMENT, TEXT,
 from chatrooms.expressions.problems import ProblemError, did_you_mean
 from chatrooms.expressions.types import DATE, DATETIME
 from chatrooms.expressions.values import FAILED, Term
+
+_NO_SUCH_DATE = Wording(gettext_noop("There is no such date."))
+_OUT_OF_YEARS = Wording(gettext_noop("The date would be outside the years 1 to 9999."))
 
 _SECONDS = {"minute": 60, "hour": 3600, "day": 86400, "week": 604800}
 _MONTHS = {"month": 1, "year": 12}
@@ -25,11 +32,11 @@ _ELAPSED = ("minute", "hour")
 )
 def _date(context: Context, value: Term, *rest: Term) -> Term:
     if len(rest) == 1:
-        hint = "Write date(value) or date(year, month, day)."
-        raise ProblemError("wrong_arguments", "date cannot take 2 arguments.", hint)
+        hint = _("Write date(value) or date(year, month, day).")
+        raise ProblemError("wrong_arguments", _("date cannot take 2 arguments."), hint)
     if rest:
         parts = ", ".join(context.operand(p).sql for p in (fit(context, value, INTEGER), *rest))
-        return context.answer(f"expr.make_date({parts})", DATE, "There is no such date.")
+        return context.answer(f"expr.make_date({parts})", DATE, _NO_SUCH_DATE())
     moment = _moment(context, value)
     return FAILED if moment.type == types.UNKNOWN else sql.local_date(moment, context.time_zone)
 
@@ -75,7 +82,7 @@ def _date_add(context: Context, moment: Term, amount: Term, unit: Term) -> Term:
         moment, zone = convert(context, moment, DATETIME), "UTC"
     shifted = f"expr.shift({sql.wall_clock(moment, zone)}, {amount.sql}, '1 {name}')"
     moved = f"{shifted}::date" if moment.type == DATE else f"({shifted} AT TIME ZONE {sql.quote(zone)})"
-    return context.answer(moved, moment.type, "The date would be outside the years 1 to 9999.")
+    return context.answer(moved, moment.type, _OUT_OF_YEARS())
 
 
 @function(
@@ -127,5 +134,5 @@ def _unit(unit: Term) -> str:
     name = literal_of(unit) or ""
     if name not in _SECONDS and name not in _MONTHS:
         hint = did_you_mean(f"'{name}'", (f"'{each}'" for each in (*_SECONDS, *_MONTHS)))
-        raise ProblemError("unknown_unit", "The unit must be a known one, in quotes.", hint)
+        raise ProblemError("unknown_unit", _("The unit must be a known one, in quotes."), hint)
     return name

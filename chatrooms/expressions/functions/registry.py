@@ -4,6 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
 from chatrooms.expressions import types
 from chatrooms.expressions.context import Context
 from chatrooms.expressions.conversion import MOMENTS, conversion_hint, convert, moment_literal
@@ -22,13 +25,13 @@ class Kind:
     usual: types.Type
 
 
-ANY = Kind("any value", lambda _: True, types.NULL)
-CONDITION = Kind("a condition", lambda type: type == types.BOOLEAN, types.BOOLEAN)
-TEXT = Kind("text", lambda type: isinstance(type, types.TextType), types.TEXT)
-INTEGER = Kind("an integer", lambda type: type == types.INTEGER, types.INTEGER)
-NUMBER = Kind("a number", is_number, types.INTEGER)
-MOMENT = Kind("a date or datetime", lambda type: type in MOMENTS, types.DATE)
-LIST = Kind("a list", lambda type: isinstance(type, types.ListType), types.ListType(types.NULL))
+ANY = Kind(gettext_noop("any value"), lambda _: True, types.NULL)
+CONDITION = Kind(gettext_noop("a condition"), lambda type: type == types.BOOLEAN, types.BOOLEAN)
+TEXT = Kind(gettext_noop("text"), lambda type: isinstance(type, types.TextType), types.TEXT)
+INTEGER = Kind(gettext_noop("an integer"), lambda type: type == types.INTEGER, types.INTEGER)
+NUMBER = Kind(gettext_noop("a number"), is_number, types.INTEGER)
+MOMENT = Kind(gettext_noop("a date or datetime"), lambda type: type in MOMENTS, types.DATE)
+LIST = Kind(gettext_noop("a list"), lambda type: isinstance(type, types.ListType), types.ListType(types.NULL))
 # Reaches the function as syntax, for it to compile with `$item` in scope.
 PER_ITEM = Kind("an expression of $item", lambda _: True, types.NULL)
 
@@ -100,9 +103,11 @@ def call(context: Context, node: Call) -> Term:
     """Raises ProblemError."""
     entry = FUNCTIONS.get(node.name)
     if entry is None:
-        raise ProblemError("unknown_function", f"There is no function {node.name}.", _hint(node.name))
+        raise ProblemError(
+            "unknown_function", _("There is no function {name}.").format(name=node.name), _hint(node.name)
+        )
     if not entry.takes(len(node.arguments)):
-        message = f"{node.name} cannot take {len(node.arguments)} argument(s)."
+        message = _("{name} cannot take {count} argument(s).").format(name=node.name, count=len(node.arguments))
         raise ProblemError("wrong_arguments", message, f"Write {entry.signature}.")
     arguments = [
         argument if entry.kind_at(position) is PER_ITEM else context.value_of(argument)
@@ -128,7 +133,7 @@ def fit(context: Context, term: Term, kind: Kind) -> Term:
         term = moment_literal(context, term)
     if term.type == types.UNKNOWN or kind.accepts(term.type):
         return term
-    return context.mismatch(term, kind.description, conversion_hint(term.type, kind.usual))
+    return context.mismatch(term, _(kind.description), conversion_hint(term.type, kind.usual))
 
 
 def _hint(name: str) -> str | None:

@@ -9,6 +9,8 @@ from itertools import filterfalse, repeat
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from django.utils.translation import gettext as _
+
 from chatrooms.core.errors.tables import INVALID_VALUE
 from chatrooms.core.errors.transfer import AMBIGUOUS_FILE
 from chatrooms.tables.column_types import BadValue
@@ -100,12 +102,12 @@ class CellReader:
     def _moment(self, text: str) -> Any:
         moment = dates.read_iso(text) or self._agreed("date_order", map(dates.read_moment, repeat(text), self.readings))
         if moment is None:
-            serial = " If that is a spreadsheet's day number, format the column as dates and save it again"
-            raise BadValue("must be a date such as 2026-03-01" + ("." + serial) * text[:5].isdigit())
+            serial = _(" If that is a spreadsheet's day number, format the column as dates and save it again")
+            raise BadValue(_("must be a date such as 2026-03-01") + ("." + serial) * text[:5].isdigit())
         if self.column.type == "datetime":
             return self.column.kind.read(moment, self.column.rules)
         if moment.time() != time.min:
-            raise BadValue("has a time of day, which a date cannot hold")
+            raise BadValue(_("has a time of day, which a date cannot hold"))
         return moment.date()
 
     def _agreed(self, parameter: str, results: Any) -> Any:
@@ -132,14 +134,16 @@ class CellReader:
 
     def _refusal(self, error: Exception, text: str, row: int) -> Exception:
         shown = text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…"
-        where = f"Row {row}, column {self.column.name}: '{shown}'"
+        where = _("Row {row}, column {column}: '{text}'").format(row=row, column=self.column.name, text=shown)
         if not isinstance(error, _Ambiguous):
             return INVALID_VALUE(f"{where} {error}.", row=row, column=self.column.name)
         ways = " or ".join(
             f"'{reading}' for {str(meaning).removesuffix(' 00:00:00')}" for reading, meaning in error.meanings.items()
         )
         return AMBIGUOUS_FILE(
-            f"{where} can be read in more than one way. Set `{error.parameter}` to {ways}.",
+            _("{where} can be read in more than one way. Set `{parameter}` to {ways}.").format(
+                where=where, parameter=error.parameter, ways=ways
+            ),
             row=row,
             column=self.column.name,
             parameter=error.parameter,

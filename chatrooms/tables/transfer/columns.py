@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from django.utils.translation import gettext as _
+
 from chatrooms.core.errors.transfer import COLUMN_MISMATCH
 from chatrooms.core.shapes import parse
 from chatrooms.expressions import did_you_mean
@@ -34,7 +36,10 @@ def position_of(layout: Layout, name: str, parameter: str) -> int:
                 return position
     hint = did_you_mean(name, filter(None, layout.headers)) or ""
     raise COLUMN_MISMATCH(
-        f"`{parameter}` names '{name}', which the file has no column for. {hint}", parameter=parameter
+        _("`{parameter}` names '{name}', which the file has no column for. {hint}").format(
+            parameter=parameter, name=name, hint=hint
+        ),
+        parameter=parameter,
     )
 
 
@@ -56,7 +61,7 @@ def matched_columns(layout: Layout, table: SnapshotTable, choices: Sequence[Colu
         if choice.column and not choice.skip
     }
     if len({column.id for column in matched.values()}) < len(matched):
-        raise COLUMN_MISMATCH("`columns` sends two of the file's columns to the same column.", parameter="columns")
+        raise COLUMN_MISMATCH(_("`columns` sends two of the file's columns to the same column."), parameter="columns")
     for form in (str, folded):
         for position, header in enumerate(layout.headers):
             if position in matched or choices[position].skip:
@@ -79,8 +84,10 @@ def refuse_stray_columns(strays: Sequence[str], table: SnapshotTable, matched: S
     unfilled = [column.name for column in table.columns if is_importable(column) and column not in matched]
     if strays and (unfilled or not matched):
         raise COLUMN_MISMATCH(
-            f"{table.name} has no column for '{strays[0]}'. {did_you_mean(strays[0], unfilled) or ''} In `columns`, "
-            'give it {"column": "its name in the table"} or {"skip": true}.',
+            _(
+                '{table} has no column for \'{name}\'. {hint} In `columns`, give it {{"column": "its '
+                'name in the table"}} or {{"skip": true}}.'
+            ).format(table=table.name, name=strays[0], hint=did_you_mean(strays[0], unfilled) or ""),
             column=strays[0],
             parameter="columns",
             choices=unfilled,

@@ -8,6 +8,7 @@ from typing import IO, Any
 from uuid import UUID
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
@@ -45,7 +46,7 @@ def import_new_table(access: RoomAccess, file: IO[bytes], options: ImportOptions
             for at in study.wanted_positions
         }
         if not specs:
-            raise COLUMN_MISMATCH("No column of the file is left to import.", parameter="columns")
+            raise COLUMN_MISMATCH(_("No column of the file is left to import."), parameter="columns")
         name = options.name or free_table_name(room_snapshot(access), _file_title(file))
         spec = TableSpec(name=name, columns=list(specs.values()))
         if options.preview:
@@ -78,7 +79,9 @@ def import_into_table(
         strays = [study.surveys[at].name for at in study.wanted_positions if at not in matched]
         columns.refuse_stray_columns(strays, table, list(matched.values()))
         if not targets:
-            raise COLUMN_MISMATCH(f"No column of the file can be written to {table.name}.", parameter="columns")
+            raise COLUMN_MISMATCH(
+                _("No column of the file can be written to {table}.").format(table=table.name), parameter="columns"
+            )
         return _Import(access, snapshot, table, study, targets, key).write()
 
 
@@ -207,7 +210,7 @@ def _key_column(layout: Layout, matched: Mapping[int, SnapshotColumn]) -> Snapsh
     named = (column for column in matched.values() if name == column.id or folded(name) == folded(column.name))
     column = next(named, None) or matched.get(columns.position_of(layout, name, "key"))
     if column is None or "unique" not in column.kind.keys:
-        raise INVALID_REQUEST("`key` must be a column of the table that holds one stored value.", parameter="key")
+        raise INVALID_REQUEST(_("`key` must be a column of the table that holds one stored value."), parameter="key")
     return column
 
 

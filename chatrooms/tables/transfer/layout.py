@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from statistics import median_high
 
+from django.utils.translation import gettext as _
+
 from chatrooms.core.errors.common import TOO_LARGE
 from chatrooms.core.errors.transfer import AMBIGUOUS_FILE, UNREADABLE_FILE
 from chatrooms.tables.shapes import MAX_COLUMNS, MAX_NAME
@@ -45,7 +47,11 @@ class Layout:
         rows: list[list[str]] = []
         for number, row in islice(self.source.rows(), first - 1, self.options.last_row):
             if number - first >= most_rows:
-                raise TOO_LARGE(f"A file may have at most {limits.MAX_ROWS:,} rows and {limits.MAX_CELLS:,} cells.")
+                raise TOO_LARGE(
+                    _("A file may have at most {rows} rows and {cells} cells.").format(
+                        rows=f"{limits.MAX_ROWS:,}", cells=f"{limits.MAX_CELLS:,}"
+                    )
+                )
             text = "".join(row)
             if not text or text.isspace():
                 continue
@@ -70,8 +76,10 @@ class Layout:
         width = len(self.headers)
         if "".join(row[width:]).strip():
             raise UNREADABLE_FILE(
-                f"Row {number} has {len(row)} cells, but the header in row {self.header_row} has {width}. Put quotes "
-                "around a value that holds the separator, or set `header_row` if the header is another row.",
+                _(
+                    "Row {number} has {cells} cells, but the header in row {header_row} has {width}. Put "
+                    "quotes around a value that holds the separator, or set `header_row` if the header is another row."
+                ).format(number=number, cells=len(row), header_row=self.header_row, width=width),
                 row=number,
                 parameter="header_row",
             )
@@ -108,7 +116,9 @@ def find_layout(source: Source, options: ImportOptions, column_names: Collection
     """With `column_names`, the header is the row that names the most of them."""
     sample = _sample(source, options.header_row or 1)
     if not sample:
-        raise UNREADABLE_FILE("The file is empty." if not options.header_row else "`header_row` is past the last row.")
+        raise UNREADABLE_FILE(
+            _("The file is empty.") if not options.header_row else _("`header_row` is past the last row.")
+        )
     if options.header_row == 0:
         header = _Row(0, [""] * max(len(row.cells) for row in sample))
     elif options.header_row:
@@ -122,7 +132,7 @@ def find_layout(source: Source, options: ImportOptions, column_names: Collection
         _refuse_units([row for row in sample if row.number > header.number])
     names = [header_name(cell) for cell in header.cells]
     if any(names[MAX_COLUMNS:]):
-        raise TOO_LARGE(f"A table may have at most {MAX_COLUMNS} columns.")
+        raise TOO_LARGE(_("A table may have at most {most} columns.").format(most=MAX_COLUMNS))
     return Layout(source, options, header.number, tuple(names[:MAX_COLUMNS]))
 
 
@@ -157,8 +167,9 @@ def _first_row_below_titles(sample: list[_Row]) -> _Row:
     if header.has_values and len(above.filled) > 1:
         return above
     raise AMBIGUOUS_FILE(
-        f"Row {above.number} may be the header, or a title above it. Set `header_row` to {above.number} or "
-        f"{header.number}.",
+        _("Row {above} may be the header, or a title above it. Set `header_row` to {above} or {header}.").format(
+            above=above.number, header=header.number
+        ),
         parameter="header_row",
         choices=[above.number, header.number],
     )
@@ -183,7 +194,9 @@ def _is_value(text: str) -> bool:
 def _refuse_nul(number: int, cells: list[str]) -> None:
     if "\0" in "".join(cells):
         raise UNREADABLE_FILE(
-            f"Row {number} holds a NUL character, which text cannot. If the file is UTF-16, set `encoding`.",
+            _("Row {number} holds a NUL character, which text cannot. If the file is UTF-16, set `encoding`.").format(
+                number=number
+            ),
             row=number,
             parameter="encoding",
         )
@@ -198,8 +211,10 @@ def _refuse_units(rows: list[_Row]) -> None:
     below = [[row.cells[at] for row in rows[1:] if at < len(row.cells) and row.cells[at]] for at in positions]
     if positions and not first.has_values and all(cells and all(map(_is_value, cells)) for cells in below):
         raise AMBIGUOUS_FILE(
-            f"Row {first.number} looks like units, not data. Set `first_row` to {first.number + 1} to leave it out, "
-            f"or to {first.number} to import it.",
+            _(
+                "Row {number} looks like units, not data. Set `first_row` to {following} to leave it "
+                "out, or to {number} to import it."
+            ).format(number=first.number, following=first.number + 1),
             row=first.number,
             parameter="first_row",
             choices=[first.number + 1, first.number],
@@ -211,8 +226,10 @@ def _refuse_footer(number: int, cells: list[str]) -> None:
     is_footer = len(cells) > 1 and _FOOTER.fullmatch(label.rstrip(":：")) and all(map(_is_value, figures))
     if is_footer:
         raise AMBIGUOUS_FILE(
-            f"Row {number} ('{label}') looks like a total or footer. Set `last_row` to {number - 1} to leave it out, "
-            f"or to {number} to import it.",
+            _(
+                "Row {number} ('{label}') looks like a total or footer. Set `last_row` to {previous} "
+                "to leave it out, or to {number} to import it."
+            ).format(number=number, label=label, previous=number - 1),
             row=number,
             parameter="last_row",
             choices=[number - 1, number],

@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from chatrooms.core.access import RoomAccess
 from chatrooms.expressions import Value, types
 from chatrooms.tables import keys, rights
@@ -24,7 +26,7 @@ def finder(
     takes_bare_ids = False
     found: dict[str, list[Any]] = {}
     if column.link_table_id and not rights.can_read(access, snapshot.table(column.link_table_id)):
-        takes_bare_ids, noun = True, "record id, and you may not read the linked table to match anything else"
+        takes_bare_ids, noun = True, _("record id, and you may not read the linked table to match anything else")
     else:
         query, noun = keys.names_sql(access, snapshot, column, key)
         found = dict(

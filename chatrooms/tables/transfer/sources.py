@@ -16,6 +16,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.common import INVALID_REQUEST, TOO_LARGE
 from chatrooms.core.errors.transfer import UNREADABLE_FILE
@@ -57,7 +58,9 @@ class Source:
             while line := text.readline(limits.MAX_ROW_CHARACTERS + 1):
                 size += len(line)
                 if size > limits.MAX_ROW_CHARACTERS:
-                    message = f"Row {number + 1} has more than {limits.MAX_ROW_CHARACTERS:,} characters."
+                    message = _("Row {number} has more than {most} characters.").format(
+                        number=number + 1, most=f"{limits.MAX_ROW_CHARACTERS:,}"
+                    )
                     raise TOO_LARGE(message, row=number + 1)
                 yield line
 
@@ -71,8 +74,10 @@ class Source:
                     yield number, row
             except csv.Error:
                 raise UNREADABLE_FILE(
-                    f'Row {number + 1} has a quote that is not closed where its cell ends. Write "" for a quote '
-                    "inside a quoted cell.",
+                    _(
+                        'Row {number} has a quote that is not closed where its cell ends. Write "" for a '
+                        "quote inside a quoted cell."
+                    ).format(number=number + 1),
                     row=number + 1,
                 ) from None
 
@@ -84,8 +89,10 @@ class Source:
             yield text
         except UnicodeError:
             raise UNREADABLE_FILE(
-                f"The file is not {self.encoding.removesuffix('-sig')} text. Set `encoding` to the one that it was "
-                "saved in, such as big5, gbk, cp1252 or utf-16.",
+                _(
+                    "The file is not {encoding} text. Set `encoding` to the one that it was saved in, "
+                    "such as big5, gbk, cp1252 or utf-16."
+                ).format(encoding=self.encoding.removesuffix("-sig")),
                 parameter="encoding",
             ) from None
         finally:
@@ -99,7 +106,7 @@ def open_source(file: IO[bytes], options: ImportOptions) -> Iterator[Source]:
     size = file.seek(0, io.SEEK_END)
     file.seek(0)
     if not file.read(4).startswith(_WORKBOOK_STARTS):
-        _require_size(size, limits.MAX_TEXT_BYTES, "A text file")
+        _require_size(size, limits.MAX_TEXT_BYTES, _("A text file"))
         yield _text_source(file, options)
         return
     _require_size(size, limits.MAX_WORKBOOK_BYTES, "A workbook")
@@ -109,7 +116,7 @@ def open_source(file: IO[bytes], options: ImportOptions) -> Iterator[Source]:
 
 def _require_size(size: int, limit: int, subject: str) -> None:
     if size > limit:
-        raise TOO_LARGE(f"{subject} may be at most {limit // limits.MB} MB.")
+        raise TOO_LARGE(_("{subject} may be at most {size} MB.").format(subject=subject, size=limit // limits.MB))
 
 
 def _text_source(file: IO[bytes], options: ImportOptions) -> Source:
@@ -131,7 +138,9 @@ def _codec(name: str) -> str:
     with suppress(LookupError):
         if _CHARACTER_SETS.match(codec := codecs.lookup(name).name):
             return _SUPERSETS.get(codec, codec)
-    raise INVALID_REQUEST(f"'{name}' is not an `encoding`. Try utf-8, big5, gbk or cp1252.", parameter="encoding")
+    raise INVALID_REQUEST(
+        _("'{name}' is not an `encoding`. Try utf-8, big5, gbk or cp1252.").format(name=name), parameter="encoding"
+    )
 
 
 def _sample_rows(sample: str, separator: str) -> list[list[str]]:
@@ -158,7 +167,7 @@ def _workbook_source(file: IO[bytes], converted: IO[bytes], options: ImportOptio
     mark: str = options.decimal_mark or "."
     command = [sys.executable, "-m", "chatrooms.tables.transfer.workbook_reader"]
     request = json.dumps({"sheet": options.sheet, "mark": mark, "output": converted.fileno()}).encode()
-    too_large = TOO_LARGE("This sheet holds too much to read as a workbook. Save it as CSV.")
+    too_large = TOO_LARGE(_("This sheet holds too much to read as a workbook. Save it as CSV."))
     try:
         reader = subprocess.run(
             command,
@@ -171,7 +180,7 @@ def _workbook_source(file: IO[bytes], converted: IO[bytes], options: ImportOptio
     except subprocess.TimeoutExpired:
         raise too_large from None
     if reader.returncode > 0:
-        raise UNREADABLE_FILE("The file is damaged, or is not a workbook. Save it again as XLSX or CSV.")
+        raise UNREADABLE_FILE(_("The file is damaged, or is not a workbook. Save it again as XLSX or CSV."))
     # Out of memory, the reader's library aborts.
     answer: dict[str, Any] = json.loads(reader.stdout) if reader.returncode == 0 else {"too_large": True}
     if answer.get("too_large"):

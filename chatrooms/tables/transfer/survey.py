@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, time
 from decimal import Decimal
 
+from django.utils.translation import gettext as _
+
 from chatrooms.core.errors.common import TOO_LARGE
 from chatrooms.tables.column_types.scalars import DECIMAL_DIGITS, MAX_INTEGER, MAX_SCALE
 from chatrooms.tables.shapes import MAX_OPTIONS
@@ -81,7 +83,11 @@ class Survey:
     def _keep(self, cells: Sequence[str], limit: int) -> None:
         self.values.update(dict.fromkeys(filter(None, map(str.strip, cells))))
         if len(self.values) > limit:
-            raise TOO_LARGE(f"{self.name} has more than {limit:,} different values, too many for a {self.type} column.")
+            raise TOO_LARGE(
+                _("{name} has more than {limit} different values, too many for a {type} column.").format(
+                    name=self.name, limit=f"{limit:,}", type=self.type
+                )
+            )
 
     def _add_numbers(self, texts: Iterable[str]) -> None:
         for text in texts:

@@ -17,6 +17,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import IO, Any
 
+from django.utils.translation import gettext as _
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -95,7 +96,9 @@ def _chosen_sheet(workbook: CalamineWorkbook, names: list[str], wanted: str | No
     if wanted is not None:
         named = [name for name in names if name.casefold() == wanted.casefold()]
         if not named:
-            message = f"The workbook has no `sheet` named '{wanted}'. It has: {', '.join(names)}."
+            message = _("The workbook has no `sheet` named '{wanted}'. It has: {names}.").format(
+                wanted=wanted, names=", ".join(names)
+            )
             raise Answer({"unreadable": message, "parameter": "sheet", "choices": names})
         return workbook.get_sheet_by_name(named[0], load_merged_cells=False)
     visible = {sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible}
@@ -107,7 +110,7 @@ def _chosen_sheet(workbook: CalamineWorkbook, names: list[str], wanted: str | No
         if sheet.start and fallback is None:
             fallback = sheet
     if fallback is None:
-        raise Answer({"unreadable": "The workbook is empty."})
+        raise Answer({"unreadable": _("The workbook is empty.")})
     return fallback
 
 
@@ -135,7 +138,7 @@ def main() -> None:
     except MemoryError:
         answer = {"too_large": True}
     except PasswordError:
-        answer = {"unreadable": "The workbook has a password. Save a copy without one."}
+        answer = {"unreadable": _("The workbook has a password. Save a copy without one.")}
     except CalamineError as error:
         if "limit exceeded" not in str(error):
             raise

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any
 from zoneinfo import ZoneInfo
 
+from django.utils.translation import gettext as _
 from xlsxwriter import Workbook
 
 from chatrooms.core.errors.transfer import CANNOT_EXPORT
@@ -25,7 +26,11 @@ def write_workbook(
         sheet = _Sheet(workbook, table, kinds, ZoneInfo(time_zone))
         for number, row in enumerate(rows, start=1):
             if number == limits.SHEET_ROWS:
-                raise CANNOT_EXPORT(f"A sheet holds at most {limits.SHEET_ROWS:,} rows. Export as CSV, or filter.")
+                raise CANNOT_EXPORT(
+                    _("A sheet holds at most {most} rows. Export as CSV, or filter.").format(
+                        most=f"{limits.SHEET_ROWS:,}"
+                    )
+                )
             for position, text in enumerate(row):
                 if text:
                     sheet.write(number, position, text)
@@ -69,8 +74,10 @@ class _Sheet:
         if len(text) > limits.SHEET_CELL_CHARACTERS:
             name = self.table.columns[position].name
             raise CANNOT_EXPORT(
-                f"Row {row + 1}, column {name} has more than the {limits.SHEET_CELL_CHARACTERS:,} characters that a "
-                "spreadsheet cell holds. Export as CSV."
+                _(
+                    "Row {row}, column {column} has more than the {most} characters that a spreadsheet "
+                    "cell holds. Export as CSV."
+                ).format(row=row + 1, column=name, most=f"{limits.SHEET_CELL_CHARACTERS:,}")
             )
         if text.startswith("<r>") and text.endswith("</r>"):
             # XlsxWriter would take this for its own markup and write it unescaped.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import psycopg
 from django.db import connection
+from django.utils.translation import gettext as _
 from psycopg import errors
 
 from chatrooms.core.errors import Refusal
@@ -13,7 +14,9 @@ from chatrooms.tables.snapshot import Snapshot, SnapshotColumn, SnapshotTable
 
 def refuse_repeated_key(stage: str, key: SnapshotColumn) -> None:
     if row := _first(_repeats_sql(stage, [key.id])):
-        raise CONSTRAINT_VIOLATION(f"An earlier row has the same {key.name}, which is the key.", row=row)
+        raise CONSTRAINT_VIOLATION(
+            _("An earlier row has the same {key}, which is the key.").format(key=key.name), row=row
+        )
 
 
 def refuse_ambiguous_key(stage: str, table: SnapshotTable, key: SnapshotColumn) -> None:
@@ -21,7 +24,10 @@ def refuse_ambiguous_key(stage: str, table: SnapshotTable, key: SnapshotColumn) 
         return
     matches = f"SELECT position FROM {stage} JOIN {table.relation} USING ({key.id}) GROUP BY 1 HAVING count(*) > 1"
     if row := _first(matches):
-        raise AMBIGUOUS_ROW(f"Several records of {table.name} have this {key.name}, which is the key.", row=row)
+        raise AMBIGUOUS_ROW(
+            _("Several records of {table} have this {key}, which is the key.").format(table=table.name, key=key.name),
+            row=row,
+        )
 
 
 def name_row(

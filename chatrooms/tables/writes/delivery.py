@@ -16,14 +16,18 @@ from uuid import UUID
 
 from django.db import connection, transaction
 from django.db.models.functions import Now
+from django.utils.translation import gettext_noop
 
 from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
 from chatrooms.core.failures import OUTAGES
+from chatrooms.core.wording import Wording
 from chatrooms.jobs.queue import enqueue
 from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.handlers import DELIVERERS, Deliverer, GiveUp, Message, Retry
 from chatrooms.tables.writes.models import Delivery, DeliveryStatus
+
+_INTERNAL = Wording(gettext_noop("An internal error stopped this delivery."))
 
 logger = logging.getLogger(__name__)
 
@@ -159,7 +163,7 @@ def _undelivered(deliverer: Deliverer, message: Message, error: Exception) -> _O
         logger.error("Delivery %s to %s raised", message.id, message.handler, exc_info=error)
     hopeless = isinstance(error, GiveUp) or (isinstance(error, Refusal) and error.status < 500)
     status = DeliveryStatus.FAILED if hopeless or message.attempt >= deliverer.attempts else DeliveryStatus.PENDING
-    return _Outcome(message, status, str(error) if expected else "An internal error stopped this delivery.")
+    return _Outcome(message, status, str(error) if expected else _INTERNAL())
 
 
 def _settle(deliverer: Deliverer, outcomes: list[_Outcome]) -> None:

@@ -7,11 +7,13 @@ from typing import Any
 
 import psycopg
 from django.db import DatabaseError
+from django.utils.translation import gettext_noop
 from psycopg import errors
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import ARITHMETIC_ERROR, CONSTRAINT_VIOLATION, LIMIT_EXCEEDED, RUN_FAILURES
+from chatrooms.core.wording import Wording
 from chatrooms.expressions import run_failure
 from chatrooms.tables.constraints import explain_violation
 from chatrooms.tables.rights import readable_ids
@@ -20,6 +22,9 @@ from chatrooms.tables.writes import limits
 from chatrooms.tables.writes.envelope import REFUSED, Program
 from chatrooms.tables.writes.locks import busy
 from chatrooms.tables.writes.restarts import StartAgain
+
+_TOO_SLOW = Wording(gettext_noop("A run can take at most {seconds} seconds."))
+_UNFIT = Wording(gettext_noop("A value could not be worked out, or does not fit its column."))
 
 _SCHEMA_MOVED = "CC002"
 _KEY_USED = "CC003"
@@ -54,7 +59,7 @@ def _refusal(access: RoomAccess, snapshot: Snapshot, error: psycopg.Error) -> Re
     if isinstance(error, errors.LockNotAvailable):
         return busy()
     if isinstance(error, errors.QueryCanceled):
-        return LIMIT_EXCEEDED(f"A run can take at most {limits.RUN_SECONDS:g} seconds.")
+        return LIMIT_EXCEEDED(_TOO_SLOW(seconds=f"{limits.RUN_SECONDS:g}"))
     if state == REFUSED:
         return RUN_FAILURES[detail](message)
     if failure := run_failure(state, message, detail):
@@ -62,7 +67,7 @@ def _refusal(access: RoomAccess, snapshot: Snapshot, error: psycopg.Error) -> Re
     if isinstance(error, errors.IntegrityError):
         return CONSTRAINT_VIOLATION(explain_violation(snapshot, error, readable_ids(access, snapshot)))
     if isinstance(error, errors.DataError):
-        return ARITHMETIC_ERROR("A value could not be worked out, or does not fit its column.")
+        return ARITHMETIC_ERROR(_UNFIT())
     return None
 
 

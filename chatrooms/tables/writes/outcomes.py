@@ -4,6 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import IntegrityError, connection, transaction
+from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import ErrorKind, Refusal
@@ -53,13 +54,13 @@ def first_result(access: RoomAccess, request: WriteRequest, snapshot: Snapshot) 
     """What the run that first used this key answered; if it had to wait, what became of it."""
     run = Run.objects.get(room_id=access.room_id, user_id=access.user_id, idempotency_key=request.idempotency_key)
     if run.request_digest != request.digest:
-        raise KEY_REUSED("This idempotency key was used for another request.")
+        raise KEY_REUSED(_("This idempotency key was used for another request."))
     if run.status == RunStatus.FAILED:
         error = dict(run.error)
         kind = ErrorKind(error.pop("error"), error.pop("status"))
         raise kind(error.pop("message"), **error, run_id=str(run.id))
     if run.status == RunStatus.REJECTED:
-        raise RUN_REJECTED("This run was not approved.", run_id=str(run.id))
+        raise RUN_REJECTED(_("This run was not approved."), run_id=str(run.id))
     if run.status == RunStatus.PENDING_APPROVAL:
         return RunResult(run_id=run.id, status="pending_approval")
     return logged_result(access, snapshot, run.id, run.number, run.output)

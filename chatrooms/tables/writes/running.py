@@ -4,11 +4,13 @@ from contextlib import nullcontext
 from typing import Any
 
 from django.db import DatabaseError, ProgrammingError, connection, transaction
+from django.utils.translation import gettext_noop
 from psycopg.errors import UndefinedFunction
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import KEY_REUSED, LIMIT_EXCEEDED
+from chatrooms.core.wording import Wording
 from chatrooms.tables.rights import readable_ids
 from chatrooms.tables.writes import effects, exact_json, limits, live, outbox
 from chatrooms.tables.writes.envelope import NEEDS_APPROVAL, Program, install
@@ -18,6 +20,8 @@ from chatrooms.tables.writes.performing import OpenRun, perform
 from chatrooms.tables.writes.requests import WriteRequest
 from chatrooms.tables.writes.restarts import StartAgain
 from chatrooms.tables.writes.shapes import RunResult
+
+_TOO_DEEP = Wording(gettext_noop("A chain of triggers stops at depth {depth}."))
 
 __all__ = ["log_failure", "run_program"]
 
@@ -42,7 +46,7 @@ def run_program(access: RoomAccess, program: Program, request: WriteRequest, arg
 def _run(access: RoomAccess, program: Program, request: WriteRequest, arguments: Any) -> RunResult:
     try:
         if request.depth > limits.CHAIN_DEPTH:
-            raise LIMIT_EXCEEDED(f"A chain of triggers stops at depth {limits.CHAIN_DEPTH}.")
+            raise LIMIT_EXCEEDED(_TOO_DEEP(depth=limits.CHAIN_DEPTH))
         in_one_call = program.owner and not request.dry_run and not request.replay
         result = _call(access, program, request, arguments) if in_one_call else None
         return result or _step_by_step(access, program, request, arguments)

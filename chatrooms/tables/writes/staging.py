@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from django.db import connection, transaction
+from django.utils.translation import gettext as _
 from psycopg import errors
 
 from chatrooms.core.access import RoomAccess
@@ -119,7 +120,7 @@ def _columns(table: SnapshotTable, request: WriteRequest) -> tuple[SnapshotColum
 
 
 def _columns_changed() -> Refusal:
-    return COLUMNS_CHANGED("The table's columns changed before these rows could be written. Send them again.")
+    return COLUMNS_CHANGED(_("The table's columns changed before these rows could be written. Send them again."))
 
 
 @restarts

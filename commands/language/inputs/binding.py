@@ -5,8 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from django.utils import translation
+from django.utils.translation import gettext_noop
 
 from chatrooms.core import json
+from chatrooms.core.wording import Wording
 from chatrooms.expressions import Value, from_json, quote, types
 from chatrooms.expressions.forms import json_field
 from chatrooms.tables.writes.envelope import step_marker
@@ -15,6 +17,10 @@ from commands.language.inputs.fields import MEASURED_BY_LENGTH, InputField
 from commands.language.inputs.patterns import for_postgresql
 from commands.language.site import Site
 
+# The run puts each input's path in front.
+_NOT_A_USER = Wording(gettext_noop("{path} must be a user of this company."))
+_NOT_ACCEPTED = Wording(gettext_noop("{path} must be a record of {table} that this command accepts."))
+_NOT_A_RECORD = Wording(gettext_noop("{path} must be a record of {table}."))
 _NEED_A_LOOKUP = frozenset({"link", "user"})
 
 
@@ -58,16 +64,17 @@ def _guard(site: Site, field: InputField, json_sql: str, path_sql: str) -> None:
         return
     # The function is shared by every caller, so its text cannot depend on one caller's language.
     with translation.override(None):
-        faults = _broken_rules(field, json_sql) if is_called else []
+        rules = _broken_rules(field, json_sql) if is_called else []
+    faults = [(condition, f" {complaint}.") for condition, complaint in rules]
     value_sql = from_json(json_sql, field.value_type)
     if field.type == "link":
         faults.append(_missing_record(site, field, value_sql))
     elif field.type == "user":
         company = quote(site.function.snapshot.company_id)
         known = f"SELECT FROM core_user u WHERE u.id = {value_sql} AND u.company_id = {company}"
-        faults.append((f"{value_sql} IS NOT NULL AND NOT EXISTS ({known})", "must be a user of this company"))
+        faults.append((f"{value_sql} IS NOT NULL AND NOT EXISTS ({known})", _NOT_A_USER(path="")))
     for condition, complaint in faults:
-        site.refuse_if(condition, "invalid_inputs", f"{path_sql} || {quote(f' {complaint}.')}")
+        site.refuse_if(condition, "invalid_inputs", f"{path_sql} || {quote(complaint)}")
     if field.type == "list":
         _guard_items(site, field, json_sql, path_sql)
 
@@ -85,12 +92,13 @@ def _guard_items(site: Site, field: InputField, json_sql: str, path_sql: str) ->
 
 def _missing_record(site: Site, field: InputField, id_sql: str) -> tuple[str, str]:
     table = site.function.snapshot.table(field.table_id or "")
-    found, complaint = f"t.id = {id_sql}", f"must be a record of {table.name}"
+    found, complaint = f"t.id = {id_sql}", _NOT_A_RECORD
     if field.where is not None:
         place = replace(site, location=(*field.location, "where")).lending(row=Value("t", table.row_type, True))
         found += f" AND ({place.condition(field.where, lenient=True).sql})"
-        complaint += " that this command accepts"
-    return f"{id_sql} IS NOT NULL AND NOT EXISTS (SELECT FROM {table.relation} t WHERE {found})", complaint
+        complaint = _NOT_ACCEPTED
+    missing = f"{id_sql} IS NOT NULL AND NOT EXISTS (SELECT FROM {table.relation} t WHERE {found})"
+    return missing, complaint(path="", table=table.name)
 
 
 def _broken_rules(field: InputField, json_sql: str) -> list[tuple[str, str]]:

@@ -82,7 +82,9 @@ class InputReader:
         if not isinstance(given, list):
             raise BadValue(_("must be a list"))
         if len(given) > limits.LIST_ITEMS:
-            complaint = f"has {len(given):,} items, and the limit for a list input is {limits.LIST_ITEMS:,}"
+            complaint = _("has {count} items, and the limit for a list input is {most}").format(
+                count=f"{len(given):,}", most=f"{limits.LIST_ITEMS:,}"
+            )
             self.faults.append(Fault(location, complaint, "limit_exceeded"))
             return []
         _check_bounds(input, given)

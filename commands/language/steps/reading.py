@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
+from django.utils.translation import gettext_noop
+
+from chatrooms.core.wording import Wording
 from chatrooms.expressions import Compiled, Value, quote, read_field, types
 from chatrooms.tables.paging import sort_key
 from chatrooms.tables.schema import SnapshotTable
@@ -10,6 +13,9 @@ from commands.language.parts import Expression
 from commands.language.site import UNKNOWN, Site
 from commands.language.speech import Speaker
 from commands.language.steps.base import Step
+
+_NO_MATCH = Wording(gettext_noop("No record of {table} matches."))
+_SEVERAL_MATCH = Wording(gettext_noop("Several records of {table} match."))
 
 
 def at_row(site: Site, table: SnapshotTable | None) -> Site:
@@ -25,7 +31,7 @@ def compile_where(site: Site, table: SnapshotTable | None, where: Any) -> Compil
 
 def refuse_if_none(site: Site, table: SnapshotTable | None, message: str | None, none_sql: str | None) -> None:
     """The message is checked even for an optional step, which has no `none_sql`."""
-    message_sql = site.at("message").message(message, f"No record of {table.name if table else ''} matches.")
+    message_sql = site.at("message").message(message, _NO_MATCH(table=table.name if table else ""))
     if none_sql:
         site.refuse_if(none_sql, "row_not_found", message_sql)
 
@@ -35,7 +41,7 @@ def select_only_row(site: Site, table: SnapshotTable, where_sql: str, row_sql: s
     site.emit(
         f"SELECT array_agg(m.t) INTO {matches} FROM (SELECT t FROM {table.relation} t WHERE {where_sql} LIMIT 2) m;"
     )
-    site.refuse_if(f"cardinality({matches}) > 1", "ambiguous_row", quote(f"Several records of {table.name} match."))
+    site.refuse_if(f"cardinality({matches}) > 1", "ambiguous_row", quote(_SEVERAL_MATCH(table=table.name)))
     site.emit(f"{row_sql} := {matches}[1];")
 
 

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import FORBIDDEN, INTERNAL_ERROR, NOT_A_MEMBER, NOT_FOUND, ROOM_NOT_FOUND
 from chatrooms.core.pages.kit.responses import is_htmx
+from chatrooms.core.wording import for_reader
 
 
 def _message(refusal: Refusal) -> str:
@@ -19,7 +20,7 @@ def _message(refusal: Refusal) -> str:
         return _("You are not in this room. Ask one of its managers to add you.")
     if refusal.kind == ROOM_NOT_FOUND:
         return _("This room does not exist, or it was deleted.")
-    return refusal.message
+    return for_reader(refusal.message)
 
 
 def _fields(refusal: Refusal) -> dict[str, str]:
@@ -34,7 +35,7 @@ def _beside_field(fault: dict[str, str], name: str) -> str:
     """Under its field, "lines[1].qty must be at least 1." needs no subject."""
     if fault.get("error") == "missing_input":
         return _("Fill this in.")
-    return capfirst(fault["message"].removeprefix(f"{name} "))
+    return capfirst(for_reader(fault["message"]).removeprefix(f"{name} "))
 
 
 def _page(refusal: Refusal) -> dict[str, str]:

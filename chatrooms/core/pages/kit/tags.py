@@ -3,15 +3,18 @@
 from typing import Any
 
 from django import template
+from django.template.defaultfilters import stringfilter
 from django.templatetags.static import static
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from chatrooms.core.pages.kit import sidebar
 from chatrooms.core.pages.kit.markdown import render_markdown
+from chatrooms.core.wording import for_reader
 
 register = template.Library()
 register.filter("markdown", render_markdown)
+register.filter("for_reader", stringfilter(for_reader))
 register.filter("room_home", sidebar.room_home)
 
 

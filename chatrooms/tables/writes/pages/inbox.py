@@ -19,6 +19,7 @@ from chatrooms.core.pages.kit import go_to, page, room_page, user_of
 from chatrooms.core.pages.kit.paging import numbered_page
 from chatrooms.core.pages.kit.sidebar import room_url
 from chatrooms.core.shapes import parse
+from chatrooms.core.wording import for_reader
 from chatrooms.tables.writes import approvals, runs
 from chatrooms.tables.writes.approvers import REQUESTED
 from chatrooms.tables.writes.shapes import Rejection
@@ -78,7 +79,7 @@ def approve(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpRespo
         if refusal.status >= 500:
             raise
         # Whatever the cause, what the page shows is out of date.
-        messages.error(request, look_again if refusal.kind == STALE_VERSION else refusal.message)
+        messages.error(request, look_again if refusal.kind == STALE_VERSION else for_reader(refusal.message))
         # Someone who is no longer an approver may no longer see the run.
         return go_to(request, reverse("writes:inbox")) if refusal.status == 403 else _back(request, access, run_id)
     if result.status == "succeeded":
