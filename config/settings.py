@@ -87,7 +87,15 @@ TEMPLATES = [
     },
 ]
 CSRF_FAILURE_VIEW = "chatrooms.core.pages.kit.refusals.csrf_failure"
-UNFOLD = {"SITE_TITLE": "Command Composer", "SITE_HEADER": "Command Composer"}
+UNFOLD = {
+    "SITE_TITLE": "Command Composer",
+    "SITE_HEADER": "Command Composer",
+    "SITE_SYMBOL": "bolt",
+    "STYLES": ["/static/config/admin.css"],
+    "COLORS": {"primary": {"500": "#6d70e8", "600": "#4f52d6", "700": "#4144b8"}},
+    "SIDEBAR": {"navigation": "config.operations.admin_menu.navigation"},
+    "DASHBOARD_CALLBACK": "config.operations.admin_menu.first_page",
+}
 
 # PostgreSQL and Redis
 
@@ -158,6 +166,8 @@ REST_FRAMEWORK: dict[str, Any] = {
     "UNAUTHENTICATED_USER": None,
 }
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
+# Each cell of a list in a command's form is a field.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 LARGEST_UPLOAD_BYTES = 512 * 2**20
 LARGEST_FRAME_BYTES = 16 * 2**20
 

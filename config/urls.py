@@ -23,5 +23,6 @@ urlpatterns = [
     path("admin/", admin.site.urls),
 ]
 
+handler400 = "chatrooms.core.pages.kit.refusals.bad_request"
 handler404 = "chatrooms.core.pages.kit.refusals.not_found"
 handler500 = "chatrooms.core.pages.kit.refusals.fault"

@@ -6,7 +6,13 @@ import psycopg
 import redis
 from django import db
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig, SuspiciousOperation, TooManyFieldsSent, ValidationError
+from django.core.exceptions import (
+    RequestDataTooBig,
+    SuspiciousOperation,
+    TooManyFieldsSent,
+    TooManyFilesSent,
+    ValidationError,
+)
 from django.http import Http404
 from django.http.multipartparser import MultiPartParserError
 from django.utils.translation import gettext as _
@@ -34,6 +40,8 @@ def as_refusal(error: Exception) -> Refusal | None:
     if isinstance(error, TooManyFieldsSent):
         message = _("A form can hold at most {most} fields. Send fewer rows at a time.")
         return TOO_LARGE(message.format(most=f"{settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,}"))
+    if isinstance(error, TooManyFilesSent):
+        return TOO_LARGE(_("A form can hold at most {most} files.").format(most=settings.DATA_UPLOAD_MAX_NUMBER_FILES))
     if isinstance(error, MultiPartParserError | SuspiciousOperation):
         return INVALID_REQUEST(str(error))
     if isinstance(error, ValidationError):

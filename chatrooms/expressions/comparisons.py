@@ -129,7 +129,7 @@ def _refuse_empty_literal(context: Context, term: Term) -> Term:
 def _note_lookups(context: Context, *terms: Term) -> None:
     for term in terms:
         if term.column and _is_read_from_row(term.node):
-            _, column = context.schema.columns_by_id[term.column[1]]
+            _table, column = context.schema.columns_by_id[term.column[1]]
             if not column.is_computed and term.type != BOOLEAN:
                 context.usage.lookups.add(term.column)
 

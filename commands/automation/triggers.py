@@ -95,7 +95,7 @@ def replace_trigger(access: RoomAccess, table_id: UUID | str, trigger_id: UUID, 
 
 
 def delete_trigger(access: RoomAccess, table_id: UUID | str, trigger_id: UUID) -> None:
-    with _changing(access, table_id) as (_, table):
+    with _changing(access, table_id) as (_snapshot, table):
         trigger = _trigger(table, trigger_id)
         _stop_watching(trigger)
         clear_dependencies(KIND, trigger.id)

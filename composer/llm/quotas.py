@@ -9,12 +9,16 @@ from django.db import connection
 from django.db.models import F, Model, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
+from django.utils.translation import gettext_noop
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.errors.llm import BUDGET_EXCEEDED
 from chatrooms.core.models import Chatroom, Company, Department, User
+from chatrooms.core.wording import Wording
 from composer.llm.models import Category, Quota, Usage
+
+_EXCEEDED = Wording(gettext_noop("Budget exceeded for {scope} category={category} ({tokens} tokens this month)"))
 
 COMPOSER_CATEGORY: str = Category.COMPOSER.value
 WORKFLOW_CATEGORY: str = Category.WORKFLOW.value
@@ -66,7 +70,7 @@ def check_quota(payer: Payer, category: str) -> None:
     spent = {scope: f"{used}/{limit}" for scope, used, limit in rows if used >= limit}
     for scope in payer.scopes:
         if scope in spent:
-            raise BUDGET_EXCEEDED(f"Budget exceeded for {scope} category={category} ({spent[scope]} tokens this month)")
+            raise BUDGET_EXCEEDED(_EXCEEDED(scope=scope, category=category, tokens=spent[scope]))
 
 
 def record_usage(payer: Payer, category: str, input_tokens: int, output_tokens: int) -> None:

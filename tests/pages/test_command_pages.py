@@ -1,4 +1,5 @@
 import json
+import re
 from uuid import uuid4
 
 import pytest
@@ -38,6 +39,39 @@ def test_a_bad_number_is_refused_at_its_field(signed_in, cast, products, quantit
     response = signed_in(cast.member).post(f"{save(cast, sell())}/run", sale(products, quantity), headers=HTMX)
 
     assert (response.status_code, list(response.json()["fields"])) == (422, ["quantity"])
+
+
+def test_a_refusal_from_the_database_is_in_the_readers_language(signed_in, cast, products):
+    client, address = signed_in(cast.member), f"{save(cast, sell())}/run"
+    gone = {**sale(products, 1), "inputs.product": 999}
+
+    answers = [client.post(address, gone, headers={**HTMX, "Accept-Language": each}) for each in ("zh-TW", "en")]
+
+    assert [answer.json()["fields"]["product"] for answer in answers] == [
+        "必須是 Products 的資料列。",
+        "Must be a record of Products.",
+    ]
+
+
+def test_a_form_with_too_many_fields_says_so(signed_in, cast, products):
+    client, address = signed_in(cast.member), f"{save(cast, sell())}/run"
+    client.handler.enforce_csrf_checks = True
+    client.cookies["csrftoken"] = "a" * 32
+
+    response = client.post(address, "a=1&" * 10_001, "application/x-www-form-urlencoded", headers=HTMX)
+
+    assert "at most 10,000 fields" in response.json()["message"]
+
+
+def test_the_run_page_names_linked_records_only_to_those_who_may_read_them(signed_in, cast):
+    products = make_products(cast, member_access="none")
+    signed_in(cast.member).post(f"{save(cast, sell())}/run", sale(products, 9), headers=HTMX)
+    run_id = ok(cast.member.get(f"{cast.url}/runs"))["items"][0]["id"]
+
+    pages = [signed_in(each).get(f"/rooms/{cast.room.id}/runs/{run_id}") for each in (cast.owner, cast.member)]
+
+    shown = [re.search(r"<dt>Product</dt>.*?>([^<>\n]+)</span>", page.text, re.DOTALL)[1] for page in pages]
+    assert shown == ["Chai", f"#{products.chai}"]
 
 
 def test_a_run_that_needs_approval_says_so_and_changes_nothing(signed_in, cast, products):

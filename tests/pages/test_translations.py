@@ -1,6 +1,8 @@
 import pytest
+from django.utils import translation
 
 from chatrooms.core.pages.kit.catalogs import AREAS, Phrase, catalog_path, phrases_in, read_catalog, unfinished
+from chatrooms.core.wording import for_reader
 
 
 @pytest.mark.parametrize("area", AREAS)
@@ -12,6 +14,19 @@ def test_the_catalog_is_complete_current_and_compiled(area):
     assert set(catalog) == phrases_in(area), advice
     assert unfinished(catalog) == [], advice
     assert read_catalog(path.with_suffix(".mo")) == catalog, advice
+
+
+@pytest.mark.parametrize(
+    ("stored", "shown"),
+    [
+        ("The trigger {Low} failed: No record of Stock matches.", "觸發器 {Low} 失敗：Stock 中沒有符合的資料列。"),
+        ("The trigger Low failed: qty must be a record of A.", "觸發器 Low 失敗：qty 必須是 A 的資料列。"),
+        ("Only 3 left", "Only 3 left"),
+    ],
+)
+def test_a_stored_message_is_translated_as_it_is_shown(stored, shown):
+    with translation.override("zh-hant"):
+        assert for_reader(stored) == shown
 
 
 def test_a_translation_that_loses_a_placeholder_is_unfinished():

@@ -5,6 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from playwright.sync_api import expect
 
+from chatrooms.tables.writes.pages.inbox import inbox_count
 from composer.workflows.catalog import ORDER_EXAMPLE
 from composer.workflows.language.fences import fenced
 from composer.workflows.language.registry import STEP_TYPES
@@ -60,9 +61,13 @@ def test_from_a_request_to_a_saved_workflow(visit, cast, home, worker, model):
     page.get_by_label("Your version").fill(REPLY.replace("Send this reply?", "Good to go?"))
     press(page, "Approve and run")
     expect(page.get_by_role("heading", name="Good to go?")).to_be_visible()
-    page.reload()
+    assert (inbox_count(cast.owner.id), inbox_count(cast.manager.id)) == (1, 0)
+    page.goto("/inbox")
+    look(page, "workflows-inbox")
+    page.get_by_role("link", name="Draft a reply to this complaint").click()
     press(page, "Approve")
     expect(page.locator("#ending strong")).to_have_text("today")
+    assert inbox_count(cast.owner.id) == 0
     look(page, "workflows-finished")
     press(page, "Save to this room")
     expect(page.get_by_role("heading", name="Reply to a customer")).to_be_visible()

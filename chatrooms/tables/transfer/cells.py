@@ -136,7 +136,9 @@ class CellReader:
         shown = text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…"
         where = _("Row {row}, column {column}: '{text}'").format(row=row, column=self.column.name, text=shown)
         if not isinstance(error, _Ambiguous):
-            return INVALID_VALUE(f"{where} {error}.", row=row, column=self.column.name)
+            return INVALID_VALUE(
+                _("{cell} {complaint}.").format(cell=where, complaint=error), row=row, column=self.column.name
+            )
         ways = " or ".join(
             f"'{reading}' for {str(meaning).removesuffix(' 00:00:00')}" for reading, meaning in error.meanings.items()
         )

@@ -63,6 +63,6 @@ def exported_name(
     by_id = f"'id:' || {value.sql}"
     if not rights.can_read(access, snapshot.table(value.type.table_id)):
         return by_id, ""
-    query, _ = keys.names_sql(access, snapshot, replace(column, link_table_id=value.type.table_id))
+    query, _noun = keys.names_sql(access, snapshot, replace(column, link_table_id=value.type.table_id))
     unique = f"SELECT min(id) AS id, name FROM ({query}) k WHERE name !~ '^(id:.*)?$' GROUP BY name HAVING count(*) = 1"
     return f"coalesce({alias}.name, {by_id})", f"LEFT JOIN ({unique}) {alias} ON {alias}.id = {value.sql}"

@@ -64,7 +64,7 @@ def write_rows(
     source: str = "api",
 ) -> Staged:
     """Insert `rows`; with `key`, a row that matches a record on that column updates it."""
-    _, table = writable_table(access, table_id)
+    _snapshot, table = writable_table(access, table_id)
     inputs = {"table_id": table.id, "columns": list(column_ids), "key": key}
     request = WriteRequest("import", title or table.name, inputs=inputs, dry_run=dry_run, source=source)
     return stage_and_write(access, request, rows)
@@ -92,7 +92,7 @@ def replay(access: RoomAccess, request: WriteRequest) -> Staged:
     assert request.replay
     with transaction.atomic(), connection.cursor() as cursor:
         stage = _new_stage(access, request)
-        _, table = writable_table(access, request.inputs["table_id"])
+        _snapshot, table = writable_table(access, request.inputs["table_id"])
         if retyped_since(table, request.replay.requested_at).keys() & set(request.inputs["columns"]):
             raise _columns_changed()
         cursor.execute(
@@ -104,7 +104,7 @@ def replay(access: RoomAccess, request: WriteRequest) -> Staged:
 
 
 def _new_stage(access: RoomAccess, request: WriteRequest) -> _Stage:
-    _, table = writable_table(access, request.inputs["table_id"])
+    _snapshot, table = writable_table(access, request.inputs["table_id"])
     stage = _Stage(f"pg_temp.stage_{uuid4().hex}", _columns(table, request))
     definitions = "".join(f", {column.id} {column.kind.storage(column.rules)}" for column in stage.columns)
     with connection.cursor() as cursor:

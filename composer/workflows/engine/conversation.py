@@ -5,6 +5,7 @@ import uuid
 from base64 import b64decode, b64encode
 from typing import Any
 
+from django.utils.translation import gettext_noop
 from pydantic_ai import messages as ai
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
@@ -12,6 +13,7 @@ from pydantic_ai.tools import ToolDefinition
 from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
 from chatrooms.core.models import User
+from chatrooms.core.wording import Wording
 from composer.llm.asking import Delta, ask_model
 from composer.llm.catalog import WORKFLOW_JOB, ModelChoice, named_model, pinned_model
 from composer.llm.failures import ModelFailure
@@ -22,7 +24,11 @@ from composer.workflows.engine.step_run import StepRun
 from composer.workflows.engine.tools import call_tool
 from composer.workflows.failures import LimitExceeded, StepFailed
 
-NO_MODEL = f"No usable model is set for the job {WORKFLOW_JOB}. An operator must pin one."
+_UNPINNED = Wording(gettext_noop("No usable model is set for the job {job}. An operator must pin one."))
+_TIMED_OUT = Wording(gettext_noop("The model call timed out after {milliseconds}ms"))
+_NO_ANSWER = Wording(gettext_noop("The model gave no answer. {reason}"))
+
+NO_MODEL = _UNPINNED(job=WORKFLOW_JOB)
 LINKED_MEDIA: dict[str, Any] = {"image": ai.ImageUrl, "audio": ai.AudioUrl, "video": ai.VideoUrl}
 
 
@@ -112,9 +118,9 @@ class Conversation:
         except Refusal as refusal:
             raise StepFailed(refusal.message or NO_MODEL, code=refusal.code.upper()) from None
         except TimeoutError:
-            raise StepFailed(f"The model call timed out after {self.timeout_ms}ms") from None
+            raise StepFailed(_TIMED_OUT(milliseconds=self.timeout_ms)) from None
         except ModelFailure as failure:
-            raise StepFailed(f"The model gave no answer. {failure}") from None
+            raise StepFailed(_NO_ANSWER(reason=failure)) from None
         self.journal.close_message(self.step.memory, complete=True)
         for file in response.files:
             self.announce_media(file)

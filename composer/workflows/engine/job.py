@@ -5,10 +5,12 @@ from contextlib import suppress
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext_noop
 
 from chatrooms.core.database import in_database
 from chatrooms.core.failures import OUTAGES
 from chatrooms.core.logs import logged_as
+from chatrooms.core.wording import Wording
 from chatrooms.jobs.leases import Lease, LeaseLost, hold
 from composer.workflows.engine import store
 from composer.workflows.engine.execution import Execution
@@ -19,6 +21,8 @@ from composer.workflows.engine.store import Ending
 from composer.workflows.engine.waking import lease_key
 from composer.workflows.failures import StepFailed, Suspended
 from composer.workflows.models import Status, Wait, WorkflowRun
+
+_BROKEN = Wording(gettext_noop("The run failed because of a fault in the service. The operator's log has the cause."))
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +66,7 @@ async def advance(execution: Execution) -> None:
 @transaction.atomic
 def end_broken_run(run_id: str, fence: int) -> None:
     if run := WorkflowRun.objects.select_for_update().filter(id=run_id, fence=fence).first():
-        error = "The run failed because of a fault in the service. The operator's log has the cause."
+        error = _BROKEN()
         end_from_outside(run, Ending(Status.FAILED, error=error, code="EXECUTION_FAILED"))
 
 

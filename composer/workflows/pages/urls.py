@@ -2,7 +2,8 @@ from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from chatrooms.core.pages.kit.sidebar import Section, add_section
-from composer.workflows.pages import runs, saved
+from chatrooms.core.pages.kit.waiting import SOURCES
+from composer.workflows.pages import runs, saved, waiting
 
 app_name = "workflows"
 
@@ -18,6 +19,7 @@ add_section(
         add_label=_("New workflow"),
     )
 )
+SOURCES.append(waiting.SOURCE)
 
 BASE = "rooms/<uuid:chatroom_id>/workflows"
 RUN = f"{BASE}/runs/<uuid:run_id>"

@@ -2,11 +2,17 @@
 
 import time
 
+from django.utils.translation import gettext_noop
+
+from chatrooms.core.wording import Wording
 from composer.workflows.engine import frames
 from composer.workflows.engine.step_run import StepRun
 from composer.workflows.engine.waits import Answer, ask_person, sleep_until, wait_for
 from composer.workflows.failures import StepFailed
 from composer.workflows.language.registry import Outcome, Parameter, step_type
+
+_NO_INPUT = Wording(gettext_noop("Human input was not given"))
+_REJECTED = Wording(gettext_noop("Human approval rejected"))
 
 YEAR_SECONDS = 366 * 24 * 3600
 SECURE_OUTPUT = "[secure input captured]"
@@ -40,7 +46,7 @@ def typed_text(step: StepRun, variable: str) -> str | None:
     answer = answer_of(step, variable)
     text = answer.user_input or answer.edited_content
     if not text and not answer.approved and fails_on(step, "on_timeout"):
-        raise StepFailed("Human input was not given")
+        raise StepFailed(_NO_INPUT())
     return text or None
 
 
@@ -82,7 +88,7 @@ async def human_approval(step: StepRun) -> Outcome:
         step.execution.note_approval(content)
         return Outcome(content, "true")
     if fails_on(step, "on_reject"):
-        raise StepFailed("Human approval rejected")
+        raise StepFailed(_REJECTED())
     feedback = answer.feedback or answer.user_input
     content = answer.edited_content or step.input
     return Outcome(f"[Previous content]\n{content}\n\n[User feedback]\n{feedback}" if feedback else content, "false")

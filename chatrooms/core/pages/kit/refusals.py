@@ -7,9 +7,11 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
+from django.views import defaults
 
 from chatrooms.core.errors import Refusal
-from chatrooms.core.errors.common import FORBIDDEN, INTERNAL_ERROR, NOT_A_MEMBER, NOT_FOUND, ROOM_NOT_FOUND
+from chatrooms.core.errors.common import FORBIDDEN, INTERNAL_ERROR, NOT_A_MEMBER, NOT_FOUND, ROOM_NOT_FOUND, TOO_LARGE
+from chatrooms.core.failures import as_refusal
 from chatrooms.core.pages.kit.responses import is_htmx
 from chatrooms.core.wording import for_reader
 
@@ -60,6 +62,19 @@ def show_refusal(request: HttpRequest, refusal: Refusal) -> HttpResponse:
 
 def _is_program(request: HttpRequest) -> bool:
     return not is_htmx(request) and "text/html" not in request.headers.get("Accept", "")
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """The CSRF check reads a form before any view does, so one that is too large ends up here."""
+    refusal = as_refusal(exception)
+    if refusal is None or refusal.kind != TOO_LARGE:
+        return defaults.bad_request(request, exception)
+    if _is_program(request):
+        return JsonResponse({"detail": refusal.detail}, status=refusal.status)
+    if is_htmx(request):
+        return show_refusal(request, refusal)
+    # Rendered without the request, whose form cannot be read.
+    return HttpResponse(render_to_string("ui/error.html", _page(refusal)), status=refusal.status)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

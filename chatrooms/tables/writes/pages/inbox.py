@@ -18,6 +18,7 @@ from chatrooms.core.notifications import mark_read, notifications_of
 from chatrooms.core.pages.kit import go_to, page, room_page, user_of
 from chatrooms.core.pages.kit.paging import numbered_page
 from chatrooms.core.pages.kit.sidebar import room_url
+from chatrooms.core.pages.kit.waiting import SOURCES, questions_for
 from chatrooms.core.shapes import parse
 from chatrooms.core.wording import for_reader
 from chatrooms.tables.writes import approvals, runs
@@ -34,11 +35,12 @@ _MAY_HAVE_ANY = """
 
 def inbox_count(user_id: UUID) -> int:
     # Every page shows this, and building the exact queries costs more than finding the inbox empty.
-    if fetch_one(_MAY_HAVE_ANY, {"user": user_id}) == (False,):
+    may_have_any = " OR ".join([_MAY_HAVE_ANY, *(source.may_have_any_sql for source in SOURCES)])
+    if fetch_one(may_have_any, {"user": user_id}) == (False,):
         return 0
     user = User.objects.get(id=user_id)
     unread = notifications_of(user).filter(read_at=None).exclude(kind=REQUESTED)
-    return approvals.waiting_for(user).count() + unread.count()
+    return approvals.waiting_for(user).count() + len(questions_for(user)) + unread.count()
 
 
 @page()
@@ -53,6 +55,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
     context = {
         "waiting": [{"run": run, "user_name": names.get(run.user_id), "room": rooms.get(run.room_id)} for run in shown],
         "more_waiting": waiting.count() - len(shown),
+        "questions": questions_for(user),
         "notifications": numbered_page(request, told),
         "has_unread": told.filter(read_at=None).exists(),
     }
