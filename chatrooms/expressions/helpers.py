@@ -17,7 +17,7 @@ FAILURE_SQLSTATE = "CC001"
 
 _PURE = "IMMUTABLE PARALLEL SAFE"
 _MOST_BYTES = MAX_VALUE_MB * 2**20
-_TOO_LARGE = f"A text or list has grown too large: the most is {MAX_VALUE_MB} MB."
+_TOO_LARGE = Wording(gettext_noop("A text or list has grown too large: the most is {size} MB."))(size=MAX_VALUE_MB)
 _REFUSE_SIZE = f"RAISE program_limit_exceeded USING MESSAGE = '{_TOO_LARGE}'"
 
 INSTALL_SQL = rf"""

@@ -42,7 +42,7 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
-def test_from_a_request_to_a_saved_workflow(visit, cast, home, worker, model):
+def test_from_a_request_to_a_saved_workflow(visit, signed_in, cast, home, worker, model):
     model.script("workflow", fenced(REPLY.replace("friendly", "stern")), fenced(REPLY), "Sorry! It ships **today**.")
     page = visit(cast.owner, home)
     look(page, "workflows-empty")
@@ -61,7 +61,8 @@ def test_from_a_request_to_a_saved_workflow(visit, cast, home, worker, model):
     page.get_by_label("Your version").fill(REPLY.replace("Send this reply?", "Good to go?"))
     press(page, "Approve and run")
     expect(page.get_by_role("heading", name="Good to go?")).to_be_visible()
-    assert (inbox_count(cast.owner.id), inbox_count(cast.manager.id)) == (1, 0)
+    assert "Nothing needs you" in signed_in(cast.manager).get("/inbox").text
+    assert inbox_count(cast.owner.id) == 1
     page.goto("/inbox")
     look(page, "workflows-inbox")
     page.get_by_role("link", name="Draft a reply to this complaint").click()
