@@ -129,7 +129,8 @@ DATABASES["default"]["OPTIONS"] = {
         "min_size": 1,
         "max_size": 2 * COMPOSER_THREADS + 4,
         "timeout": 10,
-        "max_idle": 60,
+        # The pool closes only one unused connection in each such period, however many a burst has left.
+        "max_idle": 5,
         "reconnect_timeout": 5,
     },
     # Only statements that ask for it are prepared: Django binds its own parameters on the client.

@@ -6,6 +6,7 @@ from django.db import OperationalError, connection
 from chatrooms.core.failures import as_refusal
 from chatrooms.core.models import Company
 from tests.support.environment import POSTGRES
+from tests.support.services import wait_for
 
 
 def test_the_first_query_after_the_server_dropped_a_full_pool_succeeds():
@@ -39,3 +40,11 @@ def test_a_limit_of_postgresql_is_not_taken_for_an_outage():
 @pytest.mark.parametrize("error", [redis.ReadOnlyError, redis.OutOfMemoryError, redis.BusyLoadingError])
 def test_a_redis_that_refuses_commands_is_an_outage(error):
     assert as_refusal(error()).status == 503
+
+
+def test_the_pool_soon_gives_up_the_connections_of_a_burst():
+    connection.close()
+    for each in [connection.pool.getconn() for _ in range(6)]:
+        connection.pool.putconn(each)
+    peak = connection.pool.get_stats()["pool_size"]
+    wait_for(lambda: connection.pool.get_stats()["pool_size"] <= peak - 2)
