@@ -1,5 +1,6 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
@@ -9,6 +10,7 @@ from chatrooms.tables.column_types import COLUMN_TYPES, BadValue, ValueRules
 from tests.support.cast import Cast
 from tests.support.tables import Sheet, column, refused
 
+DAY = timedelta(days=1)
 RULES = ValueRules(options=("a", "b, c", 'say "d"'), time_zone="Asia/Taipei")
 
 
@@ -30,6 +32,15 @@ def test_every_type_reads_back_in_its_json_form():
     table.add({name: sent for name, (sent, _) in cases.items()}, dict.fromkeys(cases, ""))
     assert table.rows() == [{name: shown for name, (_, shown) in cases.items()}, dict.fromkeys(cases)]
     assert len(table.rows(where="$row.datetime = date('2026-03-01')")) == 1
+
+
+def test_today_is_the_companys_from_its_first_minutes_to_its_last():
+    table = Sheet(Cast(time_zone="Asia/Taipei"), "T", [column("At", "datetime")])
+    today = datetime.now(ZoneInfo("Asia/Taipei")).date()
+    first, last, _, _ = table.fill(
+        "At", [f"{today}T00:30", f"{today}T23:30", f"{today - DAY}T23:30", f"{today + DAY}T00:30"]
+    )
+    assert table.all_ids(where="$row.At = $today") == [first, last]
 
 
 @pytest.mark.parametrize(

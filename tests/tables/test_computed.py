@@ -1,3 +1,4 @@
+from tests.support.definitions import command, step
 from tests.support.tables import column, ok, refused
 
 
@@ -29,3 +30,13 @@ def test_a_cycle_is_refused(sheet):
 
 def test_a_computed_column_cannot_be_written(sheet):
     refused(sheet("T", column("A", "computed", expression="1")).write({"A": 2}), 422, "invalid_value")
+
+
+def test_division_is_exact_and_by_zero_is_empty_in_a_list_but_fails_a_command(cast, sheet):
+    formulas = {"Mean": "($row.A + $row.B) / 2", "Ratio": "$row.A / $row.B"}
+    computed = [column(name, "computed", expression=text) for name, text in formulas.items()]
+    table = sheet("T", column("A", "integer"), column("B", "integer"), *computed)
+    table.add({"A": 1, "B": 4}, {"A": 6, "B": 3}, {"A": 6, "B": 0})
+    assert (table.values("Mean"), table.values("Ratio")) == (["2.5", "4.5", "3"], ["0.25", "2", None])
+    request = command(step("get", "r", table="T", where="$row.B = 0"), step("let", "x", value="$r.A / $r.B"))
+    refused(cast.owner.post(f"{cast.url}/commands/dry-run", {"command": request}), 409, "arithmetic_error")

@@ -161,3 +161,16 @@ def test_an_endless_loop_stops_at_the_step_limit(chat):
     run_id = run.id
     run.response.close()
     assert "100,000 steps" in wait_for(lambda: chat.person.get(f"/api/actors/{run_id}").json()["lastError"], 90)
+
+
+@pytest.mark.parametrize(("prompt", "output"), [("yes", "010"), ("no", "1.10"), ("on", "1.10")])
+def test_keys_and_values_that_yaml_would_convert_stay_as_written(chat, prompt, output):
+    text = """
+name: plain
+steps:
+  - {id: choose, type: switch, branches: {yes: zeros, no: point, on: point, _default: end}}
+  - {id: point, type: assign, parameters: {value: 1.10}, next: end}
+  - {id: zeros, type: assign, parameters: {value: 010}}
+  - {id: end, type: checkpoint}
+"""
+    assert chat.post(prompt=prompt, workflowYamls=[text]).output == output

@@ -1,18 +1,17 @@
 """The parts of the room's frame that load by themselves."""
 
-from urllib.parse import urlsplit
-
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.pages.kit import room_page
+from chatrooms.core.pages.kit.responses import shown_path
 from chatrooms.core.pages.kit.sidebar import sections_for, sidebar_for
 
 
 @room_page()
 def sidebar_sections(request: HttpRequest, access: RoomAccess) -> HttpResponse:
-    path = urlsplit(request.headers.get("HX-Current-URL", "")).path
+    path = shown_path(request)
     return render(request, "ui/sidebar_sections.html", {"sidebar": sidebar_for(access.user_id, access, path)})
 
 

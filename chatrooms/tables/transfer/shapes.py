@@ -36,8 +36,8 @@ class ImportOptions(Shape):
     sheet: str | None = Field(None, max_length=200, description="By default, the first that holds a table.")
     separator: Literal[",", ";", "|", "\t", "tab"] | None = None
     header_row: int | None = Field(None, ge=0, le=1000, description="From 1; 0 when there is no header.")
-    first_row: int | None = Field(None, ge=1, description="The first row of data.")
-    last_row: int | None = Field(None, ge=1, description="The last row of data.")
+    first_row: int | None = Field(None, ge=1, lt=2**31, description="The first row of data.")
+    last_row: int | None = Field(None, ge=1, lt=2**31, description="The last row of data.")
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     decimal_mark: Literal[".", ","] | None = None
     columns: dict[str, ColumnChoice] = Field({}, description='JSON, by header or by position such as "#3".')

@@ -113,3 +113,11 @@ def test_only_a_reader_hears_of_changes(cast, shop, url, server, signed_in):
     ok(cast.owner.patch(shop.url, {"member_access": "none"}))
     with pytest.raises(InvalidStatus):
         listen()
+
+
+def test_a_long_integer_keeps_every_digit_on_the_page(cast, sheet, signed_in):
+    table = sheet("Long", column("N", "integer"))
+    (record,) = table.add({"N": 9007199254740993})
+    for part in ("rows", f"records/{record}"):
+        page = signed_in(cast.owner).get(f"/rooms/{cast.room.id}/tables/{table.id}/{part}")
+        assert "9007199254740993" in page.text.replace(",", "")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.contrib import messages
 from django.forms import Form
@@ -29,6 +30,14 @@ def cleaned(form: Form) -> dict[str, Any]:
 
 def is_htmx(request: HttpRequest) -> bool:
     return request.headers.get("HX-Request") == "true"
+
+
+def shown_path(request: HttpRequest) -> str:
+    """The path of the page that made this htmx request."""
+    try:
+        return urlsplit(request.headers.get("HX-Current-URL", "/")).path
+    except ValueError:
+        return "/"
 
 
 def _trigger(response: HttpResponse, event: str, detail: object = True) -> HttpResponse:

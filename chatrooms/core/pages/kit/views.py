@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, cast
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponseBase
@@ -18,7 +18,7 @@ from chatrooms.core.failures import as_refusal
 from chatrooms.core.json import check_text
 from chatrooms.core.models import User
 from chatrooms.core.pages.kit.refusals import show_refusal
-from chatrooms.core.pages.kit.responses import go_to, is_htmx
+from chatrooms.core.pages.kit.responses import go_to, is_htmx, shown_path
 
 View = Callable[..., HttpResponseBase]
 
@@ -37,7 +37,7 @@ def _check(request: HttpRequest, methods: tuple[str, ...]) -> None:
 
 
 def _to_sign_in(request: HttpRequest) -> HttpResponseBase:
-    address = urlsplit(request.headers.get("HX-Current-URL", "/")).path if is_htmx(request) else request.get_full_path()
+    address = shown_path(request) if is_htmx(request) else request.get_full_path()
     query = "" if address == "/" else "?" + urlencode({"next": address})
     return go_to(request, reverse("pages:sign-in") + query)
 

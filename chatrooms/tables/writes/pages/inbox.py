@@ -1,6 +1,5 @@
 """What waits for me and what I have been told, and deciding a waiting run."""
 
-from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.contrib import messages
@@ -17,6 +16,7 @@ from chatrooms.core.models import User
 from chatrooms.core.notifications import mark_read, notifications_of
 from chatrooms.core.pages.kit import go_to, page, room_page, user_of
 from chatrooms.core.pages.kit.paging import numbered_page
+from chatrooms.core.pages.kit.responses import shown_path
 from chatrooms.core.pages.kit.sidebar import room_url
 from chatrooms.core.pages.kit.waiting import SOURCES, questions_for
 from chatrooms.core.shapes import parse
@@ -110,5 +110,5 @@ def withdraw(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResp
 
 def _back(request: HttpRequest, access: RoomAccess, run_id: UUID, message: str = "") -> HttpResponse:
     inbox_url = reverse("writes:inbox")
-    from_inbox = urlsplit(request.headers.get("HX-Current-URL", "")).path == inbox_url
+    from_inbox = shown_path(request) == inbox_url
     return go_to(request, inbox_url if from_inbox else room_url("writes:run", access, run_id=run_id), message)

@@ -1,0 +1,115 @@
+"""What earlier releases stored still works. If this fails, write a migration: the backups stay as they are."""
+
+import json
+
+import httpx
+import psycopg
+import pytest
+from django.db import connection
+from django.utils.module_loading import import_string
+from standardwebhooks import Webhook
+
+from chatrooms.tables.column_types import COLUMN_TYPES
+from chatrooms.tables.sql import fetch_all
+from tests.stored_data import make
+from tests.support.loopback import Receiver
+from tests.support.main_job import approve_and_sell, turn
+from tests.support.model import ScriptedModel
+from tests.support.program import Api, Room, Up, program
+
+STRUCTURE = """
+    SELECT table_name::text, concat_ws(' ', column_name, udt_name, character_maximum_length, is_nullable)
+    FROM information_schema.columns WHERE table_schema = 'public' AND table_name = ANY (%(tables)s)
+    UNION SELECT tablename, indexname FROM pg_indexes WHERE schemaname = 'public' AND tablename = ANY (%(tables)s)
+    UNION SELECT proname, prosrc FROM pg_proc WHERE pronamespace = 'expr'::regnamespace OR proname ^@ 'writes_'
+"""
+
+
+@pytest.mark.parametrize("backup", sorted(make.FOLDER.glob("*.backup")), ids=lambda path: path.stem)
+def test_a_restored_installation_goes_on_where_it_left_off(backup, tmp_path):
+    """One test, because each part needs the same slow start."""
+    facts = json.loads(backup.with_suffix(".json").read_text("utf-8"))
+    restoring = program("restore", backup, "--data-dir", tmp_path / "data")
+    assert restoring.returncode == 0, restoring.stderr
+    settings = {"COMPOSER_UNDO_DAYS": "36500", "COMPOSER_ALLOWED_CALLBACK_HOSTS": f"127.0.0.1:{make.RECEIVER_PORT}"}
+    with (
+        ScriptedModel(make.MODEL_PORT) as model,
+        Receiver(port=make.RECEIVER_PORT) as receiver,
+        Up(tmp_path, **settings) as up,
+        psycopg.connect(up.addresses["DATABASE_URL"], autocommit=True) as database,
+    ):
+        room = Room(Api(up.url, facts["owner"]), facts["room"])
+        check_that_it_is_built_like_a_new_one(database)
+        check_that_timers_find_their_functions(database)
+        check_records_and_files(room, facts)
+        check_approval_and_deliveries(room, facts, receiver)
+        check_commands_without_their_functions(room, facts, database)
+        check_undo(room, facts)
+        check_thread_and_model_key(room, model)
+        check_workflow(room, facts)
+
+
+def test_the_backup_is_made_with_every_column_type():
+    assert {column["type"] for column in make.COLUMNS} == set(COLUMN_TYPES)
+
+
+def check_that_it_is_built_like_a_new_one(database):
+    """Catches a migration that was edited when another should have been added."""
+    tables = {"tables": connection.introspection.django_table_names()}
+    assert set(database.execute(STRUCTURE, tables).fetchall()) == set(fetch_all(STRUCTURE, tables))
+
+
+def check_that_timers_find_their_functions(database):
+    (function,) = database.execute("SELECT function FROM jobs_timer WHERE key ^@ 'schedule:'").fetchone()
+    assert callable(import_string(function))
+
+
+def check_records_and_files(room, facts):
+    assert {name: room.records(name) for name in room.tables} == facts["records"]
+    (file,) = room.records("Things")[0]["Files"]
+    assert room.api.http.get(f"{room.table_url('Things')}/records/1/attachments/{file['id']}").content == make.FILE
+    (schedule,) = room.api.get(f"{room.url}/schedules")["items"]
+    assert "-02-2" in schedule["next_run_at"]
+
+
+def check_approval_and_deliveries(room, facts, receiver):
+    Api(room.api.url, facts["approver"]).post(f"{room.url}/runs/{facts['waiting_run']}/approve", {})
+    assert (room.records("Things")[-1]["Name"], room.records("Stock")[1]["Worth"]) == ("To approve", "201.00")
+    sent = {request.path: request for request in receiver.wait_for(2)}
+    assert {path: request.headers["x-key"] for path, request in sent.items()} == {
+        "/callback": make.CALLBACK_KEY,
+        "/webhook": make.WEBHOOK_KEY,
+    }
+    signed = {path: Webhook(facts["signing_secret"]).verify(each.body, each.headers) for path, each in sent.items()}
+    assert (signed["/webhook"], signed["/callback"]["data"]["run_id"]) == ({"name": "To approve"}, facts["waiting_run"])
+
+
+def check_commands_without_their_functions(room, facts, database):
+    functions = database.execute("SELECT oid::regprocedure FROM pg_proc WHERE pronamespace = 'programs'::regnamespace")
+    database.execute(f"DROP FUNCTION {', '.join(name for (name,) in functions)}")
+    path = f"{room.url}/commands/{facts['command']}/execute"
+    assert room.api.post(path, {"inputs": {"name": "New", "price": 1}})["output"]["number"].endswith("4")
+    assert room.api.post(path, {"inputs": {"name": "Dear", "price": 101}})["status"] == "pending_approval"
+    key = {"Authorization": f"Bearer {facts['api_key']}"}
+    assert "add_thing" in httpx.get(f"{room.api.url}/private/agent_tools/{room.id}", headers=key, trust_env=False).text
+
+
+def check_undo(room, facts):
+    room.api.post(f"{room.url}/runs/{facts['finished_run']}/undo", {})
+    assert [thing["Name"] for thing in room.records("Things")] == ["台北", "To approve", "New"]
+
+
+def check_thread_and_model_key(room, model):
+    assert "Sell things" in str(room.api.get(f"{room.url}/commands/composer/history", client_id="tab")["messages"])
+    approve_and_sell(room)
+    model.script("You are welcome.")
+    assert turn(room, message="Thanks")["status"] == "answered"
+    (request,) = model.received
+    assert request.headers["authorization"] == f"Bearer {make.MODEL_KEY}"
+
+
+def check_workflow(room, facts):
+    run = facts["workflow_run"]
+    room.api.post("/api/workflows/resume", {"actorId": run, "runId": run, "stepId": "ask", "userInput": "Ann"})
+    last = room.api.http.get(f"/api/actors/{run}/events").text.strip().splitlines()[-1]
+    assert json.loads(last.removeprefix("data: "))["result"]["output"] == "Hello, Ann"
