@@ -176,7 +176,7 @@ LARGEST_FRAME_BYTES = 16 * 2**20
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hant", "繁體中文")]
-LOCALE_PATHS = sorted((BASE_DIR / "locale").glob("*/"))
+LOCALE_PATHS = sorted((BASE_DIR / "config" / "locale").glob("*/"))
 TIME_ZONE = "UTC"
 USE_TZ = True
 

@@ -22,7 +22,7 @@ from tests.support.browser import session_client
 from tests.support.cast import Bearer
 
 PUBLIC = {"/public/auth/token", "/public/auth/refresh", "/healthz", "/openapi.json", "/docs", "/api/ws/chat"}
-PUBLIC_PAGES = {"/sign-in", "/sign-out", "/preferences"}
+PUBLIC_PAGES = {"/sign-in", "/sign-out", "/preferences", "/favicon.ico"}
 # About the caller, their own company, or the product itself.
 PERSONAL = {
     "GET ROOM/commands/composer/ws/docs",

@@ -8,6 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from chatrooms.core.credentials import Caller
 from chatrooms.core.notifications import notify
+from chatrooms.core.rest import PublicView
 from composer.workflows.models import Wait
 from composer.workflows.shapes import ChatRequest
 from composer.workflows.starting import start_run
@@ -45,6 +46,7 @@ def routes():
     """A page does not say which methods it takes, so it is tried with both."""
     for pattern, entry in every_route():
         view = getattr(entry.callback, "view_class", None)
+        view = view if view and issubclass(view, PublicView) else None
         if not pattern.startswith("/admin/"):
             methods = [name for name in view.http_method_names if hasattr(view, name)] if view else ["get", "post"]
             yield from (Route(method.upper(), pattern, view) for method in methods)

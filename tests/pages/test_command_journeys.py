@@ -108,7 +108,7 @@ def test_the_editor_checks_as_you_type_and_an_old_revision_can_come_back(visit, 
     expect(report).to_contain_text("This command is valid.")
     source = editor.input_value()
 
-    editor.fill(source[:-1])
+    editor.fill(source.rstrip().removesuffix("}"))
     expect(report).to_contain_text("not valid JSON")
     editor.fill(source.replace("$row.Stock", "$row.Stok"))
     expect(report).to_contain_text("definition.steps[1].values.Stock")

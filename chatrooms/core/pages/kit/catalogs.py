@@ -1,6 +1,6 @@
 """Keep the Traditional Chinese catalogs in step with the source, without needing gettext.
 
-Each area of the product has its own catalog under locale/<area>, so work on one never touches another's files.
+Each area has its own catalog under config/locale/<area>, so work on one never touches another's files.
 """
 
 import ast
@@ -84,7 +84,7 @@ def phrases_in(area: str) -> set[Phrase]:
 
 
 def catalog_path(area: str) -> Path:
-    return ROOT / "locale" / area / "zh_Hant" / "LC_MESSAGES" / "django.po"
+    return ROOT / "config" / "locale" / area / "zh_Hant" / "LC_MESSAGES" / "django.po"
 
 
 def read_catalog(path: Path) -> dict[Phrase, str]:
