@@ -1,9 +1,12 @@
 """Checks a request to save a command, for one caller, against one snapshot."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
+
+from django.utils.translation import get_language
 
 from chatrooms.core import json
 from chatrooms.core.access import RoomAccess
@@ -56,10 +59,8 @@ def check_request(access: RoomAccess, snapshot: Snapshot, raw: object, command_i
     outer = Report()
     # Whoever calls, only what a REST body could hold gets through.
     request = read_part(CommandCreateRequest, json.loads(json.dumps(raw)), (), outer)
-    author = Author(managed_ids(access, snapshot), readable_ids(access, snapshot))
-    library = RoomLibrary(access.room_id, access.user_id)
     definition: Any = request and request.definition
-    compilation = compile_definition(definition, snapshot, library, command_id=str(command_id or ""), author=author)
+    compilation = _compile(access, snapshot, definition, command_id)
     if request is None or ("definition",) in outer.muted:
         return Checked(
             request or CommandCreateRequest.model_construct(name="", definition=definition),
@@ -70,6 +71,23 @@ def check_request(access: RoomAccess, snapshot: Snapshot, raw: object, command_i
     _check_tags(snapshot, compilation)
     _check_api_tools(access, compilation)
     return Checked(request, compilation, snapshot, [*outer.errors, *compilation.report.errors])
+
+
+def _compile(access: RoomAccess, snapshot: Snapshot, definition: object, command_id: UUID | str | None) -> Compilation:
+    """One reply of the composer checks, previews and tries the same draft, so a room keeps its last compilation."""
+    author = Author(managed_ids(access, snapshot), readable_ids(access, snapshot))
+    key = (json.dumps(definition), author, get_language())
+    kept_key, compilation = snapshot.memo.get(Compilation, (None, None))
+    if kept_key != key:
+        library = RoomLibrary(access.room_id, access.user_id)
+        compilation = compile_definition(definition, snapshot, library, command_id=str(command_id or ""), author=author)
+        # With a call, the result also depends on other commands. Callbacks hold secrets, which are not kept.
+        if compilation.report.errors or compilation.callee_ids or compilation.stored.get("callbacks"):
+            return compilation
+        snapshot.memo[Compilation] = key, compilation
+    # The caller adds to the report.
+    report = replace(compilation.report, errors=[], advisories=[*compilation.report.advisories])
+    return replace(compilation, report=report, stored=deepcopy(compilation.stored))
 
 
 def _check_tags(snapshot: Snapshot, compilation: Compilation) -> None:

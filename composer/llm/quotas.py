@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.database import fetch_one
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.errors.llm import BUDGET_EXCEEDED
 from chatrooms.core.models import Chatroom, Company, Department, User
@@ -65,6 +66,9 @@ def quotas_with_usage() -> QuerySet[Quota]:
 
 
 def check_quota(payer: Payer, category: str) -> None:
+    # Most installations set no quota, and building the query of usage costs more than a model request's other checks.
+    if not fetch_one("SELECT 1 FROM llm_quota WHERE scope_id = ANY (%s::uuid[])", [[*payer.scopes.values()]]):
+        return
     quotas = quotas_with_usage().filter(scope_id__in=payer.scopes.values(), category=category)
     rows = quotas.values_list("scope", "used_tokens", "monthly_tokens")  # type: ignore[misc]
     spent = {scope: f"{used}/{limit}" for scope, used, limit in rows if used >= limit}

@@ -1,7 +1,6 @@
 """daphne, with bounded memory for uploads and downloads, and a drain on SIGTERM."""
 
 import asyncio
-import gc
 import io
 import signal
 import time
@@ -15,6 +14,7 @@ from daphne.http_protocol import HTTPFactory, WebRequest
 from django.conf import settings
 
 from chatrooms.core.errors.common import TOO_LARGE
+from chatrooms.core.memory import settle_memory
 from chatrooms.core.rest.responses import refusal_response
 from config.asgi import application, http_application
 
@@ -176,8 +176,7 @@ class WebServer(Server):
         return super().kill_all_applications()
 
     def _ready(self) -> None:
-        gc.collect()
-        gc.freeze()
+        settle_memory()
         for number in (signal.SIGTERM, signal.SIGINT):
             twisted_loop.add_signal_handler(number, lambda: twisted_loop.create_task(self._drain()))
 

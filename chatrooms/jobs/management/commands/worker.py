@@ -1,11 +1,11 @@
 import asyncio
-import gc
 from argparse import ArgumentParser
 from importlib import import_module
 from typing import Any
 
 from django.core.management.base import BaseCommand
 
+from chatrooms.core.memory import settle_memory
 from chatrooms.jobs.queue import preloaded_modules
 from chatrooms.jobs.worker import Worker
 
@@ -23,5 +23,5 @@ class Command(BaseCommand):
     def handle(self, *, capacity: int, threads: int, drain_seconds: float, **_: Any) -> None:
         for module in preloaded_modules:
             import_module(module)
-        gc.freeze()
+        settle_memory()
         asyncio.run(Worker(capacity=capacity, threads=threads, drain_seconds=drain_seconds).run())
