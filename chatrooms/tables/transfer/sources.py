@@ -185,7 +185,14 @@ def _workbook_source(file: IO[bytes], converted: IO[bytes], options: ImportOptio
     answer: dict[str, Any] = json.loads(reader.stdout) if reader.returncode == 0 else {"too_large": True}
     if answer.get("too_large"):
         raise too_large
-    if "unreadable" in answer:
-        raise UNREADABLE_FILE(answer.pop("unreadable"), **answer)
+    match answer.get("unreadable"):
+        case "no such sheet":
+            message = _("The workbook has no `sheet` named '{wanted}'. It has: {names}.")
+            message = message.format(wanted=options.sheet, names=", ".join(answer["sheets"]))
+            raise UNREADABLE_FILE(message, parameter="sheet", choices=answer["sheets"])
+        case "empty":
+            raise UNREADABLE_FILE(_("The workbook is empty."))
+        case "password":
+            raise UNREADABLE_FILE(_("The workbook has a password. Save a copy without one."))
     marks = dict.fromkeys(answer["fractional_columns"], mark)
     return Source(converted, "utf-8", sheet=answer["sheet"], sheets=answer["sheets"], known_marks=marks)

@@ -2,6 +2,7 @@
 
 A few kilobytes of XLSX can ask for gigabytes: one cell in a far corner, or one long text shared by every cell. So it
 is read here, under a memory limit, and not in the web process. Standard input has a line of JSON, then the workbook.
+Django is not set up here, so the caller words the refusals.
 """
 
 import csv
@@ -17,7 +18,6 @@ from decimal import Decimal
 from functools import cached_property
 from typing import IO, Any
 
-from django.utils.translation import gettext as _
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -96,10 +96,7 @@ def _chosen_sheet(workbook: CalamineWorkbook, names: list[str], wanted: str | No
     if wanted is not None:
         named = [name for name in names if name.casefold() == wanted.casefold()]
         if not named:
-            message = _("The workbook has no `sheet` named '{wanted}'. It has: {names}.").format(
-                wanted=wanted, names=", ".join(names)
-            )
-            raise Answer({"unreadable": message, "parameter": "sheet", "choices": names})
+            raise Answer({"unreadable": "no such sheet", "sheets": names})
         return workbook.get_sheet_by_name(named[0], load_merged_cells=False)
     visible = {sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible}
     fallback = None
@@ -110,7 +107,7 @@ def _chosen_sheet(workbook: CalamineWorkbook, names: list[str], wanted: str | No
         if sheet.start and fallback is None:
             fallback = sheet
     if fallback is None:
-        raise Answer({"unreadable": _("The workbook is empty.")})
+        raise Answer({"unreadable": "empty"})
     return fallback
 
 
@@ -138,7 +135,7 @@ def main() -> None:
     except MemoryError:
         answer = {"too_large": True}
     except PasswordError:
-        answer = {"unreadable": _("The workbook has a password. Save a copy without one.")}
+        answer = {"unreadable": "password"}
     except CalamineError as error:
         if "limit exceeded" not in str(error):
             raise

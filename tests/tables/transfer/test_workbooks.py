@@ -59,6 +59,10 @@ def test_the_first_sheet_with_a_table_is_read_unless_another_is_named(desk):
     assert refusal(desk.send(content, sheet="Nope"))["choices"] == ["Sheet", "Stock", "Sales"]
 
 
+def test_an_empty_workbook_is_called_empty(desk):
+    assert refusal(desk.send(workbook([])))["message"] == "The workbook is empty."
+
+
 def test_a_damaged_workbook_is_refused(desk):
     content = workbook([["A"], [1]])
     assert "damaged" in refusal(desk.send(content[: len(content) // 2]))["message"]
