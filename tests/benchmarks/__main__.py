@@ -53,7 +53,7 @@ def show(work, figures):
         + (f" (ours is {figures['ours'] / value:.2f}x)" if name in PEERS else "")
         for name, value in figures.items()
     ]
-    print(f"{work:<58}{'; '.join(parts)}", flush=True)
+    print(f"{work:<61} {'; '.join(parts)}", flush=True)
 
 
 def main():

@@ -18,6 +18,7 @@ from chatrooms.tables.paging import order_sql
 from chatrooms.tables.records import reading
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.selection import select_records
+from chatrooms.tables.sql import execute
 from chatrooms.tables.transfer import formulas, references
 from chatrooms.tables.transfer.shapes import ExportQuery
 
@@ -76,6 +77,8 @@ def _rows(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, query: E
     hidden = hidden_ids(access, snapshot, table)
     cells = [("NULL", "") if c.id in hidden else _cell_sql(access, snapshot, c) for c in table.columns]
     lists = [(at, column) for at, column in enumerate(table.columns) if column.type in ("multi_select", "attachment")]
+    # The planner expects almost no name to be unique, and would search all of them again for each record.
+    execute("SET LOCAL enable_nestloop = off; SET LOCAL cursor_tuple_fraction = 1")
     with connection.chunked_cursor() as cursor:
         cursor.execute(
             f"SELECT {', '.join(cell for cell, _ in cells)} FROM {table.relation} t "

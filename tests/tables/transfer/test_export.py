@@ -3,9 +3,11 @@ import io
 import random
 
 import pytest
+from django.db import connection
 from openpyxl import load_workbook
 
 from tests.support.cast import Cast
+from tests.support.in_process import room_of
 from tests.tables.transfer.desk import Desk, refusal
 
 FORMATS = ["csv", "xlsx"]
@@ -80,6 +82,22 @@ def test_a_link_is_named_only_to_those_who_may_read_its_table(desk):
     table = filled(desk, [{"About": 1}], About={"type": "link", "table": "Secrets"})
     assert b"Hidden" in desk.export(table)
     assert desk.export(table, by=desk.cast.member).split()[1] == b'"id:1"'
+
+
+def test_links_are_named_in_one_pass_over_the_linked_table(cast):
+    room, plans = room_of(cast), []
+    room.add_table({"name": "Shelves", "columns": [{"name": "Code", "type": "text"}]})
+    room.add_table({"name": "Items", "columns": [{"name": "Shelf", "type": "link", "table": "Shelves"}]})
+    room.insert("Items", [{"Shelf": each["id"]} for each in room.insert("Shelves", [{"Code": "A"}, {"Code": "B"}])])
+
+    def explain(execute, sql, params, many, context):
+        if "LEFT JOIN (" in sql:
+            plans.append(str(connection.connection.execute(f"EXPLAIN DECLARE c CURSOR FOR {sql}").fetchall()))
+        return execute(sql, params, many, context)
+
+    with connection.execute_wrapper(explain):
+        assert cast.owner.get(f"{room.table_url('Items')}/export").getvalue().split()[1:] == [b'"A"', b'"B"']
+    assert ["Nested Loop" in plan for plan in plans] == [False]
 
 
 def test_exporting_takes_read_access(desk):
