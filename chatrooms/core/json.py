@@ -15,7 +15,7 @@ MAX_DEPTH = 64
 MAX_DIGITS = 1000
 
 _SUSPECT_ESCAPE = re.compile(r"\\u(0000|[dD][89a-fA-F])")
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} levels deep."
 
 
@@ -42,7 +42,7 @@ def dumps(value: Any, *, indented: bool = False) -> bytes:
 
 
 def check_text(text: str) -> None:
-    if _UNSTORABLE.search(text):
+    if UNSTORABLE.search(text):
         raise INVALID_REQUEST("Text cannot hold a NUL character or half of a surrogate pair.")
 
 

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from django.utils.translation import gettext as _
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
+from chatrooms.core.json import UNSTORABLE
 from chatrooms.expressions import limits
 from chatrooms.expressions.nodes import (
     Binary,
@@ -26,7 +27,6 @@ TEXT_PATTERN = r"'(?:[^']|'')*'"
 FIELD_PATTERN = r"\.(?:\w+|\[(?:\\[\s\S]|[^\]\\])*\])"
 COLUMN_ID = re.compile(r"col_[0-9a-f]{1,32}")
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _CONSTANTS = {"true": True, "false": False, "null": None}
 
 _GRAMMAR = rf"""
@@ -92,7 +92,7 @@ def check_text(text: str) -> None:
             _("Split it into several variables or computed columns."),
             end=len(text),
         )
-    if found := _UNSTORABLE.search(text):
+    if found := UNSTORABLE.search(text):
         message = f"The character U+{ord(found[0]):04X} cannot be stored."
         raise ProblemError("syntax_error", message, None, *found.span())
 

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import random
-import re
 import uuid
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
@@ -30,6 +29,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from chatrooms.core.database import in_database
 from chatrooms.core.failures import OUTAGES
+from chatrooms.core.json import UNSTORABLE
 from composer.llm.catalog import ModelChoice
 from composer.llm.failures import ModelFailure
 from composer.llm.providers import clients
@@ -42,7 +42,6 @@ FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 30
 MAX_REPLY_CHARACTERS = 2_000_000
 BYTES_PER_TOKEN = 4
-UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 @dataclass(frozen=True)

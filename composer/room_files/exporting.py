@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core import json
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.downloads import download
 from chatrooms.core.errors.common import BUSY
 from chatrooms.core.models import User
 from chatrooms.tables.models import Attachment, Counter
@@ -41,12 +42,7 @@ def export_room(access: RoomAccess, *, records: bool = False) -> FileResponse:
         packer.finish()
     else:
         file.write(text)
-    file.seek(0)
-    name = "".join(char if char.isprintable() and char not in '/\\"' else "_" for char in access.room_name)
-    filename = f"{name}.room.{'zip' if records else 'json'}"
-    response = FileResponse(file, as_attachment=True, filename=filename, content_type="application/octet-stream")
-    response.block_size = 256 * 1024
-    return response
+    return download(file, access.room_name, "room.zip" if records else "room.json", "application/octet-stream")
 
 
 @contextmanager

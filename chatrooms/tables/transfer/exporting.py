@@ -11,6 +11,7 @@ from django.db import connection, transaction
 from django.http import FileResponse
 
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.downloads import download
 from chatrooms.expressions import quote, to_text, types
 from chatrooms.tables.catalog import value_type
 from chatrooms.tables.computed import compiled_column, hidden_ids
@@ -39,14 +40,10 @@ def export_response(access: RoomAccess, table_id: UUID | str, query: ExportQuery
         with transaction.atomic():
             rows = _rows(access, snapshot, table, query)
             _writer(query.format)(file, table, kinds, rows, snapshot.time_zone)
-        file.seek(0)
-        name = "".join(char if char.isprintable() and char not in '/\\"' else "_" for char in table.name)
         content_type = XLSX if query.format == "xlsx" else "text/csv; charset=utf-8"
-        return FileResponse(file, as_attachment=True, filename=f"{name}.{query.format}", content_type=content_type)
+        return download(file, table.name, query.format, content_type)
 
-    response = reading(access, table_id, export)
-    response.block_size = 256 * 1024
-    return response
+    return reading(access, table_id, export)
 
 
 def _writer(format: str) -> Callable[[IO[bytes], SnapshotTable, Sequence[str], Rows, str], None]:
