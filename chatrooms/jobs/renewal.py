@@ -33,13 +33,13 @@ _holdings: dict[int, Holding] = {}
 
 
 def renew(fences: list[int]) -> set[int]:
-    """Extend these leases, without waiting for any, and return those that still exist."""
+    """Extend these leases unless abandoned, without waiting for any, and return those that still exist."""
     with connection.cursor() as cursor:
         cursor.execute(
             f"""
             WITH renewed AS (
                 UPDATE jobs_lease SET expires_at = {NEW_EXPIRY} WHERE fence IN (
-                    SELECT fence FROM jobs_lease WHERE fence = ANY(%(fences)s)
+                    SELECT fence FROM jobs_lease WHERE fence = ANY(%(fences)s) AND expires_at > 'epoch'
                     FOR NO KEY UPDATE SKIP LOCKED))
             SELECT fence FROM jobs_lease WHERE fence = ANY(%(fences)s)
             """,

@@ -129,3 +129,10 @@ def test_only_a_shutdown_or_an_outage_hands_the_work_over(key, error, handed_ove
     with pytest.raises(error):
         asyncio.run(job(acquire(key)))
     assert (abandoned.is_set(), current(key)) == (handed_over, None)
+
+
+def test_a_late_renewal_does_not_revive_an_abandoned_lease(key):
+    lease = acquire(key)
+    leases._abandon(lease)
+    leases.renewal.renew([lease.fence])
+    assert current(key) is None
