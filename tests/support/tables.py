@@ -22,12 +22,14 @@ def refused(response, status, code):
 
 
 class Sheet:
-    """One table, as its creator uses it."""
+    """One table, as its creator uses it unless `by` says otherwise."""
 
     def __init__(self, cast, name, columns, by=None, **settings):
         self.cast = cast
         self.by = by or cast.owner
-        self.id = ok(self.by.post(f"{cast.url}/tables", {"name": name, "columns": columns, **settings}), 201)["id"]
+        made = ok(self.by.post(f"{cast.url}/tables", {"name": name, "columns": columns, **settings}), 201)
+        self.id = made["id"]
+        self.column_ids = {each["name"]: each["id"] for each in made["columns"]}
         self.url = f"{cast.url}/tables/{self.id}"
 
     def describe(self, name):
@@ -42,12 +44,24 @@ class Sheet:
     def change(self, column_name, **patch):
         return self.by.patch(self.column_url(column_name), patch)
 
-    def write(self, values):
-        return self.by.post(f"{self.url}/records", {"values": values})
+    def gate(self, **rule):
+        ok(self.by.put(f"{self.url}/approval", rule))
+
+    def write(self, values, by=None, **options):
+        return (by or self.by).post(f"{self.url}/records", {"values": values}, **options)
+
+    def patch(self, record_id, values, by=None, **options):
+        return (by or self.by).patch(f"{self.url}/records/{record_id}", {"values": values}, **options)
+
+    def delete(self, record_id, by=None, **options):
+        return (by or self.by).delete(f"{self.url}/records/{record_id}", **options)
+
+    def bulk(self, rows, by=None, **options):
+        body = {"records": [{"values": values} for values in rows]}
+        return (by or self.by).post(f"{self.url}/records/bulk", body, **options)
 
     def add(self, *rows):
-        made = self.by.post(f"{self.url}/records/bulk", {"records": [{"values": row} for row in rows]})
-        return [item["id"] for item in ok(made, 201)["items"]]
+        return [item["id"] for item in ok(self.bulk(rows), 201)["items"]]
 
     def fill(self, name, values):
         return self.add(*({name: value} for value in values))
@@ -63,6 +77,9 @@ class Sheet:
 
     def list(self, by=None, **query):
         return (by or self.by).get(f"{self.url}/records", query)
+
+    def records(self):
+        return {item["id"]: item["values"] for item in ok(self.list(limit=1000))["items"]}
 
     def rows(self, by=None, **query):
         return [item["values"] for item in ok(self.list(by, **query))["items"]]

@@ -1,10 +1,8 @@
-"""Tables, records and hand-written programs, for tests of the write path."""
+"""Hand-written programs, for tests of the write path."""
 
-import json
 import re
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from django.db import connection
 
@@ -13,53 +11,8 @@ from chatrooms.tables.writes.envelope import Body, envelope, refuse_sql, step_ma
 from chatrooms.tables.writes.requests import WriteRequest
 from chatrooms.tables.writes.restarts import restarts
 from chatrooms.tables.writes.running import run_program
-
-EXAMPLES = Path(__file__).parents[1] / "examples"
-
-
-class Sheet:
-    """A table, driven over REST by the room's owner unless `by` says otherwise."""
-
-    def __init__(self, cast, name, columns, **spec):
-        response = cast.owner.post(f"{cast.url}/tables", {"name": name, "columns": columns, **spec})
-        assert response.status_code == 201, response.content
-        self.cast = cast
-        self.id = response.json()["id"]
-        self.column_ids = {column["name"]: column["id"] for column in response.json()["columns"]}
-        self.url = f"{cast.url}/tables/{self.id}"
-
-    def post(self, values, by=None, **options):
-        return (by or self.cast.owner).post(f"{self.url}/records", {"values": values}, **options)
-
-    def patch(self, record_id, values, by=None, **options):
-        return (by or self.cast.owner).patch(f"{self.url}/records/{record_id}", {"values": values}, **options)
-
-    def delete(self, record_id, by=None, **options):
-        return (by or self.cast.owner).delete(f"{self.url}/records/{record_id}", **options)
-
-    def bulk(self, rows, by=None, **options):
-        body = {"records": [{"values": values} for values in rows]}
-        return (by or self.cast.owner).post(f"{self.url}/records/bulk", body, **options)
-
-    def add(self, **values):
-        response = self.post(values)
-        assert response.status_code == 201, response.content
-        return response.json()["id"]
-
-    def records(self):
-        items = self.cast.owner.get(f"{self.url}/records", {"limit": 1000}).json()["items"]
-        return {item["id"]: item["values"] for item in items}
-
-    def column(self, name):
-        return [values[name] for values in self.records().values()]
-
-    def gate(self, **rule):
-        response = self.cast.owner.put(f"{self.url}/approval", rule)
-        assert response.status_code == 200, response.content
-
-
-def column(name, type="text", **keys):
-    return {"name": name, "type": type, **keys}
+from tests.support.program import example
+from tests.support.tables import Sheet
 
 
 def run_url(cast, response):
@@ -101,7 +54,7 @@ class Shop:
     """The example's three tables, and a program that places an order in them."""
 
     def __init__(self, cast, stock=10, products=3):
-        specs = json.loads((EXAMPLES / "place-order.tables.json").read_text())
+        specs = example("place-order.tables.json")
         self.products, self.orders, self.lines = self.sheets = [Sheet(cast, **spec) for spec in specs]
         self.products.bulk({"SKU": f"S{n}", "Stock": stock, "Unit price": "9.99"} for n in range(1, products + 1))
         self.place_order = Script(

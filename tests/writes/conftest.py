@@ -1,7 +1,8 @@
 import pytest
 
 from chatrooms.tables.writes.handlers import REPLAYERS
-from tests.support.writing import Sheet, Shop, column
+from tests.support.tables import Sheet, column
+from tests.support.writing import Shop
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ from chatrooms.tables.writes.approvals import waiting_for
 from chatrooms.tables.writes.handlers import REPLAYERS
 from chatrooms.tables.writes.models import Delivery
 from chatrooms.tables.writes.requests import Hook
-from tests.support.writing import Script, Sheet, at_once, column, error_of, run_url
+from tests.support.tables import Sheet, column
+from tests.support.writing import Script, at_once, error_of, run_url
 
 HOOKS = tuple(
     Hook(on, "hook", {"on": on}) for on in ("succeeded", "failed", "approval_requested", "approved", "rejected")
@@ -33,7 +34,7 @@ def leave(cast, boss):
     staff.bulk([{"Manager": boss.id}, {"Manager": cast.manager.id}, {"Manager": None}])
     columns = [column("Employee", "link", table="Staff"), column("Days", "integer")]
     sheet = Sheet(cast, "Leave", columns, member_access="write")
-    sheet.add(Employee=1, Days=1)
+    sheet.add({"Employee": 1, "Days": 1})
     sheet.gate(approvers="$row.Employee.Manager")
     sheet.staff = staff
     return sheet
@@ -54,7 +55,7 @@ def test_a_write_that_does_not_match_goes_through(cast, shop, waiting):
 
 def test_a_waiting_run_changes_nothing_and_shows_what_it_would(cast, shop, boss, waiting):
     run = boss.get(waiting).json()
-    assert (shop.orders.records(), shop.products.column("Stock")) == ({}, [10, 10, 10])
+    assert (shop.orders.records(), shop.products.values("Stock")) == ({}, [10, 10, 10])
     assert [effect["table"] for effect in run["effects"]] == ["Orders", "Products", "Order lines"]
     assert (run["can_decide"], notified(boss), waiting_for(boss.user).count()) == (True, ["approval_requested"], 1)
 
@@ -71,7 +72,7 @@ def test_approval_runs_it_as_the_requester(cast, shop, boss, waiting):
     run = cast.member.get(waiting).json()
     assert (run["user_id"], run["output"]["total"]) == (str(cast.member.id), "29.97")
     assert [person["id"] for person in run["approval"]["approved_by"]] == [str(boss.id)]
-    assert (shop.products.column("Stock"), notified(cast.member)) == ([7, 10, 10], ["approved"])
+    assert (shop.products.values("Stock"), notified(cast.member)) == ([7, 10, 10], ["approved"])
     assert sorted(events(cast)) == ["approval_requested", "approved", "succeeded"]
     assert shop.order(cast.member, S1=3, key="k").output == run["output"]
     assert not waiting_for(cast.manager.user).exists()
@@ -110,7 +111,7 @@ def test_other_gated_changes_are_asked_about_again(cast, shop, boss, waiting):
     assert boss.get(waiting).json()["effects"][1]["after"]["Stock"] == 6
     assert error_of(cast.manager.post(f"{waiting}/approve", {"fingerprint": seen})) == (409, "stale_version")
     assert boss.post(f"{waiting}/approve").status_code == 200
-    assert shop.products.column("Stock")[0] == 6
+    assert shop.products.values("Stock")[0] == 6
 
 
 def test_new_ids_and_unrelated_edits_are_not_other_changes(cast, shop, boss):
@@ -140,7 +141,7 @@ def test_an_approved_run_that_no_longer_works_fails(cast, shop, boss, waiting):
 
 def test_the_requesters_rights_are_checked_again(cast, notes, boss):
     notes.gate(approver_ids=[boss.id])
-    first, second = (run_url(cast, notes.post({}, by=cast.member)) for _ in range(2))
+    first, second = (run_url(cast, notes.write({}, by=cast.member)) for _ in range(2))
     cast.owner.patch(notes.url, {"member_access": "read"})
     assert boss.post(f"{first}/approve").status_code == 403
     Membership.objects.filter(user=cast.member.user).delete()
@@ -155,8 +156,8 @@ def test_a_changed_rule_passes_waiting_runs_to_its_approvers(cast, shop, boss, w
 
 
 def test_with_nobody_eligible_the_write_is_refused(cast, leave, boss):
-    assert error_of(leave.post({"Employee": 3}, by=cast.member)) == (409, "no_approver")
-    assert error_of(leave.post({"Employee": 1}, by=boss)) == (409, "no_approver")
+    assert error_of(leave.write({"Employee": 3}, by=cast.member)) == (409, "no_approver")
+    assert error_of(leave.write({"Employee": 1}, by=boss)) == (409, "no_approver")
 
 
 def test_a_write_cannot_choose_its_own_approver(cast, leave, boss):
@@ -193,7 +194,7 @@ def test_direct_edits_wait_and_survive_a_rename(cast, leave, boss):
         assert (response.status_code, response.json()["status"]) == (202, "pending_approval")
         cast.owner.patch(f"{leave.url}/columns/{leave.column_ids['Days']}", {"name": "天數"})
         assert boss.post(f"{run_url(cast, response)}/approve").status_code == 200
-        assert leave.column("天數") == days
+        assert leave.values("天數") == days
 
 
 def test_deleting_the_linked_row_too_is_no_way_around_a_rule(cast, shop, boss):

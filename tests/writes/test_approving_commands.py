@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.writing import Sheet, column, error_of
+from tests.support.tables import Sheet, column
+from tests.support.writing import error_of
 
 
 def stamp(note):
@@ -28,8 +29,8 @@ def test_the_requested_revision_runs_as_the_requester_with_the_next_autonumber(c
     assert cast.owner.put(claims.command, stamp("second")).status_code == 200
     assert cast.member.post(f"{claims.command}/execute", {"inputs": {"amount": 1}}).status_code == 200
     assert cast.owner.post(f"{claims.run}/approve").status_code == 200
-    assert (claims.column("Note"), claims.column("No")) == (["second", "first"], ["1", "2"])
-    assert (claims.column("Who")[1], claims.column("Amount")[1]) == (str(cast.member.id), "9007199254740993.01")
+    assert (claims.values("Note"), claims.values("No")) == (["second", "first"], ["1", "2"])
+    assert (claims.values("Who")[1], claims.values("Amount")[1]) == (str(cast.member.id), "9007199254740993.01")
     assert cast.member.post(f"{claims.command}/execute", {"inputs": {"amount": 1}}).status_code == 200
 
 

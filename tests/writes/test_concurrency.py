@@ -3,7 +3,8 @@ from functools import partial
 from django.db import OperationalError, connection, transaction
 
 from chatrooms.tables.writes.models import Change, Run
-from tests.support.writing import Script, Sheet, at_once, column
+from tests.support.tables import Sheet, column
+from tests.support.writing import Script, at_once
 
 
 def faults(outcomes):
@@ -14,7 +15,7 @@ def test_opposite_transfers_amid_edits_of_linked_rows_keep_the_total(cast):
     accounts = Sheet(cast, "Accounts", [column("Balance", "integer")])
     accounts.bulk([{"Balance": 100}, {"Balance": 100}])
     cards = Sheet(cast, "Cards", [column("Account", "link", table="Accounts")])
-    cards.add(Account=1)
+    cards.add({"Account": 1})
     transfer = Script(
         """SELECT <Accounts.Balance> INTO balance FROM <Accounts> WHERE id = payer;
         UPDATE <Accounts> SET <Accounts.Balance> = balance - payer WHERE id = payer;
@@ -28,7 +29,7 @@ def test_opposite_transfers_amid_edits_of_linked_rows_keep_the_total(cast):
         for job in (partial(transfer.run, cast.owner, {"from": account}), partial(cards.patch, 1, {"Account": account}))
     ]
     assert faults(at_once(jobs)) == []
-    assert accounts.column("Balance") == [110, 90]
+    assert accounts.values("Balance") == [110, 90]
 
 
 def test_every_kind_of_write_goes_on_while_the_schema_changes(cast, shop):
@@ -36,7 +37,7 @@ def test_every_kind_of_write_goes_on_while_the_schema_changes(cast, shop):
     approvers = [cast.member.id]
 
     def add_and_undo():
-        return cast.owner.post(f"{cast.url}/runs/{shop.orders.post({'Customer': 'c'})['X-Run-Id']}/undo")
+        return cast.owner.post(f"{cast.url}/runs/{shop.orders.write({'Customer': 'c'})['X-Run-Id']}/undo")
 
     jobs = [
         job
@@ -52,7 +53,7 @@ def test_every_kind_of_write_goes_on_while_the_schema_changes(cast, shop):
         )
     ]
     assert faults(at_once(jobs)) == []
-    assert (shop.products.column("Stock")[0], len(shop.orders.records())) == (4, 6)
+    assert (shop.products.values("Stock")[0], len(shop.orders.records())) == (4, 6)
 
 
 def test_a_connection_lost_before_commit_leaves_nothing_and_frees_the_key(cast, shop):

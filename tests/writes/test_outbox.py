@@ -53,7 +53,7 @@ def test_a_watch_sends_each_matching_record_in_order(cast, notes, handler):
 
 def test_what_a_watch_did_is_for_the_tables_managers(cast, notes, handler):
     watch(notes, "insert", None, handler)
-    url = run_url(cast, notes.post({}, by=cast.member))
+    url = run_url(cast, notes.write({}, by=cast.member))
     assert [person.get(url).json()["delivery_count"] for person in (cast.member, cast.owner)] == [0, 1]
 
 
@@ -67,13 +67,13 @@ def test_a_watch_sees_a_programs_net_changes(cast, shop, handler):
 
 
 def test_nothing_is_sent_for_what_did_not_happen(cast, notes, handler):
-    notes.add(Title="a")
+    notes.add({"Title": "a"})
     watch_id = watch(notes, "update", None, handler)
     watch(notes, "insert", None, handler)
     notes.bulk([{"Title": "b"}, {"Title": "a"}])
     notes.patch(1, {"Title": "a"})
     notes.gate(approver_ids=[cast.member.id], on=["insert"])
-    notes.post({"Title": "waits"})
+    notes.write({"Title": "waits"})
     with schema_change(cast.owner.access, [notes.id]):
         remove_watch(watch_id)
     notes.patch(1, {"Title": "unwatched"})

@@ -10,7 +10,7 @@ from chatrooms.tables.writes.models import Delivery
 from chatrooms.tables.writes.pages.inbox import inbox_count
 from chatrooms.tables.writes.requests import Hook
 from tests.support.browser import check_accessibility, screenshot
-from tests.support.writing import Sheet, column
+from tests.support.tables import Sheet, column
 
 SCRIPT = "<img src=x onerror=alert(1)>"
 
@@ -24,14 +24,14 @@ def runs(cast):
 def leave(cast):
     """Two requests of the member's, which wait for the owner."""
     staff = Sheet(cast, "Staff", [column("Name")])
-    staff.add(Name="王喆")
+    staff.add({"Name": "王喆"})
     columns = [column("Reason"), column("Employee", "link", table="Staff"), column("Cover", "user")]
     sheet = Sheet(
         cast, "Leave", [*columns, column("From", "datetime"), column("Days", "integer")], member_access="write"
     )
-    sheet.add(Reason="Moving house", Days=1)
+    sheet.add({"Reason": "Moving house", "Days": 1})
     sheet.gate(approver_ids=[cast.owner.id])
-    sheet.post({"Reason": SCRIPT, "Employee": 1, "Cover": cast.member.id, "From": "2026-03-01T09:30"}, by=cast.member)
+    sheet.write({"Reason": SCRIPT, "Employee": 1, "Cover": cast.member.id, "From": "2026-03-01T09:30"}, by=cast.member)
     sheet.waiting = sheet.patch(1, {"Days": 4}, by=cast.member).json()["run_id"]
     return sheet
 
@@ -79,7 +79,7 @@ def test_approving_and_rejecting_in_the_inbox(cast, leave, visit):
     page.get_by_role("dialog").get_by_label("Reason").fill("Not that week")
     page.get_by_role("dialog").get_by_role("button", name="Reject").click()
     expect(page.get_by_text("Nothing needs you")).to_be_visible()
-    assert leave.column("Days") == [4]
+    assert leave.values("Days") == [4]
 
     page = visit(cast.member, "/inbox", language="zh-hant", dark=True)
     expect(page.get_by_text("Not that week")).to_be_visible()
@@ -107,7 +107,7 @@ def test_an_approver_is_shown_changes_that_moved(cast, shop, runs, visit):
 def test_long_lists_load_in_parts(cast, notes, runs, visit):
     run_id = notes.bulk({"Title": f"t{n}"} for n in range(150))["X-Run-Id"]
     for _ in range(50):
-        notes.add()
+        notes.write({})
     page = visit(cast.owner, runs)
     page.get_by_role("button", name="Show older runs").click()
     page.get_by_role("link", name="Add records to Notes").click()

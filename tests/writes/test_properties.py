@@ -7,7 +7,8 @@ from chatrooms.core.errors import Refusal
 from chatrooms.tables.writes.models import Run
 from chatrooms.tables.writes.undo import undo_run
 from tests.support.cast import Cast
-from tests.support.writing import Script, Sheet, at_once, column
+from tests.support.tables import Sheet, column
+from tests.support.writing import Script, at_once
 
 STEPS = {
     "insert": "INSERT INTO <Nodes> (<Nodes.Key>, <Nodes.N>) VALUES ('k' || a, b);",

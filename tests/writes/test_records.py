@@ -7,11 +7,12 @@ from django.test.utils import CaptureQueriesContext
 from chatrooms.core.redis import redis
 from chatrooms.tables.writes.live import table_channel
 from tests.support.cast import Cast
-from tests.support.writing import Sheet, at_once, column, error_of, run_url
+from tests.support.tables import Sheet, column
+from tests.support.writing import at_once, error_of, run_url
 
 
 def test_create_update_and_delete(cast, notes):
-    created = notes.post({"Title": "a", "Amount": Decimal("1.005")})
+    created = notes.write({"Title": "a", "Amount": Decimal("1.005")})
     assert (created.status_code, created.json()["values"]) == (201, {"Title": "a", "Amount": "1.01", "No": "N-1"})
     updated = notes.patch(1, {"Amount": None}, headers={"If-Match": '"1"'})
     assert updated.json() == {"id": 1, "version": 2, "values": {"Title": "a", "Amount": None, "No": "N-1"}}
@@ -26,21 +27,21 @@ def test_effects_have_the_same_json_forms_as_records():
     sheet = Sheet(cast, "All", [*columns, column("tags", "multi_select", options=["a", "{b}"])])
     values = {"text": "100% \\ '\t\n", "integer": 2**53 + 1, "boolean": True, "date": "2026-03-01", "tags": ["{b}"]}
     values |= {"datetime": "2026-03-01T00:30", "user": cast.owner.id, "whole": "1" * 30, "tiny": "0.0000000001"}
-    for response in (sheet.post(values), sheet.bulk([values])):
+    for response in (sheet.write(values), sheet.bulk([values])):
         (effect,) = cast.owner.get(run_url(cast, response)).json()["effects"]
         assert effect["after"] == sheet.records()[effect["record_id"]] == sheet.records()[1]
 
 
 @pytest.mark.parametrize(("tag", "error"), [("7", (409, "stale_version")), ("x", (422, "invalid_request"))])
 def test_if_match_guards_a_change(notes, tag, error):
-    notes.add(Title="a")
+    notes.add({"Title": "a"})
     assert error_of(notes.patch(1, {"Title": "b"}, headers={"If-Match": tag})) == error
     assert error_of(notes.delete(1, headers={"If-Match": tag})) == error
-    assert notes.column("Title") == ["a"]
+    assert notes.values("Title") == ["a"]
 
 
 def test_of_concurrent_edits_of_one_version_one_wins(notes):
-    notes.add(Title="a")
+    notes.add({"Title": "a"})
     responses = at_once([lambda: notes.patch(1, {"Title": "b"}, headers={"If-Match": "1"})] * 6)
     assert sorted(response.status_code for response in responses) == [200] + [409] * 5
 
@@ -55,7 +56,7 @@ def test_writing_takes_write_access(cast, shop):
     for person, status in [(cast.member, 403), (cast.outsider, 404), (cast.owner.api_key(read_only=True), 403)]:
         sheet = shop.products
         responses = [
-            sheet.post({}, person),
+            sheet.write({}, person),
             sheet.patch(1, {}, person),
             sheet.delete(1, person),
             sheet.bulk([], person),
@@ -69,15 +70,15 @@ def test_a_linked_record_cannot_be_deleted(cast, shop):
 
 
 def test_a_refused_write_leaves_no_gap_in_autonumbers(notes):
-    notes.add(Title="a")
-    assert error_of(notes.post({"Title": "a"})) == (409, "constraint_violation")
+    notes.add({"Title": "a"})
+    assert error_of(notes.write({"Title": "a"})) == (409, "constraint_violation")
     assert notes.bulk([{"Title": "b"}, {"Title": "b"}]).json()["detail"]["row"] == 2
     notes.bulk([{"Title": "b"}, {}])
-    assert notes.column("No") == ["N-1", "N-2", "N-3"]
+    assert notes.values("No") == ["N-1", "N-2", "N-3"]
 
 
 def test_an_idempotency_key_writes_once(notes):
-    for write in (lambda **key: notes.post({}, **key), lambda **key: notes.bulk([{}, {}], **key)):
+    for write in (lambda **key: notes.write({}, **key), lambda **key: notes.bulk([{}, {}], **key)):
         headers = {"Idempotency-Key": str(len(notes.records()))}
         assert write(headers=headers).json() == write(headers=headers).json()
     assert len(notes.records()) == 3
@@ -106,7 +107,7 @@ def test_query_counts_do_not_grow_with_rows(notes):
             action()
         return len(queries)
 
-    notes.add()
+    notes.add({})
     assert count(lambda: notes.bulk([{}])) == count(lambda: notes.bulk([{}] * 500))
     assert count(lambda: notes.patch(1, {"Title": "a"})) == 6
 
@@ -116,7 +117,7 @@ def test_a_commit_is_announced_and_a_refusal_is_not(notes):
         listener.subscribe(f"events:{table_channel(notes.id)}")
         listener.get_message(timeout=5)
         assert notes.bulk([{"Title": "a"}, {"Title": "a"}]).status_code == 409
-        run_id = notes.post({"Title": "b"})["X-Run-Id"]
+        run_id = notes.write({"Title": "b"})["X-Run-Id"]
         assert run_id.encode() in listener.get_message(timeout=5)["data"]
 
 

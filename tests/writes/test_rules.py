@@ -10,9 +10,9 @@ def test_a_rule_reads_back_by_current_names_and_can_be_removed(cast, notes):
     notes.gate(approver_ids=[cast.member.id], on=["insert"], when="$row.Amount > 5")
     cast.owner.patch(f"{notes.url}/columns/{notes.column_ids['Amount']}", {"name": "Sum"})
     assert cast.owner.get(url).json()["when"] == "$row.Sum > 5"
-    assert notes.post({"Sum": 6}).status_code == 202
+    assert notes.write({"Sum": 6}).status_code == 202
     assert cast.owner.delete(url).status_code == 204
-    assert (notes.post({"Sum": 6}).status_code, cast.owner.get(url).status_code) == (201, 404)
+    assert (notes.write({"Sum": 6}).status_code, cast.owner.get(url).status_code) == (201, 404)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,8 @@ from chatrooms.tables.writes.envelope import uninstall
 from chatrooms.tables.writes.locks import lock_tables
 from chatrooms.tables.writes.models import Delivery, Run
 from chatrooms.tables.writes.requests import Hook, WriteRequest
-from tests.support.writing import Script, Sheet, at_once, column, error_of
+from tests.support.tables import Sheet, column
+from tests.support.writing import Script, at_once, error_of
 
 HOOKS = tuple(Hook(on, "hook", {"on": on}) for on in ("succeeded", "failed"))
 
@@ -88,7 +89,7 @@ def test_success_hooks_are_queued_with_the_run(cast, shop):
 def test_a_repeated_key_gives_the_first_result(cast, shop):
     results = at_once([lambda: shop.order(cast.owner, S1=1, key="k")] * 6)
     assert all(result == results[0] for result in results)
-    assert shop.products.column("Stock") == [9, 10, 10]
+    assert shop.products.values("Stock") == [9, 10, 10]
 
 
 def test_a_repeated_key_gives_the_first_refusal(cast, shop):
@@ -183,10 +184,15 @@ def test_a_write_that_cannot_get_its_turn_is_busy(cast, shop, monkeypatch):
     with transaction.atomic():
         lock_tables([shop.products.id])
         run, edit, unrelated, read = at_once(
-            [lambda: shop.order(cast.owner, S1=1), lambda: shop.lines.delete(1), other.add, shop.products.records]
+            [
+                lambda: shop.order(cast.owner, S1=1),
+                lambda: shop.lines.delete(1),
+                lambda: other.add({}),
+                shop.products.records,
+            ]
         )
     assert (run.code, error_of(edit), edit["Retry-After"]) == ("busy", (503, "busy"), "1")
-    assert (unrelated, len(read)) == (1, 3)
+    assert (unrelated, len(read)) == ([1], 3)
     assert not Run.objects.filter(room_id=cast.room.id, status="failed").exists()
 
 
@@ -194,7 +200,7 @@ def test_many_orders_for_a_small_stock_sell_exactly_that_stock(cast, shop):
     jobs = [lambda: shop.order(cast.owner, S1=1, S2=1), lambda: shop.order(cast.owner, S2=1, S1=1)] * 20
     refused = [result.code for result in at_once(jobs) if isinstance(result, Exception)]
     assert refused == ["assertion_failed"] * 30
-    assert (shop.products.column("Stock"), len(shop.orders.records())) == ([0, 0, 10], 10)
+    assert (shop.products.values("Stock"), len(shop.orders.records())) == ([0, 0, 10], 10)
 
 
 def test_a_loop_over_tables_that_began_tiny_stops_scanning_them(cast, shop):
@@ -215,7 +221,7 @@ def test_a_loop_over_tables_that_began_tiny_stops_scanning_them(cast, shop):
             execute(f"ANALYZE {table.relation}")
         # The session now keeps plans for the foreign keys that scan.
         for _ in range(8):
-            shop.lines.add(Order=1, Product=1)
+            shop.lines.add({"Order": 1, "Product": 1})
         before = rows_scanned()
         script.run(cast.owner)
         assert rows_scanned() - before < 50_000

@@ -3,7 +3,7 @@ import pytest
 from chatrooms.core.errors import Refusal
 from chatrooms.tables.writes.models import Change
 from chatrooms.tables.writes.staging import write_rows
-from tests.support.writing import Sheet, column
+from tests.support.tables import Sheet, column
 
 
 def write(sheet, names, rows, key=None, **options):
@@ -16,16 +16,16 @@ def test_a_key_updates_its_matches_and_inserts_the_rest(cast, notes):
     before = notes.records()
     staged = write(notes, ["Title", "Amount"], [("c", 3), ("a", 9), ("b", 2), (None, 4)], key="Title")
     assert (staged.inserted, staged.updated) == (2, 1)
-    assert notes.column("Amount") == ["9.00", "2.00", "3.00", "4.00"]
-    assert notes.column("No") == ["N-1", "N-2", "N-3", "N-4"]
+    assert notes.values("Amount") == ["9.00", "2.00", "3.00", "4.00"]
+    assert notes.values("No") == ["N-1", "N-2", "N-3", "N-4"]
     assert cast.owner.post(f"{cast.url}/runs/{staged.run_id}/undo").status_code == 200
     assert notes.records() == before
 
 
 def test_an_autonumber_can_be_the_key(notes):
-    notes.add(Title="a")
+    notes.add({"Title": "a"})
     write(notes, ["No", "Title"], [("N-1", "b"), ("N-77", "c")], key="No")
-    assert (notes.column("Title"), notes.column("No")) == (["b", "c"], ["N-1", "N-2"])
+    assert (notes.values("Title"), notes.values("No")) == (["b", "c"], ["N-1", "N-2"])
 
 
 def test_a_large_insert_is_one_log_entry_that_still_shows_what_was_inserted(cast, notes):
@@ -64,7 +64,7 @@ def test_a_refusal_names_the_row(cast, rows, key, code):
 
 def test_a_dry_run_counts_and_writes_nothing(notes):
     assert write(notes, ["Title"], [(str(n),) for n in range(150)], dry_run=True).inserted == 150
-    assert notes.post({}).json() == {"id": 1, "version": 1, "values": {"Title": None, "Amount": None, "No": "N-1"}}
+    assert notes.write({}).json() == {"id": 1, "version": 1, "values": {"Title": None, "Amount": None, "No": "N-1"}}
 
 
 def test_a_gated_write_waits_as_a_whole_and_is_written_on_approval(cast, notes):
@@ -72,4 +72,4 @@ def test_a_gated_write_waits_as_a_whole_and_is_written_on_approval(cast, notes):
     staged = write(notes, ["Amount"], [(n,) for n in range(1, 151)])
     assert (staged.status, notes.records()) == ("pending_approval", {})
     assert cast.member.post(f"{cast.url}/runs/{staged.run_id}/approve").json()["effect_count"] == 150
-    assert notes.column("Amount") == [f"{n}.00" for n in range(1, 151)]
+    assert notes.values("Amount", limit=150) == [f"{n}.00" for n in range(1, 151)]

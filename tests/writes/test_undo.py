@@ -5,7 +5,8 @@ from django.utils import timezone
 
 from chatrooms.tables.writes.models import Change, Run
 from chatrooms.tables.writes.pruning import prune
-from tests.support.writing import Script, at_once, column, error_of, run_url
+from tests.support.tables import column
+from tests.support.writing import Script, at_once, error_of, run_url
 
 
 def undo(cast, run_id, by=None):
@@ -28,7 +29,7 @@ def test_undo_puts_everything_back_and_can_itself_be_undone(cast, shop):
 
 
 def test_a_version_read_before_an_undo_is_stale_after_it(cast, notes):
-    notes.add(Title="a")
+    notes.add({"Title": "a"})
     undo(cast, notes.patch(1, {"Title": "b"})["X-Run-Id"])
     assert cast.owner.get(f"{notes.url}/records/1").json()["version"] == 3
 
@@ -57,7 +58,7 @@ def test_a_record_of_a_large_insert_that_changed_is_a_conflict(cast, notes):
 
 def test_a_record_linked_to_since_is_a_conflict(cast, shop):
     run_id = shop.order(cast.owner, S1=1).run_id
-    shop.lines.add(Order=1, Product=2)
+    shop.lines.add({"Order": 1, "Product": 2})
     assert conflicts(undo(cast, run_id)) == [("Orders", 1, "linked_to")]
 
 
@@ -69,8 +70,8 @@ def test_a_link_to_a_record_deleted_since_is_a_conflict(cast, shop):
 
 
 def test_a_unique_value_taken_since_is_a_conflict(cast, notes):
-    run_id = notes.delete(notes.add(Title="a"))["X-Run-Id"]
-    notes.add(Title="a")
+    run_id = notes.delete(notes.add({"Title": "a"})[0])["X-Run-Id"]
+    notes.add({"Title": "a"})
     assert "Title must be unique" in undo(cast, run_id).json()["detail"]["message"]
 
 
@@ -79,7 +80,7 @@ def test_swapped_unique_values_are_swapped_back(cast, notes):
     steps = [("'t'", 1), ("'a'", 2), ("'b'", 1)]
     swap = Script("".join(f"UPDATE <Notes> SET <Notes.Title> = {title} WHERE id = {n};" for title, n in steps))
     assert undo(cast, swap.run(cast.owner).run_id).status_code == 200
-    assert notes.column("Title") == ["a", "b"]
+    assert notes.values("Title") == ["a", "b"]
 
 
 def test_a_column_added_since_keeps_its_value_or_takes_its_default(cast, notes):
@@ -87,11 +88,11 @@ def test_a_column_added_since_keeps_its_value_or_takes_its_default(cast, notes):
     edits = [notes.patch(1, {"Title": "c"}), notes.delete(2)]
     cast.owner.post(f"{notes.url}/columns", column("Qty", "integer", required=True, default=4))
     assert [undo(cast, edit["X-Run-Id"]).status_code for edit in edits] == [200, 200]
-    assert (notes.column("Title"), notes.column("Qty")) == (["a", "b"], [4, 4])
+    assert (notes.values("Title"), notes.values("Qty")) == (["a", "b"], [4, 4])
 
 
 def test_a_value_in_a_column_added_since_is_not_thrown_away(cast, notes):
-    run_id = notes.post({})["X-Run-Id"]
+    run_id = notes.write({})["X-Run-Id"]
     cast.owner.post(f"{notes.url}/columns", column("Remark"))
     notes.patch(1, {"Remark": "keep me"})
     assert conflicts(undo(cast, run_id)) == [("Notes", 1, "changed")]
@@ -99,7 +100,7 @@ def test_a_value_in_a_column_added_since_is_not_thrown_away(cast, notes):
 
 @pytest.mark.parametrize("change", ["retype", "delete"])
 def test_a_changed_schema_can_be_a_conflict(cast, notes, change):
-    run_id = notes.patch(notes.add(Title="many"), {"Title": "5"})["X-Run-Id"]
+    run_id = notes.patch(notes.add({"Title": "many"})[0], {"Title": "5"})["X-Run-Id"]
     if change == "retype":
         cast.owner.patch(f"{notes.url}/columns/{notes.column_ids['Title']}", {"type": "integer"})
     else:
@@ -115,18 +116,18 @@ def test_undo_takes_write_access_to_every_table(cast, shop):
 
 
 def test_undo_passes_the_gates(cast, notes):
-    run_id = notes.post({"Title": "a"})["X-Run-Id"]
+    run_id = notes.write({"Title": "a"})["X-Run-Id"]
     notes.gate(approver_ids=[cast.member.id], on=["delete"])
     waiting = undo(cast, run_id)
-    assert (waiting.status_code, notes.column("Title")) == (202, ["a"])
+    assert (waiting.status_code, notes.values("Title")) == (202, ["a"])
     assert cast.member.post(f"{cast.url}/runs/{waiting.json()['run_id']}/approve").status_code == 200
     assert notes.records() == {}
 
 
 def test_old_runs_lose_their_images_and_stay_in_the_log(cast, notes):
-    old = notes.post({"Title": "secret"})
+    old = notes.write({"Title": "secret"})
     Run.objects.filter(room_id=cast.room.id).update(finished_at=timezone.now() - timedelta(days=31))
-    recent = notes.post({"Title": "b"})
+    recent = notes.write({"Title": "b"})
     assert error_of(undo(cast, old["X-Run-Id"])) == (409, "not_undoable")
     prune()
     run = cast.owner.get(run_url(cast, old)).json()
