@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
-from chatrooms.tables.writes.requests import Hook
+from chatrooms.tables.writes.requests import Event, Hook
 from commands.language.callbacks import Callback
 from commands.models import Command, CommandRevision
 from commands.saved_requests import SavedRequest
@@ -61,7 +61,12 @@ class Secrets:
 
 def hooks_of(revision: CommandRevision) -> tuple[Hook, ...]:
     wired = dict.fromkeys((each["on"], each["callback"]) for each in revision.definition.get("triggers") or ())
-    return tuple(Hook(on, HANDLER, {"revision_id": str(revision.id), "on": on, "callback": name}) for on, name in wired)
+    return tuple(_hook(revision, on, name) for on, name in wired)
+
+
+def _hook(revision: CommandRevision, on: Event, name: str) -> Hook:
+    lane = f"{revision.command_id}:{name}"
+    return Hook(on, HANDLER, {"revision_id": str(revision.id), "on": on, "callback": name, "lane": lane})
 
 
 def callbacks_for(revision_id: UUID | str, on: str) -> list[Callback]:

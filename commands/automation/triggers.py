@@ -146,6 +146,8 @@ def _watch(snapshot: Snapshot, trigger: Trigger) -> None:
     """Each action has a watch of its own, so that it succeeds, fails and is retried alone."""
     for key, action in by_key(trigger.actions).items():
         payload = {"trigger_id": str(trigger.id), "action": key, "name": trigger.name}
+        if action["type"] == "webhook":
+            payload["lane"] = key
         operation, handler = OPERATIONS[trigger.on], handler_name(action["type"])
         set_watch(snapshot, uuid5(trigger.id, key), trigger.table_id, operation, trigger.when, handler, payload)
 

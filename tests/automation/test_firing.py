@@ -1,5 +1,6 @@
 """Triggers, carried out by the real worker."""
 
+from threading import Event
 from uuid import uuid4
 
 import pytest
@@ -180,3 +181,26 @@ def test_a_disabled_trigger_queues_nothing(shop):
     shop.trigger(notify(), enabled=False)
     shop.add()
     assert shop.settled() == []
+
+
+def test_a_hanging_receiver_holds_up_no_other_webhook_and_no_command(cast, shop, receiver):
+    released = Event()
+
+    def hang(request, exchange):
+        receiver.pause(0, released)
+        exchange.send(200)
+
+    receiver.answers.extend([hang] * 100)
+    shop.trigger({"type": "webhook", "url": f"{receiver.url}/hangs"})
+    ok(cast.owner.post(f"{shop.items['url']}/records/bulk", {"records": [{"values": {}}] * 100}))
+    receiver.wait_for(32)
+    receiver.answers.clear()
+    other = shop.table("Other", Name="text")
+    shop.trigger(
+        {"type": "webhook", "url": f"{receiver.url}/answers"}, invoke(shop.log_command(), note="'x'"), table=other
+    )
+    shop.add(other)
+    wait_for(lambda: shop.deliveries.filter(status="delivered").count() == 2)
+    assert [sent.path for sent in receiver.received] == ["/hangs"] * 32 + ["/answers"]
+    released.set()
+    assert {(delivery.status, delivery.attempts) for delivery in shop.settled()} == {("delivered", 1)}

@@ -7,12 +7,14 @@ import pytest
 from django.db import transaction
 from django.db.models.functions import Now
 
+from chatrooms.core.database import in_database
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.tables.changing import schema_change
-from chatrooms.tables.writes import delivery, outbox
+from chatrooms.tables.writes import claims, delivery, outbox
 from chatrooms.tables.writes.handlers import DELIVERERS, GiveUp, Retry, on_delivery
 from chatrooms.tables.writes.models import Delivery
 from chatrooms.tables.writes.watches import remove_watch, set_watch
+from tests.support.services import wait_for
 from tests.support.writing import at_once, run_url
 
 
@@ -122,7 +124,7 @@ def test_a_claimed_message_is_left_alone_until_its_lease_ends(cast, handler):
     received = []
     on_delivery(handler, received.append)
     outbox.send(cast.room.id, handler, {})
-    (abandoned,) = delivery._claim(str(cast.room.id), handler)
+    (abandoned,) = claims.claim(cast.room.id, claims.Lane(handler), 32)
     deliver(cast)
     assert received == []
     fall_due(handler)
@@ -133,5 +135,26 @@ def test_a_claimed_message_is_left_alone_until_its_lease_ends(cast, handler):
 def test_competing_workers_never_claim_the_same_message(cast, notes, handler):
     watch(notes, "insert", None, handler)
     notes.bulk([{}] * 200)
-    batches = at_once([lambda: delivery._claim(str(cast.room.id), handler)] * 10)
+    batches = at_once([lambda: claims.claim(cast.room.id, claims.Lane(handler), 32)] * 10)
     assert sorted(message.payload["record_id"] for batch in batches for message in batch) == list(range(1, 201))
+
+
+def test_a_slow_message_keeps_its_claim_and_holds_up_no_other_in_its_lane(cast, handler, monkeypatch):
+    monkeypatch.setattr(delivery, "_RENEWAL_SECONDS", 0.05)
+    slow, others = outbox.send(cast.room.id, handler, {}), Delivery.objects.filter(handler=handler, payload={"n": 1})
+    Delivery.objects.bulk_create(Delivery(room_id=cast.room.id, handler=handler, payload={"n": 1}) for _ in range(80))
+
+    def lease_end():
+        return Delivery.objects.get(id=slow).due_at
+
+    def outlast_the_others():
+        first = lease_end()
+        wait_for(lambda: lease_end() > first and not others.filter(status="pending").exists())
+
+    async def receive(message):
+        if message.id == slow:
+            await in_database(outlast_the_others)
+
+    on_delivery(handler, receive)
+    deliver(cast)
+    assert set(Delivery.objects.filter(handler=handler).values_list("status", "attempts")) == {("delivered", 1)}

@@ -56,5 +56,5 @@ def on_replay(kind: str, replay: Callable[[RoomAccess, WriteRequest], Replayed])
 
 
 def on_delivery(name: str, deliver: Deliver, attempts: int = 8, gave_up: GaveUp | None = None) -> None:
-    """A plain function gets a room's messages one at a time, in order; a coroutine, several."""
+    """A plain function gets the messages of a `claims.Lane` one at a time, in order; a coroutine, several."""
     DELIVERERS[name] = Deliverer(deliver, attempts, gave_up)

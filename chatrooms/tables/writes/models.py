@@ -10,7 +10,8 @@ from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.functions import RandomUUID
 from django.db import models
 from django.db.models import Q
-from django.db.models.functions import Now
+from django.db.models.fields.json import KT
+from django.db.models.functions import Coalesce, Now
 
 from chatrooms.tables.writes import exact_json
 
@@ -202,8 +203,12 @@ class Delivery(models.Model):
         indexes = (
             models.Index(fields=("run_id", "position"), name="writes_delivery_by_run"),
             models.Index(
-                fields=("room_id", "handler", "due_at", "position"),
-                name="writes_delivery_due",
+                "room_id",
+                "handler",
+                Coalesce(KT("payload__lane"), models.Value(""), output_field=models.TextField()),
+                "due_at",
+                "position",
+                name="writes_delivery_lanes",
                 condition=Q(status="pending"),
             ),
         )
