@@ -13,7 +13,6 @@ urlpatterns = [
     path("", include("composer.urls")),
     path("", include("composer.workflows.urls")),
     path("", include("composer.llm.urls")),
-    path("", include("chatrooms.jobs.urls")),
     path("", include("chatrooms.core.urls")),
     path("", include("chatrooms.core.pages.urls")),
     path("healthz", HealthView.as_view()),

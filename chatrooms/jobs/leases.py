@@ -10,11 +10,12 @@ import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.db import connection, transaction
 
-from chatrooms.core.database import in_database
+from chatrooms.core.database import fetch_one, in_database
 from chatrooms.core.failures import OUTAGES
 from chatrooms.jobs import renewal
 from chatrooms.jobs.events import publish_on_commit
@@ -40,26 +41,21 @@ class Lease:
 
     def check(self) -> None:
         """Keep the lease until the current transaction ends, or raise LeaseLost."""
-        if not _rows("SELECT 1 FROM jobs_lease WHERE fence = %s FOR KEY SHARE", self.fence):
+        if not fetch_one("SELECT 1 FROM jobs_lease WHERE fence = %s FOR KEY SHARE", [self.fence]):
             raise LeaseLost(self.key)
 
     def release(self) -> None:
         renewal.expect_release(self.fence)
-        _rows("DELETE FROM jobs_lease WHERE fence = %s RETURNING 1", self.fence)
+        fetch_one("DELETE FROM jobs_lease WHERE fence = %s RETURNING 1", [self.fence])
+        transaction.on_commit(partial(renewal.confirm_release, self.fence))
 
 
 _loss_handlers: dict[str, Callable[[Lease], None]] = {}
 
 
-def _rows(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, parameters)
-        return cursor.fetchall()
-
-
 def _lease(sql: str, *parameters: Any) -> Lease | None:
-    rows = _rows(sql, *parameters)
-    return Lease(*rows[0]) if rows else None
+    row = fetch_one(sql, parameters)
+    return Lease(*row) if row else None
 
 
 def acquire(key: str, holder: str = "") -> Lease | None:
@@ -111,7 +107,10 @@ def recover(key: str) -> bool:
 
 
 def recover_all() -> None:
-    for (key,) in _rows(f"SELECT key FROM jobs_lease WHERE {EXPIRED}"):
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT key FROM jobs_lease WHERE {EXPIRED}")
+        expired = cursor.fetchall()
+    for (key,) in expired:
         try:
             recover(key)
         except Exception:
@@ -119,7 +118,7 @@ def recover_all() -> None:
 
 
 def _abandon(lease: Lease) -> None:
-    _rows("UPDATE jobs_lease SET expires_at = 'epoch' WHERE fence = %s RETURNING 1", lease.fence)
+    fetch_one("UPDATE jobs_lease SET expires_at = 'epoch' WHERE fence = %s RETURNING 1", [lease.fence])
 
 
 @asynccontextmanager
@@ -130,20 +129,21 @@ async def hold(lease: Lease) -> AsyncIterator[Lease]:
     then it is left expired, so that its `on_lost` handler can take the work on.
     """
     finish: Callable[[Lease], None] = Lease.release
-    interruption = asyncio.timeout(None)
+    holding = renewal.Holding(asyncio.timeout(None), asyncio.get_running_loop())
     try:
-        async with interruption:
-            with renewal.renewing(lease.fence, interruption):
+        async with holding.interruption:
+            with renewal.renewing(lease.fence, holding):
                 if not await in_database(renewal.renew, [lease.fence]):
                     raise LeaseLost(lease.key)
                 yield lease
     except TimeoutError:
-        if interruption.expired():
+        if holding.interruption.expired():
             raise LeaseLost(lease.key) from None
         raise
     except (asyncio.CancelledError, *OUTAGES):
         finish = _abandon
         raise
     finally:
-        with suppress(*OUTAGES):
-            await in_database(finish, lease)
+        if not holding.released:
+            with suppress(*OUTAGES):
+                await in_database(finish, lease)

@@ -27,6 +27,7 @@ OWN_HEADERS = {"user-agent": "command-composer", "accept-encoding": "identity"}
 
 # A slow name server ties up a thread, which must not be one that other work needs.
 _resolvers = ThreadPoolExecutor(16, thread_name_prefix="resolver")
+_lookups = per_loop(dict[str, asyncio.Future[list[str]]])
 
 
 class OutboundError(Exception):
@@ -47,7 +48,7 @@ class Fetched:
 class GuardedNetwork(httpcore2.AnyIOBackend):
     async def connect_tcp(self, host: str, port: int, *_: Any, **__: Any) -> httpcore2.AsyncNetworkStream:
         allowed = settings.COMPOSER_ALLOWED_CALLBACK_HOSTS
-        addresses = [a for a in await _resolve(host, port) if may_connect(host, a, port, allowed)]
+        addresses = [a for a in await _resolve(host) if may_connect(host, a, port, allowed)]
         if not addresses:
             raise RefusedAddress("The host has a private address and is not in COMPOSER_ALLOWED_CALLBACK_HOSTS.")
         for address in addresses:
@@ -56,13 +57,22 @@ class GuardedNetwork(httpcore2.AnyIOBackend):
         raise OutboundError("Could not connect to the host.")
 
 
-async def _resolve(host: str, port: int) -> list[str]:
-    loop = asyncio.get_running_loop()
+async def _resolve(host: str) -> list[str]:
+    """Requests to one host share a lookup that is under way, so that it ties up only one thread."""
+    lookups = _lookups()
+    if host not in lookups:
+        lookups[host] = asyncio.get_running_loop().run_in_executor(_resolvers, _addresses_of, host)
+        lookups[host].add_done_callback(lambda _: lookups.pop(host))
+    if addresses := await asyncio.shield(lookups[host]):
+        return addresses
+    raise OutboundError("The host name could not be resolved.")
+
+
+def _addresses_of(host: str) -> list[str]:
     try:
-        answers = await loop.run_in_executor(_resolvers, socket.getaddrinfo, host, port, 0, socket.SOCK_STREAM)
+        return [str(answer[4][0]) for answer in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
     except (OSError, UnicodeError):
-        raise OutboundError("The host name could not be resolved.") from None
-    return [str(answer[4][0]) for answer in answers]
+        return []
 
 
 class GuardedTransport(httpx2.AsyncHTTPTransport):

@@ -4,7 +4,6 @@ The queue only says "now": a worker that dies takes its jobs with it. Work that 
 also a row in PostgreSQL (a lease, a timer or an outbox entry), from which it is started again.
 """
 
-import asyncio
 import logging
 from collections.abc import Callable
 from functools import cache
@@ -53,10 +52,6 @@ def enqueue_on_commit(function: JobFunction, *arguments: object) -> None:
             logger.warning("Could not enqueue %s: %s", dotted_name(function), error)
 
     transaction.on_commit(try_to_enqueue)
-
-
-async def enqueue_async(function: JobFunction, *arguments: object) -> None:
-    await asyncio.to_thread(enqueue, function, *arguments)
 
 
 def preload(module: str) -> None:

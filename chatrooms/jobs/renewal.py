@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from contextvars import Context
 from dataclasses import dataclass
 
-from django.db import connection
-
+from chatrooms.core.database import fetch_one
 from chatrooms.jobs.events import subscribe
 from chatrooms.jobs.loops import keep_doing, per_loop
 from chatrooms.jobs.threads import run_on
@@ -17,6 +16,17 @@ LEASE_SECONDS = 12
 RENEW_SECONDS = 3
 NEW_EXPIRY = f"clock_timestamp() + interval '{LEASE_SECONDS} seconds'"
 CANCELLATIONS = "lease-cancellations"
+
+# A lease that was taken a moment ago is left as it is, so that its job starts without waiting for a commit.
+_RENEW = f"""
+    WITH renewed AS (
+        UPDATE jobs_lease SET expires_at = {NEW_EXPIRY} WHERE fence IN (
+            SELECT fence FROM jobs_lease
+            WHERE fence = ANY(%(fences)s::bigint[])
+                AND expires_at > 'epoch' AND expires_at < {NEW_EXPIRY} - interval '1 second'
+            FOR NO KEY UPDATE SKIP LOCKED))
+    SELECT ARRAY(SELECT fence FROM jobs_lease WHERE fence = ANY(%(fences)s::bigint[]))
+"""
 
 # Renewals have their own thread, so that jobs waiting on a table lock cannot delay them.
 _thread = ThreadPoolExecutor(1, thread_name_prefix="renewal")
@@ -27,6 +37,7 @@ class Holding:
     interruption: asyncio.Timeout
     loop: asyncio.AbstractEventLoop
     ending: bool = False
+    released: bool = False
 
 
 _holdings: dict[int, Holding] = {}
@@ -34,25 +45,15 @@ _holdings: dict[int, Holding] = {}
 
 def renew(fences: list[int]) -> set[int]:
     """Extend these leases unless abandoned, without waiting for any, and return those that still exist."""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"""
-            WITH renewed AS (
-                UPDATE jobs_lease SET expires_at = {NEW_EXPIRY} WHERE fence IN (
-                    SELECT fence FROM jobs_lease WHERE fence = ANY(%(fences)s) AND expires_at > 'epoch'
-                    FOR NO KEY UPDATE SKIP LOCKED))
-            SELECT fence FROM jobs_lease WHERE fence = ANY(%(fences)s)
-            """,
-            {"fences": fences},
-        )
-        return {fence for (fence,) in cursor.fetchall()}
+    [existing] = fetch_one(_RENEW, {"fences": fences}) or ([],)
+    return set(existing)
 
 
 @contextmanager
-def renewing(fence: int, interruption: asyncio.Timeout) -> Iterator[None]:
-    """Keep a lease alive, and make `interruption` expire if the lease is lost."""
+def renewing(fence: int, holding: Holding) -> Iterator[None]:
+    """Keep a lease alive, and make the holding's `interruption` expire if the lease is lost."""
     start_renewals()
-    _holdings[fence] = Holding(interruption, asyncio.get_running_loop())
+    _holdings[fence] = holding
     try:
         yield
     finally:
@@ -63,6 +64,11 @@ def expect_release(fence: int) -> None:
     """A job that gives its lease up may finish what it is doing."""
     if holding := _holdings.get(fence):
         holding.ending = True
+
+
+def confirm_release(fence: int) -> None:
+    if holding := _holdings.get(fence):
+        holding.released = True
 
 
 def _interrupt(fence: int) -> None:

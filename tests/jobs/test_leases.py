@@ -131,6 +131,29 @@ def test_only_a_shutdown_or_an_outage_hands_the_work_over(key, error, handed_ove
     assert (abandoned.is_set(), current(key)) == (handed_over, None)
 
 
+def test_a_release_that_was_rolled_back_is_made_again_on_the_way_out(key):
+    @transaction.atomic
+    def fail_after_releasing(lease):
+        lease.release()
+        raise ValueError
+
+    async def job(lease):
+        async with hold(lease):
+            await in_database(fail_after_releasing, lease)
+
+    with pytest.raises(ValueError):
+        asyncio.run(job(acquire(key)))
+    assert not LeaseRow.objects.filter(key=key).exists()
+
+
+def test_renewing_a_new_lease_writes_nothing(key):
+    lease = acquire(key)
+    row = LeaseRow.objects.filter(key=key).values_list("expires_at", flat=True)
+    row.update(expires_at=timezone.now() + timedelta(seconds=renewal.LEASE_SECONDS + 5))
+    expiry = row.get()
+    assert (renewal.renew([lease.fence]), row.get()) == ({lease.fence}, expiry)
+
+
 def test_a_late_renewal_does_not_revive_an_abandoned_lease(key):
     lease = acquire(key)
     leases._abandon(lease)

@@ -2,6 +2,8 @@
 
 import asyncio
 import gzip
+import socket
+import threading
 
 import pytest
 
@@ -107,3 +109,25 @@ def test_a_bad_header_is_refused_without_being_quoted(receiver):
 def test_only_http_urls_are_taken(url):
     with pytest.raises(RefusedAddress, match="http or https"):
         request("GET", url)
+
+
+def test_a_name_whose_lookup_hangs_does_not_hold_up_other_hosts(receiver, monkeypatch):
+    given_up, look_up = threading.Event(), socket.getaddrinfo
+
+    def hang_on_one_name(host, *arguments, **options):
+        if host != "slow.invalid":
+            return look_up(host, *arguments, **options)
+        given_up.wait()
+        raise socket.gaierror
+
+    async def requests():
+        stuck = asyncio.gather(*(fetch("GET", "http://slow.invalid") for _ in range(40)), return_exceptions=True)
+        await asyncio.sleep(0.1)
+        try:
+            assert (await fetch("GET", receiver.url, timeout=5)).status == 200
+        finally:
+            given_up.set()
+        return {str(error) for error in await stuck}
+
+    monkeypatch.setattr(socket, "getaddrinfo", hang_on_one_name)
+    assert asyncio.run(requests()) == {"The host name could not be resolved."}
