@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from django.core import signing
 from django.db.models import Model, Q, QuerySet
@@ -23,8 +23,10 @@ def page_of(
         except signing.BadSignature:
             raise INVALID_REQUEST("cursor: not one that this list gave.") from None
         beyond = "lt" if descending else "gt"
-        tie: dict[str, Any] = {field: value, f"pk__{beyond}": key}
-        rows = rows.filter(Q(**{f"{field}__{beyond}": value}) | Q(**tie))
+        # The first condition lets an index start at the cursor.
+        rows = rows.filter(
+            Q((f"{field}__{beyond}e", value)), Q((f"{field}__{beyond}", value)) | Q((f"pk__{beyond}", key))
+        )
     found = list(rows.order_by(order, "-pk" if descending else "pk")[: paging.limit + 1])
     page = found[: paging.limit]
     cursor = signer.sign_object([str(getattr(page[-1], field)), str(page[-1].pk)]) if len(found) > len(page) else None

@@ -1,7 +1,7 @@
-"""Who opened a WebSocket, and how many they hold."""
+"""Who opened a WebSocket, and what it costs them."""
 
+import asyncio
 import io
-from collections import Counter
 from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,30 +13,38 @@ from django.contrib.auth import get_user
 from django.core.exceptions import DisallowedHost
 from django.core.handlers.asgi import ASGIRequest
 
-from chatrooms.core.errors.common import TOO_MANY_AT_ONCE
+from chatrooms.core.allowances import hold_open, request_rate
+from chatrooms.core.errors import Refusal
 
-_open_sockets = Counter[UUID]()
+_TRY_AGAIN_LATER = 1013
 
 
 class CountedSocket(AsyncWebsocketConsumer):
-    """Counted by process, since what an idle socket uses up is that process's memory and file descriptors."""
+    """A socket that counts toward its user's allowances, and so does each frame that it receives."""
 
-    _holder: UUID | None = None
+    # Events come through `chatrooms.jobs.events`, which streams and long polls share.
+    channel_layer_alias = None
 
-    def count_for(self, user_id: UUID) -> None:
-        if _open_sockets[user_id] >= settings.COMPOSER_SOCKETS_PER_USER:
-            raise TOO_MANY_AT_ONCE(
-                f"You can have {settings.COMPOSER_SOCKETS_PER_USER:,} sockets open. Close one first."
-            )
-        _open_sockets[user_id] += 1
-        self._holder = user_id
+    _user_id: UUID | None = None
 
     async def __call__(self, *args: Any, **kwargs: Any) -> None:
+        self._serving = asyncio.current_task()
+        await super().__call__(*args, **kwargs)
+
+    def count_for(self, user_id: UUID) -> None:
+        request_rate.count(user_id)
+        hold_open(user_id, self._serving)
+        self._user_id = user_id
+
+    async def websocket_receive(self, message: dict[str, Any]) -> None:
         try:
-            await super().__call__(*args, **kwargs)
-        finally:
-            if self._holder:
-                _open_sockets[self._holder] -= 1
+            if self._user_id:
+                request_rate.count(self._user_id)
+        except Refusal as refusal:
+            await self.close(_TRY_AGAIN_LATER, refusal.code)
+            await self.websocket_disconnect({"code": _TRY_AGAIN_LATER})
+        else:
+            await super().websocket_receive(message)
 
 
 def handshake_request(scope: Any) -> ASGIRequest:

@@ -38,9 +38,6 @@ _OUR_FAULT = "The server could not answer. Try again."
 
 
 class ComposerConsumer(CountedSocket):
-    # Turns' events come through `chatrooms.jobs.events`, which long polls share.
-    channel_layer_alias = ""
-
     visitor: Visitor
     relay: TurnRelay
 

@@ -9,6 +9,7 @@ import contextvars
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import Any
 
 from django.conf import settings
@@ -16,8 +17,7 @@ from django.core.handlers.asgi import ASGIHandler
 from django.db import connection
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 
-from chatrooms.core.admission import admit
-from chatrooms.core.errors.common import BUSY
+from chatrooms.core.errors import Refusal
 from chatrooms.core.logs import logged_as
 from chatrooms.core.rest.responses import refusal_response
 from config.serving.handlers import ApiHandler, PageHandler
@@ -58,10 +58,8 @@ class HttpApplication(ASGIHandler):
         with logged_as(request_id=request_id):
             if route.is_async:
                 response = await self.handlers[route.is_api, True].get_response_async(request)
-            elif route.written_room and request.method != "GET":
-                response = await self._once_admitted(route, request)
             else:
-                response = await self._in_thread(self._respond, route, request)
+                response = await self._respond_in_turn(route, request)
             response["X-Request-ID"] = request_id
             # Logged once the answer is on its way.
             seconds = time.perf_counter() - started
@@ -76,15 +74,13 @@ class HttpApplication(ASGIHandler):
             response.streaming_content = self._pull(response)
         await super().send_response(response, send)
 
-    async def _once_admitted(self, route: Route, request: HttpRequest) -> HttpResponseBase:
+    async def _respond_in_turn(self, route: Route, request: HttpRequest) -> HttpResponseBase:
+        queue = route.reading_queue if request.method in ("GET", "HEAD") else route.writing_queue
         try:
-            places = await admit(route.written_room)
-        except TimeoutError:
-            return refusal_response(BUSY("This chatroom has too many writes waiting. Try again."))
-        try:
-            return await self._in_thread(self._respond, route, request)
-        finally:
-            places.release()
+            async with queue or nullcontext():
+                return await self._in_thread(self._respond, route, request)
+        except Refusal as refusal:
+            return refusal_response(refusal)
 
     def _respond(self, route: Route, request: HttpRequest) -> HttpResponseBase:
         try:

@@ -8,6 +8,7 @@ from typing import Any
 from asgiref.sync import iscoroutinefunction
 from django.urls import Resolver404, ResolverMatch, URLPattern, URLResolver, get_resolver
 
+from chatrooms.core.admission import Queue, password_checks, room_reads, room_writes
 from chatrooms.core.rest import PublicView
 
 
@@ -16,8 +17,10 @@ class Route:
     match: ResolverMatch | None = None
     is_api: bool = False
     is_async: bool = False
-    written_room: Any = None
-    """The room in whose queue a request other than GET waits."""
+    reading_queue: Queue | None = None
+    """Where a GET waits its turn."""
+    writing_queue: Queue | None = None
+    """Where any other request does."""
 
 
 @lru_cache(maxsize=4096)
@@ -27,12 +30,14 @@ def route_of(path: str) -> Route:
     except Resolver404:
         return Route()
     view = getattr(match.func, "view_class", match.func)
-    return Route(
-        match,
-        is_api=isinstance(view, type) and issubclass(view, PublicView),
-        is_async=iscoroutinefunction(match.func),
-        written_room=match.kwargs.get("chatroom_id") if getattr(view, "writes_room", False) else None,
-    )
+    room_id = match.kwargs.get("chatroom_id")
+    reading_queue = writing_queue = room_reads(room_id) if room_id else None
+    if room_id and getattr(view, "writes_room", False):
+        writing_queue = room_writes(room_id)
+    elif getattr(view, "checks_password", False) or match.view_name == "admin:login":
+        writing_queue = password_checks()
+    is_api = isinstance(view, type) and issubclass(view, PublicView)
+    return Route(match, is_api, iscoroutinefunction(match.func), reading_queue, writing_queue)
 
 
 def every_route(patterns: list[Any] | None = None, prefix: str = "/") -> Iterator[tuple[str, URLPattern]]:

@@ -9,8 +9,9 @@ from functools import partial
 from http.client import responses
 from typing import IO, Any
 
-from daphne.server import Server, twisted_loop  # isort: skip  (it must be the first to import Twisted's reactor)
+from config.serving.reactor import event_loop  # isort: skip  (daphne would install a reactor of its own)
 from daphne.http_protocol import HTTPFactory, WebRequest
+from daphne.server import Server
 from django.conf import settings
 
 from chatrooms.core.errors.common import TOO_LARGE
@@ -70,7 +71,7 @@ class BoundedRequest(WebRequest):
         response["Connection"] = "close"
         self.transport.write(b"HTTP/1.1 413 Content Too Large\r\n" + response.serialize())
         # Closing at once would reset the connection before a client that is still sending reads the answer.
-        twisted_loop.call_later(5, self.transport.loseConnection)
+        event_loop.call_later(5, self.transport.loseConnection)
 
 
 class BoundedFactory(HTTPFactory):
@@ -150,7 +151,7 @@ class WebServer(Server):
             messages = asyncio.Queue()
             receive = partial(_receive_from, body, messages.get)
         call = self.application(scope, receive, partial(self.handle_reply, protocol))
-        self.connections[protocol]["application_instance"] = twisted_loop.create_task(call)
+        self.connections[protocol]["application_instance"] = event_loop.create_task(call)
         return messages
 
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
@@ -161,24 +162,20 @@ class WebServer(Server):
             protocol.sendCloseFrame(code=message.get("code") or 1000, reasonUtf8=message.get("reason", "").encode())
             return
         await super().handle_reply(protocol, message)
-        # daphne would buffer whatever a slow client has not yet read.
-        # A quick client has caught up within a few turns of the loop, and must not be made to sleep.
-        turns = 0
-        while message.get("more_body") and protocol.channel and protocol.channel._waitingForTransport:
-            await asyncio.sleep(0 if turns < 5 else 0.005)
-            turns += 1
+        if message.get("more_body") or message["type"] == "websocket.send":
+            await _drained(protocol.transport)
 
     def kill_all_applications(self) -> Any:
         # daphne expects each connection to have an application, but one that has finished has none.
         for details in self.connections.values():
             if "application_instance" not in details:
-                details["application_instance"] = twisted_loop.create_future()
+                details["application_instance"] = event_loop.create_future()
         return super().kill_all_applications()
 
     def _ready(self) -> None:
         settle_memory()
         for number in (signal.SIGTERM, signal.SIGINT):
-            twisted_loop.add_signal_handler(number, lambda: twisted_loop.create_task(self._drain()))
+            event_loop.add_signal_handler(number, lambda: event_loop.create_task(self._drain()))
 
     async def _drain(self) -> None:
         for port in self.ports:
@@ -188,6 +185,15 @@ class WebServer(Server):
             await asyncio.sleep(0.05)
         await asyncio.sleep(0.1)
         self.stop()
+
+
+async def _drained(transport: Any) -> None:
+    """daphne would buffer whatever a slow client has not yet read."""
+    started = time.monotonic()
+    while transport and transport.connected and transport.producerPaused:
+        # A quick client catches up within a few turns of the loop, and must not be made to sleep.
+        waited = time.monotonic() - started
+        await asyncio.sleep(0 if waited < 0.001 else min(waited / 4, 1))
 
 
 async def _receive_from(body: IO[bytes], afterwards: Callable[[], Awaitable[dict[str, Any]]]) -> dict[str, Any]:

@@ -27,6 +27,8 @@ class Tokens(Shape):
 
 
 class TokenView(PublicView):
+    checks_password = True
+
     @operation(Tokens)
     def post(self, body: SignIn) -> dict[str, str]:
         """Sign in"""

@@ -21,7 +21,7 @@ def _own_address(address: str | None) -> str:
     return address if address and address.startswith("/") and url_has_allowed_host_and_scheme(address, None) else "/"
 
 
-@public_page("GET", "POST")
+@public_page("GET", "POST", checks_password=True)
 def sign_in(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         auth.login(request, check_password(request, **cleaned(SignInForm(request.POST))))

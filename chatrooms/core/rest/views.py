@@ -1,3 +1,4 @@
+import asyncio
 from typing import Any
 
 from django.http import HttpRequest, HttpResponseBase
@@ -6,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from chatrooms.core.access import RoomAccess, room_access
+from chatrooms.core.allowances import hold_open, request_rate
 from chatrooms.core.credentials import Caller, authenticate
 from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
@@ -27,7 +29,9 @@ class PublicView(APIView):
     protocol_error_shape: Any = None
     """For OpenAPI, the errors of a protocol that the route speaks, besides the usual ones."""
     writes_room = False
-    """Requests other than GET wait their turn in the room's admission queue."""
+    """Requests other than GET wait their turn in the room's queue of writes."""
+    checks_password = False
+    """They wait in the queue of sign-ins."""
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         if request.method not in self.allowed_methods:
@@ -64,6 +68,7 @@ class ApiView(PublicView):
 
     def check_caller(self) -> None:
         self.caller = authenticate(self.request.META.get("HTTP_AUTHORIZATION"))
+        request_rate.count(self.caller.user_id)
         if self.caller.via_api_key and not self.api_keys:
             raise JWT_REQUIRED(self.jwt_required_message)
         self.check_account()
@@ -105,6 +110,8 @@ class AsyncApiView(ApiView):
         self.headers = self.default_response_headers
         try:
             await in_database(self.initial, self.request)
+            # The same task goes on to send the response, however long that streams.
+            hold_open(self.caller.user_id, asyncio.current_task())
             response = await getattr(self, str(request.method).lower())(self.request, **kwargs)
         except Exception as error:
             response = self.handle_exception(error)

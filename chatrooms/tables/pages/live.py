@@ -23,7 +23,6 @@ PAUSE_SECONDS = 0.25
 
 
 class GridSocket(CountedSocket):
-    channel_layer_alias = None
     watching: asyncio.Task[None] | None = None
     user_id: UUID | None = None
 

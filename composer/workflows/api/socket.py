@@ -52,7 +52,6 @@ def identify(scope: Any) -> Caller:
 
 
 class ChatConsumer(CountedSocket):
-    channel_layer_alias = None
     serving: asyncio.Task[None] | None = None
 
     async def connect(self) -> None:

@@ -4,10 +4,9 @@ import uuid
 from dataclasses import asdict, dataclass
 
 from chatrooms.core import json
-from chatrooms.core.admission import admit
+from chatrooms.core.admission import room_writes
 from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
-from chatrooms.core.errors.common import BUSY
 from chatrooms.core.errors.writes import INVALID_INPUTS
 from commands import catalog, forms
 from commands.execution import execute_command
@@ -79,14 +78,9 @@ def count_effect(memory: Node, call: Call, change: int) -> None:
 
 async def execute_in_turn(execution: Execution, call: Call, key: str) -> Outcome:
     """Commands that wait for one room's locks must not take every database thread of the worker."""
-    try:
-        places = await admit(execution.run.chatroom_id)
-    except TimeoutError:
-        raise BUSY("This chatroom has too many writes waiting.") from None
-    try:
+    assert execution.run.chatroom_id
+    async with room_writes(execution.run.chatroom_id):
         return await in_database(execute, execution, call, key)
-    finally:
-        places.release()
 
 
 def prepare(execution: Execution, name: str, arguments: str) -> Call:

@@ -13,6 +13,7 @@ from django.utils.cache import patch_cache_control
 from django.utils.translation import gettext as _
 
 from chatrooms.core.access import room_access
+from chatrooms.core.allowances import request_rate
 from chatrooms.core.errors.common import METHOD_NOT_ALLOWED
 from chatrooms.core.failures import as_refusal
 from chatrooms.core.json import check_text
@@ -42,8 +43,8 @@ def _to_sign_in(request: HttpRequest) -> HttpResponseBase:
     return go_to(request, reverse("pages:sign-in") + query)
 
 
-def public_page(*methods: str) -> Callable[[View], View]:
-    """A page that needs no sign-in. With no methods it takes GET."""
+def public_page(*methods: str, checks_password: bool = False) -> Callable[[View], View]:
+    """A page that needs no sign-in. With no methods it takes GET. `checks_password` is as on a REST view."""
 
     def decorate(view: View) -> View:
         @wraps(view)
@@ -60,6 +61,7 @@ def public_page(*methods: str) -> Callable[[View], View]:
                 patch_cache_control(response, no_store=True)
             return response
 
+        vars(answer)["checks_password"] = checks_password
         return answer
 
     return decorate
@@ -74,6 +76,7 @@ def page(*methods: str) -> Callable[[View], View]:
         def answer(request: HttpRequest, **parameters: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:
                 return _to_sign_in(request)
+            request_rate.count(user_of(request).id)
             if "chatroom_id" in parameters:
                 return view(request, **parameters)
             company = user_of(request).company
