@@ -4,17 +4,27 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin as DjangoUserAdmin
 from django.contrib.auth.models import Group
+from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 from unfold.admin import ModelAdmin, TabularInline
-from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
+from unfold.forms import AdminPasswordChangeForm, AuthenticationForm, UserChangeForm, UserCreationForm
 
-from chatrooms.core.forms import AdminSignInForm
+from chatrooms.core.errors import Refusal
 from chatrooms.core.models import ApiKey, Chatroom, Company, Department, Membership, User
 
+
+class SignInForm(AuthenticationForm):
+    def clean(self) -> dict[str, Any]:
+        try:
+            return super().clean()
+        except Refusal as refusal:
+            raise ValidationError(refusal.message) from None
+
+
 admin.site.unregister(Group)
-admin.site.login_form = AdminSignInForm
+admin.site.login_form = SignInForm
 
 
 class Kept(ModelAdmin):

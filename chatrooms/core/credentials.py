@@ -6,17 +6,20 @@ from dataclasses import dataclass
 from functools import lru_cache
 from uuid import UUID
 
-from django.db.models import Q
-from django.utils import timezone
 from rest_framework_simplejwt.exceptions import TokenError
 from rest_framework_simplejwt.tokens import AccessToken, RefreshToken, Token
 from rest_framework_simplejwt.utils import get_md5_hash_password
 
+from chatrooms.core.database import fetch_one
 from chatrooms.core.errors.common import UNAUTHENTICATED
-from chatrooms.core.models import ApiKey, User
+from chatrooms.core.models import User
 
 API_KEY_PREFIX = "cck_"
 _INVALID = "The token is invalid, expired or revoked."
+_LIVE_KEY = """
+    SELECT user_id, read_only, chatroom_id FROM core_apikey
+    WHERE digest = %s AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,8 +83,8 @@ def _verify_jwt(kind: type[Token], text: str) -> tuple[Caller, int]:
 
 
 def _api_key_caller(secret: str) -> Caller:
-    unexpired = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
-    key = ApiKey.objects.filter(unexpired, digest=digest(secret), revoked_at=None).first()
+    key = fetch_one(_LIVE_KEY, [digest(secret)])
     if key is None:
         raise UNAUTHENTICATED(_INVALID)
-    return Caller(key.user_id, via_api_key=True, read_only=key.read_only, only_room_id=key.chatroom_id)
+    user_id, read_only, room_id = key
+    return Caller(user_id, via_api_key=True, read_only=read_only, only_room_id=room_id)

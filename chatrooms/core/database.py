@@ -3,12 +3,12 @@
 import asyncio
 import contextvars
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any, ParamSpec, TypeVar
 
 import psycopg
 from django.conf import settings
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connections
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -18,18 +18,24 @@ _threads = ThreadPoolExecutor(settings.COMPOSER_THREADS, thread_name_prefix="dat
 
 def fetch_one(sql: str, parameters: Sequence[Any] | Mapping[str, Any]) -> tuple[Any, ...] | None:
     """The first row of a statement that PostgreSQL keeps prepared, on this thread's Django connection."""
-    connection.ensure_connection()
-    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+    database = connections[DEFAULT_DB_ALIAS]
+    database.ensure_connection()
+    with database.wrap_database_errors, psycopg.Cursor(database.connection) as cursor:
         return cursor.execute(sql.encode(), parameters, prepare=True).fetchone()
 
 
 async def in_database(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    """Await synchronous database work. Its connection returns to the pool before the caller goes on."""
+    """Await synchronous database work."""
+    return await run_on(_threads, function, *args, **kwargs)
+
+
+def run_on(threads: Executor, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
+    """Call a function on one of these threads. Its connection returns to the pool before the caller goes on."""
 
     def call() -> T:
         try:
             return function(*args, **kwargs)
         finally:
-            connection.close()
+            connections[DEFAULT_DB_ALIAS].close()
 
-    return await asyncio.get_running_loop().run_in_executor(_threads, contextvars.copy_context().run, call)
+    return asyncio.get_running_loop().run_in_executor(threads, contextvars.copy_context().run, call)

@@ -11,6 +11,10 @@ from typing import Any
 
 import orjson
 
+# No line shows them, and looking them up is work for every request.
+logging._srcfile = None
+logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
+
 _ids: ContextVar[Mapping[str, Any]] = ContextVar("log ids", default=MappingProxyType({}))
 
 

@@ -1,4 +1,5 @@
 import uuid
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.contrib.auth.models import AbstractUser
@@ -72,6 +73,13 @@ class User(Entity, AbstractUser):
     def clean(self) -> None:
         super().clean()
         _check_department(self.department, self.company_id)
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        """However it is set, a new password ends the user's signatures. Tokens and sessions end by themselves."""
+        has_new_password = self._password is not None  # type: ignore[attr-defined]
+        super().save(*args, **kwargs)
+        if has_new_password:
+            SocketSignature.objects.filter(user=self).delete()
 
 
 class Chatroom(Entity):

@@ -5,7 +5,6 @@ view and all of its middleware take one crossing, and only async views, which wa
 """
 
 import asyncio
-import contextvars
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -14,9 +13,9 @@ from typing import Any
 
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
-from django.db import connection
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 
+from chatrooms.core.database import run_on
 from chatrooms.core.errors import Refusal
 from chatrooms.core.logs import logged_as
 from chatrooms.core.rest.responses import refusal_response
@@ -78,7 +77,7 @@ class HttpApplication(ASGIHandler):
         queue = route.reading_queue if request.method in ("GET", "HEAD") else route.writing_queue
         try:
             async with queue or nullcontext():
-                return await self._in_thread(self._respond, route, request)
+                return await run_on(self.threads, self._respond, route, request)
         except Refusal as refusal:
             return refusal_response(refusal)
 
@@ -87,7 +86,6 @@ class HttpApplication(ASGIHandler):
             return self.handlers[route.is_api, False].get_response(request)
         finally:
             request.close()
-            connection.close()
 
     def _pull(self, response: StreamingHttpResponse) -> AsyncIterator[bytes]:
         if file := getattr(response, "file_to_stream", None):
@@ -97,13 +95,9 @@ class HttpApplication(ASGIHandler):
 
         async def pull() -> AsyncIterator[bytes]:
             try:
-                while (chunk := await self._in_thread(next, chunks, None)) is not None:
+                while (chunk := await run_on(self.threads, next, chunks, None)) is not None:
                     yield chunk
             finally:
-                await self._in_thread(response.close)
+                await run_on(self.threads, response.close)
 
         return pull()
-
-    def _in_thread(self, function: Callable[..., Any], *arguments: Any) -> Awaitable[Any]:
-        run = contextvars.copy_context().run
-        return asyncio.get_running_loop().run_in_executor(self.threads, run, function, *arguments)

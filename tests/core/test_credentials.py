@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.contrib.sessions.models import Session
 from django.test import Client
 from django.utils import timezone
 from rest_framework_simplejwt.tokens import AccessToken
@@ -8,6 +9,9 @@ from rest_framework_simplejwt.tokens import AccessToken
 from chatrooms.core.errors import Refusal
 from chatrooms.core.models import ApiKey, SocketSignature
 from chatrooms.core.signatures import use_signature
+from chatrooms.jobs import sweeps
+from config.apps import forget_expired_sessions
+from tests.support.browser import session_client
 from tests.support.cast import Bearer
 
 
@@ -97,3 +101,24 @@ def test_a_signature_slides_for_a_day_and_lasts_a_week(cast, field, age, valid):
     else:
         with pytest.raises(Refusal, match="expired"):
             use_signature(signature)
+
+
+@pytest.mark.parametrize("setter", ["manager", "admin"])
+def test_a_signature_ends_with_the_password_whoever_sets_it(cast, setter):
+    signature = cast.member.post(f"/private/get_signature/{cast.room.id}").json()["signature"]
+    password = "another password"
+    if setter == "manager":
+        cast.manager.patch(f"/private/users/{cast.member.id}", {"password": password})
+    else:
+        form = {"password1": password, "password2": password}
+        session_client(cast.root).post(f"/admin/core/user/{cast.member.id}/password/", form)
+    with pytest.raises(Refusal, match="invalid"):
+        use_signature(signature)
+
+
+def test_expired_sessions_are_swept_away(cast):
+    expired, live = (session_client(person).session.session_key for person in (cast.owner, cast.member))
+    Session.objects.filter(pk=expired).update(expire_date=timezone.now())
+    (sweep,) = (each for each in sweeps.registered if each.function is forget_expired_sessions)
+    sweep.function()
+    assert list(Session.objects.filter(pk__in=[expired, live]).values_list("pk", flat=True)) == [live]

@@ -1,4 +1,5 @@
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.contrib import admin
@@ -35,6 +36,13 @@ def test_only_a_company_manager_adds_and_changes_its_users(cast):
     assert cast.outsider.patch(f"/private/users/{cast.owner.id}", {"is_active": False}).status_code == 404
     assert cast.outsider.post("/private/users", new_user(department_id=cast.department.id)).status_code == 404
     assert cast.manager.post("/private/users", new_user()).json()["company_id"] == str(cast.company.id)
+
+
+def test_of_two_requests_for_one_username_one_is_refused(cast, server):
+    user, client = new_user(), cast.manager.http(server)
+    with ThreadPoolExecutor(2) as clicks:
+        answers = list(clicks.map(lambda _: client.post("/private/users", json=user), range(2)))
+    assert sorted(answer.status_code for answer in answers) == [201, 409]
 
 
 def test_a_manager_cannot_take_over_an_operator_in_the_company(cast):

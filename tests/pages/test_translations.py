@@ -1,8 +1,8 @@
 import pytest
 from django.utils import translation
 
-from chatrooms.core.pages.kit.catalogs import AREAS, Phrase, catalog_path, phrases_in, read_catalog, unfinished
 from chatrooms.core.wording import for_reader
+from config.translations import AREAS, Phrase, catalog_path, phrases_in, read_catalog, unfinished
 
 
 @pytest.mark.parametrize("area", AREAS)

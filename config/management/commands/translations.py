@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from chatrooms.core.pages.kit.catalogs import AREAS, update_catalog
+from config.translations import AREAS, update_catalog
 
 
 class Command(BaseCommand):

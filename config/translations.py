@@ -1,6 +1,6 @@
 """Keep the Traditional Chinese catalogs in step with the source, without needing gettext.
 
-Each area has its own catalog under config/locale/<area>, so work on one never touches another's files.
+Each area has its own catalog, under config/locale/<area>.
 """
 
 import ast
@@ -12,7 +12,7 @@ from pathlib import Path
 import polib
 from django.utils.translation.template import templatize
 
-ROOT = Path(__file__).resolve().parents[4]
+ROOT = Path(__file__).resolve().parents[1]
 # A file belongs to the area with the longest matching folder.
 FOLDERS = {
     "chatrooms": "core",
