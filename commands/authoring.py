@@ -86,7 +86,7 @@ def delete_command(access: RoomAccess, command_id: UUID | str, *, expected_revis
     with schema_change(access) as change:
         command = _editable(access, change.snapshot, command_id, expected_revision).command
         users = [as_dependent(revision.command) for revision in upkeep.callers_of(command)]
-        _refuse_if_used(users + [user for find in hooks.command_users for user in find(command.id)])
+        _refuse_if_used(users + [user for find in hooks.command_users for user in find(command)])
         command.deleted_at = timezone.now()
         command.save(update_fields=["deleted_at"])
         clear_dependencies(upkeep.KIND, command.id)
@@ -162,7 +162,7 @@ def _fit_users_at_last(revision: CommandRevision, snapshot: Snapshot) -> None:
 
 def _fit_automation(snapshot: Snapshot, command: Command, compilation: Compilation) -> None:
     inputs = compilation.inputs_type
-    _refuse_if_used([user for find in hooks.input_users for user in find(snapshot, command.id, inputs)])
+    _refuse_if_used([user for find in hooks.input_users for user in find(snapshot, command, inputs)])
 
 
 def _fit_callers(

@@ -1,7 +1,6 @@
 """What a form, a trigger or an agent needs to know of a command in order to run it."""
 
 from collections.abc import Sequence
-from typing import Any
 from uuid import UUID
 
 from django.db import DatabaseError, transaction
@@ -16,14 +15,11 @@ from chatrooms.tables.sql import fetch_all, sqlstate
 from chatrooms.tables.writes.envelope import REFUSED
 from commands.authority import require_runner
 from commands.checking import ProposedTables, check_request
-from commands.language.inputs import schemas
 from commands.language.inputs.binding import json_literal
 from commands.language.inputs.fields import InputField
 from commands.language.inputs.values import InputReader
 from commands.loading import load_command
 from commands.shapes import Json
-
-__all__ = ["InputField", "input_fields", "input_types", "inputs_schema", "link_choices", "output_schema"]
 
 CommandOrDraft = UUID | str | Json
 
@@ -38,21 +34,12 @@ def input_fields(
     return list(load_command(access, command).compilation.inputs)
 
 
-def input_types(access: RoomAccess, command_id: UUID | str) -> dict[str, types.Type]:
-    return {field.name: field.value_type for field in input_fields(access, command_id)}
-
-
 def inputs_schema(access: RoomAccess, command_id: UUID | str) -> Json:
-    """With those of the command's examples that are still valid."""
-    runnable = load_command(access, command_id)
-    fields = runnable.compilation.inputs
-    written = (example["inputs"] for example in runnable.revision.definition.get("examples") or ())
-    examples = [inputs for inputs in written if _are_valid(fields, inputs)]
-    return schemas.object_schema(fields, runnable.snapshot) | ({"examples": examples} if examples else {})
+    return load_command(access, command_id).inputs_schema
 
 
 def output_schema(access: RoomAccess, command_id: UUID | str) -> Json:
-    return schemas.output_schema(load_command(access, command_id).compilation.output)
+    return load_command(access, command_id).output_schema
 
 
 def link_choices(
@@ -90,12 +77,6 @@ def link_choices(
         # The `where` cannot be worked out for these inputs, so a run would accept no record either.
         return []
     return [{"id": record_id, "label": text} for record_id, text in rows]
-
-
-def _are_valid(fields: Sequence[InputField], inputs: Any) -> bool:
-    reader = InputReader()
-    reader.read_object(fields, inputs)
-    return not reader.faults
 
 
 def _link_at(fields: Sequence[InputField], path: str) -> InputField:

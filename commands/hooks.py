@@ -5,6 +5,7 @@ from uuid import UUID
 
 from chatrooms.expressions.types import ObjectType
 from chatrooms.tables.schema import Snapshot
+from commands.models import Command
 
 api_tool_ids: Callable[[UUID], Collection[str]] = lambda room_id: ()  # noqa: E731
 """The ids of a room's API tools."""
@@ -12,8 +13,8 @@ api_tool_ids: Callable[[UUID], Collection[str]] = lambda room_id: ()  # noqa: E7
 api_tool_hosts: Callable[[UUID, Collection[str]], dict[str, str]] = lambda room_id, tool_ids: {}  # noqa: E731
 """The host that each of these API tools calls, by id."""
 
-command_users: list[Callable[[UUID], list[dict[str, str]]]] = []
+command_users: list[Callable[[Command], list[dict[str, str]]]] = []
 """Each gives what would break if this command were deleted, as `{kind, id, name}`."""
 
-input_users: list[Callable[[Snapshot, UUID, ObjectType], list[dict[str, str]]]] = []
+input_users: list[Callable[[Snapshot, Command, ObjectType], list[dict[str, str]]]] = []
 """Each gives what would break if this command took these inputs."""

@@ -1,5 +1,6 @@
 """Saved commands, compiled and ready to run. Each is kept with the room's snapshot, and goes when that does."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,7 +18,11 @@ from chatrooms.tables.writes.requests import Hook
 from commands.authority import as_id, can_see, not_found
 from commands.callbacks import hooks_of
 from commands.language.compiler import Compilation
+from commands.language.inputs import schemas
+from commands.language.inputs.fields import InputField
+from commands.language.inputs.values import InputReader
 from commands.models import Command, CommandRevision, current_revisions
+from commands.shapes import Json
 from commands.upkeep import compile_revision
 
 _ATTEMPTS = 20
@@ -50,32 +55,60 @@ class Runnable:
     def hooks(self) -> tuple[Hook, ...]:
         return hooks_of(self.revision)
 
+    @cached_property
+    def inputs_schema(self) -> Json:
+        """With those of the command's examples that are still valid."""
+        fields = self.compilation.inputs
+        written = (example["inputs"] for example in self.revision.definition.get("examples") or ())
+        examples = [inputs for inputs in written if _are_valid(fields, inputs)]
+        return schemas.object_schema(fields, self.snapshot) | ({"examples": examples} if examples else {})
+
+    @cached_property
+    def output_schema(self) -> Json:
+        return schemas.output_schema(self.compilation.output)
+
+
+def _are_valid(fields: Sequence[InputField], inputs: Any) -> bool:
+    reader = InputReader()
+    reader.read_object(fields, inputs)
+    return not reader.faults
+
 
 def load_command(access: RoomAccess, command_id: UUID | str) -> Runnable:
-    return _load(access, "command_id", as_id(command_id))
+    return _one(_load(access, "command_id", as_id(command_id)))
 
 
 def load_agent_tool(access: RoomAccess, agent_tool_name: str) -> Runnable:
-    return _load(access, "command__agent_tool_name", agent_tool_name)
+    return _one(_load(access, "command__agent_tool_name", agent_tool_name))
 
 
-def _load(access: RoomAccess, field: str, value: Any) -> Runnable:
-    snapshot = room_snapshot(access)
-    runnable: Runnable = snapshot.memo.get((Runnable, field, value)) or _read(snapshot, field, value)
-    if not can_see(access.user_id, runnable.command):
+def load_agent_tools(access: RoomAccess) -> list[Runnable]:
+    """By name."""
+    return _load(access, "agent_enabled", True)
+
+
+def _one(found: list[Runnable]) -> Runnable:
+    if not found:
         raise not_found()
-    return runnable
+    return found[0]
 
 
-def _read(snapshot: Snapshot, field: str, value: Any) -> Runnable:
-    """The command must be of the same moment as the snapshot that it is kept with."""
-    found = current_revisions().filter(command__chatroom_id=snapshot.room_id, **{field: value})
+def _load(access: RoomAccess, field: str, value: Any) -> list[Runnable]:
+    snapshot = room_snapshot(access)
+    found = snapshot.memo.get((Runnable, field, value)) or _read(snapshot, field, value)
+    return [runnable for runnable in found if can_see(access.user_id, runnable.command)]
+
+
+def _read(snapshot: Snapshot, field: str, value: Any) -> list[Runnable]:
+    """The commands must be of the same moment as the snapshot that they are kept with."""
+    matching = current_revisions().filter(command__chatroom_id=snapshot.room_id, **{field: value}).order_by("name")
     for _attempt in range(_ATTEMPTS):
-        revision = found.annotate(schema_version=F("command__chatroom__schema_version")).first()
-        if revision is None:
-            raise not_found()
-        if revision.schema_version == snapshot.version:
-            snapshot.memo[Runnable, field, value] = runnable = Runnable(snapshot, revision)
-            return runnable
+        revisions = list(matching.annotate(schema_version=F("command__chatroom__schema_version")))
+        if not revisions:
+            return []
+        if revisions[0].schema_version == snapshot.version:
+            found = [snapshot.memo.setdefault((Runnable, each.id), Runnable(snapshot, each)) for each in revisions]
+            snapshot.memo[Runnable, field, value] = found
+            return found
         snapshot = load_snapshot(snapshot.room_id)
     raise busy()

@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models.signals import post_save
 
 
 class AutomationConfig(AppConfig):
@@ -18,6 +19,7 @@ class AutomationConfig(AppConfig):
         on_delivery(triggers.handler_name("notify"), firing.notify_recipients, gave_up=firing.gave_up)
         on_delivery(triggers.handler_name("webhook"), firing.send_webhook, gave_up=firing.gave_up)
         on_recompile(triggers.KIND, triggers.broken_triggers)
+        post_save.connect(schedules.follow_time_zone, sender="core.Company")
         hooks.api_tool_ids = api_tools.api_tool_ids
         hooks.api_tool_hosts = api_tools.api_tool_hosts
         hooks.command_users.append(dependents.users_of_command)

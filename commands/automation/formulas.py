@@ -7,10 +7,10 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.database import fetch_one
 from chatrooms.core.errors.automation import INVALID_AUTOMATION
 from chatrooms.expressions import Compiled, Scope, Usage, compile_expression, did_you_mean, to_json, types
 from chatrooms.tables.schema import Snapshot
-from chatrooms.tables.sql import fetch_all
 from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.failures import explained
 
@@ -92,9 +92,10 @@ class Formulas:
         """The value with its slots filled. `source` is the FROM clause that the scope's variables refer to."""
         if not self._selected:
             return value
+        # It stays prepared, and PostgreSQL would not notice that a row type in it has changed.
+        query = f"SELECT {', '.join(self._selected)} FROM {source} -- {self.snapshot.version}"
         with explained(access, self.snapshot):
-            [row] = fetch_all(f"SELECT {', '.join(self._selected)} FROM {source}", parameters)
-        results = [text and exact_json.loads(text) for text in row]
+            results = [text and exact_json.loads(text) for text in fetch_one(query, parameters) or ()]
         return map_leaves(value, lambda leaf: results[leaf.index] if isinstance(leaf, Slot) else leaf)
 
 

@@ -1,5 +1,6 @@
 """Running a command for a trigger or a schedule."""
 
+from itertools import count
 from typing import Any
 from uuid import UUID
 
@@ -27,14 +28,16 @@ def invoke_once(access: RoomAccess, message: Message, command_id: UUID, inputs: 
 
     The idempotency key moves on only past a run that failed, so that an operator's retry is a real one.
     """
-    prefix = f"{source}:{message.id}:"
-    earlier: list[Run] = []
-    if message.attempt > 1:
-        earlier = list(Run.objects.filter(command_id=command_id, idempotency_key__startswith=prefix))
-    for run in earlier:
+    keys = (f"{source}:{message.id}:{number}" for number in count())
+    key = next(keys)
+    # Whoever it acted for: a trigger may have been saved by someone else since.
+    while message.attempt > 1 and (run := _run_under(key, message, source)):
         if run.status != RunStatus.FAILED:
             return f"Run {run.id}: {run.status}"
-    result = execute_command(
-        access, command_id, inputs, idempotency_key=f"{prefix}{len(earlier)}", source=source, depth=message.depth
-    )
+        key = next(keys)
+    result = execute_command(access, command_id, inputs, idempotency_key=key, source=source, depth=message.depth)
     return f"Run {result.run_id}: {result.status}"
+
+
+def _run_under(key: str, message: Message, source: str) -> Run | None:
+    return Run.objects.filter(room_id=message.room_id, idempotency_key=key, source=source).only("status").first()

@@ -8,12 +8,13 @@ from commands.automation.actions import compile_action, load_action
 from commands.automation.dependents import as_dependents, schedules_of, triggers_of
 from commands.automation.models import Schedule, Trigger
 from commands.automation.schedules import schedule_formulas
+from commands.models import Command
 
 
-def misfits_of(snapshot: Snapshot, command_id: UUID, inputs: ObjectType) -> list[dict[str, str]]:
-    watching = triggers_of(command_id).filter(table__deleted_at=None)
-    triggers = [each for each in watching if _trigger_misfits(snapshot, each, command_id, inputs)]
-    schedules = [each for each in schedules_of(command_id) if _schedule_misfits(snapshot, each, inputs)]
+def misfits_of(snapshot: Snapshot, command: Command, inputs: ObjectType) -> list[dict[str, str]]:
+    watching = triggers_of(command).filter(table__deleted_at=None)
+    triggers = [each for each in watching if _trigger_misfits(snapshot, each, command.id, inputs)]
+    schedules = [each for each in schedules_of(command) if _schedule_misfits(snapshot, each, inputs)]
     return [*as_dependents("trigger", triggers), *as_dependents("schedule", schedules)]
 
 

@@ -18,7 +18,7 @@ from chatrooms.tables.pages.settings import people
 from commands.automation import triggers
 from commands.automation.actions import USER_ID
 from commands.automation.shapes import MAX_ACTIONS, InvokeCommand, TriggerOut, TriggerSpec
-from commands.catalog import list_commands
+from commands.catalog import visible_commands
 from commands.forms import input_fields
 
 Draft = dict[str, Any]
@@ -82,7 +82,7 @@ def _dialog(request: HttpRequest, sheet: Sheet, saved: TriggerOut | None, drafts
         "trigger": saved,
         "actions": [_shown(sheet.access, draft) for draft in drafts],
         "can_add": len(drafts) < MAX_ACTIONS,
-        "commands": list_commands(sheet.access).items,
+        "commands": visible_commands(sheet.access).order_by("name").values("id", "name"),
         "formula_columns": formula_columns(sheet),
     }
     return render(request, "tables/trigger.html", context)

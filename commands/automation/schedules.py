@@ -12,6 +12,7 @@ from django.utils.translation import gettext_noop
 from chatrooms.core.access import RoomAccess, room_access
 from chatrooms.core.errors.automation import TOO_MANY
 from chatrooms.core.errors.common import NOT_FOUND
+from chatrooms.core.models import Company
 from chatrooms.core.wording import Wording
 from chatrooms.expressions import Scope, Value, types
 from chatrooms.jobs.timers import cancel_timer, set_timer
@@ -125,6 +126,16 @@ def plan_next_run(schedule: Schedule, due: datetime | None) -> None:
         set_timer(_timer_key(schedule), due, fall_due, str(schedule.id), due.isoformat())
     else:
         cancel_timer(_timer_key(schedule))
+
+
+@transaction.atomic
+def follow_time_zone(instance: Company, **_signal: object) -> None:
+    """Moves a company's schedules to the zone that it was saved with. One that is already due still runs."""
+    now = timezone.now()
+    coming = Schedule.objects.filter(chatroom__company=instance, next_run_at__gt=now)
+    for schedule in coming.select_for_update(of=("self",)):
+        if (due := next_due(schedule.cron, instance.time_zone, now)) != schedule.next_run_at:
+            plan_next_run(schedule, due)
 
 
 def fall_due(schedule_id: str, due_text: str) -> None:

@@ -16,6 +16,7 @@ from chatrooms.core.pages.kit import go_to, room_page
 from chatrooms.core.pages.kit.sidebar import room_url
 from commands.authoring import create_command, delete_command, replace_command, validate_command
 from commands.catalog import get_editable_command
+from commands.pages.inputs import WHOLE_NUMBER
 from commands.pages.revisions import revisions_from
 from commands.words import describe_command
 
@@ -53,7 +54,8 @@ def edit_command(request: HttpRequest, access: RoomAccess, command_id: UUID) -> 
         shown = revisions_from(access, command_id, request.GET["revision"])[0] if "revision" in request.GET else command
         return render(request, "commands/editor.html", {"command": command, "source": shown.as_request()})
     opened = request.POST.get("revision", "")
-    replace_command(access, command_id, _typed(request), expected_revision=int(opened) if opened.isdecimal() else 0)
+    revision = int(opened) if WHOLE_NUMBER.fullmatch(opened) else 0
+    replace_command(access, command_id, _typed(request), expected_revision=revision)
     return go_to(request, room_url("commands:command", access, command_id=command_id), _("Saved."))
 
 

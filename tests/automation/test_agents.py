@@ -7,6 +7,7 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from commands.automation.agents.offer import list_agent_tools
 from tests.automation.shop import ok
 
 ACCEPT = {"Accept": "application/json, text/event-stream"}
@@ -131,3 +132,11 @@ def test_rest_lists_the_tools(cast, commands):
 
 def test_a_message_that_is_not_sent_as_json_is_refused_in_json(cast):
     assert ok(cast.owner.upload(f"/mcp/chatroom/{cast.room.id}", {}), 422)["detail"]["error"] == "invalid_request"
+
+
+def test_listing_takes_one_query_for_any_number_of_tools(cast, shop, commands, django_assert_num_queries):
+    shop.log_command("Private", visibility="private")
+    access = cast.member.access
+    with django_assert_num_queries(1):
+        assert [tool.title for tool in list_agent_tools(access)] == ["Count log", "Write log"]
+    assert len(list_agent_tools(cast.owner.access)) == 3

@@ -1,11 +1,13 @@
 """Triggers, carried out by the real worker."""
 
 from threading import Event
+from unittest.mock import patch
 from uuid import uuid4
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models.functions import Now
+from psycopg import Cursor
 from standardwebhooks import Webhook
 
 from chatrooms.tables.writes import outbox
@@ -61,6 +63,26 @@ def test_inputs_can_be_links_and_lists_of_objects(shop):
     assert [row["Note"] for row in shop.rows(shop.log)] == ["first", "second"]
 
 
+def test_a_trigger_goes_on_after_its_column_changes_type(cast, shop):
+    shop.trigger(invoke(shop.log_command(), note="text($row.Qty)"))
+    bulk = {"records": [{"values": {"Qty": 1}}] * 10}
+    ok(cast.owner.post(f"{shop.items['url']}/records/bulk", bulk))
+    shop.settled()
+    ok(cast.owner.patch(f"{shop.items['url']}/columns/{shop.items['columns'][1]['id']}", {"type": "decimal"}))
+    ok(cast.owner.post(f"{shop.items['url']}/records/bulk", bulk))
+    assert {(delivery.status, delivery.attempts) for delivery in shop.settled()} == {("delivered", 1)}
+    assert [row["Note"] for row in shop.rows(shop.log)] == ["1"] * 10 + ["1.00"] * 10
+
+
+def test_a_repeat_has_no_effect_though_someone_else_has_saved_the_trigger(cast, shop):
+    ok(cast.owner.patch(shop.items["url"], {"moderator_ids": [cast.member.id]}))
+    trigger = shop.trigger(invoke(shop.log_command(), note="'once'"))
+    shop.add()
+    shop.settled()
+    ok(cast.member.put(trigger["url"], editable(trigger, "url")))
+    assert ([delivery.status for delivery in deliver_again(shop)], len(shop.rows(shop.log))) == (["delivered"], 1)
+
+
 def test_a_repeated_delivery_has_no_second_effect(cast, shop):
     shop.trigger(invoke(shop.log_command(), note="text($now)"), notify())
     shop.add(Owner=cast.member.id)
@@ -81,7 +103,7 @@ def test_a_worker_killed_halfway_leaves_each_command_run_once(cast, shop, worker
     assert sorted(int(record["values"]["Note"]) for record in notes) == list(range(300))
 
 
-def test_each_further_record_costs_three_queries_besides_the_access_check(shop, django_assert_num_queries):
+def test_each_further_record_costs_four_queries(shop):
     shop.trigger(invoke(shop.log_command(), note="$row.Name"))
     shop.add(Name="a")
     [done] = shop.settled()
@@ -90,8 +112,9 @@ def test_each_further_record_costs_three_queries_besides_the_access_check(shop, 
         firing.invoke_command(Message(uuid4(), done.room_id, done.run_id, done.handler, done.payload, 1, 1))
 
     fire()
-    with django_assert_num_queries(3):
+    with patch.object(Cursor, "execute", autospec=True, side_effect=Cursor.execute) as execute:
         fire()
+    assert execute.call_count == 4
 
 
 def test_an_import_sends_a_webhook_for_each_row_once_it_is_readable(cast, shop, receiver, server):

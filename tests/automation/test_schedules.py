@@ -1,14 +1,17 @@
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from itertools import pairwise
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pytest
 from django.db import transaction
+from django.db.models.functions import Now
 from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
 from chatrooms.jobs.models import Timer
+from commands.automation import schedules
 from commands.automation.cron import next_due
 from commands.automation.models import Schedule
 from commands.automation.schedules import plan_next_run
@@ -69,6 +72,44 @@ def make_due(schedule, ago=timedelta(0)):
 
 def after_its_run(person, schedule):
     return wait_for(lambda: (shown := ok(person.get(schedule["url"])))["last_run_at"] and shown)
+
+
+def coming_sunday(month, week):
+    """Of New York's clock changes, the next that is some days off."""
+    soon = date.today() + timedelta(days=3)
+    days = (soon + timedelta(days=n) for n in range(400))
+    return next(day for day in days if (day.month, day.weekday(), (day.day + 6) // 7) == (month, 6, week))
+
+
+@pytest.mark.parametrize(
+    ("cron", "change", "times"),
+    [
+        ("30 1 * * *", (11, 1), ["01:30:00-04:00", "01:30:00-04:00", "01:30:00-05:00"]),
+        ("30 2 * * *", (3, 2), ["02:30:00-05:00", "03:00:00-04:00", "02:30:00-04:00"]),
+    ],
+)
+def test_the_worker_runs_a_schedule_once_a_day_across_a_clock_change(worker, monkeypatch, cron, change, times):
+    cast = Cast(time_zone=NEW_YORK)
+    shop, days = Shop(cast), [coming_sunday(*change) + timedelta(days=n) for n in (-1, 0, 1)]
+    saturday = datetime.combine(days[0], time.min, ZoneInfo(NEW_YORK))
+    monkeypatch.setattr(schedules, "timezone", SimpleNamespace(now=lambda: saturday))
+    schedule, ran_at = add_schedule(shop, cast.member, cron=cron), []
+    for runs in (1, 2, 3):
+        ran_at.append(datetime.fromisoformat(ok(cast.member.get(schedule["url"]))["next_run_at"]))
+        # The wait is cut short. The timer still says which time it stands for.
+        assert Timer.objects.filter(key__endswith=schedule["id"], due_at=ran_at[-1]).update(due_at=Now()) == 1
+        wait_for(lambda runs=runs: len(shop.rows(shop.log)) == runs)
+    assert local(ran_at) == [f"{day}T{clock}" for day, clock in zip(days, times, strict=True)]
+    assert len(shop.settled()) == 3
+
+
+def test_a_schedule_follows_a_change_of_time_zone(cast, shop):
+    schedule, company = add_schedule(shop, cast.member), cast.room.company
+    company.time_zone = "Asia/Taipei"
+    company.save()
+    due = datetime.fromisoformat(ok(cast.member.get(schedule["url"]))["next_run_at"])
+    assert due.astimezone(UTC).strftime("%m-%d %H:%M") == "01-01 01:00"
+    assert Timer.objects.get(key__endswith=schedule["id"]).due_at == due
 
 
 def test_the_time_is_the_companys():

@@ -5,9 +5,7 @@ from typing import Any
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.shapes import Shape
-from commands.catalog import list_commands
-from commands.forms import inputs_schema, output_schema
-from commands.shapes import CommandOut
+from commands.loading import Runnable, load_agent_tools
 
 ADVICE = {
     "invalid_inputs": "Correct the inputs that the message names, then call the tool again.",
@@ -35,22 +33,18 @@ class AgentToolOut(Shape):
 
 def list_agent_tools(access: RoomAccess) -> list[AgentToolOut]:
     """A read-only key is offered only the commands that write nothing."""
-    page = list_commands(access, agent_enabled=True)
-    commands = page.items
-    while page.next_cursor:
-        page = list_commands(access, agent_enabled=True, cursor=page.next_cursor)
-        commands += page.items
-    return [_tool(access, command) for command in commands if command.read_only or not access.read_only]
+    return [_tool(each) for each in load_agent_tools(access) if each.command.read_only or not access.read_only]
 
 
-def _tool(access: RoomAccess, command: CommandOut) -> AgentToolOut:
+def _tool(runnable: Runnable) -> AgentToolOut:
+    command = runnable.command
     return AgentToolOut(
-        name=command.agent_tool_name or "",
+        name=command.agent_tool_name,
         title=command.name,
         description=command.description or command.name,
         read_only=command.read_only,
-        input_schema=inputs_schema(access, command.id),
-        output_schema=output_schema(access, command.id),
+        input_schema=runnable.inputs_schema,
+        output_schema=runnable.output_schema,
     )
 
 
