@@ -59,7 +59,7 @@ def show(work, figures):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}; default: all")
-    parser.add_argument("--seconds", type=int, default=5, help="how long each rate is measured for")
+    parser.add_argument("--seconds", type=int, default=2, help="how long each measurement of a rate lasts")
     options = parser.parse_args()
     chosen = [BENCHMARKS[name] for name in options.names or BENCHMARKS]
     with ExitStack() as cleanup:

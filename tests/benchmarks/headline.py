@@ -1,9 +1,10 @@
 """Orders, loading and reading, beside the floor and Directus. Each function yields (work, figures) pairs."""
 
 import time
+from functools import partial
 
 from tests.benchmarks import catalogue, database
-from tests.benchmarks.timing import median_seconds, rate, seconds_of
+from tests.benchmarks.timing import in_turns, median_seconds, rate, seconds_of
 
 
 def memory(bench):
@@ -20,16 +21,20 @@ def orders(bench):
     for side in bench.sides.values():
         side.open_shop()
     for clients in (1, 16):
-        rates = {
-            name: rate(side.connect, side.place_order, clients, bench.seconds) for name, side in bench.sides.items()
+        measures = {
+            name: partial(rate, side.connect, side.place_order, clients, bench.seconds)
+            for name, side in bench.sides.items()
         }
-        yield f"orders/s through REST, {clients} client(s)", {**rates, "floor": floor.rate(clients, bench.seconds)}
+        measures["floor"] = partial(floor.rate, clients, bench.seconds)
+        yield f"orders/s through REST, {clients} client(s)", in_turns(measures)
 
 
 def bulk(bench):
     rows = list(catalogue.rows(10_000))
-    rates = {name: len(rows) / median_seconds(side.bulk_insert("bulk", rows), 3) for name, side in bench.sides.items()}
-    yield "bulk insert of 10,000, rows/s", rates
+    seconds = in_turns(
+        {name: partial(seconds_of, side.bulk_insert("bulk", rows)) for name, side in bench.sides.items()}
+    )
+    yield "bulk insert of 10,000, rows/s", {name: len(rows) / each for name, each in seconds.items()}
 
 
 def imports(bench):

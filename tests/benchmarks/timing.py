@@ -49,3 +49,9 @@ def seconds_of(action):
 
 def median_seconds(action, times=5, warm_up=1):
     return statistics.median([seconds_of(action) for _ in range(warm_up + times)][warm_up:])
+
+
+def in_turns(measures, rounds=5):
+    """Each side's median. They take turns, so that a slow spell of the machine falls on all of them."""
+    figures = [{name: measure() for name, measure in measures.items()} for _ in range(rounds)]
+    return {name: statistics.median(each[name] for each in figures) for name in measures}
