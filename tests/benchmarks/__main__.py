@@ -14,7 +14,9 @@ from tests.support.program import Up
 BENCHMARKS = {each.__name__: each for each in (headline.memory, headline.orders, headline.bulk, headline.imports)}
 BENCHMARKS |= {each.__name__: each for each in (writing.function, writing.undo, writing.run_log, writing.trigger)}
 BENCHMARKS["workflows"] = workflows.workflows
-BENCHMARKS |= {each.__name__: each for each in (turns.time_to_card, turns.long_thread, turns.waiting_turns)}
+BENCHMARKS |= {
+    each.__name__: each for each in (turns.time_to_card, turns.large_room, turns.long_thread, turns.waiting_turns)
+}
 BENCHMARKS |= {each.__name__: each for each in (language.loops, language.long_command)}
 BENCHMARKS |= {
     each.__name__: each for each in (wide.rooms, wide.large_tables, wide.sockets, wide.neighbours, wide.start)

@@ -1,53 +1,87 @@
 """Composer turns against a scripted model: our own time to the card, and many turns waiting in one worker."""
 
+import json
 import os
+import re
 import subprocess
 import threading
 import time
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from statistics import median, quantiles
 
+from websockets.sync.client import connect
+
 from tests.benchmarks import database
-from tests.support.composer import APPROVE, ORDER, to_card
+from tests.benchmarks.timing import Connection, median_seconds, seconds_of
+from tests.benchmarks.wide import _browser
+from tests.support.composer import APPROVE, ORDER, restock, to_card
 from tests.support.model import ScriptedModel, call, say
 from tests.support.program import Api, Room, example
 
 CONCURRENT_TURNS = 200
-DRAFT = example("place-order.json") | {"name": "Composed order"}
+PLACE_ORDER = json.dumps(example("place-order.json"))
 
-_names = count()
-
-
-def _pin_scripted_model(bench):
-    model = bench.cleanup.enter_context(ScriptedModel())
-    root, name = Api(bench.up.url), f"scripted-{next(_names)}"
-    root.post(
-        "/root/model-catalog/models", {"name": name, "provider": "openai", "model": name, "base_url": model.base_url}
-    )
-    root.put("/root/model-catalog/job-models/custom_table_command_composer", {"model": name})
-    room = Room(root.new_user())
-    room.open_shop(products=1, stock=10)
-    room.insert("Products", [{"SKU": "A1", "Stock": 10, "Unit price": "2.50"}])
-    return model, room
+_numbers = count()
 
 
-def _start(room, client_id, **body):
-    return room.api.post(f"{room.url}/commands/composer/chat", {"client_id": client_id, **body})
+def _new_draft():
+    """The order under new names each time, so that no compilation or parse is left from an earlier turn."""
+    number = next(_numbers)
+    renamed = re.sub(r'(\$|"name": ")(order|line|product|placed)\b', rf"\1\2_{number}", PLACE_ORDER)
+    return json.loads(renamed) | {"name": f"Order {number}"}
 
 
-def _status(room, handle):
-    turn = room.api.get(f"{handle['poll_path']}&wait_seconds=60")
-    return turn["result"]["status"] if turn["result"] else turn["state"]
+class _Composer:
+    """A shop whose composer has an instant model, through each way in."""
+
+    def __init__(self, bench):
+        self.model = bench.cleanup.enter_context(ScriptedModel())
+        self.model.respond = lambda request: to_card(_new_draft(), ORDER)
+        root, name = Api(bench.up.url), f"scripted-{next(_numbers)}"
+        entry = {"name": name, "provider": "openai", "model": name, "base_url": self.model.base_url}
+        root.post("/root/model-catalog/models", entry)
+        root.put("/root/model-catalog/job-models/custom_table_command_composer", {"model": name})
+        self.room = Room(root.new_user())
+        self.room.open_shop(products=1, stock=10)
+        self.room.insert("Products", [{"SKU": "A1", "Stock": 10, "Unit price": "2.50"}])
+        self.url = f"{self.room.url}/commands/composer"
+        self.connection = Connection(bench.up.url, self.room.api.token)
+
+    def start(self, client_id, **said):
+        return json.loads(self.connection.send("POST", f"{self.url}/chat", {"client_id": client_id, **said}))
+
+    def status(self, handle):
+        turn = json.loads(self.connection.send("GET", f"{handle['poll_path']}&wait_seconds=60"))
+        return turn["result"]["status"] if turn["result"] else turn["state"]
+
+    def reach_card(self):
+        client_id = f"tab-{next(_numbers)}"
+        assert self.status(self.start(client_id, message="Place an order")) == "awaiting_approval"
+        return client_id
+
+    def approve(self, client_id):
+        assert self.status(self.start(client_id, resume=APPROVE)) == "saved"
+
+    @contextmanager
+    def socket(self):
+        """On the chat page's thread. Gives a function that sends a frame and waits for an event."""
+        api = self.room.api
+        signature = api.post(f"/private/get_signature/{self.room.id}", {})["signature"]
+        address = f"{api.url.replace('http', 'ws')}/ws/custom-tables/composer?signature={signature}&client_id=web"
+        with connect(address, proxy=None) as socket:
+
+            def send(frame, until):
+                socket.send(json.dumps(frame))
+                while json.loads(socket.recv(60))["event"] != until:
+                    pass
+
+            yield send
 
 
 def _milliseconds(work, times):
-    taken = []
-    for _ in range(times):
-        started = time.perf_counter()
-        work()
-        taken.append((time.perf_counter() - started) * 1000)
-    return taken
+    return [seconds_of(work) * 1000 for _ in range(times)]
 
 
 def _processor_seconds(up):
@@ -69,16 +103,8 @@ def _langgraph_step(bench, steps=10):
 
 
 def time_to_card(bench):
-    model, room = _pin_scripted_model(bench)
-    model.respond = lambda request: to_card(DRAFT | {"name": f"Order {next(_names)}"}, ORDER)
-    waiting = []
-
-    def reach_card():
-        waiting.append(f"tab-{next(_names)}")
-        assert _status(room, _start(room, waiting[-1], message="Place an order")) == "awaiting_approval"
-
-    def approve():
-        assert _status(room, _start(room, waiting.pop(), resume=APPROVE)) == "saved"
+    """Ours has the web process, the queue and a streamed reply. LangGraph runs in its caller and streams nothing."""
+    composer, waiting = _Composer(bench), []
 
     def measure(work, times):
         """With the processor time of all the product's processes, which a busy machine distorts less."""
@@ -87,28 +113,54 @@ def time_to_card(bench):
         taken = _milliseconds(work, times)
         return {"ours": median(taken), "CPU": (_processor_seconds(bench.up) - before) * 1000 / times}
 
-    yield "message to card, ms, beside one step of an agent", measure(reach_card, 50) | _langgraph_step(bench)
-    yield "approval to saved, ms", measure(approve, 20)
+    over_rest = measure(lambda: waiting.append(composer.reach_card()), 50)
+    yield "message to card, ms, beside one step of an agent", over_rest | _langgraph_step(bench)
+    page, to_frame, to_html = _browser(composer.room.api), [], []
+    with composer.socket() as send:
+        for _ in range(30):
+            to_frame.append(seconds_of(lambda: send({"message": "Place an order"}, "approval_required")))
+            to_html.append(to_frame[-1] + seconds_of(lambda: page(f"/rooms/{composer.room.id}/chat/transcript")))
+            send({"action": "delete_thread"}, "thread_deleted")
+    yield "message to card on the socket, ms", {"ours": median(to_frame) * 1000}
+    yield "message to the chat page's card, with its fresh dry run, ms", {"ours": median(to_html) * 1000}
+    yield "approval to saved, ms", measure(lambda: composer.approve(waiting.pop()), 20)
+
+
+def large_room(bench):
+    composer = _Composer(bench)
     for number in range(497):
-        room.add_table({"name": f"Archive {number}", "columns": [{"name": f"C{n}", "type": "text"} for n in range(10)]})
-    yield "message to card among 500 tables, ms", measure(reach_card, 25)
+        columns = [{"name": f"C{n}", "type": "text"} for n in range(10)]
+        composer.room.add_table({"name": f"Archive {number}", "columns": columns})
+        composer.room.add_command(restock(f"Restock shelf {number}"))
+    steady = median_seconds(composer.reach_card, 25)
+    after_saves = []
+    for _ in range(9):
+        composer.approve(composer.reach_card())
+        after_saves.append(seconds_of(composer.reach_card))
+    figures = {"ours": steady * 1000, "just after a save": median(after_saves) * 1000}
+    yield "message to card among 500 tables and 500 commands, ms", figures
 
 
 def long_thread(bench):
-    model, room = _pin_scripted_model(bench)
-    model.respond = lambda request: say("An answer of an ordinary length. " * 10)
-    history = f"{room.url}/commands/composer/history"
+    composer = _Composer(bench)
+    composer.model.respond = lambda request: say("An answer of an ordinary length. " * 10)
+    page = _browser(composer.room.api)
+    reads = {
+        "history": lambda: composer.connection.send("GET", f"{composer.url}/history?client_id=web"),
+        "chat page": lambda: page(f"/rooms/{composer.room.id}"),
+    }
     for messages, turns in ((50, 25), (500, 225)):
-        taken = _milliseconds(lambda: _status(room, _start(room, "long", message="A question. " * 10)), turns)
-        yield f"a turn in a thread of {messages} messages, ms", {"ours": median(taken[-10:])}
-        taken = _milliseconds(lambda: room.api.get(history, client_id="long"), 10)
-        yield f"the history of {messages} messages, ms", {"ours": median(taken)}
+        taken = _milliseconds(lambda: composer.status(composer.start("web", message="A question. " * 10)), turns)
+        # The prompt grows and is halved again about every 25 turns.
+        yield f"a turn in a thread of {messages} messages, ms", {"ours": median(taken[-25:])}
+        for name, read in reads.items():
+            yield f"the {name} of {messages} messages, ms", {"ours": median_seconds(read, 9) * 1000}
 
 
 def waiting_turns(bench):
-    model, room = _pin_scripted_model(bench)
-    answer = threading.Event()
-    model.respond = lambda request: to_card(DRAFT, ORDER, gate=answer)
+    composer, answer = _Composer(bench), threading.Event()
+    model, room = composer.model, composer.room
+    model.respond = lambda request: to_card(_new_draft(), ORDER, gate=answer)
     worker = bench.up.part("worker")
 
     def rest_latency():
@@ -120,7 +172,7 @@ def waiting_turns(bench):
 
     yield "a page of records at rest, ms", rest_latency()
     yield "worker at rest, MB (RSS)", megabytes()
-    handles = [_start(room, f"tab-{number}", message="Place an order") for number in range(CONCURRENT_TURNS)]
+    handles = [composer.start(f"tab-{number}", message="Place an order") for number in range(CONCURRENT_TURNS)]
     model.wait_for(CONCURRENT_TURNS, 120)
     # Longer than a lease, so that each turn has had to renew its own.
     time.sleep(15)
@@ -129,6 +181,6 @@ def waiting_turns(bench):
     answer.set()
     started = time.perf_counter()
     yield "a page of records while they all finish, ms", rest_latency()
-    assert {_status(room, handle) for handle in handles} == {"awaiting_approval"}
+    assert {composer.status(handle) for handle in handles} == {"awaiting_approval"}
     yield "turns/s when all are answered at once", {"ours": CONCURRENT_TURNS / (time.perf_counter() - started)}
     yield "worker afterwards, MB (RSS)", megabytes()
