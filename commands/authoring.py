@@ -8,14 +8,14 @@ from itertools import count
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet, Value
-from django.db.models.functions import Lower
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from chatrooms.core import json
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.database import fetch_one
 from chatrooms.core.errors.common import NAME_CONFLICT, STALE_VERSION
 from chatrooms.core.errors.tables import IN_USE
 from chatrooms.tables.changing import enclosing_change, schema_change
@@ -35,6 +35,15 @@ from commands.models import Command, CommandRevision
 from commands.shapes import CommandOut, CommandValidationReport, Json
 
 _TOOL_NAME_LENGTH = 48
+_NAMESAKE = """
+    SELECT FROM commands_command
+    WHERE chatroom_id = %s AND lower(name) = lower(%s) AND id <> %s AND deleted_at IS NULL
+"""
+_TOOL_NAMES = """
+    SELECT min(agent_tool_name) FILTER (WHERE id = %(id)s), coalesce(array_agg(agent_tool_name), '{}')
+    FROM commands_command
+    WHERE chatroom_id = %(room)s AND deleted_at IS NULL AND (id = %(id)s OR agent_tool_name ^@ %(stem)s)
+"""
 
 
 @dataclass(frozen=True)
@@ -64,11 +73,11 @@ def check_save(
     command_id: UUID | str | None = None,
     expected_revision: int | None = None,
     proposed_tables: ProposedTables = (),
-) -> CommandValidationReport:
+) -> Checked:
     """Raises what saving would, and writes nothing."""
     access.require_writable()
     snapshot = proposed_snapshot(access, proposed_tables)
-    return _prepare(access, snapshot, request, command_id, expected_revision).checked.report
+    return _prepare(access, snapshot, request, command_id, expected_revision).checked
 
 
 def create_command(access: RoomAccess, request: object, *, tool_name: str | None = None) -> CommandOut:
@@ -95,15 +104,13 @@ def delete_command(access: RoomAccess, command_id: UUID | str, *, expected_revis
 
 def proposed_tool_name(access: RoomAccess, name: str, command_id: UUID | str | None = None) -> str:
     """The `agent_tool_name` that saving would give. A saved command keeps the one that it has."""
-    taken = dict(_live(access).values_list("id", "agent_tool_name"))
-    if own := taken.get(as_id(command_id)):
-        return own
     stem = re.sub(r"[-_]+", "_", slugify(name))[:_TOOL_NAME_LENGTH].strip("_")
     if not re.match("[a-z]", stem):
         # Tool names are ASCII. A digest keeps those of Chinese names apart, and the same wherever they are saved.
         stem = f"command_{stem or sha256(name.encode()).hexdigest()[:8]}"
+    own, taken = fetch_one(_TOOL_NAMES, {"room": access.room_id, "id": as_id(command_id), "stem": stem}) or (None, [])
     names = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
-    return next(each for each in names if each not in taken.values())
+    return own or next(each for each in names if each not in taken)
 
 
 def _live(access: RoomAccess) -> QuerySet[Command]:
@@ -111,8 +118,7 @@ def _live(access: RoomAccess) -> QuerySet[Command]:
 
 
 def _name_is_taken(access: RoomAccess, name: str, command_id: UUID | str | None) -> bool:
-    namesakes = _live(access).alias(folded=Lower("name")).filter(folded=Lower(Value(name)))
-    return namesakes.exclude(id=as_id(command_id)).exists()
+    return fetch_one(_NAMESAKE, [access.room_id, name, as_id(command_id)]) is not None
 
 
 def _editable(

@@ -76,7 +76,8 @@ def show_command(access: RoomAccess, snapshot: Snapshot, revision: CommandRevisi
 
 
 def namer_for(snapshot: Snapshot, command_ids: Iterable[UUID | str]) -> Namer:
-    return Namer(snapshot, _names(Command.objects.filter(id__in=set(command_ids))))
+    ids = set(command_ids)
+    return Namer(snapshot, _names(Command.objects.filter(id__in=ids)) if ids else {})
 
 
 def _names(commands: QuerySet[Command]) -> Mapping[str, str]:

@@ -9,12 +9,12 @@ from uuid import UUID
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
-from chatrooms.tables.snapshot import Snapshot, proposed_snapshot
+from chatrooms.tables.snapshot import Snapshot, proposed_snapshot, room_snapshot
 from commands import hooks
 from commands.authority import can_edit
 from commands.callbacks import Secrets
 from commands.catalog import current_revision, find_command, namer_for
-from commands.checking import ProposedTables
+from commands.checking import Checked, ProposedTables
 from commands.language.compiler import Compilation, compile_definition
 from commands.language.describing import Narrator
 from commands.library import RoomLibrary
@@ -29,32 +29,36 @@ class _Subject:
 
     @classmethod
     def of(cls, access: RoomAccess, snapshot: Snapshot, definition: object, language: str) -> "_Subject":
-        compilation = _compile(access, snapshot, definition)
+        """Words only repeat what the definition says, so they take no rights."""
+        compilation = compile_definition(definition, snapshot, RoomLibrary(access.room_id))
+        return cls.compiled(snapshot, definition, compilation, language)
+
+    @classmethod
+    def compiled(cls, snapshot: Snapshot, definition: object, compilation: Compilation, language: str) -> "_Subject":
         namer = namer_for(snapshot, compilation.direct_callee_ids)
         narrator = Narrator.of(definition, compilation, namer, chinese=language.lower().startswith("zh"))
         return cls(narrator, Secrets.written_in(compilation.stored))
 
 
-def _compile(access: RoomAccess, snapshot: Snapshot, definition: object) -> Compilation:
-    """Words only repeat what the definition says, so they take no rights."""
-    return compile_definition(definition, snapshot, RoomLibrary(access.room_id))
-
-
 def describe_command(
-    access: RoomAccess,
-    command: UUID | str | Json,
-    language: str = "en",
-    *,
-    proposed_tables: ProposedTables = (),
-    command_id: UUID | str | None = None,
+    access: RoomAccess, command: UUID | str | Json, language: str = "en", *, command_id: UUID | str | None = None
 ) -> Description:
     """Of a saved command, or of a request. `command_id` is the command whose secrets a request has redacted."""
-    snapshot = proposed_snapshot(access, proposed_tables)
+    snapshot = room_snapshot(access)
     if isinstance(command, dict):
         definition, saved_as = command.get("definition"), command_id or command.get("name")
     else:
         definition, saved_as = current_revision(access, command).definition, command
-    subject = _Subject.of(access, snapshot, definition, language)
+    return _describe(access, snapshot, _Subject.of(access, snapshot, definition, language), saved_as)
+
+
+def describe_checked(access: RoomAccess, checked: Checked, language: str, command_id: UUID | str | None) -> Description:
+    """Of a request that has just been checked, without compiling it again."""
+    subject = _Subject.compiled(checked.snapshot, checked.request.definition, checked.compilation, language)
+    return _describe(access, checked.snapshot, subject, command_id)
+
+
+def _describe(access: RoomAccess, snapshot: Snapshot, subject: _Subject, saved_as: UUID | str | None) -> Description:
     hosts = _hosts(access, snapshot, subject.secrets, saved_as)
     narrator = subject.narrator
     return Description(

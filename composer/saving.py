@@ -3,6 +3,8 @@
 import uuid
 from contextlib import suppress
 
+from django.utils.translation import get_language
+
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import STALE_VERSION
@@ -13,9 +15,9 @@ from chatrooms.tables.snapshot import refreshed, room_snapshot
 from chatrooms.tables.table_changes import create_tables
 from commands import authoring
 from commands.catalog import get_editable_command
-from commands.preview import preview_example
-from commands.shapes import CommandCreateRequest
-from composer.cards import plain_words
+from commands.checking import Checked
+from commands.language.inputs.values import read_inputs
+from commands.words import describe_changes, describe_checked
 from composer.checkpoints import Checkpoint, PendingSave
 from composer.shapes import Json, PendingApproval, Saved
 
@@ -25,17 +27,17 @@ EXAMPLE_NAME = "範例"
 def prepare_save(access: RoomAccess, checkpoint: Checkpoint, call_id: str) -> PendingSave:
     """Refuse now whatever the save would refuse, so that nobody is asked to approve it."""
     _refuse_attachment_copies(access, checkpoint)
-    request = _with_example(access, checkpoint)
     command_id = checkpoint.command_id
-    report = authoring.check_save(
+    checked = authoring.check_save(
         access,
-        request,
+        checkpoint.request,
         command_id=command_id,
         expected_revision=_loaded_revision(checkpoint),
         proposed_tables=checkpoint.proposed_tables,
     )
+    request, read, report = _with_example(checkpoint, checked), checked.request, checked.report
     existing = {table.id for table in room_snapshot(access).tables}
-    read = CommandCreateRequest.model_validate(request)
+    words = describe_checked(access, checked, get_language(), command_id)
     approval = PendingApproval(
         approval_id=uuid.uuid4().hex,
         name=read.name,
@@ -45,8 +47,10 @@ def prepare_save(access: RoomAccess, checkpoint: Checkpoint, call_id: str) -> Pe
         table_ids=[table_id for table_id in report.table_ids if table_id in existing],
         agent_tool_name=authoring.proposed_tool_name(access, read.name, command_id) if read.agent_enabled else None,
         command_id=command_id,
+        **words.model_dump(include={"inputs", "steps", "output", "callbacks"}),
+        callback_hosts=words.hosts,
+        changes=_changes(access, checkpoint, request),
         proposed_tables=checkpoint.proposed_tables,
-        **plain_words(access, checkpoint, request),
     )
     advisories = [advisory.model_dump() for advisory in report.advisories]
     return PendingSave(call_id=call_id, request=request, approval=approval, advisories=advisories)
@@ -92,14 +96,21 @@ def _refuse_attachment_copies(access: RoomAccess, checkpoint: Checkpoint) -> Non
         )
 
 
-def _with_example(access: RoomAccess, checkpoint: Checkpoint) -> Json:
+def _with_example(checkpoint: Checkpoint, checked: Checked) -> Json:
     """The draft, with the previewed inputs as its example if it has none and they still fit."""
     request = checkpoint.request
-    if checkpoint.example:
+    if checkpoint.example and not request["definition"].get("examples"):
         inputs = checkpoint.example["inputs"]
         with suppress(Refusal):
-            preview_example(access, request, inputs, proposed_tables=checkpoint.proposed_tables)
-            definition = request["definition"]
-            examples = definition.get("examples") or [{"name": EXAMPLE_NAME, "inputs": inputs}]
-            return {**request, "definition": {**definition, "examples": examples}}
+            read_inputs(checked.compilation.inputs, inputs)
+            examples = [{"name": EXAMPLE_NAME, "inputs": inputs}]
+            return {**request, "definition": {**request["definition"], "examples": examples}}
     return request
+
+
+def _changes(access: RoomAccess, checkpoint: Checkpoint, request: Json) -> list[Json]:
+    if not checkpoint.command_id:
+        return []
+    before = get_editable_command(access, checkpoint.command_id).as_request()
+    changes = describe_changes(access, before, request, get_language(), proposed_tables=checkpoint.proposed_tables)
+    return [change.model_dump() for change in changes]

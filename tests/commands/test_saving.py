@@ -110,7 +110,7 @@ def test_the_list_is_paged_by_name_and_hides_others_private_commands(desk, cast)
 
 
 def test_check_save_writes_nothing(desk, cast):
-    assert check_save(cast.owner.access, constant(1)).valid
+    assert check_save(cast.owner.access, constant(1)).report.valid
     assert not Command.objects.filter(chatroom=cast.room).exists()
 
 
