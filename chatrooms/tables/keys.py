@@ -17,7 +17,7 @@ def names_sql(
             "user",
         )
     target = snapshot.table(column.link_table_id)
-    key = _key_column(target, column, key_name)
+    key = key_column(target, column, key_name)
     if key is None:
         return f"SELECT id, id::text AS name FROM {target.relation}", f"record of {target.name}"
     require_visible(access, snapshot, [(target.id, key.id)])
@@ -25,7 +25,7 @@ def names_sql(
     return f"SELECT t.id, btrim({name}) AS name FROM {target.relation} t", f"{key.name} of {target.name}"
 
 
-def _key_column(target: SnapshotTable, link: SnapshotColumn, key_name: str | None) -> SnapshotColumn | None:
+def key_column(target: SnapshotTable, link: SnapshotColumn, key_name: str | None) -> SnapshotColumn | None:
     """None stands for the record id."""
     if key_name == "id" and "id" not in target.value_keys.values():
         return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from io import BufferedWriter
 from shutil import copyfileobj
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -9,7 +10,7 @@ from uuid import UUID
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.core.files.storage import default_storage
-from django.db import OperationalError, connection, transaction
+from django.db import OperationalError, transaction
 from django.http import FileResponse
 from django.utils.translation import gettext as _
 
@@ -21,12 +22,12 @@ from chatrooms.core.models import User
 from chatrooms.tables.models import Attachment, Counter
 from chatrooms.tables.snapshot import SnapshotColumn, SnapshotTable, refreshed, room_snapshot
 from chatrooms.tables.sql import execute, sqlstate
+from chatrooms.tables.transfer.streaming import streamed_rows
 from composer.room_files import archive, limits
 from composer.room_files.describing import describe_room, require_whole_view
 from composer.room_files.shapes import Contents, TableRecords
 
 _SERIALIZATION_FAILURE = "40001"
-_FETCHED_CELLS = 20_000
 
 
 def export_room(access: RoomAccess, *, records: bool = False) -> FileResponse:
@@ -69,6 +70,7 @@ class _Packer:
         self.users: set[str] = set()
         self.file_numbers: dict[str, int] = {}
         self.tables: list[TableRecords] = []
+        self.record_count = 0
         self.zip.writestr(archive.ROOM, room_text)
         for table in sorted(room_snapshot(access).tables, key=lambda table: table.name):
             self._add_table(table)
@@ -99,17 +101,19 @@ class _Packer:
         entry = TableRecords(table=table.name, columns=[each.name for each in columns], count=0, counters=counters)
         self.tables.append(entry)
         writers = [int, *map(self._writer, columns)]
-        with self._member(archive.records_path(len(self.tables))) as member, connection.chunked_cursor() as cursor:
-            cursor.execute(
-                f"SELECT {', '.join(['id', *(each.id for each in columns)])} FROM {table.relation} ORDER BY id"
-            )
-            while rows := cursor.fetchmany(_FETCHED_CELLS // len(writers)):
-                records = (
-                    [None if v is None else write(v) for write, v in zip(writers, row, strict=True)] for row in rows
-                )
-                member.write(b"\n".join(map(json.dumps, records)) + b"\n")
-                entry.count += len(rows)
-                limits.check_counts(sum(each.count for each in self.tables), len(self.file_numbers))
+        subject = _("A record of {table}").format(table=table.name)
+        query = f"SELECT {', '.join(['id', *(each.id for each in columns)])} FROM {table.relation} ORDER BY id"
+        with (
+            self._member(archive.records_path(len(self.tables))) as member,
+            BufferedWriter(member) as lines,  # type: ignore[type-var]
+            streamed_rows(query) as rows,
+        ):
+            for row in rows:
+                line = json.dumps([None if v is None else write(v) for write, v in zip(writers, row, strict=True)])
+                entry.count += 1
+                self.record_count += 1
+                limits.check_size(subject, lines.write(line + b"\n"), limits.RECORD_MB)
+                limits.check_counts(self.record_count, len(self.file_numbers))
 
     def _writer(self, column: SnapshotColumn) -> Callable[[Any], Any]:
         if column.type == "user":

@@ -48,10 +48,13 @@ class CellReader:
     spaced_keys: frozenset[str] = field(default_factory=frozenset)
     """A key is trimmed, unless a record's own key has those spaces."""
 
-    def read(self, batch: Batch) -> Sequence[Any]:
+    def texts(self, batch: Batch) -> Sequence[str]:
         cells = batch.columns[self.position]
-        if self.is_csv and "\0'" in "\0" + "\0".join(cells):
-            cells = [formulas.restored(cell) for cell in cells]
+        has_marks = self.is_csv and "\0'" in "\0" + "\0".join(cells)
+        return [formulas.restored(cell) for cell in cells] if has_marks else cells
+
+    def read(self, batch: Batch) -> Sequence[Any]:
+        cells = self.texts(batch)
         if self.column.type in ("text", "autonumber"):
             if self.is_key:
                 cells = [cell if cell in self.spaced_keys else cell.strip() for cell in cells]

@@ -3,11 +3,12 @@
 import csv
 import io
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from tempfile import TemporaryFile
 from typing import IO, Any
 from uuid import UUID
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.http import FileResponse
 
 from chatrooms.core.access import RoomAccess
@@ -22,10 +23,10 @@ from chatrooms.tables.selection import select_records
 from chatrooms.tables.sql import execute
 from chatrooms.tables.transfer import formulas, references
 from chatrooms.tables.transfer.shapes import ExportQuery
+from chatrooms.tables.transfer.streaming import streamed_rows
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
-_FETCHED_CELLS = 20_000
 _NEVER_FORMULAS = ("integer", "decimal", "boolean", "date", "datetime")
 
 Rows = Iterator[Sequence[str | None]]
@@ -37,8 +38,7 @@ def export_response(access: RoomAccess, table_id: UUID | str, query: ExportQuery
     def export(snapshot: Snapshot, table: SnapshotTable) -> FileResponse:
         kinds = [value_type(snapshot, column) for column in table.columns]
         file = TemporaryFile()  # noqa: SIM115 - The response closes it.
-        with transaction.atomic():
-            rows = _rows(access, snapshot, table, query)
+        with transaction.atomic(), _rows(access, snapshot, table, query) as rows:
             _writer(query.format)(file, table, kinds, rows, snapshot.time_zone)
         content_type = XLSX if query.format == "xlsx" else "text/csv; charset=utf-8"
         return download(file, table.name, query.format, content_type)
@@ -69,20 +69,19 @@ def _write_csv(file: IO[bytes], table: SnapshotTable, kinds: Sequence[str], rows
     text.detach()
 
 
-def _rows(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, query: ExportQuery) -> Rows:
+@contextmanager
+def _rows(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, query: ExportQuery) -> Iterator[Rows]:
     selection = select_records(access, snapshot, table, query.where, query.search, query.order_by)
     hidden = hidden_ids(access, snapshot, table)
     cells = [("NULL", "") if c.id in hidden else _cell_sql(access, snapshot, c) for c in table.columns]
     lists = [(at, column) for at, column in enumerate(table.columns) if column.type in ("multi_select", "attachment")]
     # The planner expects almost no name to be unique, and would search all of them again for each record.
-    execute("SET LOCAL enable_nestloop = off; SET LOCAL cursor_tuple_fraction = 1")
-    with connection.chunked_cursor() as cursor:
-        cursor.execute(
-            f"SELECT {', '.join(cell for cell, _ in cells)} FROM {table.relation} t "
-            f"{' '.join(join for _, join in cells)} WHERE {selection.condition} ORDER BY {order_sql(selection.keys)}"
-        )
-        while batch := cursor.fetchmany(_FETCHED_CELLS // max(len(cells), 1)):
-            yield from (_with_lists_as_text(row, lists) for row in batch) if lists else batch
+    execute("SET LOCAL enable_nestloop = off")
+    with streamed_rows(
+        f"SELECT {', '.join(cell for cell, _ in cells)} FROM {table.relation} t "
+        f"{' '.join(join for _, join in cells)} WHERE {selection.condition} ORDER BY {order_sql(selection.keys)}"
+    ) as rows:
+        yield (_with_lists_as_text(row, lists) for row in rows) if lists else rows
 
 
 def _with_lists_as_text(row: Sequence[Any], lists: Sequence[tuple[int, SnapshotColumn]]) -> list[str | None]:

@@ -1,7 +1,8 @@
 """Imports a file: one pass to learn how it is written, and one to write it through the write path."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import PurePath
 from typing import IO, Any
@@ -15,6 +16,7 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.errors.transfer import COLUMN_MISMATCH
 from chatrooms.tables.drafts import free_table_name
+from chatrooms.tables.keys import key_column
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.shapes import MAX_NAME, TableSpec
 from chatrooms.tables.snapshot import proposed_snapshot, refreshed, room_snapshot
@@ -49,15 +51,17 @@ def import_new_table(access: RoomAccess, file: IO[bytes], options: ImportOptions
             raise COLUMN_MISMATCH(_("No column of the file is left to import."), parameter="columns")
         name = options.name or free_table_name(room_snapshot(access), _file_title(file))
         spec = TableSpec(name=name, columns=list(specs.values()))
+
+        def into(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable) -> _Import:
+            return _Import(access, snapshot, table, study, dict(zip(specs, table.columns, strict=True)), is_new=True)
+
         if options.preview:
             snapshot = proposed_snapshot(access, [spec])
-            table = snapshot.tables[-1]
-            return _Import(access, snapshot, table, study, dict(zip(specs, table.columns, strict=True))).rehearse()
+            return into(access, snapshot, snapshot.tables[-1]).rehearse()
         with transaction.atomic():
             created = create_table(access, spec)
             access = refreshed(access)
-            snapshot, table = writable_table(access, created.id)
-            report = _Import(access, snapshot, table, study, dict(zip(specs, table.columns, strict=True))).write()
+            report = into(access, *writable_table(access, created.id)).write()
         return ImportedTable(**dict(created), imported=report)
 
 
@@ -118,10 +122,11 @@ class _Import:
     study: _Study
     targets: Mapping[int, SnapshotColumn]
     key: SnapshotColumn | None = None
+    is_new: bool = False
 
     def write(self) -> ImportReport:
         layout = self.study.layout
-        rows = self._rows(self._readers())
+        rows = self._rows()
         first = list(islice(rows, PREVIEW_ROWS))
         try:
             staged = write_rows(
@@ -130,6 +135,7 @@ class _Import:
                 [column.id for column in self.targets.values()],
                 chain(first, rows),
                 key=self.key.id if self.key else None,
+                inner_links=[column.id for column in self.targets.values() if column.link_table_id == self.table.id],
                 dry_run=layout.options.preview,
             )
         except Refusal as refusal:
@@ -138,27 +144,38 @@ class _Import:
 
     def rehearse(self) -> ImportReport:
         """Reads every row for a table that does not exist."""
-        rows = self._rows(self._readers())
+        rows = self._rows()
         first = list(islice(rows, PREVIEW_ROWS))
         return self._report(Staged(None, "succeeded", inserted=len(first) + sum(1 for _ in rows)), first)
 
-    def _rows(self, readers: Sequence[CellReader]) -> Iterator[tuple[Any, ...]]:
+    def _rows(self) -> Iterator[tuple[Any, ...]]:
+        readers = [self._reader(position, column) for position, column in self.targets.items()]
         batches = self.study.layout.batches()
         return chain.from_iterable(zip(*(reader.read(batch) for reader in readers), strict=True) for batch in batches)
 
-    def _readers(self) -> list[CellReader]:
-        return [self._reader(position, column) for position, column in self.targets.items()]
-
     def _reader(self, position: int, column: SnapshotColumn) -> CellReader:
         study = self.study
-        reader = CellReader(position, column, study.readings[position], is_csv=study.layout.source.sheet is None)
+        reader = CellReader(position, column, study.readings[position], is_csv=study.layout.source.is_csv)
         if column.type in ("link", "user"):
-            key, names = study.choices[position].key, study.surveys[position].values
-            return replace(reader, find=references.finder(self.access, self.snapshot, column, key, names))
+            return replace(reader, find=self._finder(position, column))
         if column == self.key and column.kind.sql_type == "text":
             spaced = fetch_column(rf"SELECT {column.id} FROM {self.table.relation} WHERE {column.id} ~ '^\s|\s$'")
             return replace(reader, is_key=True, spaced_keys=frozenset(spaced))
         return reader
+
+    def _finder(self, position: int, column: SnapshotColumn) -> Callable[[str], Any]:
+        key, names = self.study.choices[position].key, self.study.surveys[position].values
+        find = partial(references.finder, self.access, self.snapshot, column, key, names)
+        if column.link_table_id != self.table.id:
+            return find()
+        return find(self._cells_of(key_column(self.table, column, key)), has_records=not self.is_new)
+
+    def _cells_of(self, column: SnapshotColumn | None) -> Iterator[str]:
+        """Trimmed, and as the file has them. None if the file has no such column."""
+        for position in (at for at, target in self.targets.items() if target == column):
+            reader = CellReader(position, self.targets[position], is_csv=self.study.layout.source.is_csv)
+            for batch in self.study.layout.batches():
+                yield from map(str.strip, reader.texts(batch))
 
     def _report(self, staged: Staged, first_rows: Sequence[Sequence[Any]]) -> ImportReport:
         layout = self.study.layout
@@ -219,7 +236,8 @@ def _with_file_row(refusal: Refusal, layout: Layout) -> Refusal:
     if refusal.status != 409 or "row" not in refusal.extra:
         return refusal
     row = layout.row_number(refusal.extra["row"])
-    return refusal.kind(f"Row {row}: {refusal.message}", **{**refusal.extra, "row": row})
+    message = _("Row {row}: {message}").format(row=row, message=refusal.message)
+    return refusal.kind(message, **{**refusal.extra, "row": row})
 
 
 def _file_title(file: IO[bytes]) -> str:

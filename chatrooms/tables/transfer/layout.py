@@ -126,7 +126,7 @@ def find_layout(source: Source, options: ImportOptions, column_names: Collection
     else:
         header = _row_with_most_names(sample, column_names) or _first_row_below_titles(sample)
     _refuse_nul(header.number, header.cells)
-    if len(header.cells) == 1 and not options.separator and source.sheet is None:
+    if len(header.cells) == 1 and not options.separator and source.is_csv:
         source = replace(source, separator=NO_SEPARATOR)
     if options.first_row is None and options.header_row != 0:
         _refuse_units([row for row in sample if row.number > header.number])

@@ -1,7 +1,7 @@
 """Links and users in a file: named by a key, which must pick out exactly one of them."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -20,25 +20,37 @@ _RECORD_ID = re.compile(r"(id:)?([0-9]{1,18})")
 
 
 def finder(
-    access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn, key: str | None, names: Collection[str]
+    access: RoomAccess,
+    snapshot: Snapshot,
+    column: SnapshotColumn,
+    key: str | None,
+    names: Collection[str],
+    own_keys: Iterable[str] = (),
+    *,
+    has_records: bool = True,
 ) -> Callable[[str], Any]:
-    """Looks all the names up at once, since no query can run while rows are being copied."""
+    """Looks all the names up at once, since no query can run while rows are being copied.
+
+    For a link to the table being imported, `own_keys` has the key of each row of the file. A name that no record
+    has may be one of those, and is given as minus that row's position.
+    """
+    wanted = {*names, *map(restored, names)}
     takes_bare_ids = False
     found: dict[str, list[Any]] = {}
     if column.link_table_id and not rights.can_read(access, snapshot.table(column.link_table_id)):
         takes_bare_ids, noun = True, _("record id, and you may not read the linked table to match anything else")
     else:
         query, noun = keys.names_sql(access, snapshot, column, key)
-        found = dict(
-            fetch_all(
-                f"SELECT name, (array_agg(DISTINCT id))[1:2] FROM ({query}) k "
-                "WHERE name IN (SELECT unnest(%s::text[])) GROUP BY name",
-                [list({*names, *map(restored, names)})],
-            )
-        )
-        if column.link_table_id and not key and any(name.isdigit() and name not in found for name in names):
-            # A bare number is an id only where it could not be a mistyped key.
-            takes_bare_ids = not fetch_column(f"SELECT 1 FROM ({query}) k WHERE name ~ '^[0-9]+$' LIMIT 1")
+        if has_records:
+            found = _ids_by_name(query, wanted)
+            if column.link_table_id and not key and any(name.isdigit() and name not in found for name in names):
+                # A bare number is an id only where it could not be a mistyped key.
+                takes_bare_ids = not fetch_column(f"SELECT 1 FROM ({query}) k WHERE name ~ '^[0-9]+$' LIMIT 1")
+    wanted -= found.keys()
+    for position, own_key in enumerate(own_keys, start=1):
+        takes_bare_ids = takes_bare_ids and not own_key.isdigit()
+        if own_key in wanted:
+            found[own_key] = [*found.get(own_key, ())[:1], -position]
 
     def find(name: str) -> Any:
         record_id = _RECORD_ID.fullmatch(name) if column.link_table_id else None
@@ -52,6 +64,12 @@ def finder(
         raise BadValue(f"matches {'more than one' if matches else 'no'} {noun}")
 
     return find
+
+
+def _ids_by_name(query: str, names: Collection[str]) -> dict[str, list[Any]]:
+    """Two ids are enough to show that a name is shared."""
+    matching = f"FROM ({query}) k WHERE name IN (SELECT unnest(%s::text[]))"
+    return dict(fetch_all(f"SELECT name, (array_agg(DISTINCT id))[1:2] {matching} GROUP BY name", [list(names)]))
 
 
 def exported_name(

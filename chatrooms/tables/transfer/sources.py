@@ -49,6 +49,10 @@ class Source:
     known_marks: dict[int, str] = field(default_factory=dict)
     """The decimal mark of each column in which a workbook holds true fractions."""
 
+    @property
+    def is_csv(self) -> bool:
+        return self.sheet is None
+
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row with its number, as a spreadsheet would show it."""
         number = size = 0
@@ -109,7 +113,7 @@ def open_source(file: IO[bytes], options: ImportOptions) -> Iterator[Source]:
         _require_size(size, limits.MAX_TEXT_BYTES, _("A text file"))
         yield _text_source(file, options)
         return
-    _require_size(size, limits.MAX_WORKBOOK_BYTES, "A workbook")
+    _require_size(size, limits.MAX_WORKBOOK_BYTES, _("A workbook"))
     with TemporaryFile() as converted:
         yield _workbook_source(file, converted, options)
 

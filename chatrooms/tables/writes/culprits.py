@@ -49,9 +49,9 @@ def name_row(
         row = _first(f"{rows} {column.id} IS NULL" if column else f"{rows} {unmatched}")
     elif isinstance(error, errors.ForeignKeyViolation) and column:
         target = snapshot.get_table(column.link_table_id or "").relation
-        row = _first(
-            f"{rows} {column.id} IS NOT NULL AND NOT EXISTS (SELECT FROM {target} WHERE id = staged.{column.id})"
-        )
+        unknown = f"NOT EXISTS (SELECT FROM {target} WHERE id = staged.{column.id})"
+        # A link below zero may stand for another staged row.
+        row = _first(f"{rows} {column.id} >= 0 AND {unknown}") or _first(f"{rows} {column.id} < 0")
     elif isinstance(error, errors.UniqueViolation | errors.ExclusionViolation):
         groups = [[column.id]] if column else [group for group in table.unique_together if staged.keys() >= set(group)]
         row = min(filter(None, (_first(_clashes_sql(stage, table, group, key)) for group in groups)), default=None)

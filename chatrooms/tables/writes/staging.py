@@ -1,6 +1,7 @@
 """Writing many rows: copied into a temporary table before any lock is taken, then written set-wise."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID, uuid4
@@ -12,13 +13,15 @@ from psycopg import errors
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import COLUMNS_CHANGED
-from chatrooms.tables.snapshot import SnapshotColumn, SnapshotTable
+from chatrooms.tables.snapshot import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.writes import culprits
 from chatrooms.tables.writes.columns import as_parameter, autonumbers_sql, retyped_since, writable_table
+from chatrooms.tables.writes.loading import last_record_id
 from chatrooms.tables.writes.performing import OpenRun, perform
 from chatrooms.tables.writes.plans import Plan, plan_write
 from chatrooms.tables.writes.requests import WriteRequest
 from chatrooms.tables.writes.restarts import restarts
+from chatrooms.tables.writes.undo import defer_links
 
 # More inserted rows than this are logged as one range of ids, with no images.
 _LOGGED_IN_FULL = 100
@@ -59,13 +62,18 @@ def write_rows(
     rows: Iterable[Sequence[Any]],
     *,
     key: str | None = None,
+    inner_links: Sequence[str] = (),
     title: str = "",
     dry_run: bool = False,
     source: str = "api",
 ) -> Staged:
-    """Insert `rows`; with `key`, a row that matches a record on that column updates it."""
+    """Insert `rows`; with `key`, a row that matches a record on that column updates it.
+
+    In the columns of `inner_links`, which link to this table, -N stands for the record that the Nth row writes.
+    """
     _snapshot, table = writable_table(access, table_id)
     inputs = {"table_id": table.id, "columns": list(column_ids), "key": key}
+    inputs |= {"inner_links": list(inner_links)} if inner_links else {}
     request = WriteRequest("import", title or table.name, inputs=inputs, dry_run=dry_run, source=source)
     return stage_and_write(access, request, rows)
 
@@ -128,7 +136,7 @@ def _write(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
     snapshot, table = writable_table(access, request.inputs["table_id"])
     if list(map(_storage, _columns(table, request))) != list(map(_storage, stage.columns)):
         raise _columns_changed()
-    key = request.inputs.get("key")
+    key, inner_links = request.inputs.get("key"), request.inputs.get("inner_links")
     plan = plan_write(snapshot, {table.id})
     if key:
         with connection.cursor() as cursor:
@@ -136,8 +144,11 @@ def _write(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
         culprits.refuse_repeated_key(stage.name, table.column(key))
 
     def write(run: OpenRun) -> dict[str, int]:
-        updated = _update(run, table, stage, key) if key else 0
-        inserted, first_id = _insert(run, plan, table, stage, key)
+        if key:
+            culprits.refuse_ambiguous_key(stage.name, table, table.column(key))
+        with _linked_within(run, snapshot, table, stage, key, inner_links) if inner_links else nullcontext():
+            updated = _update(run, table, stage, key) if key else 0
+            inserted, first_id = _insert(run, plan, table, stage, key)
         return {"inserted": inserted, "updated": updated, "first_id": first_id}
 
     try:
@@ -153,8 +164,25 @@ def _storage(column: SnapshotColumn) -> tuple[str, int, str | None]:
     return column.type, column.scale, column.link_table_id
 
 
+@contextmanager
+def _linked_within(
+    run: OpenRun, snapshot: Snapshot, table: SnapshotTable, stage: _Stage, key: str | None, links: Sequence[str]
+) -> Iterator[None]:
+    """Turn links to staged rows into the ids that those rows have, or that `_insert` is about to give them."""
+    match = f"live.{key} = staged.{key}" if key else "false"
+    new_id = f"{last_record_id(table)} + row_number() OVER (PARTITION BY live.id IS NULL ORDER BY position)"
+    ids = f"SELECT position, coalesce(live.id, {new_id}) AS id FROM {stage.name} staged LEFT JOIN {table.relation} live"
+    for link in links:
+        run.cursor.execute(
+            f"UPDATE {stage.name} SET {link} = target.id FROM ({ids} ON {match}) target WHERE -{link} = target.position"
+        )
+    # An updated record may link to one that is inserted after it.
+    defer_links(run, snapshot, [table], "DEFERRED")
+    yield
+    defer_links(run, snapshot, [table], "IMMEDIATE")
+
+
 def _update(run: OpenRun, table: SnapshotTable, stage: _Stage, key: str) -> int:
-    culprits.refuse_ambiguous_key(stage.name, table, table.column(key))
     columns = [column_id for column_id in stage.written if column_id != key]
     if not columns:
         return 0
