@@ -27,13 +27,13 @@ MAX_TOOLS = 200
 OUTLINE_URL_LENGTH = 300
 
 
-def _tools(access: RoomAccess) -> QuerySet[ApiTool]:
+def api_tools_of(access: RoomAccess) -> QuerySet[ApiTool]:
     access.require_manager()
     return ApiTool.objects.filter(chatroom=access.room_id).order_by("name")
 
 
 def _tool(access: RoomAccess, tool_id: UUID) -> ApiTool:
-    tool = _tools(access).filter(id=tool_id).first()
+    tool = api_tools_of(access).filter(id=tool_id).first()
     if tool is None:
         raise NOT_FOUND(_("API tool not found."))
     return tool
@@ -52,7 +52,7 @@ def _shown(tool: ApiTool) -> ApiToolOut:
 
 
 def list_api_tools(access: RoomAccess) -> list[ApiToolOut]:
-    return [_shown(tool) for tool in _tools(access)]
+    return [_shown(tool) for tool in api_tools_of(access)]
 
 
 def get_api_tool(access: RoomAccess, tool_id: UUID) -> ApiToolOut:
@@ -60,7 +60,7 @@ def get_api_tool(access: RoomAccess, tool_id: UUID) -> ApiToolOut:
 
 
 def create_api_tool(access: RoomAccess, spec: ApiToolSpec) -> ApiToolOut:
-    if _tools(access).count() >= MAX_TOOLS:
+    if api_tools_of(access).count() >= MAX_TOOLS:
         raise TOO_MANY(_("A chatroom can have at most {most} API tools.").format(most=MAX_TOOLS))
     return _save(access, ApiTool(chatroom_id=access.room_id), spec, None)
 
@@ -98,7 +98,7 @@ def delete_api_tool(access: RoomAccess, tool_id: UUID) -> None:
 
 
 def outline_api_tools(access: RoomAccess) -> list[ApiToolOutline]:
-    return [_outline(tool, SavedRequest.unseal(tool.sealed_request)) for tool in _tools(access)]
+    return [_outline(tool, SavedRequest.unseal(tool.sealed_request)) for tool in api_tools_of(access)]
 
 
 def _outline(tool: ApiTool, request: SavedRequest) -> ApiToolOutline:

@@ -7,12 +7,13 @@ from uuid import UUID
 from django.utils.translation import gettext_noop
 
 from chatrooms.core.access import RoomAccess, room_access
+from chatrooms.core.database import fetch_one
 from chatrooms.core.models import Notification
 from chatrooms.core.notifications import notify
 from chatrooms.core.wording import Wording
 from chatrooms.tables.rights import require_manage_all
 from chatrooms.tables.schema import Snapshot
-from chatrooms.tables.snapshot import load_snapshot
+from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.writes.handlers import Message
 from chatrooms.tables.writes.images import present_image
 from commands.automation import sending
@@ -20,16 +21,17 @@ from commands.automation.actions import CompiledAction, by_key, compile_action, 
 from commands.automation.api_tools import request_of_tool
 from commands.automation.failures import can_enter, report_failure
 from commands.automation.formulas import require_valid
-from commands.automation.invoking import invoke_once, wanted_inputs
+from commands.automation.invoking import invoke_once
 from commands.automation.models import Trigger
 from commands.automation.shapes import InvokeCommand, Webhook
-from commands.automation.triggers import OPERATIONS, compile_when
+from commands.automation.triggers import OPERATIONS, compile_when, inputs_of
 from commands.saved_requests import SavedRequest
 
 _NOTIFIED = Wording(gettext_noop("People notified: {count}"))
 _FAILED = Wording(gettext_noop("The trigger {trigger} failed: {reason}"))
 
 MAX_MESSAGE_LENGTH = 4000
+_CREATOR = "SELECT creator_id FROM automation_trigger WHERE id = %s AND enabled"
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Firing:
     values: dict[str, Any]
 
 
-def _prepare(snapshot: Snapshot, message: Message) -> Prepared | None:
+def _prepare(access: RoomAccess, snapshot: Snapshot, message: Message) -> Prepared | None:
     trigger = Trigger.objects.filter(id=message.payload["trigger_id"], enabled=True).first()
     if trigger is None or OPERATIONS[trigger.on] != message.payload["op"]:
         return None
@@ -55,10 +57,7 @@ def _prepare(snapshot: Snapshot, message: Message) -> Prepared | None:
     if stored is None:
         return None
     action, table = load_action(stored), snapshot.get_table(trigger.table_id)
-    inputs = None
-    if isinstance(action, InvokeCommand):
-        inputs = wanted_inputs(room_access(trigger.creator_id, message.room_id), action.command_id)
-    compiled = compile_action(snapshot, table, action.type, action, inputs)
+    compiled = compile_action(snapshot, table, action.type, action, inputs_of(access, action))
     require_valid(compiled.formulas)
     usage = compiled.formulas.usage | compile_when(snapshot, table, trigger.when)[0].usage
     return Prepared(trigger, compiled, frozenset({table.id, *usage.tables}))
@@ -66,17 +65,21 @@ def _prepare(snapshot: Snapshot, message: Message) -> Prepared | None:
 
 def _begin(message: Message) -> Firing | None:
     """Recheck the creator's rights and evaluate the action. None if the trigger no longer has it."""
-    snapshot = load_snapshot(message.room_id)
-    # Saving a trigger replaces the snapshot, so an import's records share one compilation.
-    key = (message.handler, *(message.payload[name] for name in ("trigger_id", "action", "op")))
-    if key not in snapshot.memo:
-        snapshot.memo[key] = _prepare(snapshot, message)
-    prepared: Prepared | None = snapshot.memo[key]
-    if prepared is None:
-        return None
-    access = room_access(prepared.trigger.creator_id, message.room_id)
-    require_manage_all(access, snapshot, prepared.table_ids)
-    return Firing(access, prepared.trigger, prepared.compiled, prepared.compiled.evaluate(access, message))
+    while creator := fetch_one(_CREATOR, [message.payload["trigger_id"]]):
+        access = room_access(creator[0], message.room_id)
+        snapshot = room_snapshot(access)
+        # Saving a trigger replaces the snapshot, so an import's records share one compilation.
+        key = (message.handler, *(message.payload[name] for name in ("trigger_id", "action", "op")))
+        if key not in snapshot.memo:
+            snapshot.memo[key] = _prepare(access, snapshot, message)
+        prepared: Prepared | None = snapshot.memo[key]
+        if prepared is None:
+            break
+        # Otherwise someone else has just saved it.
+        if prepared.trigger.creator_id == access.user_id:
+            require_manage_all(access, snapshot, prepared.table_ids)
+            return Firing(access, prepared.trigger, prepared.compiled, prepared.compiled.evaluate(access, message))
+    return None
 
 
 def invoke_command(message: Message) -> str:

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from chatrooms.core.access import RoomAccess, room_access
+from chatrooms.core.database import fetch_one
 from chatrooms.core.errors.automation import TOO_MANY
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.models import Company
@@ -32,6 +33,11 @@ _FAILED = Wording(gettext_noop("The scheduled run of {command} failed: {reason}"
 
 HANDLER = "schedule"
 MAX_SCHEDULES = 200
+# Plain SQL, since many schedules fall due in the same minute and planning this join takes longer than a command.
+_WAITING = """
+    SELECT schedule.cron, company.time_zone, room.id, room.deleted_at IS NULL FROM automation_schedule schedule
+    JOIN core_chatroom room ON room.id = schedule.chatroom_id JOIN core_company company ON company.id = room.company_id
+    WHERE schedule.id = %s AND schedule.next_run_at = %s FOR UPDATE OF schedule"""
 
 
 def _visible(access: RoomAccess) -> QuerySet[Schedule]:
@@ -86,7 +92,7 @@ def replace_schedule(access: RoomAccess, schedule_id: UUID, spec: ScheduleSpec) 
 @transaction.atomic
 def delete_schedule(access: RoomAccess, schedule_id: UUID) -> None:
     schedule = _locked(access, schedule_id)
-    cancel_timer(_timer_key(schedule))
+    plan_next_run(schedule.id, None)
     schedule.delete()
 
 
@@ -95,7 +101,9 @@ def _save(access: RoomAccess, schedule: Schedule, spec: ScheduleSpec) -> Schedul
     schedule.inputs = stored_form(_compile(access, spec.command_id, spec.inputs)[1])
     schedule.command_id, schedule.creator_id = spec.command_id, access.user_id
     schedule.cron, schedule.enabled, schedule.last_error = " ".join(spec.cron.split()), spec.enabled, ""
-    plan_next_run(schedule, due if spec.enabled else None)
+    schedule.next_run_at = due if spec.enabled else None
+    schedule.save()
+    plan_next_run(schedule.id, schedule.next_run_at)
     return _shown(schedule)
 
 
@@ -114,18 +122,14 @@ def schedule_formulas(snapshot: Snapshot) -> Formulas:
     return Formulas(snapshot, Scope(snapshot, variables, strict=True))
 
 
-def _timer_key(schedule: Schedule) -> str:
-    return f"schedule:{schedule.id}"
-
-
-def plan_next_run(schedule: Schedule, due: datetime | None) -> None:
-    """Save the schedule, with a timer for that time or with none."""
-    schedule.next_run_at = due
-    schedule.save()
+def plan_next_run(schedule_id: UUID | str, due: datetime | None) -> None:
+    """Give the schedule a timer for that time, or none."""
+    Schedule.objects.filter(id=schedule_id).update(next_run_at=due)
+    key = f"schedule:{schedule_id}"
     if due:
-        set_timer(_timer_key(schedule), due, fall_due, str(schedule.id), due.isoformat())
+        set_timer(key, due, fall_due, str(schedule_id), due.isoformat())
     else:
-        cancel_timer(_timer_key(schedule))
+        cancel_timer(key)
 
 
 @transaction.atomic
@@ -135,20 +139,19 @@ def follow_time_zone(instance: Company, **_signal: object) -> None:
     coming = Schedule.objects.filter(chatroom__company=instance, next_run_at__gt=now)
     for schedule in coming.select_for_update(of=("self",)):
         if (due := next_due(schedule.cron, instance.time_zone, now)) != schedule.next_run_at:
-            plan_next_run(schedule, due)
+            plan_next_run(schedule.id, due)
 
 
 def fall_due(schedule_id: str, due_text: str) -> None:
     due = datetime.fromisoformat(due_text)
-    waiting = Schedule.objects.filter(id=schedule_id, next_run_at=due).select_related("chatroom__company")
-    schedule = waiting.select_for_update(of=("self",)).first()
-    if schedule is None:
+    waiting = fetch_one(_WAITING, [schedule_id, due])
+    if waiting is None:
         return
-    room, now = schedule.chatroom, max(timezone.now(), due)
-    if room.deleted_at is None:
-        outbox.send(room.id, HANDLER, {"schedule_id": schedule_id})
+    cron, time_zone, room_id, room_is_live = waiting
+    if room_is_live:
+        outbox.send(room_id, HANDLER, {"schedule_id": schedule_id})
     # Counting from now, not from `due`, makes one run of all the times that were missed.
-    plan_next_run(schedule, next_due(schedule.cron, room.company.time_zone, now))
+    plan_next_run(schedule_id, next_due(cron, time_zone, max(timezone.now(), due)))
 
 
 def run_schedule(message: Message) -> str:

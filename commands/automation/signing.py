@@ -11,23 +11,23 @@ from django.utils import timezone
 from standardwebhooks import Webhook
 
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.database import fetch_one
 from chatrooms.core.encryption import seal, unseal
 from commands.automation.models import SigningSecret
 
 OVERLAP = timedelta(hours=24)
+_ACTIVE = """
+    SELECT sealed_secret, CASE WHEN previous_expires_at > now() THEN sealed_previous END
+    FROM automation_signingsecret WHERE chatroom_id = %s"""
 
 
 def _new_sealed_secret() -> str:
     return seal(f"whsec_{b64encode(secrets.token_bytes(32)).decode()}")
 
 
-def _stored(room_id: UUID) -> SigningSecret:
-    return SigningSecret.objects.get_or_create(chatroom_id=room_id, defaults={"sealed_secret": _new_sealed_secret})[0]
-
-
 def get_signing_secret(access: RoomAccess) -> str:
     access.require_manager()
-    return unseal(_stored(access.room_id).sealed_secret)
+    return active_secrets(access.room_id)[0]
 
 
 def rotate_signing_secret(access: RoomAccess) -> str:
@@ -41,10 +41,10 @@ def rotate_signing_secret(access: RoomAccess) -> str:
 
 
 def active_secrets(room_id: UUID) -> tuple[str, ...]:
-    stored = _stored(room_id)
-    if stored.previous_expires_at and stored.previous_expires_at > timezone.now():
-        return unseal(stored.sealed_secret), unseal(stored.sealed_previous)
-    return (unseal(stored.sealed_secret),)
+    """The newest first. A room gets its first when one is needed."""
+    while not (sealed := fetch_one(_ACTIVE, [room_id])):
+        SigningSecret.objects.get_or_create(chatroom_id=room_id, defaults={"sealed_secret": _new_sealed_secret})
+    return tuple(map(unseal, filter(None, sealed)))
 
 
 def signature_headers(signing_secrets: Sequence[str], delivery_id: str, body: bytes) -> dict[str, str]:

@@ -110,7 +110,7 @@ def _save(access: RoomAccess, snapshot: Snapshot, trigger: Trigger, spec: Trigge
     for number, given in enumerate(spec.actions):
         path = f"actions[{number}]"
         action = accept_action(access, path, given, live)
-        compiled.append(compile_action(snapshot, table, path, action, _inputs_of(access, action), readable))
+        compiled.append(compile_action(snapshot, table, path, action, inputs_of(access, action), readable))
     condition, when = compile_when(snapshot, table, spec.when or "", readable)
     checked = [condition, *(action.formulas for action in compiled)]
     usage = Usage(tables={table.id})
@@ -138,7 +138,7 @@ def compile_when(
     return formulas, formulas.add("when", compile_condition(when, formulas.scope)).stored if when.strip() else ""
 
 
-def _inputs_of(access: RoomAccess, action: Action) -> types.ObjectType | None:
+def inputs_of(access: RoomAccess, action: Action) -> types.ObjectType | None:
     return wanted_inputs(access, action.command_id) if isinstance(action, InvokeCommand) else None
 
 
@@ -169,7 +169,7 @@ def _is_broken(snapshot: Snapshot, trigger: Trigger) -> bool:
         inputs = None
         # A trigger that cannot reach its command fails when it fires. That is no fault of this change.
         with suppress(Refusal):
-            inputs = _inputs_of(room_access(trigger.creator_id, trigger.chatroom_id), action)
+            inputs = inputs_of(room_access(trigger.creator_id, trigger.chatroom_id), action)
         checked.append(compile_action(snapshot, table, "", action, inputs).formulas)
     errors = {error["error"] for formulas in checked for error in formulas.errors}
     return bool(errors - {"missing_input", "unknown_input"})

@@ -58,7 +58,7 @@ def plan_behaviour(plan: Plan, access: RoomAccess, room: RoomFile, live: RoomFil
 
 def _save_tool(tool: ApiToolSpec, access: RoomAccess) -> None:
     spec = parse(ApiToolSpec, dict(tool))
-    if old := next((each for each in api_tools.list_api_tools(access) if each.name == tool.name), None):
+    if old := api_tools.api_tools_of(access).filter(name=tool.name).first():
         api_tools.replace_api_tool(access, old.id, spec)
     else:
         api_tools.create_api_tool(access, spec)

@@ -6,7 +6,7 @@ from chatrooms.core.errors.common import TOO_LARGE
 
 MB = 2**20
 
-TABLES = 200
+TABLES = 1000
 COMMANDS = 1000
 WORKFLOWS = 1000
 RECORDS = 1_000_000

@@ -1,7 +1,7 @@
 """References, which stand in a room file where a room has ids: `<user:ada>`, `<column:Orders/Note/2>`."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
@@ -13,17 +13,22 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.models import User
 from chatrooms.tables.snapshot import room_snapshot
-from commands.automation.api_tools import list_api_tools
+from commands.automation.api_tools import api_tools_of
 from commands.catalog import visible_commands
 from composer.room_files.shapes import by_place
 
 _ID = re.compile(r"col_[0-9a-f]{16}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_REFERENCE = re.compile(r"<(user|table|column|command|api_tool):([^<>]+)>")
-_ESCAPES = str.maketrans({"%": "%25", "<": "%3C", ">": "%3E", "/": "%2F"})
+_KINDS = ("user", "table", "column", "command", "api_tool")
+_REFERENCE = re.compile(rf"<({'|'.join(_KINDS)}):([^<>]+)>")
+_ESCAPES = {ord(character): f"%{ord(character):X}" for character in "%<>/"}
 
 
 def joined(*names: object) -> str:
     return "/".join(str(name).translate(_ESCAPES) for name in names)
+
+
+def _unescaped(name: str) -> str:
+    return re.sub("|".join(_ESCAPES.values()), lambda escape: unquote(escape[0]), name)
 
 
 def reference(kind: str, *names: object) -> str:
@@ -43,29 +48,35 @@ class Directory:
     @cached_property
     def references(self) -> dict[str, str]:
         """By id."""
-        users = User.objects.filter(company=self.access.company_id).values_list("id", "username")
-        found = {str(user_id): reference("user", username) for user_id, username in users}
-        found |= {str(each.id): reference("command", each.name) for each in visible_commands(self.access)}
-        found |= {str(tool.id): reference("api_tool", tool.name) for tool in list_api_tools(self.access)}
-        for table in room_snapshot(self.access).tables:
-            found[table.id] = reference("table", table.name)
-            found |= {each.id: reference("column", table.name, *key) for key, each in by_place(table.columns).items()}
-        return found
+        return {id_: text for kind in _KINDS for id_, text in self._of_kind(kind)}
 
-    @cached_property
-    def ids(self) -> dict[str, str]:
-        return {text: id_ for id_, text in self.references.items()}
+    def _of_kind(self, kind: str, name: str | None = None) -> Iterator[tuple[str, str]]:
+        """Each one's id and reference. With `name`, only those of that name, or a table's columns."""
+        access = self.access
+        if kind in ("table", "column"):
+            for table in (table for table in room_snapshot(access).tables if name in (None, table.name)):
+                parts = {(): table} if kind == "table" else by_place(table.columns)
+                yield from ((part.id, reference(kind, table.name, *place)) for place, part in parts.items())
+            return
+        rows, field = {
+            "user": (User.objects.filter(company=access.company_id), "username"),
+            "command": (visible_commands(access), "name"),
+            "api_tool": (api_tools_of(access), "name"),
+        }[kind]
+        for id_, own_name in rows.filter(**{field: name} if name else {}).values_list("id", field):
+            yield str(id_), reference(kind, own_name)
 
     def with_references(self, value: Any) -> Any:
         return _replaced(value, _ID, lambda found: self.references.get(found[0].lower(), found[0]))
 
     def with_ids(self, value: Any) -> Any:
-        return _replaced(value, _REFERENCE, lambda found: self.id_of(found[0]))
+        return _replaced(value, _REFERENCE, self._id_of)
 
-    def id_of(self, text: str) -> str:
-        if text not in self.ids:
-            raise unknown(text)
-        return self.ids[text]
+    def _id_of(self, found: re.Match[str]) -> str:
+        for id_, text in self._of_kind(found[1], _unescaped(found[2].partition("/")[0])):
+            if text == found[0]:
+                return id_
+        raise unknown(found[0])
 
 
 def usernames_in(value: Any) -> set[str]:
@@ -73,7 +84,7 @@ def usernames_in(value: Any) -> set[str]:
 
     def note(match: re.Match[str]) -> str:
         if match[1] == "user":
-            found.add(unquote(match[2]))
+            found.add(_unescaped(match[2]))
         return match[0]
 
     _replaced(value, _REFERENCE, note)

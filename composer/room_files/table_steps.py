@@ -39,7 +39,7 @@ def _plan_table(plan: Plan, table: FileTable, live: FileTable | None) -> None:
     old_settings = live and _settings(live, [place for place in old_columns if place in columns])
     groups = live.unique_together if live else []
     settings["unique_together"] = groups + [group for group in table.unique_together if group not in groups]
-    changed = plan.differs("table", table.name, settings, old_settings)
+    settings_differ = plan.differs("table", table.name, settings, old_settings)
     for place, column in columns.items():
         name, old = f"{table.name}.{column.name}", old_columns.get(place)
         if old and old.options and column.options:
@@ -47,9 +47,11 @@ def _plan_table(plan: Plan, table: FileTable, live: FileTable | None) -> None:
             column = column.model_copy(update={"options": column.options + kept})
         if plan.differs("column", name, column, old) if live else _is_added_later(table, place):
             plan.structure.append(Step(name, partial(_save_column, table.name, place, column)))
-            changed = changed or old is None
-    if changed:
-        plan.structure.append(Step(table.name, partial(_save_settings, table.name, settings, list(columns))))
+    # A new table is made with its other settings.
+    if settings_differ and (live or table.unique_together):
+        plan.structure.append(Step(table.name, partial(_save_settings, table.name, settings)))
+    if list(columns) != [place for place in old_columns if place in columns]:
+        plan.structure.append(Step(table.name, partial(_order_columns, table.name, list(columns))))
 
 
 def _settings(table: FileTable, order: list[Place]) -> Object:
@@ -67,7 +69,7 @@ def _create(tables: list[FileTable], access: RoomAccess) -> None:
     specs = []
     for table in tables:
         columns = [each for place, each in by_place(table.columns).items() if not _is_added_later(table, place)]
-        spec = TableSpec(name=table.name, member_access=table.member_access, columns=columns)
+        spec = TableSpec(**table.model_dump(include={"name", "description", "member_access"}), columns=columns)
         specs.append(resolved(access, TableSpec, spec.model_dump()))
     create_tables(access, specs)
 
@@ -89,12 +91,15 @@ def _save_column(table_name: str, place: Place, column: ColumnSpec, access: Room
     add_column(access, table.id, spec)
 
 
-def _save_settings(name: str, settings: Object, order: list[Place], access: RoomAccess) -> None:
+def _save_settings(name: str, settings: Object, access: RoomAccess) -> None:
+    patch = {key: value for key, value in settings.items() if key != "column_order"}
+    update_table(access, table_named(access, name).id, resolved(access, TablePatch, patch))
+
+
+def _order_columns(name: str, order: list[Place], access: RoomAccess) -> None:
     """Columns that only the room has stay where they are."""
     table = table_named(access, name)
     wanted = [_column_id(table, place) for place in order]
-    patch = {key: value for key, value in settings.items() if key != "column_order"}
-    update_table(access, table.id, resolved(access, TablePatch, patch))
     present, in_order = [column.id for column in table.columns], iter(wanted)
     for position, column_id in enumerate([next(in_order) if each in wanted else each for each in present]):
         if present[position] != column_id:

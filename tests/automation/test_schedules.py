@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 from chatrooms.jobs.models import Timer
 from commands.automation import schedules
 from commands.automation.cron import next_due
-from commands.automation.models import Schedule
 from commands.automation.schedules import plan_next_run
 from tests.automation.shop import Shop, ok
 from tests.support.cast import Cast
@@ -67,7 +66,7 @@ def add_schedule(shop, by, **fields):
 
 def make_due(schedule, ago=timedelta(0)):
     with transaction.atomic():
-        plan_next_run(Schedule.objects.get(id=schedule["id"]), timezone.now() - ago)
+        plan_next_run(schedule["id"], timezone.now() - ago)
 
 
 def after_its_run(person, schedule):

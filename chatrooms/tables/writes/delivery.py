@@ -23,6 +23,8 @@ from chatrooms.tables.writes.models import Delivery, DeliveryStatus
 
 SWEEP_SECONDS = 2
 _RENEWAL_SECONDS = claims.LEASE_SECONDS / 4
+# Answers that come close together are settled together.
+_GATHER_SECONDS = 0.02
 _BATCH = 100
 _AT_ONCE_IN_A_LANE = 32
 # Shared out among a room's lanes, each of which gets at least one.
@@ -76,6 +78,8 @@ class _Courier:
             with suppress(TimeoutError):
                 async with asyncio.timeout(self._renew_at - time.monotonic()):
                     await self.woken.wait()
+            if any(not task.done() and _is_concurrent(lane) for task, (lane, _messages) in self.running.items()):
+                await asyncio.sleep(_GATHER_SECONDS)
 
     def _start(self, lane: Lane, messages: list[Message], work: Coroutine[None, None, list[Outcome]]) -> None:
         task = asyncio.create_task(work)
