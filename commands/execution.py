@@ -14,9 +14,10 @@ from chatrooms.core.errors.writes import INVALID_INPUTS
 from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.values import describe_files
 from chatrooms.tables.writes.envelope import Program, envelope
+from chatrooms.tables.writes.outcomes import log_failure
 from chatrooms.tables.writes.requests import WriteRequest
 from chatrooms.tables.writes.restarts import restarts
-from chatrooms.tables.writes.running import log_failure, run_program
+from chatrooms.tables.writes.running import run_program
 from chatrooms.tables.writes.shapes import RunResult
 from commands.authority import manages_all, not_found, require_runner
 from commands.checking import check_request

@@ -1,6 +1,6 @@
 """Raw SQL on Django's connection."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -18,7 +18,7 @@ def execute(sql: str, params: Sequence[Any] | None = None) -> None:
         cursor.execute(sql, params)
 
 
-def fetch_all(sql: str, params: Sequence[Any] | None = None) -> list[tuple[Any, ...]]:
+def fetch_all(sql: str, params: Sequence[Any] | Mapping[str, Any] | None = None) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
         cursor.execute(sql, params)
         return cursor.fetchall()
@@ -37,7 +37,7 @@ def fetch_one(sql: str, params: Sequence[Any] | None = None) -> tuple[Any, ...] 
     return next(iter(fetch_all(sql, params)), None)
 
 
-def fetch_column(sql: str, params: Sequence[Any] | None = None) -> list[Any]:
+def fetch_column(sql: str, params: Sequence[Any] | Mapping[str, Any] | None = None) -> list[Any]:
     return [row[0] for row in fetch_all(sql, params)]
 
 

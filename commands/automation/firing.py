@@ -123,15 +123,15 @@ def _webhook_request(message: Message) -> SavedRequest | None:
 
 
 def _event(firing: Firing, message: Message) -> dict[str, Any]:
-    snapshot, table = firing.compiled.formulas.snapshot, firing.compiled.table
+    table = firing.compiled.table
     data = {
         "trigger": firing.trigger.name,
         "table_id": table.id,
         "table": table.name,
         "record_id": message.payload["record_id"],
         "run_id": message.run_id,
-        "before": present_image(snapshot, table, message.payload["before"]),
-        "after": present_image(snapshot, table, message.payload["after"]),
+        "before": present_image(table, message.payload["before"]),
+        "after": present_image(table, message.payload["after"]),
     }
     return {"type": f"record.{firing.trigger.on}", "data": data}
 

@@ -1,6 +1,7 @@
 """The PL/pgSQL function that one pass over a definition and its callees builds."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol
 
 from chatrooms.expressions import Usage, quote
@@ -48,6 +49,11 @@ class Function:
         name = f"v{len(self.declarations) + 1}"
         self.declarations.append(f"{name} {sql_type};")
         return name
+
+    @cached_property
+    def looped_writes(self) -> str:
+        """The variable that counts the rows which loops have written by id."""
+        return self.declare("integer := 0")
 
     def take_number(self, column: SnapshotColumn) -> str:
         """An autonumber's next value. It is counted in a variable, as many updates of one row get slow."""

@@ -9,7 +9,7 @@ import psycopg
 
 from tests.benchmarks import catalogue, database
 from tests.benchmarks.product import Product
-from tests.benchmarks.timing import median_seconds, seconds_of
+from tests.benchmarks.timing import Connection, median_seconds, seconds_of
 from tests.support.program import EXAMPLES
 
 # The last run's row has everything that the function's call needs but the schema version.
@@ -23,7 +23,7 @@ _COPIES_OF_A_RUN = """
                             requested_at, finished_at)
     SELECT gen_random_uuid(), nextval('writes_run_number'), room_id, user_id, kind, title, source, depth, table_ids,
            status, inputs, requested_at, finished_at
-    FROM (SELECT * FROM writes_run WHERE room_id = '{room}' LIMIT 1) run, generate_series(1, 1000000);
+    FROM (SELECT * FROM writes_run WHERE room_id = '{room}' ORDER BY number LIMIT 1) run, generate_series(1, 1000000);
     ANALYZE writes_run
 """
 
@@ -60,13 +60,22 @@ def undo(bench):
 
 
 def run_log(bench):
+    """The moderator's only run is the oldest, and no run has failed."""
     product = Product(bench.up)
     product.open_shop()
-    database.execute(bench.database_url, _COPIES_OF_A_RUN.format(room=product.room.id))
-    connection, path = product.connect(), f"{product.room.url}/runs?limit=100"
-    assert len(orjson.loads(connection.send("GET", path))["items"]) == 100
-    seconds = median_seconds(lambda: connection.send("GET", path), times=20)
-    yield "pages/s of 100 from a log of 1,000,000 runs", {"ours": 1 / seconds}
+    api, room = product.api, product.room
+    moderator = product.operator.new_user(api.company_id, role="member")
+    api.post(f"/private/chatrooms/{room.id}/members", {"user_id": moderator.id})
+    api.post(f"{room.table_url('Orders')}/moderators", {"user_id": moderator.id})
+    room.insert("Orders", [{"Customer": "c"}])
+    database.execute(bench.database_url, _COPIES_OF_A_RUN.format(room=room.id))
+    views = {"all": (api, "", 100), "failed": (api, "&status=failed", 0), "a moderator's": (moderator, "", 1)}
+    figures = {}
+    for name, (viewer, filters, count) in views.items():
+        read = partial(Connection(bench.up.url, viewer.token).send, "GET", f"{room.url}/runs?limit=100{filters}")
+        assert len(orjson.loads(read())["items"]) == count
+        figures[name] = 1000 * median_seconds(read, times=20)
+    yield "ms for a page of 100 from a log of 1,000,000 runs", figures
 
 
 def trigger(bench):

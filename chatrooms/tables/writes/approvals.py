@@ -16,17 +16,16 @@ from chatrooms.core.errors.common import FORBIDDEN, STALE_VERSION
 from chatrooms.core.errors.writes import ALREADY_DECIDED
 from chatrooms.core.models import Notification, User
 from chatrooms.core.notifications import notify
-from chatrooms.tables.rights import managed_ids
 from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.writes import outbox
 from chatrooms.tables.writes.approvers import REQUESTED, Groups, approver_groups, ask, ask_again
 from chatrooms.tables.writes.handlers import REPLAYERS
 from chatrooms.tables.writes.models import Approval, HeldChange, HeldRow, Run, RunStatus
-from chatrooms.tables.writes.outcomes import logged_result, record_failure
+from chatrooms.tables.writes.outcomes import record_failure, result_of
 from chatrooms.tables.writes.requests import Event, Hook, Replay, WriteRequest
 from chatrooms.tables.writes.restarts import restarts
 from chatrooms.tables.writes.shapes import RunResult
-from chatrooms.tables.writes.visibility import find_run, sees_details
+from chatrooms.tables.writes.visibility import Viewer, find_run
 
 
 def waiting_for(user: User) -> QuerySet[Run]:
@@ -51,12 +50,12 @@ def approve_run(access: RoomAccess, run_id: UUID, fingerprint: str | None = None
             return RunResult(run_id=run.id, status="pending_approval")
         failure = _replay(access, run, approval)
         run = find_run(access, run_id)
-    sees_all = sees_details(access, managed_ids(access, room_snapshot(access)), run)
+    sees_all = Viewer.of(access).sees_details(run)
     if failure:
         raise failure if sees_all else _without_details(failure, run)
     if run.status == RunStatus.PENDING_APPROVAL:
         return RunResult(run_id=run.id, status="pending_approval")
-    return logged_result(access, room_snapshot(access), run.id, run.number, run.output if sees_all else None)
+    return result_of(access, room_snapshot(access), run, run.output if sees_all else None)
 
 
 @restarts

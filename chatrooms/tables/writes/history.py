@@ -4,7 +4,7 @@ from uuid import UUID
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.shapes import Listing
-from chatrooms.tables.rights import require_read
+from chatrooms.tables.rights import readable_table
 from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.writes.effects import LEFT_A_MARK, inserted_entries, operation_of
 from chatrooms.tables.writes.images import present_image
@@ -17,16 +17,14 @@ def record_history(
     access: RoomAccess, table_id: str | UUID, record_id: int, *, limit: int = 50, cursor: str | None = None
 ) -> Listing[HistoryEntry]:
     """Newest first, as far back as runs can be undone."""
-    snapshot = room_snapshot(access)
-    table = snapshot.get_table(str(table_id))
-    require_read(access, table)
+    table = readable_table(access, room_snapshot(access), table_id)
     changes = Change.objects.filter(LEFT_A_MARK, table_id=table.id)
     if cursor:
         changes = changes.filter(run_number__lt=read_cursor(cursor))
     found = list(changes.filter(record_id=record_id, last_id=None).order_by("-run_number")[: limit + 1])
     if len(found) <= limit:
         for span in changes.filter(record_id__lte=record_id, last_id__gte=record_id)[:1]:
-            span.after = inserted_entries(snapshot, span, record_id, record_id)[0].after
+            span.after = inserted_entries(table, span.run_number, record_id, record_id)[0].after
             found.append(span)
     page = found[:limit]
     numbers = [change.run_number for change in page]
@@ -43,8 +41,8 @@ def record_history(
             kind=run.kind,
             title=run.title,
             op=operation_of(change.before, change.after),
-            before=present_image(snapshot, table, change.before),
-            after=present_image(snapshot, table, change.after),
+            before=present_image(table, change.before),
+            after=present_image(table, change.after),
         )
         for change in page
         for run in [runs[change.run_number]]

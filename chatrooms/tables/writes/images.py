@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from chatrooms.expressions.schema import Table
-from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.schema import SnapshotColumn, SnapshotTable
 
 Image = Mapping[str, Any]
 
@@ -15,7 +15,7 @@ def row_from_image(table: Table, image_sql: str) -> str:
     return f"jsonb_populate_record(NULL::{table.relation}, {image_sql})"
 
 
-def present_image(snapshot: Snapshot, table: SnapshotTable, image: Image | None) -> dict[str, Any] | None:
+def present_image(table: SnapshotTable, image: Image | None) -> dict[str, Any] | None:
     """Values by display name, in their JSON forms. Deleted columns are left out."""
     if image is None:
         return None

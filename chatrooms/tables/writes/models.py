@@ -10,6 +10,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.functions import RandomUUID
 from django.db import models
 from django.db.models import Q
+from django.db.models.expressions import RawSQL
 from django.db.models.fields.json import KT
 from django.db.models.functions import Coalesce, Now
 
@@ -52,19 +53,20 @@ class Run(models.Model):
     undone_by = models.UUIDField(null=True)
     requested_at = models.DateTimeField()
     finished_at = models.DateTimeField()
+    # The same for runs that no filter of the log, and no right to see them but the requester's, can tell apart.
+    cohort = models.GeneratedField(
+        expression=RawSQL(
+            "hash_array_extended(table_ids || approver_ids || ARRAY[room_id, command_id], hashtext(status))", ()
+        ),
+        output_field=models.BigIntegerField(),
+        db_persist=True,
+    )
 
     class Meta:
         indexes = (
             models.Index(fields=("room_id", "number"), name="writes_run_by_room"),
-            models.Index(fields=("user_id", "room_id", "number"), name="writes_run_by_user"),
-            models.Index(
-                fields=("room_id", "number"), name="writes_run_gated", condition=Q(approver_ids__isnull=False)
-            ),
-            models.Index(
-                fields=("command_id", "number"),
-                name="writes_run_by_command",
-                condition=Q(command_id__isnull=False),
-            ),
+            models.Index(fields=("room_id", "cohort", "number"), name="writes_run_room_cohorts"),
+            models.Index(fields=("user_id", "cohort", "number"), name="writes_run_user_cohorts"),
             models.Index(
                 fields=("room_id", "status", "number"),
                 name="writes_run_unfinished",
@@ -73,7 +75,7 @@ class Run(models.Model):
         )
         constraints = (
             models.UniqueConstraint(
-                fields=("room_id", "user_id", "idempotency_key"),
+                fields=("room_id", "idempotency_key", "user_id"),
                 name="writes_run_key",
                 condition=Q(idempotency_key__isnull=False),
             ),

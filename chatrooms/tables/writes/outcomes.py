@@ -9,9 +9,9 @@ from django.utils.translation import gettext as _
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import ErrorKind, Refusal
 from chatrooms.core.errors.writes import KEY_REUSED, RUN_REJECTED
-from chatrooms.tables.rights import readable_ids
 from chatrooms.tables.snapshot import Snapshot
-from chatrooms.tables.writes import effects, exact_json, limits, outbox
+from chatrooms.tables.writes import exact_json, limits, outbox
+from chatrooms.tables.writes.effects import Logged, readable_among
 from chatrooms.tables.writes.models import Run, RunStatus
 from chatrooms.tables.writes.requests import WriteRequest
 from chatrooms.tables.writes.shapes import RunResult
@@ -29,10 +29,10 @@ def is_logged(request: WriteRequest, refusal: Refusal) -> bool:
     return not (request.dry_run or request.replay or refusal.status >= 500)
 
 
-def log_failure(access: RoomAccess, request: WriteRequest, refusal: Refusal, table_ids: tuple[str, ...] = ()) -> None:
+def log_failure(access: RoomAccess, request: WriteRequest, refusal: Refusal, table_ids: tuple[str, ...]) -> None:
     """Log a refused run, queue its `failed` hooks, and name it in the refusal."""
     if is_logged(request, refusal):
-        record_failure(access.room_id, access.user_id, request, refusal, tuple(table_ids))
+        record_failure(access.room_id, access.user_id, request, refusal, table_ids)
 
 
 def record_failure(
@@ -63,11 +63,14 @@ def first_result(access: RoomAccess, request: WriteRequest, snapshot: Snapshot) 
         raise RUN_REJECTED(_("This run was not approved."), run_id=str(run.id))
     if run.status == RunStatus.PENDING_APPROVAL:
         return RunResult(run_id=run.id, status="pending_approval")
-    return logged_result(access, snapshot, run.id, run.number, run.output)
+    return result_of(access, snapshot, run, run.output)
 
 
-def logged_result(access: RoomAccess, snapshot: Snapshot, run_id: UUID | None, number: int, output: Any) -> RunResult:
-    readable = readable_ids(access, snapshot)
-    page = effects.page_logged(snapshot, number, readable, 0, limits.INLINE_EFFECTS)
-    count = len(page.effects) if page.next_position is None else effects.count_logged(number, readable)
+def result_of(access: RoomAccess, snapshot: Snapshot, run: Run, output: Any) -> RunResult:
+    return logged_result(Logged(snapshot, readable_among(access, snapshot, run.table_ids), run.number), run.id, output)
+
+
+def logged_result(logged: Logged, run_id: UUID | None, output: Any) -> RunResult:
+    page = logged.page(0, limits.INLINE_EFFECTS)
+    count = len(page.effects) if page.next_position is None else logged.count()
     return RunResult(run_id=run_id, status="succeeded", output=output, effects=page.effects, effect_count=count)

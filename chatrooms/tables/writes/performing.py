@@ -14,6 +14,7 @@ from django.db.backends.utils import CursorWrapper
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.tables.writes import gates, live, outbox
+from chatrooms.tables.writes.effects import Logged, readable_among
 from chatrooms.tables.writes.envelope import Program
 from chatrooms.tables.writes.failures import Repeated, explained
 from chatrooms.tables.writes.models import RunStatus
@@ -66,15 +67,19 @@ def perform(
                 return RunResult(run_id=run_id, status="pending_approval")
             _finish(access, request, plan, run, call, output)
             if with_effects:
-                return logged_result(access, plan.snapshot, run_id, run.number, output)
+                return logged_result(_logged(access, plan, run), run_id, output)
             return RunResult(run_id=run_id, status="succeeded", output=output)
     except Repeated:
         return first_result(access, request, plan.snapshot)
 
 
+def _logged(access: RoomAccess, plan: Plan, run: OpenRun) -> Logged:
+    return Logged(plan.snapshot, readable_among(access, plan.snapshot, plan.writes), run.number)
+
+
 def _rehearse(access: RoomAccess, plan: Plan, run: OpenRun, write: Callable[[OpenRun], Any]) -> RunResult:
     with _trial(plan, run.cursor):
-        result = logged_result(access, plan.snapshot, None, run.number, write(run))
+        result = logged_result(_logged(access, plan, run), None, write(run))
         if gates.is_gated(plan, run.cursor):
             result.status = "pending_approval"
     # This lets go of the locks even where the caller's own transaction goes on.

@@ -14,6 +14,10 @@ SWEEP_SECONDS = 3600
 _BATCH = 500
 
 
+def is_pruned(run: Run) -> bool:
+    return Horizon.objects.filter(room_id=run.room_id, number__gte=run.number).exists()
+
+
 def prune() -> None:
     cutoff = timezone.now() - timedelta(days=settings.COMPOSER_UNDO_DAYS)
     with connection.cursor() as cursor:

@@ -11,7 +11,6 @@ from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import KEY_REUSED, LIMIT_EXCEEDED
 from chatrooms.core.wording import Wording
-from chatrooms.tables.rights import readable_ids
 from chatrooms.tables.writes import effects, exact_json, limits, live, outbox
 from chatrooms.tables.writes.envelope import NEEDS_APPROVAL, Program, install
 from chatrooms.tables.writes.failures import Repeated, explained
@@ -22,9 +21,6 @@ from chatrooms.tables.writes.restarts import StartAgain
 from chatrooms.tables.writes.shapes import RunResult
 
 _TOO_DEEP = Wording(gettext_noop("A chain of triggers stops at depth {depth}."))
-
-__all__ = ["log_failure", "run_program"]
-
 _NO_TIME_LIMIT = "SET LOCAL statement_timeout TO DEFAULT"
 
 
@@ -88,12 +84,11 @@ def _call(access: RoomAccess, program: Program, request: WriteRequest, arguments
         raise
     if queued:
         outbox.wake(access.room_id)
-    entries = entries or []
+    entries, readable = entries or [], effects.readable_among(access, plan.snapshot, plan.writes)
     if len(entries) > limits.INLINE_EFFECTS:
         live.announce(plan.writes, run_id)
-        return logged_result(access, plan.snapshot, run_id, number, output)
+        return logged_result(effects.Logged(plan.snapshot, readable, number), run_id, output)
     live.announce({entry[0] for entry in entries}, run_id)
-    readable = readable_ids(access, plan.snapshot)
     shown = effects.present(plan.snapshot, (entry for entry in entries if entry[0] in readable and any(entry[2:])))
     return RunResult(run_id=run_id, status="succeeded", output=output, effects=shown, effect_count=len(shown))
 

@@ -11,71 +11,82 @@ from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.models import User
 from chatrooms.core.shapes import Listing, Paging
-from chatrooms.tables.rights import managed_ids, readable_ids
-from chatrooms.tables.snapshot import Snapshot, room_snapshot
+from chatrooms.tables.snapshot import room_snapshot
+from chatrooms.tables.sql import fetch_column
 from chatrooms.tables.writes import effects, limits
+from chatrooms.tables.writes.cohorts import newest_numbers
 from chatrooms.tables.writes.models import Approval, Delivery, DeliveryStatus, Run, RunStatus
+from chatrooms.tables.writes.pruning import is_pruned
 from chatrooms.tables.writes.shapes import ApprovalOut, DeliveryOut, Effect, Person, RunOut, RunQuery, RunSummary
 from chatrooms.tables.writes.undo import can_undo
-from chatrooms.tables.writes.visibility import (
-    find_run,
-    grounds,
-    is_approver,
-    is_pruned,
-    manages_tables,
-    sees_details,
-    visible_runs,
-)
+from chatrooms.tables.writes.visibility import Viewer
 
 _LISTED_DELIVERIES = 100
+_THOSE_THAT_FIT = """
+    SELECT number FROM (
+        SELECT number, sum(size) OVER (ORDER BY number DESC) - size AS ahead
+        FROM writes_run, LATERAL (
+            SELECT pg_column_size(inputs) + coalesce(pg_column_size(output), pg_column_size(error), 0)) sized (size)
+        WHERE room_id = %s AND number = ANY (%s::bigint[])
+    ) runs WHERE ahead < %s"""
 
 
 def list_runs(access: RoomAccess, query: RunQuery) -> Listing[RunSummary]:
-    """Newest first."""
-    snapshot = room_snapshot(access)
-    filters = query.model_dump(include={"command_id", "status"}, exclude_none=True)
-    runs = Run.objects.filter(room_id=access.room_id, **filters).order_by("-number")
-    if query.cursor:
-        runs = runs.filter(number__lt=read_cursor(query.cursor))
-    # A query for each ground can follow an index, where one query for them all would read the whole log.
-    seen = {run.number: run for ground in grounds(access, snapshot) for run in runs.filter(ground)[: query.limit + 1]}
-    found = [seen[number] for number in sorted(seen, reverse=True)]
-    page = found[: query.limit]
-    names, managed = user_names(run.user_id for run in page), managed_ids(access, snapshot)
+    """Newest first. A page ends early once its runs' inputs and outputs are large."""
+    viewer = Viewer.of(access)
+    numbers = _newest_visible(viewer, query, query.limit + 1)
+    shown = fetch_column(_THOSE_THAT_FIT, [access.room_id, numbers[: query.limit], limits.BYTES_IN_A_PAGE_OF_RUNS])
+    page = list(Run.objects.filter(room_id=access.room_id, number__in=shown).order_by("-number"))
+    names = user_names(run.user_id for run in page)
+    last = min(shown or numbers[:1], default=0)
     return Listing(
-        items=[_summary(access, run, names, managed) for run in page],
-        next_cursor=str(page[-1].number) if len(found) > len(page) else None,
+        items=[_summary(viewer, run, names) for run in page],
+        next_cursor=str(last) if numbers and numbers[-1] < last else None,
     )
 
 
+def _newest_visible(viewer: Viewer, query: RunQuery, count: int) -> list[int]:
+    access, below = viewer.access, read_cursor(query.cursor) if query.cursor else 2**63 - 1
+
+    def is_wanted(run: Run) -> bool:
+        in_room = run.room_id == access.room_id
+        return in_room and query.command_id in (None, run.command_id) and query.status in (None, run.status)
+
+    overseen = newest_numbers(
+        "room_id", access.room_id, lambda run: is_wanted(run) and viewer.oversees(run), below, count
+    )
+    own = [] if access.is_manager else newest_numbers("user_id", access.user_id, is_wanted, below, count)
+    return sorted({*overseen, *own}, reverse=True)[:count]
+
+
 def get_run(access: RoomAccess, run_id: UUID, limit: int = limits.INLINE_EFFECTS) -> RunOut:
-    snapshot = room_snapshot(access)
-    run = find_run(access, run_id, visible_runs(access, snapshot))
+    viewer = Viewer.of(access)
+    run = viewer.find(run_id)
     approval = Approval.objects.filter(run_id=run.id).first() if run.approver_ids is not None else None
     names = user_names([run.user_id, *(run.approver_ids or ())])
-    page = _effect_page(access, snapshot, run, 0, limit)
-    managed = managed_ids(access, snapshot)
-    deliveries, delivery_count = _deliveries(run, manages_tables(access, managed, run))
+    changes = _changes(viewer, run)
+    page = changes.page(0, limit)
+    deliveries, delivery_count = _deliveries(run, viewer.manages_all_of(run))
     waits = run.status == RunStatus.PENDING_APPROVAL
     return RunOut(
-        **dict(_summary(access, run, names, managed)),
+        **dict(_summary(viewer, run, names)),
         effects=page.effects,
-        effect_count=len(page.effects) if page.next_position is None else _effect_count(access, snapshot, run),
+        effect_count=len(page.effects) if page.next_position is None else changes.count(),
         effects_cursor=_cursor(page),
         pruned=not waits and is_pruned(run),
         approval=_approval(approval, names) if approval else None,
         deliveries=deliveries,
         delivery_count=delivery_count,
-        can_undo=can_undo(access, snapshot, run),
+        can_undo=can_undo(access, room_snapshot(access), run),
         can_decide=approval is not None and access.user_id in approval.waiting_ids,
-        can_withdraw=waits and run.user_id == access.user_id,
+        can_withdraw=waits and viewer.requested(run),
     )
 
 
 def list_effects(access: RoomAccess, run_id: UUID, paging: Paging) -> Listing[Effect]:
-    snapshot = room_snapshot(access)
-    run = find_run(access, run_id, visible_runs(access, snapshot))
-    page = _effect_page(access, snapshot, run, min(read_cursor(paging.cursor or "0"), 2**31 - 1), paging.limit)
+    viewer = Viewer.of(access)
+    start = min(read_cursor(paging.cursor or "0"), 2**31 - 1)
+    page = _changes(viewer, viewer.find(run_id)).page(start, paging.limit)
     return Listing(items=page.effects, next_cursor=_cursor(page))
 
 
@@ -94,23 +105,16 @@ def _cursor(page: effects.EffectPage) -> str | None:
     return None if page.next_position is None else str(page.next_position)
 
 
-def _effect_page(access: RoomAccess, snapshot: Snapshot, run: Run, start: int, limit: int) -> effects.EffectPage:
-    readable = readable_ids(access, snapshot)
+def _changes(viewer: Viewer, run: Run) -> effects.Logged | effects.Held:
+    snapshot = room_snapshot(viewer.access)
+    readable = effects.readable_among(viewer.access, snapshot, run.table_ids)
     if run.status == RunStatus.SUCCEEDED:
-        return effects.page_logged(snapshot, run.number, readable, start, limit)
-    held = effects.held_changes(snapshot, run.id, readable, is_approver(access, run))
-    return effects.page_held(snapshot, held, start, limit)
+        return effects.Logged(snapshot, readable, run.number)
+    return effects.Held(snapshot, readable, run.id, with_gated=viewer.approves(run))
 
 
-def _effect_count(access: RoomAccess, snapshot: Snapshot, run: Run) -> int:
-    readable = readable_ids(access, snapshot)
-    if run.status == RunStatus.SUCCEEDED:
-        return effects.count_logged(run.number, readable)
-    return effects.held_changes(snapshot, run.id, readable, is_approver(access, run)).count()
-
-
-def _summary(access: RoomAccess, run: Run, names: dict[UUID, str], managed: frozenset[str]) -> RunSummary:
-    sees_all = sees_details(access, managed, run)
+def _summary(viewer: Viewer, run: Run, names: dict[UUID, str]) -> RunSummary:
+    sees_all = viewer.sees_details(run)
     error = run.error and {key: value for key, value in run.error.items() if key != "status"}
     return RunSummary(
         id=run.id,
@@ -123,7 +127,7 @@ def _summary(access: RoomAccess, run: Run, names: dict[UUID, str], managed: froz
         user_name=names.get(run.user_id, ""),
         source=run.source,
         status=run.status,
-        inputs=run.inputs if sees_all or is_approver(access, run) else None,
+        inputs=run.inputs if sees_all or viewer.approves(run) else None,
         output=run.output if sees_all else None,
         error=error if sees_all or not error else {"error": error["error"]},
         undone_by=run.undone_by,

@@ -21,10 +21,11 @@ from chatrooms.tables.writes.images import row_from_image
 from chatrooms.tables.writes.models import Change, Run, RunStatus
 from chatrooms.tables.writes.performing import OpenRun, perform
 from chatrooms.tables.writes.plans import plan_write
+from chatrooms.tables.writes.pruning import is_pruned
 from chatrooms.tables.writes.requests import WriteRequest
 from chatrooms.tables.writes.restarts import restarts
 from chatrooms.tables.writes.shapes import RunResult
-from chatrooms.tables.writes.visibility import find_run, is_pruned
+from chatrooms.tables.writes.visibility import find_run
 
 
 @restarts

@@ -85,12 +85,13 @@ def insert_sql(site: Site, table: SnapshotTable, assignments: Sequence[Assignmen
     return f"INSERT INTO {table.relation} AS t {listed}"
 
 
-def update_sql(site: Site, table: SnapshotTable, assignments: Sequence[Assignment], where_sql: str) -> str:
+def update_sql(site: Site, table: SnapshotTable, assignments: Sequence[Assignment]) -> str:
+    """Up to its WHERE."""
     site.function.writes.add(table.id)
     site.function.updated.update((table.id, each.column.id) for each in assignments)
     _note_write(site, table, assignments)
     changes = [f"{each.column.id} = {each.or_else(f't.{each.column.id}')}" for each in assignments]
-    return f"UPDATE {table.relation} t SET {', '.join([*changes, 'version = t.version + 1'])} WHERE {where_sql}"
+    return f"UPDATE {table.relation} t SET {', '.join([*changes, 'version = t.version + 1'])}"
 
 
 def _note_write(site: Site, table: SnapshotTable, assignments: Sequence[Assignment]) -> None:

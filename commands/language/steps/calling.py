@@ -64,7 +64,7 @@ class Call(Step):
             callers=(*outer.callers, callee.id),
             called_at=(*outer.called_at, *site.location),
         )
-        definition = open_definition(Site(frame, ("definition",)), callee.definition)
+        definition = open_definition(Site(frame, ("definition",), loops=site.loops), callee.definition)
         output = definition.compile(self._pass_inputs(site, callee, definition.inputs, frame.arguments))
         for problem in frame.report.errors[:1]:
             is_about_all = problem.error in ("call_cycle", "limit_exceeded")

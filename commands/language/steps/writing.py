@@ -1,6 +1,6 @@
 """`insert`, `update`, `upsert` and `delete`."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 from pydantic import Field
@@ -14,6 +14,16 @@ from commands.language.speech import Speaker
 from commands.language.steps.assignments import Assignment, compile_values, insert_sql, require_complete, update_sql
 from commands.language.steps.base import Step
 from commands.language.steps.reading import at_row, compile_where, refuse_if_none, select_only_row
+
+# Until loops have written this many rows by id, no row has enough versions to matter.
+_FEW_WRITES = 100
+
+
+@dataclass(frozen=True)
+class _Target:
+    where_sql: str
+    only_id: str | None = None
+    """Set when it is one row, and not a list of them."""
 
 
 class Insert(Step):
@@ -32,7 +42,7 @@ class Insert(Step):
         row = site.variable(table.row_type, True) if table and self.name else UNKNOWN
         if table:
             require_complete(site, table, self.values, assignments)
-            site.emit(insert_sql(site, table, assignments) + (f" RETURNING t.* INTO {row.sql};" if self.name else ";"))
+            site.emit(insert_sql(site, table, assignments) + _ending(row.sql if self.name else None))
         # A new row is as particular as an input.
         site.define(self.name, row).from_input = True
 
@@ -52,13 +62,12 @@ class _Targeted(Step):
     optional: bool = False
     message: str | None = None
 
-    def target(self, site: Site, table: SnapshotTable | None) -> tuple[str, bool]:
-        """The condition on `t`, and whether it picks a list of rows."""
+    def target(self, site: Site, table: SnapshotTable | None) -> _Target:
         if (self.row is None) == (self.where is None):
             hint = "'row' takes a row, a link or a list of them; 'where' takes a condition on $row (true for all)."
             site.error("invalid_shape", f"`{self.kind}` needs either 'row' or 'where'.", hint)
         if self.row is None:
-            return self._matching(site, table), True
+            return _Target(self._matching(site, table))
         place = site.at("row")
         several = isinstance(place.trial(self.row).type, types.ListType)
         wanted = (types.ListType(table.link_type) if several else table.link_type) if table else None
@@ -67,7 +76,7 @@ class _Targeted(Step):
             held = site.variable(wanted).sql
             site.emit(f"{held} := {ids};")
             ids = held
-        return (f"t.id = ANY({ids})" if several else f"t.id = {ids}"), several
+        return _Target(f"t.id = ANY({ids})") if several else _Target(f"t.id = {ids}", ids)
 
     def _matching(self, site: Site, table: SnapshotTable | None) -> str:
         where = compile_where(site, table, self.where)
@@ -79,16 +88,18 @@ class _Targeted(Step):
             )
         return where.sql
 
-    def finish(self, site: Site, table: SnapshotTable | None, statement: str, several: bool) -> None:
+    def finish(self, site: Site, table: SnapshotTable | None, change_sql: str, target: _Target) -> None:
         result, none_sql = UNKNOWN, "NOT FOUND"
-        if table and self.name and several:
+        if table and target.only_id:
+            result = site.variable(table.row_type, not self.optional) if self.name else UNKNOWN
+            _write_one(site, table, change_sql, target.only_id, result.sql if self.name else None)
+        elif table and self.name:
             result = site.variable(types.ListType(table.row_type))
             gathered = f"SELECT array_agg(c.t ORDER BY (c.t).id) INTO {result.sql} FROM c"
-            statement, none_sql = f"WITH c AS ({statement} RETURNING t) {gathered}", f"{result.sql} IS NULL"
-        elif table and self.name:
-            result = site.variable(table.row_type, not self.optional)
-            statement += f" RETURNING t.* INTO {result.sql}"
-        site.emit(f"{statement};")
+            site.emit(f"WITH c AS ({change_sql} WHERE {target.where_sql} RETURNING t) {gathered};")
+            none_sql = f"{result.sql} IS NULL"
+        else:
+            site.emit(f"{change_sql} WHERE {target.where_sql};")
         refuse_if_none(site, table, self.message, None if self.optional else none_sql)
         site.define(self.name, result)
 
@@ -117,9 +128,9 @@ class Update(_Targeted):
 
     def compile(self, site: Site) -> None:
         table = site.at("table").table(self.table)
-        where_sql, several = self.target(site, table)
+        target = self.target(site, table)
         assignments = compile_values(at_row(site, table), table, self.values)
-        self.finish(site, table, update_sql(site, table, assignments, where_sql) if table else "", several)
+        self.finish(site, table, update_sql(site, table, assignments) if table else "", target)
 
     def words(self, say: Speaker) -> str:
         changed = say("Change {target}", "修改{target}", target=self.target_words(say))
@@ -135,10 +146,10 @@ class Delete(_Targeted):
 
     def compile(self, site: Site) -> None:
         table = site.at("table").table(self.table)
-        where_sql, several = self.target(site, table)
+        target = self.target(site, table)
         if table:
             site.function.writes.add(table.id)
-        self.finish(site, table, f"DELETE FROM {table.relation} t WHERE {where_sql}" if table else "", several)
+        self.finish(site, table, f"DELETE FROM {table.relation} t" if table else "", target)
 
     def words(self, say: Speaker) -> str:
         return self.outcome_words(say, say("Delete {target}", "刪除{target}", target=self.target_words(say)))
@@ -176,11 +187,12 @@ class Upsert(Step):
         for each in others:
             _advise_on_empty_row(each)
         select_only_row(site, table, " AND ".join(f"t.{id_} = {key.sql}" for id_, key in keys.items()), row.sql)
-        returning = f" RETURNING t.* INTO {row.sql};" if self.name else ";"
+        into = row.sql if self.name else None
         site.emit(f"IF {row.sql}.id IS NULL THEN")
-        site.emit(insert_sql(site, table, [*keys.values(), *others]) + returning)
+        site.emit(insert_sql(site, table, [*keys.values(), *others]) + _ending(into))
         if others:
-            site.emit("ELSE", update_sql(site, table, others, f"t.id = {row.sql}.id") + returning)
+            site.emit("ELSE")
+            _write_one(site, table, update_sql(site, table, others), f"{row.sql}.id", into)
         site.emit("END IF;")
 
     def _keys(self, site: Site, table: SnapshotTable, values: dict[str, Assignment]) -> dict[str, Assignment]:
@@ -211,6 +223,27 @@ class Upsert(Step):
             key=say.listed([say.term(name) for name in self.key]),
         )
         return say.sentence(written + say.settings(self.values), self.name)
+
+
+def _ending(into: str | None) -> str:
+    return f" RETURNING t.* INTO {into};" if into else ";"
+
+
+def _write_one(site: Site, table: SnapshotTable, change_sql: str, id_sql: str, into: str | None) -> None:
+    """PostgreSQL keeps every version that a run makes of a row, and a lookup by id tries them all.
+
+    So a long loop reads the index backwards, which meets the newest first but costs a little more.
+    """
+    by_id = f"{change_sql} WHERE t.id = {id_sql}{_ending(into)}"
+    if not site.loops:
+        site.emit(by_id)
+        return
+    newest = (
+        f"SELECT n.ctid FROM {table.relation} n WHERE n.id BETWEEN {id_sql} AND {id_sql} ORDER BY n.id DESC LIMIT 1"
+    )
+    count = site.function.looped_writes
+    site.emit(f"{count} := {count} + 1;", f"IF {count} <= {_FEW_WRITES} THEN", by_id)
+    site.emit("ELSE", f"{change_sql} WHERE t.ctid = ({newest}){_ending(into)}", "END IF;")
 
 
 def _advise_on_empty_row(assignment: Assignment) -> None:
