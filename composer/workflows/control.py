@@ -1,7 +1,7 @@
 """Answering, signalling, stopping and retrying a run. Each locks the run, so that of two at once one comes first."""
 
 import uuid
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import timedelta
 
 from django.db import transaction
@@ -16,6 +16,7 @@ from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.jobs import leases
 from composer.workflows import limits
 from composer.workflows.engine import frames, store, waking
+from composer.workflows.engine.batches import Ending
 from composer.workflows.engine.job import end_from_outside
 from composer.workflows.engine.waits import CONFIRMATION, Answer
 from composer.workflows.language.problems import quoted
@@ -62,9 +63,10 @@ def deliver(wait: Wait, answer: Answer) -> bool:
 def resume(caller: Caller, request: ResumeRequest) -> ResumeReceipt:
     run = locked_run(caller, request)
     wait = open_waits(run).filter(step_id=request.step_id, signal_name="").first()
-    if wait and wait.kind == CONFIRMATION and caller.user_id != run.starter_id:
+    by_starter = caller.user_id == run.starter_id
+    if wait and wait.kind == CONFIRMATION and not by_starter:
         raise FORBIDDEN(_("Only the person who started the run can confirm a command, since it runs as them."))
-    if wait is None or not deliver(wait, answer_in(request, wait)):
+    if wait is None or not deliver(wait, replace(answer_in(request, wait), by_starter=by_starter)):
         raise errors.STEP_NOT_WAITING(_("The step %s is not waiting for an answer.") % quoted(request.step_id))
     return ResumeReceipt(**dict(receipt(run, request)), step_id=request.step_id)
 
@@ -117,7 +119,7 @@ def stop(caller: Caller, request: StopRequest) -> Receipt:
         raise errors.RUN_NOT_ACTIVE(_("The run has already ended."))
     leases.cancel(waking.lease_key(run.id))
     message = f"The run was stopped: {request.reason}" if request.reason else "The run was stopped."
-    end_from_outside(run, store.Ending(Status.STOPPED, error=message, code="RUN_STOPPED"))
+    end_from_outside(run, Ending(Status.STOPPED, error=message, code="RUN_STOPPED"))
     return receipt(run, request)
 
 

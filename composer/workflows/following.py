@@ -1,8 +1,9 @@
 """Reading a run's frames: what is stored, and then what comes. A follower holds no thread or connection."""
 
 import asyncio
+import time
 import zlib
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -11,12 +12,13 @@ from django.db import connection
 
 from chatrooms.core.database import in_database
 from chatrooms.core.failures import OUTAGES
-from chatrooms.jobs.events import subscribe
+from chatrooms.jobs.events import Listener, subscribe
 from composer.workflows.engine.announcing import channel
 from composer.workflows.engine.frames import Frame
 from composer.workflows.models import ACTIVE, FrameBatch, Status
 
 QUIET_SECONDS = 15
+ACCESS_CHECK_SECONDS = 2
 OUTAGE_PAUSE_SECONDS = 1
 PAGE_BYTES = 2_000_000
 
@@ -60,31 +62,34 @@ def read_page(run_id: UUID, after: int) -> Page:
     return Page(after, lines[after - read_up_to :], more_stored, not more_stored and status not in ACTIVE)
 
 
-async def _read_or_wait(run_id: UUID, after: int) -> Page:
-    """A stream outlasts an outage, as its run does."""
-    try:
-        return await in_database(read_page, run_id, after)
-    except OUTAGES:
-        await asyncio.sleep(OUTAGE_PAUSE_SECONDS)
-        return Page(after, [], more_stored=True)
-
-
-async def follow(run_id: UUID, after: int = 0) -> AsyncGenerator[Page, None]:
+async def follow(run_id: UUID, check_access: Callable[[], None], after: int = 0) -> AsyncGenerator[Page, None]:
     """Pages up to the run's terminal frame. An empty page says that it has been quiet for a while."""
+    checked_at = time.monotonic()
+    page = Page(after, [], more_stored=True)
     async with subscribe(channel(run_id)) as listener:
-        page = await _read_or_wait(run_id, after)
-        while True:
-            yield page
+        while not page.last:
             after = page.after + len(page.lines)
-            if page.last:
-                return
-            message = None if page.more_stored else await listener.next(QUIET_SECONDS)
-            while message and message["after"] + message["count"] <= after:
-                message = await listener.next(QUIET_SECONDS)
-            if message and message["after"] == after and message["lines"]:
-                page = Page(after, message["lines"].encode().split(b"\n"), last=message["last"])
-            else:
-                page = await _read_or_wait(run_id, after)
+            try:
+                announced = None if page.more_stored else await _next_announced(listener, after)
+                page = announced or await in_database(read_page, run_id, after)
+                if page.lines and time.monotonic() - checked_at > ACCESS_CHECK_SECONDS:
+                    await in_database(check_access)
+                    checked_at = time.monotonic()
+            except OUTAGES:
+                # A stream outlasts an outage, as its run does.
+                await asyncio.sleep(OUTAGE_PAUSE_SECONDS)
+                page = Page(after, [], more_stored=True)
+            yield page
+
+
+async def _next_announced(listener: Listener, after: int) -> Page | None:
+    """None where the frames must be read from the database."""
+    while message := await listener.next(QUIET_SECONDS):
+        if message["after"] == after and message["lines"]:
+            return Page(after, message["lines"].encode().split(b"\n"), last=message["last"])
+        if message["after"] + message["count"] > after:
+            break
+    return None
 
 
 def newest_frames(run_id: UUID) -> Iterator[Frame]:

@@ -2,11 +2,11 @@
 
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
-from chatrooms.core.access import RoomAccess, room_access
-from chatrooms.core.credentials import Caller
+from chatrooms.core.access import RoomAccess, accessible_rooms, room_access
+from chatrooms.core.credentials import Caller, authenticate
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.errors.workflows import AGENT_NOT_FOUND
@@ -34,6 +34,16 @@ def may_see(caller: Caller, run: WorkflowRun) -> bool:
         return False
 
 
+def require_still_open(caller: Caller, run: WorkflowRun, authorization: str | None) -> None:
+    """For a stream, which may last for days. It outlives its token's hour, but not its key, account or membership."""
+    if caller.via_api_key:
+        authenticate(authorization)
+    if run.chatroom_id is None:
+        caller.load_user()
+    elif not may_see(caller, run):
+        raise AGENT_NOT_FOUND(_("The run was not found."))
+
+
 def runs_in_room(access: RoomAccess) -> QuerySet[WorkflowRun]:
     runs = WorkflowRun.objects.filter(chatroom=access.room_id).order_by("-created_at")
     return runs if access.is_manager else runs.filter(starter=access.user_id)
@@ -51,5 +61,6 @@ def require_writable(caller: Caller) -> None:
 
 
 def own_runs(caller: Caller) -> QuerySet[WorkflowRun]:
-    runs = WorkflowRun.objects.filter(starter=caller.user_id).order_by("-created_at")
+    still_open = Q(chatroom=None) | Q(chatroom__in=accessible_rooms(caller.load_user()))
+    runs = WorkflowRun.objects.filter(still_open, starter=caller.user_id).order_by("-created_at")
     return runs.filter(chatroom=caller.only_room_id) if caller.only_room_id else runs

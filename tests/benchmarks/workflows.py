@@ -8,12 +8,14 @@ import statistics
 import subprocess
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-import orjson
+import psycopg
 
 from tests.benchmarks import database
-from tests.benchmarks.timing import seconds_of
+from tests.benchmarks.product import Product
+from tests.benchmarks.timing import median_seconds, seconds_of
 
 STEPS = 1000
 ROUNDS = 3
@@ -21,23 +23,45 @@ CHAINS = {
     "steps share commits": "type: transform\n    parameters: {op: trim}",
     "a commit a step": "type: checkpoint",
 }
+ORDER = "type: command\n    parameters: {command: Place order, inputs: {customer: c, lines: [{sku: S1, qty: 1}]}}"
 
 
-def chain(step):
+def yaml_of(steps):
     """Named anew each time, so that no run finds its YAML already parsed."""
-    steps = "".join(f"  - id: step_{number}\n    {step}\n" for number in range(STEPS))
-    return orjson.dumps({"prompt": "x", "workflowYamls": [f"name: chain {uuid.uuid4()}\nsteps:\n{steps}"]})
+    return f"name: {uuid.uuid4()}\nsteps:\n{steps}"
+
+
+def chain(step, length=STEPS):
+    return "".join(f"  - id: step_{number}\n    {step}\n" for number in range(length))
+
+
+def chat_body(product, steps, prompt="x"):
+    return {"prompt": prompt, "workflowYamls": [yaml_of(steps)], "chatroomId": product.room.id}
+
+
+def run_to_end(product, body):
+    stream = product.connect().send("POST", "/api/chat", body)
+    assert b'"RUN_FINISHED"' in stream.rsplit(b"data: ", 1)[1], stream[-500:]
+    return stream
 
 
 def our_seconds(product, step, runs):
     def run(body):
-        stream = product.connect().send("POST", "/api/chat", body)
-        assert stream.count(b'"STEP_FINISHED"') == STEPS
-        assert b'"RUN_FINISHED"' in stream[-300:]
+        assert run_to_end(product, body).count(b'"STEP_FINISHED"') == STEPS
 
-    bodies = [chain(step) for _ in range(runs)]
+    bodies = [chat_body(product, chain(step)) for _ in range(runs)]
     with ThreadPoolExecutor(runs) as pool:
         return seconds_of(lambda: list(pool.map(run, bodies)))
+
+
+def bare_commits_a_second(url):
+    """The floor: one prepared one-row insert after another, from Python."""
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute("CREATE TABLE bare_commits (step int)")
+        insert = partial(connection.execute, "INSERT INTO bare_commits VALUES (%s)", prepare=True)
+        seconds = median_seconds(lambda: [insert([step]) for step in range(STEPS)], ROUNDS)
+        connection.execute("DROP TABLE bare_commits")
+    return STEPS / seconds
 
 
 def dbos_seconds(url, runs):
@@ -66,3 +90,13 @@ def workflows(bench):
                 f"workflow steps/s, {runs} run(s), {label}",
                 {"ours": runs * STEPS / statistics.median(seconds), **peer},
             )
+    yield "bare one-row commits/s from Python", {"1 client": bare_commits_a_second(bench.database_url)}
+
+
+def workflow_commands(bench):
+    product = Product(bench.up)
+    product.open_shop()
+    our_seconds(product, ORDER, 1)
+    for runs in (1, 4):
+        seconds = our_seconds(product, ORDER, runs)
+        yield f"workflow steps/s, {runs} run(s), each placing an order", {"ours": runs * STEPS / seconds}

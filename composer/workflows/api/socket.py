@@ -4,6 +4,7 @@ import asyncio
 import logging
 import uuid
 from contextlib import aclosing
+from functools import partial
 from typing import Any
 
 import orjson
@@ -29,6 +30,7 @@ from composer.workflows.following import follow
 from composer.workflows.models import WorkflowRun
 from composer.workflows.shapes import ChatRequest
 from composer.workflows.starting import start_run
+from composer.workflows.visibility import require_still_open
 
 logger = logging.getLogger(__name__)
 
@@ -96,7 +98,8 @@ class ChatConsumer(CountedSocket):
         except Refusal as refusal:
             raise INVALID_COMMAND(refusal.message) from None
         # The credential may have been revoked since the socket opened.
-        return start_run(identify(self.scope), request)
+        self.caller = identify(self.scope)
+        return start_run(self.caller, request)
 
     def payload_of(self, command: Any) -> Any:
         command = command if isinstance(command, dict) else {}
@@ -110,7 +113,8 @@ class ChatConsumer(CountedSocket):
         self.correlation_id = run.command_id
         receipt = {"commandId": run.command_id, "actorId": run.id, "workflow": run.workflow_name}
         await self.reply("command.ack", payload=receipt)
-        async with aclosing(follow(run.id)) as pages:
+        authorization = handshake_request(self.scope).headers.get("Authorization")
+        async with aclosing(follow(run.id, partial(require_still_open, self.caller, run, authorization))) as pages:
             async for page in pages:
                 for number, line in page.numbered():
                     if number != RUN_CONTEXT_ID:

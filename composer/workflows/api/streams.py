@@ -1,35 +1,39 @@
 """Runs as server-sent events."""
 
-from collections.abc import AsyncIterator
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, suppress
+from functools import partial
 from urllib.parse import quote
-from uuid import UUID
 
 from django.http import HttpRequest, StreamingHttpResponse
 
 from chatrooms.core.database import in_database
+from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.errors.workflows import EXPECTED_WEBSOCKET
 from chatrooms.core.rest import AsyncApiView, operation
 from composer.workflows.api.base import WorkflowView
-from composer.workflows.following import follow
+from composer.workflows.following import Page, follow
 from composer.workflows.models import WorkflowRun
 from composer.workflows.shapes import ChatRequest
 from composer.workflows.starting import start_run
-from composer.workflows.visibility import find_run
+from composer.workflows.visibility import find_run, require_still_open
 
 EVENT_STREAM = "text/event-stream"
 
 
-async def server_sent_events(run_id: UUID, after: int) -> AsyncIterator[bytes]:
-    async with aclosing(follow(run_id, after)) as pages:
-        async for page in pages:
-            yield b"".join([b"id: %d\ndata: %b\n\n" % event for event in page.numbered()]) or b": keep-alive\n\n"
+async def server_sent_events(pages: AsyncGenerator[Page, None]) -> AsyncIterator[bytes]:
+    """Ends early for someone who has lost access. Reconnecting tells them why."""
+    with suppress(Refusal):
+        async with aclosing(pages):
+            async for page in pages:
+                yield b"".join([b"id: %d\ndata: %b\n\n" % event for event in page.numbered()]) or b": keep-alive\n\n"
 
 
-def stream_of(run: WorkflowRun, after: int = 0) -> StreamingHttpResponse:
+def stream_of(view: WorkflowView, run: WorkflowRun, after: int = 0) -> StreamingHttpResponse:
+    check_access = partial(require_still_open, view.caller, run, view.request.headers.get("Authorization"))
     return StreamingHttpResponse(
-        server_sent_events(run.id, after),
+        server_sent_events(follow(run.id, check_access, after)),
         content_type=f"{EVENT_STREAM}; charset=utf-8",
         headers={
             "Cache-Control": "no-store",
@@ -51,14 +55,15 @@ class ChatView(WorkflowView, AsyncApiView):
     @operation(media_type=EVENT_STREAM)
     async def post(self, body: ChatRequest) -> StreamingHttpResponse:
         """Start a workflow run and stream its frames"""
-        return stream_of(await in_database(start_run, self.caller, body))
+        return stream_of(self, await in_database(start_run, self.caller, body))
 
 
 class EventsView(WorkflowView, AsyncApiView):
     @operation(media_type=EVENT_STREAM, headers={"Last-Event-ID": "Start after the frame with this id."})
     async def get(self, actor_id: str) -> StreamingHttpResponse:
         """Replay a run's frames and follow it to its end"""
-        return stream_of(await in_database(find_run, self.caller, actor_id), last_event_id(self.request._request))
+        run = await in_database(find_run, self.caller, actor_id)
+        return stream_of(self, run, last_event_id(self.request._request))
 
 
 class SocketOnlyView(WorkflowView):

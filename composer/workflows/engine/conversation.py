@@ -81,7 +81,7 @@ class Conversation:
             user = User.objects.get(id=run.starter_id)
             return self.model(), Payer(user.company_id, user.department_id, None, user.id), []
         access = self.step.execution.access()
-        offered = room.offered_commands(access) if self.role.max_tool_rounds else []
+        offered = self.step.execution.from_room(room.offered_commands) if self.role.max_tool_rounds else []
         tools = [
             ToolDefinition(name=tool.name, description=tool.description, parameters_json_schema=tool.schema)
             for tool in offered

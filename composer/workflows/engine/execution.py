@@ -2,6 +2,8 @@
 
 import asyncio
 import hashlib
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
 
 from chatrooms.core.access import RoomAccess, room_access
 from chatrooms.core.database import in_database
@@ -14,6 +16,8 @@ from composer.workflows.language.fences import yaml_in
 from composer.workflows.language.loading import load_workflow
 from composer.workflows.language.problems import InvalidWorkflow
 from composer.workflows.models import WorkflowRun
+
+T = TypeVar("T")
 
 
 class Execution:
@@ -28,6 +32,7 @@ class Execution:
         self.model_calls = asyncio.Semaphore(limits.CONCURRENT_MODEL_CALLS)
         self.branches = 0
         self.loaded: dict[str, Workflow] = {}
+        self.room_readings: dict[Hashable, Any] = {}
 
     def access(self) -> RoomAccess:
         """The starter's rights as they are now, which may be days after the run began."""
@@ -37,6 +42,15 @@ class Execution:
             return room_access(self.run.starter_id, self.run.chatroom_id)
         except Refusal as refusal:
             raise StepFailed(f"The run's starter can no longer use its chatroom ({refusal.code})") from None
+
+    def from_room(self, read: Callable[..., T], *arguments: str) -> T:
+        """`read(access, *arguments)`, which is kept until the room's tables or commands change."""
+        access = self.access()
+        key = (access.schema_version, read, *arguments)
+        if key not in self.room_readings:
+            self.room_readings[key] = read(access, *arguments)
+        reading: T = self.room_readings[key]
+        return reading
 
     async def load(self, source: str) -> Workflow:
         if source not in self.loaded:

@@ -40,7 +40,7 @@ async def run_block(
         step = StepRun(scope, definition, memory.child("step"), text, parent, names)
         outcome = await run_step(step)
         step_id = step.memory.get("next")
-        step.memory.drop()
+        step.memory.clear()
         if step_id is None or outcome.replacement_yaml is not None:
             return outcome
         if step_id not in block.by_id:

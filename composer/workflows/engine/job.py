@@ -13,11 +13,11 @@ from chatrooms.core.logs import logged_as
 from chatrooms.core.wording import Wording
 from chatrooms.jobs.leases import Lease, LeaseLost, hold
 from composer.workflows.engine import store
+from composer.workflows.engine.batches import Ending
 from composer.workflows.engine.execution import Execution
 from composer.workflows.engine.flow import run_workflow
 from composer.workflows.engine.journal import Journal
 from composer.workflows.engine.scope import Scope
-from composer.workflows.engine.store import Ending
 from composer.workflows.engine.waking import lease_key
 from composer.workflows.failures import StepFailed, Suspended
 from composer.workflows.models import Status, Wait, WorkflowRun
@@ -75,4 +75,4 @@ def end_from_outside(run: WorkflowRun, ending: Ending) -> None:
     journal = Journal(run)
     journal.abandon_within(journal.memory.root)
     journal.pending.ending = ending
-    store.save(run, journal.take())
+    store.save(journal.take())

@@ -10,8 +10,11 @@ from collections import Counter
 from contextlib import suppress
 
 from chatrooms.core.database import in_database
+from chatrooms.jobs.loops import wait_for_a_turn
 from composer.workflows.engine import frames, store
 from composer.workflows.engine.announcing import Announcer
+from composer.workflows.engine.batches import Batch
+from composer.workflows.engine.group_commit import group_commit
 from composer.workflows.engine.memory import Memory, Node
 from composer.workflows.models import MemoryNode, Wait, WorkflowRun
 
@@ -30,7 +33,7 @@ class Journal:
         self.counts = Counter(run.counts)
         self.frame_bytes = self.saved_bytes = run.frame_bytes
         self.announcer = Announcer(self.run_id)
-        self.pending = store.Batch([])
+        self.pending = Batch(run)
         self.saved_at = time.monotonic()
         self.writer: asyncio.Future[None] | None = None
         self.alarm: asyncio.TimerHandle | None = None
@@ -40,8 +43,12 @@ class Journal:
         self.frame_bytes += len(line)
         self.pending.lines.append(line)
 
-    def take(self) -> store.Batch:
-        batch, self.pending = self.pending, store.Batch([])
+    @property
+    def has_changes(self) -> bool:
+        return bool(self.pending.lines or self.pending.ending or self.memory.changed)
+
+    def take(self) -> Batch:
+        batch, self.pending = self.pending, Batch(self.run)
         batch.nodes, batch.dropped = self.memory.take_changes()
         batch.counts, batch.known_answers = dict(self.counts), list(self.answers)
         self.saved_bytes = self.frame_bytes
@@ -52,6 +59,8 @@ class Journal:
         overdue = time.monotonic() - self.saved_at > LONGEST_UNSAVED_SECONDS
         if overdue or self.frame_bytes - self.saved_bytes > LARGEST_BATCH_BYTES:
             await self.commit()
+            await wait_for_a_turn()
+            self.saved_at = time.monotonic()
         else:
             self.commit_soon()
 
@@ -63,7 +72,7 @@ class Journal:
         self.alarm = None
         if self.writer and not self.writer.done():
             self.commit_soon()
-        elif not (self.writer and self.writer.exception()):
+        elif self.has_changes and not (self.writer and self.writer.exception()):
             self.start_writing()
 
     async def commit(self) -> None:
@@ -72,30 +81,25 @@ class Journal:
             await asyncio.shield(self.writer)
         if self.writer:
             self.writer.result()
-        if self.pending.lines or self.pending.ending or self.memory.changed:
+        if self.has_changes:
             await asyncio.shield(self.start_writing())
         self.saved_at = time.monotonic()
 
     def start_writing(self) -> "asyncio.Future[None]":
-        self.cancel_alarm()
         self.writer = asyncio.create_task(self.write(self.take()))
         return self.writer
 
-    async def write(self, batch: store.Batch) -> None:
+    async def write(self, batch: Batch) -> None:
         if batch.ending or batch.opened_waits or batch.closed_waits:
-            await in_database(store.save, self.run, batch)
+            await in_database(store.save, batch)
             return
-        after = await in_database(store.write, self.run, batch)
+        after = await group_commit().write(batch)
         if batch.lines:
             self.announcer.add(after, batch.lines)
 
-    def cancel_alarm(self) -> None:
+    async def close(self) -> None:
         if self.alarm:
             self.alarm.cancel()
-            self.alarm = None
-
-    async def close(self) -> None:
-        self.cancel_alarm()
         if self.writer:
             with suppress(Exception):
                 await self.writer

@@ -6,9 +6,12 @@ from typing import Any
 from chatrooms.core.access import RoomAccess
 from commands import catalog, forms
 from commands.automation.connectors import list_connectors
+from commands.shapes import CommandOut
 from composer.workflows.engine.execution import Execution
+from composer.workflows.engine.store import storable
 from composer.workflows.failures import StepFailed
-from composer.workflows.language.values import as_number, read_json, write_json
+from composer.workflows.language.problems import quoted
+from composer.workflows.language.values import write_json
 
 # Providers refuse a request with many more tools than this.
 MOST_OFFERED = 100
@@ -21,19 +24,30 @@ class Tool:
     description: str
     schema: dict[str, Any]
     command_id: str
+    writes: bool
 
-
-def offered_commands(access: RoomAccess) -> list[Tool]:
-    return [
-        Tool(
+    @classmethod
+    def of(cls, access: RoomAccess, command: CommandOut) -> "Tool":
+        return cls(
             str(command.agent_tool_name),
             command.name,
             command.description or command.name,
             forms.inputs_schema(access, command.id),
             str(command.id),
+            not command.read_only,
         )
-        for command in catalog.list_commands(access, agent_enabled=True, limit=MOST_OFFERED).items
-    ]
+
+
+def offered_commands(access: RoomAccess) -> list[Tool]:
+    commands = catalog.list_commands(access, agent_enabled=True, limit=MOST_OFFERED).items
+    return [Tool.of(access, command) for command in commands]
+
+
+def find_tool(access: RoomAccess, name: str) -> Tool:
+    command = catalog.find_command(access, storable(name))
+    if not command.agent_enabled:
+        raise StepFailed(f"The command {quoted(command.name)} is not open to workflows: it is not agent_enabled")
+    return Tool.of(access, command)
 
 
 def command_names(execution: Execution) -> list[str]:
@@ -48,40 +62,9 @@ def describe_room(execution: Execution) -> str:
     commands = [
         f"- {write_json(tool.title)}: {tool.description}\n  inputs: {write_json(tool.schema)}"
         f"\n  output: {write_json(forms.output_schema(access, tool.command_id)['properties'])}"
-        for tool in offered_commands(access)
+        for tool in execution.from_room(offered_commands)
     ]
     connectors = [f"- {write_json(tool.name)} ({tool.method}): {tool.description}" for tool in list_connectors(access)]
     return "\n".join(
         ["This chatroom's commands:", *(commands or ["none"]), "This chatroom's connectors:", *(connectors or ["none"])]
     )
-
-
-def typed(value: Any, schema: dict[str, Any]) -> Any:
-    """Workflow values are text, so read each as the type that the command asks for. The command checks the result."""
-    options = [schema, *schema.get("anyOf", [])]
-    kinds = {kind for option in options for kind in as_list(option.get("type", []))}
-    shape = {key: item for option in options for key, item in option.items()}
-    if isinstance(value, str) and "string" not in kinds:
-        value = from_text(value, kinds)
-    if isinstance(value, list):
-        return [typed(item, shape.get("items", {})) for item in value]
-    if isinstance(value, dict):
-        return {key: typed(item, shape.get("properties", {}).get(key, {})) for key, item in value.items()}
-    return value
-
-
-def as_list(kinds: str | list[str]) -> list[str]:
-    return [kinds] if isinstance(kinds, str) else kinds
-
-
-def from_text(text: str, kinds: set[str]) -> Any:
-    if not text.strip():
-        return None
-    if "boolean" in kinds:
-        return {"true": True, "false": False}.get(text.strip().lower(), text)
-    if kinds & {"integer", "number"} and (number := as_number(text)) is not None:
-        return int(number) if number == int(number) else number
-    try:
-        return read_json(text) if kinds & {"array", "object"} else text
-    except StepFailed:
-        return text

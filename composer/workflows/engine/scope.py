@@ -31,7 +31,7 @@ class Scope:
 
     @property
     def unapproved(self) -> bool:
-        """The workflow was written during the run, and no person has approved it."""
+        """The workflow was written during the run, and its starter, as whom its commands run, has not approved it."""
         return bool(self.memory.child("source").get("unapproved"))
 
     def lookup(self, name: str) -> str:

@@ -8,14 +8,13 @@ from chatrooms.core.admission import room_writes
 from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import INVALID_INPUTS
-from commands import catalog, forms
 from commands.execution import execute_command
 from composer.workflows.engine import frames
+from composer.workflows.engine.command_inputs import typed
 from composer.workflows.engine.execution import Execution
 from composer.workflows.engine.memory import Node
-from composer.workflows.engine.room import typed
+from composer.workflows.engine.room import find_tool
 from composer.workflows.engine.step_run import StepRun
-from composer.workflows.engine.store import storable
 from composer.workflows.engine.waits import CONFIRMATION, ask_person
 from composer.workflows.failures import StepFailed
 from composer.workflows.language.problems import quoted
@@ -59,7 +58,7 @@ async def run_command(step: StepRun, memory: Node, name: str, arguments: str, ne
             if needs_consent and call.writes:
                 confirm(step, memory, call)
             memory.set(key=str(uuid.uuid4()))
-            count_effect(memory, call, 1)
+            count_effect(step, call, 1)
         await step.journal.commit()
         return await execute_in_turn(step.execution, call, memory.get("key"))
     except Refusal as refusal:
@@ -67,13 +66,15 @@ async def run_command(step: StepRun, memory: Node, name: str, arguments: str, ne
         was_rolled_back = "run_id" in refusal.extra and refusal.kind is not INVALID_INPUTS
         if "key" in memory.values and (was_rolled_back or (first_try and refusal.status < 500)):
             memory.pop("key")
-            count_effect(memory, Call(**memory.pop("call")), -1)
+            count_effect(step, Call(**memory.pop("call")), -1)
         raise StepFailed(f"{refusal.message} ({refusal.code})") from None
 
 
-def count_effect(memory: Node, call: Call, change: int) -> None:
-    for node in memory.lineage() if call.writes else ():
-        node.set(effects=node.get("effects", 0) + change)
+def count_effect(step: StepRun, call: Call, change: int) -> None:
+    """Tell the steps that might start afresh that a command has written inside them."""
+    for outer in (step, *step.ancestors()):
+        if call.writes and outer.definition.retry:
+            outer.memory.set(effects=outer.memory.get("effects", 0) + change)
 
 
 async def execute_in_turn(execution: Execution, call: Call, key: str) -> Outcome:
@@ -86,15 +87,11 @@ async def execute_in_turn(execution: Execution, call: Call, key: str) -> Outcome
 def prepare(execution: Execution, name: str, arguments: str) -> Call:
     if execution.run.chatroom_id is None:
         raise StepFailed(f"tool {quoted(name)} not found: only a run started with `chatroomId` has commands")
-    access = execution.access()
-    command = catalog.find_command(access, storable(name))
-    if not command.agent_enabled:
-        raise StepFailed(f"The command {quoted(command.name)} is not open to workflows: it is not agent_enabled")
+    tool = execution.from_room(find_tool, name)
     inputs = read_json(arguments) if arguments.strip() else {}
     if not isinstance(inputs, dict):
         raise StepFailed("A command's inputs must be a JSON object")
-    text = write_json(typed(inputs, forms.inputs_schema(access, command.id)), indent=True)
-    return Call(str(command.id), command.name, not command.read_only, text)
+    return Call(tool.command_id, tool.title, tool.writes, write_json(typed(inputs, tool.schema), indent=True))
 
 
 def confirm(step: StepRun, memory: Node, call: Call) -> None:

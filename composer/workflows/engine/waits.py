@@ -25,6 +25,7 @@ class Answer:
     edited_content: str = ""
     feedback: str = ""
     timed_out: bool = False
+    by_starter: bool = True
 
 
 async def sleep_until(moment: float) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from composer.workflows import limits
@@ -36,7 +36,13 @@ class Call:
 class Mistake:
     """An expression that fails its step if it is ever evaluated."""
 
-    message: str
+    cause: str
+    unknown_function: str = ""
+
+    @property
+    def message(self) -> str:
+        """Looking for a near match is slow, so it waits until someone will read it."""
+        return self.cause + suggestion(self.unknown_function, FUNCTIONS)
 
 
 Expression = str | Variable | Call | Mistake
@@ -83,7 +89,7 @@ def parse_expression(text: str, depth: int) -> Expression:
 def parse_call(name: str, argument_text: str, depth: int) -> Expression:
     function = FUNCTIONS.get(name.lower())
     if function is None:
-        return Mistake(f"unknown function {quoted(name)}{suggestion(name, FUNCTIONS)}")
+        return Mistake(f"unknown function {quoted(name)}", name)
     arguments = tuple(parse_expression(piece, depth + 1) for piece in split_arguments(argument_text))
     if not function.fewest <= len(arguments) <= function.most:
         return Mistake(f"{name}: wrong number of arguments; write {function.signature}")
@@ -93,12 +99,19 @@ def parse_call(name: str, argument_text: str, depth: int) -> Expression:
 def split_arguments(text: str) -> Iterator[str]:
     depth = start = 0
     for mark in PUNCTUATION.finditer(text):
-        depth += {"(": 1, ")": -1}.get(mark[0], 0)
-        if mark[0] == "," and depth == 0:
+        if (sign := mark[0]) != ",":
+            depth += (sign == "(") - (sign == ")")
+        elif depth == 0:
             yield text[start : mark.start()]
             start = mark.end()
     if text.strip():
         yield text[start:]
+
+
+@lru_cache(maxsize=32)
+def text_at(json_text: str, path: str) -> str:
+    """Kept, because each item of a loop may read the same field of the JSON that holds all the items."""
+    return as_text(at_path(read_json(json_text), path))
 
 
 def evaluate(expression: Expression, lookup: Lookup) -> str:
@@ -106,11 +119,11 @@ def evaluate(expression: Expression, lookup: Lookup) -> str:
         case Variable(name, None):
             return lookup(name)
         case Variable(name, str(path)):
-            return as_text(at_path(read_json(lookup(name)), path))
+            return text_at(lookup(name), path)
         case Call(function, arguments):
             return FUNCTIONS[function].apply([partial(evaluate, argument, lookup) for argument in arguments])
-        case Mistake(message):
-            raise StepFailed(message)
+        case Mistake():
+            raise StepFailed(expression.message)
     return str(expression)
 
 

@@ -14,7 +14,7 @@ MOST_SHOWN = 100
 _MAY_HAVE_ANY = """
     EXISTS (
         SELECT FROM workflows_wait w JOIN workflows_workflowrun r ON r.id = w.run_id
-        WHERE r.starter_id = %(user)s AND w.answer IS NULL AND w.signal_name = ''
+        WHERE r.starter_id = %(user)s AND r.status IN ('running', 'waiting') AND w.answer IS NULL AND w.signal_name = ''
     )
 """
 

@@ -85,7 +85,8 @@ async def human_approval(step: StepRun) -> Outcome:
     if answer.approved:
         comment = answer.user_input if step.choice("user_input") == "replace" else ""
         content = answer.edited_content or comment or step.input
-        step.execution.note_approval(content)
+        if answer.by_starter:
+            step.execution.note_approval(content)
         return Outcome(content, "true")
     if fails_on(step, "on_reject"):
         raise StepFailed(_REJECTED())
