@@ -7,10 +7,9 @@ from contextlib import contextmanager
 from contextvars import Context
 from dataclasses import dataclass
 
-from chatrooms.core.database import fetch_one
+from chatrooms.core.database import fetch_one, run_on
 from chatrooms.jobs.events import subscribe
 from chatrooms.jobs.loops import keep_doing, per_loop
-from chatrooms.jobs.threads import run_on
 
 LEASE_SECONDS = 12
 RENEW_SECONDS = 3

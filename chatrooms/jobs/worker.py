@@ -20,13 +20,13 @@ from rq.job import Job, JobStatus
 from rq.results import Result
 from rq.utils import as_text
 
+from chatrooms.core.database import run_on
 from chatrooms.core.failures import OUTAGES
 from chatrooms.jobs import health, sweeps
 from chatrooms.jobs.leases import LeaseLost
 from chatrooms.jobs.loops import keep_doing
 from chatrooms.jobs.queue import JobFunction, job_queue
 from chatrooms.jobs.renewal import start_renewals
-from chatrooms.jobs.threads import run_on
 from chatrooms.jobs.timers import fire_timers
 
 logger = logging.getLogger(__name__)

@@ -1,4 +1,5 @@
 import json
+import threading
 
 import psycopg
 import pytest
@@ -8,9 +9,10 @@ from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.writes.models import Run
 from composer.workflows.catalog import ORDER_EXAMPLE
 from composer.workflows.language.fences import fenced
+from composer.workflows.models import MemoryNode
 from tests.support.browser import check_accessibility, screenshot
 from tests.support.environment import POSTGRES
-from tests.support.model import call, calls
+from tests.support.model import call, calls, hang, say
 from tests.support.program import example
 from tests.support.services import wait_for
 from tests.support.workflows import Chat, kill, step, workflow
@@ -136,6 +138,41 @@ def test_the_planner_knows_the_commands_and_only_an_approved_draft_runs_them_una
     assert "did you mean 'Place order'" in model.requests[2]["messages"][-1]["content"]
     unapproved = shop.run(step("go", "dynamic_workflow"), prompt=draft)
     assert unapproved.request()["suspensionType"] == "command_confirmation"
+
+
+def test_a_draft_that_someone_else_approved_runs_no_command_without_its_starter(shop, cast, server):
+    steps = step("ask", "human_approval"), step("go", "dynamic_workflow")
+    run = Chat(cast.member, server).run(*steps, chatroomId=shop.room)
+    run.request()
+    edited = fenced(workflow(step("place", "command", command="Place order", inputs=ORDER)))
+    run.send("resume", cast.manager, stepId="ask", approved=True, editedContent=edited)
+    assert (run.request()["suspensionType"], shop.customers) == ("command_confirmation", [])
+    run.send("resume", stepId="place", approved=True)
+    assert "order_id" in run.output
+
+
+def test_a_command_that_is_closed_while_a_run_is_under_way_is_not_run_again(shop, cast, model):
+    answered = threading.Event()
+    model.script(say(json.dumps(ORDER), gate=answered))
+    run = shop.run(PLACE, step("think", "llm_call"), {**PLACE, "id": "again"})
+    model.wait_for_requests(1)
+    closed = {**example("place-order.json"), "agent_enabled": False}
+    assert cast.owner.put(f"{cast.url}/commands/{shop.command['id']}", closed).status_code == 200
+    answered.set()
+    assert "not agent_enabled" in run.error
+    assert len(shop.customers) == 1
+
+
+def test_a_command_in_a_loop_does_not_rewrite_the_loops_input(shop, model):
+    model.script(hang())
+    order = step("place", "command", command="Place order", inputs=ORDER)
+    each = step("each", "foreach", children=[order, step("stay", "llm_call")])
+    run = shop.run(step("pass", "transform"), step("save", "checkpoint"), each, prompt="the items")
+    run.until("TOOL_CALL_END")
+    nodes = MemoryNode.objects.filter(run=run.id)
+    assert nodes.filter(content__contains="the items").exists()
+    assert not nodes.filter(content__contains="effects").exists()
+    run.send("stop")
 
 
 @pytest.mark.parametrize("lands", [True, False], ids=["after its commit", "before its commit"])

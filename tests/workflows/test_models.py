@@ -1,4 +1,6 @@
+import json
 import threading
+from base64 import b64encode
 
 from composer.llm.catalog import save_model
 from tests.support.model import ScriptedModel, fail, hang, say
@@ -129,3 +131,15 @@ def test_media_is_never_fetched_from_loopback(chat, model, receiver):
     model.script("Heard")
     assert chat.post(inputParts=[{"type": "audio", "uri": f"{receiver.url}/a.wav"}], workflow="direct").error
     assert receiver.received == []
+
+
+def test_a_picture_that_the_model_makes_is_sent_as_a_media_chunk(chat, model, receiver):
+    picture = {"mimeType": "image/png", "data": b64encode(b"\x89PNG pixels").decode()}
+    content = {"role": "model", "parts": [{"text": "Here"}, {"inlineData": picture}]}
+    event = json.dumps({"candidates": [{"content": content, "finishReason": "STOP"}]})
+    receiver.answers.append((200, f"data: {event}\n\n".encode(), {"Content-Type": "text/event-stream"}))
+    save_model("painter", "google", "gemini-3.5-flash-lite", receiver.url, api_key="key")
+    run = chat.run(step("draw", "llm_call", role="r"), roles=[{"id": "r", "model": "painter"}], sessionId="s")
+    assert run.output == "Here"
+    part = {"type": "image", "mediaType": "image/png", "dataBase64": picture["data"]}
+    assert run.of_kind("aevatar.media.chunk") == [{"sessionId": "s", "stepId": "draw", "agentId": "r", "part": part}]

@@ -158,3 +158,12 @@ def test_queries_do_not_grow_with_runs_or_steps(chat, cast, home, signed_in):
 
 def test_every_step_type_has_words():
     assert set(labels.STEP_TYPES) == set(STEP_TYPES)
+
+
+def test_the_page_says_when_no_model_is_connected(visit, cast, home, request):
+    page = visit(cast.owner, home)
+    expect(page.get_by_text("No model is connected yet.")).to_be_visible()
+    look(page, "workflows-no-model")
+    request.getfixturevalue("model")
+    page.reload()
+    expect(page.get_by_text("No model is connected yet.")).to_have_count(0)

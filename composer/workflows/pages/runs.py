@@ -16,6 +16,7 @@ from chatrooms.core.pages.kit import FieldErrors, done, go_to, room_page
 from chatrooms.core.pages.kit.paging import numbered_page
 from chatrooms.core.pages.kit.sidebar import room_url
 from chatrooms.core.shapes import parse
+from composer.llm.catalog import WORKFLOW_JOB, pinned_model
 from composer.workflows import catalog, control, saving, shapes
 from composer.workflows.language.fences import fenced
 from composer.workflows.models import ACTIVE, Status, WorkflowRun
@@ -36,6 +37,13 @@ def summary(run: WorkflowRun) -> dict[str, Any]:
     }
 
 
+def has_model() -> bool:
+    try:
+        return bool(pinned_model(WORKFLOW_JOB))
+    except Refusal:
+        return False
+
+
 @room_page()
 def index(request: HttpRequest, access: RoomAccess) -> HttpResponseBase:
     runs = numbered_page(request, runs_in_room(access).select_related("starter").defer("output", "error"))
@@ -43,6 +51,7 @@ def index(request: HttpRequest, access: RoomAccess) -> HttpResponseBase:
     context = {
         "choices": [*labels.BUILT_INS.items(), *((name, name) for name in named)],
         "saved": saving.saved_workflows(access).defer("yaml"),
+        "has_model": has_model(),
         "rows": runs,
         "runs": [summary(run) for run in runs],
     }

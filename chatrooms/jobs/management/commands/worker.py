@@ -1,8 +1,8 @@
-import asyncio
 from argparse import ArgumentParser
 from importlib import import_module
 from typing import Any
 
+import uvloop
 from django.core.management.base import BaseCommand
 
 from chatrooms.core.memory import settle_memory
@@ -24,4 +24,4 @@ class Command(BaseCommand):
         for module in preloaded_modules:
             import_module(module)
         settle_memory()
-        asyncio.run(Worker(capacity=capacity, threads=threads, drain_seconds=drain_seconds).run())
+        uvloop.run(Worker(capacity=capacity, threads=threads, drain_seconds=drain_seconds).run())
