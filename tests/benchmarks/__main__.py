@@ -6,14 +6,15 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
-from tests.benchmarks import database, headline, language, turns, wide, workflows, writing
+from tests.benchmarks import database, headline, language, large_workflows, turns, wide, workflows, writing
 from tests.benchmarks.directus import Directus
 from tests.benchmarks.product import Product
 from tests.support.program import Up
 
 BENCHMARKS = {each.__name__: each for each in (headline.memory, headline.orders, headline.bulk, headline.imports)}
 BENCHMARKS |= {each.__name__: each for each in (writing.function, writing.undo, writing.run_log, writing.trigger)}
-BENCHMARKS["workflows"] = workflows.workflows
+BENCHMARKS |= {each.__name__: each for each in (workflows.workflows, workflows.workflow_commands)}
+BENCHMARKS |= {each.__name__: each for each in large_workflows.BENCHMARKS}
 BENCHMARKS |= {
     each.__name__: each for each in (turns.time_to_card, turns.large_room, turns.long_thread, turns.waiting_turns)
 }

@@ -2,7 +2,6 @@
 
 import resource
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import orjson
@@ -38,17 +37,27 @@ LOOPS = {
       - {id: forget, type: assign}
 """,
 }
+LAST_ITEM_ASKS = """\
+      - id: is_last
+        type: conditional
+        parameters: {condition: '${eq(add(index, 1), steps.load.json.count)}'}
+        branches: {true: ask, false: done}
+      - {id: ask, type: human_approval}
+      - {id: done, type: transform}
+"""
 COPY_RUNS = """
-    INSERT INTO workflows_workflowrun SELECT copy.* FROM workflows_workflowrun run, generate_series(1, {count}) n,
-        jsonb_populate_record(run, jsonb_build_object('id', gen_random_uuid(), 'created_at', now() - n * '1s'::interval)) copy
-    WHERE run.id = '{run_id}'; ANALYZE workflows_workflowrun
+    INSERT INTO workflows_workflowrun
+    SELECT copy.* FROM workflows_workflowrun run, generate_series(1, {count}) n, jsonb_populate_record(
+        run, jsonb_build_object('id', gen_random_uuid(), 'created_at', now() - n * interval '1 s')) copy
+    WHERE run.id = '{run_id}';
+    ANALYZE workflows_workflowrun
 """
 
 
 class Stream:
-    def __init__(self, product, method, path, body=None, headers=()):
+    def __init__(self, product, method, path, body=None):
         self.product, connection = product, product.connect()
-        connection.http.request(method, path, body and orjson.dumps(body), connection.headers | dict(headers))
+        connection.http.request(method, path, body and orjson.dumps(body), connection.headers)
         self.response, self.close = connection.http.getresponse(), connection.http.close
 
     def until(self, kind):
@@ -141,15 +150,9 @@ def workflow_loops(bench):
             return 1000 * seconds_of(lambda: (approve(), stream.until("STEP_FINISHED")))
 
     yield from _side_by_side((1000, 10_000), of_items, times=1)
-    last_asks = (
-        "      - {id: last, type: conditional, parameters: {condition: '${eq(add(index, 1), steps.load.json.count)}'},"
-    )
-    last_asks += f" branches: {{true: ask, false: done}}}}\n    {ASK}      - {{id: done, type: transform}}\n"
-    for work, steps_of in {
-        "steps": lambda count: chain(TRIM, count) + ASK,
-        "items": lambda _: EACH + last_asks,
-    }.items():
-        yield f"{work}: resume after them, ms", {f"at {n:,}:": resume(steps_of(n), n) for n in (1000, 10_000)}
+    sizes = (1000, 10_000)
+    yield "steps: resume after them, ms", {f"at {n:,}:": resume(chain(TRIM, n) + ASK, n) for n in sizes}
+    yield "items: resume in the last one, ms", {f"at {n:,}:": resume(EACH + LAST_ITEM_ASKS, n) for n in sizes}
 
 
 def workflow_neighbours(bench):
@@ -162,8 +165,8 @@ def workflow_neighbours(bench):
                 busy.append(stream.until("RUN_STARTED")["runId"])
         time.sleep(1)
         figures[f"at {count}:"] = 1000 * seconds_of(lambda: _finished_run(product, chain(TRIM, 1)))
-    with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda run: product.api.post("/api/workflows/stop", {"actorId": run, "runId": run}), busy))
+    for run_id in busy:
+        product.api.http.post("/api/workflows/stop", json={"actorId": run_id, "runId": run_id})
     yield "runs that compute: a one-step run beside them, ms", figures
 
 
@@ -194,3 +197,6 @@ def workflow_lists(bench):
 
     yield from _side_by_side((10_000, 100_000), of_runs)
     yield from _side_by_side((100_000, 1_000_000), of_bytes, times=1)
+
+
+BENCHMARKS = (workflow_streams, workflow_loops, workflow_neighbours, workflow_lists)

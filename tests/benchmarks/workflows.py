@@ -4,7 +4,6 @@ DBOS is measured where DBOS_PYTHON names an interpreter that has it installed.
 """
 
 import os
-import statistics
 import subprocess
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +14,7 @@ import psycopg
 
 from tests.benchmarks import database
 from tests.benchmarks.product import Product
-from tests.benchmarks.timing import median_seconds, seconds_of
+from tests.benchmarks.timing import in_turns, median_seconds, seconds_of
 
 STEPS = 1000
 ROUNDS = 3
@@ -72,24 +71,19 @@ def dbos_seconds(url, runs):
 
 
 def workflows(bench):
-    dbos_url = os.environ.get("DBOS_PYTHON") and database.new_database(bench.database_url, "dbos")
-    if not dbos_url:
+    sides = {label: partial(our_seconds, bench.product, step) for label, step in CHAINS.items()}
+    for warm_up in sides.values():
+        warm_up(1)
+    if os.environ.get("DBOS_PYTHON"):
+        sides["DBOS"] = partial(dbos_seconds, database.new_database(bench.database_url, "dbos"))
+    else:
         print("DBOS is left out: DBOS_PYTHON is not set.")
-    for step in CHAINS.values():
-        our_seconds(bench.product, step, 1)
     for runs in (1, 16):
-        ours, theirs = {label: [] for label in CHAINS}, []
-        for _ in range(ROUNDS):
-            for label, step in CHAINS.items():
-                ours[label].append(our_seconds(bench.product, step, runs))
-            if dbos_url:
-                theirs.append(dbos_seconds(dbos_url, runs))
-        peer = {"DBOS": runs * STEPS / statistics.median(theirs)} if theirs else {}
-        for label, seconds in ours.items():
-            yield (
-                f"workflow steps/s, {runs} run(s), {label}",
-                {"ours": runs * STEPS / statistics.median(seconds), **peer},
-            )
+        seconds = in_turns({name: partial(side, runs) for name, side in sides.items()}, ROUNDS)
+        rates = {name: runs * STEPS / taken for name, taken in seconds.items()}
+        peer = {"DBOS": rates.pop("DBOS")} if "DBOS" in rates else {}
+        for label, rate in rates.items():
+            yield f"workflow steps/s, {runs} run(s), {label}", {"ours": rate, **peer}
     yield "bare one-row commits/s from Python", {"1 client": bare_commits_a_second(bench.database_url)}
 
 

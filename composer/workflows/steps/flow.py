@@ -206,6 +206,6 @@ async def cache(step: StepRun) -> Outcome:
 
 @step_type("checkpoint", "flow", Parameter("name", "A label for readers"))
 async def checkpoint(step: StepRun) -> str:
-    """Passes the input on, after saving the run in a commit of its own."""
+    """Passes the input on, once everything that the run has done is committed."""
     await step.journal.commit()
     return step.input
