@@ -22,17 +22,19 @@ from chatrooms.expressions.problems import Problem, ProblemError, did_you_mean
 from chatrooms.expressions.schema import Column, Rollup, Schema, Table
 from chatrooms.expressions.sql import gathered, items_query, quote
 from chatrooms.expressions.templates import display_template
-from chatrooms.expressions.values import Compiled, Scope, Usage, Value
+from chatrooms.expressions.values import Compiled, Hop, Scope, Term, Usage, Value
 
 __all__ = [
     "Column",
     "Compiled",
+    "Hop",
     "Problem",
     "ProblemError",
     "Rollup",
     "Schema",
     "Scope",
     "Table",
+    "Term",
     "Usage",
     "Value",
     "assignment",

@@ -1,6 +1,6 @@
 """``=``, ``<`` and the like, and ``in``. They are false when a side is empty."""
 
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 
 from django.utils.translation import gettext as _
 
@@ -15,13 +15,15 @@ from chatrooms.expressions.conversion import (
     convert,
     moment_literal,
 )
-from chatrooms.expressions.nodes import Binary, Field, Literal, Node, Variable
+from chatrooms.expressions.nodes import Binary, Literal
 from chatrooms.expressions.operators import is_number, negated
 from chatrooms.expressions.types import BOOLEAN, DATE, DATETIME, INTEGER, NULL, UNKNOWN, USER
 from chatrooms.expressions.values import FAILED, Term
 
 _WHOLE_VALUES = (types.ListType, types.ObjectType, types.AttachmentType)
 _RECORDS = (types.RowType, types.LinkType)
+_MIRRORED = str.maketrans("<>", "><")
+_WIDENED = "::timestamp AT TIME ZONE 'UTC'"
 
 
 def is_ordered(type: types.Type) -> bool:
@@ -31,20 +33,17 @@ def is_ordered(type: types.Type) -> bool:
 def comparison(context: Context, node: Binary) -> Term:
     left, right = context.value_of(node.left), context.value_of(node.right)
     operator = "=" if node.operator == "!=" else node.operator
-    sides = comparable(context, left, right)
-    if operator != "=" and sides and left.type in (BOOLEAN, USER):
-        context.mismatch(left, _("a number, text or a date"), _("Compare it with = or !=."))
     if node.operator != "!=":
-        _note_lookups(context, left, right)
-    result = _condition(f"({sides[0]} {operator} {sides[1]})" if sides else "NULL")
+        context.note_lookups(left, right)
+    result = _tested(context, left, lambda a: _tested(context, right, lambda b: _compared(context, a, operator, b)))
     return negated(result) if node.operator == "!=" else result
 
 
 def membership(context: Context, node: Binary) -> Term:
     wanted, items = context.value_of(node.left), context.value_of(node.right)
     if node.operator == "in":
-        _note_lookups(context, wanted)
-    result = is_among(context, wanted, items)
+        context.note_lookups(wanted)
+    result = _tested(context, wanted, lambda each: is_among(context, each, items))
     return negated(result) if node.operator == "not in" else result
 
 
@@ -101,12 +100,44 @@ def comparable(context: Context, left: Term, right: Term) -> tuple[str, str] | N
     return sql.identity(first), sql.identity(second)
 
 
+def _tested(context: Context, term: Term, test: Callable[[Term], Term]) -> Term:
+    """An empty boolean equals false, so its test can hold even for an empty link."""
+    return test(term) if term.type == BOOLEAN else context.on_linked(term, test)
+
+
+def _compared(context: Context, left: Term, operator: str, right: Term) -> Term:
+    sides = comparable(context, left, right)
+    if sides is None:
+        return _condition("NULL")
+    if operator != "=" and left.type in (BOOLEAN, USER):
+        context.mismatch(left, _("a number, text or a date"), _("Compare it with = or !=."))
+    tests = [
+        f"{sides[0]} {operator} {sides[1]}",
+        *_around_day(context, left, operator, right),
+        *_around_day(context, right, operator.translate(_MIRRORED), left),
+    ]
+    return _condition(f"({' AND '.join(tests)})")
+
+
+def _around_day(context: Context, moment: Term, operator: str, day: Term) -> Iterator[str]:
+    """No index holds a column's local dates. These bounds are true in any time zone, and its own index serves them."""
+    if context.scope.strict or moment.type != DATETIME or not sql.is_cheap(moment.sql):
+        return
+    day = moment_literal(context, day)
+    # Repeating a day that holds such bounds itself would multiply the SQL at each level.
+    if day.type != DATE or _WIDENED in day.sql:
+        return
+    for direction, days in ((">", -1), ("<", 2)):
+        if operator == "=" or operator.startswith(direction):
+            yield f"{moment.sql} {direction} (({day.sql} + {days}){_WIDENED})"
+
+
 def _facing(context: Context, term: Term, other: types.Type) -> Term:
     """The term in the form that compares with the other side."""
     if term.type == NULL:
         term = convert(context, term, other)
     if term.type == BOOLEAN and not term.required:
-        return replace(term, sql=f"({term.sql} IS TRUE)")
+        return Term(f"({term.sql} IS TRUE)", BOOLEAN, True)
     if other in MOMENTS:
         return moment_literal(context, term)
     if other == USER and isinstance(term.type, types.TextType):
@@ -124,18 +155,6 @@ def _refuse_empty_literal(context: Context, term: Term) -> Term:
         context.report(term.node, "empty_comparison", message, hint)
         return FAILED
     return term
-
-
-def _note_lookups(context: Context, *terms: Term) -> None:
-    for term in terms:
-        if term.column and _is_read_from_row(term.node):
-            _table, column = context.schema.columns_by_id[term.column[1]]
-            if not column.is_computed and term.type != BOOLEAN:
-                context.usage.lookups.add(term.column)
-
-
-def _is_read_from_row(node: Node) -> bool:
-    return isinstance(node, Field) and node.subject == Variable("row")
 
 
 def _condition(condition: str) -> Term:

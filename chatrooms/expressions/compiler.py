@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 from chatrooms.expressions import fields, limits, sql, types
 from chatrooms.expressions.checker import Checker
 from chatrooms.expressions.context import Context
-from chatrooms.expressions.conversion import as_text, check_options, convert
-from chatrooms.expressions.nodes import Field, Node, Variable
+from chatrooms.expressions.conversion import as_text, check_options, condition_of, convert
+from chatrooms.expressions.nodes import Node
 from chatrooms.expressions.parser import parse
 from chatrooms.expressions.printer import apply_edits, field_text, literal_text
 from chatrooms.expressions.problems import Problem, ProblemError
@@ -38,7 +38,7 @@ def compile_expression(source: Source, scope: Scope, into: types.Type | Column |
 
 def compile_condition(source: Source, scope: Scope) -> Compiled:
     """A condition for WHERE, IF or WHEN, where NULL means false."""
-    return _compile(source, scope, lambda context, node: convert(context, context.visit(node), types.BOOLEAN))
+    return _compile(source, scope, condition_of)
 
 
 def compile_template(text: str, scope: Scope) -> Compiled:
@@ -116,7 +116,7 @@ def _compile(source: Source, scope: Scope, build: Callable[[Context, Node], Term
     except ProblemError as error:
         return Compiled(FAILED, text, (error.problem,), Usage())
     context = Checker(scope)
-    return replace(_result(context, build(context, node), text), reference=_reference(node))
+    return replace(_result(context, build(context, node), text), reference=node.path or None)
 
 
 def _result(context: Context, term: Term, text: str) -> Compiled:
@@ -132,14 +132,6 @@ def _json_literal(value: int | float | Decimal | bool | None) -> str:
     number = Decimal(str(value))
     # Spelled out, 1e999999999 would take a gigabyte. Either form is refused.
     return literal_text(number) if abs(number.adjusted()) <= limits.MAX_DIGITS else str(number)
-
-
-def _reference(node: Node) -> tuple[str, ...] | None:
-    if isinstance(node, Variable):
-        return (node.name,)
-    if isinstance(node, Field) and (subject := _reference(node.subject)):
-        return (*subject, node.name)
-    return None
 
 
 def _for_column(context: Context, term: Term, column: Column) -> Term:

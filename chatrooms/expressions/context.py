@@ -79,6 +79,24 @@ class Context(ABC):
         term = self.visit(node)
         return Term(f"({term.sql} IS TRUE)", BOOLEAN, True, node) if term.loose else term
 
+    def on_linked(self, term: Term, use: Callable[[Term], Term]) -> Term:
+        """``use(term)``, moved to the linked record that the term comes from, where an index may serve it.
+
+        ``use`` must give empty or false for an empty. In strict mode it stays, so that it fails even for an empty link.
+        """
+        if term.hop is None or self.scope.strict:
+            return use(term)
+        there = replace(term.hop.value, type=term.type, node=term.node)
+        return replace(term.hop, value=self.on_linked(there, use)).term
+
+    def note_lookups(self, *terms: Term) -> None:
+        """Notes the columns, of ``$row`` or of what it links to, whose index would serve a test of these terms."""
+        for term in terms:
+            column = term.source.column
+            is_stored = column and not self.schema.columns_by_id[column[1]][1].is_computed
+            if column and is_stored and term.type != BOOLEAN and term.node.path[:1] == ("row",):
+                self.usage.lookups.add(column)
+
     def per_item(self, node: Node, item: Value) -> Term:
         outer, self.scope = self.scope, self.scope.bind("item", item)
         try:
@@ -124,7 +142,7 @@ class Context(ABC):
             subject = f"{column.name} in {table.name}"
         message = _EMPTY_OPERAND(subject=subject)
         failure = sql.fail("empty_operand", message, term.type)
-        return replace(term, sql=f"coalesce({term.sql}, {failure})", required=True)
+        return replace(term, sql=f"coalesce({term.sql}, {failure})", required=True, hop=None)
 
     def answer(self, result: str, type: Type, reason: str, code: str = "arithmetic_error") -> Term:
         """A result that is NULL when there is no answer: in strict mode, that stops the run."""

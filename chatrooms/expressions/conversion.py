@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from chatrooms.expressions import forms, sql, types
 from chatrooms.expressions.context import Context
-from chatrooms.expressions.nodes import Literal
+from chatrooms.expressions.nodes import Literal, Node
 from chatrooms.expressions.printer import text_literal
 from chatrooms.expressions.problems import did_you_mean
 from chatrooms.expressions.types import DATE, DATETIME, INTEGER, NULL, UNKNOWN, Type
@@ -35,6 +35,12 @@ def convert(context: Context, term: Term, target: Type) -> Term:
     if converted is None:
         return context.mismatch(term, target, conversion_hint(term.type, target))
     return replace(converted, node=term.node)
+
+
+def condition_of(context: Context, node: Node) -> Term:
+    """For a place where NULL means false."""
+    term = convert(context, context.visit(node), types.BOOLEAN)
+    return context.on_linked(term, lambda truth: replace(truth, loose=True))
 
 
 def common_type(context: Context, terms: Sequence[Term]) -> Type:
@@ -148,7 +154,7 @@ def _converted(context: Context, term: Term, target: Type) -> Term | None:
             midnight = f"({term.sql}::timestamp AT TIME ZONE {sql.quote(context.time_zone)})"
             return Term(midnight, target, term.required)
         case types.IntegerType(), types.DecimalType():
-            return replace(term, sql=f"{term.sql}::numeric", type=target)
+            return replace(term, sql=f"{term.sql}::numeric", type=target, hop=None)
         case types.IntegerType(), types.LinkType():
             return replace(term, type=target)
         case types.RowType(table_id=table_id), types.LinkType() if table_id == target.table_id:

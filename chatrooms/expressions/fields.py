@@ -11,7 +11,7 @@ from chatrooms.expressions.nodes import Field, Node
 from chatrooms.expressions.parser import parse
 from chatrooms.expressions.problems import ProblemError, did_you_mean
 from chatrooms.expressions.schema import Column, Rollup, Table
-from chatrooms.expressions.values import FAILED, Scope, Term, Value
+from chatrooms.expressions.values import FAILED, Hop, Scope, Term, Value
 
 ROLLUP_FUNCTIONS = ("sum", "count", "avg", "min", "max")
 
@@ -70,7 +70,7 @@ def read_column(context: Context, table: Table, column: Column, row: Value) -> T
         value = f"(CASE WHEN {sql.member(source, 'id')} IS NOT NULL THEN {value} END)"
     if not is_cheap:
         value = f"(SELECT {value} FROM (SELECT {row.sql} AS item OFFSET 0) {alias})"
-    return Term(value, result.type, column=key)
+    return Term(value, result.type, column=key, hop=result.hop if is_cheap and row.required else None)
 
 
 def computing(context: Context, table: Table, row_sql: str) -> Context:
@@ -185,8 +185,7 @@ def _of_record(context: Context, record: Term, table: Table, node: Field) -> Ter
         context.usage.links.add(record.column)
     alias = context.alias()
     value = read_column(context, table, column, Value(alias, table.row_type, True))
-    found = f"FROM {table.relation} {alias} WHERE {alias}.id = {sql.index_key(record.sql)}"
-    return Term(f"(SELECT {value.sql} {found})", value.type, column=value.column)
+    return context.on_linked(record, lambda link: Hop(sql.index_key(link.sql), table.relation, alias, value).term)
 
 
 def _of_object(subject: Term, shape: types.ObjectType, name: str) -> Term:

@@ -1,6 +1,5 @@
 """The syntax tree. Two trees are equal whatever their positions in the text."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
@@ -15,16 +14,14 @@ class Node:
     def children(self) -> tuple["Node", ...]:
         return ()
 
+    @property
+    def path(self) -> tuple[str, ...]:
+        """The names in a plain reference such as ``$row.Product.Price``. Any other node has none."""
+        return ()
+
     @cached_property
     def depth(self) -> int:
         return 1 + max((child.depth for child in self.children), default=0)
-
-    def walk(self) -> Iterator["Node"]:
-        waiting: list[Node] = [self]
-        while waiting:
-            node = waiting.pop()
-            yield node
-            waiting.extend(node.children)
 
 
 @dataclass(frozen=True)
@@ -35,6 +32,10 @@ class Literal(Node):
 @dataclass(frozen=True)
 class Variable(Node):
     name: str
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        return (self.name,)
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,11 @@ class Field(Node):
     @property
     def children(self) -> tuple[Node, ...]:
         return (self.subject,)
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        start = self.subject.path
+        return (*start, self.name) if start else ()
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_noop
 from chatrooms.core.wording import Wording
 from chatrooms.expressions import types
 from chatrooms.expressions.context import Context
-from chatrooms.expressions.conversion import MOMENTS, as_text, conversion_hint, convert
+from chatrooms.expressions.conversion import MOMENTS, as_text, condition_of, conversion_hint, convert
 from chatrooms.expressions.nodes import Binary, Literal, Unary
 from chatrooms.expressions.types import BOOLEAN, INTEGER, NULL, UNKNOWN, DecimalType
 from chatrooms.expressions.values import FAILED, Term
@@ -48,8 +48,7 @@ def join(context: Context, node: Binary) -> Term:
 
 
 def logic(context: Context, node: Binary) -> Term:
-    left = convert(context, context.visit(node.left), BOOLEAN)
-    right = convert(context, context.visit(node.right), BOOLEAN)
+    left, right = condition_of(context, node.left), condition_of(context, node.right)
     if not context.scope.strict:
         result = f"({left.sql} {node.operator.upper()} {right.sql})"
     # SQL may evaluate both sides of AND and OR, in either order. Only CASE is lazy.
@@ -61,11 +60,12 @@ def logic(context: Context, node: Binary) -> Term:
 
 
 def negation(context: Context, node: Unary) -> Term:
-    return negated(convert(context, context.visit(node.operand), BOOLEAN))
+    return negated(condition_of(context, node.operand))
 
 
 def negated(condition: Term) -> Term:
-    return Term(f"({condition.sql} IS NOT TRUE)", BOOLEAN, True)
+    """The planner sees through NOT, but that would keep a NULL."""
+    return Term(f"(NOT {condition.sql})" if condition.required else f"({condition.sql} IS NOT TRUE)", BOOLEAN, True)
 
 
 def _number(context: Context, term: Term) -> Term:

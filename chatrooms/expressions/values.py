@@ -38,6 +38,31 @@ class Term(Value):
     appended: tuple[Value, Value] | None = None
     # For `if`: the condition and its two values.
     branches: tuple["Term", "Term", "Term"] | None = None
+    # For a value of a linked record: how it is reached.
+    hop: "Hop | None" = None
+
+    @property
+    def source(self) -> "Term":
+        """The term at the far end of its links."""
+        return self.hop.value.source if self.hop else self
+
+
+@dataclass(frozen=True)
+class Hop:
+    """``value`` is worked out on the record ``alias`` of ``relation``, whose id is ``link_sql``."""
+
+    link_sql: str
+    relation: str
+    alias: str
+    value: Term
+
+    @property
+    def term(self) -> Term:
+        """Empty, or false, when the link is. From EXISTS the planner can start at the linked table."""
+        value, found = self.value, f"FROM {self.relation} {self.alias} WHERE {self.alias}.id = {self.link_sql}"
+        if value.loose:
+            return Term(f"EXISTS (SELECT {found} AND {value.sql})", value.type, loose=True)
+        return Term(f"(SELECT {value.sql} {found})", value.type, column=value.column, hop=self)
 
 
 FAILED = Term("NULL", UNKNOWN)

@@ -25,7 +25,7 @@ from chatrooms.tables.labels import reference_label_sql
 from chatrooms.tables.refusals import ROWS_NAMED, rows_refusal
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.shapes import MAX_NAME, MAX_OPTIONS, ColumnPatch
-from chatrooms.tables.sql import execute, fetch_all
+from chatrooms.tables.sql import execute, fetch_all, fetch_batch
 
 _BATCH = 5000
 _TEXT = COLUMN_TYPES["text"]
@@ -180,12 +180,10 @@ def _texts(
 ) -> Iterator[list[tuple[int, str]]]:
     """Each record's value as text, a batch at a time. Empty values are left out."""
     sql, kind = _source(access, snapshot, table, column)
-    last = 0
-    while batch := fetch_all(
-        f"SELECT t.id, {sql} FROM {table.relation} t WHERE t.id > {last} ORDER BY t.id LIMIT {_BATCH}"
-    ):
-        last = batch[-1][0]
-        yield [(id_, kind.to_text(value, column.rules)) for id_, value in batch if value is not None]
+    values, last = f"SELECT {sql} AS item, t.id AS key FROM {table.relation} t", 0
+    while batch := fetch_batch(f"{values} WHERE t.id > {last} ORDER BY t.id LIMIT {_BATCH}")[0]:
+        last = batch[-1][1]
+        yield [(id_, kind.to_text(value, column.rules)) for value, id_ in batch if value is not None]
 
 
 def _source(

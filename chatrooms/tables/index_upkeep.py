@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Collection
+from itertools import starmap
 from time import monotonic
 
 from django.db import DatabaseError
 
 from chatrooms.jobs.queue import enqueue_on_commit
-from chatrooms.tables.indexes import Index, existing_indexes, index_for
+from chatrooms.tables.indexes import Index, Wish, existing_indexes, index_for
 from chatrooms.tables.schema import Snapshot, SnapshotTable
 from chatrooms.tables.snapshot import load_snapshot
 from chatrooms.tables.sql import execute, fetch_column, sqlstate
@@ -21,38 +22,45 @@ MAX_INDEXES = 24
 _ASK_AGAIN_SECONDS = 60
 
 
-def note_read(snapshot: Snapshot, table: SnapshotTable, helpful: Collection[tuple[str, str]], seconds: float) -> None:
+def note_read(snapshot: Snapshot, table: SnapshotTable, helpful: Collection[Wish], seconds: float) -> None:
     if seconds < SLOW_READ_SECONDS:
         return
     asked = snapshot.memo.setdefault(("indexes asked", table.id), {})
     now = monotonic()
-    wanted = sorted(each for each in helpful if asked.get(each, 0) <= now)
-    if wanted:
-        asked.update(dict.fromkeys(wanted, now + _ASK_AGAIN_SECONDS))
-        enqueue_on_commit(build_indexes, str(snapshot.room_id), table.id, [*map(list, wanted)])
+    wishes = sorted(each for each in helpful if asked.get(each, 0) <= now)
+    if wishes:
+        asked.update(dict.fromkeys(wishes, now + _ASK_AGAIN_SECONDS))
+        enqueue_on_commit(build_indexes, str(snapshot.room_id), table.id, wishes)
 
 
-def build_indexes(room_id: str, table_id: str, wanted: list[list[str]]) -> None:
-    """A job. Reads and writes go on meanwhile; if it fails, a later slow read asks again."""
+def build_indexes(room_id: str, table_id: str, wishes: list[list[str]]) -> None:
+    """A job, after a slow read of this table. Reads and writes go on meanwhile; if it fails, a later one asks again."""
     snapshot = load_snapshot(room_id)
-    table = next((table for table in snapshot.tables if table.id == table_id), None)
-    if table is None or not _is_large(table):
-        return
-    indexes = [
-        index_for(snapshot, table, purpose, column_id)
-        for purpose, column_id in wanted
-        if not column_id or column_id in table.value_keys
-    ]
+    live = {"", *snapshot.columns_by_id, *(table.id for table in snapshot.tables)}
+    wanted = [wish for wish in starmap(Wish, wishes) if {table_id, wish.table_id, wish.column_id} <= live]
+    tables = {id_: snapshot.table(id_) for wish in wanted for id_ in (table_id, wish.table_id)}
+    large = {id_ for id_, table in tables.items() if _is_large(table)}
     # One build at a time in the whole database: they are heavy, and two on a table deadlock.
-    if not fetch_column("SELECT pg_try_advisory_lock(hashtextextended('build indexes', 0))")[0]:
+    if not large or not fetch_column("SELECT pg_try_advisory_lock(hashtextextended('build indexes', 0))")[0]:
         return
     try:
-        for index in filter(None, indexes):
-            _build(table, index)
+        for wish in wanted:
+            # To sort a large table by a linked one, even a small one, is to look up the records of each in turn.
+            is_worthwhile = wish.table_id in large or (table_id in large and wish.purpose in ("asc", "desc"))
+            if is_worthwhile and (index := index_for(snapshot, wish)):
+                _build(tables[wish.table_id], index)
+        for table in filter(_lacks_statistics, tables.values()):
+            execute(f"ANALYZE {table.relation}")
     except DatabaseError as error:
-        logger.warning("Could not index table %s (SQLSTATE %s)", table.id, sqlstate(error))
+        logger.warning("Could not index table %s (SQLSTATE %s)", table_id, sqlstate(error))
     finally:
         execute("SELECT pg_advisory_unlock(hashtextextended('build indexes', 0))")
+
+
+def _lacks_statistics(table: SnapshotTable) -> bool:
+    """As after an import, until PostgreSQL gets round to it. Meanwhile it can only guess which table to start from."""
+    known = "SELECT 1 FROM pg_stats WHERE schemaname = %s AND tablename = %s LIMIT 1"
+    return not fetch_column(known, [table.physical_schema, table.physical_name])
 
 
 def _is_large(table: SnapshotTable) -> bool:
@@ -61,13 +69,13 @@ def _is_large(table: SnapshotTable) -> bool:
 
 def _build(table: SnapshotTable, index: Index) -> None:
     existing = existing_indexes(table)
-    if existing.get(index.name) or len(existing) >= MAX_INDEXES:
-        return
     is_search = index.name.startswith("search_")
+    replaced = [name for name in existing if name == index.name or (is_search and name.startswith("search_"))]
+    if existing.get(index.name) or len(existing) - len(replaced) >= MAX_INDEXES:
+        return
     if is_search:
         execute("CREATE EXTENSION IF NOT EXISTS pg_trgm")
-    for name in existing:
-        if name == index.name or (is_search and name.startswith("search_")):
-            execute(f"DROP INDEX CONCURRENTLY {table.physical_schema}.{name}")
+    for name in replaced:
+        execute(f"DROP INDEX CONCURRENTLY {table.physical_schema}.{name}")
     execute(f"CREATE INDEX CONCURRENTLY {index.name} ON {table.relation} {index.definition}")
     execute(f"ANALYZE {table.relation}")

@@ -2,12 +2,20 @@
 
 from dataclasses import dataclass
 from hashlib import sha256
+from typing import NamedTuple
 
-from chatrooms.expressions.schema import Column, Table
 from chatrooms.tables.paging import sorted_sql
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.search import haystack_sql
 from chatrooms.tables.sql import execute, fetch_all
+
+
+class Wish(NamedTuple):
+    """A use that an index could serve: a `lookup` of a column, its `asc` or `desc` order, or a `search` of a table."""
+
+    purpose: str
+    table_id: str
+    column_id: str = ""
 
 
 @dataclass(frozen=True)
@@ -17,13 +25,14 @@ class Index:
     """What follows `ON <table>`."""
 
 
-def index_for(snapshot: Snapshot, table: SnapshotTable, purpose: str, column_id: str) -> Index | None:
-    """`purpose` is `lookup`, `asc`, `desc` or `search`. None where an index would not help."""
+def index_for(snapshot: Snapshot, wish: Wish) -> Index | None:
+    """None where an index would not help."""
+    purpose, table = wish.purpose, snapshot.table(wish.table_id)
     if purpose == "search":
         haystack = haystack_sql(table)
         name = f"search_{sha256((table.id + haystack).encode()).hexdigest()[:24]}"
         return Index(name, f"USING gin ({haystack} gin_trgm_ops)")
-    column = table.column(column_id)
+    column = table.column(wish.column_id)
     if column.type in ("computed", "attachment", "multi_select"):
         return None
     if purpose == "lookup":
@@ -37,19 +46,18 @@ def index_for(snapshot: Snapshot, table: SnapshotTable, purpose: str, column_id:
     return Index(f"{column.id}_{purpose}", f"({key} {purpose} NULLS LAST, id)")
 
 
-def ensure_index(snapshot: Snapshot, table: Table | str, column: Column | str) -> None:
+def ensure_index(snapshot: Snapshot, table_id: str, column_id: str) -> None:
     """Indexes a column that records are looked up by, in the caller's transaction."""
-    info = snapshot.table(table if isinstance(table, str) else table.id)
-    index = index_for(snapshot, info, "lookup", column if isinstance(column, str) else column.id)
+    table, index = snapshot.table(table_id), index_for(snapshot, Wish("lookup", table_id, column_id))
     # IF NOT EXISTS alone would hold up the table's writers even when there is nothing to do.
-    if index and index.name not in existing_indexes(info):
-        execute(f"CREATE INDEX IF NOT EXISTS {index.name} ON {info.relation} {index.definition}")
+    if index and index.name not in existing_indexes(table):
+        execute(f"CREATE INDEX IF NOT EXISTS {index.name} ON {table.relation} {index.definition}")
 
 
 def index_links(snapshot: Snapshot, table: SnapshotTable) -> None:
     for column in table.columns:
         if column.link_table_id:
-            ensure_index(snapshot, table, column)
+            ensure_index(snapshot, table.id, column.id)
 
 
 def drop_indexes(table: SnapshotTable, column: SnapshotColumn) -> None:

@@ -6,6 +6,7 @@ from chatrooms.tables import rights
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
 
 USER_NAME = "coalesce(nullif(u.display_name, ''), u.username)"
+SHOWN_CHARACTERS = 1000
 
 
 def label_column(table: SnapshotTable) -> SnapshotColumn | None:
@@ -21,6 +22,11 @@ def label_sql(snapshot: Snapshot, table: SnapshotTable, alias: str) -> str:
     column = label_column(table)
     by_id = f"('#' || {alias}.id)"
     return f"coalesce({alias}.{column.id}::text, {by_id})" if column else by_id
+
+
+def shortened(label_sql: str) -> str:
+    """For showing. A page may repeat one long label thousands of times."""
+    return f"left({label_sql}, {SHOWN_CHARACTERS})"
 
 
 def reference_label_sql(access: RoomAccess, snapshot: Snapshot, value: Value) -> str | None:

@@ -1,4 +1,4 @@
-"""The statements that read records. PostgreSQL writes the JSON, so Python touches no value."""
+"""A record as JSON. PostgreSQL writes it, so Python touches no value."""
 
 import json
 from collections.abc import Sequence
@@ -6,13 +6,11 @@ from collections.abc import Sequence
 from chatrooms.core.access import RoomAccess
 from chatrooms.expressions import quote, to_json
 from chatrooms.tables.computed import compiled_column, hidden_ids
-from chatrooms.tables.labels import label_sql, reference_label_sql
-from chatrooms.tables.paging import order_sql, position_sql, ranges_after
+from chatrooms.tables.labels import reference_label_sql, shortened
 from chatrooms.tables.schema import Snapshot, SnapshotTable
-from chatrooms.tables.search import search_sql
-from chatrooms.tables.selection import Selection
 
-__all__ = ["label_sql", "page_sql", "record_json_sql", "search_sql"]
+_RECORD = """concat('{{"id":', t.id, ',"version":', t.version, ',"values":', {}, '}}')"""
+BARE_RECORD_SQL = _RECORD.format("'{}'")
 
 
 def record_json_sql(
@@ -23,17 +21,7 @@ def record_json_sql(
     parts = [_values_sql(snapshot, table, hidden)]
     if access and labels:
         parts += ["',\"labels\":'", _labels_sql(access, snapshot, table, hidden)]
-    return f"""concat('{{"id":', t.id, ',"version":', t.version, ',"values":', {", ".join(parts)}, '}}')"""
-
-
-def page_sql(table: SnapshotTable, selection: Selection, item_sql: str, limit: int, cursor: str | None) -> str:
-    """Rows of an item and its position. Items are made only for the records on the page."""
-    order = f"ORDER BY {order_sql(selection.keys)} LIMIT {limit}"
-    ranges = ranges_after(selection.keys, cursor) if cursor else ["true"]
-    page = " UNION ALL ".join(
-        f"(SELECT t.* FROM {table.relation} t WHERE {selection.condition} AND {each} {order})" for each in ranges
-    )
-    return f"SELECT {item_sql}, {position_sql(selection.keys)} FROM ({page}) t {order}"
+    return _RECORD.format(", ".join(parts))
 
 
 def _values_sql(snapshot: Snapshot, table: SnapshotTable, hidden: frozenset[str]) -> str:
@@ -58,7 +46,7 @@ def _labels_sql(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, hi
         for column_id, name in table.value_keys.items()
         if column_id not in hidden
     ]
-    return _object_sql([(name, f"to_json({label})") for name, label in labels if label])
+    return _object_sql([(name, f"to_json({shortened(label)})") for name, label in labels if label])
 
 
 def _object_sql(members: Sequence[tuple[str, str]]) -> str:

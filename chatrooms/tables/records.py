@@ -1,4 +1,4 @@
-"""Reading records. Each read is one statement, and takes no lock."""
+"""Reading records. A page is one statement, and takes no lock."""
 
 import json
 from collections.abc import Callable, Collection
@@ -12,19 +12,19 @@ from django.utils.translation import gettext as _
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.errors.tables import QUERY_FAILED
+from chatrooms.core.shapes import parse
 from chatrooms.tables import rights
 from chatrooms.tables.index_upkeep import note_read
-from chatrooms.tables.labels import label_sql
-from chatrooms.tables.paging import make_cursor
-from chatrooms.tables.record_sql import page_sql, record_json_sql
+from chatrooms.tables.labels import label_sql, shortened
+from chatrooms.tables.paging import make_cursor, page_sql, position_sql
+from chatrooms.tables.record_sql import BARE_RECORD_SQL, record_json_sql
 from chatrooms.tables.schema import Snapshot, SnapshotTable
-from chatrooms.tables.selection import select_records
+from chatrooms.tables.selection import Selection, select_records
 from chatrooms.tables.shapes import RecordFilter, RecordQuery
 from chatrooms.tables.snapshot import load_snapshot, room_snapshot
-from chatrooms.tables.sql import DEADLOCK, fetch_all, fetch_column, fetch_within, sqlstate
+from chatrooms.tables.sql import DEADLOCK, fetch_all, fetch_batch, fetch_in_time, sqlstate
 
 _T = TypeVar("_T")
-READ_SECONDS = 30
 _RETRIES = 4
 _TIMED_OUT = "57014"
 
@@ -32,36 +32,32 @@ _TIMED_OUT = "57014"
 def list_records(access: RoomAccess, table_id: UUID | str, query: RecordQuery) -> bytes:
     """`{items, next_cursor}` as JSON."""
 
-    def read(snapshot: Snapshot, table: SnapshotTable) -> bytes:
-        selection = select_records(access, snapshot, table, query.where, query.search, query.order_by)
+    def read(snapshot: Snapshot, table: SnapshotTable, selection: Selection) -> bytes:
         item = record_json_sql(snapshot, table, access, query.labels)
-        sql = page_sql(table, selection, item, query.limit + 1, query.cursor)
-        started = perf_counter()
-        rows = fetch_within(READ_SECONDS, sql)
-        note_read(snapshot, table, selection.helpful_indexes, perf_counter() - started)
+        found = page_sql(table.relation, selection.condition, selection.keys, query.limit + 1, query.cursor)
+        rows, is_cut = fetch_batch(f"SELECT {item} AS item, {position_sql(selection.keys)} AS key FROM ({found}) t")
         page = rows[: query.limit]
-        cursor = make_cursor(selection.keys, page[-1][1]) if len(rows) > len(page) else None
+        cursor = make_cursor(selection.keys, page[-1][1]) if is_cut or len(rows) > len(page) else None
         items = ",".join(row[0] for row in page)
         return f'{{"items":[{items}],"next_cursor":{json.dumps(cursor)}}}'.encode()
 
-    return reading(access, table_id, read)
+    return _selecting(access, table_id, query, query.order_by, read)
 
 
 def count_records(access: RoomAccess, table_id: UUID | str, query: RecordFilter) -> int:
-    def read(snapshot: Snapshot, table: SnapshotTable) -> int:
-        condition = select_records(access, snapshot, table, query.where, query.search).condition
-        return int(fetch_within(READ_SECONDS, f"SELECT count(*) FROM {table.relation} t WHERE {condition}")[0][0])
+    def read(_snapshot: Snapshot, table: SnapshotTable, selection: Selection) -> int:
+        return int(fetch_in_time(f"SELECT count(*) FROM {table.relation} t WHERE {selection.condition}")[0][0])
 
-    return reading(access, table_id, read)
+    return _selecting(access, table_id, query, None, read)
 
 
 def get_record(access: RoomAccess, table_id: UUID | str, record_id: int, *, labels: bool = False) -> bytes:
     def read(snapshot: Snapshot, table: SnapshotTable) -> bytes:
         item = record_json_sql(snapshot, table, access, labels)
-        found = fetch_column(f"SELECT {item} FROM {table.relation} t WHERE t.id = {record_id:d}")
+        found = fetch_in_time(f"SELECT {item} FROM {table.relation} t WHERE t.id = {record_id:d}")
         if not found:
             raise NOT_FOUND(_("Record not found."))
-        return str(found[0]).encode()
+        return str(found[0][0]).encode()
 
     return reading(access, table_id, read)
 
@@ -69,15 +65,20 @@ def get_record(access: RoomAccess, table_id: UUID | str, record_id: int, *, labe
 def records_json(
     snapshot: Snapshot, table: SnapshotTable, ids: Collection[int], access: RoomAccess | None = None
 ) -> bytes:
-    """A JSON array in id order. The caller has checked that the table may be read."""
-    item = record_json_sql(snapshot, table, access)
-    items = fetch_column(f"SELECT {item} FROM {table.relation} t WHERE {_among(ids)} ORDER BY t.id")
-    return f"[{','.join(items)}]".encode()
+    """A JSON array in id order. The caller has checked that the table may be read.
+
+    Records past the size of one read come without their values, since the write that they answer has been made.
+    """
+    found = f"SELECT t.* FROM {table.relation} t WHERE {_among(ids)} ORDER BY t.id"
+    rows, is_cut = fetch_batch(f"SELECT {record_json_sql(snapshot, table, access)} AS item, id AS key FROM ({found}) t")
+    if is_cut:
+        rows += fetch_all(f"SELECT {BARE_RECORD_SQL} FROM ({found}) t WHERE t.id > {rows[-1][1]}")
+    return f"[{','.join(row[0] for row in rows)}]".encode()
 
 
 def link_labels(access: RoomAccess, table_id: UUID | str, ids: Collection[int]) -> dict[int, str]:
     def read(snapshot: Snapshot, table: SnapshotTable) -> dict[int, str]:
-        label = label_sql(snapshot, table, "t")
+        label = shortened(label_sql(snapshot, table, "t"))
         return dict(fetch_all(f"SELECT t.id, {label} FROM {table.relation} t WHERE {_among(ids)}"))
 
     return reading(access, table_id, read)
@@ -86,17 +87,34 @@ def link_labels(access: RoomAccess, table_id: UUID | str, ids: Collection[int]) 
 def link_choices(access: RoomAccess, table_id: UUID | str, search: str = "", limit: int = 50) -> list[dict[str, Any]]:
     """Records to offer for a link to this table, as `{id, label}`."""
 
-    def read(snapshot: Snapshot, table: SnapshotTable) -> list[dict[str, Any]]:
-        selection = select_records(access, snapshot, table, search=search)
-        started = perf_counter()
-        rows = fetch_all(
-            f"SELECT t.id, {label_sql(snapshot, table, 't')} FROM {table.relation} t"
+    def read(snapshot: Snapshot, table: SnapshotTable, selection: Selection) -> list[dict[str, Any]]:
+        rows = fetch_in_time(
+            f"SELECT t.id, {shortened(label_sql(snapshot, table, 't'))} FROM {table.relation} t"
             f" WHERE {selection.condition} ORDER BY t.id LIMIT {limit:d}"
         )
-        note_read(snapshot, table, selection.helpful_indexes, perf_counter() - started)
         return [{"id": record_id, "label": label} for record_id, label in rows]
 
-    return reading(access, table_id, read)
+    return _selecting(access, table_id, parse(RecordFilter, {"search": search}), None, read)
+
+
+def _selecting(
+    access: RoomAccess,
+    table_id: UUID | str,
+    query: RecordFilter,
+    order_by: str | None,
+    read: Callable[[Snapshot, SnapshotTable, Selection], _T],
+) -> _T:
+    """A slow read asks for the indexes that would help it, and so does one that runs out of time."""
+
+    def timed(snapshot: Snapshot, table: SnapshotTable) -> _T:
+        started = perf_counter()
+        selection = select_records(access, snapshot, table, query.where, query.search, order_by)
+        try:
+            return read(snapshot, table, selection)
+        finally:
+            note_read(snapshot, table, selection.helpful_indexes, perf_counter() - started)
+
+    return reading(access, table_id, timed)
 
 
 def _among(ids: Collection[int]) -> str:

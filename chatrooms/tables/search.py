@@ -1,17 +1,21 @@
 """Finds records that hold every word of a search, anywhere in a value and in any script."""
 
+from collections.abc import Iterable, Sequence
+
 from chatrooms.core.access import RoomAccess
 from chatrooms.expressions import quote
 from chatrooms.tables import rights
 from chatrooms.tables.labels import USER_NAME, label_column
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
-from chatrooms.tables.sql import fetch_column
+from chatrooms.tables.sql import fetch_in_time
 from chatrooms.tables.storage import text_array
 
-MAX_WORDS = 8
 _LISTED_LINKS = 1000
 _TRIGRAM = 3
 _OWN_TEXT = ("text", "select", "autonumber", "integer", "decimal")
+
+LinkedIds = dict[tuple[str, str], str]
+"""By table id and word: the records with that word in their label, as SQL for `IN (…)`."""
 
 
 def haystack_sql(table: SnapshotTable) -> str:
@@ -19,20 +23,24 @@ def haystack_sql(table: SnapshotTable) -> str:
     return f"lower({_own_text(table)})"
 
 
-def search_sql(snapshot: Snapshot, table: SnapshotTable, text: str, access: RoomAccess | None = None) -> str:
-    """A condition on `table`. With `access` it also looks at labels that the caller may read."""
-    words = text.split(maxsplit=MAX_WORDS - 1)
+def labelled_targets(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable) -> dict[str, SnapshotTable]:
+    """By id, the linked tables whose labels the caller's search looks at."""
+    targets = map(snapshot.table, sorted(table.linked_table_ids))
+    return {target.id: target for target in targets if label_column(target) and rights.can_read(access, target)}
+
+
+def search_sql(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, text: str) -> str:
+    """A condition on `table`."""
+    words = list(dict.fromkeys(text.split()))
+    linked = _linked_ids(labelled_targets(access, snapshot, table).values(), words)
     conditions = []
     for word in words:
-        places = [_contains(_own_text(table), word)]
-        for column in table.columns:
-            if place := _elsewhere(access, snapshot, column, word):
-                places.append(place)
-        conditions.append(f"({' OR '.join(places)})")
+        elsewhere = (_elsewhere(snapshot, column, word, linked) for column in table.columns)
+        conditions.append(f"({' OR '.join([_contains(_own_text(table), word), *filter(None, elsewhere)])})")
     return " AND ".join(conditions) or "true"
 
 
-def _elsewhere(access: RoomAccess | None, snapshot: Snapshot, column: SnapshotColumn, word: str) -> str | None:
+def _elsewhere(snapshot: Snapshot, column: SnapshotColumn, word: str, linked: LinkedIds) -> str | None:
     if column.type == "multi_select":
         options = [option for option in column.options if word.lower() in option.lower()]
         return f"{column.id} && {text_array(options)}" if options else None
@@ -40,21 +48,28 @@ def _elsewhere(access: RoomAccess | None, snapshot: Snapshot, column: SnapshotCo
         named = _contains(USER_NAME, word)
         users = f"SELECT u.id FROM core_user u WHERE u.company_id = '{snapshot.company_id}'"
         return f"{column.id} = ANY(ARRAY({users} AND {named}))"
-    if column.link_table_id and access:
-        target = snapshot.table(column.link_table_id)
-        label = label_column(target)
-        if label and rights.can_read(access, target):
-            named = _contains(f"l.{label.id}::text", word)
-            return _links_to(column, f"SELECT l.id FROM {target.relation} l WHERE {named}")
-    return None
+    ids = linked.get((column.link_table_id or "", word))
+    return f"{column.id} IN ({ids})" if ids else None
 
 
-def _links_to(column: SnapshotColumn, targets_sql: str) -> str | None:
+def _linked_ids(targets: Iterable[SnapshotTable], words: Sequence[str]) -> LinkedIds:
     """Looked up first: beside a subquery, PostgreSQL could use no index for the rest of the search."""
-    ids = fetch_column(f"{targets_sql} LIMIT {_LISTED_LINKS + 1}")
-    if len(ids) > _LISTED_LINKS:
-        return f"{column.id} IN ({targets_sql})"
-    return f"{column.id} IN ({', '.join(map(str, ids))})" if ids else None
+    queries = {(target.id, word): _labelled_sql(target, word) for target in targets for word in words}
+    if not queries:
+        return {}
+    lists = ", ".join(f"(ARRAY({query} LIMIT {_LISTED_LINKS + 1}))" for query in queries.values())
+    return {
+        key: query if len(ids) > _LISTED_LINKS else ", ".join(map(str, ids))
+        for (key, query), (ids,) in zip(queries.items(), fetch_in_time(f"VALUES {lists}"), strict=True)
+    }
+
+
+def _labelled_sql(target: SnapshotTable, word: str) -> str:
+    """A label is part of its record's own text, which is what the index holds."""
+    label = label_column(target)
+    assert label
+    found = f"{_contains(f'{label.id}::text', word)} AND {_contains(_own_text(target), word)}"
+    return f"SELECT id FROM {target.relation} WHERE {found}"
 
 
 def _own_text(table: SnapshotTable) -> str:

@@ -1,7 +1,7 @@
 """Turns a caller's `where`, `search` and `order_by` into SQL, within what they may read."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.utils.translation import gettext as _
 
@@ -10,17 +10,20 @@ from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.expressions import (
     Compiled,
     Scope,
+    Term,
     Value,
     compile_condition,
     compile_expression,
     types,
 )
 from chatrooms.tables import rights
-from chatrooms.tables.computed import compiled_column, require_visible, row_scope
+from chatrooms.tables.computed import ROW, compiled_column, require_visible, row_scope
+from chatrooms.tables.indexes import Wish
 from chatrooms.tables.paging import SortKey, id_key, sort_key
 from chatrooms.tables.refusals import refusal_for
 from chatrooms.tables.schema import Snapshot, SnapshotTable
-from chatrooms.tables.search import search_sql
+from chatrooms.tables.search import labelled_targets, search_sql
+from chatrooms.tables.sql import fetch_column
 
 MAX_SORT_KEYS = 5
 _SORT_TERM = re.compile(r"(?:\[[^\]]*\]|[^,])+")
@@ -32,8 +35,7 @@ class Selection:
 
     condition: str = "true"
     keys: list[SortKey] = field(default_factory=lambda: [id_key()])
-    helpful_indexes: set[tuple[str, str]] = field(default_factory=set)
-    """Pairs of a purpose, as `indexes` names them, and a column id."""
+    helpful_indexes: set[Wish] = field(default_factory=set)
 
 
 def select_records(
@@ -47,15 +49,13 @@ def select_records(
     selection = Selection()
     conditions = []
     if where and where.strip():
-        compiled = compile_condition(where, _scope(access, snapshot, table))
-        _check(access, snapshot, compiled, "where")
+        compiled = _condition(access, snapshot, table, where)
         conditions.append(f"({compiled.sql})")
-        selection.helpful_indexes |= {
-            ("lookup", column_id) for owner, column_id in compiled.usage.lookups if owner == table.id
-        }
+        selection.helpful_indexes |= {Wish("lookup", *column) for column in compiled.usage.lookups}
     if search and search.strip():
-        conditions.append(search_sql(snapshot, table, search, access))
-        selection.helpful_indexes.add(("search", ""))
+        conditions.append(search_sql(access, snapshot, table, search))
+        searched = (table, *labelled_targets(access, snapshot, table).values())
+        selection.helpful_indexes |= {Wish("search", each.id) for each in searched}
     selection.condition = " AND ".join(conditions) or "true"
     if order_by:
         _sort(access, snapshot, table, order_by, selection)
@@ -67,10 +67,21 @@ def _scope(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable) -> Scop
     return row_scope(snapshot, table, rights.readable_ids(access, snapshot)).bind("user", user)
 
 
-def _check(access: RoomAccess, snapshot: Snapshot, compiled: Compiled, parameter: str) -> None:
+def _condition(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, where: str) -> Compiled:
+    scope = _scope(access, snapshot, table)
+    compiled = _checked(access, snapshot, compile_condition(where, scope), "where")
+    if compiled.usage.references.isdisjoint({("now",), ("today",)}):
+        return compiled
+    # From a constant, a date such as last Monday is worked out once, and not for each record.
+    (now,) = fetch_column("SELECT statement_timestamp()")
+    return compile_condition(where, scope.bind("now", Value(f"'{now.isoformat()}'::timestamptz", types.DATETIME, True)))
+
+
+def _checked(access: RoomAccess, snapshot: Snapshot, compiled: Compiled, parameter: str) -> Compiled:
     if compiled.problems:
         raise refusal_for(compiled.problems[0], parameter)
     require_visible(access, snapshot, compiled.usage.columns)
+    return compiled
 
 
 def _sort(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, order_by: str, selection: Selection) -> None:
@@ -82,22 +93,36 @@ def _sort(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, order_by
     keys: list[SortKey] = []
     for term in terms:
         descending = term.startswith("-") and term not in names
-        name = term[1:] if descending else term
-        if name == "id" and name not in names:
-            keys.append(id_key(descending))
-        elif name in names or not re.search(r"[.\[]", name):
-            column = table.named_column(name)
-            require_visible(access, snapshot, [(table.id, column.id)])
-            if column.type == "autonumber":  # As text, 10 would come before 9.
-                keys.append(id_key(descending))
-                continue
-            if not keys:
-                selection.helpful_indexes.add(("desc" if descending else "asc", column.id))
-            value = compiled_column(snapshot, column.id).value
-            keys.append(sort_key(value, descending, snapshot.time_zone))
-        else:
-            path = compile_expression(f"$row.{name}", _scope(access, snapshot, table))
-            _check(access, snapshot, path, "order_by")
-            keys.append(sort_key(path.value, descending, snapshot.time_zone))
+        value = _sorted_value(access, snapshot, table, term[1:] if descending else term, names)
+        if not keys and value.source.column:
+            selection.helpful_indexes.add(Wish("desc" if descending else "asc", *value.source.column))
+        keys.append(
+            id_key(descending) if value.sql == id_key().sql else sort_key(value, descending, snapshot.time_zone)
+        )
     by_id = any(key in (id_key(), id_key(True)) for key in keys)
     selection.keys = keys if by_id else [*keys, id_key()]
+
+
+def _sorted_value(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, name: str, names: set[str]) -> Term:
+    if name == "id" and name not in names:
+        return _id_of(ROW)
+    if name in names or not re.search(r"[.\[]", name):
+        column = table.named_column(name)
+        require_visible(access, snapshot, [(table.id, column.id)])
+        value = compiled_column(snapshot, column.id).term
+    else:
+        path = compile_expression(f"$row.{name}", _scope(access, snapshot, table))
+        value = _checked(access, snapshot, path, "order_by").term
+    return _as_numbered(snapshot, value, ROW)
+
+
+def _as_numbered(snapshot: Snapshot, value: Term, alias: str) -> Term:
+    """An autonumber sorts by its record's id: as text, 10 would come before 9."""
+    if value.hop:
+        return replace(value.hop, value=_as_numbered(snapshot, value.hop.value, value.hop.alias)).term
+    is_autonumber = value.column and snapshot.columns_by_id[value.column[1]][1].type == "autonumber"
+    return _id_of(alias) if is_autonumber else value
+
+
+def _id_of(alias: str) -> Term:
+    return Term(f"{alias}.id", types.INTEGER, True)

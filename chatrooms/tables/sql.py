@@ -9,6 +9,8 @@ from django.db import Error, OperationalError, connection
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
+READ_SECONDS = 30
+READ_MB = 64
 DEADLOCK = "40P01"
 _DEADLOCK_RETRIES = 4
 
@@ -24,13 +26,25 @@ def fetch_all(sql: str, params: Sequence[Any] | Mapping[str, Any] | None = None)
         return cursor.fetchall()
 
 
-def fetch_within(seconds: float, sql: str) -> list[tuple[Any, ...]]:
+def fetch_in_time(sql: str) -> list[tuple[Any, ...]]:
     """Runs a caller's query under a time limit, in one round trip."""
-    limit = f"SET LOCAL statement_timeout = {round(seconds * 1000)}"
+    limit = f"SET LOCAL statement_timeout = {READ_SECONDS * 1000}"
     with connection.cursor() as cursor:
         cursor.execute(f"{limit}; {sql}; SET LOCAL statement_timeout TO DEFAULT")
         cursor.nextset()
         return cursor.fetchall()
+
+
+def fetch_batch(query: str) -> tuple[list[tuple[Any, ...]], bool]:
+    """The first rows of a query's `item` and `key`, and whether it has more. They end once they pass `READ_MB`."""
+    earlier = "sum(octet_length(item::text)) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)"
+    past = f"count(*) FILTER (WHERE earlier > {READ_MB * 2**20}) OVER (ROWS UNBOUNDED PRECEDING)"
+    # PostgreSQL knows that a count only grows, and stops reading at the first row that fails the test.
+    rows = fetch_in_time(
+        f"SELECT item, key, past FROM (SELECT item, key, {past} AS past FROM"
+        f" (SELECT item, key, {earlier} AS earlier FROM ({query} OFFSET 0) made) sized) counted WHERE past <= 1"
+    )
+    return [row[:2] for row in rows if not row[2]], bool(rows and rows[-1][2])
 
 
 def fetch_one(sql: str, params: Sequence[Any] | None = None) -> tuple[Any, ...] | None:

@@ -126,7 +126,8 @@ def large(sheet):
 
 def test_every_page_of_a_large_table_comes_from_an_index(cast, large):
     name, price = (large.describe(each)["id"] for each in ("Name", "Price"))
-    build_indexes(str(cast.room.id), large.id, [["desc", price], ["asc", name], ["lookup", name], ["search", ""]])
+    wishes = [("desc", price), ("asc", name), ("lookup", name), ("search", "")]
+    build_indexes(str(cast.room.id), large.id, [[purpose, large.id, column_id] for purpose, column_id in wishes])
     for order_by in ("-Price", "Name"):
         page, plan = plan_of(large, order_by=order_by)
         _, next_plan = plan_of(large, order_by=order_by, cursor=page["next_cursor"])
@@ -152,7 +153,7 @@ def test_a_looked_up_column_is_indexed_once(cast, sheet):
     table = snapshot.table("T")
     before = existing_indexes(table).keys()
     for each in (*table.columns, *table.columns):
-        ensure_index(snapshot, table, each)
+        ensure_index(snapshot, table.id, each.id)
     assert existing_indexes(table).keys() - before == {f"{table.column('Name').id}_lookup"}
 
 
@@ -161,3 +162,18 @@ def test_any_computed_value_can_be_sorted_and_paged(sheet, expression):
     table = sheet("T", column("C", "computed", expression=expression))
     ids = table.add({}, {}, {})
     assert table.all_ids(order_by="C", limit=2, labels="true") == ids
+
+
+def test_every_word_of_a_long_search_stands_alone(sheet):
+    table = sheet("T", column("Name"))
+    whole, _part = table.fill("Name", ["j i h g f e d c b a", "a b c d e f g h i"])
+    assert table.all_ids(search="a b c d e f g h i j ") == [whole]
+
+
+@pytest.mark.parametrize("operator", ["=", "<", "<=", ">", ">=", "!="])
+def test_a_datetime_is_compared_with_a_date_by_its_local_date(sheet, operator):
+    table = sheet("T", column("At", "datetime"))
+    table.fill("At", [None, *(f"2026-03-0{day}T{time}" for day in range(1, 6) for time in ("00:00", "23:59:59"))])
+    for test in ("{} {} '2026-03-03'", "date(2026, 3, 3) {1} {0}"):
+        expected = table.all_ids(where=test.format("date($row.At)", operator))
+        assert table.all_ids(where=test.format("$row.At", operator)) == expected != []

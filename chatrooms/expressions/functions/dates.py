@@ -52,7 +52,13 @@ def _datetime(context: Context, value: Term) -> Term:
 
 
 def _register_part(name: str, field: str, summary: str, example: int) -> None:
-    @function(f"{name}(date)", MOMENT, summary=summary, example=(f"{name}('2026-03-01T09:30')", str(example)))
+    @function(
+        f"{name}(date)",
+        MOMENT,
+        summary=summary,
+        example=(f"{name}('2026-03-01T09:30')", str(example)),
+        keeps_empty=True,
+    )
     def part(context: Context, moment: Term) -> Term:
         clock = sql.wall_clock(moment, context.time_zone)
         return Term(f"extract({field} FROM {clock})::bigint", types.INTEGER, moment.required)

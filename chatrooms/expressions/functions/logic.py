@@ -42,6 +42,8 @@ def _coalesce(context: Context, *values: Term) -> Term:
     example=("is_empty(trim(' '))", "true"),
 )
 def _is_empty(context: Context, value: Term) -> Term:
+    if value.hop is None:
+        context.note_lookups(value)
     return Term(_emptiness(value), types.BOOLEAN, True)
 
 

@@ -46,6 +46,8 @@ class Function:
     example: str
     result: str
     build: Callable[..., Term]
+    keeps_empty: bool
+    """An empty first argument gives empty, or false."""
 
     @property
     def name(self) -> str:
@@ -88,11 +90,13 @@ _KNOWN_AS = {
 _Build = TypeVar("_Build", bound=Callable[..., Term])
 
 
-def function(signature: str, *kinds: Kind, summary: str, example: tuple[str, str]) -> Callable[[_Build], _Build]:
+def function(
+    signature: str, *kinds: Kind, summary: str, example: tuple[str, str], keeps_empty: bool = False
+) -> Callable[[_Build], _Build]:
     """Registers a function. ``example`` is an expression and its result, both run as a test."""
 
     def register(build: _Build) -> _Build:
-        entry = Function(signature, kinds, summary, *example, build)
+        entry = Function(signature, kinds, summary, *example, build, keeps_empty)
         FUNCTIONS[entry.name] = entry
         return build
 
@@ -123,6 +127,9 @@ def apply(context: Context, entry: Function, arguments: Sequence[Term | Node]) -
     ]
     if any(isinstance(each, Term) and each.type == types.UNKNOWN for each in fitted):
         return FAILED
+    first, *rest = fitted
+    if entry.keeps_empty and isinstance(first, Term):
+        return context.on_linked(first, lambda there: entry.build(context, there, *rest))
     return entry.build(context, *fitted)
 
 

@@ -34,17 +34,17 @@ def _len(context: Context, value: Term) -> Term:
     return Term(f"coalesce(length({fit(context, value, TEXT).sql}), 0)::bigint", types.INTEGER, True)
 
 
-@function("lower(text)", TEXT, summary="In lower case.", example=("lower('Ab')", "'ab'"))
+@function("lower(text)", TEXT, summary="In lower case.", example=("lower('Ab')", "'ab'"), keeps_empty=True)
 def _lower(context: Context, text: Term) -> Term:
     return Term(f"lower({text.sql})", types.TEXT, text.required)
 
 
-@function("upper(text)", TEXT, summary="In upper case.", example=("upper('Ab')", "'AB'"))
+@function("upper(text)", TEXT, summary="In upper case.", example=("upper('Ab')", "'AB'"), keeps_empty=True)
 def _upper(context: Context, text: Term) -> Term:
     return Term(f"upper({text.sql})", types.TEXT, text.required)
 
 
-@function("trim(text)", TEXT, summary="Without spaces at either end.", example=("trim(' a ')", "'a'"))
+@function("trim(text)", TEXT, summary="Without spaces at either end.", example=("trim(' a ')", "'a'"), keeps_empty=True)
 def _trim(context: Context, text: Term) -> Term:
     return _possibly_blank(f"btrim({text.sql}, {_SPACES})")
 
@@ -55,6 +55,7 @@ def _trim(context: Context, text: Term) -> Term:
     ANY,
     summary="Whether the text holds the part, or a list holds the item. Case matters.",
     example=("contains('red tea', 'tea')", "true"),
+    keeps_empty=True,
 )
 def _contains(context: Context, whole: Term, part: Term) -> Term:
     if isinstance(whole.type, types.ListType):
@@ -69,8 +70,10 @@ def _contains(context: Context, whole: Term, part: Term) -> Term:
     TEXT,
     summary="Whether the text begins with the part.",
     example=("starts_with('A-1', 'A')", "true"),
+    keeps_empty=True,
 )
 def _starts_with(context: Context, text: Term, part: Term) -> Term:
+    context.note_lookups(text)
     return Term(f"starts_with({text.sql}, {part.sql})", types.BOOLEAN, loose=True)
 
 
@@ -80,6 +83,7 @@ def _starts_with(context: Context, text: Term, part: Term) -> Term:
     TEXT,
     summary="Whether the text ends with the part.",
     example=("ends_with('A-1', 'A')", "false"),
+    keeps_empty=True,
 )
 def _ends_with(context: Context, text: Term, part: Term) -> Term:
     return Term(f"starts_with(reverse({text.sql}), reverse({part.sql}))", types.BOOLEAN, loose=True)
@@ -110,6 +114,7 @@ def _replace(context: Context, text: Term, part: Term, replacement: Term) -> Ter
     INTEGER,
     summary="Part of the text, counting from 1. Without `length`, the rest of it.",
     example=("substring('abcde', 2, 3)", "'bcd'"),
+    keeps_empty=True,
 )
 def _substring(context: Context, text: Term, start: Term, length: Term | None = None) -> Term:
     size = f", int4larger(expr.clamp({length.sql}), 0)" if length else ""
