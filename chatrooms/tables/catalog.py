@@ -1,5 +1,6 @@
 """Describes tables to a caller, showing nothing of those that they may not read."""
 
+from typing import Any
 from uuid import UUID
 
 from chatrooms.core.access import RoomAccess
@@ -8,7 +9,7 @@ from chatrooms.tables import rights
 from chatrooms.tables.computed import compiled_column
 from chatrooms.tables.models import Column, Table
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable, table_info
-from chatrooms.tables.shapes import ColumnOut, ColumnSpec, DeletedOut, RollupSpec, TableOut
+from chatrooms.tables.shapes import ColumnOut, DeletedOut, TableOut
 from chatrooms.tables.snapshot import room_snapshot
 
 _VALUE_TYPES: dict[type, str] = {
@@ -52,7 +53,7 @@ def describe_table(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable)
 
 
 def describe_column(access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn) -> ColumnOut:
-    fields = dict(column_spec(column))
+    fields = column_spec(column)
     if column.is_computed:
         sources = map(snapshot.table, compiled_column(snapshot, column.id).usage.tables)
         if not all(rights.can_read(access, source) for source in sources):
@@ -62,31 +63,24 @@ def describe_column(access: RoomAccess, snapshot: Snapshot, column: SnapshotColu
     return ColumnOut(id=column.id, value_type=value_type(snapshot, column), **fields)
 
 
-def column_spec(column: SnapshotColumn) -> ColumnSpec:
-    """The request that would make this column, with everything named by id."""
+def column_spec(column: SnapshotColumn) -> dict[str, Any]:
+    """The `ColumnSpec` that would make this column, with everything named by id."""
     keys, rollup = column.kind.keys, column.rollup
-    return ColumnSpec(
-        name=column.name,
-        type=column.type,
-        required=column.required,
-        unique=column.unique,
-        default=column.default,
-        scale=column.scale if "scale" in keys else None,
-        options=list(column.options) if "options" in keys else None,
-        table=column.link_table_id,
-        prefix=column.prefix if "prefix" in keys else None,
-        expression=column.expression,
-        rollup=rollup
-        and RollupSpec.model_validate(
-            {
-                "table": rollup.table_id,
-                "link": rollup.link_id,
-                "function": rollup.function,
-                "column": rollup.column_id,
-            }
-        ),
-        publish=column.published,
-    )
+    return {
+        "name": column.name,
+        "type": column.type,
+        "required": column.required,
+        "unique": column.unique,
+        "default": column.default,
+        "scale": column.scale if "scale" in keys else None,
+        "options": list(column.options) if "options" in keys else None,
+        "table": column.link_table_id,
+        "prefix": column.prefix if "prefix" in keys else None,
+        "expression": column.expression,
+        "rollup": rollup
+        and {"table": rollup.table_id, "link": rollup.link_id, "function": rollup.function, "column": rollup.column_id},
+        "publish": column.published,
+    }
 
 
 def value_type(snapshot: Snapshot, column: SnapshotColumn) -> str:

@@ -15,6 +15,7 @@ from chatrooms.core.models import Chatroom
 from chatrooms.jobs.events import publish_on_commit
 from chatrooms.tables import rights
 from chatrooms.tables.dependencies import recompile_dependents
+from chatrooms.tables.models import Table
 from chatrooms.tables.schema import Snapshot, SnapshotTable
 from chatrooms.tables.snapshot import load_snapshot, room_snapshot
 from chatrooms.tables.sql import execute, sqlstate
@@ -34,6 +35,8 @@ class SchemaChange:
     """The room when the change began; after the block, the room as it left it."""
     table_ids: set[str] = field(default_factory=set)
     """The tables whose dependents are recompiled at the end."""
+    edited_id: str | None = None
+    """The saved table whose own description changes."""
     last_checks: list[Callable[[Snapshot], None]] = field(default_factory=list)
 
     def lock(self, table_ids: Iterable[str], also: Iterable[str] = ()) -> None:
@@ -43,10 +46,17 @@ class SchemaChange:
         if ids:
             lock_tables(ids.union(also, *linked))
 
+    def edit(self, table_id: str) -> None:
+        """Call before saving anything of the table, so that nothing half done is ever cached under its old version."""
+        self.edited_id = table_id
+        Table.objects.filter(id=table_id).update(version=uuid4())
+
     def reload(self) -> Snapshot:
         """Takes in what the change has saved so far."""
         room_id = self.snapshot.room_id
         Chatroom.objects.filter(id=room_id).update(schema_version=uuid4())
+        if self.edited_id:
+            self.edit(self.edited_id)
         self.snapshot = load_snapshot(room_id)
         return self.snapshot
 
@@ -105,4 +115,5 @@ def table_change(
         # All in one go, in the writers' order, so that no writer can be caught in a deadlock.
         change.lock([table.id], also=[each.id for each in change.snapshot.tables if links_to in (each.id, each.name)])
         change.table_ids.add(table.id)
+        change.edit(table.id)
         yield change, rights.managed_table(access, change.snapshot, table.id)

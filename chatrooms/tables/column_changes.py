@@ -1,6 +1,5 @@
 """Adding, changing and deleting columns."""
 
-from typing import Any
 from uuid import UUID
 
 from django.db.models import Max
@@ -94,7 +93,7 @@ def _patched_spec(
 ) -> ColumnSpec:
     """The column as it is, less what its new type does not take, with the patch on top."""
     kind = COLUMN_TYPES[patch.type or old.type]
-    fields: dict[str, Any] = column_spec(old).model_dump(include=set(kind.keys))
+    fields = {key: value for key, value in column_spec(old).items() if key in kind.keys}
     given = patch.model_dump(include=set(ColumnSettings.model_fields), exclude_unset=True)
     if given.get("expression") or given.get("rollup"):
         # Publishing one formula is no consent to publish the next.

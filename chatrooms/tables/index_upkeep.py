@@ -36,7 +36,7 @@ def note_read(snapshot: Snapshot, table: SnapshotTable, helpful: Collection[Wish
 def build_indexes(room_id: str, table_id: str, wishes: list[list[str]]) -> None:
     """A job, after a slow read of this table. Reads and writes go on meanwhile; if it fails, a later one asks again."""
     snapshot = load_snapshot(room_id)
-    live = {"", *snapshot.columns_by_id, *(table.id for table in snapshot.tables)}
+    live = {"", *snapshot.columns_by_id, *snapshot.table_ids}
     wanted = [wish for wish in starmap(Wish, wishes) if {table_id, wish.table_id, wish.column_id} <= live]
     tables = {id_: snapshot.table(id_) for wish in wanted for id_ in (table_id, wish.table_id)}
     large = {id_ for id_, table in tables.items() if _is_large(table)}

@@ -28,9 +28,8 @@ def restore_table(access: RoomAccess, table_id: UUID | str) -> TableOut:
         if model is None:
             raise NOT_FOUND(_("No such table has been deleted."))
         rights.require_manage(access, without_columns(change.snapshot, model))
-        model.name = drafts.free_table_name(change.snapshot, model.name)
-        model.deleted_at = None
-        model.save()
+        change.edit(str(model.id))
+        deleted.filter(id=model.id).update(name=drafts.free_table_name(change.snapshot, model.name), deleted_at=None)
         snapshot = change.reload()
         table = snapshot.table(str(model.id))
         change.lock([table.id])
@@ -75,8 +74,7 @@ def _revive(change: SchemaChange, table: SnapshotTable, columns: Sequence[Snapsh
 
 
 def _require_sources(snapshot: Snapshot, column: SnapshotColumn) -> None:
-    live = {None, *(table.id for table in snapshot.tables)}
-    if column.link_table_id not in live or compiled_column(snapshot, column.id).problems:
+    if column.link_table_id not in {None, *snapshot.table_ids} or compiled_column(snapshot, column.id).problems:
         raise CANNOT_RESTORE(
             _("The column {column} needs a table or column that was deleted or changed. Bring that back first.").format(
                 column=column.name

@@ -39,6 +39,8 @@ class SnapshotTable(Table):
     member_access: str = "read"
     creator_id: UUID | None = None
     moderator_ids: frozenset[UUID] = frozenset()
+    version: str = field(default="", compare=False)
+    """Of the saved table that it was loaded from."""
 
     @property
     def physical_name(self) -> str:
@@ -91,6 +93,10 @@ class Snapshot(Schema):
 
     def __hash__(self) -> int:
         return hash(self.version)
+
+    @cached_property
+    def table_ids(self) -> frozenset[str]:
+        return frozenset(table.id for table in self.tables)
 
     def table(self, name_or_id: str) -> SnapshotTable:
         return cast(SnapshotTable, super().table(name_or_id))

@@ -30,17 +30,18 @@ __all__ = [
 
 ROOMS_CACHED = 512
 
-# One statement, so that the version and the tables are of the same moment.
+# One statement, so that the version and the tables are of the same moment. A known table is only its version.
 _LOAD = """
 SELECT room.schema_version, company.id::text, company.time_zone,
-  CASE WHEN (room.schema_version, company.time_zone) IS DISTINCT FROM (%s::uuid, %s::text)
+  CASE WHEN (room.schema_version, company.time_zone) IS DISTINCT FROM (%(version)s::uuid, %(time_zone)s::text)
   THEN json_build_array(
     ARRAY(
-      SELECT json_build_array(
-        t,
-        ARRAY(SELECT to_json(c) FROM tables_column c
-              WHERE c.table_id = t.id AND c.deleted_at IS NULL ORDER BY c.position, c.id),
-        ARRAY(SELECT user_id FROM tables_table_moderators WHERE table_id = t.id))
+      SELECT CASE WHEN company.time_zone = %(time_zone)s AND t.version = ANY(%(known)s::uuid[]) THEN to_json(t.version)
+        ELSE json_build_array(
+          t,
+          ARRAY(SELECT to_json(c) FROM tables_column c
+                WHERE c.table_id = t.id AND c.deleted_at IS NULL ORDER BY c.position, c.id),
+          ARRAY(SELECT user_id FROM tables_table_moderators WHERE table_id = t.id)) END
       FROM tables_table t
       WHERE t.chatroom_id = room.id AND t.deleted_at IS NULL ORDER BY t.created_at, t.id),
     ARRAY(
@@ -49,7 +50,7 @@ SELECT room.schema_version, company.id::text, company.time_zone,
       FROM tables_tag tag WHERE tag.chatroom_id = room.id)
   )::text END
 FROM core_chatroom room JOIN core_company company ON company.id = room.company_id
-WHERE room.id = %s
+WHERE room.id = %(room_id)s
 """
 
 _latest: OrderedDict[UUID, Snapshot] = OrderedDict()
@@ -67,7 +68,9 @@ def load_snapshot(room_id: UUID | str) -> Snapshot:
     """The room's tables as the current transaction sees them."""
     room_id = UUID(str(room_id))
     known = _latest.get(room_id)
-    row = fetch_one(_LOAD, [known and known.version, known and known.time_zone, room_id])
+    kept = {table.version: table for table in known.tables} if known else {}
+    have = {"version": known and known.version, "time_zone": known and known.time_zone}
+    row = fetch_one(_LOAD, {**have, "known": f"{{{','.join(kept)}}}", "room_id": room_id})
     if row is None:
         raise NOT_FOUND(_("Chatroom not found."))
     version, company_id, time_zone, content = row
@@ -75,10 +78,7 @@ def load_snapshot(room_id: UUID | str) -> Snapshot:
         return known
     tables, tags = json.loads(content)
     snapshot = Snapshot(
-        tables=tuple(
-            table_info(table, company_id, [column_info(c, time_zone) for c in columns], moderators)
-            for table, columns, moderators in tables
-        ),
+        tables=tuple(kept[each] if isinstance(each, str) else _table(company_id, time_zone, *each) for each in tables),
         time_zone=time_zone,
         company_id=company_id,
         room_id=room_id,
@@ -87,6 +87,13 @@ def load_snapshot(room_id: UUID | str) -> Snapshot:
     )
     _remember(snapshot)
     return snapshot
+
+
+def _table(
+    company_id: str, time_zone: str, row: dict[str, Any], columns: list[dict[str, Any]], moderator_ids: list[str]
+) -> SnapshotTable:
+    table = table_info(row, company_id, [column_info(column, time_zone) for column in columns], moderator_ids)
+    return replace(table, version=row["version"])
 
 
 def _remember(snapshot: Snapshot) -> None:

@@ -8,6 +8,7 @@ from django.db import Error, OperationalError, connection
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
+Parameters = Sequence[Any] | Mapping[str, Any] | None
 
 READ_SECONDS = 30
 READ_MB = 64
@@ -15,12 +16,12 @@ DEADLOCK = "40P01"
 _DEADLOCK_RETRIES = 4
 
 
-def execute(sql: str, params: Sequence[Any] | None = None) -> None:
+def execute(sql: str, params: Parameters = None) -> None:
     with connection.cursor() as cursor:
         cursor.execute(sql, params)
 
 
-def fetch_all(sql: str, params: Sequence[Any] | Mapping[str, Any] | None = None) -> list[tuple[Any, ...]]:
+def fetch_all(sql: str, params: Parameters = None) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
         cursor.execute(sql, params)
         return cursor.fetchall()
@@ -47,11 +48,11 @@ def fetch_batch(query: str) -> tuple[list[tuple[Any, ...]], bool]:
     return [row[:2] for row in rows if not row[2]], bool(rows and rows[-1][2])
 
 
-def fetch_one(sql: str, params: Sequence[Any] | None = None) -> tuple[Any, ...] | None:
+def fetch_one(sql: str, params: Parameters = None) -> tuple[Any, ...] | None:
     return next(iter(fetch_all(sql, params)), None)
 
 
-def fetch_column(sql: str, params: Sequence[Any] | Mapping[str, Any] | None = None) -> list[Any]:
+def fetch_column(sql: str, params: Parameters = None) -> list[Any]:
     return [row[0] for row in fetch_all(sql, params)]
 
 

@@ -55,9 +55,8 @@ def tag_table(access: RoomAccess, table_id: str, name: str, *, tagged: bool) -> 
             tag.delete()
 
 
-def _members(snapshot: Snapshot, tag: Tag) -> set[str]:
-    tagged = snapshot.tags.get(str(tag.id), frozenset())
-    return {table.id for table in snapshot.tables if table.id in tagged}
+def _members(snapshot: Snapshot, tag: Tag) -> frozenset[str]:
+    return snapshot.tags.get(str(tag.id), frozenset()) & snapshot.table_ids
 
 
 def _managed_tag(access: RoomAccess, snapshot: Snapshot, tag_id: UUID) -> Tag:
@@ -83,5 +82,5 @@ def _set_tables(access: RoomAccess, change: SchemaChange, tag: Tag, names: Colle
 
 
 def _describe(access: RoomAccess, snapshot: Snapshot, tag: Tag) -> TagOut:
-    visible = _members(snapshot, tag) & rights.readable_ids(access, snapshot)
+    visible = (id_ for id_ in _members(snapshot, tag) if rights.can_read(access, snapshot.table(id_)))
     return TagOut(id=tag.id, name=tag.name, table_ids=sorted(visible))

@@ -6,7 +6,9 @@ from django.test.utils import CaptureQueriesContext
 
 from chatrooms.core.errors import Refusal
 from chatrooms.tables import rights
-from chatrooms.tables.snapshot import proposed_snapshot, room_snapshot
+from chatrooms.tables.changing import table_change
+from chatrooms.tables.models import Column
+from chatrooms.tables.snapshot import load_snapshot, proposed_snapshot, room_snapshot
 from chatrooms.tables.table_changes import create_table, create_tables
 from tests.support.tables import column, ok, refused
 
@@ -160,3 +162,22 @@ def test_tables_made_at_once_all_arrive(cast):
 
     with ThreadPoolExecutor(8) as pool:
         assert sorted(pool.map(make, range(8))) == [201] * 4 + [409] * 4
+
+
+def test_a_change_loads_only_the_table_that_it_changed(cast, sheet):
+    _same, changed = sheet("Same", column("A")), sheet("Changed", column("A"))
+    before = room_snapshot(cast.owner.access)
+    ok(changed.add_column("B"), 201)
+    after = room_snapshot(cast.owner.access)
+    assert after.table("Same") is before.table("Same")
+    assert [each.name for each in after.table("Changed").columns] == ["A", "B"]
+
+
+def test_a_change_that_is_rolled_back_leaves_nothing_in_the_snapshot(cast, sheet):
+    table = sheet("T", column("A"))
+    with pytest.raises(ZeroDivisionError), table_change(cast.owner.access, table.id) as (change, _table):
+        Column.objects.filter(table_id=table.id).update(name="Half done")
+        assert load_snapshot(cast.room.id).table("T").column("Half done")
+        change.reload()
+        raise ZeroDivisionError
+    assert [each["name"] for each in ok(cast.owner.get(table.url))["columns"]] == ["A"]

@@ -1,5 +1,6 @@
 """A room's tables: the list, a new one, and those that were deleted."""
 
+from collections import defaultdict
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
@@ -19,6 +20,7 @@ from chatrooms.tables.table_changes import create_table
 
 # The other types need settings, which the column dialog asks for.
 _STARTER_TYPES = ("text", "integer", "decimal", "boolean", "date", "datetime", "user", "attachment", "autonumber")
+_COLUMNS_NAMED = 8
 
 
 def sidebar_items(access: RoomAccess, search: str, limit: int) -> list[Item]:
@@ -27,9 +29,12 @@ def sidebar_items(access: RoomAccess, search: str, limit: int) -> list[Item]:
 
 @room_page()
 def index(request: HttpRequest, access: RoomAccess) -> HttpResponse:
-    room_tags = tags.list_tags(access)
+    tag_names = defaultdict(list)
+    for tag in tags.list_tags(access):
+        for table_id in tag.table_ids:
+            tag_names[table_id].append(tag.name)
     tables = [
-        (table, table_url(access, table.id), [tag.name for tag in room_tags if table.id in tag.table_ids])
+        (table, table_url(access, table.id), _summary(table), tag_names[table.id])
         for table in _readable(access, request.GET.get("q", ""))
     ]
     return render(request, "tables/index.html", {"tables": tables})
@@ -60,6 +65,10 @@ def restore(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpRes
     else:
         restoring.restore_table(access, table_id)
     return go_to(request, table_url(access, table_id), _("Restored"))
+
+
+def _summary(table: SnapshotTable) -> str:
+    return table.description or " · ".join(column.name for column in table.columns[:_COLUMNS_NAMED])
 
 
 def _readable(access: RoomAccess, search: str) -> list[SnapshotTable]:
