@@ -100,7 +100,8 @@ class Checker(Context):
         item, converted = alike(self, elements)
         if isinstance(item, types.ListType):
             raise ProblemError("type_mismatch", _("A list cannot hold lists."), _("Use concat(a, b)."))
-        return list_of(item, converted)
+        is_whole_record = sql.may_be_large(item) and item.sql != "text"
+        return list_of(item, [self.held(each) for each in converted] if is_whole_record else converted)
 
     def _references(self) -> dict[str, str]:
         """How to write each thing in scope, by its own short name."""

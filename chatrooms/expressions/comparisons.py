@@ -31,7 +31,7 @@ def is_ordered(type: types.Type) -> bool:
 
 
 def comparison(context: Context, node: Binary) -> Term:
-    left, right = context.value_of(node.left), context.value_of(node.right)
+    left, right = context.value_of(node.left, compared=True), context.value_of(node.right, compared=True)
     operator = "=" if node.operator == "!=" else node.operator
     if node.operator != "!=":
         context.note_lookups(left, right)
@@ -40,7 +40,7 @@ def comparison(context: Context, node: Binary) -> Term:
 
 
 def membership(context: Context, node: Binary) -> Term:
-    wanted, items = context.value_of(node.left), context.value_of(node.right)
+    wanted, items = context.value_of(node.left, compared=True), context.value_of(node.right)
     if node.operator == "in":
         context.note_lookups(wanted)
     result = _tested(context, wanted, lambda each: is_among(context, each, items))

@@ -1,24 +1,27 @@
 """The compiler's entry points. They report problems in their result and never raise."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial, reduce
+from operator import or_
 
 from django.utils.translation import gettext as _
 
 from chatrooms.expressions import fields, limits, sql, types
 from chatrooms.expressions.checker import Checker
-from chatrooms.expressions.context import Context
+from chatrooms.expressions.context import Context, Expansion
 from chatrooms.expressions.conversion import as_text, check_options, condition_of, convert
 from chatrooms.expressions.nodes import Node
 from chatrooms.expressions.parser import parse
 from chatrooms.expressions.printer import apply_edits, field_text, literal_text
-from chatrooms.expressions.problems import Problem, ProblemError
+from chatrooms.expressions.problems import ProblemError
 from chatrooms.expressions.schema import Column, Schema, Table
 from chatrooms.expressions.templates import Hole, split_template
 from chatrooms.expressions.values import FAILED, Compiled, Scope, Term, Usage, Value
 
 Source = str | int | float | Decimal | bool | None
+Build = Callable[[Context, Node], Term]
 
 
 def compile_expression(source: Source, scope: Scope, into: types.Type | Column | None = None) -> Compiled:
@@ -47,34 +50,38 @@ def compile_template(text: str, scope: Scope) -> Compiled:
         pieces = split_template(text)
     except ProblemError as error:
         return Compiled(FAILED, text, (error.problem,), Usage())
-    parts, edits, usage = ["''"], [], Usage()
-    problems: list[Problem] = []
-    for piece in pieces:
-        if not isinstance(piece, Hole):
-            parts.append(sql.quote(piece))
-            continue
-        hole = _compile(piece.text, scope, lambda c, node: as_text(c, c.value_of(node)))
-        parts.append(hole.sql)
-        edits.append((piece.start, piece.start + len(piece.text), hole.stored))
-        usage |= hole.usage
-        problems += [
-            replace(each, start=each.start + piece.start, end=each.end + piece.start) for each in hole.problems
-        ]
-    message = Term(f"array_to_string(ARRAY[{', '.join(parts)}], '')", types.TEXT, True)
-    return Compiled(message, apply_edits(text, edits), tuple(problems), usage)
+    holes = [piece for piece in pieces if isinstance(piece, Hole)]
+    compilers = [partial(_compile_with, hole.text, scope, _shown) for hole in holes]
+    filled = dict(zip(holes, _sharing(limits.MAX_EXPRESSION_MB, compilers), strict=True))
+    parts = ["''", *(filled[piece].sql if isinstance(piece, Hole) else sql.quote(piece) for piece in pieces)]
+    edits = [(hole.start, hole.start + len(hole.text), compiled.stored) for hole, compiled in filled.items()]
+    problems = tuple(
+        replace(problem, start=problem.start + hole.start, end=problem.end + hole.start)
+        for hole, compiled in filled.items()
+        for problem in compiled.problems
+    )
+    usage = reduce(or_, (compiled.usage for compiled in filled.values()), Usage())
+    array = f"expr.bounded(ARRAY[{', '.join(parts)}])" if holes else f"ARRAY[{', '.join(parts)}]"
+    return Compiled(Term(f"array_to_string({array}, '')", types.TEXT, True), apply_edits(text, edits), problems, usage)
 
 
-def compile_column(
-    schema: Schema, table: Table, column: Column, row_sql: str = "t", now_sql: str | None = None
-) -> Compiled:
+def compile_column(schema: Schema, table: Table, column: Column, row_sql: str = "t") -> Compiled:
     """A column of the row ``row_sql``. For a computed one, the usage is what it depends on."""
-    variables = {"now": Value(now_sql, types.DATETIME, True)} if now_sql else {}
-    context: Context = Checker(Scope(schema, variables))
-    if not column.is_computed:
-        term = fields.read_column(context, table, column, Value(row_sql, table.row_type, True))
-        return _result(context, term, "")
-    context = fields.computing(context, table, row_sql)
-    return _result(context, fields.compute(context, table, column), column.expression or "")
+    return compile_columns(schema, table, [column], row_sql)[0]
+
+
+def compile_columns(schema: Schema, table: Table, columns: Sequence[Column], row_sql: str) -> list[Compiled]:
+    """Columns that are read together, and so share a record's memory."""
+
+    def compile_one(column: Column, share: int | None) -> Compiled:
+        context: Context = Checker(Scope(schema), Expansion(share))
+        if not column.is_computed:
+            term = fields.read_column(context, table, column, Value(row_sql, table.row_type, True))
+            return _result(context, term, "")
+        context = fields.computing(context, table, row_sql)
+        return _result(context, fields.compute(context, table, column), column.expression or "")
+
+    return _sharing(limits.MAX_RECORD_MB, [partial(compile_one, column) for column in columns])
 
 
 def column_type(schema: Schema, table: Table, column: Column) -> types.Type:
@@ -109,13 +116,30 @@ def _assigned(variable: str, term: Term) -> str:
     return f"{variable} := {term.sql};"
 
 
-def _compile(source: Source, scope: Scope, build: Callable[[Context, Node], Term]) -> Compiled:
+def _shown(context: Context, node: Node) -> Term:
+    return as_text(context, context.value_of(node))
+
+
+def _sharing(megabytes: int, compilers: Sequence[Callable[[int | None], Compiled]]) -> list[Compiled]:
+    """Compiles what is worked out together. With many texts and lists it does so again, to hold each to its share."""
+    compiled = [compile_with(None) for compile_with in compilers]
+    values = sum(each.values for each in compiled)
+    if values * limits.MAX_VALUE_MB <= megabytes:
+        return compiled
+    return [compile_with(megabytes * 2**20 // values) for compile_with in compilers]
+
+
+def _compile(source: Source, scope: Scope, build: Build) -> Compiled:
+    return _sharing(limits.MAX_EXPRESSION_MB, [partial(_compile_with, source, scope, build)])[0]
+
+
+def _compile_with(source: Source, scope: Scope, build: Build, share: int | None) -> Compiled:
     text = source if isinstance(source, str) else _json_literal(source)
     try:
         node = parse(text)
     except ProblemError as error:
         return Compiled(FAILED, text, (error.problem,), Usage())
-    context = Checker(scope)
+    context = Checker(scope, Expansion(share))
     return replace(_result(context, build(context, node), text), reference=node.path or None)
 
 
@@ -123,7 +147,7 @@ def _result(context: Context, term: Term, text: str) -> Compiled:
     problems = tuple(sorted(dict.fromkeys(context.problems), key=lambda problem: problem.start))
     # Past a limit, every later part would repeat the complaint.
     problems = tuple(each for each in problems if each.error == "limit_exceeded")[:1] or problems
-    return Compiled(term, apply_edits(text, context.edits), problems, context.usage)
+    return Compiled(term, apply_edits(text, context.edits), problems, context.usage, values=context.expansion.values)
 
 
 def _json_literal(value: int | float | Decimal | bool | None) -> str:

@@ -11,12 +11,12 @@ from django.utils.translation import gettext_noop
 from chatrooms.core.wording import Wording
 from chatrooms.expressions import sql
 from chatrooms.expressions.limits import MAX_EXPANDED_DEPTH, MAX_EXPANDED_PARTS
-from chatrooms.expressions.nodes import Node
+from chatrooms.expressions.nodes import Literal, Node, Variable
 from chatrooms.expressions.printer import Edit, display, print_expression
 from chatrooms.expressions.problems import Problem, ProblemError
 from chatrooms.expressions.schema import Schema
-from chatrooms.expressions.types import BOOLEAN, DATETIME, Type
-from chatrooms.expressions.values import FAILED, Scope, Term, Usage, Value
+from chatrooms.expressions.types import BOOLEAN, DATETIME, TEXT, ListType, Type
+from chatrooms.expressions.values import FAILED, ColumnKey, Scope, Term, Usage, Value
 
 _EMPTY_OPERAND = Wording(gettext_noop("{subject} is empty, so it cannot be used in a calculation."))
 _UNREADABLE = Wording(gettext_noop("{text} cannot be read as {type}."))
@@ -28,6 +28,10 @@ _QUOTED_LENGTH = 120
 class Expansion:
     """Shared by an expression and the computed columns that it reads."""
 
+    share: int | None = None
+    """How many bytes each text or list may take, when there are too many for each to have the usual most."""
+    values: int = 0
+    """How many texts and lists there are."""
     aliases: int = 0
     parts: int = 0
     depth: int = 0
@@ -74,10 +78,23 @@ class Context(ABC):
         given = self.scope.variables.get("now")
         return given if isinstance(given, Value) else Value("statement_timestamp()", DATETIME, True)
 
-    def value_of(self, node: Node) -> Term:
-        """As ``visit``, but a condition is true or false, never NULL."""
+    def value_of(self, node: Node, *, compared: bool = False) -> Term:
+        """As ``visit``, but a condition is true or false, never NULL, and a text or list keeps to its share of memory.
+
+        A stored value that is only ``compared`` takes none, and is left as its index knows it.
+        """
         term = self.visit(node)
-        return Term(f"({term.sql} IS TRUE)", BOOLEAN, True, node) if term.loose else term
+        if term.loose:
+            return Term(f"({term.sql} IS TRUE)", BOOLEAN, True, node)
+        takes_memory = _may_be_large(term) and not (compared and self._stored_column(term))
+        return self.held(term) if takes_memory else term
+
+    def held(self, term: Term) -> Term:
+        self.expansion.values += 1
+        if (share := self.expansion.share) is None:
+            return term
+        held = self.on_linked(term, lambda it: replace(it, sql=sql.within(it.sql, share), hop=None))
+        return replace(held, node=term.node)
 
     def on_linked(self, term: Term, use: Callable[[Term], Term]) -> Term:
         """``use(term)``, moved to the linked record that the term comes from, where an index may serve it.
@@ -92,10 +109,13 @@ class Context(ABC):
     def note_lookups(self, *terms: Term) -> None:
         """Notes the columns, of ``$row`` or of what it links to, whose index would serve a test of these terms."""
         for term in terms:
-            column = term.source.column
-            is_stored = column and not self.schema.columns_by_id[column[1]][1].is_computed
-            if column and is_stored and term.type != BOOLEAN and term.node.path[:1] == ("row",):
+            column = self._stored_column(term)
+            if column and term.type != BOOLEAN and term.node.path[:1] == ("row",):
                 self.usage.lookups.add(column)
+
+    def _stored_column(self, term: Term) -> ColumnKey | None:
+        column = term.source.column
+        return column if column and not self.schema.columns_by_id[column[1]][1].is_computed else None
 
     def per_item(self, node: Node, item: Value) -> Term:
         outer, self.scope = self.scope, self.scope.bind("item", item)
@@ -165,3 +185,12 @@ class Context(ABC):
             failure = sql.fail(code, _UNREADABLE(text=self.quoted(text.node), type=type), type)
         checked = self.once(text, lambda it: f"(CASE WHEN {it} IS NOT NULL THEN coalesce({read(it)}, {failure}) END)")
         return Term(checked, type, text.required)
+
+
+def _may_be_large(term: Term) -> bool:
+    """What literals alone make is limited by the expression's length, and `if` only passes a value on."""
+    if isinstance(term.node, Variable):
+        # A list is not copied to be read, and measuring it would take time in its length.
+        return term.type == TEXT
+    is_constant = all(isinstance(child, Literal) for child in term.node.children)
+    return (term.type == TEXT or isinstance(term.type, ListType)) and not is_constant and not term.branches

@@ -65,8 +65,10 @@ def alike(context: Context, terms: Sequence[Term]) -> tuple[Type, list[Term]]:
 def list_of(item: Type, elements: Sequence[Term]) -> Term:
     if any(element.type == UNKNOWN for element in elements):
         return FAILED
+    array = f"ARRAY[{', '.join(element.sql for element in elements)}]::{item.sql}[]"
+    may_be_large = sql.may_be_large(item) and not all(isinstance(element.node, Literal) for element in elements)
     return Term(
-        f"ARRAY[{', '.join(element.sql for element in elements)}]::{item.sql}[]",
+        f"expr.bounded({array})" if may_be_large else array,
         types.ListType(item),
         elements=tuple(elements),
         choices=tuple(choice for element in elements for choice in element.choices),

@@ -143,7 +143,8 @@ def _rollup(context: Context, table: Table, rollup: Rollup) -> Term:
         return Term(f"(SELECT count(_i.item) FROM ({query}) _i)", types.INTEGER, True)
     if isinstance(item.type, types.ListType):
         return context.mismatch(item, _("a column of single values"))
-    return apply(context, FUNCTIONS[rollup.function], [sql.list_from_query(query, item.type)])
+    result = apply(context, FUNCTIONS[rollup.function], [sql.list_from_query(query, item.type)])
+    return context.held(result) if result.type == types.TEXT else result
 
 
 def _of_each(context: Context, items: Term, node: Field) -> Term:
@@ -158,7 +159,7 @@ def _of_each(context: Context, items: Term, node: Field) -> Term:
     if item == types.UNKNOWN:
         return FAILED
     # A list may name one large record many times over. Numbers and dates are small, and are summed on hot paths.
-    return sql.bounded(result) if item.sql in ("text", "jsonb") or isinstance(item, types.RowType) else result
+    return sql.bounded(result) if sql.may_be_large(item) else result
 
 
 def _has_field(context: Context, items: Term, node: Field) -> bool:

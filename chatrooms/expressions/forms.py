@@ -4,21 +4,24 @@ from chatrooms.expressions import sql, types
 from chatrooms.expressions.values import Value
 
 
-def to_json(value: Value, time_zone: str) -> str:
-    """jsonb, or SQL NULL when empty. An empty list is ``[]`` unless it is a multi-select."""
+def to_json(value: Value, time_zone: str, form: str = "jsonb") -> str:
+    """jsonb, or SQL NULL when empty. An empty list is ``[]`` unless it is a multi-select.
+
+    For a value that is only to be written out, the ``form`` ``json`` spares converting a single value twice.
+    """
     match value.type:
         case types.ObjectType() | types.AttachmentType():
             return value.sql
         case types.DecimalType():
-            return f"to_jsonb({to_text(value, time_zone)})"
+            return f"to_{form}({to_text(value, time_zone)})"
         case types.DatetimeType():
-            return f"to_jsonb(expr.iso_datetime({value.sql}, {sql.quote(time_zone)}))"
+            return f"to_{form}(expr.iso_datetime({value.sql}, {sql.quote(time_zone)}))"
         case types.ListType(multi_select=True):
             return f"nullif(to_jsonb({value.sql}), '[]')"
         case types.ListType(item=item):
             each = to_json(Value("_i.item", item), time_zone)
             return sql.aggregate(value, f"coalesce(jsonb_agg({each}), '[]')")
-    return f"to_jsonb({sql.identity(value)})"
+    return f"to_{form}({sql.identity(value)})"
 
 
 def from_json(json_sql: str, target: types.Type) -> str:

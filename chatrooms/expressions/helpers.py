@@ -7,7 +7,14 @@ Every `migrate` installs them again, so a change needs no migration unless it al
 from django.utils.translation import gettext_noop
 
 from chatrooms.core.wording import Wording
-from chatrooms.expressions.limits import DIVISION_PLACES, MAX_DIGITS, MAX_REPLACED_CHARACTERS, MAX_VALUE_MB
+from chatrooms.expressions.limits import (
+    DIVISION_PLACES,
+    MAX_DIGITS,
+    MAX_EXPRESSION_MB,
+    MAX_RECORD_MB,
+    MAX_REPLACED_CHARACTERS,
+    MAX_VALUE_MB,
+)
 
 _HUGE_NUMBER = Wording(gettext_noop("A number is too large."))
 _OUT_OF_RANGE = Wording(gettext_noop("A date is out of range."))
@@ -19,6 +26,14 @@ _PURE = "IMMUTABLE PARALLEL SAFE"
 _MOST_BYTES = MAX_VALUE_MB * 2**20
 _TOO_LARGE = Wording(gettext_noop("A text or list has grown too large: the most is {size} MB."))(size=MAX_VALUE_MB)
 _REFUSE_SIZE = f"RAISE program_limit_exceeded USING MESSAGE = '{_TOO_LARGE}'"
+_PAST_SHARE = Wording(
+    gettext_noop(
+        "A text or list is too large for its share. Each may take {size} MB, but those of an expression share"
+        " {expression} MB equally, and those of the computed columns of a record {record} MB."
+    )
+)(size=MAX_VALUE_MB, expression=MAX_EXPRESSION_MB, record=MAX_RECORD_MB)
+_SHARE_SQLSTATE = "54C01"
+_REFUSE_SHARE = f"RAISE USING ERRCODE = '{_SHARE_SQLSTATE}', MESSAGE = '{_PAST_SHARE}'"
 
 INSTALL_SQL = rf"""
 CREATE SCHEMA IF NOT EXISTS expr;
@@ -42,6 +57,29 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
     IF pg_column_size(list) + cardinality(list) * 8::bigint > {_MOST_BYTES} THEN {_REFUSE_SIZE}; END IF;
     RETURN list;
+END $$;
+
+CREATE OR REPLACE FUNCTION expr.within(value text, most integer) RETURNS text
+LANGUAGE plpgsql STRICT STABLE PARALLEL SAFE AS $$
+BEGIN
+    IF octet_length(value) > most THEN {_REFUSE_SHARE}; END IF;
+    RETURN value;
+END $$;
+
+CREATE OR REPLACE FUNCTION expr.within(value anyelement, most integer) RETURNS anyelement
+LANGUAGE plpgsql STRICT STABLE PARALLEL SAFE AS $$
+BEGIN
+    IF pg_column_size(value) > most THEN {_REFUSE_SHARE}; END IF;
+    RETURN value;
+END $$;
+
+CREATE OR REPLACE FUNCTION expr.split(whole text, separator text) RETURNS text[]
+LANGUAGE plpgsql STRICT STABLE PARALLEL SAFE AS $$
+DECLARE
+    separating bigint := octet_length(whole) - octet_length(replace(whole, separator, ''));
+BEGIN
+    IF separating * 8 > {_MOST_BYTES}::bigint * octet_length(separator) THEN {_REFUSE_SIZE}; END IF;
+    RETURN string_to_array(whole, separator, '');
 END $$;
 
 CREATE OR REPLACE FUNCTION expr.add_size(total bigint, bytes integer) RETURNS bigint
@@ -164,6 +202,7 @@ _NATIVE_FAILURES = {
     "22008": ("arithmetic_error", _OUT_OF_RANGE()),
     "22012": ("arithmetic_error", _BY_ZERO()),
     "54000": ("limit_exceeded", _TOO_LARGE),
+    _SHARE_SQLSTATE: ("limit_exceeded", _PAST_SHARE),
 }
 
 

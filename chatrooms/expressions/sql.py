@@ -86,9 +86,17 @@ def aggregate(items: Value, call: str) -> str:
     return f"(SELECT {call} FROM ({items_query(items)}) _i)"
 
 
+def may_be_large(item: Type) -> bool:
+    return item.sql in ("text", "jsonb") or isinstance(item, RowType)
+
+
 def size_of(item: Value) -> str:
     """In bytes. Text is counted as it is in memory, not as it is compressed in a table."""
     return f"{'octet_length' if item.type.sql == 'text' else 'pg_column_size'}({item.sql})"
+
+
+def within(value_sql: str, most_bytes: int) -> str:
+    return f"expr.within({value_sql}, {most_bytes})"
 
 
 def gathered(query: str, call: str, size_sql: str) -> str:

@@ -120,6 +120,8 @@ class Compiled:
     problems: tuple[Problem, ...]
     usage: Usage
     reference: tuple[str, ...] | None = None
+    values: int = 0
+    """How many texts and lists it holds in memory."""
 
     @property
     def sql(self) -> str:

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.errors.tables import PUBLISH_REQUIRED
-from chatrooms.expressions import Compiled, Scope, Value, compile_column, compile_expression
+from chatrooms.expressions import Compiled, Scope, Value, compile_columns, compile_expression
 from chatrooms.tables import rights
 from chatrooms.tables.refusals import refusal_for
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
@@ -22,7 +22,9 @@ def compiled_column(snapshot: Snapshot, column_id: str) -> Compiled:
     key = ("column", column_id)
     if key not in snapshot.memo:
         table, column = snapshot.columns_by_id[column_id]
-        snapshot.memo[key] = compile_column(snapshot, table, column, ROW)
+        together = [each for each in table.columns if each.is_computed] if column.is_computed else [column]
+        keys = [("column", each.id) for each in together]
+        snapshot.memo.update(zip(keys, compile_columns(snapshot, table, together, ROW), strict=True))
     compiled: Compiled = snapshot.memo[key]
     return compiled
 

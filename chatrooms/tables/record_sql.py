@@ -37,7 +37,7 @@ def _values_sql(snapshot: Snapshot, table: SnapshotTable, hidden: frozenset[str]
 
 
 def _value_sql(snapshot: Snapshot, column_id: str) -> str:
-    return to_json(compiled_column(snapshot, column_id).value, snapshot.time_zone)
+    return to_json(compiled_column(snapshot, column_id).value, snapshot.time_zone, "json")
 
 
 def _labels_sql(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, hidden: frozenset[str]) -> str:

@@ -10,6 +10,7 @@ from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import fetch_in_time
 from chatrooms.tables.storage import text_array
 
+_INDEXED_WORDS = 4
 _LISTED_LINKS = 1000
 _TRIGRAM = 3
 _OWN_TEXT = ("text", "select", "autonumber", "integer", "decimal")
@@ -31,12 +32,14 @@ def labelled_targets(access: RoomAccess, snapshot: Snapshot, table: SnapshotTabl
 
 def search_sql(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, text: str) -> str:
     """A condition on `table`."""
-    words = list(dict.fromkeys(text.split()))
+    words = sorted(dict.fromkeys(text.split()), key=len, reverse=True)
     linked = _linked_ids(labelled_targets(access, snapshot, table).values(), words)
     conditions = []
     for word in words:
         elsewhere = (_elsewhere(snapshot, column, word, linked) for column in table.columns)
         conditions.append(f"({' OR '.join([_contains(_own_text(table), word), *filter(None, elsewhere)])})")
+    # A subquery lets go of its copies of the record's text as soon as it has its answer.
+    conditions[_INDEXED_WORDS:] = [f"(SELECT {condition})" for condition in conditions[_INDEXED_WORDS:]]
     return " AND ".join(conditions) or "true"
 
 

@@ -129,8 +129,7 @@ def _substring(context: Context, text: Term, start: Term, length: Term | None = 
     example=("split('a,b', ',')", "['a', 'b']"),
 )
 def _split(context: Context, text: Term, separator: Term) -> Term:
-    pieces = f"string_to_array({text.sql}, coalesce({separator.sql}, ''), '')"
-    return Term(pieces, types.ListType(types.TEXT))
+    return Term(f"expr.split({text.sql}, coalesce({separator.sql}, ''))", types.ListType(types.TEXT))
 
 
 def _possibly_blank(text_sql: str) -> Term:
