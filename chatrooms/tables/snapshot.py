@@ -10,6 +10,7 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
+from chatrooms.core import database
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.shapes import parse
@@ -30,11 +31,12 @@ __all__ = [
 
 ROOMS_CACHED = 512
 
+_ROOM = "FROM core_chatroom room JOIN core_company company ON company.id = room.company_id WHERE room.id = %(room_id)s"
+_VERSION = f"SELECT room.schema_version, company.time_zone {_ROOM}"
 # One statement, so that the version and the tables are of the same moment. A known table is only its version.
-_LOAD = """
+_LOAD = f"""
 SELECT room.schema_version, company.id::text, company.time_zone,
-  CASE WHEN (room.schema_version, company.time_zone) IS DISTINCT FROM (%(version)s::uuid, %(time_zone)s::text)
-  THEN json_build_array(
+  json_build_array(
     ARRAY(
       SELECT CASE WHEN company.time_zone = %(time_zone)s AND t.version = ANY(%(known)s::uuid[]) THEN to_json(t.version)
         ELSE json_build_array(
@@ -48,9 +50,8 @@ SELECT room.schema_version, company.id::text, company.time_zone,
       SELECT json_build_array(
         tag.id, ARRAY(SELECT table_id FROM tables_tag_tables WHERE tag_id = tag.id))
       FROM tables_tag tag WHERE tag.chatroom_id = room.id)
-  )::text END
-FROM core_chatroom room JOIN core_company company ON company.id = room.company_id
-WHERE room.id = %(room_id)s
+  )::text
+{_ROOM}
 """
 
 _latest: OrderedDict[UUID, Snapshot] = OrderedDict()
@@ -68,14 +69,14 @@ def load_snapshot(room_id: UUID | str) -> Snapshot:
     """The room's tables as the current transaction sees them."""
     room_id = UUID(str(room_id))
     known = _latest.get(room_id)
+    if known and database.fetch_one(_VERSION, {"room_id": room_id}) == (known.version, known.time_zone):
+        return known
     kept = {table.version: table for table in known.tables} if known else {}
-    have = {"version": known and known.version, "time_zone": known and known.time_zone}
-    row = fetch_one(_LOAD, {**have, "known": f"{{{','.join(kept)}}}", "room_id": room_id})
+    versions = f"{{{','.join(kept)}}}"
+    row = fetch_one(_LOAD, {"room_id": room_id, "time_zone": known and known.time_zone, "known": versions})
     if row is None:
         raise NOT_FOUND(_("Chatroom not found."))
     version, company_id, time_zone, content = row
-    if known and content is None:
-        return known
     tables, tags = json.loads(content)
     snapshot = Snapshot(
         tables=tuple(kept[each] if isinstance(each, str) else _table(company_id, time_zone, *each) for each in tables),
