@@ -75,11 +75,14 @@ class _Courier:
                     self._start(lane, messages, attempts.attempt_in_turn(messages))
             if not self.running and not self.woken.is_set():
                 return
-            with suppress(TimeoutError):
-                async with asyncio.timeout(self._renew_at - time.monotonic()):
-                    await self.woken.wait()
-            if any(not task.done() and _is_concurrent(lane) for task, (lane, _messages) in self.running.items()):
-                await asyncio.sleep(_GATHER_SECONDS)
+            await self._wait()
+
+    async def _wait(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._renew_at - time.monotonic()):
+                await self.woken.wait()
+        if sending := [task for task, (lane, _messages) in self.running.items() if _is_concurrent(lane)]:
+            await asyncio.wait(sending, timeout=_GATHER_SECONDS)
 
     def _start(self, lane: Lane, messages: list[Message], work: Coroutine[None, None, list[Outcome]]) -> None:
         task = asyncio.create_task(work)
