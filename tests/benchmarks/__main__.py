@@ -6,7 +6,18 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
-from tests.benchmarks import database, headline, language, large_workflows, turns, wide, workflows, writing
+from tests.benchmarks import (
+    automation,
+    database,
+    headline,
+    language,
+    large_workflows,
+    transfer,
+    turns,
+    wide,
+    workflows,
+    writing,
+)
 from tests.benchmarks.directus import Directus
 from tests.benchmarks.product import Product
 from tests.support.program import Up
@@ -22,6 +33,8 @@ BENCHMARKS |= {each.__name__: each for each in (language.loops, language.long_co
 BENCHMARKS |= {
     each.__name__: each for each in (wide.rooms, wide.large_tables, wide.sockets, wide.neighbours, wide.start)
 }
+BENCHMARKS |= {each.__name__: each for each in (automation.many_commands, automation.webhooks, automation.schedules)}
+BENCHMARKS |= {each.__name__: each for each in (transfer.files, transfer.room_files)}
 PEERS = ("floor", "Directus", "DBOS", "LangGraph")
 
 
@@ -30,7 +43,7 @@ class Bench:
         self.cleanup = cleanup
         self.seconds = seconds
         self.folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="composer-bench-")))
-        self.up = cleanup.enter_context(Up(self.folder))
+        self.up = cleanup.enter_context(Up(self.folder, COMPOSER_ALLOWED_CALLBACK_HOSTS="127.0.0.1"))
         self.database_url = self.up.addresses["DATABASE_URL"]
 
     @cached_property
