@@ -118,6 +118,8 @@ def _selecting(
 
 
 def _among(ids: Collection[int]) -> str:
+    if isinstance(ids, range):
+        return f"t.id >= {ids.start:d} AND t.id < {ids.stop:d}"
     return f"t.id = ANY('{{{','.join(f'{record_id:d}' for record_id in ids)}}}'::bigint[])"
 
 

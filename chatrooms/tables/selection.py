@@ -113,13 +113,13 @@ def _sorted_value(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, 
     else:
         path = compile_expression(f"$row.{name}", _scope(access, snapshot, table))
         value = _checked(access, snapshot, path, "order_by").term
-    return _as_numbered(snapshot, value, ROW)
+    return as_numbered(snapshot, value, ROW)
 
 
-def _as_numbered(snapshot: Snapshot, value: Term, alias: str) -> Term:
+def as_numbered(snapshot: Snapshot, value: Term, alias: str) -> Term:
     """An autonumber sorts by its record's id: as text, 10 would come before 9."""
     if value.hop:
-        return replace(value.hop, value=_as_numbered(snapshot, value.hop.value, value.hop.alias)).term
+        return replace(value.hop, value=as_numbered(snapshot, value.hop.value, value.hop.alias)).term
     is_autonumber = value.column and snapshot.columns_by_id[value.column[1]][1].type == "autonumber"
     return _id_of(alias) if is_autonumber else value
 

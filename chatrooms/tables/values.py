@@ -1,6 +1,7 @@
 """Checks the `values` of records that callers write, and gives what psycopg stores."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
@@ -8,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.tables import INVALID_VALUE
 from chatrooms.core.models import User
-from chatrooms.tables.column_types import BadValue
+from chatrooms.tables.column_types import BadValue, ValueRules
 from chatrooms.tables.models import Attachment
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import fetch_column
@@ -36,20 +37,19 @@ def read_rows(
     record_id: int | None = None,
 ) -> list[Row]:
     """Values by column id. A file must be `user_id`'s upload, or already in the record."""
-    columns: dict[str, SnapshotColumn] = {}
+    columns = {key: table.named_column(key) for key in dict.fromkeys(chain.from_iterable(records))}
+    readers = {key: (column.id, _reader(column), column.rules) for key, column in columns.items()}
     rows: list[Row] = []
     for values in records:
         row: Row = {}
         for key, value in values.items():
-            column = columns.get(key) or columns.setdefault(key, table.named_column(key))
+            column_id, read, rules = readers[key]
             try:
-                if not column.kind.writable:
-                    raise BadValue(_("is filled in automatically and cannot be written"))
-                if column.id in row:
+                if column_id in row:
                     raise BadValue(_("is given twice"))
-                row[column.id] = column.kind.read(value, column.rules)
+                row[column_id] = read(value, rules)
             except BadValue as error:
-                raise _refusal(column, error, len(rows), len(records)) from None
+                raise _refusal(columns[key], error, len(rows), len(records)) from None
         rows.append(row)
     used = list({column.id: column for column in columns.values()}.values())
     _check_users(snapshot, [column for column in used if column.type == "user"], rows)
@@ -88,6 +88,11 @@ def files_in_record(table: SnapshotTable, record_id: int) -> set[str]:
             [record_id],
         )
     )
+
+
+def _reader(column: SnapshotColumn) -> Callable[[Any, ValueRules], Any]:
+    """A column that cannot be written refuses even an empty value."""
+    return column.kind.read if column.kind.writable else column.kind.from_json
 
 
 def _cells(columns: Sequence[SnapshotColumn], rows: Sequence[Row]) -> Iterator[tuple[int, SnapshotColumn, Any]]:

@@ -48,6 +48,12 @@ def test_finds_limit_may_be_an_expression(desk, limit, count):
     assert desk.output(request, n=limit) == {"n": count}
 
 
+def test_an_autonumber_sorts_by_its_number(desk, sheet):
+    sheet("Invoices", column("No", "autonumber", prefix="INV-")).add(*[{}] * 10)
+    last = step("get", "last", table="Invoices", order_by=["-No"])
+    assert desk.output(command(last, output={"no": "$last.No"})) == {"no": "INV-10"}
+
+
 def test_variables_widen_to_fit_their_sets(desk):
     starts = [step("let", "total", value=0), step("let", "best", value=None), step("let", "rows", value="[]")]
     body = [

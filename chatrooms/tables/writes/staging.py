@@ -23,8 +23,9 @@ from chatrooms.tables.writes.requests import WriteRequest
 from chatrooms.tables.writes.restarts import restarts
 from chatrooms.tables.writes.undo import defer_links
 
-# More inserted rows than this are logged as one range of ids, with no images.
-_LOGGED_IN_FULL = 100
+# A larger insert is logged as one range of ids, with no images.
+_ROWS_LOGGED_IN_FULL = 100
+_CELLS_LOGGED_IN_FULL = 2_000
 
 
 @dataclass(frozen=True)
@@ -216,7 +217,8 @@ def _insert(run: OpenRun, plan: Plan, table: SnapshotTable, stage: _Stage, key: 
         **autonumbers_sql(run.cursor, table, count, ordinal),
     }
     insert = f"INSERT INTO {table.relation} ({', '.join(cells)}) SELECT {', '.join(cells.values())} FROM {source}"
-    if count <= _LOGGED_IN_FULL or plan.reads_changes("insert"):
+    is_small = count <= _ROWS_LOGGED_IN_FULL and count * len(table.stored_columns) <= _CELLS_LOGGED_IN_FULL
+    if is_small or plan.reads_changes("insert"):
         run.cursor.execute(insert)
     else:
         run.cursor.execute(

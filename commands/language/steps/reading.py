@@ -9,6 +9,7 @@ from chatrooms.core.wording import Wording
 from chatrooms.expressions import Compiled, Value, quote, read_field, types
 from chatrooms.tables.paging import sort_key
 from chatrooms.tables.schema import SnapshotTable
+from chatrooms.tables.selection import as_numbered
 from commands.language.parts import Expression
 from commands.language.site import UNKNOWN, Site
 from commands.language.speech import Speaker
@@ -38,9 +39,7 @@ def refuse_if_none(site: Site, table: SnapshotTable | None, message: str | None,
 
 def select_only_row(site: Site, table: SnapshotTable, where_sql: str, row_sql: str) -> None:
     matches = site.variable(types.ListType(table.row_type)).sql
-    site.emit(
-        f"SELECT array_agg(m.t) INTO {matches} FROM (SELECT t FROM {table.relation} t WHERE {where_sql} LIMIT 2) m;"
-    )
+    site.emit(f"{matches} := ARRAY(SELECT t FROM {table.relation} t WHERE {where_sql} LIMIT 2);")
     site.refuse_if(f"cardinality({matches}) > 1", "ambiguous_row", quote(_SEVERAL_MATCH(table=table.name)))
     site.emit(f"{row_sql} := {matches}[1];")
 
@@ -57,7 +56,9 @@ def _order_sql(site: Site, table: SnapshotTable, order_by: Sequence[str], where:
         elif column := place.column(table, name):
             place.store(sign + column.id)
             value = read_field(Value("t", table.row_type, True), column.id, site.scope.lenient())
-            key = sort_key(place.accept(None, value).value, bool(sign), site.time_zone)
+            key = sort_key(
+                as_numbered(site.function.snapshot, place.accept(None, value).term, "t"), bool(sign), site.time_zone
+            )
             keys.append(f"{key.sql} {key.direction}")
     # A plain `id` would tempt the planner to walk the whole table in id order, and pass over the lookup's index.
     return ", ".join([*keys, "t.id + 0" if where.usage.lookups else "t.id"])
