@@ -22,7 +22,7 @@ from chatrooms.tables.transfer.shapes import ImportedTable, ImportOptions, Impor
 SKIP = "skip"
 _ROWS_SHOWN = 10
 _TYPES = ("text", "integer", "decimal", "boolean", "date", "datetime", "select", "multi_select", "user")
-_RARE_OPTIONS = ("separator", "header_row", "last_row", "date_order", "decimal_mark")
+_RARE_OPTIONS = ("separator", "header_row", "first_row", "last_row", "date_order", "decimal_mark")
 _OPTIONS = ("name", "key", "sheet", "encoding", *_RARE_OPTIONS)
 _CHOICES = {
     "encoding": [
@@ -47,6 +47,7 @@ _QUESTIONS = {
     "date_order": gettext_lazy("Some dates can be read in more than one way. Choose their order."),
     "decimal_mark": gettext_lazy("Some numbers can be read in more than one way. Choose the decimal mark."),
     "header_row": gettext_lazy("Say which row has the column names."),
+    "first_row": gettext_lazy("Say which row is the first with data."),
     "last_row": gettext_lazy("Say which row is the last with data."),
     "sheet": gettext_lazy("Choose the sheet to import."),
     "columns": gettext_lazy("Say where each column of the file should go."),
@@ -113,9 +114,10 @@ def _destinations(access: RoomAccess, sheet: Sheet | None) -> list[tuple[str, li
     """What a column of the file can become, in groups."""
     if sheet:
         return [(_("Columns"), [(column.id, column.name) for column in sheet.table.columns if is_importable(column)])]
+    others = [(f"link {table.id}", f"→ {table.name}") for table in managed_tables(access)]
     return [
         (_("Type"), [(name, TYPES[name][0]) for name in _TYPES]),
-        (_("Links to"), [(f"link {table.id}", f"→ {table.name}") for table in managed_tables(access)]),
+        (_("Links to"), [("link", _("→ Another row of this file")), *others]),
     ]
 
 

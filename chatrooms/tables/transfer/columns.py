@@ -43,13 +43,16 @@ def position_of(layout: Layout, name: str, parameter: str) -> int:
     )
 
 
-def new_column(survey: Survey, readings: Sequence[str], choice: ColumnChoice, is_key: bool) -> ColumnSpec:
+def new_column(
+    survey: Survey, readings: Sequence[str], choice: ColumnChoice, table_name: str, is_key: bool
+) -> ColumnSpec:
     type, scale = (choice.type, choice.scale) if choice.type else inferred_type(survey, readings)
     if type == "decimal":
         found = min(survey.marks[readings[0]].scale, MAX_SCALE) or None
         scale = next((each for each in (choice.scale, scale, found) if each is not None), None)
     options = choice.options or (_options_found(survey) if type in ("select", "multi_select") else None)
-    fields = {"type": type, "scale": scale, "options": options, "table": choice.table, "unique": is_key}
+    linked = choice.table or (table_name if type == "link" else None)
+    fields = {"type": type, "scale": scale, "options": options, "table": linked, "unique": is_key}
     return parse(ColumnSpec, {"name": choice.name or survey.name, **fields})
 
 

@@ -43,13 +43,13 @@ def import_new_table(access: RoomAccess, file: IO[bytes], options: ImportOptions
         choices = columns.column_choices(layout)
         study = _Study.of(layout, choices, ["text" if choice.skip else choice.type for choice in choices])
         key = columns.position_of(layout, options.key, "key") if options.key else None
+        name = options.name or free_table_name(room_snapshot(access), _file_title(file))
         specs = {
-            at: columns.new_column(study.surveys[at], study.readings[at], choices[at], is_key=at == key)
+            at: columns.new_column(study.surveys[at], study.readings[at], choices[at], name, is_key=at == key)
             for at in study.wanted_positions
         }
         if not specs:
             raise COLUMN_MISMATCH(_("No column of the file is left to import."), parameter="columns")
-        name = options.name or free_table_name(room_snapshot(access), _file_title(file))
         spec = TableSpec(name=name, columns=list(specs.values()))
 
         def into(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable) -> _Import:

@@ -25,7 +25,7 @@ class ColumnChoice(Shape):
     type: ImportType | None = None
     scale: int | None = Field(None, ge=0, le=MAX_SCALE)
     options: list[Name] | None = Field(None, max_length=MAX_OPTIONS, description="By default, the values found.")
-    table: str | None = None
+    table: str | None = Field(None, description="For a link. By default, the new table itself.")
 
 
 class ImportOptions(Shape):

@@ -54,6 +54,25 @@ def test_an_import_asks_about_encoding_and_dates_and_takes_a_chosen_type(cast, v
     assert first["values"] == {"姓名": "許功", "生日": "2026-02-01", "分機": "12"}
 
 
+def test_an_import_leaves_out_a_row_of_units_and_links_rows_to_one_another(cast, visit):
+    page = visit(cast.owner, f"/rooms/{cast.room.id}/tables/import")
+    text = "Name,Height,Manager\n,cm,\nBo,180,Ada\nAda,170,\n"
+    page.get_by_label("File to import").set_input_files(csv_file("Staff.csv", text))
+    expect(page.get_by_role("alert")).to_contain_text("the first with data")
+    page.get_by_label("First row to import").fill("3")
+    page.keyboard.press("Tab")
+    with page.expect_response(
+        lambda response: response.url.endswith("/preview") and 'link" selected' in response.text()
+    ):
+        page.get_by_label("Manager").select_option(label="→ Another row of this file")
+    screenshot(page, "import-inner-link")
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_role("heading", name="Staff")).to_be_visible()
+    (table,) = ok(cast.owner.get(f"{cast.url}/tables"))["items"]
+    first = ok(cast.owner.get(f"{cast.url}/tables/{table['id']}/records"))["items"][0]
+    assert first["values"] == {"Name": "Bo", "Height": 180, "Manager": 2}
+
+
 def test_a_dropped_file_updates_records_by_key(shop, open_table):
     page = open_table(shop, "/import")
     page.evaluate(

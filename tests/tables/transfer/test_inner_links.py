@@ -4,7 +4,7 @@ import pytest
 
 from tests.tables.transfer.desk import refusal
 
-TO_STAFF = {"name": "Staff", "columns": {"Manager": {"type": "link", "table": "Staff"}}}
+TO_STAFF = {"name": "Staff", "columns": {"Manager": {"type": "link"}}}
 
 
 @pytest.fixture
