@@ -1,7 +1,6 @@
 """Workflows, their streams and their pages, on a small input and on one ten times larger."""
 
 import resource
-import time
 from contextlib import ExitStack, closing
 
 import orjson
@@ -9,7 +8,7 @@ from websockets.sync.client import connect
 
 from tests.benchmarks import database
 from tests.benchmarks.product import Product
-from tests.benchmarks.timing import seconds_of
+from tests.benchmarks.timing import median_seconds, seconds_of
 from tests.benchmarks.wide import _browser, _side_by_side
 from tests.benchmarks.workflows import CHAINS, ORDER, chain, chat_body, run_to_end, yaml_of
 
@@ -144,15 +143,15 @@ def workflow_loops(bench):
             for work, steps in LOOPS.items()
         }
 
-    def resume(steps, count):
-        with closing(_start(product, steps, _items(count))) as stream:
+    def resume(steps, prompt="x"):
+        with closing(_start(product, steps, prompt)) as stream:
             approve = stream.approve()
             return 1000 * seconds_of(lambda: (approve(), stream.until("STEP_FINISHED")))
 
     yield from _side_by_side((1000, 10_000), of_items, times=1)
     sizes = (1000, 10_000)
-    yield "steps: resume after them, ms", {f"at {n:,}:": resume(chain(TRIM, n) + ASK, n) for n in sizes}
-    yield "items: resume in the last one, ms", {f"at {n:,}:": resume(EACH + LAST_ITEM_ASKS, n) for n in sizes}
+    yield "steps: resume after them, ms", {f"at {n:,}:": resume(chain(TRIM, n) + ASK) for n in sizes}
+    yield "items: resume in the last one, ms", {f"at {n:,}:": resume(EACH + LAST_ITEM_ASKS, _items(n)) for n in sizes}
 
 
 def workflow_neighbours(bench):
@@ -163,8 +162,8 @@ def workflow_neighbours(bench):
         while len(busy) < count:
             with closing(_start(product, endless)) as stream:
                 busy.append(stream.until("RUN_STARTED")["runId"])
-        time.sleep(1)
-        figures[f"at {count}:"] = 1000 * seconds_of(lambda: _finished_run(product, chain(TRIM, 1)))
+                stream.until("STEP_STARTED")
+        figures[f"at {count}:"] = 1000 * median_seconds(lambda: _finished_run(product, chain(TRIM, 1)))
     for run_id in busy:
         product.api.http.post("/api/workflows/stop", json={"actorId": run_id, "runId": run_id})
     yield "runs that compute: a one-step run beside them, ms", figures

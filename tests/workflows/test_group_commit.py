@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 import psycopg
 import pytest
@@ -7,7 +8,7 @@ from django.db import connection
 from chatrooms.core.failures import OUTAGES
 from chatrooms.jobs.leases import LeaseLost
 from composer.workflows.engine import group_commit as module
-from composer.workflows.engine.batches import Batch
+from composer.workflows.engine.batches import WRITE, Batch, parameters_of
 from composer.workflows.engine.group_commit import LARGEST_SHARED_BATCH, GroupCommit
 from composer.workflows.following import read_page
 from composer.workflows.models import MemoryNode, WorkflowRun
@@ -100,3 +101,15 @@ def test_a_lost_connection_is_replaced_and_a_doubtful_commit_is_not_repeated(run
         return await group.write(Batch(runs[0], ["line"]))
 
     assert with_group(scenario) == 1
+
+
+def test_a_commit_reads_only_the_rows_that_it_changes(runs):
+    async def scenario(group):
+        await group.write(Batch(runs[0], nodes=dict.fromkeys(range(2000), "")))
+        parameters = parameters_of([Batch(runs[0], ["line"], {1: "one"}, [2])])
+        await group._cursor.execute(f"EXPLAIN (ANALYZE, COSTS OFF, TIMING OFF) {WRITE}", parameters)
+        return "\n".join(line for (line,) in await group._cursor.fetchall())
+
+    plan = with_group(scenario)
+    assert set(re.findall(r"rows=(\d+)", plan)) == {"0", "1"}
+    assert "Rows Removed" not in plan

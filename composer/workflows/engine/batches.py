@@ -24,8 +24,8 @@ WRITE = """
         INSERT INTO workflows_framebatch (run_id, last_id, size, compressed_lines)
         SELECT id, last_event_id, size, lines FROM written WHERE size > 0
     ), dropped AS (
-        DELETE FROM workflows_memorynode node USING written, unnest(written.dropped) gone
-        WHERE node.run_id = written.id AND node.number = gone
+        DELETE FROM workflows_memorynode node USING written
+        WHERE node.run_id = written.id AND node.number = ANY(written.dropped)
     ), saved AS (
         INSERT INTO workflows_memorynode (run_id, number, content)
         SELECT id, node.key::int, node.value FROM written, jsonb_each_text(written.nodes) node

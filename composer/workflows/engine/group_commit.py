@@ -21,7 +21,7 @@ CHECK_AFTER_IDLE_SECONDS = 0.5
 # One run's lock must not hold up the others. And the plan is kept, though the tables may be empty when it is made.
 _SESSION = """
     SET lock_timeout = '20ms'; SET plan_cache_mode = force_generic_plan;
-    SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_bitmapscan = off
+    SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off
 """
 
 LastIds = dict[str, int]
