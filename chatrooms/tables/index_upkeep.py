@@ -19,7 +19,7 @@ SLOW_READ_SECONDS = 0.004
 LARGE_TABLE_ROWS = 10_000
 MAX_INDEXES = 24
 """Each one slows the table's writes."""
-_ASK_AGAIN_SECONDS = 60
+_ASK_AGAIN_SECONDS = 10
 
 
 def note_read(snapshot: Snapshot, table: SnapshotTable, helpful: Collection[Wish], seconds: float) -> None:

@@ -7,6 +7,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 
 import httpx
 from websockets.sync.client import connect
@@ -17,6 +18,11 @@ from tests.benchmarks.timing import median_seconds, seconds_of
 from tests.support.program import PASSWORD, Up
 
 ORDER = {"customer": "c", "lines": [{"sku": "S1", "qty": 1}]}
+INDEXED_READS = {
+    "search": {"search": "54321"},
+    "filter through a link": {"where": "$row.Shelf.Code = 'K77'"},
+    "sort through a link": {"order_by": "-Shelf.Code"},
+}
 
 
 def _browser(api):
@@ -89,6 +95,7 @@ def rooms(bench):
 def large_tables(bench):
     product = Product(bench.up)
     room, api, page = product.room, product.api, _browser(product.api)
+    at_first = {}
 
     def with_rows(count):
         parent, name = f"Shelves {count}", f"Items {count}"
@@ -103,21 +110,28 @@ def large_tables(bench):
         rollup = {"table": name, "link": "Shelf", "function": "sum", "column": "Qty"}
         api.post(f"{room.table_url(parent)}/columns", {"name": "Total", "type": "computed", "rollup": rollup})
         records = f"{room.table_url(name)}/records"
-        # The first search asks the worker for its index.
-        deadline = time.monotonic() + 40
-        while seconds_of(lambda: api.get(records, search="54321")) > 0.03 and time.monotonic() < deadline:
-            time.sleep(1)
+        reads = {}
+        for work, query in INDEXED_READS.items():
+            reads[f"rows: {work}"] = read = partial(api.get, records, **query)
+            at_first.setdefault(f"rows: {work}, at first, ms", {})[f"at {count:,}:"] = seconds_of(read) * 1000
+            # That asked the worker for an index.
+            deadline = time.monotonic() + 30
+            time.sleep(0.5)
+            while seconds_of(read) > 0.02 and time.monotonic() < deadline:
+                time.sleep(0.5)
+        cursor = api.get(records, order_by="-Shelf.Code", limit=1000)["next_cursor"]
         return {
+            **reads,
+            "rows: a later page of that sort": lambda: api.get(records, order_by="-Shelf.Code", cursor=cursor),
             "rows: 100 rollups": lambda: api.get(f"{room.table_url(parent)}/records"),
-            "rows: filter through a link": lambda: api.get(records, where="$row.Shelf.Code = 'K77'"),
-            "rows: sort through a link": lambda: api.get(records, order_by="-Shelf.Code"),
-            "rows: search": lambda: api.get(records, search="54321"),
+            "rows: sort by a rollup": lambda: api.get(f"{room.table_url(parent)}/records", order_by="Total"),
             "rows: count": lambda: api.get(f"{records}/count"),
             "rows: the grid page": lambda: page(f"/rooms/{room.id}/tables/{room.tables[name]}"),
             "rows: export as CSV": lambda: api.http.get(f"{room.table_url(name)}/export").raise_for_status(),
         }
 
-    yield from _side_by_side((100_000, 1_000_000), with_rows, times=1)
+    yield from _side_by_side((100_000, 1_000_000), with_rows, times=3)
+    yield from at_first.items()
 
 
 def sockets(bench):
