@@ -95,7 +95,7 @@ def _patched_spec(
     kind = COLUMN_TYPES[patch.type or old.type]
     fields = {key: value for key, value in column_spec(old).items() if key in kind.keys}
     given = patch.model_dump(include=set(ColumnSettings.model_fields), exclude_unset=True)
-    if given.get("expression") or given.get("rollup"):
+    if "publish" in kind.keys and (given.get("expression") or given.get("rollup")):
         # Publishing one formula is no consent to publish the next.
         fields = {}
     if "options" in kind.keys and "options" not in given:

@@ -12,7 +12,7 @@ from chatrooms.core.errors.tables import INVALID_COLUMN
 from chatrooms.tables import computed, rights
 from chatrooms.tables.column_types import COLUMN_TYPES, BadValue
 from chatrooms.tables.models import Column, Table
-from chatrooms.tables.schema import Snapshot, SnapshotTable, column_info, table_info
+from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable, column_info, table_info
 from chatrooms.tables.shapes import ColumnSettings, ColumnSpec, RollupSpec, TableSpec
 from chatrooms.tables.values import unknown_users
 
@@ -41,12 +41,12 @@ def draft_tables(access: RoomAccess, snapshot: Snapshot, specs: Sequence[TableSp
         columns += [(Column(table=table, position=position), column) for position, column in enumerate(spec.columns)]
         snapshot = snapshot.with_tables([table_info(vars(table), snapshot.company_id, ())])
     snapshot = draft_columns(access, snapshot, columns)
+    finished = []
     for table, spec in zip(tables, specs, strict=True):
         info = snapshot.table(str(table.id))
-        groups = unique_groups(info, spec.unique_together)
-        table.unique_together = groups
-        snapshot = snapshot.with_tables([replace(info, unique_together=tuple(map(tuple, groups)))])
-    return Drafts(tables, [column for column, _ in columns], snapshot)
+        table.unique_together = groups = unique_groups(info, spec.unique_together)
+        finished.append(replace(info, unique_together=tuple(map(tuple, groups))))
+    return Drafts(tables, [column for column, _ in columns], snapshot.with_tables(finished))
 
 
 def draft_columns(access: RoomAccess, snapshot: Snapshot, wanted: Sequence[tuple[Column, ColumnSpec]]) -> Snapshot:
@@ -65,16 +65,13 @@ def draft_columns(access: RoomAccess, snapshot: Snapshot, wanted: Sequence[tuple
 
 
 def with_columns(snapshot: Snapshot, columns: Sequence[Column]) -> Snapshot:
-    tables = []
-    for table_id in dict.fromkeys(str(column.table_id) for column in columns):
-        table = snapshot.table(table_id)
-        merged = {column.id: column for column in table.columns} | {
-            column.id: column_info(vars(column), snapshot.time_zone)
-            for column in columns
-            if str(column.table_id) == table_id
-        }
-        tables.append(replace(table, columns=tuple(merged.values())))
-    return snapshot.with_tables(tables)
+    merged: dict[str, dict[str, SnapshotColumn]] = {}
+    for column in columns:
+        table_id = str(column.table_id)
+        if table_id not in merged:
+            merged[table_id] = {each.id: each for each in snapshot.table(table_id).columns}
+        merged[table_id][column.id] = column_info(vars(column), snapshot.time_zone)
+    return snapshot.with_tables(replace(snapshot.table(id_), columns=(*each.values(),)) for id_, each in merged.items())
 
 
 def require_free_name(snapshot: Snapshot, name: str) -> None:

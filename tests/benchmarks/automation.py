@@ -11,7 +11,7 @@ import psycopg
 from tests.benchmarks import catalogue
 from tests.benchmarks.product import Product
 from tests.benchmarks.timing import median_seconds, seconds_of
-from tests.benchmarks.wide import _browser
+from tests.benchmarks.wide import browser_of
 from tests.support.definitions import command, given, step
 from tests.support.program import Room, example
 
@@ -42,7 +42,7 @@ def many_commands(bench):
             "MCP list after that": seconds_of(list_tools),
             "again": median_seconds(list_tools),
             "REST list": median_seconds(partial(connection.send, "GET", f"{room.url}/commands?limit=1000")),
-            "page": median_seconds(partial(_browser(api), f"/rooms/{room.id}/commands")),
+            "page": median_seconds(partial(browser_of(api), f"/rooms/{room.id}/commands")),
         }
         yield f"ms in a room of {count} commands", {what: 1000 * took for what, took in figures.items()}
 

@@ -15,7 +15,7 @@ from websockets.sync.client import connect
 
 from tests.benchmarks import database
 from tests.benchmarks.timing import Connection, median_seconds, seconds_of
-from tests.benchmarks.wide import _browser
+from tests.benchmarks.wide import browser_of
 from tests.support.composer import APPROVE, ORDER, restock, to_card
 from tests.support.model import ScriptedModel, call, say
 from tests.support.program import Api, Room, example
@@ -115,7 +115,7 @@ def time_to_card(bench):
 
     over_rest = measure(lambda: waiting.append(composer.reach_card()), 50)
     yield "message to card, ms, beside one step of an agent", over_rest | _langgraph_step(bench)
-    page, to_frame, to_html = _browser(composer.room.api), [], []
+    page, to_frame, to_html = browser_of(composer.room.api), [], []
     with composer.socket() as send:
         for _ in range(30):
             to_frame.append(seconds_of(lambda: send({"message": "Place an order"}, "approval_required")))
@@ -144,7 +144,7 @@ def large_room(bench):
 def long_thread(bench):
     composer = _Composer(bench)
     composer.model.respond = lambda request: say("An answer of an ordinary length. " * 10)
-    page = _browser(composer.room.api)
+    page = browser_of(composer.room.api)
     reads = {
         "history": lambda: composer.connection.send("GET", f"{composer.url}/history?client_id=web"),
         "chat page": lambda: page(f"/rooms/{composer.room.id}"),

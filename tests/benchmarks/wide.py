@@ -25,14 +25,14 @@ INDEXED_READS = {
 }
 
 
-def _browser(api):
+def browser_of(api):
     browser = httpx.Client(base_url=api.url, timeout=600, trust_env=False)
     token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', browser.get("/sign-in").text)[1]
     browser.post("/sign-in", data={"username": api.username, "password": PASSWORD, "csrfmiddlewaretoken": token})
     return lambda path, **query: browser.get(path, params=query).raise_for_status()
 
 
-def _side_by_side(sizes, works_at, times=9):
+def side_by_side(sizes, works_at, times=9):
     """`works_at(size)` prepares that size, and gives the actions to time by name."""
     timings = {}
     for size in sizes:
@@ -49,7 +49,7 @@ def _columns(count):
 def rooms(bench):
     product = Product(bench.up)
     product.open_shop()
-    room, api, page, admin = product.room, product.api, _browser(product.api), _browser(product.operator)
+    room, api, page, admin = product.room, product.api, browser_of(product.api), browser_of(product.operator)
     call = {"name": product.command["agent_tool_name"], "arguments": ORDER}
 
     def mcp(method, params):
@@ -88,13 +88,13 @@ def rooms(bench):
             "columns: the grid page": lambda: page(f"/rooms/{room.id}/tables/{room.tables[name]}"),
         }
 
-    yield from _side_by_side((25, 250), with_columns)
-    yield from _side_by_side((50, 500), with_tables)
+    yield from side_by_side((25, 250), with_columns)
+    yield from side_by_side((50, 500), with_tables)
 
 
 def large_tables(bench):
     product = Product(bench.up)
-    room, api, page = product.room, product.api, _browser(product.api)
+    room, api, page = product.room, product.api, browser_of(product.api)
     at_first = {}
 
     def with_rows(count):
@@ -130,7 +130,7 @@ def large_tables(bench):
             "rows: export as CSV": lambda: api.http.get(f"{room.table_url(name)}/export").raise_for_status(),
         }
 
-    yield from _side_by_side((100_000, 1_000_000), with_rows, times=3)
+    yield from side_by_side((100_000, 1_000_000), with_rows, times=3)
     yield from at_first.items()
 
 
@@ -155,7 +155,7 @@ def sockets(bench):
                 "idle sockets: a REST read": lambda: product.api.get(f"{product.room.url}/tables"),
             }
 
-        yield from _side_by_side((100, 1000), with_sockets)
+        yield from side_by_side((100, 1000), with_sockets)
         yield "memory of 1,000 idle sockets, MB", {"ours": (web.memory_info().rss - before) / 2**20}
 
 

@@ -191,3 +191,8 @@ def test_reads_and_writes_go_on_while_a_type_changes(sheet):
         finally:
             stop.set()
     assert (reads.result(), writes.result()) == ({200}, {201})
+
+
+def test_a_formula_for_a_column_that_takes_none_is_refused_by_name(sheet):
+    table = sheet("T", column("Size", "select", options=["S"]))
+    assert "`expression`" in refused(table.change("Size", expression="1"), 422, "invalid_column")["message"]

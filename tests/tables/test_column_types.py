@@ -108,3 +108,9 @@ def test_a_value_survives_being_text(values):
 
 def test_a_user_of_another_company_is_refused(cast, sheet):
     refused(sheet("T", column("Who", "user")).write({"Who": str(cast.outsider.id)}), 422, "invalid_value")
+
+
+def test_a_long_run_of_digits_that_is_no_number_is_refused():
+    """A pattern that could split the digits in many ways would try them all, for hours."""
+    with pytest.raises(BadValue):
+        COLUMN_TYPES["decimal"].read("1" * 10**6 + "x", RULES)

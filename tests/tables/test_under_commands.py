@@ -5,7 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.tables import Sheet, ok, refused
+from chatrooms.tables.indexes import existing_indexes
+from chatrooms.tables.snapshot import room_snapshot
+from tests.support.definitions import command, given
+from tests.support.tables import Sheet, column, ok, refused
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -45,3 +48,17 @@ def test_a_change_that_would_break_a_command_names_it(cast, store):
     ):
         assert [each["name"] for each in refused(response, 409, "in_use")["dependents"]] == ["Place order"]
     assert order()["total"] == "3.00"
+
+
+def test_a_command_that_looks_through_a_link_gets_the_linked_column_indexed(cast, sheet):
+    ada, bob = sheet("Customers", column("Name")).fill("Name", ["Ada", "Bob"])
+    first, _, _, last = sheet("Orders", column("Customer", "link", table="Customers")).fill(
+        "Customer", [ada, bob, None, ada]
+    )
+    find = {"kind": "find", "name": "orders", "table": "Orders", "where": "$row.Customer.Name = $input.name"}
+    request = command(find, inputs=[given("name", "text")], output={"ids": "$orders.id"})
+    saved = ok(cast.owner.post(f"{cast.url}/commands", request), 201)
+    run = ok(cast.owner.post(f"{cast.url}/commands/{saved['id']}/execute", {"inputs": {"name": "Ada"}}))
+    assert run["output"] == {"ids": [first, last]}
+    customers = room_snapshot(cast.owner.access).table("Customers")
+    assert f"{customers.column('Name').id}_lookup" in existing_indexes(customers)

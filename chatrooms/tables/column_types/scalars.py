@@ -10,7 +10,7 @@ MAX_INTEGER = 2**63 - 1
 DECIMAL_DIGITS = 38
 MAX_SCALE = 18
 
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,4})?", re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d{1,4})?", re.ASCII)
 _ROUNDING = Context(prec=DECIMAL_DIGITS, rounding=ROUND_HALF_UP)
 _PLACES = [Decimal(1).scaleb(-scale) for scale in range(DECIMAL_DIGITS)]
 _TRUTH = dict.fromkeys(("true", "yes", "y", "t", "1", "是"), True) | dict.fromkeys(
