@@ -9,7 +9,7 @@ from websockets.sync.client import connect
 from tests.benchmarks import database
 from tests.benchmarks.product import Product
 from tests.benchmarks.timing import median_seconds, seconds_of
-from tests.benchmarks.wide import _browser, _side_by_side
+from tests.benchmarks.wide import browser_of, side_by_side
 from tests.benchmarks.workflows import CHAINS, ORDER, chain, chat_body, run_to_end, yaml_of
 
 TRIM, CHECKPOINT = CHAINS.values()
@@ -90,7 +90,7 @@ def _items(count):
 
 def workflow_streams(bench):
     product = Product(bench.up)
-    page = _browser(product.api)
+    page = browser_of(product.api)
 
     def first_frame():
         with closing(_start(product, chain(TRIM, 1))) as stream:
@@ -111,8 +111,8 @@ def workflow_streams(bench):
         "first step's frame over SSE": first_frame,
         "first step's frame over the socket": lambda: _over_socket(product, chain(TRIM, 1), b"STEP_STARTED"),
     }
-    yield from _side_by_side((1,), lambda _: firsts, times=25)
-    yield from _side_by_side((1000, 10_000), of_steps, times=3)
+    yield from side_by_side((1,), lambda _: firsts, times=25)
+    yield from side_by_side((1000, 10_000), of_steps, times=3)
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     timings = {f"at {count:,}:": _with_open_streams(product, count) for count in (100, 1000)}
     for number, work in enumerate(("streams of one run: open them all, ms", "streams of one run: all see it end, ms")):
@@ -148,7 +148,7 @@ def workflow_loops(bench):
             approve = stream.approve()
             return 1000 * seconds_of(lambda: (approve(), stream.until("STEP_FINISHED")))
 
-    yield from _side_by_side((1000, 10_000), of_items, times=1)
+    yield from side_by_side((1000, 10_000), of_items, times=1)
     sizes = (1000, 10_000)
     yield "steps: resume after them, ms", {f"at {n:,}:": resume(chain(TRIM, n) + ASK) for n in sizes}
     yield "items: resume in the last one, ms", {f"at {n:,}:": resume(EACH + LAST_ITEM_ASKS, _items(n)) for n in sizes}
@@ -171,7 +171,7 @@ def workflow_neighbours(bench):
 
 def workflow_lists(bench):
     product = Product(bench.up)
-    page, run_id, runs = _browser(product.api), _finished_run(product, chain(TRIM, 1)), 1
+    page, run_id, runs = browser_of(product.api), _finished_run(product, chain(TRIM, 1)), 1
 
     def of_runs(count):
         nonlocal runs
@@ -194,8 +194,8 @@ def workflow_lists(bench):
             "bytes of YAML: the same, of unknown functions": save(chain("prompt: " + "${ad()}" * 138, size // 1000)),
         }
 
-    yield from _side_by_side((10_000, 100_000), of_runs)
-    yield from _side_by_side((100_000, 1_000_000), of_bytes, times=1)
+    yield from side_by_side((10_000, 100_000), of_runs)
+    yield from side_by_side((100_000, 1_000_000), of_bytes, times=1)
 
 
 BENCHMARKS = (workflow_streams, workflow_loops, workflow_neighbours, workflow_lists)
