@@ -57,7 +57,7 @@ def plan_behaviour(plan: Plan, access: RoomAccess, room: RoomFile, live: RoomFil
 
 
 def _save_tool(tool: ApiToolSpec, access: RoomAccess) -> None:
-    spec = parse(ApiToolSpec, dict(tool))
+    spec = parse(ApiToolSpec, dict(tool) | {"description": Directory(access).with_ids(tool.description)})
     if old := api_tools.api_tools_of(access).filter(name=tool.name).first():
         api_tools.replace_api_tool(access, old.id, spec)
     else:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import count
-from typing import Any
+from functools import partial
+from typing import IO, Any
 
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
@@ -26,6 +26,7 @@ from composer.room_files.archive import Archive, file_path, open_member, records
 from composer.room_files.shapes import FileTable, Object, RecordsChange, RoomFile, TableRecords, by_place
 
 _LARGEST_ID = 2**53
+_SPARE_LINES = 1000
 
 
 def plan_records(access: RoomAccess, archive: Archive) -> list[RecordsChange]:
@@ -98,20 +99,16 @@ class RecordLoader:
         number: int,
         entry: TableRecords,
     ) -> Iterator[list[Any]]:
-        path, offset, longest = records_path(number), self._offsets[table.id], limits.RECORD_MB * limits.MB
+        path, offset = records_path(number), self._offsets[table.id]
         with open_member(self.archive.zip, self.archive.folder + path) as member:
-            for line_number in count(1):
-                line = member.readline(longest)
-                if not line and line_number > entry.count:
-                    return
-                if not line or line_number > entry.count:
-                    raise _mismatch(table.name)
+            for line_number, line in _record_lines(member, entry):
                 try:
                     yield _row(json.loads(line), offset, columns, readers)
                 except (BadValue, Refusal) as error:
                     if isinstance(error, Refusal) and error.kind is CANNOT_LOAD_RECORDS:
                         raise
-                    raise UNREADABLE_FILE(f"{table.name}, {path}:{line_number}: {error}") from None
+                    reason = str(error).replace("The body", _("The line"))
+                    raise UNREADABLE_FILE(f"{table.name}, {path}:{line_number}: {reason}") from None
 
     def _reader(self, table: SnapshotTable, column: SnapshotColumn) -> Callable[[Any], Any]:
         match column.type:
@@ -156,6 +153,20 @@ class RecordLoader:
             stored = upload_file(access, file, is_used=True)
         self._stored_paths.append(Attachment.objects.get(id=stored.id).path)
         return stored.model_dump()
+
+
+def _record_lines(member: IO[bytes], entry: TableRecords) -> Iterator[tuple[int, bytes]]:
+    """Each with its number. An editor may have left blank lines, but not without end."""
+    found = 0
+    for number, line in enumerate(iter(partial(member.readline, limits.RECORD_MB * limits.MB), b""), start=1):
+        is_record = not line.isspace()
+        found += is_record
+        if found > entry.count or number - found > entry.count + _SPARE_LINES:
+            raise _mismatch(entry.table)
+        if is_record:
+            yield number, line
+    if found < entry.count:
+        raise _mismatch(entry.table)
 
 
 def _row(record: Any, offset: int, columns: list[SnapshotColumn], readers: list[Callable[[Any], Any]]) -> list[Any]:

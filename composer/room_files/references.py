@@ -19,7 +19,7 @@ from composer.room_files.shapes import by_place
 
 _ID = re.compile(r"col_[0-9a-f]{16}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _KINDS = ("user", "table", "column", "command", "api_tool")
-_REFERENCE = re.compile(rf"<({'|'.join(_KINDS)}):([^<>]+)>")
+_REFERENCE = re.compile(rf"<({'|'.join(_KINDS)}|literal):([^<>]+)>")
 _ESCAPES = {ord(character): f"%{ord(character):X}" for character in "%<>/"}
 
 
@@ -67,12 +67,16 @@ class Directory:
             yield str(id_), reference(kind, own_name)
 
     def with_references(self, value: Any) -> Any:
+        """Text that only looks like a reference is marked as literal."""
+        value = _replaced(value, _REFERENCE, lambda found: reference("literal", found[0][1:-1]))
         return _replaced(value, _ID, lambda found: self.references.get(found[0].lower(), found[0]))
 
     def with_ids(self, value: Any) -> Any:
         return _replaced(value, _REFERENCE, self._id_of)
 
     def _id_of(self, found: re.Match[str]) -> str:
+        if found[1] == "literal":
+            return f"<{_unescaped(found[2])}>"
         for id_, text in self._of_kind(found[1], _unescaped(found[2].partition("/")[0])):
             if text == found[0]:
                 return id_

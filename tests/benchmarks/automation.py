@@ -22,6 +22,10 @@ _ALL_DUE_NOW = """
     UPDATE jobs_timer SET due_at = now(), arguments = jsonb_build_array(moved.id, now())
     FROM moved WHERE key = 'schedule:' || moved.id
 """
+_SPREAD = """
+    SELECT max(last_run_at) - min(last_run_at) FROM automation_schedule
+    WHERE chatroom_id = ANY(%s::uuid[]) HAVING every(last_run_at IS NOT NULL)
+"""
 
 
 def many_commands(bench):
@@ -65,11 +69,10 @@ def schedules(bench):
     for count in (100, 1_000):
         room_ids = [_room_of_schedules(api) for _ in range(count // _SCHEDULES_IN_A_ROOM)]
         with psycopg.connect(bench.database_url, autocommit=True) as database:
-            waiting = "SELECT FROM automation_schedule WHERE chatroom_id = ANY(%s::uuid[]) AND last_run_at IS NULL"
             database.execute(_ALL_DUE_NOW, [room_ids])
-            count_waiting = partial(database.execute, f"{waiting} LIMIT 1", [room_ids])
-            seconds = seconds_of(partial(_wait_until, lambda ask=count_waiting: not ask().rowcount))
-        yield f"ms until {count:,} schedules that fall due together have run", {"ours": 1000 * seconds}
+            while (spread := database.execute(_SPREAD, [room_ids]).fetchone()) is None:
+                time.sleep(0.1)
+        yield f"ms from first to last of {count:,} schedules due together", {"ours": 1000 * spread[0].total_seconds()}
 
 
 def _room_of_schedules(api):

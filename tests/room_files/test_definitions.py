@@ -159,3 +159,18 @@ def test_windows_line_ends_and_a_byte_order_mark_are_read(source, production):
 )
 def test_an_unreadable_file_is_refused_with_its_cause(cast, content, words):
     assert words in refused(send(cast, content), 422, "unreadable_file")["message"]
+
+
+def test_text_that_looks_like_a_reference_arrives_as_text():
+    cast = Cast()
+    text = f"Write <user:{cast.member.username}>, <user:name>, <table:a/b%2F> or <literal:x>."
+    ok(cast.owner.post(f"{cast.url}/tables", {"name": "Notes", "description": text, "columns": [column("A")]}), 201)
+    ok(
+        cast.owner.post(f"{cast.url}/api-tools", {"name": "ERP", "description": text, "url": "https://erp.invalid"}),
+        201,
+    )
+    other = another_room(cast)
+    ok(send(other, export(cast), secrets={"api_tools/ERP/url": "https://erp.invalid"}))
+    for kind in ("tables", "api-tools"):
+        assert ok(other.owner.get(f"{other.url}/{kind}"))["items"][0]["description"] == text
+    assert ok(send(other, export(cast)))["changes"] == []

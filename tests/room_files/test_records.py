@@ -7,6 +7,7 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from composer.room_files import limits
 from tests.room_files.rooms import SECRETS, another_room, export, furnish, send, sheet_in
 from tests.support.cast import Cast
 from tests.support.tables import ok, refused
@@ -109,6 +110,24 @@ def test_links_never_point_at_other_records_of_the_same_id(archive, target):
 def test_an_archive_packed_again_inside_a_folder_is_read(archive, target):
     ok(send(target, packed({f"Shop/{name}": data for name, data in members(archive).items()}), secrets=SECRETS))
     assert len(sheet_in(target, "Teams").rows()) == 2
+
+
+def test_blank_lines_among_records_are_passed_over_but_not_without_end(source, archive, target):
+    lines = members(archive)["records/1.jsonl"]
+    endless = packed(members(archive) | {"records/1.jsonl": b"\n" * 10**6 + lines})
+    refused(send(target, endless, secrets=SECRETS), 422, "unreadable_file")
+    ok(
+        send(
+            target, packed(members(archive) | {"records/1.jsonl": lines.replace(b"\n", b"\r\n \r\n")}), secrets=SECRETS
+        )
+    )
+    assert members(export(target, records=True))["records/1.jsonl"] == lines
+
+
+def test_a_record_too_long_to_import_is_not_exported(source, monkeypatch):
+    monkeypatch.setattr(limits, "RECORD_MB", 0)
+    refusal = refused(source.owner.get(f"{source.url}/export", {"records": True}), 413, "too_large")
+    assert refusal["message"].startswith("A record of ")
 
 
 @pytest.mark.parametrize(
