@@ -64,16 +64,12 @@ def _worker(services):
 
 @pytest.fixture
 def server(_server):
-    if not _server.running:
-        _server.start()
-    return _server
+    return _server.ensure_running()
 
 
 @pytest.fixture
 def worker(_worker):
-    if not _worker.running:
-        _worker.start()
-    return _worker
+    return _worker.ensure_running()
 
 
 @pytest.fixture(scope="session")

@@ -3,80 +3,122 @@
 A seeded sample is sent. `BAD_INPUT_SHARE=1 pytest tests/bad_input --timeout 0` sends all of it.
 """
 
+import inspect
 import os
 import random
 import re
 import time
 import traceback
+from collections import Counter
 from urllib.parse import quote
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from chatrooms.core import json
-from chatrooms.tables.writes.models import Delivery
-from tests.bad_input.careless import FILE_CONTENTS, FILE_NAMES, RAW_JSON, TEXTS, Forms
-from tests.isolation.world import World, routes
+from chatrooms.jobs.outbound import RefusedAddress, parse_url
+from tests.bad_input.careless import FILE_CONTENTS, FILE_NAMES, RAW_JSON, TEXTS
+from tests.isolation.routes import admin_routes, routes
+from tests.isolation.world import open_world
 from tests.support.browser import session_client
-from tests.support.loopback import Receiver
-from tests.support.services import PROJECT
+from tests.support.forms import Page
+from tests.support.program import PROJECT
 from tests.support.tables import ok
 
 SHARE = float(os.environ.get("BAD_INPUT_SHARE", "0.03"))
 HEADERS = ["Idempotency-Key", "If-Match", "Last-Event-ID", "Accept", "Accept-Language", "X-Request-ID", "Origin"]
 HEADERS += ["Referer", "HX-Current-URL", "HX-Target", "Mcp-Protocol-Version", "Content-Type", "Authorization"]
-# These would take away what the others need, or are the operator's and would contact a model.
-LEFT_OUT = re.compile(r"^DELETE|/(delete|remove|revoke|sign-out|password|setup|root)\b|\b(users|people)/\{user_id")
+# These would take away what the others need.
+_DESTRUCTIVE = r"^DELETE|/(delete|remove|revoke|sign-out|logout|password|rotate)|\b(users|people)/[{\da-f]|/django_rq/"
+# These are the operator's choice of a model, which could then be asked somewhere other than on loopback.
+_CHOOSES_A_MODEL = r"/(setup|root|catalogmodel|jobpin)\b"
+LEFT_OUT = re.compile(f"{_DESTRUCTIVE}|{_CHOOSES_A_MODEL}")
 # Pages read their parameters by hand, and scripts add some that no form shows.
 _READ = re.compile(r"""(?:GET|POST|data|query|form)(?:\.get(?:list)?\(|\[)"([\w-]+)\"""")
+
+
+def identity_of(form, name):
+    """Several buttons send the same field, and the forms of two columns differ in only a few."""
+    address = form.address if name == "default" else re.sub(r"col_\w+$", "", form.address)
+    return address, "preview" in form.fields, name, any(form.fields[name])
 
 
 class Trial:
     def __init__(self, world):
         self.world, self.owner, self.browser = world, world.cast.owner, session_client(world.cast.owner)
-        self.random, self.faults, self.sent = random.Random(1), {}, 0
+        self.random, self.faults, self.statuses = random.Random(1), {}, Counter()
         self.routes = [route for route in routes() if not LEFT_OUT.search(route.short)]
+        self.pages = [route for route in self.routes if route.operation is None]
 
     def some(self, values):
         return [value for value in values if self.random.random() < SHARE]
 
     def send(self, place, request, *arguments, **options):
-        self.sent += 1
+        """Whether it was accepted."""
         started = time.monotonic()
         try:
             response = request(*arguments, **options)
-            assert response.status_code < 500, response.content[:200]
+            self.statuses[response.status_code] += 1
+            # A request that is turned away for its rate has tested nothing.
+            assert response.status_code < 500 and response.status_code != 429, response.content[:200]
             assert time.monotonic() - started < 20, "it took too long"
         except Exception as error:
             ours = [each for each in traceback.extract_tb(error.__traceback__) if str(PROJECT) in each.filename]
             cause = f"{type(error).__name__} at {ours[-1].filename}:{ours[-1].lineno}"
-            self.faults.setdefault(cause, f"{error!s:.150} <- {place!r:.200}")
+            self.faults.setdefault(cause, {}).setdefault(str(place[:-1]), f"{error!a:.150} <- {place[-1]!a:.40}")
+            return False
+        return response.status_code < 400
+
+    def fill_in(self, browser, pages, left_alone=()):
+        """Spoils each field of each form in turn."""
+        forms, tried = self.world.forms(browser, pages), set()
+        for shown_at, form in forms:
+            if LEFT_OUT.search(form.address):
+                continue
+            for name in sorted(form.fields.keys() - {"csrfmiddlewaretoken", *left_alone}):
+                if (field := identity_of(form, name)) in tried:
+                    continue
+                tried.add(field)
+                for text in self.some(TEXTS):
+                    spoiled = {**form.fields, name: [text, *form.fields[name][1:]]}
+                    accepted = self.send(
+                        (form.address, name, text), getattr(browser, form.method), form.address, spoiled
+                    )
+                    if accepted and form.fields.keys() & {"attempt", "revision", "fingerprint"}:
+                        # These are good for one use.
+                        again = Page(browser.get(shown_at).text, shown_at).forms
+                        form = next((each for each in again if each.fields.keys() == form.fields.keys()), form)
+        return forms
+
+    def report(self):
+        for cause, examples in self.faults.items():
+            yield f"{cause}, in {len(examples)} places"
+            yield from (f"    {place:.200} {example}" for place, example in list(examples.items())[:4])
 
 
-@pytest.fixture(scope="module")
-def world(_worker):
-    if not _worker.running:
-        _worker.start()
-    world = World()
-    with Receiver() as receiver:
-        # A mangled form might choose this tool for a trigger.
-        world.bodies["ApiToolSpec"]["url"] = receiver.url
-        ok(world.cast.owner.put(f"{world.cast.url}/api-tools/{world.ids['tool_id']}", world.bodies["ApiToolSpec"]))
+@pytest.fixture
+def world(worker):
+    """One for each test, since what is accepted leaves it in a poor state."""
+    with open_world() as world:
         yield world
-        world.cast.owner.delete(f"/private/chatrooms/{world.cast.room.id}")
-        Delivery.objects.filter(room_id=world.cast.room.id).delete()
 
 
 @pytest.fixture
 def trial(world):
     trial = Trial(world)
     yield trial
-    assert trial.sent
-    assert not trial.faults, "\n".join(f"{cause}\n    {example}" for cause, example in trial.faults.items())
+    print(trial.statuses)
+    assert trial.statuses
+    if trial.faults:
+        pytest.fail("\n".join(trial.report()), pytrace=False)
 
 
-def operation_of(route):
-    return getattr(getattr(route.view, route.method.lower(), None), "operation", None)
+def names_in(shape):
+    return [field.alias or name for name, field in getattr(shape, "model_fields", {}).items()]
+
+
+def names_read_by(page):
+    return sorted(set(_READ.findall(inspect.getsource(inspect.getmodule(page.entry.callback)))))
 
 
 def with_a_hole(value):
@@ -88,37 +130,43 @@ def with_a_hole(value):
         yield from ([holed, *value[1:]] for holed in with_a_hole(value[0]))
 
 
+@pytest.fixture(scope="module", autouse=True)
+def nothing_careless_is_an_address_that_could_be_contacted():
+    for text in [*TEXTS, *(raw.decode(errors="replace").strip('"') for raw in RAW_JSON), "1"]:
+        with pytest.raises(RefusedAddress):
+            parse_url(text)
+
+
 def test_bodies(trial, world):
     for route in trial.routes:
-        if (operation := operation_of(route)) and route.method != "GET" and not operation.form:
+        if route.operation and route.method != "GET" and not route.operation.form:
             body = world.body(route) or {}
-            fields = getattr(operation.body, "model_fields", {})
-            optional = [{**body, field.alias or name: "HOLE"} for name, field in fields.items()]
+            optional = [{**body, name: "HOLE"} for name in names_in(route.operation.body) if name not in body]
             for holed in [*with_a_hole(body), *optional]:
                 for raw in trial.some(RAW_JSON):
                     sent = json.dumps(holed).replace(b'"HOLE"', raw)
-                    trial.send(
-                        (route.short, raw[:20], holed), trial.owner.request, route.method, world.path(route), sent
-                    )
+                    trial.send((route.short, holed, raw), trial.owner.request, route.method, world.path(route), sent)
 
 
-def test_paths_and_queries(trial, world):
-    pages = "".join(path.read_text() for path in PROJECT.glob("c[ho]*/**/*.py") if "pages" in str(path))
-    page_parameters = sorted(set(_READ.findall(pages)))
+def test_paths(trial, world):
     for route in trial.routes:
-        operation, path = operation_of(route), world.path(route)
-        client = trial.owner if operation else trial.browser
-        if route.method != "GET":
-            continue
-        for name in sorted(route.parameters - {"chatroom_id"}):
+        client = trial.owner if route.operation else trial.browser
+        # The URL map turns away whatever is not a UUID before any of our code runs.
+        for name in sorted(name for name in route.parameters if f"<uuid:{name}>" not in route.pattern):
             for text in trial.some(TEXTS):
-                trial.send((route.short, name, text), client.get, world.path(route, **{name: quote(text, safe="")}))
-        fields = getattr(operation and operation.query, "model_fields", {})
-        names = [field.alias or name for name, field in fields.items()]
-        for together in [[name] for name in names] if operation else [page_parameters]:
-            for text in trial.some(TEXTS):
-                query = "&".join(f"{name}={quote(text)}" for name in together)
-                trial.send((route.short, together[:1], text), client.get, f"{path}{'&' if '?' in path else '?'}{query}")
+                path = world.path(route, **{name: quote(text, safe="")})
+                trial.send((route.short, name, text), getattr(client, route.method.lower()), path)
+
+
+def test_queries(trial, world):
+    for route in trial.routes:
+        client, path = trial.owner if route.operation else trial.browser, world.path(route)
+        names = names_in(route.operation.query) if route.operation else names_read_by(route)
+        if route.method == "GET" and trial.browser.get(path).status_code != 405:
+            for name in names:
+                for text in trial.some(TEXTS):
+                    query = f"{'&' if '?' in path else '?'}{name}={quote(text)}"
+                    trial.send((route.short, name, text), client.get, path + query)
 
 
 def test_headers(trial, world):
@@ -129,40 +177,49 @@ def test_headers(trial, world):
             for names in (HEADERS[:-2], [trial.random.choice(HEADERS)]):
                 headers = dict.fromkeys(names, text.encode().decode("latin-1")) | {"HX-Request": "true"}
                 place = (route.short, names[-1], text)
-                if operation_of(route):
+                if route.operation:
                     trial.send(place, trial.owner.request, route.method, path, world.body(route), headers)
                 else:
                     trial.send(place, trial.browser.generic, route.method, path, headers=headers)
 
 
-def test_forms(trial, world):
-    seen = set()
-    for route in trial.routes:
-        if route.view or route.method != "GET":
-            continue
-        page = trial.browser.get(path := world.path(route))
-        for method, address, fields in Forms("" if page.streaming else page.text, path).found:
-            if LEFT_OUT.search(address) or str(world.cast.owner.id) in address or (address, *fields) in seen:
-                continue
-            seen.add((address, *fields))
-            for name in sorted(fields.keys() - {"csrfmiddlewaretoken"}):
+def test_forms(trial):
+    assert len(trial.fill_in(trial.browser, trial.pages)) > 50
+
+
+def test_fields_that_no_form_shows(trial, world):
+    for page in trial.pages:
+        if page.method == "POST" and trial.browser.post(path := world.path(page)).status_code != 405:
+            for name in names_read_by(page):
                 for text in trial.some(TEXTS):
-                    place = (route.short, address[-30:], name, text)
-                    trial.send(place, getattr(trial.browser, method), address, {**fields, name: text})
-    assert len(seen) > 20
+                    trial.send((page.short, name, text), trial.browser.post, path, {name: text})
+
+
+def test_the_admin(trial, world):
+    browser = session_client(world.cast.root)
+    pages = [page for page in admin_routes() if not LEFT_OUT.search(page.short)]
+    # Django's own admin fails on what is not an id in these, where a browser can send nothing else.
+    ids = ("_selected_action", "company", "department", "creator")
+    ids += tuple(f"memberships-{number}-{name}" for number in range(3) for name in ("id", "user", "chatroom"))
+    assert len(trial.fill_in(browser, pages, left_alone=ids)) > 10
+    for page in pages:
+        for name in page.parameters - {"app_label"} if page.method == "GET" else ():
+            for text in trial.some(TEXTS):
+                path = world.path(page, **{name: "HOLE"}).replace("HOLE", quote(text, safe=""))
+                trial.send((page.short, name, text), browser.get, path)
 
 
 def test_files(trial, world):
     files = [*((name, b"A\n1\n") for name in FILE_NAMES), *(("a.csv", content) for content in FILE_CONTENTS)]
     for route in trial.routes:
-        operation = operation_of(route)
+        operation = route.operation
         if route.method == "POST" and (operation.form if operation else re.search("import|/file", route.pattern)):
             post = trial.owner.upload if operation else trial.browser.post
             for name, content in files:
                 file = SimpleUploadedFile("file", content)
                 file._name = name
-                trial.send((route.short, name, content), post, world.path(route), {"file": file})
-            for name in getattr(operation and operation.form, "model_fields", ()):
+                trial.send((route.short, name[:20], content), post, world.path(route), {"file": file})
+            for name in names_in(operation and operation.form):
                 for text in trial.some(TEXTS):
                     fields = {"file": SimpleUploadedFile("a.csv", b"A\n1\n"), name: text}
                     trial.send((route.short, name, text), post, world.path(route), fields)

@@ -62,7 +62,7 @@ def kill_off_the_record(trial):
 
 
 def _move_a_cent(trial, kind):
-    poorest, *_, richest = trial.bank.room.records("Accounts", sort="Balance")
+    poorest, *_, richest = trial.bank.room.records("Accounts", order_by="Balance")
     inputs = {"ref": f"{kind}-sabotage", "from": richest["id"], "to": poorest["id"], "amount": "0.01"}
     trial.bank.clerk.post(trial.bank.paths[kind], {"inputs": inputs})
 

@@ -4,22 +4,26 @@ A new route is covered without being named here. It is named only to let someone
 """
 
 import json
+import re
+import uuid
 import warnings
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
+from django.urls import resolve
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from chatrooms.core.models import Membership
 from chatrooms.core.rooms import create_room
 from config.asgi import websocket_urlpatterns
-from config.serving.routes import every_route
-from tests.isolation.world import ROOMS, SECRET, World, routes
+from tests.isolation.routes import admin_routes, routes
+from tests.isolation.world import ROOMS, SECRET, open_world
 from tests.support.browser import session_client
 from tests.support.cast import Bearer
+from tests.support.forms import Form
 
 PUBLIC = {"/public/auth/token", "/public/auth/refresh", "/healthz", "/openapi.json", "/docs", "/api/ws/chat"}
 PUBLIC_PAGES = {"/sign-in", "/sign-out", "/preferences", "/favicon.ico"}
@@ -30,7 +34,12 @@ PERSONAL = {
     "GET /api/primitives",
     *(f"GET /private/{each}" for each in ("me", "users", "departments", "chatrooms", "api-keys", "notifications")),
     *(f"POST /private/{each}" for each in ("users", "departments", "chatrooms", "api-keys", "notifications/read")),
+    *(f"GET /{each}" for each in ("", "inbox", "account", "people", "departments", "rooms")),
+    *(f"{method} /{each}/new" for method in ("GET", "POST") for each in ("people", "departments", "rooms")),
+    *(f"{method} /account/{each}" for method in ("GET", "POST") for each in ("password", "keys")),
+    "POST /inbox/read",
 }
+KEYS_MAY = {"GET /api/agents", "GET /api/primitives"}
 # What any member may ask of a room. Each answer is still searched for what they may not see.
 MEMBERS_MAY = {
     *(f"GET ROOM/{each}" for each in ("commands", "runs", "tables", "tables/deleted", "tags", "schedules")),
@@ -45,9 +54,19 @@ MEMBERS_MAY = {
     "POST /private/get_signature/{chatroom_id}",
     "POST /mcp/chatroom/{chatroom_id}",
     "POST ROOM/attachments",
+    *(f"POST PAGES/{each}" for each in ("tables/import", "tables/import/preview", "commands/new/check", "chat/try")),
+    "POST PAGES/commands/{command_id}/edit/check",
 }
 # These make something of the member's own, which would show as a change to the room.
-MEMBERS_MAKE = {"POST ROOM/tables", "POST ROOM/tables/import", "POST /api/chat", "POST /rooms/{chatroom_id}/tables/new"}
+MEMBERS_MAKE = {
+    *("POST ROOM/tables", "POST ROOM/tables/import", "POST /api/chat"),
+    *(f"POST PAGES/{each}" for each in ("tables/new", "commands/new", "workflows/new", "workflows/runs")),
+}
+MCP_TYPES = "application/json, text/event-stream"
+
+
+def csv_file():
+    return SimpleUploadedFile("new.csv", b"integer\n1\n")
 
 
 class Visitor:
@@ -61,11 +80,11 @@ class Visitor:
     def visit(self, route, **instead):
         """The status, and all that the answer says."""
         path = self.world.path(route, **instead)
-        if route.view is None:
+        if route.operation is None:
             form = {"name": "New", "user_id": self.world.cast.member.id}
             response = self.browser.get(path) if route.method == "GET" else self.browser.post(path, form)
-        elif getattr(route.view, route.method.lower()).operation.form:
-            response = self.bearer.upload(path, {"file": SimpleUploadedFile("new.csv", b"File\n\n")})
+        elif route.operation.form:
+            response = self.bearer.upload(path, {"file": csv_file()})
         else:
             response = self.bearer.request(route.method, path, self.world.body(route))
         assert response.status_code < 500, route.short
@@ -74,6 +93,16 @@ class Visitor:
         with warnings.catch_warnings(action="ignore"):
             said = b"".join(response).decode(errors="replace")
         return response.status_code, (said + response.get("Location", "")).replace(f"={quote(path, safe='')}", "")
+
+    def forms_accepted(self, forms, left_out=()):
+        pages = {route.pattern: route.short for route in routes() if route.method == "POST"}
+        accepted = set()
+        for form in forms:
+            if (short := pages["/" + resolve(urlsplit(form.address).path).route]) not in left_out:
+                response = self.browser.post(form.address, {**form.fields, "file": csv_file()})
+                if response.status_code not in (403, 404) and "/sign-in" not in response.get("Location", ""):
+                    accepted.add((short, response.status_code))
+        return accepted
 
 
 def removed_member(world):
@@ -107,9 +136,21 @@ STRANGERS = {
 
 @pytest.fixture(scope="module")
 def world(_worker):
-    if not _worker.running:
-        _worker.start()
-    return World()
+    _worker.ensure_running()
+    with open_world() as world:
+        yield world
+
+
+@pytest.fixture(scope="module")
+def owners_forms(world):
+    """Those that change the room. A check of access can only be missed by a request that is otherwise valid."""
+    pages = [route for route in guarded() if route.operation is None and "chatroom_id" in route.parameters]
+    forms = [form for _, form in world.forms(session_client(world.cast.owner), pages) if form.method == "post"]
+    forms = [form for form in forms if str(world.cast.room.id) in form.address and "/members" not in form.address]
+    members = f"/rooms/{world.cast.room.id}/members"
+    # Anyone may leave, and a script fills in who is to join.
+    forms.append(Form("post", f"{members}/{world.cast.owner.id}/remove", {}))
+    return [*forms, Form("post", members, {"user_id": [world.cast.manager.id]})]
 
 
 @pytest.fixture
@@ -139,37 +180,58 @@ def test_the_owner_finds_the_markers_and_each_object(world):
     assert sum(SECRET in said for _, said in answers.values()) > 40
 
 
-@pytest.mark.parametrize("kind", STRANGERS)
-def test_a_stranger_gets_nothing(world, unchanged, kind):
-    visitor, faults = unchanged(STRANGERS[kind](world)), []
-    is_signed_in = kind not in ("no credential", "disabled user")
-    for route in guarded():
+def let_in(visitor, among, allowed=(), refusals=(401, 403, 404)):
+    """The routes that do not turn the visitor away, or that show a marker as they do."""
+    for route in among:
         status, said = visitor.visit(route)
-        is_personal = route.short in PERSONAL or not (route.view or route.parameters)
-        # Hiding that another company's object exists is part of isolation.
-        refusals = (404,) if kind == "another company" and route.view and "ROOM" in route.short else (401, 403, 404)
-        is_refused = status in (*refusals, 405) or (route.view is None and status == 302 and "/sign-in" in said)
-        if not (is_refused or (is_personal and is_signed_in)) or SECRET in said or ROOMS in said:
-            faults.append((route.short, status))
-    assert faults == []
+        hides_the_room = route.operation and "ROOM" in route.short
+        is_refused = status in (refusals if hides_the_room else (401, 403, 404, 405))
+        is_refused |= route.operation is None and status == 302 and "/sign-in" in said
+        if not (is_refused or route.short in allowed) or SECRET in said or ROOMS in said:
+            yield route.short, status
 
 
-def test_a_plain_member_gets_nothing_that_is_the_managers(world, unchanged):
+@pytest.mark.parametrize("kind", STRANGERS)
+def test_a_stranger_gets_nothing(world, unchanged, owners_forms, kind):
+    visitor = unchanged(STRANGERS[kind](world))
+    allowed = {"no credential": (), "disabled user": (), "key for another room": KEYS_MAY}.get(kind, PERSONAL)
+    # Hiding that another company's room exists is part of isolation.
+    refusals = (404,) if kind == "another company" else (401, 403, 404)
+    assert dict(let_in(visitor, guarded(), allowed, refusals)) == {}
+    assert visitor.forms_accepted(owners_forms) == set()
+
+
+def test_whoever_is_let_in_is_noticed(world):
+    """The same search, for someone who has the right."""
+    reads = [route for route in guarded() if route.method == "GET" and "ROOM" in route.short]
+    noticed = dict(let_in(Visitor(world, world.cast.owner), reads))
+    assert noticed.keys() == {route.short for route in reads}
+
+
+def test_a_plain_member_gets_nothing_that_is_the_managers(world, unchanged, owners_forms):
     member, faults = unchanged(Visitor(world, world.cast.member)), []
     for route in guarded():
         if route.short in MEMBERS_MAKE:
             continue
         status, said = member.visit(route)
-        is_allowed = route.view is None or route.short in MEMBERS_MAY | PERSONAL
-        if SECRET in said or not (is_allowed or status in (403, 404)):
+        # A page may show an empty form, so what counts is whether it accepts a full one.
+        is_allowed = route.short in MEMBERS_MAY | PERSONAL or (route.operation is None and route.parameters)
+        if SECRET in said or not (is_allowed or status in (403, 404, 405)):
             faults.append((route.short, status))
     assert faults == []
+    assert member.forms_accepted(owners_forms, left_out=MEMBERS_MAKE | MEMBERS_MAY) == set()
 
 
 def test_a_read_only_key_changes_nothing(world, unchanged):
     key = unchanged(Visitor(world, bearer=world.cast.owner.api_key(read_only=True)))
-    writes = [route for route in guarded() if route.view and route.method != "GET" and "/mcp/" not in route.pattern]
+    writes = [
+        route for route in guarded() if route.operation and route.method != "GET" and "/mcp/" not in route.pattern
+    ]
     assert {route.short: status for route in writes if (status := key.visit(route)[0]) != 403} == {}
+    call = {"name": world.ids["agent_tool_name"], "arguments": {}}
+    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+    answer = key.bearer.post(f"/mcp/chatroom/{world.cast.room.id}", request, headers={"Accept": MCP_TYPES})
+    assert "read-only" in answer.text
 
 
 def test_a_rooms_objects_cannot_be_reached_through_another_room(world, unchanged):
@@ -179,17 +241,31 @@ def test_a_rooms_objects_cannot_be_reached_through_another_room(world, unchanged
         if route.parameters > {"chatroom_id"}:
             status, said = outsider.visit(route, chatroom_id=own_room.id)
             # A page may show an empty form, or go on to a page that refuses.
-            if (route.view and status not in (404, 422)) or SECRET in said or ROOMS in said:
+            if (route.operation and status not in (404, 422)) or SECRET in said or ROOMS in said:
                 faults.append((route.short, status))
     assert faults == []
 
 
-def test_the_admin_is_for_operators(world):
-    manager = session_client(world.cast.manager)
-    plain = [path for path, _ in every_route() if path.startswith("/admin/") and "<" not in path]
-    answers = {path: manager.get(path) for path in plain if path != "/admin/login/"}
-    assert len(answers) > 20
-    assert [path for path, each in answers.items() if not each.get("Location", "").startswith("/admin/")] == []
+@pytest.mark.parametrize("kind", [*STRANGERS, "plain member", "company manager"])
+def test_the_admin_is_for_operators(world, unchanged, kind):
+    insiders = {"plain member": world.cast.member, "company manager": world.cast.manager}
+    visitor = unchanged(Visitor(world, insiders[kind]) if kind in insiders else STRANGERS[kind](world))
+    answers = {route.short: visitor.visit(route) for route in admin_routes() if route.entry.name != "login"}
+    assert len(answers) > 200
+    turned_away = re.compile(r"/admin/(login/|$)").match
+    assert [short for short, (status, said) in answers.items() if not (status == 401 or turned_away(said))] == []
+
+
+def test_only_a_company_manager_adds_people_and_departments(world, unchanged):
+    member = unchanged(Visitor(world, world.cast.member))
+    person = {"username": uuid.uuid4().hex, "password": "a long password"}
+    requests = {
+        "/people/new": person | {"role": "member", "display_name": "New"},
+        "/departments/new": {"name": "Unheard of"},
+    }
+    assert [member.browser.post(path, form).status_code for path, form in requests.items()] == [403, 403]
+    requests = {"/private/users": person, "/private/departments": {"name": "Unheard of"}}
+    assert [member.bearer.post(path, body).status_code for path, body in requests.items()] == [403, 403]
 
 
 def sockets_that_let_in(world, server, visitor):
@@ -229,3 +305,8 @@ def test_sockets_let_members_in_but_not_to_a_closed_table(world, server):
     chats |= {("ws", "session"), ("ws", "token"), ("ws", "signature")}
     assert set(sockets_that_let_in(world, server, Visitor(world, world.cast.member))) == chats
     assert set(sockets_that_let_in(world, server, Visitor(world, world.cast.owner))) == {*chats, ("rooms", "session")}
+
+
+def test_a_read_only_key_opens_no_socket(world, server):
+    key = Visitor(world, bearer=world.cast.owner.api_key(read_only=True))
+    assert list(sockets_that_let_in(world, server, key)) == []

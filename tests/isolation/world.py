@@ -1,21 +1,32 @@
 """A room with one of everything, marked so that a leak shows, and a valid request for each route of the URL map."""
 
-import re
 import uuid
-from dataclasses import dataclass
+from collections import deque
+from contextlib import contextmanager
+from urllib.parse import parse_qs, urlsplit
 
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import Resolver404, resolve, reverse
 
 from chatrooms.core.credentials import Caller
 from chatrooms.core.notifications import notify
-from chatrooms.core.rest import PublicView
+from chatrooms.tables.writes.models import Delivery
+from composer.llm.models import CatalogModel, Quota, Usage
+from composer.models import Thread, Turn
+from composer.pages.chat import CLIENT_ID
 from composer.workflows.models import Wait
 from composer.workflows.shapes import ChatRequest
 from composer.workflows.starting import start_run
-from config.serving.routes import every_route
+from tests.isolation.routes import PARAMETER, routes
 from tests.support.cast import Cast
+from tests.support.composer import Chat, to_card
+from tests.support.definitions import given
+from tests.support.forms import Page
 from tests.support.in_process import room_of
+from tests.support.loopback import Receiver
+from tests.support.model import MODEL_NAME, pinned_model
 from tests.support.program import wait_for
+from tests.support.tables import column
 
 SECRET = "ManagersOnly"
 """In whatever a plain member may not see."""
@@ -23,137 +34,230 @@ ROOMS = "MembersOnly"
 """In whatever only the room's members may see."""
 
 WORKFLOW = f"name: {ROOMS}\nsteps:\n  - {{id: ask, type: human_approval, parameters: {{prompt: Go}}}}\n"
-_PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
+_TYPES = {
+    **{name: {} for name in ("integer", "decimal", "boolean", "date", "datetime", "user", "attachment")},
+    **{name: {"options": ["a", "b"]} for name in ("select", "multi_select")},
+    "link": {"table": SECRET},
+}
 
 
-@dataclass(frozen=True)
-class Route:
-    method: str
-    pattern: str
-    view: type | None
-
-    @property
-    def short(self):
-        pattern = _PARAMETER.sub(r"{\1}", self.pattern)
-        return f"{self.method} {pattern.replace('/private/module/custom_tables/chatroom/{chatroom_id}', 'ROOM')}"
-
-    @property
-    def parameters(self):
-        return set(_PARAMETER.findall(self.pattern))
-
-
-def routes():
-    """A page does not say which methods it takes, so it is tried with both."""
-    for pattern, entry in every_route():
-        view = getattr(entry.callback, "view_class", None)
-        view = view if view and issubclass(view, PublicView) else None
-        if not pattern.startswith("/admin/"):
-            methods = [name for name in view.http_method_names if hasattr(view, name)] if view else ["get", "post"]
-            yield from (Route(method.upper(), pattern, view) for method in methods)
+@contextmanager
+def open_world():
+    """It needs a worker. Its receiver and its model are the only addresses that the room holds."""
+    with Receiver() as receiver, pinned_model() as model:
+        model.respond = lambda request: "Done."
+        world = World(receiver, model)
+        try:
+            yield world
+        finally:
+            world.cast.owner.delete(f"/private/chatrooms/{world.cast.room.id}")
+            Delivery.objects.filter(room_id=world.cast.room.id).delete()
 
 
 class World:
-    def __init__(self):
-        self.cast = cast = Cast()
-        cast.room.name = ROOMS
-        cast.room.save(update_fields=["name"])
-        room = room_of(cast)
-        post = room.api.post
-        columns = [{"name": f"{SECRET} note", "type": "text"}, {"name": "File", "type": "attachment"}]
-        room.add_table({"name": SECRET, "member_access": "none", "columns": columns})
-        table = room.api.get(room.table_url(SECRET))
-        file = cast.owner.upload(
-            f"{cast.url}/attachments", {"file": SimpleUploadedFile(SECRET, SECRET.encode())}
-        ).json()
-        (record,) = room.insert(SECRET, [{f"{SECRET} note": SECRET, "File": [file["id"]]}])
-        step = {"kind": "insert", "table": table["id"], "values": {table["columns"][0]["id"]: f"'{SECRET}'"}}
-        definition = {"version": 2, "inputs": [], "steps": [step]}
-        command = room.add_command(
-            {"name": SECRET, "visibility": "private", "agent_enabled": True, "definition": definition}
-        )
-        self.run_id = post(command["execute_path"], {"inputs": {}})["run_id"]
-        room.api.put(f"{room.table_url(SECRET)}/approval", {"approver_ids": [cast.manager.id]})
-        self.waiting_run_id = post(command["execute_path"], {"inputs": {}})["run_id"]
-        chat = ChatRequest.model_validate({"prompt": SECRET, "workflow": ROOMS, "chatroomId": cast.room.id})
-        workflow = post(f"{cast.url}/workflows", {"yaml": WORKFLOW})
-        actor = start_run(Caller(cast.owner.id), chat)
-        notify([cast.owner.id], cast.room.id, "notify", SECRET)
-        run = {"actorId": str(actor.id), "runId": str(actor.id)}
-        request = {"name": "New", "definition": definition}
-        notice = {"type": "notify", "recipients": [str(cast.owner.id)], "message": SECRET}
-        self.bodies = {
-            "Inputs": {"inputs": {}},
-            "CommandCreateRequest": request,
-            "Draft": {"command": request, "inputs": {}},
+    """`ids` has an object for each path parameter, and `bodies` a valid body for each shape of request."""
+
+    def __init__(self, receiver, model):
+        self.cast, self.receiver, self.model = Cast(), receiver, model
+        self.cast.room.name = ROOMS
+        self.cast.room.save(update_fields=["name"])
+        self.room = room_of(self.cast)
+        self.ids, self.bodies = {"chatroom_id": self.cast.room.id}, {}
+        self._add_table()
+        self._add_command()
+        self._add_automation()
+        self._add_workflow()
+        self._add_people()
+        self._add_thread()
+        self._add_what_operators_see()
+
+    def make(self, path, body):
+        return self.room.api.post(path if path.startswith("/") else f"{self.cast.url}/{path}", body)
+
+    def _add_table(self):
+        cast = self.cast
+        columns = [column(f"{SECRET} note"), *(column(name, name, **keys) for name, keys in _TYPES.items())]
+        columns += [column("autonumber", "autonumber"), column("computed", "computed", expression="$row.integer * 2")]
+        self.room.add_table({"name": SECRET, "member_access": "none", "columns": columns})
+        table = self.room.api.get(self.room.table_url(SECRET))
+        file = cast.owner.upload(f"{cast.url}/attachments", {"file": SimpleUploadedFile(SECRET, SECRET.encode())})
+        (record,) = self.room.insert(SECRET, [{f"{SECRET} note": SECRET, "attachment": [file.json()["id"]]}])
+        self.column_ids = [each["id"] for each in table["columns"]]
+        self.bodies |= {
             "RecordValues": {"values": {}},
             "BulkRecords": {"records": [{"values": {}}]},
             "ApprovalRuleSpec": {"approver_ids": [cast.member.id]},
             "TableSpec": {"name": "New", "columns": []},
             "TablePatch": {"member_access": "write"},
             "ModeratorSpec": {"user_id": cast.member.id},
-            "ColumnSpec": {"name": "New", "type": "text"},
+            "ColumnSpec": column("New"),
             "ColumnPatch": {"name": "New"},
             "TagSpec": {"name": SECRET, "table_ids": [table["id"]]},
             "TagPatch": {"name": "New"},
-            "ApiToolSpec": {"name": SECRET, "url": f"http://127.0.0.1:9/{SECRET}"},
-            "TriggerSpec": {"name": SECRET, "on": "deleted", "actions": [notice]},
-            "ScheduleSpec": {"command_id": command["id"], "cron": "0 0 29 2 *"},
+        }
+        self.ids |= {
+            "table_id": table["id"],
+            "column_id": self.column_ids[0],
+            "record_id": record["id"],
+            "file_id": file.json()["id"],
+            "tag_id": self.make("tags", {**self.bodies["TagSpec"], "name": "Tag"})["id"],
+        }
+
+    def _add_command(self):
+        step = {"kind": "insert", "table": self.ids["table_id"], "values": {self.column_ids[0]: f"'{SECRET}'"}}
+        types = {**_TYPES, "text": {}, "link": {"table": self.ids["table_id"]}, "list": {"fields": [given("a")]}}
+        inputs = [given(f"a_{name}", name, required=False, **keys) for name, keys in types.items()]
+        request = {"name": "New", "definition": {"version": 2, "inputs": inputs, "steps": [step]}}
+        command = self.make("commands", {**request, "name": SECRET, "visibility": "private", "agent_enabled": True})
+        run_id = self.make(command["execute_path"], {"inputs": {}})["run_id"]
+        self.room.api.put(f"{self.room.table_url(SECRET)}/approval", {"approver_ids": [self.cast.manager.id]})
+        self.waiting_run_id = self.make(command["execute_path"], {"inputs": {}})["run_id"]
+        self.bodies |= {
+            "Inputs": {"inputs": {}},
+            "CommandCreateRequest": request,
+            "Draft": {"command": request, "inputs": {}},
+        }
+        self.ids |= {
+            "command_id": command["id"],
+            "number": 1,
+            "agent_tool_name": command["agent_tool_name"],
+            "run_id": run_id,
+        }
+
+    def _add_automation(self):
+        tool = {"name": SECRET, "url": f"{self.receiver.url}/{SECRET}"}
+        actions = [
+            {"type": "notify", "recipients": [str(self.cast.owner.id)], "message": SECRET},
+            {"type": "webhook", "url": tool["url"]},
+            {"type": "invoke_command", "command_id": self.ids["command_id"], "inputs": {}},
+        ]
+        trigger = {"name": SECRET, "on": "deleted", "actions": actions}
+        schedule = {"command_id": self.ids["command_id"], "cron": "0 0 29 2 *"}
+        self.bodies |= {"ApiToolSpec": tool, "TriggerSpec": trigger, "ScheduleSpec": schedule}
+        self.ids |= {
+            "tool_id": self.make("api-tools", tool)["id"],
+            "trigger_id": self.make(f"{self.room.table_url(SECRET)}/triggers", trigger)["id"],
+            "schedule_id": self.make("schedules", schedule)["id"],
+        }
+
+    def _add_workflow(self):
+        self.chat = {"prompt": "go", "workflow": ROOMS, "chatroomId": str(self.cast.room.id)}
+        workflow = self.make("workflows", {"yaml": WORKFLOW})
+        actor = self.start_workflow()
+        run = {"actorId": str(actor.id), "runId": str(actor.id)}
+        self.bodies |= {
             "ResumeRequest": {**run, "stepId": "ask", "approved": True},
             "SignalRequest": {**run, "signalName": "go"},
             "StopRequest": run,
             "RunReference": run,
             "SaveRequest": {"yaml": WORKFLOW, "replace": True},
-            "UserCreate": {"username": uuid.uuid4().hex, "password": "a long password"},
-            "UserChange": {"is_active": False},
-            "NewMember": {"user_id": cast.colleague.id},
-            **{shape: {"name": "New"} for shape in ("DepartmentCreate", "ChatroomRename")},
         }
-        self.chat = {"prompt": "go", "workflow": ROOMS, "chatroomId": str(cast.room.id)}
-        self.ids = {
-            "chatroom_id": cast.room.id,
-            "table_id": table["id"],
-            "column_id": table["columns"][0]["id"],
-            "record_id": record["id"],
-            "file_id": file["id"],
-            "command_id": command["id"],
-            "number": 1,
-            "agent_tool_name": command["agent_tool_name"],
-            "run_id": self.run_id,
-            "tag_id": post(f"{cast.url}/tags", {**self.bodies["TagSpec"], "name": "Tag"})["id"],
-            "tool_id": post(f"{cast.url}/api-tools", self.bodies["ApiToolSpec"])["id"],
-            "trigger_id": post(f"{room.table_url(SECRET)}/triggers", self.bodies["TriggerSpec"])["id"],
-            "schedule_id": post(f"{cast.url}/schedules", self.bodies["ScheduleSpec"])["id"],
+        self.ids |= {
             "workflow_id": workflow["id"],
             "name": ROOMS,
             "actor_id": actor.id,
             "wait_id": wait_for(Wait.objects.filter(run=actor).first).id,
-            "user_id": cast.owner.id,
-            "key_id": post("/private/api-keys", {"name": SECRET})["id"],
-            "job": "workflow_chat",
-            "model_id": uuid.uuid4(),
-            "delivery_id": uuid.uuid4(),
+        }
+
+    def start_workflow(self):
+        return start_run(Caller(self.cast.owner.id), ChatRequest.model_validate({**self.chat, "prompt": SECRET}))
+
+    def _add_people(self):
+        notify([self.cast.owner.id], self.cast.room.id, "notify", SECRET)
+        self.bodies |= {
+            "UserCreate": {"username": uuid.uuid4().hex, "password": "a long password"},
+            "UserChange": {"is_active": False},
+            "NewMember": {"user_id": self.cast.colleague.id},
+            **{shape: {"name": "New"} for shape in ("DepartmentCreate", "ChatroomRename")},
+        }
+        self.ids |= {"user_id": self.cast.owner.id, "key_id": self.make("/private/api-keys", {"name": SECRET})["id"]}
+
+    def _add_thread(self):
+        draft = {**self.bodies["CommandCreateRequest"], "name": f"{SECRET} draft"}
+        card = to_card({**draft, "visibility": "private", "agent_enabled": False})
+        assert Chat(self.cast.owner, self.model, CLIENT_ID).say(SECRET, card)["status"] == "awaiting_approval"
+
+    def _add_what_operators_see(self):
+        cast, mine = self.cast, {"chatroom": self.cast.room}
+        delivery = Delivery.objects.create(room_id=cast.room.id, handler="schedule", status="failed", payload={})
+        quota = Quota.objects.create(
+            scope="user", scope_id=cast.owner.id, category="workflow_chat", monthly_tokens=10**9
+        )
+        model = CatalogModel.objects.get(name=MODEL_NAME)
+        self.ids |= {"job": "workflow_chat", "model_id": model.id, "delivery_id": delivery.id}
+        self.admin_ids = {
+            "company": cast.company.id,
+            "department": cast.department.id,
+            "user": cast.colleague.id,
+            "chatroom": cast.room.id,
+            "apikey": self.ids["key_id"],
+            "delivery": delivery.id,
+            "catalogmodel": model.id,
+            "jobpin": self.ids["job"],
+            "quota": quota.id,
+            "usage": Usage.objects.filter(scope_id=cast.owner.id).get().id,
+            "thread": Thread.objects.get(**mine).id,
+            "turn": Turn.objects.get(**mine).id,
         }
 
     def path(self, route, **instead):
         """Fails for a parameter that is new, so that whoever adds one adds its object here."""
-        ids = {**self.ids, **instead}
+        if route.is_admin:
+            return self._admin_path(route, **instead)
+        ids = dict(self.ids)
         if "/workflows/runs/" in route.pattern:
             ids["run_id"] = ids["actor_id"]
         elif route.pattern.endswith(("/approve", "/reject", "/withdraw", "/card")):
             ids["run_id"] = self.waiting_run_id
-        query = "?client_id=tab" if "/composer/" in route.pattern else ""
+        ids |= instead
+        query = f"?client_id={CLIENT_ID}" if "/commands/composer/" in route.pattern else ""
         if route.pattern.startswith(("/api/workflow", "/api/capabilities")) and route.method == "GET":
             query = f"?chatroomId={ids['chatroom_id']}"
-        return _PARAMETER.sub(lambda found: str(ids[found[1]]), route.pattern) + query
+        return PARAMETER.sub(lambda found: str(ids[found[1]]), route.pattern) + query
+
+    def _admin_path(self, route, **instead):
+        """The queue's pages name jobs and workers, which come and go, so they get a 0."""
+        object_id = next((value for name, value in self.admin_ids.items() if f"/{name}/" in route.pattern), 0)
+        ids = {"object_id": object_id, "id": object_id, "app_label": "core", **instead}
+        names = route.entry.pattern.regex.groupindex
+        return reverse(f"admin:{route.entry.name}", kwargs={name: ids.get(name, 0) for name in names})
 
     def body(self, route):
-        described = getattr(route.view, route.method.lower()).operation
         if route.pattern == "/api/chat":
             return self.chat
-        return self.bodies.get(getattr(described.documented_body or described.body, "__name__", ""))
+        return self.bodies.get(getattr(route.operation.documented_body or route.operation.body, "__name__", ""))
+
+    def forms(self, browser, pages):
+        """Each different form of these pages and of those that they link to, with the address that shows it."""
+        waiting, visited, found = deque(self.path(route) for route in pages if route.method == "GET"), set(), {}
+        column_forms = [route for route in pages if route.short.endswith("/{column_id}")]
+        waiting += (self.path(route, column_id=each) for route in column_forms for each in self.column_ids)
+        known = {route.entry.callback for route in pages}
+        while waiting:
+            address = waiting.popleft()
+            view, kind = _kind_of(address)
+            if view in known and kind not in visited:
+                visited.add(kind)
+                response = browser.get(address)
+                page = Page("" if response.streaming else response.text, urlsplit(address).path)
+                waiting += page.links
+                for form in page.forms:
+                    found.setdefault((form.method, _kind_of(form.address), *form.fields), (address, form))
+        return list(found.values())
 
     def as_its_owner_sees_it(self):
-        readable = (route for route in routes() if route.view and route.method == "GET")
+        readable = (route for route in routes() if route.operation and route.method == "GET")
         objects = [each for each in readable if each.parameters and not each.pattern.endswith(("/events", "/export"))]
         lists = {route.short: self.cast.owner.get(self.path(route)).getvalue() for route in objects}
-        return lists | {path: self.cast.owner.get(path).content for path in ("/private/api-keys", "/private/users")}
+        own = ("/private/api-keys", "/private/users", "/private/departments", "/private/notifications")
+        return lists | {path: self.cast.owner.get(path).content for path in own}
+
+
+def _kind_of(address):
+    """The view, and what tells two of its addresses apart other than the object that they show."""
+    parts = urlsplit(address)
+    try:
+        match = resolve(parts.path)
+    except Resolver404:
+        return None, None
+    return match.func, (match.route, match.kwargs.get("column_id"), *sorted(parse_qs(parts.query)))

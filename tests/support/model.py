@@ -5,6 +5,7 @@ import re
 import threading
 import uuid
 from collections import deque
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import pytest
@@ -171,9 +172,8 @@ class ScriptedModel(LoopbackServer):
             exchange.send_chunk(b"")
 
 
-@pytest.fixture
-def model():
-    """A new server for each test, so that a job left over from another cannot take its replies."""
+@contextmanager
+def pinned_model():
     from composer.llm import catalog
     from composer.llm.models import JobPin
 
@@ -183,3 +183,10 @@ def model():
             catalog.pin_model(job, MODEL_NAME)
         yield server
         JobPin.objects.all().delete()
+
+
+@pytest.fixture
+def model():
+    """A new server for each test, so that a job left over from another cannot take its replies."""
+    with pinned_model() as server:
+        yield server

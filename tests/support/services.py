@@ -14,7 +14,15 @@ def _environment(extra):
     return {**inherited, **extra}
 
 
-class Server(Process):
+class _Shared(Process):
+    def ensure_running(self):
+        """An earlier test may have killed it."""
+        if not self.running:
+            self.start()
+        return self
+
+
+class Server(_Shared):
     """`command-composer web`, with any extra environment variables."""
 
     def __init__(self, **environment):
@@ -29,7 +37,7 @@ class Server(Process):
         self.wait_until(lambda: listening(self.port))
 
 
-class Worker(Process):
+class Worker(_Shared):
     """`command-composer worker`, with any extra environment variables."""
 
     def __init__(self, **environment):
