@@ -1,9 +1,19 @@
 """The pydantic bases of request and response bodies."""
 
 from collections.abc import Iterable
+from itertools import islice
 from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import CoreSchema
 
 from chatrooms.core.errors.common import INVALID_REQUEST
 
@@ -13,10 +23,45 @@ Model = TypeVar("Model", bound=BaseModel)
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 _MOST_ERRORS = 100
+_SUBSCHEMAS = ("schema", "items_schema", "values_schema", "choices")
 
 
-class Shape(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True)
+class Bounded(BaseModel):
+    """Of each list or mapping, only the first faulty item is reported.
+
+    pydantic keeps every fault that it finds, and a body can hold millions: that would take gigabytes.
+    """
+
+    model_config = ConfigDict(defer_build=True)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: type[BaseModel], handler: GetCoreSchemaHandler) -> CoreSchema:
+        schema = handler(source)
+        _stop_at_first_faults(handler.resolve_ref_schema(schema))
+        return schema
+
+
+def _stop_at_first_faults(schema: Any) -> None:
+    parts = schema if isinstance(schema, list | tuple) else ()
+    if isinstance(schema, dict):
+        if schema.get("type") in ("list", "tuple", "set", "frozenset", "dict"):
+            schema["fail_fast"] = True
+        parts = [schema[key] for key in _SUBSCHEMAS if key in schema] + [*schema.get("fields", {}).values()]
+    for part in parts:
+        _stop_at_first_faults(part)
+
+
+class Shape(Bounded):
+    model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_few_unknown_keys(cls, value: Any) -> Any:
+        """Each is a fault of its own, so the first hundred stand for the rest."""
+        if type(value) is not dict or len(value) <= _MOST_ERRORS:
+            return value
+        known = (field.alias or name for name, field in cls.model_fields.items())
+        return dict(islice(value.items(), _MOST_ERRORS)) | {key: value[key] for key in known if key in value}
 
     @classmethod
     def of(cls: type[Model], instance: object) -> Model:

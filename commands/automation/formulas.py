@@ -15,6 +15,7 @@ from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.failures import explained
 
 MAX_EXPRESSIONS = 500
+MAX_ERRORS = 100
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Formulas:
 
     def report(self, path: str, error: str, message: str, hint: str | None = None) -> None:
         self.errors.append({"path": path, "error": error, "message": message, **({"hint": hint} if hint else {})})
+        if len(self.errors) >= MAX_ERRORS:
+            require_valid(self)
 
     def add(self, path: str, compiled: Compiled) -> Slot:
         if len(self._selected) >= MAX_EXPRESSIONS:

@@ -24,7 +24,7 @@ from commands.language.version1 import Action
 class Example(Part):
     name: str | None = Field(None, max_length=200)
     description: str | None = Field(None, max_length=2000)
-    inputs: dict[str, Any]
+    inputs: dict[str, Any] = Field(max_length=limits.INPUTS)
 
 
 class AttachmentCopy(Part):

@@ -1,5 +1,7 @@
 """What one command may hold. The write path limits a run's rows and time."""
 
+from chatrooms.tables.shapes import MAX_COLUMNS
+
 STEPS = 500
 NESTING = 8
 CALL_DEPTH = 8
@@ -7,11 +9,14 @@ STEPS_WITH_CALLS = 5_000
 LIST_ITEMS = 10_000
 INPUTS = 250
 OUTPUTS = 250
+COLUMNS = MAX_COLUMNS
 LIST_NESTING = 3
 CALLBACKS = 20
 EXAMPLES = 20
 PATTERN_CHARACTERS = 500
 WIDENING_PASSES = 12
+ERRORS = 1_000
+"""Past so many, the remaining steps are not checked."""
 
 DESCRIBED = {
     "Steps in a command": STEPS,

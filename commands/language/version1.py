@@ -6,8 +6,11 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any, Literal
 
+from pydantic import Field
+
 from chatrooms.expressions import ProblemError, Schema, text_literal
 from chatrooms.expressions.printer import literal_text
+from commands.language import limits
 from commands.language.parts import Part, read_part
 from commands.language.problems import Location, Report
 
@@ -23,7 +26,7 @@ class Action(Part):
     type: Literal["create_record", "update_record", "delete_record"]
     table: str
     record: Any = None
-    values: dict[str, Any] | None = None
+    values: dict[str, Any] | None = Field(None, max_length=limits.COLUMNS)
     for_each: str | None = None
 
 

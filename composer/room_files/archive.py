@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from os import SEEK_END
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
@@ -44,6 +45,7 @@ def open_upload(upload: IO[bytes]) -> tuple[Object, Archive | None]:
     upload.seek(0)
     if not zipped:
         return _room(_read_json(upload, _("The file"))), None
+    limits.check_size(_("The archive"), upload.seek(0, SEEK_END), limits.ARCHIVE_MB)
     with _refusing_damage():
         packed = ZipFile(upload)
     limits.check_size(_("The unpacked archive"), sum(each.file_size for each in packed.infolist()), limits.UNPACKED_MB)

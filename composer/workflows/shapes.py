@@ -4,10 +4,10 @@ from datetime import datetime
 from typing import Annotated, Any
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import ConfigDict, Field, StringConstraints, model_validator
 from pydantic.alias_generators import to_camel
 
-from chatrooms.core.shapes import Shape
+from chatrooms.core.shapes import Bounded, Shape
 from composer.workflows import limits
 from composer.workflows.models import Status, WorkflowRun
 
@@ -18,10 +18,8 @@ Text = Annotated[str, StringConstraints(max_length=limits.TEXT_LENGTH)]
 COMPLETION_STATUS = {Status.RUNNING: 0, Status.WAITING: 0, Status.COMPLETED: 1, Status.FAILED: 3, Status.STOPPED: 4}
 
 
-class CamelShape(BaseModel):
-    model_config = ConfigDict(
-        alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True, defer_build=True
-    )
+class CamelShape(Bounded):
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True)
 
 
 class Body(CamelShape):

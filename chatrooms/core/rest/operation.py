@@ -30,6 +30,9 @@ class Operation:
 
     def arguments(self, request: Request, url_values: Mapping[str, Any]) -> dict[str, Any]:
         arguments = {name: url_values[name] for name in self.url_parameters}
+        for value in arguments.values():
+            if isinstance(value, str):
+                json.check_text(value)
         if self.body:
             arguments["body"] = parse(self.body, json.loads(request._request.body or b"{}"))
         if self.query:

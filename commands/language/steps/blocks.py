@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar, Literal, get_args
 from pydantic import Field
 
 from chatrooms.expressions import did_you_mean, types
+from commands.language import limits
 from commands.language.advice import Binding
 from commands.language.outputs import item_type
 from commands.language.parts import Expression, Unread, read_part
@@ -115,6 +116,8 @@ def read_step(raw: object, location: Location, report: Report) -> Step | None:
 
 def compile_block(site: Site, steps: Sequence[object]) -> None:
     for index, raw in enumerate(steps):
+        if len(site.frame.report.errors) >= limits.ERRORS:
+            return
         place = replace(site.at(index), mentioned=set())
         site.function.step_count += 1
         if step := read_step(raw, place.location, site.frame.report):

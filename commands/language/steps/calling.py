@@ -2,6 +2,8 @@
 
 from typing import Any, ClassVar, Literal
 
+from pydantic import Field
+
 from chatrooms.expressions import ProblemError, Value, did_you_mean, quote, to_json, types
 from commands.language import limits
 from commands.language.function import Callee
@@ -22,7 +24,7 @@ class Call(Step):
 
     kind: Literal["call"]
     command: str
-    inputs: dict[str, Unread[Expression | ObjectList]] = {}
+    inputs: dict[str, Unread[Expression | ObjectList]] = Field({}, max_length=limits.INPUTS)
 
     def compile(self, site: Site) -> None:
         callee = self._callee(site.at("command"))

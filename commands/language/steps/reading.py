@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
 from django.utils.translation import gettext_noop
+from pydantic import Field
 
 from chatrooms.core.wording import Wording
 from chatrooms.expressions import Compiled, Value, quote, read_field, types
 from chatrooms.tables.paging import sort_key
 from chatrooms.tables.schema import SnapshotTable
 from chatrooms.tables.selection import as_numbered
+from commands.language import limits
 from commands.language.parts import Expression
 from commands.language.site import UNKNOWN, Site
 from commands.language.speech import Speaker
@@ -73,7 +75,7 @@ class Get(Step):
     kind: Literal["get"]
     table: str
     where: Expression = None
-    order_by: list[str] | None = None
+    order_by: list[str] | None = Field(None, max_length=limits.COLUMNS)
     optional: bool = False
     message: str | None = None
 
@@ -110,7 +112,7 @@ class Find(Step):
     kind: Literal["find"]
     table: str
     where: Expression = None
-    order_by: list[str] | None = None
+    order_by: list[str] | None = Field(None, max_length=limits.COLUMNS)
     limit: Expression = None
 
     def compile(self, site: Site) -> None:

@@ -8,6 +8,7 @@ from pydantic import Field
 from chatrooms.expressions import Value, types
 from chatrooms.expressions.sql import is_cheap
 from chatrooms.tables.schema import SnapshotTable
+from commands.language import limits
 from commands.language.parts import Expression
 from commands.language.site import UNKNOWN, Site
 from commands.language.speech import Speaker
@@ -34,7 +35,7 @@ class Insert(Step):
 
     kind: Literal["insert"]
     table: str
-    values: dict[str, Expression]
+    values: dict[str, Expression] = Field(max_length=limits.COLUMNS)
 
     def compile(self, site: Site) -> None:
         table = site.at("table").table(self.table)
@@ -124,7 +125,7 @@ class Update(_Targeted):
     example: ClassVar = {"table": "Products", "row": "$product", "values": {"Stock": "$row.Stock - $input.qty"}}
 
     kind: Literal["update"]
-    values: dict[str, Expression] = Field(min_length=1)
+    values: dict[str, Expression] = Field(min_length=1, max_length=limits.COLUMNS)
 
     def compile(self, site: Site) -> None:
         table = site.at("table").table(self.table)
@@ -168,8 +169,8 @@ class Upsert(Step):
 
     kind: Literal["upsert"]
     table: str
-    key: list[str] = Field(min_length=1)
-    values: dict[str, Expression]
+    key: list[str] = Field(min_length=1, max_length=limits.COLUMNS)
+    values: dict[str, Expression] = Field(max_length=limits.COLUMNS)
 
     def compile(self, site: Site) -> None:
         table = site.at("table").table(self.table)
