@@ -1,6 +1,7 @@
 """Workflows, their streams and their pages, on a small input and on one ten times larger."""
 
 import resource
+import time
 from contextlib import ExitStack, closing
 
 import orjson
@@ -146,7 +147,8 @@ def workflow_loops(bench):
     def resume(steps, prompt="x"):
         with closing(_start(product, steps, prompt)) as stream:
             approve = stream.approve()
-            return 1000 * seconds_of(lambda: (approve(), stream.until("STEP_FINISHED")))
+            time.sleep(0.2)  # Until the worker has let go of the run.
+            return 1000 * seconds_of(lambda: (approve(), stream.until("RUN_FINISHED")))
 
     yield from side_by_side((1000, 10_000), of_items, times=1)
     sizes = (1000, 10_000)

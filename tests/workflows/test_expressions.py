@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from composer.workflows.failures import StepFailed
+from composer.workflows.language import expressions
 from composer.workflows.language.expressions import expand, parse_template
 from composer.workflows.language.functions import FUNCTIONS
 
@@ -68,3 +69,10 @@ def test_any_expression_gives_text_or_a_reason(pieces):
         assert isinstance(value_of("${" + "".join(pieces) + ")}"), str)
     except StepFailed as failure:
         assert failure.message
+
+
+def test_a_field_that_every_item_reads_is_parsed_once(monkeypatch):
+    parsed, template = [], parse_template("${steps.s.json.unit}")
+    monkeypatch.setattr(expressions, "read_json", lambda text: parsed.append(text) or json.loads(text))
+    units = [expand(template, lambda name, unit=unit: json.dumps({"unit": unit})) for unit in ["kg", "lb"] * 50]
+    assert (units, len(parsed)) == (["kg", "lb"] * 50, 2)

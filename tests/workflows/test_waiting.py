@@ -1,9 +1,10 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 from django.db import connection
 
 from chatrooms.core.credentials import Caller
-from composer.workflows.models import MemoryNode, Wait
+from composer.workflows.models import MemoryNode, Wait, WorkflowRun
 from composer.workflows.shapes import ChatRequest
 from composer.workflows.starting import start_run
 from tests.support.services import wait_for
@@ -137,3 +138,13 @@ def test_a_run_can_be_stopped_before_any_worker_takes_it(cast, monkeypatch):
     run = start_run(Caller(cast.owner.id), ChatRequest(prompt="x", workflow_yamls=[workflow(ASK)]))
     assert cast.owner.post("/api/workflows/stop", {"actorId": run.id, "runId": run.id}).status_code == 200
     assert cast.owner.get(f"/api/actors/{run.id}").json()["status"] == "stopped"
+
+
+def test_a_long_loop_is_not_read_back_after_each_short_pause(chat):
+    pause = step("each", "foreach", sub_step_type="delay", sub_param_duration_ms="${if(lt(index, 2500), 0, 200)}")
+    run = chat.run(pause, prompt=json.dumps(list(range(3000))))
+    run.until("STEP_FINISHED", stepName="each_item_2500")
+    held_under = WorkflowRun.objects.get(id=run.id).fence
+    run.until("STEP_FINISHED", stepName="each_item_2540")
+    assert WorkflowRun.objects.get(id=run.id).fence == held_under is not None
+    run.send("stop")

@@ -112,7 +112,7 @@ async def run_with_retries(step: StepRun) -> Outcome:
     retry, memory = step.definition.retry, step.memory
     while True:
         if "retry_at" in memory.values:
-            await sleep_until(memory.get("retry_at"))
+            await sleep_until(step, memory.get("retry_at"))
             memory.pop("retry_at")
         try:
             return await attempt(step)

@@ -78,7 +78,8 @@ class GroupCommit:
             with suppress(psycopg.OperationalError):
                 await self._cursor.connection.execute("")
         if self._cursor is None or self._cursor.connection.closed:
-            options = django_connection.get_connection_params() | {"cursor_factory": psycopg.AsyncCursor}
+            options = django_connection.get_connection_params()
+            options["cursor_factory"] = psycopg.AsyncCursor
             connection = await psycopg.AsyncConnection.connect(autocommit=True, **options)
             self._cursor = await connection.execute(_SESSION)
         return self._cursor

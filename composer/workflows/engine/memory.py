@@ -21,6 +21,7 @@ class Node:
         self.values: dict[str, Any] = {}
         self.children: dict[str, Node] = {}
         self.stored = False
+        memory.size += 1
         if parent:
             parent.children[name] = self
 
@@ -53,6 +54,7 @@ class Node:
     def drop(self) -> None:
         if self.children:
             self.clear()
+        self.memory.size -= 1
         self.memory.changed.discard(self)
         if self.stored:
             self.memory.dropped.append(self.number)
@@ -77,6 +79,7 @@ class Memory:
         """`rows` are in number order, which puts parents before their children and siblings in order of age."""
         self.changed: set[Node] = set()
         self.dropped: list[int] = []
+        self.size = 0
         self.root = Node(self, 0, None, "")
         self.last_number = 0
         nodes = {0: self.root}

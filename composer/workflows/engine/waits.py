@@ -13,8 +13,9 @@ from composer.workflows.engine.store import storable
 from composer.workflows.failures import Suspended
 from composer.workflows.models import Wait
 
-# Parking a run and taking it on again would cost more than a pause this short.
+# A pause this short is not worth parking a run for. Taking it on again reads all its state, so that counts too.
 LONGEST_SLEEP_SECONDS = 0.1
+SLEEP_SECONDS_PER_NODE = 0.0001
 CONFIRMATION = "command_confirmation"
 
 
@@ -28,11 +29,12 @@ class Answer:
     by_starter: bool = True
 
 
-async def sleep_until(moment: float) -> None:
+async def sleep_until(step: StepRun, moment: float) -> None:
     remaining = moment - time.time()
-    if remaining > LONGEST_SLEEP_SECONDS:
+    if remaining > max(LONGEST_SLEEP_SECONDS, SLEEP_SECONDS_PER_NODE * step.journal.memory.size):
         raise Suspended(moment)
     if remaining > 0:
+        step.journal.commit_soon()
         await asyncio.sleep(remaining)
 
 

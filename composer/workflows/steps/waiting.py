@@ -134,5 +134,5 @@ async def delay(step: StepRun) -> str:
     """Passes the input on after a pause."""
     if "until" not in step.memory.values:
         step.memory.set(until=time.time() + step.integer("duration_ms") / 1000)
-    await sleep_until(step.memory.get("until"))
+    await sleep_until(step, step.memory.get("until"))
     return step.input
