@@ -1,6 +1,6 @@
 """A place in a definition, with what is in scope there. Steps check and compile themselves through it."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
@@ -81,7 +81,7 @@ class Site:
         return self.function.snapshot.time_zone
 
     def at(self, *keys: str | int) -> "Site":
-        return replace(self, location=(*self.location, *keys))
+        return Site(self.frame, (*self.location, *keys), self.names, self.loops, self.locals, self.mentioned)
 
     def lending(self, **values: Value) -> "Site":
         return replace(self, locals=self.locals | values)
@@ -188,8 +188,8 @@ class Site:
         return compiled
 
     def record(self, usage: Usage) -> None:
-        for part in fields(usage):
-            getattr(self.function.usage, part.name).update(getattr(usage, part.name))
+        for part, used in vars(usage).items():
+            getattr(self.function.usage, part).update(used)
         self.frame.table_ids |= usage.tables
         for name, *path in usage.references:
             self.mentioned.add(name)

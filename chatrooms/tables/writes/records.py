@@ -90,7 +90,7 @@ def create_records(
     if idempotency_key:
         inputs["digest"] = sha256(json.dumps(records)).hexdigest()
     request = WriteRequest("bulk", table.name, inputs=inputs, idempotency_key=idempotency_key, source=source)
-    staged = stage_and_write(access, request, (list((defaults | row).values()) for row in rows))
+    staged = stage_and_write(access, request, (map(row.get, defaults, defaults.values()) for row in rows))
     if staged.status != "succeeded":
         return Written(staged.run_id, staged.status)
     # Read once the lock is released, by which time the columns may have changed.

@@ -79,11 +79,11 @@ def write_rows(
     return stage_and_write(access, request, rows)
 
 
-def stage_and_write(access: RoomAccess, request: WriteRequest, rows: Iterable[Sequence[Any]]) -> Staged:
+def stage_and_write(access: RoomAccess, request: WriteRequest, rows: Iterable[Iterable[Any]]) -> Staged:
     with transaction.atomic(), connection.cursor() as cursor:
         stage = _new_stage(access, request)
         if any(column.type == "attachment" for column in stage.columns):
-            rows = (list(map(as_parameter, stage.columns, row)) for row in rows)
+            rows = (map(as_parameter, stage.columns, row) for row in rows)
         with connection.wrap_database_errors, cursor.copy(f"COPY {stage.name} FROM STDIN") as copy:
             for position, row in enumerate(rows, start=1):
                 copy.write_row((position, *row))
