@@ -92,6 +92,15 @@ def test_approving_and_rejecting_in_the_inbox(cast, leave, visit):
     screenshot(page, "run-rejected-zh")
 
 
+def test_a_long_cards_buttons_need_no_scrolling(cast, notes, visit):
+    notes.gate(approver_ids=[cast.owner.id])
+    notes.bulk([{"Title": f"Note {n}"} for n in range(30)], by=cast.member)
+    page = visit(cast.owner, "/inbox")
+    expect(page.get_by_role("button", name="Approve")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("cell", name="Note 19")).not_to_be_in_viewport()
+    screenshot(page, "inbox-long")
+
+
 def test_an_approver_is_shown_changes_that_moved(cast, shop, runs, visit):
     shop.products.gate(approver_ids=[cast.owner.id], when="$row.Stock < 5")
     page = visit(cast.owner, f"{runs}/{shop.products.patch(1, {'Stock': 1}, by=cast.manager)['X-Run-Id']}")

@@ -135,3 +135,14 @@ def test_history_runs_back_to_the_bulk_insert(cast, notes):
     assert [(entry["kind"], entry["after"]["Title"]) for entry in older["items"]] == [("bulk", "0")]
     cast.owner.patch(notes.url, {"member_access": "none"})
     assert cast.member.get(url).status_code == 403
+
+
+def test_the_history_of_a_large_record_comes_in_shorter_pages(cast, notes, monkeypatch):
+    monkeypatch.setattr("chatrooms.tables.sql.READ_MB", 1)
+    notes.add({"Title": "x" * 300_000})
+    for amount in (1, 2, 3):
+        notes.patch(1, {"Amount": amount})
+    first = cast.owner.get(f"{notes.url}/records/1/history").json()
+    rest = cast.owner.get(f"{notes.url}/records/1/history", {"cursor": first["next_cursor"]}).json()
+    amounts = [[entry["after"]["Amount"] for entry in page["items"]] for page in (first, rest)]
+    assert (amounts, rest["next_cursor"]) == ([["3.00", "2.00"], ["1.00", None]], None)

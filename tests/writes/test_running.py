@@ -159,6 +159,25 @@ def test_effects_past_the_first_thousand_are_paged(cast, notes):
     assert [effect["record_id"] for effect in rest.json()["items"]] == list(range(1001, 1501))
 
 
+@pytest.mark.parametrize("way", ["command", "range", "waiting"])
+def test_effects_on_large_records_come_in_shorter_pages(cast, notes, monkeypatch, way):
+    monkeypatch.setattr(limits, "CHARACTERS_IN_A_PAGE_OF_EFFECTS", 500_000)
+    script = Script("INSERT INTO <Notes> (<Notes.Title>) SELECT repeat('x', 10000) || generate_series(1, 120);")
+    if way == "waiting":
+        notes.gate(approver_ids=[cast.member.id])
+    if way == "range":
+        run_id = notes.bulk({"Title": f"{'x' * 10_000}{n}"} for n in range(120))["X-Run-Id"]
+    else:
+        result = script.run(cast.owner)
+        assert way == "waiting" or (len(result.effects), result.effect_count) == (50, 120)
+        run_id = result.run_id
+    pages = [cast.owner.get(f"{cast.url}/runs/{run_id}/effects").json()]
+    while cursor := pages[-1]["next_cursor"]:
+        pages.append(cast.owner.get(f"{cast.url}/runs/{run_id}/effects", {"cursor": cursor}).json())
+    assert [len(page["items"]) for page in pages] == [50, 50, 20]
+    assert len({effect["record_id"] for page in pages for effect in page["items"]}) == 120
+
+
 def test_too_many_rows_are_refused_by_name(cast, notes, monkeypatch):
     monkeypatch.setattr(limits, "ROWS_PER_RUN", 1200)
     script = Script("INSERT INTO <Notes> (version) SELECT 1 FROM generate_series(1, 601); DELETE FROM <Notes>;")

@@ -134,3 +134,12 @@ def test_old_runs_lose_their_images_and_stay_in_the_log(cast, notes):
     assert (run["pruned"], run["can_undo"], run["effects"], run["inputs"]) == (True, False, [], {})
     assert Change.objects.filter(table_id=notes.id).count() == 1
     assert undo(cast, recent["X-Run-Id"]).status_code == 200
+
+
+def test_an_autonumber_added_since_is_no_conflict_and_reaches_a_restored_record(cast, shop):
+    first, second = shop.products.patch(1, {"Stock": 1}), shop.products.patch(1, {"Stock": 2})
+    deleted = shop.products.delete(2)
+    undo(cast, second["X-Run-Id"])
+    shop.products.add_column("No", "autonumber", prefix="P")
+    assert [undo(cast, run["X-Run-Id"]).status_code for run in (first, deleted)] == [200, 200]
+    assert [(row["Stock"], row["No"]) for row in shop.products.rows()] == [(10, "P1"), (10, "P3"), (10, "P2")]

@@ -59,8 +59,8 @@ def ask(run: Run, approval: Approval, groups: Groups) -> None:
         notify(newly_asked, run.room_id, REQUESTED, f"{name} asks for your approval: {run.title}", data)
 
 
-def ask_again(snapshot: Snapshot, **which: UUID) -> None:
-    """Pass the room's waiting runs, or the one with this `id`, to whoever may approve them now."""
+def ask_again(snapshot: Snapshot, **which: object) -> None:
+    """Pass the room's waiting runs that match these filters to whoever may approve them now."""
     waiting = Run.objects.filter(room_id=snapshot.room_id, status=RunStatus.PENDING_APPROVAL, **which)
     for run_id in waiting.values_list("id", flat=True):
         with transaction.atomic():

@@ -10,13 +10,14 @@ from chatrooms.core.errors.writes import UNDO_CONFLICT
 from chatrooms.tables.snapshot import Snapshot, SnapshotTable
 from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.columns import default_of, retyped_since
+from chatrooms.tables.writes.effects import LEFT_A_MARK
 from chatrooms.tables.writes.models import Change, Run
 from chatrooms.tables.writes.performing import OpenRun
 
 # One run's entries for one table. OFFSET 0 keeps the planner from reading the table's whole history instead.
-ENTRIES = """(
+ENTRIES = f"""(
     SELECT * FROM (SELECT * FROM writes_change WHERE run_number = %(number)s OFFSET 0) logged
-    WHERE table_id = %(table)s AND (last_id IS NOT NULL OR before IS NOT NULL OR after IS NOT NULL))"""
+    WHERE table_id = %(table)s AND {LEFT_A_MARK})"""
 
 _MOST_LISTED = 100
 _MOST_NAMED = 5
@@ -53,8 +54,8 @@ def refuse_changed(cursor: CursorWrapper, run: Run, tables: Collection[SnapshotT
 
 
 def defaults_image(table: SnapshotTable) -> str:
-    """What each column holds in a record that is older than the column."""
-    return exact_json.dumps({column.id: default_of(column) for column in table.columns if not column.is_computed})
+    """What each column that people fill in holds in a record that is older than the column."""
+    return exact_json.dumps({column.id: default_of(column) for column in table.columns if column.is_writable})
 
 
 def refuse_broken_links(run: OpenRun, snapshot: Snapshot, tables: Collection[SnapshotTable]) -> None:

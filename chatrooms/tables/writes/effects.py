@@ -2,39 +2,29 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any, NamedTuple
 from uuid import UUID
-
-from django.db.models import F, Q, QuerySet, Sum
-from django.db.models.functions import Coalesce
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.tables.rights import can_read
 from chatrooms.tables.snapshot import Snapshot, SnapshotTable
-from chatrooms.tables.sql import fetch_all
-from chatrooms.tables.writes import exact_json
+from chatrooms.tables.sql import fetch_batch, fetch_column
+from chatrooms.tables.writes import exact_json, limits
 from chatrooms.tables.writes.images import Image, present_image
-from chatrooms.tables.writes.models import Change, HeldChange
 from chatrooms.tables.writes.shapes import Effect, Operation
 
 # A record that a run inserted and then deleted has an entry with nothing in it.
-LEFT_A_MARK = Q(before__isnull=False) | Q(after__isnull=False) | Q(last_id__isnull=False)
-
-# From the entry that covers `start`. As text, the table's id cannot tempt the planner into that table's whole history.
-_ENTRIES_FROM = """
-    SELECT position, table_id::text, record_id, last_id, json_build_array(before, after)::text FROM writes_change
-    WHERE run_number = %(number)s AND table_id::text = ANY (%(tables)s) AND num_nonnulls(before, after, last_id) > 0
-      AND position >= (SELECT coalesce(max(position), 0) FROM writes_change
-                       WHERE run_number = %(number)s AND position <= %(start)s)
-    ORDER BY position LIMIT %(most)s"""
+LEFT_A_MARK = "num_nonnulls(before, after, last_id) > 0"
+IMAGES_SQL = "json_build_array(before, after)::text"
+_RECORDS = "(coalesce(last_id - record_id, 0) + 1)"
 
 
 class Entry(NamedTuple):
+    position: int
     table_id: str
     record_id: int
-    before: Image | None
-    after: Image | None
+    images: str
+    """JSON, as `IMAGES_SQL` makes it."""
 
 
 @dataclass(frozen=True)
@@ -80,25 +70,30 @@ class Logged:
     number: int
 
     def count(self) -> int:
-        size = Coalesce(F("last_id") - F("record_id"), 0) + 1
-        changes = Change.objects.filter(LEFT_A_MARK, run_number=self.number)
-        counts = changes.values_list("table_id").annotate(size=Sum(size))
-        return sum(int(size) for table_id, size in counts if str(table_id) in self.table_ids)
+        return int(fetch_column(f"SELECT coalesce(sum({_RECORDS}), 0) FROM {self._changes_sql}")[0])
 
     def page(self, start: int, limit: int) -> EffectPage:
         return _page(self.snapshot, self._entries(start, limit + 1), limit)
 
-    def _entries(self, start: int, count: int) -> Iterator[tuple[int, Entry]]:
+    @property
+    def _changes_sql(self) -> str:
+        return f"writes_change WHERE run_number = {self.number:d} AND {_among(self.table_ids)} AND {LEFT_A_MARK}"
+
+    def _entries(self, start: int, count: int) -> Iterator[Entry]:
         """A range takes up as many positions as it has records, so a page can start inside one."""
-        wanted = {"number": self.number, "tables": self.table_ids, "start": start, "most": count + 1}
-        for position, table_id, record_id, last_id, images in fetch_all(_ENTRIES_FROM, wanted):
-            if last_id is not None:
-                low = record_id + max(0, start - position)
-                table = self.snapshot.table(table_id)
-                for entry in inserted_entries(table, self.number, low, min(last_id, low + count - 1)):
-                    yield position + entry.record_id - record_id, entry
-            elif position >= start:
-                yield position, Entry(table_id, record_id, *exact_json.loads(images))
+        covering = (
+            f"SELECT max(position) FROM writes_change WHERE run_number = {self.number:d} AND position <= {start:d}"
+        )
+        from_start = f"position >= coalesce(({covering}), 0) AND position + {_RECORDS} > {start:d}"
+        changes = f"SELECT * FROM {self._changes_sql} AND {from_start}"
+        for images, (position, table_id, record_id, last_id) in _first(changes, count, ", last_id"):
+            if last_id is None:
+                yield Entry(position, table_id, record_id, images)
+                continue
+            low = record_id + max(0, start - position)
+            ids = range(low, min(last_id + 1, low + count))
+            for inserted, inserted_id in inserted_images(self.snapshot.table(table_id), self.number, ids):
+                yield Entry(position + inserted_id - record_id, table_id, inserted_id, inserted)
 
 
 @dataclass(frozen=True)
@@ -111,39 +106,57 @@ class Held:
     with_gated: bool
 
     def count(self) -> int:
-        return self._changes().count()
+        return int(fetch_column(f"SELECT count(*) FROM {self._changes_sql}")[0])
 
     def page(self, start: int, limit: int) -> EffectPage:
-        changes = self._changes().filter(position__gte=start).order_by("position")[: limit + 1]
-        found = (
-            (each.position, Entry(str(each.table_id), each.record_id, each.before, each.after)) for each in changes
+        found = _first(f"SELECT * FROM {self._changes_sql} AND position >= {start:d}", limit + 1)
+        return _page(
+            self.snapshot,
+            (Entry(position, table_id, record_id, images) for images, (position, table_id, record_id) in found),
+            limit,
         )
-        return _page(self.snapshot, found, limit)
 
-    def _changes(self) -> QuerySet[HeldChange]:
-        shown = Q(table_id__in=self.table_ids)
-        if self.with_gated:
-            shown |= Q(gated=True, table_id__in=[table.id for table in self.snapshot.tables])
-        return HeldChange.objects.filter(shown, run_id=self.run_id)
+    @property
+    def _changes_sql(self) -> str:
+        gated = f" OR gated AND {_among(table.id for table in self.snapshot.tables)}" if self.with_gated else ""
+        return f"writes_heldchange WHERE run_id = '{self.run_id}' AND ({_among(self.table_ids)}{gated})"
 
 
-def inserted_entries(table: SnapshotTable, number: int, low: int, high: int) -> list[Entry]:
-    """Part of a range that a run inserted. A record was inserted as the next run found it, or else as it stands."""
-    images = fetch_all(
+def inserted_images(table: SnapshotTable, number: int, ids: range) -> list[tuple[Any, ...]]:
+    """Images and ids from a run's range. A record was inserted as the next run found it, or else as it stands."""
+    images, _is_cut = fetch_batch(
         f"""
-        SELECT wanted.id, coalesce(
+        SELECT json_build_array(NULL, coalesce(
             (SELECT before FROM writes_change
-             WHERE table_id = %s AND record_id = wanted.id AND run_number > %s ORDER BY run_number LIMIT 1),
-            (SELECT to_jsonb(live) FROM {table.relation} live WHERE live.id = wanted.id),
-            '{{}}')::text
-        FROM generate_series(%s::bigint, %s::bigint) wanted (id)
-        """,
-        [table.id, number, low, high],
+             WHERE table_id = '{table.id}' AND record_id = key AND run_number > {number:d} ORDER BY run_number LIMIT 1),
+            (SELECT to_jsonb(live) FROM {table.relation} live WHERE live.id = key),
+            '{{}}'))::text AS item, key
+        FROM generate_series({ids.start:d}::bigint, {ids.stop - 1:d}::bigint) key"""
     )
-    return [Entry(table.id, record_id, None, exact_json.loads(image)) for record_id, image in images]
+    return images
 
 
-def _page(snapshot: Snapshot, entries: Iterable[tuple[int, Entry]], limit: int) -> EffectPage:
-    found = list(islice(entries, limit + 1))
-    effects = present(snapshot, (entry for _, entry in found[:limit]))
-    return EffectPage(effects, found[limit][0] if len(found) > limit else None)
+def _among(table_ids: Iterable[str]) -> str:
+    """As text, a table's id cannot tempt the planner into that table's whole history."""
+    return f"table_id::text = ANY ('{{{','.join(table_ids)}}}')"
+
+
+def _first(changes_sql: str, count: int, more_columns: str = "") -> list[tuple[Any, ...]]:
+    """For each change: its images, and its position, table and record."""
+    place = f"json_build_array(position, table_id, record_id{more_columns})"
+    first = f"{changes_sql} ORDER BY position LIMIT {count:d}"
+    return fetch_batch(f"SELECT {IMAGES_SQL} AS item, {place} AS key FROM ({first}) changes")[0]
+
+
+def _page(snapshot: Snapshot, entries: Iterable[Entry], limit: int) -> EffectPage:
+    """A page of large records ends early."""
+    shown: list[tuple[Any, ...]] = []
+    room_left = limits.CHARACTERS_IN_A_PAGE_OF_EFFECTS
+    for entry in entries:
+        if len(shown) == limit:
+            return EffectPage(present(snapshot, shown), entry.position)
+        shown.append((entry.table_id, entry.record_id, *exact_json.loads(entry.images)))
+        room_left -= len(entry.images)
+        if room_left < 0:
+            return EffectPage(present(snapshot, shown), entry.position + 1)
+    return EffectPage(present(snapshot, shown))

@@ -7,5 +7,7 @@ CHAIN_DEPTH = 8
 INLINE_EFFECTS = 1_000
 # As stored, which is compressed.
 BYTES_IN_A_PAGE_OF_RUNS = 2 * 1024 * 1024
+# Well within what one batch of a read holds.
+CHARACTERS_IN_A_PAGE_OF_EFFECTS = 8_000_000
 BULK_RECORDS = 10_000
 IDEMPOTENCY_KEY_LENGTH = 255

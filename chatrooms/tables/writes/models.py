@@ -8,6 +8,7 @@ from typing import Any
 
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.functions import RandomUUID
+from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 from django.db.models import Q
 from django.db.models.expressions import RawSQL
@@ -153,7 +154,11 @@ class Approval(models.Model):
     hooks = _exact_json(default=list)
 
     class Meta:
-        indexes = (models.Index(fields=("run_id",), name="writes_approval_open", condition=~Q(waiting_ids=[])),)
+        indexes = (
+            GinIndex(
+                fields=("waiting_ids",), name="writes_approval_waiting", condition=~Q(waiting_ids=[]), fastupdate=False
+            ),
+        )
 
 
 class HeldChange(models.Model):

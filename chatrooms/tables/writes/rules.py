@@ -68,7 +68,7 @@ def set_approval_rule(access: RoomAccess, table_id: str | UUID, spec: ApprovalRu
         )
     # If the schema has moved again already, each run is passed on when it is next answered.
     with suppress(StartAgain):
-        ask_again(change.snapshot)
+        ask_again(change.snapshot, table_ids__contains=[table.id])
     return _shown(change.snapshot, rule)
 
 

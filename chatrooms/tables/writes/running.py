@@ -84,8 +84,8 @@ def _call(access: RoomAccess, program: Program, request: WriteRequest, arguments
         raise
     if queued:
         outbox.wake(access.room_id)
-    entries, readable = entries or [], effects.readable_among(access, plan.snapshot, plan.writes)
-    if len(entries) > limits.INLINE_EFFECTS:
+    readable = effects.readable_among(access, plan.snapshot, plan.writes)
+    if len(entries) > limits.INLINE_EFFECTS or None in entries:
         live.announce(plan.writes, run_id)
         return logged_result(effects.Logged(plan.snapshot, readable, number), run_id, output)
     live.announce({entry[0] for entry in entries}, run_id)

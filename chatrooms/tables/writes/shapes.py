@@ -28,7 +28,7 @@ class RunResult(Shape):
     run_id: UUID | None = Field(description="Null for a dry run.")
     status: Status
     output: Any = None
-    effects: list[Effect] = Field([], description="The first 1,000, on tables that the caller may read.")
+    effects: list[Effect] = Field([], description="Up to the first 1,000, on tables that the caller may read.")
     effect_count: int = 0
 
     @property

@@ -14,11 +14,13 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.errors.writes import NOT_UNDOABLE, UNDO_CONFLICT
 from chatrooms.tables.rights import can_write
-from chatrooms.tables.snapshot import Snapshot, SnapshotTable, room_snapshot
+from chatrooms.tables.snapshot import Snapshot, SnapshotColumn, SnapshotTable, room_snapshot
+from chatrooms.tables.sql import fetch_column
+from chatrooms.tables.storage import number_records
 from chatrooms.tables.writes import conflicts
 from chatrooms.tables.writes.effects import LEFT_A_MARK
 from chatrooms.tables.writes.images import row_from_image
-from chatrooms.tables.writes.models import Change, Run, RunStatus
+from chatrooms.tables.writes.models import Run, RunStatus
 from chatrooms.tables.writes.performing import OpenRun, perform
 from chatrooms.tables.writes.plans import plan_write
 from chatrooms.tables.writes.pruning import is_pruned
@@ -50,6 +52,7 @@ def undo(access: RoomAccess, request: WriteRequest) -> RunResult:
         defer_links(run, snapshot, tables, "DEFERRED")
         for table in tables:
             _restore(run, table, original.number)
+            _number_restored(run, table)
         conflicts.refuse_broken_links(run, snapshot, tables)
         defer_links(run, snapshot, tables, "IMMEDIATE")
         run.cursor.execute("SET LOCAL enable_seqscan TO DEFAULT")
@@ -77,8 +80,9 @@ def _tables_to_restore(access: RoomAccess, snapshot: Snapshot, run: Run) -> list
     if run.status != RunStatus.SUCCEEDED:
         raise NOT_UNDOABLE(_("This run changed nothing, so there is nothing to undo."))
     _refuse_too_old(run)
-    changes = Change.objects.filter(LEFT_A_MARK, run_number=run.number)
-    touched = set(map(str, changes.values_list("table_id", flat=True).distinct()))
+    touched = fetch_column(
+        f"SELECT DISTINCT table_id::text FROM writes_change WHERE run_number = %s AND {LEFT_A_MARK}", [run.number]
+    )
     tables = [table for table in snapshot.tables if table.id in touched]
     if not all(can_write(access, table) for table in tables):
         raise FORBIDDEN(_("Undoing a run takes write access to every table that it changed."))
@@ -113,6 +117,8 @@ def _restore(run: OpenRun, table: SnapshotTable, number: int) -> None:
     """
     image = """%(defaults)s::jsonb || coalesce(removed.before, '{}') || original.before || jsonb_build_object(
         'version', (coalesce(removed.before, original.before)->>'version')::integer + 1)"""
+    for column in _autonumbers(table):
+        image += f" || jsonb_strip_nulls(jsonb_build_object('{column.id}', removed.before->'{column.id}'))"
     run.cursor.execute(
         f"""
         DELETE FROM {table.relation} WHERE id = ANY (ARRAY(
@@ -127,3 +133,18 @@ def _restore(run: OpenRun, table: SnapshotTable, number: int) -> None:
         """,
         {"table": table.id, "number": number, "undoing": run.number, "defaults": conflicts.defaults_image(table)},
     )
+
+
+def _number_restored(run: OpenRun, table: SnapshotTable) -> None:
+    """A record that was deleted before its table had an autonumber gets the next one."""
+    for column in _autonumbers(table):
+        run.cursor.execute(
+            f"SELECT FROM {conflicts.ENTRIES} entries WHERE after->'{column.id}' = 'null' LIMIT 1",
+            {"table": table.id, "number": run.number},
+        )
+        if run.cursor.rowcount:
+            number_records(table, column)
+
+
+def _autonumbers(table: SnapshotTable) -> list[SnapshotColumn]:
+    return [column for column in table.columns if column.type == "autonumber"]

@@ -28,7 +28,7 @@ from chatrooms.tables.writes.shapes import Rejection
 _WAITING_SHOWN = 50
 _EFFECTS_ON_A_CARD = 20
 _MAY_HAVE_ANY = """
-    SELECT EXISTS (SELECT FROM writes_approval WHERE NOT (waiting_ids = '{}') AND %(user)s = ANY (waiting_ids))
+    SELECT (SELECT count(*) > 0 FROM writes_approval WHERE NOT (waiting_ids = '{}') AND waiting_ids @> ARRAY[%(user)s])
         OR EXISTS (SELECT FROM core_notification WHERE user_id = %(user)s AND read_at IS NULL)
 """
 
