@@ -4,9 +4,8 @@ import hashlib
 from dataclasses import dataclass
 from typing import Self
 
-from django.db import connection
-
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.database import fetch_one
 
 THREAD_PREFIX = "ctcomposer:"
 
@@ -30,5 +29,4 @@ class ThreadAddress:
 
 def lock_thread(thread_id: str) -> None:
     """Until the transaction ends, keep a turn from starting while the thread is dropped, and the reverse."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [thread_id])
+    fetch_one("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [thread_id])

@@ -1,22 +1,38 @@
 """A thread's state, and its storage in PostgreSQL."""
 
-import json
-from decimal import Decimal
+from bisect import bisect_right
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import accumulate
 from typing import Literal, TypeVar
 
 from django.conf import settings
 from pydantic import BaseModel
 
+from chatrooms.core.database import fetch_one
 from chatrooms.core.encryption import seal, unseal
+from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.composer import COMPOSER_UNAVAILABLE
 from chatrooms.core.json import dumps
 from chatrooms.core.shapes import Shape
+from chatrooms.tables.writes import exact_json
+from commands.language.inputs.fields import InputField
+from commands.language.inputs.values import read_inputs
 from composer import limits
 from composer.addresses import ThreadAddress
-from composer.models import Thread
 from composer.shapes import Json, Message, PendingApproval, Todo
 
 Model = TypeVar("Model", bound=BaseModel)
+
+_STORE = """
+    INSERT INTO composer_thread (id, chatroom_id, user_id, client_id, created_at,
+                                 sealed_checkpoint, size_bytes, message_count, approval_id, updated_at)
+    VALUES (%(id)s, %(room_id)s, %(user_id)s, %(client_id)s, now(),
+            %(sealed)s, %(size)s, %(messages)s, %(approval_id)s, now())
+    ON CONFLICT (id) DO UPDATE SET (sealed_checkpoint, size_bytes, message_count, approval_id, updated_at)
+        = (excluded.sealed_checkpoint, excluded.size_bytes, excluded.message_count, excluded.approval_id, now())
+    RETURNING 1
+"""
 
 
 class Entry(Shape):
@@ -30,6 +46,13 @@ class Entry(Shape):
     is_reason: bool = False
     """The user rejected a save with this text, which the model reads in that call's result."""
     in_context: bool = True
+
+
+def in_transcript(entries: list[Entry]) -> list[Entry]:
+    """The latest messages, as many as a transcript holds."""
+    spoken = [entry for entry in entries if entry.text][-limits.TRANSCRIPT_MESSAGES :]
+    totals = list(accumulate(len(entry.text) for entry in reversed(spoken)))
+    return spoken[len(spoken) - bisect_right(totals, limits.TRANSCRIPT_CHARACTERS) :]
 
 
 class LoadedCommand(Shape):
@@ -70,8 +93,15 @@ class Checkpoint(Shape):
 
     @property
     def transcript(self) -> list[Message]:
-        spoken = [entry for entry in self.entries if entry.text]
-        return [Message(role=entry.role, content=entry.text) for entry in spoken[-limits.TRANSCRIPT_MESSAGES :]]
+        return [Message(role=entry.role, content=entry.text) for entry in in_transcript(self.entries)]
+
+    def example_for(self, fields: Sequence[InputField]) -> Json | None:
+        """The previewed inputs, unless the draft has since changed so that they no longer fit."""
+        with suppress(Refusal):
+            if self.example:
+                read_inputs(fields, self.example["inputs"])
+                return dict(self.example["inputs"])
+        return None
 
     def answer_pending(self, result: str) -> None:
         """Close the save that waits, with the result that the model will read."""
@@ -86,7 +116,7 @@ def seal_shape(shape: BaseModel) -> str:
 
 
 def unseal_shape(kind: type[Model], sealed: str) -> Model:
-    return kind.model_validate(json.loads(unseal(sealed), parse_float=Decimal))
+    return kind.model_validate(exact_json.loads(unseal(sealed)))
 
 
 def require_checkpoints() -> None:
@@ -96,22 +126,17 @@ def require_checkpoints() -> None:
 
 def load_checkpoint(thread_id: str) -> Checkpoint:
     require_checkpoints()
-    sealed = Thread.objects.filter(id=thread_id).values_list("sealed_checkpoint", flat=True).first()
-    return unseal_shape(Checkpoint, sealed) if sealed else Checkpoint()
+    row = fetch_one("SELECT sealed_checkpoint FROM composer_thread WHERE id = %s", [thread_id])
+    return unseal_shape(Checkpoint, row[0]) if row else Checkpoint()
 
 
 def store_checkpoint(address: ThreadAddress, checkpoint: Checkpoint) -> None:
     """Call it in a transaction that has checked the thread's lease."""
     sealed = seal_shape(checkpoint)
-    thread = Thread(
-        id=address.id,
-        chatroom_id=address.room_id,
-        user_id=address.user_id,
-        client_id=address.client_id,
-        sealed_checkpoint=sealed,
-        size_bytes=len(sealed),
-        message_count=sum(bool(entry.text) for entry in checkpoint.entries),
-        approval_id=checkpoint.pending.approval.approval_id if checkpoint.pending else "",
-    )
-    changing = ["sealed_checkpoint", "size_bytes", "message_count", "approval_id", "updated_at"]
-    Thread.objects.bulk_create([thread], update_conflicts=True, unique_fields=["id"], update_fields=changing)
+    columns = {
+        "sealed": sealed,
+        "size": len(sealed),
+        "messages": sum(bool(entry.text) for entry in checkpoint.entries),
+        "approval_id": checkpoint.pending.approval.approval_id if checkpoint.pending else "",
+    }
+    fetch_one(_STORE, vars(address) | columns)

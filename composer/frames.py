@@ -8,13 +8,13 @@ from pydantic import Field
 from chatrooms.core.errors import Refusal
 from chatrooms.core.shapes import Shape
 from composer import limits
-from composer.shapes import History, Json, PendingApproval, Resume, Todo, TurnResult
+from composer.shapes import History, Json, MessageText, PendingApproval, Resume, Todo, TurnResult
 
 
 class MessageFrame(Shape):
     """Talk to the agent. While a save waits, this rejects it and is the reason."""
 
-    message: str = Field(pattern=r"\S", max_length=limits.MESSAGE_CHARACTERS)
+    message: MessageText
 
 
 class ResumeFrame(Shape):
@@ -184,6 +184,7 @@ class Closing(Enum):
     not_a_member = 1008, "The user does not pass the chatroom's access check."
     invalid_frame = 1008, f"The client has sent {limits.MALFORMED_FRAMES} malformed frames."
     too_many_at_once = 1013, "The user has too many sockets open."
+    too_many_requests = 1013, "The user has sent too many requests and frames in this minute."
     internal_error = 1011, "The server could not check the connection."
     composer_unavailable = 1013, "Checkpoint storage is not configured."
 

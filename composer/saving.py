@@ -1,7 +1,6 @@
 """Saving a draft: its gates before the card is shown, and the save itself once it is approved."""
 
 import uuid
-from contextlib import suppress
 
 from django.utils.translation import get_language
 
@@ -16,7 +15,6 @@ from chatrooms.tables.table_changes import create_tables
 from commands import authoring
 from commands.catalog import get_editable_command
 from commands.checking import Checked
-from commands.language.inputs.values import read_inputs
 from commands.words import describe_changes, describe_checked
 from composer.checkpoints import Checkpoint, PendingSave
 from composer.shapes import Json, PendingApproval, Saved
@@ -98,14 +96,10 @@ def _refuse_attachment_copies(access: RoomAccess, checkpoint: Checkpoint) -> Non
 
 def _with_example(checkpoint: Checkpoint, checked: Checked) -> Json:
     """The draft, with the previewed inputs as its example if it has none and they still fit."""
-    request = checkpoint.request
-    if checkpoint.example and not request["definition"].get("examples"):
-        inputs = checkpoint.example["inputs"]
-        with suppress(Refusal):
-            read_inputs(checked.compilation.inputs, inputs)
-            examples = [{"name": EXAMPLE_NAME, "inputs": inputs}]
-            return {**request, "definition": {**request["definition"], "examples": examples}}
-    return request
+    request, inputs = checkpoint.request, checkpoint.example_for(checked.compilation.inputs)
+    if inputs is None or request["definition"].get("examples"):
+        return request
+    return {**request, "definition": {**request["definition"], "examples": [{"name": EXAMPLE_NAME, "inputs": inputs}]}}
 
 
 def _changes(access: RoomAccess, checkpoint: Checkpoint, request: Json) -> list[Json]:

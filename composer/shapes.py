@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, field_validator, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from chatrooms.core.shapes import Shape
 from composer import limits
@@ -15,6 +15,15 @@ ClientId = Annotated[
 Json = dict[str, Any]
 
 
+def _not_blank(message: str) -> str:
+    if message.isspace():
+        raise ValueError("must not be blank")
+    return message
+
+
+MessageText = Annotated[str, Field(min_length=1, max_length=limits.MESSAGE_CHARACTERS), AfterValidator(_not_blank)]
+
+
 class Resume(Shape):
     decision: Literal["approve", "reject"]
     message: str | None = Field(None, max_length=limits.MESSAGE_CHARACTERS, description="Why the save is rejected.")
@@ -24,15 +33,8 @@ class Resume(Shape):
 class TurnInput(Shape):
     """A message to the agent, or the answer to the save that waits."""
 
-    message: str | None = Field(None, min_length=1, max_length=limits.MESSAGE_CHARACTERS)
+    message: MessageText | None = None
     resume: Resume | None = None
-
-    @field_validator("message")
-    @classmethod
-    def _not_blank(cls, message: str | None) -> str | None:
-        if message and message.isspace():
-            raise ValueError("must not be blank")
-        return message
 
     @model_validator(mode="after")
     def _exactly_one(self) -> Self:

@@ -74,9 +74,8 @@ class AgentRun:
 
     async def _ask(self, setting: Setting) -> ModelResponse:
         checkpoint = self.work.checkpoint
-        if window.shorten(self.entries) and self.is_main:
+        if window.trim(self.entries) and self.is_main:
             checkpoint.is_shortened = True
-        self.entries[:] = window.forget_oldest(self.entries)
         instructions = [self.role.instructions, setting.room]
         if checkpoint.draft and (checkpoint.is_shortened or not self.is_main):
             # The calls that made the draft are not in this conversation.

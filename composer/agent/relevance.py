@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 # Chinese and Japanese have no spaces, so each pair of characters stands for a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
@@ -16,6 +17,12 @@ _NAME_WEIGHT = 4
 def terms(text: str) -> frozenset[str]:
     words = _WORD.findall(_CAMEL_HUMP.sub(" ", text).casefold())
     return frozenset([*map(_singular, words), *_CHARACTER_PAIR.findall(text)])
+
+
+@lru_cache(maxsize=4096)
+def name_terms(name: str) -> frozenset[str]:
+    """Names outlast a room's snapshot, which each save replaces."""
+    return terms(name)
 
 
 def _singular(word: str) -> str:
@@ -37,6 +44,6 @@ def scores(wanted: frozenset[str], things: Sequence[tuple[frozenset[str], frozen
 
 def family_sizes(names: Sequence[str]) -> list[int]:
     """For each name, how many share its commonest word, as "Sales 2025" and "Sales 2026" do."""
-    words = [terms(name) for name in names]
+    words = [name_terms(name) for name in names]
     frequency = Counter(word for name in words for word in name)
     return [max(map(frequency.__getitem__, name), default=1) for name in words]

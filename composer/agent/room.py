@@ -9,13 +9,14 @@ from chatrooms.tables.schema import Snapshot, SnapshotTable
 from chatrooms.tables.snapshot import room_snapshot
 from commands.catalog import visible_commands
 from composer.agent import schemas
-from composer.agent.relevance import family_sizes, scores, terms
+from composer.agent.relevance import family_sizes, name_terms, scores, terms
 from composer.agent.results import quoted
 from composer.shapes import Json
 
 SCHEMA_BYTES = 10_000
 OTHER_NAMES_BYTES = 3_000
 TABLES_SHOWN = 15
+COMMANDS_RANKED = 1000
 COMMANDS_SHOWN = 15
 OPTIONS_SHOWN = 30
 DESCRIPTION_CHARACTERS = 200
@@ -23,12 +24,13 @@ DESCRIPTION_CHARACTERS = 200
 
 def describe_room(access: RoomAccess, conversation: str) -> str:
     wanted = terms(conversation)
+    snapshot = room_snapshot(access)
     today = datetime.now(ZoneInfo(access.time_zone)).date()
     return "\n".join(
         [
             "<room_data>",
-            *_tables(access, room_snapshot(access), wanted),
-            *_commands(access, wanted),
+            *_tables(access, snapshot, wanted),
+            *_commands(access, snapshot, wanted),
             "</room_data>",
             f"Today is {today} in {access.time_zone}.",
         ]
@@ -56,11 +58,11 @@ def _tables(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str]) -> l
     shown: dict[str, str] = {}
     room_left = SCHEMA_BYTES
     for table in ranked[:TABLES_SHOWN]:
-        if relevance[table.id] and (size := len(line(table).encode())) <= room_left:
-            shown[table.id] = line(table)
+        if relevance[table.id] and (size := len((text := line(table)).encode())) <= room_left:
+            shown[table.id] = text
             room_left -= size
-    others = [quoted(snapshot.label(table)) for table in ranked if table.id not in shown]
-    names = ", ".join(_within(others, OTHER_NAMES_BYTES + room_left // 2))
+    others = [snapshot.label(table) for table in ranked if table.id not in shown]
+    names = ", ".join(_within(map(quoted, others), OTHER_NAMES_BYTES + room_left // 2))
     return [
         heading,
         # In the room's own order, so that the same tables always give the same text.
@@ -71,9 +73,9 @@ def _tables(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str]) -> l
 
 def _relevance(snapshot: Snapshot, tables: list[SnapshotTable], wanted: frozenset[str]) -> dict[str, float]:
     """A table that links to or from a likely one is likely too."""
-    if __name__ not in snapshot.memo:
-        snapshot.memo[__name__] = {table.id: _table_terms(table) for table in snapshot.tables}
-    found = scores(wanted, [snapshot.memo[__name__][table.id] for table in tables])
+    if _table_terms not in snapshot.memo:
+        snapshot.memo[_table_terms] = {table.id: _table_terms(table) for table in snapshot.tables}
+    found = scores(wanted, [snapshot.memo[_table_terms][table.id] for table in tables])
     own = dict(zip((table.id for table in tables), found, strict=True))
     borrowed = dict.fromkeys(own, 0.0)
     for table in tables:
@@ -84,7 +86,8 @@ def _relevance(snapshot: Snapshot, tables: list[SnapshotTable], wanted: frozense
 
 
 def _table_terms(table: SnapshotTable) -> tuple[frozenset[str], frozenset[str]]:
-    return terms(table.name), terms(" ".join([table.description, *(column.name for column in table.columns)]))
+    in_columns = (name_terms(column.name) for column in table.columns)
+    return name_terms(table.name), terms(table.description).union(*in_columns)
 
 
 def _table_line(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, is_gated: bool) -> str:
@@ -114,11 +117,15 @@ def _column_text(facts: Json, label: str) -> str:
     return " ".join(words)
 
 
-def _commands(access: RoomAccess, wanted: frozenset[str]) -> list[str]:
-    names = list(visible_commands(access).order_by("name").values_list("name", flat=True)[:1000])
+def _commands(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str]) -> list[str]:
+    key = (_commands, access.user_id)
+    if key not in snapshot.memo:
+        by_name = visible_commands(access).order_by("name")
+        snapshot.memo[key] = list(by_name.values_list("name", flat=True)[:COMMANDS_RANKED])
+    names = snapshot.memo[key]
     if not names:
         return []
-    found = dict(zip(names, scores(wanted, [(terms(name), frozenset()) for name in names]), strict=True))
+    found = dict(zip(names, scores(wanted, [(name_terms(name), frozenset()) for name in names]), strict=True))
     shown = sorted(sorted(found, key=lambda name: -found[name])[:COMMANDS_SHOWN])
     return [f"Saved commands: {quoted(shown)}" + (" and more (use list_commands)" if len(found) > len(shown) else "")]
 

@@ -4,7 +4,7 @@ from chatrooms.core.access import RoomAccess
 from chatrooms.tables.catalog import describe_column
 from chatrooms.tables.rights import can_manage, can_read
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
-from chatrooms.tables.writes.models import ApprovalRule
+from chatrooms.tables.writes.plans import room_rules
 from composer.shapes import Json
 
 
@@ -18,8 +18,8 @@ def tag_ids(snapshot: Snapshot, table: SnapshotTable) -> list[str]:
 
 def gated_operations(access: RoomAccess) -> dict[str, list[str]]:
     """The writes that wait for approval, by table id. A rule's condition can quote values, so it stays out."""
-    rules = ApprovalRule.objects.filter(room_id=access.room_id).values_list("table_id", "operations")
-    return {str(table_id): operations for table_id, operations in rules}
+    gates = room_rules(access.room_id, access.schema_version).gates
+    return {table_id: rule.operations for table_id, rule in gates.items()}
 
 
 def column_facts(access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn) -> Json:

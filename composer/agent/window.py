@@ -11,7 +11,7 @@ from pydantic_ai.messages import (
 )
 
 from composer import limits
-from composer.checkpoints import Entry
+from composer.checkpoints import Entry, in_transcript
 
 _INTERRUPTED = '{"error":"interrupted","message":"The turn ended before this call had a result."}'
 
@@ -56,10 +56,18 @@ def _with_results(stored_reply: str, results: dict[str, str]) -> list[ModelMessa
     return [reply, ModelRequest(returns)] if returns else [reply]
 
 
-def shorten(entries: list[Entry]) -> bool:
+def trim(entries: list[Entry]) -> bool:
+    """Keep only what the model or the transcript will show again. Returns whether the model's part was cut."""
+    was_cut = _shorten(entries)
+    shown = set(map(id, in_transcript(entries)))
+    entries[:] = [entry for entry in entries if entry.in_context or id(entry) in shown]
+    return was_cut
+
+
+def _shorten(entries: list[Entry]) -> bool:
     """Past its budget, halve the conversation: old tool calls go first, then old messages.
 
-    Cutting seldom and deep lets a provider's cache serve the calls in between. Returns whether it cut.
+    Cutting seldom and deep lets a provider's cache serve the calls in between.
     """
     window = [entry for entry in entries if entry.in_context]
     excess = sum(map(_size, window)) - limits.CONVERSATION_BYTES
@@ -79,12 +87,6 @@ def shorten(entries: list[Entry]) -> bool:
         excess -= _size(entry) if entry.in_context else 0
         entry.in_context = False
     return True
-
-
-def forget_oldest(entries: list[Entry]) -> list[Entry]:
-    """Without what neither the model nor the transcript will show again."""
-    shown = {id(entry) for entry in [entry for entry in entries if entry.text][-limits.TRANSCRIPT_MESSAGES :]}
-    return [entry for entry in entries if entry.in_context or id(entry) in shown]
 
 
 def _size(entry: Entry) -> int:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import random
 import uuid
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -41,6 +41,7 @@ ATTEMPTS = 3
 FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 30
 MAX_REPLY_CHARACTERS = 2_000_000
+MAX_REPLY_PARTS = 500
 BYTES_PER_TOKEN = 4
 
 
@@ -99,7 +100,7 @@ class _Request:
     settings: ModelSettings
     on_delta: OnDelta | None
     received: ModelResponse | None = None
-    characters_streamed: int = 0
+    has_passed_on: bool = False
 
     async def send(self, model: Model) -> ModelResponse:
         for attempt in range(ATTEMPTS - 1):
@@ -107,7 +108,7 @@ class _Request:
                 return await self._stream(model)
             except exceptions.ModelAPIError as error:
                 # What the caller has already shown to someone cannot be taken back.
-                if not _is_passing(error) or (self.on_delta and self.characters_streamed):
+                if not _is_passing(error) or self.has_passed_on:
                     raise
                 backoff = FIRST_PAUSE_SECONDS * 2**attempt * random.uniform(0.5, 1)
                 await asyncio.sleep(min(error.retry_after or backoff, LONGEST_PAUSE_SECONDS))
@@ -121,7 +122,7 @@ class _Request:
             model_request_parameters=ModelRequestParameters(function_tools=list(self.tools)),
         ) as stream:
             try:
-                async for event in stream:
+                async for event in _within_limits(stream):
                     if delta := _delta(event):
                         await self._pass_on(delta)
             finally:
@@ -132,14 +133,29 @@ class _Request:
         return self.received
 
     async def _pass_on(self, delta: Delta) -> None:
-        self.characters_streamed += len(delta.text)
-        if self.characters_streamed > MAX_REPLY_CHARACTERS:
-            raise ModelFailure(f"The reply is over {MAX_REPLY_CHARACTERS:,} characters")
         if self.on_delta:
+            self.has_passed_on = True
             try:
                 await self.on_delta(delta)
             except Exception as error:
                 raise _ListenerFailed(error) from None
+
+
+async def _within_limits(events: AsyncIterable[ModelResponseStreamEvent]) -> AsyncIterator[ModelResponseStreamEvent]:
+    """A model that repeats itself can do so in text, in a call's arguments or in the number of its calls."""
+    characters = 0
+    async for event in events:
+        if isinstance(event, PartStartEvent | PartDeltaEvent):
+            characters += len(str(_content(event) or ""))
+            if characters > MAX_REPLY_CHARACTERS or event.index >= MAX_REPLY_PARTS:
+                raise ModelFailure(f"The reply is over {MAX_REPLY_CHARACTERS:,} characters or {MAX_REPLY_PARTS} parts")
+        yield event
+
+
+def _content(event: PartStartEvent | PartDeltaEvent) -> object:
+    if isinstance(event, PartStartEvent):
+        return getattr(event.part, "content", None) or getattr(event.part, "args", None)
+    return getattr(event.delta, "content_delta", None) or getattr(event.delta, "args_delta", None)
 
 
 def _is_passing(error: exceptions.ModelAPIError) -> bool:

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from django.db import transaction
 from django.db.models import Q
 
+from chatrooms.core.database import fetch_one
 from chatrooms.core.encryption import seal, unseal
 from chatrooms.core.errors.common import INVALID_REQUEST, NAME_CONFLICT, NOT_FOUND
 from chatrooms.core.errors.llm import JOB_MODEL_NOT_CONFIGURED, MODEL_PINNED, MODEL_UNAVAILABLE
@@ -22,6 +23,9 @@ KEY_VARIABLES = {
     "google": ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
 }
 
+_COLUMNS = ("name", "provider", "model", "base_url", "sealed_api_key", "enabled")
+_PINNED = f"SELECT {', '.join(_COLUMNS)} FROM llm_catalogmodel JOIN llm_jobpin ON model_id = id WHERE job = %s"
+
 
 @dataclass(frozen=True)
 class ModelChoice:
@@ -35,13 +39,10 @@ class ModelChoice:
 
 
 def pinned_model(job: str) -> ModelChoice:
-    entry = CatalogModel.objects.filter(pins__job=job).first()
-    if entry is None:
-        raise JOB_MODEL_NOT_CONFIGURED(
-            job=job,
-            pin_path=f"/root/model-catalog/job-models/{job}",
-        )
-    return _enabled(entry)
+    row = fetch_one(_PINNED, [job])
+    if row is None:
+        raise JOB_MODEL_NOT_CONFIGURED(job=job, pin_path=f"/root/model-catalog/job-models/{job}")
+    return _enabled(CatalogModel(**dict(zip(_COLUMNS, row, strict=True))))
 
 
 def named_model(name: str) -> ModelChoice:
@@ -94,7 +95,7 @@ def _is_plain_http_url(url: str) -> bool:
         has_host = bool(parts.hostname) and parts.port != 0
     except ValueError:
         return False
-    return parts.scheme in ("http", "https") and has_host and not (parts.username or parts.query)
+    return parts.scheme in ("http", "https") and has_host and "@" not in parts.netloc and not parts.query
 
 
 def save_model(

@@ -5,7 +5,6 @@ from datetime import date
 from typing import Any
 from uuid import UUID
 
-from django.db import connection
 from django.db.models import F, Model, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
@@ -30,6 +29,25 @@ SCOPE_MODELS: dict[str, type[Model]] = {
     "chatroom": Chatroom,
     "user": User,
 }
+
+_SCOPES = "unnest(%(scopes)s::text[], %(ids)s::uuid[]) WITH ORDINALITY AS payer (scope, scope_id, position)"
+_WIDEST_SPENT = f"""
+    SELECT scope, used, monthly_tokens
+    FROM {_SCOPES} JOIN llm_quota USING (scope, scope_id)
+    LEFT JOIN (SELECT * FROM llm_usage WHERE month = %(month)s) usage USING (scope, scope_id, category),
+    coalesce(input_tokens + output_tokens, 0) used
+    WHERE category = %(category)s AND used >= monthly_tokens
+    ORDER BY position LIMIT 1
+"""
+_ADD_USAGE = f"""
+    INSERT INTO llm_usage AS total (scope, scope_id, category, month, requests, input_tokens, output_tokens)
+    SELECT scope, scope_id, %(category)s, %(month)s, 1, %(input)s::bigint, %(output)s::bigint FROM {_SCOPES}
+    ON CONFLICT (scope_id, scope, category, month) DO UPDATE SET
+        requests = total.requests + 1,
+        input_tokens = total.input_tokens + excluded.input_tokens,
+        output_tokens = total.output_tokens + excluded.output_tokens
+    RETURNING 1
+"""
 
 
 @dataclass(frozen=True)
@@ -66,32 +84,18 @@ def quotas_with_usage() -> QuerySet[Quota]:
 
 
 def check_quota(payer: Payer, category: str) -> None:
-    # Most installations set no quota, and building the query of usage costs more than a model request's other checks.
-    if not fetch_one("SELECT 1 FROM llm_quota WHERE scope_id = ANY (%s::uuid[])", [[*payer.scopes.values()]]):
-        return
-    quotas = quotas_with_usage().filter(scope_id__in=payer.scopes.values(), category=category)
-    rows = quotas.values_list("scope", "used_tokens", "monthly_tokens")  # type: ignore[misc]
-    spent = {scope: f"{used}/{limit}" for scope, used, limit in rows if used >= limit}
-    for scope in payer.scopes:
-        if scope in spent:
-            raise BUDGET_EXCEEDED(_EXCEEDED(scope=scope, category=category, tokens=spent[scope]))
+    if spent := fetch_one(_WIDEST_SPENT, _parameters(payer, category)):
+        scope, used, limit = spent
+        raise BUDGET_EXCEEDED(_EXCEEDED(scope=scope, category=category, tokens=f"{used}/{limit}"))
 
 
 def record_usage(payer: Payer, category: str, input_tokens: int, output_tokens: int) -> None:
+    fetch_one(_ADD_USAGE, {**_parameters(payer, category), "input": input_tokens, "output": output_tokens})
+
+
+def _parameters(payer: Payer, category: str) -> dict[str, Any]:
     scopes = payer.scopes
-    with connection.cursor() as cursor:
-        cursor.execute(
-            """
-            INSERT INTO llm_usage AS total
-                (scope, scope_id, category, month, requests, input_tokens, output_tokens)
-            SELECT scope, id, %s, %s, 1, %s, %s FROM unnest(%s::text[], %s::uuid[]) AS s(scope, id)
-            ON CONFLICT (scope_id, scope, category, month) DO UPDATE SET
-                requests = total.requests + 1,
-                input_tokens = total.input_tokens + excluded.input_tokens,
-                output_tokens = total.output_tokens + excluded.output_tokens
-            """,
-            [category, this_month(), input_tokens, output_tokens, [*scopes], [*scopes.values()]],
-        )
+    return {"scopes": [*scopes], "ids": [*scopes.values()], "category": category, "month": this_month()}
 
 
 def set_quota(scope: str, scope_id: UUID, category: str, monthly_tokens: int | None) -> None:

@@ -23,13 +23,14 @@ from commands.pages.inputs import FormBuilder, read_inputs
 from commands.pages.running import record_choices
 from composer import limits
 from composer.addresses import ThreadAddress
-from composer.cards import approval_card
-from composer.checkpoints import Checkpoint, load_checkpoint
+from composer.checkpoints import Checkpoint, PendingSave, load_checkpoint
+from composer.dry_runs import try_draft, try_example
 from composer.pages.model_setup import connected_model
+from composer.shapes import Message
+from composer.socket.docs import SOCKET_PATH
 
 # Every browser of one person shares a conversation, so it is still there tomorrow, or on their phone.
 CLIENT_ID = "web"
-SOCKET = "/ws/custom-tables/composer"
 
 
 def _tool_labels() -> dict[str, str]:
@@ -55,20 +56,28 @@ def _checkpoint(access: RoomAccess) -> Checkpoint:
     return load_checkpoint(ThreadAddress.of(access, CLIENT_ID).id)
 
 
-def _state(checkpoint: Checkpoint) -> str:
+def _state(transcript: list[Message], card: PendingSave | None) -> str:
     """Changes whenever the conversation on screen should."""
-    shown = [checkpoint.transcript, checkpoint.pending and checkpoint.pending.approval.approval_id]
+    shown = [[(message.role, message.content) for message in transcript], card and card.approval.approval_id]
     return hashlib.sha256(json.dumps(shown)).hexdigest()[:16]
 
 
-def _conversation(access: RoomAccess, checkpoint: Checkpoint) -> dict[str, Any]:
-    card = approval_card(access, CLIENT_ID) if checkpoint.pending else None
-    context: dict[str, Any] = {"transcript": checkpoint.transcript, "state": _state(checkpoint), "card": card}
-    if card:
-        context["tables"] = table_names(access, card.approval.table_ids)
-    if card and not card.approval.proposed_tables:
+def _conversation(checkpoint: Checkpoint) -> dict[str, Any]:
+    transcript = checkpoint.transcript
+    return {"transcript": transcript, "state": _state(transcript, checkpoint.pending)}
+
+
+def _card(access: RoomAccess, checkpoint: Checkpoint) -> dict[str, Any]:
+    """The save that waits, with a fresh dry run of its example."""
+    card = checkpoint.pending
+    if card is None:
+        return {}
+    context: dict[str, Any] = {"card": card, "tables": table_names(access, card.approval.table_ids)}
+    if not card.approval.proposed_tables:
+        fields = input_fields(access, checkpoint.request)
         form = FormBuilder(access, room_url("composer:choices", access))
-        context["controls"] = form.controls(input_fields(access, card.draft), card.inputs)
+        context["controls"] = form.controls(fields, checkpoint.example_for(fields))
+        context["dry_run"] = try_example(access, checkpoint)
     return context
 
 
@@ -85,7 +94,7 @@ def chat(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     checkpoint = _checkpoint(access)
     context = {
         "plan": checkpoint.model_dump(include={"todos"}),
-        "socket": f"{SOCKET}?{urlencode({'chatroom_id': access.room_id, 'client_id': CLIENT_ID})}",
+        "socket": f"/{SOCKET_PATH}?{urlencode({'chatroom_id': access.room_id, 'client_id': CLIENT_ID})}",
         "opening": _opening(request, access),
         "longest_message": limits.MESSAGE_CHARACTERS,
         "tool_labels": _tool_labels(),
@@ -93,29 +102,29 @@ def chat(request: HttpRequest, access: RoomAccess) -> HttpResponse:
         "has_tables": bool(room_snapshot(access).tables),
         "has_commands": visible_commands(access).exists(),
     }
-    return render(request, "composer/chat.html", context | _conversation(access, checkpoint))
+    return render(request, "composer/chat.html", context | _conversation(checkpoint) | _card(access, checkpoint))
 
 
 @room_page()
 def transcript(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     checkpoint = _checkpoint(access)
-    if request.GET.get("seen") == _state(checkpoint):
+    conversation = _conversation(checkpoint)
+    if request.GET.get("seen") == conversation["state"]:
         return HttpResponse(status=204)
-    return render(request, "composer/transcript.html", _conversation(access, checkpoint))
+    return render(request, "composer/transcript.html", conversation | _card(access, checkpoint))
 
 
-def _waiting_draft(access: RoomAccess) -> dict[str, Any]:
-    pending = _checkpoint(access).pending
-    if pending is None:
+def _waiting_draft(checkpoint: Checkpoint) -> dict[str, Any]:
+    if checkpoint.pending is None:
         raise NO_PENDING_APPROVAL(_("That card had already been answered."))
-    return pending.request
+    return checkpoint.pending.request
 
 
 @room_page("POST", writes_room=True)
 def try_inputs(request: HttpRequest, access: RoomAccess) -> HttpResponse:
-    inputs = read_inputs(request, access, input_fields(access, _waiting_draft(access)))
-    card = approval_card(access, CLIENT_ID, inputs)
-    result = card.dry_run if card else None
+    checkpoint = _checkpoint(access)
+    inputs = read_inputs(request, access, input_fields(access, _waiting_draft(checkpoint)))
+    result = try_draft(access, checkpoint, inputs)
     if result and result.error and result.error["error"] == INVALID_INPUTS.code:
         raise INVALID_INPUTS(result.error["message"], errors=result.error.get("errors"))
     return render(request, "commands/preview.html", {"result": result})
@@ -123,7 +132,7 @@ def try_inputs(request: HttpRequest, access: RoomAccess) -> HttpResponse:
 
 @room_page()
 def choices(request: HttpRequest, access: RoomAccess) -> HttpResponse:
-    return record_choices(request, access, _waiting_draft(access))
+    return record_choices(request, access, _waiting_draft(_checkpoint(access)))
 
 
 @room_page()

@@ -25,16 +25,18 @@ class TurnRelay:
         self.thread_id = thread_id
         self.send = send
         self.turn_id: str | None = None
+        self.announced: str | None = None
         self.next_heartbeat = 0.0
         self.pause = asyncio.Lock()
         """Held while the socket's own request is answered, so that frames keep their order."""
 
     def follow(self, turn_id: str | None) -> None:
-        self.turn_id = turn_id
+        self.turn_id = self.announced = turn_id
         self.next_heartbeat = time.monotonic() + limits.HEARTBEAT_SECONDS
 
     async def announce(self, turn_id: str) -> None:
-        if turn_id != self.turn_id:
+        """A socket hears twice of a turn that it starts, and the turn may have ended by the second time."""
+        if turn_id != self.announced:
             await self.catch_up()
             self.follow(turn_id)
             await self.send(frames.TurnStarted(turn_id=turn_id))

@@ -13,6 +13,7 @@ from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
 from chatrooms.jobs.leases import LeaseLost, hold
 from composer import limits
+from composer.agent import window
 from composer.agent.conversation import run_main_agent
 from composer.agent.results import encode_result, sanitised
 from composer.agent.workspace import Workspace
@@ -67,6 +68,8 @@ def _hear(work: Workspace) -> None:
         checkpoint.answer_pending(encode_result({"saved": False, "rejected_by_user": True}, reason=text))
     if text:
         checkpoint.entries.append(Entry(role="user", text=text, is_reason=rejects))
+    # If the model fails or the turn is cancelled, this is all that is stored.
+    checkpoint.is_shortened |= window.trim(checkpoint.entries)
     work.store()
 
 
@@ -108,7 +111,7 @@ def _save(work: Workspace) -> None:
     saved = save_approved(work.check_access(), work.checkpoint)
     Thread.objects.filter(id=work.order.address.id).delete()
     result = _result(work, status="saved", saved=saved, pending_approval=None)
-    finish_turn(work.order.lease, Outcome.SAVED, result, saved=saved.model_dump())
+    finish_turn(work.order.lease, Outcome.SAVED, result)
 
 
 def _result(work: Workspace, **fields: Any) -> TurnResult:

@@ -1,6 +1,7 @@
 """The quick gates that a turn passes before it is queued."""
 
-from datetime import timedelta
+import uuid
+from functools import partial
 from urllib.parse import urlencode
 
 from django.db import transaction
@@ -9,6 +10,7 @@ from django.utils.translation import get_language
 from redis import RedisError
 
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.database import fetch_one
 from chatrooms.core.errors.common import TOO_MANY_AT_ONCE
 from chatrooms.core.errors.composer import COMPOSER_UNAVAILABLE, NO_PENDING_APPROVAL, TURN_IN_PROGRESS
 from chatrooms.jobs import leases
@@ -20,10 +22,28 @@ from composer.checkpoints import require_checkpoints, seal_shape
 from composer.frames import TurnStarted
 from composer.llm.catalog import COMPOSER_JOB, pinned_model
 from composer.llm.quotas import COMPOSER_CATEGORY, Payer, check_quota
-from composer.models import Outcome, Thread, Turn
+from composer.models import Outcome
 from composer.shapes import Resume, TurnHandle, TurnInput
 from composer.turns.ending import stop_turn
 from composer.turns.job import TurnOrder, run_turn
+from composer.turns.results import let_result_lapse
+
+# A lost turn counts as running until someone asks after it, so old ones are left out.
+# The user's threads are counted only when this one would add to them.
+_MAKE_WAY = f"""
+    WITH superseded AS (UPDATE composer_turn SET is_latest = false WHERE thread_id = %(id)s AND is_latest RETURNING id),
+         thread AS (SELECT approval_id FROM composer_thread WHERE id = %(id)s)
+    SELECT (TABLE superseded), (TABLE thread),
+           (SELECT count(*) FROM composer_turn WHERE user_id = %(user_id)s AND outcome = '{Outcome.RUNNING}'
+                AND started_at > now() - interval '{limits.TURN_SECONDS} seconds'),
+           (SELECT count(*) FROM composer_thread WHERE user_id = %(user_id)s AND NOT EXISTS (TABLE thread))
+"""
+_ADD_TURN = f"""
+    INSERT INTO composer_turn
+        (id, thread_id, chatroom_id, user_id, model_name, is_latest, outcome, cause, model_calls, started_at)
+    VALUES (%(turn_id)s, %(id)s, %(room_id)s, %(user_id)s, %(model_name)s, true, '{Outcome.RUNNING}', '', 0, %(now)s)
+    RETURNING 1
+"""
 
 
 def start_turn(access: RoomAccess, client_id: str, said: TurnInput) -> TurnHandle:
@@ -33,8 +53,7 @@ def start_turn(access: RoomAccess, client_id: str, said: TurnInput) -> TurnHandl
         model_name = pinned_model(COMPOSER_JOB).name
         check_quota(Payer.of(access), COMPOSER_CATEGORY)
     address = ThreadAddress.of(access, client_id)
-    turn = Turn(thread_id=address.id, chatroom_id=access.room_id, user_id=access.user_id, model_name=model_name)
-    lease = _claim_thread(turn, said.resume)
+    lease = _claim_thread(address, said.resume, model_name)
     publish(address.id, TurnStarted(turn_id=lease.holder).model_dump())
     try:
         enqueue(run_turn, seal_shape(TurnOrder(address=address, lease=lease, said=said, language=get_language())))
@@ -47,20 +66,19 @@ def start_turn(access: RoomAccess, client_id: str, said: TurnInput) -> TurnHandl
 
 
 @transaction.atomic
-def _claim_thread(turn: Turn, resume: Resume | None) -> leases.Lease:
-    lock_thread(turn.thread_id)
-    lease = leases.acquire(turn.thread_id, turn.id.hex)
+def _claim_thread(address: ThreadAddress, resume: Resume | None, model_name: str) -> leases.Lease:
+    lock_thread(address.id)
+    lease = leases.acquire(address.id, uuid.uuid4().hex)
     if lease is None:
         raise TURN_IN_PROGRESS("Another turn is already in progress on this thread.")
-    # A lost turn counts as running until someone asks after it, so old ones are left out.
-    since = timezone.now() - timedelta(seconds=limits.TURN_SECONDS)
-    running = Turn.objects.filter(user=turn.user_id, outcome=Outcome.RUNNING, started_at__gt=since)
-    if running.count() >= limits.TURNS_AT_ONCE:
+    superseded, waiting, running, threads = fetch_one(_MAKE_WAY, vars(address)) or ()
+    if running >= limits.TURNS_AT_ONCE:
         raise TOO_MANY_AT_ONCE(f"You can have {limits.TURNS_AT_ONCE} turns running at once. Wait for one to end.")
-    if resume:
-        waiting = Thread.objects.filter(id=turn.thread_id).values_list("approval_id", flat=True).first()
-        if not waiting or resume.approval_id not in (None, waiting):
-            raise NO_PENDING_APPROVAL("This thread has no save waiting for approval.")
-    Turn.objects.filter(thread_id=turn.thread_id, is_latest=True).update(is_latest=False)
-    turn.save(force_insert=True)
+    if resume and (not waiting or resume.approval_id not in (None, waiting)):
+        raise NO_PENDING_APPROVAL("This thread has no save waiting for approval.")
+    if threads >= limits.THREADS:
+        raise TOO_MANY_AT_ONCE(f"You can keep {limits.THREADS:,} threads. Go on in one of them, or delete one.")
+    fetch_one(_ADD_TURN, vars(address) | {"turn_id": lease.holder, "model_name": model_name, "now": timezone.now()})
+    if superseded:
+        transaction.on_commit(partial(let_result_lapse, superseded.hex))
     return lease

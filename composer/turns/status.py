@@ -1,13 +1,15 @@
 """How a turn stands. Nothing here reads a checkpoint."""
 
 import asyncio
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
+from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
 
 from chatrooms.core.access import RoomAccess
-from chatrooms.core.database import in_database
+from chatrooms.core.database import fetch_one, in_database
 from chatrooms.core.errors.common import INTERNAL_ERROR
 from chatrooms.core.errors.composer import TURN_CANCELLED, TURN_LOST
 from chatrooms.jobs import leases
@@ -15,8 +17,9 @@ from chatrooms.jobs.events import subscribe
 from composer import limits
 from composer.addresses import ThreadAddress, lock_thread
 from composer.models import Outcome, Turn
-from composer.shapes import TurnError, TurnResult, TurnStatus
-from composer.turns.ending import TURN_ENDED, kept_result, stop_turn
+from composer.shapes import Saved, TurnError, TurnResult, TurnStatus
+from composer.turns.ending import TURN_ENDED, stop_turn
+from composer.turns.results import kept_result
 
 FAILED_MESSAGE = "這一輪處理失敗,請再試一次或換個說法。"
 
@@ -28,6 +31,17 @@ _ERRORS = {
         (INTERNAL_ERROR, "The turn could not be run."),
     ]
 }
+
+
+class _Standing(NamedTuple):
+    """What a poll reads of a `Turn`."""
+
+    id: UUID
+    thread_id: str
+    outcome: str
+    saved: str | None
+    started_at: datetime
+    finished_at: datetime | None
 
 
 async def wait_for_turn(access: RoomAccess, client_id: str, turn_id: str | None, seconds: float) -> TurnStatus:
@@ -49,7 +63,7 @@ async def wait_for_turn(access: RoomAccess, client_id: str, turn_id: str | None,
 
 def latest_status(thread_id: str, turn_id: str | None = None) -> TurnStatus:
     """With a `turn_id`, never another turn's result: a superseded one is running while its successor is."""
-    turn = _find(thread_id=thread_id, is_latest=True)
+    turn = _find("thread_id = %s AND is_latest", thread_id)
     if turn and turn_id in (None, turn.id.hex):
         return _status(turn)
     running = turn is not None and turn.outcome == Outcome.RUNNING
@@ -58,25 +72,29 @@ def latest_status(thread_id: str, turn_id: str | None = None) -> TurnStatus:
 
 def turn_status(thread_id: str, turn_id: str) -> TurnStatus:
     """One turn's own status, superseded or not."""
-    turn = _find(thread_id=thread_id, id=turn_id)
+    turn = _find("thread_id = %s AND id = %s", thread_id, turn_id)
     return _status(turn) if turn else TurnStatus(thread_id=thread_id, turn_id=turn_id, state="idle")
 
 
-def _find(**where: Any) -> Turn | None:
+def _find(where: str, *parameters: str) -> _Standing | None:
     """The turn, after noticing that its worker has died or is overdue."""
-    turn = Turn.objects.filter(**where).first()
+    turn = _read(where, *parameters)
     if turn is None or turn.outcome != Outcome.RUNNING:
         return turn
     if _elapsed(turn) > limits.TURN_SECONDS + limits.TURN_GRACE_SECONDS:
         _give_up_on(turn)
     elif leases.current(turn.thread_id) or not leases.recover(turn.thread_id):
         return turn
-    turn.refresh_from_db()
-    return turn
+    return _read("id = %s", turn.id.hex)
+
+
+def _read(where: str, *parameters: str) -> _Standing | None:
+    row = fetch_one(f"SELECT {', '.join(_Standing._fields)} FROM composer_turn WHERE {where}", parameters)
+    return _Standing(*row) if row else None
 
 
 @transaction.atomic
-def _give_up_on(turn: Turn) -> None:
+def _give_up_on(turn: _Standing) -> None:
     cause = "The turn outlived its time limit without a result."
     lock_thread(turn.thread_id)
     unfinished = Turn.objects.filter(id=turn.id, outcome=Outcome.RUNNING)
@@ -85,11 +103,11 @@ def _give_up_on(turn: Turn) -> None:
     unfinished.update(outcome=Outcome.LOST, cause=cause, finished_at=timezone.now())
 
 
-def _elapsed(turn: Turn) -> float:
+def _elapsed(turn: _Standing) -> float:
     return round(((turn.finished_at or timezone.now()) - turn.started_at).total_seconds(), 3)
 
 
-def _status(turn: Turn) -> TurnStatus:
+def _status(turn: _Standing) -> TurnStatus:
     ids: dict[str, Any] = {"thread_id": turn.thread_id, "turn_id": turn.id.hex}
     if turn.finished_at is None:
         return TurnStatus(**ids, state="running", elapsed_seconds=_elapsed(turn))
@@ -102,7 +120,7 @@ def _status(turn: Turn) -> TurnStatus:
     else:
         result = kept_result(turn.id.hex)
     if result is None and turn.saved:
-        result = TurnResult(**ids, status="saved", saved=turn.saved)
+        result = TurnResult(**ids, status="saved", saved=Saved.model_validate_json(turn.saved))
     if result is None:
         return TurnStatus(**ids, state="idle")
     return TurnStatus(**ids, state="done", elapsed_seconds=_elapsed(turn), result=result)

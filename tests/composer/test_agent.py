@@ -8,7 +8,7 @@ from chatrooms.tables.shapes import TableSpec
 from chatrooms.tables.table_changes import create_tables
 from composer.llm.models import Usage
 from tests.support.cast import Cast
-from tests.support.composer import Chat, assert_each_call_has_one_result, make_table, restock, tool_results
+from tests.support.composer import Chat, assert_each_call_has_one_result, created, make_table, restock, tool_results
 from tests.support.model import call, calls, chunk, raw
 from tests.support.services import wait_for
 
@@ -130,6 +130,14 @@ def test_each_request_extends_the_last_and_rooms_share_a_prefix(chat, model, sho
     Chat(Cast().owner, model).say("Hello", "Hi.")
     here, elsewhere = (prompt(model.requests[index]).partition("<room_data>\n")[0] for index in (0, -1))
     assert here == elsewhere and len(here) > 4000
+
+
+def test_the_prompt_follows_the_rooms_commands_and_keeps_private_ones_to_their_author(cast, chat, model, shop):
+    chat.say("Hello", "Hi.")
+    created(cast.owner.post(f"{cast.url}/commands", restock("Mine alone") | {"visibility": "private"}))
+    chat.say("Hello", "Hi.")
+    Chat(cast.member, model).say("Hello", "Hi.")
+    assert ["Mine alone" in prompt(request) for request in model.requests] == [False, True, False]
 
 
 def test_table_text_is_marked_untrusted_and_cannot_leave_its_block(cast, chat, model):

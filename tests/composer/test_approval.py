@@ -3,7 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from chatrooms.core.models import Membership
-from composer.cards import approval_card
+from composer.checkpoints import load_checkpoint
+from composer.dry_runs import try_draft
 from tests.support.composer import (
     APPROVE,
     Chat,
@@ -52,11 +53,10 @@ def test_the_card_is_in_the_language_of_the_request(chat, model, shop):
 
 
 def test_the_card_tries_other_inputs_and_keeps_none(cast, chat, shop):
-    assert approval_card(cast.owner.access, chat.client_id) is None
-    chat.say("Restock", to_card(restock(), ONE))
+    checkpoint = load_checkpoint(chat.say("Restock", to_card(restock(), ONE))["thread_id"])
 
-    def dry_run(inputs=None):
-        return approval_card(cast.owner.access, chat.client_id, inputs).dry_run
+    def dry_run(inputs=ONE):
+        return try_draft(cast.owner.access, checkpoint, inputs)
 
     assert dry_run({"sku": "A1", "qty": 5}).effects[0]["after"]["Stock"] == 15
     assert dry_run({"sku": "none", "qty": 5}).error["error"] == "row_not_found"

@@ -102,6 +102,7 @@ def test_the_docs_list_every_frame_event_and_close_code(cast):
         "internal_error": 1011,
         "composer_unavailable": 1013,
         "too_many_at_once": 1013,
+        "too_many_requests": 1013,
     }
     periods = ["heartbeat_seconds", "recheck_seconds", "signature_idle_seconds", "signature_longest_seconds"]
     assert [docs[period] for period in periods] == [20, 300, 86_400, 604_800]
@@ -192,6 +193,7 @@ def test_refusals_are_error_frames_and_the_socket_stays_open(cast, model, server
 def test_the_twentieth_malformed_frame_closes_the_socket(socket):
     malformed = ["nonsense", "[]", "{}", b"\xff", '{"message": " "}', '{"action": "dance"}', "[" * 5000]
     malformed += ['{"message": "a", "resume": {"decision": "approve"}}', '{"message": "\\u0000"}', '{"resume": null}']
+    malformed += ['{"message": "\\u001c"}']
     for frame in (malformed * 2)[:19]:
         socket.connection.send(frame)
         assert socket.receive() == INVALID_FRAME

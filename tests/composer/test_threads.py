@@ -7,7 +7,7 @@ from composer import limits
 from composer.addresses import ThreadAddress
 from composer.checkpoints import Checkpoint, Entry, load_checkpoint, store_checkpoint
 from tests.support.composer import APPROVE, Chat, assert_each_call_has_one_result, restock, to_card
-from tests.support.model import call, calls, say
+from tests.support.model import call, calls, fail, say
 
 
 def test_a_new_thread_has_an_empty_history(cast):
@@ -50,6 +50,29 @@ def test_a_long_thread_shows_500_messages_and_fits_the_models_context(cast, chat
     assert (sent[0]["role"], sent[-1]["content"]) == ("user", "The last")
     assert "Kept draft" in system["content"]
     assert len(load_checkpoint(address.id).entries) < 510
+
+
+def test_messages_that_get_no_answer_do_not_pile_up(chat, model):
+    model.respond = lambda request: fail(400)
+    for _ in range(6):
+        thread_id = chat.say("x" * limits.MESSAGE_CHARACTERS)["thread_id"]
+    assert sum(entry.in_context for entry in load_checkpoint(thread_id).entries) <= 3
+
+
+def test_a_transcript_of_long_messages_keeps_the_latest_2_million_characters():
+    entries = [Entry(role="user", text=f"{n:<20000}") for n in range(150)]
+    assert [int(message.content) for message in Checkpoint(entries=entries).transcript] == [*range(50, 150)]
+
+
+def test_past_the_limit_of_threads_only_old_ones_go_on(cast, chat, model, monkeypatch):
+    monkeypatch.setattr(limits, "THREADS", 2)
+    second, third = (Chat(cast.owner, model, client_id) for client_id in ("tab-2", "tab-3"))
+    for each in chat, second, chat, Chat(cast.member, model):
+        each.say("Hello", "Hi.")
+    refused = third.post(message="Hello")
+    assert (refused.status_code, "2 threads" in refused.json()["detail"]["message"]) == (429, True)
+    second.request("DELETE", "thread")
+    assert third.say("Hello", "Hi.")["status"] == "answered"
 
 
 def test_one_long_turn_sheds_old_calls_and_keeps_the_request(chat, model, shop):

@@ -3,14 +3,16 @@ import threading
 import time
 from contextlib import suppress
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 from django.db import connection, transaction
-from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
+from psycopg import Cursor
 
 from chatrooms.core.redis import redis
 from chatrooms.tables.writes.locks import lock_tables
+from commands.language.definition import OpenDefinition
 from composer import limits
 from composer.models import Thread, Turn
 from composer.turns.ending import prune_turns
@@ -67,6 +69,7 @@ def test_a_superseded_turn_never_gives_a_newer_result(chat, model):
     chat.wait(handle)
     assert (chat.turn(turn_id=old)["state"], chat.turn(turn_id=old)["result"]) == ("idle", None)
     assert chat.turn()["result"]["assistant_message"] == "Second."
+    assert 0 < redis().ttl(f"composer:result:{old}") <= 60
 
 
 def test_an_old_turn_is_idle_and_its_conversation_stays(chat):
@@ -80,11 +83,30 @@ def test_an_old_turn_is_idle_and_its_conversation_stays(chat):
     assert len(chat.history()["messages"]) == 2
 
 
+def statements_of(action):
+    with patch.object(Cursor, "execute", autospec=True, side_effect=Cursor.execute) as execute:
+        action()
+    return [str(each.args[1]) for each in execute.call_args_list]
+
+
 def test_polling_is_one_query_and_reads_no_checkpoint(chat):
-    result = chat.say("Hello", "Hi.")
-    with CaptureQueriesContext(connection) as queries:
-        assert latest_status(result["thread_id"]).state == "done"
-    assert ["composer_thread" in query["sql"] for query in queries] == [False]
+    thread_id = chat.say("Hello", "Hi.")["thread_id"]
+    assert ["composer_thread" in sql for sql in statements_of(lambda: latest_status(thread_id))] == [False]
+
+
+def test_a_draft_is_compiled_once_and_its_thread_stored_twice_on_the_way_to_the_card(chat, model, shop, held_jobs):
+    model.script(to_card(restock(), {"sku": "A1", "qty": 1}))
+    handle = chat.start("Restock")
+    with patch.object(OpenDefinition, "compile", autospec=True, side_effect=OpenDefinition.compile) as compiling:
+        statements = statements_of(lambda: asyncio.run(held_jobs[0]()))
+    assert chat.result(handle)["status"] == "awaiting_approval"
+    assert (compiling.call_count, sum("INTO composer_thread" in sql for sql in statements)) == (1, 2)
+
+
+def test_a_whole_number_past_64_bits_comes_back_exactly(chat, shop):
+    command = restock(inputs=[{"name": "sku", "type": "text"}, {"name": "qty", "type": "integer", "max": 10**30}])
+    assert chat.say("Restock", call("write_draft", {"command": command}), "Drafted.")["draft"] == command
+    assert chat.say("Thanks", "Welcome.")["draft"] == chat.history()["draft"] == command
 
 
 def test_an_earlier_draft_comes_back_with_later_answers(chat, shop):

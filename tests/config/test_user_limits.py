@@ -120,3 +120,13 @@ def test_a_socket_that_sends_too_many_frames_is_closed(cast, strict_server):
     frames, code = socket.until_closed()
     # Opening the socket was a request too.
     assert ([frame["event"] for frame in frames], code) == (["pong"] * (REQUESTS_A_MINUTE - 1), 1013)
+
+
+def test_a_socket_that_opens_past_the_rate_is_told_to_try_again_later(cast, strict_server):
+    signature = signature_of(cast.owner)
+    first = Socket(strict_server, signature=signature)
+    for _ in range(REQUESTS_A_MINUTE):
+        first.send(action="ping")
+    first.until_closed()
+    frames, code = Socket(strict_server, signature=signature).until_closed()
+    assert ([frame["error"] for frame in frames], code) == (["too_many_requests"], 1013)

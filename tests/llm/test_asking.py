@@ -165,6 +165,21 @@ def test_a_silent_server_meets_the_deadline(ask, model, reply):
         ask(timeout=0.5)
 
 
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        [chunk({"content": "x" * 700_000})] * 3,
+        [piece(index=0, id="a", name="save_command"), *[piece(index=0, arguments="x" * 700_000)] * 3],
+        [piece(index=number, id=f"call-{number}", name="save_command") for number in range(501)],
+    ],
+    ids=["text", "arguments", "calls"],
+)
+def test_a_reply_that_never_ends_is_stopped(ask, model, pieces):
+    model.script(raw(*pieces, ending="hang"))
+    with pytest.raises(ModelFailure, match="The reply is over"):
+        ask(timeout=30)
+
+
 def test_the_callers_own_error_is_not_blamed_on_the_model(ask, model):
     async def on_delta(_):
         raise KeyError("mine")

@@ -54,6 +54,7 @@ def test_a_pinned_model_that_cannot_be_used_says_why(cast, spec, change, code):
         {"provider": "other"},
         {"base_url": "localhost:8080"},
         {"base_url": "http://ann:secret@models.example"},
+        {"base_url": "http://:secret@models.example"},
         {"base_url": "http://models.example:99999"},
         {"api_key": "two\nlines"},
     ],

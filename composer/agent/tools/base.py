@@ -4,6 +4,7 @@ import inspect
 import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self, get_type_hints
 
 from django.utils import translation
@@ -61,7 +62,7 @@ class Tool:
     def name(self) -> str:
         return self.function.__name__
 
-    @property
+    @cached_property
     def arguments(self) -> type[BaseModel]:
         return get_type_hints(self.function)["arguments"]
 

@@ -1,0 +1,36 @@
+"""A turn's result holds a dry run's record values, so it stays out of PostgreSQL and soon expires."""
+
+import logging
+from contextlib import suppress
+from typing import Any
+
+from redis import RedisError
+
+from chatrooms.core.redis import redis
+from composer import limits
+from composer.checkpoints import seal_shape, unseal_shape
+from composer.shapes import TurnResult
+
+logger = logging.getLogger(__name__)
+
+
+def _key(turn_id: str) -> str:
+    return f"composer:result:{turn_id}"
+
+
+def keep_result(result: TurnResult) -> None:
+    try:
+        redis().set(_key(result.turn_id), seal_shape(result), ex=limits.RESULT_SECONDS)
+    except RedisError as error:
+        logger.warning("Could not keep the result of turn %s: %s", result.turn_id, error)
+
+
+def kept_result(turn_id: str) -> TurnResult | None:
+    sealed: Any = redis().get(_key(turn_id))
+    return unseal_shape(TurnResult, sealed.decode()) if sealed else None
+
+
+def let_result_lapse(turn_id: str) -> None:
+    """Of a turn that is no longer its thread's latest, so that Redis holds about one draft for each thread."""
+    with suppress(RedisError):
+        redis().expire(_key(turn_id), limits.SUPERSEDED_RESULT_SECONDS)
