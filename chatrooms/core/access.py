@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.credentials import Caller
 from chatrooms.core.database import fetch_one
+from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import FORBIDDEN, NOT_A_MEMBER, ROOM_NOT_FOUND
 from chatrooms.core.models import Chatroom, Membership, Role, User
 
@@ -70,6 +71,14 @@ def room_access(caller: Caller | UUID, room_id: UUID) -> RoomAccess:
     if who.only_room_id not in (None, room_id):
         raise FORBIDDEN("This API key is limited to another chatroom.")
     return access
+
+
+def can_enter(user_id: UUID, room_id: UUID) -> bool:
+    try:
+        room_access(user_id, room_id)
+    except Refusal:
+        return False
+    return True
 
 
 def accessible_rooms(user: User) -> QuerySet[Chatroom]:

@@ -8,7 +8,7 @@ from uuid import UUID, uuid4
 
 from django.utils.translation import gettext as _
 
-from chatrooms.core.access import RoomAccess
+from chatrooms.core.access import RoomAccess, can_enter
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.expressions import (
     Value,
@@ -23,7 +23,6 @@ from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.handlers import Message
 from chatrooms.tables.writes.plans import change_scope, rows_of_change
 from commands.automation.api_tools import api_tool_ids
-from commands.automation.failures import can_enter
 from commands.automation.formulas import Formulas, Slot, map_leaves, stored_form
 from commands.automation.shapes import Action, InvokeCommand, Notify, Webhook
 from commands.saved_requests import SavedRequest, accept_request

@@ -4,21 +4,12 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from chatrooms.core.access import room_access
-from chatrooms.core.errors import Refusal
+from chatrooms.core.access import can_enter
 from chatrooms.core.models import Chatroom, Notification
 from chatrooms.core.notifications import notify
 from chatrooms.tables.writes.handlers import Message
 
 KIND = "automation_failed"
-
-
-def can_enter(user_id: UUID, room_id: UUID) -> bool:
-    try:
-        room_access(user_id, room_id)
-    except Refusal:
-        return False
-    return True
 
 
 def report_failure(message: Message, owner_id: UUID, text: str, **subject: str) -> None:

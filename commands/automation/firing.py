@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.utils.translation import gettext_noop
 
-from chatrooms.core.access import RoomAccess, room_access
+from chatrooms.core.access import RoomAccess, can_enter, room_access
 from chatrooms.core.database import fetch_one
 from chatrooms.core.models import Notification
 from chatrooms.core.notifications import notify
@@ -19,7 +19,7 @@ from chatrooms.tables.writes.images import present_image
 from commands.automation import sending
 from commands.automation.actions import CompiledAction, by_key, compile_action, load_action, request_of
 from commands.automation.api_tools import request_of_tool
-from commands.automation.failures import can_enter, report_failure
+from commands.automation.failures import report_failure
 from commands.automation.formulas import require_valid
 from commands.automation.invoking import invoke_once
 from commands.automation.models import Trigger

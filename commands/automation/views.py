@@ -33,6 +33,8 @@ class ApiToolsView(JwtRoomView):
 
 
 class ApiToolView(JwtRoomView):
+    writes_room = True
+
     @operation(ApiToolOut)
     def get(self, tool_id: UUID) -> ApiToolOut:
         """Read an API tool, without its secrets."""

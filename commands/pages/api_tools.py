@@ -72,7 +72,7 @@ def edit_tool(request: HttpRequest, access: RoomAccess, tool_id: UUID | None = N
     return go_to(request, room_url("commands:api-tools", access), str(_("Saved.")))
 
 
-@room_page("POST")
+@room_page("POST", writes_room=True)
 def delete_tool(request: HttpRequest, access: RoomAccess, tool_id: UUID) -> HttpResponse:
     api_tools.delete_api_tool(access, tool_id)
     return go_to(request, room_url("commands:api-tools", access), str(_("The API tool was deleted.")))

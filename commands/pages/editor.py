@@ -39,7 +39,7 @@ def _typed(request: HttpRequest) -> dict[str, Any]:
     return typed
 
 
-@room_page("GET", "POST")
+@room_page("GET", "POST", writes_room=True)
 def new_command(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     if request.method == "GET":
         return render(request, "commands/editor.html", {"source": _starter()})
@@ -47,7 +47,7 @@ def new_command(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     return go_to(request, room_url("commands:command", access, command_id=saved.id), _("Saved."))
 
 
-@room_page("GET", "POST")
+@room_page("GET", "POST", writes_room=True)
 def edit_command(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpResponse:
     if request.method == "GET":
         command = get_editable_command(access, command_id)
@@ -70,7 +70,7 @@ def check(request: HttpRequest, access: RoomAccess, command_id: UUID | None = No
     return render(request, "commands/report.html", {"report": report, "words": words})
 
 
-@room_page("POST")
+@room_page("POST", writes_room=True)
 def delete(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpResponse:
     delete_command(access, command_id)
     return go_to(request, room_url("commands:list", access), _("The command was deleted."))

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
-from chatrooms.core.access import RoomAccess, room_access
+from chatrooms.core.access import RoomAccess, can_enter, room_access
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.shapes import parse
@@ -16,7 +16,6 @@ from chatrooms.tables.writes.rules import set_approval_rule
 from chatrooms.tables.writes.shapes import ApprovalRuleSpec
 from commands import authoring
 from commands.automation import api_tools, schedules, triggers
-from commands.automation.failures import can_enter
 from commands.automation.shapes import ApiToolSpec, ScheduleOut, ScheduleSpec, TriggerSpec, Webhook
 from commands.catalog import visible_commands
 from composer.room_files.describing import describe_schedule, shared_schedules

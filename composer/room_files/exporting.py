@@ -105,7 +105,7 @@ class _Packer:
         query = f"SELECT {', '.join(['id', *(each.id for each in columns)])} FROM {table.relation} ORDER BY id"
         with (
             self._member(archive.records_path(len(self.tables))) as member,
-            BufferedWriter(member) as lines,  # type: ignore[type-var]
+            BufferedWriter(member) as lines,
             streamed_rows(query) as rows,
         ):
             for row in rows:

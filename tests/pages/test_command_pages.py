@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from chatrooms.tables.writes.handlers import Message
 from commands.automation.schedules import run_schedule
+from commands.models import Command
 from commands.pages.timing import DAY_NAMES, RHYTHMS, TimingForm, cron_in_words
 from commands.templatetags.command_pages import rewording, with_names
 from tests.pages.shop import make_products, save, sell
@@ -123,6 +124,22 @@ def test_the_editor_does_not_overwrite_a_change_made_since_it_opened(signed_in, 
         return client.post(f"{address}/edit", {"source": json.dumps(sell(name=name)), "revision": 1}, headers=HTMX)
 
     assert [edit("First").status_code, edit("Second").status_code] == [204, 409]
+
+
+def test_a_revision_that_is_no_number_is_not_the_current_one(signed_in, cast, products):
+    form = {"source": json.dumps(sell()), "revision": "1" * 5000}
+
+    assert signed_in(cast.owner).post(f"{save(cast, sell())}/edit", form, headers=HTMX).status_code == 409
+
+
+def test_a_trigger_can_be_given_any_of_a_rooms_many_commands(signed_in, cast, products):
+    common = {"chatroom": cast.room, "author_id": cast.owner.id, "visibility": "chatroom"}
+    Command.objects.bulk_create(Command(name=f"Job {n}", agent_tool_name=f"job_{n}", **common) for n in range(300))
+    address = f"/rooms/{cast.room.id}/tables/{products.id}/settings/triggers/new?redraw"
+
+    dialog = signed_in(cast.owner).post(address, {"type": "invoke_command"}, headers=HTMX)
+
+    assert dialog.text.count(">Job ") == 300
 
 
 def test_a_schedule_keeps_text_as_text_and_lets_an_empty_date_follow_the_run(signed_in, cast):

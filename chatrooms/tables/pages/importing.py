@@ -79,7 +79,7 @@ def import_page(request: HttpRequest, access: RoomAccess, table_id: UUID | None 
     return go_to(request, url, _("Imported: {added} added, {updated} updated").format(**counts))
 
 
-@room_page("POST")
+@room_page("POST", writes_room=True)
 def preview(request: HttpRequest, access: RoomAccess, table_id: UUID | None = None) -> HttpResponse:
     sheet, columns = _destination(access, table_id), _posted_columns(request.POST)
     context: dict[str, Any] = {
