@@ -102,7 +102,7 @@ def comparable(context: Context, left: Term, right: Term) -> tuple[str, str] | N
 
 def _tested(context: Context, term: Term, test: Callable[[Term], Term]) -> Term:
     """An empty boolean equals false, so its test can hold even for an empty link."""
-    return test(term) if term.type == BOOLEAN else context.on_linked(term, test)
+    return test(term) if term.type in (BOOLEAN, NULL) else context.on_linked(term, test)
 
 
 def _compared(context: Context, left: Term, operator: str, right: Term) -> Term:
