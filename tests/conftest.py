@@ -1,12 +1,9 @@
 import pytest
-from django.core.management import call_command
-from django.db import connection
 from hypothesis import HealthCheck, settings
 
-from chatrooms.tables.writes.live import send_gathered
 from tests.support.cast import Cast
-from tests.support.environment import DIRECTORY, POSTGRES, VALKEY
-from tests.support.services import PROJECT, Server, Worker
+from tests.support.environment import DIRECTORY
+from tests.support.services import PROJECT, Server, Worker, database_and_valkey
 
 pytest_plugins = [
     "tests.support.tables",
@@ -29,18 +26,8 @@ def django_db_setup():
 @pytest.fixture(scope="session", autouse=True)
 def services(django_db_blocker):
     """Tests commit for real and are kept apart by company, as users are."""
-    try:
-        POSTGRES.start()
-        VALKEY.start()
-        with django_db_blocker.unblock():
-            call_command("migrate", verbosity=0)
-            yield
-            send_gathered()
-            connection.close()
-            connection.close_pool()
-    finally:
-        VALKEY.stop()
-        POSTGRES.stop()
+    with django_db_blocker.unblock(), database_and_valkey():
+        yield
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from pathlib import Path
 from tests.benchmarks import (
     automation,
     database,
+    every_route,
     headline,
     language,
     large_workflows,
@@ -35,6 +36,7 @@ BENCHMARKS |= {
 }
 BENCHMARKS |= {each.__name__: each for each in (automation.many_commands, automation.webhooks, automation.schedules)}
 BENCHMARKS |= {each.__name__: each for each in (transfer.files, transfer.room_files)}
+BENCHMARKS["every_route"] = every_route.every_route
 PEERS = ("floor", "Directus", "DBOS", "LangGraph")
 
 

@@ -1,12 +1,33 @@
 """The product's own processes, started for tests."""
 
 import os
+from contextlib import contextmanager
+
+from django.core.management import call_command
+from django.db import connection
 
 from config.local.process import Process
-from tests.support.environment import DIRECTORY
+from tests.support.environment import DIRECTORY, POSTGRES, VALKEY
 from tests.support.program import PROGRAM, PROJECT, free_port, listening, wait_for
 
 __all__ = ["PROGRAM", "PROJECT", "Server", "Worker", "free_port", "listening", "wait_for"]
+
+
+@contextmanager
+def database_and_valkey():
+    from chatrooms.tables.writes.live import send_gathered
+
+    try:
+        POSTGRES.start()
+        VALKEY.start()
+        call_command("migrate", verbosity=0)
+        yield
+        send_gathered()
+        connection.close()
+        connection.close_pool()
+    finally:
+        VALKEY.stop()
+        POSTGRES.stop()
 
 
 def _environment(extra):

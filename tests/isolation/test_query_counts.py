@@ -1,0 +1,18 @@
+from tests.isolation.growth import count_queries, grow, readers
+from tests.isolation.world import open_world
+
+# These write out each thing in the room.
+READ_EVERYTHING = set()
+
+
+def test_no_route_makes_more_queries_in_a_larger_world(worker):
+    with open_world() as world:
+        reads, counts = readers(world), []
+        for more in (1, 3):
+            grow(world, more)
+            # The first read fills caches.
+            counts.append({route: min(count_queries(read), count_queries(read)) for route, read in reads.items()})
+    small, large = counts
+    assert len(reads) > 150 and sum(small.values()) > 500
+    grown = {route: (small[route], large[route]) for route in reads if large[route] > small[route]}
+    assert grown.keys() == READ_EVERYTHING, grown
