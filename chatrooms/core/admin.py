@@ -85,6 +85,8 @@ class MembershipInline(TabularInline):
     model = Membership
     autocomplete_fields = ["user"]
     extra = 0
+    per_page = 20
+    ordering = ["user__username"]
 
 
 @admin.register(Chatroom)

@@ -1,15 +1,16 @@
 from typing import Any, ClassVar
 
 from django.contrib import admin, messages
-from django.db.models import F, QuerySet
+from django.db.models import F, OuterRef, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce, Concat
 from django.http import HttpRequest
 from django.utils.html import format_html
 from unfold.admin import ModelAdmin
 
 from chatrooms.core.admin_buttons import RowButtonsAdmin
 from composer.llm import catalog, quotas
-from composer.llm.forms import CatalogModelForm, NewQuotaForm, describe_scope
-from composer.llm.models import Budgeted, CatalogModel, JobPin, Quota, Usage
+from composer.llm.forms import CatalogModelForm, NewQuotaForm
+from composer.llm.models import CatalogModel, JobPin, Quota, Usage
 from composer.llm.trial import try_model
 
 
@@ -59,11 +60,22 @@ class JobPinAdmin(ModelAdmin):
         catalog.pin_model(obj.job, obj.model.name)
 
 
+def _with_owners(rows: QuerySet[Any]) -> QuerySet[Any]:
+    names = []
+    for scope, model in quotas.SCOPE_MODELS.items():
+        name = "username" if scope == "user" else "name"
+        shown = F(name) if scope == "company" else Concat(name, Value(" ("), "company__name", Value(")"))
+        names.append(Subquery(model._base_manager.filter(pk=OuterRef("scope_id")).values(shown=shown)))
+    return rows.annotate(owner_name=Coalesce(*names))
+
+
 class BudgetedAdmin(ModelAdmin):
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return _with_owners(super().get_queryset(request))
+
     @admin.display(description="applies to")
-    def owner(self, row: Budgeted) -> str:
-        owner = quotas.SCOPE_MODELS[row.scope]._base_manager.filter(pk=row.scope_id).first()
-        return describe_scope(owner) if owner else str(row.scope_id)
+    def owner(self, row: Any) -> str:
+        return row.owner_name or str(row.scope_id)
 
 
 @admin.register(Quota)
@@ -72,7 +84,7 @@ class QuotaAdmin(BudgetedAdmin):
     list_filter = ("scope", "category")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Quota]:
-        return quotas.quotas_with_usage().order_by("-id")
+        return _with_owners(quotas.quotas_with_usage()).order_by("-id")
 
     def get_form(self, request: HttpRequest, obj: Any = None, **options: Any) -> Any:
         return super().get_form(request, obj, **options, **({} if obj else {"form": NewQuotaForm}))

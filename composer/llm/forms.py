@@ -1,10 +1,12 @@
 from typing import Any
-from uuid import UUID
 
 from django import forms
-from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldAdminSelectWidget
+from django.contrib import admin
+from django.contrib.admin.widgets import AutocompleteSelect
+from unfold.widgets import UnfoldAdminPasswordWidget
 
 from chatrooms.core.errors import Refusal
+from chatrooms.core.models import Chatroom, Membership
 from composer.llm import catalog
 from composer.llm.models import CatalogModel, Quota
 from composer.llm.quotas import SCOPE_MODELS
@@ -34,31 +36,25 @@ class CatalogModelForm(forms.ModelForm):
         return super().clean() or values
 
 
-def describe_scope(owner: Any) -> str:
-    company = getattr(owner, "company", None)
-    return f"{owner} ({company})" if company else str(owner)
-
-
-def _scope_choices() -> list[tuple[str, list[tuple[str, str]]]]:
-    groups = []
-    for scope, model in SCOPE_MODELS.items():
-        owners = model._default_manager.all()
-        if scope != "company":
-            owners = owners.select_related("company")
-        choices = [(f"{scope}:{owner.pk}", describe_scope(owner)) for owner in owners]
-        groups.append((scope.title(), sorted(choices, key=lambda choice: choice[1])))
-    return groups
+def _search_box(like: Any) -> forms.ModelChoiceField:
+    """The admin searches only on behalf of a foreign key, so each box borrows one that leads to its model."""
+    widget = AutocompleteSelect(like.field, admin.site)
+    return forms.ModelChoiceField(like.field.related_model._default_manager.all(), required=False, widget=widget)
 
 
 class NewQuotaForm(forms.ModelForm):
-    applies_to = forms.ChoiceField(choices=_scope_choices, widget=UnfoldAdminSelectWidget)
+    company = _search_box(Chatroom.company)
+    department = _search_box(Chatroom.department)
+    chatroom = _search_box(Membership.chatroom)
+    user = _search_box(Membership.user)
 
     class Meta:
         model = Quota
-        fields = ("applies_to", "category", "monthly_tokens")
+        fields = ("company", "department", "chatroom", "user", "category", "monthly_tokens")
 
-    def clean_applies_to(self) -> str:
-        choice: str = self.cleaned_data["applies_to"]
-        scope, scope_id = choice.split(":")
-        self.instance.scope, self.instance.scope_id = scope, UUID(scope_id)
-        return choice
+    def clean(self) -> dict[str, Any]:
+        chosen = [(scope, owner.pk) for scope in SCOPE_MODELS if (owner := self.cleaned_data.get(scope))]
+        if len(chosen) != 1:
+            raise forms.ValidationError("Choose one company, department, chatroom or user.")
+        self.instance.scope, self.instance.scope_id = chosen[0]
+        return self.cleaned_data

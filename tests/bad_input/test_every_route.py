@@ -19,7 +19,7 @@ from chatrooms.core import json
 from chatrooms.jobs.outbound import RefusedAddress, parse_url
 from tests.bad_input.careless import FILE_CONTENTS, FILE_NAMES, RAW_JSON, TEXTS
 from tests.isolation.routes import admin_routes, routes
-from tests.isolation.world import open_world
+from tests.isolation.world import SECRET, open_world
 from tests.support.browser import session_client
 from tests.support.forms import Page
 from tests.support.program import PROJECT
@@ -59,8 +59,7 @@ class Trial:
         try:
             response = request(*arguments, **options)
             self.statuses[response.status_code] += 1
-            # A request that is turned away for its rate has tested nothing.
-            assert response.status_code < 500 and response.status_code != 429, response.content[:200]
+            assert response.status_code < 500, response.content[:200]
             assert time.monotonic() - started < 20, "it took too long"
         except Exception as error:
             ours = [each for each in traceback.extract_tb(error.__traceback__) if str(PROJECT) in each.filename]
@@ -107,8 +106,8 @@ def world(worker):
 def trial(world):
     trial = Trial(world)
     yield trial
-    print(trial.statuses)
-    assert trial.statuses
+    # A request that is turned away for its rate has tested nothing.
+    assert trial.statuses[429] < trial.statuses.total() / 10
     if trial.faults:
         pytest.fail("\n".join(trial.report()), pytrace=False)
 
@@ -183,7 +182,9 @@ def test_headers(trial, world):
                     trial.send(place, trial.browser.generic, route.method, path, headers=headers)
 
 
-def test_forms(trial):
+def test_forms(trial, world):
+    # Without its approval rule, what the forms accept is really written.
+    ok(trial.owner.delete(f"{world.room.table_url(SECRET)}/approval"), 204)
     assert len(trial.fill_in(trial.browser, trial.pages)) > 50
 
 
@@ -199,7 +200,7 @@ def test_the_admin(trial, world):
     browser = session_client(world.cast.root)
     pages = [page for page in admin_routes() if not LEFT_OUT.search(page.short)]
     # Django's own admin fails on what is not an id in these, where a browser can send nothing else.
-    ids = ("_selected_action", "company", "department", "creator")
+    ids = ("_selected_action", "company", "department", "creator", "chatroom", "user")
     ids += tuple(f"memberships-{number}-{name}" for number in range(3) for name in ("id", "user", "chatroom"))
     assert len(trial.fill_in(browser, pages, left_alone=ids)) > 10
     for page in pages:

@@ -2,7 +2,9 @@
 
 import socket
 from itertools import count
+from unittest import mock
 
+import psycopg
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
@@ -60,15 +62,16 @@ KINDS = [name for name in vars(Requests) if not name.startswith("_")]
 
 
 def dying_at(number):
-    statements = count()
+    """Some statements go to psycopg without passing Django's wrappers. The pool's test of a connection is empty."""
+    statements, execute = count(), psycopg.Cursor.execute
 
-    def wrapper(execute, *arguments):
-        if next(statements) == number:
-            with socket.socket(fileno=socket.dup(connection.connection.fileno())) as own:
+    def dying(cursor, query, *arguments, **options):
+        if query and next(statements) == number:
+            with socket.socket(fileno=socket.dup(cursor.connection.fileno())) as own:
                 own.shutdown(socket.SHUT_RDWR)
-        return execute(*arguments)
+        return execute(cursor, query, *arguments, **options)
 
-    return connection.execute_wrapper(wrapper)
+    return mock.patch.object(psycopg.Cursor, "execute", dying)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -55,8 +55,11 @@ def test_one_job_can_be_pinned(operator, spec):
 
 def test_a_quota_is_set_and_shown_against_its_usage(operator, cast):
     record_usage(Payer.of(cast.owner.access), COMPOSER_CATEGORY, 1200, 34)
-    quota = {"applies_to": f"user:{cast.owner.id}", "category": COMPOSER_CATEGORY, "monthly_tokens": 5000}
-    assert cast.owner.username in operator.get("/admin/llm/quota/add/").text
+    quota = {"user": cast.owner.id, "category": COMPOSER_CATEGORY, "monthly_tokens": 5000}
+    search = {"app_label": "core", "model_name": "membership", "field_name": "user", "term": cast.owner.username}
+    assert 'data-model-name="membership"' in operator.get("/admin/llm/quota/add/").text
+    assert str(cast.owner.id) in operator.get("/admin/autocomplete/", search).text
+    assert "Choose one" in operator.post("/admin/llm/quota/add/", quota | {"chatroom": cast.room.id}).text
     change = operator.post("/admin/llm/quota/add/", quota | {"_continue": "1"}).url
     assert "1,234" in operator.get(change).text
     operator.post(change, {"monthly_tokens": 6000})
