@@ -86,6 +86,7 @@ class MembershipInline(TabularInline):
     autocomplete_fields = ["user"]
     extra = 0
     per_page = 20
+    hide_title = True
     ordering = ["user__username"]
 
 

@@ -11,6 +11,8 @@ from composer.llm import catalog
 from composer.llm.models import CatalogModel, Quota
 from composer.llm.quotas import SCOPE_MODELS
 
+_NAMESAKES = "Where names repeat, add the company's name to your search."
+
 
 class CatalogModelForm(forms.ModelForm):
     api_key = forms.CharField(
@@ -36,16 +38,17 @@ class CatalogModelForm(forms.ModelForm):
         return super().clean() or values
 
 
-def _search_box(like: Any) -> forms.ModelChoiceField:
+def _search_box(like: Any, help_text: str = "") -> forms.ModelChoiceField:
     """The admin searches only on behalf of a foreign key, so each box borrows one that leads to its model."""
     widget = AutocompleteSelect(like.field, admin.site)
-    return forms.ModelChoiceField(like.field.related_model._default_manager.all(), required=False, widget=widget)
+    owners = like.field.related_model._default_manager.all()
+    return forms.ModelChoiceField(owners, required=False, widget=widget, help_text=help_text)
 
 
 class NewQuotaForm(forms.ModelForm):
-    company = _search_box(Chatroom.company)
-    department = _search_box(Chatroom.department)
-    chatroom = _search_box(Membership.chatroom)
+    company = _search_box(Chatroom.company, "Fill in one of these four.")
+    department = _search_box(Chatroom.department, _NAMESAKES)
+    chatroom = _search_box(Membership.chatroom, _NAMESAKES)
     user = _search_box(Membership.user)
 
     class Meta:

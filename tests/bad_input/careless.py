@@ -1,5 +1,9 @@
 """What careless people and programs send."""
 
+import os
+
+SHARE = float(os.environ.get("BAD_INPUT_SHARE", "0.03"))
+
 TEXTS = [
     "",
     " ",
@@ -32,3 +36,12 @@ RAW_JSON = [
 
 FILE_NAMES = ["", "..", "../../x.csv", "a\0.csv", "𠮷" * 300 + ".csv", 'a"b\\.xlsx', ".csv", "%s.zip", "a\u202e.json"]
 FILE_CONTENTS = [b"", b"\0", b"A\n\0\n", b"A\n\xed\xa0\x80\n", b"A\n" + b"9" * 5000, b"[" * 5000, b"PK\x03\x04", b"{}"]
+
+
+def with_a_hole(value):
+    """The value once for each part of it, with that part replaced by a marker."""
+    yield "HOLE"
+    if isinstance(value, dict):
+        yield from ({**value, key: holed} for key, part in value.items() for holed in with_a_hole(part))
+    elif isinstance(value, list) and value:
+        yield from ([holed, *value[1:]] for holed in with_a_hole(value[0]))

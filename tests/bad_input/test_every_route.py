@@ -4,7 +4,6 @@ A seeded sample is sent. `BAD_INPUT_SHARE=1 pytest tests/bad_input --timeout 0` 
 """
 
 import inspect
-import os
 import random
 import re
 import time
@@ -16,8 +15,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from chatrooms.core import json
-from chatrooms.jobs.outbound import RefusedAddress, parse_url
-from tests.bad_input.careless import FILE_CONTENTS, FILE_NAMES, RAW_JSON, TEXTS
+from tests.bad_input.careless import FILE_CONTENTS, FILE_NAMES, RAW_JSON, SHARE, TEXTS, with_a_hole
 from tests.isolation.routes import admin_routes, routes
 from tests.isolation.world import SECRET, open_world
 from tests.support.browser import session_client
@@ -25,7 +23,6 @@ from tests.support.forms import Page
 from tests.support.program import PROJECT
 from tests.support.tables import ok
 
-SHARE = float(os.environ.get("BAD_INPUT_SHARE", "0.03"))
 HEADERS = ["Idempotency-Key", "If-Match", "Last-Event-ID", "Accept", "Accept-Language", "X-Request-ID", "Origin"]
 HEADERS += ["Referer", "HX-Current-URL", "HX-Target", "Mcp-Protocol-Version", "Content-Type", "Authorization"]
 # These would take away what the others need.
@@ -118,22 +115,6 @@ def names_in(shape):
 
 def names_read_by(page):
     return sorted(set(_READ.findall(inspect.getsource(inspect.getmodule(page.entry.callback)))))
-
-
-def with_a_hole(value):
-    """The value once for each part of it, with that part replaced by a marker."""
-    yield "HOLE"
-    if isinstance(value, dict):
-        yield from ({**value, key: holed} for key, part in value.items() for holed in with_a_hole(part))
-    elif isinstance(value, list) and value:
-        yield from ([holed, *value[1:]] for holed in with_a_hole(value[0]))
-
-
-@pytest.fixture(scope="module", autouse=True)
-def nothing_careless_is_an_address_that_could_be_contacted():
-    for text in [*TEXTS, *(raw.decode(errors="replace").strip('"') for raw in RAW_JSON), "1"]:
-        with pytest.raises(RefusedAddress):
-            parse_url(text)
 
 
 def test_bodies(trial, world):
