@@ -3,7 +3,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.cast import Cast
 from tests.support.environment import DIRECTORY
-from tests.support.services import PROJECT, Server, Worker, database_and_valkey
+from tests.support.program import PROJECT
+from tests.support.services import Server, Worker, database_and_valkey
 
 pytest_plugins = [
     "tests.support.tables",

@@ -1,5 +1,5 @@
 from chatrooms.tables.writes.models import Delivery
-from tests.support.services import wait_for
+from tests.support.program import wait_for
 
 
 def ok(response, *statuses):

@@ -15,7 +15,7 @@ from chatrooms.tables.writes.handlers import Message
 from chatrooms.tables.writes.models import Run
 from commands.automation import firing
 from tests.automation.shop import editable, invoke, notify, ok
-from tests.support.services import wait_for
+from tests.support.program import wait_for
 
 pytestmark = pytest.mark.usefixtures("worker")
 

@@ -16,7 +16,8 @@ from commands.automation.cron import next_due
 from commands.automation.schedules import plan_next_run
 from tests.automation.shop import Shop, ok
 from tests.support.cast import Cast
-from tests.support.services import Worker, wait_for
+from tests.support.program import wait_for
+from tests.support.services import Worker
 
 NEW_YORK = "America/New_York"
 

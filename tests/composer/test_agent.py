@@ -10,7 +10,7 @@ from composer.llm.models import Usage
 from tests.support.cast import Cast
 from tests.support.composer import Chat, assert_each_call_has_one_result, created, make_table, restock, tool_results
 from tests.support.model import call, calls, chunk, raw
-from tests.support.services import wait_for
+from tests.support.program import wait_for
 
 LOOK = ("list_tags", {})
 

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.support.composer import restock, to_card
-from tests.support.services import PROJECT
+from tests.support.program import PROJECT
 
 
 @pytest.mark.skipif(not all(map(shutil.which, ("bash", "curl", "jq"))), reason="needs bash, curl and jq")

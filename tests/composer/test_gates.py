@@ -9,7 +9,7 @@ from composer import limits
 from composer.llm import catalog, quotas
 from tests.support.composer import APPROVE, Chat, restock, to_card
 from tests.support.model import MODEL_NAME, hang
-from tests.support.services import free_port
+from tests.support.program import free_port
 
 ROUTES = [("POST", "chat"), ("GET", "turn"), ("GET", "history"), ("DELETE", "thread"), ("POST", "cancel")]
 UNAVAILABLE = {

@@ -13,8 +13,8 @@ from composer.llm import catalog, quotas
 from tests.support.browser import session_client
 from tests.support.composer import APPROVE, ORDER, Chat, signature_of, to_card
 from tests.support.model import MODEL_NAME, call, calls, hang, say
-from tests.support.program import example
-from tests.support.services import PROJECT, Server
+from tests.support.program import PROJECT, example
+from tests.support.services import Server
 
 INVALID_FRAME = {
     "event": "error",

@@ -14,7 +14,8 @@ from composer.workflows.shapes import ChatRequest
 from composer.workflows.starting import start_run
 from tests.support.browser import session_client
 from tests.support.composer import Chat, Socket, signature_of
-from tests.support.services import Server, wait_for
+from tests.support.program import wait_for
+from tests.support.services import Server
 from tests.support.tables import ok, refused
 from tests.support.workflows import step, workflow
 

@@ -6,7 +6,7 @@ from django.db import OperationalError, connection
 from chatrooms.core.failures import as_refusal
 from chatrooms.core.models import Company
 from tests.support.environment import POSTGRES
-from tests.support.services import wait_for
+from tests.support.program import wait_for
 
 
 def test_the_first_query_after_the_server_dropped_a_full_pool_succeeds():

@@ -1,6 +1,6 @@
 from chatrooms.expressions.functions import FUNCTIONS
 from chatrooms.expressions.reference import function_tables, language_reference
-from tests.support.services import PROJECT
+from tests.support.program import PROJECT
 
 
 def test_the_manual_lists_the_functions_as_they_are_defined():

@@ -15,7 +15,8 @@ from chatrooms.jobs.queue import enqueue, enqueue_on_commit, job_queue
 from chatrooms.jobs.timers import cancel_timer, set_timer
 from tests.jobs import sample_jobs
 from tests.support.environment import POSTGRES, VALKEY
-from tests.support.services import Worker, wait_for
+from tests.support.program import wait_for
+from tests.support.services import Worker
 
 
 def start_waiting(trace, key, seconds=100):

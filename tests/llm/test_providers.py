@@ -10,7 +10,7 @@ from composer.llm import catalog
 from composer.llm.providers import BUILDERS
 from composer.llm.trial import try_model
 from tests.support.model import chunk
-from tests.support.services import PROJECT
+from tests.support.program import PROJECT
 
 CALL = {"name": "report_ready"}
 ANTHROPIC = [

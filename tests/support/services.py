@@ -8,9 +8,7 @@ from django.db import connection
 
 from config.local.process import Process
 from tests.support.environment import DIRECTORY, POSTGRES, VALKEY
-from tests.support.program import PROGRAM, PROJECT, free_port, listening, wait_for
-
-__all__ = ["PROGRAM", "PROJECT", "Server", "Worker", "free_port", "listening", "wait_for"]
+from tests.support.program import PROGRAM, free_port, listening
 
 
 @contextmanager

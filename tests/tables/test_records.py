@@ -9,7 +9,7 @@ from chatrooms.tables.indexes import ensure_index, existing_indexes
 from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.sql import fetch_column
 from tests.support.cast import Cast
-from tests.support.services import wait_for
+from tests.support.program import wait_for
 from tests.support.tables import Sheet, column, ok, refused
 
 

@@ -10,7 +10,7 @@ from composer.workflows.following import ACCESS_CHECK_SECONDS
 from composer.workflows.models import FrameBatch
 from tests.support.cast import Bearer
 from tests.support.environment import POSTGRES
-from tests.support.services import wait_for
+from tests.support.program import wait_for
 from tests.support.workflows import Chat, step
 
 END_WAITERS = "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE NOT granted AND relation = %s::regclass"

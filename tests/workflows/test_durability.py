@@ -15,7 +15,8 @@ from composer.workflows.shapes import ChatRequest
 from composer.workflows.starting import start_run
 from tests.support.environment import POSTGRES
 from tests.support.model import say
-from tests.support.services import Worker, wait_for
+from tests.support.program import wait_for
+from tests.support.services import Worker
 from tests.support.workflows import kill, step, workflow
 
 ASK = step("ask", "human_approval")

@@ -13,8 +13,7 @@ from composer.workflows.models import MemoryNode
 from tests.support.browser import check_accessibility, screenshot
 from tests.support.environment import POSTGRES
 from tests.support.model import call, calls, hang, say
-from tests.support.program import example
-from tests.support.services import wait_for
+from tests.support.program import example, wait_for
 from tests.support.workflows import Chat, kill, step, workflow
 
 ORDER = {"customer": 'Ann "A" Lee', "lines": [{"sku": "S1", "qty": 2}]}

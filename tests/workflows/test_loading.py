@@ -9,7 +9,7 @@ from composer.workflows.language.problems import InvalidWorkflow
 from composer.workflows.language.reference import manual, planner_reference
 from composer.workflows.language.registry import BY_ANY_NAME
 from composer.workflows.steps.drafting import check_draft
-from tests.support.services import PROJECT
+from tests.support.program import PROJECT
 from tests.support.workflows import step, workflow
 
 HEAD = "name: w\nsteps:\n  - id: a\n"

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from tests.support.services import wait_for
+from tests.support.program import wait_for
 from tests.support.workflows import kind_of, step, workflow
 
 PAYLOAD = {"prompt": "a", "workflowYamls": [workflow(step("up", "transform", op="uppercase"))]}

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.services import wait_for
+from tests.support.program import wait_for
 from tests.support.workflows import step, workflow
 
 SEP = "\n---\n"

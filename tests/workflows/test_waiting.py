@@ -7,7 +7,7 @@ from chatrooms.core.credentials import Caller
 from composer.workflows.models import MemoryNode, Wait, WorkflowRun
 from composer.workflows.shapes import ChatRequest
 from composer.workflows.starting import start_run
-from tests.support.services import wait_for
+from tests.support.program import wait_for
 from tests.support.workflows import step, workflow
 
 ASK = step("ask", "human_approval", prompt="Go, ${input}?")

@@ -14,7 +14,7 @@ from chatrooms.tables.writes import claims, delivery, outbox
 from chatrooms.tables.writes.handlers import DELIVERERS, GiveUp, Retry, on_delivery
 from chatrooms.tables.writes.models import Delivery
 from chatrooms.tables.writes.watches import remove_watch, set_watch
-from tests.support.services import wait_for
+from tests.support.program import wait_for
 from tests.support.writing import at_once, run_url
 
 

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support.browser import check_accessibility, screenshot
-from tests.support.services import wait_for
+from tests.support.program import wait_for
 from tests.support.tables import column, ok
 
 
