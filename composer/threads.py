@@ -18,18 +18,19 @@ from composer.turns.status import latest_status
 def read_history(access: RoomAccess, client_id: str) -> History:
     thread_id = ThreadAddress.of(access, client_id).id
     checkpoint = load_checkpoint(thread_id)
-    state = draft_state(checkpoint, _last_dry_run(thread_id, checkpoint) or try_example(access, checkpoint))
+    state = draft_state(checkpoint, recent_dry_run(access, client_id, checkpoint))
     return History(thread_id=thread_id, messages=checkpoint.transcript, **dict(state))
 
 
-def _last_dry_run(thread_id: str, checkpoint: Checkpoint) -> DryRun | None:
-    """The one that the latest turn ended with, so that reading a thread seldom takes table locks."""
+def recent_dry_run(access: RoomAccess, client_id: str, checkpoint: Checkpoint) -> DryRun | None:
+    """The one that the latest turn ended with while that is kept, so that reading a thread seldom takes table locks."""
+    thread_id = ThreadAddress.of(access, client_id).id
     with suppress(RedisError):
         result = latest_status(thread_id).result if checkpoint.example else None
         example = dict(result.example or {}) if result and result.draft == checkpoint.draft else {}
         if (dry_run := example.pop("dry_run", None)) and example == checkpoint.example:
             return DryRun(**dry_run)
-    return None
+    return try_example(access, checkpoint)
 
 
 def delete_thread(access: RoomAccess, client_id: str) -> str:

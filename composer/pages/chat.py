@@ -28,6 +28,7 @@ from composer.dry_runs import try_draft, try_example
 from composer.pages.model_setup import connected_model
 from composer.shapes import Message
 from composer.socket.docs import SOCKET_PATH
+from composer.threads import recent_dry_run
 
 # Every browser of one person shares a conversation, so it is still there tomorrow, or on their phone.
 CLIENT_ID = "web"
@@ -67,8 +68,7 @@ def _conversation(checkpoint: Checkpoint) -> dict[str, Any]:
     return {"transcript": transcript, "state": _state(transcript, checkpoint.pending)}
 
 
-def _card(access: RoomAccess, checkpoint: Checkpoint) -> dict[str, Any]:
-    """The save that waits, with a fresh dry run of its example."""
+def _card(access: RoomAccess, checkpoint: Checkpoint, *, is_new: bool) -> dict[str, Any]:
     card = checkpoint.pending
     if card is None:
         return {}
@@ -77,7 +77,9 @@ def _card(access: RoomAccess, checkpoint: Checkpoint) -> dict[str, Any]:
         fields = input_fields(access, checkpoint.request)
         form = FormBuilder(access, room_url("composer:choices", access))
         context["controls"] = form.controls(fields, checkpoint.example_for(fields))
-        context["dry_run"] = try_example(access, checkpoint)
+        # The records may have changed since an older card's turn tried it.
+        dry_run = recent_dry_run(access, CLIENT_ID, checkpoint) if is_new else try_example(access, checkpoint)
+        context["dry_run"] = dry_run
     return context
 
 
@@ -102,7 +104,8 @@ def chat(request: HttpRequest, access: RoomAccess) -> HttpResponse:
         "has_tables": bool(room_snapshot(access).tables),
         "has_commands": visible_commands(access).exists(),
     }
-    return render(request, "composer/chat.html", context | _conversation(checkpoint) | _card(access, checkpoint))
+    context |= _conversation(checkpoint) | _card(access, checkpoint, is_new=False)
+    return render(request, "composer/chat.html", context)
 
 
 @room_page()
@@ -111,7 +114,7 @@ def transcript(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     conversation = _conversation(checkpoint)
     if request.GET.get("seen") == conversation["state"]:
         return HttpResponse(status=204)
-    return render(request, "composer/transcript.html", conversation | _card(access, checkpoint))
+    return render(request, "composer/transcript.html", conversation | _card(access, checkpoint, is_new=True))
 
 
 def _waiting_draft(checkpoint: Checkpoint) -> dict[str, Any]:

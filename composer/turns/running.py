@@ -134,4 +134,5 @@ def _cause(error: Exception) -> str:
     if isinstance(error, ModelFailure | Refusal):
         return str(error)
     logger.error("A turn failed", exc_info=error)
-    return f"{type(error).__name__}: {error}"[:1000]
+    # The error's own text could quote the conversation or a record.
+    return f"{type(error).__name__}: see the worker's log."

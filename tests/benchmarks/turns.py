@@ -14,7 +14,7 @@ from statistics import median, quantiles
 from websockets.sync.client import connect
 
 from tests.benchmarks import database
-from tests.benchmarks.timing import Connection, median_seconds, seconds_of
+from tests.benchmarks.timing import Connection, in_turns, median_seconds, seconds_of
 from tests.benchmarks.wide import browser_of
 from tests.support.composer import APPROVE, ORDER, restock, to_card
 from tests.support.model import ScriptedModel, call, say
@@ -84,37 +84,27 @@ def _milliseconds(work, times):
     return [seconds_of(work) * 1000 for _ in range(times)]
 
 
-def _processor_seconds(up):
-    """Counts the children that have ended too."""
-    return sum(sum(process.cpu_times()[:4]) for process in up.family())
-
-
-def _langgraph_step(bench, steps=10):
-    """Where LANGGRAPH_PYTHON names an interpreter that has it: the milliseconds of one step on the same model."""
+def _langgraph(bench, steps=10):
+    """Where LANGGRAPH_PYTHON names an interpreter that has it: measures one step on the same model, in ms."""
     if not (python := os.environ.get("LANGGRAPH_PYTHON")):
         print("LangGraph is left out: LANGGRAPH_PYTHON is not set.")
         return {}
-    with ScriptedModel() as model:
-        model.respond = lambda body: call("note", {"text": "a"}) if len(body["messages"]) < 2 * steps - 1 else say("ok")
-        arguments = [database.new_database(bench.database_url, "langgraph"), model.base_url, str(steps)]
-        command = [python, "-I", Path(__file__).with_name("langgraph_agent.py"), *arguments]
-        environment = {**os.environ, "LANGSMITH_TRACING": "false"}
-        return {"LangGraph": float(subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE).stdout)}
+    model = bench.cleanup.enter_context(ScriptedModel())
+    model.respond = lambda body: call("note", {"text": "a"}) if len(body["messages"]) < 2 * steps - 1 else say("ok")
+    arguments = [database.new_database(bench.database_url, "langgraph"), model.base_url, str(steps)]
+    command = [python, "-I", Path(__file__).with_name("langgraph_agent.py"), *arguments]
+    environment = {**os.environ, "LANGSMITH_TRACING": "false"}
+    return {"LangGraph": lambda: float(subprocess.check_output(command, env=environment))}
 
 
 def time_to_card(bench):
     """Ours has the web process, the queue and a streamed reply. LangGraph runs in its caller and streams nothing."""
     composer, waiting = _Composer(bench), []
 
-    def measure(work, times):
-        """With the processor time of all the product's processes, which a busy machine distorts less."""
-        _milliseconds(work, 5)
-        before = _processor_seconds(bench.up)
-        taken = _milliseconds(work, times)
-        return {"ours": median(taken), "CPU": (_processor_seconds(bench.up) - before) * 1000 / times}
+    def over_rest():
+        return median_seconds(lambda: waiting.append(composer.reach_card()), 20, warm_up=3) * 1000
 
-    over_rest = measure(lambda: waiting.append(composer.reach_card()), 50)
-    yield "message to card, ms, beside one step of an agent", over_rest | _langgraph_step(bench)
+    yield "message to card, ms, beside one step of an agent", in_turns({"ours": over_rest} | _langgraph(bench))
     page, to_frame, to_html = browser_of(composer.room.api), [], []
     with composer.socket() as send:
         for _ in range(30):
@@ -122,8 +112,8 @@ def time_to_card(bench):
             to_html.append(to_frame[-1] + seconds_of(lambda: page(f"/rooms/{composer.room.id}/chat/transcript")))
             send({"action": "delete_thread"}, "thread_deleted")
     yield "message to card on the socket, ms", {"ours": median(to_frame) * 1000}
-    yield "message to the chat page's card, with its fresh dry run, ms", {"ours": median(to_html) * 1000}
-    yield "approval to saved, ms", measure(lambda: composer.approve(waiting.pop()), 20)
+    yield "message to the chat page's card, ms", {"ours": median(to_html) * 1000}
+    yield "approval to saved, ms", {"ours": median_seconds(lambda: composer.approve(waiting.pop()), 20) * 1000}
 
 
 def large_room(bench):

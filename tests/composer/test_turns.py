@@ -14,6 +14,7 @@ from chatrooms.core.redis import redis
 from chatrooms.tables.writes.locks import lock_tables
 from commands.language.definition import OpenDefinition
 from composer import limits
+from composer.agent import window
 from composer.models import Thread, Turn
 from composer.turns.ending import prune_turns
 from composer.turns.status import latest_status
@@ -132,6 +133,14 @@ def test_a_turn_fails_at_its_time_limit(chat, model, held_jobs, monkeypatch):
     handle = chat.start("Hello")
     asyncio.run(held_jobs[0]())
     assert chat.result(handle)["status"] == "failed"
+
+
+def test_the_turn_log_names_an_unexpected_error_without_its_text(chat, model, held_jobs, monkeypatch):
+    monkeypatch.setattr(window, "entry_for", lambda reply: int(reply.text))
+    model.script("A secret")
+    handle = chat.start("Hello")
+    asyncio.run(held_jobs[0]())
+    assert Turn.objects.get(id=handle["turn_id"]).cause == "ValueError: see the worker's log."
 
 
 def test_a_turn_still_running_after_1620_seconds_is_lost(chat, model):

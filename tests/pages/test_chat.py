@@ -1,8 +1,10 @@
 """The chat page, where it needs no browser."""
 
+import re
+
 import pytest
 
-from tests.support.composer import Chat, make_shop, restock
+from tests.support.composer import Chat, make_shop, restock, to_card
 from tests.support.model import calls
 
 
@@ -42,3 +44,11 @@ def test_the_card_opens_when_its_table_has_gone(cast, chat, signed_in):
     assert chat.say("Restock", reply)["status"] == "awaiting_approval"
     assert cast.owner.delete(f"{cast.url}/tables/{lines['id']}").status_code == 204
     assert 'id="approval"' in signed_in(cast.owner).get(f"/rooms/{cast.room.id}").text
+
+
+def test_a_new_card_shows_its_turns_dry_run_and_a_reload_makes_another(cast, chat, signed_in):
+    products = make_shop(cast)["Products"]
+    chat.say("Restock", to_card(restock(), {"sku": "A1", "qty": 1}))
+    cast.owner.patch(f"{cast.url}/tables/{products['id']}/records/1", {"values": {"Stock": 50}})
+    pages = (signed_in(cast.owner).get(f"/rooms/{cast.room.id}{path}").text for path in ("/chat/transcript", ""))
+    assert [re.findall(r"<ins>(.*?)</ins>", html) for html in pages] == [["11"], ["51"]]
