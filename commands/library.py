@@ -19,6 +19,10 @@ class RoomLibrary:
     """Stands in for the saved command of its id, to see what replacing that would do to its callers."""
     _found: dict[str, CommandRevision | None] = field(default_factory=dict)
 
+    @property
+    def is_editing(self) -> bool:
+        return bool(self.author_id or self.unsaved)
+
     def find(self, name_or_id: str, *, by_author: bool) -> Callee:
         if self.unsaved and self.unsaved.id == name_or_id:
             return self.unsaved

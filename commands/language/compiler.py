@@ -51,14 +51,19 @@ def compile_definition(
     for _ in range(limits.WIDENING_PASSES):
         function = Function(snapshot, library, widened)
         frame = Frame(function, Report(), INPUTS, author, callers=(command_id,))
-        definition = open_definition(Site(frame, ("definition",)), raw)
+        site = Site(frame, ("definition",))
+        if function.has_room_for(raw):
+            definition = open_definition(site, raw)
+        else:
+            site.error("limit_exceeded", limits.TOO_LARGE)
+            definition = OpenDefinition.empty(site)
         output = definition.compile({})
         if function.unsettled is None:
             break
     else:
         hint = "Start each variable with a value of its final type, such as 0.00 for a decimal."
         frame.report.error(function.unsettled or (), "limit_exceeded", "Too many variables widen one another.", hint)
-    site, shape = definition.site, definition.shape
+    shape = definition.shape
     tools = check_callbacks(site, shape.callbacks or (), shape.triggers or (), shape.output or ())
     if author:
         _check_examples(definition)

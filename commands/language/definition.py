@@ -63,6 +63,11 @@ class OpenDefinition:
     inputs: tuple[InputField, ...]
     steps: Sequence[object]
 
+    @classmethod
+    def empty(cls, site: Site, inputs: tuple[InputField, ...] = ()) -> "OpenDefinition":
+        """Stands in for one that has an error, and causes no more."""
+        return cls(site, Definition(version=2), inputs, ())
+
     def compile(self, given_types: Mapping[str, types.Type]) -> Value:
         """Emits its statements, and gives the variable that holds its output."""
         bind_inputs(self.site, self.inputs, given_types)
@@ -73,14 +78,14 @@ class OpenDefinition:
 def open_definition(site: Site, raw: object) -> OpenDefinition:
     shape = site.read(Definition, raw)
     if shape is None:
-        return OpenDefinition(site, Definition(version=2), (), ())
+        return OpenDefinition.empty(site)
     inputs = declare_inputs(site.at("inputs"), shape.inputs)
     for index, copy in enumerate(shape.attachment_copies or ()):
         _grant(site.at("attachment_copies", index), copy)
     steps = _steps(site, shape)
     if steps is None:
         # The output would only complain of the names that those steps make.
-        return OpenDefinition(site, Definition(version=2), inputs, ())
+        return OpenDefinition.empty(site, inputs)
     return OpenDefinition(site, shape, inputs, steps)
 
 

@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
 
+from chatrooms.core import json
 from chatrooms.expressions import Usage, quote
 from chatrooms.expressions.types import Type
 from chatrooms.expressions.values import ColumnKey
 from chatrooms.tables.schema import Snapshot, SnapshotColumn
 from chatrooms.tables.writes.envelope import Body
+from commands.language import limits
 from commands.language.problems import Location
 
 
@@ -21,6 +23,10 @@ class Callee:
 
 class Library(Protocol):
     """The room's other commands."""
+
+    @property
+    def is_editing(self) -> bool:
+        """Whether this is to check something that is not saved yet."""
 
     def find(self, name_or_id: str, *, by_author: bool) -> Callee:
         """Raises ProblemError. With `by_author`, only a command that whoever is saving can see."""
@@ -44,6 +50,13 @@ class Function:
     callee_ids: set[str] = field(default_factory=set)
     counters: dict[str, str] = field(default_factory=dict)
     step_count: int = 0
+    size: int = 0
+
+    def has_room_for(self, definition: object) -> bool:
+        """Counts a definition that is about to be compiled. One that is saved already always has room."""
+        if isinstance(definition, dict) and self.library.is_editing and self.size <= limits.BYTES_WITH_CALLS:
+            self.size += len(json.dumps([definition.get(key) for key in ("inputs", "steps", "actions", "output")]))
+        return self.size <= limits.BYTES_WITH_CALLS
 
     def declare(self, sql_type: str) -> str:
         name = f"v{len(self.declarations) + 1}"

@@ -9,7 +9,7 @@ import psycopg
 
 from tests.benchmarks import catalogue, database
 from tests.benchmarks.product import Product
-from tests.benchmarks.timing import Connection, median_seconds, seconds_of
+from tests.benchmarks.timing import Connection, in_turns, median_seconds, seconds_of
 from tests.support.program import EXAMPLES
 
 # The last run's row has everything that the function's call needs but the schema version.
@@ -43,8 +43,8 @@ def function(bench):
     path.write_text(script.replace(");", ")), NULL);"))
     floor = database.Floor(bench.database_url)
     for clients in (1, 16):
-        ours = database.pgbench(bench.database_url, path, clients, bench.seconds)
-        figures = {"ours": ours, "floor": floor.rate(clients, bench.seconds)}
+        ours = partial(database.pgbench, bench.database_url, path, clients, bench.seconds)
+        figures = in_turns({"ours": ours, "floor": partial(floor.rate, clients, bench.seconds)})
         yield f"orders/s inside the database, {clients} client(s)", figures
 
 

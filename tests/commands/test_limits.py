@@ -1,6 +1,7 @@
 import pytest
 
 from chatrooms.tables.writes import limits as run_limits
+from commands.language import limits
 from tests.support.definitions import command, given, step
 from tests.support.tables import ok, refused
 
@@ -34,6 +35,20 @@ def test_call_depth_8(desk):
         deepest = desk.save(command(step("call", command=str(depth - 1)), name=str(depth)))
     ok(desk.execute(deepest))
     assert "call depth" in limit_message(desk, command(step("call", command="8")))
+
+
+def test_a_large_definition_cannot_multiply_through_calls(cast, desk, monkeypatch):
+    def texts(count, **keys):
+        return command(output={f"o{n}": f"'{'x' * 3990}'" for n in range(count)}, **keys)
+
+    assert "1,000,000 bytes" in limit_message(desk, texts(250))
+    callee, calls = desk.save(texts(1, name="Callee")), [step("call", command="Callee")] * 10
+    caller = desk.save(command(*calls))
+    assert "1,000,000 bytes" in cast.owner.put(desk.url_of(callee), texts(30, name="Callee")).text
+    desk.save(texts(26, name="Large"))
+    assert "1,000,000 bytes" in limit_message(desk, command(*[step("call", command="Large")] * 10, name="Other"))
+    monkeypatch.setattr(limits, "BYTES_WITH_CALLS", 1000)
+    ok(desk.execute(caller))
 
 
 def test_calls_cannot_multiply_without_end(desk):

@@ -11,10 +11,10 @@ from chatrooms.tables.rights import require_manage_all
 from chatrooms.tables.snapshot import SnapshotColumn, SnapshotTable, room_snapshot
 from chatrooms.tables.sql import fetch_column
 from chatrooms.tables.storage import number_records
+from chatrooms.tables.writes.links import links_deferred
 from chatrooms.tables.writes.performing import OpenRun, perform
 from chatrooms.tables.writes.plans import Plan, plan_write
 from chatrooms.tables.writes.requests import WriteRequest
-from chatrooms.tables.writes.undo import defer_links
 
 # Each unbroken stretch of ids is one entry of the log.
 _LOG_RANGES = """
@@ -51,10 +51,9 @@ def load_tables(access: RoomAccess, loads: Sequence[Load], title: str) -> str:
     plan = plan_write(snapshot, {table.id for table in tables})
 
     def write(run: OpenRun) -> None:
-        defer_links(run, snapshot, tables, "DEFERRED")
-        for load in loads:
-            _load(run, plan, load)
-        defer_links(run, snapshot, tables, "IMMEDIATE")
+        with links_deferred(run, snapshot, tables):
+            for load in loads:
+                _load(run, plan, load)
 
     return perform(access, WriteRequest("import", title), plan, write).status
 

@@ -16,12 +16,12 @@ from chatrooms.core.errors.writes import COLUMNS_CHANGED
 from chatrooms.tables.snapshot import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.writes import culprits
 from chatrooms.tables.writes.columns import as_parameter, autonumbers_sql, retyped_since, writable_table
+from chatrooms.tables.writes.links import links_deferred
 from chatrooms.tables.writes.loading import last_record_id
 from chatrooms.tables.writes.performing import OpenRun, perform
 from chatrooms.tables.writes.plans import Plan, plan_write
 from chatrooms.tables.writes.requests import WriteRequest
 from chatrooms.tables.writes.restarts import restarts
-from chatrooms.tables.writes.undo import defer_links
 
 # A larger insert is logged as one range of ids, with no images.
 _ROWS_LOGGED_IN_FULL = 100
@@ -178,9 +178,8 @@ def _linked_within(
             f"UPDATE {stage.name} SET {link} = target.id FROM ({ids} ON {match}) target WHERE -{link} = target.position"
         )
     # An updated record may link to one that is inserted after it.
-    defer_links(run, snapshot, [table], "DEFERRED")
-    yield
-    defer_links(run, snapshot, [table], "IMMEDIATE")
+    with links_deferred(run, snapshot, [table]):
+        yield
 
 
 def _update(run: OpenRun, table: SnapshotTable, stage: _Stage, key: str) -> int:

@@ -1,6 +1,5 @@
 """Undoing a run. The undo is itself a run: gated, watched, and undoable."""
 
-from collections.abc import Collection
 from datetime import timedelta
 from uuid import UUID
 
@@ -20,6 +19,7 @@ from chatrooms.tables.storage import number_records
 from chatrooms.tables.writes import conflicts
 from chatrooms.tables.writes.effects import LEFT_A_MARK
 from chatrooms.tables.writes.images import row_from_image
+from chatrooms.tables.writes.links import links_deferred
 from chatrooms.tables.writes.models import Run, RunStatus
 from chatrooms.tables.writes.performing import OpenRun, perform
 from chatrooms.tables.writes.plans import plan_write
@@ -49,12 +49,11 @@ def undo(access: RoomAccess, request: WriteRequest) -> RunResult:
         # Each record is looked up by index, whatever the statistics say of a table that has just grown.
         run.cursor.execute("SET LOCAL enable_seqscan = off")
         conflicts.refuse_changed(run.cursor, original, tables)
-        defer_links(run, snapshot, tables, "DEFERRED")
-        for table in tables:
-            _restore(run, table, original.number)
-            _number_restored(run, table)
-        conflicts.refuse_broken_links(run, snapshot, tables)
-        defer_links(run, snapshot, tables, "IMMEDIATE")
+        with links_deferred(run, snapshot, tables):
+            for table in tables:
+                _restore(run, table, original.number)
+                _number_restored(run, table)
+            conflicts.refuse_broken_links(run, snapshot, tables)
         run.cursor.execute("SET LOCAL enable_seqscan TO DEFAULT")
 
     plan = plan_write(snapshot, {table.id for table in tables})
@@ -96,18 +95,6 @@ def _tables_to_restore(access: RoomAccess, snapshot: Snapshot, run: Run) -> list
 def _refuse_too_old(run: Run) -> None:
     if is_pruned(run) or run.finished_at < timezone.now() - timedelta(days=settings.COMPOSER_UNDO_DAYS):
         raise NOT_UNDOABLE(_("A run can be undone for %(days)d days.") % {"days": settings.COMPOSER_UNDO_DAYS})
-
-
-def defer_links(run: OpenRun, snapshot: Snapshot, tables: Collection[SnapshotTable], mode: str) -> None:
-    table_ids = {table.id for table in tables}
-    names = [
-        f"{table.physical_schema}.{column.id}_link"
-        for table in snapshot.tables
-        for column in table.columns
-        if column.link_table_id and table_ids & {table.id, column.link_table_id}
-    ]
-    if names:
-        run.cursor.execute(f"SET CONSTRAINTS {', '.join(names)} {mode}")
 
 
 def _restore(run: OpenRun, table: SnapshotTable, number: int) -> None:

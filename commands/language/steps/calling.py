@@ -47,6 +47,8 @@ class Call(Step):
         elif function.step_count > limits.STEPS_WITH_CALLS:
             limit = f"{limits.STEPS_WITH_CALLS:,}"
             site.error("limit_exceeded", f"With the steps of each call counted, a command may have {limit} steps.")
+        elif not function.has_room_for(callee.definition):
+            site.error("limit_exceeded", limits.TOO_LARGE)
         else:
             site.store(callee.id)
             frame.callee_ids.add(callee.id)
