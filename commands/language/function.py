@@ -1,10 +1,10 @@
 """The PL/pgSQL function that one pass over a definition and its callees builds."""
 
+import json
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
 
-from chatrooms.core import json
 from chatrooms.expressions import Usage, quote
 from chatrooms.expressions.types import Type
 from chatrooms.expressions.values import ColumnKey
@@ -12,6 +12,8 @@ from chatrooms.tables.schema import Snapshot, SnapshotColumn
 from chatrooms.tables.writes.envelope import Body
 from commands.language import limits
 from commands.language.problems import Location
+
+_COMPACT = json.JSONEncoder(default=str, ensure_ascii=False, separators=(",", ":"))
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,13 @@ class Function:
 
     def has_room_for(self, definition: object) -> bool:
         """Counts a definition that is about to be compiled. One that is saved already always has room."""
-        if isinstance(definition, dict) and self.library.is_editing and self.size <= limits.BYTES_WITH_CALLS:
-            self.size += len(json.dumps([definition.get(key) for key in ("inputs", "steps", "actions", "output")]))
-        return self.size <= limits.BYTES_WITH_CALLS
+        if isinstance(definition, dict) and self.library.is_editing:
+            compiled = [definition.get(key) for key in ("inputs", "steps", "actions", "output")]
+            for piece in _COMPACT.iterencode(compiled):
+                self.size += len(piece)
+                if self.size > limits.CHARACTERS_WITH_CALLS:
+                    break
+        return self.size <= limits.CHARACTERS_WITH_CALLS
 
     def declare(self, sql_type: str) -> str:
         name = f"v{len(self.declarations) + 1}"

@@ -6,7 +6,7 @@ STEPS = 500
 NESTING = 8
 CALL_DEPTH = 8
 STEPS_WITH_CALLS = 5_000
-BYTES_WITH_CALLS = 1_000_000
+CHARACTERS_WITH_CALLS = 1_000_000
 LIST_ITEMS = 10_000
 INPUTS = 250
 OUTPUTS = 250
@@ -19,14 +19,16 @@ WIDENING_PASSES = 12
 ERRORS = 1_000
 """Past so many, the remaining steps are not checked."""
 
-TOO_LARGE = f"With each call counted, a command's inputs, steps and output may take {BYTES_WITH_CALLS:,} bytes."
+TOO_LARGE = (
+    f"With each call counted, a command's inputs, steps and output may have {CHARACTERS_WITH_CALLS:,} characters."
+)
 
 DESCRIBED = {
     "Steps in a command": STEPS,
     "Levels of `if` and `for_each`": NESTING,
     "Depth of calls": CALL_DEPTH,
     "Steps, counting those of each `call`": STEPS_WITH_CALLS,
-    "Bytes of inputs, steps and output, counting each `call`": BYTES_WITH_CALLS,
+    "Characters of inputs, steps and output, counting each `call`": CHARACTERS_WITH_CALLS,
     "Inputs, or fields of a list": INPUTS,
     "Items in a list input": LIST_ITEMS,
     "Levels of lists in an input or the output": LIST_NESTING,

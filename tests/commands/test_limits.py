@@ -41,13 +41,13 @@ def test_a_large_definition_cannot_multiply_through_calls(cast, desk, monkeypatc
     def texts(count, **keys):
         return command(output={f"o{n}": f"'{'x' * 3990}'" for n in range(count)}, **keys)
 
-    assert "1,000,000 bytes" in limit_message(desk, texts(250))
+    assert "1,000,000 characters" in limit_message(desk, texts(250))
     callee, calls = desk.save(texts(1, name="Callee")), [step("call", command="Callee")] * 10
     caller = desk.save(command(*calls))
-    assert "1,000,000 bytes" in cast.owner.put(desk.url_of(callee), texts(30, name="Callee")).text
+    refused(cast.owner.put(desk.url_of(callee), texts(30, name="Callee")), 409, "in_use")
     desk.save(texts(26, name="Large"))
-    assert "1,000,000 bytes" in limit_message(desk, command(*[step("call", command="Large")] * 10, name="Other"))
-    monkeypatch.setattr(limits, "BYTES_WITH_CALLS", 1000)
+    assert "1,000,000 characters" in limit_message(desk, command(*[step("call", command="Large")] * 10, name="Other"))
+    monkeypatch.setattr(limits, "CHARACTERS_WITH_CALLS", 1000)
     ok(desk.execute(caller))
 
 

@@ -5,6 +5,7 @@ from chatrooms.tables.writes.approvals import waiting_for
 from chatrooms.tables.writes.handlers import REPLAYERS
 from chatrooms.tables.writes.models import Delivery
 from chatrooms.tables.writes.requests import Hook
+from tests.support.program import wait_for
 from tests.support.tables import Sheet, column
 from tests.support.writing import Script, at_once, error_of, run_url
 
@@ -153,6 +154,16 @@ def test_a_changed_rule_passes_waiting_runs_to_its_approvers(cast, shop, boss, w
     shop.products.gate(approver_ids=[cast.owner.id])
     assert (waiting_for(boss.user).count(), waiting_for(cast.owner.user).count()) == (0, 1)
     assert [person.post(f"{waiting}/approve").status_code for person in (boss, cast.owner)] == [403, 200]
+
+
+def test_a_worker_passes_on_the_waiting_runs_past_the_first_few(cast, notes, boss, worker, monkeypatch):
+    monkeypatch.setattr("chatrooms.tables.writes.approvers._PASSED_AT_ONCE", 2)
+    notes.gate(approver_ids=[boss.id])
+    for _ in range(5):
+        notes.write({}, by=cast.member)
+    notes.gate(approver_ids=[cast.owner.id])
+    wait_for(lambda: waiting_for(cast.owner.user).count() == 5)
+    assert not waiting_for(boss.user).exists()
 
 
 def test_with_nobody_eligible_the_write_is_refused(cast, leave, boss):

@@ -89,7 +89,7 @@ def _deciding(access: RoomAccess, run_id: UUID) -> Iterator[tuple[Run, Approval,
     access.require_writable()
     snapshot = room_snapshot(access)
     # Apart from the decision, so that the run reaches its new approvers even if this one is refused.
-    ask_again(snapshot, id=run_id)
+    ask_again(snapshot, run_id)
     with transaction.atomic():
         run, approval = _lock_waiting(access, run_id)
         if run.user_id == access.user_id:

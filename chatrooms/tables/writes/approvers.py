@@ -1,5 +1,6 @@
 """Who may approve a waiting run."""
 
+from contextlib import suppress
 from functools import cache
 from uuid import UUID
 
@@ -10,12 +11,15 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.models import User
 from chatrooms.core.notifications import notify
 from chatrooms.expressions import Value, compile_expression, types
-from chatrooms.tables.snapshot import Snapshot
+from chatrooms.jobs.queue import enqueue_on_commit
+from chatrooms.tables.snapshot import Snapshot, load_snapshot
 from chatrooms.tables.writes.models import Approval, ApprovalRule, HeldChange, Run, RunStatus
 from chatrooms.tables.writes.plans import change_scope, room_rules, rows_of_change, usable
+from chatrooms.tables.writes.restarts import StartAgain
 
 Groups = set[frozenset[UUID]]
 REQUESTED = "approval_requested"
+_PASSED_AT_ONCE = 50
 
 
 def approver_groups(snapshot: Snapshot, run: Run) -> Groups:
@@ -59,15 +63,26 @@ def ask(run: Run, approval: Approval, groups: Groups) -> None:
         notify(newly_asked, run.room_id, REQUESTED, f"{name} asks for your approval: {run.title}", data)
 
 
-def ask_again(snapshot: Snapshot, **which: object) -> None:
-    """Pass the room's waiting runs that match these filters to whoever may approve them now."""
-    waiting = Run.objects.filter(room_id=snapshot.room_id, status=RunStatus.PENDING_APPROVAL, **which)
-    for run_id in waiting.values_list("id", flat=True):
-        with transaction.atomic():
-            # A run that is being decided this moment has found its approvers already.
-            approval = Approval.objects.select_for_update(skip_locked=True).filter(run_id=run_id).first()
-            if approval and (run := waiting.filter(id=run_id).first()):
-                ask(run, approval, approver_groups(snapshot, run))
+def ask_again(snapshot: Snapshot, run_id: UUID) -> None:
+    """If the run still waits, pass it to whoever may approve it now."""
+    waiting = Run.objects.filter(id=run_id, room_id=snapshot.room_id, status=RunStatus.PENDING_APPROVAL)
+    with transaction.atomic():
+        # A run that is being decided this moment has found its approvers already.
+        approval = Approval.objects.select_for_update(skip_locked=True).filter(run_id=run_id).first()
+        if approval and (run := waiting.defer("inputs").first()):
+            ask(run, approval, approver_groups(snapshot, run))
+
+
+def follow_rule(room_id: str, table_id: str, after: int = 0) -> None:
+    """Pass a table's waiting runs to the approvers of its new rule: the oldest at once, and the rest on a worker."""
+    waiting = Run.objects.filter(room_id=room_id, status=RunStatus.PENDING_APPROVAL, table_ids__contains=[table_id])
+    batch = list(waiting.filter(number__gt=after).order_by("number").values_list("id", "number")[:_PASSED_AT_ONCE])
+    for run_id, _number in batch:
+        # If the schema moves this very moment, the run is passed on when it is next answered.
+        with suppress(StartAgain):
+            ask_again(load_snapshot(room_id), run_id)
+    if len(batch) == _PASSED_AT_ONCE:
+        enqueue_on_commit(follow_rule, room_id, table_id, batch[-1][1])
 
 
 def _named(snapshot: Snapshot, run: Run, rule: ApprovalRule) -> list[list[UUID] | None]:

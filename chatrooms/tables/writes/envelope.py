@@ -110,7 +110,11 @@ def install(program: Program) -> None:
 def uninstall(owner: UUID, keep: str = "") -> None:
     with transaction.atomic(), connection.cursor() as cursor:
         lock_tables([owner])
-        cursor.execute("SELECT 'programs.' || proname FROM pg_proc WHERE proname ^@ %s", [_prefix(owner)])
+        # Unlike a test of the prefix, a range can use the index.
+        cursor.execute(
+            "SELECT 'programs.' || proname FROM pg_proc WHERE proname BETWEEN %s AND %s",
+            [_prefix(owner), f"{_prefix(owner)}~"],
+        )
         for (name,) in cursor.fetchall():
             if name != keep:
                 cursor.execute(f"DROP FUNCTION IF EXISTS {name}")

@@ -1,7 +1,6 @@
 """A table's approval rule."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from uuid import UUID
 
 from django.utils.translation import gettext as _
@@ -15,10 +14,9 @@ from chatrooms.tables.refusals import refusal_for
 from chatrooms.tables.rights import managed_table, readable_ids, require_manage_all
 from chatrooms.tables.snapshot import Snapshot, SnapshotTable, room_snapshot
 from chatrooms.tables.values import unknown_users
-from chatrooms.tables.writes.approvers import ask_again
+from chatrooms.tables.writes.approvers import follow_rule
 from chatrooms.tables.writes.models import ApprovalRule
 from chatrooms.tables.writes.plans import change_scope
-from chatrooms.tables.writes.restarts import StartAgain
 from chatrooms.tables.writes.shapes import ApprovalRuleSpec
 
 DEPENDENT = "approval"
@@ -66,9 +64,7 @@ def set_approval_rule(access: RoomAccess, table_id: str | UUID, spec: ApprovalRu
             table_ids=usage.tables - {table.id},
             column_ids=[column_id for _table_id, column_id in usage.columns],
         )
-    # If the schema has moved again already, each run is passed on when it is next answered.
-    with suppress(StartAgain):
-        ask_again(change.snapshot, table_ids__contains=[table.id])
+    follow_rule(str(access.room_id), table.id)
     return _shown(change.snapshot, rule)
 
 
