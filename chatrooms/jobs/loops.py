@@ -11,8 +11,6 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-TURN_PAUSE_SECONDS = 0.001
-
 
 def per_loop(build: Callable[[], T]) -> Callable[[], T]:
     """A getter that builds one value for each event loop: sockets and tasks belong to theirs."""
@@ -42,12 +40,3 @@ async def keep_doing(step: Callable[[], Awaitable[object]], pause: float = 0) ->
             await asyncio.sleep(1)
         else:
             await asyncio.sleep(pause)
-
-
-_turns = per_loop(asyncio.Lock)
-
-
-async def wait_for_a_turn() -> None:
-    """Jobs that compute go on one at a time, so that however many there are, the loop soon gets to its other work."""
-    async with _turns():
-        await asyncio.sleep(TURN_PAUSE_SECONDS)

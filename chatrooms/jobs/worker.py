@@ -15,7 +15,6 @@ from functools import partial
 from typing import Any
 
 from redis import RedisError
-from rq.exceptions import DequeueTimeout, NoSuchJobError
 from rq.job import Job, JobStatus
 from rq.results import Result
 from rq.utils import as_text
@@ -27,6 +26,7 @@ from chatrooms.jobs.leases import LeaseLost
 from chatrooms.jobs.loops import keep_doing
 from chatrooms.jobs.queue import JobFunction, job_queue
 from chatrooms.jobs.renewal import start_renewals
+from chatrooms.jobs.shares import jobs_standing_aside
 from chatrooms.jobs.timers import fire_timers
 
 logger = logging.getLogger(__name__)
@@ -34,6 +34,9 @@ logger = logging.getLogger(__name__)
 FAILED_JOB_SECONDS = 7 * 24 * 3600
 LONGEST_SWEEP_PAUSE = 30
 CLEANUP_SECONDS = 5
+# A busy loop gets round to the queue only now and then, so it takes several jobs when they are there.
+JOBS_AT_A_TIME = 50
+FULL_PAUSE_SECONDS = 0.01
 
 
 class Worker:
@@ -52,7 +55,7 @@ class Worker:
         start_renewals()
         heartbeat = health.Heartbeat()
         duties = [
-            keep_doing(self._take_job),
+            keep_doing(self._take_jobs),
             keep_doing(partial(asyncio.to_thread, heartbeat.beat), health.BEAT_SECONDS),
             keep_doing(fire_timers),
             *(
@@ -79,18 +82,19 @@ class Worker:
         if self._running:
             await asyncio.wait(self._running, timeout=CLEANUP_SECONDS)
 
-    async def _take_job(self) -> None:
-        if len(self._running) >= self._capacity:
-            await asyncio.wait(self._running, return_when=asyncio.FIRST_COMPLETED)
+    async def _take_jobs(self) -> None:
+        vacancies = self._capacity - len(self._running) + len(jobs_standing_aside)
+        if vacancies <= 0:
+            await asyncio.sleep(FULL_PAUSE_SECONDS)
             return
-        taking = self._queue_thread.submit(_next_job)
+        taking = self._queue_thread.submit(_next_jobs, min(vacancies, JOBS_AT_A_TIME))
         try:
-            job = await asyncio.wrap_future(taking)
+            jobs = await asyncio.wrap_future(taking)
         except asyncio.CancelledError:
             # The thread is still waiting, and what it gets belongs to the next worker.
             taking.add_done_callback(_put_back)
             raise
-        if job:
+        for job in jobs:
             task = asyncio.create_task(self._perform(job))
             self._running.add(task)
             task.add_done_callback(self._running.discard)
@@ -119,20 +123,21 @@ async def _call(threads: ThreadPoolExecutor, function: JobFunction, *arguments: 
         await run_on(threads, function, *arguments)
 
 
-def _next_job() -> Job | None:
+def _next_jobs(most: int) -> list[Job]:
     queue = job_queue()
-    try:
-        _, job_id = queue.lpop([queue.key], timeout=1, connection=queue.connection)
-        job = Job.fetch(as_text(job_id), queue.connection, serializer=queue.serializer)
-    except (DequeueTimeout, NoSuchJobError):
-        return None
-    queue.connection.delete(job.key)
-    return job
+    popped: Any = queue.connection.blmpop(1, 1, queue.key, direction="LEFT", count=most)
+    if popped is None:
+        return []
+    jobs = [job for job in Job.fetch_many(map(as_text, popped[1]), queue.connection, queue.serializer) if job]
+    if jobs:
+        queue.connection.delete(*(job.key for job in jobs))
+    return jobs
 
 
-def _put_back(taking: Future[Job | None]) -> None:
-    if not taking.cancelled() and (job := taking.result()):
-        job_queue().enqueue_job(job, at_front=True)
+def _put_back(taking: Future[list[Job]]) -> None:
+    if not taking.cancelled():
+        for job in reversed(taking.result()):
+            job_queue().enqueue_job(job, at_front=True)
 
 
 def _record_failure(job: Job, error: Exception) -> None:

@@ -16,6 +16,7 @@ from django.db.models.functions import Now
 
 from chatrooms.core.database import in_database
 from chatrooms.jobs.queue import enqueue
+from chatrooms.jobs.shares import standing_aside
 from chatrooms.tables.writes import attempts, claims
 from chatrooms.tables.writes.claims import Lane, Outcome
 from chatrooms.tables.writes.handlers import DELIVERERS, Message
@@ -27,8 +28,9 @@ _RENEWAL_SECONDS = claims.LEASE_SECONDS / 4
 _GATHER_SECONDS = 0.02
 _BATCH = 100
 _AT_ONCE_IN_A_LANE = 32
-# Shared out among a room's lanes, each of which gets at least one.
+# These are shared out among a room's lanes and a worker's rooms. Each lane gets at least one.
 _AT_ONCE_IN_A_ROOM = 128
+_AT_ONCE_IN_A_WORKER = 1024
 
 _couriers: dict[str, "_Courier"] = {}
 
@@ -46,7 +48,9 @@ async def deliver_room(room_id: str) -> None:
         return
     courier = _couriers[room_id] = _Courier(UUID(room_id))
     try:
-        await courier.run()
+        # Anyone can make any number of rooms, and their receivers can all hang.
+        with standing_aside():
+            await courier.run()
     finally:
         del _couriers[room_id]
         for task in courier.running:
@@ -118,4 +122,5 @@ def _vacancies(lane: Lane, running: int, lanes: int) -> int:
     """How many more messages the lane can take on."""
     if not _is_concurrent(lane):
         return 0 if running else _BATCH
-    return max(1, min(_AT_ONCE_IN_A_LANE, _AT_ONCE_IN_A_ROOM // lanes)) - running
+    in_the_room = min(_AT_ONCE_IN_A_ROOM, _AT_ONCE_IN_A_WORKER // max(1, len(_couriers)))
+    return max(1, min(_AT_ONCE_IN_A_LANE, in_the_room // lanes)) - running

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from chatrooms.core.access import RoomAccess, room_access
 from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
+from chatrooms.jobs.shares import share
 from composer.workflows import catalog, limits
 from composer.workflows.engine.journal import Journal
 from composer.workflows.failures import StepFailed
@@ -18,6 +19,9 @@ from composer.workflows.language.problems import InvalidWorkflow
 from composer.workflows.models import WorkflowRun
 
 T = TypeVar("T")
+
+# asyncio has at least five such threads.
+COMPUTING_THREADS_PER_USER = 2
 
 
 class Execution:
@@ -44,18 +48,23 @@ class Execution:
             raise StepFailed(f"The run's starter can no longer use its chatroom ({refusal.code})") from None
 
     def from_room(self, read: Callable[..., T], *arguments: str) -> T:
-        """`read(access, *arguments)`, which is kept until the room's tables or commands change."""
+        """`read(access, *arguments)`, which is kept until the room's schema or the starter's role changes."""
         access = self.access()
-        key = (access.schema_version, read, *arguments)
+        key = (access, read, *arguments)
         if key not in self.room_readings:
             self.room_readings[key] = read(access, *arguments)
         reading: T = self.room_readings[key]
         return reading
 
+    async def compute(self, function: Callable[..., T], *arguments: object) -> T:
+        """Do slow work off the event loop, in the starter's share of the threads."""
+        async with share("computing threads", self.run.starter_id, places=COMPUTING_THREADS_PER_USER):
+            return await asyncio.to_thread(function, *arguments)
+
     async def load(self, source: str) -> Workflow:
         if source not in self.loaded:
             try:
-                self.loaded[source] = await asyncio.to_thread(load_workflow, source)
+                self.loaded[source] = await self.compute(load_workflow, source)
             except InvalidWorkflow as invalid:
                 raise StepFailed(f"The workflow YAML is invalid: {invalid}") from None
         return self.loaded[source]

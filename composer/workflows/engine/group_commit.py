@@ -35,7 +35,7 @@ class GroupCommit:
         self._used_at = 0.0
 
     async def write(self, batch: Batch) -> int:
-        """As `batches.write`. A large batch, or one whose group was rolled back, is written alone on a thread."""
+        """As `batches.write`. A large batch, or one whose group was not written, goes alone on a thread."""
         outcome = None
         # A run comes twice only when this worker has taken it over from itself.
         if batch.size <= LARGEST_SHARED_BATCH and batch.run.id not in self._waiting:
@@ -62,7 +62,11 @@ class GroupCommit:
 
     async def _commit(self, group: list[Batch]) -> LastIds | None:
         """None if it is certain that nothing was written."""
-        cursor = await self._live_cursor()
+        try:
+            cursor = await self._live_cursor()
+        except psycopg.OperationalError:
+            # The pool may still have a connection, and waits out a restart if it has none.
+            return None
         try:
             await cursor.execute(batches.WRITE, batches.parameters_of(group), prepare=True)
         except psycopg.Error as error:

@@ -1,17 +1,20 @@
 """The job that takes a run as far as it can go: to its end, or to something that it must wait for."""
 
 import logging
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
-from chatrooms.core.database import in_database
+from chatrooms.core.database import fetch_one, in_database
 from chatrooms.core.failures import OUTAGES
 from chatrooms.core.logs import logged_as
 from chatrooms.core.wording import Wording
 from chatrooms.jobs.leases import Lease, LeaseLost, hold
+from chatrooms.jobs.shares import place_in, share
+from composer.workflows import limits
 from composer.workflows.engine import store
 from composer.workflows.engine.batches import Ending
 from composer.workflows.engine.execution import Execution
@@ -24,12 +27,14 @@ from composer.workflows.models import Status, Wait, WorkflowRun
 
 _BROKEN = Wording(gettext_noop("The run failed because of a fault in the service. The operator's log has the cause."))
 
+_STARTER = "SELECT starter_id FROM workflows_workflowrun WHERE id = %s"
+
 logger = logging.getLogger(__name__)
 
 
 async def advance_run(run_id: str, fence: int) -> None:
     with suppress(LeaseLost), logged_as(run_id=run_id):
-        async with hold(Lease(lease_key(run_id), fence)):
+        async with hold(Lease(lease_key(run_id), fence)), place_of_its_starter(run_id):
             try:
                 await advance(await in_database(read_run, run_id, fence))
             except (LeaseLost, *OUTAGES):
@@ -37,6 +42,14 @@ async def advance_run(run_id: str, fence: int) -> None:
             except Exception:
                 logger.exception("A workflow run broke")
                 await in_database(end_broken_run, run_id, fence)
+
+
+@asynccontextmanager
+async def place_of_its_starter(run_id: str) -> AsyncIterator[None]:
+    """Until it has one, a run keeps its lease and has none of its state in memory."""
+    starter = await in_database(fetch_one, _STARTER, [run_id])
+    async with place_in(share("runs", starter, places=limits.RUNS_AT_ONCE)):
+        yield
 
 
 def read_run(run_id: str, fence: int) -> Execution:

@@ -10,7 +10,7 @@ from collections import Counter
 from contextlib import suppress
 
 from chatrooms.core.database import in_database
-from chatrooms.jobs.loops import wait_for_a_turn
+from chatrooms.jobs.shares import wait_for_a_turn
 from composer.workflows.engine import frames, store
 from composer.workflows.engine.announcing import Announcer
 from composer.workflows.engine.batches import Batch
@@ -59,7 +59,7 @@ class Journal:
         overdue = time.monotonic() - self.saved_at > LONGEST_UNSAVED_SECONDS
         if overdue or self.frame_bytes - self.saved_bytes > LARGEST_BATCH_BYTES:
             await self.commit()
-            await wait_for_a_turn()
+            await wait_for_a_turn(self.run.starter_id)
             self.saved_at = time.monotonic()
         else:
             self.commit_soon()

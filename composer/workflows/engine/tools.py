@@ -3,11 +3,14 @@
 import uuid
 from dataclasses import asdict, dataclass
 
+from django.conf import settings
+
 from chatrooms.core import json
 from chatrooms.core.admission import room_writes
 from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import INVALID_INPUTS
+from chatrooms.jobs.shares import share
 from commands.execution import execute_command
 from composer.workflows.engine import frames
 from composer.workflows.engine.command_inputs import typed
@@ -78,9 +81,14 @@ def count_effect(step: StepRun, call: Call, change: int) -> None:
 
 
 async def execute_in_turn(execution: Execution, call: Call, key: str) -> Outcome:
-    """Commands that wait for one room's locks must not take every database thread of the worker."""
-    assert execution.run.chatroom_id
-    async with room_writes(execution.run.chatroom_id):
+    """One person's commands fill neither a room's queue nor, across rooms, the worker's database threads."""
+    starter_id, room_id = execution.run.starter_id, execution.run.chatroom_id
+    assert room_id
+    async with (
+        share("commands", starter_id, room_id, places=2),
+        room_writes(room_id),
+        share("commands", starter_id, places=max(1, settings.COMPOSER_THREADS // 2)),
+    ):
         return await in_database(execute, execution, call, key)
 
 

@@ -1,6 +1,5 @@
 """Steps that check and run a workflow that was written during the run."""
 
-import asyncio
 from collections.abc import Collection
 
 from chatrooms.core.database import in_database
@@ -39,7 +38,7 @@ async def checked_draft(step: StepRun) -> str:
     text = yaml_in(step.input)
     try:
         commands = await in_database(command_names, step.execution) if step.execution.run.chatroom_id else []
-        await asyncio.to_thread(check_draft, text, commands)
+        await step.execution.compute(check_draft, text, commands)
     except InvalidWorkflow as invalid:
         refinements = step.execution.root.get("refinements", 0)
         if refinements >= limits.REFINEMENT_ROUNDS:

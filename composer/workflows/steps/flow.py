@@ -1,6 +1,5 @@
 """Steps that decide what runs next."""
 
-import asyncio
 import hashlib
 import math
 import time
@@ -79,7 +78,7 @@ async def objection(step: StepRun) -> str | None:
                 orjson.loads(step.input)
             except orjson.JSONDecodeError:
                 return "the input is not valid JSON"
-        case "regex" if not await asyncio.to_thread(search, step.required("pattern"), step.input):
+        case "regex" if not await step.execution.compute(search, step.required("pattern"), step.input):
             return "the input does not match the pattern"
         case "max_length" if len(step.input) > step.integer("max"):
             return f"the input is longer than {step.integer('max')} characters"

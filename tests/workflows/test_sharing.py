@@ -1,0 +1,67 @@
+"""One person's work, at its limits, leaves room on the worker for everyone else's."""
+
+import threading
+
+import pytest
+
+from chatrooms.core.credentials import Caller
+from chatrooms.jobs.models import LeaseRow
+from composer import limits as composer_limits
+from composer.workflows import limits
+from composer.workflows.models import WorkflowRun
+from composer.workflows.shapes import ChatRequest
+from composer.workflows.starting import start_run
+from tests.support import composer
+from tests.support.model import hang, say
+from tests.support.program import wait_for
+from tests.support.workflows import Chat, step, workflow
+
+UPPER = step("up", "transform", op="uppercase")
+
+
+@pytest.fixture
+def flood(cast, worker):
+    """Starts runs of the owner's, and removes them and their turns afterwards."""
+
+    def start(count, *steps, prompt="x"):
+        request = ChatRequest(prompt=prompt, workflow_yamls=[workflow(*steps)])
+        return [start_run(Caller(cast.owner.id), request) for _ in range(count)]
+
+    yield start
+    worker.kill()
+    WorkflowRun.objects.filter(starter=cast.owner.id).delete()
+    LeaseRow.objects.all().delete()
+
+
+def test_one_persons_turns_and_runs_on_a_hanging_model_hold_up_nobody_else(cast, server, model, flood):
+    hanging = composer_limits.TURNS_AT_ONCE + limits.RUNS_AT_ONCE
+    model.script(*[hang()] * hanging, "Hello.")
+    for number in range(composer_limits.TURNS_AT_ONCE):
+        composer.Chat(cast.owner, client_id=f"tab-{number}").start("Hi")
+    flood(300, step("think", "llm_call"))
+    wait_for(lambda: len(model.requests) >= hanging, 120)
+    assert Chat(cast.member, server).run(UPPER).output == "HELLO"
+    assert composer.Chat(cast.manager).say("Hi")["assistant_message"] == "Hello."
+    assert len(model.requests) == hanging + 1
+
+
+def test_runs_that_wait_for_a_place_can_be_stopped_and_go_on_when_there_is_one(chat, cast, model, flood):
+    answered = threading.Event()
+    model.script(*[say("done", gate=answered)] * limits.RUNS_AT_ONCE)
+    flood(limits.RUNS_AT_ONCE, step("think", "llm_call"))
+    wait_for(lambda: len(model.requests) == limits.RUNS_AT_ONCE)
+    stopped, kept = chat.run(UPPER), chat.run(UPPER)
+    assert stopped.send("stop").status_code == 200
+    assert (stopped.error, stopped.steps) == ("The run was stopped.", [])
+    answered.set()
+    assert kept.output == "HELLO"
+
+
+def test_one_persons_slow_searches_leave_threads_for_others(cast, server, flood):
+    slow = step("match", "guard", check="regex", pattern="(a|aa)+$")
+    flood(limits.RUNS_AT_ONCE - 1, step("all", "parallel", children=[slow]), prompt="a" * 80 + "b")
+    failed = WorkflowRun.objects.filter(starter=cast.owner.id, status="failed")
+    wait_for(failed.exists)
+    assert "Regex time limit" in failed.first().error
+    assert Chat(cast.member, server).run(UPPER).output == "HELLO"
+    assert failed.count() < limits.RUNS_AT_ONCE / 2
