@@ -49,7 +49,10 @@ class Term(Value):
 
 @dataclass(frozen=True)
 class Hop:
-    """``value`` is worked out on the record ``alias`` of ``relation``, whose id is ``link_sql``."""
+    """``value`` is worked out on the record ``alias`` of ``relation``, whose id is ``link_sql``.
+
+    Unless it is a test, it depends on that record alone, so that the linked table can be sorted by it.
+    """
 
     link_sql: str
     relation: str

@@ -85,6 +85,14 @@ def test_a_table_can_be_sorted_and_searched_through_a_link_to_itself(sheet):
     assert staff.all_ids(order_by="Boss.Name", search="zed", limit=1) == [first, zed]
 
 
+def test_a_formula_of_both_a_linked_value_and_the_records_own_can_be_sorted_by(sheet):
+    (shelf,) = sheet("Shelves", column("Code")).fill("Code", ["cab"])
+    letter = column("Letter", "computed", expression="substring($row.Shelf.Code, $row.Place, 1)")
+    table = sheet("Items", column("Shelf", "link", table="Shelves"), column("Place", "integer"), letter)
+    none, c, a, b = table.add({"Place": 1}, *({"Shelf": shelf, "Place": place} for place in (1, 2, 3)))
+    assert table.all_ids(order_by="Letter", limit=1) == [a, b, c, none]
+
+
 def test_a_linked_autonumber_sorts_as_a_number(sheet):
     orders = sheet("Orders", column("No", "autonumber")).add(*[{}] * 10)
     lines = sheet("Lines", column("Order", "link", table="Orders"))

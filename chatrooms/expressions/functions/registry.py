@@ -47,7 +47,7 @@ class Function:
     result: str
     build: Callable[..., Term]
     keeps_empty: bool
-    """An empty first argument gives empty, or false."""
+    """An empty first argument gives empty, or false. Only a test may have more arguments: see `Hop`."""
 
     @property
     def name(self) -> str:

@@ -114,7 +114,6 @@ def _replace(context: Context, text: Term, part: Term, replacement: Term) -> Ter
     INTEGER,
     summary="Part of the text, counting from 1. Without `length`, the rest of it.",
     example=("substring('abcde', 2, 3)", "'bcd'"),
-    keeps_empty=True,
 )
 def _substring(context: Context, text: Term, start: Term, length: Term | None = None) -> Term:
     size = f", int4larger(expr.clamp({length.sql}), 0)" if length else ""
