@@ -1,6 +1,7 @@
 """Text to syntax tree."""
 
 import re
+import unicodedata
 from decimal import Decimal
 from functools import cache, lru_cache
 
@@ -24,7 +25,9 @@ from chatrooms.expressions.problems import ProblemError
 from chatrooms.expressions.syntax_errors import explain
 
 TEXT_PATTERN = r"'(?:[^']|'')*'"
-FIELD_PATTERN = r"\.(?:\w+|\[(?:\\[\s\S]|[^\]\\])*\])"
+# Thai, Hindi and other scripts write vowels as marks, which `\w` leaves out.
+_MARKS = "".join(char for char in map(chr, range(0x300, 0x3100)) if unicodedata.category(char).startswith("M"))
+FIELD_PATTERN = rf"\.(?:\w[\w{_MARKS}]*|\[(?:\\[\s\S]|[^\]\\])*\])"
 COLUMN_ID = re.compile(r"col_[0-9a-f]{1,32}")
 
 _CONSTANTS = {"true": True, "false": False, "null": None}

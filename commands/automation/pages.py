@@ -17,7 +17,7 @@ from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.pages.settings import people
 from commands.automation import triggers
 from commands.automation.actions import USER_ID
-from commands.automation.shapes import MAX_ACTIONS, InvokeCommand, TriggerOut, TriggerSpec
+from commands.automation.shapes import MAX_ACTIONS, TriggerOut, TriggerSpec
 from commands.catalog import visible_commands
 from commands.forms import input_fields
 
@@ -77,31 +77,30 @@ def _back(request: HttpRequest, sheet: Sheet) -> HttpResponse:
 
 
 def _dialog(request: HttpRequest, sheet: Sheet, saved: TriggerOut | None, drafts: list[Draft]) -> HttpResponse:
+    commands = visible_commands(sheet.access).order_by("name").values("id", "name")
+    offered = {str(command["id"]) for command in commands}
     context = {
         "sheet": sheet,
         "trigger": saved,
-        "actions": [_shown(sheet.access, draft) for draft in drafts],
+        "actions": [_shown(sheet.access, draft, offered) for draft in drafts],
         "can_add": len(drafts) < MAX_ACTIONS,
-        "commands": visible_commands(sheet.access).order_by("name").values("id", "name"),
+        "commands": commands,
         "formula_columns": formula_columns(sheet),
     }
     return render(request, "tables/trigger.html", context)
 
 
-def _shown(access: RoomAccess, draft: Draft) -> Draft:
+def _shown(access: RoomAccess, draft: Draft, offered: set[str]) -> Draft:
+    """A command that is not on offer, such as another moderator's private one, shows as not yet chosen."""
     named = draft.get("recipients") or []
     recipients = [named] if isinstance(named, str) else named
-    inputs = input_fields(access, _command_id(draft)) if draft.get("command_id") else []
+    inputs = input_fields(access, draft["command_id"]) if draft.get("command_id") in offered else []
     return {
         **draft,
         "people": people(access, [each for each in recipients if USER_ID.fullmatch(each)]),
         "formulas": [each for each in recipients if not USER_ID.fullmatch(each)],
         "fields": [(field, _as_text(draft.get("inputs", {}).get(field.name, ""))) for field in inputs],
     }
-
-
-def _command_id(draft: Draft) -> UUID:
-    return parse(InvokeCommand, {"type": "invoke_command", "command_id": draft["command_id"]}).command_id
 
 
 def _as_text(expression: Any) -> str:

@@ -84,11 +84,18 @@ class Directory:
 
 
 def usernames_in(value: Any) -> set[str]:
-    found: set[str] = set()
+    return {name for kind, name in _references_in(value) if kind == "user"}
+
+
+def refers_to_schema(value: Any) -> bool:
+    return any(kind in ("table", "column") for kind, _name in _references_in(value))
+
+
+def _references_in(value: Any) -> set[tuple[str, str]]:
+    found = set()
 
     def note(match: re.Match[str]) -> str:
-        if match[1] == "user":
-            found.add(_unescaped(match[2]))
+        found.add((match[1], _unescaped(match[2])))
         return match[0]
 
     _replaced(value, _REFERENCE, note)

@@ -8,7 +8,7 @@ from chatrooms.tables.column_changes import add_column, update_column
 from chatrooms.tables.shapes import ColumnPatch, ColumnSpec, TablePatch, TableSpec, TagPatch, TagSpec
 from chatrooms.tables.snapshot import SnapshotTable, refreshed, room_snapshot
 from chatrooms.tables.table_changes import create_tables, update_table
-from composer.room_files.references import reference, unknown
+from composer.room_files.references import reference, refers_to_schema, unknown
 from composer.room_files.shapes import FileTable, FileTag, Object, RoomFile, by_place
 from composer.room_files.steps import Plan, Step, resolved
 
@@ -17,10 +17,14 @@ Place = tuple[str, int]
 
 def plan_tables(plan: Plan, room: RoomFile, live: RoomFile) -> None:
     tables = {table.name: table for table in live.tables}
-    if new := [table for table in room.tables if table.name not in tables]:
-        plan.structure.append(Step("tables", partial(_create, new)))
+    new = [table for table in room.tables if table.name not in tables]
+    # A formula may use a column that an old table has yet to get, or refer to one that has no id until it is made.
+    formulas_wait = len(new) < len(room.tables) or refers_to_schema([table.model_dump()["columns"] for table in new])
+    later = {table.name: _formulas_and_namesakes(table) if formulas_wait else set() for table in new}
+    if new:
+        plan.structure.append(Step("tables", partial(_create, new, later)))
     for table in room.tables:
-        _plan_table(plan, table, tables.get(table.name))
+        _plan_table(plan, table, tables.get(table.name), later.get(table.name, set()))
     live_tags = {tag.name: tag for tag in live.tags}
     for tag in room.tags:
         old = live_tags.get(tag.name)
@@ -33,7 +37,7 @@ def table_named(access: RoomAccess, name: str) -> SnapshotTable:
     return room_snapshot(access).get_table(name)
 
 
-def _plan_table(plan: Plan, table: FileTable, live: FileTable | None) -> None:
+def _plan_table(plan: Plan, table: FileTable, live: FileTable | None, later: set[Place]) -> None:
     columns, old_columns = by_place(table.columns), by_place(live.columns if live else ())
     settings = _settings(table, [place for place in columns if place in old_columns])
     old_settings = live and _settings(live, [place for place in old_columns if place in columns])
@@ -45,7 +49,7 @@ def _plan_table(plan: Plan, table: FileTable, live: FileTable | None) -> None:
         if old and old.options and column.options:
             kept = [option for option in old.options if option not in column.options]
             column = column.model_copy(update={"options": column.options + kept})
-        if plan.differs("column", name, column, old) if live else _is_added_later(table, place):
+        if plan.differs("column", name, column, old) if live else place in later:
             plan.structure.append(Step(name, partial(_save_column, table.name, place, column)))
     # A new table is made with its other settings.
     if settings_differ and (live or table.unique_together):
@@ -59,16 +63,19 @@ def _settings(table: FileTable, order: list[Place]) -> Object:
     return settings | {"description": table.description or "", "column_order": order}
 
 
-def _is_added_later(table: FileTable, place: Place) -> bool:
-    """A formula may use a column that is not there yet, and namesakes must be made in their order."""
-    name, number = place
-    return any(column.type == "computed" for column in [each for each in table.columns if each.name == name][:number])
+def _formulas_and_namesakes(table: FileTable) -> set[Place]:
+    """Namesakes must be made in their order, so those after a formula wait with it."""
+    places: set[Place] = set()
+    for (name, number), column in by_place(table.columns).items():
+        if column.type == "computed" or (name, number - 1) in places:
+            places.add((name, number))
+    return places
 
 
-def _create(tables: list[FileTable], access: RoomAccess) -> None:
+def _create(tables: list[FileTable], later: dict[str, set[Place]], access: RoomAccess) -> None:
     specs = []
     for table in tables:
-        columns = [each for place, each in by_place(table.columns).items() if not _is_added_later(table, place)]
+        columns = [each for place, each in by_place(table.columns).items() if place not in later[table.name]]
         spec = TableSpec(**table.model_dump(include={"name", "description", "member_access"}), columns=columns)
         specs.append(resolved(access, TableSpec, spec.model_dump()))
     create_tables(access, specs)

@@ -177,3 +177,10 @@ def test_a_datetime_is_compared_with_a_date_by_its_local_date(sheet, operator):
     for test in ("{} {} '2026-03-03'", "date(2026, 3, 3) {1} {0}"):
         expected = table.all_ids(where=test.format("date($row.At)", operator))
         assert table.all_ids(where=test.format("$row.At", operator)) == expected != []
+
+
+@pytest.mark.parametrize("name", ["ชื่อ", "नाम", "Cafe\u0301", "品名"])
+def test_a_name_in_any_script_needs_no_brackets(sheet, name):
+    table = sheet("T", column(name))
+    table.fill(name, ["a", "b"])
+    assert table.values(name, where=f"$row.{name} = 'b'") == ["b"]

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.support.browser import check_accessibility, screenshot
+from tests.support.browser import check_accessibility, screenshot, session_client
 from tests.support.tables import column, ok
 
 NOTE = {
@@ -64,3 +64,16 @@ def test_a_trigger_with_every_action_is_made_edited_paused_and_deleted(cast, she
     page.get_by_role("button", name="Delete: Very low").click()
     press(page.locator("#confirm"), "Delete")
     assert saved() == []
+
+
+def test_a_trigger_that_runs_another_moderators_private_command_can_be_opened(cast, sheet):
+    sheet("Notes", column("Text"))
+    orders = sheet("Orders", column("Name"))
+    ok(cast.owner.patch(orders.url, {"moderator_ids": [str(cast.member.id)]}))
+    private = ok(cast.owner.post(f"{cast.url}/commands", NOTE | {"visibility": "private"}), 201)
+    action = {"type": "invoke_command", "command_id": private["id"], "inputs": {"text": "$row.Name"}}
+    trigger = ok(cast.owner.post(f"{orders.url}/triggers", {"name": "Log", "on": "created", "actions": [action]}), 201)
+    address = f"/rooms/{cast.room.id}/tables/{orders.id}/settings/triggers/{trigger['id']}"
+    assert "What to note" in session_client(cast.owner).get(address).text
+    dialog = session_client(cast.member).get(address)
+    assert (dialog.status_code, "Take a note" in dialog.text, "What to note" in dialog.text) == (200, False, False)
