@@ -146,6 +146,7 @@ on("click", "[data-toggle-rejection]", () => {
   byId("rejection").hidden = !rejecting;
   byId("decision").hidden = rejecting;
   (rejecting ? byId("reason") : byId("approve")).focus();
+  if (rejecting) byId("rejection").scrollIntoView({ block: "center" });
 });
 
 on("click", "#stop", () => send({ action: "cancel" }));
