@@ -1,9 +1,7 @@
 """A thread's state, and its storage in PostgreSQL."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import accumulate
 from typing import Literal, TypeVar
 
 from django.conf import settings
@@ -50,9 +48,7 @@ class Entry(Shape):
 
 def in_transcript(entries: list[Entry]) -> list[Entry]:
     """The latest messages, as many as a transcript holds."""
-    spoken = [entry for entry in entries if entry.text][-limits.TRANSCRIPT_MESSAGES :]
-    totals = list(accumulate(len(entry.text) for entry in reversed(spoken)))
-    return spoken[len(spoken) - bisect_right(totals, limits.TRANSCRIPT_CHARACTERS) :]
+    return [entry for entry in entries if entry.text][-limits.TRANSCRIPT_MESSAGES :]
 
 
 class LoadedCommand(Shape):

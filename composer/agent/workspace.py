@@ -1,9 +1,7 @@
-import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from uuid import UUID
-from weakref import WeakValueDictionary
 
 from django.db import transaction
 
@@ -11,6 +9,7 @@ from chatrooms.core.access import RoomAccess, room_access
 from chatrooms.core.database import in_database
 from chatrooms.core.shapes import Shape
 from chatrooms.jobs.events import publish_async
+from chatrooms.jobs.shares import share
 from composer.checkpoints import Checkpoint, store_checkpoint
 from composer.shapes import DryRun
 from composer.turns.job import TurnOrder
@@ -18,8 +17,6 @@ from composer.turns.job import TurnOrder
 T = TypeVar("T")
 
 THREADS_PER_ROOM = 2
-
-_room_queues: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
 
 @dataclass
@@ -37,7 +34,7 @@ class Workspace:
 
     async def in_room(self, function: Callable[..., T], *arguments: Any) -> T:
         """Database work that may wait for the room's table locks. One busy room cannot take every thread."""
-        async with _room_queues.setdefault(self.order.address.room_id, asyncio.Semaphore(THREADS_PER_ROOM)):
+        async with share("turns' threads", self.order.address.room_id, places=THREADS_PER_ROOM):
             return await in_database(function, *arguments)
 
     @transaction.atomic

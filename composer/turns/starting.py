@@ -29,14 +29,11 @@ from composer.turns.job import TurnOrder, run_turn
 from composer.turns.results import let_result_lapse
 
 # A lost turn counts as running until someone asks after it, so old ones are left out.
-# The user's threads are counted only when this one would add to them.
 _MAKE_WAY = f"""
-    WITH superseded AS (UPDATE composer_turn SET is_latest = false WHERE thread_id = %(id)s AND is_latest RETURNING id),
-         thread AS (SELECT approval_id FROM composer_thread WHERE id = %(id)s)
-    SELECT (TABLE superseded), (TABLE thread),
+    WITH superseded AS (UPDATE composer_turn SET is_latest = false WHERE thread_id = %(id)s AND is_latest RETURNING id)
+    SELECT (TABLE superseded), (SELECT approval_id FROM composer_thread WHERE id = %(id)s),
            (SELECT count(*) FROM composer_turn WHERE user_id = %(user_id)s AND outcome = '{Outcome.RUNNING}'
-                AND started_at > now() - interval '{limits.TURN_SECONDS} seconds'),
-           (SELECT count(*) FROM composer_thread WHERE user_id = %(user_id)s AND NOT EXISTS (TABLE thread))
+                AND started_at > now() - interval '{limits.TURN_SECONDS} seconds')
 """
 _ADD_TURN = f"""
     INSERT INTO composer_turn
@@ -71,13 +68,11 @@ def _claim_thread(address: ThreadAddress, resume: Resume | None, model_name: str
     lease = leases.acquire(address.id, uuid.uuid4().hex)
     if lease is None:
         raise TURN_IN_PROGRESS("Another turn is already in progress on this thread.")
-    superseded, waiting, running, threads = fetch_one(_MAKE_WAY, vars(address)) or ()
+    superseded, waiting, running = fetch_one(_MAKE_WAY, vars(address)) or ()
     if running >= limits.TURNS_AT_ONCE:
         raise TOO_MANY_AT_ONCE(f"You can have {limits.TURNS_AT_ONCE} turns running at once. Wait for one to end.")
     if resume and (not waiting or resume.approval_id not in (None, waiting)):
         raise NO_PENDING_APPROVAL("This thread has no save waiting for approval.")
-    if threads >= limits.THREADS:
-        raise TOO_MANY_AT_ONCE(f"You can keep {limits.THREADS:,} threads. Go on in one of them, or delete one.")
     fetch_one(_ADD_TURN, vars(address) | {"turn_id": lease.holder, "model_name": model_name, "now": timezone.now()})
     if superseded:
         transaction.on_commit(partial(let_result_lapse, superseded.hex))

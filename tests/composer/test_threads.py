@@ -59,20 +59,9 @@ def test_messages_that_get_no_answer_do_not_pile_up(chat, model):
     assert sum(entry.in_context for entry in load_checkpoint(thread_id).entries) <= 3
 
 
-def test_a_transcript_of_long_messages_keeps_the_latest_2_million_characters():
-    entries = [Entry(role="user", text=f"{n:<20000}") for n in range(150)]
-    assert [int(message.content) for message in Checkpoint(entries=entries).transcript] == [*range(50, 150)]
-
-
-def test_past_the_limit_of_threads_only_old_ones_go_on(cast, chat, model, monkeypatch):
-    monkeypatch.setattr(limits, "THREADS", 2)
-    second, third = (Chat(cast.owner, model, client_id) for client_id in ("tab-2", "tab-3"))
-    for each in chat, second, chat, Chat(cast.member, model):
-        each.say("Hello", "Hi.")
-    refused = third.post(message="Hello")
-    assert (refused.status_code, "2 threads" in refused.json()["detail"]["message"]) == (429, True)
-    second.request("DELETE", "thread")
-    assert third.say("Hello", "Hi.")["status"] == "answered"
+def test_a_transcript_keeps_500_messages_of_the_greatest_length():
+    entries = [Entry(role="user", text=f"{n:<20000}") for n in range(500)]
+    assert [int(message.content) for message in Checkpoint(entries=entries).transcript] == [*range(500)]
 
 
 def test_one_long_turn_sheds_old_calls_and_keeps_the_request(chat, model, shop):
