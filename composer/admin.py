@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.template.defaultfilters import filesizeformat, truncatechars
 from django.utils.timesince import timesince
-from unfold.admin import ModelAdmin
 
+from chatrooms.core.admin_base import ModelAdmin
 from chatrooms.core.admin_buttons import RowButtonsAdmin
 from composer.models import Outcome, Thread, Turn
 from composer.threads import drop_thread

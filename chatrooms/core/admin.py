@@ -8,9 +8,10 @@ from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
-from unfold.admin import ModelAdmin, TabularInline
+from unfold.admin import TabularInline
 from unfold.forms import AdminPasswordChangeForm, AuthenticationForm, UserChangeForm, UserCreationForm
 
+from chatrooms.core.admin_base import ModelAdmin
 from chatrooms.core.errors import Refusal
 from chatrooms.core.models import ApiKey, Chatroom, Company, Department, Membership, User
 

@@ -11,8 +11,8 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html_join
 from django.views.decorators.http import require_POST
-from unfold.admin import ModelAdmin
 
+from chatrooms.core.admin_base import ModelAdmin
 from chatrooms.core.errors import Refusal
 
 BUTTON = (

@@ -5,8 +5,8 @@ from django.db.models import F, OuterRef, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce, Concat
 from django.http import HttpRequest
 from django.utils.html import format_html
-from unfold.admin import ModelAdmin
 
+from chatrooms.core.admin_base import ModelAdmin
 from chatrooms.core.admin_buttons import RowButtonsAdmin
 from composer.llm import catalog, quotas
 from composer.llm.forms import CatalogModelForm, NewQuotaForm

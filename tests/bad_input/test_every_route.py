@@ -216,3 +216,14 @@ def test_a_row_number_past_any_file_is_refused(cast, name):
 def test_a_page_address_that_cannot_be_read_is_ignored(cast):
     headers = {"HX-Request": "true", "HX-Current-URL": "http://["}
     assert session_client(cast.owner).get(f"/rooms/{cast.room.id}/sidebar", headers=headers).status_code == 200
+
+
+@pytest.mark.parametrize(
+    "query", ["core/user/?role__exact=%00", "composer/turn/?started_at__lt=0001-01-01T00:00%2B23:59"]
+)
+def test_an_admin_filter_that_postgresql_refuses_is_dropped(cast, query):
+    assert session_client(cast.root).get(f"/admin/{query}").url.endswith("/?e=1")
+
+
+def test_a_nul_in_a_path_is_refused(cast):
+    assert "NUL" in ok(cast.owner.post(f"/private/agent_tools/{cast.room.id}/%00"), 422)["detail"]["message"]

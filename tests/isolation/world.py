@@ -1,7 +1,6 @@
 """A room with one of everything, marked so that a leak shows, and a valid request for each route of the URL map."""
 
 import uuid
-from collections import deque
 from contextlib import contextmanager
 from urllib.parse import parse_qs, urlsplit
 
@@ -229,20 +228,24 @@ class World:
 
     def forms(self, browser, pages):
         """Each different form of these pages and of those that they link to, with the address that shows it."""
-        waiting, visited, found = deque(self.path(route) for route in pages if route.method == "GET"), set(), {}
+        addresses = [self.path(route) for route in pages if route.method == "GET"]
         column_forms = [route for route in pages if route.short.endswith("/{column_id}")]
-        waiting += (self.path(route, column_id=each) for route in column_forms for each in self.column_ids)
-        known = {route.entry.callback for route in pages}
-        while waiting:
-            address = waiting.popleft()
-            view, kind = _kind_of(address)
-            if view in known and kind not in visited:
-                visited.add(kind)
-                response = browser.get(address)
-                page = Page("" if response.streaming else response.text, urlsplit(address).path)
-                waiting += page.links
-                for form in page.forms:
-                    found.setdefault((form.method, _kind_of(form.address), *form.fields), (address, form))
+        addresses += [self.path(route, column_id=each) for route in column_forms for each in self.column_ids]
+        known, read = {route.entry.callback for route in pages}, {}
+
+        def read_new(addresses):
+            for address in addresses:
+                view, kind = _kind_of(address)
+                if view in known and kind not in read:
+                    response = browser.get(address)
+                    read[kind] = address, Page("" if response.streaming else response.text, urlsplit(address).path)
+
+        read_new(addresses)
+        read_new([link for _, page in read.values() for link in page.links])
+        found = {}
+        for address, page in read.values():
+            for form in page.forms:
+                found.setdefault((form.method, _kind_of(form.address), *form.fields), (address, form))
         return list(found.values())
 
     def as_its_owner_sees_it(self):
