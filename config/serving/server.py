@@ -15,7 +15,7 @@ from daphne.server import Server
 from django.conf import settings
 
 from chatrooms.core.errors.common import TOO_LARGE
-from chatrooms.core.memory import settle_memory
+from chatrooms.core.process import settle_process
 from chatrooms.core.rest.responses import refusal_response
 from config.asgi import application, http_application
 
@@ -173,7 +173,7 @@ class WebServer(Server):
         return super().kill_all_applications()
 
     def _ready(self) -> None:
-        settle_memory()
+        settle_process()
         for number in (signal.SIGTERM, signal.SIGINT):
             event_loop.add_signal_handler(number, lambda: event_loop.create_task(self._drain()))
 

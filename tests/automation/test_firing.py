@@ -14,8 +14,10 @@ from chatrooms.tables.writes import outbox
 from chatrooms.tables.writes.handlers import Message
 from chatrooms.tables.writes.models import Run
 from commands.automation import firing
-from tests.automation.shop import editable, invoke, notify, ok
+from tests.automation.shop import Shop, editable, invoke, notify, ok
+from tests.support.cast import Cast
 from tests.support.program import wait_for
+from tests.support.services import Worker
 
 pytestmark = pytest.mark.usefixtures("worker")
 
@@ -227,3 +229,27 @@ def test_a_hanging_receiver_holds_up_no_other_webhook_and_no_command(cast, shop,
     assert [sent.path for sent in receiver.received] == ["/hangs"] * 32 + ["/answers"]
     released.set()
     assert {(delivery.status, delivery.attempts) for delivery in shop.settled()} == {("delivered", 1)}
+
+
+def test_hanging_receivers_in_more_rooms_than_a_worker_has_places_hold_up_no_other_room(worker, shop, receiver):
+    released = Event()
+    receiver.answers.extend([lambda request, exchange: receiver.pause(0, released)] * 3)
+    worker.kill()
+    small = Worker()
+    small.command += ["--capacity", "2"]
+    small.start()
+    try:
+        hanging = [Shop(Cast()) for _ in range(3)]
+        for each in (*hanging, shop):
+            each.trigger({"type": "webhook", "url": receiver.url})
+        for each in hanging:
+            each.add()
+        receiver.wait_for(3)
+        shop.add()
+        assert [delivery.status for delivery in shop.settled()] == ["delivered"]
+        assert [each.deliveries.get().result for each in hanging] == [""] * 3
+    finally:
+        released.set()
+        small.kill()
+    for each in hanging:
+        each.deliveries.delete()

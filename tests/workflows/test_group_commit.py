@@ -1,5 +1,6 @@
 import asyncio
 import re
+from types import SimpleNamespace
 
 import psycopg
 import pytest
@@ -101,6 +102,13 @@ def test_a_lost_connection_is_replaced_and_a_doubtful_commit_is_not_repeated(run
         return await group.write(Batch(runs[0], ["line"]))
 
     assert with_group(scenario) == 1
+
+
+def test_a_run_goes_on_through_the_pool_when_no_further_connection_can_be_made(runs, monkeypatch, tmp_path):
+    nowhere = SimpleNamespace(get_connection_params=lambda: {"host": str(tmp_path)})
+    monkeypatch.setattr(module, "django_connection", nowhere)
+    assert asyncio.run(GroupCommit().write(Batch(runs[0], ["line"]))) == 0
+    assert read_page(runs[0].id, 0).lines == [b"line"]
 
 
 def test_a_commit_reads_only_the_rows_that_it_changes(runs):

@@ -2,16 +2,21 @@
 
 import threading
 
+import psycopg
 import pytest
 
 from chatrooms.core.credentials import Caller
+from chatrooms.core.rooms import create_room
 from chatrooms.jobs.models import LeaseRow
+from chatrooms.tables.snapshot import room_snapshot
 from composer import limits as composer_limits
 from composer.workflows import limits
 from composer.workflows.models import WorkflowRun
 from composer.workflows.shapes import ChatRequest
 from composer.workflows.starting import start_run
+from tests.automation.shop import Shop
 from tests.support import composer
+from tests.support.environment import POSTGRES
 from tests.support.model import hang, say
 from tests.support.program import wait_for
 from tests.support.workflows import Chat, step, workflow
@@ -23,8 +28,8 @@ UPPER = step("up", "transform", op="uppercase")
 def flood(cast, worker):
     """Starts runs of the owner's, and removes them and their turns afterwards."""
 
-    def start(count, *steps, prompt="x"):
-        request = ChatRequest(prompt=prompt, workflow_yamls=[workflow(*steps)])
+    def start(count, *steps):
+        request = ChatRequest(prompt="x", workflow_yamls=[workflow(*steps)])
         return [start_run(Caller(cast.owner.id), request) for _ in range(count)]
 
     yield start
@@ -57,11 +62,28 @@ def test_runs_that_wait_for_a_place_can_be_stopped_and_go_on_when_there_is_one(c
     assert kept.output == "HELLO"
 
 
-def test_one_persons_slow_searches_leave_threads_for_others(cast, server, flood):
-    slow = step("match", "guard", check="regex", pattern="(a|aa)+$")
-    flood(limits.RUNS_AT_ONCE - 1, step("all", "parallel", children=[slow]), prompt="a" * 80 + "b")
-    failed = WorkflowRun.objects.filter(starter=cast.owner.id, status="failed")
-    wait_for(failed.exists)
-    assert "Regex time limit" in failed.first().error
+def test_one_persons_slow_searches_leave_threads_for_others(chat, cast, server, model, flood):
+    together = threading.Event()
+    model.script(*[say("a" * 26 + "b", gate=together)] * 8)
+    searches = [step(f"s{n}", "guard", check="regex", pattern="(a|aa)+$", on_fail="skip") for n in range(20)]
+    runs = [chat.run(step("text", "llm_call"), step("all", "parallel", children=searches)) for _ in range(8)]
+    model.wait_for_requests(8)
+    together.set()
+    for run in runs:
+        run.until("STEP_STARTED", stepName="s19")
     assert Chat(cast.member, server).run(UPPER).output == "HELLO"
-    assert failed.count() < limits.RUNS_AT_ONCE / 2
+    assert WorkflowRun.objects.filter(starter=cast.owner.id, status="running").count() > 4
+
+
+def test_one_persons_commands_in_many_locked_rooms_leave_threads_for_others(chat, cast, server, flood, settings):
+    with psycopg.connect(POSTGRES.url) as holder:
+        for _ in range(settings.COMPOSER_THREADS // 2):
+            cast.room = create_room(cast.owner.user, "Another")
+            cast.url = f"/private/module/custom_tables/chatroom/{cast.room.id}"
+            Shop(cast).log_command()
+            holder.execute(f"LOCK TABLE {room_snapshot(cast.owner.access).get_table('Log').relation}")
+            for _ in range(2):
+                write = step("write", "command", command="Write log", inputs={"note": "x"})
+                chat.run(write, chatroomId=str(cast.room.id)).until("TOOL_CALL_START")
+        assert Chat(cast.manager, server).run(UPPER).output == "HELLO"
+        assert set(WorkflowRun.objects.filter(starter=cast.owner.id).values_list("status", flat=True)) == {"running"}

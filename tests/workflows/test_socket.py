@@ -1,5 +1,6 @@
 import json
 import time
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import given, settings
@@ -7,6 +8,9 @@ from hypothesis import strategies as st
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from chatrooms.core.models import User
+from composer.workflows.following import ACCESS_CHECK_SECONDS
+from tests.support.cast import Bearer
 from tests.support.program import wait_for
 from tests.support.workflows import kind_of, step, workflow
 
@@ -68,6 +72,41 @@ def test_a_slow_reader_still_gets_the_last_frame(chat, cast, server):
         wait_for(lambda: cast.owner.get(f"/api/actors/{run_id}").json()["lastSuccess"])
         time.sleep(2)
         assert json.loads(list(socket)[-1])["payload"]["type"] == "RUN_FINISHED"
+
+
+def test_a_socket_ends_for_whoever_has_lost_access(chat, cast, server, signed_in):
+    key = cast.owner.post("/private/api-keys", {"name": "key"}).json()
+    signature = cast.member.post(f"/private/get_signature/{cast.room.id}", {}).json()["signature"]
+    cookie = signed_in(cast.department_manager).cookies.output(attrs=[], header="", sep=";").strip()
+    callers = [
+        (Bearer(key["key"]).headers, ""),
+        (cast.member.headers, ""),
+        ({}, f"?signature={signature}"),
+        ({"Cookie": cookie, "Origin": server.url}, ""),
+        (cast.manager.headers, ""),
+    ]
+    yaml = workflow(step("ask", "human_input"), step("echo", "transform"))
+    payload = {"prompt": "a", "workflowYamls": [yaml], "chatroomId": str(cast.room.id)}
+    with ExitStack() as stack:
+        sockets = {}
+        for headers, query in callers:
+            socket = connect(f"{server.ws_url}/api/ws/chat{query}", additional_headers=headers, proxy=None)
+            stack.enter_context(socket).send(json.dumps({"type": "chat.command", "payload": payload}))
+            asked = next(json.loads(text) for text in socket if "HUMAN_INPUT_REQUEST" in text)
+            sockets[asked["payload"]["runId"]] = socket
+        cast.owner.delete(f"/private/api-keys/{key['id']}")
+        cast.owner.delete(f"/private/chatrooms/{cast.room.id}/members/{cast.member.id}")
+        User.objects.filter(id=cast.department_manager.id).update(is_active=False)
+        time.sleep(ACCESS_CHECK_SECONDS)
+        for run_id in sockets:
+            answer = {"actorId": run_id, "runId": run_id, "stepId": "ask", "userInput": "for members only"}
+            assert cast.owner.post("/api/workflows/resume", answer).status_code == 200
+        *lost, kept = ([json.loads(text) for text in socket] for socket in sockets.values())
+    codes = ["UNAUTHENTICATED", "AGENT_NOT_FOUND", "AGENT_NOT_FOUND", "AGENT_NOT_FOUND"]
+    assert [[(reply["type"], reply["code"]) for reply in replies] for replies in lost] == [
+        [("command.error", code)] for code in codes
+    ]
+    assert kept[-1]["payload"]["result"] == {"output": "for members only"}
 
 
 def test_a_plain_request_is_400(cast):

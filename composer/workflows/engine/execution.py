@@ -48,9 +48,9 @@ class Execution:
             raise StepFailed(f"The run's starter can no longer use its chatroom ({refusal.code})") from None
 
     def from_room(self, read: Callable[..., T], *arguments: str) -> T:
-        """`read(access, *arguments)`, which is kept until the room's schema or the starter's role changes."""
+        """`read(access, *arguments)`, which is kept until the room's tables or commands change."""
         access = self.access()
-        key = (access, read, *arguments)
+        key = (access.schema_version, read, *arguments)
         if key not in self.room_readings:
             self.room_readings[key] = read(access, *arguments)
         reading: T = self.room_readings[key]

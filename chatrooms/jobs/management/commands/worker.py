@@ -5,7 +5,7 @@ from typing import Any
 import uvloop
 from django.core.management.base import BaseCommand
 
-from chatrooms.core.memory import settle_memory
+from chatrooms.core.process import settle_process
 from chatrooms.jobs.queue import preloaded_modules
 from chatrooms.jobs.worker import Worker
 
@@ -23,5 +23,5 @@ class Command(BaseCommand):
     def handle(self, *, capacity: int, threads: int, drain_seconds: float, **_: Any) -> None:
         for module in preloaded_modules:
             import_module(module)
-        settle_memory()
+        settle_process()
         uvloop.run(Worker(capacity=capacity, threads=threads, drain_seconds=drain_seconds).run())
