@@ -58,6 +58,7 @@ class Execution:
 
     async def compute(self, function: Callable[..., T], *arguments: object) -> T:
         """Do slow work off the event loop, in the starter's share of the threads."""
+        self.journal.commit_soon()
         async with share("computing threads", self.run.starter_id, places=COMPUTING_THREADS_PER_USER):
             return await asyncio.to_thread(function, *arguments)
 
