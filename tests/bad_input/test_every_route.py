@@ -183,6 +183,8 @@ def test_the_admin(trial, world):
     # Django's own admin fails on what is not an id in these, where a browser can send nothing else.
     ids = ("_selected_action", "company", "department", "creator", "chatroom", "user")
     ids += tuple(f"memberships-{number}-{name}" for number in range(3) for name in ("id", "user", "chatroom"))
+    # The same goes for the hidden fields that keep count of a list of forms.
+    ids += ("memberships-TOTAL_FORMS", "memberships-page")
     assert len(trial.fill_in(browser, pages, left_alone=ids)) > 10
     for page in pages:
         for name in page.parameters - {"app_label"} if page.method == "GET" else ():

@@ -104,10 +104,24 @@ def room_file(**parts):
 def packed(name, megabytes, into=None):
     """A small archive that unpacks to so many."""
     file = io.BytesIO(into or b"")
-    with ZipFile(file, "a", ZIP_DEFLATED, compresslevel=1) as archive, archive.open(name, "w") as part:
+    with ZipFile(file, "a", ZIP_DEFLATED, compresslevel=1) as written, written.open(name, "w") as part:
         for _ in range(megabytes):
             part.write(bytes(MB))
     return file.getvalue()
+
+
+def archive(records=0, files=0, claimed_megabytes=0):
+    file, table = io.BytesIO(), {"table": "A", "columns": [], "count": records}
+    with ZipFile(file, "w") as written:
+        written.writestr("room.json", room_file().content)
+        written.writestr("contents.json", json.dumps({"tables": [table], "files": [""] * files}))
+        written.writestr("more", "")
+        written.getinfo("more").file_size = claimed_megabytes * MB
+    return Upload("room.zip", file.getvalue())
+
+
+def lists(depth):
+    return given("a", "list", fields=[lists(depth - 1)]) if depth else given("a")
 
 
 def workbook():
@@ -139,6 +153,7 @@ LIMITS = {
     "fields": Limit(
         250, 400_000, COMMANDS, lambda n: command(LET, inputs=[given("a", "list", fields=numbered(n, given))])
     ),
+    "levels of lists": Limit(3, 28, COMMANDS, lambda n: command(LET, inputs=[lists(n)])),
     "items": Limit(10_000, 1_000_000, "COMMAND/execute", lambda n: {"inputs": {"a_list": [{"a": ""}] * n}}),
     "outputs": Limit(250, 900_000, COMMANDS, lambda n: command(LET, output=dict.fromkeys(numbered(n, str), "1"))),
     "callbacks": Limit(20, 200_000, COMMANDS, lambda n: command(LET, callbacks=numbered(n, lambda a: tool(name=a)))),
@@ -185,6 +200,9 @@ LIMITS = {
     "bytes of an archive": Limit(
         500 * MB, 510 * MB, "ROOM/import", lambda n: Upload("room.zip", packed("room.json", 0), n), "500"
     ),
+    "megabytes of an archive, unpacked": Limit(2000, 10**6, "ROOM/import", lambda n: archive(claimed_megabytes=n)),
+    "records in an archive": Limit(1_000_000, 10**15, "ROOM/import", lambda n: archive(records=n)),
+    "files in an archive": Limit(10_000, 3_000_000, "ROOM/import", lambda n: archive(files=n)),
     "bytes of YAML": Limit(MB, 16_000_000, "/api/chat", lambda n: chat(workflow(more="#" * n)), "1 MB"),
     "aliases in YAML": Limit(19, 35, "/api/chat", lambda n: chat(workflow(more=aliases(n))), "1 MB"),
     "levels of YAML": Limit(40, 500_000, "/api/chat", lambda n: chat(workflow(more="a: " + nested(n, "[", "", "]")))),
