@@ -52,7 +52,7 @@ def compile_template(text: str, scope: Scope) -> Compiled:
         return Compiled(FAILED, text, (error.problem,), Usage())
     holes = [piece for piece in pieces if isinstance(piece, Hole)]
     compilers = [partial(_compile_with, hole.text, scope, _shown) for hole in holes]
-    filled = dict(zip(holes, _sharing(limits.MAX_EXPRESSION_MB, compilers), strict=True))
+    filled = dict(zip(holes, _sharing(compilers), strict=True))
     parts = ["''", *(filled[piece].sql if isinstance(piece, Hole) else sql.quote(piece) for piece in pieces)]
     edits = [(hole.start, hole.start + len(hole.text), compiled.stored) for hole, compiled in filled.items()]
     problems = tuple(
@@ -81,7 +81,12 @@ def compile_columns(schema: Schema, table: Table, columns: Sequence[Column], row
         context = fields.computing(context, table, row_sql)
         return _result(context, fields.compute(context, table, column), column.expression or "")
 
-    return _sharing(limits.MAX_RECORD_MB, [partial(compile_one, column) for column in columns])
+    compiled = [_sharing([partial(compile_one, column)])[0] for column in columns]
+    if sum(each.values for each in compiled) * limits.MAX_VALUE_MB <= limits.MAX_RECORD_MB:
+        return compiled
+    results = sum(sql.is_text_or_list(each.type) for each in compiled if each.values)
+    share = limits.MAX_RECORD_MB * 2**20 // max(results, 1)
+    return [replace(each, term=_result_only(each.term, share)) if each.values else each for each in compiled]
 
 
 def column_type(schema: Schema, table: Table, column: Column) -> types.Type:
@@ -120,17 +125,25 @@ def _shown(context: Context, node: Node) -> Term:
     return as_text(context, context.value_of(node))
 
 
-def _sharing(megabytes: int, compilers: Sequence[Callable[[int | None], Compiled]]) -> list[Compiled]:
+def _result_only(term: Term, share: int) -> Term:
+    """A subquery lets go of all that it read and made as soon as it has its answer, so only that takes a share."""
+    if term.hop:
+        return replace(term.hop, value=_result_only(term.hop.value, share)).term
+    result = sql.within(term.sql, share) if sql.is_text_or_list(term.type) else term.sql
+    return Term(f"(SELECT {result})", term.type, term.required, column=term.column)
+
+
+def _sharing(compilers: Sequence[Callable[[int | None], Compiled]]) -> list[Compiled]:
     """Compiles what is worked out together. With many texts and lists it does so again, to hold each to its share."""
     compiled = [compile_with(None) for compile_with in compilers]
     values = sum(each.values for each in compiled)
-    if values * limits.MAX_VALUE_MB <= megabytes:
+    if values * limits.MAX_VALUE_MB <= limits.MAX_EXPRESSION_MB:
         return compiled
-    return [compile_with(megabytes * 2**20 // values) for compile_with in compilers]
+    return [compile_with(limits.MAX_EXPRESSION_MB * 2**20 // values) for compile_with in compilers]
 
 
 def _compile(source: Source, scope: Scope, build: Build) -> Compiled:
-    return _sharing(limits.MAX_EXPRESSION_MB, [partial(_compile_with, source, scope, build)])[0]
+    return _sharing([partial(_compile_with, source, scope, build)])[0]
 
 
 def _compile_with(source: Source, scope: Scope, build: Build, share: int | None) -> Compiled:

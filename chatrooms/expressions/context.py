@@ -15,7 +15,7 @@ from chatrooms.expressions.nodes import Literal, Node, Variable
 from chatrooms.expressions.printer import Edit, display, print_expression
 from chatrooms.expressions.problems import Problem, ProblemError
 from chatrooms.expressions.schema import Schema
-from chatrooms.expressions.types import BOOLEAN, DATETIME, TEXT, ListType, Type
+from chatrooms.expressions.types import BOOLEAN, DATETIME, TEXT, Type
 from chatrooms.expressions.values import FAILED, ColumnKey, Scope, Term, Usage, Value
 
 _EMPTY_OPERAND = Wording(gettext_noop("{subject} is empty, so it cannot be used in a calculation."))
@@ -193,4 +193,4 @@ def _may_be_large(term: Term) -> bool:
         # A list is not copied to be read, and measuring it would take time in its length.
         return term.type == TEXT
     is_constant = all(isinstance(child, Literal) for child in term.node.children)
-    return (term.type == TEXT or isinstance(term.type, ListType)) and not is_constant and not term.branches
+    return sql.is_text_or_list(term.type) and not is_constant and not term.branches

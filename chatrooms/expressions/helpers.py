@@ -29,7 +29,7 @@ _REFUSE_SIZE = f"RAISE program_limit_exceeded USING MESSAGE = '{_TOO_LARGE}'"
 _PAST_SHARE = Wording(
     gettext_noop(
         "A text or list is too large for its share. Each may take {size} MB, but those of an expression share"
-        " {expression} MB equally, and those of the computed columns of a record {record} MB."
+        " {expression} MB equally, and the computed values of a record {record} MB."
     )
 )(size=MAX_VALUE_MB, expression=MAX_EXPRESSION_MB, record=MAX_RECORD_MB)
 _SHARE_SQLSTATE = "54C01"

@@ -6,7 +6,7 @@ A fixed alias such as ``_i`` wraps only SQL that cannot mean an outer one of tha
 import re
 from collections.abc import Callable
 
-from chatrooms.expressions.types import DATE, DatetimeType, ListType, RowType, Type
+from chatrooms.expressions.types import DATE, TEXT, DatetimeType, ListType, RowType, Type
 from chatrooms.expressions.values import Term, Value
 
 _NEEDS_ESCAPE = re.compile(r"[\\%${}\x01-\x1f]")
@@ -84,6 +84,10 @@ def fenced_items(items: Value) -> str:
 def aggregate(items: Value, call: str) -> str:
     """``call`` is an aggregate over ``_i.item``."""
     return f"(SELECT {call} FROM ({items_query(items)}) _i)"
+
+
+def is_text_or_list(type: Type) -> bool:
+    return type == TEXT or isinstance(type, ListType)
 
 
 def may_be_large(item: Type) -> bool:

@@ -67,6 +67,15 @@ def test_a_record_s_computed_columns_share_its_memory(sheet):
     assert table.values("C59", where=f"$row.id = {small}") == ["abab"]
 
 
+def test_a_long_text_can_be_read_by_many_columns_whose_results_are_short(sheet):
+    lengths = (column(f"L{n}", "computed", expression="len($row.Big & 'x')") for n in range(30))
+    starts = (column(f"S{n}", "computed", expression="substring($row.Big & 'x', 1, 2)") for n in range(30))
+    table = sheet("T", column("Big"), *lengths, *starts)
+    table.generate(1, Big=f"repeat('a', {10 * MB})")
+    (record,) = ok(table.list())["items"]
+    assert (record["values"]["L29"], record["values"]["S29"]) == (10 * MB + 1, "aa")
+
+
 def test_a_page_ends_early_and_the_next_goes_on(table):
     table.generate(300, Big=f"CASE WHEN n < 7 THEN repeat('a', {10 * MB}) END")
     first = ok(table.list(limit=1000))
