@@ -6,6 +6,7 @@ import re
 import sys
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -149,6 +150,9 @@ LIMITS = {
     "records": Limit(10_000, 1_000_000, f"{RECORDS}/bulk", lambda n: {"records": [{"values": {}}] * n}),
     "steps": Limit(500, 350_000, COMMANDS, lambda n: command(*[LET] * n)),
     "levels of steps": Limit(8, 29, COMMANDS, lambda n: with_raw(command("RAW"), nested(n, IF, json.dumps(LET), "]}"))),
+    "characters in a command": Limit(
+        1_000_000, 15_000_000, COMMANDS, lambda n: command(*[step("let", "a", value="1".ljust(n // 400))] * 400)
+    ),
     "inputs": Limit(250, 400_000, COMMANDS, lambda n: command(LET, inputs=numbered(n, given))),
     "fields": Limit(
         250, 400_000, COMMANDS, lambda n: command(LET, inputs=[given("a", "list", fields=numbered(n, given))])
@@ -284,8 +288,8 @@ def test_far_past_a_limit_the_refusal_is_cheap(world, capped, name):
     assert_refused(send(world, capped, limit.path, limit.body(limit.far)))
 
 
-def crowd_of_keys():
-    return "{" + ",".join(f'"{number:x}":0' for number in range(1_500_000)) + "}"
+def crowd_of_keys(count=1_500_000):
+    return "{" + ",".join(f'"{number:x}":0' for number in range(count)) + "}"
 
 
 def crowd_of_items(count=8_000_000):
@@ -301,20 +305,21 @@ def crowd_of_steps():
     return json.dumps([step("insert", table=SECRET, values=values)] * 499)
 
 
+# Commands and inputs are written out again. orjson reserves 256 bytes an item for that, and the cap counts them.
+fewer_keys, fewer_items = partial(crowd_of_keys, 500_000), partial(crowd_of_items, 1_000_000)
 CROWDS = {
     "unknown keys": ("/public/auth/token", "RAW", crowd_of_keys),
     "fractions": ("/public/auth/token", "RAW", lambda: "[" + "0.1," * 4_000_000 + "0]"),
     "unknown columns": (RECORDS, {"values": "RAW"}, crowd_of_keys),
-    "unknown inputs": ("COMMAND/execute", {"inputs": "RAW"}, crowd_of_keys),
+    "unknown inputs": ("COMMAND/execute", {"inputs": "RAW"}, fewer_keys),
     "choices": (RECORDS, {"values": {"multi_select": "RAW"}}, crowd_of_items),
     "tables of a tag": ("ROOM/tags", {"name": "New", "table_ids": "RAW"}, crowd_of_items),
-    "keys of a step": (COMMANDS, command("RAW"), lambda: '{"kind":"let",' + crowd_of_keys()[1:]),
-    "values of a step": (COMMANDS, command(step("insert", table=SECRET, values="RAW")), crowd_of_keys),
-    # Fewer, as orjson reserves 256 bytes for each item of a list, which counts against the cap although never used.
-    "steps in a step": (COMMANDS, command(step("if", that="true", then="RAW")), lambda: crowd_of_items(1_000_000)),
+    "keys of a step": (COMMANDS, command("RAW"), lambda: '{"kind":"let",' + fewer_keys()[1:]),
+    "values of a step": (COMMANDS, command(step("insert", table=SECRET, values="RAW")), fewer_keys),
+    "steps in a step": (COMMANDS, command(step("if", that="true", then="RAW")), fewer_items),
     "values of all steps": (COMMANDS, command(step("if", that="true", then="RAW")), crowd_of_steps),
     "order of a step": (COMMANDS, command(step("find", "a", table=SECRET, order_by="RAW")), crowd_of_texts),
-    "inputs of an example": (COMMANDS, command(LET, examples=[{"inputs": "RAW"}]), crowd_of_keys),
+    "inputs of an example": (COMMANDS, command(LET, examples=[{"inputs": "RAW"}]), fewer_keys),
     "inputs of an action": (
         "TABLE/triggers",
         trigger({"type": "invoke_command", "command_id": "<COMMAND>", "inputs": "RAW"}),
@@ -326,8 +331,8 @@ CROWDS = {
         crowd_of_keys,
     ),
     "fields in a schedule": ("ROOM/schedules", schedule({"a_list": ["RAW"]}), crowd_of_keys),
-    "fields in a run": ("COMMAND/execute", {"inputs": {"a_list": ["RAW"]}}, crowd_of_keys),
-    "fields in an output": (COMMANDS, command(LET, output={"a": {"from": "[1]", "fields": "RAW"}}), crowd_of_keys),
+    "fields in a run": ("COMMAND/execute", {"inputs": {"a_list": ["RAW"]}}, fewer_keys),
+    "fields in an output": (COMMANDS, command(LET, output={"a": {"from": "[1]", "fields": "RAW"}}), fewer_keys),
     "recipients": ("TABLE/triggers", trigger({"type": "notify", "message": "a", "recipients": "RAW"}), crowd_of_texts),
     "combinations": ("ROOM/tables", {**table(column("A")), "unique_together": ["RAW"]}, crowd_of_texts),
     "a tool call": (
