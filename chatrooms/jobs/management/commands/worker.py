@@ -1,3 +1,4 @@
+import sys
 from argparse import ArgumentParser
 from importlib import import_module
 from typing import Any
@@ -24,4 +25,6 @@ class Command(BaseCommand):
         for module in preloaded_modules:
             import_module(module)
         settle_process()
+        # While a workflow computes, a database thread waits this long after every statement. The default is 5 ms.
+        sys.setswitchinterval(0.0005)
         uvloop.run(Worker(capacity=capacity, threads=threads, drain_seconds=drain_seconds).run())
