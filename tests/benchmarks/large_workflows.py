@@ -157,7 +157,7 @@ def workflow_loops(bench):
 
 
 def workflow_neighbours(bench):
-    product = Product(bench.up)
+    product, neighbour = Product(bench.up), Product(bench.up)
     endless = "  - {id: loop, type: while, parameters: {step: transform, max_iterations: 90000}}\n"
     figures, busy = {}, []
     for count in (10, 100):
@@ -165,10 +165,10 @@ def workflow_neighbours(bench):
             with closing(_start(product, endless)) as stream:
                 busy.append(stream.until("RUN_STARTED")["runId"])
                 stream.until("STEP_STARTED")
-        figures[f"at {count}:"] = 1000 * median_seconds(lambda: _finished_run(product, chain(TRIM, 1)))
+        figures[f"at {count}:"] = 1000 * median_seconds(lambda: _finished_run(neighbour, chain(TRIM, 1)))
     for run_id in busy:
         product.api.http.post("/api/workflows/stop", json={"actorId": run_id, "runId": run_id})
-    yield "runs that compute: a one-step run beside them, ms", figures
+    yield "runs that compute: another user's one-step run, ms", figures
 
 
 def workflow_lists(bench):
