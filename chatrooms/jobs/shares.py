@@ -3,7 +3,10 @@
 import asyncio
 from collections.abc import AsyncIterator, Hashable, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from uuid import UUID
 from weakref import WeakValueDictionary
+
+from django.conf import settings
 
 from chatrooms.jobs.loops import per_loop
 
@@ -16,6 +19,11 @@ jobs_standing_aside: set[asyncio.Task[object] | None] = set()
 def share(work: str, *owners: Hashable, places: int) -> asyncio.Semaphore:
     """The places that this work of these owners has in this process."""
     return _shares().setdefault((work, *owners), asyncio.Semaphore(places))
+
+
+def database_threads_of(user_id: UUID | str) -> asyncio.Semaphore:
+    """For work that may run long or wait for locks, in however many rooms."""
+    return share("database threads", str(user_id), places=max(1, settings.COMPOSER_THREADS // 2))
 
 
 @contextmanager

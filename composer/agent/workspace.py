@@ -9,7 +9,7 @@ from chatrooms.core.access import RoomAccess, room_access
 from chatrooms.core.database import in_database
 from chatrooms.core.shapes import Shape
 from chatrooms.jobs.events import publish_async
-from chatrooms.jobs.shares import share
+from chatrooms.jobs.shares import database_threads_of, share
 from composer.checkpoints import Checkpoint, store_checkpoint
 from composer.shapes import DryRun
 from composer.turns.job import TurnOrder
@@ -33,8 +33,9 @@ class Workspace:
         return room_access(UUID(self.order.address.user_id), UUID(self.order.address.room_id))
 
     async def in_room(self, function: Callable[..., T], *arguments: Any) -> T:
-        """Database work that may wait for the room's table locks. One busy room cannot take every thread."""
-        async with share("turns' threads", self.order.address.room_id, places=THREADS_PER_ROOM):
+        """Database work that may wait for the room's table locks. No one room or user can take every thread."""
+        room_id, user_id = self.order.address.room_id, self.order.address.user_id
+        async with share("turns' threads", room_id, places=THREADS_PER_ROOM), database_threads_of(user_id):
             return await in_database(function, *arguments)
 
     @transaction.atomic

@@ -1,6 +1,7 @@
 """One person's work, at its limits, leaves room on the worker for everyone else's."""
 
 import threading
+import time
 
 import psycopg
 import pytest
@@ -75,11 +76,34 @@ def test_one_persons_slow_searches_leave_threads_for_others(chat, cast, server, 
     assert WorkflowRun.objects.filter(starter=cast.owner.id, status="running").count() > 4
 
 
+def move_to_a_new_room(cast):
+    cast.room = create_room(cast.owner.user, "Another")
+    cast.url = f"/private/module/custom_tables/chatroom/{cast.room.id}"
+
+
+def test_one_persons_dry_runs_in_many_locked_rooms_leave_threads_for_others(cast, server, model, flood, settings):
+    together, turns = threading.Event(), []
+    model.respond = lambda request: composer.to_card(composer.restock(), {"sku": "A1", "qty": 1}, gate=together)
+    with psycopg.connect(POSTGRES.url) as holder:
+        for _ in range(settings.COMPOSER_THREADS // 2):
+            move_to_a_new_room(cast)
+            composer.make_shop(cast)
+            holder.execute(f"LOCK TABLE {room_snapshot(cast.owner.access).get_table('Products').relation}")
+            turns += [composer.Chat(cast.owner, client_id=tab).start("Restock") for tab in "ab"]
+        model.wait_for_requests(len(turns))
+        together.set()
+        blocked = "SELECT count(*) FROM pg_locks WHERE NOT granted"
+        wait_for(lambda: holder.execute(blocked).fetchone()[0] >= len(turns) // 2)
+        time.sleep(1)
+        assert holder.execute(blocked).fetchone()[0] == len(turns) // 2
+        assert Chat(cast.manager, server).run(UPPER).output == "HELLO"
+    assert {composer.Chat(cast.owner).result(turn)["status"] for turn in turns} == {"awaiting_approval"}
+
+
 def test_one_persons_commands_in_many_locked_rooms_leave_threads_for_others(chat, cast, server, flood, settings):
     with psycopg.connect(POSTGRES.url) as holder:
         for _ in range(settings.COMPOSER_THREADS // 2):
-            cast.room = create_room(cast.owner.user, "Another")
-            cast.url = f"/private/module/custom_tables/chatroom/{cast.room.id}"
+            move_to_a_new_room(cast)
             Shop(cast).log_command()
             holder.execute(f"LOCK TABLE {room_snapshot(cast.owner.access).get_table('Log').relation}")
             for _ in range(2):

@@ -3,14 +3,12 @@
 import uuid
 from dataclasses import asdict, dataclass
 
-from django.conf import settings
-
 from chatrooms.core import json
 from chatrooms.core.admission import room_writes
 from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import INVALID_INPUTS
-from chatrooms.jobs.shares import share
+from chatrooms.jobs.shares import database_threads_of, share
 from commands.execution import execute_command
 from composer.workflows.engine import frames
 from composer.workflows.engine.command_inputs import typed
@@ -84,11 +82,7 @@ async def execute_in_turn(execution: Execution, call: Call, key: str) -> Outcome
     """One person's commands fill neither a room's queue nor, across rooms, the worker's database threads."""
     starter_id, room_id = execution.run.starter_id, execution.run.chatroom_id
     assert room_id
-    async with (
-        share("commands", starter_id, room_id, places=2),
-        room_writes(room_id),
-        share("commands", starter_id, places=max(1, settings.COMPOSER_THREADS // 2)),
-    ):
+    async with share("commands", starter_id, room_id, places=2), room_writes(room_id), database_threads_of(starter_id):
         return await in_database(execute, execution, call, key)
 
 
