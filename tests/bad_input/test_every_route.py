@@ -65,13 +65,13 @@ class Trial:
             return False
         return response.status_code < 400
 
-    def fill_in(self, browser, pages, left_alone=()):
+    def fill_in(self, browser, pages):
         """Spoils each field of each form in turn."""
         forms, tried = self.world.forms(browser, pages), set()
         for shown_at, form in forms:
             if LEFT_OUT.search(form.address):
                 continue
-            for name in sorted(form.fields.keys() - {"csrfmiddlewaretoken", *left_alone}):
+            for name in sorted(form.fields.keys() - {"csrfmiddlewaretoken"}):
                 if (field := identity_of(form, name)) in tried:
                     continue
                 tried.add(field)
@@ -180,12 +180,7 @@ def test_fields_that_no_form_shows(trial, world):
 def test_the_admin(trial, world):
     browser = session_client(world.cast.root)
     pages = [page for page in admin_routes() if not LEFT_OUT.search(page.short)]
-    # Django's own admin fails on what is not an id in these, where a browser can send nothing else.
-    ids = ("_selected_action", "company", "department", "creator", "chatroom", "user")
-    ids += tuple(f"memberships-{number}-{name}" for number in range(3) for name in ("id", "user", "chatroom"))
-    # The same goes for the hidden fields that keep count of a list of forms.
-    ids += ("memberships-TOTAL_FORMS", "memberships-page")
-    assert len(trial.fill_in(browser, pages, left_alone=ids)) > 10
+    assert len(trial.fill_in(browser, pages)) > 10
     for page in pages:
         for name in page.parameters - {"app_label"} if page.method == "GET" else ():
             for text in trial.some(TEXTS):

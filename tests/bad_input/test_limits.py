@@ -308,8 +308,8 @@ def crowd_of_steps():
 # Commands and inputs are written out again. orjson reserves 256 bytes an item for that, and the cap counts them.
 fewer_keys, fewer_items = partial(crowd_of_keys, 500_000), partial(crowd_of_items, 1_000_000)
 CROWDS = {
-    "unknown keys": ("/public/auth/token", "RAW", crowd_of_keys),
-    "fractions": ("/public/auth/token", "RAW", lambda: "[" + "0.1," * 4_000_000 + "0]"),
+    "unknown keys": ("/private/chatrooms", "RAW", crowd_of_keys),
+    "fractions": ("/private/chatrooms", "RAW", lambda: "[" + "0.1," * 4_000_000 + "0]"),
     "unknown columns": (RECORDS, {"values": "RAW"}, crowd_of_keys),
     "unknown inputs": ("COMMAND/execute", {"inputs": "RAW"}, fewer_keys),
     "choices": (RECORDS, {"values": {"multi_select": "RAW"}}, crowd_of_items),

@@ -40,6 +40,12 @@ def test_failed_sign_ins_are_limited_without_locking_the_owner_out(cast, setting
     assert sign_in(cast.owner, address="127.0.0.2").status_code == 200
 
 
+@pytest.mark.parametrize("route", ["token", "refresh"])
+def test_a_large_body_is_not_read_without_a_credential(cast, route):
+    response = cast.anonymous.post(f"/public/auth/{route}", {"refresh": "x" * 2**16})
+    assert (response.status_code, "65,536 bytes" in response.json()["detail"]["message"]) == (413, True)
+
+
 def test_an_expired_token_is_refused(cast):
     token = AccessToken.for_user(cast.owner.user)
     token.set_exp(lifetime=-timedelta(seconds=1))

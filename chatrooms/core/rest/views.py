@@ -11,10 +11,12 @@ from chatrooms.core.allowances import hold_open, request_rate
 from chatrooms.core.credentials import Caller, authenticate
 from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
-from chatrooms.core.errors.common import FORBIDDEN, JWT_REQUIRED, METHOD_NOT_ALLOWED
+from chatrooms.core.errors.common import FORBIDDEN, JWT_REQUIRED, METHOD_NOT_ALLOWED, TOO_LARGE
 from chatrooms.core.failures import as_refusal
 from chatrooms.core.models import User
 from chatrooms.core.rest.responses import refusal_response
+
+LARGEST_PUBLIC_BODY_BYTES = 64 * 2**10
 
 
 class PublicView(APIView):
@@ -39,7 +41,9 @@ class PublicView(APIView):
         self.check_caller()
 
     def check_caller(self) -> None:
-        pass
+        """Anyone at all may call, so nobody may make it read much."""
+        if len(self.request._request.body) > LARGEST_PUBLIC_BODY_BYTES:
+            raise TOO_LARGE(f"Without a credential, a body can have at most {LARGEST_PUBLIC_BODY_BYTES:,} bytes.")
 
     def handle_exception(self, exc: Exception) -> Any:
         refusal = METHOD_NOT_ALLOWED(str(exc)) if isinstance(exc, MethodNotAllowed) else as_refusal(exc)
