@@ -25,7 +25,6 @@ from chatrooms.tables.writes.restarts import restarts
 
 # A larger insert is logged as one range of ids, with no images.
 _ROWS_LOGGED_IN_FULL = 100
-_CELLS_LOGGED_IN_FULL = 2_000
 
 
 @dataclass(frozen=True)
@@ -216,8 +215,7 @@ def _insert(run: OpenRun, plan: Plan, table: SnapshotTable, stage: _Stage, key: 
         **autonumbers_sql(run.cursor, table, count, ordinal),
     }
     insert = f"INSERT INTO {table.relation} ({', '.join(cells)}) SELECT {', '.join(cells.values())} FROM {source}"
-    is_small = count <= _ROWS_LOGGED_IN_FULL and count * len(table.stored_columns) <= _CELLS_LOGGED_IN_FULL
-    if is_small or plan.reads_changes("insert"):
+    if count <= _ROWS_LOGGED_IN_FULL or plan.reads_changes("insert"):
         run.cursor.execute(insert)
     else:
         run.cursor.execute(
