@@ -33,8 +33,8 @@ _queues: WeakValueDictionary[tuple[str, UUID | None], Queue] = WeakValueDictiona
 
 
 def room_writes(room_id: UUID) -> Queue:
-    """More would only wait for the same locks."""
-    return _queue("writes", room_id, 2)
+    """One holds the locks, one is ready to take them, and one is being read or answered. More would only wait."""
+    return _queue("writes", room_id, 3)
 
 
 def room_reads(room_id: UUID) -> Queue:

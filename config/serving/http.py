@@ -29,7 +29,8 @@ Send = Callable[[Mapping[str, Any]], Awaitable[None]]
 
 class HttpApplication(ASGIHandler):
     def __init__(self) -> None:
-        self.threads = ThreadPoolExecutor(settings.COMPOSER_THREADS, thread_name_prefix="request")
+        # The pool has this many connections left beside those of `in_database`.
+        self.threads = ThreadPoolExecutor(settings.COMPOSER_THREADS + 4, thread_name_prefix="request")
         self.handlers = {
             (is_api, is_async): (ApiHandler if is_api else PageHandler)(is_async)
             for is_api in (True, False)

@@ -10,7 +10,7 @@ from tests.support.cast import Cast
 from tests.support.environment import POSTGRES
 from tests.support.program import wait_for
 
-MORE_THAN_THE_THREADS = 12
+MORE_THAN_THE_THREADS = 14
 _STUCK = "SELECT count(*) FROM pg_locks WHERE NOT granted"
 
 
