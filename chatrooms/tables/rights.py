@@ -50,11 +50,6 @@ def require_manage(access: RoomAccess, table: SnapshotTable) -> None:
         raise FORBIDDEN(_("You do not manage the table {table}.").format(table=table.name), table_id=table.id)
 
 
-def require_read_all(access: RoomAccess, snapshot: Snapshot, table_ids: Iterable[str]) -> None:
-    for table_id in sorted(table_ids):
-        require_read(access, snapshot.get_table(table_id))
-
-
 def require_manage_all(access: RoomAccess, snapshot: Snapshot, table_ids: Iterable[str]) -> None:
     for table_id in sorted(table_ids):
         require_manage(access, snapshot.get_table(table_id))

@@ -23,20 +23,17 @@ from tests.benchmarks.directus import Directus
 from tests.benchmarks.product import Product
 from tests.support.program import Up
 
-BENCHMARKS = {each.__name__: each for each in (headline.memory, headline.orders, headline.bulk, headline.imports)}
-BENCHMARKS |= {each.__name__: each for each in (writing.function, writing.undo, writing.run_log, writing.trigger)}
-BENCHMARKS |= {each.__name__: each for each in (workflows.workflows, workflows.workflow_commands)}
-BENCHMARKS |= {each.__name__: each for each in large_workflows.BENCHMARKS}
-BENCHMARKS |= {
-    each.__name__: each for each in (turns.time_to_card, turns.large_room, turns.long_thread, turns.waiting_turns)
-}
-BENCHMARKS |= {each.__name__: each for each in (language.loops, language.long_command)}
-BENCHMARKS |= {
-    each.__name__: each for each in (wide.rooms, wide.large_tables, wide.sockets, wide.neighbours, wide.start)
-}
-BENCHMARKS |= {each.__name__: each for each in (automation.many_commands, automation.webhooks, automation.schedules)}
-BENCHMARKS |= {each.__name__: each for each in (transfer.files, transfer.room_files)}
-BENCHMARKS["every_route"] = every_route.every_route
+_IN_ORDER = (
+    *(headline.memory, headline.orders, headline.bulk, headline.imports),
+    *(writing.function, writing.undo, writing.run_log, writing.trigger),
+    *(workflows.workflows, workflows.workflow_commands, *large_workflows.BENCHMARKS),
+    *(turns.time_to_card, turns.large_room, turns.long_thread, turns.waiting_turns),
+    *(language.loops, language.long_command),
+    *(wide.rooms, wide.large_tables, wide.sockets, wide.neighbours, wide.start),
+    *(automation.many_commands, automation.webhooks, automation.schedules),
+    *(transfer.files, transfer.room_files, every_route.every_route),
+)
+BENCHMARKS = {each.__name__: each for each in _IN_ORDER}
 PEERS = ("floor", "Directus", "DBOS", "LangGraph")
 
 
