@@ -72,6 +72,11 @@ class Table:
     def _names(self) -> "_Names[Column]":
         return _Names("column", f"Table {self.name}", self.columns)
 
+    @cached_property
+    def columns_by_id(self) -> dict[str, tuple["Table", Column]]:
+        """Kept here, since most tables outlast a change of the room's schema."""
+        return {column.id: (self, column) for column in self.columns}
+
     @property
     def row_type(self) -> types.RowType:
         return types.RowType(self.id, self.name, self.relation)
@@ -101,7 +106,10 @@ class Schema:
 
     @cached_property
     def columns_by_id(self) -> dict[str, tuple[Table, Column]]:
-        return {column.id: (table, column) for table in self.tables for column in table.columns}
+        merged: dict[str, tuple[Table, Column]] = {}
+        for table in self.tables:
+            merged |= table.columns_by_id
+        return merged
 
     def table(self, name_or_id: str) -> Table:
         """Raises ProblemError: ``unknown_table`` or ``ambiguous_table``."""

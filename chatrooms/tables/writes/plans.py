@@ -124,11 +124,10 @@ def room_rules(room_id: UUID, schema_version: UUID) -> RoomRules:
 def _linked_with(snapshot: Snapshot, table_ids: Set[str]) -> Iterable[str]:
     """Foreign keys are checked in both directions."""
     for table in snapshot.tables:
-        for column in table.columns:
-            if column.link_table_id in table_ids:
-                yield table.id
-            if column.link_table_id and table.id in table_ids:
-                yield column.link_table_id
+        if not table.linked_table_ids.isdisjoint(table_ids):
+            yield table.id
+        if table.id in table_ids:
+            yield from table.linked_table_ids
 
 
 def _changes_sql(table_id: str, operations: Sequence[str]) -> str:
