@@ -36,8 +36,8 @@ class EffectPage:
 
 def readable_among(access: RoomAccess, snapshot: Snapshot, table_ids: Iterable[str | UUID]) -> list[str]:
     """Those of a run's tables that still exist and that the caller may read."""
-    wanted = set(map(str, table_ids))
-    return [table.id for table in snapshot.tables if table.id in wanted and can_read(access, table)]
+    existing = snapshot.table_ids.intersection(map(str, table_ids))
+    return [table_id for table_id in sorted(existing) if can_read(access, snapshot.table(table_id))]
 
 
 def operation_of(before: Image | None, after: Image | None) -> Operation:
