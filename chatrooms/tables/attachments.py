@@ -17,7 +17,7 @@ from chatrooms.tables import rights
 from chatrooms.tables.models import Attachment
 from chatrooms.tables.shapes import FileOut
 from chatrooms.tables.snapshot import room_snapshot
-from chatrooms.tables.sql import fetch_one
+from chatrooms.tables.sql import fetch_row
 from chatrooms.tables.values import files_in_record
 
 MAX_FILE_MB = 25
@@ -64,7 +64,7 @@ def purge_unused() -> None:
     unused = Attachment.objects.filter(is_used=False, created_at__lt=cutoff)
     for file_id, path in unused.values_list("id", "path"):
         # One statement that checks again, and before the file goes: a write may be naming it just now.
-        if fetch_one("DELETE FROM tables_attachment WHERE id = %s AND NOT is_used RETURNING id", [file_id]):
+        if fetch_row("DELETE FROM tables_attachment WHERE id = %s AND NOT is_used RETURNING id", [file_id]):
             default_storage.delete(path)
 
 

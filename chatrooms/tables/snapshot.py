@@ -10,14 +10,14 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
-from chatrooms.core import database
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.database import fetch_one
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.shapes import parse
 from chatrooms.tables.drafts import draft_tables
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable, column_info, table_info
 from chatrooms.tables.shapes import TableSpec
-from chatrooms.tables.sql import fetch_one
+from chatrooms.tables.sql import fetch_row
 
 __all__ = [
     "Snapshot",
@@ -69,11 +69,11 @@ def load_snapshot(room_id: UUID | str) -> Snapshot:
     """The room's tables as the current transaction sees them."""
     room_id = UUID(str(room_id))
     known = _latest.get(room_id)
-    if known and database.fetch_one(_VERSION, {"room_id": room_id}) == (known.version, known.time_zone):
+    if known and fetch_one(_VERSION, {"room_id": room_id}) == (known.version, known.time_zone):
         return known
     kept = {table.version: table for table in known.tables} if known else {}
     versions = f"{{{','.join(kept)}}}"
-    row = fetch_one(_LOAD, {"room_id": room_id, "time_zone": known and known.time_zone, "known": versions})
+    row = fetch_row(_LOAD, {"room_id": room_id, "time_zone": known and known.time_zone, "known": versions})
     if row is None:
         raise NOT_FOUND(_("Chatroom not found."))
     version, company_id, time_zone, content = row

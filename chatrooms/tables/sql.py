@@ -48,7 +48,7 @@ def fetch_batch(query: str) -> tuple[list[tuple[Any, ...]], bool]:
     return [row[:2] for row in rows if not row[2]], bool(rows and rows[-1][2])
 
 
-def fetch_one(sql: str, params: Parameters = None) -> tuple[Any, ...] | None:
+def fetch_row(sql: str, params: Parameters = None) -> tuple[Any, ...] | None:
     return next(iter(fetch_all(sql, params)), None)
 
 

@@ -4,7 +4,7 @@ import pytest
 from pydantic_core import SchemaError
 
 from chatrooms.expressions import types
-from chatrooms.tables.sql import fetch_one
+from chatrooms.tables.sql import fetch_row
 from commands.language.inputs.fields import InputField
 from commands.language.inputs.patterns import for_postgresql, is_portable
 
@@ -26,6 +26,6 @@ def test_both_engines_agree_on_portable_patterns(cast):
             continue
         if is_portable(pattern):
             compared += 1
-            (found,) = fetch_one("SELECT ARRAY(SELECT unnest(%s::text[]) ~ %s)", [TEXTS, for_postgresql(pattern)])
+            (found,) = fetch_row("SELECT ARRAY(SELECT unnest(%s::text[]) ~ %s)", [TEXTS, for_postgresql(pattern)])
             assert found == [matcher.isinstance_python(text) for text in TEXTS], pattern
     assert compared > 300
