@@ -12,11 +12,11 @@ from chatrooms.tables.column_types.choices import split_options
 from chatrooms.tables.column_types.scalars import MAX_SCALE
 from chatrooms.tables.schema import SnapshotColumn, SnapshotTable
 from chatrooms.tables.shapes import MAX_NAME, ColumnSpec
-from chatrooms.tables.transfer.layout import Layout, folded
-from chatrooms.tables.transfer.missing import is_missing
-from chatrooms.tables.transfer.readings import inferred_type
+from chatrooms.tables.transfer.files.layout import Layout, folded
 from chatrooms.tables.transfer.shapes import ColumnChoice
-from chatrooms.tables.transfer.survey import Survey
+from chatrooms.tables.transfer.values.missing import is_missing
+from chatrooms.tables.transfer.values.readings import inferred_type
+from chatrooms.tables.transfer.values.survey import Survey
 
 
 def column_choices(layout: Layout) -> list[ColumnChoice]:

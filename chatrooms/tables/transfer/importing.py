@@ -23,12 +23,12 @@ from chatrooms.tables.snapshot import proposed_snapshot, refreshed, room_snapsho
 from chatrooms.tables.sql import fetch_column
 from chatrooms.tables.table_changes import create_table
 from chatrooms.tables.transfer import columns, references
-from chatrooms.tables.transfer.cells import CellReader
-from chatrooms.tables.transfer.layout import Layout, find_layout, folded
-from chatrooms.tables.transfer.readings import settle_readings
+from chatrooms.tables.transfer.files.layout import Layout, find_layout, folded
+from chatrooms.tables.transfer.files.sources import open_source
 from chatrooms.tables.transfer.shapes import ColumnChoice, ImportedColumn, ImportedTable, ImportOptions, ImportReport
-from chatrooms.tables.transfer.sources import open_source
-from chatrooms.tables.transfer.survey import Survey, survey_columns
+from chatrooms.tables.transfer.values.cells import CellReader
+from chatrooms.tables.transfer.values.readings import settle_readings
+from chatrooms.tables.transfer.values.survey import Survey, survey_columns
 from chatrooms.tables.writes.columns import writable_table
 from chatrooms.tables.writes.staging import Staged, write_rows
 

@@ -14,7 +14,7 @@ from chatrooms.tables.column_types import BadValue
 from chatrooms.tables.schema import Snapshot, SnapshotColumn
 from chatrooms.tables.sql import fetch_all, fetch_column
 from chatrooms.tables.transfer.formulas import restored
-from chatrooms.tables.transfer.missing import is_missing
+from chatrooms.tables.transfer.values.missing import is_missing
 
 _RECORD_ID = re.compile(r"(id:)?([0-9]{1,18})")
 

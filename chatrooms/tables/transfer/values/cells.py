@@ -16,10 +16,11 @@ from chatrooms.core.errors.transfer import AMBIGUOUS_FILE
 from chatrooms.tables.column_types import BadValue
 from chatrooms.tables.column_types.choices import split_options
 from chatrooms.tables.schema import SnapshotColumn
-from chatrooms.tables.transfer import dates, formulas, numbers
-from chatrooms.tables.transfer.layout import Batch, folded
-from chatrooms.tables.transfer.missing import is_missing
-from chatrooms.tables.transfer.survey import NUMERIC, TEMPORAL
+from chatrooms.tables.transfer import formulas
+from chatrooms.tables.transfer.files.layout import Batch, folded
+from chatrooms.tables.transfer.values import dates, numbers
+from chatrooms.tables.transfer.values.missing import is_missing
+from chatrooms.tables.transfer.values.survey import NUMERIC, TEMPORAL
 
 _SHOWN_CHARACTERS = 60
 # PostgreSQL reads these as they are, and they fit a column of any scale.

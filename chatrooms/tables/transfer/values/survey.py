@@ -11,9 +11,10 @@ from django.utils.translation import gettext as _
 from chatrooms.core.errors.common import TOO_LARGE
 from chatrooms.tables.column_types.scalars import DECIMAL_DIGITS, MAX_INTEGER, MAX_SCALE
 from chatrooms.tables.shapes import MAX_OPTIONS
-from chatrooms.tables.transfer import dates, limits, numbers
-from chatrooms.tables.transfer.layout import Layout
-from chatrooms.tables.transfer.missing import is_missing
+from chatrooms.tables.transfer import limits
+from chatrooms.tables.transfer.files.layout import Layout
+from chatrooms.tables.transfer.values import dates, numbers
+from chatrooms.tables.transfer.values.missing import is_missing
 
 NUMERIC = ("integer", "decimal")
 TEMPORAL = ("date", "datetime")

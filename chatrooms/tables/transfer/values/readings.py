@@ -5,8 +5,8 @@ Where several readings remain, the second pass refuses the first value on which 
 
 from collections.abc import Sequence
 
-from chatrooms.tables.transfer import numbers
-from chatrooms.tables.transfer.survey import Survey
+from chatrooms.tables.transfer.values import numbers
+from chatrooms.tables.transfer.values.survey import Survey
 
 
 def settle_readings(surveys: Sequence[Survey], separator: str) -> list[list[str]]:

@@ -169,7 +169,7 @@ def _likeliest_separator(sample: str, header_row: int | None) -> str:
 def _workbook_source(file: IO[bytes], converted: IO[bytes], options: ImportOptions) -> Source:
     file.seek(0)
     mark: str = options.decimal_mark or "."
-    command = [sys.executable, "-m", "chatrooms.tables.transfer.workbook_reader"]
+    command = [sys.executable, "-m", "chatrooms.tables.transfer.files.workbook_reader"]
     request = json.dumps({"sheet": options.sheet, "mark": mark, "output": converted.fileno()}).encode()
     too_large = TOO_LARGE(_("This sheet holds too much to read as a workbook. Save it as CSV."))
     try:

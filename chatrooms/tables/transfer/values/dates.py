@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection
 from datetime import datetime
 
-from chatrooms.tables.transfer.numbers import shapes_of
+from chatrooms.tables.transfer.values.numbers import shapes_of
 
 ORDERS = ("dmy", "mdy", "ymd")
 
