@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from django.conf import settings
 from django.core.files import File
@@ -55,10 +56,11 @@ def restore_backup(source: Path) -> None:
     with tarfile.open(source) as archive, tempfile.TemporaryDirectory() as folder:
         if not {_MANIFEST, _DUMP} <= set(archive.getnames()):
             raise CommandError(f"{source} is not a Command Composer backup.")
-        archive.extractall(folder, [archive.getmember(_MANIFEST), archive.getmember(_DUMP)], filter="data")
-        manifest = json.loads(Path(folder, _MANIFEST).read_text())
+        manifest = json.load(_content(archive, _MANIFEST))
         if manifest["format"] > FORMAT:
             raise CommandError(f"{source} was made by a later release of Command Composer.")
+        with Path(folder, _DUMP).open("wb") as dump:
+            shutil.copyfileobj(_content(archive, _DUMP), dump)
         _adopt_key(manifest["secret_key"])
         for entry in archive:
             if entry.isfile() and entry.name.startswith(_ATTACHMENTS):
@@ -69,6 +71,13 @@ def restore_backup(source: Path) -> None:
         _run("pg_restore", "--single-transaction", "--no-owner", "--no-privileges", str(Path(folder, _DUMP)))
     with connection.cursor() as cursor:
         cursor.execute("ANALYZE")
+
+
+def _content(archive: tarfile.TarFile, name: str) -> IO[bytes]:
+    content = archive.extractfile(name)
+    if content is None:
+        raise tarfile.ReadError(f"{name} is not a file.")
+    return content
 
 
 def _adopt_key(key: str) -> None:
