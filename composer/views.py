@@ -1,8 +1,12 @@
+from functools import partial
+
 from django.http import HttpResponseBase
 from pydantic import Field
 
+from chatrooms.core.access import room_access
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.llm import JOB_MODEL_NOT_CONFIGURED
+from chatrooms.core.rechecks import Recheck
 from chatrooms.core.rest import ApiView, AsyncRoomView, Listing, Paging, RoomView, RootView, Shape, operation
 from composer import limits, upkeep
 from composer.addresses import ThreadAddress
@@ -59,7 +63,10 @@ class TurnView(AsyncRoomView):
     @operation(TurnStatus)
     async def get(self, query: TurnQuery) -> TurnStatus:
         """Read a turn's state, or wait for it to end"""
-        return await wait_for_turn(self.access, query.client_id, query.turn_id or None, query.wait_seconds)
+        recheck = Recheck(self.caller, partial(room_access, room_id=self.access.room_id))
+        status = await wait_for_turn(self.access, query.client_id, query.turn_id or None, query.wait_seconds)
+        await recheck.before_sending()
+        return status
 
 
 class HistoryView(RoomView):

@@ -16,7 +16,8 @@ _NOT_A_MEMBER = "Insufficient permissions, not a member (Required department man
 
 # Plain SQL, because every request runs it and the ORM would take longer to build it than PostgreSQL to answer.
 _ACCESS = """
-    SELECT u.is_active, u.password, coalesce(nullif(u.display_name, ''), u.username), u.role, u.department_id,
+    SELECT u.is_active, u.password, u.credential_salt,
+           coalesce(nullif(u.display_name, ''), u.username), u.role, u.department_id,
            r.company_id, r.name, c.time_zone, r.schema_version,
            EXISTS (SELECT FROM core_membership m WHERE m.chatroom_id = r.id AND m.user_id = u.id),
            r.creator_id = u.id OR u.role = 'company_manager'
@@ -58,9 +59,9 @@ class RoomAccess:
 def room_access(caller: Caller | UUID, room_id: UUID) -> RoomAccess:
     """Check a request's caller, or by id the user whom background work acts for."""
     who = caller if isinstance(caller, Caller) else Caller(caller)
-    is_active, password_hash, *facts = fetch_one(_ACCESS, [room_id, who.user_id]) or (False, "")
+    is_active, password_hash, salt, *facts = fetch_one(_ACCESS, [room_id, who.user_id]) or (False, "", "")
     if isinstance(caller, Caller):
-        caller.check_account(is_active, password_hash)
+        caller.check_account(is_active, password_hash, salt)
     elif not is_active:
         raise NOT_A_MEMBER(_NOT_A_MEMBER)
     access = RoomAccess(who.user_id, room_id, *facts, via_api_key=who.via_api_key, read_only=who.read_only)  # type: ignore[misc]

@@ -2,8 +2,9 @@
 
 import hashlib
 import time
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from uuid import UUID
 
 from rest_framework_simplejwt.exceptions import TokenError
@@ -24,24 +25,36 @@ _LIVE_KEY = """
 
 @dataclass(frozen=True, slots=True)
 class Caller:
-    """A verified token. Whether its account may still act is checked with the first query that reads the account."""
+    """A verified credential. Whether its account may still act is checked by the first query that reads it."""
 
     user_id: UUID
     via_api_key: bool = False
     read_only: bool = False
     only_room_id: UUID | None = None
-    password_stamp: str | None = None
+    stamp: str | None = None
+    """What a JWT holds of the account's password and salt."""
+    look_up_again: Callable[[], object] | None = field(default=None, compare=False, repr=False)
+    """For a credential that is stored: an API key, a signature or a session."""
 
-    def check_account(self, is_active: bool, password_hash: str) -> None:
-        if not is_active or self.password_stamp not in (None, get_md5_hash_password(password_hash)):
+    def check_credential(self) -> None:
+        """Refuse if the credential has been revoked since. What a JWT has opened may outlast the token's hour."""
+        if self.look_up_again:
+            self.look_up_again()
+
+    def check_account(self, is_active: bool, password_hash: str, salt: str) -> None:
+        if not is_active or self.stamp not in (None, _stamp(password_hash, salt)):
             raise UNAUTHENTICATED(_INVALID)
 
     def load_user(self) -> User:
         user = User.objects.filter(id=self.user_id).first()
         if user is None:
             raise UNAUTHENTICATED(_INVALID)
-        self.check_account(user.is_active, user.password)
+        self.check_account(user.is_active, user.password, user.credential_salt)
         return user
+
+
+def _stamp(password_hash: str, salt: str) -> str:
+    return get_md5_hash_password(password_hash + salt)
 
 
 def digest(secret: str) -> str:
@@ -65,6 +78,7 @@ def authenticate(authorization: str | None) -> Caller:
 
 def issue_tokens(user: User) -> dict[str, str]:
     refresh = RefreshToken.for_user(user)
+    refresh["hash_password"] = _stamp(user.password, user.credential_salt)
     return {"access": str(refresh.access_token), "refresh": str(refresh)}
 
 
@@ -79,7 +93,7 @@ def _verify_jwt(kind: type[Token], text: str) -> tuple[Caller, int]:
         token = kind(text)  # type: ignore[arg-type]
     except TokenError:
         raise UNAUTHENTICATED(_INVALID) from None
-    return Caller(UUID(token["user_id"]), password_stamp=token["hash_password"]), token["exp"]
+    return Caller(UUID(token["user_id"]), stamp=token["hash_password"]), token["exp"]
 
 
 def _api_key_caller(secret: str) -> Caller:
@@ -87,4 +101,5 @@ def _api_key_caller(secret: str) -> Caller:
     if key is None:
         raise UNAUTHENTICATED(_INVALID)
     user_id, read_only, room_id = key
-    return Caller(user_id, via_api_key=True, read_only=read_only, only_room_id=room_id)
+    again = partial(_api_key_caller, secret)
+    return Caller(user_id, via_api_key=True, read_only=read_only, only_room_id=room_id, look_up_again=again)

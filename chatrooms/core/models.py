@@ -1,10 +1,11 @@
+import secrets
 import uuid
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.contrib.auth.models import AbstractUser
 from django.core.exceptions import ValidationError
-from django.db import models
+from django.db import models, transaction
 from django.db.models.functions import Now
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -65,6 +66,8 @@ class User(Entity, AbstractUser):
     department = models.ForeignKey(Department, models.SET_NULL, null=True, blank=True, related_name="users")
     role = models.CharField(max_length=20, choices=Role, default=Role.MEMBER)
     display_name = models.CharField(max_length=200, blank=True)
+    # Part of every token and session. Disabling the user changes it, so that enabling them again revives none.
+    credential_salt = models.CharField(max_length=32, db_default="", default="", editable=False)
 
     @property
     def name(self) -> str:
@@ -74,12 +77,20 @@ class User(Entity, AbstractUser):
         super().clean()
         _check_department(self.department, self.company_id)
 
+    def get_session_auth_hash(self) -> str:
+        return super().get_session_auth_hash() + self.credential_salt
+
+    @transaction.atomic
     def save(self, *args: Any, **kwargs: Any) -> None:
-        """However it is set, a new password ends the user's signatures. Tokens and sessions end by themselves."""
+        """A new password ends the user's tokens, sessions and signatures. Disabling them ends their API keys too."""
         has_new_password = self._password is not None  # type: ignore[attr-defined]
         super().save(*args, **kwargs)
-        if has_new_password:
+        if has_new_password or not self.is_active:
             SocketSignature.objects.filter(user=self).delete()
+        if not self.is_active:
+            self.credential_salt = secrets.token_hex(8)
+            super().save(update_fields=["credential_salt"])
+            self.api_keys.filter(revoked_at=None).update(revoked_at=timezone.now())
 
 
 class Chatroom(Entity):
@@ -101,6 +112,7 @@ class Chatroom(Entity):
 class Membership(models.Model):
     chatroom = models.ForeignKey(Chatroom, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    is_owner = models.BooleanField("owner", db_default=False, default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["chatroom", "user"], name="one_membership")]

@@ -2,16 +2,19 @@
 
 import secrets
 from datetime import timedelta
+from functools import partial
 
 from django.utils import timezone
 
 from chatrooms.core.access import RoomAccess
-from chatrooms.core.credentials import digest
+from chatrooms.core.credentials import Caller, digest
 from chatrooms.core.errors.common import INVALID_SIGNATURE, NOT_JOINED
 from chatrooms.core.models import SocketSignature
 
 IDLE_LIFETIME = timedelta(hours=24)
 LONGEST_LIFETIME = timedelta(days=7)
+# An open socket checks its signature often, and most checks should write nothing.
+_RENEWED_AFTER = timedelta(minutes=1)
 
 
 def issue_signature(access: RoomAccess, client_id: str = "") -> str:
@@ -34,5 +37,13 @@ def use_signature(signature: str) -> SocketSignature:
     found = live.first()
     if found is None:
         raise INVALID_SIGNATURE("The signature is invalid or has expired.")
-    live.update(used_at=now)
+    if now - found.used_at > _RENEWED_AFTER:
+        live.update(used_at=now)
     return found
+
+
+def signature_caller(signature: str) -> tuple[Caller, str]:
+    """Whom a signature stands for, and the client id that it was issued with."""
+    signed = use_signature(signature)
+    caller = Caller(signed.user_id, only_room_id=signed.chatroom_id, look_up_again=partial(use_signature, signature))
+    return caller, signed.client_id

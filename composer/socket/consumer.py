@@ -5,24 +5,28 @@ import logging
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+from django.core.handlers.asgi import ASGIRequest
 from django.utils import translation
 from pydantic import TypeAdapter, ValidationError
 
 from chatrooms.core import json
+from chatrooms.core.access import RoomAccess, room_access
+from chatrooms.core.credentials import Caller
 from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INTERNAL_ERROR
 from chatrooms.core.errors.composer import INVALID_FRAME
 from chatrooms.core.failures import as_refusal
 from chatrooms.core.shapes import Shape
-from chatrooms.core.sockets import CountedSocket
+from chatrooms.core.sockets import CheckedSocket
 from chatrooms.jobs import leases
 from chatrooms.jobs.events import subscribe
 from composer import frames, limits
 from composer.addresses import ThreadAddress
+from composer.checkpoints import require_checkpoints
 from composer.frames import Closing
 from composer.shapes import TurnInput
-from composer.socket.handshake import Visitor, admit
+from composer.socket.handshake import Visitor, visitor_of
 from composer.socket.relay import TurnRelay
 from composer.threads import delete_thread, read_history
 from composer.turns.ending import cancel_turn
@@ -37,8 +41,15 @@ _FRAME_HELP = "Send {message} | {resume:{decision,message?}} | {action: history|
 _OUR_FAULT = "The server could not answer. Try again."
 
 
-class ComposerConsumer(CountedSocket):
+def _why_closed(refusal: Refusal) -> Closing:
+    if refusal.status == 401:
+        return Closing.invalid_signature
+    return Closing.__members__.get(refusal.code, Closing.not_a_member)
+
+
+class ComposerConsumer(CheckedSocket):
     visitor: Visitor
+    access: RoomAccess
     relay: TurnRelay
 
     def __init__(self) -> None:
@@ -55,6 +66,13 @@ class ComposerConsumer(CountedSocket):
             if self.watching:
                 self.watching.cancel()
 
+    def identify(self, request: ASGIRequest) -> Caller:
+        self.visitor = visitor_of(request)
+        return self.visitor.caller
+
+    def check_rights(self, caller: Caller) -> None:
+        self.access = room_access(caller, self.visitor.room_id)
+
     async def connect(self) -> None:
         await self.accept()
         self.watching = asyncio.create_task(self._watch())
@@ -63,17 +81,17 @@ class ComposerConsumer(CountedSocket):
     async def _watch(self) -> None:
         """Everything that the socket does unasked, until a check fails."""
         try:
-            self.visitor, access = await in_database(admit, self.scope)
-            self.count_for(access.user_id)
-            address = ThreadAddress.of(access, self.visitor.client_id)
-            self.relay = TurnRelay(address.id, self.send_frame)
+            await self.admit()
+            require_checkpoints()
+            address = ThreadAddress.of(self.access, self.visitor.client_id)
+            self.relay = TurnRelay(address.id, self.send_frame, self.recheck)
             async with subscribe(address.id) as listener:
                 await self._greet(address)
                 while True:
                     await self.relay.run(listener, limits.RECHECK_SECONDS)
-                    await in_database(admit, self.scope)
+                    await in_database(self.recheck.now)
         except Refusal as refusal:
-            await self._close_for(Closing.__members__.get(refusal.code, Closing.not_a_member), refusal.message)
+            await self._close_for(_why_closed(refusal), refusal.message)
         except Exception:
             logger.exception("A composer socket failed")
             await self._close_for(Closing.internal_error, _OUR_FAULT)
@@ -102,7 +120,10 @@ class ComposerConsumer(CountedSocket):
             refusal = as_refusal(error)
             if refusal is None:
                 logger.exception("A composer frame failed")
-            await self.send_frame(frames.Error.about(refusal or INTERNAL_ERROR(_OUR_FAULT)))
+            if refusal and _why_closed(refusal) is Closing.invalid_signature:
+                await self._close_for(Closing.invalid_signature, refusal.message)
+            else:
+                await self.send_frame(frames.Error.about(refusal or INTERNAL_ERROR(_OUR_FAULT)))
 
     async def _answer(self, frame: frames.ClientFrame) -> None:
         match frame:
@@ -123,9 +144,9 @@ class ComposerConsumer(CountedSocket):
     async def _call(self, service: Callable[..., T], *arguments: Any) -> T:
         def call() -> T:
             with translation.override(self.visitor.language):
-                return service(self.visitor.check_access(), self.visitor.client_id, *arguments)
+                return service(self.access, self.visitor.client_id, *arguments)
 
-        return await in_database(call)
+        return await self.act(call)
 
     async def _refuse_malformed(self) -> None:
         self.malformed_frames += 1

@@ -3,54 +3,44 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 from uuid import UUID
 
 from django.core.handlers.asgi import ASGIRequest
 from django.utils.translation import get_language_from_request
 
-from chatrooms.core.access import RoomAccess, room_access
-from chatrooms.core.credentials import digest
+from chatrooms.core.credentials import Caller, digest
 from chatrooms.core.errors.common import INVALID_SIGNATURE
 from chatrooms.core.errors.composer import INVALID_CLIENT_ID
-from chatrooms.core.signatures import use_signature
-from chatrooms.core.sockets import handshake_request, signed_in_user_id
-from composer.checkpoints import require_checkpoints
+from chatrooms.core.signatures import signature_caller
+from chatrooms.core.sockets import session_caller
 from composer.shapes import CLIENT_ID_PATTERN
 
 
 @dataclass(frozen=True)
 class Visitor:
-    user_id: UUID
+    caller: Caller
     room_id: UUID
     client_id: str
     language: str
 
-    def check_access(self) -> RoomAccess:
-        return room_access(self.user_id, self.room_id)
 
-
-def admit(scope: Any) -> tuple[Visitor, RoomAccess]:
-    """Made at the handshake, and again for as long as the socket is open."""
-    request = handshake_request(scope)
+def visitor_of(request: ASGIRequest) -> Visitor:
     if signature := request.GET.get("signature"):
-        signed = use_signature(signature)
-        user_id, room_id = signed.user_id, signed.chatroom_id
-        fallback = signed.client_id or f"ws-{digest(f'client:{signature}')[:24]}"
+        caller, signed_client_id = signature_caller(signature)
+        assert caller.only_room_id
+        room_id = caller.only_room_id
+        fallback = signed_client_id or f"ws-{digest(f'client:{signature}')[:24]}"
     else:
-        user_id, room_id = _signed_in(request)
+        caller, room_id = _signed_in(request)
         fallback = ""
     client_id = request.GET.get("client_id") or fallback
     if not re.fullmatch(CLIENT_ID_PATTERN, client_id):
         raise INVALID_CLIENT_ID(f"client_id must match {CLIENT_ID_PATTERN}.")
-    visitor = Visitor(user_id, room_id, client_id, get_language_from_request(request))
-    access = visitor.check_access()
-    require_checkpoints()
-    return visitor, access
+    return Visitor(caller, room_id, client_id, get_language_from_request(request))
 
 
-def _signed_in(request: ASGIRequest) -> tuple[UUID, UUID]:
-    if user_id := signed_in_user_id(request):
+def _signed_in(request: ASGIRequest) -> tuple[Caller, UUID]:
+    if caller := session_caller(request):
         with suppress(ValueError):
-            return user_id, UUID(request.GET.get("chatroom_id", ""))
+            return caller, UUID(request.GET.get("chatroom_id", ""))
     raise INVALID_SIGNATURE("Connect with a signature, or with chatroom_id from a signed-in page of this site.")

@@ -8,6 +8,7 @@ from typing import Any
 
 from chatrooms.core.database import in_database
 from chatrooms.core.failures import OUTAGES
+from chatrooms.core.rechecks import Recheck
 from chatrooms.core.shapes import Shape
 from chatrooms.jobs.events import Listener
 from composer import frames, limits
@@ -21,9 +22,10 @@ Send = Callable[[Shape | Mapping[str, Any]], Awaitable[None]]
 class TurnRelay:
     """Progress frames are live and can be missed. A turn's end is read from its record, so it never is."""
 
-    def __init__(self, thread_id: str, send: Send) -> None:
+    def __init__(self, thread_id: str, send: Send, recheck: Recheck) -> None:
         self.thread_id = thread_id
         self.send = send
+        self.recheck = recheck
         self.turn_id: str | None = None
         self.announced: str | None = None
         self.next_heartbeat = 0.0
@@ -48,6 +50,8 @@ class TurnRelay:
             event = await listener.next(min(left, limits.WATCH_SECONDS, max(until_heartbeat, 0.1)))
             async with self.pause:
                 with suppress(*OUTAGES):
+                    if event or self.turn_id:
+                        await self.recheck.before_sending()
                     await self._handle(event)
 
     async def _handle(self, event: Mapping[str, Any] | None) -> None:

@@ -1,9 +1,8 @@
 """Reading a run's frames: what is stored, and then what comes. A follower holds no thread or connection."""
 
 import asyncio
-import time
 import zlib
-from collections.abc import AsyncGenerator, Callable, Iterator
+from collections.abc import AsyncGenerator, Iterator
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -12,13 +11,13 @@ from django.db import connection
 
 from chatrooms.core.database import in_database
 from chatrooms.core.failures import OUTAGES
+from chatrooms.core.rechecks import Recheck
 from chatrooms.jobs.events import Listener, subscribe
 from composer.workflows.engine.announcing import channel
 from composer.workflows.engine.frames import Frame
 from composer.workflows.models import ACTIVE, FrameBatch, Status
 
 QUIET_SECONDS = 15
-ACCESS_CHECK_SECONDS = 2
 OUTAGE_PAUSE_SECONDS = 1
 PAGE_BYTES = 2_000_000
 
@@ -62,9 +61,8 @@ def read_page(run_id: UUID, after: int) -> Page:
     return Page(after, lines[after - read_up_to :], more_stored, not more_stored and status not in ACTIVE)
 
 
-async def follow(run_id: UUID, check_access: Callable[[], None], after: int = 0) -> AsyncGenerator[Page, None]:
+async def follow(run_id: UUID, recheck: Recheck, after: int = 0) -> AsyncGenerator[Page, None]:
     """Pages up to the run's terminal frame. An empty page says that it has been quiet for a while."""
-    checked_at = time.monotonic()
     page = Page(after, [], more_stored=True)
     async with subscribe(channel(run_id)) as listener:
         while not page.last:
@@ -72,9 +70,8 @@ async def follow(run_id: UUID, check_access: Callable[[], None], after: int = 0)
             try:
                 announced = None if page.more_stored else await _next_announced(listener, after)
                 page = announced or await in_database(read_page, run_id, after)
-                if page.lines and time.monotonic() - checked_at > ACCESS_CHECK_SECONDS:
-                    await in_database(check_access)
-                    checked_at = time.monotonic()
+                if page.lines:
+                    await recheck.before_sending()
             except OUTAGES:
                 # A stream outlasts an outage, as its run does.
                 await asyncio.sleep(OUTAGE_PAUSE_SECONDS)

@@ -6,7 +6,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess, accessible_rooms, room_access
-from chatrooms.core.credentials import Caller, authenticate
+from chatrooms.core.credentials import Caller
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.errors.workflows import AGENT_NOT_FOUND
@@ -34,10 +34,7 @@ def may_see(caller: Caller, run: WorkflowRun) -> bool:
         return False
 
 
-def require_still_open(caller: Caller, run: WorkflowRun, authorization: str | None) -> None:
-    """For a stream, which may last for days. It outlives its token's hour, but not its key, account or membership."""
-    if caller.via_api_key:
-        authenticate(authorization)
+def require_visible(caller: Caller, run: WorkflowRun) -> None:
     if run.chatroom_id is None:
         caller.load_user()
     elif not may_see(caller, run):

@@ -1,5 +1,6 @@
 import sys
 import threading
+import time
 from datetime import timedelta
 
 import jsonschema
@@ -9,9 +10,10 @@ from django.utils import timezone
 
 from chatrooms.core.credentials import digest
 from chatrooms.core.models import Membership, SocketSignature
+from chatrooms.core.rechecks import TRUSTED_SECONDS
 from composer.llm import catalog, quotas
 from tests.support.browser import session_client
-from tests.support.composer import APPROVE, ORDER, Chat, signature_of, to_card
+from tests.support.composer import APPROVE, ORDER, Chat, restock, signature_of, to_card
 from tests.support.model import MODEL_NAME, call, calls, hang, say
 from tests.support.program import PROJECT, example
 from tests.support.services import Server
@@ -278,6 +280,55 @@ def test_an_idle_socket_is_checked_again(cast, hasty_server, dial):
     browser.logout()
     assert closing(expiring) == closing(signed_out) == ("invalid_signature", 1008)
     assert closing(removed) == ("not_a_member", 1008)
+
+
+def tab_of(browser, cast, server, dial):
+    headers = {"Cookie": f"sessionid={browser.cookies['sessionid'].value}", "Origin": server.url}
+    tab = dial(server, headers=headers, chatroom_id=cast.room.id, client_id="tab-1")
+    assert tab.receive()["event"] == "connected"
+    return tab
+
+
+@pytest.mark.parametrize(
+    "changes", [[], [{"password": "another password"}], [{"is_active": False}, {"is_active": True}]], ids=str
+)
+def test_an_open_tab_cannot_approve_once_its_credential_has_ended(cast, chat, shop, server, dial, changes):
+    assert chat.say("Restock", to_card(restock()))["pending_approval"]
+    browser, signed = session_client(cast.owner), dial(server, signature=signature_of(cast.owner), client_id="tab-1")
+    signed.receive()
+    tabs = [tab_of(browser, cast, server, dial), *([signed] if changes else [])]
+    for change in changes:
+        assert cast.manager.patch(f"/private/users/{cast.owner.id}", change).status_code == 200
+    if not changes:
+        browser.post("/sign-out")
+    for tab in tabs:
+        tab.send(resume=APPROVE)
+        assert closing(tab) == ("invalid_signature", 1008)
+    assert cast.manager.get(f"{cast.url}/commands").json()["items"] == []
+
+
+def test_a_signed_out_tab_hears_nothing_of_later_turns(cast, chat, server, dial):
+    browser = session_client(cast.owner)
+    tab = tab_of(browser, cast, server, dial)
+    browser.post("/sign-out")
+    time.sleep(TRUSTED_SECONDS)
+    chat.say("Hello", "For your eyes only.")
+    frames, code = tab.until_closed()
+    assert ([frame.get("error") for frame in frames], code) == (["invalid_signature"], 1008)
+
+
+def test_a_long_poll_gives_nothing_to_someone_who_was_removed_meanwhile(cast, model, worker):
+    gate, chat = threading.Event(), Chat(cast.member, model)
+    model.script(say("For members only.", gate=gate))
+    handle = chat.start("Hello")
+
+    def remove():
+        cast.owner.delete(f"/private/chatrooms/{cast.room.id}/members/{cast.member.id}")
+        connection.close()
+        gate.set()
+
+    threading.Timer(TRUSTED_SECONDS + 0.5, remove).start()
+    assert chat.wait(handle) == {"detail": "Insufficient permissions, not a member (Required department manager)."}
 
 
 def test_heartbeats_come_while_a_turn_runs(cast, chat, model, hasty_server, dial):

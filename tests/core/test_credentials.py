@@ -128,3 +128,27 @@ def test_expired_sessions_are_swept_away(cast):
     (sweep,) = (each for each in sweeps.registered if each.function is forget_expired_sessions)
     sweep.function()
     assert list(Session.objects.filter(pk__in=[expired, live]).values_list("pk", flat=True)) == [live]
+
+
+@pytest.mark.parametrize("disabler", ["manager", "admin"])
+def test_enabling_someone_again_revives_no_credential(cast, disabler):
+    person, url = cast.member, f"/private/users/{cast.member.id}"
+    browser, key, refresh = session_client(person), person.api_key(), sign_in(person).json()["refresh"]
+    signature = person.post(f"/private/get_signature/{cast.room.id}").json()["signature"]
+    if disabler == "manager":
+        cast.manager.patch(url, {"is_active": False})
+    else:
+        form = {"username": person.username, "role": "member"}
+        assert session_client(cast.root).post(f"/admin/core/user/{person.id}/change/", form).status_code == 302
+    assert cast.manager.patch(url, {"is_active": True}).json()["is_active"]
+
+    assert browser.get("/rooms").url.startswith("/sign-in")
+    for path in "/private/me", f"/private/chatrooms/{cast.room.id}":
+        assert (person.get(path).status_code, key.get(path).status_code) == (401, 401)
+    assert cast.anonymous.post("/public/auth/refresh", {"refresh": refresh}).status_code == 401
+    with pytest.raises(Refusal, match="invalid"):
+        use_signature(signature)
+
+    assert Bearer(sign_in(person).json()["access"]).get(f"/private/chatrooms/{cast.room.id}").status_code == 200
+    browser.post("/sign-in", {"username": person.username, "password": person.password})
+    assert browser.get("/rooms").status_code == 200

@@ -4,9 +4,9 @@ import httpx
 import psycopg
 import pytest
 
+from chatrooms.core.rechecks import TRUSTED_SECONDS
 from chatrooms.jobs.events import publish
 from composer.workflows.engine.announcing import channel, message_of
-from composer.workflows.following import ACCESS_CHECK_SECONDS
 from composer.workflows.models import FrameBatch
 from tests.support.cast import Bearer
 from tests.support.environment import POSTGRES
@@ -53,7 +53,7 @@ def test_a_stream_ends_for_whoever_has_lost_access(chat, cast, server):
     assert of_member.request() and of_key.request()
     cast.owner.delete(f"/private/chatrooms/{cast.room.id}/members/{cast.member.id}")
     cast.owner.delete(f"/private/api-keys/{key['id']}")
-    time.sleep(ACCESS_CHECK_SECONDS)
+    time.sleep(TRUSTED_SECONDS)
     for run in of_member, of_key:
         assert run.send("resume", cast.owner, stepId="ask", userInput="for members only").status_code == 200
         assert list(run) == []

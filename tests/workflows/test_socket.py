@@ -9,7 +9,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from chatrooms.core.models import User
-from composer.workflows.following import ACCESS_CHECK_SECONDS
+from chatrooms.core.rechecks import TRUSTED_SECONDS
 from tests.support.cast import Bearer
 from tests.support.program import wait_for
 from tests.support.workflows import kind_of, step, workflow
@@ -78,11 +78,15 @@ def test_a_socket_ends_for_whoever_has_lost_access(chat, cast, server, signed_in
     key = cast.owner.post("/private/api-keys", {"name": "key"}).json()
     signature = cast.member.post(f"/private/get_signature/{cast.room.id}", {}).json()["signature"]
     cookie = signed_in(cast.department_manager).cookies.output(attrs=[], header="", sep=";").strip()
+    forgetful, leaving = cast.person("forgetful", joined=True), signed_in(cast.owner)
+    ended = forgetful.post(f"/private/get_signature/{cast.room.id}", {}).json()["signature"]
     callers = [
         (Bearer(key["key"]).headers, ""),
         (cast.member.headers, ""),
         ({}, f"?signature={signature}"),
         ({"Cookie": cookie, "Origin": server.url}, ""),
+        ({}, f"?signature={ended}"),
+        ({"Cookie": f"sessionid={leaving.cookies['sessionid'].value}", "Origin": server.url}, ""),
         (cast.manager.headers, ""),
     ]
     yaml = workflow(step("ask", "human_input"), step("echo", "transform"))
@@ -97,12 +101,14 @@ def test_a_socket_ends_for_whoever_has_lost_access(chat, cast, server, signed_in
         cast.owner.delete(f"/private/api-keys/{key['id']}")
         cast.owner.delete(f"/private/chatrooms/{cast.room.id}/members/{cast.member.id}")
         User.objects.filter(id=cast.department_manager.id).update(is_active=False)
-        time.sleep(ACCESS_CHECK_SECONDS)
+        cast.manager.patch(f"/private/users/{forgetful.id}", {"password": "another password"})
+        leaving.post("/sign-out")
+        time.sleep(TRUSTED_SECONDS)
         for run_id in sockets:
             answer = {"actorId": run_id, "runId": run_id, "stepId": "ask", "userInput": "for members only"}
             assert cast.owner.post("/api/workflows/resume", answer).status_code == 200
         *lost, kept = ([json.loads(text) for text in socket] for socket in sockets.values())
-    codes = ["UNAUTHENTICATED", "AGENT_NOT_FOUND", "AGENT_NOT_FOUND", "AGENT_NOT_FOUND"]
+    codes = ["UNAUTHENTICATED", *["AGENT_NOT_FOUND"] * 2, "UNAUTHENTICATED", "INVALID_SIGNATURE", "UNAUTHENTICATED"]
     assert [[(reply["type"], reply["code"]) for reply in replies] for replies in lost] == [
         [("command.error", code)] for code in codes
     ]

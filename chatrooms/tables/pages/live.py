@@ -3,14 +3,16 @@
 import asyncio
 from contextlib import suppress
 from typing import Any
-from uuid import UUID
 
+from django.core.handlers.asgi import ASGIRequest
 from django.urls import path
 
 from chatrooms.core.access import room_access
+from chatrooms.core.credentials import Caller
 from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
-from chatrooms.core.sockets import CountedSocket, handshake_request, signed_in_user_id
+from chatrooms.core.errors.common import UNAUTHENTICATED
+from chatrooms.core.sockets import CheckedSocket, session_caller
 from chatrooms.jobs.events import subscribe
 from chatrooms.tables import rights
 from chatrooms.tables.changing import schema_channel
@@ -22,43 +24,43 @@ PAUSE_SECONDS = 0.25
 """A burst of writes is one message."""
 
 
-class GridSocket(CountedSocket):
+class GridSocket(CheckedSocket):
     watching: asyncio.Task[None] | None = None
-    user_id: UUID | None = None
+    channels: set[str]
+    """Where changes to what this grid shows are announced."""
+
+    def identify(self, request: ASGIRequest) -> Caller:
+        if caller := session_caller(request):
+            return caller
+        raise UNAUTHENTICATED("Connect from a signed-in page of this site.")
+
+    def check_rights(self, caller: Caller) -> None:
+        place: dict[str, Any] = self.scope["url_route"]["kwargs"]
+        self.channels = _channels_of(Sheet.open(room_access(caller, place["chatroom_id"]), place["table_id"]))
 
     async def connect(self) -> None:
-        channels = await in_database(self._channels)
-        with suppress(Refusal):
-            if channels and self.user_id:
-                self.count_for(self.user_id)
-                await self.accept()
-                self.watching = asyncio.create_task(self._watch(channels))
-                return
-        await self.close()
+        try:
+            await self.admit()
+        except Refusal:
+            await self.close()
+        else:
+            await self.accept()
+            self.watching = asyncio.create_task(self._watch(self.channels))
 
     async def disconnect(self, code: int) -> None:
         if self.watching:
             self.watching.cancel()
 
-    def _channels(self) -> set[str]:
-        """Where changes to what this grid shows are announced. Nothing, for someone who may not see it."""
-        place: dict[str, Any] = self.scope["url_route"]["kwargs"]
-        self.user_id = user_id = signed_in_user_id(handshake_request(self.scope))
-        with suppress(Refusal):
-            if user_id:
-                return _channels_of(Sheet.open(room_access(user_id, place["chatroom_id"]), place["table_id"]))
-        return set()
-
     async def _watch(self, channels: set[str]) -> None:
         changed = asyncio.Event()
         listeners = [asyncio.create_task(_listen(channel, changed)) for channel in channels]
         try:
-            while await changed.wait():
-                changed.clear()
-                await self.send("changed")
-                await asyncio.sleep(PAUSE_SECONDS)
-                if await in_database(self._channels) != channels:
-                    break
+            with suppress(Refusal):
+                while self.channels == channels and await changed.wait():
+                    changed.clear()
+                    await self.send("changed")
+                    await asyncio.sleep(PAUSE_SECONDS)
+                    await in_database(self.recheck.now)
         finally:
             for listener in listeners:
                 listener.cancel()

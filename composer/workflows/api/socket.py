@@ -8,11 +8,11 @@ from functools import partial
 from typing import Any
 
 import orjson
+from django.core.handlers.asgi import ASGIRequest
 
 from chatrooms.core import json
 from chatrooms.core.access import room_access
 from chatrooms.core.credentials import Caller, authenticate
-from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import UNAUTHENTICATED
 from chatrooms.core.errors.workflows import (
@@ -23,14 +23,14 @@ from chatrooms.core.errors.workflows import (
 )
 from chatrooms.core.failures import as_refusal
 from chatrooms.core.shapes import parse
-from chatrooms.core.signatures import use_signature
-from chatrooms.core.sockets import CountedSocket, handshake_request, signed_in_user_id
+from chatrooms.core.signatures import signature_caller
+from chatrooms.core.sockets import CheckedSocket, session_caller
 from composer.workflows.api.base import error_body
 from composer.workflows.following import follow
 from composer.workflows.models import WorkflowRun
 from composer.workflows.shapes import ChatRequest
 from composer.workflows.starting import start_run
-from composer.workflows.visibility import require_still_open
+from composer.workflows.visibility import require_visible
 
 logger = logging.getLogger(__name__)
 
@@ -38,28 +38,32 @@ logger = logging.getLogger(__name__)
 RUN_CONTEXT_ID = 2
 
 
-def identify(scope: Any) -> Caller:
-    request = handshake_request(scope)
-    if authorization := request.headers.get("Authorization"):
-        caller = authenticate(authorization)
-        caller.load_user()
-        return caller
-    if signature := request.GET.get("signature"):
-        signed = use_signature(signature)
-        room_access(signed.user_id, signed.chatroom_id)
-        return Caller(signed.user_id, only_room_id=signed.chatroom_id)
-    if user_id := signed_in_user_id(request):
-        return Caller(user_id)
-    raise UNAUTHENTICATED("Connect with an Authorization header, a signature, or from a signed-in page of this site.")
-
-
-class ChatConsumer(CountedSocket):
+class ChatConsumer(CheckedSocket):
     serving: asyncio.Task[None] | None = None
+    run: WorkflowRun | None = None
+
+    def identify(self, request: ASGIRequest) -> Caller:
+        if authorization := request.headers.get("Authorization"):
+            return authenticate(authorization)
+        if signature := request.GET.get("signature"):
+            return signature_caller(signature)[0]
+        if caller := session_caller(request):
+            return caller
+        raise UNAUTHENTICATED(
+            "Connect with an Authorization header, a signature, or from a signed-in page of this site."
+        )
+
+    def check_rights(self, caller: Caller) -> None:
+        if self.run:
+            require_visible(caller, self.run)
+        elif caller.only_room_id and not caller.via_api_key:
+            room_access(caller, caller.only_room_id)
+        else:
+            caller.load_user()
 
     async def connect(self) -> None:
         try:
-            caller = await in_database(identify, self.scope)
-            self.count_for(caller.user_id)
+            await self.admit()
         except Refusal:
             await self.close()
         else:
@@ -78,7 +82,8 @@ class ChatConsumer(CountedSocket):
 
     async def serve(self, message: str | bytes) -> None:
         try:
-            await self.relay(await in_database(self.start, message))
+            self.run = await self.act(partial(self.start, message))
+            await self.relay(self.run)
         except Exception as error:
             if (refusal := as_refusal(error)) is None:
                 logger.exception("A workflow socket broke")
@@ -97,8 +102,6 @@ class ChatConsumer(CountedSocket):
             request = parse(ChatRequest, self.payload_of(json.loads(text)))
         except Refusal as refusal:
             raise INVALID_COMMAND(refusal.message) from None
-        # The credential may have been revoked since the socket opened.
-        self.caller = identify(self.scope)
         return start_run(self.caller, request)
 
     def payload_of(self, command: Any) -> Any:
@@ -113,8 +116,7 @@ class ChatConsumer(CountedSocket):
         self.correlation_id = run.command_id
         receipt = {"commandId": run.command_id, "actorId": run.id, "workflow": run.workflow_name}
         await self.reply("command.ack", payload=receipt)
-        authorization = handshake_request(self.scope).headers.get("Authorization")
-        async with aclosing(follow(run.id, partial(require_still_open, self.caller, run, authorization))) as pages:
+        async with aclosing(follow(run.id, self.recheck)) as pages:
             async for page in pages:
                 for number, line in page.numbered():
                     if number != RUN_CONTEXT_ID:

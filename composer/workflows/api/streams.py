@@ -11,13 +11,14 @@ from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.errors.workflows import EXPECTED_WEBSOCKET
+from chatrooms.core.rechecks import Recheck
 from chatrooms.core.rest import AsyncApiView, operation
 from composer.workflows.api.base import WorkflowView
 from composer.workflows.following import Page, follow
 from composer.workflows.models import WorkflowRun
 from composer.workflows.shapes import ChatRequest
 from composer.workflows.starting import start_run
-from composer.workflows.visibility import find_run, require_still_open
+from composer.workflows.visibility import find_run, require_visible
 
 EVENT_STREAM = "text/event-stream"
 
@@ -31,9 +32,9 @@ async def server_sent_events(pages: AsyncGenerator[Page, None]) -> AsyncIterator
 
 
 def stream_of(view: WorkflowView, run: WorkflowRun, after: int = 0) -> StreamingHttpResponse:
-    check_access = partial(require_still_open, view.caller, run, view.request.headers.get("Authorization"))
+    recheck = Recheck(view.caller, partial(require_visible, run=run))
     return StreamingHttpResponse(
-        server_sent_events(follow(run.id, check_access, after)),
+        server_sent_events(follow(run.id, recheck, after)),
         content_type=f"{EVENT_STREAM}; charset=utf-8",
         headers={
             "Cache-Control": "no-store",
