@@ -11,10 +11,12 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.credentials import Caller
 from chatrooms.core.encryption import seal
+from chatrooms.core.errors import Refusal
 from chatrooms.core.errors import workflows as errors
-from chatrooms.core.errors.common import FORBIDDEN
+from chatrooms.core.errors.common import FORBIDDEN, INVALID_REQUEST
 from chatrooms.jobs import leases
 from composer.workflows import limits
+from composer.workflows.actors import find_actors_run
 from composer.workflows.engine import frames, store, waking
 from composer.workflows.engine.batches import Ending
 from composer.workflows.engine.job import end_from_outside
@@ -31,7 +33,7 @@ from composer.workflows.shapes import (
     StopRequest,
 )
 from composer.workflows.starting import require_room_for_a_run
-from composer.workflows.visibility import find_run, require_writable
+from composer.workflows.visibility import require_writable
 
 
 def open_waits(run: WorkflowRun) -> QuerySet[Wait]:
@@ -39,17 +41,19 @@ def open_waits(run: WorkflowRun) -> QuerySet[Wait]:
     return Wait.objects.filter(in_time, run=run, answer__isnull=True).order_by("created_at")
 
 
+def open_questions(run: WorkflowRun) -> QuerySet[Wait]:
+    """The open waits that `resume` can answer."""
+    return open_waits(run).filter(signal_name="")
+
+
 def locked_run(caller: Caller, reference: RunReference) -> WorkflowRun:
     require_writable(caller)
-    run = find_run(caller, reference.actor_id, lock=True)
-    if reference.run_id.lower() != str(run.id):
-        raise errors.RUN_MISMATCH("`runId` is not that actor's run.")
-    return run
+    return find_actors_run(caller, reference.actor_id, reference.run_id, lock=True)
 
 
 def receipt(run: WorkflowRun, reference: RunReference) -> Receipt:
     command_id = reference.command_id or uuid.uuid4().hex
-    return Receipt(actor_id=str(run.id), run_id=str(run.id), command_id=command_id, correlation_id=command_id)
+    return Receipt(actor_id=str(run.actor_id), run_id=str(run.id), command_id=command_id, correlation_id=command_id)
 
 
 def deliver(wait: Wait, answer: Answer) -> bool:
@@ -62,13 +66,29 @@ def deliver(wait: Wait, answer: Answer) -> bool:
 @transaction.atomic
 def resume(caller: Caller, request: ResumeRequest) -> ResumeReceipt:
     run = locked_run(caller, request)
-    wait = open_waits(run).filter(step_id=request.step_id, signal_name="").first()
+    wait = question_for(run, request.step_id)
     by_starter = caller.user_id == run.starter_id
-    if wait and wait.kind == CONFIRMATION and not by_starter:
+    if wait.kind == CONFIRMATION and not by_starter:
         raise FORBIDDEN(_("Only the person who started the run can confirm a command, since it runs as them."))
-    if wait is None or not deliver(wait, replace(answer_in(request, wait), by_starter=by_starter)):
-        raise errors.STEP_NOT_WAITING(_("The step %s is not waiting for an answer.") % quoted(request.step_id))
-    return ResumeReceipt(**dict(receipt(run, request)), step_id=request.step_id)
+    if not deliver(wait, replace(answer_in(request, wait), by_starter=by_starter)):
+        raise not_waiting(wait.step_id)
+    return ResumeReceipt(**dict(receipt(run, request)), step_id=wait.step_id)
+
+
+def question_for(run: WorkflowRun, step_id: str) -> Wait:
+    """The open question of that step, or with no step named the only one."""
+    questions = open_questions(run)
+    found = list(questions.filter(step_id=step_id) if step_id else questions)
+    if not found:
+        raise not_waiting(step_id) if step_id else errors.STEP_NOT_WAITING("No step is waiting for an answer.")
+    if len(found) > 1:
+        names = ", ".join(quoted(wait.step_id) for wait in found[:10])
+        raise INVALID_REQUEST(f"{len(found)} steps are waiting for an answer, so send a `stepId`: {names}.")
+    return found[0]
+
+
+def not_waiting(step_id: str) -> Refusal:
+    return errors.STEP_NOT_WAITING(_("The step %s is not waiting for an answer.") % quoted(step_id))
 
 
 def answer_in(request: ResumeRequest, wait: Wait) -> Answer:
@@ -131,6 +151,6 @@ def retry(caller: Caller, request: RunReference) -> Receipt:
     require_room_for_a_run(run.starter_id)
     accepted = receipt(run, request)
     WorkflowRun.objects.filter(id=run.id).update(error="", command_id=accepted.command_id)
-    store.append_frames(run, *frames.opening(str(run.id), run.workflow_name, accepted.command_id))
+    store.append_frames(run, *frames.opening(run, accepted.command_id))
     waking.launch(run.id)
     return accepted

@@ -23,6 +23,7 @@ class WorkflowRun(models.Model):
     """Rewritten by every commit, so what is large and fixed lives in `RunRequest`."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    actor_id = models.UUIDField(default=uuid.uuid4, help_text="Shared by the runs that continue one another.")
     starter = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
     chatroom = models.ForeignKey(Chatroom, models.CASCADE, null=True, related_name="+", db_index=False)
     workflow_name = models.TextField()
@@ -43,6 +44,7 @@ class WorkflowRun(models.Model):
         indexes = [
             models.Index(fields=["starter", "-created_at"]),
             models.Index(fields=["chatroom", "-created_at"]),
+            models.Index(fields=["actor_id", "-created_at"], name="workflow_runs_of_an_actor"),
             models.Index(fields=["starter"], condition=models.Q(status__in=ACTIVE), name="unfinished_workflow_runs"),
         ]
 

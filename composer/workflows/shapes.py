@@ -12,6 +12,7 @@ from composer.workflows import limits
 from composer.workflows.models import Status, WorkflowRun
 
 Key = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Trimmed = Annotated[str, StringConstraints(strip_whitespace=True)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, max_length=limits.NAME_LENGTH)]
 Text = Annotated[str, StringConstraints(max_length=limits.TEXT_LENGTH)]
 
@@ -51,7 +52,7 @@ class ChatRequest(Body):
     workflow: str = Field("", description="The name of a registered workflow.")
     workflow_yamls: list[str] = Field([], description="A bundle, whose first item is the entry. It wins over a name.")
     workflow_yaml: str = Field("", description="A bundle of one.")
-    agent_id: str = Field("", description="An earlier run, whose workflow is used again.")
+    agent_id: str = Field("", description="An actor to continue. Without a bundle or a name, its workflow runs again.")
     chatroom_id: UUID | None = Field(None, description="Gives the run that chatroom's commands and workflows.")
     session_id: Label = ""
     scope_id: str = ""
@@ -65,7 +66,7 @@ class RunReference(Body):
 
 
 class ResumeRequest(RunReference):
-    step_id: Key
+    step_id: Trimmed = Field("", description="May be left out while only one step waits for a person.")
     approved: bool = False
     user_input: Text = ""
     edited_content: Text = ""
@@ -107,6 +108,7 @@ class WaitingStep(CamelShape):
 
 class ActorSnapshot(CamelShape):
     actor_id: UUID
+    run_id: UUID
     chatroom_id: UUID | None
     workflow_name: str
     last_command_id: str
@@ -128,7 +130,8 @@ class ActorSnapshot(CamelShape):
     def of_run(cls, run: WorkflowRun) -> "ActorSnapshot":
         completion = COMPLETION_STATUS[Status(run.status)]
         return cls(
-            actor_id=run.id,
+            actor_id=run.actor_id,
+            run_id=run.id,
             chatroom_id=run.chatroom_id,
             workflow_name=run.workflow_name,
             last_command_id=run.command_id,
@@ -166,6 +169,14 @@ class TimelineEntry(CamelShape):
 
 class TakeQuery(CamelShape):
     take: int = Field(200, ge=1, le=1000)
+
+
+class RunQuery(CamelShape):
+    run_id: str = Field("", description="One of the actor's runs. Without it, the latest.")
+
+
+class TimelineQuery(TakeQuery, RunQuery):
+    pass
 
 
 class RoomQuery(CamelShape):

@@ -8,16 +8,18 @@ from django.db import transaction
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.credentials import Caller
 from chatrooms.core.errors.common import TOO_MANY_AT_ONCE
-from chatrooms.core.errors.workflows import CONFLICTING_SCOPE_ID, INVALID_WORKFLOW_YAML, WORKFLOW_BINDING_MISMATCH
+from chatrooms.core.errors.workflows import CONFLICTING_SCOPE_ID, INVALID_WORKFLOW_YAML
 from composer.workflows import limits
+from composer.workflows.actors import find_actors_run
 from composer.workflows.catalog import find_workflow, refusal_of
 from composer.workflows.engine import frames, store, waking
 from composer.workflows.input_parts import read_prompt
+from composer.workflows.language.fences import unfenced
 from composer.workflows.language.loading import load_bundle
-from composer.workflows.language.problems import InvalidWorkflow, quoted
+from composer.workflows.language.problems import InvalidWorkflow
 from composer.workflows.models import ACTIVE, RunRequest, WorkflowRun
 from composer.workflows.shapes import ChatRequest
-from composer.workflows.visibility import find_run, require_writable, room_of
+from composer.workflows.visibility import require_writable, room_of
 
 DEFAULT_WORKFLOW = "auto"
 TITLE_LENGTH = 120
@@ -29,18 +31,24 @@ class Selection:
     bundle: dict[str, str]
 
 
-def start_run(caller: Caller, request: ChatRequest) -> WorkflowRun:
+def start_run(caller: Caller, request: ChatRequest, *, new_actor_id: uuid.UUID | None = None) -> WorkflowRun:
+    """A new actor has `new_actor_id`, or else the id of this run."""
     require_writable(caller)
     prompt, media = read_prompt(request)
     scopes = {request.scope_id.strip(), request.metadata.get("scope_id", "").strip()} - {""}
     if len(scopes) > 1:
         raise CONFLICTING_SCOPE_ID("`scopeId` and `metadata.scope_id` differ.")
-    agent = find_run(caller, request.agent_id.strip()) if request.agent_id.strip() else None
+    agent = find_actors_run(caller, request.agent_id.strip()) if request.agent_id.strip() else None
     access = room_of(caller, request.chatroom_id or (agent.chatroom_id if agent else None))
     selection = select_workflow(request, agent, access)
     require_room_for_a_run(caller.user_id)
+    run_id = uuid.uuid4()
+    # A manager can reuse the workflow of a member's actor, but neither's roles may hear what the other said.
+    actor_id = agent.actor_id if agent and agent.starter_id == caller.user_id else new_actor_id or run_id
     with transaction.atomic():
         run = WorkflowRun.objects.create(
+            id=run_id,
+            actor_id=actor_id,
             starter_id=caller.user_id,
             chatroom_id=access.room_id if access else None,
             workflow_name=selection.name,
@@ -54,9 +62,9 @@ def start_run(caller: Caller, request: ChatRequest) -> WorkflowRun:
             metadata=request.metadata,
             bundle=selection.bundle,
             entry=selection.name.casefold(),
-            session_id=request.session_id or str(run.id),
+            session_id=request.session_id or str(actor_id),
         )
-        store.append_frames(run, *frames.opening(str(run.id), run.workflow_name, run.command_id))
+        store.append_frames(run, *frames.opening(run, run.command_id))
         waking.launch(run.id)
     return run
 
@@ -67,16 +75,11 @@ def require_room_for_a_run(user_id: uuid.UUID) -> None:
 
 
 def select_workflow(request: ChatRequest, agent: WorkflowRun | None, access: RoomAccess | None) -> Selection:
-    selection, name = inline_bundle(request), request.workflow.strip()
-    if agent:
-        chosen = selection.name if selection else name
-        if chosen and chosen.casefold() != agent.workflow_name.casefold():
-            raise WORKFLOW_BINDING_MISMATCH(
-                f"That agent is bound to {quoted(agent.workflow_name)}, not {quoted(chosen)}."
-            )
-        return selection or Selection(agent.workflow_name, agent.request.bundle)
-    if selection:
+    if selection := inline_bundle(request):
         return selection
+    name = request.workflow.strip()
+    if agent and not name:
+        return Selection(agent.workflow_name, agent.request.bundle)
     registered = find_workflow(name or DEFAULT_WORKFLOW, access)
     return Selection(registered.name, {registered.name.casefold(): registered.yaml})
 
@@ -86,7 +89,7 @@ def inline_bundle(request: ChatRequest) -> Selection | None:
     if single and request.workflow_yamls:
         raise INVALID_WORKFLOW_YAML("Send `workflowYamls` or `workflowYaml`, not both.")
     try:
-        workflows = load_bundle(request.workflow_yamls or single)
+        workflows = load_bundle([unfenced(text) for text in request.workflow_yamls or single])
     except InvalidWorkflow as invalid:
         raise refusal_of(invalid) from None
     bundle = {workflow.name.casefold(): workflow.source for workflow in workflows}

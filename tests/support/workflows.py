@@ -95,6 +95,18 @@ class Stream:
         return (self.frames[0] if self.frames else self.until("RUN_STARTED"))["runId"]
 
     @property
+    def actor_id(self):
+        return (self.frames[0] if self.frames else self.until("RUN_STARTED"))["threadId"]
+
+    @property
+    def said(self):
+        """The text of each assistant message."""
+        texts = {frame["messageId"]: "" for frame in self.of_kind("TEXT_MESSAGE_START")}
+        for frame in self.of_kind("TEXT_MESSAGE_CONTENT"):
+            texts[frame["messageId"]] += frame["delta"]
+        return list(texts.values())
+
+    @property
     def output(self):
         last = self.finish()
         assert last["type"] == "RUN_FINISHED", last
@@ -114,7 +126,7 @@ class Stream:
         return [frame["stepName"] for frame in self.of_kind("STEP_STARTED")]
 
     def send(self, action, by=None, **fields):
-        body = {"actorId": self.id, "runId": self.id, **fields}
+        body = {"actorId": self.actor_id, "runId": self.id, **fields}
         return (by or self.chat.person).post(f"/api/workflows/{action}", body)
 
     def answer(self, **fields):

@@ -13,7 +13,7 @@ def last_message(request):
 def test_a_question_is_answered_directly(chat, model):
     model.script("direct", "Forty-two")
     run = chat.post(prompt="$5 or $6?")
-    assert run.output == "Forty-two"
+    assert (run.output, run.said) == ("Forty-two", ["Forty-two"])
     assert run.of_kind("aevatar.run.context")[0]["workflowName"] == "auto"
     assert last_message(model.requests[1]) == "$5 or $6?"
 
@@ -43,6 +43,27 @@ def test_review_hands_back_an_edit_once_it_is_valid(chat, model):
     run.answer(approved=True, editedContent=WHISPER)
     assert run.output == fenced(WHISPER)
     assert "whisper" not in run.steps
+
+
+def test_what_review_hands_back_runs_as_it_is(chat, model):
+    model.script("workflow", SHOUT)
+    review = chat.post(prompt="Plan", workflow="auto_review")
+    review.answer(approved=True)
+    assert (review.output, review.said) == (SHOUT, [SHOUT])
+    assert chat.post(prompt="a", workflowYamls=[review.output]).output == "A"
+    assert chat.post(prompt="a", workflowYaml=f"\n{review.output}\n").output == "A"
+    calling = workflow(step("call", "workflow_call", workflow="shout"))
+    assert chat.post(prompt="a", workflowYamls=[calling, review.output]).output == "A"
+
+
+def test_a_fence_inside_a_bare_workflow_stays_text(chat):
+    assert chat.run(step("example", "assign", value=SHOUT)).output == SHOUT
+
+
+def test_scores_and_critiques_are_not_assistant_messages(chat, model):
+    model.script("4", "Too passive", "Better", "PASS")
+    run = chat.run(step("judge", "evaluate"), step("polish", "reflect"))
+    assert (run.output, run.said) == ("Better", ["Better"])
 
 
 def test_a_draft_may_not_draft_in_turn_and_refinement_has_a_limit(chat, model):

@@ -31,15 +31,6 @@ def test_a_bundle_wins_over_a_name(chat):
     assert chat.post(inputParts=parts, workflow="direct", workflowYamls=[UPPER], agentId=None).output == "A\nB"
 
 
-def test_an_agent_keeps_its_workflow(chat, cast):
-    first = chat.post(prompt="a", workflowYaml=UPPER)
-    second = chat.post(prompt="b", agentId=first.id)
-    assert second.output == "B"
-    assert [agent["id"] for agent in cast.owner.get("/api/agents").json()] == [second.id, first.id]
-    mismatch = cast.owner.post("/api/chat", {"prompt": "c", "agentId": first.id, "workflow": "direct"})
-    assert (mismatch.status_code, mismatch.json()["code"]) == (409, "WORKFLOW_BINDING_MISMATCH")
-
-
 def test_a_replay_from_any_frame_gives_the_rest(chat):
     run = chat.run(step("a", "checkpoint"), step("b", "transform"))
     run.finish()

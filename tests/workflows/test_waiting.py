@@ -60,7 +60,7 @@ def test_of_two_answers_at_once_one_counts(chat):
 def test_resume_errors(chat):
     run = chat.run(ASK)
     run.request()
-    faults = [{"stepId": " "}, {"actorId": "nobody"}, {"runId": "other"}, {"stepId": "other"}]
+    faults = [{"runId": " "}, {"actorId": "nobody"}, {"runId": "other"}, {"stepId": "other"}]
     responses = [run.send("resume", **{"stepId": "ask", **fault}) for fault in faults]
     assert [response.status_code for response in responses] == [400, 404, 409, 409]
     assert all(response.json()["error"] for response in responses)

@@ -1,9 +1,10 @@
 from chatrooms.core.rest import operation
 from composer.workflows import catalog, outlines, shapes
+from composer.workflows.actors import find_actors_run, latest_runs
 from composer.workflows.api.base import WorkflowView
 from composer.workflows.control import open_waits
 from composer.workflows.timeline import timeline
-from composer.workflows.visibility import find_run, own_runs, room_of
+from composer.workflows.visibility import room_of
 
 
 class NamesView(WorkflowView):
@@ -44,16 +45,16 @@ class CapabilitiesView(WorkflowView):
 class AgentsView(WorkflowView):
     @operation(list[shapes.Agent])
     def get(self, query: shapes.TakeQuery) -> list[shapes.Agent]:
-        """List the caller's runs, newest first"""
-        runs = own_runs(self.caller).values_list("id", "workflow_name")[: query.take]
-        return [shapes.Agent(id=run_id, description=name) for run_id, name in runs]
+        """List the caller's actors, the last used first"""
+        runs = latest_runs(self.caller).values_list("actor_id", "workflow_name")[: query.take]
+        return [shapes.Agent(id=actor_id, description=name) for actor_id, name in runs]
 
 
 class ActorView(WorkflowView):
     @operation(shapes.ActorSnapshot)
-    def get(self, actor_id: str) -> shapes.ActorSnapshot:
+    def get(self, actor_id: str, query: shapes.RunQuery) -> shapes.ActorSnapshot:
         """Read a run's state"""
-        run = find_run(self.caller, actor_id)
+        run = find_actors_run(self.caller, actor_id, query.run_id)
         snapshot = shapes.ActorSnapshot.of_run(run)
         snapshot.waiting = [
             shapes.WaitingStep(
@@ -69,6 +70,6 @@ class ActorView(WorkflowView):
 
 class TimelineView(WorkflowView):
     @operation(list[shapes.TimelineEntry])
-    def get(self, actor_id: str, query: shapes.TakeQuery) -> list[shapes.TimelineEntry]:
+    def get(self, actor_id: str, query: shapes.TimelineQuery) -> list[shapes.TimelineEntry]:
         """Read what happened in a run, newest first"""
-        return timeline(find_run(self.caller, actor_id), query.take)
+        return timeline(find_actors_run(self.caller, actor_id, query.run_id), query.take)

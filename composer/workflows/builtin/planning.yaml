@@ -16,6 +16,7 @@ steps:
     type: llm_call
     role: planner
     parameters:
+      stream: false
       prompt_prefix: |
         ${chatroom_commands}
 

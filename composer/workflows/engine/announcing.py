@@ -14,9 +14,10 @@ def channel(run_id: UUID | str) -> str:
     return f"workflow:{run_id}"
 
 
-def message_of(after: int, lines: list[str], *, last: bool = False) -> dict[str, Any]:
+def message_of(after: int, lines: list[str], *, last: bool = False, parks: bool = False) -> dict[str, Any]:
     small = sum(map(len, lines)) <= LARGEST_MESSAGE
-    return {"after": after, "count": len(lines), "last": last, "lines": "\n".join(lines) if small else None}
+    text = "\n".join(lines) if small else None
+    return {"after": after, "count": len(lines), "last": last, "parks": parks, "lines": text}
 
 
 class Announcer:

@@ -33,11 +33,12 @@ LINKED_MEDIA: dict[str, Any] = {"image": ai.ImageUrl, "audio": ai.AudioUrl, "vid
 
 
 class Conversation:
-    def __init__(self, step: StepRun, prompt: str, timeout_ms: int) -> None:
+    def __init__(self, step: StepRun, prompt: str, timeout_ms: int, *, streams: bool) -> None:
         self.step = step
         self.journal = step.journal
         self.prompt = prompt
         self.timeout_ms = timeout_ms
+        self.streams = streams
         self.role = step.scope.role(step.definition.role)
         self.history = History(step, self.role)
         self.exchange = ai.ModelMessagesTypeAdapter.validate_python(step.memory.get("exchange", []))
@@ -127,11 +128,13 @@ class Conversation:
         return response
 
     def messages(self) -> list[ai.ModelMessage]:
-        """The request's media goes with the earliest question that the role still remembers."""
+        """The request's media goes with the earliest question of this run that the role still remembers."""
         media = [media_content(part) for part in self.step.execution.request.media]
         messages: list[ai.ModelMessage] = []
         if self.role.system_prompt.strip():
             messages.append(ai.ModelRequest([ai.SystemPromptPart(self.role.system_prompt)]))
+        for prompt, output in self.history.earlier_turns():
+            messages += [ai.ModelRequest([ai.UserPromptPart(prompt)]), ai.ModelResponse([ai.TextPart(output)])]
         for question, reply in [*self.history.turns(), (self.prompt, None)]:
             messages.append(ai.ModelRequest([ai.UserPromptPart([question, *media] if media else question)]))
             media = []
@@ -145,7 +148,7 @@ class Conversation:
             self.journal.emit(
                 frames.custom(frames.REASONING, {**self.source(), "delta": delta.text, "role": self.role.id})
             )
-        else:
+        elif self.streams:
             if "message" not in memory.values:
                 memory.set(message=f"msg:{uuid.uuid4().hex}")
                 self.journal.emit(frames.message_start(memory.get("message"), self.step.name))

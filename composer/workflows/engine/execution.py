@@ -10,6 +10,7 @@ from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
 from chatrooms.jobs.shares import share
 from composer.workflows import catalog, limits
+from composer.workflows.actors import earlier_exchanges
 from composer.workflows.engine.journal import Journal
 from composer.workflows.failures import StepFailed
 from composer.workflows.language.definition import Workflow
@@ -30,6 +31,7 @@ class Execution:
         self.run = run
         self.run_id = str(run.id)
         self.request = run.request
+        self.earlier_exchanges = earlier_exchanges(run)
         self.journal = Journal(run)
         self.root = self.journal.memory.root
         self.secrets = self.root.child("secrets")

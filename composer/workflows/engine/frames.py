@@ -5,6 +5,8 @@ from typing import Any
 
 import orjson
 
+from composer.workflows.models import WorkflowRun
+
 Frame = dict[str, Any]
 
 CANCELLED = "Cancelled"
@@ -33,15 +35,14 @@ def custom(name: str, value: dict[str, Any]) -> Frame:
     return {"type": "CUSTOM", "name": name, "value": value}
 
 
-def opening(run_id: str, workflow_name: str, command_id: str) -> list[Frame]:
-    return [
-        {"type": "RUN_STARTED", "threadId": run_id, "runId": run_id},
-        custom(RUN_CONTEXT, {"actorId": run_id, "workflowName": workflow_name, "commandId": command_id}),
-    ]
+def opening(run: WorkflowRun, command_id: str) -> list[Frame]:
+    actor_id, run_id = str(run.actor_id), str(run.id)
+    context = {"actorId": actor_id, "runId": run_id, "workflowName": run.workflow_name, "commandId": command_id}
+    return [{"type": "RUN_STARTED", "threadId": actor_id, "runId": run_id}, custom(RUN_CONTEXT, context)]
 
 
-def run_finished(run_id: str, output: str) -> Frame:
-    return {"type": "RUN_FINISHED", "threadId": run_id, "runId": run_id, "result": {"output": output}}
+def run_finished(run: WorkflowRun, output: str) -> Frame:
+    return {"type": "RUN_FINISHED", "threadId": str(run.actor_id), "runId": str(run.id), "result": {"output": output}}
 
 
 def run_error(message: str, code: str) -> Frame:

@@ -23,12 +23,13 @@ def save(batch: Batch) -> None:
     """Write and announce any batch. Raises `LeaseLost` if the run was stopped or taken over since it was read."""
     run = batch.run
     with transaction.atomic():
-        announce(run, write(batch), batch.lines)
+        parks = batch.ending is not None and batch.ending.status in ACTIVE
+        announce(run, write(batch), batch.lines, parks=parks)
         for wait in batch.opened_waits:
             open_wait(wait)
         if batch.closed_waits:
             Wait.objects.filter(id__in=batch.closed_waits).delete()
-        if batch.ending and batch.ending.status in ACTIVE:
+        if batch.ending and parks:
             park(run, batch.ending, batch.known_answers)
         elif batch.ending:
             finish(run, batch.ending)
@@ -39,9 +40,9 @@ def append_frames(run: WorkflowRun, *new_frames: frames.Frame, last: bool = Fals
     announce(run, write(Batch(run, lines)), lines, last=last)
 
 
-def announce(run: WorkflowRun, after: int, lines: list[str], *, last: bool = False) -> None:
-    if lines:
-        events.publish_on_commit(channel(run.id), message_of(after, lines, last=last))
+def announce(run: WorkflowRun, after: int, lines: list[str], *, last: bool = False, parks: bool = False) -> None:
+    if lines or parks:
+        events.publish_on_commit(channel(run.id), message_of(after, lines, last=last, parks=parks))
 
 
 def open_wait(wait: Wait) -> None:
@@ -77,7 +78,5 @@ def finish(run: WorkflowRun, ending: Ending) -> None:
     ended = WorkflowRun.objects.get(id=run.id)
     snapshot = ActorSnapshot.of_run(ended).model_dump(mode="json", by_alias=True)
     succeeded = ending.status == Status.COMPLETED
-    terminal = (
-        frames.run_finished(str(run.id), ending.output) if succeeded else frames.run_error(ending.error, ending.code)
-    )
+    terminal = frames.run_finished(run, ending.output) if succeeded else frames.run_error(ending.error, ending.code)
     append_frames(ended, frames.state_snapshot(ending.status, snapshot), terminal, last=True)

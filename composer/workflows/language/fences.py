@@ -29,5 +29,10 @@ def yaml_in(text: str) -> str:
     return (text if found is None else found).strip("\r\n") + "\n"
 
 
+def unfenced(text: str) -> str:
+    """No YAML starts with a backtick, so any other text stays exactly as it is."""
+    return yaml_in(text) if re.match(r"\s*```", text) else text
+
+
 def fenced(yaml_text: str) -> str:
     return f"```yaml\n{yaml_text.rstrip()}\n```"

@@ -1,6 +1,7 @@
 """Steps that ask a role's model."""
 
 import re
+from dataclasses import replace
 from decimal import Decimal
 
 from composer.workflows.engine.flow import run_substep
@@ -19,18 +20,24 @@ TIME_LIMIT = Parameter(
 )
 
 
-async def ask(step: StepRun, prompt: str) -> str:
+async def ask(step: StepRun, prompt: str, *, streams: bool) -> str:
     from composer.workflows.engine.conversation import Conversation  # The model libraries are slow to import.
 
-    return await Conversation(step, prompt, step.integer(TIME_LIMIT.name)).answer()
+    return await Conversation(step, prompt, step.integer(TIME_LIMIT.name), streams=streams).answer()
 
 
 @step_type(
-    "llm_call", "model", Parameter("prompt_prefix", "Instructions to put before the input"), TIME_LIMIT, asks_model=True
+    "llm_call",
+    "model",
+    Parameter("prompt_prefix", "Instructions to put before the input"),
+    Parameter("stream", "Whether the answer is also sent as an assistant message", "true", choices=("true", "false")),
+    TIME_LIMIT,
+    asks_model=True,
 )
 async def llm_call(step: StepRun) -> str:
     """Sends the input to the step's role and outputs the answer."""
-    return await ask(step, with_prefix(step.text("prompt_prefix"), step.input))
+    prompt = with_prefix(step.text("prompt_prefix"), step.input)
+    return await ask(step, prompt, streams=step.choice("stream") == "true")
 
 
 @step_type(
@@ -51,7 +58,8 @@ async def evaluate(step: StepRun) -> Outcome:
         f"Score the content below on a scale of {step.text('scale')}, judging by: {step.text('criteria')}.\n"
         "Answer with the number alone."
     )
-    first_number = re.search(r"-?[0-9]+(?:\.[0-9]+)?", await ask(step, with_prefix(request, step.input)))
+    verdict = await ask(step, with_prefix(request, step.input), streams=False)
+    first_number = re.search(r"-?[0-9]+(?:\.[0-9]+)?", verdict)
     score = Decimal(first_number[0] if first_number else 0)
     passed = score >= threshold
     return Outcome(
@@ -76,7 +84,8 @@ async def reflect(step: StepRun) -> str:
         "If it is good enough, answer PASS. Otherwise say what to improve."
     )
     for number in range(rounds):
-        critique = await run_substep(step, step.substep(f"critique_{number}", "llm_call"), with_prefix(review, draft))
+        critic = replace(step.substep(f"critique_{number}", "llm_call"), parameters={"stream": "false"})
+        critique = await run_substep(step, critic, with_prefix(review, draft))
         if re.search(r"(?<![a-z])pass(?:e[sd])?(?![a-z])", critique, re.IGNORECASE) or number == rounds - 1:
             break
         rewrite = (
