@@ -86,9 +86,15 @@ def create_command(access: RoomAccess, request: object, *, tool_name: str | None
 
 
 def replace_command(
-    access: RoomAccess, command_id: UUID | str, request: object, *, expected_revision: int | None = None
+    access: RoomAccess,
+    command_id: UUID | str,
+    request: object,
+    *,
+    expected_revision: int | None = None,
+    earlier_secrets: Secrets | None = None,
 ) -> CommandOut:
-    return _save(access, request, command_id, expected_revision)
+    """Placeholders stand for the live revision's secrets, except in the callbacks that `earlier_secrets` has."""
+    return _save(access, request, command_id, expected_revision, earlier_secrets=earlier_secrets)
 
 
 def delete_command(access: RoomAccess, command_id: UUID | str, *, expected_revision: int | None = None) -> None:
@@ -133,14 +139,19 @@ def _editable(
 
 
 def _prepare(
-    access: RoomAccess, snapshot: Snapshot, raw: object, command_id: UUID | str | None, expected_revision: int | None
+    access: RoomAccess,
+    snapshot: Snapshot,
+    raw: object,
+    command_id: UUID | str | None,
+    expected_revision: int | None,
+    earlier_secrets: Secrets | None = None,
 ) -> _Save:
     live = _editable(access, snapshot, command_id, expected_revision) if command_id else None
     command = live.command if live else Command(chatroom_id=access.room_id, author_id=access.user_id)
     checked = check_request(access, snapshot, raw, command.id).require_valid()
     request, stored = checked.request, checked.compilation.stored
     written = Secrets.written_in(stored)
-    secrets = written.restored(Secrets.of(live))
+    secrets = written.restored(Secrets.of(live).under(earlier_secrets))
     if secrets != written:
         # A restored body may name an input or an output that has gone.
         restored: Json = vars(request) | {"definition": secrets.written_into(stored)}
@@ -205,10 +216,11 @@ def _save(
     command_id: UUID | str | None,
     expected_revision: int | None,
     tool_name: str | None = None,
+    earlier_secrets: Secrets | None = None,
 ) -> CommandOut:
     with transaction.atomic():
         with schema_change(access) as change:
-            save = _prepare(access, change.snapshot, raw, command_id, expected_revision)
+            save = _prepare(access, change.snapshot, raw, command_id, expected_revision, earlier_secrets)
             compilation = save.checked.compilation
             # Indexing two tables could otherwise deadlock with a run that writes them in the other order.
             change.lock(table_id for table_id, _column_id in compilation.columns_to_index)

@@ -40,6 +40,9 @@ class Secrets:
             requests[name] = callback.request.restored(name, before.request if before and same_tool else None)
         return self._with(requests)
 
+    def under(self, others: "Secrets | None") -> "Secrets":
+        return Secrets({**self.callbacks, **others.callbacks}) if others else self
+
     def redacted(self) -> "Secrets":
         return self._with({name: callback.request.redacted() for name, callback in self.callbacks.items()})
 

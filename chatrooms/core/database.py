@@ -2,13 +2,15 @@
 
 import asyncio
 import contextvars
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, ParamSpec, TypeVar
 
 import psycopg
 from django.conf import settings
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
+from django.db.models import Model
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -22,6 +24,14 @@ def fetch_one(sql: str, parameters: Sequence[Any] | Mapping[str, Any]) -> tuple[
     database.ensure_connection()
     with database.wrap_database_errors, psycopg.Cursor(database.connection) as cursor:
         return cursor.execute(sql.encode(), parameters, prepare=True).fetchone()
+
+
+@contextmanager
+def locked(model: type[Model], pk: object) -> Iterator[None]:
+    """A transaction in which nobody else changes this row."""
+    with transaction.atomic():
+        list(model._base_manager.filter(pk=pk).select_for_update(no_key=True).values_list("pk"))
+        yield
 
 
 async def in_database(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:

@@ -10,16 +10,21 @@ from django.urls import path
 from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.merging import Part, State
 from chatrooms.core.pages.kit import FieldErrors, go_to, room_page
+from chatrooms.core.pages.kit.editing import SECRET, merged, opened_state, secret_digest, without_digest
 from chatrooms.core.shapes import parse
 from chatrooms.tables.pages.columns import formula_columns
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.pages.settings import people
+from commands.authority import as_id
 from commands.automation import triggers
-from commands.automation.actions import USER_ID
+from commands.automation.actions import USER_ID, load_action
+from commands.automation.models import Trigger
 from commands.automation.shapes import MAX_ACTIONS, TriggerOut, TriggerSpec
 from commands.catalog import visible_commands
 from commands.forms import input_fields
+from commands.saved_requests import REDACTED
 
 Draft = dict[str, Any]
 """An action as the form holds it, complete or not. `saved` is its place in the saved trigger, if it has one."""
@@ -39,7 +44,7 @@ def edit_trigger(
 ) -> HttpResponse:
     sheet = Sheet.manage(access, table_id)
     saved = triggers.get_trigger(access, table_id, trigger_id) if trigger_id else None
-    before = [action.model_dump(mode="json") for action in saved.actions] if saved else []
+    before = (opened_state(request) or _state(saved)).get("actions", []) if saved else []
     if request.method == "GET":
         drafts = [{**action, "saved": place} for place, action in enumerate(before)] or [{"type": "notify"}]
         return _dialog(request, sheet, saved, drafts)
@@ -48,22 +53,30 @@ def edit_trigger(
     drafts = [_draft(form, place, before) for place in places]
     if "redraw" in request.GET:
         return _dialog(request, sheet, saved, drafts + [{"type": "notify"}] * ("add" in form))
-    fields = {"name": form.get("name"), "on": form.get("on"), "when": form.get("when", "").strip() or None}
-    actions = [_action(place, draft) for place, draft in enumerate(drafts)]
-    spec = parse(TriggerSpec, {**fields, "actions": actions, "enabled": saved.enabled if saved else True})
+    mine = {
+        "name": form.get("name"),
+        "on": form.get("on"),
+        "when": form.get("when", "").replace("\r\n", "\n").strip() or None,
+        "actions": [_action(place, draft) for place, draft in enumerate(drafts)],
+    }
     if saved:
-        triggers.replace_trigger(access, table_id, saved.id, spec)
+        with sheet.held_still() as sheet:
+            saved = triggers.get_trigger(sheet.access, table_id, saved.id)
+            fields = merged(request, mine, _state(saved), _parts(sheet.access))
+            fields |= {"actions": [*map(without_digest, fields["actions"])], "enabled": saved.enabled}
+            triggers.replace_trigger(sheet.access, table_id, saved.id, parse(TriggerSpec, fields))
     else:
-        triggers.create_trigger(access, table_id, spec)
+        triggers.create_trigger(access, table_id, parse(TriggerSpec, mine))
     return _back(request, sheet)
 
 
 @room_page("POST", writes_room=True)
 def switch_trigger(request: HttpRequest, access: RoomAccess, table_id: UUID, trigger_id: UUID) -> HttpResponse:
-    fields = triggers.get_trigger(access, table_id, trigger_id).model_dump(include=set(TriggerSpec.model_fields))
-    spec = TriggerSpec(**fields | {"enabled": "resume" in request.POST})
-    triggers.replace_trigger(access, table_id, trigger_id, spec)
-    return _back(request, Sheet.open(access, table_id))
+    with Sheet.manage(access, table_id).held_still() as sheet:
+        saved = triggers.get_trigger(sheet.access, table_id, trigger_id)
+        fields = saved.model_dump(include=set(TriggerSpec.model_fields)) | {"enabled": "resume" in request.POST}
+        triggers.replace_trigger(sheet.access, table_id, trigger_id, TriggerSpec(**fields))
+    return _back(request, sheet)
 
 
 @room_page("POST", writes_room=True)
@@ -76,12 +89,49 @@ def _back(request: HttpRequest, sheet: Sheet) -> HttpResponse:
     return go_to(request, f"{sheet.url}/settings/triggers", _("Saved"))
 
 
+def _state(saved: TriggerOut) -> State:
+    """A webhook goes with a digest of its secrets, which the form does not show."""
+    state = saved.model_dump(mode="json", include={"name", "on", "when", "actions"})
+    for action, stored in zip(state["actions"], Trigger.objects.get(id=saved.id).actions, strict=False):
+        if action["type"] == "webhook":
+            action[SECRET] = secret_digest(load_action(stored))
+    return state
+
+
+def _parts(access: RoomAccess) -> dict[str, Part]:
+    events = {
+        "created": _("A record is added"),
+        "updated": _("A record is changed"),
+        "deleted": _("A record is deleted"),
+    }
+    return {
+        "name": Part(_("Trigger name")),
+        "on": Part(_("Starts when"), show=lambda event: events.get(event, event)),
+        "when": Part(_("Only when")),
+        "actions": Part(_("Then"), "nested", lambda actions: "\n".join(_in_words(access, each) for each in actions)),
+    }
+
+
+def _in_words(access: RoomAccess, action: Draft) -> str:
+    if action["type"] == "notify":
+        shown = _shown(access, action, set())
+        recipients = ", ".join([*(person.name for person in shown["people"]), *shown["formulas"]])
+        return f"{_('Notify people')} ({recipients}): {action['message']}"
+    if action["type"] == "invoke_command":
+        command = visible_commands(access).filter(id=as_id(action["command_id"])).first()
+        inputs = ", ".join(f"{name} = {_as_text(value)}" for name, value in action["inputs"].items())
+        return f"{_('Run a command')}: {command.name if command else ''} ({inputs})"
+    is_typed = action.get("url") not in (None, REDACTED)
+    return f"{_('Send to a web address')}: {action['url'] if is_typed else _('(a saved secret, which is never shown)')}"
+
+
 def _dialog(request: HttpRequest, sheet: Sheet, saved: TriggerOut | None, drafts: list[Draft]) -> HttpResponse:
     commands = visible_commands(sheet.access).order_by("name").values("id", "name")
     offered = {str(command["id"]) for command in commands}
     context = {
         "sheet": sheet,
         "trigger": saved,
+        "state": saved and _state(saved),
         "actions": [_shown(sheet.access, draft, offered) for draft in drafts],
         "can_add": len(drafts) < MAX_ACTIONS,
         "commands": commands,
@@ -114,7 +164,10 @@ def _draft(form: QueryDict, place: int, before: list[Draft]) -> Draft:
     draft: Draft = next((each for each in same if each["type"] == kind), {"type": kind})
     if kind == "notify":
         recipients = [each for each in form.getlist(f"{prefix}.recipients") if each]
-        return draft | {"recipients": recipients, "message": form.get(f"{prefix}.message", "")}
+        named = draft.get("recipients") or []
+        if set(recipients) == ({named} if isinstance(named, str) else set(named)):
+            recipients = named
+        return draft | {"recipients": recipients, "message": form.get(f"{prefix}.message", "").replace("\r\n", "\n")}
     if kind == "webhook":
         url = form.get(f"{prefix}.url", "").strip()
         return draft | ({"url": url, "api_tool_id": None} if url else {})

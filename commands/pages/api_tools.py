@@ -10,15 +10,21 @@ from django.utils.translation import gettext_lazy as _
 
 from chatrooms.core import json
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.database import locked
 from chatrooms.core.errors import Refusal
+from chatrooms.core.merging import Part, State
 from chatrooms.core.pages.kit import cleaned, go_to, room_page
+from chatrooms.core.pages.kit.editing import SECRET, form_parts, merged, opened_state, secret_digest, value_text
 from chatrooms.core.pages.kit.sidebar import room_url
 from chatrooms.core.shapes import parse
 from commands.automation import api_tools
+from commands.automation.models import ApiTool
 from commands.automation.shapes import ApiToolOut, ApiToolSpec, Method
+from commands.saved_requests import REDACTED
 from commands.templatetags.command_pages import as_json
 
 CODE_BOX = {"class": "mono", "rows": 3, "spellcheck": "false"}
+_SECRET_PARTS = ("url", "headers", "body")
 
 
 class ApiToolForm(forms.Form):
@@ -53,6 +59,30 @@ def _as_typed(tool: ApiToolOut) -> dict[str, Any]:
     return dict(tool) | {"headers": headers, "body": "" if tool.body is None else as_json(tool.body)}
 
 
+def _state(access: RoomAccess, tool: ApiToolOut) -> State:
+    """A placeholder looks the same whatever it stands for, so each goes with a digest of its secret."""
+    secrets = vars(api_tools.request_of_tool(access.room_id, tool.id))
+    state = tool.model_dump(include=set(ApiToolForm.base_fields))
+    return state | {key: {"shown": state[key], SECRET: secret_digest(secrets[key])} for key in _SECRET_PARTS}
+
+
+def _secret_text(part: dict[str, Any]) -> str:
+    return value_text(part["shown"]).replace(REDACTED, str(_("(a saved secret, which is never shown)")))
+
+
+def _save_edit(request: HttpRequest, access: RoomAccess, tool_id: UUID, form: ApiToolForm) -> None:
+    access.require_manager()
+    typed, parts = cleaned(form), form_parts(form, form.fields)
+    parts |= {key: Part(form[key].label, show=_secret_text) for key in _SECRET_PARTS}
+    with locked(ApiTool, tool_id):
+        current = _state(access, api_tools.get_api_tool(access, tool_id))
+        opened = {**current, **opened_state(request)}
+        mine = typed | {key: opened[key] | {"shown": typed[key]} for key in _SECRET_PARTS}
+        result = merged(request, mine, current, parts)
+        spec = parse(ApiToolSpec, result | {key: result[key]["shown"] for key in _SECRET_PARTS})
+        api_tools.replace_api_tool(access, tool_id, spec)
+
+
 @room_page()
 def tool_list(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     return render(request, "commands/api_tools.html", {"tools": api_tools.list_api_tools(access)})
@@ -63,12 +93,14 @@ def edit_tool(request: HttpRequest, access: RoomAccess, tool_id: UUID | None = N
     if request.method == "GET":
         tool = api_tools.get_api_tool(access, tool_id) if tool_id else None
         form = ApiToolForm(initial=_as_typed(tool) if tool else None)
-        return render(request, "commands/api_tool.html", {"tool": tool, "form": form})
-    spec = parse(ApiToolSpec, cleaned(ApiToolForm(request.POST)))
+        return render(
+            request, "commands/api_tool.html", {"tool": tool, "form": form, "state": tool and _state(access, tool)}
+        )
+    form = ApiToolForm(request.POST)
     if tool_id:
-        api_tools.replace_api_tool(access, tool_id, spec)
+        _save_edit(request, access, tool_id, form)
     else:
-        api_tools.create_api_tool(access, spec)
+        api_tools.create_api_tool(access, parse(ApiToolSpec, cleaned(form)))
     return go_to(request, room_url("commands:api-tools", access), str(_("Saved.")))
 
 

@@ -10,14 +10,21 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core import json
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.database import locked
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
+from chatrooms.core.merging import Part, State
+from chatrooms.core.models import Chatroom
 from chatrooms.core.pages.kit import go_to, room_page
+from chatrooms.core.pages.kit.editing import SECRET, merged, opened_state, secret_digest, without_digest
 from chatrooms.core.pages.kit.sidebar import room_url
+from chatrooms.tables.snapshot import refreshed
 from commands.authoring import create_command, delete_command, replace_command, validate_command
+from commands.callbacks import Secrets
 from commands.catalog import get_editable_command
-from commands.pages.inputs import WHOLE_NUMBER
+from commands.models import CommandRevision
 from commands.pages.revisions import revisions_from
+from commands.shapes import CommandOut, Json, RevisionOut
 from commands.words import describe_command
 
 
@@ -39,6 +46,61 @@ def _typed(request: HttpRequest) -> dict[str, Any]:
     return typed
 
 
+def _callbacks(command: State) -> list[Any]:
+    definition = command.get("definition")
+    callbacks = definition.get("callbacks") if isinstance(definition, dict) else None
+    return callbacks if isinstance(callbacks, list) else []
+
+
+def _named_callbacks(command: State) -> dict[str, Json]:
+    return {str(each.get("name")): each for each in _callbacks(command) if isinstance(each, dict)}
+
+
+def _secrets(command_id: UUID, number: int) -> Secrets:
+    return Secrets.of(CommandRevision.objects.get(command_id=command_id, number=number))
+
+
+def _state(saved: CommandOut | RevisionOut, command_id: UUID) -> Json:
+    """A callback goes with a digest of its secrets, which the editor does not show."""
+    state, secrets = saved.as_request(), _secrets(command_id, saved.revision)
+    for name, callback in _named_callbacks(state).items():
+        callback[SECRET] = secret_digest(vars(secrets.callbacks[name].request))
+    return state
+
+
+def _without_digests(command: Json) -> Json:
+    if not (callbacks := _callbacks(command)):
+        return command
+    return command | {"definition": command["definition"] | {"callbacks": [*map(without_digest, callbacks)]}}
+
+
+def _restored(access: RoomAccess, command: CommandOut, number: str) -> Json:
+    """Going back changes what a command does, and not who may run it."""
+    old = _state(revisions_from(access, command.id, number)[0], command.id)
+    return old | {"visibility": command.visibility, "agent_enabled": command.agent_enabled}
+
+
+def _save_edit(request: HttpRequest, access: RoomAccess, command_id: UUID) -> None:
+    command, typed = get_editable_command(access, command_id), _typed(request)
+    current, restoring = _state(command, command_id), request.POST.get("restoring")
+    started = _named_callbacks(_restored(access, command, restoring) if restoring else opened_state(request) or current)
+    for name, callback in _named_callbacks(typed).items():
+        callback[SECRET] = started.get(name, {}).get(SECRET)
+    parts = {
+        "name": Part(_("Name")),
+        "description": Part(_("Description")),
+        "visibility": Part("visibility"),
+        "agent_enabled": Part("agent_enabled"),
+        "definition": Part("definition", "nested"),
+    }
+    result = typed | merged(request, typed, current, parts)
+    # A restored callback gets its own secrets back: the live one may have gone, or may call somewhere else.
+    old = _secrets(command_id, int(restoring)).callbacks if restoring else {}
+    kept = _named_callbacks(result)
+    own = {name: each for name, each in old.items() if name in kept and kept[name][SECRET] == started[name][SECRET]}
+    replace_command(access, command_id, _without_digests(result), earlier_secrets=Secrets(own))
+
+
 @room_page("GET", "POST", writes_room=True)
 def new_command(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     if request.method == "GET":
@@ -49,13 +111,14 @@ def new_command(request: HttpRequest, access: RoomAccess) -> HttpResponse:
 
 @room_page("GET", "POST", writes_room=True)
 def edit_command(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpResponse:
+    command = get_editable_command(access, command_id)
     if request.method == "GET":
-        command = get_editable_command(access, command_id)
-        shown = revisions_from(access, command_id, request.GET["revision"])[0] if "revision" in request.GET else command
-        return render(request, "commands/editor.html", {"command": command, "source": shown.as_request()})
-    opened = request.POST.get("revision", "")
-    revision = int(opened) if WHOLE_NUMBER.fullmatch(opened) else 0
-    replace_command(access, command_id, _typed(request), expected_revision=revision)
+        state, restoring = _state(command, command.id), request.GET.get("revision")
+        source = _restored(access, command, restoring) if restoring else state
+        context = {"command": command, "state": state, "source": _without_digests(source), "restoring": restoring}
+        return render(request, "commands/editor.html", context)
+    with locked(Chatroom, access.room_id):
+        _save_edit(request, refreshed(access), command_id)
     return go_to(request, room_url("commands:command", access, command_id=command_id), _("Saved."))
 
 

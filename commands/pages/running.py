@@ -8,10 +8,15 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.writes import KEY_REUSED
 from chatrooms.core.pages.kit import room_page, user_of
 from chatrooms.core.pages.people import people_choices
 from chatrooms.core.people import colleagues
 from chatrooms.tables.snapshot import room_snapshot
+from chatrooms.tables.writes.models import Run, RunStatus
+from chatrooms.tables.writes.outcomes import result_of
+from chatrooms.tables.writes.shapes import RunResult
 from chatrooms.tables.writes.undo import can_undo, undo_run
 from chatrooms.tables.writes.visibility import find_run
 from commands.catalog import get_command, list_commands
@@ -42,15 +47,41 @@ def run(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpRespo
             "commands/run_dialog.html" if request.headers.get("HX-Target") == "dialog" else "commands/run_form.html"
         )
         return render(request, template, form_context(access, command))
-    inputs = read_inputs(request, access, input_fields(access, command_id))
     if "preview" in request.POST:
+        inputs = read_inputs(request, access, input_fields(access, command_id))
         return render(request, "commands/preview.html", {"result": dry_run_command(access, command_id, inputs)})
-    key = f"page:{request.POST['key']}:{request.POST.get('attempt')}" if "key" in request.POST else None
-    result = execute_command(access, command_id, inputs, idempotency_key=key, source="page")
+    result, is_earlier = _run_once(request, access, command_id)
     undoable = (
         result.effects and result.run_id and can_undo(access, room_snapshot(access), find_run(access, result.run_id))
     )
-    return render(request, "commands/run_result.html", {"command": command, "result": result, "can_undo": undoable})
+    context = {"command": command, "result": result, "can_undo": undoable, "is_earlier": is_earlier}
+    return render(request, "commands/run_result.html", context)
+
+
+def _run_once(request: HttpRequest, access: RoomAccess, command_id: UUID) -> tuple[RunResult, bool]:
+    """A form runs once, whatever is typed into it afterwards. Also says whether the result is an earlier sending's.
+
+    A run that failed keeps its key, so each attempt has a number.
+    """
+    form_key, attempt = request.POST.get("key") or secrets.token_hex(16), 1
+    runs = Run.objects.filter(room_id=access.room_id, user_id=access.user_id)
+    while True:
+        key = f"page:{form_key}:{attempt}"
+        earlier = runs.filter(idempotency_key=key).first()
+        if earlier is None:
+            inputs = read_inputs(request, access, input_fields(access, command_id))
+            try:
+                return execute_command(access, command_id, inputs, idempotency_key=key, source="page"), False
+            except Refusal as refusal:
+                # The earlier sending may have been still on its way.
+                if refusal.kind != KEY_REUSED or not runs.filter(idempotency_key=key).exists():
+                    raise
+        elif earlier.status in (RunStatus.FAILED, RunStatus.REJECTED):
+            attempt += 1
+        elif earlier.status == RunStatus.PENDING_APPROVAL:
+            return RunResult(run_id=earlier.id, status="pending_approval"), True
+        else:
+            return result_of(access, room_snapshot(access), earlier, earlier.output), True
 
 
 @room_page("POST", writes_room=True)

@@ -1,4 +1,4 @@
-// A command's input form: rows that repeat, and the key that makes a repeated request run once.
+// A command's input form: rows that repeat, and its preview.
 import { on } from "../ui/dom.js";
 
 let rowCount = 0;
@@ -26,12 +26,6 @@ on("click", "[data-remove-row]", (_event, button) => {
   button.closest(".input-row").remove();
   renumber(list);
   list.querySelector("[data-add-row]").focus();
-});
-
-// A refusal is the final answer to its key. After a lost connection the key stays, as the run may have happened.
-on("htmx:afterRequest", "form", ({ detail: { xhr } }, form) => {
-  const key = form.elements.namedItem("attempt");
-  if (key && xhr.getResponseHeader("X-Refusal") && xhr.status < 500) key.value = Number(key.value) + 1;
 });
 
 // A preview of other inputs than those on screen would mislead.

@@ -40,20 +40,31 @@ export async function undo() {
 
 const valuesOf = (cell) => (cell.dataset.values ? JSON.parse(cell.dataset.values) : [cell.textContent].filter(Boolean));
 
+/** What the person takes a cell to hold. Until its row is drawn again, that follows their own saves. */
+const beliefs = new Map();
+const keyOf = ({ record, column }) => `${record} ${column}`;
+const beliefAbout = (cell) => beliefs.get(keyOf(placeOf(cell))) ?? { values: valuesOf(cell), saves: 0 };
+
 /** Resolves to whether it was accepted. Saves go in the order in which they were made. */
-function save({ record, column }, values) {
+function save(place, values, belief) {
+  const { record, column } = place;
   const id = grid.rows[0].cells[column].dataset.column;
-  const body = new URLSearchParams([["field", id], ...values.map((value) => [id, value])]);
+  beliefs.set(keyOf(place), belief);
+  belief.saves += 1;
   cellAt({ record, column })?.classList.add("saving");
   unsaved += 1;
   grid.toggleAttribute("data-saving", true);
   saving = saving.then(async () => {
+    const was = belief.values.map((value) => [`${id}-was`, value]);
+    const body = new URLSearchParams([["field", id], ...values.map((value) => [id, value]), ...was]);
     const response = await request(`${grid.dataset.url}/records/${record}`, { method: "POST", body });
+    const run = response?.headers.get("X-Run-Id");
+    if (run) belief.values = values;
     announce(response);
-    remember(response?.headers.get("X-Run-Id"));
+    remember(run);
     unsaved -= 1;
     grid.toggleAttribute("data-saving", unsaved > 0);
-    refresh();
+    refresh().then(() => (belief.saves -= 1) || beliefs.delete(keyOf(place)));
     return Boolean(response);
   });
   return saving;
@@ -61,7 +72,7 @@ function save({ record, column }, values) {
 
 /** Sets a value without opening the editor. */
 export function put(cell, values) {
-  if (headerOf(cell).dataset.edits) save(placeOf(cell), values);
+  if (headerOf(cell).dataset.edits) save(placeOf(cell), values, beliefAbout(cell));
 }
 
 function position() {
@@ -94,7 +105,7 @@ export function edit(cell, typed = null) {
   const values = valuesOf(cell);
   if (!type || type === "attachment" || "long" in cell.dataset) return typed === null && openRecord(recordOf(cell));
   if (type === "boolean") return typed === null && put(cell, values.length ? [] : ["true"]);
-  editing = { place: placeOf(cell), type, column, before: values };
+  editing = { place: placeOf(cell), type, column, before: values, belief: beliefAbout(cell) };
   editor.replaceChildren(fromTemplate(`editor-${column}`));
   editor.showPopover();
   position();
@@ -115,7 +126,7 @@ function close(down = 0, right = 0) {
 /** The editor closes at once, so that typing can go on. A refused value comes back, with its reason. */
 async function commit(down, right) {
   if (editor.querySelector("input")?.validity.badInput) return editor.querySelector("input").reportValidity();
-  const { place, column, before, type } = editing;
+  const { place, column, before, belief, type } = editing;
   const values = new FormData(editor).getAll(column).filter(Boolean);
   // Text that names no choice is not a wish to empty the cell.
   const isUnpicked = !values.length && editor.querySelector("[role=combobox]")?.value;
@@ -123,10 +134,10 @@ async function commit(down, right) {
   close(down, right);
   if (isUnpicked || JSON.stringify(values.toSorted()) === JSON.stringify(before.toSorted())) return;
   if (cell && TYPED.includes(type)) cell.textContent = values[0] ?? "";
-  if ((await save(place, values)) || editing || !TYPED.includes(type) || !cellAt(place)) return;
+  if ((await save(place, values, belief)) || editing || !TYPED.includes(type) || !cellAt(place)) return;
   select(cellAt(place));
   edit(cellAt(place), values[0] ?? "");
-  editing.before = before;
+  Object.assign(editing, { before, belief });
 }
 
 // On the window, so that an open picker has had the key first.

@@ -1,4 +1,5 @@
 // Behaviour that every page shares. Each module listens on the document, so swapped-in markup just works.
+import "./clicks.js";
 import "./dialogs.js";
 import "./forms.js";
 import "./menus.js";

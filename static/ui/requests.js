@@ -1,4 +1,5 @@
 // What happens around every request: the CSRF token going out, and failures coming back.
+import { choose } from "./conflicts.js";
 import { showRefusal } from "./forms.js";
 import { toast } from "./toasts.js";
 
@@ -15,28 +16,41 @@ export async function request(url, { source, headers, ...options } = {}) {
   }
   if (response.headers.has("HX-Redirect")) location.assign(response.headers.get("HX-Redirect"));
   else if (response.ok) return response;
-  else if (response.headers.has("X-Refusal")) showRefusal(await response.json(), source);
-  else toast(failed, "error");
+  else if (!response.headers.has("X-Refusal")) toast(failed, "error");
+  else {
+    const choices = await settle(await response.json(), source);
+    if (choices) return request(url, { source, headers, ...options, body: new URLSearchParams([...options.body, ...choices]) });
+  }
   return null;
 }
 
+/** Shows a refusal. For one that the person can settle by choosing, resolves to their choices. */
+async function settle(refusal, source) {
+  if (refusal.conflicts) return choose(refusal.conflicts);
+  showRefusal(refusal, source);
+  return null;
+}
+
+// A choice holds for the sending that it was made for, and for the further questions that this one leads to.
+const chosen = new WeakMap();
+
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   detail.headers["X-CSRFToken"] = csrf;
+  for (const [name, value] of chosen.get(detail.elt) ?? []) detail.parameters[name] = value;
 });
 
-document.addEventListener("htmx:afterRequest", ({ detail: { xhr, elt } }) => {
+document.addEventListener("htmx:afterRequest", async ({ detail: { xhr, elt } }) => {
+  const earlier = chosen.get(elt) ?? [];
+  chosen.delete(elt);
   if (!xhr || xhr.status < 400) return;
-  if (xhr.getResponseHeader("X-Refusal")) showRefusal(JSON.parse(xhr.responseText), elt);
-  else toast(failed, "error");
+  if (!xhr.getResponseHeader("X-Refusal")) return toast(failed, "error");
+  const choices = await settle(JSON.parse(xhr.responseText), elt);
+  if (!choices) return;
+  chosen.set(elt, [...earlier, ...choices]);
+  htmx.trigger(elt, elt.matches("form") ? "submit" : "click");
 });
 
 document.addEventListener("htmx:sendError", () => toast(offline, "error"));
-
-// htmx would queue a second submit behind the first, so a double click would act twice.
-document.addEventListener("htmx:confirm", (event) => {
-  const { elt, verb } = event.detail;
-  if (verb !== "get" && !elt.hasAttribute("hx-sync") && elt.classList.contains("htmx-request")) event.preventDefault();
-});
 
 // htmx counts a response as a failure only if it also logs it to the console, which a refusal does not deserve.
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {

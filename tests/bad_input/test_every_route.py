@@ -80,7 +80,7 @@ class Trial:
                     accepted = self.send(
                         (form.address, name, text), getattr(browser, form.method), form.address, spoiled
                     )
-                    if accepted and form.fields.keys() & {"attempt", "revision", "fingerprint"}:
+                    if accepted and form.fields.keys() & {"key", "opened", "fingerprint"}:
                         # These are good for one use.
                         again = Page(browser.get(shown_at).text, shown_at).forms
                         form = next((each for each in again if each.fields.keys() == form.fields.keys()), form)

@@ -12,6 +12,7 @@ from commands.models import Command
 from commands.pages.timing import DAY_NAMES, RHYTHMS, TimingForm, cron_in_words
 from commands.templatetags.command_pages import rewording, with_names
 from tests.pages.shop import make_products, save, sell
+from tests.support.forms import Page
 from tests.support.tables import Sheet, column, ok
 
 HTMX = {"HX-Request": "true"}
@@ -22,8 +23,8 @@ def products(cast):
     return make_products(cast)
 
 
-def sale(products, quantity, attempt=1):
-    return {"inputs.product": products.chai, "inputs.quantity": quantity, "key": "one-form", "attempt": attempt}
+def sale(products, quantity):
+    return {"inputs.product": products.chai, "inputs.quantity": quantity, "key": "one-form"}
 
 
 def test_a_form_that_is_sent_twice_runs_once(signed_in, cast, products):
@@ -119,17 +120,18 @@ def test_a_new_command_starts_from_one_that_can_be_saved(signed_in, cast):
 
 def test_the_editor_does_not_overwrite_a_change_made_since_it_opened(signed_in, cast, products):
     client, address = signed_in(cast.owner), save(cast, sell())
+    form = next(each for each in Page(client.get(f"{address}/edit").text, address).forms if "source" in each.fields)
 
     def edit(name):
-        return client.post(f"{address}/edit", {"source": json.dumps(sell(name=name)), "revision": 1}, headers=HTMX)
+        return client.post(f"{address}/edit", form.fields | {"source": json.dumps(sell(name=name))}, headers=HTMX)
 
     assert [edit("First").status_code, edit("Second").status_code] == [204, 409]
 
 
-def test_a_revision_that_is_no_number_is_not_the_current_one(signed_in, cast, products):
-    form = {"source": json.dumps(sell()), "revision": "1" * 5000}
+def test_a_form_whose_opened_state_is_damaged_saves_nothing(signed_in, cast, products):
+    form = {"source": json.dumps(sell()), "opened": "1" * 5000}
 
-    assert signed_in(cast.owner).post(f"{save(cast, sell())}/edit", form, headers=HTMX).status_code == 409
+    assert signed_in(cast.owner).post(f"{save(cast, sell())}/edit", form, headers=HTMX).status_code == 422
 
 
 def test_a_trigger_can_be_given_any_of_a_rooms_many_commands(signed_in, cast, products):

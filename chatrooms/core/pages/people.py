@@ -13,11 +13,14 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from chatrooms.core import people
+from chatrooms.core.database import locked
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import NAME_CONFLICT
+from chatrooms.core.merging import State
 from chatrooms.core.models import Department, User
 from chatrooms.core.pages.forms import NameForm, NewPersonForm, PersonForm
 from chatrooms.core.pages.kit import FieldErrors, cleaned, go_to, page, user_of
+from chatrooms.core.pages.kit.editing import form_parts, merged
 from chatrooms.core.pages.kit.paging import numbered_page
 
 SUGGESTIONS = 20
@@ -71,11 +74,19 @@ def edit_person(request: HttpRequest, user_id: UUID) -> HttpResponse:
     user = user_of(request)
     person = people.managed_user(user, user_id)
     if request.method == "POST":
-        with account_faults_at_fields():
-            people.update_user(user, user_id, **cleaned(PersonForm(user, request.POST)))
+        form = PersonForm(user, request.POST)
+        typed = cleaned(form)
+        with account_faults_at_fields(), locked(User, user_id):
+            current = _state(people.managed_user(user, user_id))
+            people.update_user(user, user_id, **typed | merged(request, typed, current, form_parts(form, current)))
         return go_to(request, reverse("pages:people"), _("Saved."))
-    now = {name: getattr(person, name) for name in ("display_name", "role", "department_id", "is_active")}
-    return render(request, "core/edit_person.html", {"person": person, "form": PersonForm(user, initial=now)})
+    state = _state(person)
+    context = {"person": person, "state": state, "form": PersonForm(user, initial=state)}
+    return render(request, "core/edit_person.html", context)
+
+
+def _state(person: User) -> State:
+    return {name: getattr(person, name) for name in ("display_name", "role", "department_id", "is_active")}
 
 
 @page()

@@ -72,7 +72,7 @@ def _cell(sheet: Sheet, field: Field, record: Record, ticks: Mapping[bool, str])
 
 def _held(field: Field, value: Any) -> str:
     """What the cell's editor starts from, where that is not simply its text."""
-    if not field.editable or field.shows in ("text", "integer", "decimal", "date", "attachment"):
+    if not field.editable or field.shows in ("text", "integer", "decimal", "date"):
         return ""
     return f' data-values="{escape(json.dumps(form_texts(field, value)))}"'
 

@@ -1,5 +1,6 @@
 """The dialog that adds or changes a column."""
 
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -7,8 +8,11 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
+from chatrooms.core import json
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.merging import Part, State, replacements, same
 from chatrooms.core.pages.kit import FieldErrors, done, room_page
+from chatrooms.core.pages.kit.editing import merged, opened_state
 from chatrooms.core.shapes import parse
 from chatrooms.expressions import field_text
 from chatrooms.tables import column_changes
@@ -17,7 +21,7 @@ from chatrooms.tables.column_types import COLUMN_TYPES, BadValue, ValueRules
 from chatrooms.tables.column_types.scalars import MAX_SCALE
 from chatrooms.tables.pages.fields import TYPES, Field, Sheet, managed_tables
 from chatrooms.tables.pages.records import CHANGED
-from chatrooms.tables.shapes import ColumnOut, ColumnPatch, ColumnSpec
+from chatrooms.tables.shapes import ColumnPatch, ColumnSpec
 
 
 @room_page("GET", "POST", writes_room=True)
@@ -35,9 +39,9 @@ def edit_column(request: HttpRequest, access: RoomAccess, table_id: UUID, column
     field = sheet.field(column_id)
     if request.method == "GET":
         return _dialog(request, sheet, field)
-    current = describe_column(access, sheet.snapshot, field.column)
-    patch = _changes(current, _posted(sheet, request.POST), request.POST)
-    column_changes.update_column(access, table_id, field.id, parse(ColumnPatch, patch))
+    with sheet.held_still() as sheet:
+        patch = _changes(request, sheet, sheet.field(column_id))
+        column_changes.update_column(sheet.access, table_id, field.id, parse(ColumnPatch, patch))
     return done(event=CHANGED)
 
 
@@ -81,6 +85,7 @@ def _dialog(request: HttpRequest, sheet: Sheet, field: Field | None) -> HttpResp
         "sheet": sheet,
         "field": field,
         "column": column,
+        "state": field and _state(sheet, field),
         "default": _default_text(field) if field else "",
         "types": [(name, label, " ".join(_keys(name))) for name, (label, _icon) in TYPES.items()],
         "tables": managed_tables(sheet.access),
@@ -159,15 +164,66 @@ def _rollup(sheet: Sheet, form: QueryDict) -> dict[str, Any]:
     }
 
 
-def _changes(current: ColumnOut, posted: dict[str, Any], form: QueryDict) -> dict[str, Any]:
+def _state(sheet: Sheet, field: Field) -> State:
+    return _comparable(describe_column(sheet.access, sheet.snapshot, field.column).model_dump())
+
+
+def _comparable(settings: dict[str, Any]) -> dict[str, Any]:
+    """A form spells some settings otherwise than the column does."""
+    plain = {key: None if value == "" else value for key, value in json.loads(json.dumps(settings)).items()}
+    if plain.get("scale") is not None:
+        plain["scale"] = str(plain["scale"])
+    if plain.get("expression"):
+        plain["expression"] = plain["expression"].replace("\r\n", "\n")
+    if plain.get("rollup"):
+        plain["rollup"] = {key: plain["rollup"].get(key) for key in ("table", "link", "function", "column")}
+    return plain
+
+
+def _parts(sheet: Sheet) -> dict[str, Part]:
+    names = {table.id: table.name for table in managed_tables(sheet.access)}
+    return {
+        "name": Part(_("Column name")),
+        "type": Part(_("Type"), show=lambda name: str(TYPES[name][0])),
+        "scale": Part(_("Decimal places")),
+        "options": Part(_("Options"), "nested"),
+        "table": Part(_("Links to"), show=lambda table_id: names.get(table_id, "")),
+        "prefix": Part(_("Prefix")),
+        "expression": Part(_("Formula")),
+        "rollup": Part(_("What to sum up"), show=partial(_rollup_text, sheet)),
+        "default": Part(_("Default value")),
+        "required": Part(_("Must be filled in")),
+        "unique": Part(_("No two records may have the same value")),
+        "publish": Part(_("Publish: show the result even to people who cannot see its source")),
+    }
+
+
+def _rollup_text(sheet: Sheet, rollup: dict[str, Any] | None) -> str:
+    if rollup is None:
+        return ""
+    columns = {
+        column.id: f"{table.name}: {column.name}" for table in managed_tables(sheet.access) for column in table.columns
+    }
+    return f"{rollup['function']}({columns.get(rollup['column'] or rollup['link'], '')})"
+
+
+def _changes(request: HttpRequest, sheet: Sheet, field: Field) -> dict[str, Any]:
     """Only what differs, so that a rename does not take the rights that a new formula would."""
-    before = current.model_dump()
-    patch = {key: value for key, value in posted.items() if value != before[key]}
+    form, current = request.POST, _state(sheet, field)
+    posted, opened = _posted(sheet, form), opened_state(request) or current
+    wanted = merged(request, _comparable(posted), current, _parts(sheet))
+    # Someone else may have given the column a type that has no use for some of this form.
+    usable = {"name", "type", *COLUMN_TYPES[wanted["type"]].keys}
+    patch = {key: value for key, value in wanted.items() if key in usable and not same(value, current[key])}
     if patch.keys() & {"expression", "rollup"}:
         patch["publish"] = posted["publish"]
-    if "options" in patch and current.options:
+    if "prefix" in patch:
+        patch["prefix"] = patch["prefix"] or ""
+    if "options" in patch and current["options"]:
+        now_called = replacements(opened.get("options") or [], current["options"])
         rows = zip(form.getlist("option-was"), map(str.strip, form.getlist("option")), strict=False)
-        patch["rename_options"] = {old: new for old, new in rows if old and new and old != new}
+        renamed = {now_called.get(old, old): new for old, new in rows if old != new and new in patch["options"]}
+        patch["rename_options"] = {old: new for old, new in renamed.items() if old in current["options"] and old != new}
     if "table" in patch and form.get("key"):
         patch["key"] = form["key"]
     return patch

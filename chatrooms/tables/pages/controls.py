@@ -1,6 +1,6 @@
 """A record's values as form controls, and what those controls send back."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,24 +53,22 @@ def controls_for(sheet: Sheet, record: Record) -> list[Control]:
     return [Control(sheet, field, record) for field in sheet.fields.values()]
 
 
-def posted_values(request: HttpRequest, sheet: Sheet, *, changed_only: bool) -> dict[str, Any]:
-    """The values of the fields that the form lists, by column id.
-
-    With `changed_only`, a field still as the form first showed it is left out, so that saving a record does
-    not put back what someone else has changed meanwhile.
-    """
-    values, errors = {}, {}
+def posted_texts(request: HttpRequest, sheet: Sheet) -> dict[str, list[str]]:
+    """What the controls of the fields that the form lists hold, by column id. Files are stored, and give their ids."""
+    posted = {}
     for field in map(sheet.field, request.POST.getlist("field")):
-        texts = request.POST.getlist(field.id)
-        if field.shows == "attachment":
-            texts += [str(upload_file(sheet.access, file).id) for file in request.FILES.getlist(f"{field.id}-new")]
+        files = request.FILES.getlist(f"{field.id}-new") if field.shows == "attachment" else []
+        posted[field.id] = request.POST.getlist(field.id) + [str(upload_file(sheet.access, file).id) for file in files]
+    return posted
+
+
+def read_texts(sheet: Sheet, posted: Mapping[str, Sequence[str]]) -> dict[str, Any]:
+    values, errors = {}, {}
+    for field in map(sheet.field, posted):
         try:
-            value = _read(field, texts)
-            if changed_only and "compare" in request.POST and _is_unchanged(request, field, value):
-                continue
-            if value is None and field.column.required:
+            values[field.id] = read_control(field, posted[field.id])
+            if values[field.id] is None and field.column.required:
                 errors[field.id] = _("{column} is required.").format(column=field.name)
-            values[field.id] = value
         except BadValue as error:
             errors[field.id] = error.about(field.name)
     if errors:
@@ -78,14 +76,7 @@ def posted_values(request: HttpRequest, sheet: Sheet, *, changed_only: bool) -> 
     return values
 
 
-def _is_unchanged(request: HttpRequest, field: Field, value: Any) -> bool:
-    try:
-        return bool(_read(field, request.POST.getlist(f"{field.id}-was")) == value)
-    except BadValue:  # The column has changed since the form was shown.
-        return False
-
-
-def _read(field: Field, texts: Sequence[str]) -> Any:
+def read_control(field: Field, texts: Sequence[str]) -> Any:
     kind, rules = field.column.kind, field.column.rules
     if field.shows == "boolean":
         return any(kind.read_text(text, rules) for text in texts)

@@ -1,16 +1,20 @@
 """A table's columns as the pages present them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from uuid import UUID
 
 from django.utils.translation import gettext_lazy as _
 
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.database import locked
+from chatrooms.core.models import Chatroom
 from chatrooms.tables import rights
 from chatrooms.tables.catalog import value_type
 from chatrooms.tables.labels import label_column
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
-from chatrooms.tables.snapshot import room_snapshot
+from chatrooms.tables.snapshot import refreshed, room_snapshot
 
 # A rollup is a computed column, but people choose it as a type of its own.
 TYPES = {
@@ -87,6 +91,12 @@ class Sheet:
         sheet = cls.open(access, table_id)
         rights.require_manage(access, sheet.table)
         return sheet
+
+    @contextmanager
+    def held_still(self) -> Iterator["Sheet"]:
+        """The table as it is now. During the block, nobody else changes the room's tables, rules or triggers."""
+        with locked(Chatroom, self.access.room_id):
+            yield Sheet.manage(refreshed(self.access), self.table.id)
 
     @property
     def can_write(self) -> bool:

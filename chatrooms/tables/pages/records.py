@@ -17,8 +17,9 @@ from chatrooms.tables import rights
 from chatrooms.tables.attachments import download_file
 from chatrooms.tables.labels import label_column
 from chatrooms.tables.pages.cells import shown_text
-from chatrooms.tables.pages.controls import controls_for, posted_values
+from chatrooms.tables.pages.controls import controls_for, posted_texts, read_texts
 from chatrooms.tables.pages.fields import Sheet
+from chatrooms.tables.pages.record_edits import save_edit
 from chatrooms.tables.records import get_record, link_choices
 from chatrooms.tables.writes import records
 from chatrooms.tables.writes.history import record_history
@@ -35,7 +36,7 @@ def new_record(request: HttpRequest, access: RoomAccess, table_id: UUID) -> Http
     sheet = Sheet.open(access, table_id)
     rights.require_write(access, sheet.table)
     if request.method == "POST":
-        values = posted_values(request, sheet, changed_only=False)
+        values = read_texts(sheet, posted_texts(request, sheet))
         return _answer(records.create_record(access, table_id, values, source="page"), _("Record added"))
     controls = [control for control in controls_for(sheet, _defaults(sheet)) if control.field.editable]
     return render(request, "tables/new_record.html", {"sheet": sheet, "controls": controls})
@@ -46,10 +47,9 @@ def record(request: HttpRequest, access: RoomAccess, table_id: UUID, record_id: 
     sheet = Sheet.open(access, table_id)
     if request.method == "POST":
         rights.require_write(access, sheet.table)
-        if not (values := posted_values(request, sheet, changed_only=True)):
-            return done()
-        written = records.update_record(access, table_id, record_id, values, source="page")
-        return _answer(written, _("Saved") if "compare" in request.POST else "")
+        if not (written := save_edit(request, sheet, record_id)):
+            return done(event=CHANGED)
+        return _answer(written, _("Saved") if "whole" in request.POST else "")
     found = json.loads(get_record(access, table_id, record_id, labels=True))
     label = label_column(sheet.table)
     title = shown_text(sheet.fields[label.id], found) if label else ""

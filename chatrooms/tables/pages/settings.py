@@ -1,6 +1,7 @@
 """A table's settings: its name, who may use it, its tags and its rules."""
 
 from collections.abc import Collection
+from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
@@ -8,8 +9,10 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.merging import Part, State
 from chatrooms.core.models import User
 from chatrooms.core.pages.kit import FieldErrors, go_to, room_page, user_of
+from chatrooms.core.pages.kit.editing import merged, opened_state
 from chatrooms.core.pages.kit.sidebar import room_url
 from chatrooms.core.pages.people import people_choices
 from chatrooms.core.people import colleagues
@@ -27,16 +30,20 @@ def general(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpRes
     sheet = Sheet.manage(access, table_id)
     table = sheet.table
     if request.method == "POST":
-        given = {key: request.POST.get(key) for key in ("name", "description", "member_access")}
-        table_changes.update_table(access, table_id, parse(TablePatch, given))
+        parts = _general_parts()
+        given = {key: str(request.POST[key]).replace("\r\n", "\n") for key in parts if key in request.POST}
+        with sheet.held_still() as sheet:
+            patch = parse(TablePatch, merged(request, given, _general_state(sheet), parts))
+            table_changes.update_table(sheet.access, table_id, patch)
         return _back(request, sheet)
     room_tags = tags.list_tags(access)
     context = {
         "sheet": sheet,
+        "state": _general_state(sheet),
         "moderators": people(access, table.moderator_ids),
         "tags": [tag for tag in room_tags if table.id in tag.table_ids],
         "other_tags": [tag for tag in room_tags if table.id not in tag.table_ids],
-        "groups": [" + ".join(table.column(id_).name for id_ in group) for group in table.unique_together],
+        "groups": {" ".join(ids): " + ".join(table.column(id_).name for id_ in ids) for ids in table.unique_together},
         "uniquable": [column for column in table.columns if "unique" in column.kind.keys],
     }
     return render(request, "tables/general.html", context)
@@ -64,14 +71,14 @@ def tagging(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpRes
 @room_page("POST", writes_room=True)
 def unique_groups(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
     sheet = Sheet.manage(access, table_id)
-    groups = [
-        [*ids] for place, ids in enumerate(sheet.table.unique_together) if str(place) != request.POST.get("remove")
-    ]
-    if "remove" not in request.POST:
-        if len(chosen := request.POST.getlist("columns")) < 2:
-            raise FieldErrors({"columns": _("Choose at least two columns.")})
-        groups.append(chosen)
-    table_changes.update_table(access, table_id, parse(TablePatch, {"unique_together": groups}))
+    chosen = request.POST.getlist("columns")
+    if "remove" not in request.POST and len(chosen) < 2:
+        raise FieldErrors({"columns": _("Choose at least two columns.")})
+    with sheet.held_still() as sheet:
+        groups = [[*ids] for ids in sheet.table.unique_together if " ".join(ids) != request.POST.get("remove")]
+        if "remove" not in request.POST:
+            groups.append(chosen)
+        table_changes.update_table(sheet.access, table_id, parse(TablePatch, {"unique_together": groups}))
     return _back(request, sheet)
 
 
@@ -88,12 +95,13 @@ def approval(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpRe
         if "remove" in request.POST:
             rules.clear_approval_rule(access, table_id)
         else:
-            rules.set_approval_rule(access, table_id, _posted_rule(request))
+            _save_rule(request, sheet)
         return go_to(request, request.path, _("Saved"))
     rule = rules.find_approval_rule(access, table_id)
     context = {
         "sheet": sheet,
         "rule": rule,
+        "state": _rule_state(rule),
         "on": rule.on if rule else ["insert", "update", "delete"],
         "approvers": people(access, (rule and rule.approver_ids) or ()),
         "formula_columns": formula_columns(sheet),
@@ -108,6 +116,53 @@ def person_choices(request: HttpRequest, access: RoomAccess) -> HttpResponse:
 
 def people(access: RoomAccess, user_ids: Collection[UUID | str]) -> list[User]:
     return list(User.objects.filter(company_id=access.company_id, id__in=user_ids).order_by("username"))
+
+
+def _general_state(sheet: Sheet) -> State:
+    table = sheet.table
+    description = (table.description or "").replace("\r\n", "\n")
+    return {"name": table.name, "description": description, "member_access": table.member_access}
+
+
+def _general_parts() -> dict[str, Part]:
+    rights = {"write": _("View and edit"), "read": _("View only"), "none": _("No access")}
+    return {
+        "name": Part(_("Table name")),
+        "description": Part(_("Description")),
+        "member_access": Part(_("What members of this room can do"), show=lambda name: rights.get(name, name)),
+    }
+
+
+def _rule_state(rule: ApprovalRuleSpec | None) -> State:
+    """`who` is a list of people, or a formula."""
+    if rule is None:
+        return {"enabled": False, "on": None, "when": "", "who": None}
+    who = (rule.approvers or "").replace("\r\n", "\n") or sorted(map(str, rule.approver_ids or ()))
+    return {"enabled": True, "on": sorted(rule.on), "when": (rule.when or "").replace("\r\n", "\n"), "who": who}
+
+
+def _save_rule(request: HttpRequest, sheet: Sheet) -> None:
+    def names(who: Any) -> str:
+        return ", ".join(person.name for person in people(sheet.access, who)) if isinstance(who, list) else who
+
+    kinds = {"insert": _("Adding a record"), "update": _("Changing a record"), "delete": _("Deleting a record")}
+    parts = {
+        "on": Part(_("Changes that need approval"), "members", lambda on: ", ".join(kinds[each] for each in on)),
+        "when": Part(_("Only when")),
+        "who": Part(_("Who approves"), "members", names),
+    }
+    mine = _rule_state(_posted_rule(request))
+    with sheet.held_still() as sheet:
+        current = _rule_state(rules.find_approval_rule(sheet.access, sheet.table.id))
+        if current["enabled"]:
+            mine = merged(request, mine, current, parts)
+        elif opened_state(request).get("enabled"):
+            switch = {"enabled": Part(_("Hold changes until someone approves"))}
+            if not merged(request, mine, current, switch, opened={"enabled": None})["enabled"]:
+                return
+        who = {"approver_ids" if isinstance(mine["who"], list) else "approvers": mine["who"]}
+        spec = parse(ApprovalRuleSpec, {**who, "on": mine["on"], "when": mine["when"] or None})
+        rules.set_approval_rule(sheet.access, sheet.table.id, spec)
 
 
 def _posted_rule(request: HttpRequest) -> ApprovalRuleSpec:

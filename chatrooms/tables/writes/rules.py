@@ -1,8 +1,10 @@
 """A table's approval rule."""
 
 from collections.abc import Iterator
+from functools import partial
 from uuid import UUID
 
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
@@ -64,7 +66,8 @@ def set_approval_rule(access: RoomAccess, table_id: str | UUID, spec: ApprovalRu
             table_ids=usage.tables - {table.id},
             column_ids=[column_id for _table_id, column_id in usage.columns],
         )
-    follow_rule(str(access.room_id), table.id)
+    # Once the table is free again: an approver holds a run while waiting for its table.
+    transaction.on_commit(partial(follow_rule, str(access.room_id), table.id))
     return _shown(change.snapshot, rule)
 
 

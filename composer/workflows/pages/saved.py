@@ -7,12 +7,17 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.database import locked
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.workflows import INVALID_WORKFLOW_YAML
+from chatrooms.core.merging import Part, State
+from chatrooms.core.models import Chatroom
 from chatrooms.core.pages.kit import FieldErrors, go_to, room_page
+from chatrooms.core.pages.kit.editing import merged
 from chatrooms.core.pages.kit.sidebar import Item, room_url
 from composer.workflows import saving
 from composer.workflows.catalog import ORDER_EXAMPLE
+from composer.workflows.models import SavedWorkflow
 from composer.workflows.pages.content import Content
 from composer.workflows.pages.runs import typed
 
@@ -37,14 +42,30 @@ def show(request: HttpRequest, access: RoomAccess, workflow_id: UUID) -> HttpRes
 def edit(request: HttpRequest, access: RoomAccess, workflow_id: UUID | None = None) -> HttpResponseBase:
     if request.method != "POST":
         text = saving.get_saved(access, workflow_id).yaml if workflow_id else ORDER_EXAMPLE.read_text("utf-8")
-        return render(request, "workflows/editor.html", {"yaml": text, "is_new": workflow_id is None})
+        context = {"yaml": text, "is_new": workflow_id is None, "state": workflow_id and _state(text)}
+        return render(request, "workflows/editor.html", context)
     try:
-        saved = saving.save_workflow(access, typed(request, "yaml"), editing=workflow_id)
+        saved = _save(request, access, workflow_id)
     except Refusal as refusal:
         if refusal.kind is INVALID_WORKFLOW_YAML:
             raise FieldErrors({"yaml": refusal.message}) from None
         raise
     return go_to(request, room_url("workflows:saved", access, workflow_id=saved.id), _("Workflow saved"))
+
+
+def _state(text: str) -> State:
+    return {"yaml": text.replace("\r\n", "\n")}
+
+
+def _save(request: HttpRequest, access: RoomAccess, workflow_id: UUID | None) -> SavedWorkflow:
+    text = typed(request, "yaml")
+    if workflow_id is None:
+        return saving.save_workflow(access, text)
+    with locked(Chatroom, access.room_id):
+        saved = saving.get_saved(access, workflow_id)
+        saving.require_change(access, saved)
+        text = merged(request, _state(text), _state(saved.yaml), {"yaml": Part("YAML", "lines")})["yaml"]
+        return saving.save_workflow(access, text, editing=workflow_id)
 
 
 @room_page("POST")

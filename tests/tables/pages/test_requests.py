@@ -97,7 +97,7 @@ def test_long_text_is_cut_in_the_grid_and_kept_whole_by_its_form(cast, sheet, si
     assert b"data-long" in client.get(url).content
     sent = text.replace("\r\n", "\n").replace("\n", "\r\n")
     client.post(
-        f"{url}/records/1", {"compare": "", "field": [note, number], note: sent, f"{note}-was": sent, number: "1"}
+        f"{url}/records/1", {"whole": "", "field": [note, number], note: sent, f"{note}-was": sent, number: "1"}
     )
     assert table.rows() == [{"Note": text, "N": 1}]
 

@@ -12,6 +12,7 @@ from django.views import defaults
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import FORBIDDEN, INTERNAL_ERROR, NOT_A_MEMBER, NOT_FOUND, ROOM_NOT_FOUND, TOO_LARGE
 from chatrooms.core.failures import as_refusal
+from chatrooms.core.pages.kit.editing import EditConflict
 from chatrooms.core.pages.kit.responses import is_htmx
 from chatrooms.core.wording import for_reader
 
@@ -53,7 +54,10 @@ def show_refusal(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     """An error page, or for htmx the facts from which the page shows a field error or a toast."""
     response: HttpResponse
     if is_htmx(request):
-        response = JsonResponse({"message": _message(refusal), "fields": _fields(refusal)}, status=refusal.status)
+        facts = {"message": _message(refusal), "fields": _fields(refusal)}
+        if isinstance(refusal, EditConflict):
+            facts["conflicts"] = render_to_string("ui/conflicts.html", {"conflicts": refusal.conflicts})
+        response = JsonResponse(facts, status=refusal.status)
     else:
         response = render(request, "ui/error.html", _page(refusal), status=refusal.status)
     response["X-Refusal"] = refusal.code

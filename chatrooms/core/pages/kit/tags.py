@@ -8,7 +8,9 @@ from django.templatetags.static import static
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from chatrooms.core.merging import State
 from chatrooms.core.pages.kit import sidebar
+from chatrooms.core.pages.kit.editing import signed_state
 from chatrooms.core.pages.kit.markdown import render_markdown
 from chatrooms.core.wording import for_reader
 
@@ -23,6 +25,12 @@ def icon(name: str, classes: str = "") -> SafeString:
     return format_html(
         '<svg class="icon {}" aria-hidden="true"><use href="{}#{}"/></svg>', classes, static("ui/icons.svg"), name
     )
+
+
+@register.simple_tag
+def opened(state: State | None) -> str:
+    """What a form showed when it was opened, so that saving it can tell its own changes from other people's."""
+    return format_html('<input type="hidden" name="opened" value="{}">', signed_state(state)) if state else ""
 
 
 @register.filter

@@ -56,6 +56,13 @@ def compare(access: RoomAccess, effects: Sequence[Effect]) -> list[Comparison]:
     return [_comparison(table, group, names) for table, group in groups]
 
 
+def value_in_words(access: RoomAccess, table: SnapshotTable, column: SnapshotColumn, value: Any) -> str:
+    """With a person or a linked record by name."""
+    after = {table.value_keys[column.id]: value}
+    effect = Effect(table_id=table.id, table=table.name, record_id=0, op="update", before=None, after=after)
+    return _Names(access, [(table, [effect])]).text(column, value)
+
+
 def _comparison(table: SnapshotTable, effects: list[Effect], names: "_Names") -> Comparison:
     label = label_column(table)
     shown = [
