@@ -151,6 +151,6 @@ def _save_schedule(schedule: FileSchedule, old_id: UUID | None, access: RoomAcce
 
 
 def _save_workflow(workflow: FileWorkflow, access: RoomAccess) -> None:
-    saved = save_workflow(access, Directory(access).with_ids("\n".join(workflow.yaml)), replace=True)
+    saved = save_workflow(access, Directory(access).with_ids("\n".join(workflow.yaml)), replace=True, as_stored=True)
     if saved.name != workflow.name:
         raise INVALID_REQUEST(_("Its YAML gives it another name: {name}").format(name=saved.name))

@@ -10,8 +10,10 @@ class WorkflowsConfig(AppConfig):
 
     def ready(self) -> None:
         from chatrooms.jobs import leases, queue
-        from composer.workflows.engine import waking
+        from chatrooms.tables.writes.approvals import run_decided
+        from composer.workflows.engine import held, waking
 
         import_module("composer.workflows.steps")
         leases.on_lost(waking.LEASE_PREFIX, waking.take_over)
+        run_decided.connect(held.on_decision)
         queue.preload("composer.workflows.engine.conversation")

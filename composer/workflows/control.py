@@ -1,4 +1,4 @@
-"""Answering, signalling, stopping and retrying a run. Each locks the run, so that of two at once one comes first."""
+"""Answering, signalling and stopping a run. Each locks the run, so that of two at once one comes first."""
 
 import uuid
 from dataclasses import asdict, replace
@@ -19,8 +19,9 @@ from composer.workflows import limits
 from composer.workflows.actors import find_actors_run
 from composer.workflows.engine import frames, store, waking
 from composer.workflows.engine.batches import Ending
+from composer.workflows.engine.held import withdraw_held
 from composer.workflows.engine.job import end_from_outside
-from composer.workflows.engine.waits import CONFIRMATION, Answer
+from composer.workflows.engine.waits import CONFIRMATION, HELD, Answer
 from composer.workflows.language.problems import quoted
 from composer.workflows.models import ACTIVE, Status, Wait, WorkflowRun
 from composer.workflows.shapes import (
@@ -32,7 +33,6 @@ from composer.workflows.shapes import (
     SignalRequest,
     StopRequest,
 )
-from composer.workflows.starting import require_room_for_a_run
 from composer.workflows.visibility import require_writable
 
 
@@ -43,7 +43,7 @@ def open_waits(run: WorkflowRun) -> QuerySet[Wait]:
 
 def open_questions(run: WorkflowRun) -> QuerySet[Wait]:
     """The open waits that `resume` can answer."""
-    return open_waits(run).filter(signal_name="")
+    return open_waits(run).filter(signal_name="").exclude(kind=HELD)
 
 
 def locked_run(caller: Caller, reference: RunReference) -> WorkflowRun:
@@ -137,20 +137,8 @@ def stop(caller: Caller, request: StopRequest) -> Receipt:
     run = locked_run(caller, request)
     if run.status not in ACTIVE:
         raise errors.RUN_NOT_ACTIVE(_("The run has already ended."))
+    withdraw_held(run)
     leases.cancel(waking.lease_key(run.id))
     message = f"The run was stopped: {request.reason}" if request.reason else "The run was stopped."
     end_from_outside(run, Ending(Status.STOPPED, error=message, code="RUN_STOPPED"))
     return receipt(run, request)
-
-
-@transaction.atomic
-def retry(caller: Caller, request: RunReference) -> Receipt:
-    run = locked_run(caller, request)
-    if run.status != Status.FAILED:
-        raise errors.RUN_NOT_FAILED(_("Only a failed run can be retried."))
-    require_room_for_a_run(run.starter_id)
-    accepted = receipt(run, request)
-    WorkflowRun.objects.filter(id=run.id).update(error="", command_id=accepted.command_id)
-    store.append_frames(run, *frames.opening(run, accepted.command_id))
-    waking.launch(run.id)
-    return accepted

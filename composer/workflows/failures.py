@@ -1,6 +1,7 @@
 """The ways in which a step ends without an output."""
 
 import re
+from collections.abc import Sequence
 
 from composer.workflows import limits
 
@@ -8,15 +9,28 @@ TIMEOUT_WORDS = re.compile(r"\btimeout\b|\btimed out after \d", re.IGNORECASE)
 
 
 class StepFailed(Exception):
-    """The step failed. `output` is what a `skip` or `fallback` policy passes on."""
+    """The step failed. `output` is what a `skip` or `fallback` policy passes on.
+
+    `bad_values` are the texts that the step could not use. If a person typed one of them, they are asked again.
+    """
 
     code = "WORKFLOW_FAILED"
 
-    def __init__(self, message: str, *, output: str = "", code: str = "") -> None:
+    def __init__(
+        self,
+        message: str,
+        *,
+        output: str = "",
+        code: str = "",
+        bad_values: Sequence[str] = (),
+        annotations: dict[str, str] | None = None,
+    ) -> None:
         super().__init__(message)
         self.code = code or self.code
         self.message = message
         self.output = output
+        self.bad_values = bad_values
+        self.annotations = annotations or {}
 
     @property
     def bypasses_policies(self) -> bool:

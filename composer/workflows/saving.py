@@ -11,9 +11,11 @@ from chatrooms.core.errors.common import FORBIDDEN, NAME_CONFLICT
 from chatrooms.core.errors.workflows import WORKFLOW_NOT_FOUND
 from chatrooms.core.models import Chatroom
 from composer.workflows.catalog import BUILT_IN_NAMES, operator_files, refusal_of
+from composer.workflows.engine.room import commands_for
 from composer.workflows.language.definition import Workflow
 from composer.workflows.language.fences import yaml_in
 from composer.workflows.language.loading import load_workflow
+from composer.workflows.language.mistakes import find_mistakes
 from composer.workflows.language.problems import InvalidWorkflow, quoted
 from composer.workflows.language.validation import step_types_in
 from composer.workflows.models import SavedWorkflow
@@ -46,12 +48,22 @@ def checked(text: str) -> Workflow:
         raise refusal_of(invalid) from None
 
 
+def proofread(text: str, access: RoomAccess | None) -> Workflow:
+    """For what a person has just written. What is already stored need only load."""
+    workflow = checked(text)
+    try:
+        find_mistakes(workflow, commands_for(access, workflow) if access else {}).raise_any()
+    except InvalidWorkflow as invalid:
+        raise refusal_of(invalid) from None
+    return workflow
+
+
 def save_workflow(
-    access: RoomAccess, text: str, *, replace: bool = False, editing: UUID | None = None
+    access: RoomAccess, text: str, *, replace: bool = False, editing: UUID | None = None, as_stored: bool = False
 ) -> SavedWorkflow:
     """Save YAML under its own name. With `editing`, it takes that workflow's place, under a new name if need be."""
     access.require_writable()
-    workflow = checked(text)
+    workflow = checked(text) if as_stored else proofread(text, access)
     taken = NAME_CONFLICT(_("There is already a workflow named %s.") % quoted(workflow.name))
     if workflow.name.casefold() in (*BUILT_IN_NAMES, *operator_files()):
         raise taken

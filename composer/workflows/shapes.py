@@ -83,6 +83,12 @@ class StopRequest(RunReference):
     reason: Label = ""
 
 
+class RetryRequest(RunReference):
+    workflow_yamls: list[str] = Field([], description="Mended workflows, which replace those of the same names.")
+    use_latest: bool = Field(False, description="Replace those under way with the registered ones, as they are now.")
+    ask_again: Label = Field("", description="The id of a question or approval to go back to.")
+
+
 class Receipt(CamelShape):
     accepted: bool = True
     actor_id: str

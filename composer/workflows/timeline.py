@@ -19,6 +19,8 @@ STAGES: dict[str, tuple[str, str, tuple[str, ...]]] = {
     frames.STEP_COMPLETED: ("step.completed", "output", ("branchKey", "nextStepId")),
     frames.WAITING_SIGNAL: ("signal.waiting", "prompt", ("signalName", "timeoutMs")),
     frames.SIGNAL_BUFFERED: ("signal.buffered", "payload", ("signalName",)),
+    frames.COMMAND_HELD: ("command.held", "commandName", ("commandRunId",)),
+    frames.COMMAND_BUSY: ("command.busy", "commandName", ("retryInMs",)),
     "HUMAN_INPUT_REQUEST": ("workflow.suspended", "prompt", ("suspensionType",)),
     "TEXT_MESSAGE_START": ("role.reply", "text", ("messageId",)),
     "TOOL_CALL_START": ("tool.call", "toolCallName", ("toolCallId",)),

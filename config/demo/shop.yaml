@@ -63,7 +63,7 @@ commands:
               table: Order lines
               values: {Order: $order, Product: $product, Qty: $line.qty, Amount: "$line.qty * $product.[Unit price]"}
         - {kind: find, name: placed, table: Order lines, where: $row.Order = $order}
-      output: {order_id: $order.id, total: sum($placed.Amount)}
+      output: {number: $order.Number, order_id: $order.id, total: sum($placed.Amount)}
 
   - name: Cancel order
     description: Cancel an open order and put its stock back.

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.workflows import Chat
+from tests.workflows.shop import Shop
 
 
 @pytest.fixture
@@ -8,3 +9,8 @@ def chat(cast, server, worker):
     client = Chat(cast.owner, server)
     yield client
     client.http.close()
+
+
+@pytest.fixture
+def shop(cast, chat):
+    return Shop(cast, chat)

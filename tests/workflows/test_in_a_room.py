@@ -15,35 +15,7 @@ from tests.support.environment import POSTGRES
 from tests.support.model import call, calls, hang, say
 from tests.support.program import example, wait_for
 from tests.support.workflows import Chat, kill, step, workflow
-
-ORDER = {"customer": 'Ann "A" Lee', "lines": [{"sku": "S1", "qty": 2}]}
-PLACE = step("place", "command", command="Place order")
-
-
-class Shop:
-    def __init__(self, cast, chat):
-        self.cast, self.chat, self.room = cast, chat, str(cast.room.id)
-        self.tables = {spec["name"]: self.add("tables", spec)["id"] for spec in example("place-order.tables.json")}
-        self.add(f"tables/{self.tables['Products']}/records", {"values": {"SKU": "S1", "Stock": 5, "Unit price": "10"}})
-        self.command = self.add("commands", example("place-order.json"))
-
-    def add(self, path, body):
-        response = self.cast.owner.post(f"{self.cast.url}/{path}", body)
-        assert response.status_code == 201, response.content
-        return response.json()
-
-    @property
-    def customers(self):
-        items = self.cast.owner.get(f"{self.cast.url}/tables/{self.tables['Orders']}/records").json()["items"]
-        return [item["values"]["Customer"] for item in items]
-
-    def run(self, *steps, prompt=None, **options):
-        return self.chat.run(*steps, prompt=prompt or json.dumps(ORDER), chatroomId=self.room, **options)
-
-
-@pytest.fixture
-def shop(cast, chat):
-    return Shop(cast, chat)
+from tests.workflows.shop import ORDER, PLACE
 
 
 def test_an_e_mail_becomes_an_order_once_it_is_approved(shop, cast, server, model):
@@ -53,8 +25,10 @@ def test_an_e_mail_becomes_an_order_once_it_is_approved(shop, cast, server, mode
     run.answer(approved=False, feedback="It is from Ann")
     assert (json.loads(run.request()["content"]), shop.customers) == (ORDER, [])
     run.send("resume", stepId="approve_order", approved=True, userInput="Fine")
-    assert run.output == "Order 1 is placed. Its total is 20.00."
+    assert run.output == "Order SO-1 is placed. Its total is 20.00."
     assert shop.customers == [ORDER["customer"]]
+    comments = [done["annotations"].get("approval.comment") for done in run.of_kind("aevatar.step.completed")]
+    assert list(filter(None, comments)) == ["It is from Ann", "Fine"]
 
 
 def test_inputs_are_read_as_the_commands_types(shop):
@@ -90,12 +64,6 @@ def test_only_agent_enabled_commands_run_and_rights_are_checked_at_each_call(sho
     run.send("resume", cast.owner, stepId="ask", approved=True)
     assert "not_a_member" in shop.chat.events(run.id).error
     assert shop.customers == []
-
-
-def test_a_command_held_by_an_approval_rule_says_so(shop, cast):
-    rule = {"approver_ids": [cast.manager.id], "on": ["insert"]}
-    assert cast.owner.put(f"{cast.url}/tables/{shop.tables['Orders']}/approval", rule).status_code == 200
-    assert (json.loads(shop.run(PLACE).output)["status"], shop.customers) == ("pending_approval", [])
 
 
 def test_a_write_that_a_model_chooses_waits_for_the_starter(shop, cast, model):

@@ -91,7 +91,7 @@ def test_the_last_fence_is_the_draft_and_may_hold_fences_of_its_own():
 
 
 def test_the_planners_example_is_valid():
-    check_draft(yaml_in(planner_reference()))
+    check_draft(load_workflow(yaml_in(planner_reference())), {})
 
 
 def test_the_reference_page_is_current():

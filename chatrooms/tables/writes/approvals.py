@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Func, QuerySet, Value
+from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -26,6 +27,9 @@ from chatrooms.tables.writes.requests import Event, Hook, Replay, WriteRequest
 from chatrooms.tables.writes.restarts import restarts
 from chatrooms.tables.writes.shapes import RunResult
 from chatrooms.tables.writes.visibility import Viewer, find_run
+
+# Sent with the `run`, in the transaction that approves, rejects or withdraws it.
+run_decided = Signal()
 
 
 def waiting_for(user: User) -> QuerySet[Run]:
@@ -173,6 +177,7 @@ def _close(run: Run, approval: Approval, event: Event) -> None:
     approval.save()
     HeldRow.objects.filter(run_id=run.id).delete()
     outbox.send_hooks(_hooks(approval), event, run.room_id, run.id, run.depth)
+    run_decided.send(Run, run=run)
 
 
 def _tell_requester(decider: RoomAccess, run: Run, kind: str, message: str, **data: Any) -> None:

@@ -2,7 +2,7 @@ from typing import Any
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.rest import operation
-from composer.workflows import control, shapes
+from composer.workflows import control, retrying, shapes
 from composer.workflows.api.base import WorkflowView
 
 
@@ -34,6 +34,6 @@ class StopView(ControlView):
 
 class RetryView(ControlView):
     @operation(shapes.Receipt)
-    def post(self, body: shapes.RunReference) -> shapes.Receipt:
+    def post(self, body: shapes.RetryRequest) -> shapes.Receipt:
         """Take a failed run on from its failed step"""
-        return control.retry(self.caller, body)
+        return retrying.retry(self.caller, body)

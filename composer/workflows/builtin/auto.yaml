@@ -7,7 +7,6 @@ description: Answers directly, or writes a workflow, asks for approval and runs 
       prompt: Run this workflow? Approve it, or reject it and say what to change.
       on_reject: skip
       user_input: ignore
-      timeout: 604800
     branches: {true: extract_and_execute, false: refine_yaml}
   - id: extract_and_execute
     type: dynamic_workflow

@@ -7,7 +7,6 @@ description: Answers directly, or writes a workflow, asks for approval and hands
       prompt: Accept this workflow? Approve it, or reject it and say what to change.
       on_reject: skip
       user_input: ignore
-      timeout: 604800
     branches: {true: validate_approved, false: refine_yaml}
   - id: validate_approved
     type: workflow_yaml_validate

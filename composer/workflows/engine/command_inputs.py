@@ -1,9 +1,13 @@
 """Workflow values are text, so each is read as the type that a command asks for. The command checks the result."""
 
+import re
+from contextlib import suppress
 from typing import Any
 
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.writes import INVALID_INPUTS
 from composer.workflows.failures import StepFailed
-from composer.workflows.language.values import as_number, read_json
+from composer.workflows.language.values import as_number, as_text, at_path, read_json
 
 
 def typed(value: Any, schema: dict[str, Any]) -> Any:
@@ -17,6 +21,15 @@ def typed(value: Any, schema: dict[str, Any]) -> Any:
     if isinstance(value, dict):
         return {key: typed(item, shape.get("properties", {}).get(key, {})) for key, item in value.items()}
     return value
+
+
+def refused_values(inputs: str, refusal: Refusal) -> list[str]:
+    """The values that a command would not take as its inputs."""
+    values = []
+    for error in refusal.extra.get("errors", ()) if refusal.code == INVALID_INPUTS.code else ():
+        with suppress(StepFailed):
+            values.append(as_text(at_path(read_json(inputs), re.sub(r"^inputs|[][]", ".", error["path"]))))
+    return values
 
 
 def as_list(kinds: str | list[str]) -> list[str]:

@@ -9,6 +9,7 @@ from composer.workflows.engine import frames
 from composer.workflows.engine.memory import Node
 from composer.workflows.engine.scope import Scope
 from composer.workflows.engine.step_run import StepRun
+from composer.workflows.engine.trail import Trail
 from composer.workflows.engine.waits import sleep_until
 from composer.workflows.failures import LimitExceeded, StepFailed, Suspended, check_length, earliest
 from composer.workflows.language.definition import Block, Step
@@ -34,19 +35,30 @@ async def run_block(
     scope: Scope, block: Block, memory: Node, text: str, parent: StepRun | None, names: dict[str, str]
 ) -> Outcome:
     """The caller records the outcome, and drops `memory`, before it next awaits."""
-    step_id, text = memory.get("at", block.steps[0].id), memory.get("input", text)
+    trail = Trail(memory)
     while True:
-        definition = block.by_id[step_id]
-        step = StepRun(scope, definition, memory.child("step"), text, parent, names)
-        outcome = await run_step(step)
+        definition = block.by_id[memory.get("at", block.steps[0].id)]
+        step = StepRun(scope, definition, memory.child("step"), memory.get("input", text), parent, names)
+        step.counts_writes = bool(trail.open_answers())
+        if outcome := trail.earlier_outcome(step):
+            step.memory.set(next=successor(step, outcome))
+            remember(step, outcome)
+        else:
+            try:
+                outcome = await run_step(step)
+            except StepFailed as failure:
+                if (question := trail.answer_behind(step, failure)) is None:
+                    raise
+                trail.go_back(question, failure.message)
+                continue
+        trail.note(step, outcome)
         step_id = step.memory.get("next")
         step.memory.clear()
         if step_id is None or outcome.replacement_yaml is not None:
             return outcome
         if step_id not in block.by_id:
             raise StepFailed(f"Step {quoted(definition.id)} leads to {quoted(step_id)}, which is not a step")
-        text = outcome.output
-        memory.set(at=step_id, input=text)
+        memory.set(at=step_id, input=outcome.output)
         await step.journal.pace()
 
 
@@ -86,11 +98,15 @@ async def run_step(step: StepRun) -> Outcome:
     except StepFailed as failure:
         outcome = recover(step, failure)
         step.memory.set(next=successor(step, outcome))
+    remember(step, outcome)
+    return outcome
+
+
+def remember(step: StepRun, outcome: Outcome) -> None:
     step.scope.remember(step.definition.id, outcome.output)
     step.scope.remember(f"steps.{step.definition.id}", outcome.output)
     if outcome.assigned:
         step.scope.remember(outcome.assigned, outcome.output)
-    return outcome
 
 
 def successor(step: StepRun, outcome: Outcome) -> str | None:
@@ -103,9 +119,8 @@ def recover(step: StepRun, failure: StepFailed) -> Outcome:
     policy = step.definition.on_error
     if policy is None or policy.strategy == "fail" or failure.bypasses_policies:
         raise failure
-    if policy.strategy == "skip":
-        return Outcome(failure.output if policy.default_output is None else policy.default_output)
-    return Outcome(failure.output if failure.output.strip() else failure.message, jump_to=policy.fallback_step)
+    jump_to = policy.fallback_step if policy.strategy == "fallback" else None
+    return Outcome(policy.output_after(failure.output, failure.message), jump_to=jump_to)
 
 
 async def run_with_retries(step: StepRun) -> Outcome:
@@ -122,7 +137,9 @@ async def run_with_retries(step: StepRun) -> Outcome:
                 raise
             # Starting afresh would repeat a command that has taken effect, so such a step goes on from its failure.
             if not memory.get("effects"):
+                wrote = memory.get("wrote", 0)
                 memory.clear()
+                memory.set(wrote=wrote)
             memory.set(attempt=number + 1, retry_at=time.time() + retry.seconds_after(number))
 
 
@@ -134,7 +151,7 @@ async def attempt(step: StepRun) -> Outcome:
         check_length(len(outcome.output))
     except StepFailed as failure:
         step.journal.abandon_within(step.memory)
-        step.journal.abandon(step.memory, failure.message, failure.output)
+        step.journal.abandon(step.memory, failure.message, failure.output, failure.annotations)
         raise
     if step.memory.children:
         step.journal.abandon_within(step.memory)

@@ -19,6 +19,8 @@ INTERRUPTED = "aevatar.llm.interrupted"
 MEDIA_CHUNK = "aevatar.media.chunk"
 WAITING_SIGNAL = "aevatar.workflow.waiting_signal"
 SIGNAL_BUFFERED = "aevatar.workflow.signal.buffered"
+COMMAND_HELD = "composer.command.held"
+COMMAND_BUSY = "composer.command.busy"
 
 
 def now_ms() -> int:

@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from django.db import transaction
-from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from chatrooms.core.database import fetch_one, in_database
@@ -17,13 +16,14 @@ from chatrooms.jobs.shares import place_in, share
 from composer.workflows import limits
 from composer.workflows.engine import store
 from composer.workflows.engine.batches import Ending
+from composer.workflows.engine.deadlines import expire_waits
 from composer.workflows.engine.execution import Execution
 from composer.workflows.engine.flow import run_workflow
 from composer.workflows.engine.journal import Journal
 from composer.workflows.engine.scope import Scope
 from composer.workflows.engine.waking import lease_key
 from composer.workflows.failures import StepFailed, Suspended
-from composer.workflows.models import Status, Wait, WorkflowRun
+from composer.workflows.models import Status, WorkflowRun
 
 _BROKEN = Wording(gettext_noop("The run failed because of a fault in the service. The operator's log has the cause."))
 
@@ -56,7 +56,7 @@ def read_run(run_id: str, fence: int) -> Execution:
     run = WorkflowRun.objects.select_related("request").filter(id=run_id, fence=fence).first()
     if run is None:
         raise LeaseLost(lease_key(run_id))
-    Wait.objects.filter(run=run, answer__isnull=True, expires_at__lte=timezone.now()).update(answer={"timed_out": True})
+    expire_waits(run)
     return Execution(run)
 
 

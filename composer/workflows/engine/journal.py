@@ -116,7 +116,7 @@ class Journal:
         for inner in node.descendants():
             self.abandon(inner, frames.CANCELLED)
 
-    def abandon(self, node: Node, reason: str, output: str = "") -> None:
+    def abandon(self, node: Node, reason: str, output: str = "", annotations: dict[str, str] | None = None) -> None:
         self.close_message(node)
         if call_id := node.pop("tool_call"):
             self.emit(frames.tool_call_end(call_id, reason))
@@ -124,7 +124,9 @@ class Journal:
             self.pending.closed_waits.append(wait_id)
         node.pop("deadline")
         if "open" in node.values:
-            self.finish_step(node, {"success": False, "output": output, "error": reason, "annotations": {}})
+            self.finish_step(
+                node, {"success": False, "output": output, "error": reason, "annotations": annotations or {}}
+            )
 
     def close_message(self, node: Node, *, complete: bool = False) -> None:
         if message_id := node.pop("message"):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from chatrooms.core.access import RoomAccess
 from commands import catalog, forms
@@ -10,6 +11,8 @@ from commands.shapes import CommandOut
 from composer.workflows.engine.execution import Execution
 from composer.workflows.engine.store import storable
 from composer.workflows.failures import StepFailed
+from composer.workflows.language.definition import Workflow
+from composer.workflows.language.mistakes import Commands, Signature, commands_named
 from composer.workflows.language.problems import quoted
 from composer.workflows.language.values import write_json
 
@@ -50,10 +53,19 @@ def find_tool(access: RoomAccess, name: str) -> Tool:
     return Tool.of(access, command)
 
 
-def command_names(execution: Execution) -> list[str]:
-    """Every way in which a step can name a command."""
-    commands = catalog.visible_commands(execution.access()).filter(agent_enabled=True)
-    return [str(name) for names in commands.values_list("name", "agent_tool_name", "id") for name in names]
+def commands_for(access: RoomAccess, workflow: Workflow) -> Commands:
+    """Every way in which a step can name a command, with the signatures of those that this workflow names."""
+    commands, named = catalog.visible_commands(access).filter(agent_enabled=True), commands_named(workflow)
+    return {
+        str(name): signature_of(access, command_id) if str(name) in named else Signature()
+        for command_id, *names in commands.values_list("id", "name", "agent_tool_name")
+        for name in (*names, command_id)
+    }
+
+
+def signature_of(access: RoomAccess, command_id: UUID) -> Signature:
+    inputs, output = forms.inputs_schema(access, command_id), forms.output_schema(access, command_id)
+    return Signature(list(inputs["properties"]), list(output["properties"]))
 
 
 def describe_room(execution: Execution) -> str:

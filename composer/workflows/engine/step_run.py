@@ -38,12 +38,19 @@ class StepRun:
         self.nesting: int = parent.nesting + 1 if parent else 0
         self.name: str = memory.get("open", definition.id)
         self.fans_out = False
+        self.counts_writes = False
 
     def ancestors(self) -> "Iterator[StepRun]":
         step = self.parent
         while step:
             yield step
             step = step.parent
+
+    def count_write(self, change: int = 1) -> None:
+        """Tell the steps whose block might go back to a question that something was written inside them."""
+        for outer in (self, *self.ancestors()):
+            if outer.counts_writes:
+                outer.memory.set(wrote=outer.memory.get("wrote", 0) + change)
 
     def lookup(self, name: str) -> str:
         if name == "input":
@@ -73,7 +80,7 @@ class StepRun:
     def number(self, name: str) -> Decimal:
         text = self.text(name).strip() or self.declared(name).default
         if (number := as_number(text)) is None:
-            raise StepFailed(f"The parameter '{name}' must be a number, not {quoted(text)}")
+            raise StepFailed(f"The parameter '{name}' must be a number, not {quoted(text)}", bad_values=[text])
         return number
 
     def integer(self, name: str) -> int:

@@ -1,5 +1,6 @@
 """Running a chatroom's command from a workflow, exactly once."""
 
+import time
 import uuid
 from dataclasses import asdict, dataclass
 
@@ -7,22 +8,25 @@ from chatrooms.core import json
 from chatrooms.core.admission import room_writes
 from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.common import BUSY
 from chatrooms.core.errors.writes import INVALID_INPUTS
 from chatrooms.jobs.shares import database_threads_of, share
+from chatrooms.tables.writes.shapes import RunOut, RunResult
 from commands.execution import execute_command
-from composer.workflows.engine import frames
-from composer.workflows.engine.command_inputs import typed
+from composer.workflows.engine import frames, held
+from composer.workflows.engine.command_inputs import refused_values, typed
 from composer.workflows.engine.execution import Execution
 from composer.workflows.engine.memory import Node
 from composer.workflows.engine.room import find_tool
 from composer.workflows.engine.step_run import StepRun
-from composer.workflows.engine.waits import CONFIRMATION, ask_person
+from composer.workflows.engine.waits import CONFIRMATION, ask_person, sleep_until
 from composer.workflows.failures import StepFailed
 from composer.workflows.language.problems import quoted
 from composer.workflows.language.registry import Outcome
 from composer.workflows.language.values import read_json, write_json
 
-CONFIRMATION_SECONDS = 24 * 3600
+FIRST_PAUSE_SECONDS = 0.5
+LONGEST_PAUSE_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ async def call_tool(
         memory.set(tool_call=call_id)
         step.journal.emit(frames.tool_call_start(call_id, name, step.name))
     try:
-        outcome = await run_command(step, memory, name, arguments, chosen_by_model or step.scope.unapproved)
+        outcome = await run_command(step, memory, name, arguments, chosen_by_model)
     except StepFailed as failure:
         step.journal.emit(frames.tool_call_end(memory.pop("tool_call"), f"Error: {failure.message}"))
         raise
@@ -48,37 +52,89 @@ async def call_tool(
     return outcome
 
 
-async def run_command(step: StepRun, memory: Node, name: str, arguments: str, needs_consent: bool) -> Outcome:
+async def run_command(step: StepRun, memory: Node, name: str, arguments: str, chosen_by_model: bool) -> Outcome:
+    if "held" not in memory.values:
+        result = await make_call(step, memory, name, arguments, chosen_by_model or step.scope.unapproved)
+        if result.status == "succeeded" or has_branch(step, result.status, chosen_by_model):
+            return outcome_of(result)
+        memory.set(held=str(result.run_id))
+    run = await held.decision_on(step, memory, memory.get("held"), memory.get("call")["name"])
+    memory.pop("held")
+    if run.status != "succeeded":
+        forget_call(step, memory)
+    if run.error:
+        raise StepFailed(f"{run.error['message']} ({run.error['error']})")
+    if run.status == "rejected" and not has_branch(step, run.status, chosen_by_model):
+        raise StepFailed(held.why_rejected(run))
+    return outcome_of(run)
+
+
+def has_branch(step: StepRun, status: str, chosen_by_model: bool) -> bool:
+    return not chosen_by_model and status in map(str.casefold, step.definition.branches)
+
+
+def outcome_of(result: RunResult | RunOut) -> Outcome:
+    output = result.output if result.status == "succeeded" else {"run_id": result.run_id, "status": result.status}
+    annotations = {"command.run_id": str(result.run_id), "command.status": result.status}
+    return Outcome(json.dumps(output).decode(), branch_key=result.status, annotations=annotations)
+
+
+async def make_call(step: StepRun, memory: Node, name: str, arguments: str, needs_consent: bool) -> RunResult:
     """The call is committed, with its idempotency key, before it is made. Making it again gives the first result."""
-    first_try = "key" not in memory.values
-    try:
-        if "call" not in memory.values:
+    if "call" not in memory.values:
+        try:
             memory.set(call=asdict(await in_database(prepare, step.execution, name, arguments)))
-        call = Call(**memory.get("call"))
-        if first_try:
-            if needs_consent and call.writes:
-                confirm(step, memory, call)
-            memory.set(key=str(uuid.uuid4()))
-            count_effect(step, call, 1)
+        except Refusal as refusal:
+            raise StepFailed(f"{refusal.message} ({refusal.code})") from None
+    call = Call(**memory.get("call"))
+    if "key" not in memory.values:
+        if needs_consent and call.writes:
+            confirm(step, memory, call)
+        memory.set(key=str(uuid.uuid4()), unsent=True)
+        count_effect(step, call, 1)
+    while True:
+        await sleep_until(step, memory.get("busy_until", 0))
+        first_try = bool(memory.pop("unsent"))
         await step.journal.commit()
-        return await execute_in_turn(step.execution, call, memory.get("key"))
-    except Refusal as refusal:
-        # Unless an earlier try may have gone through, nothing changed, and the key would only repeat the refusal.
-        was_rolled_back = "run_id" in refusal.extra and refusal.kind is not INVALID_INPUTS
-        if "key" in memory.values and (was_rolled_back or (first_try and refusal.status < 500)):
-            memory.pop("key")
-            count_effect(step, Call(**memory.pop("call")), -1)
-        raise StepFailed(f"{refusal.message} ({refusal.code})") from None
+        try:
+            return await execute_in_turn(step.execution, call, memory.get("key"))
+        except Refusal as refusal:
+            if refusal.kind is BUSY:
+                memory.set(unsent=first_try)
+                back_off(step, memory, call)
+                continue
+            # Unless an earlier try may have gone through, nothing changed, and the key would only repeat the refusal.
+            was_rolled_back = "run_id" in refusal.extra and refusal.kind is not INVALID_INPUTS
+            if was_rolled_back or (first_try and refusal.status < 500):
+                forget_call(step, memory)
+            message = f"{refusal.message} ({refusal.code})"
+            raise StepFailed(message, bad_values=refused_values(call.inputs, refusal)) from None
+
+
+def back_off(step: StepRun, memory: Node, call: Call) -> None:
+    pause = min(2 * memory.get("busy_pause", FIRST_PAUSE_SECONDS / 2), LONGEST_PAUSE_SECONDS)
+    memory.set(busy_pause=pause, busy_until=time.time() + pause)
+    busy = {"runId": step.execution.run_id, "stepId": step.name, "commandName": call.name}
+    step.journal.emit(frames.custom(frames.COMMAND_BUSY, {**busy, "retryInMs": round(pause * 1000)}))
+
+
+def forget_call(step: StepRun, memory: Node) -> None:
+    """It wrote nothing, so a retry starts anew."""
+    memory.pop("key")
+    count_effect(step, Call(**memory.pop("call")), -1)
 
 
 def count_effect(step: StepRun, call: Call, change: int) -> None:
     """Tell the steps that might start afresh that a command has written inside them."""
+    if not call.writes:
+        return
+    step.count_write(change)
     for outer in (step, *step.ancestors()):
-        if call.writes and outer.definition.retry:
+        if outer.definition.retry:
             outer.memory.set(effects=outer.memory.get("effects", 0) + change)
 
 
-async def execute_in_turn(execution: Execution, call: Call, key: str) -> Outcome:
+async def execute_in_turn(execution: Execution, call: Call, key: str) -> RunResult:
     """One person's commands fill neither a room's queue nor, across rooms, the worker's database threads."""
     starter_id, room_id = execution.run.starter_id, execution.run.chatroom_id
     assert room_id
@@ -90,9 +146,12 @@ def prepare(execution: Execution, name: str, arguments: str) -> Call:
     if execution.run.chatroom_id is None:
         raise StepFailed(f"tool {quoted(name)} not found: only a run started with `chatroomId` has commands")
     tool = execution.from_room(find_tool, name)
-    inputs = read_json(arguments) if arguments.strip() else {}
+    try:
+        inputs = read_json(arguments) if arguments.strip() else {}
+    except StepFailed as failure:
+        raise StepFailed(failure.message, bad_values=[arguments]) from None
     if not isinstance(inputs, dict):
-        raise StepFailed("A command's inputs must be a JSON object")
+        raise StepFailed("A command's inputs must be a JSON object", bad_values=[arguments])
     return Call(tool.command_id, tool.title, tool.writes, write_json(typed(inputs, tool.schema), indent=True))
 
 
@@ -102,7 +161,7 @@ def confirm(step: StepRun, memory: Node, call: Call) -> None:
         CONFIRMATION,
         f'Run the command "{call.name}"?',
         call.inputs,
-        CONFIRMATION_SECONDS,
+        0,
         metadata={"commandId": call.command_id, "commandName": call.name},
         memory=memory,
     )
@@ -111,15 +170,12 @@ def confirm(step: StepRun, memory: Node, call: Call) -> None:
         raise StepFailed(f"The person did not confirm the command, so it was not run. {reason}".strip())
 
 
-def execute(execution: Execution, call: Call, key: str) -> Outcome:
-    result = execute_command(
+def execute(execution: Execution, call: Call, key: str) -> RunResult:
+    return execute_command(
         execution.access(),
         call.command_id,
         json.loads(call.inputs),
         idempotency_key=key,
         as_agent=True,
-        source="workflow",
+        source=held.SOURCE,
     )
-    output = result.output if result.status == "succeeded" else {"run_id": result.run_id, "status": result.status}
-    annotations = {"command.run_id": str(result.run_id), "command.status": result.status}
-    return Outcome(json.dumps(output).decode(), branch_key=result.status, annotations=annotations)

@@ -10,13 +10,14 @@ from composer.workflows.engine.frames import Frame
 from composer.workflows.engine.memory import Node
 from composer.workflows.engine.step_run import StepRun
 from composer.workflows.engine.store import storable
-from composer.workflows.failures import Suspended
+from composer.workflows.failures import Suspended, earliest
 from composer.workflows.models import Wait
 
 # A pause this short is not worth parking a run for. Taking it on again reads all its state, so that counts too.
 LONGEST_SLEEP_SECONDS = 0.1
 SLEEP_SECONDS_PER_NODE = 0.0001
 CONFIRMATION = "command_confirmation"
+HELD = "command_approval"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Answer:
     edited_content: str = ""
     feedback: str = ""
     timed_out: bool = False
+    waited_seconds: int = 0
     by_starter: bool = True
 
 
@@ -42,26 +44,48 @@ def wait_for(
     step: StepRun, kind: str, announcement: Frame, seconds: float, *, signal_name: str = "", memory: Node | None = None
 ) -> Answer:
     """The answer, if it has come. `seconds` of 0 waits without limit."""
-    memory, journal = memory or step.memory, step.journal
+    memory = memory or step.memory
     if "wait" not in memory.values:
         expires = time.time() + seconds if seconds else None
-        memory.set(wait=str(uuid.uuid4()), expires=expires)
+        begin_wait(step, memory, kind, announcement, str(uuid.uuid4()), expires, signal_name)
+    stored = step.journal.answers.get(memory.get("wait"))
+    if stored is None or (stored.get("timed_out") and memory.get("cut_short")):
+        raise Suspended(memory.get("expires"))
+    end_wait(step, memory)
+    return Answer(**stored)
+
+
+def begin_wait(
+    step: StepRun,
+    memory: Node,
+    kind: str,
+    announcement: Frame,
+    wait_id: str,
+    expires: float | None = None,
+    signal_name: str = "",
+) -> None:
+    """The `timeout_ms` of this step or of one around it is a deadline too, and that step fails when it passes."""
+    deadline = earliest(expires, *(outer.memory.get("deadline") for outer in (step, *step.ancestors())))
+    memory.set(wait=wait_id, expires=expires, cut_short=deadline != expires)
+    pending = step.journal.pending
+    if wait_id in pending.closed_waits:
+        pending.closed_waits.remove(wait_id)
+    else:
         wait = Wait(
-            id=memory.get("wait"),
-            run=journal.run,
+            id=wait_id,
+            run=step.journal.run,
             step_id=step.name,
             kind=kind,
             signal_name=storable(signal_name),
-            expires_at=datetime.fromtimestamp(expires, UTC) if expires else None,
+            expires_at=datetime.fromtimestamp(deadline, UTC) if deadline else None,
         )
-        journal.pending.opened_waits.append(wait)
-        journal.emit(announcement)
-        journal.commit_soon()
-    if memory.get("wait") not in journal.answers:
-        raise Suspended(memory.get("expires"))
-    wait_id = memory.pop("wait")
-    journal.pending.closed_waits.append(wait_id)
-    return Answer(**journal.answers[wait_id])
+        pending.opened_waits.append(wait)
+    step.journal.emit(announcement)
+    step.journal.commit_soon()
+
+
+def end_wait(step: StepRun, memory: Node) -> None:
+    step.journal.pending.closed_waits.append(memory.pop("wait"))
 
 
 def ask_person(
@@ -75,6 +99,9 @@ def ask_person(
     metadata: dict[str, str] | None = None,
     memory: Node | None = None,
 ) -> Answer:
+    metadata = metadata or ({"variable": variable} if variable else {})
+    if objection := step.memory.get("objection"):
+        metadata["error"] = objection
     request = {
         "type": "HUMAN_INPUT_REQUEST",
         "runId": step.execution.run_id,
@@ -84,7 +111,7 @@ def ask_person(
         "content": content,
         "timeoutSeconds": seconds,
         "variableName": variable,
-        "metadata": metadata or ({"variable": variable} if variable else {}),
+        "metadata": metadata,
     }
     answer = wait_for(step, kind, request, seconds, memory=memory)
     if not answer.timed_out:

@@ -24,7 +24,6 @@ steps:
       prompt: Place this order?
       on_reject: skip
       user_input: ignore
-      timeout: 86400
     branches:
       true: place_order
       false: draft_order
@@ -32,17 +31,7 @@ steps:
     type: command
     parameters:
       command: Place order
-    branches:
-      succeeded: report
-      pending_approval: report_held
-  - id: report_held
-    type: assign
-    parameters:
-      value: The order is waiting for a manager's approval.
-    next: done
   - id: report
     type: assign
     parameters:
-      value: Order ${steps.place_order.json.order_id} is placed. Its total is ${steps.place_order.json.total}.
-  - id: done
-    type: transform
+      value: Order ${steps.place_order.json.number} is placed. Its total is ${steps.place_order.json.total}.

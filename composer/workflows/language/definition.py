@@ -44,6 +44,12 @@ class OnError:
     fallback_step: str
     default_output: str | None
 
+    def output_after(self, output: str, error: str) -> str:
+        """What a step that failed passes on."""
+        if self.strategy == "skip":
+            return output if self.default_output is None else self.default_output
+        return output if output.strip() else error
+
 
 @dataclass(slots=True)
 class Step:

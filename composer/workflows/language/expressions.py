@@ -24,6 +24,7 @@ STEP_RESULT = re.compile(r"(steps\.[^.]+)\.(?:output|json(?:\.(.*))?)")
 class Variable:
     name: str
     json_path: str | None = None
+    qualified: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +84,7 @@ def parse_expression(text: str, depth: int) -> Expression:
     if result := STEP_RESULT.fullmatch(text):
         wants_json = text.startswith(".json", len(result[1]))
         return Variable(result[1], (result[2] or "") if wants_json else None)
-    return Variable(text.removeprefix("variables."))
+    return Variable(text.removeprefix("variables."), qualified=text.startswith("variables."))
 
 
 def parse_call(name: str, argument_text: str, depth: int) -> Expression:

@@ -37,7 +37,7 @@ def numbers(name: str, arguments: list[Argument]) -> Iterator[Decimal]:
     for argument in arguments:
         text = argument()
         if (number := as_number(text)) is None:
-            raise StepFailed(f"{name}: non-numeric argument {quoted(text)}")
+            raise StepFailed(f"{name}: non-numeric argument {quoted(text)}", bad_values=[text])
         yield number
 
 

@@ -59,6 +59,7 @@ EDGES = {
     "child": _("inside"),
     "succeeded": _("done"),
     "pending_approval": _("held"),
+    "rejected": _("rejected"),
 }
 
 STATUS_TONES = {

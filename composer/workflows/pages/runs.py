@@ -11,13 +11,14 @@ from django.utils.translation import gettext as _
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.credentials import Caller
 from chatrooms.core.errors import Refusal
-from chatrooms.core.errors.workflows import AGENT_NOT_FOUND, STEP_NOT_WAITING
+from chatrooms.core.errors.workflows import AGENT_NOT_FOUND, INVALID_WORKFLOW_YAML, STEP_NOT_WAITING
 from chatrooms.core.pages.kit import FieldErrors, done, go_to, room_page
 from chatrooms.core.pages.kit.paging import numbered_page
 from chatrooms.core.pages.kit.sidebar import room_url
 from chatrooms.core.shapes import parse
 from composer.llm.catalog import WORKFLOW_JOB, pinned_model
-from composer.workflows import catalog, control, saving, shapes
+from composer.workflows import catalog, control, retrying, saving, shapes
+from composer.workflows.engine.waits import HELD
 from composer.workflows.language.fences import fenced
 from composer.workflows.models import ACTIVE, Status, WorkflowRun
 from composer.workflows.pages import labels
@@ -75,8 +76,9 @@ def run_in(access: RoomAccess, run_id: UUID) -> WorkflowRun:
     raise AGENT_NOT_FOUND(_("The run was not found."))
 
 
-def progress_of(run: WorkflowRun) -> dict[str, Any]:
+def progress_of(access: RoomAccess, run: WorkflowRun) -> dict[str, Any]:
     return {
+        **(ways_to_retry(access, run) if run.status == Status.FAILED else {}),
         **summary(run),
         "transcript": Transcript(run),
         "result": content_of(run.output),
@@ -84,18 +86,30 @@ def progress_of(run: WorkflowRun) -> dict[str, Any]:
     }
 
 
+def ways_to_retry(access: RoomAccess, run: WorkflowRun) -> dict[str, Any]:
+    failed = retrying.FailedRun(run)
+    can_mend = access.user_id == run.starter_id and bool(failed.workflows())
+    asked = dict.fromkeys(answer.get("step") for _trail, answer in failed.answers())
+    return {
+        "can_mend": can_mend,
+        "has_changed": can_mend and bool(failed.changed_since(Caller(access.user_id))),
+        "questions": [(step_id, labels.step_title(step_id)) for step_id in asked],
+    }
+
+
 @room_page()
 def show(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponseBase:
     run = run_in(access, run_id)
-    return render(request, "workflows/run.html", {**progress_of(run), "prompt": run.request.prompt})
+    return render(request, "workflows/run.html", {**progress_of(access, run), "prompt": run.request.prompt})
 
 
 @room_page()
 def progress(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponseBase:
     run = run_in(access, run_id)
-    if request.GET.get("seen") == f"{run.last_event_id}-{run.status}":
+    # A failed run's page also follows its saved workflow, which may be mended in another tab.
+    if request.GET.get("seen") == f"{run.last_event_id}-{run.status}" and run.status != Status.FAILED:
         return HttpResponse(status=204)
-    return render(request, "workflows/progress.html", progress_of(run))
+    return render(request, "workflows/progress.html", progress_of(access, run))
 
 
 def reference(run: WorkflowRun) -> dict[str, str]:
@@ -108,7 +122,7 @@ def answer(request: HttpRequest, access: RoomAccess, run_id: UUID, wait_id: UUID
     caller = Caller(access.user_id)
     with transaction.atomic():
         run = find_run(caller, run_in(access, run_id).id, lock=True)
-        wait = control.open_waits(run).filter(id=wait_id).first()
+        wait = control.open_waits(run).exclude(kind=HELD).filter(id=wait_id).first()
         if wait is None:
             raise STEP_NOT_WAITING(_("That has already been answered."))
         fields: dict[str, Any] = {**reference(run), "stepId": wait.step_id}
@@ -116,15 +130,19 @@ def answer(request: HttpRequest, access: RoomAccess, run_id: UUID, wait_id: UUID
             fields |= {"signalName": wait.signal_name, "payload": typed(request, "text")}
             control.signal(caller, parse(shapes.SignalRequest, fields))
         else:
-            control.resume(caller, parse(shapes.ResumeRequest, fields | decision(request)))
+            control.resume(caller, parse(shapes.ResumeRequest, fields | decision(request, access)))
     return done(event=CHANGED)
 
 
-def decision(request: HttpRequest) -> dict[str, Any]:
+def decision(request: HttpRequest, access: RoomAccess) -> dict[str, Any]:
     approved, edited = request.POST.get("decision") != "reject", typed(request, "edited")
+    if approved and typed(request, "feedback").strip():
+        button = _("Ask for changes") if request.POST.get("format") == "workflow" else _("Reject")
+        message = _("Not approved yet: approving would ignore what you wrote. Press “%s” to send it, or clear it.")
+        raise FieldErrors({"feedback": message % button})
     if approved and edited and request.POST.get("format") == "workflow":
         try:
-            edited = fenced(saving.checked(edited).source)
+            edited = fenced(saving.proofread(edited, access).source)
         except Refusal as refusal:
             raise FieldErrors({"edited": refusal.message}) from None
     return {
@@ -141,7 +159,22 @@ def stop(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponse
     return done(event=CHANGED)
 
 
-@room_page("POST")
+@room_page("GET", "POST")
 def retry(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponseBase:
-    control.retry(Caller(access.user_id), parse(shapes.RunReference, reference(run_in(access, run_id))))
+    run = run_in(access, run_id)
+    if request.method != "POST":
+        under_way = retrying.FailedRun(run).workflows()
+        text = under_way[0].workflow.source if under_way else run.request.bundle[run.request.entry]
+        return render(request, "workflows/mend.html", {"yaml": text})
+    fields = {
+        "workflowYamls": [typed(request, "yaml")] if "yaml" in request.POST else [],
+        "useLatest": "latest" in request.POST,
+        "askAgain": typed(request, "ask_again"),
+    }
+    try:
+        retrying.retry(Caller(access.user_id), parse(shapes.RetryRequest, reference(run) | fields))
+    except Refusal as refusal:
+        if refusal.kind is INVALID_WORKFLOW_YAML and "yaml" in request.POST:
+            raise FieldErrors({"yaml": refusal.message}) from None
+        raise
     return done(event=CHANGED)

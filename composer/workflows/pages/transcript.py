@@ -11,10 +11,13 @@ from composer.workflows.language.fences import fenced, yaml_in
 from composer.workflows.models import Wait, WorkflowRun
 from composer.workflows.pages import labels
 from composer.workflows.pages.content import Content, content_of
+from composer.workflows.steps.waiting import COMMENT
 
 MOST_STEPS = 200
 LONGEST_DETAIL = 4000
 DEEPEST_INDENT = 3
+# A command step that took one of these branches has finished, but has written nothing.
+UNWRITTEN = {"pending_approval": "held", "rejected": "declined"}
 
 
 @dataclass
@@ -28,6 +31,8 @@ class Row:
     state: str = "running"
     seconds: float | None = None
     detail: str = ""
+    comment: str = ""
+    busy: bool = False
     words: list[str] = field(default_factory=list)
     thoughts: list[str] = field(default_factory=list)
     tools: list[str] = field(default_factory=list)
@@ -39,6 +44,7 @@ class Card:
     prompt: str
     content: Content
     command_name: str
+    objection: str
 
 
 def recent_frames(run: WorkflowRun, waits: list[Wait]) -> tuple[list[frames.Frame], bool]:
@@ -48,7 +54,10 @@ def recent_frames(run: WorkflowRun, waits: list[Wait]) -> tuple[list[frames.Fram
     for frame in newest_frames(run.id):
         if steps >= MOST_STEPS and not unasked:
             return found[::-1], False
-        asks = frame["type"] == "HUMAN_INPUT_REQUEST" or frame.get("name") == frames.WAITING_SIGNAL
+        asks = frame["type"] == "HUMAN_INPUT_REQUEST" or frame.get("name") in (
+            frames.WAITING_SIGNAL,
+            frames.COMMAND_HELD,
+        )
         if asks:
             unasked.discard(frame.get("value", frame)["stepId"])
         if asks or steps < MOST_STEPS:
@@ -78,8 +87,13 @@ class Transcript:
                 self.begin(fields, timestamp)
             case frames.STEP_COMPLETED if row:
                 self.end(row, fields, timestamp)
-            case "HUMAN_INPUT_REQUEST" | frames.WAITING_SIGNAL:
+            case "HUMAN_INPUT_REQUEST" | frames.WAITING_SIGNAL | frames.COMMAND_HELD:
                 self.asked[fields["stepId"]] = fields
+            case frames.COMMAND_BUSY if row:
+                row.busy = True
+            case "TOOL_CALL_END":
+                for each in self.open.values():
+                    each.busy = False
             case frames.REASONING if row:
                 row.thoughts.append(fields["delta"])
             case "TEXT_MESSAGE_START" if row:
@@ -109,12 +123,15 @@ class Transcript:
         row.state = "done" if result["success"] else "failed"
         row.seconds = (timestamp - row.started) / 1000
         row.detail = result["error"] or result["output"]
+        row.comment = result["annotations"].get(COMMENT, "")[:LONGEST_DETAIL]
         if len(row.detail) > LONGEST_DETAIL:
             row.detail = row.detail[:LONGEST_DETAIL] + "…"
         if result["error"] == frames.CANCELLED:
             row.state, row.detail = "stopped", "".join(row.words)
         elif row.type == "human_approval" and result.get("branchKey") == "false":
             row.state = "declined"
+        elif status := UNWRITTEN.get(result["annotations"].get("command.status")):
+            row.state = status
         elif row.type == "human_approval" and self.planning and result["success"]:
             self.approved = content_of(fenced(yaml_in(result["output"])))
         elif row.type == "dynamic_workflow" and result["success"]:
@@ -123,8 +140,8 @@ class Transcript:
     def card(self, wait: Wait) -> Card:
         asked = self.asked.get(wait.step_id, {})
         if row := self.open.get(wait.step_id):
-            row.state = "waiting"
+            row.state, row.busy = "waiting", False
         prompt = "" if self.planning else asked.get("prompt", "")
-        return Card(
-            wait, prompt, content_of(asked.get("content", "")), asked.get("metadata", {}).get("commandName", "")
-        )
+        metadata = asked.get("metadata", asked)
+        content = content_of(asked.get("content", ""))
+        return Card(wait, prompt, content, metadata.get("commandName", ""), metadata.get("error", ""))

@@ -7,6 +7,7 @@ from django.utils import timezone
 from chatrooms.core.access import accessible_rooms
 from chatrooms.core.models import User
 from chatrooms.core.pages.kit.waiting import Question, Source
+from composer.workflows.engine.waits import HELD
 from composer.workflows.models import ACTIVE, Wait
 
 MOST_SHOWN = 100
@@ -27,13 +28,13 @@ def questions(user: User) -> list[Question]:
         run__starter=user,
         run__status__in=ACTIVE,
         run__chatroom__in=accessible_rooms(user),
-    )
+    ).exclude(kind=HELD)
     runs = waits.values_list("run__chatroom", "run", "run__title", "run__chatroom__name").annotate(
-        since=Min("created_at")
+        since=Min("created_at"), deadline=Min("expires_at")
     )
     return [
-        Question(title, room_name, since, reverse("workflows:run", args=(room_id, run_id)))
-        for room_id, run_id, title, room_name, since in runs.order_by("since")[:MOST_SHOWN]
+        Question(title, room_name, since, reverse("workflows:run", args=(room_id, run_id)), deadline)
+        for room_id, run_id, title, room_name, since, deadline in runs.order_by("since")[:MOST_SHOWN]
     ]
 
 

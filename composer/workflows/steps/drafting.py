@@ -1,44 +1,37 @@
 """Steps that check and run a workflow that was written during the run."""
 
-from collections.abc import Collection
-
 from chatrooms.core.database import in_database
 from composer.workflows import limits
-from composer.workflows.engine.room import command_names
+from composer.workflows.engine.room import commands_for
 from composer.workflows.engine.step_run import StepRun
 from composer.workflows.failures import DraftRefused, LimitExceeded, StepFailed
-from composer.workflows.language.expressions import Mistake, expressions_in
+from composer.workflows.language.definition import Workflow
 from composer.workflows.language.fences import fenced, yaml_in
 from composer.workflows.language.loading import load_workflow
-from composer.workflows.language.problems import InvalidWorkflow, Problems, quoted, suggestion
+from composer.workflows.language.mistakes import Commands, find_mistakes
+from composer.workflows.language.problems import InvalidWorkflow
 from composer.workflows.language.registry import Outcome, Parameter, step_type
 from composer.workflows.language.validation import substep_types
 
 DYNAMIC = "dynamic_workflow"
 
 
-def check_draft(text: str, commands: Collection[str] = ()) -> None:
-    """Stricter than loading: a mistake that would only fail at run time is sent back to its author now."""
-    problems = Problems()
-    for step, _ in load_workflow(text).body.walk():
+def check_draft(draft: Workflow, commands: Commands) -> None:
+    problems = find_mistakes(draft, commands)
+    for step, _ in draft.body.walk():
         if DYNAMIC in (step.type, *substep_types(step)):
             problems.add(step.line, f"step '{step.id}': a drafted workflow may not use {DYNAMIC}")
-        named = step.parameters.get("command") if step.type == "command" else None
-        if isinstance(named, str) and named.strip() not in commands:
-            problems.add(
-                step.line, f"step '{step.id}': there is no command {quoted(named)}{suggestion(named, commands)}"
-            )
-        for expression in expressions_in(step.parameters):
-            if isinstance(expression, Mistake):
-                problems.add(step.line, f"step '{step.id}': {expression.message}")
     problems.raise_any()
 
 
 async def checked_draft(step: StepRun) -> str:
-    text = yaml_in(step.input)
+    text, execution = yaml_in(step.input), step.execution
     try:
-        commands = await in_database(command_names, step.execution) if step.execution.run.chatroom_id else []
-        await step.execution.compute(check_draft, text, commands)
+        draft = await execution.compute(load_workflow, text)
+        commands = (
+            await in_database(lambda: commands_for(execution.access(), draft)) if execution.run.chatroom_id else {}
+        )
+        await execution.compute(check_draft, draft, commands)
     except InvalidWorkflow as invalid:
         refinements = step.execution.root.get("refinements", 0)
         if refinements >= limits.REFINEMENT_ROUNDS:

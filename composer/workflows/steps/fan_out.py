@@ -74,7 +74,7 @@ class FanOut:
             except LimitExceeded:
                 raise
             except StepFailed as failure:
-                self.failures.child(str(index)).set(error=failure.message, code=failure.code)
+                self.failures.child(str(index)).set(error=failure.message, code=failure.code, values=failure.bad_values)
             if self.first_wins and self.outputs:
                 for lane in self.lanes:
                     lane.cancel()
@@ -91,7 +91,7 @@ class FanOut:
             first = failed[min(failed, key=int)].values
             self.failures.drop()
             preamble = "All race branches failed: " if self.first_wins else ""
-            raise StepFailed(preamble + first["error"], code=first["code"])
+            raise StepFailed(preamble + first["error"], code=first["code"], bad_values=first.get("values", ()))
         return [self.outputs[index] for index in sorted(self.outputs)]
 
 

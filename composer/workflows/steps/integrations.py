@@ -42,7 +42,8 @@ async def run_as_tool(step: StepRun, name: str, arguments: str) -> Outcome:
 )
 async def command(step: StepRun) -> Outcome:
     """Runs one of the chatroom's agent-enabled commands as the run's starter, exactly once, and outputs its output
-    as JSON. If a table's approval rule holds it back, the branch key is `pending_approval`."""
+    as JSON. If a table's approval rule holds it back, it waits for the decision, unless it has a `pending_approval`
+    branch. A rejection fails it, unless it has a `rejected` branch."""
     return await run_as_tool(step, step.required("command"), step.text("inputs") if step.has("inputs") else step.input)
 
 
@@ -150,6 +151,7 @@ async def send(step: StepRun, connector: Connector, payload: str) -> str:
             cause = str(error)
             continue
         if 200 <= fetched.status < 300:
+            step.count_write(connector.method != "GET")
             return fetched.body.decode(errors="replace")
         cause = f"HTTP {fetched.status}"
     raise StepFailed(f"The connector {quoted(connector.name)} failed: {cause}")

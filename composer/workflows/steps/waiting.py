@@ -17,17 +17,19 @@ _REJECTED = Wording(gettext_noop("Human approval rejected"))
 YEAR_SECONDS = 366 * 24 * 3600
 SECURE_OUTPUT = "[secure input captured]"
 SIGNAL = "wait_signal"
+COMMENT = "approval.comment"
 
 PROMPT = Parameter("prompt", "What the person is asked", synonyms=("message",))
 ON_TIMEOUT = Parameter("on_timeout", "`fail`, or `skip` to go on without an answer", "fail")
 VARIABLE = Parameter("variable", "The variable that gets the answer", "user_input")
-
-
-def time_limit(default: int) -> Parameter:
-    description = "Seconds to wait; 0 for no limit"
-    return Parameter(
-        "timeout", description, str(default), "integer", synonyms=("timeout_seconds",), bounds=(0, YEAR_SECONDS)
-    )
+TIME_LIMIT = Parameter(
+    "timeout",
+    "Seconds to wait; 0 for no limit",
+    "0",
+    "integer",
+    synonyms=("timeout_seconds",),
+    bounds=(0, YEAR_SECONDS),
+)
 
 
 def fails_on(step: StepRun, parameter: str) -> bool:
@@ -38,7 +40,7 @@ def answer_of(step: StepRun, variable: str = "") -> Answer:
     seconds = step.integer("timeout")
     answer = ask_person(step, step.definition.type, step.text("prompt"), step.input, seconds, variable=variable)
     if answer.timed_out and fails_on(step, "on_timeout"):
-        raise StepFailed(f"{step.definition.type} timed out after {seconds}s")
+        raise StepFailed(f"{step.definition.type} timed out after {seconds or answer.waited_seconds}s")
     return answer
 
 
@@ -47,18 +49,23 @@ def typed_text(step: StepRun, variable: str) -> str | None:
     text = answer.user_input or answer.edited_content
     if not text and not answer.approved and fails_on(step, "on_timeout"):
         raise StepFailed(_NO_INPUT())
+    if not answer.timed_out and step.definition.type == "human_input":
+        step.memory.set(answer=text)
     return text or None
 
 
-@step_type("human_input", "people", PROMPT, VARIABLE, time_limit(1800), ON_TIMEOUT)
+@step_type("human_input", "people", PROMPT, VARIABLE, TIME_LIMIT, ON_TIMEOUT)
 async def human_input(step: StepRun) -> Outcome:
-    """Asks a person for text, and outputs it. Without any, the input is passed on."""
+    """Asks a person for text, and outputs it. Without any, the input is passed on. If a later step cannot use
+    the answer as a number or as a command's input, the question is asked again."""
     variable = step.text("variable").strip()
     text = typed_text(step, variable)
+    if text is None and "objection" in step.memory.values:
+        step.scope.remember(variable, "")  # The answer that was taken back.
     return Outcome(step.input) if text is None else Outcome(text, assigned=variable or None)
 
 
-@step_type("secure_input", "people", PROMPT, VARIABLE, time_limit(1800), ON_TIMEOUT, aliases=("secret_input",))
+@step_type("secure_input", "people", PROMPT, VARIABLE, TIME_LIMIT, ON_TIMEOUT, aliases=("secret_input",))
 async def secure_input(step: StepRun) -> str:
     """Asks a person for a secret, which only `secure_connector_call` can use. Outputs `[secure input captured]`."""
     variable = step.text("variable").strip()
@@ -73,7 +80,7 @@ async def secure_input(step: StepRun) -> str:
     "human_approval",
     "people",
     PROMPT,
-    time_limit(3600),
+    TIME_LIMIT,
     Parameter("on_reject", "`fail`, or `skip` to take the `false` branch", "fail"),
     Parameter("on_timeout", "`fail`, or `skip` to treat silence as a rejection", "fail"),
     Parameter("user_input", "What text sent with an approval does", "replace", choices=("replace", "ignore")),
@@ -82,17 +89,19 @@ async def human_approval(step: StepRun) -> Outcome:
     """Shows the input to a person. Approved, it takes the `true` branch with their edit, if any. Rejected, it
     fails, or takes the `false` branch with the input and their feedback."""
     answer = answer_of(step)
+    feedback = answer.feedback or answer.user_input
+    noted = {COMMENT: feedback} if feedback else {}
     if answer.approved:
         comment = answer.user_input if step.choice("user_input") == "replace" else ""
         content = answer.edited_content or comment or step.input
         if answer.by_starter:
             step.execution.note_approval(content)
-        return Outcome(content, "true")
+        return Outcome(content, "true", annotations=noted)
     if fails_on(step, "on_reject"):
-        raise StepFailed(_REJECTED())
-    feedback = answer.feedback or answer.user_input
+        raise StepFailed(_REJECTED(), annotations=noted)
     content = answer.edited_content or step.input
-    return Outcome(f"[Previous content]\n{content}\n\n[User feedback]\n{feedback}" if feedback else content, "false")
+    output = f"[Previous content]\n{content}\n\n[User feedback]\n{feedback}" if feedback else content
+    return Outcome(output, "false", annotations=noted)
 
 
 @step_type(

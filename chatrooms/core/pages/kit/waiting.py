@@ -13,6 +13,7 @@ class Question:
     room_name: str
     since: datetime
     url: str
+    deadline: datetime | None = None
 
 
 @dataclass(frozen=True)

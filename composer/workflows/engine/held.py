@@ -1,0 +1,73 @@
+"""Waiting for the approvers of a command that a table's rule holds back. The wait has the id of the command's run."""
+
+from contextlib import suppress
+from uuid import UUID
+
+from django.utils import timezone
+from django.utils.translation import gettext_noop
+
+from chatrooms.core.access import room_access
+from chatrooms.core.database import in_database
+from chatrooms.core.errors import Refusal
+from chatrooms.core.wording import Wording
+from chatrooms.jobs import timers
+from chatrooms.tables.writes import runs
+from chatrooms.tables.writes.approvals import withdraw_run
+from chatrooms.tables.writes.models import Run
+from chatrooms.tables.writes.shapes import RunOut
+from composer.workflows.engine import frames, waking
+from composer.workflows.engine.memory import Node
+from composer.workflows.engine.step_run import StepRun
+from composer.workflows.engine.waits import HELD, begin_wait, end_wait
+from composer.workflows.failures import Suspended
+from composer.workflows.models import Wait, WorkflowRun
+
+SOURCE = "workflow"
+
+_REJECTED = Wording(gettext_noop("{name} rejected “{command}”, so it was not run."))
+_REJECTED_BECAUSE = Wording(gettext_noop("{name} rejected “{command}”, so it was not run: {comment}"))
+_WITHDRAWN = Wording(gettext_noop("The request to run “{command}” was withdrawn."))
+
+
+async def decision_on(step: StepRun, memory: Node, run_id: str, command_name: str) -> RunOut:
+    """The command's run, once it is decided."""
+    if "wait" not in memory.values:
+        held = {"runId": step.execution.run_id, "stepId": step.name, "commandName": command_name}
+        begin_wait(step, memory, HELD, frames.custom(frames.COMMAND_HELD, {**held, "commandRunId": run_id}), run_id)
+    # The wait is stored before the run is read, so a decision is either seen here or finds the wait.
+    await step.journal.commit()
+    run = await in_database(lambda: runs.get_run(step.execution.access(), UUID(run_id), 1))
+    if run.status == "pending_approval":
+        raise Suspended(None)
+    end_wait(step, memory)
+    return run
+
+
+def why_rejected(run: RunOut) -> str:
+    assert run.approval
+    person, reason = run.approval.rejected_by, run.approval.reason
+    if person is None or person.id == run.user_id:
+        return _WITHDRAWN(command=run.title)
+    return (_REJECTED_BECAUSE if reason else _REJECTED)(name=person.name, command=run.title, comment=reason)
+
+
+def on_decision(run: Run, **_: object) -> None:
+    """Through a timer, so that the decision commits first and takes no workflow's lock."""
+    if run.source == SOURCE:
+        timers.set_timer(f"decided:{run.id}", timezone.now(), wake_waiter, str(run.id))
+
+
+def wake_waiter(command_run_id: str) -> None:
+    waits = Wait.objects.filter(id=command_run_id)
+    if run := WorkflowRun.objects.select_for_update().filter(id__in=waits.values("run")).first():
+        waits.filter(answer__isnull=True).update(answer={})
+        waking.wake(run.id)
+
+
+def withdraw_held(run: WorkflowRun) -> None:
+    """A run that is stopped leaves no request behind that could still write."""
+    for wait in Wait.objects.filter(run=run, kind=HELD):
+        assert run.chatroom_id
+        # It may have just been decided; and one whose starter has left the room can no longer succeed.
+        with suppress(Refusal):
+            withdraw_run(room_access(run.starter_id, run.chatroom_id), wait.id)
