@@ -40,6 +40,8 @@ class Page:
     lines: list[bytes]
     more_stored: bool = False
     last: bool = False
+    parked: bool = False
+    """Nothing follows until something that the run waits for comes."""
 
     def numbered(self) -> Iterator[tuple[int, bytes]]:
         return enumerate(self.lines, self.after + 1)
@@ -55,14 +57,15 @@ def read_page(run_id: UUID, after: int) -> Page:
         rows = cursor.fetchall()
     status, last_event_id, read_up_to, _ = rows[-1] if rows else (Status.STOPPED, 0, None, None)
     if read_up_to is None:
-        return Page(min(after, last_event_id), [], last=status not in ACTIVE)
+        return Page(min(after, last_event_id), [], last=status not in ACTIVE, parked=status == Status.WAITING)
     lines = [line for row in rows for line in unpack(row[3])]
-    more_stored = read_up_to < last_event_id
-    return Page(after, lines[after - read_up_to :], more_stored, not more_stored and status not in ACTIVE)
+    if read_up_to < last_event_id:
+        return Page(after, lines[after - read_up_to :], more_stored=True)
+    return Page(after, lines[after - read_up_to :], last=status not in ACTIVE, parked=status == Status.WAITING)
 
 
 async def follow(run_id: UUID, recheck: Recheck, after: int = 0) -> AsyncGenerator[Page, None]:
-    """Pages up to the run's terminal frame. An empty page says that it has been quiet for a while."""
+    """Pages up to the run's terminal frame. An empty page says that it has parked, or been quiet for a while."""
     page = Page(after, [], more_stored=True)
     async with subscribe(channel(run_id)) as listener:
         while not page.last:
@@ -82,8 +85,8 @@ async def follow(run_id: UUID, recheck: Recheck, after: int = 0) -> AsyncGenerat
 async def _next_announced(listener: Listener, after: int) -> Page | None:
     """None where the frames must be read from the database."""
     while message := await listener.next(QUIET_SECONDS):
-        if message["after"] == after and message["lines"]:
-            return Page(after, message["lines"].encode().split(b"\n"), last=message["last"])
+        if message["after"] == after and message["lines"] is not None:
+            return Page(after, message["lines"].encode().splitlines(), last=message["last"], parked=message["parks"])
         if message["after"] + message["count"] > after:
             break
     return None

@@ -1,11 +1,12 @@
 from django.urls import include, path
 
 from chatrooms.core.rest import ROOM
-from composer.workflows.api import control, queries, saved, streams
+from composer.workflows.api import agui, control, queries, saved, streams
 
 urlpatterns = [
     path("", include("composer.workflows.pages.urls")),
     path("api/chat", streams.ChatView.as_view()),
+    path("api/ag-ui", agui.AgUiView.as_view()),
     path("api/ws/chat", streams.SocketOnlyView.as_view()),
     path("api/workflows/resume", control.ResumeView.as_view()),
     path("api/workflows/signal", control.SignalView.as_view()),

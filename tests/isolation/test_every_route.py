@@ -59,7 +59,7 @@ MEMBERS_MAY = {
 }
 # These make something of the member's own, which would show as a change to the room.
 MEMBERS_MAKE = {
-    *("POST ROOM/tables", "POST ROOM/tables/import", "POST /api/chat"),
+    *("POST ROOM/tables", "POST ROOM/tables/import", "POST /api/chat", "POST /api/ag-ui"),
     *(f"POST PAGES/{each}" for each in ("tables/new", "commands/new", "workflows/new", "workflows/runs")),
 }
 MCP_TYPES = "application/json, text/event-stream"

@@ -148,6 +148,12 @@ class World:
             "ResumeRequest": {**run, "stepId": "ask", "approved": True},
             "SignalRequest": {**run, "signalName": "go"},
             "StopRequest": run,
+            "RunAgentInput": {
+                "threadId": "thread",
+                "runId": "run",
+                "messages": [{"id": "1", "role": "user", "content": "go"}],
+                "forwardedProps": self.chat,
+            },
             "RunReference": run,
             "SaveRequest": {"yaml": WORKFLOW, "replace": True},
         }

@@ -12,7 +12,7 @@ from chatrooms.core.models import User
 from chatrooms.core.rechecks import TRUSTED_SECONDS
 from tests.support.cast import Bearer
 from tests.support.program import wait_for
-from tests.support.workflows import kind_of, step, workflow
+from tests.support.workflows import step, workflow
 
 PAYLOAD = {"prompt": "a", "workflowYamls": [workflow(step("up", "transform", op="uppercase"))]}
 COMMAND = json.dumps({"type": "chat.command", "requestId": "q", "payload": PAYLOAD})
@@ -34,8 +34,18 @@ def test_a_command_gets_an_ack_and_the_streams_frames(chat, cast, server, messag
     assert {(event["type"], event["requestId"], event["correlationId"]) for event in events} == {
         ("agui.event", "q", ack["payload"]["commandId"])
     }
-    streamed = [frame for frame in chat.events(ack["payload"]["actorId"]) if kind_of(frame) != "aevatar.run.context"]
-    assert [event["payload"] for event in events] == streamed
+    streamed = chat.events(ack["payload"]["actorId"])
+    streamed.finish()
+    assert [(event["id"], event["payload"]) for event in events] == list(
+        zip(streamed.ids, streamed.frames, strict=True)
+    )
+
+
+def test_the_ack_of_a_continued_actor_names_it_and_its_new_run(chat, cast, server):
+    actor_id = chat.post(**PAYLOAD).actor_id
+    command = json.dumps({"type": "chat.command", "payload": {"prompt": "b", "agentId": actor_id}})
+    ack, started, *_ = converse(server, command, cast.owner.headers)
+    assert ack["payload"]["actorId"] == actor_id != ack["payload"]["runId"] == started["payload"]["runId"]
 
 
 @pytest.mark.parametrize(

@@ -34,9 +34,6 @@ from composer.workflows.visibility import require_visible
 
 logger = logging.getLogger(__name__)
 
-# The acknowledgement says the same, and takes its place.
-RUN_CONTEXT_ID = 2
-
 
 class ChatConsumer(CheckedSocket):
     serving: asyncio.Task[None] | None = None
@@ -114,13 +111,12 @@ class ChatConsumer(CheckedSocket):
 
     async def relay(self, run: WorkflowRun) -> None:
         self.correlation_id = run.command_id
-        receipt = {"commandId": run.command_id, "actorId": run.id, "workflow": run.workflow_name}
+        receipt = {"commandId": run.command_id, "actorId": run.actor_id, "runId": run.id, "workflow": run.workflow_name}
         await self.reply("command.ack", payload=receipt)
         async with aclosing(follow(run.id, self.recheck)) as pages:
             async for page in pages:
                 for number, line in page.numbered():
-                    if number != RUN_CONTEXT_ID:
-                        await self.reply("agui.event", id=number, payload=orjson.Fragment(line))
+                    await self.reply("agui.event", id=number, payload=orjson.Fragment(line))
 
     async def reply(self, kind: str, **fields: Any) -> None:
         data = json.dumps({"type": kind, "requestId": self.request_id, "correlationId": self.correlation_id, **fields})

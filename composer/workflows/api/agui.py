@@ -1,0 +1,69 @@
+"""The route for AG-UI clients."""
+
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing
+
+import orjson
+from django.http import StreamingHttpResponse
+
+from chatrooms.core.database import in_database
+from chatrooms.core.errors import Refusal
+from chatrooms.core.rest import AsyncApiView, operation
+from composer.workflows.agui.interrupts import Pause, open_interrupts
+from composer.workflows.agui.shapes import RunAgentInput
+from composer.workflows.agui.threads import take_input
+from composer.workflows.agui.translation import Event, Translator
+from composer.workflows.api.base import WorkflowView
+from composer.workflows.api.sse import EVENT_STREAM, KEEP_ALIVE, event_stream, pages_for
+from composer.workflows.engine import frames
+from composer.workflows.following import Page
+from composer.workflows.models import WorkflowRun
+
+TERMINAL = ("RUN_FINISHED", "RUN_ERROR")
+
+
+class AgUiView(WorkflowView, AsyncApiView):
+    @operation(media_type=EVENT_STREAM)
+    async def post(self, body: RunAgentInput) -> StreamingHttpResponse:
+        """Start or resume a workflow run as an AG-UI client"""
+        run, after = await in_database(take_input, self.caller, body)
+        return event_stream(run, server_sent_events(run, body, pages_for(self.caller, run), after))
+
+
+async def server_sent_events(
+    run: WorkflowRun, request: RunAgentInput, pages: AsyncGenerator[Page, None], after: int
+) -> AsyncIterator[bytes]:
+    """From the frame after `after` to the run's end, or to where it can only wait for a person."""
+    translator = Translator(str(run.id), request.thread_id, request.run_id)
+    yield encoded(translator.opening())
+    try:
+        async with aclosing(pages):
+            async for page in pages:
+                events = translated(translator, page, after)
+                if page.parked and translator.requests:
+                    pause = Pause(run.id, page.after + len(page.lines), request.prompt_mark)
+                    if interrupts := await in_database(open_interrupts, pause, translator.requests):
+                        events += translator.interruption(interrupts)
+                yield encoded(events) or KEEP_ALIVE
+                if events and events[-1]["type"] in TERMINAL:
+                    return
+    except Refusal as refusal:
+        yield encoded([frames.run_error(refusal.message, refusal.code.upper())])
+
+
+def translated(translator: Translator, page: Page, after: int) -> list[Event]:
+    events: list[Event] = []
+    for number, line in page.numbered():
+        frame = orjson.loads(line)
+        made = list(translator.translate(number, frame))
+        # A failure that frames follow has been retried since, and is not how the run ends.
+        was_retried = frame["type"] == "RUN_ERROR" and not (page.last and number == page.after + len(page.lines))
+        if number == after:
+            events += translator.reopened_steps()
+        elif number > after and not was_retried:
+            events += made
+    return events
+
+
+def encoded(events: list[Event]) -> bytes:
+    return b"".join(b"data: %b\n\n" % orjson.dumps(event) for event in events)
