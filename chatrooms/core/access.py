@@ -1,9 +1,10 @@
 """The access check that every way into a chatroom passes."""
 
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from chatrooms.core.credentials import Caller
@@ -19,12 +20,13 @@ _ACCESS = """
     SELECT u.is_active, u.password, u.credential_salt,
            coalesce(nullif(u.display_name, ''), u.username), u.role, u.department_id,
            r.company_id, r.name, c.time_zone, r.schema_version,
-           EXISTS (SELECT FROM core_membership m WHERE m.chatroom_id = r.id AND m.user_id = u.id),
-           r.creator_id = u.id OR u.role = 'company_manager'
-               OR (u.role = 'department_manager' AND u.department_id = r.department_id) IS TRUE
+           m.id IS NOT NULL,
+           (m.is_owner OR u.role = 'company_manager'
+               OR u.role = 'department_manager' AND u.department_id = r.department_id) IS TRUE
     FROM core_user u
     LEFT JOIN core_chatroom r ON r.id = %s AND r.company_id = u.company_id AND r.deleted_at IS NULL
     LEFT JOIN core_company c ON c.id = r.company_id
+    LEFT JOIN core_membership m ON m.chatroom_id = r.id AND m.user_id = u.id
     WHERE u.id = %s
 """
 
@@ -87,7 +89,30 @@ def accessible_rooms(user: User) -> QuerySet[Chatroom]:
     rooms = Chatroom.objects.filter(company=user.company_id, deleted_at=None)
     if user.role == Role.COMPANY_MANAGER:
         return rooms
-    reached = Q(creator=user) | Q(id__in=Membership.objects.filter(user=user).values("chatroom"))
+    reached = Q(id__in=Membership.objects.filter(user=user).values("chatroom"))
     if user.role == Role.DEPARTMENT_MANAGER and user.department_id:
         reached |= Q(department=user.department_id)
     return rooms.filter(reached)
+
+
+def people_with_access(room_id: UUID) -> QuerySet[User]:
+    """A room's members, even disabled ones, and those who manage it through their role."""
+    room = Chatroom.objects.filter(id=room_id)
+    membership = Membership.objects.filter(chatroom=room_id, user=OuterRef("id"))
+    heads_its_department = Q(role=Role.DEPARTMENT_MANAGER) & Exists(room.filter(department=OuterRef("department")))
+    people = User.objects.filter(company__in=room.values("company")).annotate(
+        is_member=Exists(membership),
+        is_owner=Exists(membership.filter(is_owner=True)),
+        manages_by_role=Q(role=Role.COMPANY_MANAGER) | heads_its_department,
+    )
+    return people.filter(Q(is_member=True) | Q(manages_by_role=True, is_active=True))
+
+
+def reasons_for_access(person: Any) -> list[str]:
+    """For one of `people_with_access`."""
+    membership = ["owner" if person.is_owner else "member"] if person.is_member else []
+    return [*membership, person.role] if person.manages_by_role else membership
+
+
+def room_managers(room_id: UUID) -> QuerySet[User]:
+    return people_with_access(room_id).filter(Q(is_owner=True) | Q(manages_by_role=True), is_active=True)

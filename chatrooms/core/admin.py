@@ -1,4 +1,5 @@
 import uuid
+from contextlib import nullcontext
 from typing import Any
 
 from django.contrib import admin
@@ -11,9 +12,11 @@ from django.utils import timezone
 from unfold.admin import TabularInline
 from unfold.forms import AdminPasswordChangeForm, AuthenticationForm, UserChangeForm, UserCreationForm
 
+from chatrooms.core.access import people_with_access
 from chatrooms.core.admin_base import ModelAdmin
 from chatrooms.core.errors import Refusal
 from chatrooms.core.models import ApiKey, Chatroom, Company, Department, Membership, User
+from chatrooms.core.ownership import access_changed, changing_account
 
 
 class SignInForm(AuthenticationForm):
@@ -79,7 +82,8 @@ class UserAdmin(Kept, DjangoUserAdmin):
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         obj.is_staff = obj.is_superuser
-        super().save_model(request, obj, form, change)
+        with changing_account(obj.id) if change else nullcontext():
+            super().save_model(request, obj, form, change)
 
 
 class MembershipInline(TabularInline):
@@ -100,10 +104,19 @@ class ChatroomAdmin(Kept):
     autocomplete_fields = ["company", "department", "creator"]
     inlines = [MembershipInline]
     actions = ["restore"]
+    fixed_once_saved = ["company", "creator"]
 
     def save_model(self, request: HttpRequest, obj: Chatroom, form: Any, change: bool) -> None:
+        form.had_access = list(people_with_access(obj.id).filter(is_active=True))
         # Saving every field would put back a schema version that has moved since the room was read.
         obj.save(update_fields=form.changed_data if change else None)
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        room = form.instance
+        if not change:
+            room.memberships.update_or_create(user=room.creator, defaults={"is_owner": True})
+        access_changed(room.id, *form.had_access)
 
     @admin.action(description="Bring the selected chatrooms back")
     def restore(self, request: HttpRequest, rooms: QuerySet[Chatroom]) -> None:

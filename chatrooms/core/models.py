@@ -76,6 +76,10 @@ class User(Entity, AbstractUser):
     def clean(self) -> None:
         super().clean()
         _check_department(self.department, self.company_id)
+        # Earlier releases let names differ only by case, and such a user keeps theirs.
+        namesakes = set(User.objects.filter(username__iexact=self.username).values_list("id", "username"))
+        if (self.id, self.username) not in namesakes and any(user_id != self.id for user_id, _name in namesakes):
+            raise ValidationError({"username": _("That username is taken.")})
 
     def get_session_auth_hash(self) -> str:
         return super().get_session_auth_hash() + self.credential_salt
@@ -93,9 +97,15 @@ class User(Entity, AbstractUser):
             self.api_keys.filter(revoked_at=None).update(revoked_at=timezone.now())
 
 
+def _check_user(field: str, user: User, company_id: uuid.UUID | None) -> None:
+    if company_id and user.company_id != company_id:
+        raise ValidationError({field: _("This user is not in the chatroom’s company.")})
+
+
 class Chatroom(Entity):
     company = models.ForeignKey(Company, models.PROTECT, related_name="chatrooms")
     department = models.ForeignKey(Department, models.SET_NULL, null=True, blank=True, related_name="chatrooms")
+    # Only a record of who made it. Rights come from memberships and roles.
     creator = models.ForeignKey(User, models.PROTECT, related_name="+")
     name = models.CharField(max_length=200)
     deleted_at = models.DateTimeField(null=True, blank=True)
@@ -107,6 +117,8 @@ class Chatroom(Entity):
 
     def clean(self) -> None:
         _check_department(self.department, self.company_id)
+        if self._state.adding and self.creator_id:
+            _check_user("creator", self.creator, self.company_id)
 
 
 class Membership(models.Model):
@@ -116,6 +128,10 @@ class Membership(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["chatroom", "user"], name="one_membership")]
+
+    def clean(self) -> None:
+        if self.user_id and hasattr(self, "chatroom"):
+            _check_user("user", self.user, self.chatroom.company_id)
 
 
 class ApiKey(Entity):

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.common import FORBIDDEN, NAME_CONFLICT, NOT_FOUND
 from chatrooms.core.models import Company, Department, Role, User
+from chatrooms.core.ownership import changing_account
 
 
 def create_company(name: str, time_zone: str = "UTC") -> Company:
@@ -37,13 +38,14 @@ def create_user(
 ) -> User:
     company = _managed_company(actor, company_id)
     department = find_department(company.id, department_id)
+    username = User.normalize_username(username)
     user = User(company=company, username=username, role=role, department=department, display_name=display_name)
     taken = NAME_CONFLICT(_("That username is taken."))
     if User.objects.filter(username__iexact=username).exists():
         raise taken
     validate_password(password, user)
+    user.full_clean(exclude=["password"], validate_unique=False)
     user.set_password(password)
-    user.full_clean(validate_unique=False)
     try:
         user.save()
     except IntegrityError:
@@ -74,7 +76,8 @@ def update_user(actor: User, user_id: UUID, **changes: Any) -> User:
     user.full_clean()
     if password is not None:
         set_password(user, password)
-    user.save(update_fields=changes)
+    with changing_account(user.id):
+        user.save(update_fields=changes)
     return user
 
 

@@ -17,13 +17,23 @@ FAILURES_FROM_ANYWHERE = 100
 WINDOW_SECONDS = 300
 
 
+def _stored_name(typed: str) -> str:
+    """Letter case does not matter, except between users of earlier releases whose names differ in nothing else."""
+    typed = User.normalize_username(typed)
+    names = list(User.objects.filter(username__iexact=typed).values_list("username", flat=True))
+    if len(names) == 1:
+        return names[0]
+    return typed if names else typed.lower()
+
+
 class LimitedPasswordBackend(ModelBackend):
     """Counts by account and address, so that one stranger's guesses do not lock the account's owner out."""
 
     def authenticate(
         self, request: HttpRequest | None, username: str | None = None, password: str | None = None, **kwargs: Any
     ) -> User | None:
-        account = f"sign-in:{digest(username or '')}"
+        username = _stored_name(username or "")
+        account = f"sign-in:{digest(username)}"
         address = request.META.get("REMOTE_ADDR") if request else None
         # An attempt is counted before its check, so that simultaneous guesses cannot slip past the limit.
         for key, limit in ((f"{account}:{address}", FAILURES_FROM_ONE_ADDRESS), (account, FAILURES_FROM_ANYWHERE)):

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from chatrooms.core.api import credentials, notifications, people, rooms
+from chatrooms.core.api import credentials, members, notifications, people, rooms
 
 urlpatterns = [
     path("public/auth/token", credentials.TokenView.as_view()),
@@ -14,8 +14,12 @@ urlpatterns = [
     path("private/departments", people.DepartmentsView.as_view()),
     path("private/chatrooms", rooms.ChatroomsView.as_view()),
     path("private/chatrooms/<uuid:chatroom_id>", rooms.ChatroomView.as_view()),
-    path("private/chatrooms/<uuid:chatroom_id>/members", rooms.MembersView.as_view()),
-    path("private/chatrooms/<uuid:chatroom_id>/members/<uuid:user_id>", rooms.MemberView.as_view()),
+    path("private/chatrooms/<uuid:chatroom_id>/members", members.MembersView.as_view()),
+    path("private/chatrooms/<uuid:chatroom_id>/members/<uuid:user_id>", members.MemberView.as_view()),
+    path("private/chatrooms/<uuid:chatroom_id>/members/<uuid:user_id>/owned", members.OwnedView.as_view()),
+    path("private/chatrooms/<uuid:chatroom_id>/members/<uuid:user_id>/hand-on", members.HandOnView.as_view()),
+    path("private/chatrooms/<uuid:chatroom_id>/owners/<uuid:user_id>", members.OwnerView.as_view()),
+    path("private/chatrooms/<uuid:chatroom_id>/access", members.AccessView.as_view()),
     path("private/notifications", notifications.NotificationsView.as_view()),
     path("private/notifications/read", notifications.NotificationsReadView.as_view()),
     path("root/companies", people.RootCompaniesView.as_view()),

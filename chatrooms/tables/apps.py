@@ -13,10 +13,13 @@ class TablesConfig(AppConfig):
     verbose_name = "Tables"
 
     def ready(self) -> None:
+        from chatrooms.core import ownership
         from chatrooms.jobs.sweeps import every
         from chatrooms.tables import attachments
+        from chatrooms.tables.ownership import MODERATED_TABLE
 
         post_migrate.connect(_install_expression_helpers, sender=self)
+        ownership.register(MODERATED_TABLE)
         every(attachments.SWEEP_SECONDS, attachments.purge_unused)
 
 

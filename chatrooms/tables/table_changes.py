@@ -61,7 +61,9 @@ def update_table(access: RoomAccess, table_id: UUID | str, patch: TablePatch) ->
             _set_unique_together(change.snapshot, table, groups)
             fields["unique_together"] = groups
         if patch.moderator_ids is not None:
-            _set_moderators(change.snapshot, table, patch.moderator_ids)
+            # A creator who lists the others does not mean to lock themselves out.
+            own = [access.user_id] if access.user_id == table.creator_id else []
+            set_moderators(change.snapshot, table, [*patch.moderator_ids, *own])
         Table.objects.filter(id=table.id).update(**fields)
     return describe_table(access, change.snapshot, change.snapshot.table(table.id))
 
@@ -69,10 +71,8 @@ def update_table(access: RoomAccess, table_id: UUID | str, patch: TablePatch) ->
 @retries_deadlocks
 def set_moderator(access: RoomAccess, table_id: UUID | str, user_id: UUID, *, moderates: bool) -> TableOut:
     with table_change(access, table_id) as (change, table):
-        if user_id == table.creator_id and not moderates:
-            raise INVALID_REQUEST(_("A table's creator is always one of its moderators."))
         others = table.moderator_ids - {user_id}
-        _set_moderators(change.snapshot, table, others | {user_id} if moderates else others)
+        set_moderators(change.snapshot, table, others | {user_id} if moderates else others)
     return describe_table(access, change.snapshot, change.snapshot.table(table.id))
 
 
@@ -95,7 +95,9 @@ def _set_unique_together(snapshot: Snapshot, table: SnapshotTable, groups: list[
     constraints.add_constraints(table, constraints.missing_from(before, after))
 
 
-def _set_moderators(snapshot: Snapshot, table: SnapshotTable, user_ids: Collection[UUID]) -> None:
+def set_moderators(snapshot: Snapshot, table: SnapshotTable, user_ids: Collection[UUID]) -> None:
     if unknown_users(snapshot, set(user_ids) - table.moderator_ids):
         raise INVALID_REQUEST(_("A moderator must be a user of this company."))
+    if table.creator_id not in user_ids:
+        Table.objects.filter(id=table.id).update(creator=None)
     Table.objects.get(id=table.id).moderators.set(User.objects.filter(id__in=set(user_ids) - {table.creator_id}))

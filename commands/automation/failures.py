@@ -4,8 +4,8 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from chatrooms.core.access import can_enter
-from chatrooms.core.models import Chatroom, Notification
+from chatrooms.core.access import can_enter, room_managers
+from chatrooms.core.models import Notification
 from chatrooms.core.notifications import notify
 from chatrooms.tables.writes.handlers import Message
 
@@ -13,16 +13,16 @@ KIND = "automation_failed"
 
 
 def report_failure(message: Message, owner_id: UUID, text: str, **subject: str) -> None:
-    """Notify the owner, or the room's creator if the owner has left. `subject` names what failed, by id.
+    """Notify the owner, or the room's managers if the owner has left. `subject` names what failed, by id.
 
     One unread notification stands for the same failure again, and for others from the same write.
     """
-    if not can_enter(owner_id, message.room_id):
-        owner_id = Chatroom.objects.get(id=message.room_id).creator_id
+    managers = room_managers(message.room_id).values_list("id", flat=True)
+    user_ids = {owner_id} if can_enter(owner_id, message.room_id) else set(managers)
     data = {**subject, "delivery_id": str(message.id)}
     alike = Q(message=text)
     if message.run_id:
         data["run_id"] = str(message.run_id)
         alike |= Q(data__run_id=data["run_id"])
-    if not Notification.objects.filter(alike, user=owner_id, kind=KIND, read_at=None, data__contains=subject).exists():
-        notify([owner_id], message.room_id, KIND, text, data)
+    told = Notification.objects.filter(alike, user__in=user_ids, kind=KIND, read_at=None, data__contains=subject)
+    notify(user_ids.difference(told.values_list("user", flat=True)), message.room_id, KIND, text, data)

@@ -42,7 +42,7 @@ class SigningSecret(models.Model):
 
 
 class Trigger(InRoom):
-    """Its expressions name columns by id. It acts as `creator`, who is whoever saved it last."""
+    """Its expressions name columns by id. It acts as `creator`, who last changed what it does."""
 
     table = models.ForeignKey(Table, models.CASCADE, related_name="+")
     creator = models.ForeignKey(User, models.CASCADE, related_name="+")
@@ -57,7 +57,7 @@ class Trigger(InRoom):
 
 
 class Schedule(InRoom):
-    """It acts as `creator`, who is whoever saved it last."""
+    """It acts as `creator`, who last changed its command or inputs."""
 
     command = models.ForeignKey(Command, models.CASCADE, related_name="+")
     creator = models.ForeignKey(User, models.CASCADE, related_name="+")

@@ -1,19 +1,21 @@
 """Schedules. Each has one timer, which queues a run and sets the next timer in the same transaction."""
 
 from datetime import datetime
+from functools import partial
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
+from django.utils.translation import gettext_lazy, gettext_noop
 
 from chatrooms.core.access import RoomAccess, room_access
 from chatrooms.core.database import fetch_one
 from chatrooms.core.errors.automation import TOO_MANY
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.models import Company
+from chatrooms.core.ownership import Handover, Kind
 from chatrooms.core.wording import Wording
 from chatrooms.expressions import Scope, Value, types
 from chatrooms.jobs.timers import cancel_timer, set_timer
@@ -26,6 +28,7 @@ from commands.automation.failures import report_failure
 from commands.automation.formulas import Formulas, require_valid, stored_form
 from commands.automation.invoking import invoke_once, wanted_inputs
 from commands.automation.models import Schedule
+from commands.automation.owners import checking_heir, save_for_owner
 from commands.automation.sending import SKIPPED
 from commands.automation.shapes import ScheduleOut, ScheduleSpec
 
@@ -86,7 +89,20 @@ def create_schedule(access: RoomAccess, spec: ScheduleSpec) -> ScheduleOut:
 
 @transaction.atomic
 def replace_schedule(access: RoomAccess, schedule_id: UUID, spec: ScheduleSpec) -> ScheduleOut:
-    return _save(access, _locked(access, schedule_id), spec)
+    """It becomes the caller's if they change its command or inputs."""
+    schedule = _locked(access, schedule_id)
+    if not _does_the_same(access, schedule, spec):
+        return _save(access, schedule, spec)
+    if not spec.enabled:
+        return _set_times(access, schedule, spec)
+    return save_for_owner(access, schedule.creator_id, partial(_save, schedule=schedule, spec=spec))
+
+
+def _does_the_same(access: RoomAccess, schedule: Schedule, spec: ScheduleSpec) -> bool:
+    return spec.command_id == schedule.command_id and (
+        spec.inputs == schedule.inputs
+        or stored_form(_compile(access, spec.command_id, spec.inputs)[1]) == schedule.inputs
+    )
 
 
 @transaction.atomic
@@ -97,9 +113,13 @@ def delete_schedule(access: RoomAccess, schedule_id: UUID) -> None:
 
 
 def _save(access: RoomAccess, schedule: Schedule, spec: ScheduleSpec) -> ScheduleOut:
-    due = next_due(spec.cron, access.time_zone, timezone.now())
     schedule.inputs = stored_form(_compile(access, spec.command_id, spec.inputs)[1])
     schedule.command_id, schedule.creator_id = spec.command_id, access.user_id
+    return _set_times(access, schedule, spec)
+
+
+def _set_times(access: RoomAccess, schedule: Schedule, spec: ScheduleSpec) -> ScheduleOut:
+    due = next_due(spec.cron, access.time_zone, timezone.now())
     schedule.cron, schedule.enabled, schedule.last_error = " ".join(spec.cron.split()), spec.enabled, ""
     schedule.next_run_at = due if spec.enabled else None
     schedule.save()
@@ -173,3 +193,19 @@ def gave_up(message: Message, reason: str) -> None:
         row.update(last_run_at=timezone.now(), last_error=reason)
         text = _FAILED(command=schedule.command.name, reason=reason)
         report_failure(message, schedule.creator_id, text, schedule_id=str(schedule.id))
+
+
+def _owned(room_id: UUID) -> list[tuple[UUID, UUID, str]]:
+    return list(Schedule.objects.filter(chatroom=room_id).values_list("creator", "id", "command__name"))
+
+
+def _hand_on(handover: Handover) -> None:
+    heir = handover.heir
+    schedules = Schedule.objects.filter(chatroom=heir.room_id, creator=handover.leaver_id)
+    for schedule in schedules.filter(enabled=True).select_related("command"):
+        with checking_heir(heir, schedule.command.name):
+            wanted_inputs(heir, schedule.command_id)
+    schedules.update(creator=heir.user_id, last_error="")
+
+
+OWNED = Kind("schedule", gettext_lazy("Schedule"), _owned, _hand_on)

@@ -3,16 +3,19 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 from uuid import UUID, uuid5
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from chatrooms.core.access import RoomAccess, room_access
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.automation import TOO_MANY
 from chatrooms.core.errors.common import FORBIDDEN, NOT_FOUND
+from chatrooms.core.ownership import Handover, Kind
 from chatrooms.expressions import Usage, compile_condition, display, types
 from chatrooms.tables.changing import schema_change
 from chatrooms.tables.dependencies import clear_dependencies, set_dependencies
@@ -26,6 +29,7 @@ from commands.automation.actions import accept_action, by_key, compile_action, l
 from commands.automation.formulas import Formulas, require_valid
 from commands.automation.invoking import wanted_inputs
 from commands.automation.models import Trigger
+from commands.automation.owners import checking_heir, save_for_owner
 from commands.automation.shapes import Action, InvokeCommand, TriggerOut, TriggerSpec, Webhook
 
 KIND = "trigger"
@@ -90,8 +94,24 @@ def create_trigger(access: RoomAccess, table_id: UUID | str, spec: TriggerSpec) 
 
 
 def replace_trigger(access: RoomAccess, table_id: UUID | str, trigger_id: UUID, spec: TriggerSpec) -> TriggerOut:
+    """It becomes the caller's if they change when it fires or what it does."""
     with _changing(access, table_id) as (snapshot, table):
-        return _save(refreshed(access), snapshot, _trigger(table, trigger_id), spec)
+        trigger = _trigger(table, trigger_id)
+        save = partial(_save, snapshot=snapshot, trigger=trigger, spec=spec)
+        before = _spec_of(snapshot, trigger)
+        if (spec.on, spec.when or None, spec.actions) != (before.on, before.when, before.actions):
+            return save(refreshed(access))
+        if spec.enabled or spec.name != trigger.name:
+            return save_for_owner(refreshed(access), trigger.creator_id, save)
+        _stop_watching(trigger)
+        trigger.enabled = False
+        trigger.save()
+        return _shown(snapshot, trigger)
+
+
+def _spec_of(snapshot: Snapshot, trigger: Trigger) -> TriggerSpec:
+    """As a caller would send it back unchanged."""
+    return TriggerSpec(**_shown(snapshot, trigger).model_dump(include=set(TriggerSpec.model_fields)))
 
 
 def delete_trigger(access: RoomAccess, table_id: UUID | str, trigger_id: UUID) -> None:
@@ -198,3 +218,35 @@ def _projected(snapshot: Snapshot, action: dict[str, Any]) -> dict[str, Any]:
         for name, value in action["inputs"].items()
     }
     return {**action, "inputs": inputs}
+
+
+def _in_room(room_id: UUID) -> QuerySet[Trigger]:
+    return Trigger.objects.filter(chatroom=room_id, table__deleted_at=None)
+
+
+def _owned(room_id: UUID) -> list[tuple[UUID, UUID, str]]:
+    return list(_in_room(room_id).values_list("creator", "id", "name"))
+
+
+def _hand_on(handover: Handover) -> None:
+    heir = handover.heir
+    with schema_change(handover.manager) as change:
+        triggers = _in_room(heir.room_id).filter(creator=handover.leaver_id)
+        for trigger in triggers.filter(enabled=True):
+            with checking_heir(heir, trigger.name):
+                _require_rights(refreshed(heir), change.snapshot, trigger)
+        triggers.update(creator=heir.user_id)
+
+
+def _require_rights(access: RoomAccess, snapshot: Snapshot, trigger: Trigger) -> None:
+    """Those that each firing checks."""
+    table = snapshot.get_table(trigger.table_id)
+    usage = compile_when(snapshot, table, trigger.when)[0].usage
+    for action in map(load_action, trigger.actions):
+        if isinstance(action, Webhook) and action.api_tool_id:
+            access.require_manager()
+        usage |= compile_action(snapshot, table, "", action, inputs_of(access, action)).formulas.usage
+    require_manage_all(access, snapshot, {table.id, *usage.tables})
+
+
+OWNED = Kind("trigger", gettext_lazy("Trigger"), _owned, _hand_on)

@@ -3,7 +3,6 @@ from uuid import UUID
 
 from chatrooms.core import rooms
 from chatrooms.core.access import accessible_rooms
-from chatrooms.core.api.people import UserOut
 from chatrooms.core.models import Chatroom
 from chatrooms.core.paging import page_of
 from chatrooms.core.rest import ApiView, Listing, Paging, RoomView, Shape, operation
@@ -22,10 +21,6 @@ class ChatroomOut(ChatroomCreate):
     id: UUID
     creator_id: UUID
     created_at: datetime
-
-
-class NewMember(Shape):
-    user_id: UUID
 
 
 class ChatroomsView(ApiView):
@@ -56,22 +51,3 @@ class ChatroomView(RoomView):
     def delete(self) -> None:
         """Delete a chatroom, which an operator can bring back"""
         rooms.delete_room(self.access)
-
-
-class MembersView(RoomView):
-    @operation(Listing[UserOut])
-    def get(self, query: Paging) -> Listing[UserOut]:
-        """List a chatroom's members"""
-        return page_of(rooms.members(self.access), query, UserOut.of)
-
-    @operation(UserOut, status=201)
-    def post(self, body: NewMember) -> UserOut:
-        """Add a member"""
-        return UserOut.of(rooms.add_member(self.access, body.user_id))
-
-
-class MemberView(RoomView):
-    @operation()
-    def delete(self, user_id: UUID) -> None:
-        """Remove a member, or leave"""
-        rooms.remove_member(self.access, user_id)

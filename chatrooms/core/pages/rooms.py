@@ -1,6 +1,4 @@
-"""The list of rooms, and one room's members and settings."""
-
-from uuid import UUID
+"""The list of rooms, and one room's settings."""
 
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
@@ -11,11 +9,9 @@ from django.utils.translation import gettext as _
 from chatrooms.core import rooms
 from chatrooms.core.access import RoomAccess, accessible_rooms
 from chatrooms.core.pages.forms import NameForm, RoomForm
-from chatrooms.core.pages.kit import FieldErrors, cleaned, go_to, page, room_page, user_of
+from chatrooms.core.pages.kit import cleaned, go_to, page, room_page, user_of
 from chatrooms.core.pages.kit.paging import numbered_page
 from chatrooms.core.pages.kit.sidebar import room_home, room_url
-from chatrooms.core.pages.people import by_name, people_choices
-from chatrooms.core.people import colleagues
 
 
 @page()
@@ -41,36 +37,6 @@ def new_room(request: HttpRequest) -> HttpResponse:
         return go_to(request, room_home(rooms.create_room(user, **cleaned(RoomForm(user, request.POST))).id))
     form = RoomForm(user, initial={"department_id": user.department_id})
     return render(request, "core/new_room.html", {"form": form})
-
-
-@room_page("GET", "POST")
-def members(request: HttpRequest, access: RoomAccess) -> HttpResponse:
-    if request.method == "POST":
-        try:
-            user_id = UUID(request.POST.get("user_id", ""))
-        except ValueError:
-            raise FieldErrors({"user_id": _("Choose a person from the list.")}) from None
-        added = rooms.add_member(access, user_id)
-        return go_to(request, request.path, _("%(name)s joined the room.") % {"name": added.name})
-    context = {
-        "members": numbered_page(request, by_name(rooms.members(access)).select_related("department")),
-        "form": NameForm(initial={"name": access.room_name}),
-    }
-    return render(request, "core/members.html", context)
-
-
-@room_page()
-def possible_members(request: HttpRequest, access: RoomAccess) -> HttpResponse:
-    others = colleagues(user_of(request)).exclude(memberships__chatroom=access.room_id)
-    return people_choices(request, others)
-
-
-@room_page("POST")
-def remove_member(request: HttpRequest, access: RoomAccess, user_id: UUID) -> HttpResponse:
-    rooms.remove_member(access, user_id)
-    if user_id == access.user_id:
-        return go_to(request, reverse("pages:rooms"), _("You left the room."))
-    return go_to(request, room_url("pages:members", access), _("Removed from the room."))
 
 
 @room_page("POST")

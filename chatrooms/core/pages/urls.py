@@ -2,7 +2,7 @@ from django.conf import settings
 from django.urls import path
 from django.views.generic import RedirectView
 
-from chatrooms.core.pages import account, navigation, people, rooms, setup, sign_in
+from chatrooms.core.pages import account, members, navigation, people, rooms, setup, sign_in
 
 ROOM = "rooms/<uuid:chatroom_id>"
 
@@ -22,13 +22,17 @@ urlpatterns = [
     path("people", people.people_list, name="people"),
     path("people/new", people.new_person, name="new-person"),
     path("people/<uuid:user_id>", people.edit_person, name="person"),
+    path("people/<uuid:user_id>/left-behind", members.left_behind, name="left-behind"),
     path("departments", people.departments, name="departments"),
     path("departments/new", people.new_department, name="new-department"),
     path("rooms", rooms.room_list, name="rooms"),
     path("rooms/new", rooms.new_room, name="new-room"),
-    path(f"{ROOM}/members", rooms.members, name="members"),
-    path(f"{ROOM}/members/choices", rooms.possible_members, name="possible-members"),
-    path(f"{ROOM}/members/<uuid:user_id>/remove", rooms.remove_member, name="remove-member"),
+    path(f"{ROOM}/members", members.member_list, name="members"),
+    path(f"{ROOM}/members/choices", members.possible_members, name="possible-members"),
+    path(f"{ROOM}/members/<uuid:user_id>/remove", members.remove_member, name="remove-member"),
+    path(f"{ROOM}/members/<uuid:user_id>/owner", members.set_owner, name="set-owner"),
+    path(f"{ROOM}/members/<uuid:user_id>/hand-on", members.hand_on, name="hand-on"),
+    path(f"{ROOM}/members/<uuid:user_id>/heirs", members.possible_heirs, name="possible-heirs"),
     path(f"{ROOM}/rename", rooms.rename_room, name="rename-room"),
     path(f"{ROOM}/delete", rooms.delete_room, name="delete-room"),
     path(f"{ROOM}/sidebar", navigation.sidebar_sections, name="sidebar"),

@@ -6,9 +6,8 @@ from uuid import UUID
 
 from django.db import DataError, connection, transaction
 
-from chatrooms.core.access import room_access
-from chatrooms.core.errors import Refusal
-from chatrooms.core.models import User
+from chatrooms.core.access import can_enter, room_managers
+from chatrooms.core.models import Chatroom, User
 from chatrooms.core.notifications import notify
 from chatrooms.expressions import Value, compile_expression, types
 from chatrooms.jobs.queue import enqueue_on_commit
@@ -19,19 +18,28 @@ from chatrooms.tables.writes.restarts import StartAgain
 
 Groups = set[frozenset[UUID]]
 REQUESTED = "approval_requested"
+SWEEP_SECONDS = 3600
 _PASSED_AT_ONCE = 50
 
 
 def approver_groups(snapshot: Snapshot, run: Run) -> Groups:
-    """For each gated change, those who may approve it now. The run needs one approval from every group."""
+    """For each gated change, those who may approve it now. The run needs one approval from every group.
+
+    Where all of a group have gone since the run began to wait, the room's managers decide in their place.
+    """
+    groups = named_groups(snapshot, run)
+    if all(groups):
+        return groups
+    managers = frozenset(room_managers(run.room_id).exclude(id=run.user_id).values_list("id", flat=True))
+    return {group or managers for group in groups}
+
+
+def named_groups(snapshot: Snapshot, run: Run) -> Groups:
+    """For each gated change, those whom its rule names and who can answer."""
 
     @cache
     def is_eligible(user_id: UUID) -> bool:
-        try:
-            room_access(user_id, run.room_id)
-        except Refusal:
-            return False
-        return user_id != run.user_id
+        return user_id != run.user_id and can_enter(user_id, run.room_id)
 
     rules = room_rules(snapshot.room_id, snapshot.version).gates
     live = {table.id for table in snapshot.tables}
@@ -73,9 +81,10 @@ def ask_again(snapshot: Snapshot, run_id: UUID) -> None:
             ask(run, approval, approver_groups(snapshot, run))
 
 
-def follow_rule(room_id: str, table_id: str, after: int = 0) -> None:
-    """Pass a table's waiting runs to the approvers of its new rule: the oldest at once, and the rest on a worker."""
-    waiting = Run.objects.filter(room_id=room_id, status=RunStatus.PENDING_APPROVAL, table_ids__contains=[table_id])
+def follow_rule(room_id: str, table_id: str | None = None, after: int = 0) -> None:
+    """Pass a table's or a room's waiting runs to their approvers now: the oldest at once, and the rest on a worker."""
+    waiting = Run.objects.filter(room_id=room_id, status=RunStatus.PENDING_APPROVAL)
+    waiting = waiting.filter(table_ids__contains=[table_id]) if table_id else waiting
     batch = list(waiting.filter(number__gt=after).order_by("number").values_list("id", "number")[:_PASSED_AT_ONCE])
     for run_id, _number in batch:
         # If the schema moves this very moment, the run is passed on when it is next answered.
@@ -83,6 +92,16 @@ def follow_rule(room_id: str, table_id: str, after: int = 0) -> None:
             ask_again(load_snapshot(room_id), run_id)
     if len(batch) == _PASSED_AT_ONCE:
         enqueue_on_commit(follow_rule, room_id, table_id, batch[-1][1])
+
+
+def pass_on_stranded() -> None:
+    """For runs whose approver left just as they were asked, or before this release."""
+    asked = dict(Approval.objects.exclude(waiting_ids=[]).values_list("run_id", "waiting_ids"))
+    rooms = Run.objects.filter(id__in=asked).values_list("id", "room_id")
+    waited_for = {(user_id, room_id) for run_id, room_id in rooms for user_id in asked[run_id]}
+    gone = {room_id for user_id, room_id in waited_for if not can_enter(user_id, room_id)}
+    for room_id in Chatroom.objects.filter(id__in=gone, deleted_at=None).values_list("id", flat=True):
+        follow_rule(str(room_id))
 
 
 def _named(snapshot: Snapshot, run: Run, rule: ApprovalRule) -> list[list[UUID] | None]:

@@ -14,7 +14,7 @@ from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.writes import NO_APPROVER
 from chatrooms.tables.snapshot import Snapshot
 from chatrooms.tables.writes import outbox
-from chatrooms.tables.writes.approvers import approver_groups, ask
+from chatrooms.tables.writes.approvers import ask, named_groups
 from chatrooms.tables.writes.log import RUN_NUMBER_SQL
 from chatrooms.tables.writes.models import Approval, HeldChange, Run
 from chatrooms.tables.writes.plans import Plan, Selection
@@ -92,7 +92,7 @@ def ask_for_approval(access: RoomAccess, request: WriteRequest, snapshot: Snapsh
     """Call after the rollback: approvers are found in the data as it was, so a write cannot choose its own."""
     _keep(run_id, held)
     run = Run.objects.get(id=run_id)
-    groups = approver_groups(snapshot, run)
+    groups = named_groups(snapshot, run)
     if not all(groups):
         raise NO_APPROVER(_("This change needs approval, and nobody can give it. You cannot approve your own change."))
     approval = Approval(run_id=run_id, waiting_ids=[], fingerprint=held.fingerprint, hooks=request.hooks)
