@@ -74,8 +74,8 @@ def test_a_manager_adds_a_person_and_puts_them_in_a_room(visit, cast):
     assert added.memberships.count() == 1
 
     page.get_by_role("button", name=f"Remove {name}").click()
-    page.get_by_role("alertdialog").get_by_role("button", name="Remove").click()
-    expect(page.get_by_role("status")).to_contain_text("Removed from the room.")
+    page.get_by_role("dialog").get_by_role("button", name="Remove").click()
+    expect(page.get_by_role("status")).to_contain_text(f"{name} was removed from the room.")
     assert added.memberships.count() == 0
 
 
