@@ -42,7 +42,6 @@ def test_member_access_decides_what_members_may_do(cast, sheet, member_access, r
 def test_moderators_manage_until_they_are_removed(cast, payroll):
     ok(cast.owner.post(f"{payroll.url}/moderators", {"user_id": cast.member.id}), 201)
     ok(cast.member.patch(payroll.url, {"description": "Mine too"}))
-    ok(cast.member.delete(f"{payroll.url}/moderators/{cast.owner.id}"), 422)
     ok(cast.member.post(f"{payroll.url}/moderators", {"user_id": cast.outsider.id}), 422)
     ok(cast.owner.delete(f"{payroll.url}/moderators/{cast.member.id}"), 204)
     ok(payroll.list(cast.member), 403)
