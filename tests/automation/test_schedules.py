@@ -10,6 +10,7 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chatrooms.core.errors import Refusal
 from chatrooms.jobs.models import Timer
 from commands.automation import schedules
 from commands.automation.cron import next_due
@@ -30,6 +31,33 @@ def times_due(cron, start, end, zone=NEW_YORK):
 
 def local(moments):
     return [moment.astimezone(ZoneInfo(NEW_YORK)).isoformat() for moment in moments]
+
+
+@pytest.mark.parametrize(
+    ("cron", "same_as"),
+    [
+        ("0 9 * * SAT-SUN", "0 9 * * 0,6"),
+        ("0 9 * * mon-sun", "0 9 * * *"),
+        ("0 9 * * 6-0", "0 9 * * 0,6"),
+        ("0 9 * * 7-2", "0 9 * * 0,1,2"),
+        ("0 9 * * Friday-Monday,WEDNESDAY", "0 9 * * 0,1,3,5,6"),
+        ("0 9 * * FRI-TUES/2", "0 9 * * 0,2,5"),
+        ("0 9 ? * Monday#2", "0 9 * * 1#2"),
+        ("0 9 L November-FEB ?", "0 9 L 1,2,11,12 *"),
+        ("0 9 30-2 * *", "0 9 1,2,30,31 * *"),
+        ("58-1 22-3/2 1 * *", "0,1,58,59 0,2,22 1 * *"),
+        ("@weekly", "0 0 * * 0"),
+    ],
+)
+def test_ranges_wrap_around_and_names_can_be_whole(cron, same_as):
+    year = ("2027-01-01", "2028-01-01")
+    assert list(times_due(cron, *year)) == list(times_due(same_as, *year)) != []
+
+
+@pytest.mark.parametrize("cron", ["0 24-2 * * *", "0 9 * * 8-1", "0 9 5-0 * *", "0 9 * * SAT-SUN/0", "0 9 * * SUNNY"])
+def test_a_range_that_leaves_its_field_is_refused(cron):
+    with pytest.raises(Refusal, match="cron: Bad"):
+        next(times_due(cron, "2027-01-01", "2028-01-01"))
 
 
 def test_a_repeated_hour_gives_one_run():
