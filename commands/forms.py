@@ -10,6 +10,7 @@ from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.expressions import Scope, Value, compile_condition, from_json, quote, types
 from chatrooms.tables.labels import label_sql
+from chatrooms.tables.search import contains_sql
 from chatrooms.tables.snapshot import Snapshot, proposed_snapshot, room_snapshot
 from chatrooms.tables.sql import fetch_all, sqlstate
 from chatrooms.tables.writes.envelope import REFUSED
@@ -67,10 +68,10 @@ def link_choices(
     scope = _scope(access, snapshot, fields, inputs or {}).bind("row", Value("t", table.row_type, True))
     accepted = compile_condition(True if link.where is None else link.where, scope).sql
     label = label_sql(snapshot, table, "t")
-    query = f"SELECT t.id, {label} FROM {table.relation} t WHERE ({accepted}) AND strpos(lower({label}), lower(%s)) > 0"
+    query = f"SELECT t.id, {label} FROM {table.relation} t WHERE ({accepted}) AND {contains_sql(label, search.strip())}"
     try:
         with transaction.atomic():
-            rows = fetch_all(f"{query} ORDER BY t.id LIMIT %s", [search.strip(), limit])
+            rows = fetch_all(f"{query} ORDER BY t.id LIMIT %s", [limit])
     except DatabaseError as error:
         if not (sqlstate(error) or "").startswith((REFUSED, _DATA_ERRORS)):
             raise

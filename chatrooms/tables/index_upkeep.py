@@ -5,10 +5,11 @@ from collections.abc import Collection
 from itertools import starmap
 from time import monotonic
 
-from django.db import DatabaseError
+from django.db import DatabaseError, transaction
 
 from chatrooms.jobs.queue import enqueue_on_commit
 from chatrooms.tables.indexes import Index, Wish, existing_indexes, index_for
+from chatrooms.tables.models import Table
 from chatrooms.tables.schema import Snapshot, SnapshotTable
 from chatrooms.tables.snapshot import load_snapshot
 from chatrooms.tables.sql import execute, fetch_column, sqlstate
@@ -20,6 +21,7 @@ LARGE_TABLE_ROWS = 10_000
 MAX_INDEXES = 24
 """Each one slows the table's writes."""
 _ASK_AGAIN_SECONDS = 10
+_SEARCHED_TABLE_IDS = "SELECT right(tablename, 32)::uuid FROM pg_indexes WHERE indexname ~ '^search_[0-9a-f]{24}$'"
 
 
 def note_read(snapshot: Snapshot, table: SnapshotTable, helpful: Collection[Wish], seconds: float) -> None:
@@ -55,6 +57,21 @@ def build_indexes(room_id: str, table_id: str, wishes: list[list[str]]) -> None:
         logger.warning("Could not index table %s (SQLSTATE %s)", table_id, sqlstate(error))
     finally:
         execute("SELECT pg_advisory_unlock(hashtextextended('build indexes', 0))")
+
+
+def renew_search_indexes() -> None:
+    """For `prepare`: rebuilds those that an earlier release made in another way, which no search would use."""
+    indexed = fetch_column(_SEARCHED_TABLE_IDS)
+    for table_id, room_id in Table.objects.filter(id__in=indexed, deleted_at=None).values_list("id", "chatroom_id"):
+        snapshot = load_snapshot(room_id)
+        table, index = snapshot.table(str(table_id)), index_for(snapshot, Wish("search", str(table_id)))
+        existing = [name for name in existing_indexes(table) if name.startswith("search_")]
+        if index and index.name not in existing:
+            # Not concurrently, which would deadlock with another host's `prepare` that waits for its turn.
+            with transaction.atomic():
+                execute(f"CREATE INDEX {index.name} ON {table.relation} {index.definition}")
+                execute(f"DROP INDEX {', '.join(f'{table.physical_schema}.{name}' for name in existing)}")
+            execute(f"ANALYZE {table.relation}")
 
 
 def _lacks_statistics(table: SnapshotTable) -> bool:

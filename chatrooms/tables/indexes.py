@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import NamedTuple
 
+from chatrooms.core import folding
 from chatrooms.tables.paging import sorted_sql
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.search import haystack_sql
@@ -30,7 +31,7 @@ def index_for(snapshot: Snapshot, wish: Wish) -> Index | None:
     purpose, table = wish.purpose, snapshot.table(wish.table_id)
     if purpose == "search":
         haystack = haystack_sql(table)
-        name = f"search_{sha256((table.id + haystack).encode()).hexdigest()[:24]}"
+        name = f"search_{sha256((table.id + haystack + folding.INSTALL_SQL).encode()).hexdigest()[:24]}"
         return Index(name, f"USING gin ({haystack} gin_trgm_ops)")
     column = table.column(wish.column_id)
     if column.type in ("computed", "attachment", "multi_select"):

@@ -1,8 +1,10 @@
 """Finds records that hold every word of a search, anywhere in a value and in any script."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.folding import fold, screening_pattern
 from chatrooms.expressions import quote
 from chatrooms.tables import rights
 from chatrooms.tables.labels import USER_NAME, label_column
@@ -12,7 +14,6 @@ from chatrooms.tables.storage import text_array
 
 _INDEXED_WORDS = 4
 _LISTED_LINKS = 1000
-_TRIGRAM = 3
 _OWN_TEXT = ("text", "select", "autonumber", "integer", "decimal")
 
 LinkedIds = dict[tuple[str, str], str]
@@ -21,7 +22,7 @@ LinkedIds = dict[tuple[str, str], str]
 
 def haystack_sql(table: SnapshotTable) -> str:
     """A record's own text and numbers as one value, so that one index can serve a search."""
-    return f"lower({_own_text(table)})"
+    return f"fold_text({_own_text(table)})"
 
 
 def labelled_targets(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable) -> dict[str, SnapshotTable]:
@@ -32,23 +33,32 @@ def labelled_targets(access: RoomAccess, snapshot: Snapshot, table: SnapshotTabl
 
 def search_sql(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, text: str) -> str:
     """A condition on `table`."""
-    words = sorted(dict.fromkeys(text.split()), key=len, reverse=True)
+    words = sorted(dict.fromkeys(unicodedata.normalize("NFKC", text).split()), key=len, reverse=True)
     linked = _linked_ids(labelled_targets(access, snapshot, table).values(), words)
     conditions = []
-    for word in words:
+    for place, word in enumerate(words):
+        # Few records get as far as the later words, and PostgreSQL keeps only 32 patterns compiled.
+        own = (contains_sql if place < _INDEXED_WORDS else _folded_contains)(_own_text(table), word)
         elsewhere = (_elsewhere(snapshot, column, word, linked) for column in table.columns)
-        conditions.append(f"({' OR '.join([_contains(_own_text(table), word), *filter(None, elsewhere)])})")
+        conditions.append(f"({' OR '.join([own, *filter(None, elsewhere)])})")
     # A subquery lets go of its copies of the record's text as soon as it has its answer.
     conditions[_INDEXED_WORDS:] = [f"(SELECT {condition})" for condition in conditions[_INDEXED_WORDS:]]
     return " AND ".join(conditions) or "true"
 
 
+def contains_sql(text_sql: str, part: str) -> str:
+    """Whether a text holds `part`, whatever the letter case, accents and widths of either."""
+    # Compared as a number, so that the planner does not count the same condition twice in its estimate.
+    screened = f"({text_sql} ~ {quote(screening_pattern(part))})::integer <> 0"
+    return f"({screened} AND {_folded_contains(text_sql, part)})"
+
+
 def _elsewhere(snapshot: Snapshot, column: SnapshotColumn, word: str, linked: LinkedIds) -> str | None:
     if column.type == "multi_select":
-        options = [option for option in column.options if word.lower() in option.lower()]
+        options = [option for option in column.options if fold(word) in fold(option)]
         return f"{column.id} && {text_array(options)}" if options else None
     if column.type == "user":
-        named = _contains(USER_NAME, word)
+        named = contains_sql(USER_NAME, word)
         users = f"SELECT u.id FROM core_user u WHERE u.company_id = '{snapshot.company_id}'"
         return f"{column.id} = ANY(ARRAY({users} AND {named}))"
     ids = linked.get((column.link_table_id or "", word))
@@ -71,7 +81,7 @@ def _labelled_sql(target: SnapshotTable, word: str) -> str:
     """A label is part of its record's own text, which is what the index holds."""
     label = label_column(target)
     assert label
-    found = f"{_contains(f'{label.id}::text', word)} AND {_contains(_own_text(target), word)}"
+    found = f"{contains_sql(f'{label.id}::text', word)} AND {_folded_contains(_own_text(target), word)}"
     return f"SELECT id FROM {target.relation} WHERE {found}"
 
 
@@ -80,10 +90,7 @@ def _own_text(table: SnapshotTable) -> str:
     return "(" + (" || ' ' || ".join(parts) or "''") + ")"
 
 
-def _contains(text_sql: str, word: str) -> str:
-    escaped = word.replace("\\", "\\\\").replace("%", "\\%").replace("_", "\\_")
-    pattern = quote(f"%{escaped}%")
-    # No index serves so short a word, and lowering every record is most of a scan's work.
-    if len(word) < _TRIGRAM and word.lower() == word.upper():
-        return f"{text_sql} LIKE {pattern}"
-    return f"lower({text_sql}) LIKE lower({pattern})"
+def _folded_contains(text_sql: str, part: str) -> str:
+    # A full-width percent sign must become a plain one before it is escaped.
+    escaped = unicodedata.normalize("NFKC", part).replace("\\", "\\\\").replace("%", "\\%").replace("_", "\\_")
+    return f"fold_text({text_sql}) LIKE fold_text({quote(f'%{escaped}%')})"

@@ -117,6 +117,7 @@ def test_a_form_offers_the_records_that_a_link_accepts(desk, cast):
         ]
 
     assert (offered(), offered("b"), offered("%"), offered(inputs={"least": 6})) == (["A", "B"], ["B"], [], ["A"])
+    assert (offered("Á"), offered("ｂ"), offered("％")) == (["A"], ["B"], [])
     with pytest.raises(Refusal):
         link_choices(cast.member.access, saved["id"], "least")
 
