@@ -1,7 +1,7 @@
-FROM python:3.11-slim-bookworm
+FROM python:3.11-slim-trixie
 
 # backup and restore call pg_dump and pg_restore, whose version must match the server's.
-RUN apt-get update && apt-get install -y --no-install-recommends postgresql-client-15 && rm -rf /var/lib/apt/lists/*
+RUN apt-get update && apt-get install -y --no-install-recommends postgresql-client-17 && rm -rf /var/lib/apt/lists/*
 
 COPY . /source
 RUN pip install --no-cache-dir -c /source/constraints.txt "/source[s3]" && rm -rf /source \

@@ -34,7 +34,7 @@ services:
     deploy: { replicas: 2 }
 
   nginx:
-    image: nginx:stable
+    image: nginx:1.30
     restart: unless-stopped
     ports: ["443:443"]
     volumes:
@@ -43,7 +43,7 @@ services:
     depends_on: [web]
 
   postgres:
-    image: postgres:15
+    image: postgres:17
     restart: unless-stopped
     command: postgres -c max_locks_per_transaction=512 -c log_min_error_statement=panic -c log_error_verbosity=terse
     environment:
