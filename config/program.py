@@ -5,8 +5,9 @@ import os
 import sys
 from contextlib import ExitStack, suppress
 
+from chatrooms.core.disk import is_disk_full
 from config.environment import SERVICES_FILE, data_directory
-from config.local import LocalError
+from config.local import LocalError, describe
 
 USAGE = """\
 usage: command-composer COMMAND [--data-dir DIR] [options]
@@ -43,6 +44,10 @@ def main() -> None:
             _run_django_command(arguments)
     except LocalError as error:
         sys.exit(str(error))
+    except OSError as error:
+        if not is_disk_full(error):
+            raise
+        sys.exit(describe(error))
 
 
 def _run_django_command(arguments: list[str]) -> None:

@@ -106,26 +106,14 @@ DATABASES: dict[str, dict[str, Any]] = {
     "default": env.db_url("DATABASE_URL", f"postgresql:///postgres?host={_NOWHERE}")
 }
 DATABASES["default"]["ENGINE"] = "chatrooms.core.postgresql"
-_given = DATABASES["default"].get("OPTIONS", {})
-_session = (
-    # Compiling a query to machine code costs more than any query here runs for.
-    "jit=off",
-    # A write must see what was committed while it waited for its locks, whatever the server's default.
-    r"default_transaction_isolation=read\ committed",
-    # By default, a host that vanishes in mid-write keeps its tables locked for two hours.
-    "tcp_keepalives_idle=15",
-    "tcp_keepalives_interval=5",
-    "tcp_keepalives_count=3",
-)
 DATABASES["default"]["OPTIONS"] = {
-    # And a thread would wait as long for a server that has vanished.
+    # By default, a thread would wait two hours for a server that has vanished.
     "connect_timeout": 10,
     "keepalives_idle": 15,
     "keepalives_interval": 5,
     "keepalives_count": 3,
     "tcp_user_timeout": 60_000,
-    **_given,
-    "options": " ".join([_given.get("options", ""), *(f"-c {setting}" for setting in _session)]),
+    **DATABASES["default"].get("OPTIONS", {}),
     "pool": {
         "min_size": 1,
         "max_size": 2 * COMPOSER_THREADS + 4,
@@ -187,18 +175,19 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [BASE_DIR / "static"]
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = DATA_DIR / "attachments"
+STORAGES: dict[str, dict[str, Any]] = {
+    "default": {"BACKEND": "chatrooms.core.storage.DiskStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 if _bucket := env.str("COMPOSER_S3_BUCKET", ""):
-    STORAGES = {
-        "default": {
-            "BACKEND": "storages.backends.s3.S3Storage",
-            "OPTIONS": {
-                "bucket_name": _bucket,
-                "endpoint_url": env.str("COMPOSER_S3_ENDPOINT_URL", None),
-                "location": "attachments",
-                "max_memory_size": 4 * 2**20,
-            },
+    STORAGES["default"] = {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": {
+            "bucket_name": _bucket,
+            "endpoint_url": env.str("COMPOSER_S3_ENDPOINT_URL", None),
+            "location": "attachments",
+            "max_memory_size": 4 * 2**20,
         },
-        "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
     }
 
 # Logs

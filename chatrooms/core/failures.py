@@ -16,15 +16,19 @@ from django.core.exceptions import (
 from django.http import Http404
 from django.http.multipartparser import MultiPartParserError
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
+from chatrooms.core.disk import is_disk_full
+from chatrooms.core.disk_watch import is_low_here, report_full_database
 from chatrooms.core.errors import Refusal
-from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND, TOO_LARGE, UNAVAILABLE
+from chatrooms.core.errors.common import DISK_FULL, INVALID_REQUEST, NOT_FOUND, TOO_LARGE, UNAVAILABLE
 
 logger = logging.getLogger(__name__)
 
 # Redis refuses commands with errors of their own while it is full, loading, or a replica after a failover.
 OUTAGES = (db.OperationalError, db.InterfaceError, psycopg.OperationalError, redis.RedisError)
 _PROGRAM_LIMITS = "54"
+_DISK_IS_FULL = gettext_noop("The server’s disk is full. Ask its operator to free some space, then try again.")
 
 
 def as_refusal(error: Exception) -> Refusal | None:
@@ -52,9 +56,24 @@ def as_refusal(error: Exception) -> Refusal | None:
     if (getattr(error.__cause__, "sqlstate", None) or "").startswith(_PROGRAM_LIMITS):
         limit = str(error).partition("\n")[0]
         return TOO_LARGE(_("This request is too large or too deeply nested for the database.") + f" {limit}")
+    if is_disk_full(error):
+        return full_disk(error)
     if isinstance(error, OUTAGES):
-        logger.warning("A service did not answer", exc_info=error)
-        return UNAVAILABLE(
-            _("The service cannot reach its database just now. A change may have been saved: check, then try again.")
+        message = _(
+            "The service cannot reach its database just now. A change may have been saved: check, then try again."
         )
+        # PostgreSQL stops without a word to its clients when its log finds no room.
+        if is_low_here():
+            logger.error("A service did not answer, and the disk is full", exc_info=error)
+            return UNAVAILABLE(f"{message} {_(_DISK_IS_FULL)}")
+        logger.warning("A service did not answer", exc_info=error)
+        return UNAVAILABLE(message)
     return None
+
+
+def full_disk(error: Exception) -> Refusal:
+    """The refusal for a write that found no room. The log and the health check hear of it too."""
+    logger.error("The disk is full", exc_info=error)
+    if isinstance(error, OUTAGES):
+        report_full_database()
+    return DISK_FULL(_(_DISK_IS_FULL))

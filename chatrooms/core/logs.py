@@ -11,6 +11,8 @@ from typing import Any
 
 import orjson
 
+from chatrooms.core.disk import is_disk_full
+
 # No line shows them, and looking them up is work for every request.
 logging._srcfile = None
 logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
@@ -49,6 +51,8 @@ class JsonFormatter(logging.Formatter):
             if not record.name.startswith(("chatrooms", "commands", "composer", "config")) and not self.error_text:
                 # Libraries repeat the exception's text among their message's arguments.
                 line["message"] = str(record.msg)
+            if is_disk_full(error):
+                line["cause"] = "disk_full"
             line["errors"] = list(self._causes(error))
         return orjson.dumps(line, default=str).decode()
 

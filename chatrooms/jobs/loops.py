@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+from chatrooms.core.disk import is_disk_full
 from chatrooms.core.failures import OUTAGES
 
 logger = logging.getLogger(__name__)
@@ -33,7 +34,8 @@ async def keep_doing(step: Callable[[], Awaitable[object]], pause: float = 0) ->
         try:
             await step()
         except OUTAGES as error:
-            logger.warning("Trying again after an outage (%s)", type(error).__name__)
+            cause = "the disk is full" if is_disk_full(error) else type(error).__name__
+            logger.warning("Trying again after an outage (%s)", cause)
             await asyncio.sleep(1)
         except Exception:
             logger.exception("Background work failed")

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
+from django.db import DatabaseError
 from django.db.models import Count, Sum
 from django.http import FileResponse
 from django.utils import timezone
@@ -45,7 +46,12 @@ def upload_file(access: RoomAccess, file: UploadedFile | None, *, is_used: bool 
         content_type=mimetypes.guess_type(file.name)[0] or "application/octet-stream",
     )
     attachment.path = default_storage.save(f"{access.room_id}/{attachment.id}", file)
-    attachment.save(force_insert=True)
+    try:
+        attachment.save(force_insert=True)
+    except DatabaseError:
+        # Without its row, nothing would ever remove the file.
+        default_storage.delete(attachment.path)
+        raise
     return FileOut.of(attachment)
 
 

@@ -26,11 +26,20 @@ def cache_directory() -> Path:
 
 def binaries(packages: tuple[str, ...] = PACKAGES) -> Path:
     """The folder that holds `postgres`, `valkey-server` and their tools."""
-    prefix = cache_directory() / "-".join(packages).replace("=", "-")
-    installed = prefix / ".installed"
+    installed = _marker(packages)
     if not installed.exists():
-        _download(packages, prefix, installed)
-    return prefix / "bin"
+        _download(packages, installed.parent, installed)
+    return installed.parent / "bin"
+
+
+def installed_at() -> float | None:
+    """When PostgreSQL and Valkey were downloaded. Another download can bring other versions of their libraries."""
+    marker = _marker(PACKAGES)
+    return marker.stat().st_mtime if marker.exists() else None
+
+
+def _marker(packages: tuple[str, ...]) -> Path:
+    return cache_directory() / "-".join(packages).replace("=", "-") / ".installed"
 
 
 def _download(packages: tuple[str, ...], prefix: Path, installed: Path) -> None:
@@ -48,6 +57,7 @@ def _download(packages: tuple[str, ...], prefix: Path, installed: Path) -> None:
             [sys.executable, "-m", __name__, str(prefix), *packages], capture_output=True, text=True, umask=0o022
         )
         if result.returncode:
+            shutil.rmtree(prefix, ignore_errors=True)
             cause = (result.stderr.strip().splitlines() or ["no reason given"])[-1]
             raise LocalError(
                 f"Could not download PostgreSQL and Valkey ({cause}). "

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from config.environment import SERVICES_FILE
 from config.local import LocalError
+from config.local.files import write_whole
 from config.local.postgres import Postgres
 from config.local.process import Process, end_family
 from config.local.valkey import Valkey
@@ -45,21 +46,21 @@ class Installation:
         for service in needed.values():
             self.start(service)
         addresses = self.directory / SERVICES_FILE
-        addresses.write_text("".join(f"{variable}={service.url}\n" for variable, service in needed.items()))
+        write_whole(addresses, "".join(f"{variable}={service.url}\n" for variable, service in needed.items()))
         self.cleanup.callback(addresses.unlink, missing_ok=True)
 
     def start(self, process: Process) -> None:
         if process not in self.processes:
             self.processes.append(process)
             self.cleanup.callback(process.stop)
-            process.on_spawn = self._remember
+            process.on_spawn = self.remember_processes
         process.start()
 
-    def _remember(self) -> None:
-        children = [psutil.Process(each.child.pid) for each in self.processes if each.child and each.running]
-        draft = self.record.with_suffix(".new")
-        draft.write_text(json.dumps([[child.pid, child.create_time()] for child in children]))
-        draft.replace(self.record)
+    def remember_processes(self) -> None:
+        """On a full disk this is left for a later call, so that the processes run all the same."""
+        with suppress(OSError, psutil.NoSuchProcess):
+            children = [psutil.Process(each.child.pid) for each in self.processes if each.child and each.running]
+            write_whole(self.record, json.dumps([[child.pid, child.create_time()] for child in children]))
 
     def stop_leftovers(self) -> None:
         """End what a killed `up` left running. The start time tells its processes from later ones of that number."""

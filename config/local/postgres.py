@@ -12,8 +12,10 @@ from urllib.parse import quote
 
 import psutil
 
+from chatrooms.core.disk import is_low
 from config.local import LocalError
 from config.local.binaries import binaries
+from config.local.files import write_whole
 from config.local.process import Process, end_family
 
 ROLE = "composer"
@@ -53,18 +55,21 @@ class Postgres(Process):
         if not self.directory.exists():
             self._initialise()
         user = pwd.getpwuid(os.geteuid()).pw_name
-        (self.directory / "pg_hba.conf").write_text(f"local all {ROLE} peer map=owner\n")
-        (self.directory / "pg_ident.conf").write_text(f'owner "{user}" {ROLE}\n')
+        write_whole(self.directory / "pg_hba.conf", f"local all {ROLE} peer map=owner\n")
+        write_whole(self.directory / "pg_ident.conf", f'owner "{user}" {ROLE}\n')
         self._end_orphans()
         # We alone run this cluster, and a killed server's number may since have gone to another process.
         for lock in (self.directory / "postmaster.pid", self.sockets / ".s.PGSQL.5432.lock"):
             lock.unlink(missing_ok=True)
         _hand_over(self.sockets)
+        program = self.programs() / "postgres"
         path, self.options = _reach(self.directory)
         settings = [f"--{name}={value}" for name, value in self.settings.items()]
-        self.command = [self.programs() / "postgres", "-D", path, *settings]
-        super().start()
-        _release(self.options)
+        self.command = [program, "-D", path, *settings]
+        try:
+            super().start()
+        finally:
+            _release(self.options)
         self.wait_until(self._ready, seconds=600)
 
     def _end_orphans(self) -> None:
@@ -93,7 +98,9 @@ class Postgres(Process):
         result = subprocess.run(command, capture_output=True, text=True, **options)
         _release(options)
         if result.returncode:
-            raise LocalError(f"Could not create the database: {' '.join(result.stderr.split())}")
+            cause = "the disk is full. Free some space." if is_low(draft) else " ".join(result.stderr.split())
+            shutil.rmtree(draft, ignore_errors=True)
+            raise LocalError(f"Could not create the database in {self.directory}: {cause}")
         draft.rename(self.directory)
 
 

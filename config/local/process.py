@@ -1,4 +1,3 @@
-import shutil
 import signal
 import subprocess
 import time
@@ -9,9 +8,8 @@ from typing import Any
 
 import psutil
 
+from chatrooms.core.disk import is_low
 from config.local import LocalError
-
-LARGEST_LOG_BYTES = 50 * 2**20
 
 
 class Process:
@@ -41,17 +39,24 @@ class Process:
                 self.child = subprocess.Popen(self.command, stdout=log, stderr=log, **options)
         self.on_spawn()
 
-    def rotate_log(self) -> None:
-        if self.log and self.log.exists() and self.log.stat().st_size > LARGEST_LOG_BYTES:
-            shutil.copyfile(self.log, self.log.with_suffix(".old.log"))
-            self.log.write_bytes(b"")
+    def listens_on(self, port: int) -> bool:
+        try:
+            sockets = psutil.Process(self.child.pid).net_connections() if self.child and self.running else []
+        except psutil.Error:
+            return False
+        return any(each.status == psutil.CONN_LISTEN and each.laddr[1:] == (port,) for each in sockets)
 
     def wait_until(self, ready: Callable[[], object], seconds: float = 120) -> None:
         deadline = time.monotonic() + seconds
         while not ready():
             if not self.running or time.monotonic() > deadline:
-                raise LocalError(f"{self.name} did not start" + (f"; see {self.log}" if self.log else "."))
+                raise self._failure()
             time.sleep(0.03)
+
+    def _failure(self) -> LocalError:
+        if self.log and is_low(self.log):
+            return LocalError(f"{self.name} did not start: the disk that holds {self.log} is full. Free some space.")
+        return LocalError(f"{self.name} did not start" + (f"; see {self.log}" if self.log else "."))
 
     def stop(self, seconds: float = 40) -> None:
         if self.child:

@@ -2,17 +2,20 @@
 
 import argparse
 import http.client
+import json
 import signal
 import socket
 import subprocess
 import sys
-import time
 from contextlib import closing
 
 from config.environment import data_directory
 from config.local import LocalError
+from config.local.binaries import installed_at
 from config.local.installation import Installation, open_installation
+from config.local.postgres import Postgres
 from config.local.process import Process
+from config.local.supervisor import Supervisor, say
 
 PROGRAM = [sys.executable, sys.argv[0]]
 
@@ -66,27 +69,41 @@ def _prepare(options: argparse.Namespace) -> None:
 def _serve(installation: Installation, port: int) -> None:
     worker = Process("The worker", [*PROGRAM, "worker"], installation.log("worker"))
     web = Process("The web server", [*PROGRAM, "web", "--port", str(port)], installation.log("web"))
-    installation.start(worker)
-    installation.start(web)
-    web.wait_until(lambda: _healthy(port) or not worker.running)
-    worker.wait_until(lambda: _healthy(port))
-    print(f"Command Composer is ready at http://127.0.0.1:{port}/ (logs: {installation.log('web').parent})", flush=True)
-    while True:
-        time.sleep(0.5)
-        for process in installation.processes:
-            process.rotate_log()
-            if not process.running:
-                print(f"{process.name} stopped; starting it again.", flush=True)
-                try:
-                    installation.start(process)
-                except LocalError as error:
-                    print(error, flush=True)
+    prepared_for = installed_at()
+
+    def start(process: Process) -> None:
+        nonlocal prepared_for
+        installation.start(process)
+        if process is web:
+            _wait_for_port(web, port)
+        # The cache was cleared meanwhile, and PostgreSQL may now sort text in another way.
+        elif isinstance(process, Postgres) and prepared_for != installed_at():
+            prepared_for = installed_at()
+            subprocess.run([*PROGRAM, "prepare"])
+
+    start(worker)
+    start(web)
+    web.wait_until(lambda: _is_serving(port) or not worker.running)
+    worker.wait_until(lambda: _is_serving(port))
+    say(f"Command Composer is ready at http://127.0.0.1:{port}/ (logs: {installation.log('web').parent})")
+    Supervisor(installation, start).run()
 
 
-def _healthy(port: int) -> bool:
+def _wait_for_port(web: Process, port: int) -> None:
+    """Another program may have taken it since it was checked, and its answers must not pass for ours."""
+    try:
+        web.wait_until(lambda: web.listens_on(port))
+    except LocalError:
+        _check_port(port)
+        raise
+
+
+def _is_serving(port: int) -> bool:
+    """A disk that is nearly full fails the health check, but people can still read."""
     try:
         with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=5)) as connection:
             connection.request("GET", "/healthz")
-            return connection.getresponse().status == 200
-    except (OSError, http.client.HTTPException):
+            health = json.load(connection.getresponse())
+    except (OSError, ValueError, http.client.HTTPException):
         return False
+    return all(health.get(part) for part in ("database", "redis", "worker"))

@@ -21,11 +21,14 @@ from psycopg.conninfo import make_conninfo
 
 from config.environment import SECRET_KEY_FILE, SERVICES_FILE
 from config.local.binaries import binaries
+from config.local.files import write_whole
 
 FORMAT = 1
 _MANIFEST = "manifest.json"
 _DUMP = "database.dump"
 _ATTACHMENTS = "attachments/"
+# A dump begins with the version of its format, which each of these releases raised.
+_POSTGRESQL_BY_HEADER = {b"PGDMP\x01\x0f": 16, b"PGDMP\x01\x10": 17}
 
 
 def write_backup(target: Path) -> None:
@@ -68,9 +71,25 @@ def restore_backup(source: Path) -> None:
                 default_storage.delete(name)
                 default_storage.save(name, File(archive.extractfile(entry), name))
         # Last, and all or nothing, so that a restore which fails can simply be run again.
-        _run("pg_restore", "--single-transaction", "--no-owner", "--no-privileges", str(Path(folder, _DUMP)))
+        _load_dump(Path(folder, _DUMP))
     with connection.cursor() as cursor:
         cursor.execute("ANALYZE")
+
+
+def _load_dump(dump: Path) -> None:
+    try:
+        # A role may not comment on an extension that another installed for it.
+        _run("pg_restore", "--single-transaction", "--no-owner", "--no-privileges", "--no-comments", str(dump))
+    except CommandError as error:
+        with dump.open("rb") as file:
+            needed = _POSTGRESQL_BY_HEADER.get(file.read(7), 0)
+        server = connection.get_database_version()[0]
+        if server < needed or (needed and "in file header" in str(error)):
+            raise CommandError(
+                f"This backup needs PostgreSQL {needed} or later, both the server and pg_restore. "
+                f"This server is {server}."
+            ) from None
+        raise
 
 
 def _content(archive: tarfile.TarFile, name: str) -> IO[bytes]:
@@ -82,7 +101,7 @@ def _content(archive: tarfile.TarFile, name: str) -> IO[bytes]:
 
 def _adopt_key(key: str) -> None:
     if not os.environ.get("COMPOSER_SECRET_KEY"):
-        (settings.DATA_DIR / SECRET_KEY_FILE).write_text(key)
+        write_whole(settings.DATA_DIR / SECRET_KEY_FILE, key)
     elif key != settings.SECRET_KEY:
         raise CommandError(
             f"COMPOSER_SECRET_KEY cannot open this backup's secrets. Set it to secret_key in its {_MANIFEST}."

@@ -1,6 +1,9 @@
 from collections.abc import Callable
 
+from pydantic import Field
+
 from chatrooms.core.database import fetch_one
+from chatrooms.core.disk_watch import is_database_full, is_low_here
 from chatrooms.core.failures import OUTAGES
 from chatrooms.core.redis import redis
 from chatrooms.core.rest import PublicView, Reply, Shape, operation
@@ -11,6 +14,7 @@ class Health(Shape):
     database: bool
     redis: bool
     worker: bool
+    disk: bool = Field(description="False while a disk is full, or nearly.")
 
 
 def _answers(probe: Callable[[], object]) -> bool:
@@ -23,10 +27,12 @@ def _answers(probe: Callable[[], object]) -> bool:
 class HealthView(PublicView):
     @operation(Health, also={503: Health})
     def get(self) -> Reply:
-        """Whether the database, Redis and a worker are all alive"""
+        """Whether the database, Redis and a worker are all alive, and the disks have room"""
+        database = _answers(lambda: fetch_one("SELECT 1", []))
         health = Health(
-            database=_answers(lambda: fetch_one("SELECT 1", [])),
+            database=database,
             redis=_answers(redis().ping),
             worker=_answers(worker_alive),
+            disk=not (is_low_here() or (database and _answers(is_database_full))),
         )
         return Reply(health, 200 if all(dict(health).values()) else 503)

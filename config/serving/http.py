@@ -9,14 +9,16 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from typing import Any
+from typing import IO, Any
 
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 
 from chatrooms.core.database import run_on
+from chatrooms.core.disk import is_disk_full
 from chatrooms.core.errors import Refusal
+from chatrooms.core.failures import full_disk
 from chatrooms.core.logs import logged_as
 from chatrooms.core.rest.responses import refusal_response
 from config.serving.handlers import ApiHandler, PageHandler
@@ -25,6 +27,10 @@ from config.serving.routes import Route, route_of
 
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 Send = Callable[[Mapping[str, Any]], Awaitable[None]]
+
+
+class _NoRoomForBody(Exception):
+    pass
 
 
 class HttpApplication(ASGIHandler):
@@ -40,6 +46,20 @@ class HttpApplication(ASGIHandler):
         """Requests to synchronous views, which a process that is shutting down waits for."""
 
     async def __call__(self, scope: dict[str, Any], receive: Receive, send: Send) -> None:
+        try:
+            await self._serve(scope, receive, send)
+        except _NoRoomForBody as lack:
+            await self.send_response(refusal_response(full_disk(lack)), send)
+
+    async def read_body(self, receive: Receive) -> IO[bytes]:
+        try:
+            return await super().read_body(receive)
+        except OSError as error:
+            if is_disk_full(error):
+                raise _NoRoomForBody from error
+            raise
+
+    async def _serve(self, scope: dict[str, Any], receive: Receive, send: Send) -> None:
         if route_of(scope["path"]).is_async:
             await self.handle(scope, receive, send)
             return

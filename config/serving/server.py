@@ -4,7 +4,8 @@ import asyncio
 import io
 import signal
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from http.client import responses
 from typing import IO, Any
@@ -14,7 +15,10 @@ from daphne.http_protocol import HTTPFactory, WebRequest
 from daphne.server import Server
 from django.conf import settings
 
+from chatrooms.core.disk import is_disk_full
+from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import TOO_LARGE
+from chatrooms.core.failures import full_disk
 from chatrooms.core.process import settle_process
 from chatrooms.core.rest.responses import refusal_response
 from config.asgi import application, http_application
@@ -24,9 +28,10 @@ _CHUNK = 256 * 1024
 
 
 class BoundedRequest(WebRequest):
-    """Refuses a body as soon as it is known to be too large, and leaves a large one on disk."""
+    """Refuses a body as soon as it is known to be too large, or not to fit, and leaves a large one on disk."""
 
     refused = False
+    content: IO[bytes]
 
     def __init__(self, channel: Any, queued: bool) -> None:
         # Twisted would parse a form, files included, in memory and on the event loop.
@@ -35,16 +40,17 @@ class BoundedRequest(WebRequest):
     def gotLength(self, length: int | None) -> None:
         is_upload = (self.getHeader(b"content-type") or b"").startswith(b"multipart/form-data")
         self.limit = settings.LARGEST_UPLOAD_BYTES if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        super().gotLength(length)
-        if length and length > self.limit:
-            self._refuse()
+        with self._storing():
+            super().gotLength(length)
+            self._check_size(length or 0)
 
     def handleContentChunk(self, data: bytes) -> None:
         if self.refused:
             return
-        super().handleContentChunk(data)
-        if self.content.tell() > self.limit:
-            self._refuse()
+        with self._storing():
+            super().handleContentChunk(data)
+            self.content.flush()
+            self._check_size(self.content.tell())
 
     def setResponseCode(self, code: int, message: bytes | None = None) -> None:
         """Twisted has no phrase for 422 and some others."""
@@ -63,13 +69,31 @@ class BoundedRequest(WebRequest):
             # daphne would start a second response, and that error would end its clearing up of connections for good.
             self.channel.transport.abortConnection()
 
-    def _refuse(self) -> None:
+    def _check_size(self, size: int) -> None:
+        if size > self.limit:
+            self._refuse(TOO_LARGE(f"This request's body can have at most {self.limit:,} bytes."))
+
+    @contextmanager
+    def _storing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            if not is_disk_full(error):
+                raise
+            self._refuse(full_disk(error))
+
+    def _refuse(self, refusal: Refusal) -> None:
         self.refused = True
+        # Closing frees the space at once, even if the last bytes cannot be written.
+        if self.content:
+            with suppress(OSError):
+                self.content.close()
+        self.content = io.BytesIO()
         self.requestHeaders.removeHeader(b"expect")
-        response = refusal_response(TOO_LARGE(f"This request's body can have at most {self.limit:,} bytes."))
+        response = refusal_response(refusal)
         response["Content-Length"] = len(response.content)
         response["Connection"] = "close"
-        self.transport.write(b"HTTP/1.1 413 Content Too Large\r\n" + response.serialize())
+        self.transport.write(f"HTTP/1.1 {refusal.status} {response.reason_phrase}\r\n".encode() + response.serialize())
         # Closing at once would reset the connection before a client that is still sending reads the answer.
         event_loop.call_later(5, self.transport.loseConnection)
 

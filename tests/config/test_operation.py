@@ -11,7 +11,7 @@ def test_health_needs_a_worker(cast, worker):
     worker.stop()
     # The entry of a worker that another test killed takes some seconds to expire.
     wait_for(lambda: cast.anonymous.get("/healthz").status_code == 503)
-    assert cast.anonymous.get("/healthz").json() == {"database": True, "redis": True, "worker": False}
+    assert cast.anonymous.get("/healthz").json() == {"database": True, "redis": True, "worker": False, "disk": True}
 
 
 def test_metrics_take_their_token_or_an_operator(cast, settings):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import ssl
 import subprocess
 import tempfile
@@ -12,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
+import psycopg
 import pytest
 from websockets.sync.client import connect
 
@@ -19,7 +19,19 @@ from config.local.binaries import binaries
 from config.local.postgres import Postgres
 from config.local.process import Process
 from tests.support import main_job
-from tests.support.program import PROGRAM, PROJECT, Api, Room, clean_environment, free_port, listening, wait_for
+from tests.support.nginx import nginx_command
+from tests.support.program import (
+    PROGRAM,
+    PROJECT,
+    Api,
+    Room,
+    Up,
+    clean_environment,
+    free_port,
+    listening,
+    program,
+    wait_for,
+)
 
 other_programs = partial(binaries, ("postgresql=15", "redis-server", "rclone"))
 WAITING_WORKFLOW = "name: ask\nsteps:\n  - {id: ask, type: human_approval, parameters: {prompt: Go}}\n"
@@ -30,27 +42,8 @@ class OldestPostgres(Postgres):
     collation = ()
 
 
-def nginx_command(folder, port, web_ports):
-    key, certificate = folder / "key.pem", folder / "certificate.pem"
-    subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
-    make = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", certificate, *subject]
-    subprocess.run(make, check=True, capture_output=True)
-    site = (PROJECT / "docs" / "deploy" / "nginx.conf").read_text()
-    site = site.replace("server web:8000;", "".join(f"server 127.0.0.1:{each};" for each in web_ports))
-    site = site.replace("listen 443", f"listen 127.0.0.1:{port}")
-    site = site.replace("/etc/nginx/tls", str(folder)).replace("/var/log/nginx", str(folder))
-    buffers = "".join(f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    main = (
-        f"daemon off; master_process off; pid {folder}/pid; error_log stderr; events {{}} http {{ {buffers} {site} }}"
-    )
-    (folder / "nginx.conf").write_text(main)
-    return ["nginx", "-c", folder / "nginx.conf"]
-
-
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory, scripted):
-    if not shutil.which("nginx"):
-        pytest.skip("nginx is not installed")
     folder = tmp_path_factory.mktemp("cluster")
     redis_port, s3_port, port, *web_ports = (free_port() for _ in range(5))
     with ExitStack() as cleanup:
@@ -91,7 +84,8 @@ def cluster(tmp_path_factory, scripted):
         subprocess.run([*PROGRAM, "prepare", *model], env=environment("admin"), check=True)
         workers = [run(f"worker{n}", [*PROGRAM, "worker"], env=environment(f"worker{n}")) for n in range(2)]
         webs = [run(f"web{n}", [*PROGRAM, "web", "--port", str(n)], n, env=environment(f"web{n}")) for n in web_ports]
-        run("nginx", nginx_command(folder, port, web_ports), port)
+        servers = "".join(f"server 127.0.0.1:{each};" for each in web_ports)
+        run("nginx", nginx_command(folder, port, {"server web:8000 resolve;": servers}), port)
         tls = ssl.create_default_context(cafile=folder / "certificate.pem")
         api = Api(f"https://localhost:{port}", verify=tls).new_user()
         wait_for(lambda: api.http.get("/healthz").status_code == 200)
@@ -127,7 +121,7 @@ def test_a_turn_started_through_one_web_process_streams_from_the_other(cluster, 
     main_job.approve_and_sell(room)
 
 
-def test_an_attachment_is_kept_in_the_bucket_and_in_a_backup(cluster):
+def test_an_attachment_is_kept_in_the_bucket_and_in_a_backup(cluster, tmp_path):
     room = Room(cluster.api)
     room.add_table({"name": "Papers", "columns": [{"name": "File", "type": "attachment"}]})
     file = cluster.api.post(f"{room.url}/attachments", files={"file": ("note.txt", b"kept in S3")})
@@ -137,6 +131,24 @@ def test_an_attachment_is_kept_in_the_bucket_and_in_a_backup(cluster):
     assert [each.read_bytes() for each in (cluster.folder / "s3").rglob("*") if each.is_file()] == [b"kept in S3"]
     subprocess.run([*PROGRAM, "backup", cluster.folder / "backup"], env=cluster.environment("admin"), check=True)
     assert b"kept in S3" in (cluster.folder / "backup").read_bytes()
+
+    # The way from an older PostgreSQL to the one that `up` and the Compose file run.
+    assert program("restore", cluster.folder / "backup", "--data-dir", tmp_path / "data").returncode == 0
+    with Up(tmp_path) as up:
+        assert Api(up.url, cluster.api.username).http.get(url).content == b"kept in S3"
+
+
+def test_a_backup_from_a_later_postgresql_says_which_it_needs(cluster):
+    with psycopg.connect(cluster.postgres.url, autocommit=True) as operator:
+        operator.execute("CREATE DATABASE empty")
+    environment = cluster.environment("other") | {
+        "DATABASE_URL": cluster.postgres.url.replace("/postgres?", "/empty?"),
+        "COMPOSER_SECRET_KEY": "",
+        "COMPOSER_S3_BUCKET": "",
+    }
+    command = [*PROGRAM, "restore", PROJECT / "tests" / "stored_data" / "0.2.0.backup"]
+    (line,) = subprocess.run(command, env=environment, capture_output=True, text=True).stderr.splitlines()
+    assert "needs PostgreSQL 17 or later" in line and "This server is 15" in line
 
 
 def test_work_goes_on_when_one_web_process_and_one_worker_are_killed(cluster, scripted):

@@ -1,19 +1,11 @@
 import socket
-import subprocess
 
 import psutil
 import pytest
 
-from tests.support.program import PROGRAM, Api, Up, clean_environment, free_port, wait_for
-
-
-def refusal_of(*arguments, **environment):
-    """The one line with which the program gives up."""
-    command = [*PROGRAM, *map(str, arguments)]
-    result = subprocess.run(command, env=clean_environment(**environment), capture_output=True, text=True)
-    assert result.returncode == 1
-    (line,) = result.stderr.splitlines()
-    return line
+from config.local.process import Process
+from tests.support.loopback import LoopbackServer
+from tests.support.program import Api, Up, free_port, refusal_of, wait_for
 
 
 def alive(processes):
@@ -34,6 +26,25 @@ def test_a_second_up_on_one_data_directory_is_refused(up):
 def test_a_taken_port_is_refused(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port" in refusal_of("up", "--data-dir", tmp_path, "--port", taken.getsockname()[1])
+
+
+class Neighbour(LoopbackServer):
+    """Answers as another installation would."""
+
+    def answer(self, request, exchange):
+        exchange.send(200, b'{"database": true, "redis": true, "worker": true, "disk": true}')
+
+
+def test_a_port_that_is_taken_during_start_up_is_refused(tmp_path):
+    late = Up(tmp_path)
+    Process.start(late)
+    try:
+        wait_for((late.data / "logs" / "postgres.log").exists, 60)
+        with Neighbour(port=late.port):
+            assert late.child.wait(120) == 1
+    finally:
+        late.stop()
+    assert late.log.read_text() == f"Port {late.port} is taken or not allowed; choose another with --port.\n"
 
 
 def test_a_web_process_with_no_addresses_says_what_to_set(tmp_path):

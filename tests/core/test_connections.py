@@ -3,6 +3,7 @@ import pytest
 import redis
 from django.db import OperationalError, connection
 
+from chatrooms.core.database import fetch_one
 from chatrooms.core.failures import as_refusal
 from chatrooms.core.models import Company
 from tests.support.environment import POSTGRES
@@ -25,8 +26,9 @@ def test_the_servers_default_isolation_level_does_not_reach_our_connections():
     with psycopg.connect(POSTGRES.url, autocommit=True) as operator:
         operator.execute("ALTER ROLE CURRENT_USER SET default_transaction_isolation = 'repeatable read'")
         try:
-            with psycopg.connect(**connection.get_connection_params()) as ours:
-                assert ours.execute("SHOW transaction_isolation").fetchone() == ("read committed",)
+            connection.close()
+            connection.pool.drain()
+            assert fetch_one("SELECT current_setting('transaction_isolation')", []) == ("read committed",)
         finally:
             operator.execute("ALTER ROLE CURRENT_USER RESET default_transaction_isolation")
 

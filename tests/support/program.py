@@ -54,6 +54,15 @@ def program(*arguments, **variables):
     return subprocess.run([*PROGRAM, *arguments], env=clean_environment(**variables), capture_output=True, text=True)
 
 
+def refusal_of(*arguments, program=PROGRAM, **environment):
+    """The one line with which the program gives up."""
+    command = [*program, *map(str, arguments)]
+    result = subprocess.run(command, env=clean_environment(**environment), capture_output=True, text=True)
+    assert result.returncode == 1
+    (line,) = result.stderr.splitlines()
+    return line
+
+
 class Up(Process):
     def __init__(self, folder, *arguments, program=PROGRAM, **environment):
         self.data = folder / "data"

@@ -14,6 +14,7 @@ TOO_MANY_AT_ONCE = ErrorKind("too_many_at_once", 429)
 INTERNAL_ERROR = ErrorKind("internal_error", 500)
 BUSY = ErrorKind("busy", 503, retry_after=1)
 UNAVAILABLE = ErrorKind("unavailable", 503, retry_after=1)
+DISK_FULL = ErrorKind("disk_full", 503, retry_after=30)
 
 NOT_JOINED = ErrorKind("not_joined", 400, plain=True)
 NOT_A_MEMBER = ErrorKind("not_a_member", 403, plain=True)

@@ -6,6 +6,16 @@ from django.db import OperationalError
 from django.db.backends.postgresql import base
 from psycopg_pool import ConnectionPool
 
+# Set once connected, because poolers refuse them as start-up options.
+SESSION_SETTINGS = """
+    -- Compiling a query to machine code costs more than any query here runs for.
+    SET jit = off;
+    -- A write must see what was committed while it waited for its locks, whatever the server's default.
+    SET default_transaction_isolation = 'read committed';
+    -- By default, a host that vanishes in mid-write keeps its tables locked for two hours.
+    SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
+"""
+
 
 class DatabaseWrapper(base.DatabaseWrapper):
     pool: ConnectionPool | None
@@ -26,6 +36,11 @@ class DatabaseWrapper(base.DatabaseWrapper):
             pool.putconn(connection)
             return super().get_new_connection(conn_params)
         return connection
+
+    def _configure_connection(self, connection: psycopg.Connection[Any]) -> bool:
+        """The pool calls this once for each new connection. Django's signal comes each time that one is borrowed."""
+        connection.execute(SESSION_SETTINGS)
+        return super()._configure_connection(connection)  # type: ignore[misc]
 
     def validate_no_broken_transaction(self) -> None:
         """Clearing up after a lost connection must not hide that outage behind a programming error."""

@@ -11,6 +11,7 @@ import psycopg
 from django.db import connection as django_connection
 
 from chatrooms.core.database import in_database
+from chatrooms.core.postgresql.base import SESSION_SETTINGS
 from chatrooms.jobs.loops import per_loop
 from composer.workflows.engine import batches
 from composer.workflows.engine.batches import Batch
@@ -85,7 +86,7 @@ class GroupCommit:
             options = django_connection.get_connection_params()
             options["cursor_factory"] = psycopg.AsyncCursor
             connection = await psycopg.AsyncConnection.connect(autocommit=True, **options)
-            self._cursor = await connection.execute(_SESSION)
+            self._cursor = await connection.execute(SESSION_SETTINGS + _SESSION)
         return self._cursor
 
 

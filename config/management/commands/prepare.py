@@ -4,15 +4,16 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management import call_command
-from django.core.management.base import BaseCommand, CommandError
-from django.db import connection
+from django.core.management.base import BaseCommand
 
-from chatrooms.core.failures import OUTAGES
 from chatrooms.core.models import User
+from chatrooms.tables.index_upkeep import renew_search_indexes
+from chatrooms.tables.sql import execute
+from config.operations.database import follow_collation, usable_database
 
 
 class Command(BaseCommand):
-    help = "Migrate the database, and make the operator's account if there is none."
+    help = "Check and migrate the database, and make the operator's account if there is none."
     requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -21,13 +22,16 @@ class Command(BaseCommand):
         parser.add_argument("--model-url", metavar="URL", help="the base URL of a Chat Completions server")
 
     def handle(self, *args: Any, demo: bool, model: str | None, model_url: str | None, **options: Any) -> None:
-        try:
-            with connection.cursor() as cursor:
-                # Hosts that start together take turns. The lock ends with this process.
-                cursor.execute("SELECT pg_advisory_lock(hashtext('command-composer prepare'), 0)")
-        except OUTAGES:
-            raise CommandError("Cannot reach PostgreSQL; check DATABASE_URL.") from None
-        call_command("migrate", verbosity=0, skip_checks=True)
+        with usable_database():
+            # Hosts that start together take turns. The lock ends with this process.
+            execute("SELECT pg_advisory_lock(hashtext('command-composer prepare'), 0)")
+            for line in follow_collation():
+                self.stdout.write(line)
+            call_command("migrate", verbosity=0, skip_checks=True)
+            renew_search_indexes()
+            self.add_first_things(demo, model, model_url)
+
+    def add_first_things(self, demo: bool, model: str | None, model_url: str | None) -> None:
         self.prepare_operator()
         if model:
             call_command("use_model", model, url=model_url)

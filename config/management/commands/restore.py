@@ -6,6 +6,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from config.operations.backup import restore_backup
+from config.operations.database import usable_database
 
 
 class Command(BaseCommand):
@@ -17,7 +18,8 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         try:
-            restore_backup(file)
+            with usable_database():
+                restore_backup(file)
         except tarfile.TarError:
             raise CommandError(f"{file} is not a whole Command Composer backup.") from None
         except OSError as error:
