@@ -29,7 +29,7 @@ def list_commands(
     cursor: str | None = None,
 ) -> Listing[CommandOut]:
     """By name. With `agent_enabled`, only those that are."""
-    found = _visible_revisions(access).filter(name__icontains=name_contains)
+    found = _visible_revisions(access).filter(name__folded__contains=name_contains)
     found = found.filter(agent_enabled=True) if agent_enabled else found
     page: Listing[Any] = page_of(found, Paging(limit=limit, cursor=cursor), lambda revision: revision, order="name")
     snapshot = room_snapshot(access)

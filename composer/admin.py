@@ -29,7 +29,7 @@ class CheckpointAdmin(ReadOnlyAdmin, RowButtonsAdmin):
     list_display = ("chatroom", "company", "user", "client_id", "message_count", "size", "age", "waiting", "buttons")
     list_display_links = None
     list_filter = ("updated_at",)
-    search_fields = ("id", "chatroom__name", "chatroom__company__name", "user__username")
+    search_fields = ("id", "chatroom__name__folded", "chatroom__company__name__folded", "user__username__folded")
     ordering = ("-updated_at",)
     exclude = ("sealed_checkpoint",)
     actions = ("reset_selected",)
@@ -84,7 +84,7 @@ class TurnAdmin(ReadOnlyAdmin):
     list_display = ("started_at", "outcome", "short_cause", "chatroom", "user", "model_name", "model_calls", "seconds")
     list_filter = (TroubleFilter, "outcome", "started_at")
     list_select_related = ("chatroom", "user")
-    search_fields = ("thread_id", "chatroom__name", "user__username", "cause")
+    search_fields = ("thread_id", "chatroom__name__folded", "user__username__folded", "cause")
     ordering = ("-started_at",)
     exclude = ("is_latest",)
 

@@ -46,7 +46,7 @@ class Kept(ModelAdmin):
 @admin.register(Company)
 class CompanyAdmin(Kept):
     list_display = ["name", "time_zone", "created_at"]
-    search_fields = ["name"]
+    search_fields = ["name__folded"]
     ordering = ["name"]
     fixed_once_saved = []
 
@@ -60,7 +60,7 @@ class CompanyAdmin(Kept):
 @admin.register(Department)
 class DepartmentAdmin(Kept):
     list_display = ["name", "company"]
-    search_fields = ["name", "company__name"]
+    search_fields = ["name__folded", "company__name__folded"]
     ordering = ["name"]
     autocomplete_fields = ["company"]
 
@@ -73,7 +73,7 @@ class UserAdmin(Kept, DjangoUserAdmin):
     list_display = ["username", "display_name", "company", "department", "role", "is_active"]
     list_select_related = ["company", "department"]
     list_filter = ["role", "is_active", "is_superuser"]
-    search_fields = ["username", "display_name", "company__name"]
+    search_fields = ["username__folded", "display_name__folded", "company__name__folded"]
     autocomplete_fields = ["company", "department"]
     filter_horizontal = []
     place = ("Company", {"fields": ["display_name", "company", "department", "role"]})
@@ -99,7 +99,7 @@ class MembershipInline(TabularInline):
 class ChatroomAdmin(Kept):
     list_display = ["name", "company", "department", "creator", "deleted_at"]
     list_select_related = ["company", "department", "creator"]
-    search_fields = ["name", "company__name"]
+    search_fields = ["name__folded", "company__name__folded"]
     ordering = ["name"]
     autocomplete_fields = ["company", "department", "creator"]
     inlines = [MembershipInline]
@@ -127,7 +127,7 @@ class ChatroomAdmin(Kept):
 class ApiKeyAdmin(Kept):
     list_display = ["name", "user", "chatroom", "read_only", "expires_at", "revoked_at"]
     list_select_related = ["user", "chatroom"]
-    search_fields = ["name", "user__username"]
+    search_fields = ["name__folded", "user__username__folded"]
     list_display_links = None
     actions = ["revoke"]
     fixed_once_saved = ["user"]

@@ -20,7 +20,7 @@ PAGE_LENGTH = 50
 
 
 def _sidebar_items(access: RoomAccess, search: str, limit: int) -> list[Item]:
-    found = visible_commands(access).filter(name__icontains=search).order_by("name").values_list("id", "name")
+    found = visible_commands(access).filter(name__folded__contains=search).order_by("name").values_list("id", "name")
     return [Item(name, room_url("commands:command", access, command_id=id)) for id, name in found[:limit]]
 
 

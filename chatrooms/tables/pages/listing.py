@@ -8,6 +8,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.folding import fold
 from chatrooms.core.pages.kit import go_to, room_page
 from chatrooms.core.pages.kit.sidebar import Item
 from chatrooms.core.shapes import parse
@@ -72,6 +73,6 @@ def _summary(table: SnapshotTable) -> str:
 
 
 def _readable(access: RoomAccess, search: str) -> list[SnapshotTable]:
-    wanted = search.strip().casefold()
+    wanted = fold(search.strip())
     tables = room_snapshot(access).tables
-    return [table for table in tables if wanted in table.name.casefold() and rights.can_read(access, table)]
+    return [table for table in tables if wanted in fold(table.name) and rights.can_read(access, table)]

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core import json
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.folding import fold
 from chatrooms.core.models import User
 from chatrooms.core.pages.kit import done, room_page, toast, user_of
 from chatrooms.core.pages.people import people_choices
@@ -99,7 +100,7 @@ def choices(request: HttpRequest, access: RoomAccess, table_id: UUID, column_id:
     if field.column.link_table_id:
         found = [(each["id"], each["label"]) for each in link_choices(access, field.column.link_table_id, search)]
     else:
-        found = [(option, option) for option in field.column.options if search.lower() in option.lower()]
+        found = [(option, option) for option in field.column.options if fold(search) in fold(option)]
     return JsonResponse({"items": [{"value": str(value), "label": label} for value, label in found[:_CHOICES]]})
 
 

@@ -17,7 +17,7 @@ class CommandSearch(Shape):
 @tool()
 def list_commands(context: Context, arguments: CommandSearch) -> Json:
     """List the saved commands that the user can see."""
-    commands = visible_commands(context.access).filter(name__icontains=arguments.name_contains or "")
+    commands = visible_commands(context.access).filter(name__folded__contains=arguments.name_contains or "")
     listed = [
         {
             "id": str(command.id),

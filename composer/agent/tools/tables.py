@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from chatrooms.core.folding import fold
 from chatrooms.core.shapes import Shape
 from chatrooms.tables import tags
 from chatrooms.tables.schema import Snapshot, SnapshotTable
@@ -27,7 +28,7 @@ def list_tables(context: Context, arguments: TableSearch) -> Json:
     """List the tables that the user manages. `truncated` means that more pages remain."""
     snapshot = room_snapshot(context.access)
     managed = schemas.managed_tables(context.access, snapshot)
-    matching = [table for table in managed if (arguments.name_contains or "").casefold() in table.name.casefold()]
+    matching = [table for table in managed if fold(arguments.name_contains or "") in fold(table.name)]
     start = max(arguments.offset, 0)
     page = matching[start : start + min(max(arguments.limit, 1), TABLES_PER_PAGE)]
     gated = schemas.gated_operations(context.access)

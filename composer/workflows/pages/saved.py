@@ -23,7 +23,7 @@ from composer.workflows.pages.runs import typed
 
 
 def sidebar_items(access: RoomAccess, search: str, limit: int) -> list[Item]:
-    found = saving.saved_workflows(access).filter(name__icontains=search).values_list("id", "name")[:limit]
+    found = saving.saved_workflows(access).filter(name__folded__contains=search).values_list("id", "name")[:limit]
     return [Item(name, room_url("workflows:saved", access, workflow_id=workflow_id)) for workflow_id, name in found]
 
 
