@@ -10,7 +10,7 @@ from django.db import DatabaseError, DataError, connection
 from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
-from chatrooms.core.errors.common import NOT_FOUND
+from chatrooms.core.errors.common import BUSY, NOT_FOUND
 from chatrooms.core.errors.tables import QUERY_FAILED
 from chatrooms.core.shapes import parse
 from chatrooms.tables import rights
@@ -25,7 +25,7 @@ from chatrooms.tables.snapshot import load_snapshot, room_snapshot
 from chatrooms.tables.sql import DEADLOCK, fetch_all, fetch_batch, fetch_in_time, sqlstate
 
 _T = TypeVar("_T")
-_RETRIES = 4
+_ATTEMPTS = 20
 _TIMED_OUT = "57014"
 
 
@@ -123,21 +123,46 @@ def _among(ids: Collection[int]) -> str:
     return f"t.id = ANY('{{{','.join(f'{record_id:d}' for record_id in ids)}}}'::bigint[])"
 
 
+class SchemaMoved(Exception):
+    """A table is no longer as the snapshot describes it, so SQL made from that may misread its values."""
+
+
+def require_current(snapshot: Snapshot) -> None:
+    """Call it after a statement has read the tables: it may have waited for a change to one of them."""
+    current = load_snapshot(snapshot.room_id)
+    if current.version != snapshot.version:
+        versions = {table.id: table.version for table in current.tables}
+        if any(versions.get(table.id) != table.version for table in snapshot.tables):
+            raise SchemaMoved
+
+
 def reading(access: RoomAccess, table_id: UUID | str, read: Callable[[Snapshot, SnapshotTable], _T]) -> _T:
-    """Runs `read` on a readable table, and again if a schema change got in its way."""
+    """Runs `read` on a readable table, as the tables stood before a change to their columns or after it."""
+
+    def checked(snapshot: Snapshot, table: SnapshotTable) -> _T:
+        result = read(snapshot, table)
+        require_current(snapshot)
+        return result
+
+    return rereading(access, table_id, checked)
+
+
+def rereading(access: RoomAccess, table_id: UUID | str, read: Callable[[Snapshot, SnapshotTable], _T]) -> _T:
+    """Runs `read` again if a schema change got in its way. It must call `require_current` itself."""
     snapshot = room_snapshot(access)
-    for _attempt in range(_RETRIES):
+    for _attempt in range(_ATTEMPTS):
         try:
             return read(snapshot, rights.readable_table(access, snapshot, table_id))
+        except SchemaMoved:
+            snapshot = load_snapshot(access.room_id)
         except DatabaseError as error:
             if sqlstate(error) == _TIMED_OUT:
                 raise QUERY_FAILED(_("This search or filter takes too long. Narrow it.")) from None
             if connection.in_atomic_block:
                 raise
             previous, snapshot = snapshot, load_snapshot(access.room_id)
-            if snapshot.version != previous.version or sqlstate(error) == DEADLOCK:
-                continue
-            if isinstance(error, DataError):
-                raise QUERY_FAILED(_("A value in this filter is out of range.")) from None
-            raise
-    return read(snapshot, rights.readable_table(access, snapshot, table_id))
+            if snapshot.version == previous.version and sqlstate(error) != DEADLOCK:
+                if isinstance(error, DataError):
+                    raise QUERY_FAILED(_("A value in this filter is out of range.")) from None
+                raise
+    raise BUSY(_("The table is busy. Try again in a moment."))

@@ -28,6 +28,7 @@ from composer.room_files.describing import describe_room, require_whole_view
 from composer.room_files.shapes import Contents, TableRecords
 
 _SERIALIZATION_FAILURE = "40001"
+_ATTEMPTS = 20
 
 
 def export_room(access: RoomAccess, *, records: bool = False) -> FileResponse:
@@ -49,22 +50,32 @@ def export_room(access: RoomAccess, *, records: bool = False) -> FileResponse:
 @contextmanager
 def _one_moment(access: RoomAccess) -> Iterator[RoomAccess]:
     """Writers go on meanwhile. Schema changes wait, because a rewritten table would look empty from here."""
-    try:
+    for _attempt in range(_ATTEMPTS):
         with transaction.atomic():
             execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-            execute("SELECT FROM core_chatroom WHERE id = %s FOR SHARE", [access.room_id])
-            yield refreshed(access)
+            if _hold_schema(access):
+                yield refreshed(access)
+                return
+            transaction.set_rollback(True)
+    raise BUSY(_("The room was being changed. Try again in a moment."))
+
+
+def _hold_schema(access: RoomAccess) -> bool:
+    """False if it had to wait for a change, which this transaction is too old to see."""
+    try:
+        execute("SELECT FROM core_chatroom WHERE id = %s FOR SHARE", [access.room_id])
     except OperationalError as error:
         if sqlstate(error) == _SERIALIZATION_FAILURE:
-            raise BUSY(_("The room was being changed. Try again in a moment.")) from None
+            return False
         raise
+    return True
 
 
 class _Packer:
     """Writes the records at once. Attachments never change, so `finish` adds them after the transaction."""
 
     def __init__(self, access: RoomAccess, file: IO[bytes], room_text: bytes) -> None:
-        self.file = file
+        self.file, self.snapshot = file, room_snapshot(access)
         self.zip = ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1)
         self.usernames = dict(User.objects.filter(company=access.company_id).values_list("id", "username"))
         self.users: set[str] = set()
@@ -72,7 +83,7 @@ class _Packer:
         self.tables: list[TableRecords] = []
         self.record_count = 0
         self.zip.writestr(archive.ROOM, room_text)
-        for table in sorted(room_snapshot(access).tables, key=lambda table: table.name):
+        for table in sorted(self.snapshot.tables, key=lambda table: table.name):
             self._add_table(table)
 
     def finish(self) -> None:
@@ -106,7 +117,7 @@ class _Packer:
         with (
             self._member(archive.records_path(len(self.tables))) as member,
             BufferedWriter(member) as lines,
-            streamed_rows(query) as rows,
+            streamed_rows(self.snapshot, query) as rows,
         ):
             for row in rows:
                 line = json.dumps([None if v is None else write(v) for write, v in zip(writers, row, strict=True)])

@@ -17,6 +17,7 @@ from chatrooms.tables.pages.cells import rows_html
 from chatrooms.tables.pages.conditions import Condition
 from chatrooms.tables.pages.controls import controls_for
 from chatrooms.tables.pages.fields import Sheet
+from chatrooms.tables.pages.redrawing import redrawn
 from chatrooms.tables.pages.view import View
 from chatrooms.tables.shapes import RecordFilter, RecordQuery
 from chatrooms.tables.transfer.exporting import export_response
@@ -27,6 +28,7 @@ _SORT_ROWS = 3
 
 
 @room_page()
+@redrawn
 def table_page(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
     sheet = Sheet.open(access, table_id)
     view = View.read(sheet, request.GET)
@@ -42,6 +44,7 @@ def table_page(request: HttpRequest, access: RoomAccess, table_id: UUID) -> Http
 
 
 @room_page()
+@redrawn
 def rows(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
     view = View.read(Sheet.open(access, table_id), request.GET)
     return HttpResponse(json.dumps(_page(view, request.GET.get("cursor"))), content_type="application/json")
@@ -62,6 +65,7 @@ def export(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResp
 
 
 @room_page("GET", "POST")
+@redrawn
 def filter_dialog(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
     sheet = Sheet.open(access, table_id)
     if request.method == "POST":
@@ -109,6 +113,7 @@ def _page(view: View, cursor: str | None, limit: int | None = None) -> dict[str,
     limit = limit or min(100, max(40, _CELLS_A_PAGE // (len(sheet.fields) + 1)))
     query = {**view.selection, "order_by": view.order_by, "limit": limit, "cursor": cursor, "labels": True}
     page = json.loads(records.list_records(sheet.access, sheet.table.id, parse(RecordQuery, query)))
+    records.require_current(sheet.snapshot)
     return {"rows": rows_html(sheet, page["items"]), "next": page["next_cursor"], "layout": _layout(sheet)}
 
 

@@ -17,7 +17,7 @@ from chatrooms.expressions import quote, to_text, types
 from chatrooms.tables.catalog import value_type
 from chatrooms.tables.computed import compiled_column, hidden_ids
 from chatrooms.tables.paging import order_sql
-from chatrooms.tables.records import reading
+from chatrooms.tables.records import rereading
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.selection import select_records
 from chatrooms.tables.sql import execute
@@ -43,7 +43,7 @@ def export_response(access: RoomAccess, table_id: UUID | str, query: ExportQuery
         content_type = XLSX if query.format == "xlsx" else "text/csv; charset=utf-8"
         return download(file, table.name, query.format, content_type)
 
-    return reading(access, table_id, export)
+    return rereading(access, table_id, export)
 
 
 def _writer(format: str) -> Callable[[IO[bytes], SnapshotTable, Sequence[str], Rows, str], None]:
@@ -78,8 +78,9 @@ def _rows(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, query: E
     # The planner expects almost no name to be unique, and would search all of them again for each record.
     execute("SET LOCAL enable_nestloop = off")
     with streamed_rows(
+        snapshot,
         f"SELECT {', '.join(cell for cell, _ in cells)} FROM {table.relation} t "
-        f"{' '.join(join for _, join in cells)} WHERE {selection.condition} ORDER BY {order_sql(selection.keys)}"
+        f"{' '.join(join for _, join in cells)} WHERE {selection.condition} ORDER BY {order_sql(selection.keys)}",
     ) as rows:
         yield (_with_lists_as_text(row, lists) for row in rows) if lists else rows
 

@@ -1,0 +1,28 @@
+"""Pages that word a table's values by its columns, while a column may be changing."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import wraps
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+
+from chatrooms.core.access import RoomAccess
+from chatrooms.tables.records import rereading
+from chatrooms.tables.schema import Snapshot, SnapshotTable
+
+View = Callable[..., HttpResponse]
+
+
+def redrawn(view: View) -> View:
+    """Run the view again when `require_current` finds that its sheet is older than the records that it read."""
+
+    @wraps(view)
+    def answer(request: HttpRequest, access: RoomAccess, table_id: UUID, **parameters: Any) -> HttpResponse:
+        def draw(snapshot: Snapshot, _table: SnapshotTable) -> HttpResponse:
+            return view(request, replace(access, schema_version=snapshot.version), table_id, **parameters)
+
+        return rereading(access, table_id, draw)
+
+    return answer
