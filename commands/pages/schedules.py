@@ -1,6 +1,7 @@
 """A command's schedules."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -10,6 +11,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors.automation import INVALID_AUTOMATION
 from chatrooms.core.pages.kit import cleaned, go_to, room_page
 from chatrooms.core.pages.kit.sidebar import room_url
 from chatrooms.expressions.printer import literal_text, text_literal
@@ -21,6 +23,7 @@ from commands.language.inputs.values import InputReader
 from commands.pages.inputs import read_inputs, saved_command_form
 from commands.pages.timing import TimingForm, cron_in_words
 from commands.shapes import InputField
+from commands.templatetags.command_pages import label_of
 
 WHEN_IT_RUNS = {"date": "$today", "datetime": "$now"}
 
@@ -54,6 +57,23 @@ def _checked(inputs: Sequence[InputField], typed: dict[str, Any]) -> dict[str, A
     return values
 
 
+def _without_files(inputs: Sequence[InputField]) -> tuple[InputField, ...]:
+    """A schedule's inputs are expressions, and no expression gives a file."""
+    return tuple(replace(each, fields=_without_files(each.fields)) for each in inputs if not _takes_files(each))
+
+
+def _takes_files(input: InputField) -> bool:
+    return (input.of or input).type == "attachment"
+
+
+def _file_inputs(inputs: Sequence[InputField], is_needed: bool = True) -> Iterator[tuple[str, bool]]:
+    """The label of each, and whether every run needs it."""
+    for each in inputs:
+        if _takes_files(each):
+            yield each.label or label_of(each.name), is_needed and each.must_be_given
+        yield from _file_inputs(each.fields, is_needed and each.must_be_given)
+
+
 def _back(request: HttpRequest, access: RoomAccess, command_id: UUID, message: str) -> HttpResponse:
     return go_to(request, room_url("commands:schedules", access, command_id=command_id), message)
 
@@ -67,11 +87,16 @@ def schedule_list(request: HttpRequest, access: RoomAccess, command_id: UUID) ->
 
 @room_page("GET", "POST")
 def new_schedule(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpResponse:
-    inputs = input_fields(access, command_id)
+    declared = input_fields(access, command_id)
+    inputs, files = _without_files(declared), dict(_file_inputs(declared))
+    if refused := [label for label, is_needed in files.items() if is_needed or request.FILES]:
+        message = _("A schedule cannot give a file, so it cannot fill in {inputs}. Nothing was scheduled.")
+        raise INVALID_AUTOMATION(message.format(inputs=", ".join(refused)))
     if request.method == "GET":
         context = {
             "form": TimingForm(),
             "controls": saved_command_form(access, command_id).controls(inputs),
+            "files": list(files),
             "has_dates": bool(_expressions(inputs, {})),
         }
         return render(request, "commands/new_schedule.html", context)
