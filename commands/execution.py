@@ -68,8 +68,9 @@ def dry_run_draft(
     checked = check_request(access, room_snapshot(access), request, command_id).require_valid()
     values = _read(access, checked.compilation, inputs)
     program = envelope(checked.snapshot, checked.compilation.body, None)
+    order = checked.compilation.output_order
     return _run(
-        access, checked.compilation, program, WriteRequest(title=checked.request.name, inputs=values, dry_run=True)
+        access, program, WriteRequest(title=checked.request.name, inputs=values, output_order=order, dry_run=True)
     )
 
 
@@ -80,6 +81,7 @@ def replay(access: RoomAccess, request: WriteRequest) -> RunResult:
     require_runner(access, runnable.snapshot, runnable.command)
     if request.revision != runnable.revision.number:
         runnable = Runnable(runnable.snapshot, runnable.command.revisions.get(number=request.revision))
+    request = replace(request, output_order=runnable.compilation.output_order)
     # A column that an input follows may have changed while the run waited.
     return run_program(access, runnable.program, request, _read(access, runnable.compilation, request.inputs))
 
@@ -94,6 +96,7 @@ def _execute(access: RoomAccess, runnable: Runnable, inputs: Any, **options: Any
         title=command.name,
         command_id=command.id,
         revision=runnable.revision.number,
+        output_order=compilation.output_order,
         hooks=runnable.hooks,
         **options,
     )
@@ -104,7 +107,7 @@ def _execute(access: RoomAccess, runnable: Runnable, inputs: Any, **options: Any
         failed = replace(request_with(inputs=_worth_logging(inputs, refusal)), idempotency_key=None)
         log_failure(access, failed, refusal, runnable.program.table_ids)
         raise
-    return _run(access, compilation, runnable.program, request_with(inputs=values))
+    return _run(access, runnable.program, request_with(inputs=values))
 
 
 def _read(access: RoomAccess, compilation: Compilation, inputs: Any) -> dict[str, Any]:
@@ -116,17 +119,12 @@ def _worth_logging(inputs: Any, refusal: Refusal) -> dict[str, Any]:
     return inputs if isinstance(inputs, dict) and not is_too_long else {}
 
 
-def _run(access: RoomAccess, compilation: Compilation, program: Program, request: WriteRequest) -> RunResult:
+def _run(access: RoomAccess, program: Program, request: WriteRequest) -> RunResult:
     try:
-        result = run_program(access, program, request)
+        return run_program(access, program, request)
     except Refusal as refusal:
         if refusal.code == INVALID_INPUTS.code and refusal.extra.get("path", "").startswith("inputs."):
             # Only the message, which starts with it, knows which item of a list was at fault.
             path = refusal.extra["path"] = f"inputs.{refusal.message.partition(' ')[0]}"
             refusal.extra["errors"] = [{"path": path, "error": "invalid_value", "message": refusal.message}]
         raise
-    if result.output:
-        # The database gives an object's keys in an order of its own.
-        declared = {name: result.output[name] for name, _type in compilation.output.fields if name in result.output}
-        result.output = declared | result.output
-    return result

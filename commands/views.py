@@ -2,7 +2,7 @@ from uuid import UUID
 
 from chatrooms.core.rest import Listing, Reply, RoomView, operation
 from chatrooms.tables.writes.shapes import RunResult
-from chatrooms.tables.writes.views.headers import IDEMPOTENCY, IF_MATCH, expected_version, idempotency_key
+from chatrooms.tables.writes.views.headers import IF_MATCH, expected_version
 from commands import authoring, catalog, execution, forms, words
 from commands.shapes import (
     CommandCreateRequest,
@@ -62,30 +62,29 @@ class CommandView(CommandRoute):
 class ValidateView(CommandRoute):
     writes_room = False
 
-    @operation(CommandValidationReport, documented_body=CommandCreateRequest)
+    @operation(CommandValidationReport, documented_body=CommandCreateRequest, writes=False)
     def post(self, body: RawCommand) -> CommandValidationReport:
         """Check a command without saving it"""
         return authoring.validate_command(self.access, body.root)
 
 
 class ExecuteView(CommandRoute):
-    @operation(RunResult, also={202: RunResult}, headers=IDEMPOTENCY)
-    def post(self, command_id: UUID, body: Inputs) -> Reply:
+    @operation(RunResult, also={202: RunResult})
+    def post(self, command_id: UUID, body: Inputs, idempotency_key: str | None) -> Reply:
         """Run a command"""
-        key = idempotency_key(self.request)
-        result = execution.execute_command(self.access, command_id, body.inputs, idempotency_key=key)
+        result = execution.execute_command(self.access, command_id, body.inputs, idempotency_key=idempotency_key)
         return Reply(result, status=result.http_status)
 
 
 class DryRunView(CommandRoute):
-    @operation(RunResult)
+    @operation(RunResult, writes=False)
     def post(self, command_id: UUID, body: Inputs) -> RunResult:
         """Run a command and roll it back"""
         return execution.dry_run_command(self.access, command_id, body.inputs)
 
 
 class DraftDryRunView(CommandRoute):
-    @operation(RunResult)
+    @operation(RunResult, writes=False)
     def post(self, body: Draft) -> RunResult:
         """Run an unsaved command and roll it back"""
         return execution.dry_run_draft(self.access, body.command, body.inputs)

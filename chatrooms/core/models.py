@@ -170,3 +170,17 @@ class Notification(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["user", "-id"], name="notifications_of_user")]
+
+
+class KeptAnswer(models.Model):
+    """What a request with an `Idempotency-Key` was answered. It is committed together with what the request wrote."""
+
+    # A hash of the user, the room and the key.
+    slot = models.TextField(primary_key=True)
+    request_digest = models.TextField()
+    # Some answers hold a new secret.
+    sealed_answer = models.TextField()
+    created_at = models.DateTimeField(db_default=Now(), db_index=True)
+
+    def __str__(self) -> str:
+        return self.slot

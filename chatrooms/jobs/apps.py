@@ -6,7 +6,9 @@ class JobsConfig(AppConfig):
     label = "jobs"
 
     def ready(self) -> None:
+        from chatrooms.core.idempotency import answers
         from chatrooms.jobs import health, leases, sweeps
 
         sweeps.every(1, leases.recover_all)
         sweeps.every(60, health.forget_dead_workers)
+        sweeps.every(answers.SWEEP_SECONDS, answers.forget_old)

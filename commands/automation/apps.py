@@ -13,11 +13,13 @@ class AutomationConfig(AppConfig):
         from commands.automation import api_tools, callbacks, dependents, firing, misfits, schedules, triggers
         from commands.callbacks import HANDLER
 
-        on_delivery(HANDLER, callbacks.send_callback, gave_up=callbacks.gave_up)
-        on_delivery(schedules.HANDLER, schedules.run_schedule, gave_up=schedules.gave_up)
-        on_delivery(triggers.handler_name("invoke_command"), firing.invoke_command, gave_up=firing.gave_up)
-        on_delivery(triggers.handler_name("notify"), firing.notify_recipients, gave_up=firing.gave_up)
-        on_delivery(triggers.handler_name("webhook"), firing.send_webhook, gave_up=firing.gave_up)
+        on_delivery(HANDLER, callbacks.send_callback, gave_up=callbacks.gave_up, cancellable=True)
+        on_delivery(schedules.HANDLER, schedules.run_schedule, gave_up=schedules.gave_up, cancellable=True)
+        on_delivery(
+            triggers.handler_name("invoke_command"), firing.invoke_command, gave_up=firing.gave_up, cancellable=True
+        )
+        on_delivery(triggers.handler_name("notify"), firing.notify_recipients, gave_up=firing.gave_up, cancellable=True)
+        on_delivery(triggers.handler_name("webhook"), firing.send_webhook, gave_up=firing.gave_up, cancellable=True)
         on_recompile(triggers.KIND, triggers.broken_triggers)
         post_save.connect(schedules.follow_time_zone, sender="core.Company")
         hooks.api_tool_ids = api_tools.api_tool_ids

@@ -1,17 +1,28 @@
-"""What an operator can see of the outbox, which is never a payload, and do about a failure."""
+"""Seeing, cancelling and retrying deliveries: a manager those of a room, an operator all. Neither sees a payload."""
 
 from uuid import UUID
 
-from django.db.models.functions import Now
+from django.db import transaction
+from django.db.models import Count, F, OuterRef, QuerySet, Subquery, TextField, UUIDField
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast, Coalesce
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
-from chatrooms.core.errors.automation import NOT_FAILED
+from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors.automation import NOT_FAILED, NOT_PENDING
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.paging import page_of
 from chatrooms.core.shapes import Listing
+from chatrooms.core.wording import Wording
 from chatrooms.tables.writes import outbox
-from chatrooms.tables.writes.models import DeliveryStatus
-from commands.automation.models import Delivery
-from commands.automation.shapes import DeliveryQuery, OperatorDeliveryOut
+from chatrooms.tables.writes.handlers import cancellable_handlers
+from chatrooms.tables.writes.models import DELIVERY_NAME, DeliveryStatus
+from commands.automation.models import Delivery, Schedule
+from commands.automation.shapes import DeliveryQuery, OperatorDeliveryOut, RoomDeliveryOut, RoomDeliveryQuery
+
+_CANCELLED = Wording(gettext_noop("Cancelled by {name}."))
+_RETRIABLE = (DeliveryStatus.FAILED, DeliveryStatus.CANCELLED)
 
 
 def list_deliveries(query: DeliveryQuery) -> Listing[OperatorDeliveryOut]:
@@ -22,13 +33,88 @@ def list_deliveries(query: DeliveryQuery) -> Listing[OperatorDeliveryOut]:
 
 
 def retry_delivery(delivery_id: UUID) -> OperatorDeliveryOut:
-    """Try a failed delivery again, under the same id."""
-    row = Delivery.objects.defer("payload").filter(id=delivery_id)
-    retried = row.filter(status=DeliveryStatus.FAILED).update(status=DeliveryStatus.PENDING, due_at=Now())
-    delivery = row.first()
+    """Try a delivery again, under the same id."""
+    return OperatorDeliveryOut.of(_retry_one(Delivery.objects.all(), delivery_id))
+
+
+def list_room_deliveries(access: RoomAccess, query: RoomDeliveryQuery) -> Listing[RoomDeliveryOut]:
+    deliveries = _named(_of_room(access, query.run_id).filter(status=query.status))
+    return page_of(deliveries, query, RoomDeliveryOut.of, order="-created_at")
+
+
+def count_room_deliveries(access: RoomAccess, run_id: UUID | None = None) -> dict[str, int]:
+    """By status, leaving out the many that were delivered."""
+    counted = _of_room(access, run_id).exclude(status=DeliveryStatus.DELIVERED)
+    return dict(counted.values_list("status").annotate(count=Count("*")))
+
+
+def cancel_room_delivery(access: RoomAccess, delivery_id: UUID) -> RoomDeliveryOut:
+    deliveries = _of_room(access)
+    cancelled = _cancel(access, deliveries.filter(id=delivery_id))
+    delivery = _one(deliveries, delivery_id)
+    if not cancelled:
+        raise NOT_PENDING(_("This delivery is no longer queued."), status=delivery.status)
+    return RoomDeliveryOut.of(delivery)
+
+
+def cancel_room_deliveries(access: RoomAccess, run_id: UUID | None = None) -> int:
+    return _cancel(access, _of_room(access, run_id))
+
+
+def retry_room_delivery(access: RoomAccess, delivery_id: UUID) -> RoomDeliveryOut:
+    access.require_writable()
+    return RoomDeliveryOut.of(_retry_one(_of_room(access), delivery_id))
+
+
+def retry_room_deliveries(access: RoomAccess, status: str, run_id: UUID | None = None) -> int:
+    access.require_writable()
+    count = _queue_again(_of_room(access, run_id).filter(status=status))
+    outbox.wake(access.room_id)
+    return count
+
+
+def _of_room(access: RoomAccess, run_id: UUID | None = None) -> QuerySet[Delivery]:
+    access.require_manager()
+    deliveries = Delivery.objects.filter(room_id=access.room_id, handler__in=cancellable_handlers())
+    return deliveries.filter(run_id=run_id) if run_id else deliveries
+
+
+def _named(deliveries: QuerySet[Delivery]) -> QuerySet[Delivery]:
+    schedule = Schedule.objects.filter(id=Cast(OuterRef("schedule_id"), UUIDField()))
+    return deliveries.defer("payload").annotate(
+        schedule_id=KT("payload__schedule_id"),
+        name=Coalesce(Subquery(schedule.values("command__name")), DELIVERY_NAME, output_field=TextField()),
+    )
+
+
+def _one(deliveries: QuerySet[Delivery], delivery_id: UUID) -> Delivery:
+    delivery = _named(deliveries).filter(id=delivery_id).first()
     if delivery is None:
-        raise NOT_FOUND("Delivery not found.")
+        raise NOT_FOUND(_("Delivery not found."))
+    return delivery
+
+
+@transaction.atomic
+def _cancel(access: RoomAccess, deliveries: QuerySet[Delivery]) -> int:
+    """Rows are locked in the order of their ids, as a worker locks them."""
+    access.require_writable()
+    queued = deliveries.filter(status=DeliveryStatus.PENDING).order_by("id").select_for_update()
+    return Delivery.objects.filter(id__in=queued.values("id")).update(
+        status=DeliveryStatus.CANCELLED, result=_CANCELLED(name=access.user_name)
+    )
+
+
+def _retry_one(deliveries: QuerySet[Delivery], delivery_id: UUID) -> Delivery:
+    retried = _queue_again(deliveries.filter(id=delivery_id))
+    delivery = _one(deliveries, delivery_id)
     if not retried:
-        raise NOT_FAILED("Only a delivery that has failed can be retried.")
+        raise NOT_FAILED(_("Only a delivery that failed or was cancelled can be retried."), status=delivery.status)
     outbox.wake(delivery.room_id)
-    return OperatorDeliveryOut.of(delivery)
+    return delivery
+
+
+def _queue_again(deliveries: QuerySet[Delivery]) -> int:
+    """They fall due as of when they were made, which keeps them in their first order."""
+    return deliveries.filter(status__in=_RETRIABLE).update(
+        status=DeliveryStatus.PENDING, result="", due_at=F("created_at")
+    )

@@ -5,6 +5,7 @@ from uuid import UUID
 from pydantic import Field, model_validator
 
 from chatrooms.core.shapes import Name, Paging, Shape
+from chatrooms.tables.writes.shapes import DeliveryOut, DeliveryState
 
 Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
 Inputs = Annotated[dict[str, Any], Field(description="An expression for each input, or lists and objects of them.")]
@@ -126,7 +127,7 @@ class AgentCall(Shape):
 
 
 class DeliveryQuery(Paging):
-    status: Literal["pending", "delivered", "failed"] = "failed"
+    status: DeliveryState = "failed"
     chatroom_id: UUID | None = None
 
 
@@ -139,3 +140,25 @@ class OperatorDeliveryOut(Shape):
     room_id: UUID
     run_id: UUID | None
     created_at: datetime
+
+
+class RoomDeliveryQuery(Paging):
+    status: DeliveryState = "pending"
+    run_id: UUID | None = None
+
+
+class RoomDeliveryOut(DeliveryOut):
+    run_id: UUID | None = Field(description="The run that queued it. A schedule's has none.")
+    created_at: datetime
+
+
+class DeliveriesToCancel(Shape):
+    run_id: UUID | None = Field(None, description="Only those that this run queued.")
+
+
+class DeliveriesToRetry(DeliveriesToCancel):
+    status: Literal["failed", "cancelled"] = "failed"
+
+
+class DeliveryCount(Shape):
+    count: int

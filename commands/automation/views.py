@@ -5,8 +5,13 @@ from commands.automation import api_tools, deliveries, schedules, signing, trigg
 from commands.automation.shapes import (
     ApiToolOut,
     ApiToolSpec,
+    DeliveriesToCancel,
+    DeliveriesToRetry,
+    DeliveryCount,
     DeliveryQuery,
     OperatorDeliveryOut,
+    RoomDeliveryOut,
+    RoomDeliveryQuery,
     ScheduleOut,
     ScheduleQuery,
     ScheduleSpec,
@@ -127,6 +132,41 @@ class ScheduleView(JwtRoomView):
         schedules.delete_schedule(self.access, schedule_id)
 
 
+class RoomDeliveriesView(JwtRoomView):
+    @operation(Listing[RoomDeliveryOut])
+    def get(self, query: RoomDeliveryQuery) -> Listing[RoomDeliveryOut]:
+        """List the chatroom's deliveries, newest first; by default those that are queued."""
+        return deliveries.list_room_deliveries(self.access, query)
+
+
+class RoomDeliveriesCancelView(JwtRoomView):
+    @operation(DeliveryCount)
+    def post(self, body: DeliveriesToCancel) -> DeliveryCount:
+        """Cancel every queued delivery of the chatroom, or of one run."""
+        return DeliveryCount(count=deliveries.cancel_room_deliveries(self.access, body.run_id))
+
+
+class RoomDeliveriesRetryView(JwtRoomView):
+    @operation(DeliveryCount, status=202)
+    def post(self, body: DeliveriesToRetry) -> DeliveryCount:
+        """Queue again every failed or every cancelled delivery of the chatroom, or of one run."""
+        return DeliveryCount(count=deliveries.retry_room_deliveries(self.access, body.status, body.run_id))
+
+
+class RoomDeliveryCancelView(JwtRoomView):
+    @operation(RoomDeliveryOut)
+    def post(self, delivery_id: UUID) -> RoomDeliveryOut:
+        """Cancel a queued delivery."""
+        return deliveries.cancel_room_delivery(self.access, delivery_id)
+
+
+class RoomDeliveryRetryView(JwtRoomView):
+    @operation(RoomDeliveryOut, status=202)
+    def post(self, delivery_id: UUID) -> RoomDeliveryOut:
+        """Try a failed or cancelled delivery again, under the same id."""
+        return deliveries.retry_room_delivery(self.access, delivery_id)
+
+
 class DeliveriesView(RootView):
     @operation(Listing[OperatorDeliveryOut])
     def get(self, query: DeliveryQuery) -> Listing[OperatorDeliveryOut]:
@@ -137,5 +177,5 @@ class DeliveriesView(RootView):
 class DeliveryRetryView(RootView):
     @operation(OperatorDeliveryOut, status=202)
     def post(self, delivery_id: UUID) -> OperatorDeliveryOut:
-        """Try a failed delivery again, under the same id."""
+        """Try a failed or cancelled delivery again, under the same id."""
         return deliveries.retry_delivery(delivery_id)

@@ -1,12 +1,14 @@
 """From a definition's JSON to its problems, its stored form and the body of its function."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from chatrooms.expressions import Usage, types
 from chatrooms.expressions.values import ColumnKey
 from chatrooms.tables.schema import Snapshot
 from chatrooms.tables.writes.envelope import INPUTS, Body
+from chatrooms.tables.writes.key_order import KeyOrder, key_order
 from commands.language import limits, version1
 from commands.language.callbacks import check_callbacks
 from commands.language.definition import Example, OpenDefinition, open_definition
@@ -36,6 +38,10 @@ class Compilation:
     @property
     def table_ids(self) -> list[str]:
         return sorted(self.usage.tables)
+
+    @cached_property
+    def output_order(self) -> KeyOrder:
+        return key_order(self.output)
 
     @property
     def inputs_type(self) -> types.ObjectType:

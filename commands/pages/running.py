@@ -16,6 +16,7 @@ from chatrooms.core.people import colleagues
 from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.writes.models import Run, RunStatus
 from chatrooms.tables.writes.outcomes import result_of
+from chatrooms.tables.writes.pages.undoing import shows_conflicts
 from chatrooms.tables.writes.shapes import RunResult
 from chatrooms.tables.writes.undo import can_undo, undo_run
 from chatrooms.tables.writes.visibility import find_run
@@ -85,6 +86,7 @@ def _run_once(request: HttpRequest, access: RoomAccess, command_id: UUID) -> tup
 
 
 @room_page("POST", writes_room=True)
+@shows_conflicts
 def undo(request: HttpRequest, access: RoomAccess, command_id: UUID, run_id: UUID) -> HttpResponse:
     command = get_command(access, command_id)
     context = {"command": command, "result": undo_run(access, run_id, source="page"), "undone": True}

@@ -51,15 +51,21 @@ def start_turn(access: RoomAccess, client_id: str, said: TurnInput) -> TurnHandl
         check_quota(Payer.of(access), COMPOSER_CATEGORY)
     address = ThreadAddress.of(access, client_id)
     lease = _claim_thread(address, said.resume, model_name)
-    publish(address.id, TurnStarted(turn_id=lease.holder).model_dump())
-    try:
-        enqueue(run_turn, seal_shape(TurnOrder(address=address, lease=lease, said=said, language=get_language())))
-    except RedisError as error:
-        stop_turn(address.id, Outcome.INTERNAL_ERROR, f"Redis did not take the turn: {error}")
-        raise COMPOSER_UNAVAILABLE("The composer cannot queue a turn just now. Try again.") from None
+    order = TurnOrder(address=address, lease=lease, said=said, language=get_language())
+    # A request with an idempotency key is still in its transaction here, and the worker must find the turn.
+    transaction.on_commit(partial(_queue, order))
     query = urlencode({"client_id": client_id, "turn_id": lease.holder})
     poll_path = f"/private/module/custom_tables/chatroom/{access.room_id}/commands/composer/turn?{query}"
     return TurnHandle(thread_id=address.id, turn_id=lease.holder, poll_path=poll_path)
+
+
+def _queue(order: TurnOrder) -> None:
+    publish(order.address.id, TurnStarted(turn_id=order.lease.holder).model_dump())
+    try:
+        enqueue(run_turn, seal_shape(order))
+    except RedisError as error:
+        stop_turn(order.address.id, Outcome.INTERNAL_ERROR, f"Redis did not take the turn: {error}")
+        raise COMPOSER_UNAVAILABLE("The composer cannot queue a turn just now. Try again.") from None
 
 
 @transaction.atomic

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
 from chatrooms.core import json
+from chatrooms.core.idempotency.keys import HEADER
 from chatrooms.core.rest import ApiView, PublicView, RawJson, operation
 from chatrooms.core.rest.operation import Operation
 from config.serving.routes import every_route
@@ -24,6 +25,7 @@ _INTRODUCTION = (
     "Sign in with `POST /public/auth/token`, or make a key with `POST /private/api-keys`. "
     "Send either as `Authorization: Bearer …`, which **Authorize** does on this page."
 )
+_KEY = {HEADER: "A repeat with the same key writes nothing and answers as the first did."}
 _TEXT = {"type": "string"}
 _EVENT = {
     "description": "One of the stream's events. Its `data` is an AG-UI frame.",
@@ -138,7 +140,7 @@ def _parameters(endpoint: Endpoint, schemas: _Schemas) -> Iterator[dict[str, Any
         fields, required = schemas.fields(endpoint.described.query)
         for name, field in fields.items():
             yield {"name": name, "in": "query", "required": name in required, "schema": field}
-    for name, description in endpoint.described.headers.items():
+    for name, description in {**(_KEY if endpoint.described.writes else {}), **endpoint.described.headers}.items():
         yield {"name": name, "in": "header", "description": description, "schema": {"type": "string"}}
 
 

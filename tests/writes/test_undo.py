@@ -41,7 +41,7 @@ def test_a_run_is_undone_once(cast, shop):
 
 def test_a_changed_record_is_a_conflict_until_that_change_is_undone(cast, shop):
     run_id = shop.order(cast.owner, S1=1, S2=1).run_id
-    edit = shop.products.patch(2, {"Unit price": 1})
+    edit = shop.products.patch(2, {"Stock": 1})
     state = shop.state()
     assert conflicts(undo(cast, run_id)) == [("Products", 2, "changed")]
     assert shop.state() == state

@@ -29,14 +29,14 @@ class Tokens(Shape):
 class TokenView(PublicView):
     checks_password = True
 
-    @operation(Tokens)
+    @operation(Tokens, writes=False)
     def post(self, body: SignIn) -> dict[str, str]:
         """Sign in"""
         return issue_tokens(check_password(self.request._request, body.username, body.password))
 
 
 class RefreshView(PublicView):
-    @operation(Tokens)
+    @operation(Tokens, writes=False)
     def post(self, body: Refresh) -> dict[str, str]:
         """Trade a refresh token for new tokens"""
         return refresh_tokens(body.refresh)
@@ -98,7 +98,7 @@ class Signature(Shape):
 
 
 class SignatureView(_IssuesCredentials, RoomView):
-    @operation(Signature)
+    @operation(Signature, writes=False)
     def post(self, body: SignatureRequest) -> Signature:
         """Get a signature for a WebSocket"""
         return Signature(signature=issue_signature(self.access, body.client_id or ""))

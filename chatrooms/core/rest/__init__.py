@@ -1,5 +1,6 @@
 """DRF views whose validation and OpenAPI description follow from their methods' annotations."""
 
+from chatrooms.core.idempotency.answers import once
 from chatrooms.core.rest.operation import operation
 from chatrooms.core.rest.responses import RawJson, Reply, json_response
 from chatrooms.core.rest.views import ApiView, AsyncApiView, AsyncRoomView, PublicView, RoomView, RootView
@@ -21,5 +22,6 @@ __all__ = [
     "RootView",
     "Shape",
     "json_response",
+    "once",
     "operation",
 ]

@@ -46,7 +46,7 @@ def _attempt_first_few(messages: list[Message]) -> list[Outcome]:
     deadline = time.monotonic() + _THREAD_SECONDS
     for message in messages:
         try:
-            outcomes.append(_delivered(message, cast(str | None, DELIVERERS[message.handler].deliver(message))))
+            outcomes.append(_attempt_unless_cancelled(message))
         except Exception as error:
             outcomes.append(_undelivered(message, error))
             # The connection may be what failed.
@@ -54,6 +54,13 @@ def _attempt_first_few(messages: list[Message]) -> list[Outcome]:
         if time.monotonic() > deadline:
             break
     return outcomes
+
+
+def _attempt_unless_cancelled(message: Message) -> Outcome:
+    """A claimed message may have waited long behind the rest of its batch."""
+    if not claims.is_pending(message):
+        return Outcome(message, seconds_until_due=0)
+    return _delivered(message, cast(str | None, DELIVERERS[message.handler].deliver(message)))
 
 
 def _delivered(message: Message, result: str | None) -> Outcome:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from uuid import UUID
 
+from chatrooms.core.database import fetch_one
 from chatrooms.tables.sql import fetch_all, fetch_column
 from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.handlers import Message
@@ -36,12 +37,17 @@ _CLAIM = f"""
         WHERE id = ANY (ARRAY(SELECT id FROM due)) RETURNING *
     )
     SELECT id, run_id, payload::text, depth, attempts FROM claimed JOIN due USING (id) ORDER BY due.due_at, position"""
+# A message that was cancelled while its handler ran is still delivered. Rows are locked in the order of their ids,
+# as in cancelling, so that the two cannot deadlock.
 _RECORD = """
     UPDATE writes_delivery d
     SET status = u.status, result = coalesce(u.result, d.result), due_at = now() + make_interval(secs => u.seconds)
     FROM jsonb_to_recordset(%s) u (id uuid, attempts integer, status text, result text, seconds integer)
-    WHERE d.id = ANY (%s) AND d.id = u.id AND d.attempts = u.attempts AND d.status = 'pending'
+    WHERE d.id = ANY (ARRAY(SELECT id FROM writes_delivery WHERE id = ANY (%s) ORDER BY id FOR UPDATE))
+      AND d.id = u.id AND d.attempts = u.attempts
+      AND (d.status = 'pending' OR d.status = 'cancelled' AND u.status = 'delivered')
     RETURNING d.id"""
+_STILL_PENDING = "SELECT FROM writes_delivery WHERE id = %s AND status = 'pending'"
 _RESULT_LENGTH = 500
 
 
@@ -71,6 +77,11 @@ def claim(room_id: UUID, lane: Lane, count: int) -> list[Message]:
         Message(message_id, room_id, run_id, lane.handler, exact_json.loads(payload), depth, attempt)
         for message_id, run_id, payload, depth, attempt in fetch_all(_CLAIM, [room_id, *lane, count])
     ]
+
+
+def is_pending(message: Message) -> bool:
+    """False once it has been cancelled."""
+    return fetch_one(_STILL_PENDING, [message.id]) is not None
 
 
 def record(outcomes: Iterable[Outcome]) -> set[UUID]:

@@ -44,6 +44,7 @@ class Deliverer:
     deliver: Deliver
     attempts: int
     gave_up: GaveUp | None
+    cancellable: bool
 
 
 REPLAYERS: dict[str, Callable[[RoomAccess, WriteRequest], Replayed]] = {}
@@ -55,6 +56,15 @@ def on_replay(kind: str, replay: Callable[[RoomAccess, WriteRequest], Replayed])
     REPLAYERS[kind] = replay
 
 
-def on_delivery(name: str, deliver: Deliver, attempts: int = 8, gave_up: GaveUp | None = None) -> None:
-    """A plain function gets the messages of a `claims.Lane` one at a time, in order; a coroutine, several."""
-    DELIVERERS[name] = Deliverer(deliver, attempts, gave_up)
+def on_delivery(
+    name: str, deliver: Deliver, attempts: int = 8, gave_up: GaveUp | None = None, cancellable: bool = False
+) -> None:
+    """A plain function gets the messages of a `claims.Lane` one at a time, in order; a coroutine, several.
+
+    `cancellable` says that nothing waits for these messages, so that a manager or an undo may stop them.
+    """
+    DELIVERERS[name] = Deliverer(deliver, attempts, gave_up, cancellable)
+
+
+def cancellable_handlers() -> list[str]:
+    return [name for name, deliverer in DELIVERERS.items() if deliverer.cancellable]

@@ -4,7 +4,8 @@ There are no foreign keys here: each would cost every write a lookup and a row l
 """
 
 import uuid
-from typing import Any
+from collections.abc import Collection
+from typing import Any, Self
 
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.functions import RandomUUID
@@ -16,6 +17,7 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Coalesce, Now
 
 from chatrooms.tables.writes import exact_json
+from chatrooms.tables.writes.key_order import in_order
 
 
 def _exact_json(**options: Any) -> "models.JSONField[Any, Any]":
@@ -47,10 +49,12 @@ class Run(models.Model):
     status = models.TextField(choices=RunStatus)
     inputs = _exact_json()
     output = _exact_json(null=True)
+    output_order = models.JSONField(null=True)
     error = _exact_json(null=True)
     idempotency_key = models.TextField(null=True)
     request_digest = models.TextField(null=True)
     approver_ids = ArrayField(models.UUIDField(), null=True)
+    # The undo that stands. Undoing that one empties this again.
     undone_by = models.UUIDField(null=True)
     requested_at = models.DateTimeField()
     finished_at = models.DateTimeField()
@@ -84,6 +88,14 @@ class Run(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+    @classmethod
+    def from_db(cls, db: str | None, field_names: Collection[str], values: Collection[Any]) -> Self:
+        """Whoever reads a run gets its output in the declared order."""
+        run = super().from_db(db, field_names, values)
+        if "output" in field_names:
+            run.output = in_order(run.output, run.output_order)
+        return run
 
 
 class Change(models.Model):
@@ -187,6 +199,14 @@ class DeliveryStatus(models.TextChoices):
     PENDING = "pending"
     DELIVERED = "delivered"
     FAILED = "failed"
+    # By a manager, who can queue it again.
+    CANCELLED = "cancelled"
+    # By an undo, for good.
+    DROPPED = "dropped"
+
+
+# The name of the trigger or callback that a delivery is for.
+DELIVERY_NAME = Coalesce(KT("payload__name"), KT("payload__callback"), "handler", output_field=models.TextField())
 
 
 class Delivery(models.Model):
@@ -217,6 +237,9 @@ class Delivery(models.Model):
                 "position",
                 name="writes_delivery_lanes",
                 condition=Q(status="pending"),
+            ),
+            models.Index(
+                fields=("room_id", "status", "created_at"), name="writes_delivery_ended", condition=~Q(status="pending")
             ),
         )
 

@@ -42,8 +42,12 @@ def perform(
     with_effects: bool = False,
     row_limit: int | None = None,
     program: Program | None = None,
+    before_commit: Callable[[OpenRun], None] | None = None,
 ) -> RunResult:
-    """Make `write`'s changes as one run. What it returns is the run's output."""
+    """Make `write`'s changes as one run. What it returns is the run's output.
+
+    `before_commit` is called if the run succeeds, once its messages are queued.
+    """
     run_id = request.new_run_id()
     call = request.as_call(
         access.room_id,
@@ -66,6 +70,8 @@ def perform(
                 gates.ask_for_approval(access, request, plan.snapshot, run_id, held)
                 return RunResult(run_id=run_id, status="pending_approval")
             _finish(access, request, plan, run, call, output)
+            if before_commit:
+                before_commit(run)
             if with_effects:
                 return logged_result(_logged(access, plan, run), run_id, output)
             return RunResult(run_id=run_id, status="succeeded", output=output)

@@ -10,8 +10,9 @@ from hashlib import sha256
 from typing import Any, Literal
 from uuid import UUID
 
-from chatrooms.core.errors.common import INVALID_REQUEST
-from chatrooms.tables.writes import exact_json, limits
+from chatrooms.core.idempotency.keys import check_key
+from chatrooms.tables.writes import exact_json
+from chatrooms.tables.writes.key_order import KeyOrder
 
 Event = Literal["succeeded", "failed", "approval_requested", "approved", "rejected"]
 
@@ -42,6 +43,7 @@ class WriteRequest:
     command_id: UUID | None = None
     revision: int | None = None
     inputs: Mapping[str, Any] = field(default_factory=dict)
+    output_order: KeyOrder | None = None
     idempotency_key: str | None = None
     source: str = "api"
     depth: int = 0
@@ -50,9 +52,7 @@ class WriteRequest:
     replay: Replay | None = None
 
     def __post_init__(self) -> None:
-        key, longest = self.idempotency_key, limits.IDEMPOTENCY_KEY_LENGTH
-        if key is not None and not (0 < len(key) <= longest and key.isprintable()):
-            raise INVALID_REQUEST(f"An idempotency key is 1 to {longest} printable characters.")
+        check_key(self.idempotency_key)
 
     @property
     def digest(self) -> str | None:
@@ -82,6 +82,7 @@ class WriteRequest:
                 "depth": self.depth,
                 "table_ids": table_ids,
                 "inputs": self.inputs,
+                "output_order": self.output_order,
                 "idempotency_key": None if self.dry_run else self.idempotency_key,
                 "request_digest": self.digest,
                 "requested_at": self.replay and self.replay.requested_at,

@@ -14,6 +14,7 @@ from chatrooms.core.wording import Wording
 from chatrooms.tables.writes import effects, exact_json, limits, live, outbox
 from chatrooms.tables.writes.envelope import NEEDS_APPROVAL, Program, install
 from chatrooms.tables.writes.failures import Repeated, explained
+from chatrooms.tables.writes.key_order import in_order
 from chatrooms.tables.writes.outcomes import first_result, is_logged, log_failure, logged_result
 from chatrooms.tables.writes.performing import OpenRun, perform
 from chatrooms.tables.writes.requests import WriteRequest
@@ -45,7 +46,9 @@ def _run(access: RoomAccess, program: Program, request: WriteRequest, arguments:
             raise LIMIT_EXCEEDED(_TOO_DEEP(depth=limits.CHAIN_DEPTH))
         in_one_call = program.owner and not request.dry_run and not request.replay
         result = _call(access, program, request, arguments) if in_one_call else None
-        return result or _step_by_step(access, program, request, arguments)
+        result = result or _step_by_step(access, program, request, arguments)
+        result.output = in_order(result.output, request.output_order)
+        return result
     except Refusal as refusal:
         if refusal.kind != KEY_REUSED and "run_id" not in refusal.extra:
             log_failure(access, request, refusal, program.table_ids)

@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from uuid import UUID
 
-from django.db.models import Case, TextField, When
-from django.db.models.fields.json import KT
-from django.db.models.functions import Coalesce
+from django.db.models import Case, When
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import INVALID_REQUEST
@@ -15,7 +13,7 @@ from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.sql import fetch_column
 from chatrooms.tables.writes import effects, limits
 from chatrooms.tables.writes.cohorts import newest_numbers
-from chatrooms.tables.writes.models import Approval, Delivery, DeliveryStatus, Run, RunStatus
+from chatrooms.tables.writes.models import DELIVERY_NAME, Approval, Delivery, DeliveryStatus, Run, RunStatus
 from chatrooms.tables.writes.pruning import is_pruned
 from chatrooms.tables.writes.shapes import ApprovalOut, DeliveryOut, Effect, Person, RunOut, RunQuery, RunSummary
 from chatrooms.tables.writes.undo import can_undo
@@ -141,9 +139,10 @@ def _deliveries(run: Run, with_triggers: bool) -> tuple[list[DeliveryOut], int]:
     deliveries = Delivery.objects.filter(run_id=run.id).defer("payload")
     if not with_triggers:
         deliveries = deliveries.filter(depth=run.depth)
-    name = Coalesce(KT("payload__name"), KT("payload__callback"), "handler", output_field=TextField())
     failures_first = Case(When(status=DeliveryStatus.FAILED, then=0), default=1)
-    listed = deliveries.annotate(name=name).order_by(failures_first, "position", "created_at")[:_LISTED_DELIVERIES]
+    listed = deliveries.annotate(name=DELIVERY_NAME).order_by(failures_first, "position", "created_at")[
+        :_LISTED_DELIVERIES
+    ]
     shown = [DeliveryOut.of(delivery) for delivery in listed]
     return shown, len(shown) if len(shown) < _LISTED_DELIVERIES else deliveries.count()
 

@@ -10,6 +10,7 @@ from chatrooms.tables.writes import limits
 
 Operation = Literal["insert", "update", "delete"]
 Status = Literal["succeeded", "failed", "pending_approval", "rejected"]
+DeliveryState = Literal["pending", "delivered", "failed", "cancelled", "dropped"]
 Values = dict[str, Any]
 
 
@@ -60,7 +61,7 @@ class RunSummary(Shape):
     inputs: Values | None = Field(description="Null where the caller manages only some of the run's tables.")
     output: Any
     error: Values | None
-    undone_by: UUID | None
+    undone_by: UUID | None = Field(description="The undo, unless that has been undone in turn.")
     requested_at: datetime
     finished_at: datetime
 
@@ -82,7 +83,7 @@ class DeliveryOut(Shape):
     id: UUID
     handler: str
     name: str = Field(description="Of the callback or trigger.")
-    status: Literal["pending", "delivered", "failed"]
+    status: DeliveryState
     attempts: int
     result: str
 

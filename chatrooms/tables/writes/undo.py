@@ -1,6 +1,7 @@
 """Undoing a run. The undo is itself a run: gated, watched, and undoable."""
 
 from datetime import timedelta
+from functools import partial
 from uuid import UUID
 
 from django.conf import settings
@@ -16,7 +17,7 @@ from chatrooms.tables.rights import can_write
 from chatrooms.tables.snapshot import Snapshot, SnapshotColumn, SnapshotTable, room_snapshot
 from chatrooms.tables.sql import fetch_column
 from chatrooms.tables.storage import number_records
-from chatrooms.tables.writes import conflicts
+from chatrooms.tables.writes import conflicts, dropping
 from chatrooms.tables.writes.effects import LEFT_A_MARK
 from chatrooms.tables.writes.images import row_from_image
 from chatrooms.tables.writes.links import links_deferred
@@ -43,9 +44,9 @@ def undo(access: RoomAccess, request: WriteRequest) -> RunResult:
     tables = _tables_to_restore(access, snapshot, original)
 
     def write(run: OpenRun) -> None:
-        if not Run.objects.filter(id=original.id, undone_by=None).update(undone_by=run.id):
-            raise UNDO_CONFLICT(_("This run has already been undone."), rows=[])
+        _mark_undone(original, run.id)
         _refuse_too_old(original)
+        dropping.drop_unstarted(run, original)
         # Each record is looked up by index, whatever the statistics say of a table that has just grown.
         run.cursor.execute("SET LOCAL enable_seqscan = off")
         conflicts.refuse_changed(run.cursor, original, tables)
@@ -57,8 +58,9 @@ def undo(access: RoomAccess, request: WriteRequest) -> RunResult:
         run.cursor.execute("SET LOCAL enable_seqscan TO DEFAULT")
 
     plan = plan_write(snapshot, {table.id for table in tables})
+    drop_counterparts = partial(dropping.drop_counterparts, original=original)
     try:
-        return perform(access, request, plan, write, with_effects=True)
+        return perform(access, request, plan, write, with_effects=True, before_commit=drop_counterparts)
     except Refusal as refusal:
         if isinstance(refusal.__cause__, errors.IntegrityError | errors.DataError):
             cause = _("The earlier values no longer fit. %(cause)s") % {"cause": refusal.message}
@@ -72,6 +74,17 @@ def can_undo(access: RoomAccess, snapshot: Snapshot, run: Run) -> bool:
         return run.undone_by is None and bool(_tables_to_restore(access, snapshot, run))
     except Refusal:
         return False
+
+
+def _mark_undone(run: Run, undo_id: UUID) -> None:
+    """If the run is itself an undo, what it undid stands again, and so on by turns back to the first run."""
+    if not Run.objects.filter(id=run.id, undone_by=None).update(undone_by=undo_id):
+        raise UNDO_CONFLICT(_("This run has already been undone."), rows=[])
+    stands = False
+    while run.kind == "undo":
+        target = Run.objects.only("kind", "inputs").get(id=run.inputs["run_id"])
+        Run.objects.filter(id=target.id).update(undone_by=run.id if stands else None)
+        run, stands = target, not stands
 
 
 def _tables_to_restore(access: RoomAccess, snapshot: Snapshot, run: Run) -> list[SnapshotTable]:
@@ -98,11 +111,11 @@ def _refuse_too_old(run: Run) -> None:
 
 
 def _restore(run: OpenRun, table: SnapshotTable, number: int) -> None:
-    """Take every touched record out, then put back those that existed before.
+    """Take every touched record out, then put back those that existed before, with the values that the run replaced.
 
     No order of updates can swap two unique values back; this can, and the log nets it out as an update.
     """
-    image = """%(defaults)s::jsonb || coalesce(removed.before, '{}') || original.before || jsonb_build_object(
+    image = """%(defaults)s::jsonb || coalesce(removed.before, '{}') || replaced.image || jsonb_build_object(
         'version', (coalesce(removed.before, original.before)->>'version')::integer + 1)"""
     for column in _autonumbers(table):
         image += f" || jsonb_strip_nulls(jsonb_build_object('{column.id}', removed.before->'{column.id}'))"
@@ -115,8 +128,13 @@ def _restore(run: OpenRun, table: SnapshotTable, number: int) -> None:
         LEFT JOIN LATERAL (
             SELECT before FROM writes_change
             WHERE table_id = %(table)s AND record_id = original.record_id AND run_number = %(undoing)s LIMIT 1
-        ) removed ON true, {row_from_image(table, image)} restored
-        WHERE original.before IS NOT NULL
+        ) removed ON true,
+        LATERAL (
+            SELECT coalesce(jsonb_object_agg(key, value), '{{}}') FROM jsonb_each(original.before)
+            WHERE original.after->key IS DISTINCT FROM value
+        ) replaced (image),
+        {row_from_image(table, image)} restored
+        WHERE original.before IS NOT NULL AND (original.after IS NULL OR removed.before IS NOT NULL)
         """,
         {"table": table.id, "number": number, "undoing": run.number, "defaults": conflicts.defaults_image(table)},
     )

@@ -20,6 +20,8 @@ from commands.execution import execute_agent_tool
 
 # A bulk write's thousand effects would crowd out the rest of a model's context.
 SHOWN_EFFECTS = 20
+# Most clients set their headers once for all calls, so a call can carry its own key.
+KEY_IN_META = "idempotencyKey"
 INSTRUCTIONS = (
     "Each tool is a saved operation on a team's tables. It does all of its work or none of it. "
     "A status of pending_approval means that a person will decide: do not call the tool again for it."
@@ -53,11 +55,12 @@ def _plain(value: Any) -> Any:
     return orjson.loads(json.dumps(value))
 
 
-def _call(access: RoomAccess, name: str, request_body: bytes) -> types.CallToolResult:
+def _call(access: RoomAccess, name: str, request_body: bytes, header_key: str | None) -> types.CallToolResult:
     try:
         # The library has read the arguments too, but through floats.
-        inputs = json.loads(request_body)["params"].get("arguments") or {}
-        result = execute_agent_tool(access, name, inputs, source="agent")
+        params = json.loads(request_body)["params"]
+        key = (params.get("_meta") or {}).get(KEY_IN_META, header_key)
+        result = execute_agent_tool(access, name, params.get("arguments") or {}, idempotency_key=key, source="agent")
     except Exception as error:
         refusal = as_refusal(error)
         if refusal is None:
@@ -71,12 +74,12 @@ def _text(value: Any) -> types.TextContent:
     return types.TextContent(type="text", text=json.dumps(value).decode())
 
 
-def _server(access: RoomAccess, request_body: bytes) -> Server[Any]:
+def _server(access: RoomAccess, request_body: bytes, header_key: str | None) -> Server[Any]:
     async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_described(tool) for tool in await in_database(list_agent_tools, access)])
 
     async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        return await in_database(_call, access, params.name, request_body)
+        return await in_database(_call, access, params.name, request_body, header_key)
 
     return Server(
         "command-composer",
@@ -89,7 +92,7 @@ def _server(access: RoomAccess, request_body: bytes) -> Server[Any]:
     )
 
 
-async def answer(access: RoomAccess, request: HttpRequest) -> HttpResponse:
+async def answer(access: RoomAccess, request: HttpRequest, header_key: str | None) -> HttpResponse:
     """Pass a request that Django has read and authenticated to the library's ASGI transport."""
     # The library would refuse this in plain text, which no client expects.
     if not request.headers.get("Content-Type", "").lower().startswith("application/json"):
@@ -108,7 +111,9 @@ async def answer(access: RoomAccess, request: HttpRequest) -> HttpResponse:
         else:
             response.write(message.get("body", b""))
 
-    transport = StreamableHTTPSessionManager(_server(access, request.body), json_response=True, stateless=True)
+    transport = StreamableHTTPSessionManager(
+        _server(access, request.body, header_key), json_response=True, stateless=True
+    )
     async with transport.run():
         await transport.handle_request(scope, incoming.get, send)
     return response

@@ -7,7 +7,6 @@ from pydantic import BaseModel, Field
 
 from chatrooms.core.rest import Listing, Reply, RoomView, operation
 from chatrooms.tables.writes.shapes import Pending, RunResult
-from chatrooms.tables.writes.views.headers import IDEMPOTENCY, idempotency_key
 from commands.automation.agents.offer import AgentToolOut, list_agent_tools
 from commands.automation.shapes import AgentCall
 from commands.execution import execute_agent_tool
@@ -28,11 +27,12 @@ class AgentToolsView(AgentView):
 
 
 class AgentToolView(AgentView):
-    @operation(RunResult, also={202: Pending}, headers=IDEMPOTENCY)
-    def post(self, agent_tool_name: str, body: AgentCall) -> Reply:
+    @operation(RunResult, also={202: Pending})
+    def post(self, agent_tool_name: str, body: AgentCall, idempotency_key: str | None) -> Reply:
         """Run an agent_enabled command by its tool name."""
-        key = idempotency_key(self.request)
-        result = execute_agent_tool(self.access, agent_tool_name, body.inputs, idempotency_key=key, source="agent")
+        result = execute_agent_tool(
+            self.access, agent_tool_name, body.inputs, idempotency_key=idempotency_key, source="agent"
+        )
         return Reply(result, result.http_status)
 
 
@@ -56,11 +56,11 @@ class McpView(AgentView):
     protocol_error_shape = JsonRpcAnswer
 
     @operation(JsonRpcAnswer, also={202: None}, documented_body=JsonRpcRequest)
-    def post(self) -> HttpResponse:
+    def post(self, idempotency_key: str | None) -> HttpResponse:
         """Speak MCP over streamable HTTP. The tools are the chatroom's agent_enabled commands."""
         # Imported here so that only a web process that serves agents pays for the library.
         from commands.automation.agents.mcp_server import answer
 
         # The view is synchronous so that it waits in the room's queue. Its queries run on other threads.
         connection.close()
-        return asyncio.run(answer(self.access, self.request._request))
+        return asyncio.run(answer(self.access, self.request._request, idempotency_key))

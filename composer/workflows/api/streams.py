@@ -1,6 +1,6 @@
 """Runs as server-sent events."""
 
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, suppress
 from functools import partial
 from urllib.parse import quote
@@ -12,7 +12,7 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.errors.workflows import EXPECTED_WEBSOCKET
 from chatrooms.core.rechecks import Recheck
-from chatrooms.core.rest import AsyncApiView, operation
+from chatrooms.core.rest import AsyncApiView, once, operation
 from composer.workflows.api.base import WorkflowView
 from composer.workflows.following import Page, follow
 from composer.workflows.models import WorkflowRun
@@ -52,11 +52,23 @@ def last_event_id(request: HttpRequest) -> int:
     return int(text)
 
 
+def start_once(view: WorkflowView, start: Callable[[], WorkflowRun]) -> WorkflowRun:
+    """A repeat under the same idempotency key gets the run that the first request started."""
+    started: list[WorkflowRun] = []
+
+    def start_new() -> str:
+        started.append(start())
+        return str(started[0].id)
+
+    run_id = once(view, start_new)
+    return started[0] if started else find_run(view.caller, run_id)
+
+
 class ChatView(WorkflowView, AsyncApiView):
     @operation(media_type=EVENT_STREAM)
     async def post(self, body: ChatRequest) -> StreamingHttpResponse:
         """Start a workflow run and stream its frames"""
-        return stream_of(self, await in_database(start_run, self.caller, body))
+        return stream_of(self, await in_database(start_once, self, partial(start_run, self.caller, body)))
 
 
 class EventsView(WorkflowView, AsyncApiView):

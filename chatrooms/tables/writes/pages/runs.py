@@ -11,6 +11,7 @@ from chatrooms.core.pages.kit import go_to, is_htmx, room_page
 from chatrooms.core.pages.kit.sidebar import room_url
 from chatrooms.core.shapes import Paging, parse
 from chatrooms.tables.writes import runs
+from chatrooms.tables.writes.pages.undoing import shows_conflicts
 from chatrooms.tables.writes.shapes import RunQuery
 from chatrooms.tables.writes.templatetags.effects import SHOWN_EFFECTS
 from chatrooms.tables.writes.undo import undo_run
@@ -40,6 +41,7 @@ def more_effects(request: HttpRequest, access: RoomAccess, run_id: UUID) -> Http
 
 
 @room_page("POST", writes_room=True)
+@shows_conflicts
 def undo(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponse:
     result = undo_run(access, run_id, source="page")
     message = _("Undone") if result.status == "succeeded" else _("The undo is waiting for approval")

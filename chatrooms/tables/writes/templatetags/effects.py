@@ -28,8 +28,7 @@ def effects_table(
 @register.inclusion_tag("writes/named_values.html")
 def named_values(values: Mapping[str, Any]) -> dict[str, Any]:
     """A run's inputs or output. A list of objects is a small table."""
-    facts = [{"name": name, **_fact(value)} for name, value in values.items()]
-    return {"facts": sorted(facts, key=lambda fact: "fields" in fact)}
+    return {"facts": [{"name": name, **_fact(value)} for name, value in values.items()]}
 
 
 def _fact(value: Any) -> dict[str, Any]:

@@ -2,12 +2,7 @@ from rest_framework.request import Request
 
 from chatrooms.core.errors.common import INVALID_REQUEST
 
-IDEMPOTENCY = {"Idempotency-Key": "A repeat with the same key writes nothing and answers as the first did."}
 IF_MATCH = {"If-Match": "The version that you read. If it is no longer current, the answer is 409."}
-
-
-def idempotency_key(request: Request) -> str | None:
-    return request.META.get("HTTP_IDEMPOTENCY_KEY") or None
 
 
 def expected_version(request: Request) -> int | None:

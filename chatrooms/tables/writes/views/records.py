@@ -8,7 +8,7 @@ from chatrooms.tables.views import records as reading
 from chatrooms.tables.writes import records
 from chatrooms.tables.writes.history import record_history
 from chatrooms.tables.writes.shapes import BulkRecords, HistoryEntry, Pending, RecordValues
-from chatrooms.tables.writes.views.headers import IDEMPOTENCY, IF_MATCH, expected_version, idempotency_key
+from chatrooms.tables.writes.views.headers import IF_MATCH, expected_version
 
 _MAY_WAIT = {202: Pending}
 
@@ -16,42 +16,43 @@ _MAY_WAIT = {202: Pending}
 class RecordsView(reading.RecordsView):
     writes_room = True
 
-    @operation(RecordOut, status=201, also=_MAY_WAIT, headers=IDEMPOTENCY)
-    def post(self, table_id: UUID, body: RecordValues) -> Reply:
+    @operation(RecordOut, status=201, also=_MAY_WAIT)
+    def post(self, table_id: UUID, body: RecordValues, idempotency_key: str | None) -> Reply:
         """Create a record"""
-        key = idempotency_key(self.request)
-        return _reply(records.create_record(self.access, table_id, body.values, idempotency_key=key))
+        return _reply(records.create_record(self.access, table_id, body.values, idempotency_key=idempotency_key))
 
 
 class BulkView(RoomView):
     writes_room = True
 
-    @operation(Listing[RecordOut], status=201, also=_MAY_WAIT, headers=IDEMPOTENCY)
-    def post(self, table_id: UUID, body: BulkRecords) -> Reply:
+    @operation(Listing[RecordOut], status=201, also=_MAY_WAIT)
+    def post(self, table_id: UUID, body: BulkRecords, idempotency_key: str | None) -> Reply:
         """Create up to 10,000 records, all or none"""
         values = [record["values"] for record in body.records]
-        written = records.create_records(self.access, table_id, values, idempotency_key=idempotency_key(self.request))
+        written = records.create_records(self.access, table_id, values, idempotency_key=idempotency_key)
         return _reply(written, b'{"items":%b,"next_cursor":null}')
 
 
 class RecordView(reading.RecordView):
     writes_room = True
 
-    @operation(RecordOut, also=_MAY_WAIT, headers=IDEMPOTENCY | IF_MATCH)
-    def patch(self, table_id: UUID, record_id: int, body: RecordValues) -> Reply:
+    @operation(RecordOut, also=_MAY_WAIT, headers=IF_MATCH)
+    def patch(self, table_id: UUID, record_id: int, body: RecordValues, idempotency_key: str | None) -> Reply:
         """Change some of a record's values"""
-        version, key = expected_version(self.request), idempotency_key(self.request)
+        version = expected_version(self.request)
         return _reply(
             records.update_record(
-                self.access, table_id, record_id, body.values, expected_version=version, idempotency_key=key
+                self.access, table_id, record_id, body.values, expected_version=version, idempotency_key=idempotency_key
             )
         )
 
-    @operation(also=_MAY_WAIT, headers=IDEMPOTENCY | IF_MATCH)
-    def delete(self, table_id: UUID, record_id: int) -> Reply | HttpResponse:
+    @operation(also=_MAY_WAIT, headers=IF_MATCH)
+    def delete(self, table_id: UUID, record_id: int, idempotency_key: str | None) -> Reply | HttpResponse:
         """Delete a record"""
-        version, key = expected_version(self.request), idempotency_key(self.request)
-        written = records.delete_record(self.access, table_id, record_id, expected_version=version, idempotency_key=key)
+        version = expected_version(self.request)
+        written = records.delete_record(
+            self.access, table_id, record_id, expected_version=version, idempotency_key=idempotency_key
+        )
         return (
             HttpResponse(status=204, headers=_run_header(written)) if written.status == "succeeded" else _reply(written)
         )

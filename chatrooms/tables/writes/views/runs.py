@@ -4,7 +4,6 @@ from chatrooms.core.rest import Listing, Paging, Reply, RoomView, operation
 from chatrooms.tables.writes import approvals, runs
 from chatrooms.tables.writes.shapes import Consent, Effect, Rejection, RunOut, RunQuery, RunResult, RunSummary
 from chatrooms.tables.writes.undo import undo_run
-from chatrooms.tables.writes.views.headers import IDEMPOTENCY, idempotency_key
 
 
 class RunRoute(RoomView):
@@ -34,10 +33,10 @@ class EffectsView(RunRoute):
 
 
 class UndoView(RunRoute):
-    @operation(RunResult, also={202: RunResult}, headers=IDEMPOTENCY)
-    def post(self, run_id: UUID) -> Reply:
+    @operation(RunResult, also={202: RunResult})
+    def post(self, run_id: UUID, idempotency_key: str | None) -> Reply:
         """Put back every record that a run changed"""
-        return _reply(undo_run(self.access, run_id, idempotency_key=idempotency_key(self.request)))
+        return _reply(undo_run(self.access, run_id, idempotency_key=idempotency_key))
 
 
 class ApproveView(RunRoute):

@@ -1,0 +1,74 @@
+from django.db import migrations, models
+
+# As before, with `output_order`.
+RECORD = """
+CREATE OR REPLACE FUNCTION writes_record(call jsonb, outcome text, result jsonb, failure jsonb) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    run writes_run := jsonb_populate_record(NULL::writes_run, call);
+    drawn bigint := nullif(current_setting('writes.run', true), '');
+    finished timestamptz := clock_timestamp();
+    discarded text := set_config('writes.run', '', true);
+BEGIN
+    IF run.requested_at IS NOT NULL THEN
+        EXECUTE 'DELETE FROM writes_run WHERE id = $1 RETURNING approver_ids' INTO run.approver_ids USING run.id;
+    END IF;
+    INSERT INTO writes_run (
+        id, room_id, user_id, kind, title, command_id, revision, source, depth, table_ids, inputs,
+        idempotency_key, request_digest, approver_ids, status, output, output_order, error, finished_at, number,
+        requested_at)
+    VALUES (
+        run.id, run.room_id, run.user_id, run.kind, run.title, run.command_id, run.revision, run.source, run.depth,
+        run.table_ids, run.inputs, run.idempotency_key, run.request_digest, run.approver_ids,
+        outcome, result, run.output_order, failure, finished, coalesce(drawn, nextval('writes_run_number')),
+        coalesce(run.requested_at,
+                 CASE WHEN drawn IS NULL THEN finished ELSE current_setting('writes.now')::timestamptz END));
+END $$
+"""
+
+# Counting back from the last undo of a chain, which stands, every second run stands too.
+REDONE = """
+WITH RECURSIVE chain (id, stands) AS (
+    SELECT id, true FROM writes_run WHERE kind = 'undo' AND undone_by IS NULL
+    UNION ALL
+    SELECT run.id, NOT chain.stands FROM writes_run run JOIN chain ON run.undone_by = chain.id
+)
+UPDATE writes_run SET undone_by = NULL WHERE undone_by IS NOT NULL AND id IN (SELECT id FROM chain WHERE stands)
+"""
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("writes", "0006_bounded_reads"),
+    ]
+
+    operations = [
+        migrations.AddField(
+            model_name="run",
+            name="output_order",
+            field=models.JSONField(null=True),
+        ),
+        migrations.AlterField(
+            model_name="delivery",
+            name="status",
+            field=models.TextField(
+                choices=[
+                    ("pending", "Pending"),
+                    ("delivered", "Delivered"),
+                    ("failed", "Failed"),
+                    ("cancelled", "Cancelled"),
+                    ("dropped", "Dropped"),
+                ],
+                db_default="pending",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(
+                condition=models.Q(("status", "pending"), _negated=True),
+                fields=["room_id", "status", "created_at"],
+                name="writes_delivery_ended",
+            ),
+        ),
+        migrations.RunSQL([RECORD, REDONE]),
+    ]
