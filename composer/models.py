@@ -49,6 +49,7 @@ class Turn(models.Model):
     is_latest = models.BooleanField(default=True)
     outcome = models.CharField(max_length=20, choices=Outcome, default=Outcome.RUNNING)
     cause = models.TextField(blank=True)
+    failure = models.CharField(max_length=30, blank=True, db_default="", help_text="The cause, as its user is told it.")
     saved = models.JSONField(null=True, blank=True)
     model_name = models.TextField("model", blank=True)
     model_calls = models.IntegerField(default=0)

@@ -100,6 +100,11 @@ class DraftState(Shape):
     pending_approval: PendingApproval | None = None
 
 
+class TurnFailure(Shape):
+    error: str
+    message: str
+
+
 class TurnResult(DraftState):
     thread_id: str
     turn_id: str
@@ -107,6 +112,7 @@ class TurnResult(DraftState):
     assistant_message: str = ""
     todos: list[Todo] = []
     saved: Saved | None = None
+    failure: TurnFailure | None = None
 
 
 class Message(Shape):

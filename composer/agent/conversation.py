@@ -74,9 +74,10 @@ class AgentRun:
 
     async def _ask(self, setting: Setting) -> ModelResponse:
         checkpoint = self.work.checkpoint
-        if window.trim(self.entries) and self.is_main:
-            checkpoint.is_shortened = True
         instructions = [self.role.instructions, setting.room]
+        budget = window.budget(setting.model.context_tokens, "".join(instructions))
+        if window.trim(self.entries, budget) and self.is_main:
+            checkpoint.is_shortened = True
         if checkpoint.draft and (checkpoint.is_shortened or not self.is_main):
             # The calls that made the draft are not in this conversation.
             instructions.append(f"<draft>{inert(encode_result(flow.draft_summary(checkpoint)))}</draft>")

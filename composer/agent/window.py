@@ -14,6 +14,11 @@ from composer import limits
 from composer.checkpoints import Entry, in_transcript
 
 _INTERRUPTED = '{"error":"interrupted","message":"The turn ended before this call had a result."}'
+_BYTES_PER_TOKEN = 3
+_TOOLS_AND_REPLY_BYTES = 12_000
+_LEAST_BYTES = 8000
+# Thinking and its signature can be of any size, and providers leave most of it out of the context.
+_MOST_FOR_THINKING = 2000
 
 
 def entry_for(reply: ModelResponse) -> Entry:
@@ -56,29 +61,40 @@ def _with_results(stored_reply: str, results: dict[str, str]) -> list[ModelMessa
     return [reply, ModelRequest(returns)] if returns else [reply]
 
 
-def trim(entries: list[Entry]) -> bool:
+def budget(context_tokens: int | None, instructions: str) -> int:
+    """The bytes of conversation that fit a model's context beside the instructions, the tools and a reply."""
+    if context_tokens is None:
+        return limits.CONVERSATION_BYTES
+    left = context_tokens * _BYTES_PER_TOKEN - len(instructions.encode()) - _TOOLS_AND_REPLY_BYTES
+    return max(_LEAST_BYTES, min(left, limits.CONVERSATION_BYTES))
+
+
+def trim(entries: list[Entry], most_bytes: int = limits.CONVERSATION_BYTES) -> bool:
     """Keep only what the model or the transcript will show again. Returns whether the model's part was cut."""
-    was_cut = _shorten(entries)
+    was_cut = _shorten(entries, most_bytes)
     shown = set(map(id, in_transcript(entries)))
     entries[:] = [entry for entry in entries if entry.in_context or id(entry) in shown]
     return was_cut
 
 
-def _shorten(entries: list[Entry]) -> bool:
+def _shorten(entries: list[Entry], most_bytes: int) -> bool:
     """Past its budget, halve the conversation: old tool calls go first, then old messages.
 
     Cutting seldom and deep lets a provider's cache serve the calls in between.
     """
     window = [entry for entry in entries if entry.in_context]
-    excess = sum(map(_size, window)) - limits.CONVERSATION_BYTES
+    excess = sum(map(_size, window)) - most_bytes
     if excess <= 0:
         return False
-    excess += limits.CONVERSATION_BYTES // 2
+    excess += most_bytes // 2
     for entry in window[:-1]:
         if excess > 0 and entry.reply:
             excess -= _size(entry)
             entry.reply, entry.results, entry.in_context = None, {}, bool(entry.text)
             excess += _size(entry) if entry.text else 0
+    if window[-1].reply:
+        # The latest call cannot go yet, and is no reason to forget what the user asked for.
+        excess -= _size(window[-1])
     latest_request = max(index for index, entry in enumerate(window) if entry.role == "user")
     for entry in window[:latest_request]:
         # Providers want a conversation to start with the user.
@@ -91,4 +107,8 @@ def _shorten(entries: list[Entry]) -> bool:
 
 def _size(entry: Entry) -> int:
     framing = 20
-    return framing + sum(len(text.encode()) for text in [entry.reply or entry.text, *entry.results.values()])
+    size = framing + sum(len(text.encode()) for text in [entry.text, *entry.results.values()])
+    if entry.reply is None:
+        return size
+    calls = sum(len(call.args_as_json_str().encode()) for call in read_reply(entry.reply).tool_calls)
+    return size + calls + min(len(entry.reply) - calls, _MOST_FOR_THINKING)

@@ -8,8 +8,9 @@ from django.utils.html import format_html
 
 from chatrooms.core.admin_base import ModelAdmin
 from chatrooms.core.admin_buttons import RowButtonsAdmin
+from chatrooms.core.errors import Refusal
 from composer.llm import catalog, quotas
-from composer.llm.forms import CatalogModelForm, NewQuotaForm
+from composer.llm.forms import CatalogModelForm, JobPinForm, NewQuotaForm
 from composer.llm.models import CatalogModel, JobPin, Quota, Usage
 from composer.llm.trial import try_model
 
@@ -29,7 +30,13 @@ class CatalogModelAdmin(RowButtonsAdmin):
         return ("name",) if obj else ()
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        obj.pk = catalog.save_model(**{"name": obj.name, **form.cleaned_data}).pk
+        entry = catalog.save_model(**{"name": obj.name, **form.cleaned_data})
+        obj.pk = entry.pk
+        if jobs := self.pinned_for(entry):
+            try:
+                catalog.usable_choice(entry)
+            except Refusal as refusal:
+                messages.warning(request, f"{refusal.message} Until another is pinned, these will not work: {jobs}.")
 
     @admin.display(boolean=True, description="API key")
     def has_key(self, entry: CatalogModel) -> bool:
@@ -39,7 +46,7 @@ class CatalogModelAdmin(RowButtonsAdmin):
         return ", ".join(map(str, entry.pins.all()))
 
     def test(self, request: HttpRequest, entry: CatalogModel) -> None:
-        trial = try_model(entry.name)
+        trial = try_model(entry)
         level = messages.SUCCESS if trial.ok else messages.ERROR
         messages.add_message(request, level, f"{trial.message} ({trial.seconds} s)")
 
@@ -51,6 +58,7 @@ class CatalogModelAdmin(RowButtonsAdmin):
 
 @admin.register(JobPin)
 class JobPinAdmin(ModelAdmin):
+    form = JobPinForm
     list_display = ("job", "model")
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:

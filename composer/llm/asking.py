@@ -2,11 +2,11 @@
 
 import asyncio
 import logging
-import random
 import uuid
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request_stream
@@ -30,25 +30,22 @@ from pydantic_ai.tools import ToolDefinition
 from chatrooms.core.database import in_database
 from chatrooms.core.failures import OUTAGES
 from chatrooms.core.json import UNSTORABLE
-from composer.llm.catalog import ModelChoice
-from composer.llm.failures import ModelFailure
+from composer.llm.catalog import ModelChoice, remember_thinking
+from composer.llm.endings import require_finished
+from composer.llm.errors import as_failure, pause_after
+from composer.llm.failures import ModelFailure, ModelTooSlow
+from composer.llm.history import alternating
+from composer.llm.models import Provider
 from composer.llm.providers import clients
 from composer.llm.quotas import Payer, check_quota, record_usage
+from composer.llm.thinking import Delta, ThinkingFilter, with_thinking_apart
+from composer.llm.truncation import checked_for_truncation
 
 logger = logging.getLogger(__name__)
 
-ATTEMPTS = 3
-FIRST_PAUSE_SECONDS = 0.5
-LONGEST_PAUSE_SECONDS = 30
 MAX_REPLY_CHARACTERS = 2_000_000
 MAX_REPLY_PARTS = 500
 BYTES_PER_TOKEN = 4
-
-
-@dataclass(frozen=True)
-class Delta:
-    kind: Literal["text", "reasoning"]
-    text: str
 
 
 OnDelta = Callable[[Delta], Awaitable[None]]
@@ -63,26 +60,29 @@ async def ask_model(
     tools: Sequence[ToolDefinition] = (),
     settings: ModelSettings | None = None,
     on_delta: OnDelta | None = None,
-    timeout: float = 300.0,
+    timeout: float | None = None,
 ) -> ModelResponse:
-    """Get one reply, whose tool calls the caller runs. Only the operator's test has no payer."""
+    """Get one whole reply, whose tool calls the caller runs. Only the operator's test has no payer."""
     if payer:
         await in_database(check_quota, payer, category)
-    request = _Request(messages, tools, settings or {}, on_delta)
+    timeout = timeout or choice.reply_seconds
     deadline = asyncio.timeout(timeout)
+    # In strict mode a model must give every optional input, and some servers refuse the flag.
+    tools = [replace(tool, strict=False) for tool in tools]
+    request = _Request(choice, alternating(messages), tools, settings or {}, on_delta)
     try:
         async with deadline:
-            response = await request.send(await clients().model_for(choice))
+            response = await request.send(await clients().model_for(choice), deadline)
     except _ListenerFailed as failed:
         raise failed.error from None
     except Exception as error:
-        cause = f"No complete reply in {timeout:g} s" if deadline.expired() else _describe(error)
-        if choice.api_key:
-            cause = cause.replace(choice.api_key, "<REDACTED>")
-        raise ModelFailure(f"{choice.name}: {_storable(cause[:1000])}") from None
+        failure = ModelTooSlow(f"No complete reply in {timeout:g} s.") if deadline.expired() else as_failure(error)
+        cause = str(failure).replace(choice.api_key, "<REDACTED>") if choice.api_key else str(failure)
+        raise type(failure)(f"{choice.name}: {_storable(cause[:1000])} {failure.advice}".strip()) from None
     finally:
-        if payer and request.received:
-            await _charge(payer, category, request, request.received)
+        if payer:
+            for received in request.received:
+                await _charge(payer, category, request, received)
     return _tidied(response, messages)
 
 
@@ -95,26 +95,33 @@ class _ListenerFailed(Exception):
 
 @dataclass
 class _Request:
+    choice: ModelChoice
     messages: Sequence[ModelMessage]
     tools: Sequence[ToolDefinition]
     settings: ModelSettings
     on_delta: OnDelta | None
-    received: ModelResponse | None = None
-    has_passed_on: bool = False
+    received: list[ModelResponse] = field(default_factory=list)
+    has_shown_text: bool = False
 
-    async def send(self, model: Model) -> ModelResponse:
-        for attempt in range(ATTEMPTS - 1):
+    async def send(self, model: Model, deadline: asyncio.Timeout) -> ModelResponse:
+        attempt = 0
+        while True:
             try:
                 return await self._stream(model)
             except exceptions.ModelAPIError as error:
-                # What the caller has already shown to someone cannot be taken back.
-                if not _is_passing(error) or self.has_passed_on:
+                pause = pause_after(error, attempt)
+                left = (deadline.when() or 0) - asyncio.get_running_loop().time()
+                # Text that the caller has already shown to someone cannot be taken back.
+                if pause is None or pause >= left or self.has_shown_text:
                     raise
-                backoff = FIRST_PAUSE_SECONDS * 2**attempt * random.uniform(0.5, 1)
-                await asyncio.sleep(min(error.retry_after or backoff, LONGEST_PAUSE_SECONDS))
-        return await self._stream(model)
+            await asyncio.sleep(pause)
+            attempt += 1
 
     async def _stream(self, model: Model) -> ModelResponse:
+        is_chat = self.choice.provider == Provider.OPENAI and self.choice.base_url is not None
+        thinking = ThinkingFilter(holds=self.choice.thinks_in_text is not False)
+        if not is_chat:
+            thinking.flush()
         async with model_request_stream(
             model,
             self.messages,
@@ -124,17 +131,29 @@ class _Request:
             try:
                 async for event in _within_limits(stream):
                     if delta := _delta(event):
-                        await self._pass_on(delta)
+                        await self._pass_on(thinking.feed(delta))
             finally:
-                self.received = stream.get()
-        # A connection that closes in good order before the reply's end is no error to the library.
-        if self.received.state == "incomplete":
-            raise exceptions.ModelConnectionError(model.model_name, "The reply was cut off.", phase="read")
-        return self.received
+                self.received.append(reply := stream.get())
+        if is_chat and self.prompt_tokens() > (self.choice.context_tokens or 0):
+            reply = checked_for_truncation(self.messages, reply)
+        require_finished(reply)
+        await self._pass_on(thinking.flush())
+        if is_chat and reply.text and self.choice.thinks_in_text not in (True, thinking.found_tag):
+            with suppress(*OUTAGES):
+                await in_database(remember_thinking, self.choice, thinking.found_tag)
+        return with_thinking_apart(reply) if thinking.found_tag else reply
 
-    async def _pass_on(self, delta: Delta) -> None:
-        if self.on_delta:
-            self.has_passed_on = True
+    def prompt_tokens(self) -> int:
+        """An estimate."""
+        parts = [part for message in self.messages for part in message.parts]
+        instructions = getattr(self.messages[-1], "instructions", None)
+        return _estimate([instructions, *(tool.parameters_json_schema for tool in self.tools), *parts])
+
+    async def _pass_on(self, deltas: list[Delta]) -> None:
+        if self.on_delta is None:
+            return
+        for delta in deltas:
+            self.has_shown_text |= delta.kind == "text"
             try:
                 await self.on_delta(delta)
             except Exception as error:
@@ -156,20 +175,6 @@ def _content(event: PartStartEvent | PartDeltaEvent) -> object:
     if isinstance(event, PartStartEvent):
         return getattr(event.part, "content", None) or getattr(event.part, "args", None)
     return getattr(event.delta, "content_delta", None) or getattr(event.delta, "args_delta", None)
-
-
-def _is_passing(error: exceptions.ModelAPIError) -> bool:
-    if isinstance(error, exceptions.ModelQuotaExceededError):
-        return False
-    if isinstance(error, exceptions.ModelHTTPError):
-        return error.status_code in (408, 409, 429) or error.status_code >= 500
-    return not isinstance(error, exceptions.ModelRequestRejectedError)
-
-
-def _describe(error: Exception) -> str:
-    if isinstance(error, exceptions.ModelHTTPError):
-        return f"HTTP {error.status_code}: {error.body}"
-    return f"{type(error).__name__}: {error}"
 
 
 def _delta(event: ModelResponseStreamEvent) -> Delta | None:
@@ -200,7 +205,7 @@ def _tidied(response: ModelResponse, history: Sequence[ModelMessage]) -> ModelRe
         if isinstance(part, ToolCallPart):
             call_id = part.tool_call_id
             if not call_id or call_id in used_ids:
-                call_id = f"call_{uuid.uuid4().hex[:24]}"
+                call_id = uuid.uuid4().hex[:9]  # Mistral takes no other length.
             used_ids.add(call_id)
             arguments = _storable(part.args).strip() if isinstance(part.args, str) else part.args
             changes: dict[str, Any] = {"tool_call_id": call_id, "args": arguments or {}}
@@ -214,10 +219,7 @@ def _tidied(response: ModelResponse, history: Sequence[ModelMessage]) -> ModelRe
 
 async def _charge(payer: Payer, category: str, request: _Request, reply: ModelResponse) -> None:
     """Count the tokens. Where the server gave no figure, an estimate keeps quotas in force."""
-    sent = [part for message in request.messages for part in message.parts]
-    instructions = getattr(request.messages[-1], "instructions", None)
-    schemas = [tool.parameters_json_schema for tool in request.tools]
-    input_tokens = reply.usage.input_tokens or _estimate([instructions, *schemas, *sent])
+    input_tokens = reply.usage.input_tokens or request.prompt_tokens()
     output_tokens = reply.usage.output_tokens or _estimate(reply.parts)
     try:
         await asyncio.shield(in_database(record_usage, payer, category, input_tokens, output_tokens))

@@ -2,8 +2,10 @@
 
 import os
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import urlsplit
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
 
@@ -23,7 +25,13 @@ KEY_VARIABLES = {
     "google": ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
 }
 
-_COLUMNS = ("name", "provider", "model", "base_url", "sealed_api_key", "enabled")
+OLLAMA_PORT = 11434
+USUAL_SECONDS = 300
+USUAL_SILENCE_SECONDS = 180
+LOCAL_SECONDS = 900
+
+TUNING = ("api", "timeout_seconds", "context_tokens")
+_COLUMNS = ("name", "provider", "model", "base_url", "sealed_api_key", "enabled", *TUNING, "thinks_in_text")
 _PINNED = f"SELECT {', '.join(_COLUMNS)} FROM llm_catalogmodel JOIN llm_jobpin ON model_id = id WHERE job = %s"
 
 
@@ -36,13 +44,32 @@ class ModelChoice:
     model: str
     base_url: str | None
     api_key: str = field(repr=False)
+    api: str = ""
+    timeout_seconds: int | None = None
+    context_tokens: int | None = None
+    thinks_in_text: bool | None = field(default=None, compare=False)
+
+    @property
+    def reply_seconds(self) -> int:
+        return self._own_seconds or USUAL_SECONDS
+
+    @property
+    def silence_seconds(self) -> int:
+        """A slow model is silent for most of its time, while it reads the prompt."""
+        return self._own_seconds or USUAL_SILENCE_SECONDS
+
+    @property
+    def _own_seconds(self) -> int | None:
+        url = urlsplit(self.base_url or "")
+        is_local = url.hostname in ("localhost", "127.0.0.1", "::1") or url.port == OLLAMA_PORT
+        return self.timeout_seconds or (LOCAL_SECONDS if is_local else None)
 
 
 def pinned_model(job: str) -> ModelChoice:
     row = fetch_one(_PINNED, [job])
     if row is None:
         raise JOB_MODEL_NOT_CONFIGURED(job=job, pin_path=f"/root/model-catalog/job-models/{job}")
-    return _enabled(CatalogModel(**dict(zip(_COLUMNS, row, strict=True))))
+    return usable_choice(CatalogModel(**dict(zip(_COLUMNS, row, strict=True))))
 
 
 def named_model(name: str) -> ModelChoice:
@@ -51,10 +78,10 @@ def named_model(name: str) -> ModelChoice:
     entry = min(entries, key=lambda entry: (entry.name != name, not entry.enabled), default=None)
     if entry is None:
         raise MODEL_UNAVAILABLE(f"The model catalog has no '{name}'.", code="unknown_model")
-    return _enabled(entry)
+    return usable_choice(entry)
 
 
-def _enabled(entry: CatalogModel) -> ModelChoice:
+def usable_choice(entry: CatalogModel) -> ModelChoice:
     if not entry.enabled:
         raise MODEL_UNAVAILABLE(f"The model '{entry.name}' is disabled.", code="model_disabled")
     return choice_of(entry)
@@ -64,7 +91,13 @@ def choice_of(entry: CatalogModel) -> ModelChoice:
     api_key = unseal(entry.sealed_api_key) if entry.sealed_api_key else ""
     if not api_key and not entry.base_url:
         raise MODEL_UNAVAILABLE(f"The model '{entry.name}' has no API key.", code="missing_api_key")
-    return ModelChoice(entry.name, entry.provider, entry.model, entry.base_url or None, api_key)
+    settings = {name: getattr(entry, name) for name in (*TUNING, "thinks_in_text")}
+    return ModelChoice(entry.name, entry.provider, entry.model, entry.base_url or None, api_key, **settings)
+
+
+def remember_thinking(choice: ModelChoice, thinks_in_text: bool) -> None:
+    entries = CatalogModel.objects.filter(name=choice.name, model=choice.model, base_url=choice.base_url or "")
+    entries.exclude(thinks_in_text=True).update(thinks_in_text=thinks_in_text)
 
 
 def get_model(name: str) -> CatalogModel:
@@ -74,10 +107,14 @@ def get_model(name: str) -> CatalogModel:
     return entry
 
 
-def check_model(name: str, provider: str, base_url: str | None, api_key: str | None = None) -> CatalogModel | None:
+def check_model(
+    name: str, provider: str, base_url: str | None, api_key: str | None = None, api: str | None = None
+) -> CatalogModel | None:
     """Refuse settings that `save_model` would refuse. Returns the entry that they replace."""
     if provider not in Provider.values:
         raise INVALID_REQUEST(f"The provider must be one of {', '.join(Provider.values)}.")
+    if api and provider != Provider.OPENAI:
+        raise INVALID_REQUEST("Only the provider openai has a choice of API.")
     if base_url and not _is_plain_http_url(base_url):
         raise INVALID_REQUEST("base_url must be an http or https URL with no password or query.")
     if api_key and not (api_key.isascii() and api_key.isprintable()):
@@ -98,19 +135,40 @@ def _is_plain_http_url(url: str) -> bool:
     return parts.scheme in ("http", "https") and has_host and "@" not in parts.netloc and not parts.query
 
 
-def save_model(
+def proposed_model(
     name: str,
     provider: str,
     model: str,
     base_url: str | None = None,
     api_key: str | None = None,
     enabled: bool = True,
+    **tuning: Any,
 ) -> CatalogModel:
-    """Add a model or replace its settings. An `api_key` of None keeps the stored one."""
-    check_model(name, provider, base_url, api_key)
-    values = {"provider": provider, "model": model, "base_url": base_url or "", "enabled": enabled}
+    """The entry as these settings would leave it, unsaved.
+
+    An `api_key` of None keeps the stored one, and so does leaving out `api`, `timeout_seconds` or `context_tokens`.
+    """
+    entry = check_model(name, provider, base_url, api_key, tuning.get("api")) or CatalogModel(name=name)
+    if (entry.provider, entry.model, entry.base_url) != (provider, model, base_url or ""):
+        entry.thinks_in_text = None
+    entry.provider, entry.model, entry.base_url, entry.enabled = provider, model, base_url or "", enabled
+    for setting, value in tuning.items():
+        setattr(entry, setting, value)
+    entry.api = (provider == Provider.OPENAI and entry.api) or ""
     if api_key is not None:
-        values["sealed_api_key"] = seal(api_key.strip()) if api_key.strip() else ""
+        entry.sealed_api_key = seal(api_key.strip()) if api_key.strip() else ""
+    try:
+        entry.clean_fields()
+    except ValidationError as error:
+        setting, messages = next(iter(error.message_dict.items()))
+        raise INVALID_REQUEST(f"{setting}: {messages[0]}") from None
+    return entry
+
+
+def save_model(name: str, *settings: Any, **named_settings: Any) -> CatalogModel:
+    """Add a model or replace its settings, which are those of `proposed_model`."""
+    entry = proposed_model(name, *settings, **named_settings)
+    values = {column: getattr(entry, column) for column in _COLUMNS}
     return CatalogModel.objects.update_or_create(name=name, defaults=values)[0]
 
 
@@ -133,7 +191,9 @@ def _require_job(job: str) -> None:
 
 def pin_model(job: str, name: str) -> JobPin:
     _require_job(job)
-    return JobPin.objects.update_or_create(job=job, defaults={"model": get_model(name)})[0]
+    entry = get_model(name)
+    usable_choice(entry)
+    return JobPin.objects.update_or_create(job=job, defaults={"model": entry})[0]
 
 
 def unpin_model(job: str) -> None:
@@ -142,14 +202,14 @@ def unpin_model(job: str) -> None:
 
 
 @transaction.atomic
-def use_model(provider: str, model: str, base_url: str | None = None) -> None:
+def use_model(provider: str, model: str, base_url: str | None = None, **tuning: Any) -> None:
     """Add a model, with the key from its provider's usual variable, and pin it for every job."""
     name = f"{provider}:{model}"
     variables = KEY_VARIABLES.get(provider, ())
     api_key = next(filter(None, map(os.environ.get, variables)), None)
     if api_key is None and not CatalogModel.objects.filter(name=name, base_url=base_url or ""):
         api_key = ""
-    entry = save_model(name, provider, model, base_url, api_key)
+    entry = save_model(name, provider, model, base_url, api_key, **tuning)
     if not entry.sealed_api_key and not base_url:
         raise INVALID_REQUEST(f"Set {variables[0]} to use {name}.")
     for job in JOBS:

@@ -8,7 +8,7 @@ from unfold.widgets import UnfoldAdminPasswordWidget
 from chatrooms.core.errors import Refusal
 from chatrooms.core.models import Chatroom, Membership
 from composer.llm import catalog
-from composer.llm.models import CatalogModel, Quota
+from composer.llm.models import CatalogModel, JobPin, Quota
 from composer.llm.quotas import SCOPE_MODELS
 
 _NAMESAKES = "Where names repeat, add the company's name to your search."
@@ -25,17 +25,31 @@ class CatalogModelForm(forms.ModelForm):
 
     class Meta:
         model = CatalogModel
-        fields = ("name", "provider", "model", "base_url", "api_key", "enabled")
+        fields = ("name", "provider", "model", "base_url", "api_key", "enabled", *catalog.TUNING)
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
         if not self.errors:
             name = values.get("name", self.instance.name)
             try:
-                catalog.check_model(name, values["provider"], values["base_url"], values["api_key"])
+                catalog.check_model(name, values["provider"], values["base_url"], values["api_key"], values["api"])
             except Refusal as refusal:
                 raise forms.ValidationError(refusal.message) from None
         return super().clean() or values
+
+
+class JobPinForm(forms.ModelForm):
+    class Meta:
+        model = JobPin
+        fields = ("job", "model")
+
+    def clean_model(self) -> CatalogModel:
+        entry = self.cleaned_data["model"]
+        try:
+            catalog.usable_choice(entry)
+        except Refusal as refusal:
+            raise forms.ValidationError(refusal.message) from None
+        return entry
 
 
 def _search_box(like: Any, help_text: str = "") -> forms.ModelChoiceField:

@@ -1,12 +1,23 @@
 import uuid
 
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+
+# A composer turn has no longer than this in all.
+MOST_SECONDS = 1500
+CONTEXT_TOKENS_RANGE = (1024, 100_000_000)
 
 
 class Provider(models.TextChoices):
     OPENAI = "openai", "OpenAI or compatible"
     ANTHROPIC = "anthropic", "Anthropic"
     GOOGLE = "google", "Google"
+
+
+class Api(models.TextChoices):
+    AUTOMATIC = "", "Automatic"
+    CHAT_COMPLETIONS = "chat_completions", "Chat Completions"
+    RESPONSES = "responses", "Responses"
 
 
 class Job(models.TextChoices):
@@ -39,6 +50,25 @@ class CatalogModel(models.Model):
     )
     sealed_api_key = models.TextField(blank=True, editable=False)
     enabled = models.BooleanField(default=True)
+    api = models.CharField(
+        "API", max_length=20, choices=Api, blank=True, db_default="", default="", help_text="For OpenAI or compatible."
+    )
+    timeout_seconds = models.PositiveIntegerField(
+        "time limit in seconds",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(MOST_SECONDS)],
+        help_text="For one reply. Empty for 300, or 900 on this machine or Ollama's port.",
+    )
+    context_tokens = models.PositiveIntegerField(
+        "context in tokens",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(CONTEXT_TOKENS_RANGE[0]), MaxValueValidator(CONTEXT_TOKENS_RANGE[1])],
+        help_text="What Ollama is asked for, or what another server holds. Empty for 32,768 or more.",
+    )
+    # Whether its thinking comes as text before a lone </think>. Unknown until it has written something.
+    thinks_in_text = models.BooleanField(null=True, editable=False)
 
     class Meta:
         ordering = ("name",)

@@ -5,6 +5,7 @@ from uuid import UUID
 from pydantic import Field
 
 from chatrooms.core.shapes import Name, Paging, Shape
+from composer.llm.models import CONTEXT_TOKENS_RANGE, MOST_SECONDS
 
 ProviderName = Literal["openai", "anthropic", "google"]
 ScopeName = Literal["company", "department", "chatroom", "user"]
@@ -17,6 +18,9 @@ class ModelSettingsSpec(Shape):
     base_url: str | None = Field(None, max_length=2000)
     api_key: str | None = Field(None, max_length=4000, repr=False)
     enabled: bool = True
+    api: Literal["chat_completions", "responses"] | None = Field(None, description="For openai. Null is automatic.")
+    timeout_seconds: int | None = Field(None, ge=1, le=MOST_SECONDS)
+    context_tokens: int | None = Field(None, ge=CONTEXT_TOKENS_RANGE[0], le=CONTEXT_TOKENS_RANGE[1])
 
 
 class ModelSpec(ModelSettingsSpec):
@@ -31,6 +35,9 @@ class ModelOut(Shape):
     base_url: str | None
     has_api_key: bool
     enabled: bool
+    api: str | None
+    timeout_seconds: int | None
+    context_tokens: int | None
 
 
 class TrialOut(Shape):

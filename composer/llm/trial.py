@@ -1,45 +1,65 @@
-"""The operator's test of a model: can it be reached, and can it call a tool?"""
+"""The operator's test of a model: can it be reached, does it call tools, and does it read all of a long prompt?"""
 
 import asyncio
 import time
 
 from chatrooms.core.errors import Refusal
-from composer.llm.catalog import ModelChoice, choice_of, get_model
-from composer.llm.failures import ModelFailure
+from composer.llm.catalog import ModelChoice, choice_of
+from composer.llm.failures import ContextTooShort, ModelFailure
+from composer.llm.models import CatalogModel
 from composer.llm.shapes import TrialOut
 
-TRIAL_SECONDS = 45
 TOOL = "report_ready"
+FIRST_WORD, SECOND_WORD = "ready", "lantern"
+# The composer's instructions and tools with a large room, and then a draft.
+INSTRUCTION_BYTES = 27_000
+RESULT_BYTES = 9_000
+
+_REQUEST = f'Call {TOOL} with the word "{FIRST_WORD}". Remember the word "{SECOND_WORD}" for your second call.'
+_SECOND_REQUEST = f"Now call {TOOL} once more, with the word that the user asked you to remember."
 
 
-def try_model(name: str) -> TrialOut:
-    entry, started = get_model(name), time.monotonic()
+def try_model(entry: CatalogModel) -> TrialOut:
+    started = time.monotonic()
     try:
-        problem = asyncio.run(_problem_with(choice_of(entry)))
+        asyncio.run(_try(choice_of(entry)))
     except (ModelFailure, Refusal) as failure:
-        problem = str(failure)
-    return TrialOut(
-        ok=problem is None,
-        message=problem or f"{name} answered and called the tool.",
-        seconds=round(time.monotonic() - started, 2),
-    )
+        ok, message = False, str(failure)
+    else:
+        ok, message = True, f"{entry.name} answered and called the tool, and read all of a long prompt."
+    return TrialOut(ok=ok, message=message, seconds=round(time.monotonic() - started, 2))
 
 
-async def _problem_with(choice: ModelChoice) -> str | None:
+def _padding(size: int) -> str:
+    line = "This line only gives the prompt the length of a real one, and asks for nothing at all.\n"
+    return line * (size // len(line))
+
+
+async def _try(choice: ModelChoice) -> None:
+    """A server that drops older messages loses the request, and with it the second word."""
     # Imported here so that a web process only grows when someone runs a test.
-    from pydantic_ai.messages import ModelRequest
+    from pydantic_ai.messages import ModelMessage, ModelRequest, ToolReturnPart, UserPromptPart
     from pydantic_ai.tools import ToolDefinition
 
     from composer.llm.asking import ask_model
     from composer.llm.providers import clients
 
     schema = {"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]}
-    tool = ToolDefinition(name=TOOL, description="Report a word.", parameters_json_schema=schema)
-    prompt = ModelRequest.user_text_prompt(f'Call {TOOL} with the word "ready".')
+    tools = [ToolDefinition(name=TOOL, description="Report a word.", parameters_json_schema=schema)]
+    instructions = f"You are being tested. Call the tool as you are asked.\n{_padding(INSTRUCTION_BYTES)}"
+    messages: list[ModelMessage] = [ModelRequest([UserPromptPart(_REQUEST)], instructions=instructions)]
     try:
-        reply = await ask_model(choice, [prompt], payer=None, tools=[tool], timeout=TRIAL_SECONDS)
+        first = await ask_model(choice, messages, payer=None, tools=tools)
+        if not any(call.tool_name == TOOL and "word" in call.args_as_dict() for call in first.tool_calls):
+            raise ModelFailure(f"{choice.name} answered, but did not call the tool. The composer needs tool calls.")
+        result = _padding(RESULT_BYTES // len(first.tool_calls)) + _SECOND_REQUEST
+        results = [ToolReturnPart(call.tool_name, result, call.tool_call_id) for call in first.tool_calls]
+        messages += [first, ModelRequest(results, instructions=instructions)]
+        second = await ask_model(choice, messages, payer=None, tools=tools)
     finally:
         await clients().close()
-    if any(call.tool_name == TOOL and "word" in call.args_as_dict() for call in reply.tool_calls):
-        return None
-    return f"{choice.name} answered, but did not call the tool. The composer needs tool calls."
+    if SECOND_WORD not in f"{second.text} {[call.args for call in second.tool_calls]}".lower():
+        raise ContextTooShort(
+            f"{choice.name} called the tool, but then could not repeat a word of the request. Its server's context "
+            "is probably too short: the composer needs 32,768 tokens."
+        )

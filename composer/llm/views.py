@@ -36,6 +36,9 @@ def _shown(entry: CatalogModel) -> ModelOut:
         base_url=entry.base_url or None,
         has_api_key=bool(entry.sealed_api_key),
         enabled=entry.enabled,
+        api=entry.api or None,
+        timeout_seconds=entry.timeout_seconds,
+        context_tokens=entry.context_tokens,
     )
 
 
@@ -67,8 +70,8 @@ class ModelView(RootView):
 class ModelTrialView(RootView):
     @operation(TrialOut)
     def post(self, model_id: UUID) -> TrialOut:
-        """Ask a model to call a tool, and report whether it did."""
-        return try_model(_entry(model_id).name)
+        """Send a model a long prompt, and report whether it called a tool twice and read all of it."""
+        return try_model(_entry(model_id))
 
 
 class PinsView(RootView):

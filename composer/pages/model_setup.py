@@ -73,12 +73,12 @@ def connect_model(request: HttpRequest) -> HttpResponse:
         return render(request, "composer/connect_model.html", {"form": ModelForm()})
     values = cleaned(ModelForm(request.POST))
     name = f"{values['provider']}:{values['model']}"
-    # Settings that fail the test are rolled back, so they never replace ones that work.
+    # Settings that fail the test never replace ones that work.
+    trial = try_model(catalog.proposed_model(name, **values))
+    if not trial.ok:
+        raise INVALID_REQUEST(_("The test failed, so nothing was saved: %(cause)s") % {"cause": trial.message})
     with transaction.atomic():
         catalog.save_model(name, **values)
-        trial = try_model(name)
-        if not trial.ok:
-            raise INVALID_REQUEST(_("The test failed, so nothing was saved: %(cause)s") % {"cause": trial.message})
         for job in catalog.JOBS:
             catalog.pin_model(job, name)
     return go_to(request, reverse("pages:setup"), _("%(name)s passed the test and is connected.") % {"name": name})

@@ -18,19 +18,25 @@ from composer.turns.results import keep_result
 TURN_ENDED = "turn_ended"
 
 _RECORD = """
-    UPDATE composer_turn SET (outcome, cause, model_calls, saved, finished_at) = (%s, %s, %s, %s, %s)
+    UPDATE composer_turn SET (outcome, cause, failure, model_calls, saved, finished_at) = (%s, %s, %s, %s, %s, %s)
     WHERE id = %s RETURNING 1
 """
 
 
 def finish_turn(
-    lease: leases.Lease, outcome: str, result: TurnResult | None = None, *, cause: str = "", model_calls: int = 0
+    lease: leases.Lease,
+    outcome: str,
+    result: TurnResult | None = None,
+    *,
+    cause: str = "",
+    failure: str = "",
+    model_calls: int = 0,
 ) -> None:
     """End the caller's own turn, in a transaction that has checked its lease."""
     if result:
         keep_result(result)
     lease.release()
-    _record(lease, outcome, cause, model_calls, result.saved if result else None)
+    _record(lease, outcome, cause, model_calls, result.saved if result else None, failure)
 
 
 def cancel_turn(access: RoomAccess, client_id: str) -> str | None:
@@ -52,8 +58,11 @@ def record_loss(lease: leases.Lease) -> None:
     _record(lease, Outcome.LOST, "The lease ran out: the turn's worker died, or no worker took the turn.")
 
 
-def _record(lease: leases.Lease, outcome: str, cause: str, model_calls: int = 0, saved: Saved | None = None) -> None:
-    fetch_one(_RECORD, [outcome, cause, model_calls, saved and saved.model_dump_json(), timezone.now(), lease.holder])
+def _record(
+    lease: leases.Lease, outcome: str, cause: str, model_calls: int = 0, saved: Saved | None = None, failure: str = ""
+) -> None:
+    saved_json = saved and saved.model_dump_json()
+    fetch_one(_RECORD, [outcome, cause, failure, model_calls, saved_json, timezone.now(), lease.holder])
     publish_on_commit(lease.key, {"event": TURN_ENDED, "turn_id": lease.holder})
 
 

@@ -46,7 +46,8 @@ async def carry_out(order: TurnOrder) -> None:
                     await in_database(_abandon, work, Outcome.CANCELLED, "The worker shut down.")
                 raise
             except Exception as error:
-                await in_database(_abandon, work, failure, _cause(error))
+                code = error.code if isinstance(error, ModelFailure) else ""
+                await in_database(_abandon, work, failure, _cause(error), code)
 
 
 async def _take_turn(work: Workspace) -> None:
@@ -121,10 +122,10 @@ def _result(work: Workspace, **fields: Any) -> TurnResult:
 
 
 @transaction.atomic
-def _abandon(work: Workspace, outcome: str, cause: str) -> None:
+def _abandon(work: Workspace, outcome: str, cause: str, failure: str = "") -> None:
     """End without a result. The last checkpoint stands."""
     work.order.lease.check()
-    finish_turn(work.order.lease, outcome, cause=cause, model_calls=work.model_calls)
+    finish_turn(work.order.lease, outcome, cause=cause, failure=failure, model_calls=work.model_calls)
 
 
 def _cause(error: Exception) -> str:

@@ -16,8 +16,9 @@ from chatrooms.jobs import leases
 from chatrooms.jobs.events import subscribe
 from composer import limits
 from composer.addresses import ThreadAddress, lock_thread
+from composer.llm.failures import ADVICE
 from composer.models import Outcome, Turn
-from composer.shapes import Saved, TurnError, TurnResult, TurnStatus
+from composer.shapes import Saved, TurnError, TurnFailure, TurnResult, TurnStatus
 from composer.turns.ending import TURN_ENDED, stop_turn
 from composer.turns.results import kept_result
 
@@ -39,6 +40,7 @@ class _Standing(NamedTuple):
     id: UUID
     thread_id: str
     outcome: str
+    failure: str
     saved: str | None
     started_at: datetime
     finished_at: datetime | None
@@ -116,7 +118,8 @@ def _status(turn: _Standing) -> TurnStatus:
     if turn.outcome in _ERRORS:
         return TurnStatus(**ids, state="error", elapsed_seconds=_elapsed(turn), error=_ERRORS[turn.outcome])
     if turn.outcome == Outcome.FAILED:
-        result: TurnResult | None = TurnResult(**ids, status="failed", assistant_message=FAILED_MESSAGE)
+        why = TurnFailure(error=turn.failure, message=ADVICE[turn.failure]) if turn.failure else None
+        result: TurnResult | None = TurnResult(**ids, status="failed", assistant_message=FAILED_MESSAGE, failure=why)
     else:
         result = kept_result(turn.id.hex)
     if result is None and turn.saved:

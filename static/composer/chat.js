@@ -95,10 +95,10 @@ const frames = {
     unsent = null;
     if (!running) refresh(true);
   },
-  async turn_result({ status, saved }) {
+  async turn_result({ status, saved, failure }) {
     if (status === "saved") return showSaved(saved);
     await refresh();
-    if (status === "failed") note(errorText("failed"));
+    if (status === "failed") note(errorText(failure?.error ?? "failed"));
   },
   thread_deleted() {
     earlier.replaceChildren();

@@ -4,9 +4,9 @@ import pytest
 from django.test import Client
 
 from composer.llm import catalog
-from composer.llm.models import Quota
+from composer.llm.models import JobPin, Quota
 from composer.llm.quotas import COMPOSER_CATEGORY, Payer, record_usage
-from tests.support.model import MODEL_NAME, call
+from tests.support.model import MODEL_NAME, passing_the_trial
 
 MODELS = "/admin/llm/catalogmodel/"
 
@@ -41,7 +41,7 @@ def test_a_refusal_is_shown_on_the_form_without_the_key(operator, spec):
 
 
 def test_one_click_tests_a_model(operator, model):
-    model.script(call("report_ready", {"word": "ready"}))
+    model.script(*passing_the_trial())
     path = button(operator.get(MODELS, {"q": MODEL_NAME}), "Test")
     assert operator.get(path).status_code == 405
     assert "answered and called the tool" in operator.post(path, follow=True).text
@@ -51,6 +51,25 @@ def test_one_job_can_be_pinned(operator, spec):
     entry = catalog.save_model(**spec)
     operator.post("/admin/llm/jobpin/add/", {"job": catalog.WORKFLOW_JOB, "model": entry.id})
     assert catalog.pinned_model(catalog.WORKFLOW_JOB).name == spec["name"]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"), [({"enabled": False}, "is disabled"), ({"api_key": ""}, "has no API key")]
+)
+def test_a_model_that_cannot_be_used_cannot_be_pinned(operator, spec, change, words):
+    entry = catalog.save_model(**spec | change)
+    pin = button(operator.get(MODELS, {"q": spec["name"]}), "Pin for both jobs")
+    form = {"job": catalog.WORKFLOW_JOB, "model": entry.id}
+    for page in operator.post(pin, follow=True), operator.post("/admin/llm/jobpin/add/", form):
+        assert (words in page.text, "now use" in page.text) == (True, False)
+    assert not JobPin.objects.exists()
+
+
+def test_disabling_a_pinned_model_names_the_jobs_that_stop(operator, spec):
+    entry = catalog.save_model(**spec)
+    catalog.pin_model(catalog.WORKFLOW_JOB, entry.name)
+    page = operator.post(f"{MODELS}{entry.id}/change/", {"provider": "openai", "model": "gpt"}, follow=True)
+    assert "these will not work: Workflow chat" in page.text
 
 
 def test_a_quota_is_set_and_shown_against_its_usage(operator, cast):

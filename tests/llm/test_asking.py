@@ -8,7 +8,7 @@ from pydantic_ai.messages import ModelRequest
 from pydantic_ai.tools import ToolDefinition
 
 from chatrooms.core.errors import Refusal
-from composer.llm import asking, catalog
+from composer.llm import catalog
 from composer.llm.asking import ask_model
 from composer.llm.compatible import CallNumbering
 from composer.llm.failures import ModelFailure
@@ -17,11 +17,6 @@ from composer.llm.quotas import COMPOSER_CATEGORY, Payer, set_quota
 from tests.support.model import MODEL_NAME, call, chunk, fail, hang, raw, say
 
 TOOLS = [ToolDefinition(name=name) for name in ("validate_draft", "save_command")]
-
-
-@pytest.fixture(autouse=True)
-def short_pauses(monkeypatch):
-    monkeypatch.setattr(asking, "FIRST_PAUSE_SECONDS", 0.01)
 
 
 @pytest.fixture
@@ -138,7 +133,7 @@ def test_passing_failures_are_retried(ask, model, usage):
     assert usage() == (1, 10, 5)
 
 
-@pytest.mark.parametrize(("status", "requests"), [(500, 3), (400, 1), (401, 1)])
+@pytest.mark.parametrize(("status", "requests"), [(500, 3), (529, 5), (400, 1), (401, 1)])
 def test_retries_end_and_refusals_get_none(ask, model, status, requests):
     model.respond = lambda _: fail(status, "the reason")
     with pytest.raises(ModelFailure, match=f"HTTP {status}.*the reason"):

@@ -7,7 +7,7 @@ from chatrooms.core.errors import Refusal
 from composer.llm import catalog
 from composer.llm.models import CatalogModel
 from composer.llm.quotas import COMPOSER_CATEGORY, WORKFLOW_CATEGORY, Payer, check_quota, record_usage
-from tests.support.model import MODEL_NAME, call, fail
+from tests.support.model import MODEL_NAME, call, fail, passing_the_trial
 
 MODELS = "/root/model-catalog/models"
 PIN = f"/root/model-catalog/job-models/{catalog.COMPOSER_JOB}"
@@ -39,11 +39,13 @@ def test_an_unpinned_job_says_where_to_pin(cast, spec):
 
 
 @pytest.mark.parametrize(
-    ("change", "code"), [({"enabled": False}, "model_disabled"), ({"api_key": None}, "missing_api_key")]
+    ("change", "code"), [({"enabled": False}, "model_disabled"), ({"api_key": ""}, "missing_api_key")]
 )
 def test_a_pinned_model_that_cannot_be_used_says_why(cast, spec, change, code):
-    cast.root.post(MODELS, spec | change)
+    entry = cast.root.post(MODELS, spec).json()
     cast.root.put(PIN, {"model": spec["name"]})
+    cast.root.put(f"{MODELS}/{entry['id']}", {"provider": "openai", "model": "gpt"} | change)
+    assert cast.root.put(PIN, {"model": spec["name"]}).json()["detail"]["code"] == code
     refusal = refusal_of(catalog.pinned_model, catalog.COMPOSER_JOB)
     assert (refusal.status, refusal.code, refusal.extra) == (422, "composer_model_unavailable", {"code": code})
 
@@ -57,6 +59,9 @@ def test_a_pinned_model_that_cannot_be_used_says_why(cast, spec, change, code):
         {"base_url": "http://:secret@models.example"},
         {"base_url": "http://models.example:99999"},
         {"api_key": "two\nlines"},
+        {"provider": "google", "api": "responses"},
+        {"timeout_seconds": 0},
+        {"context_tokens": 32},
     ],
 )
 def test_bad_settings_are_refused(cast, spec, change):
@@ -89,15 +94,16 @@ def test_a_role_may_name_a_model_by_either_name(cast, spec):
 
 
 @pytest.mark.parametrize(
-    ("reply", "ok", "words"),
+    ("replies", "ok", "words"),
     [
-        (call("report_ready", {"word": "ready"}), True, "called the tool"),
-        ("I am ready", False, "did not call the tool"),
-        (fail(401, "Unknown key"), False, "Unknown key"),
+        (passing_the_trial(), True, "called the tool"),
+        ([call("report_ready", {"word": "ready"})] * 2, False, "context is probably too short"),
+        (["I am ready"], False, "did not call the tool"),
+        ([fail(401, "Unknown key")], False, "Unknown key"),
     ],
 )
-def test_the_trial_reports_whether_the_model_calls_a_tool(cast, model, reply, ok, words):
-    model.script(reply)
+def test_the_trial_reports_whether_the_model_calls_a_tool(cast, model, replies, ok, words):
+    model.script(*replies)
     trial = cast.root.post(f"{MODELS}/{catalog.get_model(MODEL_NAME).id}/test").json()
     assert (trial["ok"], words in trial["message"]) == (ok, True)
 
@@ -146,3 +152,13 @@ def test_use_model_pins_both_jobs_and_remembers_the_key(spec, monkeypatch):
     call_command("use_model", argument)
     pinned = {catalog.pinned_model(job) for job in catalog.JOBS}
     assert pinned == {catalog.ModelChoice(argument, "anthropic", spec["name"], None, "sk-marker")}
+
+
+def test_use_model_sets_a_models_limits_and_a_later_start_keeps_them(spec):
+    arguments = f"openai:{spec['name']}", "--url", "http://models.example/v1"
+    call_command("use_model", *arguments, "--api", "responses", "--timeout-seconds", "700", "--context-tokens", "8192")
+    call_command("use_model", *arguments)
+    choice = catalog.pinned_model(catalog.COMPOSER_JOB)
+    assert (choice.api, choice.reply_seconds, choice.context_tokens) == ("responses", 700, 8192)
+    with pytest.raises(CommandError, match="timeout_seconds"):
+        call_command("use_model", *arguments, "--timeout-seconds", "-1")

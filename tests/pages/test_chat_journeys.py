@@ -8,7 +8,7 @@ from composer.llm.models import CatalogModel
 from tests.pages.shop import make_products, pick, save, sell
 from tests.support.browser import look
 from tests.support.composer import to_card, tool_results
-from tests.support.model import call, fail, hang, say
+from tests.support.model import call, fail, hang, passing_the_trial, say
 from tests.support.tables import column, ok
 
 SCRIPT = "<img src=x onerror=alert(1)>"
@@ -213,7 +213,7 @@ def test_without_a_model_the_chat_says_how_to_connect_one_and_the_operator_does(
     expect(chat.locator("#message")).to_have_value("Sell a product")
     look(chat, "chat-no-model")
 
-    model.script("I cannot call tools.", call("report_ready", {"word": "ready"}))
+    model.script("I cannot call tools.", *passing_the_trial())
     page = visit(cast.root, "/setup")
     page.get_by_role("button", name="Connect", exact=True).click()
     page.get_by_label("Model name").fill("first-run")

@@ -41,6 +41,10 @@ def calls(*tool_calls, **options):
     return Reply(tool_calls=list(tool_calls), **options)
 
 
+def passing_the_trial():
+    return [call("report_ready", {"word": word}) for word in ("ready", "lantern")]
+
+
 def fail(status=500, message="scripted failure", **options):
     return Reply(status=status, text=message, **options)
 
@@ -175,10 +179,12 @@ class ScriptedModel(LoopbackServer):
 @contextmanager
 def pinned_model():
     from composer.llm import catalog
-    from composer.llm.models import JobPin
+    from composer.llm.models import CatalogModel, JobPin
 
     with ScriptedModel() as server:
         catalog.save_model(MODEL_NAME, "openai", MODEL_NAME, server.base_url, api_key="")
+        # As for a model that has answered before, so that its first reply is streamed too.
+        CatalogModel.objects.filter(name=MODEL_NAME).update(thinks_in_text=False)
         for job in catalog.JOBS:
             catalog.pin_model(job, MODEL_NAME)
         yield server

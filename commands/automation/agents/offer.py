@@ -5,6 +5,7 @@ from typing import Any
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.shapes import Shape
+from commands.language.inputs.tool_schemas import tool_schema
 from commands.loading import Runnable, load_agent_tools
 
 ADVICE = {
@@ -43,7 +44,7 @@ def _tool(runnable: Runnable) -> AgentToolOut:
         title=command.name,
         description=command.description or command.name,
         read_only=command.read_only,
-        input_schema=runnable.inputs_schema,
+        input_schema=tool_schema(runnable.inputs_schema),
         output_schema=runnable.output_schema,
     )
 
