@@ -22,6 +22,7 @@ from chatrooms.tables.writes.shapes import RunResult
 from commands.authority import manages_all, not_found, require_runner
 from commands.checking import check_request
 from commands.language.compiler import Compilation
+from commands.language.inputs.tool_schemas import with_declared_names
 from commands.language.inputs.values import read_inputs
 from commands.loading import Runnable, load_agent_tool, load_command
 
@@ -50,7 +51,7 @@ def execute_agent_tool(access: RoomAccess, agent_tool_name: str, inputs: Any, **
     runnable = load_agent_tool(access, agent_tool_name)
     if not runnable.command.agent_enabled:
         raise not_found()
-    return _execute(access, runnable, inputs, **options)
+    return _execute(access, runnable, with_declared_names(inputs, runnable.inputs_schema), **options)
 
 
 @restarts
