@@ -177,11 +177,11 @@ class TakeQuery(CamelShape):
     take: int = Field(200, ge=1, le=1000)
 
 
-class RunQuery(CamelShape):
+class ActorQuery(CamelShape):
     run_id: str = Field("", description="One of the actor's runs. Without it, the latest.")
 
 
-class TimelineQuery(TakeQuery, RunQuery):
+class TimelineQuery(TakeQuery, ActorQuery):
     pass
 
 

@@ -62,7 +62,7 @@ def entry_of(run: WorkflowRun, event_type: str, fields: dict[str, Any]) -> Timel
         timestamp=datetime.fromtimestamp(fields["timestamp"] / 1000, UTC),
         stage=stage,
         message=fields[message_key][:MESSAGE_LENGTH],
-        agent_id=str(run.id),
+        agent_id=str(run.actor_id),
         step_id=fields.get("stepId", ""),
         step_type=fields.get("stepType", ""),
         event_type=event_type,

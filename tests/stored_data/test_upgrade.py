@@ -113,3 +113,6 @@ def check_workflow(room, facts):
     room.api.post("/api/workflows/resume", {"actorId": run, "runId": run, "stepId": "ask", "userInput": "Ann"})
     last = room.api.http.get(f"/api/actors/{run}/events").text.strip().splitlines()[-1]
     assert json.loads(last.removeprefix("data: "))["result"]["output"] == "Hello, Ann"
+    with room.api.http.stream("POST", "/api/chat", json={"prompt": "Again", "agentId": run}) as again:
+        started = json.loads(next(line for line in again.iter_lines() if line.startswith("data: "))[6:])
+    assert started["threadId"] == run != started["runId"]

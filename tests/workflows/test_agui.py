@@ -12,7 +12,7 @@ from composer.workflows.language.fences import fenced
 from composer.workflows.models import WorkflowRun
 from tests.support.model import call, say
 from tests.support.workflows import step, workflow
-from tests.workflows.test_in_a_room import ORDER, Shop
+from tests.workflows.shop import ORDER, Shop
 
 PACKAGES = ("@ag-ui/client@1.0.5", "zod@4.6.7")
 DRIVER = Path(__file__).parents[1] / "support" / "agui_client.mjs"
@@ -129,6 +129,7 @@ def test_a_command_that_the_model_chose_is_confirmed_and_its_result_joins_its_ca
     assert (agent.interrupts[0]["reason"], shop.customers) == ("command_confirmation", [])
     _, asked, result, answer = agent.resume({"approved": True}).messages
     (made,) = asked["toolCalls"]
+    assert json.loads(made["function"]["arguments"]) == ORDER
     assert (result["toolCallId"], json.loads(result["content"])["total"]) == (made["id"], "20.00")
     assert (answer["content"], shop.customers) == ("Placed", [ORDER["customer"]])
 

@@ -98,7 +98,8 @@ class Translator:
         self.calls.setdefault(frame["toolCallId"], []).append(new_id)
         yield from self.end_thought(frame["stepId"])
         yield {"type": "TOOL_CALL_START", "toolCallId": new_id, "toolCallName": frame["toolCallName"]}
-        yield {"type": "TOOL_CALL_ARGS", "toolCallId": new_id, "delta": frame.get("arguments") or "{}"}
+        if arguments := frame.get("arguments"):
+            yield {"type": "TOOL_CALL_ARGS", "toolCallId": new_id, "delta": arguments}
         yield {"type": "TOOL_CALL_END", "toolCallId": new_id}
 
     def say_output(self, new_id: str, output: str) -> Iterator[Event]:

@@ -52,7 +52,7 @@ class AgentsView(WorkflowView):
 
 class ActorView(WorkflowView):
     @operation(shapes.ActorSnapshot)
-    def get(self, actor_id: str, query: shapes.RunQuery) -> shapes.ActorSnapshot:
+    def get(self, actor_id: str, query: shapes.ActorQuery) -> shapes.ActorSnapshot:
         """Read a run's state"""
         run = find_actors_run(self.caller, actor_id, query.run_id)
         snapshot = shapes.ActorSnapshot.of_run(run)

@@ -78,8 +78,9 @@ def message_end(message_id: str) -> Frame:
     return {"type": "TEXT_MESSAGE_END", "messageId": message_id}
 
 
-def tool_call_start(call_id: str, name: str, step_id: str) -> Frame:
-    return {"type": "TOOL_CALL_START", "toolCallId": call_id, "toolCallName": name, "toolName": name, "stepId": step_id}
+def tool_call_start(call_id: str, name: str, arguments: str, step_id: str) -> Frame:
+    names = {"toolCallName": name, "toolName": name}
+    return {"type": "TOOL_CALL_START", "toolCallId": call_id, **names, "arguments": arguments, "stepId": step_id}
 
 
 def tool_call_end(call_id: str, result: str) -> Frame:

@@ -42,7 +42,7 @@ async def call_tool(
 ) -> Outcome:
     if "tool_call" not in memory.values:
         memory.set(tool_call=call_id)
-        step.journal.emit(frames.tool_call_start(call_id, name, step.name))
+        step.journal.emit(frames.tool_call_start(call_id, name, arguments, step.name))
     try:
         outcome = await run_command(step, memory, name, arguments, chosen_by_model)
     except StepFailed as failure:

@@ -1,10 +1,13 @@
 """How a refusal or a fault looks to someone in a browser."""
 
 import re
+from contextlib import suppress
+from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.urls import Resolver404, resolve
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.views import defaults
@@ -15,6 +18,8 @@ from chatrooms.core.failures import as_refusal
 from chatrooms.core.pages.kit.editing import EditConflict
 from chatrooms.core.pages.kit.responses import is_htmx
 from chatrooms.core.wording import for_reader
+
+_LAST_PLACE_OF_A_ROOM_ID = 5
 
 
 def _message(refusal: Refusal) -> str:
@@ -81,8 +86,21 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     return HttpResponse(render_to_string("ui/error.html", _page(refusal)), status=refusal.status)
 
 
+def _has_malformed_room_id(path: str) -> bool:
+    """Whether the path would be a route, had it an id in the room's place."""
+    segments, nil = path.split("/"), UUID(int=0)
+    for place in range(1, min(len(segments), _LAST_PLACE_OF_A_ROOM_ID + 1)):
+        with suppress(Resolver404):
+            mended = "/".join([*segments[:place], str(nil), *segments[place + 1 :]])
+            if segments[place] and resolve(mended).kwargs.get("chatroom_id") == nil:
+                return True
+    return False
+
+
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     refusal = NOT_FOUND(_("There is nothing at this address."))
+    if _has_malformed_room_id(request.path_info):
+        refusal = ROOM_NOT_FOUND("Chatroom Not found")
     if _is_program(request):
         return JsonResponse({"detail": refusal.detail}, status=refusal.status)
     return render(request, "ui/error.html", _page(refusal), status=refusal.status)
