@@ -55,10 +55,14 @@ class LimitExceeded(StepFailed):
 
 
 class Suspended(Exception):
-    """The step waits for something outside, at most until the epoch time `wake_at`."""
+    """The step waits for something outside, at most until the epoch time `wake_at`.
 
-    def __init__(self, wake_at: float | None) -> None:
+    It is `under_way` if what it waits for may write, whatever becomes of the run.
+    """
+
+    def __init__(self, wake_at: float | None, *, under_way: bool = False) -> None:
         self.wake_at = wake_at
+        self.under_way = under_way
 
 
 def earliest(*times: float | None) -> float | None:

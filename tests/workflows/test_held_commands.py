@@ -73,6 +73,16 @@ def test_each_held_item_gets_its_own_outcome(shop, cast, decide):
     assert (run.error, len(shop.customers)) == ("Only 2 left of S1 (assertion_failed)", 1)
 
 
+def test_a_loop_does_not_fail_while_one_of_its_orders_waits(shop, cast, decide):
+    run = shop.run(step("each", "foreach", children=[order("place", "${item}", 1)]), prompt="Ann---Bob---Cy")
+    requests = [run.until(COMMAND_HELD)["value"] for _ in range(3)]
+    for held, action in zip(requests, ("reject", "approve", "approve"), strict=True):
+        wait_for(lambda: run.snapshot()["status"] == "waiting")
+        cast.manager.post(f"{cast.url}/runs/{held['commandRunId']}/{action}", {})
+        run.until("aevatar.step.completed", stepId=held["stepId"], success=action == "approve")
+    assert ("rejected" in run.error, len(shop.customers)) == (True, 2)
+
+
 def test_a_role_hears_the_outcome_of_its_held_call(shop, model, decide):
     model.script(call(shop.command["agent_tool_name"], ORDER), "Done")
     run = shop.run(step("agent", "llm_call"))

@@ -113,6 +113,21 @@ def test_a_loop_that_has_written_does_not_start_over(shop):
     assert ("invalid_inputs" in run.error, shop.customers) == (True, ["Ann"])
 
 
+def test_a_question_whose_children_wrote_is_not_asked_again(shop):
+    run = shop.run({**HOW_MANY, "children": [FIRST]}, BROKEN)
+    run.answer(userInput="two")
+    assert (failed(run).send("retry", askAgain="how_many").status_code, shop.customers) == (400, ["First"])
+
+
+@pytest.mark.parametrize(("status", "can_go_back"), [(400, True), (500, False)])
+def test_an_answer_that_a_service_may_have_taken_is_not_asked_again(shop, receiver, status, can_go_back):
+    shop.add("api-tools", {"name": "crm", "url": receiver.url, "open_to_workflows": True})
+    receiver.answers.append((status, {}))
+    run = shop.run(HOW_MANY, step("send", "connector_call", connector="crm"))
+    run.answer(userInput="two")
+    assert (failed(run).send("retry", askAgain="how_many").status_code == 200) == can_go_back
+
+
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
@@ -145,8 +160,8 @@ def test_mending_in_the_browser(shop, cast, visit):
     page.get_by_label("YAML").fill(workflow(FIRST, MENDED))
     press(page, "Retry with this YAML")
     expect(page.locator("#ending")).to_contain_text("Total 10.00")
-    shop.add("workflows", {"yaml": workflow(FIRST, MENDED), "replace": True})
     page.goto(shop.page_of(two))
+    shop.add("workflows", {"yaml": workflow(FIRST, MENDED), "replace": True})
     press(page, "Retry with the workflow as it is saved now")
     expect(page.locator("#ending")).to_contain_text("Total 10.00")
     assert shop.customers == ["First", "First"]

@@ -211,7 +211,7 @@ async def perform_in_time(step: StepRun) -> Outcome:
             return await perform(step)
     except Suspended as suspension:
         if time.time() < deadline:
-            raise Suspended(earliest(suspension.wake_at, deadline)) from None
+            raise Suspended(earliest(suspension.wake_at, deadline), under_way=suspension.under_way) from None
     except TimeoutError:
         pass
     raise StepFailed(f"TIMEOUT after {step.definition.timeout_ms}ms")

@@ -38,7 +38,7 @@ async def decision_on(step: StepRun, memory: Node, run_id: str, command_name: st
     await step.journal.commit()
     run = await in_database(lambda: runs.get_run(step.execution.access(), UUID(run_id), 1))
     if run.status == "pending_approval":
-        raise Suspended(None)
+        raise Suspended(None, under_way=True)
     end_wait(step, memory)
     return run
 

@@ -55,7 +55,8 @@ class Trail:
                 entry.set(reaches=reaches)
         if wrote or is_question or definition.type == "wait_signal":
             entry = self.append(definition.id, asdict(outcome), [source.name for source in sources], bool(wrote))
-            if is_question:
+            # Asking again would also repeat whatever its children wrote.
+            if is_question and not definition.children:
                 is_typed = definition.type == "human_input"
                 reaches = names_of(definition, step.text("variable").strip()) if is_typed else [EVERYTHING]
                 entry.set(reaches=reaches, input=step.input, answer=step.memory.get("answer"))

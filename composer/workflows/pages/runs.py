@@ -4,6 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Max
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext as _
@@ -80,10 +81,19 @@ def progress_of(access: RoomAccess, run: WorkflowRun) -> dict[str, Any]:
     return {
         **(ways_to_retry(access, run) if run.status == Status.FAILED else {}),
         **summary(run),
+        "version": version_of(access, run),
         "transcript": Transcript(run),
         "result": content_of(run.output),
         "active": run.status in ACTIVE,
     }
+
+
+def version_of(access: RoomAccess, run: WorkflowRun) -> str:
+    """A failed run's page also follows the saved workflows, since its own may be mended in another tab."""
+    saved = (
+        saving.saved_workflows(access).aggregate(at=Max("updated_at"))["at"] if run.status == Status.FAILED else None
+    )
+    return f"{run.last_event_id}-{run.status}" + (f"-{saved.timestamp()}" if saved else "")
 
 
 def ways_to_retry(access: RoomAccess, run: WorkflowRun) -> dict[str, Any]:
@@ -106,8 +116,7 @@ def show(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponse
 @room_page()
 def progress(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponseBase:
     run = run_in(access, run_id)
-    # A failed run's page also follows its saved workflow, which may be mended in another tab.
-    if request.GET.get("seen") == f"{run.last_event_id}-{run.status}" and run.status != Status.FAILED:
+    if request.GET.get("seen") == version_of(access, run):
         return HttpResponse(status=204)
     return render(request, "workflows/progress.html", progress_of(access, run))
 

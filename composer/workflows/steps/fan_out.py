@@ -30,7 +30,10 @@ SUB_PARAMETERS = Parameter("sub_param_*", "Their parameters, which also see `ind
 
 
 class FanOut:
-    """Runs branches a few at a time. A branch that waits keeps its place until the run wakes."""
+    """Runs branches a few at a time. A branch that waits keeps its place until the run wakes.
+
+    After a failure no more are started, but one whose command waits for its approvers is seen to its end.
+    """
 
     def __init__(self, step: StepRun, branches: list[Branch], *, first_wins: bool = False) -> None:
         self.step = step
@@ -38,8 +41,9 @@ class FanOut:
         self.width = min(step.integer(WIDTH.name), len(branches))
         self.first_wins = first_wins
         self.outputs: dict[int, str] = {}
-        self.suspensions: list[Suspended] = []
+        self.suspensions: dict[int, Suspended] = {}
         self.failures = step.memory.child("failures")
+        self.under_way: list[int] = self.failures.get("under_way", [])
         self.lanes: list[asyncio.Task[None]] = []
         step.fans_out = True
 
@@ -62,14 +66,13 @@ class FanOut:
 
     async def lane(self) -> None:
         for index, branch in self.queue:
-            if self.failures.children and not self.first_wins:
-                return
-            if str(index) in self.failures.children:
+            is_called_off = self.failures.children and not self.first_wins and index not in self.under_way
+            if is_called_off or str(index) in self.failures.children:
                 continue
             try:
                 self.outputs[index] = await branch()
             except Suspended as suspension:
-                self.suspensions.append(suspension)
+                self.suspensions[index] = suspension
                 return
             except LimitExceeded:
                 raise
@@ -85,8 +88,11 @@ class FanOut:
         if self.first_wins and self.outputs:
             return list(self.outputs.values())
         failed = self.failures.children
-        if self.suspensions and (self.first_wins or not failed):
-            raise Suspended(earliest(*(suspension.wake_at for suspension in self.suspensions)))
+        under_way = [index for index, suspension in self.suspensions.items() if suspension.under_way]
+        if under_way or (self.suspensions and (self.first_wins or not failed)):
+            self.failures.set(under_way=under_way)
+            wake_at = earliest(*(suspension.wake_at for suspension in self.suspensions.values()))
+            raise Suspended(wake_at, under_way=bool(under_way))
         if failed:
             first = failed[min(failed, key=int)].values
             self.failures.drop()

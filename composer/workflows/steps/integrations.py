@@ -139,6 +139,7 @@ async def send(step: StepRun, connector: Connector, payload: str) -> str:
     if "delivery_id" not in step.memory.values:
         step.memory.set(delivery_id=str(uuid.uuid4()))
     await step.journal.commit()
+    writes = connector.method != "GET"
     for _ in range(1 + step.integer("retry")):
         try:
             fetched = await call_connector(
@@ -148,10 +149,11 @@ async def send(step: StepRun, connector: Connector, payload: str) -> str:
                 timeout=step.integer("timeout_ms") / 1000,
             )
         except OutboundError as error:
+            step.count_write(writes)  # It may have arrived.
             cause = str(error)
             continue
+        step.count_write(writes and not 400 <= fetched.status < 500)
         if 200 <= fetched.status < 300:
-            step.count_write(connector.method != "GET")
             return fetched.body.decode(errors="replace")
         cause = f"HTTP {fetched.status}"
     raise StepFailed(f"The connector {quoted(connector.name)} failed: {cause}")
