@@ -20,6 +20,7 @@ _ACCENTS = (
 _LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "ς": "σ", "ß": "ss", "æ": "ae", "œ": "oe"}
 _LAST_DECOMPOSABLE = 0x2FA1D
 _SCREENED_CHARACTERS = 5
+_MOST_TELLTALES = 2
 
 _REPLACEMENTS = " ".join(f"x := replace(x, '{letter}', '{plain}');" for letter, plain in _LETTERS.items())
 INSTALL_SQL = f"""
@@ -66,6 +67,14 @@ def screening_pattern(word: str) -> str:
     doubtful += "".join(part + alone.get(part, "") for part in parts)
     in_order = f"{_ACCENTS}*".join(_any_of(letter + alone.get(letter, "")) for letter in letters)
     return f"{in_order}|{_any_of(doubtful)}" if doubtful else in_order
+
+
+def telltale_characters(word: str) -> str:
+    """A few characters, one of which is in every text that holds this word. Chinese has such; alphabets seldom do."""
+    alone, among_others = _spellings()
+    whole = (each for each in fold(word) if unicodedata.is_normalized("NFD", each))
+    choices = (each + alone.get(each, "") + among_others.get(each, "") for each in whole)
+    return min((each for each in choices if len(each) <= _MOST_TELLTALES), key=len, default="")
 
 
 @cache

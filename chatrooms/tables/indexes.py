@@ -7,7 +7,7 @@ from typing import NamedTuple
 from chatrooms.core import folding
 from chatrooms.tables.paging import sorted_sql
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
-from chatrooms.tables.search import haystack_sql
+from chatrooms.tables.search import haystacks_sql
 from chatrooms.tables.sql import execute, fetch_all
 
 
@@ -30,9 +30,9 @@ def index_for(snapshot: Snapshot, wish: Wish) -> Index | None:
     """None where an index would not help."""
     purpose, table = wish.purpose, snapshot.table(wish.table_id)
     if purpose == "search":
-        haystack = haystack_sql(table)
-        name = f"search_{sha256((table.id + haystack + folding.INSTALL_SQL).encode()).hexdigest()[:24]}"
-        return Index(name, f"USING gin ({haystack} gin_trgm_ops)")
+        keys = ", ".join(f"({haystack}) gin_trgm_ops" for haystack in haystacks_sql(table))
+        name = f"search_{sha256((table.id + keys + folding.INSTALL_SQL).encode()).hexdigest()[:24]}"
+        return Index(name, f"USING gin ({keys})")
     column = table.column(wish.column_id)
     if column.type in ("computed", "attachment", "multi_select"):
         return None

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from chatrooms.core.access import RoomAccess
-from chatrooms.core.folding import fold, screening_pattern
+from chatrooms.core.folding import fold, screening_pattern, telltale_characters
 from chatrooms.expressions import quote
 from chatrooms.tables import rights
 from chatrooms.tables.labels import USER_NAME, label_column
@@ -20,9 +20,9 @@ LinkedIds = dict[tuple[str, str], str]
 """By table id and word: the records with that word in their label, as SQL for `IN (…)`."""
 
 
-def haystack_sql(table: SnapshotTable) -> str:
-    """A record's own text and numbers as one value, so that one index can serve a search."""
-    return f"fold_text({_own_text(table)})"
+def haystacks_sql(table: SnapshotTable) -> tuple[str, str]:
+    """A record's own text and numbers as one value, in the forms that a search compares, for one index to hold."""
+    return _forms(_own_text(table))
 
 
 def labelled_targets(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable) -> dict[str, SnapshotTable]:
@@ -48,9 +48,12 @@ def search_sql(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, tex
 
 def contains_sql(text_sql: str, part: str) -> str:
     """Whether a text holds `part`, whatever the letter case, accents and widths of either."""
+    if characters := telltale_characters(part):
+        screen = f"{text_sql} LIKE ANY({text_array([_like(each) for each in characters])})"
+    else:
+        screen = f"{text_sql} ~ {quote(screening_pattern(part))}"
     # Compared as a number, so that the planner does not count the same condition twice in its estimate.
-    screened = f"({text_sql} ~ {quote(screening_pattern(part))})::integer <> 0"
-    return f"({screened} AND {_folded_contains(text_sql, part)})"
+    return f"(({screen})::integer <> 0 AND {_folded_contains(text_sql, part)})"
 
 
 def _elsewhere(snapshot: Snapshot, column: SnapshotColumn, word: str, linked: LinkedIds) -> str | None:
@@ -90,7 +93,19 @@ def _own_text(table: SnapshotTable) -> str:
     return "(" + (" || ' ' || ".join(parts) or "''") + ")"
 
 
+def _forms(text_sql: str) -> tuple[str, str]:
+    """In lower case, and folded where that differs. Folding is slow, and most matches are found without it."""
+    return f"lower({text_sql})", f"nullif(fold_text({text_sql}), lower({text_sql}))"
+
+
 def _folded_contains(text_sql: str, part: str) -> str:
+    lowered, folded = _forms(text_sql)
     # A full-width percent sign must become a plain one before it is escaped.
-    escaped = unicodedata.normalize("NFKC", part).replace("\\", "\\\\").replace("%", "\\%").replace("_", "\\_")
-    return f"fold_text({text_sql}) LIKE fold_text({quote(f'%{escaped}%')})"
+    pattern = quote(_like(unicodedata.normalize("NFKC", part)))
+    as_typed = [] if fold(part) == part.lower() else [f"{lowered} LIKE lower({pattern})"]
+    return f"({' OR '.join([*as_typed, *(f'{form} LIKE fold_text({pattern})' for form in (lowered, folded))])})"
+
+
+def _like(part: str) -> str:
+    escaped = part.replace("\\", "\\\\").replace("%", "\\%").replace("_", "\\_")
+    return f"%{escaped}%"

@@ -19,7 +19,7 @@ from composer.llm.trial import try_model
 class CatalogModelAdmin(RowButtonsAdmin):
     form = CatalogModelForm
     list_display = ("name", "provider", "model", "has_key", "enabled", "pinned_for", "buttons")
-    search_fields = ("name", "model")
+    search_fields = ("name__folded", "model")
     row_buttons: ClassVar = {"test": "Test", "pin": "Pin for both jobs"}
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[CatalogModel]:

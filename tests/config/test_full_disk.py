@@ -13,10 +13,12 @@ import httpx
 import psycopg
 import pytest
 from django.core.files.base import ContentFile
+from django.db import connection
 
 from chatrooms.core.storage import DiskStorage
 from config.local.binaries import cache_directory
 from config.local.files import LARGEST_LOG_BYTES, rotate_log
+from tests.support.browser import session_client
 from tests.support.program import PROGRAM, Api, Room, Up, free_port, refusal_of, wait_for
 
 MB = 2**20
@@ -203,6 +205,21 @@ def test_a_disk_with_no_byte_left_loses_nothing_and_stops_nothing_for_good(site)
     site.data.clear()
     wait_for(site.up.healthy, 60)
     assert count(site) == 1 + saved
+
+
+def test_admin_names_a_full_disk_too(cast):
+    operator = session_client(cast.root)
+    operator.raise_request_exception = False
+
+    def no_room(execute, sql, *rest):
+        refusal = "DO $$ BEGIN RAISE disk_full; END $$"
+        return execute(refusal, None, *rest[1:]) if sql.startswith("INSERT") else execute(sql, *rest)
+
+    with connection.execute_wrapper(no_room):
+        form = {"name": "New", "time_zone": "UTC"}
+        page = operator.post("/admin/core/company/add/", form, headers={"Accept": "text/html"})
+    assert page.status_code == 503 and "disk is full" in page.text
+    assert cast.anonymous.get("/healthz").json()["disk"], "A trial write shows that there is room again."
 
 
 def test_up_on_a_disk_that_is_too_small_says_so_in_one_line(folder):

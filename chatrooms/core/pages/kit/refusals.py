@@ -1,6 +1,7 @@
 """How a refusal or a fault looks to someone in a browser."""
 
 import re
+import sys
 from contextlib import suppress
 from uuid import UUID
 
@@ -107,7 +108,10 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def fault(request: HttpRequest) -> HttpResponse:
-    refusal = INTERNAL_ERROR(_("The problem has been logged. Try again in a moment."))
+    """Admin and the middleware have no handler of their own, so a full disk or an outage there ends up here too."""
+    error = sys.exception()
+    refusal = as_refusal(error) if isinstance(error, Exception) else None
+    refusal = refusal or INTERNAL_ERROR(_("The problem has been logged. Try again in a moment."))
     if _is_program(request):
         return JsonResponse({"detail": refusal.detail}, status=refusal.status)
     # Rendered without the request, whose session may be what failed.
