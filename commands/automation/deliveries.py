@@ -1,9 +1,11 @@
-"""Seeing, cancelling and retrying deliveries: a manager those of a room, an operator all. Neither sees a payload."""
+"""Seeing, cancelling and retrying deliveries: a manager those of a room, an operator all."""
 
+import json
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Count, F, OuterRef, QuerySet, Subquery, TextField, UUIDField
+from django.db.models.expressions import RawSQL
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast, Coalesce
 from django.utils.translation import gettext as _
@@ -15,6 +17,9 @@ from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.paging import page_of
 from chatrooms.core.shapes import Listing
 from chatrooms.core.wording import Wording
+from chatrooms.tables.labels import label_column
+from chatrooms.tables.rights import can_read
+from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.writes import outbox
 from chatrooms.tables.writes.handlers import cancellable_handlers
 from chatrooms.tables.writes.models import DELIVERY_NAME, DeliveryStatus
@@ -22,6 +27,9 @@ from commands.automation.models import Delivery, Schedule
 from commands.automation.shapes import DeliveryQuery, OperatorDeliveryOut, RoomDeliveryOut, RoomDeliveryQuery
 
 _CANCELLED = Wording(gettext_noop("Cancelled by {name}."))
+# The parameter maps each table to the column that labels its records.
+_RECORD_LABEL = """left(
+    coalesce(nullif(payload->'after', 'null'), payload->'before') ->> (%s::jsonb ->> (payload->>'table_id')), 200)"""
 _RETRIABLE = (DeliveryStatus.FAILED, DeliveryStatus.CANCELLED)
 
 
@@ -34,11 +42,11 @@ def list_deliveries(query: DeliveryQuery) -> Listing[OperatorDeliveryOut]:
 
 def retry_delivery(delivery_id: UUID) -> OperatorDeliveryOut:
     """Try a delivery again, under the same id."""
-    return OperatorDeliveryOut.of(_retry_one(Delivery.objects.all(), delivery_id))
+    return OperatorDeliveryOut.of(_retry_one(Delivery.objects.defer("payload"), delivery_id))
 
 
 def list_room_deliveries(access: RoomAccess, query: RoomDeliveryQuery) -> Listing[RoomDeliveryOut]:
-    deliveries = _named(_of_room(access, query.run_id).filter(status=query.status))
+    deliveries = _described(access, _of_room(access, query.run_id).filter(status=query.status))
     return page_of(deliveries, query, RoomDeliveryOut.of, order="-created_at")
 
 
@@ -51,7 +59,7 @@ def count_room_deliveries(access: RoomAccess, run_id: UUID | None = None) -> dic
 def cancel_room_delivery(access: RoomAccess, delivery_id: UUID) -> RoomDeliveryOut:
     deliveries = _of_room(access)
     cancelled = _cancel(access, deliveries.filter(id=delivery_id))
-    delivery = _one(deliveries, delivery_id)
+    delivery = _one(_described(access, deliveries), delivery_id)
     if not cancelled:
         raise NOT_PENDING(_("This delivery is no longer queued."), status=delivery.status)
     return RoomDeliveryOut.of(delivery)
@@ -63,7 +71,7 @@ def cancel_room_deliveries(access: RoomAccess, run_id: UUID | None = None) -> in
 
 def retry_room_delivery(access: RoomAccess, delivery_id: UUID) -> RoomDeliveryOut:
     access.require_writable()
-    return RoomDeliveryOut.of(_retry_one(_of_room(access), delivery_id))
+    return RoomDeliveryOut.of(_retry_one(_described(access, _of_room(access)), delivery_id))
 
 
 def retry_room_deliveries(access: RoomAccess, status: str, run_id: UUID | None = None) -> int:
@@ -79,16 +87,19 @@ def _of_room(access: RoomAccess, run_id: UUID | None = None) -> QuerySet[Deliver
     return deliveries.filter(run_id=run_id) if run_id else deliveries
 
 
-def _named(deliveries: QuerySet[Delivery]) -> QuerySet[Delivery]:
+def _described(access: RoomAccess, deliveries: QuerySet[Delivery]) -> QuerySet[Delivery]:
+    readable = (table for table in room_snapshot(access).tables if can_read(access, table))
+    label_ids = {table.id: column.id for table in readable if (column := label_column(table))}
     schedule = Schedule.objects.filter(id=Cast(OuterRef("schedule_id"), UUIDField()))
     return deliveries.defer("payload").annotate(
+        record=RawSQL(_RECORD_LABEL, [json.dumps(label_ids)], TextField()),
         schedule_id=KT("payload__schedule_id"),
         name=Coalesce(Subquery(schedule.values("command__name")), DELIVERY_NAME, output_field=TextField()),
     )
 
 
 def _one(deliveries: QuerySet[Delivery], delivery_id: UUID) -> Delivery:
-    delivery = _named(deliveries).filter(id=delivery_id).first()
+    delivery = deliveries.filter(id=delivery_id).first()
     if delivery is None:
         raise NOT_FOUND(_("Delivery not found."))
     return delivery

@@ -148,6 +148,7 @@ class RoomDeliveryQuery(Paging):
 
 
 class RoomDeliveryOut(DeliveryOut):
+    record: str | None = Field(description="The label of the record that fired a trigger.")
     run_id: UUID | None = Field(description="The run that queued it. A schedule's has none.")
     created_at: datetime
 

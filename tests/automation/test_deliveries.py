@@ -85,6 +85,7 @@ def test_a_manager_lists_cancels_and_retries(cast, logging, no_worker, _worker):
     assert [(each["name"], each["run_id"]) for each in listed(logging)] == [("Log additions", second)] * 2 + [
         ("Log additions", first)
     ] * 3
+    assert {each["record"] for each in listed(logging, run_id=second)} == {"n0", "n1"}
     assert ok(cast.owner.post(f"{url}/cancel", {"run_id": first})) == {"count": 3}
     one = listed(logging)[0]["id"]
     assert ok(cast.owner.post(f"{url}/{one}/cancel"))["result"] == f"Cancelled by {cast.owner.username}."

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from zipfile import ZipFile
 
@@ -70,6 +71,11 @@ def grid_rows(orders):
     return content_of(session_client(orders.by).get(f"/rooms/{orders.cast.room.id}/tables/{orders.id}/rows"))
 
 
+def record_form(orders):
+    page = session_client(orders.by).get(f"/rooms/{orders.cast.room.id}/tables/{orders.id}/records/1")
+    return re.findall(r'<(\w+)[^>]* name="(\w+)"(?:[^>]* value="(\d+)")?', content_of(page).decode())
+
+
 READS = {
     "csv": lambda orders: exported(orders, "csv"),
     "xlsx": lambda orders: exported(orders, "xlsx"),
@@ -78,6 +84,7 @@ READS = {
     "one record": lambda orders: ok(orders.by.get(f"{orders.url}/records/1", {"labels": True})),
     "search": lambda orders: orders.rows(search="7"),
     "grid": grid_rows,
+    "record form": record_form,
 }
 
 

@@ -21,7 +21,8 @@ from chatrooms.tables.pages.cells import shown_text
 from chatrooms.tables.pages.controls import controls_for, posted_texts, read_texts
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.pages.record_edits import save_edit
-from chatrooms.tables.records import get_record, link_choices
+from chatrooms.tables.pages.redrawing import redrawn
+from chatrooms.tables.records import get_record, link_choices, require_current
 from chatrooms.tables.writes import records
 from chatrooms.tables.writes.history import record_history
 from chatrooms.tables.writes.pages.comparison import compare
@@ -45,13 +46,20 @@ def new_record(request: HttpRequest, access: RoomAccess, table_id: UUID) -> Http
 
 @room_page("GET", "POST", writes_room=True)
 def record(request: HttpRequest, access: RoomAccess, table_id: UUID, record_id: int) -> HttpResponse:
+    if request.method != "POST":
+        return _record_form(request, access, table_id, record_id=record_id)
     sheet = Sheet.open(access, table_id)
-    if request.method == "POST":
-        rights.require_write(access, sheet.table)
-        if not (written := save_edit(request, sheet, record_id)):
-            return done(event=CHANGED)
-        return _answer(written, _("Saved") if "whole" in request.POST else "")
+    rights.require_write(access, sheet.table)
+    if not (written := save_edit(request, sheet, record_id)):
+        return done(event=CHANGED)
+    return _answer(written, _("Saved") if "whole" in request.POST else "")
+
+
+@redrawn
+def _record_form(request: HttpRequest, access: RoomAccess, table_id: UUID, record_id: int) -> HttpResponse:
+    sheet = Sheet.open(access, table_id)
     found = json.loads(get_record(access, table_id, record_id, labels=True))
+    require_current(sheet.snapshot)
     label = label_column(sheet.table)
     title = shown_text(sheet.fields[label.id], found) if label else ""
     context = {"sheet": sheet, "record": found, "title": title, "controls": controls_for(sheet, found)}
