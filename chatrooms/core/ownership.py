@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from uuid import UUID
 
 from django.db import transaction
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
@@ -91,7 +92,7 @@ def hand_on(manager: RoomAccess, leaver: User, heir_id: UUID) -> User:
         # Read anew, since each kind can change the room's schema and the heir's rights.
         kind.hand_on(Handover(manager, leaver.id, room_access(heir_id, manager.room_id)))
     if owned and heir_id != manager.user_id:
-        message = _HANDED_ON(manager=manager.user_name, leaver=leaver.name, names=_names(owned))
+        message = _HANDED_ON(manager=manager.user_name, leaver=leaver.name, names=names_of(owned))
         notify([heir_id], manager.room_id, HANDED_ON, message, {"user_id": str(leaver.id)})
     return User.objects.get(id=heir_id)
 
@@ -100,9 +101,10 @@ def access_changed(room_id: UUID, *leavers: User) -> None:
     """Tell the managers what those of `leavers` who can no longer enter have left behind."""
     for leaver in leavers:
         if not can_enter(leaver.id, room_id) and (owned := owned_by(leaver.id, room_id)):
-            message = _LEFT_BEHIND(leaver=leaver.name, names=_names(owned))
+            message = _LEFT_BEHIND(leaver=leaver.name, names=names_of(owned))
             managers = room_managers(room_id).values_list("id", flat=True)
-            notify(managers, room_id, LEFT_BEHIND, message, {"user_id": str(leaver.id)})
+            data = {"user_id": str(leaver.id), "url": reverse("pages:members", args=[room_id])}
+            notify(managers, room_id, LEFT_BEHIND, message, data)
     for follow in _followers:
         transaction.on_commit(partial(follow, str(room_id)), robust=True)
 
@@ -125,6 +127,6 @@ def changing_account(user_id: UUID) -> Iterator[None]:
                 access_changed(room_id, user)
 
 
-def _names(owned: list[Owned]) -> str:
+def names_of(owned: list[Owned]) -> str:
     names = list(dict.fromkeys(each.name or "…" for each in owned))
     return ", ".join(names[:_NAMES_IN_A_MESSAGE] + ["…"] * (len(names) > _NAMES_IN_A_MESSAGE))

@@ -1,19 +1,27 @@
 """Whom a schedule or a trigger acts as."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TypeVar
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
-from chatrooms.core.access import RoomAccess, room_access
+from chatrooms.core.access import RoomAccess, people_with_access, room_access
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
+from chatrooms.core.models import User
 
 T = TypeVar("T")
+
+
+def owners_of(access: RoomAccess, user_ids: Iterable[UUID]) -> dict[UUID, User]:
+    """For a list that says whose each is. They have `can_enter`."""
+    present = people_with_access(access.room_id).filter(id=OuterRef("id"), is_active=True)
+    return User.objects.annotate(can_enter=Exists(present)).in_bulk(set(user_ids))
 
 
 def save_for_owner(access: RoomAccess, owner_id: UUID, save: Callable[[RoomAccess], T]) -> T:

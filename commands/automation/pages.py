@@ -21,6 +21,7 @@ from commands.authority import as_id
 from commands.automation import triggers
 from commands.automation.actions import USER_ID, load_action
 from commands.automation.models import Trigger
+from commands.automation.owners import owners_of
 from commands.automation.shapes import MAX_ACTIONS, TriggerOut, TriggerSpec
 from commands.catalog import visible_commands
 from commands.forms import input_fields
@@ -35,7 +36,9 @@ def trigger_list(request: HttpRequest, access: RoomAccess, table_id: UUID) -> Ht
     sheet = Sheet.manage(access, table_id)
     is_moderator = access.user_id in sheet.table.moderator_ids
     found = triggers.list_triggers(access, table_id) if is_moderator else []
-    return render(request, "tables/triggers.html", {"sheet": sheet, "triggers": found, "is_moderator": is_moderator})
+    owners = owners_of(access, (trigger.creator_id for trigger in found))
+    listed = [(trigger, owners[trigger.creator_id]) for trigger in found]
+    return render(request, "tables/triggers.html", {"sheet": sheet, "triggers": listed, "is_moderator": is_moderator})
 
 
 @room_page("GET", "POST", writes_room=True)

@@ -51,6 +51,7 @@ MEMBERS_MAY = {
     "GET /private/agent_tools/{chatroom_id}",
     "GET /private/chatrooms/{chatroom_id}",
     "GET /private/chatrooms/{chatroom_id}/members",
+    "GET /private/chatrooms/{chatroom_id}/access",
     "POST /private/get_signature/{chatroom_id}",
     "POST /mcp/chatroom/{chatroom_id}",
     "POST ROOM/attachments",
@@ -150,6 +151,8 @@ def owners_forms(world):
     members = f"/rooms/{world.cast.room.id}/members"
     # Anyone may leave, and a script fills in who is to join.
     forms.append(Form("post", f"{members}/{world.cast.owner.id}/remove", {}))
+    forms.append(Form("post", f"{members}/{world.cast.member.id}/owner", {"owns": ["1"]}))
+    forms.append(Form("post", f"{members}/{world.cast.colleague.id}/hand-on", {"heir_id": [world.cast.member.id]}))
     return [*forms, Form("post", members, {"user_id": [world.cast.manager.id]})]
 
 

@@ -172,6 +172,7 @@ class World:
         self.bodies |= {
             "UserCreate": {"username": uuid.uuid4().hex, "password": "a long password"},
             "UserChange": {"is_active": False},
+            "Heir": {"heir_id": self.cast.member.id},
             "NewMember": {"user_id": self.cast.colleague.id},
             **{shape: {"name": "New"} for shape in ("DepartmentCreate", "ChatroomRename")},
         }

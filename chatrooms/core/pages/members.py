@@ -33,7 +33,10 @@ def _back(request: HttpRequest, access: RoomAccess, message: str) -> HttpRespons
 def member_list(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     if request.method == "POST":
         added = members.add_member(access, _chosen(request, "user_id"))
-        return _back(request, access, _("%(name)s joined the room.") % {"name": added.name})
+        message = _("%(name)s joined the room.")
+        if owned := members.owned_by(access, added.id):
+            message = _("%(name)s joined the room, and still has what they looked after: %(things)s")
+        return _back(request, access, message % {"name": added.name, "things": ownership.names_of(owned)})
     shown = numbered_page(request, by_name(people_with_access(access.room_id)).select_related("department"))
     context = {
         "page": shown,

@@ -18,6 +18,7 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import NAME_CONFLICT
 from chatrooms.core.merging import State
 from chatrooms.core.models import Department, User
+from chatrooms.core.ownership import left_by
 from chatrooms.core.pages.forms import NameForm, NewPersonForm, PersonForm
 from chatrooms.core.pages.kit import FieldErrors, cleaned, go_to, page, user_of
 from chatrooms.core.pages.kit.editing import form_parts, merged
@@ -78,7 +79,11 @@ def edit_person(request: HttpRequest, user_id: UUID) -> HttpResponse:
         typed = cleaned(form)
         with account_faults_at_fields(), locked(User, user_id):
             current = _state(people.managed_user(user, user_id))
-            people.update_user(user, user_id, **typed | merged(request, typed, current, form_parts(form, current)))
+            changes = typed | merged(request, typed, current, form_parts(form, current))
+            saved = people.update_user(user, user_id, **changes)
+        if person.is_active and not saved.is_active and left_by(saved, user):
+            message = _("%(name)s is disabled. Hand on what they looked after.") % {"name": saved.name}
+            return go_to(request, reverse("pages:left-behind", args=[user_id]), message)
         return go_to(request, reverse("pages:people"), _("Saved."))
     state = _state(person)
     context = {"person": person, "state": state, "form": PersonForm(user, initial=state)}
