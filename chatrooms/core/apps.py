@@ -13,6 +13,9 @@ class CoreConfig(AppConfig):
     verbose_name = "People and rooms"
 
     def ready(self) -> None:
+        from chatrooms.core import members, ownership
+
+        ownership.register(members.OWNED_ROOM)
         models.CharField.register_lookup(folding.Folded)
         models.TextField.register_lookup(folding.Folded)
         post_migrate.connect(_install_folding, sender=self)

@@ -70,7 +70,12 @@ def test_a_manager_pauses_and_resumes_a_schedule_of_a_command_that_is_private(ca
 
 
 def test_a_trigger_stays_its_owners_until_someone_changes_what_it_does(cast, shop, receiver):
-    webhook = {"type": "webhook", "url": receiver.url, "headers": {"Authorization": "secret"}, "body": {"a": "$row.Qty"}}
+    webhook = {
+        "type": "webhook",
+        "url": receiver.url,
+        "headers": {"Authorization": "secret"},
+        "body": {"a": "$row.Qty"},
+    }
     trigger = shop.trigger(invoke(shop.log_command(), note="$row.Name"), notify(), webhook, when="$row.Qty>1")
     ok(cast.owner.post(f"{shop.items['url']}/moderators", {"user_id": cast.member.id}))
     for changes in {"enabled": False}, {"enabled": True}, {"name": "Renamed"}:
@@ -147,7 +152,9 @@ def test_all_that_a_leaver_owns_is_listed_and_works_for_their_heir(cast, shop, w
         *[("table", "Items"), ("table", "Log"), ("trigger", "Watch"), ("workflow", "asking")],
         ("workflow_run", "asking"),
     ]
-    assert ok(cast.manager.post(f"{person}/hand-on", {"heir_id": heir.id}), 409)["detail"]["error"] == "still_has_access"
+    assert (
+        ok(cast.manager.post(f"{person}/hand-on", {"heir_id": heir.id}), 409)["detail"]["error"] == "still_has_access"
+    )
     disable(cast, leaver)
     ok(cast.member.post(f"{person}/hand-on", {"heir_id": cast.member.id}), 403)
     for nobody in leaver, cast.colleague, cast.outsider:

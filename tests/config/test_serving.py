@@ -38,4 +38,14 @@ def test_a_request_keeps_its_id(server):
 def test_djangos_deployment_check_is_clean_behind_tls(tmp_path):
     environment = clean_environment(COMPOSER_PUBLIC_URL="https://composer.example", COMPOSER_DATA_DIR=str(tmp_path))
     result = subprocess.run([*PROGRAM, "check", "--deploy"], env=environment, capture_output=True, text=True)
-    assert result.stdout.startswith("System check identified no issues (0 silenced)"), result.stderr
+    assert result.stdout.startswith("System check identified no issues (2 silenced)"), result.stderr
+
+
+def test_hsts_covers_this_host_only(tmp_path):
+    environment = clean_environment(COMPOSER_PUBLIC_URL="https://composer.example", COMPOSER_DATA_DIR=str(tmp_path))
+    script = (
+        "from django.test import Client;"
+        "print(Client().get('/favicon.ico', secure=True, HTTP_HOST='composer.example')['Strict-Transport-Security'])"
+    )
+    result = subprocess.run([*PROGRAM, "shell", "-v0", "-c", script], env=environment, capture_output=True, text=True)
+    assert result.stdout == "max-age=31536000\n", result.stderr

@@ -56,8 +56,10 @@ def test_a_room_keeps_someone_who_can_manage_it(cast, room):
 def test_two_owners_cannot_remove_each_other(cast, room):
     ok(cast.owner.put(f"{room}/owners/{cast.member.id}"))
     answers = at_once(
-        lambda: cast.owner.delete(f"{room}/members/{cast.member.id}"),
-        lambda: cast.member.delete(f"{room}/members/{cast.owner.id}"),
+        [
+            lambda: cast.owner.delete(f"{room}/members/{cast.member.id}"),
+            lambda: cast.member.delete(f"{room}/members/{cast.owner.id}"),
+        ]
     )
     assert sorted(answer.status_code for answer in answers) == [204, 403]
 

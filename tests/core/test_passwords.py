@@ -72,4 +72,7 @@ def test_no_new_name_differs_only_by_case(cast):
     taken = cast.owner.username.upper()
     assert cast.manager.post("/private/users", {"username": taken, "password": "a long password"}).status_code == 409
     form = {"username": taken, "role": "member", "is_active": "on"}
-    assert "That username is taken." in session_client(cast.root).post(f"/admin/core/user/{cast.member.id}/change/", form).text
+    assert (
+        "That username is taken."
+        in session_client(cast.root).post(f"/admin/core/user/{cast.member.id}/change/", form).text
+    )

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.automation.shop import Shop, ok
 from tests.automation.test_schedules import add_schedule
 from tests.support.browser import look
-from tests.support.composer import restock, make_shop, to_card
+from tests.support.composer import make_shop, restock, to_card
 
 
 def hand_on_to(page, person, button):

@@ -10,6 +10,7 @@ from chatrooms.core.access import accessible_rooms
 from chatrooms.core.models import Department, Role, User
 
 NAME_LENGTH = 200
+_PASSWORD_RULES = _("At least 8 characters, not a common password, and not only digits.")
 
 
 def _password(label: Any, purpose: str, **options: Any) -> forms.CharField:
@@ -59,7 +60,7 @@ class RoomForm(NameForm, InDepartmentForm):
 class NewAccountForm(forms.Form):
     display_name = forms.CharField(label=_("Full name"), max_length=NAME_LENGTH)
     username = _username("off")
-    password = _password(_("Password"), "new-password", help_text=_("At least 8 characters. They can change it later."))
+    password = _password(_("Password"), "new-password", help_text=_PASSWORD_RULES)
 
 
 class RoleForm(InDepartmentForm):
@@ -96,7 +97,7 @@ class CompanyForm(NewAccountForm):
 
 class PasswordForm(forms.Form):
     current = _password(_("Current password"), "current-password")
-    password = _password(_("New password"), "new-password", help_text=_("At least 8 characters."))
+    password = _password(_("New password"), "new-password", help_text=_PASSWORD_RULES)
 
 
 class ApiKeyForm(NameForm):

@@ -3,6 +3,8 @@ import secrets
 from argparse import ArgumentParser
 from typing import Any
 
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
 from django.core.management import call_command
 from django.core.management.base import BaseCommand
 
@@ -43,11 +45,18 @@ class Command(BaseCommand):
     def prepare_operator(self) -> None:
         root = User.objects.filter(username="root", is_superuser=True).first()
         chosen = os.environ.get("COMPOSER_ROOT_PASSWORD")
+        if root and (not chosen or root.check_password(chosen)):
+            return
+        try:
+            if chosen:
+                validate_password(chosen, User(username="root"))
+        except ValidationError as error:
+            raise CommandError(f"Choose another COMPOSER_ROOT_PASSWORD. {' '.join(error.messages)}") from None
         if root is None:
             password = chosen or secrets.token_urlsafe(12)
             User.objects.create_superuser("root", password=password)
             if not chosen:
                 self.stdout.write(f"Operator sign-in, shown only now: root / {password}")
-        elif chosen and not root.check_password(chosen):
+        else:
             root.set_password(chosen)
             root.save(update_fields=["password"])
