@@ -7,6 +7,7 @@ class AutomationConfig(AppConfig):
     label = "automation"
 
     def ready(self) -> None:
+        from chatrooms.core import ownership
         from chatrooms.tables.hooks import on_recompile
         from chatrooms.tables.writes.handlers import on_delivery
         from commands import hooks
@@ -21,6 +22,8 @@ class AutomationConfig(AppConfig):
         on_delivery(triggers.handler_name("notify"), firing.notify_recipients, gave_up=firing.gave_up, cancellable=True)
         on_delivery(triggers.handler_name("webhook"), firing.send_webhook, gave_up=firing.gave_up, cancellable=True)
         on_recompile(triggers.KIND, triggers.broken_triggers)
+        ownership.register(triggers.OWNED)
+        ownership.register(schedules.OWNED)
         post_save.connect(schedules.follow_time_zone, sender="core.Company")
         hooks.api_tool_ids = api_tools.api_tool_ids
         hooks.api_tool_hosts = api_tools.api_tool_hosts

@@ -16,6 +16,7 @@ from chatrooms.core.pages.kit import cleaned, go_to, room_page
 from chatrooms.core.pages.kit.sidebar import room_url
 from chatrooms.expressions.printer import literal_text, text_literal
 from commands.automation import schedules
+from commands.automation.owners import owners_of
 from commands.automation.shapes import ScheduleSpec
 from commands.catalog import get_command
 from commands.forms import input_fields
@@ -81,7 +82,9 @@ def _back(request: HttpRequest, access: RoomAccess, command_id: UUID, message: s
 @room_page()
 def schedule_list(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpResponse:
     command = get_command(access, command_id)
-    found = [(schedule, cron_in_words(schedule.cron)) for schedule in schedules.list_schedules(access, command_id)]
+    saved = schedules.list_schedules(access, command_id)
+    owners = owners_of(access, (schedule.creator_id for schedule in saved))
+    found = [(schedule, cron_in_words(schedule.cron), owners[schedule.creator_id]) for schedule in saved]
     return render(request, "commands/schedules.html", {"command": command, "schedules": found})
 
 
@@ -111,8 +114,9 @@ def new_schedule(request: HttpRequest, access: RoomAccess, command_id: UUID) -> 
 def switch_schedule(request: HttpRequest, access: RoomAccess, schedule_id: UUID) -> HttpResponse:
     now, enabled = schedules.get_schedule(access, schedule_id), "resume" in request.POST
     spec = ScheduleSpec(command_id=now.command_id, inputs=now.inputs, cron=now.cron, enabled=enabled)
-    schedules.replace_schedule(access, schedule_id, spec)
-    return _back(request, access, now.command_id, _("Resumed.") if enabled else _("Paused."))
+    owner_id = schedules.replace_schedule(access, schedule_id, spec).creator_id
+    resumed = _("Resumed. It runs as %(name)s.") % {"name": owners_of(access, [owner_id])[owner_id].name}
+    return _back(request, access, now.command_id, resumed if enabled else _("Paused."))
 
 
 @room_page("POST")

@@ -154,7 +154,7 @@ class World:
                 "messages": [{"id": "1", "role": "user", "content": "go"}],
                 "forwardedProps": self.chat,
             },
-            "RunReference": run,
+            "RetryRequest": run,
             "SaveRequest": {"yaml": WORKFLOW, "replace": True},
         }
         self.ids |= {

@@ -28,7 +28,7 @@ SUGGESTIONS = 20
 
 
 def by_name(users: QuerySet[User], search: str = "") -> QuerySet[User]:
-    matching = users.filter(Q(display_name__icontains=search) | Q(username__icontains=search))
+    matching = users.filter(Q(display_name__folded__contains=search) | Q(username__folded__contains=search))
     return matching.order_by(Lower(Coalesce(NullIf("display_name", Value("")), "username")), "id")
 
 
