@@ -8,9 +8,26 @@ const [words, bar] = progress.children;
 form.addEventListener("change", ({ target }) => {
   if (target.name === "name") return;
   if (target === file) preview.replaceChildren();
+  if (target.name === "sheet") forgetSheetChoices();
   if (target.hasAttribute("data-changes-columns")) document.getElementById("file-columns")?.remove();
   for (const error of form.querySelectorAll(".form-error")) error.remove();
   if (file.files.length) preview.dispatchEvent(new Event("preview"));
+});
+
+// Row numbers and answers were given for another sheet.
+function forgetSheetChoices() {
+  for (const field of preview.querySelectorAll("input, select")) {
+    if (!["name", "key", "sheet", "sheets"].includes(field.name)) field.value = "";
+  }
+}
+
+preview.addEventListener("click", ({ target, detail }) => {
+  const answer = target.closest("[data-answers]");
+  // The second half of a double click could land on the next question.
+  if (!answer || detail > 1) return;
+  const field = preview.querySelector(answer.dataset.answers);
+  field.value = answer.value;
+  field.dispatchEvent(new Event("change", { bubbles: true }));
 });
 
 // A file that misses the zone would replace this page.

@@ -7,7 +7,6 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
@@ -15,6 +14,7 @@ from chatrooms.core.pages.kit import FieldErrors, go_to, room_page
 from chatrooms.core.shapes import parse
 from chatrooms.tables import rights
 from chatrooms.tables.pages.fields import TYPES, Sheet, managed_tables, table_url
+from chatrooms.tables.pages.import_questions import ANSWER_LABELS, CHOICES, question_of
 from chatrooms.tables.transfer.columns import is_importable
 from chatrooms.tables.transfer.importing import import_into_table, import_new_table
 from chatrooms.tables.transfer.shapes import ImportedTable, ImportOptions, ImportReport
@@ -22,36 +22,8 @@ from chatrooms.tables.transfer.shapes import ImportedTable, ImportOptions, Impor
 SKIP = "skip"
 _ROWS_SHOWN = 10
 _TYPES = ("text", "integer", "decimal", "boolean", "date", "datetime", "select", "multi_select", "user")
-_RARE_OPTIONS = ("separator", "header_row", "first_row", "last_row", "date_order", "decimal_mark")
-_OPTIONS = ("name", "key", "sheet", "encoding", *_RARE_OPTIONS)
-_CHOICES = {
-    "encoding": [
-        ("", "Unicode (UTF-8)"),
-        ("big5", gettext_lazy("Traditional Chinese (Big5)")),
-        ("gb18030", gettext_lazy("Simplified Chinese (GBK)")),
-        ("cp1252", gettext_lazy("Western European (Windows)")),
-        ("cp932", gettext_lazy("Japanese (Shift JIS)")),
-        ("cp949", gettext_lazy("Korean (EUC-KR)")),
-        ("utf-16", "Unicode (UTF-16)"),
-    ],
-    "separator": [(",", "a,b"), (";", "a;b"), ("|", "a|b"), ("tab", "Tab")],
-    "date_order": [
-        ("dmy", gettext_lazy("Day, month, year")),
-        ("mdy", gettext_lazy("Month, day, year")),
-        ("ymd", gettext_lazy("Year, month, day")),
-    ],
-    "decimal_mark": [(".", "1,234.56"), (",", "1.234,56")],
-}
-_QUESTIONS = {
-    "encoding": gettext_lazy("The text cannot be read. Choose the encoding that the file was saved in."),
-    "date_order": gettext_lazy("Some dates can be read in more than one way. Choose their order."),
-    "decimal_mark": gettext_lazy("Some numbers can be read in more than one way. Choose the decimal mark."),
-    "header_row": gettext_lazy("Say which row has the column names."),
-    "first_row": gettext_lazy("Say which row is the first with data."),
-    "last_row": gettext_lazy("Say which row is the last with data."),
-    "sheet": gettext_lazy("Choose the sheet to import."),
-    "columns": gettext_lazy("Say where each column of the file should go."),
-}
+_RARE_OPTIONS = ("separator", "header_row", "first_row", "last_row", "date_order", "calendar", "decimal_mark")
+_OPTIONS = ("name", "key", "sheet", "encoding", *_RARE_OPTIONS, *ANSWER_LABELS)
 
 
 @dataclass(frozen=True)
@@ -85,7 +57,8 @@ def preview(request: HttpRequest, access: RoomAccess, table_id: UUID | None = No
     context: dict[str, Any] = {
         "sheet": sheet,
         "given": request.POST,
-        "choices": _CHOICES,
+        "choices": CHOICES,
+        "answers": [(name, label, CHOICES[name], request.POST.get(name)) for name, label in ANSWER_LABELS.items()],
         "destinations": _destinations(access, sheet),
         "is_workbook": str(request.FILES.get("file")).lower().endswith(".xlsx"),
         "sheets": request.POST.getlist("sheets"),
@@ -93,7 +66,7 @@ def preview(request: HttpRequest, access: RoomAccess, table_id: UUID | None = No
     try:
         report = cast(ImportReport, _run(request, access, sheet, preview=True))
     except Refusal as refusal:
-        context |= _question(refusal, columns)
+        context |= _question(refusal, columns, sheet)
     else:
         context |= {"report": report, "columns": _reported_columns(report, columns, sheet), "sheets": report.sheets}
         skipped = [column.skipped for column in report.columns]
@@ -158,17 +131,17 @@ def _reported_columns(report: ImportReport, posted: list[FileColumn], sheet: She
     ]
 
 
-def _question(refusal: Refusal, columns: list[FileColumn]) -> dict[str, Any]:
+def _question(refusal: Refusal, columns: list[FileColumn], sheet: Sheet | None) -> dict[str, Any]:
     """A refusal, with the control that can answer it."""
-    parameter, stray = refusal.extra.get("parameter", ""), refusal.extra.get("column")
-    context = {
-        "refusal": refusal,
-        "asked": parameter,
-        "question": _QUESTIONS.get(parameter),
-        "columns": columns,
-    }
-    if parameter == "columns" and stray and all(column.header != stray for column in columns):
-        context["columns"] = [*columns, FileColumn(stray, stray)]
+    parameter, name, position = (refusal.extra.get(key, "") for key in ("parameter", "column", "position"))
+    context = {"refusal": refusal, "asked": parameter, "question": question_of(refusal), "columns": columns}
+    # In a new table, a column whose values are in doubt can also be made text.
+    if name and (parameter == "columns" or (position and not sheet)):
+        context["asked_column"] = reference = f"#{position}" if position else name
+        if all(reference not in (column.reference, column.header) for column in columns):
+            context["columns"] = [*columns, FileColumn(reference, name)]
     if parameter == "sheet":
         context["sheets"] = refusal.extra.get("choices", [])
+    elif "sheets" in refusal.extra:
+        context["sheets"] = refusal.extra["sheets"]
     return context

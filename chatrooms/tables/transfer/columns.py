@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
-from chatrooms.core.errors.transfer import COLUMN_MISMATCH
+from chatrooms.core.errors.transfer import AMBIGUOUS_FILE, COLUMN_MISMATCH
 from chatrooms.core.shapes import parse
 from chatrooms.expressions import did_you_mean
 from chatrooms.tables.column_types import BadValue
@@ -54,6 +54,26 @@ def new_column(
     linked = choice.table or (table_name if type == "link" else None)
     fields = {"type": type, "scale": scale, "options": options, "table": linked, "unique": is_key}
     return parse(ColumnSpec, {"name": choice.name or survey.name, **fields})
+
+
+def refuse_lookalikes(survey: Survey, position: int) -> None:
+    """As numbers, versions 1.1 and 1.10 would be one."""
+    if lookalikes := survey.lookalikes:
+        shorter, longer, row = lookalikes
+        message = _(
+            "Row {row}, column {column}: as numbers, '{longer}' and '{shorter}' are the same. In `columns`, give it "
+            "the `type` text to keep them apart, or decimal."
+        )
+        raise AMBIGUOUS_FILE(
+            message.format(row=row, column=survey.name, longer=longer, shorter=shorter),
+            row=row,
+            column=survey.name,
+            position=position + 1,
+            value=longer,
+            other=shorter,
+            parameter="columns",
+            choices=["text", "decimal"],
+        )
 
 
 def matched_columns(layout: Layout, table: SnapshotTable, choices: Sequence[ColumnChoice]) -> dict[int, SnapshotColumn]:

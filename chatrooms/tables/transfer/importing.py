@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
-from chatrooms.core.errors.transfer import COLUMN_MISMATCH
+from chatrooms.core.errors.transfer import AMBIGUOUS_FILE, COLUMN_MISMATCH
 from chatrooms.tables.drafts import free_table_name
 from chatrooms.tables.keys import key_column
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
@@ -22,13 +22,13 @@ from chatrooms.tables.shapes import MAX_NAME, TableSpec
 from chatrooms.tables.snapshot import proposed_snapshot, refreshed, room_snapshot
 from chatrooms.tables.sql import fetch_column
 from chatrooms.tables.table_changes import create_table
-from chatrooms.tables.transfer import columns, references
+from chatrooms.tables.transfer import columns, limits, references
 from chatrooms.tables.transfer.files.layout import Layout, find_layout, folded
 from chatrooms.tables.transfer.files.sources import open_source
 from chatrooms.tables.transfer.shapes import ColumnChoice, ImportedColumn, ImportedTable, ImportOptions, ImportReport
 from chatrooms.tables.transfer.values.cells import CellReader
 from chatrooms.tables.transfer.values.readings import settle_readings
-from chatrooms.tables.transfer.values.survey import Survey, survey_columns
+from chatrooms.tables.transfer.values.survey import SKIPPED, Survey, survey_columns
 from chatrooms.tables.writes.columns import writable_table
 from chatrooms.tables.writes.staging import Staged, write_rows
 
@@ -41,7 +41,7 @@ def import_new_table(access: RoomAccess, file: IO[bytes], options: ImportOptions
     with open_source(file, options) as source:
         layout = find_layout(source, options)
         choices = columns.column_choices(layout)
-        study = _Study.of(layout, choices, ["text" if choice.skip else choice.type for choice in choices])
+        study = _Study.of(layout, choices, [SKIPPED if choice.skip else choice.type for choice in choices])
         key = columns.position_of(layout, options.key, "key") if options.key else None
         name = options.name or free_table_name(room_snapshot(access), _file_title(file))
         specs = {
@@ -50,6 +50,11 @@ def import_new_table(access: RoomAccess, file: IO[bytes], options: ImportOptions
         }
         if not specs:
             raise COLUMN_MISMATCH(_("No column of the file is left to import."), parameter="columns")
+        for at, column in specs.items():
+            if column.type == "decimal":
+                columns.refuse_lookalikes(study.surveys[at], at)
+        if source.workbook:
+            source.workbook.read_as([specs[at].type if at in specs else None for at in range(len(choices))])
         spec = TableSpec(name=name, columns=list(specs.values()))
 
         def into(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable) -> _Import:
@@ -78,7 +83,7 @@ def import_into_table(
         key = _key_column(layout, matched)
         targets = {at: column for at, column in matched.items() if columns.is_importable(column) or column == key}
         study = _Study.of(
-            layout, choices, [targets[at].type if at in targets else "text" for at in range(len(choices))]
+            layout, choices, [targets[at].type if at in targets else SKIPPED for at in range(len(choices))]
         )
         strays = [study.surveys[at].name for at in study.wanted_positions if at not in matched]
         columns.refuse_stray_columns(strays, table, list(matched.values()))
@@ -98,11 +103,28 @@ class _Study:
     surveys: Sequence[Survey]
     readings: Sequence[Sequence[str]]
     row_count: int
+    left_out: set[int]
 
     @classmethod
     def of(cls, layout: Layout, choices: Sequence[ColumnChoice], types: Sequence[str | None]) -> "_Study":
-        surveys, row_count = survey_columns(layout, types)
-        return cls(layout, choices, surveys, settle_readings(surveys, layout.source.separator), row_count)
+        if layout.source.workbook:
+            layout.source.workbook.read_as(types)
+        surveys, row_count, left_out = survey_columns(layout, types)
+        return cls(layout, choices, surveys, settle_readings(surveys, layout.source.separator), row_count, left_out)
+
+    def refuse_uncalculated(self, position: int, name: str) -> None:
+        """A formula with no stored result would arrive as an empty cell."""
+        workbook, options = self.layout.source.workbook, self.layout.options
+        rows = workbook.uncalculated.get(position, ()) if workbook and not options.uncalculated else ()
+        wanted = range(self.layout.first_row, (options.last_row or limits.SHEET_ROWS) + 1)
+        if row := min((row for row in rows if row in wanted and row not in self.left_out), default=None):
+            message = _(
+                "Row {row}, column {column} has a formula whose result is not in the file. Open the workbook in a "
+                "spreadsheet program and save it, or set `uncalculated` to 'blank' to read such cells as empty."
+            )
+            raise AMBIGUOUS_FILE(
+                message.format(row=row, column=name), row=row, column=name, parameter="uncalculated", choices=["blank"]
+            )
 
     @property
     def present_positions(self) -> list[int]:
@@ -136,6 +158,8 @@ class _Import:
                 chain(first, rows),
                 key=self.key.id if self.key else None,
                 inner_links=[column.id for column in self.targets.values() if column.link_table_id == self.table.id],
+                blanks=layout.options.blanks or "ask",
+                similar_keys=layout.options.similar_keys or "ask",
                 dry_run=layout.options.preview,
             )
         except Refusal as refusal:
@@ -155,7 +179,15 @@ class _Import:
 
     def _reader(self, position: int, column: SnapshotColumn) -> CellReader:
         study = self.study
-        reader = CellReader(position, column, study.readings[position], is_csv=study.layout.source.is_csv)
+        study.refuse_uncalculated(position, column.name)
+        reader = CellReader(
+            position,
+            column,
+            study.layout.options,
+            study.readings[position],
+            has_roc_years=any(survey.has_roc_years and survey.orders for survey in study.surveys),
+            is_csv=study.layout.source.is_csv,
+        )
         if column.type in ("link", "user"):
             return replace(reader, find=self._finder(position, column))
         if column == self.key and column.kind.sql_type == "text":
@@ -172,14 +204,15 @@ class _Import:
 
     def _cells_of(self, column: SnapshotColumn | None) -> Iterator[str]:
         """Trimmed, and as the file has them. None if the file has no such column."""
+        layout = self.study.layout
         for position in (at for at, target in self.targets.items() if target == column):
-            reader = CellReader(position, self.targets[position], is_csv=self.study.layout.source.is_csv)
-            for batch in self.study.layout.batches():
+            reader = CellReader(position, self.targets[position], layout.options, is_csv=layout.source.is_csv)
+            for batch in layout.batches():
                 yield from map(str.strip, reader.texts(batch))
 
     def _report(self, staged: Staged, first_rows: Sequence[Sequence[Any]]) -> ImportReport:
         layout = self.study.layout
-        is_preview = layout.options.preview
+        is_preview, workbook = layout.options.preview, layout.source.workbook
         return ImportReport(
             status="preview" if is_preview else staged.status,
             run_id=staged.run_id,
@@ -188,8 +221,9 @@ class _Import:
             inserted=staged.inserted,
             updated=staged.updated,
             header_row=layout.header_row,
-            sheet=layout.source.sheet,
-            sheets=layout.source.sheets,
+            left_out=len(self.study.left_out),
+            sheet=workbook.sheet if workbook else None,
+            sheets=workbook.sheets if workbook else [],
             columns=[self._described(position) for position in self.study.present_positions],
             rows=self._shown(first_rows) if is_preview else [],
         )
@@ -233,7 +267,8 @@ def _key_column(layout: Layout, matched: Mapping[int, SnapshotColumn]) -> Snapsh
 
 def _with_file_row(refusal: Refusal, layout: Layout) -> Refusal:
     """The write path counts rows of data; people count the file's."""
-    if refusal.status != 409 or "row" not in refusal.extra:
+    is_from_write = refusal.status == 409 or refusal.extra.get("parameter") in ("blanks", "similar_keys")
+    if not is_from_write or "row" not in refusal.extra:
         return refusal
     row = layout.row_number(refusal.extra["row"])
     message = _("Row {row}: {message}").format(row=row, message=refusal.message)

@@ -17,6 +17,7 @@ from chatrooms.tables.transfer.formulas import restored
 from chatrooms.tables.transfer.values.missing import is_missing
 
 _RECORD_ID = re.compile(r"(id:)?([0-9]{1,18})")
+_FORMATTED_INTEGER = re.compile(r"0*([0-9]+|[0-9]{1,3}(?:,[0-9]{3})+)(?:\.0{1,2})?")
 
 
 def finder(
@@ -35,6 +36,12 @@ def finder(
     has may be one of those, and is given as minus that row's position.
     """
     wanted = {*names, *map(restored, names)}
+    linked = snapshot.table(column.link_table_id) if column.link_table_id else None
+    by = keys.key_column(linked, column, key) if linked and rights.can_read(access, linked) else None
+    # A sheet may show the integer key 42 as 00042.
+    formatted = map(_FORMATTED_INTEGER.fullmatch, wanted) if by and by.type == "integer" else ()
+    integers = {each[0]: each[1].replace(",", "") for each in formatted if each and each[0] != each[1].replace(",", "")}
+    wanted.update(integers.values())
     takes_bare_ids = False
     found: dict[str, list[Any]] = {}
     if column.link_table_id and not rights.can_read(access, snapshot.table(column.link_table_id)):
@@ -54,7 +61,7 @@ def finder(
 
     def find(name: str) -> Any:
         record_id = _RECORD_ID.fullmatch(name) if column.link_table_id else None
-        matches = found.get(name, [])
+        matches = found.get(name) or found.get(integers.get(name, name), [])
         if record_id and (record_id[1] or (takes_bare_ids and not matches)):
             return int(record_id[2])
         if len(matches) == 1:

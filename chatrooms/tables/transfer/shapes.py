@@ -40,6 +40,16 @@ class ImportOptions(Shape):
     last_row: int | None = Field(None, ge=1, lt=2**31, description="The last row of data.")
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     decimal_mark: Literal[".", ","] | None = None
+    calendar: Literal["gregorian", "roc", "buddhist"] | None = Field(None, description="Of years such as 78 or 2569.")
+    dashes: Literal["zero", "blank"] | None = Field(None, description="What a lone dash is in a column of numbers.")
+    negative: Literal["dr", "cr"] | None = Field(None, description="Which of the amounts marked DR or CR are negative.")
+    extra_rows: Literal["skip", "import"] | None = Field(None, description="Totals, notes and repeated headers.")
+    hidden_rows: Literal["skip", "import"] | None = Field(None, description="Rows that a sheet hides or filters out.")
+    uncalculated: Literal["blank"] | None = Field(None, description="Read a formula with no stored result as empty.")
+    blanks: Literal["keep", "clear"] | None = Field(None, description="What an empty cell does to a stored value.")
+    similar_keys: Literal["update", "add"] | None = Field(
+        None, description="For a key that differs from a record's only in case, accents, spaces or leading zeros."
+    )
     columns: dict[str, ColumnChoice] = Field({}, description='JSON, by header or by position such as "#3".')
 
     @model_validator(mode="before")
@@ -69,6 +79,7 @@ class ImportReport(Shape):
     row_count: int
     inserted: int
     updated: int = Field(description="Leaves out records whose values were already the same.")
+    left_out: int = Field(0, description="How many rows `extra_rows` and `hidden_rows` left out.")
     header_row: int
     sheet: str | None
     sheets: list[str]

@@ -14,7 +14,7 @@ from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import COLUMNS_CHANGED
 from chatrooms.tables.snapshot import Snapshot, SnapshotColumn, SnapshotTable
-from chatrooms.tables.writes import culprits
+from chatrooms.tables.writes import culprits, keyed_rows
 from chatrooms.tables.writes.columns import as_parameter, autonumbers_sql, retyped_since, writable_table
 from chatrooms.tables.writes.links import links_deferred
 from chatrooms.tables.writes.loading import last_record_id
@@ -63,6 +63,8 @@ def write_rows(
     *,
     key: str | None = None,
     inner_links: Sequence[str] = (),
+    blanks: str = "clear",
+    similar_keys: str = "add",
     title: str = "",
     dry_run: bool = False,
     source: str = "api",
@@ -70,10 +72,12 @@ def write_rows(
     """Insert `rows`; with `key`, a row that matches a record on that column updates it.
 
     In the columns of `inner_links`, which link to this table, -N stands for the record that the Nth row writes.
+    `blanks` is clear, keep or ask, and `similar_keys` is add, update or ask.
     """
     _snapshot, table = writable_table(access, table_id)
     inputs = {"table_id": table.id, "columns": list(column_ids), "key": key}
     inputs |= {"inner_links": list(inner_links)} if inner_links else {}
+    inputs |= {"blanks": blanks, "similar_keys": similar_keys} if key else {}
     request = WriteRequest("import", title or table.name, inputs=inputs, dry_run=dry_run, source=source)
     return stage_and_write(access, request, rows)
 
@@ -145,9 +149,9 @@ def _write(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
 
     def write(run: OpenRun) -> dict[str, int]:
         if key:
-            culprits.refuse_ambiguous_key(stage.name, table, table.column(key))
+            _match_keys(table, stage, table.column(key), request.inputs)
         with _linked_within(run, snapshot, table, stage, key, inner_links) if inner_links else nullcontext():
-            updated = _update(run, table, stage, key) if key else 0
+            updated = _update(run, table, stage, key, keeps=request.inputs.get("blanks") == "keep") if key else 0
             inserted, first_id = _insert(run, plan, table, stage, key)
         return {"inserted": inserted, "updated": updated, "first_id": first_id}
 
@@ -158,6 +162,17 @@ def _write(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
             culprits.name_row(refusal, refusal.__cause__, snapshot, table, stage.name, stage.columns, key)
         raise
     return Staged(result.run_id, result.status, **(result.output or {}))
+
+
+def _match_keys(table: SnapshotTable, stage: _Stage, key: SnapshotColumn, inputs: dict[str, Any]) -> None:
+    similar_keys = inputs.get("similar_keys", "add")
+    if similar_keys != "add" and key.kind.sql_type == "text":
+        keyed_rows.match_similar_keys(stage.name, table, key, updates=similar_keys == "update")
+        if similar_keys == "update":
+            culprits.refuse_repeated_key(stage.name, key)
+    culprits.refuse_ambiguous_key(stage.name, table, key)
+    if inputs.get("blanks") == "ask":
+        keyed_rows.refuse_erasing(stage.name, table, key, [table.column(each) for each in stage.written])
 
 
 def _storage(column: SnapshotColumn) -> tuple[str, int, str | None]:
@@ -181,12 +196,12 @@ def _linked_within(
         yield
 
 
-def _update(run: OpenRun, table: SnapshotTable, stage: _Stage, key: str) -> int:
-    columns = [column_id for column_id in stage.written if column_id != key]
-    if not columns:
+def _update(run: OpenRun, table: SnapshotTable, stage: _Stage, key: str, keeps: bool) -> int:
+    values = {each: keyed_rows.new_value_sql(table.column(each), keeps) for each in stage.written if each != key}
+    if not values:
         return 0
-    assignments = ", ".join(f"{column_id} = staged.{column_id}" for column_id in columns)
-    differences = " OR ".join(f"live.{column_id} IS DISTINCT FROM staged.{column_id}" for column_id in columns)
+    assignments = ", ".join(f"{column_id} = {value}" for column_id, value in values.items())
+    differences = " OR ".join(f"live.{column_id} IS DISTINCT FROM {value}" for column_id, value in values.items())
     run.cursor.execute(
         f"UPDATE {table.relation} live SET {assignments}, version = version + 1 FROM {stage.name} staged "
         f"WHERE live.{key} = staged.{key} AND ({differences})"

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from statistics import median_high
+from typing import NoReturn
 
 from django.utils.translation import gettext as _
 
@@ -13,15 +14,18 @@ from chatrooms.core.errors.common import TOO_LARGE
 from chatrooms.core.errors.transfer import AMBIGUOUS_FILE, UNREADABLE_FILE
 from chatrooms.tables.shapes import MAX_COLUMNS, MAX_NAME
 from chatrooms.tables.transfer import formulas, limits
+from chatrooms.tables.transfer.files.extra_rows import ExtraRows
 from chatrooms.tables.transfer.files.sources import NO_SEPARATOR, Source
 from chatrooms.tables.transfer.shapes import ImportOptions
-from chatrooms.tables.transfer.values import dates, numbers
+from chatrooms.tables.transfer.values import kinds
 from chatrooms.tables.transfer.values.missing import is_missing
 
 _SAMPLED_ROWS = 40
 _BATCH_ROWS = 4000
 _BATCH_CHARACTERS = 2 * limits.MB
-_FOOTER = re.compile(r"(grand |sub)?totals?|sum|summe|gesamt|[合總总小][計计]|總和|总和|```", re.IGNORECASE)
+_ROWS_IN_SIGHT = 200
+_SHOWN_CHARACTERS = 60
+_YEAR = re.compile(r"(19|20)\d\d")
 
 
 @dataclass(frozen=True)
@@ -39,13 +43,51 @@ class Layout:
     header_row: int
     headers: tuple[str, ...]
 
-    def batches(self) -> Iterator[Batch]:
-        """The rows of data. Blank ones are left out, and short ones are padded."""
-        first = max(self.header_row + 1, self.options.first_row or 0)
+    @property
+    def first_row(self) -> int:
+        return max(self.header_row + 1, self.options.first_row or 0)
+
+    def batches(self, left_out: set[int] | None = None) -> Iterator[Batch]:
+        """The records. The numbers of the rows that the caller chose to skip are added to `left_out`."""
+        left_out = set() if left_out is None else left_out
+        above = _Rows([], [], "")
+        for part, is_end in _with_end_joined(self._filled_rows(left_out)):
+            row_numbers, rows = part.numbers, part.rows
+            if skipped := self._extra_rows(above, part, is_end):
+                left_out |= skipped
+                rows = [row for number, row in zip(row_numbers, rows, strict=True) if number not in skipped]
+                row_numbers = [number for number in row_numbers if number not in skipped]
+            if rows:
+                yield Batch(row_numbers, list(zip(*rows, strict=True)))
+            above = _Rows(part.numbers[-_ROWS_IN_SIGHT:], part.rows[-_ROWS_IN_SIGHT:], "")
+
+    def _extra_rows(self, above: "_Rows", part: "_Rows", is_end: bool) -> set[int]:
+        """The numbers of those to skip. Asks about them, unless the caller has said."""
+        options = self.options
+        if options.extra_rows == "import":
+            return set()
+        seen = above + part
+        found = ExtraRows(self.headers, seen.numbers, seen.rows).find(seen.text, is_end)
+        found = {at for at in found if at >= len(above.rows)}
+        end = len(seen.rows)
+        while is_end and end - 1 in found:
+            end -= 1
+        if options.last_row is not None:
+            found = {at for at in found if at < end}
+        if found and options.extra_rows is None:
+            first = min(found)
+            _ask_about(_Row(seen.numbers[first], seen.rows[first]), seen.numbers[-1] if first >= end else None)
+        return {seen.numbers[at] for at in found}
+
+    def _filled_rows(self, left_out: set[int]) -> Iterator["_Rows"]:
+        """Blank ones are left out, and short ones are padded."""
+        first, workbook = self.first_row, self.source.workbook
+        hidden = workbook.hidden_rows if workbook and self.options.hidden_rows != "import" else ()
         width, size = len(self.headers), 0
         most_rows = min(limits.MAX_ROWS, limits.MAX_CELLS // width)
         row_numbers: list[int] = []
         rows: list[list[str]] = []
+        texts: list[str] = []
         for number, row in islice(self.source.rows(), first - 1, self.options.last_row):
             if number - first >= most_rows:
                 raise TOO_LARGE(
@@ -56,18 +98,21 @@ class Layout:
             text = "".join(row)
             if not text or text.isspace():
                 continue
+            if number in hidden:
+                _require_choice_for_hidden(self.options, _Row(number, row))
+                left_out.add(number)
+                continue
             if len(row) != width or "\0" in text:
                 row = self._fitted(number, row)
             if len(rows) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
-                yield Batch(row_numbers, list(zip(*rows, strict=True)))
-                row_numbers, rows, size = [], [], 0
+                yield _Rows(row_numbers, rows, "".join(texts))
+                row_numbers, rows, texts, size = [], [], [], 0
             row_numbers.append(number)
             rows.append(row)
+            texts.append(text)
             size += len(text)
         if rows:
-            if self.options.last_row is None:
-                _refuse_footer(row_numbers[-1], rows[-1])
-            yield Batch(row_numbers, list(zip(*rows, strict=True)))
+            yield _Rows(row_numbers, rows, "".join(texts))
 
     def row_number(self, position: int) -> int:
         """Of the row of data at this position, from 1."""
@@ -91,6 +136,27 @@ class Layout:
 
 
 @dataclass(frozen=True)
+class _Rows:
+    numbers: list[int]
+    rows: list[list[str]]
+    text: str
+    """All that they hold, for a quick search."""
+
+    def __add__(self, other: "_Rows") -> "_Rows":
+        return _Rows(self.numbers + other.numbers, self.rows + other.rows, self.text + other.text)
+
+
+def _with_end_joined(parts: Iterator[_Rows]) -> Iterator[tuple[_Rows, bool]]:
+    """Each part, and whether it is the last. The last two are joined, so that a footer is never split."""
+    held = list(islice(parts, 2))
+    for part in parts:
+        yield held.pop(0), False
+        held.append(part)
+    if held:
+        yield sum(held[1:], held[0]), True
+
+
+@dataclass(frozen=True)
 class _Row:
     number: int
     cells: list[str]
@@ -100,8 +166,12 @@ class _Row:
         return [cell.strip() for cell in self.cells if cell.strip()]
 
     @property
+    def label(self) -> str:
+        return " ".join(self.filled)[:_SHOWN_CHARACTERS]
+
+    @property
     def has_values(self) -> bool:
-        return any(map(_is_value, self.filled))
+        return any(map(kinds.is_value, self.filled))
 
 
 def folded(name: str) -> str:
@@ -124,13 +194,18 @@ def find_layout(source: Source, options: ImportOptions, column_names: Collection
         header = _Row(0, [""] * max(len(row.cells) for row in sample))
     elif options.header_row:
         header = sample[0]
+    elif named := _row_with_most_names(sample, column_names):
+        header = named
     else:
-        header = _row_with_most_names(sample, column_names) or _first_row_below_titles(sample)
+        header = _first_row_below_titles(sample)
+        _refuse_record_as_header(header, sample)
     _refuse_nul(header.number, header.cells)
     if len(header.cells) == 1 and not options.separator and source.is_csv:
         source = replace(source, separator=NO_SEPARATOR)
-    if options.first_row is None and options.header_row != 0:
-        _refuse_units([row for row in sample if row.number > header.number])
+    if options.first_row is None and options.header_row == 0:
+        _refuse_title_as_record(sample)
+    elif options.first_row is None:
+        _refuse_units(header, [row for row in sample if row.number > header.number])
     names = [header_name(cell) for cell in header.cells]
     if any(names[MAX_COLUMNS:]):
         raise TOO_LARGE(_("A table may have at most {most} columns.").format(most=MAX_COLUMNS))
@@ -153,9 +228,13 @@ def _row_with_most_names(sample: list[_Row], column_names: Collection[str]) -> _
     return best if matches(best) else None
 
 
-def _first_row_below_titles(sample: list[_Row]) -> _Row:
+def _position_below_titles(sample: list[_Row]) -> int:
     usual = median_high(len(row.filled) for row in sample)
-    position = next((at for at in range(len(sample)) if not _is_title(sample, at, usual)), 0)
+    return next((at for at in range(len(sample)) if not _is_title(sample, at, usual)), 0)
+
+
+def _first_row_below_titles(sample: list[_Row]) -> _Row:
+    position = _position_below_titles(sample)
     header = sample[position]
     if position == 0:
         return header
@@ -186,10 +265,46 @@ def _is_title(sample: list[_Row], position: int, usual: int) -> bool:
     return count * 2 <= usual or is_note or following[0].number > row.number + 1
 
 
-def _is_value(text: str) -> bool:
-    return any(numbers.read_number(text, mark) for mark in numbers.MARKS) or any(
-        dates.read_moment(text, order) for order in dates.ORDERS
-    )
+def _refuse_record_as_header(header: _Row, sample: list[_Row]) -> None:
+    """A header has a word above numbers or dates. A row that is like those below it may be the first record."""
+    below = [row.cells for row in sample if row.number > header.number]
+    alike = []
+    for at, cell in enumerate(header.cells):
+        if is_missing(cell):
+            continue
+        kind = kinds.kind_of(cell)
+        under = [kinds.kind_of(row[at]) for row in below if at < len(row) and not is_missing(row[at])]
+        usual = max(under, key=under.count, default=kind)
+        if usual and kind != usual:
+            return
+        if usual:
+            alike.append(cell.strip())
+    are_years = len(alike) > 1 and all(map(_YEAR.fullmatch, alike))
+    if alike and not are_years:
+        message = _(
+            "Row {number} ('{label}') looks like a record, not column names. Set `header_row` to 0 if there is no "
+            "header, or to {number}."
+        )
+        raise AMBIGUOUS_FILE(
+            message.format(number=header.number, label=header.label),
+            row=header.number,
+            value=header.label,
+            parameter="header_row",
+            choices=[0, header.number],
+        )
+
+
+def _refuse_title_as_record(sample: list[_Row]) -> None:
+    first = sample[_position_below_titles(sample)].number
+    if first != sample[0].number:
+        message = _("Row {number} looks like a title. Set `first_row` to {first} to leave it out, or to {number}.")
+        raise AMBIGUOUS_FILE(
+            message.format(number=sample[0].number, first=first),
+            row=sample[0].number,
+            value=sample[0].label,
+            parameter="first_row",
+            choices=[first, sample[0].number],
+        )
 
 
 def _refuse_nul(number: int, cells: list[str]) -> None:
@@ -203,35 +318,57 @@ def _refuse_nul(number: int, cells: list[str]) -> None:
         )
 
 
-def _refuse_units(rows: list[_Row]) -> None:
+def _refuse_units(header: _Row, rows: list[_Row]) -> None:
     """A first row with words only above columns of numbers would turn all those columns into text."""
-    if len(rows) < 3 or rows[0].cells[0].strip():
+    if len(rows) < 3 or rows[0].cells[0].strip() not in ("", header.cells[0].strip()):
         return
     first = rows[0]
-    positions = [at for at, cell in enumerate(first.cells) if not is_missing(cell)]
+    positions = [at for at, cell in enumerate(first.cells) if not is_missing(cell) and cell not in header.cells]
     below = [[row.cells[at] for row in rows[1:] if at < len(row.cells) and row.cells[at]] for at in positions]
-    if positions and not first.has_values and all(cells and all(map(_is_value, cells)) for cells in below):
+    if positions and not first.has_values and all(cells and all(map(kinds.is_value, cells)) for cells in below):
         raise AMBIGUOUS_FILE(
             _(
                 "Row {number} looks like units, not data. Set `first_row` to {following} to leave it "
                 "out, or to {number} to import it."
             ).format(number=first.number, following=first.number + 1),
             row=first.number,
+            value=first.label,
             parameter="first_row",
             choices=[first.number + 1, first.number],
         )
 
 
-def _refuse_footer(number: int, cells: list[str]) -> None:
-    label, *figures = _Row(number, cells).filled or [""]
-    is_footer = len(cells) > 1 and _FOOTER.fullmatch(label.rstrip(":：")) and all(map(_is_value, figures))
-    if is_footer:
+def _ask_about(row: _Row, last: int | None) -> NoReturn:
+    """`last` is the file's last row, when no record follows this one."""
+    choices: list[int] | list[str]
+    if last:
+        parameter, choices = "last_row", [row.number - 1, last]
+        message = _(
+            "Row {number} ('{label}') looks like a total or footer. Set `last_row` to {previous} "
+            "to leave it out, or to {last} to import it."
+        )
+    else:
+        parameter, choices = "extra_rows", ["skip", "import"]
+        message = _(
+            "Row {number} ('{label}') looks like a total, a note or a repeated header. Set `extra_rows` to 'skip' "
+            "to leave out all such rows, or to 'import'."
+        )
+    raise AMBIGUOUS_FILE(
+        message.format(number=row.number, label=row.label, previous=row.number - 1, last=last),
+        row=row.number,
+        value=row.label,
+        parameter=parameter,
+        choices=choices,
+    )
+
+
+def _require_choice_for_hidden(options: ImportOptions, row: _Row) -> None:
+    if options.hidden_rows is None:
+        message = _("Row {number} ('{label}') is hidden or filtered out. Set `hidden_rows` to 'skip' or 'import'.")
         raise AMBIGUOUS_FILE(
-            _(
-                "Row {number} ('{label}') looks like a total or footer. Set `last_row` to {previous} "
-                "to leave it out, or to {number} to import it."
-            ).format(number=number, label=label, previous=number - 1),
-            row=number,
-            parameter="last_row",
-            choices=[number - 1, number],
+            message.format(number=row.number, label=row.label),
+            row=row.number,
+            value=row.label,
+            parameter="hidden_rows",
+            choices=["skip", "import"],
         )

@@ -3,24 +3,22 @@
 import codecs
 import csv
 import io
-import json
 import re
-import subprocess
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import IO
 
-from django.conf import settings
 from django.utils.translation import gettext as _
 
+from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST, TOO_LARGE
 from chatrooms.core.errors.transfer import UNREADABLE_FILE
 from chatrooms.tables.transfer import limits
+from chatrooms.tables.transfer.files.workbooks import Workbook
 from chatrooms.tables.transfer.shapes import ImportOptions
 
 NO_SEPARATOR = "\x1f"
@@ -44,14 +42,11 @@ class Source:
     spaces_follow_separators: bool = False
     names_separator: bool = False
     """Its first line is `sep=;`, as Excel reads it."""
-    sheet: str | None = None
-    sheets: list[str] = field(default_factory=list)
-    known_marks: dict[int, str] = field(default_factory=dict)
-    """The decimal mark of each column in which a workbook holds true fractions."""
+    workbook: Workbook | None = None
 
     @property
     def is_csv(self) -> bool:
-        return self.sheet is None
+        return self.workbook is None
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row with its number, as a spreadsheet would show it."""
@@ -114,8 +109,16 @@ def open_source(file: IO[bytes], options: ImportOptions) -> Iterator[Source]:
         yield _text_source(file, options)
         return
     _require_size(size, limits.MAX_WORKBOOK_BYTES, _("A workbook"))
-    with TemporaryFile() as converted:
-        yield _workbook_source(file, converted, options)
+    # Unbuffered, since another process writes it, and may write it again.
+    with TemporaryFile(buffering=0) as converted:
+        workbook = Workbook(file, converted, options)
+        try:
+            yield Source(converted, "utf-8", workbook=workbook)
+        except Refusal as refusal:
+            # The question may be about a sheet that the caller never wanted.
+            if refusal.status == 422:
+                refusal.extra |= {"sheet": workbook.sheet, "sheets": workbook.sheets}
+            raise
 
 
 def _require_size(size: int, limit: int, subject: str) -> None:
@@ -164,39 +167,3 @@ def _likeliest_separator(sample: str, header_row: int | None) -> str:
 
     best = max(_SEPARATORS, key=score)
     return best if score(best)[0] else NO_SEPARATOR
-
-
-def _workbook_source(file: IO[bytes], converted: IO[bytes], options: ImportOptions) -> Source:
-    file.seek(0)
-    mark: str = options.decimal_mark or "."
-    command = [sys.executable, "-m", "chatrooms.tables.transfer.files.workbook_reader"]
-    request = json.dumps({"sheet": options.sheet, "mark": mark, "output": converted.fileno()}).encode()
-    too_large = TOO_LARGE(_("This sheet holds too much to read as a workbook. Save it as CSV."))
-    try:
-        reader = subprocess.run(
-            command,
-            input=request + b"\n" + file.read(),
-            capture_output=True,
-            cwd=settings.BASE_DIR,
-            pass_fds=[converted.fileno()],
-            timeout=limits.MAX_WORKBOOK_SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        raise too_large from None
-    if reader.returncode > 0:
-        raise UNREADABLE_FILE(_("The file is damaged, or is not a workbook. Save it again as XLSX or CSV."))
-    # Out of memory, the reader's library aborts.
-    answer: dict[str, Any] = json.loads(reader.stdout) if reader.returncode == 0 else {"too_large": True}
-    if answer.get("too_large"):
-        raise too_large
-    match answer.get("unreadable"):
-        case "no such sheet":
-            message = _("The workbook has no `sheet` named '{wanted}'. It has: {names}.")
-            message = message.format(wanted=options.sheet, names=", ".join(answer["sheets"]))
-            raise UNREADABLE_FILE(message, parameter="sheet", choices=answer["sheets"])
-        case "empty":
-            raise UNREADABLE_FILE(_("The workbook is empty."))
-        case "password":
-            raise UNREADABLE_FILE(_("The workbook has a password. Save a copy without one."))
-    marks = dict.fromkeys(answer["fractional_columns"], mark)
-    return Source(converted, "utf-8", sheet=answer["sheet"], sheets=answer["sheets"], known_marks=marks)

@@ -8,81 +8,30 @@ Django is not set up here, so the caller words the refusals.
 import csv
 import io
 import json
-import re
 import resource
 import sys
 import zipfile
-from collections.abc import Iterator
 from contextlib import suppress
-from decimal import Decimal
-from functools import cached_property
-from typing import IO, Any
+from tempfile import NamedTemporaryFile
+from typing import Any
 
 from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
-    CellError,
+    MergedCellsNotSupported,
     PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
 
 from chatrooms.tables.transfer import limits
-
-_LARGEST_EXACT_FLOAT = 2**53
-_LONG_INTEGER_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]+)(\d+)"[^>]*>\s*<(?:\w+:)?v>(-?\d{16,40})<')
+from chatrooms.tables.transfer.files.sheet_cells import SheetCells
+from chatrooms.tables.transfer.files.sheet_xml import SheetXml
 
 
 class Answer(Exception):
     """Ends the program early with this reply."""
-
-
-class Converter:
-    def __init__(self, workbook: bytes, mark: str) -> None:
-        self.workbook = workbook
-        self.mark = mark
-        self.fractional_columns: set[int] = set()
-
-    def write(self, sheet: CalamineSheet, output: IO[str]) -> None:
-        writer, size = csv.writer(output), 0
-        left = (sheet.start or (0, 0))[1]
-        rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
-        for number, row in enumerate(rows, start=1):
-            size += writer.writerow(
-                [cell if type(cell) is str else self._text(cell, number, left, at) for at, cell in enumerate(row)]
-            )
-            if size > limits.MAX_TEXT_BYTES:
-                raise MemoryError
-
-    def _text(self, cell: Any, row: int, left: int, position: int) -> str:
-        if isinstance(cell, CellError):
-            return cell.value
-        if isinstance(cell, bool):
-            return str(cell).lower()
-        if not isinstance(cell, float):
-            return str(cell)
-        if cell.is_integer() and abs(cell) < _LARGEST_EXACT_FLOAT:
-            return str(int(cell))
-        if cell.is_integer() and (digits := self._long_integers.get((row, left + position, cell))):
-            return digits
-        # As a spreadsheet shows it: 0.1 + 0.2 is 0.3.
-        text = format(Decimal(f"{cell:.{limits.SHEET_DIGITS}g}"), "f")
-        if "." in text:
-            self.fractional_columns.add(position)
-        return text.replace(".", self.mark)
-
-    @cached_property
-    def _long_integers(self) -> dict[tuple[int, int, float], str]:
-        """The digits that programs write and a float cannot hold, by row, column and nearest float."""
-        found = {}
-        if zipfile.is_zipfile(io.BytesIO(self.workbook)):
-            archive = zipfile.ZipFile(io.BytesIO(self.workbook))
-            for name in filter(lambda name: "worksheets/" in name, archive.namelist()):
-                for letters, row, digits in _LONG_INTEGER_CELL.findall(archive.read(name)):
-                    column = sum(26**place * (letter - 64) for place, letter in enumerate(reversed(letters))) - 1
-                    found[int(row), column, float(digits)] = digits.decode()
-        return found
 
 
 def _require_unpacked_size(workbook: bytes) -> None:
@@ -111,16 +60,50 @@ def _chosen_sheet(workbook: CalamineWorkbook, names: list[str], wanted: str | No
     return fallback
 
 
+def _opened(content: bytes) -> CalamineWorkbook:
+    try:
+        return CalamineWorkbook.from_filelike(io.BytesIO(content))
+    except CalamineError:
+        # The library reports a password only when a file's name tells it the format.
+        for suffix in (".xlsx", ".xls", ".ods"):
+            with NamedTemporaryFile(suffix=suffix) as file:
+                file.write(content)
+                file.flush()
+                try:
+                    CalamineWorkbook.from_path(file.name)
+                except PasswordError:
+                    raise
+                except CalamineError:
+                    continue
+        raise
+
+
+def _merges(workbook: CalamineWorkbook, name: str, xml: SheetXml) -> list[tuple[int, int, int]]:
+    """The library would read an XLSX sheet twice to find them."""
+    if xml.xml:
+        return xml.merges()
+    with suppress(MergedCellsNotSupported):
+        ranges = workbook.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges
+        return [(left, top + 1, bottom + 1) for (top, left), (bottom, _right) in ranges]
+    return []
+
+
 def _convert(request: dict[str, Any], content: bytes) -> dict[str, Any]:
     _require_unpacked_size(content)
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    workbook = _opened(content)
     names = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     sheet = _chosen_sheet(workbook, names, request["sheet"])
-    converter = Converter(content, request["mark"])
+    xml = SheetXml(content, sheet.name)
+    cells = SheetCells(sheet, xml, request["mark"], request["shown"], request["bare"])
     with open(request["output"], "w", encoding="utf-8", newline="") as output:
-        if sheet.start:
-            converter.write(sheet, output)
-    return {"sheet": sheet.name, "sheets": names, "fractional_columns": sorted(converter.fractional_columns)}
+        output.seek(0)
+        output.truncate()
+        writer, size = csv.writer(output), 0
+        for row in cells.rows(_merges(workbook, sheet.name, xml)) if sheet.start else ():
+            size += writer.writerow(row)
+            if size > limits.MAX_TEXT_BYTES:
+                raise MemoryError
+    return {"sheet": sheet.name, "sheets": names, **cells.facts()}
 
 
 def main() -> None:

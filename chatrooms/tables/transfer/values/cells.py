@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import MAXYEAR, MINYEAR, time
+from datetime import datetime, time
 from functools import cached_property
 from itertools import filterfalse, repeat
 from typing import Any
@@ -18,11 +18,14 @@ from chatrooms.tables.column_types.choices import split_options
 from chatrooms.tables.schema import SnapshotColumn
 from chatrooms.tables.transfer import formulas
 from chatrooms.tables.transfer.files.layout import Batch, folded
+from chatrooms.tables.transfer.shapes import ImportOptions
 from chatrooms.tables.transfer.values import dates, numbers
+from chatrooms.tables.transfer.values.calendars import PLAUSIBLE_YEARS
 from chatrooms.tables.transfer.values.missing import is_missing
 from chatrooms.tables.transfer.values.survey import NUMERIC, TEMPORAL
 
 _SHOWN_CHARACTERS = 60
+_DASHES = ("-", "--", "–", "—", "－")
 # PostgreSQL reads these as they are, and they fit a column of any scale.
 _PLAIN = {"integer": re.compile(r"-?[01]{1,18}"), "decimal": re.compile(r"-?[01]{1,18}(\.[01]{1,18})?")}
 
@@ -41,7 +44,10 @@ class CellReader:
 
     position: int
     column: SnapshotColumn
+    options: ImportOptions
     readings: Sequence[str] = ()
+    has_roc_years: bool = False
+    """Other dates of the file are counted from 1912, so 78/05/20 is too."""
     find: Callable[[str], Any] | None = None
     """For a link or user: gives the id that a name stands for, or raises BadValue."""
     is_csv: bool = False
@@ -51,8 +57,7 @@ class CellReader:
 
     def texts(self, batch: Batch) -> Sequence[str]:
         cells = batch.columns[self.position]
-        has_marks = self.is_csv and "\0'" in "\0" + "\0".join(cells)
-        return [formulas.restored(cell) for cell in cells] if has_marks else cells
+        return formulas.all_restored(cells) if self.is_csv else cells
 
     def read(self, batch: Batch) -> Sequence[Any]:
         cells = self.texts(batch)
@@ -63,7 +68,7 @@ class CellReader:
         values = self._iso_moments(cells) if self.column.type in TEMPORAL else {}
         for text in dict.fromkeys(filterfalse(values.__contains__, self._not_plain(cells))):
             try:
-                values[text] = self._value(text.strip())
+                values[text] = self._value(text)
             except (BadValue, _Ambiguous) as error:
                 raise self._refusal(error, text, batch.row_numbers[cells.index(text)]) from None
         return list(map(values.get, cells, cells)) if values else cells
@@ -71,14 +76,16 @@ class CellReader:
     def _iso_moments(self, cells: Sequence[str]) -> dict[str, Any]:
         """The values of the usual dates, read together. Any other cell is left to `_value`."""
         texts = set(cells) - {""}
-        moments = zip(texts, dates.read_all_iso(texts) or (), strict=False)
+        read = dates.read_all_iso(texts)
+        if not read or not all(int(text[:4]) in PLAUSIBLE_YEARS for text in (min(texts), max(texts))):
+            return {}
+        moments = zip(texts, read, strict=True)
         if self.column.type == "date":
             return {text: moment.date() for text, moment in moments if moment.time() == time.min}
         zone = ZoneInfo(self.column.time_zone)
         return {
             text: moment.astimezone(zone) if moment.tzinfo else moment.combine(moment, moment.time(), zone)
             for text, moment in moments
-            if MINYEAR < moment.year < MAXYEAR
         }
 
     def _not_plain(self, cells: Sequence[str]) -> Sequence[str]:
@@ -89,8 +96,8 @@ class CellReader:
         others = {shape for shape in set(shapes) if not plain.fullmatch(shape)}
         return [cell for cell, shape in zip(cells, shapes, strict=True) if shape in others] if others else ()
 
-    def _value(self, text: str) -> Any:
-        column = self.column
+    def _value(self, cell: str) -> Any:
+        column, text = self.column, cell.strip()
         if self.find:
             return self.find(text) if text else None
         if column.options:
@@ -100,11 +107,47 @@ class CellReader:
         if column.type in TEMPORAL:
             return self._moment(text)
         if column.type in NUMERIC:
-            text = self._agreed("decimal_mark", map(numbers.read_number, repeat(text), self.readings)) or "?"
+            return self._number(cell)
         return column.kind.read_text(text, column.rules)
 
+    def _number(self, cell: str) -> Any:
+        column, options = self.column, self.options
+        amount, side = numbers.split_side(cell)
+        number = self._agreed("decimal_mark", map(numbers.read_number, repeat(amount), self.readings))
+        if not number and cell.strip() in _DASHES:
+            if not options.dashes:
+                raise _Ambiguous("dashes", {"zero": 0, "blank": _("no value")})
+            return 0 if options.dashes == "zero" else None
+        if not number or (side and number.startswith("-")) or (column.type == "integer" and "%" in cell):
+            number = "?"
+        elif side:
+            signed = {each: "-" * (each == side) + number for each in ("dr", "cr")}
+            if not options.negative:
+                raise _Ambiguous("negative", signed)
+            number = signed[options.negative]
+        return column.kind.read_text(number, column.rules)
+
+    def _dated(self, text: str, order: str) -> datetime | None:
+        """In the caller's calendar, or in the only one that gives a likely year."""
+        if self.options.calendar:
+            return dates.read_moment(text, order, self.options.calendar)
+        moment = dates.read_moment(text, order)
+        if moment is None or (dates.is_plausible(moment) and str(moment.year) in text):
+            return moment
+        calendars = dates.possible_calendars(text, order)
+        if self.has_roc_years and order == "ymd" and calendars[0] != "buddhist":
+            calendars = ("roc",)
+        # An export writes the year 115 as 0115-03-01.
+        calendars = (*calendars, "gregorian") if dates.read_iso(text) else calendars
+        meanings = {each: read for each in calendars if (read := dates.read_moment(text, order, each))}
+        if len(meanings) > 1 or not all(map(dates.is_plausible, meanings.values())):
+            raise _Ambiguous("calendar", meanings)
+        return next(iter(meanings.values()), None)
+
     def _moment(self, text: str) -> Any:
-        moment = dates.read_iso(text) or self._agreed("date_order", map(dates.read_moment, repeat(text), self.readings))
+        moment = dates.read_iso(text)
+        if not moment or not dates.is_plausible(moment):
+            moment = self._agreed("date_order", map(self._dated, repeat(text), self.readings))
         if moment is None:
             serial = _(" If that is a spreadsheet's day number, format the column as dates and save it again")
             raise BadValue(_("must be a date such as 2026-03-01") + ("." + serial) * text[:5].isdigit())
@@ -143,15 +186,18 @@ class CellReader:
             return INVALID_VALUE(
                 _("{cell} {complaint}.").format(cell=where, complaint=error), row=row, column=self.column.name
             )
-        ways = " or ".join(
-            f"'{reading}' for {str(meaning).removesuffix(' 00:00:00')}" for reading, meaning in error.meanings.items()
-        )
+        meanings = {reading: str(meaning).removesuffix(" 00:00:00") for reading, meaning in error.meanings.items()}
+        ways = " or ".join(f"'{reading}' for {meaning}" for reading, meaning in meanings.items())
+        message = _("{where} can be read in more than one way. Set `{parameter}` to {ways}.")
+        if len(meanings) == 1:
+            message = _("{where} has an unlikely year. Correct it, or set `{parameter}` to {ways}.")
         return AMBIGUOUS_FILE(
-            _("{where} can be read in more than one way. Set `{parameter}` to {ways}.").format(
-                where=where, parameter=error.parameter, ways=ways
-            ),
+            message.format(where=where, parameter=error.parameter, ways=ways),
             row=row,
             column=self.column.name,
+            position=self.position + 1,
+            value=shown,
             parameter=error.parameter,
-            choices=list(error.meanings),
+            choices=list(meanings),
+            meanings=meanings,
         )

@@ -3,10 +3,13 @@
 Where several readings remain, the second pass refuses the first value on which they differ.
 """
 
+import re
 from collections.abc import Sequence
 
 from chatrooms.tables.transfer.values import numbers
 from chatrooms.tables.transfer.values.survey import Survey
+
+_VERSIONS = re.compile(r"\b(version|versión|versione|ver|release|firmware)\b|版本|バージョン|버전", re.IGNORECASE)
 
 
 def settle_readings(surveys: Sequence[Survey], separator: str) -> list[list[str]]:
@@ -24,6 +27,8 @@ def inferred_type(survey: Survey, readings: Sequence[str]) -> tuple[str, int | N
     if not survey.marks:
         return "datetime" if survey.has_times else "date", None
     facts = survey.marks[readings[0]]
+    if facts.scale and survey.versions and _VERSIONS.search(survey.name.replace("_", " ")):
+        return "text", None
     return facts.type, facts.scale if facts.type == "decimal" else None
 
 

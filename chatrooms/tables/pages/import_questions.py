@@ -1,0 +1,119 @@
+"""The importer's questions and their answers, in a user's words."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from chatrooms.core.errors import Refusal
+
+CHOICES: dict[str, list[tuple[str, Any]]] = {
+    "encoding": [
+        ("", "Unicode (UTF-8)"),
+        ("big5", gettext_lazy("Traditional Chinese (Big5)")),
+        ("gb18030", gettext_lazy("Simplified Chinese (GBK)")),
+        ("cp1252", gettext_lazy("Western European (Windows)")),
+        ("cp932", gettext_lazy("Japanese (Shift JIS)")),
+        ("cp949", gettext_lazy("Korean (EUC-KR)")),
+        ("utf-16", "Unicode (UTF-16)"),
+    ],
+    "separator": [(",", "a,b"), (";", "a;b"), ("|", "a|b"), ("tab", "Tab")],
+    "date_order": [
+        ("dmy", gettext_lazy("Day, month, year")),
+        ("mdy", gettext_lazy("Month, day, year")),
+        ("ymd", gettext_lazy("Year, month, day")),
+    ],
+    "calendar": [
+        ("gregorian", gettext_lazy("Western (Gregorian)")),
+        ("roc", gettext_lazy("Taiwanese (Minguo)")),
+        ("buddhist", gettext_lazy("Thai (Buddhist)")),
+    ],
+    "decimal_mark": [(".", "1,234.56"), (",", "1.234,56")],
+    "dashes": [("zero", gettext_lazy("A dash is zero")), ("blank", gettext_lazy("A dash is an empty cell"))],
+    "negative": [("dr", gettext_lazy("DR is negative")), ("cr", gettext_lazy("CR is negative"))],
+    "extra_rows": [("skip", gettext_lazy("Leave them out")), ("import", gettext_lazy("Import them as records"))],
+    "hidden_rows": [("skip", gettext_lazy("Leave them out")), ("import", gettext_lazy("Import them as records"))],
+    "uncalculated": [("blank", gettext_lazy("Read them as empty cells"))],
+    "blanks": [("keep", gettext_lazy("Keep the saved values")), ("clear", gettext_lazy("Erase the saved values"))],
+    "similar_keys": [("update", gettext_lazy("Update the same record")), ("add", gettext_lazy("Add a new record"))],
+    "columns": [("text", gettext_lazy("Keep them apart, as text")), ("decimal", gettext_lazy("They are numbers"))],
+}
+# These fields appear only once their question is answered.
+ANSWER_LABELS = {
+    "extra_rows": gettext_lazy("Totals and notes"),
+    "hidden_rows": gettext_lazy("Hidden rows"),
+    "uncalculated": gettext_lazy("Formulas with no result"),
+    "dashes": gettext_lazy("Dashes among numbers"),
+    "negative": gettext_lazy("Debits and credits"),
+    "similar_keys": gettext_lazy("Near matches"),
+    "blanks": gettext_lazy("Empty cells"),
+}
+_QUESTIONS = {
+    "encoding": gettext_lazy("The text cannot be read. Choose the encoding that the file was saved in."),
+    "date_order": gettext_lazy("Some dates can be read in more than one way. Choose their order."),
+    "calendar": gettext_lazy("Which calendar are these years in? If none fits, correct the file."),
+    "decimal_mark": gettext_lazy("Some numbers can be read in more than one way. Choose the decimal mark."),
+    "dashes": gettext_lazy("Some cells have a dash in place of a number. What does it mean?"),
+    "negative": gettext_lazy("Some amounts are marked DR or CR. Which are negative?"),
+    "header_row": gettext_lazy("Say which row has the column names."),
+    "first_row": gettext_lazy("Say which row is the first with data."),
+    "last_row": gettext_lazy("The file seems to end with a total or a note. Say which row is the last with data."),
+    "extra_rows": gettext_lazy("Some rows look like totals, notes or repeated column names. Are they records?"),
+    "hidden_rows": gettext_lazy("Some rows of the sheet are hidden or filtered out. Should they be imported?"),
+    "uncalculated": gettext_lazy(
+        "Some formulas have no result in the file. To get their values, open it in a spreadsheet program, save it "
+        "and choose it again."
+    ),
+    "blanks": gettext_lazy("Some cells are empty where the record already has a value. What should happen?"),
+    "similar_keys": gettext_lazy("Some rows nearly match another record. Are they the same one?"),
+    "sheet": gettext_lazy("Choose the sheet to import."),
+    "columns": gettext_lazy("Say where each column of the file should go."),
+}
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    example: str
+    answers: list[tuple[Any, str]]
+    """Each with the value that it gives the field. With none, the user sets the field."""
+
+
+def question_of(refusal: Refusal) -> Question | None:
+    facts = refusal.extra
+    parameter = facts.get("parameter", "")
+    if parameter not in _QUESTIONS:
+        return None
+    text = str(_QUESTIONS[parameter])
+    if refusal.code != "ambiguous_file":
+        return Question(text, _example(facts), [])
+    if parameter == "columns":
+        text = _("Some values would become the same number. Are they versions or codes?")
+    return Question(text, _example(facts), [(choice, _answer(parameter, choice, facts)) for choice in facts["choices"]])
+
+
+def _example(facts: dict[str, Any]) -> str:
+    if "row" not in facts:
+        return ""
+    if "other" in facts:
+        return _("Row {row} has “{value}” under {column}, and there is also “{other}”.").format(**facts)
+    if "value" in facts and "column" in facts:
+        return _("Row {row} has “{value}” under {column}.").format(**facts)
+    if "value" in facts:
+        return _("Row {row} reads “{value}”.").format(**facts)
+    if "count" in facts:
+        return _("The first is in row {row}, under {column}. Records affected: {count}.").format(**facts)
+    return _("The first is in row {row}, under {column}.").format(**facts) if "column" in facts else ""
+
+
+def _answer(parameter: str, choice: Any, facts: dict[str, Any]) -> str:
+    if parameter == "header_row":
+        return (_("Row {row} has the names") if choice else _("There are no column names")).format(row=choice)
+    if parameter == "first_row":
+        return _("Start at row {row}").format(row=choice)
+    if parameter == "last_row":
+        return _("Stop after row {row}").format(row=choice)
+    words = str(dict(CHOICES[parameter])[choice])
+    meaning = parameter != "dashes" and facts.get("meanings", {}).get(choice)
+    return f"{words} → {meaning}" if meaning else words
