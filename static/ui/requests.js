@@ -34,14 +34,24 @@ async function settle(refusal, source) {
 // A choice holds for the sending that it was made for, and for the further questions that this one leads to.
 const chosen = new WeakMap();
 
+// A form keeps its key until it is known to have gone through, so that the server can tell a second sending.
+const keys = new WeakMap();
+
+function keyOf(form) {
+  if (!keys.has(form)) keys.set(form, crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  return keys.get(form);
+}
+
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   detail.headers["X-CSRFToken"] = csrf;
+  if (detail.elt.matches("form:not(:has([data-repeatable]))")) detail.headers["Idempotency-Key"] = keyOf(detail.elt);
   for (const [name, value] of chosen.get(detail.elt) ?? []) detail.parameters[name] = value;
 });
 
 document.addEventListener("htmx:afterRequest", async ({ detail: { xhr, elt } }) => {
   const earlier = chosen.get(elt) ?? [];
   chosen.delete(elt);
+  if ((xhr?.status >= 200 && xhr.status < 300) || xhr?.getResponseHeader("X-Refusal") === "already_sent") keys.delete(elt);
   if (!xhr || xhr.status < 400) return;
   if (!xhr.getResponseHeader("X-Refusal")) return toast(failed, "error");
   const choices = await settle(JSON.parse(xhr.responseText), elt);

@@ -8,8 +8,11 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core import rooms
 from chatrooms.core.access import RoomAccess, accessible_rooms
+from chatrooms.core.database import locked
+from chatrooms.core.models import Chatroom
 from chatrooms.core.pages.forms import NameForm, RoomForm
 from chatrooms.core.pages.kit import cleaned, go_to, page, room_page, user_of
+from chatrooms.core.pages.kit.editing import form_parts, merged
 from chatrooms.core.pages.kit.paging import numbered_page
 from chatrooms.core.pages.kit.sidebar import room_home, room_url
 
@@ -25,7 +28,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 @page()
 def room_list(request: HttpRequest) -> HttpResponse:
-    found = accessible_rooms(user_of(request)).filter(name__icontains=request.GET.get("q", ""))
+    found = accessible_rooms(user_of(request)).filter(name__folded__contains=request.GET.get("q", ""))
     listed = found.select_related("department").annotate(member_count=Count("memberships")).order_by("name", "id")
     return render(request, "core/rooms.html", {"rooms": numbered_page(request, listed)})
 
@@ -41,7 +44,10 @@ def new_room(request: HttpRequest) -> HttpResponse:
 
 @room_page("POST")
 def rename_room(request: HttpRequest, access: RoomAccess) -> HttpResponse:
-    rooms.rename_room(access, **cleaned(NameForm(request.POST)))
+    form = NameForm(request.POST)
+    with locked(Chatroom, access.room_id):
+        current = Chatroom.objects.values("name").get(id=access.room_id)
+        rooms.rename_room(access, **merged(request, cleaned(form), current, form_parts(form, current)))
     return go_to(request, room_url("pages:members", access), _("Saved."))
 
 

@@ -1,7 +1,7 @@
 """Decorators that make a function a page: who may see it, and how its refusals are shown."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, cast
 from urllib.parse import urlencode
 from uuid import UUID
@@ -19,6 +19,7 @@ from chatrooms.core.failures import as_refusal
 from chatrooms.core.json import check_text
 from chatrooms.core.models import User
 from chatrooms.core.pages.kit.refusals import show_refusal
+from chatrooms.core.pages.kit.resending import once_for_form
 from chatrooms.core.pages.kit.responses import go_to, is_htmx, shown_path
 
 View = Callable[..., HttpResponseBase]
@@ -77,11 +78,12 @@ def page(*methods: str) -> Callable[[View], View]:
             if not request.user.is_authenticated:
                 return _to_sign_in(request)
             request_rate.count(user_of(request).id)
+            respond = partial(once_for_form, request, user_of(request).id, partial(view, request, **parameters))
             if "chatroom_id" in parameters:
-                return view(request, **parameters)
+                return respond()
             company = user_of(request).company
             with timezone.override(company.time_zone if company else None):
-                return view(request, **parameters)
+                return respond()
 
         return answer
 
