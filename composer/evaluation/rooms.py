@@ -8,9 +8,10 @@ from typing import Any
 
 from chatrooms.core.access import RoomAccess, room_access
 from chatrooms.core.errors import Refusal
+from chatrooms.core.members import add_member
 from chatrooms.core.models import User
 from chatrooms.core.people import create_company
-from chatrooms.core.rooms import add_member, create_room
+from chatrooms.core.rooms import create_room
 from chatrooms.tables.records import list_records
 from chatrooms.tables.schema import SnapshotColumn, SnapshotTable
 from chatrooms.tables.shapes import MAX_PAGE, RecordQuery
