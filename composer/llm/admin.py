@@ -94,8 +94,8 @@ class QuotaAdmin(BudgetedAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Quota]:
         return _with_owners(quotas.quotas_with_usage()).order_by("-id")
 
-    def get_form(self, request: HttpRequest, obj: Any = None, **options: Any) -> Any:
-        return super().get_form(request, obj, **options, **({} if obj else {"form": NewQuotaForm}))
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **options: Any) -> Any:
+        return super().get_form(request, obj, change, **options, **({} if obj else {"form": NewQuotaForm}))
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
         return ("owner", "category", "used_this_month") if obj else ()

@@ -10,8 +10,8 @@ from typing import Literal
 from pydantic_ai.messages import ModelResponse, TextPart, ThinkingPart
 
 TAG = "</think>"
-# After a quote or a space, the model is writing about the tag.
-_CLOSING = re.compile(rf"""(?<![`'" ]){TAG}""")
+# After a quote, or in the middle of a sentence, the model is writing about the tag.
+_CLOSING = re.compile(rf"""(?:(?<![`'" ])|(?<=[.!?] )){TAG}""")
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class ThinkingFilter:
         self._pieces.append(delta.text)
         recent = self._tail + delta.text
         closing = _CLOSING.search(recent, max(0, len(self._tail) - len(TAG) + 1))
-        self._tail = recent[-len(TAG) :]
+        self._tail = recent[-2 * len(TAG) :]
         if not closing:
             return [] if self._holds else [delta]
         thought = "".join(self._pieces)[: closing.start() - len(recent)]

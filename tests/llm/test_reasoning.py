@@ -56,6 +56,8 @@ def test_thinking_that_was_shown_as_text_is_withdrawn(model):
         (["<think>", "hmm", "</think>", "Hello."], "Hello."),
         (["<thi", "nk>hmm</th", "ink>Hello."], "Hello."),
         (["hmm\n</think>\n\nHello."], "Hello."),
+        (["Greet. ", "</think>", " Hello."], "Hello."),
+        (["Use the ", "</think>", " tag."], "Use the </think> tag."),
         (["Close it with `", "</think>", "`."], "Close it with `</think>`."),
     ],
 )
@@ -67,7 +69,8 @@ def test_tags_are_read_wherever_the_chunks_fall(model, new_model, pieces, answer
 
 
 @given(
-    st.sampled_from(["a<b\n</think>\n c</think>", "a </think>b", "</think>", "a</thin"]), st.sets(st.integers(1, 22))
+    st.sampled_from(["a<b\n</think>\n c</think>", "a </think>b", "a. </think>b", "</think>", "a</thin"]),
+    st.sets(st.integers(1, 22)),
 )
 def test_how_text_is_split_changes_nothing(text, cuts):
     def read(pieces):

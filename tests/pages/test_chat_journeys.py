@@ -151,7 +151,7 @@ def test_a_turn_shows_its_plan_and_survives_a_reload_and_a_dropped_connection(op
 
 
 def test_a_turn_can_be_stopped_and_the_conversation_cleared(open_chat, model):
-    model.script(hang(), fail(400))
+    model.script(hang(), fail(400), fail(400, "The request exceeds the available context size"))
     page = open_chat()
     send(page, "Sell a product")
     model.wait_for_requests(1)
@@ -160,6 +160,8 @@ def test_a_turn_can_be_stopped_and_the_conversation_cleared(open_chat, model):
     expect(page.get_by_role("alert")).to_have_text("Stopped. Send a message to carry on.")
     send(page, "Carry on")
     expect(page.get_by_role("alert")).to_have_text("That didn’t work. Try again, or put it another way.")
+    send(page, "Once more")
+    expect(page.get_by_role("alert")).to_contain_text("This conversation is more than the model can read.")
     page.get_by_role("button", name="Start over").click()
     page.get_by_role("alertdialog").get_by_role("button", name="Start over").click()
 
