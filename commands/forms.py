@@ -10,10 +10,12 @@ from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.expressions import Scope, Value, compile_condition, from_json, quote, types
 from chatrooms.tables.labels import label_sql
+from chatrooms.tables.records import require_current
 from chatrooms.tables.search import contains_sql
 from chatrooms.tables.snapshot import Snapshot, proposed_snapshot, room_snapshot
 from chatrooms.tables.sql import fetch_all, sqlstate
 from chatrooms.tables.writes.envelope import REFUSED
+from chatrooms.tables.writes.restarts import restarts
 from commands.authority import require_runner
 from commands.checking import ProposedTables, check_request
 from commands.language.inputs.binding import json_literal
@@ -43,6 +45,7 @@ def output_schema(access: RoomAccess, command_id: UUID | str) -> Json:
     return load_command(access, command_id).output_schema
 
 
+@restarts
 def link_choices(
     access: RoomAccess,
     command: CommandOrDraft,
@@ -73,10 +76,12 @@ def link_choices(
         with transaction.atomic():
             rows = fetch_all(f"{query} ORDER BY t.id LIMIT %s", [limit])
     except DatabaseError as error:
+        require_current(snapshot)
         if not (sqlstate(error) or "").startswith((REFUSED, _DATA_ERRORS)):
             raise
         # The `where` cannot be worked out for these inputs, so a run would accept no record either.
         return []
+    require_current(snapshot)
     return [{"id": record_id, "label": text} for record_id, text in rows]
 
 

@@ -23,6 +23,7 @@ from chatrooms.tables.selection import Selection, select_records
 from chatrooms.tables.shapes import RecordFilter, RecordQuery
 from chatrooms.tables.snapshot import load_snapshot, room_snapshot
 from chatrooms.tables.sql import DEADLOCK, fetch_all, fetch_batch, fetch_in_time, sqlstate
+from chatrooms.tables.writes.restarts import StartAgain
 
 _T = TypeVar("_T")
 _ATTEMPTS = 20
@@ -123,7 +124,7 @@ def _among(ids: Collection[int]) -> str:
     return f"t.id = ANY('{{{','.join(f'{record_id:d}' for record_id in ids)}}}'::bigint[])"
 
 
-class SchemaMoved(Exception):
+class SchemaMoved(StartAgain):
     """A table is no longer as the snapshot describes it, so SQL made from that may misread its values."""
 
 

@@ -109,6 +109,9 @@ class Request:
                 self.body = {"client_id": "another", "message": "Hello"}
             case ["POST", "/api/workflows/retry"]:
                 WorkflowRun.objects.filter(id=world.ids["actor_id"]).update(status="failed")
+                self.body = world.bodies["StopRequest"]
+            case ["POST", "/chatrooms/{chatroom_id}/members/{user_id}/hand-on"]:
+                self.ids["user_id"], self.body = cast.colleague.id, {"heir_id": cast.member.id}
             case ["POST", "/users" | "/departments"]:
                 self.by = cast.manager
             case ["PATCH", "/users/{user_id}"] | ["DELETE", "/chatrooms/{chatroom_id}/members/{user_id}"]:
@@ -148,7 +151,8 @@ def repeat(world, route):
 
 
 def test_a_repeat_writes_nothing_and_gets_the_first_answer(world):
-    assert world.cast.root and world.cast.manager
+    # People are made when first named, which must not be inside a case that is rolled back.
+    assert world.cast.root and world.cast.manager and world.cast.colleague
     faults = {}
     for route in WRITES:
         if route not in STREAMS:

@@ -12,6 +12,7 @@ from django.db import connection, transaction
 from openpyxl import load_workbook
 
 from chatrooms.tables.sql import fetch_column
+from commands.forms import link_choices
 from composer.room_files import archive
 from tests.support.browser import session_client
 from tests.support.program import wait_for
@@ -103,3 +104,17 @@ def test_an_export_names_links_by_the_type_that_their_label_has_now(sheet):
     orders.fill("Customer", [1])
     during = while_changing(lambda: customers.change("Code", type="integer"), lambda: exported(orders, "csv"))
     assert during == [["Customer"], ["501"]]
+
+
+def test_a_command_form_offers_records_by_the_labels_that_they_have(cast, orders, sheet):
+    notes = sheet("Notes", column("Order", "link", table="Orders"))
+    ok(orders.change("Qty", type="integer"))
+    step = {"kind": "insert", "table": notes.id, "values": {"Order": "$input.order"}}
+    definition = {"version": 2, "inputs": [{"name": "order", "type": "link", "table": "Orders"}], "steps": [step]}
+    command = ok(cast.owner.post(f"{cast.url}/commands", {"name": "Note", "definition": definition}), 201)
+
+    def offered():
+        return [choice["label"] for choice in link_choices(cast.owner.access, command["id"], "order")]
+
+    assert offered() == ["502", "501"]
+    assert while_changing(lambda: CHANGES["integer to link"](orders), offered) == ["7", "8"]
