@@ -35,6 +35,7 @@ from composer.llm.endings import require_finished
 from composer.llm.errors import as_failure, pause_after
 from composer.llm.failures import ModelFailure, ModelTooSlow
 from composer.llm.history import alternating
+from composer.llm.media import media_failure
 from composer.llm.models import Provider
 from composer.llm.providers import clients
 from composer.llm.quotas import Payer, check_quota, record_usage
@@ -76,7 +77,9 @@ async def ask_model(
     except _ListenerFailed as failed:
         raise failed.error from None
     except Exception as error:
-        failure = ModelTooSlow(f"No complete reply in {timeout:g} s.") if deadline.expired() else as_failure(error)
+        failure = media_failure(error, messages) or as_failure(error)
+        if deadline.expired():
+            failure = ModelTooSlow(f"No complete reply in {timeout:g} s.")
         cause = str(failure).replace(choice.api_key, "<REDACTED>") if choice.api_key else str(failure)
         raise type(failure)(f"{choice.name}: {_storable(cause[:1000])} {failure.advice}".strip()) from None
     finally:
@@ -109,7 +112,7 @@ class _Request:
             try:
                 return await self._stream(model)
             except exceptions.ModelAPIError as error:
-                pause = pause_after(error, attempt)
+                pause = None if media_failure(error, self.messages) else pause_after(error, attempt)
                 left = (deadline.when() or 0) - asyncio.get_running_loop().time()
                 # Text that the caller has already shown to someone cannot be taken back.
                 if pause is None or pause >= left or self.has_shown_text:

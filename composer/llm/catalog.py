@@ -8,11 +8,13 @@ from urllib.parse import urlsplit
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
+from django.utils.translation import gettext_noop
 
 from chatrooms.core.database import fetch_one
 from chatrooms.core.encryption import seal, unseal
 from chatrooms.core.errors.common import INVALID_REQUEST, NAME_CONFLICT, NOT_FOUND
 from chatrooms.core.errors.llm import JOB_MODEL_NOT_CONFIGURED, MODEL_PINNED, MODEL_UNAVAILABLE
+from chatrooms.core.wording import Wording
 from composer.llm.models import CatalogModel, Job, JobPin, Provider
 
 COMPOSER_JOB: str = Job.COMPOSER.value
@@ -31,6 +33,7 @@ USUAL_SILENCE_SECONDS = 180
 LOCAL_SECONDS = 900
 
 TUNING = ("api", "timeout_seconds", "context_tokens")
+_UNPINNED = Wording(gettext_noop("No usable model is set for the job {job}. An operator must pin one."))
 _COLUMNS = ("name", "provider", "model", "base_url", "sealed_api_key", "enabled", *TUNING, "thinks_in_text")
 _PINNED = f"SELECT {', '.join(_COLUMNS)} FROM llm_catalogmodel JOIN llm_jobpin ON model_id = id WHERE job = %s"
 
@@ -68,7 +71,7 @@ class ModelChoice:
 def pinned_model(job: str) -> ModelChoice:
     row = fetch_one(_PINNED, [job])
     if row is None:
-        raise JOB_MODEL_NOT_CONFIGURED(job=job, pin_path=f"/root/model-catalog/job-models/{job}")
+        raise JOB_MODEL_NOT_CONFIGURED(_UNPINNED(job=job), job=job, pin_path=f"/root/model-catalog/job-models/{job}")
     return usable_choice(CatalogModel(**dict(zip(_COLUMNS, row, strict=True))))
 
 

@@ -31,4 +31,14 @@ class ModelTooSlow(ModelFailure):
     advice = "The model did not answer within its time limit. An operator can raise it."
 
 
+class MediaRefused(ModelFailure):
+    code = "media_refused"
+    advice = "Leave that out, or use a model that can."
+
+
+class MediaUnreachable(ModelFailure):
+    code = "media_unreachable"
+    advice = "Give a public address that serves it, or send the data itself."
+
+
 ADVICE = {kind.code: kind.advice for kind in ModelFailure.__subclasses__()}

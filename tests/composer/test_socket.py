@@ -178,7 +178,9 @@ def test_refusals_are_error_frames_and_the_socket_stays_open(cast, model, server
         "code": "model_disabled",
     }
     catalog.unpin_model(catalog.COMPOSER_JOB)
-    assert refusal(message="Hello")[1] == {
+    message, error = refusal(message="Hello")
+    assert message == "No usable model is set for the job custom_table_command_composer. An operator must pin one."
+    assert error == {
         "status": 409,
         "error": "job_model_not_configured",
         "job": "custom_table_command_composer",

@@ -35,7 +35,7 @@ def test_an_unpinned_job_says_where_to_pin(cast, spec):
     assert cast.root.delete(PIN).status_code == 204
     refusal = refusal_of(catalog.pinned_model, catalog.COMPOSER_JOB)
     assert refusal.status == 409
-    assert refusal.detail == {"error": "job_model_not_configured", "job": catalog.COMPOSER_JOB, "pin_path": PIN}
+    assert (refusal.code, refusal.extra) == ("job_model_not_configured", {"job": catalog.COMPOSER_JOB, "pin_path": PIN})
 
 
 @pytest.mark.parametrize(

@@ -90,6 +90,7 @@ def test_each_run_of_an_actor_can_be_read_and_answered(chat, cast):
     for query, run in ({}, second), ({"runId": first.id}, first), ({"runId": second.id}, second):
         assert cast.owner.get(url, query).json()["runId"] == run.id
         assert cast.owner.get(f"{url}/timeline", query).json()[0]["message"] == run.output
+        assert chat.open("GET", f"{url}/events", params=query).output == run.output
     stranger = chat.run(ASK)
     assert first.send("stop", runId=stranger.id).json()["code"] == "RUN_MISMATCH"
     assert second.snapshot()["lastOutput"] == "two"

@@ -185,3 +185,18 @@ def test_only_a_threads_owner_can_answer_it(connect, cast):
     for faulty in {"resume": [answer | {"interruptId": "x"}]}, {"resume": [], "threadId": "new"}:
         assert cast.owner.post("/api/ag-ui", body | faulty).status_code == 400
     assert agent.resume({"approved": True}).result == {"output": "hello"}
+
+
+def test_a_repeat_under_one_idempotency_key_gets_the_same_stream(chat, cast):
+    def last_event(key, **body):
+        options = {"json": {"threadId": "t", "runId": key, **body}, "headers": {"Idempotency-Key": key}}
+        first, again = (list(chat.open("POST", "/api/ag-ui", **options))[-1] for _ in range(2))
+        assert first == again
+        return first
+
+    props = {"workflowYamls": [workflow(APPROVE)]}
+    paused = last_event("start", messages=[{"role": "user", "content": "hello"}], forwardedProps=props)
+    (interrupt,) = paused["outcome"]["interrupts"]
+    answer = {"interruptId": interrupt["id"], "status": "resolved", "payload": {"approved": True}}
+    assert last_event("answer", resume=[answer])["result"] == {"output": "hello"}
+    assert WorkflowRun.objects.filter(starter=cast.owner.id).count() == 1

@@ -8,7 +8,7 @@ from django.http import StreamingHttpResponse
 
 from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
-from chatrooms.core.rest import AsyncApiView, operation
+from chatrooms.core.rest import AsyncApiView, once, operation
 from composer.workflows.agui.interrupts import Pause, open_interrupts
 from composer.workflows.agui.shapes import RunAgentInput
 from composer.workflows.agui.threads import take_input
@@ -18,6 +18,7 @@ from composer.workflows.api.sse import EVENT_STREAM, KEEP_ALIVE, event_stream, p
 from composer.workflows.engine import frames
 from composer.workflows.following import Page
 from composer.workflows.models import WorkflowRun
+from composer.workflows.visibility import find_run
 
 TERMINAL = ("RUN_FINISHED", "RUN_ERROR")
 
@@ -26,8 +27,18 @@ class AgUiView(WorkflowView, AsyncApiView):
     @operation(media_type=EVENT_STREAM)
     async def post(self, body: RunAgentInput) -> StreamingHttpResponse:
         """Start or resume a workflow run as an AG-UI client"""
-        run, after = await in_database(take_input, self.caller, body)
+        run, after = await in_database(self.take_once, body)
         return event_stream(run, server_sent_events(run, body, pages_for(self.caller, run), after))
+
+    def take_once(self, body: RunAgentInput) -> tuple[WorkflowRun, int]:
+        """A repeat under the same idempotency key gets the same stream again."""
+
+        def take() -> str:
+            run, after = take_input(self.caller, body)
+            return f"{run.id} {after}"
+
+        run_id, after = once(self, take).split()
+        return find_run(self.caller, run_id), int(after)
 
 
 async def server_sent_events(

@@ -3,7 +3,6 @@
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, suppress
 from functools import partial
-from urllib.parse import quote
 
 from django.http import HttpRequest, StreamingHttpResponse
 
@@ -11,16 +10,15 @@ from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.errors.workflows import EXPECTED_WEBSOCKET
-from chatrooms.core.rechecks import Recheck
 from chatrooms.core.rest import AsyncApiView, once, operation
+from composer.workflows.actors import find_actors_run
 from composer.workflows.api.base import WorkflowView
-from composer.workflows.following import Page, follow
+from composer.workflows.api.sse import EVENT_STREAM, KEEP_ALIVE, event_stream, pages_for
+from composer.workflows.following import Page
 from composer.workflows.models import WorkflowRun
-from composer.workflows.shapes import ChatRequest
+from composer.workflows.shapes import ActorQuery, ChatRequest
 from composer.workflows.starting import start_run
-from composer.workflows.visibility import find_run, require_visible
-
-EVENT_STREAM = "text/event-stream"
+from composer.workflows.visibility import find_run
 
 
 async def server_sent_events(pages: AsyncGenerator[Page, None]) -> AsyncIterator[bytes]:
@@ -28,21 +26,11 @@ async def server_sent_events(pages: AsyncGenerator[Page, None]) -> AsyncIterator
     with suppress(Refusal):
         async with aclosing(pages):
             async for page in pages:
-                yield b"".join([b"id: %d\ndata: %b\n\n" % event for event in page.numbered()]) or b": keep-alive\n\n"
+                yield b"".join([b"id: %d\ndata: %b\n\n" % event for event in page.numbered()]) or KEEP_ALIVE
 
 
 def stream_of(view: WorkflowView, run: WorkflowRun, after: int = 0) -> StreamingHttpResponse:
-    recheck = Recheck(view.caller, partial(require_visible, run=run))
-    return StreamingHttpResponse(
-        server_sent_events(follow(run.id, recheck, after)),
-        content_type=f"{EVENT_STREAM}; charset=utf-8",
-        headers={
-            "Cache-Control": "no-store",
-            "Pragma": "no-cache",
-            "X-Accel-Buffering": "no",
-            "X-Correlation-Id": quote(run.command_id),
-        },
-    )
+    return event_stream(run, server_sent_events(pages_for(view.caller, run, after)))
 
 
 def last_event_id(request: HttpRequest) -> int:
@@ -73,9 +61,9 @@ class ChatView(WorkflowView, AsyncApiView):
 
 class EventsView(WorkflowView, AsyncApiView):
     @operation(media_type=EVENT_STREAM, headers={"Last-Event-ID": "Start after the frame with this id."})
-    async def get(self, actor_id: str) -> StreamingHttpResponse:
+    async def get(self, actor_id: str, query: ActorQuery) -> StreamingHttpResponse:
         """Replay a run's frames and follow it to its end"""
-        run = await in_database(find_run, self.caller, actor_id)
+        run = await in_database(find_actors_run, self.caller, actor_id, query.run_id)
         return stream_of(self, run, last_event_id(self.request._request))
 
 

@@ -14,6 +14,7 @@ from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
 from chatrooms.core.models import User
 from chatrooms.core.wording import Wording
+from commands.language.inputs.tool_schemas import tool_schema
 from composer.llm.asking import Delta, ask_model
 from composer.llm.catalog import WORKFLOW_JOB, ModelChoice, named_model, pinned_model
 from composer.llm.failures import ModelFailure
@@ -24,11 +25,9 @@ from composer.workflows.engine.step_run import StepRun
 from composer.workflows.engine.tools import call_tool
 from composer.workflows.failures import LimitExceeded, StepFailed
 
-_UNPINNED = Wording(gettext_noop("No usable model is set for the job {job}. An operator must pin one."))
 _TIMED_OUT = Wording(gettext_noop("The model call timed out after {milliseconds}ms"))
 _NO_ANSWER = Wording(gettext_noop("The model gave no answer. {reason}"))
 
-NO_MODEL = _UNPINNED(job=WORKFLOW_JOB)
 LINKED_MEDIA: dict[str, Any] = {"image": ai.ImageUrl, "audio": ai.AudioUrl, "video": ai.VideoUrl}
 
 
@@ -84,7 +83,9 @@ class Conversation:
         access = self.step.execution.access()
         offered = self.step.execution.from_room(room.offered_commands) if self.role.max_tool_rounds else []
         tools = [
-            ToolDefinition(name=tool.name, description=tool.description, parameters_json_schema=tool.schema)
+            ToolDefinition(
+                name=tool.name, description=tool.description, parameters_json_schema=tool_schema(tool.schema)
+            )
             for tool in offered
         ]
         return self.model(), Payer.of(access), tools
@@ -117,7 +118,7 @@ class Conversation:
                     timeout=self.timeout_ms / 1000 + 1,
                 )
         except Refusal as refusal:
-            raise StepFailed(refusal.message or NO_MODEL, code=refusal.code.upper()) from None
+            raise StepFailed(refusal.message, code=refusal.code.upper()) from None
         except TimeoutError:
             raise StepFailed(_TIMED_OUT(milliseconds=self.timeout_ms)) from None
         except ModelFailure as failure:
@@ -148,6 +149,8 @@ class Conversation:
             self.journal.emit(
                 frames.custom(frames.REASONING, {**self.source(), "delta": delta.text, "role": self.role.id})
             )
+        elif delta.kind == "retraction":
+            self.journal.close_message(memory)
         elif self.streams:
             if "message" not in memory.values:
                 memory.set(message=f"msg:{uuid.uuid4().hex}")

@@ -13,6 +13,7 @@ from chatrooms.core.errors.writes import INVALID_INPUTS
 from chatrooms.jobs.shares import database_threads_of, share
 from chatrooms.tables.writes.shapes import RunOut, RunResult
 from commands.execution import execute_command
+from commands.language.inputs.tool_schemas import with_declared_names
 from composer.workflows.engine import frames, held
 from composer.workflows.engine.command_inputs import refused_values, typed
 from composer.workflows.engine.execution import Execution
@@ -152,7 +153,8 @@ def prepare(execution: Execution, name: str, arguments: str) -> Call:
         raise StepFailed(failure.message, bad_values=[arguments]) from None
     if not isinstance(inputs, dict):
         raise StepFailed("A command's inputs must be a JSON object", bad_values=[arguments])
-    return Call(tool.command_id, tool.title, tool.writes, write_json(typed(inputs, tool.schema), indent=True))
+    inputs = typed(with_declared_names(inputs, tool.schema), tool.schema)
+    return Call(tool.command_id, tool.title, tool.writes, write_json(inputs, indent=True))
 
 
 def confirm(step: StepRun, memory: Node, call: Call) -> None:
