@@ -21,7 +21,8 @@ T = TypeVar("T")
 def owners_of(access: RoomAccess, user_ids: Iterable[UUID]) -> dict[UUID, User]:
     """For a list that says whose each is. They have `can_enter`."""
     present = people_with_access(access.room_id).filter(id=OuterRef("id"), is_active=True)
-    return User.objects.annotate(can_enter=Exists(present)).in_bulk(set(user_ids))
+    owners = User.objects.filter(id__in=set(user_ids)).annotate(can_enter=Exists(present))
+    return {owner.id: owner for owner in owners}
 
 
 def save_for_owner(access: RoomAccess, owner_id: UUID, save: Callable[[RoomAccess], T]) -> T:

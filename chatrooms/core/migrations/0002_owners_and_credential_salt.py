@@ -6,14 +6,14 @@ CREATORS_OWN_THEIR_ROOMS = """
     FROM core_chatroom r WHERE r.id = m.chatroom_id AND r.creator_id = m.user_id
 """
 
-END_CREDENTIALS_OF_THE_DISABLED = [
+END_CREDENTIALS_OF_THE_DISABLED = (
     "UPDATE core_user SET credential_salt = md5(random()::text) WHERE NOT is_active",
     "DELETE FROM core_socketsignature WHERE user_id IN (SELECT id FROM core_user WHERE NOT is_active)",
     """
     UPDATE core_apikey SET revoked_at = now()
     WHERE revoked_at IS NULL AND user_id IN (SELECT id FROM core_user WHERE NOT is_active)
     """,
-]
+)
 
 
 class Migration(migrations.Migration):
