@@ -59,7 +59,7 @@ def test_a_schedule_stays_its_owners_until_someone_changes_what_it_does(cast, sh
     assert f"Runs as {cast.member.username}" in session_client(cast.manager).get(page).text
     make_due(schedule)
     after_its_run(cast.member, schedule)
-    assert [row["Who"]["id"] for row in shop.rows(shop.log)] == [member]
+    assert [row["Who"] for row in shop.rows(shop.log)] == [member]
     assert resave(cast.manager, schedule, inputs={"note": "'mine'"}) == str(cast.manager.id)
 
 
@@ -168,7 +168,7 @@ def test_all_that_a_leaver_owns_is_listed_and_works_for_their_heir(cast, shop, w
     ok(heir.post(f"{run}/approve"))
     make_due(schedule)
     log = f"{shop.log['url']}/records"
-    wait_for(lambda: [row["values"]["Who"]["id"] for row in ok(heir.get(log))["items"]] == [str(heir.id)] * 2)
+    wait_for(lambda: [row["values"]["Who"] for row in ok(heir.get(log))["items"]] == [str(heir.id)] * 2)
 
 
 def test_nothing_is_handed_to_someone_who_could_not_run_it(cast, shop, receiver):

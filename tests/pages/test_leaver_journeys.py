@@ -60,7 +60,7 @@ def test_disabling_someone_leads_to_what_they_looked_after(visit, cast):
 def test_approving_in_a_tab_that_was_signed_out_saves_nothing_and_asks_to_sign_in(visit, cast, model, worker):
     make_shop(cast)
     model.script(to_card(restock()))
-    page = visit(cast.owner, f"/rooms/{cast.room.id}/chat")
+    page = visit(cast.owner, f"/rooms/{cast.room.id}")
     page.locator("#message").fill("Restock")
     page.locator("#send").click()
     expect(page.locator("#approve")).to_be_visible()
