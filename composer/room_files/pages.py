@@ -47,6 +47,7 @@ def preview(request: HttpRequest, access: RoomAccess) -> HttpResponseBase:
     context = {
         "report": report,
         "changes": [(kinds[change.kind], change) for change in report.changes],
+        "skips_records": any(each.action == "skip" for each in report.records),
         "has_work": report.changes or any(each.action == "add" for each in report.records),
     }
     return render(request, "room_files/preview.html", context)

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from chatrooms.core.models import User
+from chatrooms.core.models import Company, User
 from tests.pages.shop import make_products, pick, save, sell
 from tests.support.browser import look, screenshot
 from tests.support.editing import choose, lose_next_answer
@@ -47,6 +47,7 @@ def test_a_cell_that_changed_under_its_editor_is_asked_about_and_ones_own_edits_
     expect(stock).to_have_text("35")
     page.keyboard.press("Enter")
     expect(page.locator("#conflicts .value")).to_have_text(["35", "40"])
+    expect(page.locator("#conflicts legend")).to_have_text("Chai #1 › Stock")
     page.keyboard.press("Enter")
     assert products.values("Stock") == [35, 17]
     choose(page, "Use yours")
@@ -70,6 +71,20 @@ def test_the_admin_shows_both_values_and_saves_the_chosen_one(cast, visit):
     page.locator("[name=_save]").click()
     expect(page.get_by_text("was changed successfully")).to_be_visible()
     assert User.objects.values_list("display_name", "is_active").get(id=cast.member.id) == ("His", False)
+
+
+def test_the_admin_sends_a_form_once(cast, visit):
+    page, name = visit(cast.root, "/admin/core/company/add/"), f"Twice {cast.company.id}"
+    page.locator("[name=name]").fill(name)
+    with page.expect_navigation():
+        stopped = page.locator("[name=_save]").evaluate("""button => {
+            const stopped = [];
+            addEventListener("submit", (event) => stopped.push(event.defaultPrevented));
+            button.click();
+            button.click();
+            return stopped;
+        }""")
+    assert (stopped, Company.objects.filter(name=name).count()) == ([False, True], 1)
 
 
 @pytest.mark.parametrize("count", [2, 1], ids=["mouse", "finger"])

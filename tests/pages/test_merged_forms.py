@@ -1,6 +1,7 @@
 """Each form that edits something keeps what another person saved after it was opened."""
 
 import json
+from functools import partial
 
 import pytest
 
@@ -14,6 +15,7 @@ from tests.pages.shop import make_products, save, sell
 from tests.support.browser import session_client
 from tests.support.editing import HTMX, OpenForm, both_open
 from tests.support.tables import column, ok
+from tests.support.writing import at_once
 
 HIDDEN = "(a saved secret, which is never shown)"
 
@@ -43,6 +45,14 @@ def test_a_record_merges_by_field_and_names_people_in_a_conflict(cast, tasks):
     assert shown == [cast.member.username, cast.owner.username]
     expected = {"Title": "Paint it", "State": "Late", "Hours": "2.00", "Owner": str(cast.member.id), "Tags": ["b", "c"]}
     assert {key: str(value) for key, value in tasks.rows()[0].items()} == {k: str(v) for k, v in expected.items()}
+
+
+def test_saves_at_the_same_moment_all_hold(cast, sheet):
+    table = sheet("Lists", column("Tags", "multi_select", options=[*"abcdef"]))
+    table.add({})
+    forms = {tag: OpenForm(cast.owner, f"/rooms/{cast.room.id}/tables/{table.id}/records/1") for tag in "abcdef"}
+    at_once([partial(form.save, {table.column_ids["Tags"]: tag}) for tag, form in forms.items()])
+    assert sorted(table.values("Tags")[0]) == [*"abcdef"]
 
 
 def test_a_column_keeps_both_peoples_options_and_follows_a_rename(cast, tasks):

@@ -2,7 +2,6 @@
 
 import re
 from functools import partial
-from typing import Any
 
 from django.http import HttpRequest
 
@@ -12,7 +11,8 @@ from chatrooms.core.errors.common import STALE_VERSION
 from chatrooms.core.merging import Part
 from chatrooms.core.pages.kit.editing import merged
 from chatrooms.tables.column_types import BadValue
-from chatrooms.tables.pages.cells import LONGEST_CELL, Record, form_texts
+from chatrooms.tables.labels import label_column
+from chatrooms.tables.pages.cells import LONGEST_CELL, Record, form_texts, shown_text
 from chatrooms.tables.pages.controls import posted_texts, read_control, read_texts
 from chatrooms.tables.pages.fields import Field, Sheet
 from chatrooms.tables.records import get_record
@@ -21,6 +21,7 @@ from chatrooms.tables.writes.pages.comparison import value_in_words
 from chatrooms.tables.writes.records import Written, update_record
 
 _ATTEMPTS = 10
+_TITLE_LENGTH = 60
 _LISTS = ("multi_select", "attachment")
 
 
@@ -29,11 +30,11 @@ def save_edit(request: HttpRequest, sheet: Sheet, record_id: int) -> Written | N
     access, table_id = sheet.access, sheet.table.id
     mine = {id_: _tidied(sheet.field(id_), texts) for id_, texts in posted_texts(request, sheet).items()}
     fields = [sheet.field(id_) for id_ in mine]
-    parts = {field.id: _part(sheet, field) for field in fields}
     for _attempt in range(_ATTEMPTS):
         record = json.loads(get_record(access, table_id, record_id))
         current = {field.id: _held(field, record) for field in fields}
         opened = {field.id: _opened(request, field, current[field.id]) for field in fields}
+        parts = {field.id: _part(sheet, field, record) for field in fields}
         result = merged(request, mine, current, parts, opened=opened)
         if not (values := read_texts(sheet, {id_: texts for id_, texts in result.items() if texts != current[id_]})):
             return None
@@ -45,8 +46,12 @@ def save_edit(request: HttpRequest, sheet: Sheet, record_id: int) -> Written | N
     raise busy()
 
 
-def _part(sheet: Sheet, field: Field) -> Part:
-    return Part(field.name, "members" if field.shows in _LISTS else "value", partial(_in_words, sheet, field))
+def _part(sheet: Sheet, field: Field, record: Record) -> Part:
+    """It names the record too: in the grid, the person may have moved on to another row."""
+    label = label_column(sheet.table)
+    title = shown_text(sheet.fields[label.id], record)[:_TITLE_LENGTH] if label else ""
+    name = f"{title} #{record['id']} › {field.name}".lstrip()
+    return Part(name, "members" if field.shows in _LISTS else "value", partial(_in_words, sheet, field))
 
 
 def _in_words(sheet: Sheet, field: Field, texts: list[str]) -> str:
@@ -73,7 +78,7 @@ def _tidied(field: Field, texts: list[str]) -> list[str]:
     if field.shows in _LISTS:
         return texts
     try:
-        value: Any = read_control(field, texts)
+        value = read_control(field, texts)
     except BadValue:
         return texts
     return form_texts(field, value)
