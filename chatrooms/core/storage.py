@@ -13,7 +13,7 @@ class DiskStorage(FileSystemStorage):
     """Stores a file whole or not at all, and never in the disk's last space."""
 
     def _save(self, name: str, content: Any) -> str:
-        if free_bytes(self.location) - content.size < RESERVED_BYTES:
+        if free_bytes(str(self.location)) - content.size < RESERVED_BYTES:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), self.location)
         try:
             return super()._save(name, content)  # type: ignore[misc]

@@ -134,3 +134,7 @@ def test_everything_works_through_pgbouncer_in_session_mode(postgres, scripted, 
         assert program("backup", tmp_path / "backup", "--data-dir", up.data, **settings).stderr == ""
         asked = "from chatrooms.tables.sql import fetch_row; print(fetch_row('SHOW jit'))"
         assert program("shell", "-v0", "-c", asked, "--data-dir", up.data, **settings).stdout == "('off',)\n"
+
+    postgres.sql("CREATE DATABASE restored OWNER shop")
+    assert program("restore", tmp_path / "backup", **variables(postgres, "restored", tmp_path / "new")).stderr == ""
+    assert postgres.sql("SELECT 1 FROM pg_indexes WHERE indexname ^@ 'search_'", "restored")

@@ -1,8 +1,12 @@
 import socket
+import tempfile
+from pathlib import Path
 
 import psutil
+import psycopg
 import pytest
 
+from config.local.binaries import binaries
 from config.local.process import Process
 from tests.support.loopback import LoopbackServer
 from tests.support.program import Api, Up, free_port, refusal_of, wait_for
@@ -13,8 +17,20 @@ def alive(processes):
 
 
 @pytest.fixture(scope="module")
-def up(tmp_path_factory):
-    with Up(tmp_path_factory.mktemp("up")) as running:
+def download():
+    """The programs, in a cache of this module's own that PostgreSQL's user can enter."""
+    with tempfile.TemporaryDirectory() as cache:
+        Path(cache).chmod(0o755)
+        prefix = Path(cache, binaries().parent.name)
+        prefix.mkdir()
+        (prefix / "bin").symlink_to(binaries())
+        (prefix / ".installed").touch()
+        yield prefix
+
+
+@pytest.fixture(scope="module")
+def up(tmp_path_factory, download):
+    with Up(tmp_path_factory.mktemp("up"), COMPOSER_CACHE_DIR=str(download.parent)) as running:
         yield running
 
 
@@ -62,6 +78,14 @@ def test_a_child_that_dies_is_started_again(up, name):
     old = up.part(name)
     old.kill()
     wait_for(lambda: up.part(name) not in (None, old) and up.healthy(), 60)
+
+
+def test_a_postgresql_that_returns_from_another_download_is_reindexed(up, download):
+    with psycopg.connect(up.addresses["DATABASE_URL"]) as database:
+        database.execute("UPDATE pg_database SET datcollversion = '1.0' WHERE datname = current_database()")
+    (download / ".installed").touch()
+    up.part("postgres").kill()
+    wait_for(lambda: "rebuilding the indexes" in up.log.read_text() and up.healthy(), 60)
 
 
 def test_up_recovers_from_kill_9_and_stops_cleanly(up):

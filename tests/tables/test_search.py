@@ -1,5 +1,6 @@
 """Accents, composed forms and widths do not matter to a search."""
 
+import json
 import unicodedata
 
 import pytest
@@ -7,11 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chatrooms.core.folding import fold, screening_pattern
+from chatrooms.core.models import Chatroom
 from chatrooms.tables.index_upkeep import LARGE_TABLE_ROWS, renew_search_indexes
 from chatrooms.tables.indexes import existing_indexes
 from chatrooms.tables.records import link_choices
+from chatrooms.tables.search import contains_sql
 from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.sql import execute, fetch_column, fetch_row
+from tests.support.browser import session_client
 from tests.support.tables import column
 from tests.tables.test_records import plan_of
 
@@ -55,6 +59,26 @@ def test_links_people_and_options_are_found_without_their_accents(cast, sheet):
     assert [each["label"] for each in link_choices(cast.owner.access, cities.id, "sao")] == ["São Paulo"]
 
 
+def test_pickers_and_lists_of_names_ignore_accents(cast, sheet):
+    cast.member.user.display_name = "Zoë"
+    cast.member.user.save()
+    Chatroom.objects.filter(id=cast.room.id).update(name="Pâtisserie")
+    table = sheet("Crêpes", column("Kind", "select", options=["Café"]), column("Who", "user"))
+    room = f"/rooms/{cast.room.id}"
+    kind, who = (f"{room}/tables/{table.id}/columns/{table.describe(name)['id']}/choices" for name in ("Kind", "Who"))
+    owner, operator = session_client(cast.owner), session_client(cast.root)
+    for client, path, name in [
+        (owner, kind, "Café"),
+        (owner, who, "Zoë"),
+        (owner, f"{room}/jump", "Crêpes"),
+        (owner, "/rooms", "Pâtisserie"),
+        (operator, "/admin/core/chatroom/", "Pâtisserie"),
+    ]:
+        shown = json.dumps(name) if path.endswith("choices") else name
+        counts = [client.get(path, {"q": search}).text.count(shown) for search in (fold(name), "％")]
+        assert counts[0] > counts[1], path
+
+
 _LETTERS = "".join(letter for spellings in ALIKE for each in spellings for letter in each) + "ǅ㎏½㈱™ -ำู่क़\u093cय़"
 
 
@@ -65,6 +89,7 @@ def test_postgresql_folds_as_python_does_and_the_screen_lets_every_match_through
     start = data.draw(st.integers(0, len(folded)))
     word = folded[start : data.draw(st.integers(start, len(folded)))]
     assert fetch_row("SELECT fold_text(%s), %s ~ %s", [text, text, screening_pattern(word)]) == (folded, True)
+    assert fetch_row(f"SELECT {contains_sql('t', word)} FROM (VALUES (%s)) given (t)", [text]) == (True,)
 
 
 @pytest.mark.parametrize("text", ["José Gómez", "台北市，信義區", "garlic"])
