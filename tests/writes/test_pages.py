@@ -61,7 +61,7 @@ def test_an_undo_that_conflicts_names_the_record(cast, shop, runs, visit):
     shop.products.patch(1, {"Stock": 1})
     page.get_by_role("button", name="復原").click()
     page.get_by_role("alertdialog").get_by_role("button", name="復原").click()
-    expect(page.get_by_text("這些資料列之後又被修改過：Products #1。")).to_be_visible()
+    expect(page.get_by_role("dialog", name="未復原任何內容")).to_contain_text("Products的「S1」: Stock")
     screenshot(page, "run-zh")
 
 

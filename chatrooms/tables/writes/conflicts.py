@@ -139,7 +139,7 @@ def _row(cursor: CursorWrapper, table: SnapshotTable, record_id: int, reason: st
             (SELECT to_jsonb(live) FROM {table.relation} live WHERE id = %(record)s),
             (SELECT before FROM writes_change WHERE table_id = %(table)s AND record_id = %(record)s
              ORDER BY run_number DESC LIMIT 1)) ->> %(column)s::text, {_LABEL_LENGTH})""",
-        {"table": table.id, "record": record_id, "column": column and column.id},
+        {"table": table.id, "record": record_id, "column": column.id if column else None},
     )
     label = cursor.fetchone()[0] or f"#{record_id}"
     return {"table_id": table.id, "table": table.name, "record_id": record_id, "label": label, "reason": reason}
