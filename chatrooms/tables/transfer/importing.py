@@ -103,14 +103,18 @@ class _Study:
     surveys: Sequence[Survey]
     readings: Sequence[Sequence[str]]
     row_count: int
-    left_out: set[int]
 
     @classmethod
     def of(cls, layout: Layout, choices: Sequence[ColumnChoice], types: Sequence[str | None]) -> "_Study":
         if layout.source.workbook:
             layout.source.workbook.read_as(types)
         surveys, row_count, left_out = survey_columns(layout, types)
-        return cls(layout, choices, surveys, settle_readings(surveys, layout.source.separator), row_count, left_out)
+        readings = settle_readings(surveys, layout.source.separator)
+        return cls(replace(layout, left_out=frozenset(left_out)), choices, surveys, readings, row_count)
+
+    @property
+    def left_out(self) -> frozenset[int]:
+        return self.layout.left_out or frozenset()
 
     def refuse_uncalculated(self, position: int, name: str) -> None:
         """A formula with no stored result would arrive as an empty cell."""

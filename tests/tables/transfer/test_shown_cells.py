@@ -87,6 +87,7 @@ def test_amounts_have_the_places_shown_and_lose_no_typed_digit(desk):
         return values(desk, column(*((number, "#,##0.00") for number in numbers)))
 
     assert amounts(1200, -8.5265128291212e-14, 100 / 3, 1e-20) == ["1200.00", "0.00", "33.33", "0.00"]
+    assert amounts(*[1] * 150, 0.5, 0.25, 0.1 + 0.2, 2 / 3, 7)[-5:] == ["0.50", "0.25", "0.30", "0.67", "7.00"]
     assert amounts(1, 2.675) == ["1.000", "2.675"]
     assert values(desk, column((0.12, "0%"), -8.5265128291212e-14)) == ["0.12", "0.00"]
 

@@ -71,7 +71,7 @@ class ExtraRows:
     def _suspects(self) -> set[int]:
         """The few rows that are worth the slower look of `_is_note`."""
         rows, headers, empty = self.rows, self.headers, len(self.headers) - 1
-        suspects = {at for at, row in enumerate(rows) if row == headers}
+        suspects = {at for at, row in enumerate(rows) if row == headers} if headers in rows else set()
         if lone := [at for at, row in enumerate(rows) if row.count("") == empty]:
             first = zip(*rows[: 2 * _COMPARED_ROWS], strict=True)
             of_values = [position for position, cells in enumerate(first) if any(map(is_value, cells))]

@@ -42,30 +42,34 @@ class Layout:
     options: ImportOptions
     header_row: int
     headers: tuple[str, ...]
+    left_out: frozenset[int] | None = None
+    """The rows that are not imported. Once the first pass has found them, no other looks for them."""
 
     @property
     def first_row(self) -> int:
         return max(self.header_row + 1, self.options.first_row or 0)
 
-    def batches(self, left_out: set[int] | None = None) -> Iterator[Batch]:
-        """The records. The numbers of the rows that the caller chose to skip are added to `left_out`."""
-        left_out = set() if left_out is None else left_out
+    def batches(self, found: set[int] | None = None) -> Iterator[Batch]:
+        """The records. The first pass adds to `found` the numbers of the rows that the caller chose to skip."""
+        found = set() if found is None else found
         above = _Rows([], [], "")
-        for part, is_end in _with_end_joined(self._filled_rows(left_out)):
-            row_numbers, rows = part.numbers, part.rows
-            if skipped := self._extra_rows(above, part, is_end):
-                left_out |= skipped
+        for part, is_end in self._filled_rows(found):
+            row_numbers, rows, skipped = part.numbers, part.rows, self.left_out
+            if skipped is None:
+                skipped = self._extra_rows(above, part, is_end)
+                found |= skipped
+                above = _Rows(row_numbers[-_ROWS_IN_SIGHT:], rows[-_ROWS_IN_SIGHT:], "")
+            if skipped:
                 rows = [row for number, row in zip(row_numbers, rows, strict=True) if number not in skipped]
                 row_numbers = [number for number in row_numbers if number not in skipped]
             if rows:
                 yield Batch(row_numbers, list(zip(*rows, strict=True)))
-            above = _Rows(part.numbers[-_ROWS_IN_SIGHT:], part.rows[-_ROWS_IN_SIGHT:], "")
 
-    def _extra_rows(self, above: "_Rows", part: "_Rows", is_end: bool) -> set[int]:
+    def _extra_rows(self, above: "_Rows", part: "_Rows", is_end: bool) -> frozenset[int]:
         """The numbers of those to skip. Asks about them, unless the caller has said."""
         options = self.options
         if options.extra_rows == "import":
-            return set()
+            return frozenset()
         seen = above + part
         found = ExtraRows(self.headers, seen.numbers, seen.rows).find(seen.text, is_end)
         found = {at for at in found if at >= len(above.rows)}
@@ -77,10 +81,10 @@ class Layout:
         if found and options.extra_rows is None:
             first = min(found)
             _ask_about(_Row(seen.numbers[first], seen.rows[first]), seen.numbers[-1] if first >= end else None)
-        return {seen.numbers[at] for at in found}
+        return frozenset(seen.numbers[at] for at in found)
 
-    def _filled_rows(self, left_out: set[int]) -> Iterator["_Rows"]:
-        """Blank ones are left out, and short ones are padded."""
+    def _filled_rows(self, left_out: set[int]) -> Iterator[tuple["_Rows", bool]]:
+        """In parts, each with whether it is the last. Blank ones are left out, and short ones are padded."""
         first, workbook = self.first_row, self.source.workbook
         hidden = workbook.hidden_rows if workbook and self.options.hidden_rows != "import" else ()
         width, size = len(self.headers), 0
@@ -105,14 +109,17 @@ class Layout:
             if len(row) != width or "\0" in text:
                 row = self._fitted(number, row)
             if len(rows) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
-                yield _Rows(row_numbers, rows, "".join(texts))
-                row_numbers, rows, texts, size = [], [], [], 0
+                # The last rows wait for the next part, so that a footer is never split.
+                end = len(rows) - min(_ROWS_IN_SIGHT, len(rows) // 2)
+                yield _Rows(row_numbers[:end], rows[:end], "".join(texts[:end])), False
+                row_numbers, rows, texts = row_numbers[end:], rows[end:], texts[end:]
+                size = sum(map(len, texts))
             row_numbers.append(number)
             rows.append(row)
             texts.append(text)
             size += len(text)
         if rows:
-            yield _Rows(row_numbers, rows, "".join(texts))
+            yield _Rows(row_numbers, rows, "".join(texts)), True
 
     def row_number(self, position: int) -> int:
         """Of the row of data at this position, from 1."""
@@ -144,16 +151,6 @@ class _Rows:
 
     def __add__(self, other: "_Rows") -> "_Rows":
         return _Rows(self.numbers + other.numbers, self.rows + other.rows, self.text + other.text)
-
-
-def _with_end_joined(parts: Iterator[_Rows]) -> Iterator[tuple[_Rows, bool]]:
-    """Each part, and whether it is the last. The last two are joined, so that a footer is never split."""
-    held = list(islice(parts, 2))
-    for part in parts:
-        yield held.pop(0), False
-        held.append(part)
-    if held:
-        yield sum(held[1:], held[0]), True
 
 
 @dataclass(frozen=True)

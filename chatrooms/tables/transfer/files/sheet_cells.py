@@ -39,6 +39,8 @@ class SheetCells:
         self.coded: set[int] = set()
         self.places: dict[int, int] = {}
         self.lookalikes: set[int] = set()
+        self._plain: set[int] = set()
+        """The columns in which a short number no longer needs its format."""
         self._places_seen: dict[tuple[int, Decimal], int] = {}
 
     def facts(self) -> dict[str, Any]:
@@ -81,6 +83,12 @@ class SheetCells:
 
     def _text(self, cell: Any, row: int, at: int) -> str:
         kind = type(cell)
+        if kind is float and at in self._plain:
+            if cell.is_integer():
+                if abs(cell) < _LARGEST_EXACT_FLOAT:
+                    return str(int(cell))
+            elif len(text := repr(cell)) <= _TYPED_PLACES + 2 and "e" not in text and at in self.fractional:
+                return text.replace(".", self.mark)
         if kind is float or kind is int:
             return self._number(float(cell), row, at)
         if kind is date:
@@ -104,7 +112,9 @@ class SheetCells:
                 text = "0" if is_residue(text) else f"{Decimal(text):f}"
             is_computed = len(text.partition(".")[2]) > _TYPED_PLACES
         self.sampled[at] += 1
-        if is_computed or self.checks_every_number or self.sampled[at] <= _SAMPLED_NUMBERS or at in self.shown:
+        if self.sampled[at] > _SAMPLED_NUMBERS and not self.checks_every_number and at not in self.shown:
+            self._plain.add(at)
+        if is_computed or at not in self._plain:
             code = self.xml.format_code(row, self.left + at)
             if code == LOCAL_DATE and 0 <= number < _LAST_DAY_NUMBER:
                 return self._local_date(number)
