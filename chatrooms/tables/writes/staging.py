@@ -1,6 +1,6 @@
 """Writing many rows: copied into a temporary table before any lock is taken, then written set-wise."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
@@ -164,7 +164,7 @@ def _write(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
     return Staged(result.run_id, result.status, **(result.output or {}))
 
 
-def _match_keys(table: SnapshotTable, stage: _Stage, key: SnapshotColumn, inputs: dict[str, Any]) -> None:
+def _match_keys(table: SnapshotTable, stage: _Stage, key: SnapshotColumn, inputs: Mapping[str, Any]) -> None:
     similar_keys = inputs.get("similar_keys", "add")
     if similar_keys != "add" and key.kind.sql_type == "text":
         keyed_rows.match_similar_keys(stage.name, table, key, updates=similar_keys == "update")
