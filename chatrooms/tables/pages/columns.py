@@ -170,7 +170,9 @@ def _state(sheet: Sheet, field: Field) -> State:
 
 def _comparable(settings: dict[str, Any]) -> dict[str, Any]:
     """A form spells some settings otherwise than the column does."""
-    plain = {key: None if value == "" else value for key, value in json.loads(json.dumps(settings)).items()}
+    plain: dict[str, Any] = {
+        key: None if value == "" else value for key, value in json.loads(json.dumps(settings)).items()
+    }
     if plain.get("scale") is not None:
         plain["scale"] = str(plain["scale"])
     if plain.get("expression"):
