@@ -11,6 +11,7 @@ from composer.workflows.catalog import BUILT_IN_NAMES, ORDER_EXAMPLE, built_in
 from composer.workflows.language.loading import load_workflow
 from composer.workflows.language.mistakes import Signature, find_mistakes
 from composer.workflows.models import SavedWorkflow
+from tests.room_files.rooms import another_room, export, send
 from tests.support.program import PROJECT
 from tests.support.workflows import step, workflow
 from tests.workflows.shop import PLACE
@@ -89,3 +90,11 @@ def test_saving_refuses_a_slip_but_what_is_stored_still_opens_and_runs(shop, cas
     page.get_by_role("button", name="Edit").click()
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("line 4: step 's': unknown assign parameter 'colour'")).to_be_visible()
+
+
+def test_a_room_file_opens_with_a_workflow_that_saving_would_refuse(cast):
+    saved = cast.owner.post(f"{cast.url}/workflows", {"yaml": workflow(step("s", "transform"))}).json()
+    SavedWorkflow.objects.filter(id=saved["id"]).update(yaml=workflow(TYPO))
+    other = another_room(cast)
+    assert send(other, export(cast)).status_code == 200
+    assert SavedWorkflow.objects.get(chatroom=other.room.id).yaml == workflow(TYPO)
