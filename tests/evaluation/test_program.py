@@ -20,7 +20,8 @@ def installation():
 
 
 def test_a_catalog_model_is_evaluated_and_nothing_is_left_behind(model, manual_cases, tmp_path):
-    save_model("candidate", "openai", "candidate-1", model.base_url, "its-own-key")
+    # Without its `api`, a model of this name would be asked over the Responses API.
+    save_model("candidate", "openai", "gpt-6-sol", model.base_url, "its-own-key", api="chat_completions")
     model.script(to_card(move()))
     report = tmp_path / "report.json"
     arguments = ["--model", "candidate", "--cases", manual_cases, "--only", "club-move-*", "--report", report]
@@ -36,7 +37,7 @@ def test_a_catalog_model_is_evaluated_and_nothing_is_left_behind(model, manual_c
     assert finished.returncode == 0, finished.stderr
     assert "commands: 1 of 1 right (100%). Median to the card: calls 1" in finished.stdout
     assert json.loads(report.read_text())["results"][0]["made"] == move()
-    assert model.requests[0]["model"] == "candidate-1"
+    assert model.requests[0]["model"] == "gpt-6-sol"
     assert model.received[0].headers["authorization"] == "Bearer its-own-key"
     assert installation() == before
     assert set(DIRECTORY.parent.glob("composer-scratch-*")) <= folders

@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 import time
 from argparse import ArgumentParser
@@ -13,7 +14,7 @@ from chatrooms.jobs.health import worker_pids
 from composer.evaluation.cases import PACKAGED_CASES, BadCases, Task, load_tasks
 from composer.evaluation.results import POLL_SECONDS, Report, summarise
 from composer.evaluation.running import check_tasks, run_tasks
-from composer.llm.catalog import KEY_VARIABLES, named_model
+from composer.llm.catalog import KEY_VARIABLES, TUNING, named_model
 from composer.llm.models import CatalogModel
 from config.local.process import Process
 from config.local.scratch import SCRATCH_VARIABLE, scratch_installation
@@ -80,11 +81,13 @@ def _wait_for_worker() -> None:
 
 def _run_again_in_scratch(options: dict[str, Any]) -> int:
     model = options["model"]
-    preparation, variables = _model_settings(model, options["model_url"]) if model else ([], {})
+    preparation, variables, tuning = _model_settings(model, options["model_url"]) if model else ([], {}, [])
     arguments = [f"--{name}={options[name]}" for name in ("model", "cases", "parallel", "report") if options[name]]
     arguments += [] if model else ["--check"]
     arguments += ["--only", *options["only"]] if options["only"] else []
     with scratch_installation(preparation, variables) as environment:
+        if tuning:
+            subprocess.run([*PROGRAM, "use_model", *tuning], env=environment, check=True)
         cases = Process("The evaluation", [*PROGRAM, "evaluate", *arguments], env=environment)
         cases.start()
         assert cases.child
@@ -94,12 +97,14 @@ def _run_again_in_scratch(options: dict[str, Any]) -> int:
             cases.kill()
 
 
-def _model_settings(name: str, url: str | None) -> tuple[list[str], dict[str, str]]:
-    """The options of `prepare` and the variables that give the scratch installation this model."""
-    variables = {}
+def _model_settings(name: str, url: str | None) -> tuple[list[str], dict[str, str], list[str]]:
+    """What gives the scratch installation this model: `prepare`'s options, variables, and any for `use_model`."""
+    variables, tuning = {}, []
     has_catalog = not url and CatalogModel._meta.db_table in connection.introspection.table_names()
     if has_catalog and (":" not in name or CatalogModel.objects.filter(name=name).exists()):
         choice = named_model(name)
         name, url = f"{choice.provider}:{choice.model}", choice.base_url
         variables = dict.fromkeys(KEY_VARIABLES[choice.provider], choice.api_key)
-    return ["--model", name, *(["--model-url", url] if url else [])], variables
+        if own := [f"--{key.replace('_', '-')}={value}" for key in TUNING if (value := getattr(choice, key))]:
+            tuning = [name, f"--url={url or ''}", *own]
+    return ["--model", name, *(["--model-url", url] if url else [])], variables, tuning
