@@ -20,8 +20,9 @@ from chatrooms.core.errors.common import NAME_CONFLICT, STALE_VERSION
 from chatrooms.core.errors.tables import IN_USE
 from chatrooms.tables.changing import enclosing_change, schema_change
 from chatrooms.tables.dependencies import clear_dependencies
+from chatrooms.tables.drafts import proposed_snapshot
 from chatrooms.tables.rights import within_one_tag
-from chatrooms.tables.snapshot import Snapshot, proposed_snapshot
+from chatrooms.tables.schema import Snapshot
 from chatrooms.tables.writes.envelope import envelope, install, uninstall
 from commands import hooks, upkeep
 from commands.authority import as_id, require_editor

@@ -9,7 +9,8 @@ from django.db.models import Q, QuerySet
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.paging import page_of
 from chatrooms.core.shapes import Listing, Paging
-from chatrooms.tables.snapshot import Snapshot, room_snapshot
+from chatrooms.tables.schema import Snapshot
+from chatrooms.tables.snapshot import room_snapshot
 from commands.authority import as_id, can_edit, not_found, seen_by
 from commands.language.naming import Namer
 from commands.models import Command, CommandRevision, current_revisions

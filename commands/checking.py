@@ -13,7 +13,7 @@ from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.commands import INVALID_COMMAND
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.tables.rights import managed_ids, readable_ids, within_one_tag
-from chatrooms.tables.snapshot import Snapshot
+from chatrooms.tables.schema import Snapshot
 from commands import hooks
 from commands.language.compiler import Compilation, compile_definition
 from commands.language.definition import CommandCreateRequest

@@ -8,11 +8,14 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import NOT_FOUND
-from chatrooms.expressions import Scope, Value, compile_condition, from_json, quote, types
+from chatrooms.expressions import WHOLE_DATA, Scope, Value, compile_condition, from_json, quote, types
+from chatrooms.tables.drafts import proposed_snapshot
 from chatrooms.tables.labels import label_sql
+from chatrooms.tables.reader import Reader
 from chatrooms.tables.records import require_current
+from chatrooms.tables.schema import Snapshot
 from chatrooms.tables.search import contains_sql
-from chatrooms.tables.snapshot import Snapshot, proposed_snapshot, room_snapshot
+from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.sql import fetch_all, sqlstate
 from chatrooms.tables.writes.envelope import REFUSED
 from chatrooms.tables.writes.restarts import restarts
@@ -70,8 +73,11 @@ def link_choices(
     table = snapshot.table(link.table_id or "")
     scope = _scope(access, snapshot, fields, inputs or {}).bind("row", Value("t", table.row_type, True))
     accepted = compile_condition(True if link.where is None else link.where, scope).sql
-    label = label_sql(snapshot, table, "t")
-    query = f"SELECT t.id, {label} FROM {table.relation} t WHERE ({accepted}) AND {contains_sql(label, search.strip())}"
+    reader = Reader(access, snapshot).careful
+    label = label_sql(reader, table, "t")
+    query = (
+        f"SELECT t.id, {label} FROM {reader.rows(table)} t WHERE ({accepted}) AND {contains_sql(label, search.strip())}"
+    )
     try:
         with transaction.atomic():
             rows = fetch_all(f"{query} ORDER BY t.id LIMIT %s", [limit])
@@ -102,4 +108,6 @@ def _scope(access: RoomAccess, snapshot: Snapshot, fields: Sequence[InputField],
         field.name: Value(from_json(json_literal(values.get(field.name)), field.value_type), field.value_type)
         for field in fields
     }
-    return Scope(snapshot, {"input": given, "user": Value(f"{quote(str(access.user_id))}::uuid", types.USER, True)})
+    return Scope(
+        snapshot, WHOLE_DATA, {"input": given, "user": Value(f"{quote(str(access.user_id))}::uuid", types.USER, True)}
+    )

@@ -11,7 +11,8 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.commands import COMMAND_BROKEN
-from chatrooms.tables.snapshot import Snapshot, load_snapshot, room_snapshot
+from chatrooms.tables.schema import Snapshot
+from chatrooms.tables.snapshot import load_snapshot, room_snapshot
 from chatrooms.tables.writes.envelope import Program, envelope
 from chatrooms.tables.writes.locks import busy
 from chatrooms.tables.writes.requests import Hook

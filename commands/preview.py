@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from chatrooms.core.access import RoomAccess
-from chatrooms.tables.snapshot import proposed_snapshot
+from chatrooms.tables.drafts import proposed_snapshot
 from commands.catalog import namer_for
 from commands.checking import ProposedTables, check_request
 from commands.language.inputs.values import read_inputs

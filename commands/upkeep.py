@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from chatrooms.tables.dependencies import set_dependencies
 from chatrooms.tables.indexes import ensure_index
 from chatrooms.tables.models import Dependency
-from chatrooms.tables.snapshot import Snapshot
+from chatrooms.tables.schema import Snapshot
 from commands.language.compiler import Compilation, compile_definition
 from commands.library import RoomLibrary
 from commands.models import Command, CommandRevision, current_revisions

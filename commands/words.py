@@ -9,7 +9,9 @@ from uuid import UUID
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
-from chatrooms.tables.snapshot import Snapshot, proposed_snapshot, room_snapshot
+from chatrooms.tables.drafts import proposed_snapshot
+from chatrooms.tables.schema import Snapshot
+from chatrooms.tables.snapshot import room_snapshot
 from commands import hooks
 from commands.authority import can_edit
 from commands.callbacks import Secrets

@@ -20,20 +20,24 @@ from chatrooms.expressions.helpers import run_failure
 from chatrooms.expressions.parser import parse
 from chatrooms.expressions.printer import display, field_text, print_expression, text_literal
 from chatrooms.expressions.problems import Problem, ProblemError, did_you_mean
-from chatrooms.expressions.schema import Column, Rollup, Schema, Table
+from chatrooms.expressions.schema import Column, Group, Rollup, Schema, Table
+from chatrooms.expressions.sight import WHOLE_DATA, Sight
 from chatrooms.expressions.sql import gathered, items_query, quote
 from chatrooms.expressions.templates import display_template
 from chatrooms.expressions.values import Compiled, Hop, Scope, Term, Usage, Value
 
 __all__ = [
+    "WHOLE_DATA",
     "Column",
     "Compiled",
+    "Group",
     "Hop",
     "Problem",
     "ProblemError",
     "Rollup",
     "Schema",
     "Scope",
+    "Sight",
     "Table",
     "Term",
     "Usage",

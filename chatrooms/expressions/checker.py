@@ -115,7 +115,7 @@ class Checker(Context):
         if isinstance(found, Mapping):
             return list(found)
         if name == "row" and isinstance(found.type, types.RowType):
-            return [column.name for column in self.schema.table(found.type.table_id).columns]
+            return [column.name for column in self.nameable(self.schema.table(found.type.table_id)).columns]
         return []
 
     def _reference_hint(self, name: str) -> str | None:

@@ -8,7 +8,7 @@ from operator import or_
 
 from django.utils.translation import gettext as _
 
-from chatrooms.expressions import fields, limits, sql, types
+from chatrooms.expressions import fields, hiding, limits, sql, types
 from chatrooms.expressions.checker import Checker
 from chatrooms.expressions.context import Context, Expansion
 from chatrooms.expressions.conversion import as_text, check_options, condition_of, convert
@@ -17,6 +17,7 @@ from chatrooms.expressions.parser import parse
 from chatrooms.expressions.printer import apply_edits, field_text, literal_text
 from chatrooms.expressions.problems import ProblemError
 from chatrooms.expressions.schema import Column, Schema, Table
+from chatrooms.expressions.sight import WHOLE_DATA, Sight
 from chatrooms.expressions.templates import Hole, split_template
 from chatrooms.expressions.values import FAILED, Compiled, Scope, Term, Usage, Value
 
@@ -65,21 +66,24 @@ def compile_template(text: str, scope: Scope) -> Compiled:
     return Compiled(Term(f"array_to_string({array}, '')", types.TEXT, True), apply_edits(text, edits), problems, usage)
 
 
-def compile_column(schema: Schema, table: Table, column: Column, row_sql: str = "t") -> Compiled:
+def compile_column(schema: Schema, sight: Sight, table: Table, column: Column, row_sql: str = "t") -> Compiled:
     """A column of the row ``row_sql``. For a computed one, the usage is what it depends on."""
-    return compile_columns(schema, table, [column], row_sql)[0]
+    return compile_columns(schema, sight, table, [column], row_sql)[0]
 
 
-def compile_columns(schema: Schema, table: Table, columns: Sequence[Column], row_sql: str) -> list[Compiled]:
+def compile_columns(
+    schema: Schema, sight: Sight, table: Table, columns: Sequence[Column], row_sql: str
+) -> list[Compiled]:
     """Columns that are read together, and so share a record's memory."""
 
     def compile_one(column: Column, share: int | None) -> Compiled:
-        context: Context = Checker(Scope(schema), Expansion(share))
+        context: Context = Checker(Scope(schema, sight), Expansion(share))
         if not column.is_computed:
             term = fields.read_column(context, table, column, Value(row_sql, table.row_type, True))
             return _result(context, term, "")
-        context = fields.computing(context, table, row_sql)
-        return _result(context, fields.compute(context, table, column), column.expression or "")
+        inner = fields.computing(context, table, column, row_sql)
+        term = hiding.as_shown(context, column, row_sql, fields.compute(inner, table, column))
+        return _result(inner, term, column.expression or "")
 
     compiled = [_sharing([partial(compile_one, column)])[0] for column in columns]
     if sum(each.values for each in compiled) * limits.MAX_VALUE_MB <= limits.MAX_RECORD_MB:
@@ -90,7 +94,7 @@ def compile_columns(schema: Schema, table: Table, columns: Sequence[Column], row
 
 
 def column_type(schema: Schema, table: Table, column: Column) -> types.Type:
-    return compile_column(schema, table, column).type
+    return compile_column(schema, WHOLE_DATA, table, column).type
 
 
 def read_field(value: Value, name: str, scope: Scope) -> Compiled:

@@ -14,7 +14,8 @@ from chatrooms.expressions.limits import MAX_EXPANDED_DEPTH, MAX_EXPANDED_PARTS
 from chatrooms.expressions.nodes import Literal, Node, Variable
 from chatrooms.expressions.printer import Edit, display, print_expression
 from chatrooms.expressions.problems import Problem, ProblemError
-from chatrooms.expressions.schema import Schema
+from chatrooms.expressions.schema import Schema, Table
+from chatrooms.expressions.sight import ALWAYS, Sight
 from chatrooms.expressions.types import BOOLEAN, DATETIME, TEXT, Type
 from chatrooms.expressions.values import FAILED, ColumnKey, Scope, Term, Usage, Value
 
@@ -60,6 +61,8 @@ class Context(ABC):
         self.problems: list[Problem] = []
         self.usage = Usage()
         self.edits: list[Edit] = []
+        self.hidden_when: list[str] = []
+        """Conditions, each of which holds when a cell that was read is hidden."""
 
     @abstractmethod
     def visit(self, node: Node) -> Term:
@@ -68,6 +71,14 @@ class Context(ABC):
     @property
     def schema(self) -> Schema:
         return self.scope.schema
+
+    @property
+    def sight(self) -> Sight:
+        return self.scope.sight
+
+    def nameable(self, table: Table) -> Table:
+        """The table with the columns that may be named here. A saved formula may name what its reader cannot see."""
+        return table if self.expansion.open_columns else self.sight.visible(table)
 
     @property
     def time_zone(self) -> str:
@@ -123,6 +134,16 @@ class Context(ABC):
             return self.value_of(node)
         finally:
             self.scope = outer
+            self.leave_item(item)
+
+    def leave_item(self, item: Value) -> None:
+        """Outside a list there is no item to test, so a cell that may be hidden on an item counts as hidden."""
+        self.hidden_when = [ALWAYS if item.sql in each else each for each in self.hidden_when]
+
+    def take_hidden(self, start: int) -> list[str]:
+        """Removes and gives the conditions that were noted from this position on."""
+        taken, self.hidden_when = self.hidden_when[start:], self.hidden_when[:start]
+        return taken
 
     def report(self, node: Node, error: str, message: str, hint: str | None = None) -> Term:
         self.problems.append(Problem(error, message, hint, node.start, node.end))
@@ -143,7 +164,7 @@ class Context(ABC):
 
     def alias(self) -> str:
         self.expansion.aliases += 1
-        return f"_e{self.expansion.aliases}"
+        return f"{self.scope.alias_prefix}{self.expansion.aliases}"
 
     def once(self, value: Value, use: Callable[[str], str]) -> str:
         """SQL that mentions a value several times but works it out once."""

@@ -166,7 +166,8 @@ def _converted(context: Context, term: Term, target: Type) -> Term | None:
             target.link,
         ):
             context.usage.read(target.table_id)
-            found = f"SELECT _r FROM {target.relation} _r WHERE _r.id = {sql.index_key(term.sql)}"
+            source = context.sight.source(context.schema.table(target.table_id))
+            found = f"SELECT _r FROM {source} _r WHERE _r.id = {sql.index_key(term.sql)}"
             return Term(f"({found})", target)
         case types.AttachmentType(), types.AttachmentType():
             return replace(term, type=types.unify(term.type, target) or target)

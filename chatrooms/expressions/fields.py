@@ -4,14 +4,15 @@ from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
-from chatrooms.expressions import forms, sql, types
+from chatrooms.expressions import forms, hiding, sql, types
 from chatrooms.expressions.context import Context
 from chatrooms.expressions.functions import FUNCTIONS, apply
 from chatrooms.expressions.nodes import Field, Node
 from chatrooms.expressions.parser import parse
 from chatrooms.expressions.problems import ProblemError, did_you_mean
 from chatrooms.expressions.schema import Column, Rollup, Table
-from chatrooms.expressions.values import FAILED, Hop, Scope, Term, Value
+from chatrooms.expressions.sight import ALWAYS, NEVER, WHOLE_DATA
+from chatrooms.expressions.values import FAILED, Scope, Term, Value
 
 ROLLUP_FUNCTIONS = ("sum", "count", "avg", "min", "max")
 
@@ -51,12 +52,13 @@ def read_column(context: Context, table: Table, column: Column, row: Value) -> T
         if stored == types.ATTACHMENT:
             stored = types.AttachmentType(frozenset([key]))
         required = row.required and column.required
-        return Term(sql.member(row.sql, column.id), stored, required, column=key)
+        cell = Term(sql.member(row.sql, column.id), stored, required, column=key)
+        return hiding.as_shown(context, column, row.sql, cell)
 
     is_cheap = sql.is_cheap(row.sql)
     alias = "" if is_cheap else context.alias()
     source = row.sql if is_cheap else f"{alias}.item"
-    inner = computing(context, table, source)
+    inner = computing(context, table, column, source)
     result = compute(inner, table, column)
     if inner.problems:
         problem = inner.problems[0]
@@ -65,18 +67,24 @@ def read_column(context: Context, table: Table, column: Column, row: Value) -> T
         raise ProblemError(problem.error, prefix + problem.message, problem.hint)
     context.usage.all_tables |= inner.usage.all_tables
     context.usage.all_columns |= inner.usage.all_columns
+
+    def on_row(inner_sql: str) -> str:
+        return inner_sql if is_cheap else f"(SELECT {inner_sql} FROM (SELECT {row.sql} AS item OFFSET 0) {alias})"
+
+    context.hidden_when += map(on_row, inner.hidden_when)
     value = result.sql
     if not row.required:
         value = f"(CASE WHEN {sql.member(source, 'id')} IS NOT NULL THEN {value} END)"
-    if not is_cheap:
-        value = f"(SELECT {value} FROM (SELECT {row.sql} AS item OFFSET 0) {alias})"
-    return Term(value, result.type, column=key, hop=result.hop if is_cheap and row.required else None)
+    cell = Term(on_row(value), result.type, column=key, hop=result.hop if is_cheap and row.required else None)
+    return hiding.as_shown(context, column, row.sql, cell)
 
 
-def computing(context: Context, table: Table, row_sql: str) -> Context:
-    """The context of a computed column: lenient, and the same for every reader."""
+def computing(context: Context, table: Table, column: Column, row_sql: str) -> Context:
+    """The context of a computed column: lenient, with no `$user`, and on the whole data if it is published."""
     variables = {"row": Value(row_sql, table.row_type, True), "now": context.now}
-    return type(context)(Scope(context.schema, variables), context.expansion)
+    sight = WHOLE_DATA if column.published else context.sight
+    scope = Scope(context.schema, sight, variables, alias_prefix=context.scope.alias_prefix)
+    return type(context)(scope, context.expansion)
 
 
 def compute(context: Context, table: Table, column: Column) -> Term:
@@ -90,9 +98,10 @@ def compute(context: Context, table: Table, column: Column) -> Term:
     try:
         context.expansion.enter()
         if column.rollup:
-            return _rollup(context, table, column.rollup)
-        result = context.value_of(parse(column.expression or ""))
-        return _publishable(context, result)
+            result = _rollup(context, table, column.rollup)
+        else:
+            result = _publishable(context, context.value_of(parse(column.expression or "")))
+        return hiding.unless_hidden(context, result)
     except ProblemError as error:
         context.problems.append(error.problem)
         return FAILED
@@ -138,7 +147,11 @@ def _rollup(context: Context, table: Table, rollup: Rollup) -> Term:
     if rollup.column_id:
         column = source.column(rollup.column_id)
         item = read_column(context, source, column, Value(alias, source.row_type, True))
-    query = f"SELECT {item.sql} AS item FROM {source.relation} {alias} WHERE {alias}.{link.id} = {sql.identity(row)}"
+    link_is_shown = context.sight.shown_if(link, alias)
+    # Hidden cells are left out of the total. With none to be seen in any row, there is no total.
+    context.hidden_when = [ALWAYS] if ALWAYS in context.hidden_when or link_is_shown == NEVER else []
+    found = f"{alias}.{link.id} = {sql.identity(row)}" + ("" if link_is_shown == ALWAYS else f" AND ({link_is_shown})")
+    query = f"SELECT {item.sql} AS item FROM {context.sight.source(source)} {alias} WHERE {found}"
     if rollup.function == "count":
         return Term(f"(SELECT count(_i.item) FROM ({query}) _i)", types.INTEGER, True)
     if isinstance(item.type, types.ListType):
@@ -152,7 +165,9 @@ def _of_each(context: Context, items: Term, node: Field) -> Term:
         raise ProblemError("unknown_field", _("A list has no .{name}.").format(name=node.name), _("Write count(list)."))
 
     def of_item(item: Term) -> Term:
-        return read(context, replace(item, column=items.column), node)
+        value = read(context, replace(item, column=items.column), node)
+        context.leave_item(item)
+        return value
 
     result = sql.map_items(items, of_item, context.alias())
     item = sql.item_type(result)
@@ -165,7 +180,7 @@ def _of_each(context: Context, items: Term, node: Field) -> Term:
 def _has_field(context: Context, items: Term, node: Field) -> bool:
     match sql.item_type(items):
         case types.RowType(table_id=table_id) | types.LinkType(table_id=table_id):
-            return any(each.name == node.name for each in context.schema.table(table_id).columns)
+            return any(each.name == node.name for each in context.nameable(context.schema.table(table_id)).columns)
         case types.ObjectType(fields=fields):
             return node.name in dict(fields)
     return sql.item_type(items) == types.NULL
@@ -173,20 +188,23 @@ def _has_field(context: Context, items: Term, node: Field) -> bool:
 
 def _of_record(context: Context, record: Term, table: Table, node: Field) -> Term:
     if node.name == "id" and not node.bracketed:
-        return Term(sql.identity(record), types.INTEGER, record.required)
+        return context.on_linked(record, lambda it: Term(sql.identity(it), types.INTEGER, it.required))
     readable = context.scope.readable
     is_link = isinstance(record.type, types.LinkType)
     if is_link and readable is not None and table.id not in readable:
         raise ProblemError("forbidden", _("You may not read the table that this link leads to."))
-    column = table.column(node.name)
+    column = context.nameable(table).column(node.name)
     context.edits.append((node.dot, node.end, f".{column.id}"))
     if not is_link:
         return read_column(context, table, column, record)
     if record.column:
         context.usage.links.add(record.column)
-    alias = context.alias()
+    alias, noted = context.alias(), len(context.hidden_when)
     value = read_column(context, table, column, Value(alias, table.row_type, True))
-    return context.on_linked(record, lambda link: Hop(sql.index_key(link.sql), table.relation, alias, value).term)
+    for condition in context.take_hidden(noted):
+        there = hiding.linked(context, record, table, alias, Term(condition, types.BOOLEAN, loose=True))
+        context.hidden_when.append(ALWAYS if condition == ALWAYS else f"{there.sql} IS TRUE")
+    return hiding.linked(context, record, table, alias, value)
 
 
 def _of_object(subject: Term, shape: types.ObjectType, name: str) -> Term:

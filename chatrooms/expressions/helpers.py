@@ -45,6 +45,18 @@ BEGIN
     RAISE EXCEPTION USING ERRCODE = '{FAILURE_SQLSTATE}', MESSAGE = message, DETAIL = code;
 END $$;
 
+-- What a query of one truth value gives for a row's image, or NULL if it fails on that row's values.
+CREATE OR REPLACE FUNCTION expr.holds(query text, image jsonb) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    result boolean;
+BEGIN
+    EXECUTE query INTO result USING image;
+    RETURN result IS TRUE;
+EXCEPTION WHEN data_exception OR program_limit_exceeded OR SQLSTATE '{FAILURE_SQLSTATE}' THEN
+    RETURN NULL;
+END $$;
+
 CREATE OR REPLACE FUNCTION expr.join(a text, b text) RETURNS text
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN

@@ -1,4 +1,4 @@
-"""Syntax tree to text, and stored column ids back to current names."""
+"""Syntax tree to text, and stored ids back to current names."""
 
 import re
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ Edit = tuple[int, int, str]
 
 _NOT, _COMPARISON, _MINUS, _ATOM = 3, 4, 8, 9
 _PRECEDENCE = {"or": 1, "and": 2, "&": 5, "+": 6, "-": 6, "*": 7, "/": 7, "%": 7}
-_TEXT_OR_FIELD = re.compile(f"{TEXT_PATTERN}|{FIELD_PATTERN}")
+_NAMES = re.compile(rf"(?P<call>(?i:in_group)[\s(]+)'(?P<group>[\w-]+)'|{TEXT_PATTERN}|{FIELD_PATTERN}")
 
 
 def text_literal(text: str) -> str:
@@ -65,15 +65,18 @@ def print_expression(node: Node) -> str:
 
 
 def display(stored: str, schema: Schema) -> str:
-    """The stored text with each column's current name. The author's spacing is kept."""
+    """The stored text with each column's and group's current name. The author's spacing is kept."""
 
     def rename(found: re.Match[str]) -> str:
+        if found["group"]:
+            names = {group.id: group.name for group in schema.groups}
+            return found["call"] + text_literal(names.get(found["group"], found["group"]))
         if not found[0].startswith(".") or found[0][1:] not in schema.columns_by_id:
             return found[0]
         table, column = schema.columns_by_id[found[0][1:]]
         return field_text(table.label(column))
 
-    return _TEXT_OR_FIELD.sub(rename, stored)
+    return _NAMES.sub(rename, stored)
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:

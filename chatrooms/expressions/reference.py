@@ -8,6 +8,7 @@ _FAMILIES = {
     "text": "Text",
     "dates": "Dates",
     "lists": "Lists",
+    "people": "People",
 }
 
 _RULES = """\

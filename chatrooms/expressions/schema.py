@@ -1,7 +1,7 @@
 """A frozen snapshot of a room's tables: all that the compiler knows about them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, TypeVar
 
@@ -48,6 +48,7 @@ class Column:
     prefix: str = ""
     expression: str | None = None
     rollup: Rollup | None = None
+    published: bool = False
 
     @property
     def is_computed(self) -> bool:
@@ -95,10 +96,17 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Group:
+    id: str
+    name: str
+
+
+@dataclass(frozen=True)
 class Schema:
     tables: tuple[Table, ...]
     time_zone: str
     company_id: str
+    groups: tuple[Group, ...] = field(default=(), kw_only=True)
 
     @cached_property
     def _names(self) -> "_Names[Table]":
@@ -118,6 +126,15 @@ class Schema:
     def label(self, table: Table) -> str:
         """The table's name, or its id where the name would not find it."""
         return self._names.label(table)
+
+    def group(self, name_or_id: str) -> Group:
+        """Raises ProblemError: ``unknown_group``."""
+        by_name = {group.name: group for group in self.groups}
+        found = {**by_name, **{group.id: group for group in self.groups}}.get(name_or_id)
+        if found is None:
+            message = _("This chatroom has no group '{name}'.").format(name=name_or_id)
+            raise ProblemError("unknown_group", message, did_you_mean(name_or_id, by_name))
+        return found
 
     def stored_type(self, column: Column) -> types.Type:
         """The type of the values of a column that is not computed."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from chatrooms.expressions.nodes import Node
 from chatrooms.expressions.problems import Problem
 from chatrooms.expressions.schema import Schema
+from chatrooms.expressions.sight import Sight
 from chatrooms.expressions.types import UNKNOWN, Type
 
 ColumnKey = tuple[str, str]
@@ -77,12 +78,15 @@ class Scope:
 
     When ``strict``, arithmetic on an empty or without an answer fails instead of giving empty.
     ``readable`` limits the tables that a link may be followed into.
+    SQL that goes inside another expression's needs an ``alias_prefix`` of its own.
     """
 
     schema: Schema
+    sight: Sight
     variables: Mapping[str, Value | Mapping[str, Value]] = field(default_factory=dict)
     strict: bool = False
     readable: frozenset[str] | None = None
+    alias_prefix: str = "_e"
 
     def bind(self, name: str, value: Value | Mapping[str, Value]) -> "Scope":
         return replace(self, variables={**self.variables, name: value})
@@ -102,6 +106,7 @@ class Usage:
     links: set[ColumnKey] = field(default_factory=set)
     lookups: set[ColumnKey] = field(default_factory=set)
     references: set[tuple[str, ...]] = field(default_factory=set)
+    groups: set[str] = field(default_factory=set)
 
     def __or__(self, other: "Usage") -> "Usage":
         return Usage(*(getattr(self, f.name) | getattr(other, f.name) for f in fields(self)))

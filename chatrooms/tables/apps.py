@@ -15,11 +15,12 @@ class TablesConfig(AppConfig):
     def ready(self) -> None:
         from chatrooms.core import ownership
         from chatrooms.jobs.sweeps import every
-        from chatrooms.tables import attachments
+        from chatrooms.tables import access_rules, attachments, dependencies, hooks
         from chatrooms.tables.ownership import MODERATED_TABLE
 
         post_migrate.connect(_install_expression_helpers, sender=self)
         ownership.register(MODERATED_TABLE)
+        hooks.on_recompile(dependencies.ACCESS_RULE, access_rules.broken_access_rules)
         every(attachments.SWEEP_SECONDS, attachments.purge_unused)
 
 

@@ -14,12 +14,11 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND, TOO_LARGE, TOO_MANY_AT_ONCE
-from chatrooms.tables import rights
 from chatrooms.tables.models import Attachment
+from chatrooms.tables.reader import Reader
+from chatrooms.tables.records import files_in_record
 from chatrooms.tables.shapes import FileOut
-from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.sql import fetch_row
-from chatrooms.tables.values import files_in_record
 
 MAX_FILE_MB = 25
 MAX_UNUSED_FILES = 10_000
@@ -75,8 +74,8 @@ def purge_unused() -> None:
 
 
 def download_file(access: RoomAccess, table_id: UUID | str, record_id: int, file_id: UUID) -> FileResponse:
-    table = rights.readable_table(access, room_snapshot(access), table_id)
-    if str(file_id) not in files_in_record(table, record_id):
+    reader = Reader(access)
+    if str(file_id) not in files_in_record(reader, reader.table(table_id), record_id):
         raise NOT_FOUND(_("This record has no such file."))
     attachment = Attachment.objects.get(id=file_id)
     # Never shown in place: an uploaded page or SVG image would run with the reader's session.

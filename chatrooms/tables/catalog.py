@@ -8,6 +8,7 @@ from chatrooms.expressions import display, types
 from chatrooms.tables import rights
 from chatrooms.tables.computed import compiled_column
 from chatrooms.tables.models import Column, Table
+from chatrooms.tables.reader import Reader
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable, table_info
 from chatrooms.tables.shapes import ColumnOut, DeletedOut, TableOut
 from chatrooms.tables.snapshot import room_snapshot
@@ -27,9 +28,8 @@ _VALUE_TYPES: dict[type, str] = {
 
 
 def list_tables(access: RoomAccess) -> list[TableOut]:
-    snapshot = room_snapshot(access)
-    readable = (table for table in snapshot.tables if rights.can_read(access, table))
-    return [describe_table(access, snapshot, table) for table in readable]
+    reader = Reader(access)
+    return [_table_out(reader, table) for table in reader.snapshot.tables if reader.can_read(table)]
 
 
 def get_table(access: RoomAccess, table_id: UUID | str) -> TableOut:
@@ -38,12 +38,21 @@ def get_table(access: RoomAccess, table_id: UUID | str) -> TableOut:
 
 
 def describe_table(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable) -> TableOut:
+    return _table_out(Reader(access, snapshot), table)
+
+
+def describe_column(access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn) -> ColumnOut:
+    return _column_out(Reader(access, snapshot), column)
+
+
+def _table_out(reader: Reader, table: SnapshotTable) -> TableOut:
+    access, snapshot, table = reader.access, reader.snapshot, reader.visible(table)
     return TableOut(
         id=table.id,
         name=table.name,
         description=table.description,
         member_access=table.member_access,
-        columns=[describe_column(access, snapshot, column) for column in table.columns],
+        columns=[_column_out(reader, column) for column in table.columns],
         unique_together=[[table.value_keys[id_] for id_ in ids] for ids in table.unique_together],
         moderator_ids=sorted(table.moderator_ids),
         tag_ids=[tag_id for tag_id, members in snapshot.tags.items() if table.id in members],
@@ -52,11 +61,11 @@ def describe_table(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable)
     )
 
 
-def describe_column(access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn) -> ColumnOut:
-    fields = column_spec(column)
+def _column_out(reader: Reader, column: SnapshotColumn) -> ColumnOut:
+    snapshot, fields = reader.snapshot, column_spec(column)
     if column.is_computed:
-        sources = map(snapshot.table, compiled_column(snapshot, column.id).usage.tables)
-        if not all(rights.can_read(access, source) for source in sources):
+        read = [(snapshot.table(t), c) for t, c in compiled_column(snapshot, column.id).usage.columns]
+        if not all(reader.can_read(table) and each in reader.visible(table).value_keys for table, each in read):
             fields |= {"expression": None, "rollup": None}
         elif column.expression:
             fields["expression"] = display(column.expression, snapshot)

@@ -75,6 +75,7 @@ def delete_column(access: RoomAccess, table_id: UUID | str, column_id: str) -> N
             storage.alter_column(table, column.id, "DROP DEFAULT")
             indexes.drop_indexes(table, column)
         dependencies.clear_dependencies(dependencies.COLUMN, column.id)
+        dependencies.clear_dependencies(dependencies.ACCESS_RULE, column.id)
         Column.objects.filter(id=column.id).update(deleted_at=timezone.now())
 
 
@@ -110,6 +111,8 @@ def _apply(step: conversion.Conversion, model: Column) -> None:
     table, new = step.table, step.new
     if "unique" not in new.kind.keys:
         _require_outside_unique_groups(table, step.old)
+    if (step.old.type, step.old.link_table_id) != (new.type, new.link_table_id):
+        dependencies.require_outside_rules(step.access, step.before, step.old)
     before = constraints.constraints_on(step.before, step.before.table(table.id), new.id)
     after = constraints.constraints_on(step.after, table, new.id)
     if step.changes_values:

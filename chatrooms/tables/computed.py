@@ -1,6 +1,5 @@
-"""Computed columns and rollups: who may save them, and who may see their values."""
+"""Computed columns and rollups: what they read, and who may save them."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from django.utils.translation import gettext as _
@@ -8,7 +7,7 @@ from django.utils.translation import gettext as _
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.errors.tables import PUBLISH_REQUIRED
-from chatrooms.expressions import Compiled, Scope, Value, compile_columns, compile_expression
+from chatrooms.expressions import WHOLE_DATA, Compiled, Scope, Sight, Value, compile_columns, compile_expression
 from chatrooms.tables import rights
 from chatrooms.tables.refusals import refusal_for
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
@@ -18,25 +17,41 @@ ROW = "t"
 
 
 def compiled_column(snapshot: Snapshot, column_id: str) -> Compiled:
-    """Any column's value, for the record `ROW`."""
+    """Any column's value on the whole data, for the record `ROW`. To show one to a person, use `Reader.column`."""
     key = ("column", column_id)
     if key not in snapshot.memo:
         table, column = snapshot.columns_by_id[column_id]
         together = [each for each in table.columns if each.is_computed] if column.is_computed else [column]
         keys = [("column", each.id) for each in together]
-        snapshot.memo.update(zip(keys, compile_columns(snapshot, table, together, ROW), strict=True))
+        snapshot.memo.update(zip(keys, compile_columns(snapshot, WHOLE_DATA, table, together, ROW), strict=True))
     compiled: Compiled = snapshot.memo[key]
     return compiled
 
 
-def row_scope(snapshot: Snapshot, table: SnapshotTable, allowed: frozenset[str]) -> Scope:
+def row_scope(snapshot: Snapshot, sight: Sight, table: SnapshotTable, allowed: frozenset[str]) -> Scope:
     """`$row` is the record `ROW`, whose links may be followed into the `allowed` tables."""
+    return Scope(only_naming(snapshot, allowed), sight, {"row": Value(ROW, table.row_type, True)}, readable=allowed)
+
+
+def only_naming(snapshot: Snapshot, allowed: frozenset[str]) -> Snapshot:
+    """The snapshot with no names for the other tables, since a problem's message names where a link leads."""
     key = ("only named", allowed)
     if key not in snapshot.memo:
-        # A problem's message names the table that a link leads to.
         others = [replace(each, name="another table") for each in snapshot.tables if each.id not in allowed]
         snapshot.memo[key] = snapshot.with_tables(others) if others else snapshot
-    return Scope(snapshot.memo[key], {"row": Value(ROW, table.row_type, True)}, readable=allowed)
+    named: Snapshot = snapshot.memo[key]
+    return named
+
+
+def reached_tables(snapshot: Snapshot, table: SnapshotTable) -> frozenset[str]:
+    """The tables that its records' values and labels come from."""
+    key = ("reached", table.id)
+    if key not in snapshot.memo:
+        computed = (compiled_column(snapshot, column.id) for column in table.columns if column.is_computed)
+        read = {table.id}.union(*(each.usage.all_tables for each in computed))
+        snapshot.memo[key] = frozenset(read).union(*(snapshot.table(each).linked_table_ids for each in read))
+    reached: frozenset[str] = snapshot.memo[key]
+    return reached
 
 
 def check_column(access: RoomAccess, snapshot: Snapshot, column_id: str) -> str:
@@ -45,7 +60,7 @@ def check_column(access: RoomAccess, snapshot: Snapshot, column_id: str) -> str:
     column = table.column(column_id)
     if column.expression:
         # Checked within the caller's rights first, so that no hint names what they may not see.
-        scope = row_scope(snapshot, table, rights.managed_ids(access, snapshot))
+        scope = row_scope(snapshot, WHOLE_DATA, table, rights.managed_ids(access, snapshot))
         problems = compile_expression(column.expression, scope).problems
         if any(problem.error == "forbidden" for problem in problems):
             raise FORBIDDEN(_("Column {column} reaches a table that you do not manage.").format(column=column.name))
@@ -55,7 +70,7 @@ def check_column(access: RoomAccess, snapshot: Snapshot, column_id: str) -> str:
     if compiled.problems:
         raise refusal_for(compiled.problems[0], column.name)
     rights.require_manage_all(access, snapshot, compiled.usage.all_tables)
-    for source in map(snapshot.table, sorted(_unpublished_sources(snapshot, column))):
+    for source in map(snapshot.table, sorted(unpublished_sources(snapshot, column))):
         if rights.is_less_readable(source, table):
             raise PUBLISH_REQUIRED(
                 _(
@@ -68,31 +83,13 @@ def check_column(access: RoomAccess, snapshot: Snapshot, column_id: str) -> str:
     return compiled.stored if column.expression else ""
 
 
-def is_hidden(access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn) -> bool:
-    """Whether its source was closed to the caller after it was saved without `publish`."""
-    sources = _unpublished_sources(snapshot, column)
-    return not all(rights.can_read(access, snapshot.table(source)) for source in sources)
-
-
-def hidden_ids(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable) -> frozenset[str]:
-    """The computed columns that read as empty for this caller."""
-    return frozenset(column.id for column in table.columns if is_hidden(access, snapshot, column))
-
-
-def require_visible(access: RoomAccess, snapshot: Snapshot, columns: Iterable[tuple[str, str]]) -> None:
-    for table_id, column_id in columns:
-        column = snapshot.table(table_id).column(column_id)
-        if is_hidden(access, snapshot, column):
-            raise FORBIDDEN(_("Column {column} comes from a table that you may not read.").format(column=column.name))
-
-
-def _unpublished_sources(snapshot: Snapshot, column: SnapshotColumn) -> frozenset[str]:
+def unpublished_sources(snapshot: Snapshot, column: SnapshotColumn) -> frozenset[str]:
     if not column.is_computed or column.published:
         return frozenset()
     key = ("sources", column.id)
     if key not in snapshot.memo:
         usage = compiled_column(snapshot, column.id).usage
         read = (snapshot.table(t).column(c) for t, c in usage.columns if c != column.id)
-        snapshot.memo[key] = frozenset(usage.tables).union(*(_unpublished_sources(snapshot, each) for each in read))
+        snapshot.memo[key] = frozenset(usage.tables).union(*(unpublished_sources(snapshot, each) for each in read))
     sources: frozenset[str] = snapshot.memo[key]
     return sources

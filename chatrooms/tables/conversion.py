@@ -12,6 +12,7 @@ from django.db import connection
 from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
+from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.errors.tables import INVALID_COLUMN
 from chatrooms.expressions import to_json, to_text
 from chatrooms.tables import indexes, rights, storage
@@ -19,9 +20,10 @@ from chatrooms.tables.catalog import value_type
 from chatrooms.tables.column_types import COLUMN_TYPES, BadValue, ColumnType, ValueRules
 from chatrooms.tables.column_types.base import DEFAULT_SCALE
 from chatrooms.tables.column_types.choices import split_options
-from chatrooms.tables.computed import compiled_column, require_visible
+from chatrooms.tables.computed import compiled_column
 from chatrooms.tables.keys import names_sql
 from chatrooms.tables.labels import reference_label_sql
+from chatrooms.tables.reader import Reader
 from chatrooms.tables.refusals import ROWS_NAMED, rows_refusal
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.shapes import MAX_NAME, MAX_OPTIONS, ColumnPatch
@@ -105,7 +107,7 @@ class Conversion:
 
     def _match_names(self) -> None:
         """Replaces each staged name by the one record or user that has it."""
-        candidates, source = names_sql(self.access, self.before, self.new, self.patch.key)
+        candidates, source = names_sql(Reader(self.access, self.before).careful, self.new, self.patch.key)
         execute(
             "CREATE TEMP TABLE matched AS SELECT c.id, c.value AS name, k.ids[1] AS value,"
             " cardinality(k.ids) AS matches FROM converted c LEFT JOIN"
@@ -189,11 +191,16 @@ def _texts(
 def _source(
     access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, column: SnapshotColumn
 ) -> tuple[str, ColumnType]:
-    require_visible(access, snapshot, [(table.id, column.id)])
+    reader = Reader(access, snapshot).careful
+    reader.require_open([(table.id, column.id)])
+    value = reader.column(column.id).value
     if column.link_table_id:
         rights.require_read(access, snapshot.table(column.link_table_id))
-    value = compiled_column(snapshot, column.id).value
-    if label := reference_label_sql(access, snapshot, value):
+    whole = compiled_column(snapshot, column.id)
+    if reader.ruled_ids & {*whole.usage.all_tables, column.link_table_id}:
+        # Converting what they cannot see would either show it to them or lose it.
+        raise FORBIDDEN(_("Column {column} reaches a table that you do not manage.").format(column=column.name))
+    if label := reference_label_sql(reader, value):
         return label, _TEXT
     if value_type(snapshot, column) in ("list", "attachment"):
         return to_text(value, snapshot.time_zone), _TEXT

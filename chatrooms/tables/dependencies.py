@@ -11,11 +11,12 @@ from chatrooms.core.errors.tables import IN_USE
 from chatrooms.tables import rights
 from chatrooms.tables.computed import compiled_column
 from chatrooms.tables.hooks import recompilers
-from chatrooms.tables.models import Dependency
+from chatrooms.tables.models import Dependency, Group
 from chatrooms.tables.schema import Snapshot, SnapshotColumn
 
 COLUMN = "column"
 """The kind of a link, computed column or rollup."""
+ACCESS_RULE = "access"
 
 
 def set_dependencies(
@@ -26,12 +27,14 @@ def set_dependencies(
     *,
     table_ids: Iterable[UUID | str] = (),
     column_ids: Iterable[str] = (),
+    group_ids: Iterable[str] = (),
 ) -> None:
     clear_dependencies(kind, owner_id)
     owner = {"chatroom_id": room_id, "kind": kind, "owner_id": str(owner_id), "name": name}
     Dependency.objects.bulk_create(
         [Dependency(table_id=table_id, **owner) for table_id in set(table_ids)]
         + [Dependency(column_id=column_id, **owner) for column_id in set(column_ids)]
+        + [Dependency(group_id=group_id, **owner) for group_id in set(group_ids)]
     )
 
 
@@ -58,7 +61,7 @@ def record_column(snapshot: Snapshot, column: SnapshotColumn) -> None:
 
 
 def require_table_unused(access: RoomAccess, snapshot: Snapshot, table_id: str) -> None:
-    """Its own columns and approval rule do not count: they go with it."""
+    """Its own columns and rules do not count: they go with it."""
     table = snapshot.table(table_id)
     own = [table.id, *table.value_keys]
     users = _on_tables([table_id]).exclude(owner_id__in=own)
@@ -68,6 +71,17 @@ def require_table_unused(access: RoomAccess, snapshot: Snapshot, table_id: str) 
 def require_column_unused(access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn) -> None:
     users = Dependency.objects.filter(column_id=column.id)
     _refuse(access, snapshot, _("The column {column} is in use.").format(column=column.name), users)
+
+
+def require_outside_rules(access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn) -> None:
+    """For a change of type. A rule that still compiled could come to mean something else."""
+    users = Dependency.objects.filter(column_id=column.id, kind=ACCESS_RULE)
+    _refuse(access, snapshot, _("The column {column} is in use.").format(column=column.name), users)
+
+
+def require_group_unused(access: RoomAccess, snapshot: Snapshot, group: Group) -> None:
+    users = Dependency.objects.filter(group=group)
+    _refuse(access, snapshot, _("The group {group} is in use.").format(group=group.name), users)
 
 
 def recompile_dependents(access: RoomAccess, snapshot: Snapshot, table_ids: Collection[str]) -> None:

@@ -9,11 +9,13 @@ from django.utils.translation import gettext as _
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import NAME_CONFLICT
 from chatrooms.core.errors.tables import INVALID_COLUMN
+from chatrooms.core.shapes import parse
 from chatrooms.tables import computed, rights
 from chatrooms.tables.column_types import COLUMN_TYPES, BadValue
 from chatrooms.tables.models import Column, Table
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable, column_info, table_info
 from chatrooms.tables.shapes import ColumnSettings, ColumnSpec, RollupSpec, TableSpec
+from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.values import unknown_users
 
 
@@ -158,3 +160,11 @@ def _rollup_by_ids(access: RoomAccess, snapshot: Snapshot, spec: RollupSpec) -> 
 
 def _invalid(column: Column | ColumnSpec, reason: str) -> Exception:
     return INVALID_COLUMN(_("Column {column}: {reason}").format(column=column.name, reason=reason), column=column.name)
+
+
+def proposed_snapshot(access: RoomAccess, specs: Sequence[TableSpec | dict[str, Any]]) -> Snapshot:
+    """The snapshot as it would be once the caller had created these tables."""
+    snapshot = room_snapshot(access)
+    if not specs:
+        return snapshot
+    return draft_tables(access, snapshot, [parse(TableSpec, spec) for spec in specs]).snapshot

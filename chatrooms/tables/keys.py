@@ -1,28 +1,26 @@
 """The names by which text picks out a linked record or a user, in a type change or an import."""
 
-from chatrooms.core.access import RoomAccess
 from chatrooms.expressions import to_text
-from chatrooms.tables.computed import compiled_column, require_visible
-from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.reader import Reader
+from chatrooms.tables.schema import SnapshotColumn, SnapshotTable
 
 
-def names_sql(
-    access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn, key_name: str | None = None
-) -> tuple[str, str]:
+def names_sql(reader: Reader, column: SnapshotColumn, key_name: str | None = None) -> tuple[str, str]:
     """A query of `id` and `name` for what a link or user column may hold, and what to call such a name."""
+    snapshot = reader.snapshot
     if not column.link_table_id:
         return (
             "SELECT id, unnest(ARRAY[id::text, username, display_name]) AS name FROM core_user"
             f" WHERE company_id = '{snapshot.company_id}'",
             "user",
         )
-    target = snapshot.table(column.link_table_id)
+    target = reader.visible(snapshot.table(column.link_table_id))
     key = key_column(target, column, key_name)
     if key is None:
-        return f"SELECT id, id::text AS name FROM {target.relation}", f"record of {target.name}"
-    require_visible(access, snapshot, [(target.id, key.id)])
-    name = to_text(compiled_column(snapshot, key.id).value, snapshot.time_zone)
-    return f"SELECT t.id, btrim({name}) AS name FROM {target.relation} t", f"{key.name} of {target.name}"
+        return f"SELECT id, id::text AS name FROM {reader.rows(target)} t", f"record of {target.name}"
+    reader.require_open([(target.id, key.id)])
+    name = to_text(reader.column(key.id).value, snapshot.time_zone)
+    return f"SELECT t.id, btrim({name}) AS name FROM {reader.rows(target)} t", f"{key.name} of {target.name}"
 
 
 def key_column(target: SnapshotTable, link: SnapshotColumn, key_name: str | None) -> SnapshotColumn | None:

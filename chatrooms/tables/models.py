@@ -29,6 +29,10 @@ class Table(models.Model):
     creator = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="created_tables")
     moderators = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="moderated_tables")
     unique_together = models.JSONField(default=list, blank=True)
+    # Which records people who do not manage the table may read and write, as expressions that name things by id.
+    read_rule = models.TextField(blank=True, default="")
+    write_rule = models.TextField(blank=True, default="")
+    rule_message = models.TextField(blank=True, default="")
     # Replaced whenever the table, its columns or its moderators change. Until then no process loads them again.
     version = models.UUIDField(db_default=RandomUUID(), editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -55,6 +59,9 @@ class Column(models.Model):
     expression = models.TextField(blank=True, default="")
     rollup = models.JSONField(null=True, blank=True)
     published = models.BooleanField(default=False)
+    # As the table's rules, for this column's cells.
+    read_rule = models.TextField(blank=True, default="")
+    write_rule = models.TextField(blank=True, default="")
     # Values logged before this moment have another type, so they cannot be put back.
     retyped_at = models.DateTimeField(null=True, blank=True)
     deleted_at = models.DateTimeField(null=True, blank=True)
@@ -80,8 +87,23 @@ class Tag(models.Model):
         return self.name
 
 
+class Group(models.Model):
+    """Some of a room's people, whom an expression tests for with `in_group`."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    chatroom = models.ForeignKey(Chatroom, models.CASCADE, related_name="groups")
+    name = models.TextField()
+    members = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="room_groups")
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("chatroom", "name"), name="tables_group_name"),)
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Dependency(models.Model):
-    """Says that a command, trigger or rule needs a table, or one of its columns."""
+    """Says that a command, trigger or rule needs a table, a column or a group."""
 
     id = models.BigAutoField(primary_key=True)
     chatroom = models.ForeignKey(Chatroom, models.CASCADE, related_name="+")
@@ -90,6 +112,7 @@ class Dependency(models.Model):
     name = models.TextField()
     table = models.ForeignKey(Table, models.CASCADE, null=True, related_name="+")
     column = models.ForeignKey(Column, models.CASCADE, null=True, related_name="+")
+    group = models.ForeignKey(Group, models.CASCADE, null=True, related_name="+")
 
     class Meta:
         indexes = (models.Index(fields=("owner_id", "kind")),)

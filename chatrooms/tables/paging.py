@@ -28,6 +28,8 @@ class SortKey:
     required: bool = False
     linked: "tuple[Hop, SortKey] | None" = None
     """For a key that a link column leads to: that link, and the key on the linked record."""
+    path: str = "id"
+    """What it sorts by, named by ids. Unlike its SQL, this is the same for each page."""
 
     @property
     def direction(self) -> str:
@@ -133,4 +135,4 @@ def _by_linked_records(
 
 
 def _signer(keys: Sequence[SortKey]) -> signing.Signer:
-    return signing.Signer(salt=f"records {[(key.sql, key.sql_type, key.descending) for key in keys]}")
+    return signing.Signer(salt=f"records {[(key.path, key.sql_type, key.descending) for key in keys]}")

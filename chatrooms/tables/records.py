@@ -13,16 +13,16 @@ from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import BUSY, NOT_FOUND
 from chatrooms.core.errors.tables import QUERY_FAILED
 from chatrooms.core.shapes import parse
-from chatrooms.tables import rights
 from chatrooms.tables.index_upkeep import note_read
 from chatrooms.tables.labels import label_sql, shortened
 from chatrooms.tables.paging import make_cursor, page_sql, position_sql
+from chatrooms.tables.reader import Reader
 from chatrooms.tables.record_sql import BARE_RECORD_SQL, record_json_sql
 from chatrooms.tables.schema import Snapshot, SnapshotTable
 from chatrooms.tables.selection import Selection, select_records
 from chatrooms.tables.shapes import RecordFilter, RecordQuery
 from chatrooms.tables.snapshot import load_snapshot, room_snapshot
-from chatrooms.tables.sql import DEADLOCK, fetch_all, fetch_batch, fetch_in_time, sqlstate
+from chatrooms.tables.sql import DEADLOCK, fetch_all, fetch_batch, fetch_column, fetch_in_time, sqlstate
 from chatrooms.tables.writes.restarts import StartAgain
 
 _T = TypeVar("_T")
@@ -33,9 +33,9 @@ _TIMED_OUT = "57014"
 def list_records(access: RoomAccess, table_id: UUID | str, query: RecordQuery) -> bytes:
     """`{items, next_cursor}` as JSON."""
 
-    def read(snapshot: Snapshot, table: SnapshotTable, selection: Selection) -> bytes:
-        item = record_json_sql(snapshot, table, access, query.labels)
-        found = page_sql(table.relation, selection.condition, selection.keys, query.limit + 1, query.cursor)
+    def read(reader: Reader, table: SnapshotTable, selection: Selection) -> bytes:
+        item = record_json_sql(reader, table, query.labels)
+        found = page_sql(reader.rows(table), selection.condition, selection.keys, query.limit + 1, query.cursor)
         rows, is_cut = fetch_batch(f"SELECT {item} AS item, {position_sql(selection.keys)} AS key FROM ({found}) t")
         page = rows[: query.limit]
         cursor = make_cursor(selection.keys, page[-1][1]) if is_cut or len(rows) > len(page) else None
@@ -46,16 +46,16 @@ def list_records(access: RoomAccess, table_id: UUID | str, query: RecordQuery) -
 
 
 def count_records(access: RoomAccess, table_id: UUID | str, query: RecordFilter) -> int:
-    def read(_snapshot: Snapshot, table: SnapshotTable, selection: Selection) -> int:
-        return int(fetch_in_time(f"SELECT count(*) FROM {table.relation} t WHERE {selection.condition}")[0][0])
+    def read(reader: Reader, table: SnapshotTable, selection: Selection) -> int:
+        return int(fetch_in_time(f"SELECT count(*) FROM {reader.rows(table)} t WHERE {selection.condition}")[0][0])
 
     return _selecting(access, table_id, query, None, read)
 
 
 def get_record(access: RoomAccess, table_id: UUID | str, record_id: int, *, labels: bool = False) -> bytes:
-    def read(snapshot: Snapshot, table: SnapshotTable) -> bytes:
-        item = record_json_sql(snapshot, table, access, labels)
-        found = fetch_in_time(f"SELECT {item} FROM {table.relation} t WHERE t.id = {record_id:d}")
+    def read(reader: Reader, table: SnapshotTable) -> bytes:
+        item = record_json_sql(reader, table, labels)
+        found = fetch_in_time(f"SELECT {item} FROM {reader.source(table)} t WHERE t.id = {record_id:d}")
         if not found:
             raise NOT_FOUND(_("Record not found."))
         return str(found[0][0]).encode()
@@ -63,24 +63,35 @@ def get_record(access: RoomAccess, table_id: UUID | str, record_id: int, *, labe
     return reading(access, table_id, read)
 
 
-def records_json(
-    snapshot: Snapshot, table: SnapshotTable, ids: Collection[int], access: RoomAccess | None = None
-) -> bytes:
+def records_json(reader: Reader, table: SnapshotTable, ids: Collection[int]) -> bytes:
     """A JSON array in id order. The caller has checked that the table may be read.
 
     Records past the size of one read come without their values, since the write that they answer has been made.
     """
-    found = f"SELECT t.* FROM {table.relation} t WHERE {_among(ids)} ORDER BY t.id"
-    rows, is_cut = fetch_batch(f"SELECT {record_json_sql(snapshot, table, access)} AS item, id AS key FROM ({found}) t")
+    found = f"SELECT t.* FROM {reader.source(table)} t WHERE {_among(ids)} ORDER BY t.id"
+    rows, is_cut = fetch_batch(f"SELECT {record_json_sql(reader, table)} AS item, id AS key FROM ({found}) t")
     if is_cut:
         rows += fetch_all(f"SELECT {BARE_RECORD_SQL} FROM ({found}) t WHERE t.id > {rows[-1][1]}")
     return f"[{','.join(row[0] for row in rows)}]".encode()
 
 
+def files_in_record(reader: Reader, table: SnapshotTable, record_id: int) -> set[str]:
+    """The ids of the files that the person can see in this record."""
+    careful = reader.careful
+    cells = [careful.cell(column, "t") for column in table.columns if column.type == "attachment"]
+    return set(
+        fetch_column(
+            f"SELECT jsonb_array_elements(cell) ->> 'id' FROM {careful.source(table)} t,"
+            f" unnest(ARRAY[{', '.join(cells)}]::jsonb[]) cell WHERE t.id = %s",
+            [record_id],
+        )
+    )
+
+
 def link_labels(access: RoomAccess, table_id: UUID | str, ids: Collection[int]) -> dict[int, str]:
-    def read(snapshot: Snapshot, table: SnapshotTable) -> dict[int, str]:
-        label = shortened(label_sql(snapshot, table, "t"))
-        return dict(fetch_all(f"SELECT t.id, {label} FROM {table.relation} t WHERE {_among(ids)}"))
+    def read(reader: Reader, table: SnapshotTable) -> dict[int, str]:
+        label = shortened(label_sql(reader, table, "t"))
+        return dict(fetch_all(f"SELECT t.id, {label} FROM {reader.source(table)} t WHERE {_among(ids)}"))
 
     return reading(access, table_id, read)
 
@@ -88,9 +99,9 @@ def link_labels(access: RoomAccess, table_id: UUID | str, ids: Collection[int]) 
 def link_choices(access: RoomAccess, table_id: UUID | str, search: str = "", limit: int = 50) -> list[dict[str, Any]]:
     """Records to offer for a link to this table, as `{id, label}`."""
 
-    def read(snapshot: Snapshot, table: SnapshotTable, selection: Selection) -> list[dict[str, Any]]:
+    def read(reader: Reader, table: SnapshotTable, selection: Selection) -> list[dict[str, Any]]:
         rows = fetch_in_time(
-            f"SELECT t.id, {shortened(label_sql(snapshot, table, 't'))} FROM {table.relation} t"
+            f"SELECT t.id, {shortened(label_sql(reader, table, 't'))} FROM {reader.rows(table)} t"
             f" WHERE {selection.condition} ORDER BY t.id LIMIT {limit:d}"
         )
         return [{"id": record_id, "label": label} for record_id, label in rows]
@@ -103,17 +114,17 @@ def _selecting(
     table_id: UUID | str,
     query: RecordFilter,
     order_by: str | None,
-    read: Callable[[Snapshot, SnapshotTable, Selection], _T],
+    read: Callable[[Reader, SnapshotTable, Selection], _T],
 ) -> _T:
     """A slow read asks for the indexes that would help it, and so does one that runs out of time."""
 
-    def timed(snapshot: Snapshot, table: SnapshotTable) -> _T:
+    def timed(reader: Reader, table: SnapshotTable) -> _T:
         started = perf_counter()
-        selection = select_records(access, snapshot, table, query.where, query.search, order_by)
+        selection = select_records(reader, table, query.where, query.search, order_by)
         try:
-            return read(snapshot, table, selection)
+            return read(reader, table, selection)
         finally:
-            note_read(snapshot, table, selection.helpful_indexes, perf_counter() - started)
+            note_read(reader.snapshot, table, selection.helpful_indexes, perf_counter() - started)
 
     return reading(access, table_id, timed)
 
@@ -137,23 +148,23 @@ def require_current(snapshot: Snapshot) -> None:
             raise SchemaMoved
 
 
-def reading(access: RoomAccess, table_id: UUID | str, read: Callable[[Snapshot, SnapshotTable], _T]) -> _T:
+def reading(access: RoomAccess, table_id: UUID | str, read: Callable[[Reader, SnapshotTable], _T]) -> _T:
     """Runs `read` on a readable table, as the tables stood before a change to their columns or after it."""
 
-    def checked(snapshot: Snapshot, table: SnapshotTable) -> _T:
-        result = read(snapshot, table)
-        require_current(snapshot)
+    def checked(reader: Reader, table: SnapshotTable) -> _T:
+        result = read(reader, table)
+        require_current(reader.snapshot)
         return result
 
     return rereading(access, table_id, checked)
 
 
-def rereading(access: RoomAccess, table_id: UUID | str, read: Callable[[Snapshot, SnapshotTable], _T]) -> _T:
+def rereading(access: RoomAccess, table_id: UUID | str, read: Callable[[Reader, SnapshotTable], _T]) -> _T:
     """Runs `read` again if a schema change got in its way. It must call `require_current` itself."""
     snapshot = room_snapshot(access)
     for _attempt in range(_ATTEMPTS):
         try:
-            return read(snapshot, rights.readable_table(access, snapshot, table_id))
+            return Reader(access, snapshot).read(lambda reader: read(reader, reader.table(table_id)))
         except SchemaMoved:
             snapshot = load_snapshot(access.room_id)
         except DatabaseError as error:

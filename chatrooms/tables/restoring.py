@@ -1,4 +1,4 @@
-"""Brings deleted tables and columns back, with their values."""
+"""Brings deleted tables and columns back, with their values and access rules."""
 
 from collections.abc import Sequence
 from uuid import UUID
@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.errors.tables import CANNOT_RESTORE
-from chatrooms.tables import constraints, dependencies, drafts, indexes, rights, storage
+from chatrooms.tables import access_rules, constraints, dependencies, drafts, indexes, rights, storage
 from chatrooms.tables.catalog import describe_column, describe_table, without_columns
 from chatrooms.tables.changing import SchemaChange, schema_change, table_change
 from chatrooms.tables.column_changes import require_room_for_column
@@ -34,6 +34,7 @@ def restore_table(access: RoomAccess, table_id: UUID | str) -> TableOut:
         table = snapshot.table(str(model.id))
         change.lock([table.id])
         _revive(change, table, table.columns)
+        access_rules.record_rules(snapshot, table, [table, *table.columns])
         snapshot = change.reload()
         table = snapshot.table(table.id)
         constraints.add_constraints(table, constraints.table_constraints(snapshot, table))
@@ -50,6 +51,7 @@ def restore_column(access: RoomAccess, table_id: UUID | str, column_id: str) -> 
             raise NOT_FOUND(_("No such column has been deleted."))
         table = change.reload().table(table.id)
         _revive(change, table, [table.column(column_id)])
+        access_rules.record_rules(change.snapshot, table, [table.column(column_id)])
         snapshot = change.reload()
         table = snapshot.table(table.id)
         constraints.add_constraints(table, constraints.constraints_on(snapshot, table, column_id))

@@ -19,7 +19,8 @@ from chatrooms.tables.refusals import refusal_for
 
 @dataclass(frozen=True)
 class SnapshotColumn(Column):
-    published: bool = False
+    read_rule: str = ""
+    write_rule: str = ""
     retyped_at: datetime | None = None
     time_zone: str = "UTC"
 
@@ -39,6 +40,9 @@ class SnapshotTable(Table):
     member_access: str = "read"
     creator_id: UUID | None = None
     moderator_ids: frozenset[UUID] = frozenset()
+    read_rule: str = ""
+    write_rule: str = ""
+    rule_message: str = ""
     version: str = field(default="", compare=False)
     """Of the saved table that it was loaded from."""
 
@@ -62,6 +66,12 @@ class SnapshotTable(Table):
     @cached_property
     def linked_table_ids(self) -> frozenset[str]:
         return frozenset(column.link_table_id for column in self.columns if column.link_table_id)
+
+    @cached_property
+    def access_rules(self) -> tuple[str, ...]:
+        """Its own rules and its columns'."""
+        owners: list[SnapshotTable | SnapshotColumn] = [self, *self.columns]
+        return tuple(rule for owner in owners for rule in (owner.read_rule, owner.write_rule) if rule)
 
     def column(self, name_or_id: str) -> SnapshotColumn:
         return cast(SnapshotColumn, super().column(name_or_id))
@@ -97,6 +107,10 @@ class Snapshot(Schema):
     @cached_property
     def table_ids(self) -> frozenset[str]:
         return frozenset(table.id for table in self.tables)
+
+    @cached_property
+    def tables_with_rules(self) -> tuple[SnapshotTable, ...]:
+        return tuple(table for table in self.tables if table.access_rules)
 
     def table(self, name_or_id: str) -> SnapshotTable:
         return cast(SnapshotTable, super().table(name_or_id))
@@ -134,6 +148,8 @@ def column_info(row: Mapping[str, Any], time_zone: str) -> SnapshotColumn:
         expression=row["expression"] or None,
         rollup=row["rollup"] and Rollup(**row["rollup"]),
         published=row["published"],
+        read_rule=row["read_rule"],
+        write_rule=row["write_rule"],
         retyped_at=row["retyped_at"] and datetime.fromisoformat(str(row["retyped_at"])),
         time_zone=time_zone,
     )
@@ -158,6 +174,9 @@ def table_info(
         unique_together=tuple(tuple(ids) for ids in row["unique_together"] if live_ids >= {*ids}),
         description=row["description"],
         member_access=row["member_access"],
+        read_rule=row["read_rule"],
+        write_rule=row["write_rule"],
+        rule_message=row["rule_message"],
         creator_id=creator_id,
         moderator_ids=frozenset({*map(UUID, moderator_ids), creator_id} - {None}),
     )

@@ -3,11 +3,12 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from chatrooms.core.access import RoomAccess
 from chatrooms.core.folding import fold, screening_pattern, telltale_characters
 from chatrooms.expressions import quote
-from chatrooms.tables import rights
+from chatrooms.expressions.sight import ALWAYS
+from chatrooms.tables.computed import ROW
 from chatrooms.tables.labels import USER_NAME, label_column
+from chatrooms.tables.reader import Reader
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import fetch_in_time
 from chatrooms.tables.storage import text_array
@@ -22,25 +23,34 @@ LinkedIds = dict[tuple[str, str], str]
 
 def haystacks_sql(table: SnapshotTable) -> tuple[str, str]:
     """A record's own text and numbers as one value, in the forms that a search compares, for one index to hold."""
-    return _forms(_own_text(table))
+    return _forms(_stored_text(table))
 
 
-def labelled_targets(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable) -> dict[str, SnapshotTable]:
+def labelled_targets(reader: Reader, table: SnapshotTable) -> dict[str, SnapshotTable]:
     """By id, the linked tables whose labels the caller's search looks at."""
-    targets = map(snapshot.table, sorted(table.linked_table_ids))
-    return {target.id: target for target in targets if label_column(target) and rights.can_read(access, target)}
+    targets = (reader.visible(reader.snapshot.table(table_id)) for table_id in sorted(table.linked_table_ids))
+    return {target.id: target for target in targets if label_column(target) and reader.can_read(target)}
 
 
-def search_sql(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, text: str) -> str:
-    """A condition on `table`."""
+def search_sql(reader: Reader, table: SnapshotTable, text: str) -> str:
+    """A condition on the record `t` of `table`, which is as the reader sees it."""
     words = sorted(dict.fromkeys(unicodedata.normalize("NFKC", text).split()), key=len, reverse=True)
-    linked = _linked_ids(labelled_targets(access, snapshot, table).values(), words)
+    linked = _linked_ids(reader, labelled_targets(reader, table).values(), words)
+    stored = _stored_text(reader.snapshot.table(table.id))
+    shown = _joined(_only_shown(reader, column, column.id) for column in table.columns if column.type in _OWN_TEXT)
     conditions = []
     for place, word in enumerate(words):
         # Few records get as far as the later words, and PostgreSQL keeps only 32 patterns compiled.
-        own = (contains_sql if place < _INDEXED_WORDS else _folded_contains)(_own_text(table), word)
-        elsewhere = (_elsewhere(snapshot, column, word, linked) for column in table.columns)
-        conditions.append(f"({' OR '.join([own, *filter(None, elsewhere)])})")
+        own = (contains_sql if place < _INDEXED_WORDS else _folded_contains)(stored, word)
+        if shown != stored:
+            # The index holds hidden cells too, so it can only narrow the search.
+            own = f"({own} AND {_folded_contains(shown, word)})"
+        elsewhere = [
+            _only_shown(reader, column, test)
+            for column in table.columns
+            if (test := _elsewhere(reader.snapshot, column, word, linked))
+        ]
+        conditions.append(f"({' OR '.join([own, *elsewhere])})")
     # A subquery lets go of its copies of the record's text as soon as it has its answer.
     conditions[_INDEXED_WORDS:] = [f"(SELECT {condition})" for condition in conditions[_INDEXED_WORDS:]]
     return " AND ".join(conditions) or "true"
@@ -68,9 +78,9 @@ def _elsewhere(snapshot: Snapshot, column: SnapshotColumn, word: str, linked: Li
     return f"{column.id} IN ({ids})" if ids else None
 
 
-def _linked_ids(targets: Iterable[SnapshotTable], words: Sequence[str]) -> LinkedIds:
+def _linked_ids(reader: Reader, targets: Iterable[SnapshotTable], words: Sequence[str]) -> LinkedIds:
     """Looked up first: beside a subquery, PostgreSQL could use no index for the rest of the search."""
-    queries = {(target.id, word): _labelled_sql(target, word) for target in targets for word in words}
+    queries = {(target.id, word): _labelled_sql(reader, target, word) for target in targets for word in words}
     if not queries:
         return {}
     lists = ", ".join(f"(ARRAY({query} LIMIT {_LISTED_LINKS + 1}))" for query in queries.values())
@@ -80,17 +90,26 @@ def _linked_ids(targets: Iterable[SnapshotTable], words: Sequence[str]) -> Linke
     }
 
 
-def _labelled_sql(target: SnapshotTable, word: str) -> str:
+def _labelled_sql(reader: Reader, target: SnapshotTable, word: str) -> str:
     """A label is part of its record's own text, which is what the index holds."""
     label = label_column(target)
     assert label
-    found = f"{contains_sql(f'{label.id}::text', word)} AND {_folded_contains(_own_text(target), word)}"
-    return f"SELECT id FROM {target.relation} WHERE {found}"
+    in_label = contains_sql(f"{reader.cell(label, 'l')}::text", word)
+    in_record = _folded_contains(_stored_text(reader.snapshot.table(target.id)), word)
+    return f"SELECT id FROM {reader.rows(target)} l WHERE {in_label} AND {in_record}"
 
 
-def _own_text(table: SnapshotTable) -> str:
-    parts = [f"coalesce({column.id}::text, '')" for column in table.columns if column.type in _OWN_TEXT]
-    return "(" + (" || ' ' || ".join(parts) or "''") + ")"
+def _only_shown(reader: Reader, column: SnapshotColumn, sql: str) -> str:
+    shown = reader.shown_if(column, ROW)
+    return sql if shown == ALWAYS else f"(CASE WHEN {shown} THEN {sql} END)"
+
+
+def _stored_text(table: SnapshotTable) -> str:
+    return _joined(column.id for column in table.columns if column.type in _OWN_TEXT)
+
+
+def _joined(values: Iterable[str]) -> str:
+    return "(" + (" || ' ' || ".join(f"coalesce({value}::text, '')" for value in values) or "''") + ")"
 
 
 def _forms(text_sql: str) -> tuple[str, str]:

@@ -11,6 +11,7 @@ from chatrooms.tables.column_types import COLUMN_TYPES
 from chatrooms.tables.column_types.scalars import MAX_SCALE
 
 MAX_COLUMNS = 250
+MAX_GROUP_SIZE = 5000
 MAX_NAME = 200
 MAX_OPTIONS = 1000
 MAX_PAGE = 1000
@@ -152,3 +153,33 @@ class RecordOut(Shape):
 
 class CountOut(Shape):
     count: int
+
+
+class GroupSpec(Shape):
+    name: Name
+    user_ids: Annotated[list[UUID], Field(max_length=MAX_GROUP_SIZE)] = []
+
+
+class GroupPatch(Shape):
+    name: Name | None = None
+    user_ids: Annotated[list[UUID], Field(max_length=MAX_GROUP_SIZE)] | None = None
+
+
+class GroupOut(Shape):
+    id: UUID
+    name: str
+    user_ids: list[UUID]
+
+
+class Rules(Shape):
+    """Conditions on `$row`, `$user` and `$today`. One that is left out allows everything."""
+
+    read: str | bool | None = Field(None, exclude_if=lambda rule: rule is None)
+    write: str | bool | None = Field(None, exclude_if=lambda rule: rule is None)
+
+
+class AccessRules(Rules):
+    columns: dict[str, Rules] = Field({}, max_length=MAX_COLUMNS, description="By column name or id.")
+    message: Description | None = Field(
+        None, exclude_if=lambda message: message is None, description="What a refused writer is told."
+    )

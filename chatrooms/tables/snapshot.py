@@ -2,7 +2,6 @@
 
 import json
 from collections import OrderedDict
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -13,21 +12,9 @@ from django.utils.translation import gettext as _
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.database import fetch_one
 from chatrooms.core.errors.common import NOT_FOUND
-from chatrooms.core.shapes import parse
-from chatrooms.tables.drafts import draft_tables
-from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable, column_info, table_info
-from chatrooms.tables.shapes import TableSpec
+from chatrooms.expressions import Group
+from chatrooms.tables.schema import Snapshot, SnapshotTable, column_info, table_info
 from chatrooms.tables.sql import fetch_row
-
-__all__ = [
-    "Snapshot",
-    "SnapshotColumn",
-    "SnapshotTable",
-    "load_snapshot",
-    "proposed_snapshot",
-    "refreshed",
-    "room_snapshot",
-]
 
 ROOMS_CACHED = 512
 
@@ -49,7 +36,8 @@ SELECT room.schema_version, company.id::text, company.time_zone,
     ARRAY(
       SELECT json_build_array(
         tag.id, ARRAY(SELECT table_id FROM tables_tag_tables WHERE tag_id = tag.id))
-      FROM tables_tag tag WHERE tag.chatroom_id = room.id)
+      FROM tables_tag tag WHERE tag.chatroom_id = room.id),
+    ARRAY(SELECT json_build_array(g.id, g.name) FROM tables_group g WHERE g.chatroom_id = room.id ORDER BY g.name)
   )::text
 {_ROOM}
 """
@@ -77,7 +65,7 @@ def load_snapshot(room_id: UUID | str) -> Snapshot:
     if row is None:
         raise NOT_FOUND(_("Chatroom not found."))
     version, company_id, time_zone, content = row
-    tables, tags = json.loads(content)
+    tables, tags, groups = json.loads(content)
     snapshot = Snapshot(
         tables=tuple(kept[each] if isinstance(each, str) else _table(company_id, time_zone, *each) for each in tables),
         time_zone=time_zone,
@@ -85,6 +73,7 @@ def load_snapshot(room_id: UUID | str) -> Snapshot:
         room_id=room_id,
         version=version,
         tags={tag_id: frozenset(table_ids) for tag_id, table_ids in tags},
+        groups=tuple(Group(*group) for group in groups),
     )
     _remember(snapshot)
     return snapshot
@@ -108,11 +97,3 @@ def _remember(snapshot: Snapshot) -> None:
 def refreshed(access: RoomAccess) -> RoomAccess:
     """The same access at the current schema version, for use after a schema change."""
     return replace(access, schema_version=load_snapshot(access.room_id).version)
-
-
-def proposed_snapshot(access: RoomAccess, specs: Sequence[TableSpec | dict[str, Any]]) -> Snapshot:
-    """The snapshot as it would be once the caller had created these tables."""
-    snapshot = room_snapshot(access)
-    if not specs:
-        return snapshot
-    return draft_tables(access, snapshot, [parse(TableSpec, spec) for spec in specs]).snapshot

@@ -84,6 +84,7 @@ def delete_table(access: RoomAccess, table_id: UUID | str) -> None:
         # Its foreign keys would keep the records that it links to from being deleted.
         constraints.drop_constraints(constraints.table_constraints(change.snapshot, table))
         dependencies.clear_dependencies(dependencies.COLUMN, *(c.id for c in table.columns))
+        dependencies.clear_dependencies(dependencies.ACCESS_RULE, table.id, *table.value_keys)
         Table.objects.filter(id=table.id).update(deleted_at=timezone.now())
 
 

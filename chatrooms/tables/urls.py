@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from chatrooms.core.rest import ROOM
-from chatrooms.tables.views import attachments, columns, records, tables, tags
+from chatrooms.tables.views import access_rules, attachments, columns, groups, records, tables, tags
 
 TABLE = f"{ROOM}/tables/<uuid:table_id>"
 
@@ -11,6 +11,7 @@ urlpatterns = [
     path(f"{ROOM}/tables/deleted", tables.DeletedView.as_view()),
     path(TABLE, tables.TableView.as_view()),
     path(f"{TABLE}/restore", tables.RestoreTableView.as_view()),
+    path(f"{TABLE}/access", access_rules.AccessRulesView.as_view()),
     path(f"{TABLE}/moderators", tables.ModeratorsView.as_view()),
     path(f"{TABLE}/moderators/<uuid:user_id>", tables.ModeratorView.as_view()),
     path(f"{TABLE}/columns", columns.ColumnsView.as_view()),
@@ -19,6 +20,8 @@ urlpatterns = [
     path(f"{TABLE}/records/count", records.CountView.as_view()),
     path(f"{TABLE}/records/<int:record_id>/attachments/<uuid:file_id>", attachments.DownloadView.as_view()),
     path(f"{ROOM}/attachments", attachments.UploadView.as_view()),
+    path(f"{ROOM}/groups", groups.GroupsView.as_view()),
+    path(f"{ROOM}/groups/<uuid:group_id>", groups.GroupView.as_view()),
     path(f"{ROOM}/tags", tags.TagsView.as_view()),
     path(f"{ROOM}/tags/<uuid:tag_id>", tags.TagView.as_view()),
     path("", include("chatrooms.tables.pages.urls")),

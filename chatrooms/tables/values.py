@@ -11,39 +11,39 @@ from chatrooms.core.errors.tables import INVALID_VALUE
 from chatrooms.core.models import User
 from chatrooms.tables.column_types import BadValue, ValueRules
 from chatrooms.tables.models import Attachment
+from chatrooms.tables.reader import Reader
+from chatrooms.tables.records import files_in_record
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
-from chatrooms.tables.sql import fetch_column
 
 Row = dict[str, Any]
 
 
 def read_values(
-    snapshot: Snapshot,
+    reader: Reader,
     table: SnapshotTable,
     values: Mapping[str, Any],
     *,
-    user_id: UUID | None = None,
     record_id: int | None = None,
 ) -> Row:
-    return read_rows(snapshot, table, [values], user_id=user_id, record_id=record_id)[0]
+    return read_rows(reader, table, [values], record_id=record_id)[0]
 
 
 def read_rows(
-    snapshot: Snapshot,
+    reader: Reader,
     table: SnapshotTable,
     records: Sequence[Mapping[str, Any]],
     *,
-    user_id: UUID | None = None,
     record_id: int | None = None,
 ) -> list[Row]:
-    """Values by column id. A file must be `user_id`'s upload, or already in the record."""
+    """Values by column id. A file must be the writer's own upload, or one that they can see in the record."""
+    table = reader.visible(table)
     columns = {key: table.named_column(key) for key in dict.fromkeys(chain.from_iterable(records))}
-    readers = {key: (column.id, _reader(column), column.rules) for key, column in columns.items()}
+    parsers = {key: (column.id, _parser(column), column.rules) for key, column in columns.items()}
     rows: list[Row] = []
     for values in records:
         row: Row = {}
         for key, value in values.items():
-            column_id, read, rules = readers[key]
+            column_id, read, rules = parsers[key]
             try:
                 if column_id in row:
                     raise BadValue(_("is given twice"))
@@ -52,9 +52,9 @@ def read_rows(
                 raise _refusal(columns[key], error, len(rows), len(records)) from None
         rows.append(row)
     used = list({column.id: column for column in columns.values()}.values())
-    _check_users(snapshot, [column for column in used if column.type == "user"], rows)
+    _check_users(reader.snapshot, [column for column in used if column.type == "user"], rows)
     holders = [column for column in used if column.type == "attachment"]
-    _complete_files(snapshot, table, holders, rows, user_id, record_id)
+    _complete_files(reader, table, holders, rows, record_id)
     return rows
 
 
@@ -79,18 +79,7 @@ def describe_files(
     }
 
 
-def files_in_record(table: SnapshotTable, record_id: int) -> set[str]:
-    holders = [column.id for column in table.columns if column.type == "attachment"]
-    return set(
-        fetch_column(
-            f"SELECT jsonb_array_elements(cell) ->> 'id' FROM {table.relation},"
-            f" unnest(ARRAY[{', '.join(holders)}]::jsonb[]) cell WHERE id = %s",
-            [record_id],
-        )
-    )
-
-
-def _reader(column: SnapshotColumn) -> Callable[[Any, ValueRules], Any]:
+def _parser(column: SnapshotColumn) -> Callable[[Any, ValueRules], Any]:
     """A column that cannot be written refuses even an empty value."""
     return column.kind.read if column.kind.writable else column.kind.from_json
 
@@ -111,20 +100,19 @@ def _check_users(snapshot: Snapshot, columns: Sequence[SnapshotColumn], rows: Se
 
 
 def _complete_files(
-    snapshot: Snapshot,
+    reader: Reader,
     table: SnapshotTable,
     columns: Sequence[SnapshotColumn],
     rows: Sequence[Row],
-    user_id: UUID | None,
     record_id: int | None,
 ) -> None:
     cells = list(_cells(columns, rows))
     if not cells:
         return
     named = {file["id"] for _, _, files in cells for file in files}
-    allowed = describe_files(snapshot.room_id, named, user_id)
+    allowed = describe_files(reader.access.room_id, named, reader.access.user_id)
     if record_id is not None and named - allowed.keys():
-        allowed |= describe_files(snapshot.room_id, named & files_in_record(table, record_id))
+        allowed |= describe_files(reader.access.room_id, named & files_in_record(reader, table, record_id))
     for index, column, files in cells:
         if not all(file["id"] in allowed for file in files):
             raise _refusal(column, BadValue(_("can only take files that you uploaded here")), index, len(rows))

@@ -17,7 +17,7 @@ from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.models import Company
 from chatrooms.core.ownership import Handover, Kind
 from chatrooms.core.wording import Wording
-from chatrooms.expressions import Scope, Value, types
+from chatrooms.expressions import WHOLE_DATA, Scope, Value, types
 from chatrooms.jobs.timers import cancel_timer, set_timer
 from chatrooms.tables.schema import Snapshot
 from chatrooms.tables.snapshot import room_snapshot
@@ -139,7 +139,7 @@ def schedule_formulas(snapshot: Snapshot) -> Formulas:
         "user": Value("run.actor", types.USER, True),
         "now": Value("statement_timestamp()", types.DATETIME, True),
     }
-    return Formulas(snapshot, Scope(snapshot, variables, strict=True))
+    return Formulas(snapshot, Scope(snapshot, WHOLE_DATA, variables, strict=True))
 
 
 def plan_next_run(schedule_id: UUID | str, due: datetime | None) -> None:

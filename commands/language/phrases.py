@@ -83,6 +83,7 @@ FUNCTIONS: dict[tuple[str, int], Phrase] = {
     ("concat", 0): ("{all} together", "{all}合在一起"),
     ("join", 2): ("{0} joined with {1}", "以{1}串起的{0}"),
     ("filter", 2): ("those of {0} where {1}", "{0}之中{1}的項目"),
+    ("in_group", 1): ("the user is in the group {0}", "使用者屬於群組{0}"),
     ("map", 2): ("{1} for each of {0}", "{0}每一項的{1}"),
 }
 

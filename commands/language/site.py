@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from chatrooms.expressions import (
+    WHOLE_DATA,
     Column,
     Compiled,
     ProblemError,
@@ -155,6 +156,7 @@ class Site:
         named = {name: binding.value for name, binding in self.names.items()}
         return Scope(
             self.function.snapshot,
+            WHOLE_DATA,
             {"input": self.frame.inputs, **CALLER, **named, **self.locals},
             strict=True,
             readable=self.frame.author.manages if self.frame.author else None,

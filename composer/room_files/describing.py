@@ -9,7 +9,8 @@ from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.shapes import parse
 from chatrooms.tables.catalog import describe_table
-from chatrooms.tables.snapshot import Snapshot, SnapshotTable, room_snapshot
+from chatrooms.tables.schema import Snapshot, SnapshotTable
+from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.tags import list_tags
 from chatrooms.tables.writes.rules import find_approval_rule
 from commands.automation.api_tools import list_api_tools

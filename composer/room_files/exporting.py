@@ -20,7 +20,8 @@ from chatrooms.core.downloads import download
 from chatrooms.core.errors.common import BUSY
 from chatrooms.core.models import User
 from chatrooms.tables.models import Attachment, Counter
-from chatrooms.tables.snapshot import SnapshotColumn, SnapshotTable, refreshed, room_snapshot
+from chatrooms.tables.schema import SnapshotColumn, SnapshotTable
+from chatrooms.tables.snapshot import refreshed, room_snapshot
 from chatrooms.tables.sql import execute, sqlstate
 from chatrooms.tables.transfer.streaming import streamed_rows
 from composer.room_files import archive, limits

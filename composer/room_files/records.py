@@ -17,7 +17,8 @@ from chatrooms.core.errors.transfer import UNREADABLE_FILE
 from chatrooms.tables.attachments import upload_file
 from chatrooms.tables.column_types import BadValue
 from chatrooms.tables.models import Attachment
-from chatrooms.tables.snapshot import SnapshotColumn, SnapshotTable, room_snapshot
+from chatrooms.tables.schema import SnapshotColumn, SnapshotTable
+from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.sql import fetch_column
 from chatrooms.tables.writes.loading import Load, last_record_id, load_tables
 from chatrooms.tables.writes.restarts import StartAgain

@@ -5,8 +5,9 @@ from functools import partial
 from chatrooms.core.access import RoomAccess
 from chatrooms.tables import tags
 from chatrooms.tables.column_changes import add_column, update_column
+from chatrooms.tables.schema import SnapshotTable
 from chatrooms.tables.shapes import ColumnPatch, ColumnSpec, TablePatch, TableSpec, TagPatch, TagSpec
-from chatrooms.tables.snapshot import SnapshotTable, refreshed, room_snapshot
+from chatrooms.tables.snapshot import refreshed, room_snapshot
 from chatrooms.tables.table_changes import create_tables, update_table
 from composer.room_files.references import reference, refers_to_schema, unknown
 from composer.room_files.shapes import FileTable, FileTag, Object, RoomFile, by_place

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from chatrooms.expressions import (
+    WHOLE_DATA,
     Column,
     Rollup,
     compile_column,
@@ -21,7 +22,7 @@ def computed(number, expression=None, rollup=None):
 
 def compile_last(*columns):
     schema = shop(extra=columns)
-    return compile_column(schema, schema.tables[0], columns[-1])
+    return compile_column(schema, WHOLE_DATA, schema.tables[0], columns[-1])
 
 
 def renamed(schema, old, new):

@@ -81,7 +81,7 @@ def test_a_value_must_fit_its_column(text, column, advice):
 
 
 def test_a_link_into_an_unreadable_table_reveals_no_names():
-    scope = Scope(SCOPE.schema, SCOPE.variables, readable=frozenset(["lines"]))
+    scope = Scope(SCOPE.schema, SCOPE.sight, SCOPE.variables, readable=frozenset(["lines"]))
     [problem] = compile_expression("$lines.Product.Sku", scope).problems
     assert problem.error == "forbidden"
     assert "SKU" not in str(problem)

@@ -4,12 +4,24 @@ import json
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
-from uuid import uuid4
+from uuid import UUID, uuid4
 from zoneinfo import ZoneInfo
 
 from django.db import DatabaseError, connection
 
-from chatrooms.expressions import Column, Rollup, Schema, Scope, Table, Value, compile_expression, to_json, types
+from chatrooms.expressions import (
+    WHOLE_DATA,
+    Column,
+    Group,
+    Rollup,
+    Schema,
+    Scope,
+    Table,
+    Value,
+    compile_expression,
+    to_json,
+    types,
+)
 
 ZONE = ZoneInfo("Asia/Taipei")
 NOW = datetime(2026, 3, 1, 0, 30, tzinfo=ZONE)
@@ -72,7 +84,7 @@ def shop(namespace="shop", company_id=None, extra=(), time_zone=ZONE.key):
         Table("products", "Products", f"{namespace}.tbl_a", products),
         Table("lines", "Lines", f"{namespace}.tbl_b", lines),
     )
-    return Schema(tables, time_zone, str(company_id or uuid4()))
+    return Schema(tables, time_zone, str(company_id or uuid4()), groups=(Group(str(UUID(int=1)), "Sales"),))
 
 
 def scope_of(schema, strict=False, user_id=None):
@@ -90,7 +102,7 @@ def scope_of(schema, strict=False, user_id=None):
             "items": Value(f"ARRAY(SELECT jsonb_array_elements('{items}'))", types.ListType(LINE_INPUT)),
         },
     }
-    return Scope(schema, variables, strict)
+    return Scope(schema, WHOLE_DATA, variables, strict)
 
 
 def query(sql, parameters=()):

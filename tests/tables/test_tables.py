@@ -7,8 +7,9 @@ from django.test.utils import CaptureQueriesContext
 from chatrooms.core.errors import Refusal
 from chatrooms.tables import rights
 from chatrooms.tables.changing import table_change
+from chatrooms.tables.drafts import proposed_snapshot
 from chatrooms.tables.models import Column
-from chatrooms.tables.snapshot import load_snapshot, proposed_snapshot, room_snapshot
+from chatrooms.tables.snapshot import load_snapshot, room_snapshot
 from chatrooms.tables.table_changes import create_table, create_tables
 from tests.support.tables import column, ok, refused
 

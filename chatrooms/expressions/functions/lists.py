@@ -55,7 +55,8 @@ def _sort(context: Context, items: Term, key: Node | None = None) -> Term:
     if not (is_ordered(order.type) or is_record or order.type in (types.BOOLEAN, types.UNKNOWN)):
         hint = "Give a key, such as sort($lines, $item.qty)."
         return context.mismatch(order if key else items, "numbers, text or dates to sort by", hint)
-    return _reordered(items, alias, f"ORDER BY {sql.identity(order)}, {alias}.position")
+    # ORDER BY takes a bare constant for a position, or refuses it.
+    return _reordered(items, alias, f"ORDER BY coalesce({sql.identity(order)}), {alias}.position")
 
 
 @function("reverse(list)", LIST, summary="In the opposite order.", example=("reverse([1, 2])", "[2, 1]"))

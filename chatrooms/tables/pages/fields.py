@@ -13,6 +13,7 @@ from chatrooms.core.models import Chatroom
 from chatrooms.tables import rights
 from chatrooms.tables.catalog import value_type
 from chatrooms.tables.labels import label_column
+from chatrooms.tables.reader import Reader
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.snapshot import refreshed, room_snapshot
 
@@ -81,10 +82,10 @@ class Sheet:
 
     @classmethod
     def open(cls, access: RoomAccess, table_id: UUID | str) -> "Sheet":
-        snapshot = room_snapshot(access)
-        table = rights.readable_table(access, snapshot, table_id)
-        fields = {column.id: _field(access, snapshot, table, column) for column in table.columns}
-        return cls(access, snapshot, table, fields)
+        reader = Reader(access)
+        table = reader.table(table_id)
+        fields = {column.id: _field(reader, table, column) for column in table.columns}
+        return cls(access, reader.snapshot, table, fields)
 
     @classmethod
     def manage(cls, access: RoomAccess, table_id: UUID | str) -> "Sheet":
@@ -122,8 +123,9 @@ def managed_tables(access: RoomAccess) -> list[SnapshotTable]:
     return [table for table in room_snapshot(access).tables if rights.can_manage(access, table)]
 
 
-def _field(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, column: SnapshotColumn) -> Field:
-    target = snapshot.table(column.link_table_id) if column.link_table_id else None
+def _field(reader: Reader, table: SnapshotTable, column: SnapshotColumn) -> Field:
+    access, snapshot = reader.access, reader.snapshot
+    target = reader.visible(snapshot.table(column.link_table_id)) if column.link_table_id else None
     can_choose = target is None or rights.can_read(access, target)
     return Field(
         column=column,

@@ -9,8 +9,9 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse
 
 from chatrooms.core.access import RoomAccess
+from chatrooms.tables.reader import Reader
 from chatrooms.tables.records import rereading
-from chatrooms.tables.schema import Snapshot, SnapshotTable
+from chatrooms.tables.schema import SnapshotTable
 
 View = Callable[..., HttpResponse]
 
@@ -20,8 +21,8 @@ def redrawn(view: View) -> View:
 
     @wraps(view)
     def answer(request: HttpRequest, access: RoomAccess, table_id: UUID, **parameters: Any) -> HttpResponse:
-        def draw(snapshot: Snapshot, _table: SnapshotTable) -> HttpResponse:
-            return view(request, replace(access, schema_version=snapshot.version), table_id, **parameters)
+        def draw(reader: Reader, _table: SnapshotTable) -> HttpResponse:
+            return view(request, replace(access, schema_version=reader.snapshot.version), table_id, **parameters)
 
         return rereading(access, table_id, draw)
 

@@ -15,10 +15,10 @@ from chatrooms.core.access import RoomAccess
 from chatrooms.core.downloads import download
 from chatrooms.expressions import quote, to_text, types
 from chatrooms.tables.catalog import value_type
-from chatrooms.tables.computed import compiled_column, hidden_ids
 from chatrooms.tables.paging import order_sql
+from chatrooms.tables.reader import Reader
 from chatrooms.tables.records import rereading
-from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.schema import SnapshotColumn, SnapshotTable
 from chatrooms.tables.selection import select_records
 from chatrooms.tables.sql import execute
 from chatrooms.tables.transfer import formulas, references
@@ -35,11 +35,11 @@ Rows = Iterator[Sequence[str | None]]
 def export_response(access: RoomAccess, table_id: UUID | str, query: ExportQuery) -> FileResponse:
     """The file is made on disk first, so that a slow download holds no connection and no lock."""
 
-    def export(snapshot: Snapshot, table: SnapshotTable) -> FileResponse:
-        kinds = [value_type(snapshot, column) for column in table.columns]
+    def export(reader: Reader, table: SnapshotTable) -> FileResponse:
+        kinds = [value_type(reader.snapshot, column) for column in table.columns]
         file = TemporaryFile()  # noqa: SIM115 - The response closes it.
-        with transaction.atomic(), _rows(access, snapshot, table, query) as rows:
-            _writer(query.format)(file, table, kinds, rows, snapshot.time_zone)
+        with transaction.atomic(), _rows(reader, table, query) as rows:
+            _writer(query.format)(file, table, kinds, rows, reader.snapshot.time_zone)
         content_type = XLSX if query.format == "xlsx" else "text/csv; charset=utf-8"
         return download(file, table.name, query.format, content_type)
 
@@ -70,16 +70,16 @@ def _write_csv(file: IO[bytes], table: SnapshotTable, kinds: Sequence[str], rows
 
 
 @contextmanager
-def _rows(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, query: ExportQuery) -> Iterator[Rows]:
-    selection = select_records(access, snapshot, table, query.where, query.search, query.order_by)
-    hidden = hidden_ids(access, snapshot, table)
-    cells = [("NULL", "") if c.id in hidden else _cell_sql(access, snapshot, c) for c in table.columns]
+def _rows(reader: Reader, table: SnapshotTable, query: ExportQuery) -> Iterator[Rows]:
+    selection = select_records(reader, table, query.where, query.search, query.order_by)
+    hidden = reader.empty_ids(table)
+    cells = [("NULL", "") if c.id in hidden else _cell_sql(reader, c) for c in table.columns]
     lists = [(at, column) for at, column in enumerate(table.columns) if column.type in ("multi_select", "attachment")]
     # The planner expects almost no name to be unique, and would search all of them again for each record.
     execute("SET LOCAL enable_nestloop = off")
     with streamed_rows(
-        snapshot,
-        f"SELECT {', '.join(cell for cell, _ in cells)} FROM {table.relation} t "
+        reader.snapshot,
+        f"SELECT {', '.join(cell for cell, _ in cells)} FROM {reader.rows(table)} t "
         f"{' '.join(join for _, join in cells)} WHERE {selection.condition} ORDER BY {order_sql(selection.keys)}",
     ) as rows:
         yield (_with_lists_as_text(row, lists) for row in rows) if lists else rows
@@ -92,12 +92,12 @@ def _with_lists_as_text(row: Sequence[Any], lists: Sequence[tuple[int, SnapshotC
     return cells
 
 
-def _cell_sql(access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn) -> tuple[str, str]:
+def _cell_sql(reader: Reader, column: SnapshotColumn) -> tuple[str, str]:
     """The value, and any join that it needs."""
-    value = compiled_column(snapshot, column.id).value
+    value = reader.column(column.id).value
     match value.type:
         case types.LinkType() | types.UserType():
-            return references.exported_name(access, snapshot, column, value, f"named_{column.id}")
+            return references.exported_name(reader, column, value, f"named_{column.id}")
         case types.AttachmentType():
             return f"{value.sql}::json", ""
         case types.ListType() if column.type == "multi_select":
@@ -105,5 +105,5 @@ def _cell_sql(access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn) ->
         case types.BooleanType():
             return f"{value.sql}::text", ""
         case types.DatetimeType():
-            return f"expr.iso_datetime({value.sql}, {quote(snapshot.time_zone)})", ""
-    return to_text(value, snapshot.time_zone), ""
+            return f"expr.iso_datetime({value.sql}, {quote(reader.snapshot.time_zone)})", ""
+    return to_text(value, reader.snapshot.time_zone), ""

@@ -15,11 +15,11 @@ from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.errors.transfer import AMBIGUOUS_FILE, COLUMN_MISMATCH
-from chatrooms.tables.drafts import free_table_name
+from chatrooms.tables.drafts import free_table_name, proposed_snapshot
 from chatrooms.tables.keys import key_column
 from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.shapes import MAX_NAME, TableSpec
-from chatrooms.tables.snapshot import proposed_snapshot, refreshed, room_snapshot
+from chatrooms.tables.snapshot import refreshed, room_snapshot
 from chatrooms.tables.sql import fetch_column
 from chatrooms.tables.table_changes import create_table
 from chatrooms.tables.transfer import columns, limits, references

@@ -11,6 +11,7 @@ from chatrooms.core.access import RoomAccess
 from chatrooms.expressions import Value, types
 from chatrooms.tables import keys, rights
 from chatrooms.tables.column_types import BadValue
+from chatrooms.tables.reader import Reader
 from chatrooms.tables.schema import Snapshot, SnapshotColumn
 from chatrooms.tables.sql import fetch_all, fetch_column
 from chatrooms.tables.transfer.formulas import restored
@@ -47,7 +48,7 @@ def finder(
     if column.link_table_id and not rights.can_read(access, snapshot.table(column.link_table_id)):
         takes_bare_ids, noun = True, _("record id, and you may not read the linked table to match anything else")
     else:
-        query, noun = keys.names_sql(access, snapshot, column, key)
+        query, noun = keys.names_sql(Reader(access, snapshot).careful, column, key)
         if has_records:
             found = _ids_by_name(query, wanted)
             if column.link_table_id and not key and any(name.isdigit() and name not in found for name in names):
@@ -79,15 +80,13 @@ def _ids_by_name(query: str, names: Collection[str]) -> dict[str, list[Any]]:
     return dict(fetch_all(f"SELECT name, (array_agg(DISTINCT id))[1:2] {matching} GROUP BY name", [list(names)]))
 
 
-def exported_name(
-    access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn, value: Value, alias: str
-) -> tuple[str, str]:
+def exported_name(reader: Reader, column: SnapshotColumn, value: Value, alias: str) -> tuple[str, str]:
     """SQL for the name that `finder` would find this link or user by, and the join that it needs."""
     if not isinstance(value.type, types.LinkType):
         return f"{alias}.username::text", f"LEFT JOIN core_user {alias} ON {alias}.id = {value.sql}"
     by_id = f"'id:' || {value.sql}"
-    if not rights.can_read(access, snapshot.table(value.type.table_id)):
+    if not reader.can_read(reader.snapshot.table(value.type.table_id)):
         return by_id, ""
-    query, _noun = keys.names_sql(access, snapshot, replace(column, link_table_id=value.type.table_id))
+    query, _noun = keys.names_sql(reader, replace(column, link_table_id=value.type.table_id))
     unique = f"SELECT min(id) AS id, name FROM ({query}) k WHERE name !~ '^(id:.*)?$' GROUP BY name HAVING count(*) = 1"
     return f"coalesce({alias}.name, {by_id})", f"LEFT JOIN ({unique}) {alias} ON {alias}.id = {value.sql}"

@@ -11,7 +11,8 @@ from chatrooms.core.models import Chatroom, User
 from chatrooms.core.notifications import notify
 from chatrooms.expressions import Value, compile_expression, types
 from chatrooms.jobs.queue import enqueue_on_commit
-from chatrooms.tables.snapshot import Snapshot, load_snapshot
+from chatrooms.tables.schema import Snapshot
+from chatrooms.tables.snapshot import load_snapshot
 from chatrooms.tables.writes.models import Approval, ApprovalRule, HeldChange, Run, RunStatus
 from chatrooms.tables.writes.plans import change_scope, room_rules, rows_of_change, usable
 from chatrooms.tables.writes.restarts import StartAgain

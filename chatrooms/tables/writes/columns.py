@@ -10,7 +10,8 @@ from chatrooms.core.access import RoomAccess
 from chatrooms.expressions import quote
 from chatrooms.tables.models import Column
 from chatrooms.tables.rights import require_write
-from chatrooms.tables.snapshot import Snapshot, SnapshotColumn, SnapshotTable, room_snapshot
+from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.writes import exact_json
 
 

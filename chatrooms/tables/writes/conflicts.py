@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.writes import UNDO_CONFLICT
 from chatrooms.tables.labels import label_column
-from chatrooms.tables.snapshot import Snapshot, SnapshotTable
+from chatrooms.tables.schema import Snapshot, SnapshotTable
 from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.columns import default_of, retyped_since
 from chatrooms.tables.writes.effects import LEFT_A_MARK

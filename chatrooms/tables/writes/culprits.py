@@ -9,7 +9,7 @@ from psycopg import errors
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import AMBIGUOUS_ROW, CONSTRAINT_VIOLATION
-from chatrooms.tables.snapshot import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
 
 
 def refuse_repeated_key(stage: str, key: SnapshotColumn) -> None:

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.tables.rights import can_read
-from chatrooms.tables.snapshot import Snapshot, SnapshotTable
+from chatrooms.tables.schema import Snapshot, SnapshotTable
 from chatrooms.tables.sql import fetch_batch, fetch_column
 from chatrooms.tables.writes import exact_json, limits
 from chatrooms.tables.writes.images import Image, present_image

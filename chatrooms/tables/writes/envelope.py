@@ -10,7 +10,7 @@ from uuid import UUID
 
 from django.db import connection, transaction
 
-from chatrooms.tables.snapshot import Snapshot
+from chatrooms.tables.schema import Snapshot
 from chatrooms.tables.writes import limits
 from chatrooms.tables.writes.locks import lock_tables
 from chatrooms.tables.writes.log import NOW_SQL, USER_SQL

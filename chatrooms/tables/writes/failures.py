@@ -17,7 +17,7 @@ from chatrooms.core.wording import Wording
 from chatrooms.expressions import run_failure
 from chatrooms.tables.constraints import explain_violation
 from chatrooms.tables.rights import readable_ids
-from chatrooms.tables.snapshot import Snapshot
+from chatrooms.tables.schema import Snapshot
 from chatrooms.tables.writes import limits
 from chatrooms.tables.writes.envelope import REFUSED, Program
 from chatrooms.tables.writes.locks import busy

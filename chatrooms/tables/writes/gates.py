@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.writes import NO_APPROVER
-from chatrooms.tables.snapshot import Snapshot
+from chatrooms.tables.schema import Snapshot
 from chatrooms.tables.writes import outbox
 from chatrooms.tables.writes.approvers import ask, named_groups
 from chatrooms.tables.writes.log import RUN_NUMBER_SQL

@@ -6,7 +6,8 @@ from uuid import UUID
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.shapes import Listing
 from chatrooms.tables.rights import readable_table
-from chatrooms.tables.snapshot import SnapshotTable, room_snapshot
+from chatrooms.tables.schema import SnapshotTable
+from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.sql import fetch_batch, fetch_column
 from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.effects import IMAGES_SQL, LEFT_A_MARK, inserted_images, operation_of

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-from chatrooms.tables.snapshot import Snapshot, SnapshotTable
+from chatrooms.tables.schema import Snapshot, SnapshotTable
 from chatrooms.tables.writes.performing import OpenRun
 
 

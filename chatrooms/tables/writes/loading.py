@@ -8,7 +8,8 @@ from django.db import connection
 
 from chatrooms.core.access import RoomAccess
 from chatrooms.tables.rights import require_manage_all
-from chatrooms.tables.snapshot import SnapshotColumn, SnapshotTable, room_snapshot
+from chatrooms.tables.schema import SnapshotColumn, SnapshotTable
+from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.sql import fetch_column
 from chatrooms.tables.storage import number_records
 from chatrooms.tables.writes.links import links_deferred

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import ErrorKind, Refusal
 from chatrooms.core.errors.writes import KEY_REUSED, RUN_REJECTED
-from chatrooms.tables.snapshot import Snapshot
+from chatrooms.tables.schema import Snapshot
 from chatrooms.tables.writes import exact_json, limits, outbox
 from chatrooms.tables.writes.effects import Logged, readable_among
 from chatrooms.tables.writes.models import Run, RunStatus

@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 from typing import Any
 from uuid import UUID
 
-from chatrooms.expressions import Compiled, Scope, Value, compile_condition, quote, types
-from chatrooms.tables.snapshot import Snapshot, SnapshotTable
+from chatrooms.expressions import WHOLE_DATA, Compiled, Scope, Value, compile_condition, quote, types
+from chatrooms.tables.schema import Snapshot, SnapshotTable
 from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.images import row_from_image
 from chatrooms.tables.writes.locks import LockSet
@@ -25,7 +25,7 @@ def change_scope(snapshot: Snapshot, table: SnapshotTable, **options: Any) -> Sc
         "user": Value(USER_SQL, types.USER, True),
         "now": Value(NOW_SQL, types.DATETIME, True),
     }
-    return Scope(snapshot, variables, **options)
+    return Scope(snapshot, WHOLE_DATA, variables, **options)
 
 
 def rows_of_change(table: SnapshotTable, image: str = "coalesce(w_change.after, w_change.before)") -> str:

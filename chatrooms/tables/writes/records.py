@@ -12,8 +12,9 @@ from django.utils.translation import gettext as _
 from chatrooms.core import json
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND, STALE_VERSION
+from chatrooms.tables.reader import Reader
 from chatrooms.tables.records import reading, records_json
-from chatrooms.tables.snapshot import Snapshot, SnapshotTable
+from chatrooms.tables.schema import Snapshot, SnapshotTable
 from chatrooms.tables.values import read_rows, read_values
 from chatrooms.tables.writes import limits
 from chatrooms.tables.writes.columns import as_parameter, autonumbers_sql, default_of, writable_table
@@ -83,7 +84,7 @@ def create_records(
     snapshot, table = writable_table(access, table_id)
     if len(records) > limits.BULK_RECORDS:
         raise INVALID_REQUEST(f"One request can create at most {limits.BULK_RECORDS:,} records.")
-    rows = read_rows(snapshot, table, records, user_id=access.user_id)
+    rows = read_rows(Reader(access, snapshot), table, records)
     named = set().union(*rows)
     defaults = {column.id: default_of(column) for column in table.columns if column.id in named}
     inputs = {"table_id": table.id, "columns": list(defaults)}
@@ -94,7 +95,7 @@ def create_records(
     if staged.status != "succeeded":
         return Written(staged.run_id, staged.status)
     # Read once the lock is released, by which time the columns may have changed.
-    content = reading(access, table.id, partial(records_json, ids=staged.inserted_ids, access=access))
+    content = reading(access, table.id, partial(records_json, ids=staged.inserted_ids))
     return Written(staged.run_id, staged.status, content)
 
 
@@ -143,7 +144,7 @@ def _request(
 
 
 def _read(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, inputs: Values) -> dict[str, Any]:
-    return read_values(snapshot, table, inputs["values"], user_id=access.user_id, record_id=inputs.get("record_id"))
+    return read_values(Reader(access, snapshot), table, inputs["values"], record_id=inputs.get("record_id"))
 
 
 def _parameters(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, request: WriteRequest) -> dict[str, Any]:
@@ -174,7 +175,11 @@ def _edit(
     contents: list[bytes] = []
 
     def read_back(record_id: int) -> bytes:
-        return b"" if request.kind == "delete" else records_json(snapshot, table, [record_id], access)[1:-1]
+        return (
+            b""
+            if request.kind == "delete"
+            else records_json(Reader(access, snapshot).careful, table, [record_id])[1:-1]
+        )
 
     def write_and_read(run: OpenRun) -> dict[str, int]:
         # Under the lock, so that the answer is this write's version and not a later one.

@@ -14,7 +14,8 @@ from chatrooms.tables.changing import table_change
 from chatrooms.tables.dependencies import clear_dependencies, set_dependencies
 from chatrooms.tables.refusals import refusal_for
 from chatrooms.tables.rights import managed_table, readable_ids, require_manage_all
-from chatrooms.tables.snapshot import Snapshot, SnapshotTable, room_snapshot
+from chatrooms.tables.schema import Snapshot, SnapshotTable
+from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.values import unknown_users
 from chatrooms.tables.writes.approvers import follow_rule
 from chatrooms.tables.writes.models import ApprovalRule

@@ -13,7 +13,7 @@ from psycopg import errors
 from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import COLUMNS_CHANGED
-from chatrooms.tables.snapshot import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.writes import culprits, keyed_rows
 from chatrooms.tables.writes.columns import as_parameter, autonumbers_sql, retyped_since, writable_table
 from chatrooms.tables.writes.links import links_deferred

@@ -14,7 +14,8 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.errors.writes import NOT_UNDOABLE, UNDO_CONFLICT
 from chatrooms.tables.rights import can_write
-from chatrooms.tables.snapshot import Snapshot, SnapshotColumn, SnapshotTable, room_snapshot
+from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.sql import fetch_column
 from chatrooms.tables.storage import number_records
 from chatrooms.tables.writes import conflicts, dropping

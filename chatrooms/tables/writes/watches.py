@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 from uuid import UUID
 
-from chatrooms.tables.snapshot import Snapshot
+from chatrooms.tables.schema import Snapshot
 from chatrooms.tables.writes.models import Watch
 from chatrooms.tables.writes.shapes import Operation
 

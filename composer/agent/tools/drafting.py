@@ -12,7 +12,7 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import NOT_FOUND, TOO_LARGE
 from chatrooms.core.errors.composer import INVALID_ARGUMENTS, INVALID_PATCH, NO_DRAFT
 from chatrooms.core.shapes import Shape
-from chatrooms.tables.snapshot import proposed_snapshot
+from chatrooms.tables.drafts import proposed_snapshot
 from commands import preview
 from commands.authoring import validate_command
 from commands.automation.api_tools import outline_api_tools

@@ -14,7 +14,8 @@ from chatrooms.core.access import RoomAccess
 from chatrooms.tables.labels import label_column
 from chatrooms.tables.records import link_labels
 from chatrooms.tables.rights import readable_ids
-from chatrooms.tables.snapshot import SnapshotColumn, SnapshotTable, room_snapshot
+from chatrooms.tables.schema import SnapshotColumn, SnapshotTable
+from chatrooms.tables.snapshot import room_snapshot
 from chatrooms.tables.writes.runs import user_names
 from chatrooms.tables.writes.shapes import Effect
 

@@ -1,0 +1,31 @@
+"""What an expression may see of the data. The compiler gets every table and cell that it reads from here."""
+
+from chatrooms.expressions.schema import Column, Table
+
+ALWAYS, NEVER = "true", "false"
+
+
+class Sight:
+    """The whole data. A person's `Reader` overrides these to hide rows and cells."""
+
+    is_careful = False
+    """Whether no part of an expression may be worked out on a row before that row is known to be visible."""
+
+    def source(self, table: Table) -> str:
+        """The table's visible rows, for FROM. Their cells are as stored: see `shown_if`."""
+        return table.relation
+
+    def hides_rows(self, table: Table) -> bool:
+        return False
+
+    def visible(self, table: Table) -> Table:
+        """The table without the columns that can be seen in no row."""
+        return table
+
+    def shown_if(self, column: Column, row_sql: str) -> str:
+        """`ALWAYS`, `NEVER`, or a condition that holds when this row's cell can be seen."""
+        return ALWAYS
+
+
+WHOLE_DATA = Sight()
+"""The authority of what a table's managers saved: commands, triggers, rules and published columns."""
