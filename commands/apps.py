@@ -7,12 +7,13 @@ class CommandsConfig(AppConfig):
     verbose_name = "Commands"
 
     def ready(self) -> None:
-        from chatrooms.core import ownership
-        from chatrooms.tables.hooks import on_recompile
-        from chatrooms.tables.writes.handlers import on_replay
-        from commands import execution, upkeep
+        from chatrooms.core.accounts import ownership
+        from chatrooms.tables.changes.hooks import on_recompile
+        from chatrooms.tables.writes.hooks import on_replay
+        from commands.authoring import dependencies
+        from commands.execution import running
         from commands.ownership import PRIVATE_COMMAND
 
-        on_recompile(upkeep.KIND, upkeep.recompile)
+        on_recompile(dependencies.KIND, dependencies.recompile)
         ownership.register(PRIVATE_COMMAND)
-        on_replay("command", execution.replay)
+        on_replay("command", running.replay)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from uuid import UUID
 
 from chatrooms.expressions.types import ObjectType
-from chatrooms.tables.schema import Snapshot
+from chatrooms.tables.schema.snapshot import Snapshot
 from commands.models import Command
 
 api_tool_ids: Callable[[UUID], Collection[str]] = lambda room_id: ()  # noqa: E731

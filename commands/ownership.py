@@ -5,8 +5,8 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy
 
-from chatrooms.core.ownership import Handover, Kind
-from chatrooms.tables.changing import schema_change
+from chatrooms.core.accounts.ownership import Handover, Kind
+from chatrooms.tables.changes.transaction import schema_change
 from commands.models import Command
 
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from django.utils.translation import gettext as _
 
 from chatrooms.core import json
-from chatrooms.core.encryption import seal, unseal
+from chatrooms.core.auth.encryption import seal, unseal
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.automation import UNRESTORABLE_SECRET
 from chatrooms.core.errors.common import INVALID_REQUEST

@@ -6,11 +6,11 @@ from django.http import HttpRequest
 from django.template.defaultfilters import filesizeformat, truncatechars
 from django.utils.timesince import timesince
 
-from chatrooms.core.admin_base import ModelAdmin
-from chatrooms.core.admin_buttons import RowButtonsAdmin
+from chatrooms.core.admin.base import ModelAdmin
+from chatrooms.core.admin.buttons import RowButtonsAdmin
+from composer.administration import stored_threads
+from composer.history import drop_thread
 from composer.models import Outcome, Thread, Turn
-from composer.threads import drop_thread
-from composer.upkeep import stored_threads
 
 
 class ReadOnlyAdmin(ModelAdmin):

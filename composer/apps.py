@@ -8,7 +8,7 @@ class ComposerConfig(AppConfig):
 
     def ready(self) -> None:
         from chatrooms.jobs import leases, queue, sweeps
-        from composer.addresses import THREAD_PREFIX
+        from composer.threads.addresses import THREAD_PREFIX
         from composer.turns.ending import prune_turns, record_loss
 
         leases.on_lost(THREAD_PREFIX, record_loss)

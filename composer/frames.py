@@ -6,9 +6,9 @@ from typing import Literal, Self
 from pydantic import Field
 
 from chatrooms.core.errors import Refusal
-from chatrooms.core.shapes import Shape
+from chatrooms.core.schemas import Shape
 from composer import limits
-from composer.shapes import History, Json, MessageText, PendingApproval, Resume, Todo, TurnResult
+from composer.schemas import History, Json, MessageText, PendingApproval, Resume, Todo, TurnResult
 
 
 class MessageFrame(Shape):

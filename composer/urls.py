@@ -1,19 +1,19 @@
 from django.urls import include, path
 
-from chatrooms.core.rest import ROOM
-from composer import views
+from chatrooms.core.web.rest import ROOM
+from composer import api
 
 COMPOSER = f"{ROOM}/commands/composer"
 
 urlpatterns = [
     path("", include("composer.pages.urls")),
     path("", include("composer.room_files.urls")),
-    path(f"{COMPOSER}/chat", views.ChatView.as_view()),
-    path(f"{COMPOSER}/turn", views.TurnView.as_view()),
-    path(f"{COMPOSER}/history", views.HistoryView.as_view()),
-    path(f"{COMPOSER}/thread", views.ThreadView.as_view()),
-    path(f"{COMPOSER}/cancel", views.CancelView.as_view()),
-    path(f"{COMPOSER}/ws/docs", views.SocketDocsView.as_view()),
-    path("root/composer/checkpoints", views.CheckpointsView.as_view()),
-    path("root/composer/checkpoints/reset", views.CheckpointsResetView.as_view()),
+    path(f"{COMPOSER}/chat", api.ChatView.as_view()),
+    path(f"{COMPOSER}/turn", api.TurnView.as_view()),
+    path(f"{COMPOSER}/history", api.HistoryView.as_view()),
+    path(f"{COMPOSER}/thread", api.ThreadView.as_view()),
+    path(f"{COMPOSER}/cancel", api.CancelView.as_view()),
+    path(f"{COMPOSER}/ws/docs", api.SocketDocsView.as_view()),
+    path("root/composer/checkpoints", api.CheckpointsView.as_view()),
+    path("root/composer/checkpoints/reset", api.CheckpointsResetView.as_view()),
 ]

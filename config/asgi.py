@@ -7,7 +7,7 @@ django.setup()
 
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 
-from chatrooms.tables.pages import live as grid_routing  # noqa: E402
+from chatrooms.tables import consumers as grid_routing  # noqa: E402
 from composer import routing as composer_routing  # noqa: E402
 from composer.workflows import routing as workflow_routing  # noqa: E402
 from config.serving.http import HttpApplication  # noqa: E402

@@ -5,7 +5,7 @@ import os
 import sys
 from contextlib import ExitStack, suppress
 
-from chatrooms.core.disk import is_disk_full
+from chatrooms.core.storage.disk import is_disk_full
 from config.environment import SERVICES_FILE, data_directory
 from config.local import LocalError, describe
 

@@ -63,7 +63,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "chatrooms.core.pages.kit.security.content_security_policy",
+    "chatrooms.core.web.pages.security.content_security_policy",
 ]
 ROOT_URLCONF = "config.urls"
 ASGI_APPLICATION = "config.asgi.application"
@@ -82,12 +82,12 @@ TEMPLATES = [
                 "django.templatetags.i18n",
                 "django.templatetags.l10n",
                 "django.templatetags.static",
-                "chatrooms.core.pages.kit.tags",
+                "chatrooms.core.web.pages.tags",
             ],
         },
     },
 ]
-CSRF_FAILURE_VIEW = "chatrooms.core.pages.kit.refusals.csrf_failure"
+CSRF_FAILURE_VIEW = "chatrooms.core.web.pages.refusals.csrf_failure"
 UNFOLD = {
     "SITE_TITLE": "Command Composer",
     "SITE_HEADER": "Command Composer",
@@ -140,7 +140,7 @@ CHANNEL_LAYERS = {
 # People
 
 AUTH_USER_MODEL = "core.User"
-AUTHENTICATION_BACKENDS = ["chatrooms.core.sign_in.LimitedPasswordBackend"]
+AUTHENTICATION_BACKENDS = ["chatrooms.core.auth.sign_in.LimitedPasswordBackend"]
 AUTH_PASSWORD_VALIDATORS = [
     {
         "NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator",
@@ -184,7 +184,7 @@ STATICFILES_DIRS = [BASE_DIR / "static"]
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = DATA_DIR / "attachments"
 STORAGES: dict[str, dict[str, Any]] = {
-    "default": {"BACKEND": "chatrooms.core.storage.DiskStorage"},
+    "default": {"BACKEND": "chatrooms.core.storage.files.DiskStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if _bucket := env.str("COMPOSER_S3_BUCKET", ""):

@@ -17,6 +17,7 @@ ROOT = Path(__file__).resolve().parents[1]
 FOLDERS = {
     "chatrooms": "core",
     "chatrooms/core/pages": "pages",
+    "chatrooms/core/web/pages": "pages",
     "templates": "pages",
     "commands/pages": "pages",
     "composer/pages": "pages",

@@ -22,6 +22,6 @@ urlpatterns = [
     path("admin/", admin.site.urls),
 ]
 
-handler400 = "chatrooms.core.pages.kit.refusals.bad_request"
-handler404 = "chatrooms.core.pages.kit.refusals.not_found"
-handler500 = "chatrooms.core.pages.kit.refusals.fault"
+handler400 = "chatrooms.core.web.pages.refusals.bad_request"
+handler404 = "chatrooms.core.web.pages.refusals.not_found"
+handler500 = "chatrooms.core.web.pages.refusals.fault"

@@ -13,7 +13,8 @@ class CoreConfig(AppConfig):
     verbose_name = "People and rooms"
 
     def ready(self) -> None:
-        from chatrooms.core import members, ownership
+        from chatrooms.core.accounts import ownership
+        from chatrooms.core.rooms import members
 
         ownership.register(members.OWNED_ROOM)
         models.CharField.register_lookup(folding.Folded)

@@ -11,7 +11,7 @@ from typing import Any
 
 import orjson
 
-from chatrooms.core.disk import is_disk_full
+from chatrooms.core.storage.disk import is_disk_full
 
 # No line shows them, and looking them up is work for every request.
 logging._srcfile = None

@@ -15,15 +15,15 @@ from chatrooms.expressions.compiler import (
     compile_template,
     read_field,
 )
-from chatrooms.expressions.forms import from_json, to_json, to_text
-from chatrooms.expressions.helpers import run_failure
-from chatrooms.expressions.parser import parse
-from chatrooms.expressions.printer import display, field_text, print_expression, text_literal
+from chatrooms.expressions.formats import from_json, to_json, to_text
 from chatrooms.expressions.problems import Problem, ProblemError, did_you_mean
 from chatrooms.expressions.schema import Column, Group, Rollup, Schema, Table
 from chatrooms.expressions.sight import WHOLE_DATA, Sight
 from chatrooms.expressions.sql import gathered, items_query, quote
-from chatrooms.expressions.templates import display_template
+from chatrooms.expressions.sql_functions import run_failure
+from chatrooms.expressions.syntax.parser import parse
+from chatrooms.expressions.syntax.printer import display, field_text, print_expression, text_literal
+from chatrooms.expressions.syntax.templates import display_template
 from chatrooms.expressions.values import Compiled, Hop, Scope, Term, Usage, Value
 
 __all__ = [

@@ -6,22 +6,13 @@ from decimal import Decimal
 
 from django.utils.translation import gettext as _
 
-from chatrooms.expressions import comparisons, fields, functions, operators, sql, types
-from chatrooms.expressions.context import Context
-from chatrooms.expressions.conversion import alike, list_of
-from chatrooms.expressions.nodes import (
-    Binary,
-    Call,
-    Field,
-    ListOf,
-    Literal,
-    Node,
-    Unary,
-    Variable,
-    Word,
-)
-from chatrooms.expressions.printer import field_text, text_literal
+from chatrooms.expressions import fields, functions, sql, types
+from chatrooms.expressions.checking import comparisons, operators
+from chatrooms.expressions.checking.context import Context
+from chatrooms.expressions.checking.conversion import alike, list_of
 from chatrooms.expressions.problems import ProblemError, did_you_mean
+from chatrooms.expressions.syntax.nodes import Binary, Call, Field, ListOf, Literal, Node, Unary, Variable, Word
+from chatrooms.expressions.syntax.printer import field_text, text_literal
 from chatrooms.expressions.values import FAILED, Term, Value
 
 _LARGEST_INTEGER = 2**63 - 1

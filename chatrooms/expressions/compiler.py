@@ -8,17 +8,18 @@ from operator import or_
 
 from django.utils.translation import gettext as _
 
-from chatrooms.expressions import fields, hiding, limits, sql, types
+from chatrooms.expressions import fields, limits, sql, types
 from chatrooms.expressions.checker import Checker
-from chatrooms.expressions.context import Context, Expansion
-from chatrooms.expressions.conversion import as_text, check_options, condition_of, convert
-from chatrooms.expressions.nodes import Node
-from chatrooms.expressions.parser import parse
-from chatrooms.expressions.printer import apply_edits, field_text, literal_text
+from chatrooms.expressions.checking import hiding
+from chatrooms.expressions.checking.context import Context, Expansion
+from chatrooms.expressions.checking.conversion import as_text, check_options, condition_of, convert
 from chatrooms.expressions.problems import ProblemError
 from chatrooms.expressions.schema import Column, Schema, Table
 from chatrooms.expressions.sight import WHOLE_DATA, Sight
-from chatrooms.expressions.templates import Hole, split_template
+from chatrooms.expressions.syntax.nodes import Node
+from chatrooms.expressions.syntax.parser import parse
+from chatrooms.expressions.syntax.printer import apply_edits, field_text, literal_text
+from chatrooms.expressions.syntax.templates import Hole, split_template
 from chatrooms.expressions.values import FAILED, Compiled, Scope, Term, Usage, Value
 
 Source = str | int | float | Decimal | bool | None

@@ -4,14 +4,15 @@ from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
-from chatrooms.expressions import forms, hiding, sql, types
-from chatrooms.expressions.context import Context
+from chatrooms.expressions import formats, sql, types
+from chatrooms.expressions.checking import hiding
+from chatrooms.expressions.checking.context import Context
 from chatrooms.expressions.functions import FUNCTIONS, apply
-from chatrooms.expressions.nodes import Field, Node
-from chatrooms.expressions.parser import parse
 from chatrooms.expressions.problems import ProblemError, did_you_mean
 from chatrooms.expressions.schema import Column, Rollup, Table
 from chatrooms.expressions.sight import ALWAYS, NEVER, WHOLE_DATA
+from chatrooms.expressions.syntax.nodes import Field, Node
+from chatrooms.expressions.syntax.parser import parse
 from chatrooms.expressions.values import FAILED, Scope, Term, Value
 
 ROLLUP_FUNCTIONS = ("sum", "count", "avg", "min", "max")
@@ -215,7 +216,7 @@ def _of_object(subject: Term, shape: types.ObjectType, name: str) -> Term:
         )
     found = fields[name]
     required = subject.required and name in shape.required
-    return Term(forms.json_field(subject.sql, name, found), found, required)
+    return Term(formats.json_field(subject.sql, name, found), found, required)
 
 
 def _of_user(user: Term, name: str) -> Term:

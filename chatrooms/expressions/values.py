@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 
-from chatrooms.expressions.nodes import Node
 from chatrooms.expressions.problems import Problem
 from chatrooms.expressions.schema import Schema
 from chatrooms.expressions.sight import Sight
+from chatrooms.expressions.syntax.nodes import Node
 from chatrooms.expressions.types import UNKNOWN, Type
 
 ColumnKey = tuple[str, str]

@@ -6,7 +6,7 @@ class JobsConfig(AppConfig):
     label = "jobs"
 
     def ready(self) -> None:
-        from chatrooms.core.idempotency import answers
+        from chatrooms.core.web.idempotency import answers
         from chatrooms.jobs import health, leases, sweeps
 
         sweeps.every(1, leases.recover_all)

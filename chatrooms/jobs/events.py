@@ -9,7 +9,7 @@ import orjson
 from django.db import transaction
 from redis import RedisError
 
-from chatrooms.core.redis import async_redis, redis
+from chatrooms.core.storage.redis import async_redis, redis
 from chatrooms.jobs.fanout import Fanout, Listener
 from chatrooms.jobs.loops import per_loop
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from redis import RedisError
 from rq import Worker, worker_registration
 
-from chatrooms.core.redis import redis
+from chatrooms.core.storage.redis import redis
 from chatrooms.jobs.queue import job_queue
 
 BEAT_SECONDS = 2

@@ -15,8 +15,8 @@ from typing import Any
 
 from django.db import connection, transaction
 
-from chatrooms.core.database import fetch_one, in_database
-from chatrooms.core.failures import OUTAGES
+from chatrooms.core.errors.exceptions import OUTAGES
+from chatrooms.core.storage.database import fetch_one, in_database
 from chatrooms.jobs import renewal
 from chatrooms.jobs.events import publish_on_commit
 

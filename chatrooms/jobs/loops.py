@@ -5,8 +5,8 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from chatrooms.core.disk import is_disk_full
-from chatrooms.core.failures import OUTAGES
+from chatrooms.core.errors.exceptions import OUTAGES
+from chatrooms.core.storage.disk import is_disk_full
 
 logger = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from django.db import transaction
 from redis import RedisError
 from rq import Queue
 
-from chatrooms.core.redis import redis
+from chatrooms.core.storage.redis import redis
 
 logger = logging.getLogger(__name__)
 

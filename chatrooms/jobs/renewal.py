@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import Context
 from dataclasses import dataclass
 
-from chatrooms.core.database import fetch_one, run_on
+from chatrooms.core.storage.database import fetch_one, run_on
 from chatrooms.jobs.events import subscribe
 from chatrooms.jobs.loops import keep_doing, per_loop
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from chatrooms.core.redis import async_redis
+from chatrooms.core.storage.redis import async_redis
 from chatrooms.jobs.queue import JobFunction, dotted_name
 
 

@@ -12,7 +12,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from chatrooms.core.database import fetch_one, run_on
+from chatrooms.core.storage.database import fetch_one, run_on
 from chatrooms.jobs.events import publish_on_commit, subscribe
 from chatrooms.jobs.models import Timer
 from chatrooms.jobs.queue import JobFunction, dotted_name

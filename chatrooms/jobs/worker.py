@@ -19,8 +19,8 @@ from rq.job import Job, JobStatus
 from rq.results import Result
 from rq.utils import as_text
 
-from chatrooms.core.database import run_on
-from chatrooms.core.failures import OUTAGES
+from chatrooms.core.errors.exceptions import OUTAGES
+from chatrooms.core.storage.database import run_on
 from chatrooms.jobs import health, sweeps
 from chatrooms.jobs.leases import LeaseLost
 from chatrooms.jobs.loops import keep_doing

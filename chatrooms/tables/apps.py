@@ -4,7 +4,7 @@ from django.apps import AppConfig
 from django.db import connections
 from django.db.models.signals import post_migrate
 
-from chatrooms.expressions.helpers import INSTALL_SQL
+from chatrooms.expressions.sql_functions import INSTALL_SQL
 
 
 class TablesConfig(AppConfig):
@@ -13,9 +13,10 @@ class TablesConfig(AppConfig):
     verbose_name = "Tables"
 
     def ready(self) -> None:
-        from chatrooms.core import ownership
+        from chatrooms.core.accounts import ownership
         from chatrooms.jobs.sweeps import every
-        from chatrooms.tables import access_rules, attachments, dependencies, hooks
+        from chatrooms.tables import attachments
+        from chatrooms.tables.changes import access_rules, dependencies, hooks
         from chatrooms.tables.ownership import MODERATED_TABLE
 
         post_migrate.connect(_install_expression_helpers, sender=self)

@@ -12,12 +12,12 @@ from django.http import FileResponse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND, TOO_LARGE, TOO_MANY_AT_ONCE
+from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.models import Attachment
-from chatrooms.tables.reader import Reader
-from chatrooms.tables.records import files_in_record
-from chatrooms.tables.shapes import FileOut
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.reads.records import files_in_record
+from chatrooms.tables.schemas import FileOut
 from chatrooms.tables.sql import fetch_row
 
 MAX_FILE_MB = 25

@@ -4,10 +4,10 @@ from uuid import UUID
 
 from django.utils.translation import gettext_lazy
 
-from chatrooms.core.ownership import Handover, Kind
-from chatrooms.tables.changing import schema_change
-from chatrooms.tables.snapshot import load_snapshot
-from chatrooms.tables.table_changes import set_moderators
+from chatrooms.core.accounts.ownership import Handover, Kind
+from chatrooms.tables.changes.tables import set_moderators
+from chatrooms.tables.changes.transaction import schema_change
+from chatrooms.tables.schema.loading import load_snapshot
 
 
 def _moderated(room_id: UUID) -> list[tuple[UUID, UUID, str]]:

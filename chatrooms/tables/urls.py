@@ -1,7 +1,7 @@
 from django.urls import include, path
 
-from chatrooms.core.rest import ROOM
-from chatrooms.tables.views import access_rules, attachments, columns, groups, records, tables, tags
+from chatrooms.core.web.rest import ROOM
+from chatrooms.tables.api import access_rules, attachments, columns, groups, records, tables, tags
 
 TABLE = f"{ROOM}/tables/<uuid:table_id>"
 

@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.tables import INVALID_VALUE
 from chatrooms.core.models import User
-from chatrooms.tables.column_types import BadValue, ValueRules
 from chatrooms.tables.models import Attachment
-from chatrooms.tables.reader import Reader
-from chatrooms.tables.records import files_in_record
-from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.reads.records import files_in_record
+from chatrooms.tables.schema.column_types import BadValue, ValueRules
+from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
 
 Row = dict[str, Any]
 

@@ -5,7 +5,7 @@ from django.contrib import admin, messages
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest
 
-from chatrooms.core.admin_buttons import RowButtonsAdmin
+from chatrooms.core.admin.buttons import RowButtonsAdmin
 from chatrooms.core.models import Chatroom
 from chatrooms.tables.writes.models import DeliveryStatus
 from commands.automation.deliveries import retry_delivery

@@ -7,12 +7,15 @@ class AutomationConfig(AppConfig):
     label = "automation"
 
     def ready(self) -> None:
-        from chatrooms.core import ownership
-        from chatrooms.tables.hooks import on_recompile
-        from chatrooms.tables.writes.handlers import on_delivery
+        from chatrooms.core.accounts import ownership
+        from chatrooms.tables.changes.hooks import on_recompile
+        from chatrooms.tables.writes.hooks import on_delivery
         from commands import hooks
-        from commands.automation import api_tools, callbacks, dependents, firing, misfits, schedules, triggers
-        from commands.callbacks import HANDLER
+        from commands.authoring.callbacks import HANDLER
+        from commands.automation import dependents, input_checks
+        from commands.automation.schedules import schedules
+        from commands.automation.triggers import firing, triggers
+        from commands.automation.webhooks import api_tools, callbacks
 
         on_delivery(HANDLER, callbacks.send_callback, gave_up=callbacks.gave_up, cancellable=True)
         on_delivery(schedules.HANDLER, schedules.run_schedule, gave_up=schedules.gave_up, cancellable=True)
@@ -28,4 +31,4 @@ class AutomationConfig(AppConfig):
         hooks.api_tool_ids = api_tools.api_tool_ids
         hooks.api_tool_hosts = api_tools.api_tool_hosts
         hooks.command_users.append(dependents.users_of_command)
-        hooks.input_users.append(misfits.misfits_of)
+        hooks.input_users.append(input_checks.misfits_of)

@@ -11,20 +11,20 @@ from django.db.models.functions import Cast, Coalesce
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.automation import NOT_FAILED, NOT_PENDING
 from chatrooms.core.errors.common import NOT_FOUND
-from chatrooms.core.paging import page_of
-from chatrooms.core.shapes import Listing
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.schemas import Listing
+from chatrooms.core.web.paging import page_of
 from chatrooms.core.wording import Wording
-from chatrooms.tables.labels import label_column
-from chatrooms.tables.rights import can_read
-from chatrooms.tables.snapshot import room_snapshot
-from chatrooms.tables.writes import outbox
-from chatrooms.tables.writes.handlers import cancellable_handlers
+from chatrooms.tables.permissions import can_read
+from chatrooms.tables.reads.labels import label_column
+from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.tables.writes.hooks import cancellable_handlers
 from chatrooms.tables.writes.models import DELIVERY_NAME, DeliveryStatus
+from chatrooms.tables.writes.outbox import queueing
 from commands.automation.models import Delivery, Schedule
-from commands.automation.shapes import DeliveryQuery, OperatorDeliveryOut, RoomDeliveryOut, RoomDeliveryQuery
+from commands.automation.schemas import DeliveryQuery, OperatorDeliveryOut, RoomDeliveryOut, RoomDeliveryQuery
 
 _CANCELLED = Wording(gettext_noop("Cancelled by {name}."))
 # The parameter maps each table to the column that labels its records.
@@ -77,7 +77,7 @@ def retry_room_delivery(access: RoomAccess, delivery_id: UUID) -> RoomDeliveryOu
 def retry_room_deliveries(access: RoomAccess, status: str, run_id: UUID | None = None) -> int:
     access.require_writable()
     count = _queue_again(_of_room(access, run_id).filter(status=status))
-    outbox.wake(access.room_id)
+    queueing.wake(access.room_id)
     return count
 
 
@@ -120,7 +120,7 @@ def _retry_one(deliveries: QuerySet[Delivery], delivery_id: UUID) -> Delivery:
     delivery = _one(deliveries, delivery_id)
     if not retried:
         raise NOT_FAILED(_("Only a delivery that failed or was cancelled can be retried."), status=delivery.status)
-    outbox.wake(delivery.room_id)
+    queueing.wake(delivery.room_id)
     return delivery
 
 

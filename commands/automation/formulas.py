@@ -6,13 +6,13 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from chatrooms.core.access import RoomAccess
-from chatrooms.core.database import fetch_one
 from chatrooms.core.errors.automation import INVALID_AUTOMATION
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.storage.database import fetch_one
 from chatrooms.expressions import Compiled, Scope, Usage, compile_expression, did_you_mean, to_json, types
-from chatrooms.tables.schema import Snapshot
+from chatrooms.tables.schema.snapshot import Snapshot
 from chatrooms.tables.writes import exact_json
-from chatrooms.tables.writes.failures import explained
+from chatrooms.tables.writes.engine.errors import explained
 
 MAX_EXPRESSIONS = 500
 MAX_ERRORS = 100

@@ -4,14 +4,14 @@ from itertools import count
 from typing import Any
 from uuid import UUID
 
-from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import FORBIDDEN
+from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import types
-from chatrooms.tables.writes.handlers import Message
+from chatrooms.tables.writes.hooks import Message
 from chatrooms.tables.writes.models import Run, RunStatus
-from commands.authority import require_runner
-from commands.execution import execute_command
-from commands.loading import load_command
+from commands.execution.loading import load_command
+from commands.execution.running import execute_command
+from commands.permissions import require_runner
 
 
 def wanted_inputs(access: RoomAccess, command_id: UUID) -> types.ObjectType:

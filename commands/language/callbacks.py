@@ -8,8 +8,8 @@ from pydantic import Field
 
 from chatrooms.expressions import did_you_mean
 from chatrooms.tables.writes.requests import Event
+from commands.language.compiling.context import Site
 from commands.language.parts import Part
-from commands.language.site import Site
 from commands.saved_requests import SavedRequest
 
 PLACEHOLDER = re.compile(r"\$(?P<holder>input|output|run)\.(?P<name>.+)")

@@ -6,17 +6,17 @@ from typing import Any
 
 from chatrooms.expressions import Usage, types
 from chatrooms.expressions.values import ColumnKey
-from chatrooms.tables.schema import Snapshot
-from chatrooms.tables.writes.envelope import INPUTS, Body
+from chatrooms.tables.schema.snapshot import Snapshot
+from chatrooms.tables.writes.engine.program_sql import INPUTS, Body
 from chatrooms.tables.writes.key_order import KeyOrder, key_order
 from commands.language import limits, version1
 from commands.language.callbacks import check_callbacks
+from commands.language.compiling.context import Author, Frame, Site
+from commands.language.compiling.function import Function, Library
 from commands.language.definition import Example, OpenDefinition, open_definition
-from commands.language.function import Function, Library
 from commands.language.inputs.fields import InputField
 from commands.language.inputs.values import InputReader
 from commands.language.problems import Location, Report
-from commands.language.site import Author, Frame, Site
 
 
 @dataclass(frozen=True)

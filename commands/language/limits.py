@@ -1,6 +1,6 @@
 """What one command may hold. The write path limits a run's rows and time."""
 
-from chatrooms.tables.shapes import MAX_COLUMNS
+from chatrooms.tables.schemas import MAX_COLUMNS
 
 STEPS = 500
 NESTING = 8

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
 from pydantic import ConfigDict, ValidationError, WithJsonSchema, WrapValidator
 from pydantic_core import ErrorDetails
 
-from chatrooms.core.shapes import Shape
+from chatrooms.core.schemas import Shape
 from chatrooms.expressions import did_you_mean
 from commands.language.problems import Location, Report
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
-from chatrooms.core.shapes import Shape, format_path
+from chatrooms.core.schemas import Shape, format_path
 
 Location = tuple[str | int, ...]
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from chatrooms.expressions import ProblemError, Schema, text_literal
-from chatrooms.expressions.printer import literal_text
+from chatrooms.expressions.syntax.printer import literal_text
 from commands.language import limits
 from commands.language.parts import Part, read_part
 from commands.language.problems import Location, Report

@@ -7,14 +7,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import get_language, gettext_lazy
 
-from chatrooms.core.access import RoomAccess
-from chatrooms.core.pages.kit import room_page
-from chatrooms.core.pages.kit.sidebar import Item, Section, room_url
-from chatrooms.tables.rights import can_read
-from chatrooms.tables.snapshot import room_snapshot
-from commands.catalog import get_command, list_commands, visible_commands
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.web.pages import room_page
+from chatrooms.core.web.pages.sidebar import Item, Section, room_url
+from chatrooms.tables.permissions import can_read
+from chatrooms.tables.schema.loading import room_snapshot
+from commands.authoring.catalog import get_command, list_commands, visible_commands
+from commands.authoring.descriptions import describe_command
 from commands.pages.running import form_context
-from commands.words import describe_command
 
 PAGE_LENGTH = 50
 

@@ -9,23 +9,23 @@ from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from chatrooms.core import json
-from chatrooms.core.access import RoomAccess
-from chatrooms.core.database import locked
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
-from chatrooms.core.merging import Part, State
 from chatrooms.core.models import Chatroom
-from chatrooms.core.pages.kit import go_to, room_page
-from chatrooms.core.pages.kit.editing import SECRET, merged, opened_state, secret_digest, without_digest
-from chatrooms.core.pages.kit.sidebar import room_url
-from chatrooms.tables.snapshot import refreshed
-from commands.authoring import create_command, delete_command, replace_command, validate_command
-from commands.callbacks import Secrets
-from commands.catalog import get_editable_command
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.storage.database import locked
+from chatrooms.core.web.merging import Part, State
+from chatrooms.core.web.pages import go_to, room_page
+from chatrooms.core.web.pages.editing import SECRET, merged, opened_state, secret_digest, without_digest
+from chatrooms.core.web.pages.sidebar import room_url
+from chatrooms.tables.schema.loading import refreshed
+from commands.authoring.callbacks import Secrets
+from commands.authoring.catalog import get_editable_command
+from commands.authoring.descriptions import describe_command
+from commands.authoring.saving import create_command, delete_command, replace_command, validate_command
 from commands.models import CommandRevision
 from commands.pages.revisions import revisions_from
-from commands.shapes import CommandOut, Json, RevisionOut
-from commands.words import describe_command
+from commands.schemas import CommandOut, Json, RevisionOut
 
 
 def _starter() -> dict[str, Any]:

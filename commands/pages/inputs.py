@@ -15,14 +15,14 @@ from urllib.parse import urlencode
 from django.http import HttpRequest
 from django.utils import timezone
 
-from chatrooms.core.access import RoomAccess
 from chatrooms.core.models import User
-from chatrooms.core.pages.kit.sidebar import room_url
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.web.pages.sidebar import room_url
 from chatrooms.tables.attachments import upload_file
-from chatrooms.tables.records import link_labels
-from chatrooms.tables.rights import readable_ids
-from chatrooms.tables.snapshot import room_snapshot
-from commands.shapes import InputField
+from chatrooms.tables.permissions import readable_ids
+from chatrooms.tables.reads.records import link_labels
+from chatrooms.tables.schema.loading import room_snapshot
+from commands.schemas import InputField
 from commands.templatetags.command_pages import label_of
 
 NEW_ROW = "__row__"

@@ -7,13 +7,13 @@ from django.shortcuts import render
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.models import User
-from chatrooms.core.pages.kit import room_page
-from commands.catalog import get_editable_command, list_revisions
-from commands.shapes import RevisionOut
-from commands.words import describe_changes, describe_command
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.web.pages import room_page
+from commands.authoring.catalog import get_editable_command, list_revisions
+from commands.authoring.descriptions import describe_changes, describe_command
+from commands.schemas import RevisionOut
 
 
 def revisions_from(access: RoomAccess, command_id: UUID, number: object) -> list[RevisionOut]:

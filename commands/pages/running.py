@@ -7,24 +7,24 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
-from chatrooms.core.access import RoomAccess
+from chatrooms.core.accounts.people import colleagues
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import KEY_REUSED
-from chatrooms.core.pages.kit import room_page, user_of
 from chatrooms.core.pages.people import people_choices
-from chatrooms.core.people import colleagues
-from chatrooms.tables.snapshot import room_snapshot
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.web.pages import room_page, user_of
+from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.tables.writes.engine.results import result_of
 from chatrooms.tables.writes.models import Run, RunStatus
-from chatrooms.tables.writes.outcomes import result_of
 from chatrooms.tables.writes.pages.undoing import shows_conflicts
-from chatrooms.tables.writes.shapes import RunResult
-from chatrooms.tables.writes.undo import can_undo, undo_run
-from chatrooms.tables.writes.visibility import find_run
-from commands.catalog import get_command, list_commands
-from commands.execution import dry_run_command, execute_command
-from commands.forms import CommandOrDraft, input_fields, link_choices
+from chatrooms.tables.writes.permissions import find_run
+from chatrooms.tables.writes.schemas import RunResult
+from chatrooms.tables.writes.undo.undoing import can_undo, undo_run
+from commands.authoring.catalog import get_command, list_commands
+from commands.execution.inputs import CommandOrDraft, input_fields, link_choices
+from commands.execution.running import dry_run_command, execute_command
 from commands.pages.inputs import read_inputs, saved_command_form
-from commands.shapes import CommandOut
+from commands.schemas import CommandOut
 
 MENU_LENGTH = 8
 

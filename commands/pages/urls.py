@@ -1,7 +1,8 @@
 from django.urls import path
 
-from chatrooms.core.pages.kit.sidebar import add_section
-from commands.pages import api_tools, browsing, editor, revisions, running, schedules
+from chatrooms.core.web.pages.sidebar import add_section
+from commands.automation.pages import api_tools, schedules
+from commands.pages import browsing, editor, revisions, running
 
 ROOM = "rooms/<uuid:chatroom_id>"
 COMMAND = f"{ROOM}/commands/<uuid:command_id>"

@@ -8,15 +8,15 @@ from uuid import UUID
 
 from django import template
 
-from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.models import User
-from chatrooms.tables.records import link_labels
-from chatrooms.tables.rights import readable_ids
-from chatrooms.tables.snapshot import room_snapshot
-from chatrooms.tables.writes.shapes import RunSummary
-from commands.loading import load_command
-from commands.shapes import InputField
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.tables.permissions import readable_ids
+from chatrooms.tables.reads.records import link_labels
+from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.tables.writes.schemas import RunSummary
+from commands.execution.loading import load_command
+from commands.schemas import InputField
 from commands.templatetags.command_pages import label_of, labelled
 
 register = template.Library()

@@ -6,10 +6,10 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 from pydantic_ai.messages import ModelResponse, ToolCallPart
 
-from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.composer import NOT_RUN, TOOL_CALL_LIMIT
-from chatrooms.core.shapes import Shape
+from chatrooms.core.schemas import Shape
+from chatrooms.core.storage.database import in_database
 from composer import frames
 from composer.agent import window
 from composer.agent.results import encode_result, inert, quoted
@@ -18,12 +18,12 @@ from composer.agent.room import describe_room
 from composer.agent.tools import flow
 from composer.agent.tools.base import ToolCall, failure, has_failed
 from composer.agent.workspace import Workspace
-from composer.checkpoints import Entry
-from composer.llm.asking import Delta, ask_model
+from composer.llm.calls.asking import Delta, ask_model
 from composer.llm.catalog import COMPOSER_JOB, ModelChoice, pinned_model
 from composer.llm.failures import ModelFailure
 from composer.llm.quotas import COMPOSER_CATEGORY, Payer
-from composer.shapes import Json
+from composer.schemas import Json
+from composer.threads.checkpoints import Entry
 
 RECENT_REQUESTS = 5
 

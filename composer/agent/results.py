@@ -5,7 +5,7 @@ from typing import Any
 
 from chatrooms.core.json import dumps
 from composer import limits
-from composer.shapes import Json
+from composer.schemas import Json
 
 
 def encode_result(result: Json, **verbatim: str) -> str:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from pydantic_ai.tools import ToolDefinition
 
-from commands.reference import prompt_reference
+from commands.language.reference import prompt_reference
 from composer import limits
 from composer.agent.tools import catalog, drafting, flow, tables
 from composer.agent.tools.base import Tool

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from chatrooms.core.access import RoomAccess
-from chatrooms.tables.schema import Snapshot, SnapshotTable
-from chatrooms.tables.snapshot import room_snapshot
-from commands.catalog import visible_commands
-from composer.agent import schemas
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
+from commands.authoring.catalog import visible_commands
+from composer.agent import table_facts
 from composer.agent.relevance import family_sizes, name_terms, scores, terms
 from composer.agent.results import quoted
-from composer.shapes import Json
+from composer.schemas import Json
 
 SCHEMA_BYTES = 10_000
 OTHER_NAMES_BYTES = 3_000
@@ -38,10 +38,10 @@ def describe_room(access: RoomAccess, conversation: str) -> str:
 
 
 def _tables(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str]) -> list[str]:
-    tables = schemas.managed_tables(access, snapshot)
+    tables = table_facts.managed_tables(access, snapshot)
     if not tables:
         return ["The user manages no table here."]
-    gated = schemas.gated_operations(access)
+    gated = table_facts.gated_operations(access)
 
     def line(table: SnapshotTable) -> str:
         return _table_line(access, snapshot, table, table.id in gated)
@@ -93,11 +93,12 @@ def _table_terms(table: SnapshotTable) -> tuple[frozenset[str], frozenset[str]]:
 def _table_line(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, is_gated: bool) -> str:
     notes = [f"about {quoted(table.description[:DESCRIPTION_CHARACTERS])}"] if table.description else []
     notes += [f"write it as {table.id}"] if snapshot.label(table) != table.name else []
-    notes += [f"tag {tag_id[:8]}" for tag_id in schemas.tag_ids(snapshot, table)]
-    notes += [f"unique together {quoted(group)}" for group in schemas.unique_groups(table)]
+    notes += [f"tag {tag_id[:8]}" for tag_id in table_facts.tag_ids(snapshot, table)]
+    notes += [f"unique together {quoted(group)}" for group in table_facts.unique_groups(table)]
     notes += ["some writes wait for approval"] if is_gated else []
     columns = (
-        _column_text(schemas.column_facts(access, snapshot, column), table.label(column)) for column in table.columns
+        _column_text(table_facts.column_facts(access, snapshot, column), table.label(column))
+        for column in table.columns
     )
     heading = quoted(table.name) + (f" ({'; '.join(notes)})" if notes else "")
     return f"- {heading}: {', '.join(columns)}"

@@ -11,7 +11,7 @@ from pydantic_ai.messages import (
 )
 
 from composer import limits
-from composer.checkpoints import Entry, in_transcript
+from composer.threads.checkpoints import Entry, in_transcript
 
 _INTERRUPTED = '{"error":"interrupted","message":"The turn ended before this call had a result."}'
 _BYTES_PER_TOKEN = 3

@@ -5,13 +5,13 @@ from uuid import UUID
 
 from django.db import transaction
 
-from chatrooms.core.access import RoomAccess, room_access
-from chatrooms.core.database import in_database
-from chatrooms.core.shapes import Shape
+from chatrooms.core.permissions import RoomAccess, room_access
+from chatrooms.core.schemas import Shape
+from chatrooms.core.storage.database import in_database
 from chatrooms.jobs.events import publish_async
 from chatrooms.jobs.shares import database_threads_of, share
-from composer.checkpoints import Checkpoint, store_checkpoint
-from composer.shapes import DryRun
+from composer.schemas import DryRun
+from composer.threads.checkpoints import Checkpoint, store_checkpoint
 from composer.turns.job import TurnOrder
 
 T = TypeVar("T")

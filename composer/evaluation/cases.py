@@ -10,7 +10,7 @@ from typing import Any, Literal, Self
 import yaml
 from pydantic import StrictBool, ValidationError, model_validator
 
-from chatrooms.core.shapes import Shape
+from chatrooms.core.schemas import Shape
 
 PACKAGED_CASES = Path(__file__).parent / "cases"
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from chatrooms.tables.schema import SnapshotColumn
+from chatrooms.tables.schema.snapshot import SnapshotColumn
 from composer.evaluation.cases import BadCases, Failed, Row, Trial
 from composer.evaluation.rooms import Records, Room, State, links_to, require_record
 from composer.evaluation.values import is_same, pair_off

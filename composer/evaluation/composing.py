@@ -2,15 +2,15 @@
 
 import time
 
-from chatrooms.core.access import RoomAccess
+from chatrooms.core.permissions import RoomAccess
 from composer.agent.window import read_reply
-from composer.checkpoints import load_checkpoint
 from composer.evaluation.cases import Case, Failed
 from composer.evaluation.results import POLL_SECONDS, Result
 from composer.evaluation.rooms import Room
 from composer.evaluation.trials import check_command
 from composer.models import Turn
-from composer.shapes import Json, Resume, TurnInput, TurnResult
+from composer.schemas import Json, Resume, TurnInput, TurnResult
+from composer.threads.checkpoints import load_checkpoint
 from composer.turns.starting import start_turn
 from composer.turns.status import turn_status
 

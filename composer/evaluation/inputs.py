@@ -5,7 +5,7 @@ from decimal import Decimal
 from itertools import product
 from typing import Any
 
-from commands.shapes import InputField
+from commands.schemas import InputField
 from composer.agent.relevance import terms
 from composer.evaluation.cases import Input, Row
 from composer.evaluation.rooms import Records, Room, find_record

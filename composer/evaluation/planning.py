@@ -3,18 +3,18 @@
 import time
 from collections import deque
 
-from chatrooms.core.credentials import Caller
+from chatrooms.core.auth.credentials import Caller
 from composer.evaluation.cases import Case, Failed, Setting, Trial
 from composer.evaluation.changes import check_changes
 from composer.evaluation.results import POLL_SECONDS, Result
 from composer.evaluation.rooms import Room
-from composer.workflows import control
 from composer.workflows.engine.waits import CONFIRMATION
-from composer.workflows.following import newest_frames
 from composer.workflows.language.fences import yaml_in
 from composer.workflows.models import ACTIVE, Status, Wait
-from composer.workflows.shapes import ChatRequest, ResumeRequest, SignalRequest, StopRequest
-from composer.workflows.starting import start_run
+from composer.workflows.runs import control
+from composer.workflows.runs.starting import start_run
+from composer.workflows.schemas import ChatRequest, ResumeRequest, SignalRequest, StopRequest
+from composer.workflows.storage.following import newest_frames
 
 CARD_STEP = "show_for_approval"
 PATIENCE_SECONDS = 1500

@@ -9,7 +9,7 @@ from uuid import UUID
 
 from django.db.models import Sum
 
-from chatrooms.core.shapes import Shape
+from chatrooms.core.schemas import Shape
 from composer.llm.models import Usage
 
 POLL_SECONDS = 0.05

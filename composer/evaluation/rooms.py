@@ -6,19 +6,19 @@ from collections import Counter
 from itertools import count, islice
 from typing import Any
 
-from chatrooms.core.access import RoomAccess, room_access
+from chatrooms.core.accounts.people import create_company
 from chatrooms.core.errors import Refusal
-from chatrooms.core.members import add_member
 from chatrooms.core.models import User
-from chatrooms.core.people import create_company
-from chatrooms.core.rooms import create_room
-from chatrooms.tables.records import list_records
-from chatrooms.tables.schema import SnapshotColumn, SnapshotTable
-from chatrooms.tables.shapes import MAX_PAGE, RecordQuery
-from chatrooms.tables.snapshot import room_snapshot
-from chatrooms.tables.table_changes import create_tables
-from chatrooms.tables.writes.records import create_records
-from commands.authoring import create_command
+from chatrooms.core.permissions import RoomAccess, room_access
+from chatrooms.core.rooms.chatrooms import create_room
+from chatrooms.core.rooms.members import add_member
+from chatrooms.tables.changes.tables import create_tables
+from chatrooms.tables.reads.records import list_records
+from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
+from chatrooms.tables.schemas import MAX_PAGE, RecordQuery
+from chatrooms.tables.writes.edits.records import create_records
+from commands.authoring.saving import create_command
 from composer.evaluation.cases import BadCases, Row, Setting
 from composer.evaluation.values import Link, as_json
 

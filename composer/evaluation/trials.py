@@ -7,8 +7,8 @@ from typing import Any
 from django.db import transaction
 
 from chatrooms.core.errors import Refusal
-from commands.execution import execute_command
-from commands.forms import input_fields
+from commands.execution.inputs import input_fields
+from commands.execution.running import execute_command
 from commands.models import Command
 from composer.evaluation.cases import Case, Failed, Row, Trial
 from composer.evaluation.changes import check_changes

@@ -6,13 +6,13 @@ from django.db.models.functions import Coalesce, Concat
 from django.http import HttpRequest
 from django.utils.html import format_html
 
-from chatrooms.core.admin_base import ModelAdmin
-from chatrooms.core.admin_buttons import RowButtonsAdmin
+from chatrooms.core.admin.base import ModelAdmin
+from chatrooms.core.admin.buttons import RowButtonsAdmin
 from chatrooms.core.errors import Refusal
 from composer.llm import catalog, quotas
+from composer.llm.calls.trial import try_model
 from composer.llm.forms import CatalogModelForm, JobPinForm, NewQuotaForm
 from composer.llm.models import CatalogModel, JobPin, Quota, Usage
-from composer.llm.trial import try_model
 
 
 @admin.register(CatalogModel)

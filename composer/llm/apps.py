@@ -9,4 +9,4 @@ class LlmConfig(AppConfig):
     def ready(self) -> None:
         from chatrooms.jobs.queue import preload
 
-        preload("composer.llm.asking")
+        preload("composer.llm.calls.asking")

@@ -10,10 +10,10 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils.translation import gettext_noop
 
-from chatrooms.core.database import fetch_one
-from chatrooms.core.encryption import seal, unseal
+from chatrooms.core.auth.encryption import seal, unseal
 from chatrooms.core.errors.common import INVALID_REQUEST, NAME_CONFLICT, NOT_FOUND
 from chatrooms.core.errors.llm import JOB_MODEL_NOT_CONFIGURED, MODEL_PINNED, MODEL_UNAVAILABLE
+from chatrooms.core.storage.database import fetch_one
 from chatrooms.core.wording import Wording
 from composer.llm.models import CatalogModel, Job, JobPin, Provider
 

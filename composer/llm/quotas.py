@@ -10,11 +10,11 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
-from chatrooms.core.access import RoomAccess
-from chatrooms.core.database import fetch_one
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.errors.llm import BUDGET_EXCEEDED
 from chatrooms.core.models import Chatroom, Company, Department, User
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.storage.database import fetch_one
 from chatrooms.core.wording import Wording
 from composer.llm.models import Category, Quota, Usage
 

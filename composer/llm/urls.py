@@ -1,13 +1,13 @@
 from django.urls import path
 
-from composer.llm import views
+from composer.llm import api
 
 urlpatterns = [
-    path("root/model-catalog/models", views.ModelsView.as_view()),
-    path("root/model-catalog/models/<uuid:model_id>", views.ModelView.as_view()),
-    path("root/model-catalog/models/<uuid:model_id>/test", views.ModelTrialView.as_view()),
-    path("root/model-catalog/job-models", views.PinsView.as_view()),
-    path("root/model-catalog/job-models/<str:job>", views.PinView.as_view()),
-    path("root/quotas", views.QuotasView.as_view()),
-    path("root/usage", views.UsageView.as_view()),
+    path("root/model-catalog/models", api.ModelsView.as_view()),
+    path("root/model-catalog/models/<uuid:model_id>", api.ModelView.as_view()),
+    path("root/model-catalog/models/<uuid:model_id>/test", api.ModelTrialView.as_view()),
+    path("root/model-catalog/job-models", api.PinsView.as_view()),
+    path("root/model-catalog/job-models/<str:job>", api.PinView.as_view()),
+    path("root/quotas", api.QuotasView.as_view()),
+    path("root/usage", api.UsageView.as_view()),
 ]

@@ -10,25 +10,25 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from chatrooms.core import json
-from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.composer import NO_PENDING_APPROVAL
 from chatrooms.core.errors.writes import INVALID_INPUTS
-from chatrooms.core.pages.kit import go_to, room_page
-from chatrooms.core.pages.kit.sidebar import room_url
-from chatrooms.tables.snapshot import room_snapshot
-from commands.catalog import get_command, visible_commands
-from commands.forms import input_fields
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.web.pages import go_to, room_page
+from chatrooms.core.web.pages.sidebar import room_url
+from chatrooms.tables.schema.loading import room_snapshot
+from commands.authoring.catalog import get_command, visible_commands
+from commands.execution.inputs import input_fields
 from commands.pages.browsing import table_names
 from commands.pages.inputs import FormBuilder, read_inputs
 from commands.pages.running import record_choices
 from composer import limits
-from composer.addresses import ThreadAddress
-from composer.checkpoints import Checkpoint, PendingSave, load_checkpoint
-from composer.dry_runs import try_draft, try_example
+from composer.consumers.docs import SOCKET_PATH
+from composer.history import recent_dry_run
 from composer.pages.model_setup import connected_model
-from composer.shapes import Message
-from composer.socket.docs import SOCKET_PATH
-from composer.threads import recent_dry_run
+from composer.schemas import Message
+from composer.threads.addresses import ThreadAddress
+from composer.threads.checkpoints import Checkpoint, PendingSave, load_checkpoint
+from composer.threads.dry_runs import try_draft, try_example
 
 # Every browser of one person shares a conversation, so it is still there tomorrow, or on their phone.
 CLIENT_ID = "web"

@@ -10,11 +10,11 @@ from django.utils.translation import gettext_lazy
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
-from chatrooms.core.pages.kit import cleaned, go_to, page
 from chatrooms.core.pages.setup import Step, require_operator
+from chatrooms.core.web.pages import cleaned, go_to, page
 from composer.llm import catalog
+from composer.llm.calls.trial import try_model
 from composer.llm.models import Provider
-from composer.llm.trial import try_model
 
 
 class ModelForm(forms.Form):

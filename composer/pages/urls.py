@@ -1,8 +1,8 @@
 from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
-from chatrooms.core.pages.kit.sidebar import Link, add_link
 from chatrooms.core.pages.setup import add_step
+from chatrooms.core.web.pages.sidebar import Link, add_link
 from composer.pages import chat, model_setup
 
 ROOM = "rooms/<uuid:chatroom_id>"

@@ -13,9 +13,9 @@ from django.utils.translation import gettext as _
 from chatrooms.core import json
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.transfer import UNREADABLE_FILE
-from chatrooms.core.shapes import parse
+from chatrooms.core.schemas import parse
 from composer.room_files import limits
-from composer.room_files.shapes import FORMAT, VERSION, Contents, Object
+from composer.room_files.schemas import FORMAT, VERSION, Contents, Object
 
 ROOM = "room.json"
 CONTENTS = "contents.json"

@@ -5,23 +5,23 @@ from collections.abc import Collection
 from django.utils.translation import gettext as _
 
 from chatrooms.core import json
-from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import FORBIDDEN
-from chatrooms.core.shapes import parse
-from chatrooms.tables.catalog import describe_table
-from chatrooms.tables.schema import Snapshot, SnapshotTable
-from chatrooms.tables.snapshot import room_snapshot
-from chatrooms.tables.tags import list_tags
-from chatrooms.tables.writes.rules import find_approval_rule
-from commands.automation.api_tools import list_api_tools
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.schemas import parse
+from chatrooms.tables.changes.tags import list_tags
+from chatrooms.tables.reads.descriptions import describe_table
+from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
+from chatrooms.tables.writes.approvals.rules import find_approval_rule
+from commands.authoring.catalog import show_command, visible_commands
 from commands.automation.models import Trigger
-from commands.automation.schedules import list_schedules
-from commands.automation.shapes import ScheduleOut, TriggerOut
-from commands.automation.triggers import list_triggers
-from commands.catalog import show_command, visible_commands
+from commands.automation.schedules.schedules import list_schedules
+from commands.automation.schemas import ScheduleOut, TriggerOut
+from commands.automation.triggers.triggers import list_triggers
+from commands.automation.webhooks.api_tools import list_api_tools
 from commands.models import current_revisions
 from composer.room_files.references import Directory
-from composer.room_files.shapes import FORMAT, VERSION, FileCommand, Object, RoomFile
+from composer.room_files.schemas import FORMAT, VERSION, FileCommand, Object, RoomFile
 from composer.workflows.saving import saved_workflows
 
 

@@ -15,18 +15,18 @@ from django.http import FileResponse
 from django.utils.translation import gettext as _
 
 from chatrooms.core import json
-from chatrooms.core.access import RoomAccess
-from chatrooms.core.downloads import download
 from chatrooms.core.errors.common import BUSY
 from chatrooms.core.models import User
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.web.downloads import download
 from chatrooms.tables.models import Attachment, Counter
-from chatrooms.tables.schema import SnapshotColumn, SnapshotTable
-from chatrooms.tables.snapshot import refreshed, room_snapshot
+from chatrooms.tables.schema.loading import refreshed, room_snapshot
+from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import execute, sqlstate
 from chatrooms.tables.transfer.streaming import streamed_rows
 from composer.room_files import archive, limits
 from composer.room_files.describing import describe_room, require_whole_view
-from composer.room_files.shapes import Contents, TableRecords
+from composer.room_files.schemas import Contents, TableRecords
 
 _SERIALIZATION_FAILURE = "40001"
 _ATTEMPTS = 20

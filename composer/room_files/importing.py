@@ -5,23 +5,23 @@ from typing import IO
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.errors.room_files import INCOMPLETE_IMPORT
-from chatrooms.core.shapes import parse
-from chatrooms.tables.changing import combined_change
-from chatrooms.tables.snapshot import refreshed, room_snapshot
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.schemas import parse
+from chatrooms.tables.changes.transaction import combined_change
+from chatrooms.tables.schema.loading import refreshed, room_snapshot
 from chatrooms.tables.sql import retries_deadlocks
-from chatrooms.tables.writes.loading import move_ids_on
+from chatrooms.tables.writes.edits.initial_load import move_ids_on
 from composer.room_files.archive import open_upload
-from composer.room_files.behaviour_steps import plan_behaviour
 from composer.room_files.describing import describe_room, require_moderator
 from composer.room_files.placeholders import fill_in, missing_secrets
-from composer.room_files.records import RecordLoader, plan_records
 from composer.room_files.references import user_ids, usernames_in, with_other_users
-from composer.room_files.shapes import RoomFile, RoomImportOptions, RoomImportReport
-from composer.room_files.steps import Plan, take_steps
-from composer.room_files.table_steps import plan_tables
+from composer.room_files.schemas import RoomFile, RoomImportOptions, RoomImportReport
+from composer.room_files.steps.base import Plan, take_steps
+from composer.room_files.steps.behaviour import plan_behaviour
+from composer.room_files.steps.records import RecordLoader, plan_records
+from composer.room_files.steps.tables import plan_tables
 
 
 @retries_deadlocks

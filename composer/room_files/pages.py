@@ -7,13 +7,13 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from chatrooms.core import json
-from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
-from chatrooms.core.pages.kit import FieldErrors, go_to, room_page
-from chatrooms.core.pages.kit.sidebar import room_url
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.web.pages import FieldErrors, go_to, room_page
+from chatrooms.core.web.pages.sidebar import room_url
 from composer.room_files.exporting import export_room
 from composer.room_files.importing import import_room
-from composer.room_files.shapes import RoomImportOptions, RoomImportReport
+from composer.room_files.schemas import RoomImportOptions, RoomImportReport
 
 
 @room_page("GET", "POST", writes_room=True)

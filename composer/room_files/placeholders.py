@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from chatrooms.core.errors.common import INVALID_REQUEST
 from commands.saved_requests import REDACTED, REDACTED_BODY
 from composer.room_files.references import joined
-from composer.room_files.shapes import Object, RoomFile, by_place
+from composer.room_files.schemas import Object, RoomFile, by_place
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ from urllib.parse import unquote
 
 from django.utils.translation import gettext as _
 
-from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.models import User
-from chatrooms.tables.snapshot import room_snapshot
-from commands.automation.api_tools import api_tools_of
-from commands.catalog import visible_commands
-from composer.room_files.shapes import by_place
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.tables.schema.loading import room_snapshot
+from commands.authoring.catalog import visible_commands
+from commands.automation.webhooks.api_tools import api_tools_of
+from composer.room_files.schemas import by_place
 
 _ID = re.compile(r"col_[0-9a-f]{16}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _KINDS = ("user", "table", "column", "command", "api_tool")

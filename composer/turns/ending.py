@@ -5,14 +5,14 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from chatrooms.core.access import RoomAccess
-from chatrooms.core.database import fetch_one
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.storage.database import fetch_one
 from chatrooms.jobs import leases
 from chatrooms.jobs.events import publish_on_commit
 from composer import limits
-from composer.addresses import ThreadAddress
 from composer.models import Outcome, Turn
-from composer.shapes import Saved, TurnResult
+from composer.schemas import Saved, TurnResult
+from composer.threads.addresses import ThreadAddress
 from composer.turns.results import keep_result
 
 TURN_ENDED = "turn_ended"

@@ -1,10 +1,10 @@
 """What goes through the queue."""
 
-from chatrooms.core.shapes import Shape
+from chatrooms.core.schemas import Shape
 from chatrooms.jobs.leases import Lease
-from composer.addresses import ThreadAddress
-from composer.checkpoints import unseal_shape
-from composer.shapes import TurnInput
+from composer.schemas import TurnInput
+from composer.threads.addresses import ThreadAddress
+from composer.threads.checkpoints import unseal_shape
 
 
 class TurnOrder(Shape):

@@ -6,10 +6,10 @@ from typing import Any
 
 from redis import RedisError
 
-from chatrooms.core.redis import redis
+from chatrooms.core.storage.redis import redis
 from composer import limits
-from composer.checkpoints import seal_shape, unseal_shape
-from composer.shapes import TurnResult
+from composer.schemas import TurnResult
+from composer.threads.checkpoints import seal_shape, unseal_shape
 
 logger = logging.getLogger(__name__)
 

@@ -9,20 +9,20 @@ from django.db import transaction
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
+from chatrooms.core.storage.database import in_database
 from chatrooms.jobs.leases import LeaseLost, hold
 from composer import limits
 from composer.agent import window
 from composer.agent.conversation import run_main_agent
 from composer.agent.results import encode_result, sanitised
 from composer.agent.workspace import Workspace
-from composer.checkpoints import Entry, load_checkpoint, store_checkpoint
-from composer.dry_runs import draft_state, try_example
 from composer.llm.failures import ModelFailure
 from composer.models import Outcome, Thread
-from composer.saving import save_approved, save_refused
-from composer.shapes import TurnResult
+from composer.schemas import TurnResult
+from composer.threads.checkpoints import Entry, load_checkpoint, store_checkpoint
+from composer.threads.dry_runs import draft_state, try_example
+from composer.threads.saving import save_approved, save_refused
 from composer.turns.ending import finish_turn
 from composer.turns.job import TurnOrder
 

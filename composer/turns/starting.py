@@ -9,21 +9,21 @@ from django.utils import timezone
 from django.utils.translation import get_language
 from redis import RedisError
 
-from chatrooms.core.access import RoomAccess
-from chatrooms.core.database import fetch_one
 from chatrooms.core.errors.common import TOO_MANY_AT_ONCE
 from chatrooms.core.errors.composer import COMPOSER_UNAVAILABLE, NO_PENDING_APPROVAL, TURN_IN_PROGRESS
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.storage.database import fetch_one
 from chatrooms.jobs import leases
 from chatrooms.jobs.events import publish
 from chatrooms.jobs.queue import enqueue
 from composer import limits
-from composer.addresses import ThreadAddress, lock_thread
-from composer.checkpoints import require_checkpoints, seal_shape
 from composer.frames import TurnStarted
 from composer.llm.catalog import COMPOSER_JOB, pinned_model
 from composer.llm.quotas import COMPOSER_CATEGORY, Payer, check_quota
 from composer.models import Outcome
-from composer.shapes import Resume, TurnHandle, TurnInput
+from composer.schemas import Resume, TurnHandle, TurnInput
+from composer.threads.addresses import ThreadAddress, lock_thread
+from composer.threads.checkpoints import require_checkpoints, seal_shape
 from composer.turns.ending import stop_turn
 from composer.turns.job import TurnOrder, run_turn
 from composer.turns.results import let_result_lapse

@@ -8,17 +8,17 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from chatrooms.core.access import RoomAccess
-from chatrooms.core.database import fetch_one, in_database
 from chatrooms.core.errors.common import INTERNAL_ERROR
 from chatrooms.core.errors.composer import TURN_CANCELLED, TURN_LOST
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.storage.database import fetch_one, in_database
 from chatrooms.jobs import leases
 from chatrooms.jobs.events import subscribe
 from composer import limits
-from composer.addresses import ThreadAddress, lock_thread
 from composer.llm.failures import ADVICE
 from composer.models import Outcome, Turn
-from composer.shapes import Saved, TurnError, TurnFailure, TurnResult, TurnStatus
+from composer.schemas import Saved, TurnError, TurnFailure, TurnResult, TurnStatus
+from composer.threads.addresses import ThreadAddress, lock_thread
 from composer.turns.ending import TURN_ENDED, stop_turn
 from composer.turns.results import kept_result
 

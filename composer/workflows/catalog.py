@@ -10,9 +10,9 @@ from pathlib import Path
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.workflows import INVALID_WORKFLOW_YAML, WORKFLOW_NOT_FOUND
+from chatrooms.core.permissions import RoomAccess
 from composer.workflows.language.definition import Workflow
 from composer.workflows.language.loading import load_workflow
 from composer.workflows.language.problems import InvalidWorkflow, quoted

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from django.utils import timezone
 
-from chatrooms.core.access import RoomAccess
-from commands.automation.connectors import list_connectors
-from composer.workflows import shapes
+from chatrooms.core.permissions import RoomAccess
+from commands.automation.webhooks.connectors import list_connectors
+from composer.workflows import schemas
 from composer.workflows.catalog import Registered, list_workflows
 from composer.workflows.language.definition import Block, Step
 from composer.workflows.language.expressions import as_written
@@ -17,10 +17,10 @@ from composer.workflows.language.validation import exits
 SOURCE_LABELS = {"builtin": "Built in", "file": "Installed", "chatroom": "Saved in the chatroom"}
 
 
-def catalog_entry(workflow: Registered) -> shapes.CatalogEntry:
+def catalog_entry(workflow: Registered) -> schemas.CatalogEntry:
     declared = [STEP_TYPES[name] for name in workflow.step_types]
     asks_model = any(kind.asks_model for kind in declared) or {"parallel", "race"} & set(workflow.step_types)
-    return shapes.CatalogEntry(
+    return schemas.CatalogEntry(
         name=workflow.name,
         description=workflow.description,
         category="llm" if asks_model else "deterministic",
@@ -34,8 +34,8 @@ def catalog_entry(workflow: Registered) -> shapes.CatalogEntry:
     )
 
 
-def step_outline(step: Step) -> shapes.StepOutline:
-    return shapes.StepOutline(
+def step_outline(step: Step) -> schemas.StepOutline:
+    return schemas.StepOutline(
         id=step.id,
         type=step.type,
         target_role=step.role,
@@ -46,37 +46,37 @@ def step_outline(step: Step) -> shapes.StepOutline:
     )
 
 
-def edges(block: Block) -> Iterator[shapes.Edge]:
+def edges(block: Block) -> Iterator[schemas.Edge]:
     for step, _ in block.walk():
         for label, target in exits(step):
-            yield shapes.Edge(source=step.id, to=target, label=label)
+            yield schemas.Edge(source=step.id, to=target, label=label)
         if step.children:
-            yield shapes.Edge(source=step.id, to=step.children.steps[0].id, label="child")
+            yield schemas.Edge(source=step.id, to=step.children.steps[0].id, label="child")
 
 
-def workflow_detail(registered: Registered) -> shapes.WorkflowDetail:
+def workflow_detail(registered: Registered) -> schemas.WorkflowDetail:
     workflow = load_workflow(registered.yaml)
-    definition = shapes.DefinitionOutline(
+    definition = schemas.DefinitionOutline(
         name=workflow.name,
         description=workflow.description,
         closed_world_mode=workflow.closed_world_mode,
-        roles=[shapes.RoleOutline.model_validate(role, from_attributes=True) for role in workflow.roles.values()],
+        roles=[schemas.RoleOutline.model_validate(role, from_attributes=True) for role in workflow.roles.values()],
         steps=[step_outline(step) for step in workflow.body.steps],
     )
-    return shapes.WorkflowDetail(
+    return schemas.WorkflowDetail(
         catalog=catalog_entry(registered), yaml=workflow.source, definition=definition, edges=list(edges(workflow.body))
     )
 
 
-def primitives(workflows: list[Registered]) -> list[shapes.Primitive]:
+def primitives(workflows: list[Registered]) -> list[schemas.Primitive]:
     return [
-        shapes.Primitive(
+        schemas.Primitive(
             name=name,
             aliases=list(declared.aliases),
             category=declared.category,
             description=declared.description,
             parameters=[
-                shapes.PrimitiveParameter(
+                schemas.PrimitiveParameter(
                     name=parameter.name,
                     type=parameter.type,
                     required=parameter.required,
@@ -92,12 +92,12 @@ def primitives(workflows: list[Registered]) -> list[shapes.Primitive]:
     ]
 
 
-def capabilities(access: RoomAccess | None) -> shapes.Capabilities:
+def capabilities(access: RoomAccess | None) -> schemas.Capabilities:
     workflows = list_workflows(access)
     connectors = list_connectors(access) if access else []
-    return shapes.Capabilities(
+    return schemas.Capabilities(
         generated_at_utc=timezone.now(),
         primitives=primitives(workflows),
-        connectors=[shapes.ConnectorOutline.model_validate(found, from_attributes=True) for found in connectors],
+        connectors=[schemas.ConnectorOutline.model_validate(found, from_attributes=True) for found in connectors],
         workflows=[catalog_entry(workflow) for workflow in workflows],
     )

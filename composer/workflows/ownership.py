@@ -6,12 +6,12 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy
 
-from chatrooms.core.credentials import Caller
+from chatrooms.core.accounts.ownership import Handover, Kind
+from chatrooms.core.auth.credentials import Caller
 from chatrooms.core.errors import Refusal
-from chatrooms.core.ownership import Handover, Kind
-from composer.workflows import control
 from composer.workflows.models import ACTIVE, SavedWorkflow, WorkflowRun
-from composer.workflows.shapes import StopRequest
+from composer.workflows.runs import control
+from composer.workflows.schemas import StopRequest
 
 
 def _authored(room_id: UUID) -> list[tuple[UUID, UUID, str]]:

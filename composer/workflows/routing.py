@@ -1,5 +1,5 @@
 from django.urls import path
 
-from composer.workflows.api.socket import ChatConsumer
+from composer.workflows.consumers import ChatConsumer
 
 websocket_urlpatterns = [path("api/ws/chat", ChatConsumer.as_asgi())]

@@ -6,10 +6,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors.common import FORBIDDEN, NAME_CONFLICT
 from chatrooms.core.errors.workflows import WORKFLOW_NOT_FOUND
 from chatrooms.core.models import Chatroom
+from chatrooms.core.permissions import RoomAccess
 from composer.workflows.catalog import BUILT_IN_NAMES, operator_files, refusal_of
 from composer.workflows.engine.room import commands_for
 from composer.workflows.language.definition import Workflow

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from chatrooms.core.rest import ROOM
+from chatrooms.core.web.rest import ROOM
 from composer.workflows.api import agui, control, queries, saved, streams
 
 urlpatterns = [

@@ -6,14 +6,14 @@ import yaml
 from django.db import transaction
 from django.utils.crypto import salted_hmac
 
-from chatrooms.core.access import RoomAccess, room_access
+from chatrooms.core.accounts.people import create_company
 from chatrooms.core.models import Role, User
-from chatrooms.core.people import create_company
-from chatrooms.core.rooms import create_room
-from chatrooms.tables.table_changes import create_tables
-from chatrooms.tables.writes.records import create_records
-from commands.authoring import create_command
-from commands.execution import execute_command
+from chatrooms.core.permissions import RoomAccess, room_access
+from chatrooms.core.rooms.chatrooms import create_room
+from chatrooms.tables.changes.tables import create_tables
+from chatrooms.tables.writes.edits.records import create_records
+from commands.authoring.saving import create_command
+from commands.execution.running import execute_command
 from composer.workflows.catalog import ORDER_EXAMPLE
 from composer.workflows.saving import save_workflow
 

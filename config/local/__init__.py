@@ -1,6 +1,6 @@
 """The PostgreSQL, Valkey and child processes that `up` runs on one machine. Nothing here needs Django."""
 
-from chatrooms.core.disk import is_disk_full
+from chatrooms.core.storage.disk import is_disk_full
 from config.environment import data_directory
 
 

@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from chatrooms.core.disk import LOW_BYTES, free_bytes
+from chatrooms.core.storage.disk import LOW_BYTES, free_bytes
 
 LARGEST_LOG_BYTES = 50 * 2**20
 _KEPT_WITHOUT_SPACE = 2**20

@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 import psutil
 
-from chatrooms.core.disk import is_low
+from chatrooms.core.storage.disk import is_low
 from config.local import LocalError
 from config.local.binaries import binaries
 from config.local.files import write_whole

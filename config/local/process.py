@@ -8,7 +8,7 @@ from typing import Any
 
 import psutil
 
-from chatrooms.core.disk import is_low
+from chatrooms.core.storage.disk import is_low
 from config.local import LocalError
 
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from chatrooms.core.disk import is_low
+from chatrooms.core.storage.disk import is_low
 from config.local import LocalError, describe
 from config.local.files import rotate_log
 from config.local.installation import Installation

@@ -7,8 +7,8 @@ import psycopg
 from django.core.management.base import CommandError
 from django.db import Error, IntegrityError, OperationalError, ProgrammingError, connection
 
-from chatrooms.core.disk import is_disk_full
-from chatrooms.core.disk_watch import is_low_here
+from chatrooms.core.storage.disk import is_disk_full
+from chatrooms.core.storage.disk_watch import is_low_here
 from chatrooms.tables.sql import execute, fetch_all, fetch_row, sqlstate
 
 OLDEST_POSTGRESQL = 15

@@ -2,11 +2,11 @@ from collections.abc import Callable
 
 from pydantic import Field
 
-from chatrooms.core.database import fetch_one
-from chatrooms.core.disk_watch import is_database_full, is_low_here
-from chatrooms.core.failures import OUTAGES
-from chatrooms.core.redis import redis
-from chatrooms.core.rest import PublicView, Reply, Shape, operation
+from chatrooms.core.errors.exceptions import OUTAGES
+from chatrooms.core.storage.database import fetch_one
+from chatrooms.core.storage.disk_watch import is_database_full, is_low_here
+from chatrooms.core.storage.redis import redis
+from chatrooms.core.web.rest import PublicView, Reply, Shape, operation
 from chatrooms.jobs.health import worker_alive
 
 

@@ -10,7 +10,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from chatrooms.core.rest import RootView, operation
+from chatrooms.core.web.rest import RootView, operation
 from chatrooms.jobs.health import worker_pids
 from chatrooms.jobs.models import LeaseRow
 from chatrooms.jobs.queue import job_queue

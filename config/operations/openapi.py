@@ -14,9 +14,9 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
 from chatrooms.core import json
-from chatrooms.core.idempotency.keys import HEADER
-from chatrooms.core.rest import ApiView, PublicView, RawJson, operation
-from chatrooms.core.rest.operation import Operation
+from chatrooms.core.web.idempotency.keys import HEADER
+from chatrooms.core.web.rest import ApiView, PublicView, RawJson, operation
+from chatrooms.core.web.rest.operation import Operation
 from config.serving.routes import every_route
 
 _PARAMETER = re.compile(r"<(?:(\w+):)?(\w+)>")

@@ -15,12 +15,12 @@ from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 
-from chatrooms.core.database import run_on
-from chatrooms.core.disk import is_disk_full
 from chatrooms.core.errors import Refusal
-from chatrooms.core.failures import full_disk
+from chatrooms.core.errors.exceptions import full_disk
 from chatrooms.core.logs import logged_as
-from chatrooms.core.rest.responses import refusal_response
+from chatrooms.core.storage.database import run_on
+from chatrooms.core.storage.disk import is_disk_full
+from chatrooms.core.web.rest.responses import refusal_response
 from config.serving.handlers import ApiHandler, PageHandler
 from config.serving.observation import observe, request_id_of
 from config.serving.routes import Route, route_of

@@ -9,7 +9,7 @@ from asgiref.sync import iscoroutinefunction
 from django.urls import Resolver404, ResolverMatch, URLPattern, URLResolver, get_resolver
 
 from chatrooms.core.admission import Queue, password_checks, room_reads, room_writes
-from chatrooms.core.rest import PublicView
+from chatrooms.core.web.rest import PublicView
 
 
 @dataclass(frozen=True, slots=True)

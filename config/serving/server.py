@@ -15,12 +15,12 @@ from daphne.http_protocol import HTTPFactory, WebRequest
 from daphne.server import Server
 from django.conf import settings
 
-from chatrooms.core.disk import is_disk_full
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import TOO_LARGE
-from chatrooms.core.failures import full_disk
-from chatrooms.core.process import settle_process
-from chatrooms.core.rest.responses import refusal_response
+from chatrooms.core.errors.exceptions import full_disk
+from chatrooms.core.startup import settle_process
+from chatrooms.core.storage.disk import is_disk_full
+from chatrooms.core.web.rest.responses import refusal_response
 from config.asgi import application, http_application
 
 DRAIN_SECONDS = 35

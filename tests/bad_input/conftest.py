@@ -1,6 +1,6 @@
 import pytest
 
-from chatrooms.jobs.outbound import RefusedAddress, parse_url
+from chatrooms.jobs.http.client import RefusedAddress, parse_url
 from tests.bad_input.careless import RAW_JSON, TEXTS
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from commands.authoring import validate_command
+from commands.authoring.saving import validate_command
 from tests.commands.desk import example
 from tests.support.definitions import command, given, step
 from tests.support.tables import column, ok, refused

@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from chatrooms.core.errors import Refusal
 from chatrooms.tables.attachments import upload_file
-from commands.forms import link_choices
+from commands.execution.inputs import link_choices
 from tests.support.definitions import command, given, step
 from tests.support.tables import column, ok, refused
 

@@ -1,6 +1,6 @@
 import pytest
 
-from chatrooms.tables.writes import limits as run_limits
+from chatrooms.tables import limits as run_limits
 from commands.language import limits
 from tests.support.definitions import command, given, step
 from tests.support.tables import ok, refused

@@ -3,9 +3,9 @@
 import pytest
 from django.db import transaction
 
-from chatrooms.tables.snapshot import room_snapshot
+from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.sql import fetch_column
-from commands.execution import execute_command
+from commands.execution.running import execute_command
 from tests.support.definitions import command, given, step
 from tests.support.tables import ok, refused
 

@@ -9,12 +9,12 @@ import pytest
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import RUN_FAILURES
-from chatrooms.tables.writes.undo import undo_run
-from commands.authoring import create_command, delete_command, replace_command, validate_command
-from commands.execution import dry_run_draft, execute_command
-from commands.forms import inputs_schema, output_schema
-from commands.preview import preview_example
-from commands.words import describe_changes, describe_command
+from chatrooms.tables.writes.undo.undoing import undo_run
+from commands.authoring.descriptions import describe_changes, describe_command
+from commands.authoring.preview import preview_example
+from commands.authoring.saving import create_command, delete_command, replace_command, validate_command
+from commands.execution.inputs import inputs_schema, output_schema
+from commands.execution.running import dry_run_draft, execute_command
 from tests.support.definitions import command, given, step
 from tests.support.tables import column
 

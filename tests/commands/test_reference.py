@@ -4,9 +4,9 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+from commands.language.reference import manual, prompt_reference
 from commands.language.steps.blocks import STEP_KINDS
-from commands.reference import manual, prompt_reference
-from commands.shapes import CommandCreateRequest
+from commands.schemas import CommandCreateRequest
 from tests.commands.desk import example
 from tests.support.definitions import command, given, step
 from tests.support.tables import ok

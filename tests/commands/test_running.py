@@ -1,7 +1,7 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from commands.execution import execute_command
+from commands.execution.running import execute_command
 from tests.commands.desk import example
 from tests.support.definitions import command, given, step
 from tests.support.tables import ok, refused

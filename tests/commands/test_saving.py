@@ -1,9 +1,9 @@
 import pytest
 
-from chatrooms.tables.indexes import existing_indexes
-from chatrooms.tables.snapshot import room_snapshot
-from commands.authoring import check_save
-from commands.catalog import find_command
+from chatrooms.tables.reads.indexes import existing_indexes
+from chatrooms.tables.schema.loading import room_snapshot
+from commands.authoring.catalog import find_command
+from commands.authoring.saving import check_save
 from commands.models import Command
 from tests.commands.desk import example
 from tests.commands.test_running import ORDER

@@ -1,6 +1,6 @@
 import pytest
 
-from commands.callbacks import callbacks_for
+from commands.authoring.callbacks import callbacks_for
 from commands.models import CommandRevision
 from tests.support.definitions import command, given
 from tests.support.tables import ok, refused

@@ -1,11 +1,11 @@
 import pytest
 
 from chatrooms.expressions.functions import FUNCTIONS
-from commands.language import phrases
+from commands.authoring.descriptions import describe_changes, describe_command
+from commands.authoring.preview import preview_example
 from commands.language.inputs.fields import INPUT_TYPES
-from commands.language.speech import Speaker
-from commands.preview import preview_example
-from commands.words import describe_changes, describe_command
+from commands.language.words import phrases
+from commands.language.words.expressions import Speaker
 from tests.commands.desk import example
 from tests.commands.test_running import ORDER
 from tests.support.definitions import command, step

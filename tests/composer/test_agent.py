@@ -3,9 +3,9 @@ import json
 import threading
 
 from chatrooms.core.models import Membership
-from chatrooms.tables import tags
-from chatrooms.tables.shapes import TableSpec
-from chatrooms.tables.table_changes import create_tables
+from chatrooms.tables.changes import tags
+from chatrooms.tables.changes.tables import create_tables
+from chatrooms.tables.schemas import TableSpec
 from composer.llm.models import Usage
 from tests.support.cast import Cast
 from tests.support.composer import Chat, assert_each_call_has_one_result, created, make_table, restock, tool_results

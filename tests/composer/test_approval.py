@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from chatrooms.core.models import Membership
-from composer.checkpoints import load_checkpoint
-from composer.dry_runs import try_draft
+from composer.threads.checkpoints import load_checkpoint
+from composer.threads.dry_runs import try_draft
 from tests.support.composer import (
     APPROVE,
     Chat,

@@ -2,7 +2,7 @@ import uuid
 
 import pytest
 
-from commands.callbacks import callbacks_for
+from commands.authoring.callbacks import callbacks_for
 from commands.models import CommandRevision
 from tests.support.composer import Chat, created, make_table, restock, tool_results
 from tests.support.model import calls

@@ -1,6 +1,6 @@
 import json
 
-from chatrooms.core.encryption import unseal
+from chatrooms.core.auth.encryption import unseal
 from composer.agent.roles import MAIN
 from composer.models import Thread, Turn
 from tests.support.composer import created, make_table, restock

@@ -4,8 +4,8 @@ import uuid
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chatrooms.tables.shapes import TableSpec
-from chatrooms.tables.table_changes import create_tables
+from chatrooms.tables.changes.tables import create_tables
+from chatrooms.tables.schemas import TableSpec
 from commands.models import Command
 from composer import limits
 from composer.agent.results import encode_result, sanitised

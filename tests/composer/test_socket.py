@@ -8,9 +8,9 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from chatrooms.core.credentials import digest
+from chatrooms.core.auth.credentials import digest
+from chatrooms.core.auth.rechecks import TRUSTED_SECONDS
 from chatrooms.core.models import Membership, SocketSignature
-from chatrooms.core.rechecks import TRUSTED_SECONDS
 from composer.llm import catalog, quotas
 from tests.support.browser import session_client
 from tests.support.composer import APPROVE, ORDER, Chat, restock, signature_of, to_card

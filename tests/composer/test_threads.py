@@ -1,11 +1,11 @@
 import asyncio
 import threading
 
-from chatrooms.core.redis import redis
-from chatrooms.core.rooms import create_room
+from chatrooms.core.rooms.chatrooms import create_room
+from chatrooms.core.storage.redis import redis
 from composer import limits
-from composer.addresses import ThreadAddress
-from composer.checkpoints import Checkpoint, Entry, load_checkpoint, store_checkpoint
+from composer.threads.addresses import ThreadAddress
+from composer.threads.checkpoints import Checkpoint, Entry, load_checkpoint, store_checkpoint
 from tests.support.composer import APPROVE, Chat, assert_each_call_has_one_result, restock, to_card
 from tests.support.model import call, calls, fail, say
 

@@ -10,8 +10,8 @@ from django.db import connection, transaction
 from django.utils import timezone
 from psycopg import Cursor
 
-from chatrooms.core.redis import redis
-from chatrooms.tables.writes.locks import lock_tables
+from chatrooms.core.storage.redis import redis
+from chatrooms.tables.locks import lock_tables
 from commands.language.definition import OpenDefinition
 from composer import limits
 from composer.agent import window

@@ -4,11 +4,11 @@ import uuid
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from chatrooms.core.credentials import issue_tokens
-from chatrooms.core.rest import ROOM
+from chatrooms.core.auth.credentials import issue_tokens
+from chatrooms.core.web.rest import ROOM
 from chatrooms.tables.writes.models import Delivery
-from tests.automation.shop import invoke, notify, ok
-from tests.room_files.rooms import WORKFLOW, export, furnish, named
+from tests.commands.automation.shop import invoke, notify, ok
+from tests.composer.room_files.rooms import WORKFLOW, export, furnish, named
 from tests.support.tables import Sheet, column
 from tests.support.workflows import Chat, step
 

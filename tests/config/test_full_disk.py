@@ -15,7 +15,7 @@ import pytest
 from django.core.files.base import ContentFile
 from django.db import connection
 
-from chatrooms.core.storage import DiskStorage
+from chatrooms.core.storage.files import DiskStorage
 from config.local.binaries import cache_directory
 from config.local.files import LARGEST_LOG_BYTES, rotate_log
 from tests.support.browser import session_client
@@ -150,7 +150,7 @@ def test_an_attachment_never_takes_the_last_space(site):
 
 
 def test_a_file_that_runs_out_of_space_halfway_is_removed(site, monkeypatch):
-    monkeypatch.setattr("chatrooms.core.storage.free_bytes", lambda folder: SIZES["data"])
+    monkeypatch.setattr("chatrooms.core.storage.files.free_bytes", lambda folder: SIZES["data"])
     site.tablespace.fill(leaving=MB)
     with pytest.raises(OSError) as raised:
         DiskStorage(site.tablespace.path / "files").save("scan", ContentFile(bytes(2 * MB)))

@@ -8,10 +8,10 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from chatrooms.core.allowances import request_rate
-from chatrooms.core.credentials import Caller
+from chatrooms.core.auth.credentials import Caller
 from chatrooms.core.errors import Refusal
-from composer.workflows.shapes import ChatRequest
-from composer.workflows.starting import start_run
+from composer.workflows.runs.starting import start_run
+from composer.workflows.schemas import ChatRequest
 from tests.support.browser import session_client
 from tests.support.composer import Chat, Socket, signature_of
 from tests.support.program import wait_for

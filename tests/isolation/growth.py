@@ -8,9 +8,9 @@ from unittest import mock
 
 import psycopg
 
+from chatrooms.core.accounts.notifications import notify
 from chatrooms.core.models import Company, Department, Membership, User
-from chatrooms.core.notifications import notify
-from chatrooms.core.rooms import create_room
+from chatrooms.core.rooms.chatrooms import create_room
 from chatrooms.tables.writes.models import Delivery
 from composer.llm.models import Quota, Usage
 from composer.models import Thread, Turn

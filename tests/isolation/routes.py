@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.urls import URLPattern
 
-from chatrooms.core.rest import ROOM, PublicView
+from chatrooms.core.web.rest import ROOM, PublicView
 from config.serving.routes import every_route
 
 PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")

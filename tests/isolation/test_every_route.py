@@ -17,7 +17,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from chatrooms.core.models import Membership
-from chatrooms.core.rooms import create_room
+from chatrooms.core.rooms.chatrooms import create_room
 from config.asgi import websocket_urlpatterns
 from tests.isolation.routes import admin_routes, routes
 from tests.isolation.world import ROOMS, SECRET, open_world

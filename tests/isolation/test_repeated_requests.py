@@ -12,12 +12,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.test import Client
 
-from chatrooms.core.credentials import Caller
+from chatrooms.core.auth.credentials import Caller
 from chatrooms.tables.sql import fetch_all
 from chatrooms.tables.writes.models import Delivery
 from composer.workflows.models import Wait, WorkflowRun
-from composer.workflows.shapes import ChatRequest
-from composer.workflows.starting import start_run
+from composer.workflows.runs.starting import start_run
+from composer.workflows.schemas import ChatRequest
 from tests.isolation.routes import routes
 from tests.isolation.world import open_world
 from tests.support.model import MODEL_NAME

@@ -7,15 +7,15 @@ from urllib.parse import parse_qs, urlsplit
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import Resolver404, resolve, reverse
 
-from chatrooms.core.credentials import Caller
-from chatrooms.core.notifications import notify
+from chatrooms.core.accounts.notifications import notify
+from chatrooms.core.auth.credentials import Caller
 from chatrooms.tables.writes.models import Delivery
 from composer.llm.models import CatalogModel, Quota, Usage
 from composer.models import Thread, Turn
 from composer.pages.chat import CLIENT_ID
 from composer.workflows.models import Wait
-from composer.workflows.shapes import ChatRequest
-from composer.workflows.starting import start_run
+from composer.workflows.runs.starting import start_run
+from composer.workflows.schemas import ChatRequest
 from tests.isolation.routes import PARAMETER, routes
 from tests.support.cast import Cast
 from tests.support.composer import Chat, to_card

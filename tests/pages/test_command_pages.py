@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chatrooms.tables.writes.handlers import Message
-from commands.automation.schedules import run_schedule
+from chatrooms.tables.writes.hooks import Message
+from commands.automation.pages.timing import DAY_NAMES, RHYTHMS, TimingForm, cron_in_words
+from commands.automation.schedules.schedules import run_schedule
 from commands.models import Command
-from commands.pages.timing import DAY_NAMES, RHYTHMS, TimingForm, cron_in_words
 from commands.templatetags.command_pages import rewording, with_names
 from tests.pages.shop import make_products, save, sell
 from tests.support.forms import Page

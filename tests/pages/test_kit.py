@@ -7,8 +7,8 @@ from django.test import Client
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chatrooms.core.pages.kit import render_markdown
-from chatrooms.core.pages.kit.markdown import TAGS
+from chatrooms.core.web.pages import render_markdown
+from chatrooms.core.web.pages.markdown import TAGS
 
 HTMX = {"HX-Request": "true"}
 BROWSER = {"Accept": "text/html"}

@@ -2,8 +2,8 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.automation.shop import Shop, ok
-from tests.automation.test_schedules import add_schedule
+from tests.commands.automation.shop import Shop, ok
+from tests.commands.automation.test_schedules import add_schedule
 from tests.support.browser import look
 from tests.support.composer import make_shop, restock, to_card
 

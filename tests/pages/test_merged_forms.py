@@ -6,9 +6,9 @@ from functools import partial
 import pytest
 
 from chatrooms.core.models import Chatroom, Department, User
-from commands.automation.actions import load_action
-from commands.automation.api_tools import request_of_tool
 from commands.automation.models import Trigger
+from commands.automation.triggers.actions import load_action
+from commands.automation.webhooks.api_tools import request_of_tool
 from composer.workflows.saving import get_saved, save_workflow
 from tests.commands.test_secrets import SECRET, hooked, live
 from tests.pages.shop import make_products, save, sell

@@ -2,7 +2,7 @@ import pytest
 from django.test import Client
 
 from chatrooms.core.models import Chatroom, Company, Department, User
-from chatrooms.core.rooms import create_room
+from chatrooms.core.rooms.chatrooms import create_room
 
 HTMX = {"HX-Request": "true"}
 

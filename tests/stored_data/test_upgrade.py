@@ -9,7 +9,7 @@ from django.db import connection
 from django.utils.module_loading import import_string
 from standardwebhooks import Webhook
 
-from chatrooms.tables.column_types import COLUMN_TYPES
+from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.sql import fetch_all
 from tests.stored_data import make
 from tests.support.loopback import Receiver

@@ -8,10 +8,10 @@ from django.contrib.auth.hashers import make_password
 from django.test import Client
 
 from chatrooms.core import json
-from chatrooms.core.access import room_access
-from chatrooms.core.credentials import issue_tokens
+from chatrooms.core.auth.credentials import issue_tokens
 from chatrooms.core.models import Company, Department, Membership, User
-from chatrooms.core.rooms import create_room
+from chatrooms.core.permissions import room_access
+from chatrooms.core.rooms.chatrooms import create_room
 
 PASSWORD = "a test password"
 

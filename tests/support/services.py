@@ -13,7 +13,7 @@ from tests.support.program import PROGRAM, free_port, listening
 
 @contextmanager
 def database_and_valkey():
-    from chatrooms.tables.writes.live import send_gathered
+    from chatrooms.tables.writes.engine.events import send_gathered
 
     try:
         POSTGRES.start()

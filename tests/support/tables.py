@@ -2,7 +2,7 @@
 
 import pytest
 
-from chatrooms.tables.snapshot import room_snapshot
+from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.sql import execute
 
 

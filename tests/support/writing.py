@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 from django.db import connection
 
-from chatrooms.tables.snapshot import room_snapshot
-from chatrooms.tables.writes.envelope import Body, envelope, refuse_sql, step_marker
+from chatrooms.tables.restarts import restarts
+from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.tables.writes.engine.program_sql import Body, envelope, refuse_sql, step_marker
+from chatrooms.tables.writes.engine.programs import run_program
 from chatrooms.tables.writes.requests import WriteRequest
-from chatrooms.tables.writes.restarts import restarts
-from chatrooms.tables.writes.running import run_program
 from tests.support.program import example
 from tests.support.tables import Sheet
 

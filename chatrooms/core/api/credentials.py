@@ -3,13 +3,13 @@ from uuid import UUID
 
 from pydantic import AwareDatetime, Field
 
-from chatrooms.core import api_keys
-from chatrooms.core.credentials import issue_tokens, refresh_tokens
-from chatrooms.core.paging import page_of
-from chatrooms.core.rest import ApiView, Listing, Paging, PublicView, RoomView, Shape, operation
-from chatrooms.core.shapes import Name
-from chatrooms.core.sign_in import check_password
-from chatrooms.core.signatures import issue_signature
+from chatrooms.core.accounts import api_keys
+from chatrooms.core.auth.credentials import issue_tokens, refresh_tokens
+from chatrooms.core.auth.sign_in import check_password
+from chatrooms.core.schemas import Name
+from chatrooms.core.web.paging import page_of
+from chatrooms.core.web.rest import ApiView, Listing, Paging, PublicView, RoomView, Shape, operation
+from chatrooms.core.web.signatures import issue_signature
 
 
 class SignIn(Shape):

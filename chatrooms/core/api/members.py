@@ -3,12 +3,12 @@ from uuid import UUID
 
 from pydantic import Field
 
-from chatrooms.core import members
-from chatrooms.core.access import people_with_access, reasons_for_access
 from chatrooms.core.api.people import UserOut
 from chatrooms.core.models import User
-from chatrooms.core.paging import page_of
-from chatrooms.core.rest import Listing, Paging, RoomView, Shape, operation
+from chatrooms.core.permissions import people_with_access, reasons_for_access
+from chatrooms.core.rooms import members
+from chatrooms.core.web.paging import page_of
+from chatrooms.core.web.rest import Listing, Paging, RoomView, Shape, operation
 
 
 class NewMember(Shape):

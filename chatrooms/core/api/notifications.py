@@ -4,9 +4,9 @@ from uuid import UUID
 
 from pydantic import Field
 
-from chatrooms.core.notifications import mark_read, notifications_of
-from chatrooms.core.paging import page_of
-from chatrooms.core.rest import ApiView, Listing, Paging, Shape, operation
+from chatrooms.core.accounts.notifications import mark_read, notifications_of
+from chatrooms.core.web.paging import page_of
+from chatrooms.core.web.rest import ApiView, Listing, Paging, Shape, operation
 
 
 class NotificationOut(Shape):

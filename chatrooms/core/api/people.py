@@ -2,11 +2,11 @@ from uuid import UUID
 
 from pydantic import Field
 
-from chatrooms.core import people
+from chatrooms.core.accounts import people
 from chatrooms.core.models import Company, Department, Role, User
-from chatrooms.core.paging import page_of
-from chatrooms.core.rest import ApiView, Listing, Paging, RootView, Shape, operation
-from chatrooms.core.shapes import Name
+from chatrooms.core.schemas import Name
+from chatrooms.core.web.paging import page_of
+from chatrooms.core.web.rest import ApiView, Listing, Paging, RootView, Shape, operation
 
 
 class CompanyCreate(Shape):

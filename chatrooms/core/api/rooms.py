@@ -1,12 +1,12 @@
 from datetime import datetime
 from uuid import UUID
 
-from chatrooms.core import rooms
-from chatrooms.core.access import accessible_rooms
 from chatrooms.core.models import Chatroom
-from chatrooms.core.paging import page_of
-from chatrooms.core.rest import ApiView, Listing, Paging, RoomView, Shape, operation
-from chatrooms.core.shapes import Name
+from chatrooms.core.permissions import accessible_rooms
+from chatrooms.core.rooms import chatrooms
+from chatrooms.core.schemas import Name
+from chatrooms.core.web.paging import page_of
+from chatrooms.core.web.rest import ApiView, Listing, Paging, RoomView, Shape, operation
 
 
 class ChatroomRename(Shape):
@@ -32,7 +32,7 @@ class ChatroomsView(ApiView):
     @operation(ChatroomOut, status=201)
     def post(self, body: ChatroomCreate) -> ChatroomOut:
         """Create a chatroom and join it"""
-        return ChatroomOut.of(rooms.create_room(self.user, body.name, body.department_id))
+        return ChatroomOut.of(chatrooms.create_room(self.user, body.name, body.department_id))
 
 
 class ChatroomView(RoomView):
@@ -44,10 +44,10 @@ class ChatroomView(RoomView):
     @operation(ChatroomOut)
     def patch(self, body: ChatroomRename) -> ChatroomOut:
         """Rename a chatroom"""
-        rooms.rename_room(self.access, body.name)
+        chatrooms.rename_room(self.access, body.name)
         return ChatroomOut.of(Chatroom.objects.get(id=self.access.room_id))
 
     @operation()
     def delete(self) -> None:
         """Delete a chatroom, which an operator can bring back"""
-        rooms.delete_room(self.access)
+        chatrooms.delete_room(self.access)

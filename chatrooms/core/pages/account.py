@@ -10,12 +10,12 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from chatrooms.core import api_keys, people
+from chatrooms.core.accounts import api_keys, people
+from chatrooms.core.auth.sign_in import check_password
 from chatrooms.core.errors import Refusal
 from chatrooms.core.pages.forms import ApiKeyForm, PasswordForm
-from chatrooms.core.pages.kit import FieldErrors, cleaned, go_to, page, user_of
 from chatrooms.core.pages.people import account_faults_at_fields
-from chatrooms.core.sign_in import check_password
+from chatrooms.core.web.pages import FieldErrors, cleaned, go_to, page, user_of
 
 
 @page()

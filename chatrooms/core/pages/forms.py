@@ -6,8 +6,8 @@ from zoneinfo import available_timezones
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from chatrooms.core.access import accessible_rooms
 from chatrooms.core.models import Department, Role, User
+from chatrooms.core.permissions import accessible_rooms
 
 NAME_LENGTH = 200
 _PASSWORD_RULES = _("At least 8 characters, not a common password, and not only digits.")

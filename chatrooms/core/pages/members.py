@@ -7,14 +7,15 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from chatrooms.core import members, ownership, people
-from chatrooms.core.access import RoomAccess, can_enter, people_with_access, reasons_for_access
+from chatrooms.core.accounts import ownership, people
 from chatrooms.core.pages.forms import NameForm
-from chatrooms.core.pages.kit import FieldErrors, go_to, page, room_page, user_of
-from chatrooms.core.pages.kit.paging import numbered_page
-from chatrooms.core.pages.kit.responses import shown_path
-from chatrooms.core.pages.kit.sidebar import room_url
 from chatrooms.core.pages.people import by_name, people_choices
+from chatrooms.core.permissions import RoomAccess, can_enter, people_with_access, reasons_for_access
+from chatrooms.core.rooms import members
+from chatrooms.core.web.pages import FieldErrors, go_to, page, room_page, user_of
+from chatrooms.core.web.pages.paging import numbered_page
+from chatrooms.core.web.pages.responses import shown_path
+from chatrooms.core.web.pages.sidebar import room_url
 
 
 def _chosen(request: HttpRequest, field: str) -> UUID:

@@ -3,10 +3,10 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from chatrooms.core.access import RoomAccess
-from chatrooms.core.pages.kit import room_page
-from chatrooms.core.pages.kit.responses import shown_path
-from chatrooms.core.pages.kit.sidebar import sections_for, sidebar_for
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.web.pages import room_page
+from chatrooms.core.web.pages.responses import shown_path
+from chatrooms.core.web.pages.sidebar import sections_for, sidebar_for
 
 
 @room_page()

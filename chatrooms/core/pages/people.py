@@ -12,17 +12,17 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from chatrooms.core import people
-from chatrooms.core.database import locked
+from chatrooms.core.accounts import people
+from chatrooms.core.accounts.ownership import left_by
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import NAME_CONFLICT
-from chatrooms.core.merging import State
 from chatrooms.core.models import Department, User
-from chatrooms.core.ownership import left_by
 from chatrooms.core.pages.forms import NameForm, NewPersonForm, PersonForm
-from chatrooms.core.pages.kit import FieldErrors, cleaned, go_to, page, user_of
-from chatrooms.core.pages.kit.editing import form_parts, merged
-from chatrooms.core.pages.kit.paging import numbered_page
+from chatrooms.core.storage.database import locked
+from chatrooms.core.web.merging import State
+from chatrooms.core.web.pages import FieldErrors, cleaned, go_to, page, user_of
+from chatrooms.core.web.pages.editing import form_parts, merged
+from chatrooms.core.web.pages.paging import numbered_page
 
 SUGGESTIONS = 20
 

@@ -6,15 +6,15 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from chatrooms.core import rooms
-from chatrooms.core.access import RoomAccess, accessible_rooms
-from chatrooms.core.database import locked
 from chatrooms.core.models import Chatroom
 from chatrooms.core.pages.forms import NameForm, RoomForm
-from chatrooms.core.pages.kit import cleaned, go_to, page, room_page, user_of
-from chatrooms.core.pages.kit.editing import form_parts, merged
-from chatrooms.core.pages.kit.paging import numbered_page
-from chatrooms.core.pages.kit.sidebar import room_home, room_url
+from chatrooms.core.permissions import RoomAccess, accessible_rooms
+from chatrooms.core.rooms import chatrooms
+from chatrooms.core.storage.database import locked
+from chatrooms.core.web.pages import cleaned, go_to, page, room_page, user_of
+from chatrooms.core.web.pages.editing import form_parts, merged
+from chatrooms.core.web.pages.paging import numbered_page
+from chatrooms.core.web.pages.sidebar import room_home, room_url
 
 
 @page()
@@ -37,7 +37,7 @@ def room_list(request: HttpRequest) -> HttpResponse:
 def new_room(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     if request.method == "POST":
-        return go_to(request, room_home(rooms.create_room(user, **cleaned(RoomForm(user, request.POST))).id))
+        return go_to(request, room_home(chatrooms.create_room(user, **cleaned(RoomForm(user, request.POST))).id))
     form = RoomForm(user, initial={"department_id": user.department_id})
     return render(request, "core/new_room.html", {"form": form})
 
@@ -47,11 +47,11 @@ def rename_room(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     form = NameForm(request.POST)
     with locked(Chatroom, access.room_id):
         current = Chatroom.objects.values("name").get(id=access.room_id)
-        rooms.rename_room(access, **merged(request, cleaned(form), current, form_parts(form, current)))
+        chatrooms.rename_room(access, **merged(request, cleaned(form), current, form_parts(form, current)))
     return go_to(request, room_url("pages:members", access), _("Saved."))
 
 
 @room_page("POST")
 def delete_room(request: HttpRequest, access: RoomAccess) -> HttpResponse:
-    rooms.delete_room(access)
+    chatrooms.delete_room(access)
     return go_to(request, reverse("pages:rooms"), _("The room was deleted."))

@@ -11,12 +11,12 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from chatrooms.core import people
+from chatrooms.core.accounts import people
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.models import Company, Role, User
 from chatrooms.core.pages.forms import CompanyForm
-from chatrooms.core.pages.kit import cleaned, go_to, page, user_of
 from chatrooms.core.pages.people import account_faults_at_fields
+from chatrooms.core.web.pages import cleaned, go_to, page, user_of
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise

@@ -9,10 +9,10 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from chatrooms.core.auth.sign_in import check_password
 from chatrooms.core.models import Company
 from chatrooms.core.pages.forms import SignInForm
-from chatrooms.core.pages.kit import cleaned, go_to, public_page
-from chatrooms.core.sign_in import check_password
+from chatrooms.core.web.pages import cleaned, go_to, public_page
 
 REMEMBERED_FOR = timedelta(days=365)
 

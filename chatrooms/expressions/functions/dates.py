@@ -5,8 +5,8 @@ from django.utils.translation import gettext_noop
 
 from chatrooms.core.wording import Wording
 from chatrooms.expressions import sql, types
-from chatrooms.expressions.context import Context
-from chatrooms.expressions.conversion import convert, literal_of
+from chatrooms.expressions.checking.context import Context
+from chatrooms.expressions.checking.conversion import convert, literal_of
 from chatrooms.expressions.functions.date_formats import postgres_format
 from chatrooms.expressions.functions.registry import ANY, INTEGER, MOMENT, TEXT, fit, function
 from chatrooms.expressions.problems import ProblemError, did_you_mean

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from functools import reduce
 
-from chatrooms.expressions import forms, sql, types
-from chatrooms.expressions.comparisons import comparable, is_ordered
-from chatrooms.expressions.context import Context
-from chatrooms.expressions.conversion import alike, as_text, check_options, convert, list_of, moment_literal
+from chatrooms.expressions import formats, sql, types
+from chatrooms.expressions.checking.comparisons import comparable, is_ordered
+from chatrooms.expressions.checking.context import Context
+from chatrooms.expressions.checking.conversion import alike, as_text, check_options, convert, list_of, moment_literal
 from chatrooms.expressions.functions.registry import ANY, INTEGER, LIST, PER_ITEM, TEXT, Kind, fit, function
 from chatrooms.expressions.limits import MAX_RANGE
-from chatrooms.expressions.nodes import Node
+from chatrooms.expressions.syntax.nodes import Node
 from chatrooms.expressions.values import FAILED, Term
 
 _DATE_END = Kind("an integer or a date", lambda type: type == types.DATE, types.DATE)
@@ -133,7 +133,7 @@ def _concat(context: Context, *lists: Term) -> Term:
 def _join(context: Context, items: Term, separator: Term) -> Term:
     if as_text(context, items).type == types.UNKNOWN:
         return FAILED
-    return Term(forms.joined(items, separator.sql, context.time_zone), types.TEXT)
+    return Term(formats.joined(items, separator.sql, context.time_zone), types.TEXT)
 
 
 @function(

@@ -1,8 +1,8 @@
 """Choosing between values, and testing for empty ones."""
 
 from chatrooms.expressions import sql, types
-from chatrooms.expressions.context import Context
-from chatrooms.expressions.conversion import alike
+from chatrooms.expressions.checking.context import Context
+from chatrooms.expressions.checking.conversion import alike
 from chatrooms.expressions.functions.registry import ANY, CONDITION, function
 from chatrooms.expressions.values import Term, Value
 

@@ -1,13 +1,13 @@
 """Rounding, totals and extremes."""
 
 from chatrooms.expressions import sql, types
-from chatrooms.expressions.comparisons import is_ordered
-from chatrooms.expressions.context import Context
-from chatrooms.expressions.conversion import alike, convert
+from chatrooms.expressions.checking.comparisons import is_ordered
+from chatrooms.expressions.checking.context import Context
+from chatrooms.expressions.checking.conversion import alike, convert
+from chatrooms.expressions.checking.operators import TOO_LARGE, is_number
 from chatrooms.expressions.functions.registry import ANY, INTEGER, LIST, NUMBER, function
 from chatrooms.expressions.limits import MAX_DIGITS
-from chatrooms.expressions.nodes import Literal
-from chatrooms.expressions.operators import TOO_LARGE, is_number
+from chatrooms.expressions.syntax.nodes import Literal
 from chatrooms.expressions.values import FAILED, Term
 
 _EXTREME_HINT = "Give it one list, or several single values."

@@ -3,12 +3,12 @@
 from django.utils.translation import gettext as _
 
 from chatrooms.expressions import sql, types
-from chatrooms.expressions.context import Context
-from chatrooms.expressions.conversion import literal_of
+from chatrooms.expressions.checking.context import Context
+from chatrooms.expressions.checking.conversion import literal_of
 from chatrooms.expressions.functions.registry import TEXT, function
-from chatrooms.expressions.nodes import Variable
-from chatrooms.expressions.printer import text_literal
 from chatrooms.expressions.problems import ProblemError
+from chatrooms.expressions.syntax.nodes import Variable
+from chatrooms.expressions.syntax.printer import text_literal
 from chatrooms.expressions.values import Term
 
 

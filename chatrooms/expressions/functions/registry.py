@@ -8,11 +8,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from chatrooms.expressions import types
-from chatrooms.expressions.context import Context
-from chatrooms.expressions.conversion import MOMENTS, conversion_hint, convert, moment_literal
-from chatrooms.expressions.nodes import Call, Node
-from chatrooms.expressions.operators import is_number
+from chatrooms.expressions.checking.context import Context
+from chatrooms.expressions.checking.conversion import MOMENTS, conversion_hint, convert, moment_literal
+from chatrooms.expressions.checking.operators import is_number
 from chatrooms.expressions.problems import ProblemError, did_you_mean
+from chatrooms.expressions.syntax.nodes import Call, Node
 from chatrooms.expressions.values import FAILED, Term
 
 

@@ -1,9 +1,9 @@
 """Text. Comparisons tell upper case from lower, and lengths count characters."""
 
 from chatrooms.expressions import sql, types
-from chatrooms.expressions.comparisons import is_among
-from chatrooms.expressions.context import Context
-from chatrooms.expressions.conversion import as_text
+from chatrooms.expressions.checking.comparisons import is_among
+from chatrooms.expressions.checking.context import Context
+from chatrooms.expressions.checking.conversion import as_text
 from chatrooms.expressions.functions.lists import count
 from chatrooms.expressions.functions.registry import ANY, INTEGER, TEXT, fit, function
 from chatrooms.expressions.limits import MAX_REPLACED_CHARACTERS

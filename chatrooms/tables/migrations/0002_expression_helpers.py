@@ -1,6 +1,6 @@
 from django.db import migrations
 
-from chatrooms.expressions.helpers import INSTALL_SQL, UNINSTALL_SQL
+from chatrooms.expressions.sql_functions import INSTALL_SQL, UNINSTALL_SQL
 
 
 class Migration(migrations.Migration):

@@ -9,9 +9,9 @@ from typing import Any
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
-from chatrooms.core.pages.kit.tags import icon
+from chatrooms.core.web.pages.tags import icon
 from chatrooms.tables.pages.fields import Field, Sheet
-from chatrooms.tables.writes.pages.comparison import plain_text
+from chatrooms.tables.writes.comparison import plain_text
 
 Record = Mapping[str, Any]
 

@@ -9,19 +9,19 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from chatrooms.core import json
-from chatrooms.core.access import RoomAccess
-from chatrooms.core.merging import Part, State, replacements, same
-from chatrooms.core.pages.kit import FieldErrors, done, room_page
-from chatrooms.core.pages.kit.editing import merged, opened_state
-from chatrooms.core.shapes import parse
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.schemas import parse
+from chatrooms.core.web.merging import Part, State, replacements, same
+from chatrooms.core.web.pages import FieldErrors, done, room_page
+from chatrooms.core.web.pages.editing import merged, opened_state
 from chatrooms.expressions import field_text
-from chatrooms.tables import column_changes
-from chatrooms.tables.catalog import describe_column, value_type
-from chatrooms.tables.column_types import COLUMN_TYPES, BadValue, ValueRules
-from chatrooms.tables.column_types.scalars import MAX_SCALE
+from chatrooms.tables.changes import columns as column_changes
 from chatrooms.tables.pages.fields import TYPES, Field, Sheet, managed_tables
 from chatrooms.tables.pages.records import CHANGED
-from chatrooms.tables.shapes import ColumnPatch, ColumnSpec
+from chatrooms.tables.reads.descriptions import describe_column, value_type
+from chatrooms.tables.schema.column_types import COLUMN_TYPES, BadValue, ValueRules
+from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
+from chatrooms.tables.schemas import ColumnPatch, ColumnSpec
 
 
 @room_page("GET", "POST", writes_room=True)

@@ -7,11 +7,11 @@ from typing import Any
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from chatrooms.core.pages.kit import FieldErrors
+from chatrooms.core.web.pages import FieldErrors
 from chatrooms.tables.attachments import upload_file
-from chatrooms.tables.column_types import BadValue
 from chatrooms.tables.pages.cells import Record, colour_of, file_url, form_texts, shown_text
 from chatrooms.tables.pages.fields import Field, Sheet
+from chatrooms.tables.schema.column_types import BadValue
 
 
 @dataclass(frozen=True)

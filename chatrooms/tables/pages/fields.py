@@ -7,15 +7,15 @@ from uuid import UUID
 
 from django.utils.translation import gettext_lazy as _
 
-from chatrooms.core.access import RoomAccess
-from chatrooms.core.database import locked
 from chatrooms.core.models import Chatroom
-from chatrooms.tables import rights
-from chatrooms.tables.catalog import value_type
-from chatrooms.tables.labels import label_column
-from chatrooms.tables.reader import Reader
-from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
-from chatrooms.tables.snapshot import refreshed, room_snapshot
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.storage.database import locked
+from chatrooms.tables import permissions
+from chatrooms.tables.reads.descriptions import value_type
+from chatrooms.tables.reads.labels import label_column
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.schema.loading import refreshed, room_snapshot
+from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
 
 # A rollup is a computed column, but people choose it as a type of its own.
 TYPES = {
@@ -90,7 +90,7 @@ class Sheet:
     @classmethod
     def manage(cls, access: RoomAccess, table_id: UUID | str) -> "Sheet":
         sheet = cls.open(access, table_id)
-        rights.require_manage(access, sheet.table)
+        permissions.require_manage(access, sheet.table)
         return sheet
 
     @contextmanager
@@ -101,11 +101,11 @@ class Sheet:
 
     @property
     def can_write(self) -> bool:
-        return rights.can_write(self.access, self.table)
+        return permissions.can_write(self.access, self.table)
 
     @property
     def can_manage(self) -> bool:
-        return rights.can_manage(self.access, self.table)
+        return permissions.can_manage(self.access, self.table)
 
     @property
     def url(self) -> str:
@@ -120,17 +120,17 @@ def table_url(access: RoomAccess, table_id: UUID | str) -> str:
 
 
 def managed_tables(access: RoomAccess) -> list[SnapshotTable]:
-    return [table for table in room_snapshot(access).tables if rights.can_manage(access, table)]
+    return [table for table in room_snapshot(access).tables if permissions.can_manage(access, table)]
 
 
 def _field(reader: Reader, table: SnapshotTable, column: SnapshotColumn) -> Field:
     access, snapshot = reader.access, reader.snapshot
     target = reader.visible(snapshot.table(column.link_table_id)) if column.link_table_id else None
-    can_choose = target is None or rights.can_read(access, target)
+    can_choose = target is None or permissions.can_read(access, target)
     return Field(
         column=column,
         key=table.value_keys[column.id],
         shows=value_type(snapshot, column),
         target=target if can_choose else None,
-        editable=column.kind.writable and can_choose and rights.can_write(access, table),
+        editable=column.kind.writable and can_choose and permissions.can_write(access, table),
     )

@@ -8,16 +8,16 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
-from chatrooms.core.pages.kit import FieldErrors, go_to, room_page
-from chatrooms.core.shapes import parse
-from chatrooms.tables import rights
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.schemas import parse
+from chatrooms.core.web.pages import FieldErrors, go_to, room_page
+from chatrooms.tables import permissions
 from chatrooms.tables.pages.fields import TYPES, Sheet, managed_tables, table_url
 from chatrooms.tables.pages.import_questions import ANSWER_LABELS, CHOICES, question_of
-from chatrooms.tables.transfer.columns import is_importable
+from chatrooms.tables.transfer.columns.matching import is_importable
 from chatrooms.tables.transfer.importing import import_into_table, import_new_table
-from chatrooms.tables.transfer.shapes import ImportedTable, ImportOptions, ImportReport
+from chatrooms.tables.transfer.schemas import ImportedTable, ImportOptions, ImportReport
 
 SKIP = "skip"
 _ROWS_SHOWN = 10
@@ -79,7 +79,7 @@ def _destination(access: RoomAccess, table_id: UUID | None) -> Sheet | None:
     if table_id is None:
         return None
     sheet = Sheet.open(access, table_id)
-    rights.require_write(access, sheet.table)
+    permissions.require_write(access, sheet.table)
     return sheet
 
 

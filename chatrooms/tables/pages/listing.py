@@ -7,17 +7,19 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from chatrooms.core.access import RoomAccess
 from chatrooms.core.folding import fold
-from chatrooms.core.pages.kit import go_to, room_page
-from chatrooms.core.pages.kit.sidebar import Item
-from chatrooms.core.shapes import parse
-from chatrooms.tables import catalog, restoring, rights, tags
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.schemas import parse
+from chatrooms.core.web.pages import go_to, room_page
+from chatrooms.core.web.pages.sidebar import Item
+from chatrooms.tables import permissions
+from chatrooms.tables.changes import restoring, tags
+from chatrooms.tables.changes.tables import create_table
 from chatrooms.tables.pages.fields import TYPES, table_url
-from chatrooms.tables.schema import SnapshotTable
-from chatrooms.tables.shapes import TableSpec
-from chatrooms.tables.snapshot import room_snapshot
-from chatrooms.tables.table_changes import create_table
+from chatrooms.tables.reads import descriptions
+from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.tables.schema.snapshot import SnapshotTable
+from chatrooms.tables.schemas import TableSpec
 
 # The other types need settings, which the column dialog asks for.
 _STARTER_TYPES = ("text", "integer", "decimal", "boolean", "date", "datetime", "user", "attachment", "autonumber")
@@ -56,7 +58,7 @@ def new_table(request: HttpRequest, access: RoomAccess) -> HttpResponse:
 
 @room_page()
 def deleted(request: HttpRequest, access: RoomAccess) -> HttpResponse:
-    return render(request, "tables/deleted.html", {"deleted": catalog.list_deleted(access)})
+    return render(request, "tables/deleted.html", {"deleted": descriptions.list_deleted(access)})
 
 
 @room_page("POST", writes_room=True)
@@ -75,4 +77,4 @@ def _summary(table: SnapshotTable) -> str:
 def _readable(access: RoomAccess, search: str) -> list[SnapshotTable]:
     wanted = fold(search.strip())
     tables = room_snapshot(access).tables
-    return [table for table in tables if wanted in fold(table.name) and rights.can_read(access, table)]
+    return [table for table in tables if wanted in fold(table.name) and permissions.can_read(access, table)]

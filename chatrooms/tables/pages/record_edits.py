@@ -8,17 +8,17 @@ from django.http import HttpRequest
 from chatrooms.core import json
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import STALE_VERSION
-from chatrooms.core.merging import Part
-from chatrooms.core.pages.kit.editing import merged
-from chatrooms.tables.column_types import BadValue
-from chatrooms.tables.labels import label_column
+from chatrooms.core.web.merging import Part
+from chatrooms.core.web.pages.editing import merged
+from chatrooms.tables.locks import busy
 from chatrooms.tables.pages.cells import LONGEST_CELL, Record, form_texts, shown_text
 from chatrooms.tables.pages.controls import posted_texts, read_control, read_texts
 from chatrooms.tables.pages.fields import Field, Sheet
-from chatrooms.tables.records import get_record
-from chatrooms.tables.writes.locks import busy
-from chatrooms.tables.writes.pages.comparison import value_in_words
-from chatrooms.tables.writes.records import Written, update_record
+from chatrooms.tables.reads.labels import label_column
+from chatrooms.tables.reads.records import get_record
+from chatrooms.tables.schema.column_types import BadValue
+from chatrooms.tables.writes.comparison import value_in_words
+from chatrooms.tables.writes.edits.records import Written, update_record
 
 _ATTEMPTS = 10
 _TITLE_LENGTH = 60

@@ -8,26 +8,26 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from chatrooms.core import json
-from chatrooms.core.access import RoomAccess
+from chatrooms.core.accounts.people import colleagues
 from chatrooms.core.folding import fold
 from chatrooms.core.models import User
-from chatrooms.core.pages.kit import done, room_page, toast, user_of
 from chatrooms.core.pages.people import people_choices
-from chatrooms.core.people import colleagues
-from chatrooms.tables import rights
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.web.pages import done, room_page, toast, user_of
+from chatrooms.tables import permissions
 from chatrooms.tables.attachments import download_file
-from chatrooms.tables.labels import label_column
 from chatrooms.tables.pages.cells import shown_text
 from chatrooms.tables.pages.controls import controls_for, posted_texts, read_texts
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.pages.record_edits import save_edit
 from chatrooms.tables.pages.redrawing import redrawn
-from chatrooms.tables.records import get_record, link_choices, require_current
-from chatrooms.tables.writes import records
-from chatrooms.tables.writes.history import record_history
-from chatrooms.tables.writes.pages.comparison import compare
-from chatrooms.tables.writes.shapes import Effect
-from chatrooms.tables.writes.undo import undo_run
+from chatrooms.tables.reads.labels import label_column
+from chatrooms.tables.reads.records import get_record, link_choices, require_current
+from chatrooms.tables.writes.comparison import compare
+from chatrooms.tables.writes.edits import records
+from chatrooms.tables.writes.runs.history import record_history
+from chatrooms.tables.writes.schemas import Effect
+from chatrooms.tables.writes.undo.undoing import undo_run
 
 CHANGED = "records-changed"
 _CHOICES = 50
@@ -36,7 +36,7 @@ _CHOICES = 50
 @room_page("GET", "POST", writes_room=True)
 def new_record(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
     sheet = Sheet.open(access, table_id)
-    rights.require_write(access, sheet.table)
+    permissions.require_write(access, sheet.table)
     if request.method == "POST":
         values = read_texts(sheet, posted_texts(request, sheet))
         return _answer(records.create_record(access, table_id, values, source="page"), _("Record added"))
@@ -49,7 +49,7 @@ def record(request: HttpRequest, access: RoomAccess, table_id: UUID, record_id: 
     if request.method != "POST":
         return _record_form(request, access, table_id, record_id=record_id)
     sheet = Sheet.open(access, table_id)
-    rights.require_write(access, sheet.table)
+    permissions.require_write(access, sheet.table)
     if not (written := save_edit(request, sheet, record_id)):
         return done(event=CHANGED)
     return _answer(written, _("Saved") if "whole" in request.POST else "")

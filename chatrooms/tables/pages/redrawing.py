@@ -8,10 +8,10 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 
-from chatrooms.core.access import RoomAccess
-from chatrooms.tables.reader import Reader
-from chatrooms.tables.records import rereading
-from chatrooms.tables.schema import SnapshotTable
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.reads.records import rereading
+from chatrooms.tables.schema.snapshot import SnapshotTable
 
 View = Callable[..., HttpResponse]
 

@@ -8,21 +8,21 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from chatrooms.core.access import RoomAccess
-from chatrooms.core.merging import Part, State
+from chatrooms.core.accounts.people import colleagues
 from chatrooms.core.models import User
-from chatrooms.core.pages.kit import FieldErrors, go_to, room_page, user_of
-from chatrooms.core.pages.kit.editing import merged, opened_state
-from chatrooms.core.pages.kit.sidebar import room_url
 from chatrooms.core.pages.people import people_choices
-from chatrooms.core.people import colleagues
-from chatrooms.core.shapes import parse
-from chatrooms.tables import table_changes, tags
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.schemas import parse
+from chatrooms.core.web.merging import Part, State
+from chatrooms.core.web.pages import FieldErrors, go_to, room_page, user_of
+from chatrooms.core.web.pages.editing import merged, opened_state
+from chatrooms.core.web.pages.sidebar import room_url
+from chatrooms.tables.changes import tables, tags
 from chatrooms.tables.pages.columns import formula_columns
 from chatrooms.tables.pages.fields import Sheet
-from chatrooms.tables.shapes import ModeratorSpec, TablePatch, TagSpec
-from chatrooms.tables.writes import rules
-from chatrooms.tables.writes.shapes import ApprovalRuleSpec
+from chatrooms.tables.schemas import ModeratorSpec, TablePatch, TagSpec
+from chatrooms.tables.writes.approvals import rules
+from chatrooms.tables.writes.schemas import ApprovalRuleSpec
 
 
 @room_page("GET", "POST", writes_room=True)
@@ -34,7 +34,7 @@ def general(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpRes
         given = {key: str(request.POST[key]).replace("\r\n", "\n") for key in parts if key in request.POST}
         with sheet.held_still() as sheet:
             patch = parse(TablePatch, merged(request, given, _general_state(sheet), parts))
-            table_changes.update_table(sheet.access, table_id, patch)
+            tables.update_table(sheet.access, table_id, patch)
         return _back(request, sheet)
     room_tags = tags.list_tags(access)
     context = {
@@ -55,7 +55,7 @@ def moderators(request: HttpRequest, access: RoomAccess, table_id: UUID) -> Http
     if not (given := request.POST.get("remove") or request.POST.get("user_id")):
         raise FieldErrors({"user_id": _("Choose a person.")})
     user_id, moderates = parse(ModeratorSpec, {"user_id": given}).user_id, "remove" not in request.POST
-    if table_changes.set_moderator(access, table_id, user_id, moderates=moderates).can_manage:
+    if tables.set_moderator(access, table_id, user_id, moderates=moderates).can_manage:
         return _back(request, sheet)
     return go_to(request, room_url("tables:index", access), _("Saved"))
 
@@ -78,13 +78,13 @@ def unique_groups(request: HttpRequest, access: RoomAccess, table_id: UUID) -> H
         groups = [[*ids] for ids in sheet.table.unique_together if " ".join(ids) != request.POST.get("remove")]
         if "remove" not in request.POST:
             groups.append(chosen)
-        table_changes.update_table(sheet.access, table_id, parse(TablePatch, {"unique_together": groups}))
+        tables.update_table(sheet.access, table_id, parse(TablePatch, {"unique_together": groups}))
     return _back(request, sheet)
 
 
 @room_page("POST", writes_room=True)
 def delete_table(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
-    table_changes.delete_table(access, table_id)
+    tables.delete_table(access, table_id)
     return go_to(request, room_url("tables:index", access), _("Deleted. You can restore it from “Deleted items”."))
 
 

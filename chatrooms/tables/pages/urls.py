@@ -1,8 +1,9 @@
 from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
-from chatrooms.core.pages.kit.sidebar import Section, add_section
-from chatrooms.tables.pages import columns, grid, importing, listing, records, settings
+from chatrooms.core.web.pages.sidebar import Section, add_section
+from chatrooms.tables.pages import columns, importing, listing, records, settings
+from chatrooms.tables.pages.grid import views
 
 TABLES = "rooms/<uuid:chatroom_id>/tables"
 TABLE = f"{TABLES}/<uuid:table_id>"
@@ -32,12 +33,12 @@ urlpatterns = [
     path(f"{TABLES}/import/preview", importing.preview),
     path(f"{TABLES}/keys", columns.key_choices, name="keys"),
     path(f"{TABLES}/people", settings.person_choices, name="people"),
-    path(TABLE, grid.table_page, name="table"),
-    path(f"{TABLE}/rows", grid.rows),
-    path(f"{TABLE}/count", grid.count),
-    path(f"{TABLE}/filter", grid.filter_dialog),
-    path(f"{TABLE}/sort", grid.sort_dialog),
-    path(f"{TABLE}/export", grid.export),
+    path(TABLE, views.table_page, name="table"),
+    path(f"{TABLE}/rows", views.rows),
+    path(f"{TABLE}/count", views.count),
+    path(f"{TABLE}/filter", views.filter_dialog),
+    path(f"{TABLE}/sort", views.sort_dialog),
+    path(f"{TABLE}/export", views.export),
     path(f"{TABLE}/import", importing.import_page),
     path(f"{TABLE}/import/preview", importing.preview),
     path(f"{TABLE}/restore", listing.restore, name="restore"),

@@ -11,18 +11,18 @@ from uuid import UUID
 from django.db import transaction
 from django.http import FileResponse
 
-from chatrooms.core.access import RoomAccess
-from chatrooms.core.downloads import download
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.web.downloads import download
 from chatrooms.expressions import quote, to_text, types
-from chatrooms.tables.catalog import value_type
-from chatrooms.tables.paging import order_sql
-from chatrooms.tables.reader import Reader
-from chatrooms.tables.records import rereading
-from chatrooms.tables.schema import SnapshotColumn, SnapshotTable
-from chatrooms.tables.selection import select_records
+from chatrooms.tables.reads.descriptions import value_type
+from chatrooms.tables.reads.paging import order_sql
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.reads.records import rereading
+from chatrooms.tables.reads.selection import select_records
+from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import execute
 from chatrooms.tables.transfer import formulas, references
-from chatrooms.tables.transfer.shapes import ExportQuery
+from chatrooms.tables.transfer.schemas import ExportQuery
 from chatrooms.tables.transfer.streaming import streamed_rows
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"

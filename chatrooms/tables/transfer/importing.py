@@ -11,26 +11,27 @@ from uuid import UUID
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.errors.transfer import AMBIGUOUS_FILE, COLUMN_MISMATCH
-from chatrooms.tables.drafts import free_table_name, proposed_snapshot
-from chatrooms.tables.keys import key_column
-from chatrooms.tables.schema import Snapshot, SnapshotColumn, SnapshotTable
-from chatrooms.tables.shapes import MAX_NAME, TableSpec
-from chatrooms.tables.snapshot import refreshed, room_snapshot
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.tables.changes.drafts import free_table_name, proposed_snapshot
+from chatrooms.tables.changes.tables import create_table
+from chatrooms.tables.reads.keys import key_column
+from chatrooms.tables.schema.loading import refreshed, room_snapshot
+from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.schemas import MAX_NAME, TableSpec
 from chatrooms.tables.sql import fetch_column
-from chatrooms.tables.table_changes import create_table
-from chatrooms.tables.transfer import columns, limits, references
+from chatrooms.tables.transfer import limits, references
+from chatrooms.tables.transfer.columns import matching
+from chatrooms.tables.transfer.columns.cells import CellReader
+from chatrooms.tables.transfer.columns.readings import settle_readings
+from chatrooms.tables.transfer.columns.survey import SKIPPED, Survey, survey_columns
 from chatrooms.tables.transfer.files.layout import Layout, find_layout, folded
 from chatrooms.tables.transfer.files.sources import open_source
-from chatrooms.tables.transfer.shapes import ColumnChoice, ImportedColumn, ImportedTable, ImportOptions, ImportReport
-from chatrooms.tables.transfer.values.cells import CellReader
-from chatrooms.tables.transfer.values.readings import settle_readings
-from chatrooms.tables.transfer.values.survey import SKIPPED, Survey, survey_columns
-from chatrooms.tables.writes.columns import writable_table
-from chatrooms.tables.writes.staging import Staged, write_rows
+from chatrooms.tables.transfer.schemas import ColumnChoice, ImportedColumn, ImportedTable, ImportOptions, ImportReport
+from chatrooms.tables.writes.edits.bulk import Staged, write_rows
+from chatrooms.tables.writes.edits.columns import writable_table
 
 PREVIEW_ROWS = 20
 
@@ -40,19 +41,19 @@ def import_new_table(access: RoomAccess, file: IO[bytes], options: ImportOptions
     access.require_writable()
     with open_source(file, options) as source:
         layout = find_layout(source, options)
-        choices = columns.column_choices(layout)
+        choices = matching.column_choices(layout)
         study = _Study.of(layout, choices, [SKIPPED if choice.skip else choice.type for choice in choices])
-        key = columns.position_of(layout, options.key, "key") if options.key else None
+        key = matching.position_of(layout, options.key, "key") if options.key else None
         name = options.name or free_table_name(room_snapshot(access), _file_title(file))
         specs = {
-            at: columns.new_column(study.surveys[at], study.readings[at], choices[at], name, is_key=at == key)
+            at: matching.new_column(study.surveys[at], study.readings[at], choices[at], name, is_key=at == key)
             for at in study.wanted_positions
         }
         if not specs:
             raise COLUMN_MISMATCH(_("No column of the file is left to import."), parameter="columns")
         for at, column in specs.items():
             if column.type == "decimal":
-                columns.refuse_lookalikes(study.surveys[at], at)
+                matching.refuse_lookalikes(study.surveys[at], at)
         if source.workbook:
             source.workbook.read_as([specs[at].type if at in specs else None for at in range(len(choices))])
         spec = TableSpec(name=name, columns=list(specs.values()))
@@ -78,15 +79,15 @@ def import_into_table(
     with open_source(file, options) as source:
         names = [name for column in table.columns for name in (column.id, column.name)]
         layout = find_layout(source, options, [*names, *options.columns])
-        choices = columns.column_choices(layout)
-        matched = columns.matched_columns(layout, table, choices)
+        choices = matching.column_choices(layout)
+        matched = matching.matched_columns(layout, table, choices)
         key = _key_column(layout, matched)
-        targets = {at: column for at, column in matched.items() if columns.is_importable(column) or column == key}
+        targets = {at: column for at, column in matched.items() if matching.is_importable(column) or column == key}
         study = _Study.of(
             layout, choices, [targets[at].type if at in targets else SKIPPED for at in range(len(choices))]
         )
         strays = [study.surveys[at].name for at in study.wanted_positions if at not in matched]
-        columns.refuse_stray_columns(strays, table, list(matched.values()))
+        matching.refuse_stray_columns(strays, table, list(matched.values()))
         if not targets:
             raise COLUMN_MISMATCH(
                 _("No column of the file can be written to {table}.").format(table=table.name), parameter="columns"
@@ -263,7 +264,7 @@ def _key_column(layout: Layout, matched: Mapping[int, SnapshotColumn]) -> Snapsh
     if name is None:
         return None
     named = (column for column in matched.values() if name == column.id or folded(name) == folded(column.name))
-    column = next(named, None) or matched.get(columns.position_of(layout, name, "key"))
+    column = next(named, None) or matched.get(matching.position_of(layout, name, "key"))
     if column is None or "unique" not in column.kind.keys:
         raise INVALID_REQUEST(_("`key` must be a column of the table that holds one stored value."), parameter="key")
     return column

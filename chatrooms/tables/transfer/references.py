@@ -7,12 +7,13 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from chatrooms.core.access import RoomAccess
+from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import Value, types
-from chatrooms.tables import keys, rights
-from chatrooms.tables.column_types import BadValue
-from chatrooms.tables.reader import Reader
-from chatrooms.tables.schema import Snapshot, SnapshotColumn
+from chatrooms.tables import permissions
+from chatrooms.tables.reads import keys
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.schema.column_types import BadValue
+from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn
 from chatrooms.tables.sql import fetch_all, fetch_column
 from chatrooms.tables.transfer.formulas import restored
 from chatrooms.tables.transfer.values.missing import is_missing
@@ -38,14 +39,14 @@ def finder(
     """
     wanted = {*names, *map(restored, names)}
     linked = snapshot.table(column.link_table_id) if column.link_table_id else None
-    by = keys.key_column(linked, column, key) if linked and rights.can_read(access, linked) else None
+    by = keys.key_column(linked, column, key) if linked and permissions.can_read(access, linked) else None
     # A sheet may show the integer key 42 as 00042.
     formatted = map(_FORMATTED_INTEGER.fullmatch, wanted) if by and by.type == "integer" else ()
     integers = {each[0]: each[1].replace(",", "") for each in formatted if each and each[0] != each[1].replace(",", "")}
     wanted.update(integers.values())
     takes_bare_ids = False
     found: dict[str, list[Any]] = {}
-    if column.link_table_id and not rights.can_read(access, snapshot.table(column.link_table_id)):
+    if column.link_table_id and not permissions.can_read(access, snapshot.table(column.link_table_id)):
         takes_bare_ids, noun = True, _("record id, and you may not read the linked table to match anything else")
     else:
         query, noun = keys.names_sql(Reader(access, snapshot).careful, column, key)

@@ -6,8 +6,8 @@ from typing import Any
 
 from django.db import connection
 
-from chatrooms.tables.records import require_current
-from chatrooms.tables.schema import Snapshot
+from chatrooms.tables.reads.records import require_current
+from chatrooms.tables.schema.snapshot import Snapshot
 
 
 @contextmanager

@@ -1,10 +1,10 @@
 from django.urls import path
 
-from chatrooms.core.rest import ROOM
-from chatrooms.tables.transfer import views
+from chatrooms.core.web.rest import ROOM
+from chatrooms.tables.transfer import api
 
 urlpatterns = [
-    path(f"{ROOM}/tables/import", views.ImportNewView.as_view()),
-    path(f"{ROOM}/tables/<uuid:table_id>/import", views.ImportIntoView.as_view()),
-    path(f"{ROOM}/tables/<uuid:table_id>/export", views.ExportView.as_view()),
+    path(f"{ROOM}/tables/import", api.ImportNewView.as_view()),
+    path(f"{ROOM}/tables/<uuid:table_id>/import", api.ImportIntoView.as_view()),
+    path(f"{ROOM}/tables/<uuid:table_id>/export", api.ExportView.as_view()),
 ]

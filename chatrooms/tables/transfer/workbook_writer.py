@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from xlsxwriter import Workbook
 
 from chatrooms.core.errors.transfer import CANNOT_EXPORT
-from chatrooms.tables.schema import SnapshotTable
+from chatrooms.tables.schema.snapshot import SnapshotTable
 from chatrooms.tables.transfer import limits
 
 # Spreadsheets disagree about earlier days.

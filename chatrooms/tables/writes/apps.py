@@ -7,19 +7,24 @@ class WritesConfig(AppConfig):
     verbose_name = "Runs and deliveries"
 
     def ready(self) -> None:
-        from chatrooms.core import ownership
+        from chatrooms.core.accounts import ownership
         from chatrooms.jobs.sweeps import every
-        from chatrooms.tables.hooks import on_recompile
-        from chatrooms.tables.writes import approvers, delivery, pruning, records, rules, staging, undo
-        from chatrooms.tables.writes.handlers import on_replay
-        from chatrooms.tables.writes.ownership import APPROVAL_RULE
+        from chatrooms.tables.changes.hooks import on_recompile
+        from chatrooms.tables.writes.approvals import rules
+        from chatrooms.tables.writes.approvals.ownership import APPROVAL_RULE
+        from chatrooms.tables.writes.edits import bulk, records
+        from chatrooms.tables.writes.engine import approvers
+        from chatrooms.tables.writes.hooks import on_replay
+        from chatrooms.tables.writes.log import pruning
+        from chatrooms.tables.writes.outbox import delivery
+        from chatrooms.tables.writes.undo import undoing
 
         on_replay("create", records.create)
         on_replay("update", records.update)
         on_replay("delete", records.delete)
-        on_replay("bulk", staging.replay)
-        on_replay("import", staging.replay)
-        on_replay("undo", undo.undo)
+        on_replay("bulk", bulk.replay)
+        on_replay("import", bulk.replay)
+        on_replay("undo", undoing.undo)
         on_recompile(rules.DEPENDENT, rules.broken_rules)
         ownership.register(APPROVAL_RULE)
         ownership.on_access_change(approvers.follow_rule)

@@ -10,7 +10,7 @@ from hashlib import sha256
 from typing import Any, Literal
 from uuid import UUID
 
-from chatrooms.core.idempotency.keys import check_key
+from chatrooms.core.web.idempotency.keys import check_key
 from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.key_order import KeyOrder
 

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
-from chatrooms.core.rest import ROOM
-from chatrooms.tables.writes.views import records, rules, runs
+from chatrooms.core.web.rest import ROOM
+from chatrooms.tables.writes.api import records, rules, runs
 
 _TABLE = f"{ROOM}/tables/<uuid:table_id>"
 _RUN = f"{ROOM}/runs/<uuid:run_id>"

@@ -10,12 +10,12 @@ from django.utils.translation import gettext_noop
 from chatrooms.core import json
 from chatrooms.core.wording import Wording
 from chatrooms.expressions import Value, from_json, quote, types
-from chatrooms.expressions.forms import json_field
-from chatrooms.tables.writes.envelope import step_marker
+from chatrooms.expressions.formats import json_field
+from chatrooms.tables.writes.engine.program_sql import step_marker
 from commands.language import limits
+from commands.language.compiling.context import Site
 from commands.language.inputs.fields import MEASURED_BY_LENGTH, InputField
 from commands.language.inputs.patterns import for_postgresql
-from commands.language.site import Site
 
 # The run puts each input's path in front.
 _NOT_A_USER = Wording(gettext_noop("{path} must be a user of this company."))

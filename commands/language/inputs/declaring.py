@@ -8,16 +8,16 @@ from pydantic import Field, WithJsonSchema
 from pydantic_core import SchemaError
 
 from chatrooms.expressions import Column, column_type, did_you_mean, types
-from chatrooms.tables.column_types import BadValue
-from chatrooms.tables.column_types.base import DEFAULT_SCALE
-from chatrooms.tables.column_types.scalars import MAX_SCALE
-from chatrooms.tables.schema import SnapshotColumn, SnapshotTable
+from chatrooms.tables.schema.column_types import BadValue
+from chatrooms.tables.schema.column_types.base import DEFAULT_SCALE
+from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
+from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from commands.language import limits
+from commands.language.compiling.context import Site
 from commands.language.inputs.fields import INPUT_TYPES, MEASURED_BY_LENGTH, MEASURED_BY_VALUE, InputField
 from commands.language.inputs.patterns import is_portable
 from commands.language.inputs.values import InputReader
 from commands.language.parts import Expression, Part, Unread
-from commands.language.site import Site
 
 _KEY_TYPES = {
     "min": (*MEASURED_BY_LENGTH, *MEASURED_BY_VALUE),

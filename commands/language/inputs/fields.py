@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 from pydantic_core import SchemaValidator, core_schema
 
 from chatrooms.expressions import types
-from chatrooms.tables.column_types import COLUMN_TYPES, ColumnType, ValueRules
-from chatrooms.tables.column_types.base import DEFAULT_SCALE
+from chatrooms.tables.schema.column_types import COLUMN_TYPES, ColumnType, ValueRules
+from chatrooms.tables.schema.column_types.base import DEFAULT_SCALE
 from commands.language.problems import Location
 
 INPUT_TYPES = (*(name for name, kind in COLUMN_TYPES.items() if kind.writable), "list")

@@ -8,9 +8,9 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import INVALID_INPUTS
-from chatrooms.core.shapes import format_path
+from chatrooms.core.schemas import format_path
 from chatrooms.expressions import did_you_mean
-from chatrooms.tables.column_types import BadValue
+from chatrooms.tables.schema.column_types import BadValue
 from commands.language import limits
 from commands.language.inputs.fields import MEASURED_BY_LENGTH, InputField
 from commands.language.problems import Location

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from chatrooms.expressions import Compiled, from_json, types
-from chatrooms.tables.schema import SnapshotColumn, SnapshotTable
-from commands.language.advice import SnapshotUse, Write
+from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
+from commands.language.compiling.advice import SnapshotUse, Write
+from commands.language.compiling.context import Site
 from commands.language.inputs.binding import json_literal
-from commands.language.site import Site
 
 _EMPTY_LITERALS = (None, "null", "''")
 

@@ -3,9 +3,9 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
+from commands.language.compiling.context import Site
 from commands.language.parts import Part
-from commands.language.site import Site
-from commands.language.speech import Speaker
+from commands.language.words.expressions import Speaker
 
 
 class Step(Part):

@@ -8,17 +8,17 @@ from pydantic import Field
 
 from chatrooms.expressions import did_you_mean, types
 from commands.language import limits
-from commands.language.advice import Binding
-from commands.language.outputs import item_type
+from commands.language.compiling.advice import Binding
+from commands.language.compiling.context import UNKNOWN, Site
+from commands.language.compiling.outputs import item_type
 from commands.language.parts import Expression, Unread, read_part
 from commands.language.problems import Location, Report
-from commands.language.site import UNKNOWN, Site
-from commands.language.speech import Speaker
 from commands.language.steps.base import Step
 from commands.language.steps.calling import Call
 from commands.language.steps.reading import Find, Get
 from commands.language.steps.variables import Assert, Let, Set
 from commands.language.steps.writing import Delete, Insert, Update, Upsert
+from commands.language.words.expressions import Speaker
 
 BLOCK_KEYS = ("steps", "then", "else")
 _OTHER_NAMES = {"create": "insert", "add": "insert", "loop": "for_each", "query": "find", "check": "assert"}

@@ -6,14 +6,14 @@ from pydantic import Field
 
 from chatrooms.expressions import ProblemError, Value, did_you_mean, quote, to_json, types
 from commands.language import limits
-from commands.language.function import Callee
+from commands.language.compiling.context import UNKNOWN, Frame, Site
+from commands.language.compiling.function import Callee
+from commands.language.compiling.outputs import ObjectList, compile_json
 from commands.language.inputs.fields import InputField
-from commands.language.outputs import ObjectList, compile_json
 from commands.language.parts import Expression, Unread
 from commands.language.problems import Report
-from commands.language.site import UNKNOWN, Frame, Site
-from commands.language.speech import Speaker
 from commands.language.steps.base import Step
+from commands.language.words.expressions import Speaker
 
 
 class Call(Step):

@@ -8,14 +8,14 @@ from pydantic import Field
 
 from chatrooms.core.wording import Wording
 from chatrooms.expressions import Compiled, Value, quote, read_field, types
-from chatrooms.tables.paging import sort_key
-from chatrooms.tables.schema import SnapshotTable
-from chatrooms.tables.selection import as_numbered
+from chatrooms.tables.reads.paging import sort_key
+from chatrooms.tables.reads.selection import as_numbered
+from chatrooms.tables.schema.snapshot import SnapshotTable
 from commands.language import limits
+from commands.language.compiling.context import UNKNOWN, Site
 from commands.language.parts import Expression
-from commands.language.site import UNKNOWN, Site
-from commands.language.speech import Speaker
 from commands.language.steps.base import Step
+from commands.language.words.expressions import Speaker
 
 _NO_MATCH = Wording(gettext_noop("No record of {table} matches."))
 _SEVERAL_MATCH = Wording(gettext_noop("Several records of {table} match."))

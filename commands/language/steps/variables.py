@@ -6,11 +6,11 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from chatrooms.expressions import Compiled, Value, assignment, did_you_mean, types
-from commands.language.advice import Binding
+from commands.language.compiling.advice import Binding
+from commands.language.compiling.context import Site
 from commands.language.parts import Expression
-from commands.language.site import Site
-from commands.language.speech import Speaker
 from commands.language.steps.base import Step
+from commands.language.words.expressions import Speaker
 
 
 def _assign(site: Site, variable: Value, source: Any, trial: Compiled) -> None:

@@ -7,14 +7,14 @@ from pydantic import Field
 
 from chatrooms.expressions import Value, types
 from chatrooms.expressions.sql import is_cheap
-from chatrooms.tables.schema import SnapshotTable
+from chatrooms.tables.schema.snapshot import SnapshotTable
 from commands.language import limits
+from commands.language.compiling.context import UNKNOWN, Site
 from commands.language.parts import Expression
-from commands.language.site import UNKNOWN, Site
-from commands.language.speech import Speaker
 from commands.language.steps.assignments import Assignment, compile_values, insert_sql, require_complete, update_sql
 from commands.language.steps.base import Step
 from commands.language.steps.reading import at_row, compile_where, refuse_if_none, select_only_row
+from commands.language.words.expressions import Speaker
 
 # Until loops have written this many rows by id, no row has enough versions to matter.
 _FEW_WRITES = 100

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from commands.reference import manual
+from commands.language.reference import manual
 
 
 class Command(BaseCommand):

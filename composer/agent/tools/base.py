@@ -14,12 +14,12 @@ from pydantic_ai.messages import ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 
 from chatrooms.core import json
-from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.composer import DENIED, INVALID_ARGUMENTS, TOOL_FAILED, UNKNOWN_TOOL
-from chatrooms.core.shapes import Shape, parse
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.schemas import Shape, parse
 from composer.agent.workspace import Workspace
-from composer.shapes import Json
+from composer.schemas import Json
 
 logger = logging.getLogger(__name__)
 

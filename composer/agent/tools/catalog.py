@@ -1,10 +1,10 @@
 """Tools that list the room's commands and API tools."""
 
-from chatrooms.core.shapes import Shape
-from commands.automation.api_tools import outline_api_tools
-from commands.catalog import visible_commands
+from chatrooms.core.schemas import Shape
+from commands.authoring.catalog import visible_commands
+from commands.automation.webhooks.api_tools import outline_api_tools
 from composer.agent.tools.base import UNTRUSTED, Context, NoArguments, tool
-from composer.shapes import Json
+from composer.schemas import Json
 
 COMMANDS_READ = 200
 DESCRIPTION_CHARACTERS = 150

@@ -11,18 +11,18 @@ from chatrooms.core import json
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import NOT_FOUND, TOO_LARGE
 from chatrooms.core.errors.composer import INVALID_ARGUMENTS, INVALID_PATCH, NO_DRAFT
-from chatrooms.core.shapes import Shape
-from chatrooms.tables.drafts import proposed_snapshot
-from commands import preview
-from commands.authoring import validate_command
-from commands.automation.api_tools import outline_api_tools
-from commands.catalog import find_command, get_editable_command
+from chatrooms.core.schemas import Shape
+from chatrooms.tables.changes.drafts import proposed_snapshot
+from commands.authoring import preview
+from commands.authoring.catalog import find_command, get_editable_command
+from commands.authoring.saving import validate_command
+from commands.automation.webhooks.api_tools import outline_api_tools
 from composer import limits
 from composer.agent.results import sanitised
 from composer.agent.tools.base import Context, NoArguments, tool
-from composer.checkpoints import Checkpoint, LoadedCommand
-from composer.dry_runs import try_example
-from composer.shapes import DryRun, Json
+from composer.schemas import DryRun, Json
+from composer.threads.checkpoints import Checkpoint, LoadedCommand
+from composer.threads.dry_runs import try_example
 
 # Some models send a nested object as JSON text.
 Unquoted = BeforeValidator(lambda value: json.loads(value) if isinstance(value, str) else value)

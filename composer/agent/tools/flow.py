@@ -5,14 +5,14 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from chatrooms.core.errors import Refusal
-from chatrooms.core.shapes import Shape
+from chatrooms.core.schemas import Shape
 from composer import limits
 from composer.agent.results import sanitised
 from composer.agent.tools.base import Context, NoArguments, ToolCall, tool
 from composer.agent.tools.drafting import Unquoted, holds_report, require_draft, revalidate
-from composer.checkpoints import Checkpoint
-from composer.saving import prepare_save, save_refused
-from composer.shapes import Json, Todo
+from composer.schemas import Json, Todo
+from composer.threads.checkpoints import Checkpoint
+from composer.threads.saving import prepare_save, save_refused
 
 
 @tool()

@@ -3,15 +3,15 @@
 from pydantic import Field
 
 from chatrooms.core.folding import fold
-from chatrooms.core.shapes import Shape
-from chatrooms.tables import tags
-from chatrooms.tables.schema import Snapshot, SnapshotTable
-from chatrooms.tables.snapshot import room_snapshot
-from commands.automation.triggers import invoke_command_triggers
+from chatrooms.core.schemas import Shape
+from chatrooms.tables.changes import tags
+from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
+from commands.automation.triggers.triggers import invoke_command_triggers
 from composer import limits
-from composer.agent import schemas
+from composer.agent import table_facts
 from composer.agent.tools.base import UNTRUSTED, Context, NoArguments, tool
-from composer.shapes import Json
+from composer.schemas import Json
 
 TABLES_PER_PAGE = 20
 SCHEMAS_PER_CALL = 10
@@ -27,11 +27,11 @@ class TableSearch(Shape):
 def list_tables(context: Context, arguments: TableSearch) -> Json:
     """List the tables that the user manages. `truncated` means that more pages remain."""
     snapshot = room_snapshot(context.access)
-    managed = schemas.managed_tables(context.access, snapshot)
+    managed = table_facts.managed_tables(context.access, snapshot)
     matching = [table for table in managed if fold(arguments.name_contains or "") in fold(table.name)]
     start = max(arguments.offset, 0)
     page = matching[start : start + min(max(arguments.limit, 1), TABLES_PER_PAGE)]
-    gated = schemas.gated_operations(context.access)
+    gated = table_facts.gated_operations(context.access)
     triggers = invoke_command_triggers(context.access, [table.id for table in page])
     listed = [
         {
@@ -59,17 +59,17 @@ class TableIds(Shape):
 def get_table_schema(context: Context, arguments: TableIds) -> Json:
     """Read tables' columns, approval rules and triggers."""
     snapshot = room_snapshot(context.access)
-    managed = schemas.managed_tables(context.access, snapshot)
+    managed = table_facts.managed_tables(context.access, snapshot)
     known = {key: table for table in managed for key in (snapshot.label(table), table.id)}
     asked = arguments.table_ids[:SCHEMAS_PER_CALL]
-    gated = schemas.gated_operations(context.access)
+    gated = table_facts.gated_operations(context.access)
     triggers = invoke_command_triggers(context.access, [known[key].id for key in asked if key in known])
 
     def describe(table: SnapshotTable) -> Json:
         return {
             **_heading(snapshot, table),
-            **_columns([schemas.column_facts(context.access, snapshot, column) for column in table.columns]),
-            "unique_together": schemas.unique_groups(table),
+            **_columns([table_facts.column_facts(context.access, snapshot, column) for column in table.columns]),
+            "unique_together": table_facts.unique_groups(table),
             "approval_rule": {"on": gated[table.id]} if table.id in gated else None,
             "invoke_command_triggers": triggers.get(table.id, []),
         }
@@ -85,7 +85,7 @@ def list_tags(context: Context, arguments: NoArguments) -> Json:
 
 
 def _heading(snapshot: Snapshot, table: SnapshotTable) -> Json:
-    tag_ids = schemas.tag_ids(snapshot, table)
+    tag_ids = table_facts.tag_ids(snapshot, table)
     return {"id": table.id, "name": table.name, "description": table.description, "tag_ids": tag_ids}
 
 

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from typing import Any, Self
 from uuid import UUID
 
-from chatrooms.core.credentials import Caller
+from chatrooms.core.auth.credentials import Caller
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.errors.workflows import STEP_NOT_WAITING
-from composer.workflows import control
-from composer.workflows.agui.shapes import Payload, ResumeEntry
-from composer.workflows.engine.frames import Frame
+from composer.workflows.agui.schemas import Payload, ResumeEntry
 from composer.workflows.engine.waits import CONFIRMATION
 from composer.workflows.models import Status, Wait, WorkflowRun
-from composer.workflows.shapes import ResumeRequest, RunReference, StopRequest
+from composer.workflows.runs import control
+from composer.workflows.schemas import ResumeRequest, RunReference, StopRequest
+from composer.workflows.storage.frames import Frame
 
 DECISIONS = ("human_approval", CONFIRMATION)
 DETAILS = ("stepId", "content", "variableName")

@@ -4,16 +4,16 @@ import uuid
 
 from django.db import transaction
 
-from chatrooms.core.credentials import Caller
+from chatrooms.core.auth.credentials import Caller
 from chatrooms.core.errors.workflows import INVALID_INPUT_PART, PROMPT_REQUIRED
-from chatrooms.core.shapes import parse
-from composer.workflows.actors import find_actors_run, runs_of
+from chatrooms.core.schemas import parse
 from composer.workflows.agui.interrupts import Pause, resolve
-from composer.workflows.agui.shapes import Content, Part, RunAgentInput
-from composer.workflows.input_parts import USUAL_MEDIA_TYPES
+from composer.workflows.agui.schemas import Content, Part, RunAgentInput
 from composer.workflows.models import WorkflowRun
-from composer.workflows.shapes import ChatRequest
-from composer.workflows.starting import start_run
+from composer.workflows.runs.input_parts import USUAL_MEDIA_TYPES
+from composer.workflows.runs.starting import start_run
+from composer.workflows.schemas import ChatRequest
+from composer.workflows.storage.actors import find_actors_run, runs_of
 
 SOURCE_KEYS = {"data": "data_base64", "url": "uri"}
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from composer.workflows.engine import frames
-from composer.workflows.engine.frames import Frame
+from composer.workflows.storage import frames
+from composer.workflows.storage.frames import Frame
 
 Event = dict[str, Any]
 

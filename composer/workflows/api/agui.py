@@ -6,19 +6,19 @@ from contextlib import aclosing
 import orjson
 from django.http import StreamingHttpResponse
 
-from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
-from chatrooms.core.rest import AsyncApiView, once, operation
+from chatrooms.core.storage.database import in_database
+from chatrooms.core.web.rest import AsyncApiView, once, operation
 from composer.workflows.agui.interrupts import Pause, open_interrupts
-from composer.workflows.agui.shapes import RunAgentInput
+from composer.workflows.agui.schemas import RunAgentInput
 from composer.workflows.agui.threads import take_input
 from composer.workflows.agui.translation import Event, Translator
 from composer.workflows.api.base import WorkflowView
 from composer.workflows.api.sse import EVENT_STREAM, KEEP_ALIVE, event_stream, pages_for
-from composer.workflows.engine import frames
-from composer.workflows.following import Page
 from composer.workflows.models import WorkflowRun
-from composer.workflows.visibility import find_run
+from composer.workflows.permissions import find_run
+from composer.workflows.storage import frames
+from composer.workflows.storage.following import Page
 
 TERMINAL = ("RUN_FINISHED", "RUN_ERROR")
 

@@ -3,8 +3,8 @@ from typing import Any
 from django.http import HttpResponseBase
 
 from chatrooms.core.errors import Refusal
-from chatrooms.core.rest import ApiView, json_response
-from composer.workflows.shapes import WorkflowError
+from chatrooms.core.web.rest import ApiView, json_response
+from composer.workflows.schemas import WorkflowError
 
 
 def error_body(refusal: Refusal) -> dict[str, Any]:

@@ -1,9 +1,9 @@
 from uuid import UUID
 
-from chatrooms.core.paging import page_of
-from chatrooms.core.rest import Listing, Paging, RoomView, operation
+from chatrooms.core.web.paging import page_of
+from chatrooms.core.web.rest import Listing, Paging, RoomView, operation
 from composer.workflows import saving
-from composer.workflows.shapes import SavedOut, SaveRequest
+from composer.workflows.schemas import SavedOut, SaveRequest
 
 
 class SavedWorkflowsView(RoomView):

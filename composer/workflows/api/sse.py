@@ -6,11 +6,11 @@ from urllib.parse import quote
 
 from django.http import StreamingHttpResponse
 
-from chatrooms.core.credentials import Caller
-from chatrooms.core.rechecks import Recheck
-from composer.workflows.following import Page, follow
+from chatrooms.core.auth.credentials import Caller
+from chatrooms.core.auth.rechecks import Recheck
 from composer.workflows.models import WorkflowRun
-from composer.workflows.visibility import require_visible
+from composer.workflows.permissions import require_visible
+from composer.workflows.storage.following import Page, follow
 
 EVENT_STREAM = "text/event-stream"
 KEEP_ALIVE = b": keep-alive\n\n"

@@ -6,19 +6,19 @@ from functools import partial
 
 from django.http import HttpRequest, StreamingHttpResponse
 
-from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.errors.workflows import EXPECTED_WEBSOCKET
-from chatrooms.core.rest import AsyncApiView, once, operation
-from composer.workflows.actors import find_actors_run
+from chatrooms.core.storage.database import in_database
+from chatrooms.core.web.rest import AsyncApiView, once, operation
 from composer.workflows.api.base import WorkflowView
 from composer.workflows.api.sse import EVENT_STREAM, KEEP_ALIVE, event_stream, pages_for
-from composer.workflows.following import Page
 from composer.workflows.models import WorkflowRun
-from composer.workflows.shapes import ActorQuery, ChatRequest
-from composer.workflows.starting import start_run
-from composer.workflows.visibility import find_run
+from composer.workflows.permissions import find_run
+from composer.workflows.runs.starting import start_run
+from composer.workflows.schemas import ActorQuery, ChatRequest
+from composer.workflows.storage.actors import find_actors_run
+from composer.workflows.storage.following import Page
 
 
 async def server_sent_events(pages: AsyncGenerator[Page, None]) -> AsyncIterator[bytes]:

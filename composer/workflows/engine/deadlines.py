@@ -5,7 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
-from chatrooms.core.notifications import notify
+from chatrooms.core.accounts.notifications import notify
 from chatrooms.core.wording import Wording
 from composer.workflows.models import Wait, WorkflowRun
 

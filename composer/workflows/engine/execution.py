@@ -5,19 +5,19 @@ import hashlib
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-from chatrooms.core.access import RoomAccess, room_access
-from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
+from chatrooms.core.permissions import RoomAccess, room_access
+from chatrooms.core.storage.database import in_database
 from chatrooms.jobs.shares import share
 from composer.workflows import catalog, limits
-from composer.workflows.actors import earlier_exchanges
-from composer.workflows.engine.journal import Journal
 from composer.workflows.failures import StepFailed
 from composer.workflows.language.definition import Workflow
 from composer.workflows.language.fences import yaml_in
 from composer.workflows.language.loading import load_workflow
 from composer.workflows.language.problems import InvalidWorkflow
 from composer.workflows.models import WorkflowRun
+from composer.workflows.storage.actors import earlier_exchanges
+from composer.workflows.storage.journal import Journal
 
 T = TypeVar("T")
 

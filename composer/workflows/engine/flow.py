@@ -5,8 +5,6 @@ import time
 from dataclasses import asdict
 
 from composer.workflows import limits
-from composer.workflows.engine import frames
-from composer.workflows.engine.memory import Node
 from composer.workflows.engine.scope import Scope
 from composer.workflows.engine.step_run import StepRun
 from composer.workflows.engine.trail import Trail
@@ -15,6 +13,8 @@ from composer.workflows.failures import LimitExceeded, StepFailed, Suspended, ch
 from composer.workflows.language.definition import Block, Step
 from composer.workflows.language.problems import quoted
 from composer.workflows.language.registry import STEP_TYPES, Outcome
+from composer.workflows.storage import frames
+from composer.workflows.storage.memory import Node
 
 VENDOR_PARAMETERS = frozenset({"agent_type", "agent_id", "delivery_target_id"})
 

@@ -6,21 +6,21 @@ from uuid import UUID
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
-from chatrooms.core.access import room_access
-from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
+from chatrooms.core.permissions import room_access
+from chatrooms.core.storage.database import in_database
 from chatrooms.core.wording import Wording
 from chatrooms.jobs import timers
-from chatrooms.tables.writes import runs
-from chatrooms.tables.writes.approvals import withdraw_run
+from chatrooms.tables.writes.approvals.decisions import withdraw_run
 from chatrooms.tables.writes.models import Run
-from chatrooms.tables.writes.shapes import RunOut
-from composer.workflows.engine import frames, waking
-from composer.workflows.engine.memory import Node
+from chatrooms.tables.writes.runs import listing
+from chatrooms.tables.writes.schemas import RunOut
 from composer.workflows.engine.step_run import StepRun
 from composer.workflows.engine.waits import HELD, begin_wait, end_wait
 from composer.workflows.failures import Suspended
 from composer.workflows.models import Wait, WorkflowRun
+from composer.workflows.storage import frames, waking
+from composer.workflows.storage.memory import Node
 
 SOURCE = "workflow"
 
@@ -36,7 +36,7 @@ async def decision_on(step: StepRun, memory: Node, run_id: str, command_name: st
         begin_wait(step, memory, HELD, frames.custom(frames.COMMAND_HELD, {**held, "commandRunId": run_id}), run_id)
     # The wait is stored before the run is read, so a decision is either seen here or finds the wait.
     await step.journal.commit()
-    run = await in_database(lambda: runs.get_run(step.execution.access(), UUID(run_id), 1))
+    run = await in_database(lambda: listing.get_run(step.execution.access(), UUID(run_id), 1))
     if run.status == "pending_approval":
         raise Suspended(None, under_way=True)
     end_wait(step, memory)

@@ -7,23 +7,23 @@ from contextlib import asynccontextmanager, suppress
 from django.db import transaction
 from django.utils.translation import gettext_noop
 
-from chatrooms.core.database import fetch_one, in_database
-from chatrooms.core.failures import OUTAGES
+from chatrooms.core.errors.exceptions import OUTAGES
 from chatrooms.core.logs import logged_as
+from chatrooms.core.storage.database import fetch_one, in_database
 from chatrooms.core.wording import Wording
 from chatrooms.jobs.leases import Lease, LeaseLost, hold
 from chatrooms.jobs.shares import place_in, share
 from composer.workflows import limits
-from composer.workflows.engine import store
-from composer.workflows.engine.batches import Ending
 from composer.workflows.engine.deadlines import expire_waits
 from composer.workflows.engine.execution import Execution
 from composer.workflows.engine.flow import run_workflow
-from composer.workflows.engine.journal import Journal
 from composer.workflows.engine.scope import Scope
-from composer.workflows.engine.waking import lease_key
 from composer.workflows.failures import StepFailed, Suspended
 from composer.workflows.models import Status, WorkflowRun
+from composer.workflows.storage import commits
+from composer.workflows.storage.batches import Ending
+from composer.workflows.storage.journal import Journal
+from composer.workflows.storage.waking import lease_key
 
 _BROKEN = Wording(gettext_noop("The run failed because of a fault in the service. The operator's log has the cause."))
 
@@ -88,4 +88,4 @@ def end_from_outside(run: WorkflowRun, ending: Ending) -> None:
     journal = Journal(run)
     journal.abandon_within(journal.memory.root)
     journal.pending.ending = ending
-    store.save(journal.take())
+    commits.save(journal.take())

@@ -8,16 +8,16 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.workflows import INVALID_WORKFLOW_YAML
-from composer.workflows.engine import frames
-from composer.workflows.engine.memory import Node
 from composer.workflows.engine.trail import Trail
-from composer.workflows.following import newest_frames
 from composer.workflows.language.definition import Block, Step, Workflow
 from composer.workflows.language.expressions import as_written
 from composer.workflows.language.loading import load_workflow
 from composer.workflows.language.problems import quoted
 from composer.workflows.language.validation import exits, substep_types
 from composer.workflows.models import WorkflowRun
+from composer.workflows.storage import frames
+from composer.workflows.storage.following import newest_frames
+from composer.workflows.storage.memory import Node
 
 # What a step's memory holds once it has done something that must not be forgotten.
 PROGRESS = ("key", "output", "own_outcome", "iteration", "at", "result", "delivery_id")

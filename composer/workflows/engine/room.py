@@ -4,17 +4,18 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from chatrooms.core.access import RoomAccess
-from commands import catalog, forms
-from commands.automation.connectors import list_connectors
-from commands.shapes import CommandOut
+from chatrooms.core.permissions import RoomAccess
+from commands.authoring import catalog
+from commands.automation.webhooks.connectors import list_connectors
+from commands.execution import inputs as forms
+from commands.schemas import CommandOut
 from composer.workflows.engine.execution import Execution
-from composer.workflows.engine.store import storable
 from composer.workflows.failures import StepFailed
 from composer.workflows.language.definition import Workflow
 from composer.workflows.language.mistakes import Commands, Signature, commands_named
 from composer.workflows.language.problems import quoted
 from composer.workflows.language.values import write_json
+from composer.workflows.storage.commits import storable
 
 # Providers refuse a request with many more tools than this.
 MOST_OFFERED = 100

@@ -1,12 +1,12 @@
 """One workflow within a run, with its variables and roles. Each `workflow_call` opens another."""
 
-from chatrooms.core.database import in_database
+from chatrooms.core.storage.database import in_database
 from composer.workflows.engine.execution import Execution
-from composer.workflows.engine.memory import Node
 from composer.workflows.engine.room import describe_room
 from composer.workflows.failures import StepFailed
 from composer.workflows.language.definition import DEFAULT_ROLE, Role, Workflow
 from composer.workflows.language.problems import quoted
+from composer.workflows.storage.memory import Node
 
 ROOM_VARIABLE = "chatroom_commands"
 

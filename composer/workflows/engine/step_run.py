@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from composer.workflows.engine.memory import Node
 from composer.workflows.engine.scope import Scope
 from composer.workflows.failures import StepFailed
 from composer.workflows.language.definition import Step
@@ -11,6 +10,7 @@ from composer.workflows.language.expressions import expand
 from composer.workflows.language.problems import quoted, suggestion
 from composer.workflows.language.registry import STEP_TYPES, Parameter, resolve_alias
 from composer.workflows.language.values import as_number, unescaped
+from composer.workflows.storage.memory import Node
 
 
 class StepRun:

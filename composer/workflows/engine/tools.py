@@ -6,18 +6,17 @@ from dataclasses import asdict, dataclass
 
 from chatrooms.core import json
 from chatrooms.core.admission import room_writes
-from chatrooms.core.database import in_database
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import BUSY
 from chatrooms.core.errors.writes import INVALID_INPUTS
+from chatrooms.core.storage.database import in_database
 from chatrooms.jobs.shares import database_threads_of, share
-from chatrooms.tables.writes.shapes import RunOut, RunResult
-from commands.execution import execute_command
+from chatrooms.tables.writes.schemas import RunOut, RunResult
+from commands.execution.running import execute_command
 from commands.language.inputs.tool_schemas import with_declared_names
-from composer.workflows.engine import frames, held
+from composer.workflows.engine import held
 from composer.workflows.engine.command_inputs import refused_values, typed
 from composer.workflows.engine.execution import Execution
-from composer.workflows.engine.memory import Node
 from composer.workflows.engine.room import find_tool
 from composer.workflows.engine.step_run import StepRun
 from composer.workflows.engine.waits import CONFIRMATION, ask_person, sleep_until
@@ -25,6 +24,8 @@ from composer.workflows.failures import StepFailed
 from composer.workflows.language.problems import quoted
 from composer.workflows.language.registry import Outcome
 from composer.workflows.language.values import read_json, write_json
+from composer.workflows.storage import frames
+from composer.workflows.storage.memory import Node
 
 FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 30

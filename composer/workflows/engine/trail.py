@@ -7,12 +7,12 @@ that wrote or were answered without it: they give their earlier outcome.
 
 from dataclasses import asdict
 
-from composer.workflows.engine.memory import Node
 from composer.workflows.engine.step_run import StepRun
 from composer.workflows.failures import StepFailed
 from composer.workflows.language.definition import Step
 from composer.workflows.language.expressions import Template, Variable, expressions_in
 from composer.workflows.language.registry import Outcome
+from composer.workflows.storage.memory import Node
 
 QUESTIONS = ("human_input", "secure_input", "human_approval")
 EVERYTHING = "*"

@@ -6,12 +6,12 @@ import uuid
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from composer.workflows.engine.frames import Frame
-from composer.workflows.engine.memory import Node
 from composer.workflows.engine.step_run import StepRun
-from composer.workflows.engine.store import storable
 from composer.workflows.failures import Suspended, earliest
 from composer.workflows.models import Wait
+from composer.workflows.storage.commits import storable
+from composer.workflows.storage.frames import Frame
+from composer.workflows.storage.memory import Node
 
 # A pause this short is not worth parking a run for. Taking it on again reads all its state, so that counts too.
 LONGEST_SLEEP_SECONDS = 0.1

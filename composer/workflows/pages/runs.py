@@ -9,24 +9,25 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from chatrooms.core.access import RoomAccess
-from chatrooms.core.credentials import Caller
+from chatrooms.core.auth.credentials import Caller
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.workflows import AGENT_NOT_FOUND, INVALID_WORKFLOW_YAML, STEP_NOT_WAITING
-from chatrooms.core.pages.kit import FieldErrors, done, go_to, room_page
-from chatrooms.core.pages.kit.paging import numbered_page
-from chatrooms.core.pages.kit.sidebar import room_url
-from chatrooms.core.shapes import parse
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.schemas import parse
+from chatrooms.core.web.pages import FieldErrors, done, go_to, room_page
+from chatrooms.core.web.pages.paging import numbered_page
+from chatrooms.core.web.pages.sidebar import room_url
 from composer.llm.catalog import WORKFLOW_JOB, pinned_model
-from composer.workflows import catalog, control, retrying, saving, shapes
+from composer.workflows import catalog, saving, schemas
 from composer.workflows.engine.waits import HELD
 from composer.workflows.language.fences import fenced
 from composer.workflows.models import ACTIVE, Status, WorkflowRun
 from composer.workflows.pages import labels
 from composer.workflows.pages.content import content_of
 from composer.workflows.pages.transcript import Transcript
-from composer.workflows.starting import start_run
-from composer.workflows.visibility import find_run, runs_in_room
+from composer.workflows.permissions import find_run, runs_in_room
+from composer.workflows.runs import control, retrying
+from composer.workflows.runs.starting import start_run
 
 CHANGED = "run-changed"
 
@@ -63,7 +64,7 @@ def index(request: HttpRequest, access: RoomAccess) -> HttpResponseBase:
 @room_page("POST")
 def start(request: HttpRequest, access: RoomAccess) -> HttpResponseBase:
     fields = {"prompt": typed(request, "prompt"), "workflow": typed(request, "workflow"), "chatroomId": access.room_id}
-    run = start_run(Caller(access.user_id), parse(shapes.ChatRequest, fields))
+    run = start_run(Caller(access.user_id), parse(schemas.ChatRequest, fields))
     return go_to(request, room_url("workflows:run", access, run_id=run.id))
 
 
@@ -137,9 +138,9 @@ def answer(request: HttpRequest, access: RoomAccess, run_id: UUID, wait_id: UUID
         fields: dict[str, Any] = {**reference(run), "stepId": wait.step_id}
         if wait.signal_name:
             fields |= {"signalName": wait.signal_name, "payload": typed(request, "text")}
-            control.signal(caller, parse(shapes.SignalRequest, fields))
+            control.signal(caller, parse(schemas.SignalRequest, fields))
         else:
-            control.resume(caller, parse(shapes.ResumeRequest, fields | decision(request, access)))
+            control.resume(caller, parse(schemas.ResumeRequest, fields | decision(request, access)))
     return done(event=CHANGED)
 
 
@@ -164,7 +165,7 @@ def decision(request: HttpRequest, access: RoomAccess) -> dict[str, Any]:
 
 @room_page("POST")
 def stop(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponseBase:
-    control.stop(Caller(access.user_id), parse(shapes.StopRequest, reference(run_in(access, run_id))))
+    control.stop(Caller(access.user_id), parse(schemas.StopRequest, reference(run_in(access, run_id))))
     return done(event=CHANGED)
 
 
@@ -181,7 +182,7 @@ def retry(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpRespons
         "askAgain": typed(request, "ask_again"),
     }
     try:
-        retrying.retry(Caller(access.user_id), parse(shapes.RetryRequest, reference(run) | fields))
+        retrying.retry(Caller(access.user_id), parse(schemas.RetryRequest, reference(run) | fields))
     except Refusal as refusal:
         if refusal.kind is INVALID_WORKFLOW_YAML and "yaml" in request.POST:
             raise FieldErrors({"yaml": refusal.message}) from None

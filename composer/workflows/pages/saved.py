@@ -6,15 +6,15 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from chatrooms.core.access import RoomAccess
-from chatrooms.core.database import locked
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.workflows import INVALID_WORKFLOW_YAML
-from chatrooms.core.merging import Part, State
 from chatrooms.core.models import Chatroom
-from chatrooms.core.pages.kit import FieldErrors, go_to, room_page
-from chatrooms.core.pages.kit.editing import merged
-from chatrooms.core.pages.kit.sidebar import Item, room_url
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.storage.database import locked
+from chatrooms.core.web.merging import Part, State
+from chatrooms.core.web.pages import FieldErrors, go_to, room_page
+from chatrooms.core.web.pages.editing import merged
+from chatrooms.core.web.pages.sidebar import Item, room_url
 from composer.workflows import saving
 from composer.workflows.catalog import ORDER_EXAMPLE
 from composer.workflows.models import SavedWorkflow

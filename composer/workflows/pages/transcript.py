@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from composer.workflows.catalog import BUILT_IN_NAMES
-from composer.workflows.control import open_waits
-from composer.workflows.engine import frames
-from composer.workflows.following import newest_frames
 from composer.workflows.language.fences import fenced, yaml_in
 from composer.workflows.models import Wait, WorkflowRun
 from composer.workflows.pages import labels
 from composer.workflows.pages.content import Content, content_of
+from composer.workflows.runs.control import open_waits
 from composer.workflows.steps.waiting import COMMENT
+from composer.workflows.storage import frames
+from composer.workflows.storage.following import newest_frames
 
 MOST_STEPS = 200
 LONGEST_DETAIL = 4000

@@ -1,8 +1,8 @@
 from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
-from chatrooms.core.pages.kit.sidebar import Section, add_section
-from chatrooms.core.pages.kit.waiting import SOURCES
+from chatrooms.core.web.pages.sidebar import Section, add_section
+from chatrooms.core.web.pages.waiting import SOURCES
 from composer.workflows.pages import runs, saved, waiting
 
 app_name = "workflows"

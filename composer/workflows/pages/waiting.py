@@ -4,9 +4,9 @@ from django.db.models import Min, Q
 from django.urls import reverse
 from django.utils import timezone
 
-from chatrooms.core.access import accessible_rooms
 from chatrooms.core.models import User
-from chatrooms.core.pages.kit.waiting import Question, Source
+from chatrooms.core.permissions import accessible_rooms
+from chatrooms.core.web.pages.waiting import Question, Source
 from composer.workflows.engine.waits import HELD
 from composer.workflows.models import ACTIVE, Wait
 

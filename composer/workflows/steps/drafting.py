@@ -1,6 +1,6 @@
 """Steps that check and run a workflow that was written during the run."""
 
-from chatrooms.core.database import in_database
+from chatrooms.core.storage.database import in_database
 from composer.workflows import limits
 from composer.workflows.engine.room import commands_for
 from composer.workflows.engine.step_run import StepRun

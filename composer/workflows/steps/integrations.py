@@ -8,11 +8,11 @@ from typing import Any
 from urllib.parse import quote, quote_plus
 
 from chatrooms.core import json
-from chatrooms.core.database import in_database
-from chatrooms.core.encryption import unseal
+from chatrooms.core.auth.encryption import unseal
 from chatrooms.core.errors import Refusal
-from chatrooms.jobs.outbound import OutboundError
-from commands.automation.connectors import Connector, call_connector, find_connector
+from chatrooms.core.storage.database import in_database
+from chatrooms.jobs.http.client import OutboundError
+from commands.automation.webhooks.connectors import Connector, call_connector, find_connector
 from composer.workflows.engine.step_run import StepRun
 from composer.workflows.engine.tools import call_tool
 from composer.workflows.failures import StepFailed

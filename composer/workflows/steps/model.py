@@ -21,7 +21,7 @@ TIME_LIMIT = Parameter(
 
 
 async def ask(step: StepRun, prompt: str, *, streams: bool) -> str:
-    from composer.workflows.engine.conversation import Conversation  # The model libraries are slow to import.
+    from composer.workflows.engine.roles.conversation import Conversation  # The model libraries are slow to import.
 
     return await Conversation(step, prompt, step.integer(TIME_LIMIT.name), streams=streams).answer()
 

@@ -5,11 +5,11 @@ import time
 from django.utils.translation import gettext_noop
 
 from chatrooms.core.wording import Wording
-from composer.workflows.engine import frames
 from composer.workflows.engine.step_run import StepRun
 from composer.workflows.engine.waits import Answer, ask_person, sleep_until, wait_for
 from composer.workflows.failures import StepFailed
 from composer.workflows.language.registry import Outcome, Parameter, step_type
+from composer.workflows.storage import frames
 
 _NO_INPUT = Wording(gettext_noop("Human input was not given"))
 _REJECTED = Wording(gettext_noop("Human approval rejected"))

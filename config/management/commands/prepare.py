@@ -9,7 +9,7 @@ from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError
 
 from chatrooms.core.models import User
-from chatrooms.tables.index_upkeep import renew_search_indexes
+from chatrooms.tables.reads.index_building import renew_search_indexes
 from chatrooms.tables.sql import execute
 from config.operations.database import follow_collation, usable_database
 

@@ -6,7 +6,7 @@ from typing import Any
 import uvloop
 from django.core.management.base import BaseCommand
 
-from chatrooms.core.process import settle_process
+from chatrooms.core.startup import settle_process
 from chatrooms.jobs.queue import preloaded_modules
 from chatrooms.jobs.worker import Worker
 

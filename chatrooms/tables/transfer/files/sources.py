@@ -19,7 +19,7 @@ from chatrooms.core.errors.common import INVALID_REQUEST, TOO_LARGE
 from chatrooms.core.errors.transfer import UNREADABLE_FILE
 from chatrooms.tables.transfer import limits
 from chatrooms.tables.transfer.files.workbooks import Workbook
-from chatrooms.tables.transfer.shapes import ImportOptions
+from chatrooms.tables.transfer.schemas import ImportOptions
 
 NO_SEPARATOR = "\x1f"
 

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from chatrooms.core.errors.common import TOO_LARGE
 from chatrooms.core.errors.transfer import UNREADABLE_FILE
 from chatrooms.tables.transfer import limits
-from chatrooms.tables.transfer.shapes import ImportOptions
+from chatrooms.tables.transfer.schemas import ImportOptions
 
 _TAKE_SHOWN_TEXT = ("text", "select", "multi_select", "link", "autonumber")
 

@@ -8,22 +8,23 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from chatrooms.core.access import RoomAccess, accessible_rooms
-from chatrooms.core.database import fetch_one
+from chatrooms.core.accounts.notifications import mark_read, notifications_of
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import STALE_VERSION
 from chatrooms.core.models import User
-from chatrooms.core.notifications import mark_read, notifications_of
-from chatrooms.core.pages.kit import go_to, page, room_page, user_of
-from chatrooms.core.pages.kit.paging import numbered_page
-from chatrooms.core.pages.kit.responses import shown_path
-from chatrooms.core.pages.kit.sidebar import room_url
-from chatrooms.core.pages.kit.waiting import SOURCES, questions_for
-from chatrooms.core.shapes import parse
+from chatrooms.core.permissions import RoomAccess, accessible_rooms
+from chatrooms.core.schemas import parse
+from chatrooms.core.storage.database import fetch_one
+from chatrooms.core.web.pages import go_to, page, room_page, user_of
+from chatrooms.core.web.pages.paging import numbered_page
+from chatrooms.core.web.pages.responses import shown_path
+from chatrooms.core.web.pages.sidebar import room_url
+from chatrooms.core.web.pages.waiting import SOURCES, questions_for
 from chatrooms.core.wording import for_reader
-from chatrooms.tables.writes import approvals, runs
-from chatrooms.tables.writes.approvers import REQUESTED
-from chatrooms.tables.writes.shapes import Rejection
+from chatrooms.tables.writes.approvals import decisions
+from chatrooms.tables.writes.engine.approvers import REQUESTED
+from chatrooms.tables.writes.runs import listing
+from chatrooms.tables.writes.schemas import Rejection
 
 _WAITING_SHOWN = 50
 _EFFECTS_ON_A_CARD = 20
@@ -40,15 +41,15 @@ def inbox_count(user_id: UUID) -> int:
         return 0
     user = User.objects.get(id=user_id)
     unread = notifications_of(user).filter(read_at=None).exclude(kind=REQUESTED)
-    return approvals.waiting_for(user).count() + len(questions_for(user)) + unread.count()
+    return decisions.waiting_for(user).count() + len(questions_for(user)) + unread.count()
 
 
 @page()
 def inbox(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
-    waiting = approvals.waiting_for(user).defer("inputs")
+    waiting = decisions.waiting_for(user).defer("inputs")
     shown = list(waiting[:_WAITING_SHOWN])
-    names = runs.user_names(run.user_id for run in shown)
+    names = listing.user_names(run.user_id for run in shown)
     rooms = dict(accessible_rooms(user).filter(id__in={run.room_id for run in shown}).values_list("id", "name"))
     # A request that still waits has its card above.
     told = notifications_of(user).exclude(kind=REQUESTED).select_related("chatroom").order_by("-id")
@@ -70,14 +71,14 @@ def mark_all_read(request: HttpRequest) -> HttpResponse:
 
 @room_page()
 def approval_card(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponse:
-    return render(request, "writes/approval_card.html", {"run": runs.get_run(access, run_id, _EFFECTS_ON_A_CARD)})
+    return render(request, "writes/approval_card.html", {"run": listing.get_run(access, run_id, _EFFECTS_ON_A_CARD)})
 
 
 @room_page("POST", writes_room=True)
 def approve(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponse:
     look_again = _("The data has moved on, so this run would now make other changes. Look at them again.")
     try:
-        result = approvals.approve_run(access, run_id, request.POST.get("fingerprint"))
+        result = decisions.approve_run(access, run_id, request.POST.get("fingerprint"))
     except Refusal as refusal:
         if refusal.status >= 500:
             raise
@@ -87,7 +88,7 @@ def approve(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpRespo
         return go_to(request, reverse("writes:inbox")) if refusal.status == 403 else _back(request, access, run_id)
     if result.status == "succeeded":
         return _back(request, access, run_id, _("Approved"))
-    if not runs.get_run(access, run_id, 1).can_decide:
+    if not listing.get_run(access, run_id, 1).can_decide:
         return _back(request, access, run_id, _("Approved. It still waits for someone else."))
     messages.error(request, look_again)
     return _back(request, access, run_id)
@@ -98,13 +99,13 @@ def reject(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpRespon
     if request.method != "POST":
         return render(request, "writes/reject.html")
     rejection = parse(Rejection, {"reason": request.POST.get("reason", "").strip()})
-    approvals.reject_run(access, run_id, rejection.reason)
+    decisions.reject_run(access, run_id, rejection.reason)
     return _back(request, access, run_id, _("Rejected"))
 
 
 @room_page("POST", writes_room=True)
 def withdraw(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponse:
-    approvals.withdraw_run(access, run_id)
+    decisions.withdraw_run(access, run_id)
     return _back(request, access, run_id, _("Withdrawn"))
 
 

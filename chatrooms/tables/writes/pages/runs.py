@@ -6,15 +6,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from chatrooms.core.access import RoomAccess
-from chatrooms.core.pages.kit import go_to, is_htmx, room_page
-from chatrooms.core.pages.kit.sidebar import room_url
-from chatrooms.core.shapes import Paging, parse
-from chatrooms.tables.writes import runs
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.schemas import Paging, parse
+from chatrooms.core.web.pages import go_to, is_htmx, room_page
+from chatrooms.core.web.pages.sidebar import room_url
 from chatrooms.tables.writes.pages.undoing import shows_conflicts
-from chatrooms.tables.writes.shapes import RunQuery
+from chatrooms.tables.writes.runs import listing as runs
+from chatrooms.tables.writes.schemas import RunQuery
 from chatrooms.tables.writes.templatetags.effects import SHOWN_EFFECTS
-from chatrooms.tables.writes.undo import undo_run
+from chatrooms.tables.writes.undo.undoing import undo_run
 
 _RUNS_A_PAGE = 50
 

@@ -7,13 +7,13 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from chatrooms.core.access import RoomAccess
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import UNDO_CONFLICT
-from chatrooms.core.pages.kit import is_htmx
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.web.pages import is_htmx
 from chatrooms.tables.writes.models import Run
-from chatrooms.tables.writes.runs import user_names
-from chatrooms.tables.writes.visibility import Viewer
+from chatrooms.tables.writes.permissions import Viewer
+from chatrooms.tables.writes.runs.listing import user_names
 
 View = Callable[..., HttpResponse]
 

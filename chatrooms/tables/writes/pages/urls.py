@@ -1,7 +1,7 @@
 from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
-from chatrooms.core.pages.kit.sidebar import Link, add_link
+from chatrooms.core.web.pages.sidebar import Link, add_link
 from chatrooms.tables.writes.pages import inbox, runs
 
 add_link(Link(_("Inbox"), "inbox", 20, "writes:inbox", in_room=False, count=inbox.inbox_count))

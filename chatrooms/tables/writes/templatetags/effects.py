@@ -6,8 +6,8 @@ from typing import Any
 from django import template
 from django.utils.translation import gettext as _
 
-from chatrooms.tables.writes.pages.comparison import compare, plain_text
-from chatrooms.tables.writes.shapes import Effect, Person
+from chatrooms.tables.writes.comparison import compare, plain_text
+from chatrooms.tables.writes.schemas import Effect, Person
 
 register = template.Library()
 

@@ -1,0 +1,105 @@
+"""Who a bearer token stands for."""
+
+import hashlib
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from uuid import UUID
+
+from rest_framework_simplejwt.exceptions import TokenError
+from rest_framework_simplejwt.tokens import AccessToken, RefreshToken, Token
+from rest_framework_simplejwt.utils import get_md5_hash_password
+
+from chatrooms.core.errors.common import UNAUTHENTICATED
+from chatrooms.core.models import User
+from chatrooms.core.storage.database import fetch_one
+
+API_KEY_PREFIX = "cck_"
+_INVALID = "The token is invalid, expired or revoked."
+_LIVE_KEY = """
+    SELECT user_id, read_only, chatroom_id FROM core_apikey
+    WHERE digest = %s AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """A verified credential. Whether its account may still act is checked by the first query that reads it."""
+
+    user_id: UUID
+    via_api_key: bool = False
+    read_only: bool = False
+    only_room_id: UUID | None = None
+    stamp: str | None = None
+    """What a JWT holds of the account's password and salt."""
+    look_up_again: Callable[[], object] | None = field(default=None, compare=False, repr=False)
+    """For a credential that is stored: an API key, a signature or a session."""
+
+    def check_credential(self) -> None:
+        """Refuse if the credential has been revoked since. What a JWT has opened may outlast the token's hour."""
+        if self.look_up_again:
+            self.look_up_again()
+
+    def check_account(self, is_active: bool, password_hash: str, salt: str) -> None:
+        if not is_active or self.stamp not in (None, _stamp(password_hash, salt)):
+            raise UNAUTHENTICATED(_INVALID)
+
+    def load_user(self) -> User:
+        user = User.objects.filter(id=self.user_id).first()
+        if user is None:
+            raise UNAUTHENTICATED(_INVALID)
+        self.check_account(user.is_active, user.password, user.credential_salt)
+        return user
+
+
+def _stamp(password_hash: str, salt: str) -> str:
+    return get_md5_hash_password(password_hash + salt)
+
+
+def digest(secret: str) -> str:
+    """What is stored of a long random secret; such a secret needs no slow hash."""
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def authenticate(authorization: str | None) -> Caller:
+    """The caller behind an `Authorization` header."""
+    scheme, _, token = (authorization or "").partition(" ")
+    token = token.strip()
+    if scheme.lower() != "bearer" or not token:
+        raise UNAUTHENTICATED("Send a JWT or an API key as 'Authorization: Bearer <token>'.")
+    if token.startswith(API_KEY_PREFIX):
+        return _api_key_caller(token)
+    caller, expires = _verify_jwt(AccessToken, token)
+    if expires <= time.time():
+        raise UNAUTHENTICATED(_INVALID)
+    return caller
+
+
+def issue_tokens(user: User) -> dict[str, str]:
+    refresh = RefreshToken.for_user(user)
+    refresh["hash_password"] = _stamp(user.password, user.credential_salt)
+    return {"access": str(refresh.access_token), "refresh": str(refresh)}
+
+
+def refresh_tokens(refresh: str) -> dict[str, str]:
+    caller, _ = _verify_jwt.__wrapped__(RefreshToken, refresh)
+    return issue_tokens(caller.load_user())
+
+
+@lru_cache(maxsize=4096)
+def _verify_jwt(kind: type[Token], text: str) -> tuple[Caller, int]:
+    try:
+        token = kind(text)  # type: ignore[arg-type]
+    except TokenError:
+        raise UNAUTHENTICATED(_INVALID) from None
+    return Caller(UUID(token["user_id"]), stamp=token["hash_password"]), token["exp"]
+
+
+def _api_key_caller(secret: str) -> Caller:
+    key = fetch_one(_LIVE_KEY, [digest(secret)])
+    if key is None:
+        raise UNAUTHENTICATED(_INVALID)
+    user_id, read_only, room_id = key
+    again = partial(_api_key_caller, secret)
+    return Caller(user_id, via_api_key=True, read_only=read_only, only_room_id=room_id, look_up_again=again)

@@ -1,0 +1,56 @@
+"""Password sign-in, with a limit on failures that the API, the pages and the admin share."""
+
+from typing import Any
+
+from django.contrib import auth
+from django.contrib.auth.backends import ModelBackend
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
+
+from chatrooms.core.auth.credentials import digest
+from chatrooms.core.errors.common import TOO_MANY_SIGN_INS, UNAUTHENTICATED
+from chatrooms.core.models import User
+from chatrooms.core.storage.redis import redis
+
+FAILURES_FROM_ONE_ADDRESS = 10
+FAILURES_FROM_ANYWHERE = 100
+WINDOW_SECONDS = 300
+
+
+def _stored_name(typed: str) -> str:
+    """Letter case does not matter, except between users of earlier releases whose names differ in nothing else."""
+    typed = User.normalize_username(typed)
+    names = list(User.objects.filter(username__iexact=typed).values_list("username", flat=True))
+    if len(names) == 1:
+        return names[0]
+    return typed if names else typed.lower()
+
+
+class LimitedPasswordBackend(ModelBackend):
+    """Counts by account and address, so that one stranger's guesses do not lock the account's owner out."""
+
+    def authenticate(
+        self, request: HttpRequest | None, username: str | None = None, password: str | None = None, **kwargs: Any
+    ) -> User | None:
+        username = _stored_name(username or "")
+        account = f"sign-in:{digest(username)}"
+        address = request.META.get("REMOTE_ADDR") if request else None
+        # An attempt is counted before its check, so that simultaneous guesses cannot slip past the limit.
+        for key, limit in ((f"{account}:{address}", FAILURES_FROM_ONE_ADDRESS), (account, FAILURES_FROM_ANYWHERE)):
+            with redis().pipeline() as pipeline:
+                pipeline.incr(key)
+                pipeline.expire(key, WINDOW_SECONDS, nx=True)
+                attempts, _expiry = pipeline.execute()
+            if attempts > limit:
+                raise TOO_MANY_SIGN_INS(_("Too many failed sign-ins. Try again in five minutes."))
+        user = super().authenticate(request, username, password, **kwargs)
+        if user:
+            redis().delete(f"{account}:{address}", account)
+        return user
+
+
+def check_password(request: HttpRequest, username: str, password: str) -> User:
+    user = auth.authenticate(request, username=username, password=password)
+    if not isinstance(user, User):
+        raise UNAUTHENTICATED(_("The username or password is wrong."))
+    return user

@@ -1,0 +1,122 @@
+"""How a refusal or a fault looks to someone in a browser."""
+
+import re
+import sys
+from contextlib import suppress
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.urls import Resolver404, resolve
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+from django.views import defaults
+
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.common import FORBIDDEN, INTERNAL_ERROR, NOT_A_MEMBER, NOT_FOUND, ROOM_NOT_FOUND, TOO_LARGE
+from chatrooms.core.errors.exceptions import as_refusal
+from chatrooms.core.web.pages.editing import EditConflict
+from chatrooms.core.web.pages.responses import is_htmx
+from chatrooms.core.wording import for_reader
+
+_LAST_PLACE_OF_A_ROOM_ID = 5
+
+
+def _message(refusal: Refusal) -> str:
+    """The API's fixed wording is for programs; people get a sentence that says what to do."""
+    if refusal.kind == NOT_A_MEMBER:
+        return _("You are not in this room. Ask one of its managers to add you.")
+    if refusal.kind == ROOM_NOT_FOUND:
+        return _("This room does not exist, or it was deleted.")
+    return for_reader(refusal.message)
+
+
+def _fields(refusal: Refusal) -> dict[str, str]:
+    """Faults by the name of the control that each belongs to."""
+    faults = refusal.extra.get("errors") or [{"path": refusal.extra.get("path"), "message": refusal.message}]
+    named = ((fault, fault["path"]) for fault in faults if isinstance(fault, dict) and fault.get("path"))
+    placed = ((fault, re.sub(r"^(inputs|values)\.", "", path)) for fault, path in named)
+    return {name: _beside_field(fault, name) for fault, name in placed}
+
+
+def _beside_field(fault: dict[str, str], name: str) -> str:
+    """Under its field, "lines[1].qty must be at least 1." needs no subject."""
+    if fault.get("error") == "missing_input":
+        return _("Fill this in.")
+    return capfirst(for_reader(fault["message"]).removeprefix(f"{name} "))
+
+
+def _page(refusal: Refusal) -> dict[str, str]:
+    symbol, title = {
+        403: ("lock", _("You don’t have access")),
+        404: ("search", _("Page not found")),
+        500: ("alert", _("Something went wrong")),
+    }.get(refusal.status, ("alert", _("That didn’t work")))
+    return {"symbol": symbol, "title": title, "message": _message(refusal)}
+
+
+def show_refusal(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    """An error page, or for htmx the facts from which the page shows a field error or a toast."""
+    response: HttpResponse
+    if is_htmx(request):
+        facts = {"message": _message(refusal), "fields": _fields(refusal)}
+        if isinstance(refusal, EditConflict):
+            facts["conflicts"] = render_to_string("ui/conflicts.html", {"conflicts": refusal.conflicts})
+        response = JsonResponse(facts, status=refusal.status)
+    else:
+        response = render(request, "ui/error.html", _page(refusal), status=refusal.status)
+    response["X-Refusal"] = refusal.code
+    return response
+
+
+def _is_program(request: HttpRequest) -> bool:
+    return not is_htmx(request) and "text/html" not in request.headers.get("Accept", "")
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """The CSRF check reads a form before any view does, so one that is too large ends up here."""
+    refusal = as_refusal(exception)
+    if refusal is None or refusal.kind != TOO_LARGE:
+        return defaults.bad_request(request, exception)
+    if _is_program(request):
+        return JsonResponse({"detail": refusal.detail}, status=refusal.status)
+    if is_htmx(request):
+        return show_refusal(request, refusal)
+    # Rendered without the request, whose form cannot be read.
+    return HttpResponse(render_to_string("ui/error.html", _page(refusal)), status=refusal.status)
+
+
+def _has_malformed_room_id(path: str) -> bool:
+    """Whether the path would be a route, had it an id in the room's place."""
+    segments, nil = path.split("/"), UUID(int=0)
+    for place in range(1, min(len(segments), _LAST_PLACE_OF_A_ROOM_ID + 1)):
+        with suppress(Resolver404):
+            mended = "/".join([*segments[:place], str(nil), *segments[place + 1 :]])
+            if segments[place] and resolve(mended).kwargs.get("chatroom_id") == nil:
+                return True
+    return False
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    refusal = NOT_FOUND(_("There is nothing at this address."))
+    if _has_malformed_room_id(request.path_info):
+        refusal = ROOM_NOT_FOUND("Chatroom Not found")
+    if _is_program(request):
+        return JsonResponse({"detail": refusal.detail}, status=refusal.status)
+    return render(request, "ui/error.html", _page(refusal), status=refusal.status)
+
+
+def fault(request: HttpRequest) -> HttpResponse:
+    """Admin and the middleware have no handler of their own, so a full disk or an outage there ends up here too."""
+    error = sys.exception()
+    refusal = as_refusal(error) if isinstance(error, Exception) else None
+    refusal = refusal or INTERNAL_ERROR(_("The problem has been logged. Try again in a moment."))
+    if _is_program(request):
+        return JsonResponse({"detail": refusal.detail}, status=refusal.status)
+    # Rendered without the request, whose session may be what failed.
+    return HttpResponse(render_to_string("ui/error.html", _page(refusal)), status=refusal.status)
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return show_refusal(request, FORBIDDEN(_("This page has expired. Reload it and try again.")))

@@ -1,0 +1,44 @@
+"""Template tags that every template has, without loading them."""
+
+from typing import Any
+
+from django import template
+from django.template.defaultfilters import stringfilter
+from django.templatetags.static import static
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from chatrooms.core.web.merging import State
+from chatrooms.core.web.pages import sidebar
+from chatrooms.core.web.pages.editing import signed_state
+from chatrooms.core.web.pages.markdown import render_markdown
+from chatrooms.core.wording import for_reader
+
+register = template.Library()
+register.filter("markdown", render_markdown)
+register.filter("for_reader", stringfilter(for_reader))
+register.filter("room_home", sidebar.room_home)
+
+
+@register.simple_tag
+def icon(name: str, classes: str = "") -> SafeString:
+    return format_html(
+        '<svg class="icon {}" aria-hidden="true"><use href="{}#{}"/></svg>', classes, static("ui/icons.svg"), name
+    )
+
+
+@register.simple_tag
+def opened(state: State | None) -> str:
+    """What a form showed when it was opened, so that saving it can tell its own changes from other people's."""
+    return format_html('<input type="hidden" name="opened" value="{}">', signed_state(state)) if state else ""
+
+
+@register.filter
+def initial(name: object) -> str:
+    return str(name).strip()[:1].upper()
+
+
+@register.simple_tag(takes_context=True)
+def sidebar_contents(context: template.RequestContext) -> dict[str, Any]:
+    request = context["request"]
+    return sidebar.sidebar_for(request.user.pk, getattr(request, "access", None), request.path)

@@ -1,0 +1,108 @@
+"""Decorators that make a function a page: who may see it, and how its refusals are shown."""
+
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import Any, cast
+from urllib.parse import urlencode
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponseBase
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.cache import patch_cache_control
+from django.utils.translation import gettext as _
+
+from chatrooms.core.allowances import request_rate
+from chatrooms.core.errors.common import METHOD_NOT_ALLOWED
+from chatrooms.core.errors.exceptions import as_refusal
+from chatrooms.core.json import check_text
+from chatrooms.core.models import User
+from chatrooms.core.permissions import room_access
+from chatrooms.core.web.pages.refusals import show_refusal
+from chatrooms.core.web.pages.resending import once_for_form
+from chatrooms.core.web.pages.responses import go_to, is_htmx, shown_path
+
+View = Callable[..., HttpResponseBase]
+
+
+def user_of(request: HttpRequest) -> User:
+    """Who is signed in, under `page` or `room_page`."""
+    return cast(User, request.user)
+
+
+def _check(request: HttpRequest, methods: tuple[str, ...]) -> None:
+    if ("GET" if request.method == "HEAD" else request.method) not in (methods or ("GET",)):
+        raise METHOD_NOT_ALLOWED(_("This address cannot be opened that way."))
+    for fields in (request.GET, request.POST):
+        for name, values in fields.lists():
+            check_text("".join([name, *values]))
+
+
+def _to_sign_in(request: HttpRequest) -> HttpResponseBase:
+    address = shown_path(request) if is_htmx(request) else request.get_full_path()
+    query = "" if address == "/" else "?" + urlencode({"next": address})
+    return go_to(request, reverse("pages:sign-in") + query)
+
+
+def public_page(*methods: str, checks_password: bool = False) -> Callable[[View], View]:
+    """A page that needs no sign-in. With no methods it takes GET. `checks_password` is as on a REST view."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def answer(request: HttpRequest, **parameters: Any) -> HttpResponseBase:
+            try:
+                _check(request, methods)
+                response = view(request, **parameters)
+            except Exception as error:
+                if (refusal := as_refusal(error)) is None:
+                    raise
+                response = show_refusal(request, refusal)
+            # Going back must not show old records, a bare fragment, or anything at all after signing out.
+            if not response.has_header("Cache-Control"):
+                patch_cache_control(response, no_store=True)
+            return response
+
+        vars(answer)["checks_password"] = checks_password
+        return answer
+
+    return decorate
+
+
+def page(*methods: str) -> Callable[[View], View]:
+    """A page for anyone who is signed in."""
+
+    def decorate(view: View) -> View:
+        @public_page(*methods)
+        @wraps(view)
+        def answer(request: HttpRequest, **parameters: Any) -> HttpResponseBase:
+            if not request.user.is_authenticated:
+                return _to_sign_in(request)
+            request_rate.count(user_of(request).id)
+            respond = partial(once_for_form, request, user_of(request).id, partial(view, request, **parameters))
+            if "chatroom_id" in parameters:
+                return respond()
+            company = user_of(request).company
+            with timezone.override(company.time_zone if company else None):
+                return respond()
+
+        return answer
+
+    return decorate
+
+
+def room_page(*methods: str, writes_room: bool = False) -> Callable[[View], View]:
+    """A page inside a room, called as `view(request, access, …)`. `writes_room` is as on a REST view."""
+
+    def decorate(view: View) -> View:
+        @page(*methods)
+        @wraps(view)
+        def answer(request: HttpRequest, chatroom_id: UUID, **parameters: Any) -> HttpResponseBase:
+            access = room_access(user_of(request).id, chatroom_id)
+            vars(request)["access"] = access
+            with timezone.override(access.time_zone):
+                return view(request, access, **parameters)
+
+        vars(answer)["writes_room"] = writes_room
+        return answer
+
+    return decorate

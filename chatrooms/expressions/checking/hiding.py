@@ -1,0 +1,56 @@
+"""Makes hidden cells, links to hidden records and the formulas that read hidden cells empty."""
+
+from dataclasses import replace
+
+from chatrooms.expressions import sql, types
+from chatrooms.expressions.checking.context import Context
+from chatrooms.expressions.schema import Column, Table
+from chatrooms.expressions.sight import ALWAYS, NEVER
+from chatrooms.expressions.values import Hop, Term
+
+
+def as_shown(context: Context, column: Column, row_sql: str, value: Term) -> Term:
+    """A cell's value as the reader sees it."""
+    shown = context.sight.shown_if(column, row_sql)
+    if shown != ALWAYS:
+        context.hidden_when.append(ALWAYS if shown == NEVER else f"({shown}) IS NOT TRUE")
+        value = _only_if(shown, value)
+    if isinstance(value.type, types.LinkType):
+        target = context.schema.table(value.type.table_id)
+        if context.sight.hides_rows(target):
+            alias = context.alias()
+            return linked(context, value, target, alias, Term(f"{alias}.id", value.type, True, column=value.column))
+    return value
+
+
+def unless_hidden(context: Context, result: Term) -> Term:
+    """A formula's result, unless the formula read a hidden cell."""
+    if not context.hidden_when or result.type == types.UNKNOWN:
+        return result
+    conditions = dict.fromkeys(context.hidden_when)
+    return _only_if(NEVER if ALWAYS in conditions else f"NOT ({' OR '.join(conditions)})", result)
+
+
+def linked(context: Context, link: Term, table: Table, alias: str, value: Term) -> Term:
+    """`value`, worked out on the visible record `alias` that the link leads to."""
+    source = context.sight.source(table)
+    if context.sight.is_careful:
+        # The record's values stay in the select list, which is worked out after the row is found visible.
+        found = f"(SELECT {value.sql} FROM {source} {alias} WHERE {alias}.id = {link.sql})"
+        return Term(found, value.type, loose=value.loose, column=value.column)
+    return context.on_linked(_unchecked(link), lambda it: Hop(sql.index_key(it.sql), source, alias, value).term)
+
+
+def _unchecked(link: Term) -> Term:
+    """The link without its own check that the record is visible, since following it checks that again."""
+    if link.hop is None:
+        return link
+    if link.hop.value.sql == f"{link.hop.alias}.id":
+        return Term(link.hop.link_sql, link.type, column=link.column)
+    return replace(link.hop, value=_unchecked(link.hop.value)).term
+
+
+def _only_if(condition: str, value: Term) -> Term:
+    empty = f"NULL::{value.type.sql}"
+    shown = empty if condition == NEVER else f"(CASE WHEN {condition} THEN {value.sql} END)"
+    return Term(shown, value.type, column=value.column)

@@ -1,0 +1,28 @@
+"""Reading records. The write path adds the other methods to these views."""
+
+from uuid import UUID
+
+from chatrooms.core.web.rest import Listing, RawJson, RoomView, operation
+from chatrooms.tables.reads import records
+from chatrooms.tables.schemas import CountOut, RecordFilter, RecordOut, RecordQuery
+
+
+class RecordsView(RoomView):
+    @operation(Listing[RecordOut])
+    def get(self, table_id: UUID, query: RecordQuery) -> RawJson:
+        """List records, filtered, searched and sorted"""
+        return RawJson(records.list_records(self.access, table_id, query))
+
+
+class RecordView(RoomView):
+    @operation(RecordOut)
+    def get(self, table_id: UUID, record_id: int) -> RawJson:
+        """Get a record"""
+        return RawJson(records.get_record(self.access, table_id, record_id))
+
+
+class CountView(RoomView):
+    @operation(CountOut)
+    def get(self, table_id: UUID, query: RecordFilter) -> CountOut:
+        """Count the records that match"""
+        return CountOut(count=records.count_records(self.access, table_id, query))

@@ -1,0 +1,119 @@
+"""The transaction in which a room's tables, rules or triggers change."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from uuid import UUID, uuid4
+
+from django.db import OperationalError, transaction
+from django.utils.translation import gettext as _
+
+from chatrooms.core.errors.common import BUSY
+from chatrooms.core.models import Chatroom
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.jobs.events import publish_on_commit
+from chatrooms.tables import permissions
+from chatrooms.tables.changes.dependencies import recompile_dependents
+from chatrooms.tables.locks import lock_tables
+from chatrooms.tables.models import Table
+from chatrooms.tables.schema.loading import load_snapshot, room_snapshot
+from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
+from chatrooms.tables.sql import execute, sqlstate
+
+_LOCK_NOT_AVAILABLE = "55P03"
+
+
+def schema_channel(room_id: UUID) -> str:
+    """The events channel that is told, with no details, that the room's tables changed."""
+    return f"schema:{room_id}"
+
+
+@dataclass
+class SchemaChange:
+    snapshot: Snapshot
+    """The room when the change began; after the block, the room as it left it."""
+    table_ids: set[str] = field(default_factory=set)
+    """The tables whose dependents are recompiled at the end."""
+    edited_id: str | None = None
+    """The saved table whose own description changes."""
+    last_checks: list[Callable[[Snapshot], None]] = field(default_factory=list)
+
+    def lock(self, table_ids: Iterable[str], also: Iterable[str] = ()) -> None:
+        """Waits out the writers of these tables, and of those that they link to."""
+        ids = set(table_ids)
+        linked = [table.linked_table_ids for table in self.snapshot.tables if table.id in ids]
+        if ids:
+            lock_tables(ids.union(also, *linked))
+
+    def edit(self, table_id: str) -> None:
+        """Call before saving anything of the table, so that nothing half done is ever cached under its old version."""
+        self.edited_id = table_id
+        Table.objects.filter(id=table_id).update(version=uuid4())
+
+    def reload(self) -> Snapshot:
+        """Takes in what the change has saved so far."""
+        room_id = self.snapshot.room_id
+        Chatroom.objects.filter(id=room_id).update(schema_version=uuid4())
+        if self.edited_id:
+            self.edit(self.edited_id)
+        self.snapshot = load_snapshot(room_id)
+        return self.snapshot
+
+
+enclosing_change: ContextVar[SchemaChange | None] = ContextVar("enclosing_change", default=None)
+
+
+@contextmanager
+def schema_change(access: RoomAccess, table_ids: Iterable[UUID | str] = ()) -> Iterator[SchemaChange]:
+    """One at a time in a room. The caller checks rights, against `change.snapshot`."""
+    access.require_writable()
+    room = Chatroom.objects.filter(id=access.room_id)
+    try:
+        with transaction.atomic():
+            execute("SET LOCAL lock_timeout = '30s'")
+            room.select_for_update(no_key=True).values_list("id").get()
+            change = SchemaChange(load_snapshot(access.room_id), {str(id_) for id_ in table_ids})
+            change.lock(change.table_ids)
+            # Replaced first too, so that nothing half done is ever cached under the old version.
+            room.update(schema_version=uuid4())
+            yield change
+            change.reload()
+            if enclosing := enclosing_change.get():
+                enclosing.table_ids |= change.table_ids
+                return
+            for check in change.last_checks:
+                check(change.snapshot)
+            if change.table_ids:
+                recompile_dependents(access, change.snapshot, change.table_ids)
+            publish_on_commit(schema_channel(access.room_id), {"schema": True})
+    except OperationalError as error:
+        if sqlstate(error) == _LOCK_NOT_AVAILABLE:
+            raise BUSY(_("The table is busy. Try again in a moment.")) from None
+        raise
+
+
+@contextmanager
+def combined_change(access: RoomAccess) -> Iterator[SchemaChange]:
+    """Changes that need only fit together at the end, such as a column's new type and a command's new use of it."""
+    with schema_change(access) as change:
+        token = enclosing_change.set(change)
+        try:
+            yield change
+        finally:
+            enclosing_change.reset(token)
+
+
+@contextmanager
+def table_change(
+    access: RoomAccess, table_id: UUID | str, links_to: str | None = None
+) -> Iterator[tuple[SchemaChange, SnapshotTable]]:
+    """A schema change by a manager of this table. `links_to` is the name or id of a table that it will link to."""
+    # Checked before locking too, so that others cannot hold up the table's writers.
+    table = permissions.managed_table(access, room_snapshot(access), table_id)
+    with schema_change(access) as change:
+        # All in one go, in the writers' order, so that no writer can be caught in a deadlock.
+        change.lock([table.id], also=[each.id for each in change.snapshot.tables if links_to in (each.id, each.name)])
+        change.table_ids.add(table.id)
+        change.edit(table.id)
+        yield change, permissions.managed_table(access, change.snapshot, table.id)

@@ -1,0 +1,58 @@
+"""Table locks. Every writer takes all of its own first, in one order, so none can deadlock."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db import OperationalError, connection
+from django.utils.translation import gettext as _
+from psycopg.errors import LockNotAvailable
+
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.common import BUSY
+from chatrooms.tables import limits
+
+
+@dataclass(frozen=True)
+class LockSet:
+    keys: tuple[int, ...]
+    exclusive: tuple[bool, ...]
+
+    @classmethod
+    def of(cls, writes: Iterable[str | UUID], reads: Iterable[str | UUID] = ()) -> "LockSet":
+        modes = dict.fromkeys(map(_key, reads), False) | dict.fromkeys(map(_key, writes), True)
+        keys = tuple(sorted(modes))
+        return cls(keys, tuple(modes[key] for key in keys))
+
+    @property
+    def sql(self) -> str:
+        keys, exclusive = (",".join(map(str, values)) for values in (self.keys, self.exclusive))
+        return f"writes_lock('{{{keys}}}', '{{{exclusive}}}', {limits.LOCK_WAIT_SECONDS})"
+
+    @property
+    def attempt_sql(self) -> str:
+        """Takes the locks, in order, until one is not free. True if it took them all."""
+        attempts = (
+            f"pg_try_advisory_xact_lock{'' if exclusive else '_shared'}('{key}'::bigint)"
+            for key, exclusive in zip(self.keys, self.exclusive, strict=True)
+        )
+        return " AND ".join(attempts) or "true"
+
+
+def lock_tables(writes: Iterable[str | UUID], reads: Iterable[str | UUID] = ()) -> None:
+    """Hold these tables until the current transaction ends."""
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT {LockSet.of(writes, reads).sql}")
+    except OperationalError as error:
+        if isinstance(error.__cause__, LockNotAvailable):
+            raise busy() from None
+        raise
+
+
+def busy() -> Refusal:
+    return BUSY(_("Other writes are keeping these tables busy. Nothing was changed; try again."))
+
+
+def _key(table_id: str | UUID) -> int:
+    return int.from_bytes(UUID(str(table_id)).bytes[:8], signed=True)

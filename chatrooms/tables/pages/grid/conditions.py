@@ -1,0 +1,116 @@
+"""Filter conditions that people pick from lists, and the expressions that they stand for."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext_lazy as _
+
+from chatrooms.core.models import User
+from chatrooms.core.web.pages import FieldErrors
+from chatrooms.expressions import text_literal
+from chatrooms.tables.pages.fields import Field, Sheet
+from chatrooms.tables.reads.records import link_labels
+from chatrooms.tables.schema.column_types import COLUMN_TYPES, BadValue, ValueRules
+from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
+
+OPERATORS: dict[str, tuple[Any, str]] = {
+    "contains": (_("contains"), "contains(lower({column}), lower({value}))"),
+    "lacks": (_("does not contain"), "not contains(lower({column}), lower({value}))"),
+    "is": (_("is"), "{column} = {value}"),
+    "is_not": (_("is not"), "{column} != {value}"),
+    "over": (_("is more than"), "{column} > {value}"),
+    "at_least": (_("is at least"), "{column} >= {value}"),
+    "under": (_("is less than"), "{column} < {value}"),
+    "at_most": (_("is at most"), "{column} <= {value}"),
+    "before": (_("is before"), "{column} < {value}"),
+    "after": (_("is after"), "{column} > {value}"),
+    "has": (_("includes"), "contains({column}, {value})"),
+    "has_not": (_("does not include"), "not contains({column}, {value})"),
+    "checked": (_("is checked"), "{column}"),
+    "unchecked": (_("is not checked"), "not {column}"),
+    "empty": (_("is empty"), "is_empty({column})"),
+    "filled": (_("is not empty"), "not is_empty({column})"),
+}
+
+_OF_TYPE = {
+    **dict.fromkeys(("text", "autonumber"), ("contains", "lacks", "is", "is_not")),
+    **dict.fromkeys(("integer", "decimal"), ("is", "is_not", "over", "at_least", "under", "at_most")),
+    **dict.fromkeys(("date", "datetime"), ("is", "before", "after")),
+    **dict.fromkeys(("select", "user", "link"), ("is", "is_not")),
+    "multi_select": ("has", "has_not"),
+}
+
+
+def operators_of(field: Field) -> tuple[str, ...]:
+    if field.shows == "boolean":
+        return ("checked", "unchecked")
+    can_compare = field.shows != "link" or field.target
+    return (*(_OF_TYPE.get(field.shows, ()) if can_compare else ()), "empty", "filled")
+
+
+@dataclass(frozen=True)
+class Condition:
+    sheet: Sheet
+    field: Field
+    operator: str
+    value: str
+
+    @classmethod
+    def of(cls, sheet: Sheet, field: Field, operator: str = "", value: str = "") -> "Condition":
+        allowed = operators_of(field)
+        return cls(sheet, field, operator if operator in allowed else allowed[0], value)
+
+    @property
+    def operators(self) -> list[tuple[str, str]]:
+        return [(name, OPERATORS[name][0]) for name in operators_of(self.field)]
+
+    @property
+    def takes_value(self) -> bool:
+        return "{value}" in OPERATORS[self.operator][1]
+
+    @property
+    def is_complete(self) -> bool:
+        return bool(self.value.strip()) or not self.takes_value
+
+    @property
+    def expression(self) -> str:
+        by_id = self.takes_value and self.field.shows in ("link", "user")
+        column = f"$row.{self.field.id}{'.id' if by_id else ''}"
+        return OPERATORS[self.operator][1].format(column=column, value=self._literal() if self.takes_value else "")
+
+    @property
+    def choices_url(self) -> str:
+        return f"{self.sheet.url}/columns/{self.field.id}/choices"
+
+    @property
+    def value_label(self) -> str:
+        if not (self.takes_value and self.is_complete):
+            return ""
+        if self.field.target:
+            record_id = self._read("link")
+            return link_labels(self.sheet.access, self.field.target.id, [record_id]).get(record_id, f"#{record_id}")
+        if self.field.shows == "user":
+            user = User.objects.filter(company_id=self.sheet.access.company_id, id=self._read("user")).first()
+            return user.name if user else "?"
+        return self.value
+
+    def __str__(self) -> str:
+        return f"{self.field.name} {OPERATORS[self.operator][0]} {self.value_label}".strip()
+
+    def _literal(self) -> str:
+        match self.field.shows:
+            case "integer" | "decimal":
+                return f"{self._read('decimal'):f}".rstrip("0").rstrip(".")
+            case "date" | "datetime":
+                return f"date('{self._read('date')}')"
+            case "link":
+                return str(self._read("link"))
+            case "user":
+                return f"'{self._read('user')}'"
+        return text_literal(self.value)
+
+    def _read(self, type_name: str) -> Any:
+        try:
+            return COLUMN_TYPES[type_name].read_text(self.value, ValueRules(scale=MAX_SCALE))
+        except BadValue as error:
+            raise FieldErrors({"conditions": error.about(self.field.name)}) from None

@@ -1,0 +1,123 @@
+"""A table's page, the rows that it loads as people scroll, and its filter and sort dialogs."""
+
+from hashlib import sha256
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import render
+from django.utils.translation import ngettext
+
+from chatrooms.core import json
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.schemas import parse
+from chatrooms.core.web.pages import go_to, room_page
+from chatrooms.tables.pages.cells import rows_html
+from chatrooms.tables.pages.controls import controls_for
+from chatrooms.tables.pages.fields import Sheet
+from chatrooms.tables.pages.grid.conditions import Condition
+from chatrooms.tables.pages.grid.state import View
+from chatrooms.tables.pages.redrawing import redrawn
+from chatrooms.tables.reads import records
+from chatrooms.tables.schemas import RecordFilter, RecordQuery
+from chatrooms.tables.transfer.exporting import export_response
+from chatrooms.tables.transfer.schemas import ExportQuery
+
+_CELLS_A_PAGE = 3000
+_SORT_ROWS = 3
+
+
+@room_page()
+@redrawn
+def table_page(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
+    sheet = Sheet.open(access, table_id)
+    view = View.read(sheet, request.GET)
+    orders = {field.id: "descending" if descending else "ascending" for field, descending in view.sorts}
+    context = {
+        "sheet": sheet,
+        "view": view,
+        "headers": [(field, orders.get(field.id)) for field in sheet.fields.values()],
+        "editors": [control for control in controls_for(sheet, {"values": {}}) if control.field.editable],
+        "page": _page(view, None),
+    }
+    return render(request, "tables/table.html", context)
+
+
+@room_page()
+@redrawn
+def rows(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
+    view = View.read(Sheet.open(access, table_id), request.GET)
+    return HttpResponse(json.dumps(_page(view, request.GET.get("cursor"))), content_type="application/json")
+
+
+@room_page()
+def count(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
+    view = View.read(Sheet.open(access, table_id), request.GET)
+    number = records.count_records(access, table_id, parse(RecordFilter, view.selection))
+    return JsonResponse({"text": ngettext("{count} record", "{count} records", number).format(count=f"{number:,}")})
+
+
+@room_page()
+def export(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponseBase:
+    view = View.read(Sheet.open(access, table_id), request.GET)
+    query = {**view.selection, "order_by": view.order_by, "format": request.GET.get("format", "csv")}
+    return export_response(access, table_id, parse(ExportQuery, query))
+
+
+@room_page("GET", "POST")
+@redrawn
+def filter_dialog(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
+    sheet = Sheet.open(access, table_id)
+    if request.method == "POST":
+        view = View.read(sheet, request.POST)
+        _page(view, None, limit=1)  # A mistake is shown in the dialog, where it can be mended.
+        return go_to(request, view.url)
+    view = View.read(sheet, request.GET)
+    conditions = _being_edited(request, view)
+    return render(request, "tables/filter.html", {"sheet": sheet, "view": view, "conditions": conditions})
+
+
+@room_page("GET", "POST")
+def sort_dialog(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
+    sheet = Sheet.open(access, table_id)
+    if request.method == "POST":
+        given = request.POST.copy()
+        terms = zip(given.getlist("direction"), given.getlist("by"), strict=False)
+        given.setlist("sort", [direction + column_id for direction, column_id in terms])
+        return go_to(request, View.read(sheet, given).url)
+    view = View.read(sheet, request.GET)
+    sorts = [*view.sorts, *[(None, False)] * (_SORT_ROWS - len(view.sorts))]
+    return render(request, "tables/sort.html", {"sheet": sheet, "view": view, "sorts": sorts})
+
+
+def _being_edited(request: HttpRequest, view: View) -> list[Condition]:
+    """The dialog's rows, after a row was added or removed, or given another column."""
+    before = dict(enumerate(request.GET.getlist("was")))
+    conditions = [
+        condition if before.get(place, condition.field.id) == condition.field.id else _blank(condition)
+        for place, condition in enumerate(view.conditions)
+        if str(place) != request.GET.get("remove")
+    ]
+    first = next(iter(view.sheet.fields.values()), None)
+    if first and ("add" in request.GET or not (conditions or before)):
+        conditions.append(Condition.of(view.sheet, first))
+    return conditions
+
+
+def _blank(condition: Condition) -> Condition:
+    return Condition.of(condition.sheet, condition.field)
+
+
+def _page(view: View, cursor: str | None, limit: int | None = None) -> dict[str, Any]:
+    sheet = view.sheet
+    limit = limit or min(100, max(40, _CELLS_A_PAGE // (len(sheet.fields) + 1)))
+    query = {**view.selection, "order_by": view.order_by, "limit": limit, "cursor": cursor, "labels": True}
+    page = json.loads(records.list_records(sheet.access, sheet.table.id, parse(RecordQuery, query)))
+    records.require_current(sheet.snapshot)
+    return {"rows": rows_html(sheet, page["items"]), "next": page["next_cursor"], "layout": _layout(sheet)}
+
+
+def _layout(sheet: Sheet) -> str:
+    """Changes when the page around the rows is out of date."""
+    fields = [(field.column, field.shows, field.editable) for field in sheet.fields.values()]
+    return sha256(repr((sheet.table.name, sheet.can_manage, fields)).encode()).hexdigest()[:16]

@@ -1,0 +1,107 @@
+"""A room's access rules as SQL conditions, for one person."""
+
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.expressions import WHOLE_DATA, Compiled, Scope, Table, Value, compile_condition, quote, types
+from chatrooms.expressions.sight import ALWAYS, NEVER
+from chatrooms.tables.reads.rule_folding import Truths, can_fail, fold, personal_conditions
+from chatrooms.tables.schema.snapshot import Snapshot
+from chatrooms.tables.sql import fetch_column
+
+RULE_ROW = "_v"
+"""The alias of the row that a rule tests, and the start of the aliases inside a rule."""
+_PEOPLE_REMEMBERED = 200
+
+
+def rule_scope(snapshot: Snapshot, user_id: UUID, table: Table | None = None, row_sql: str = RULE_ROW) -> Scope:
+    """A rule is worked out on the whole data. Without a table, it has no `$row`."""
+    variables = {"user": Value(f"'{user_id}'::uuid", types.USER, True)}
+    if table:
+        variables["row"] = Value(row_sql, table.row_type, True)
+    return Scope(snapshot, WHOLE_DATA, variables, alias_prefix=RULE_ROW)
+
+
+def truths_for(snapshot: Snapshot, user_id: UUID, conditions: Collection[str]) -> Truths:
+    """Conditions of `$user` and `$today`, asked afresh in one query. One that is faulty or fails is None."""
+    if not conditions:
+        return {}
+    tests = [_personal_test(snapshot, user_id, condition) for condition in conditions]
+    return dict(zip(conditions, fetch_column(f"SELECT ARRAY[{', '.join(tests)}]::boolean[]")[0], strict=True))
+
+
+class Conditions:
+    def __init__(self, access: RoomAccess, snapshot: Snapshot, table_ids: frozenset[str], is_careful: bool) -> None:
+        self._user_id = access.user_id
+        self._snapshot = snapshot
+        self._table_ids = table_ids
+        self._is_careful = is_careful
+
+    @cached_property
+    def truths(self) -> Truths:
+        """Never kept beyond one reader, so that leaving a group or a role takes effect at once."""
+        key, memo = ("personal conditions", self._table_ids), self._snapshot.memo
+        if key not in memo:
+            rules = (rule for table_id in self._table_ids for rule in self._snapshot.table(table_id).access_rules)
+            memo[key] = sorted({condition for rule in rules for condition in personal_conditions(rule)})
+        return truths_for(self._snapshot, self._user_id, memo[key])
+
+    @cached_property
+    def memo(self) -> dict[Any, Any]:
+        """What follows from the snapshot, the person and their truths."""
+        memos: dict[Any, dict[Any, Any]] = self._snapshot.memo.setdefault("people", {})
+        if len(memos) > _PEOPLE_REMEMBERED:
+            memos.clear()
+        return memos.setdefault((self._user_id, self._table_ids, *self.truths.values(), self._is_careful), {})
+
+    def remainder(self, rule: str) -> str | bool:
+        """The rule's answer for every row, or the part of it that depends on the row. No rule means yes."""
+        if not rule:
+            return True
+        key = ("remainder", rule)
+        if key not in self.memo:
+            self.memo[key] = fold(rule, self.truths)
+        remainder: str | bool = self.memo[key]
+        return remainder
+
+    def compiled(self, table: Table, rule: str, row_sql: str = RULE_ROW) -> Compiled | bool:
+        remainder = self.remainder(rule)
+        if isinstance(remainder, bool):
+            return remainder
+        key = ("rule", table.id, rule, row_sql)
+        compiled: Compiled | None = self.memo.get(key)
+        if compiled is None:
+            compiled = compile_condition(remainder, rule_scope(self._snapshot, self._user_id, table, row_sql))
+            # People's own expressions can stand for a row in endless ways.
+            if row_sql.isidentifier():
+                self.memo[key] = compiled
+        return False if compiled.problems else compiled
+
+    def sql(self, table: Table, rule: str, row_sql: str) -> str:
+        """`ALWAYS`, `NEVER`, or a condition whose NULL means no."""
+        compiled = self.compiled(table, rule, row_sql)
+        if isinstance(compiled, bool):
+            return ALWAYS if compiled else NEVER
+        if not (self._is_careful and can_fail(self._snapshot, compiled)):
+            return f"({compiled.sql})"
+        alone = self.compiled(table, rule)
+        assert isinstance(alone, Compiled)
+        query = f"SELECT {alone.sql} FROM jsonb_populate_record(NULL::{table.relation}, $1) {RULE_ROW}"
+        return f"expr.holds({quote(query)}, to_jsonb({row_sql}))"
+
+
+def _personal_test(snapshot: Snapshot, user_id: UUID, condition: str) -> str:
+    tests: dict[tuple[UUID, str], str] = snapshot.memo.setdefault("personal tests", {})
+    if (test := tests.get((user_id, condition))) is None:
+        compiled = compile_condition(condition, rule_scope(snapshot, user_id))
+        if compiled.problems:
+            test = "NULL"
+        elif can_fail(snapshot, compiled):
+            test = f"expr.holds({quote(f'SELECT {compiled.sql}')}, NULL)"
+        else:
+            test = f"({compiled.sql}) IS TRUE"
+        tests[user_id, condition] = test
+    return test

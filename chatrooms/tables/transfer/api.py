@@ -1,0 +1,43 @@
+from typing import IO, cast
+from uuid import UUID
+
+from django.http import FileResponse
+
+from chatrooms.core.errors.common import INVALID_REQUEST
+from chatrooms.core.web.rest import Reply, RoomView, operation
+from chatrooms.tables.transfer.exporting import XLSX, export_response
+from chatrooms.tables.transfer.importing import import_into_table, import_new_table
+from chatrooms.tables.transfer.schemas import ExportQuery, ImportedTable, ImportOptions, ImportReport
+
+
+class _ImportView(RoomView):
+    writes_room = True
+
+    @property
+    def file(self) -> IO[bytes]:
+        upload = self.request._request.FILES.get("file")
+        if upload is None:
+            raise INVALID_REQUEST("Send the file as the multipart field `file`.")
+        return cast(IO[bytes], upload)
+
+
+class ImportNewView(_ImportView):
+    @operation(ImportedTable, status=201, also={200: ImportReport})
+    def post(self, form: ImportOptions) -> Reply:
+        """Make a table from a CSV, TSV or XLSX file, or preview it."""
+        return Reply(import_new_table(self.access, self.file, form), status=200 if form.preview else 201)
+
+
+class ImportIntoView(_ImportView):
+    @operation(ImportReport, also={202: ImportReport})
+    def post(self, table_id: UUID, form: ImportOptions) -> Reply:
+        """Add or update a table's records from a CSV, TSV or XLSX file, or preview that."""
+        report = import_into_table(self.access, table_id, self.file, form)
+        return Reply(report, status=202 if report.status == "pending_approval" else 200)
+
+
+class ExportView(RoomView):
+    @operation(media_type=("text/csv", XLSX))
+    def get(self, table_id: UUID, query: ExportQuery) -> FileResponse:
+        """Download a table's records as CSV or XLSX."""
+        return export_response(self.access, table_id, query)

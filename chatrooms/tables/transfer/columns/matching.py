@@ -1,0 +1,128 @@
+"""Which column of the table each column of the file goes into."""
+
+from collections.abc import Sequence
+
+from django.utils.translation import gettext as _
+
+from chatrooms.core.errors.transfer import AMBIGUOUS_FILE, COLUMN_MISMATCH
+from chatrooms.core.schemas import parse
+from chatrooms.expressions import did_you_mean
+from chatrooms.tables.schema.column_types import BadValue
+from chatrooms.tables.schema.column_types.choices import split_options
+from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
+from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
+from chatrooms.tables.schemas import MAX_NAME, ColumnSpec
+from chatrooms.tables.transfer.columns.readings import inferred_type
+from chatrooms.tables.transfer.columns.survey import Survey
+from chatrooms.tables.transfer.files.layout import Layout, folded
+from chatrooms.tables.transfer.schemas import ColumnChoice
+from chatrooms.tables.transfer.values.missing import is_missing
+
+
+def column_choices(layout: Layout) -> list[ColumnChoice]:
+    """The caller's choice, or the default, for each column of the file."""
+    choices = [ColumnChoice()] * len(layout.headers)
+    for name, choice in layout.options.columns.items():
+        choices[position_of(layout, name, "columns")] = choice
+    return choices
+
+
+def position_of(layout: Layout, name: str, parameter: str) -> int:
+    """Of the column with this header, or this place such as `#3`."""
+    places = [f"#{position + 1}" for position in range(len(layout.headers))]
+    for candidates, wanted in ((places, name), (layout.headers, name), (map(folded, layout.headers), folded(name))):
+        for position, candidate in enumerate(candidates):
+            if candidate == wanted:
+                return position
+    hint = did_you_mean(name, filter(None, layout.headers)) or ""
+    raise COLUMN_MISMATCH(
+        _("`{parameter}` names '{name}', which the file has no column for. {hint}").format(
+            parameter=parameter, name=name, hint=hint
+        ),
+        parameter=parameter,
+    )
+
+
+def new_column(
+    survey: Survey, readings: Sequence[str], choice: ColumnChoice, table_name: str, is_key: bool
+) -> ColumnSpec:
+    type, scale = (choice.type, choice.scale) if choice.type else inferred_type(survey, readings)
+    if type == "decimal":
+        found = min(survey.marks[readings[0]].scale, MAX_SCALE) or None
+        scale = next((each for each in (choice.scale, scale, found) if each is not None), None)
+    options = choice.options or (_options_found(survey) if type in ("select", "multi_select") else None)
+    linked = choice.table or (table_name if type == "link" else None)
+    fields = {"type": type, "scale": scale, "options": options, "table": linked, "unique": is_key}
+    return parse(ColumnSpec, {"name": choice.name or survey.name, **fields})
+
+
+def refuse_lookalikes(survey: Survey, position: int) -> None:
+    """As numbers, versions 1.1 and 1.10 would be one."""
+    if lookalikes := survey.lookalikes:
+        shorter, longer, row = lookalikes
+        message = _(
+            "Row {row}, column {column}: as numbers, '{longer}' and '{shorter}' are the same. In `columns`, give it "
+            "the `type` text to keep them apart, or decimal."
+        )
+        raise AMBIGUOUS_FILE(
+            message.format(row=row, column=survey.name, longer=longer, shorter=shorter),
+            row=row,
+            column=survey.name,
+            position=position + 1,
+            value=longer,
+            other=shorter,
+            parameter="columns",
+            choices=["text", "decimal"],
+        )
+
+
+def matched_columns(layout: Layout, table: SnapshotTable, choices: Sequence[ColumnChoice]) -> dict[int, SnapshotColumn]:
+    """By position in the file. Columns that share a name are matched in order."""
+    matched = {
+        position: table.named_column(choice.column)
+        for position, choice in enumerate(choices)
+        if choice.column and not choice.skip
+    }
+    if len({column.id for column in matched.values()}) < len(matched):
+        raise COLUMN_MISMATCH(_("`columns` sends two of the file's columns to the same column."), parameter="columns")
+    for form in (str, folded):
+        for position, header in enumerate(layout.headers):
+            if position in matched or choices[position].skip:
+                continue
+            taken = {column.id for column in matched.values()}
+            wanted = form(header or f"Column {position + 1}")
+            named = (c for c in table.columns if c.id not in taken and wanted in (c.id, form(c.name)))
+            if column := next(named, None):
+                matched[position] = column
+    return dict(sorted(matched.items()))
+
+
+def is_importable(column: SnapshotColumn) -> bool:
+    """An export also holds computed values, autonumbers and file names, which an import passes over."""
+    return column.is_writable and column.type != "attachment"
+
+
+def refuse_stray_columns(strays: Sequence[str], table: SnapshotTable, matched: Sequence[SnapshotColumn]) -> None:
+    """A column that the table lacks is passed over only when it cannot be another name for one that it has."""
+    unfilled = [column.name for column in table.columns if is_importable(column) and column not in matched]
+    if strays and (unfilled or not matched):
+        raise COLUMN_MISMATCH(
+            _(
+                '{table} has no column for \'{name}\'. {hint} In `columns`, give it {{"column": "its '
+                'name in the table"}} or {{"skip": true}}.'
+            ).format(table=table.name, name=strays[0], hint=did_you_mean(strays[0], unfilled) or ""),
+            column=strays[0],
+            parameter="columns",
+            choices=unfilled,
+        )
+
+
+def _options_found(survey: Survey) -> list[str]:
+    options: dict[str, None] = {}
+    for text in survey.values:
+        try:
+            named = split_options(text) if survey.type == "multi_select" else [text]
+        except BadValue:
+            continue  # The second pass refuses it, with its row.
+        options |= {option: None for option in named if len(option) <= MAX_NAME and not is_missing(option)}
+    return list(options)

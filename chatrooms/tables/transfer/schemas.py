@@ -1,0 +1,96 @@
+"""The requests and answers of import and export."""
+
+from typing import Any, Literal
+from uuid import UUID
+
+from pydantic import Field, field_validator, model_validator
+
+from chatrooms.core import json
+from chatrooms.core.schemas import Name, Shape
+from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
+from chatrooms.tables.schemas import MAX_OPTIONS, RecordFilter, TableOut
+
+ImportType = Literal[
+    "text", "integer", "decimal", "boolean", "date", "datetime", "select", "multi_select", "user", "link"
+]
+
+
+class ColumnChoice(Shape):
+    """What to do with one column of the file."""
+
+    skip: bool = False
+    column: str | None = Field(None, description="In an existing table: the column that it goes into.")
+    key: str | None = Field(None, description="For a link: the column of the linked table that the values match.")
+    name: Name | None = Field(None, description="In a new table, as are the keys below.")
+    type: ImportType | None = None
+    scale: int | None = Field(None, ge=0, le=MAX_SCALE)
+    options: list[Name] | None = Field(None, max_length=MAX_OPTIONS, description="By default, the values found.")
+    table: str | None = Field(None, description="For a link. By default, the new table itself.")
+
+
+class ImportOptions(Shape):
+    name: Name | None = Field(None, description="For a new table. By default, the file's name.")
+    encoding: str | None = Field(None, max_length=40, description="Of a text file, such as big5. By default, UTF-8.")
+    key: str | None = Field(None, description="A row whose value in this column matches a record updates it.")
+    preview: bool = Field(False, description="Check everything and describe the result, but write nothing.")
+    sheet: str | None = Field(None, max_length=200, description="By default, the first that holds a table.")
+    separator: Literal[",", ";", "|", "\t", "tab"] | None = None
+    header_row: int | None = Field(None, ge=0, le=1000, description="From 1; 0 when there is no header.")
+    first_row: int | None = Field(None, ge=1, lt=2**31, description="The first row of data.")
+    last_row: int | None = Field(None, ge=1, lt=2**31, description="The last row of data.")
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    decimal_mark: Literal[".", ","] | None = None
+    calendar: Literal["gregorian", "roc", "buddhist"] | None = Field(None, description="Of years such as 78 or 2569.")
+    dashes: Literal["zero", "blank"] | None = Field(None, description="What a lone dash is in a column of numbers.")
+    negative: Literal["dr", "cr"] | None = Field(None, description="Which of the amounts marked DR or CR are negative.")
+    extra_rows: Literal["skip", "import"] | None = Field(None, description="Totals, notes and repeated headers.")
+    hidden_rows: Literal["skip", "import"] | None = Field(None, description="Rows that a sheet hides or filters out.")
+    uncalculated: Literal["blank"] | None = Field(None, description="Read a formula with no stored result as empty.")
+    blanks: Literal["keep", "clear"] | None = Field(None, description="What an empty cell does to a stored value.")
+    similar_keys: Literal["update", "add"] | None = Field(
+        None, description="For a key that differs from a record's only in case, accents, spaces or leading zeros."
+    )
+    columns: dict[str, ColumnChoice] = Field({}, description='JSON, by header or by position such as "#3".')
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blank_fields(cls, fields: Any) -> Any:
+        return {key: value for key, value in fields.items() if value != ""} if isinstance(fields, dict) else fields
+
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _from_json(cls, value: Any) -> Any:
+        return json.loads(value.encode()) if isinstance(value, str) else value
+
+
+class ImportedColumn(Shape):
+    position: int
+    header: str
+    name: str | None = None
+    type: str | None = None
+    scale: int | None = None
+    skipped: bool = False
+
+
+class ImportReport(Shape):
+    status: Literal["preview", "succeeded", "pending_approval"]
+    run_id: UUID | None = None
+    name: str = Field(description="Of the table.")
+    row_count: int
+    inserted: int
+    updated: int = Field(description="Leaves out records whose values were already the same.")
+    left_out: int = Field(0, description="How many rows `extra_rows` and `hidden_rows` left out.")
+    header_row: int
+    sheet: str | None
+    sheets: list[str]
+    columns: list[ImportedColumn]
+    rows: list[list[str | None]] = Field([], description="In a preview: the first rows as read, by `columns`.")
+
+
+class ImportedTable(TableOut):
+    imported: ImportReport
+
+
+class ExportQuery(RecordFilter):
+    format: Literal["csv", "xlsx"] = "csv"
+    order_by: str | None = Field(None, max_length=2000, description="Such as `-Price,Name`.")

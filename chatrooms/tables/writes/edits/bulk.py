@@ -1,0 +1,242 @@
+"""Writing many rows: copied into a temporary table before any lock is taken, then written set-wise."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID, uuid4
+
+from django.db import connection, transaction
+from django.utils.translation import gettext as _
+from psycopg import errors
+
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.writes import COLUMNS_CHANGED
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.tables.restarts import restarts
+from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.writes.edits import faulty_rows, keyed_rows
+from chatrooms.tables.writes.edits.columns import as_parameter, autonumbers_sql, retyped_since, writable_table
+from chatrooms.tables.writes.edits.deferred_links import links_deferred
+from chatrooms.tables.writes.edits.initial_load import last_record_id
+from chatrooms.tables.writes.engine.checks import WriteChecks, write_checks
+from chatrooms.tables.writes.engine.write_path import OpenRun, perform
+from chatrooms.tables.writes.requests import WriteRequest
+
+# A larger insert is logged as one range of ids, with no images.
+_ROWS_LOGGED_IN_FULL = 100
+
+
+@dataclass(frozen=True)
+class Staged:
+    """`updated` leaves out matched rows whose values were already the same. The counts are 0 while a run waits."""
+
+    run_id: UUID | None
+    status: str
+    inserted: int = 0
+    updated: int = 0
+    first_id: int = 0
+
+    @property
+    def inserted_ids(self) -> range:
+        return range(self.first_id, self.first_id + self.inserted)
+
+
+@dataclass(frozen=True)
+class _Stage:
+    """A temporary table: `position` from 1, and these columns."""
+
+    name: str
+    columns: tuple[SnapshotColumn, ...]
+
+    @property
+    def written(self) -> list[str]:
+        """An autonumber may be the key, but is never written."""
+        return [column.id for column in self.columns if column.is_writable]
+
+
+def write_rows(
+    access: RoomAccess,
+    table_id: str | UUID,
+    column_ids: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    *,
+    key: str | None = None,
+    inner_links: Sequence[str] = (),
+    blanks: str = "clear",
+    similar_keys: str = "add",
+    title: str = "",
+    dry_run: bool = False,
+    source: str = "api",
+) -> Staged:
+    """Insert `rows`; with `key`, a row that matches a record on that column updates it.
+
+    In the columns of `inner_links`, which link to this table, -N stands for the record that the Nth row writes.
+    `blanks` is clear, keep or ask, and `similar_keys` is add, update or ask.
+    """
+    _snapshot, table = writable_table(access, table_id)
+    inputs = {"table_id": table.id, "columns": list(column_ids), "key": key}
+    inputs |= {"inner_links": list(inner_links)} if inner_links else {}
+    inputs |= {"blanks": blanks, "similar_keys": similar_keys} if key else {}
+    request = WriteRequest("import", title or table.name, inputs=inputs, dry_run=dry_run, source=source)
+    return stage_and_write(access, request, rows)
+
+
+def stage_and_write(access: RoomAccess, request: WriteRequest, rows: Iterable[Iterable[Any]]) -> Staged:
+    with transaction.atomic(), connection.cursor() as cursor:
+        stage = _new_stage(access, request)
+        if any(column.type == "attachment" for column in stage.columns):
+            rows = (map(as_parameter, stage.columns, row) for row in rows)
+        with connection.wrap_database_errors, cursor.copy(f"COPY {stage.name} FROM STDIN") as copy:
+            for position, row in enumerate(rows, start=1):
+                copy.write_row((position, *row))
+        staged = _write(access, request, stage)
+        if staged.run_id and staged.status == "pending_approval":
+            cursor.execute(
+                "INSERT INTO writes_heldrow (run_id, position, image) "
+                f"SELECT %s, position, to_jsonb(staged) FROM {stage.name} staged ON CONFLICT DO NOTHING",
+                [staged.run_id],
+            )
+        return staged
+
+
+def replay(access: RoomAccess, request: WriteRequest) -> Staged:
+    assert request.replay
+    with transaction.atomic(), connection.cursor() as cursor:
+        stage = _new_stage(access, request)
+        _snapshot, table = writable_table(access, request.inputs["table_id"])
+        if retyped_since(table, request.replay.requested_at).keys() & set(request.inputs["columns"]):
+            raise _columns_changed()
+        cursor.execute(
+            f"INSERT INTO {stage.name} SELECT staged.* "
+            f"FROM writes_heldrow, jsonb_populate_record(NULL::{stage.name}, image) staged WHERE run_id = %s",
+            [request.replay.run_id],
+        )
+        return _write(access, request, stage)
+
+
+def _new_stage(access: RoomAccess, request: WriteRequest) -> _Stage:
+    _snapshot, table = writable_table(access, request.inputs["table_id"])
+    stage = _Stage(f"pg_temp.stage_{uuid4().hex}", _columns(table, request))
+    definitions = "".join(f", {column.id} {column.kind.storage(column.rules)}" for column in stage.columns)
+    with connection.cursor() as cursor:
+        cursor.execute(f"CREATE TEMPORARY TABLE {stage.name} (position integer{definitions}) ON COMMIT DROP")
+    return stage
+
+
+def _columns(table: SnapshotTable, request: WriteRequest) -> tuple[SnapshotColumn, ...]:
+    columns = {column.id: column for column in table.columns}
+    if not columns.keys() >= set(request.inputs["columns"]):
+        raise _columns_changed()
+    return tuple(columns[column_id] for column_id in request.inputs["columns"])
+
+
+def _columns_changed() -> Refusal:
+    return COLUMNS_CHANGED(_("The table's columns changed before these rows could be written. Send them again."))
+
+
+@restarts
+def _write(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
+    snapshot, table = writable_table(access, request.inputs["table_id"])
+    if list(map(_storage, _columns(table, request))) != list(map(_storage, stage.columns)):
+        raise _columns_changed()
+    key, inner_links = request.inputs.get("key"), request.inputs.get("inner_links")
+    checks = write_checks(snapshot, {table.id})
+    if key:
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE {stage.name} ({key})")
+        faulty_rows.refuse_repeated_key(stage.name, table.column(key))
+
+    def write(run: OpenRun) -> dict[str, int]:
+        if key:
+            _match_keys(table, stage, table.column(key), request.inputs)
+        with _linked_within(run, snapshot, table, stage, key, inner_links) if inner_links else nullcontext():
+            updated = _update(run, table, stage, key, keeps=request.inputs.get("blanks") == "keep") if key else 0
+            inserted, first_id = _insert(run, checks, table, stage, key)
+        return {"inserted": inserted, "updated": updated, "first_id": first_id}
+
+    try:
+        result = perform(access, request, checks, write)
+    except Refusal as refusal:
+        if isinstance(refusal.__cause__, errors.IntegrityError):
+            faulty_rows.name_row(refusal, refusal.__cause__, snapshot, table, stage.name, stage.columns, key)
+        raise
+    return Staged(result.run_id, result.status, **(result.output or {}))
+
+
+def _match_keys(table: SnapshotTable, stage: _Stage, key: SnapshotColumn, inputs: Mapping[str, Any]) -> None:
+    similar_keys = inputs.get("similar_keys", "add")
+    if similar_keys != "add" and key.kind.sql_type == "text":
+        keyed_rows.match_similar_keys(stage.name, table, key, updates=similar_keys == "update")
+        if similar_keys == "update":
+            faulty_rows.refuse_repeated_key(stage.name, key)
+    faulty_rows.refuse_ambiguous_key(stage.name, table, key)
+    if inputs.get("blanks") == "ask":
+        keyed_rows.refuse_erasing(stage.name, table, key, [table.column(each) for each in stage.written])
+
+
+def _storage(column: SnapshotColumn) -> tuple[str, int, str | None]:
+    return column.type, column.scale, column.link_table_id
+
+
+@contextmanager
+def _linked_within(
+    run: OpenRun, snapshot: Snapshot, table: SnapshotTable, stage: _Stage, key: str | None, links: Sequence[str]
+) -> Iterator[None]:
+    """Turn links to staged rows into the ids that those rows have, or that `_insert` is about to give them."""
+    match = f"live.{key} = staged.{key}" if key else "false"
+    new_id = f"{last_record_id(table)} + row_number() OVER (PARTITION BY live.id IS NULL ORDER BY position)"
+    ids = f"SELECT position, coalesce(live.id, {new_id}) AS id FROM {stage.name} staged LEFT JOIN {table.relation} live"
+    for link in links:
+        run.cursor.execute(
+            f"UPDATE {stage.name} SET {link} = target.id FROM ({ids} ON {match}) target WHERE -{link} = target.position"
+        )
+    # An updated record may link to one that is inserted after it.
+    with links_deferred(run, snapshot, [table]):
+        yield
+
+
+def _update(run: OpenRun, table: SnapshotTable, stage: _Stage, key: str, keeps: bool) -> int:
+    values = {each: keyed_rows.new_value_sql(table.column(each), keeps) for each in stage.written if each != key}
+    if not values:
+        return 0
+    assignments = ", ".join(f"{column_id} = {value}" for column_id, value in values.items())
+    differences = " OR ".join(f"live.{column_id} IS DISTINCT FROM {value}" for column_id, value in values.items())
+    run.cursor.execute(
+        f"UPDATE {table.relation} live SET {assignments}, version = version + 1 FROM {stage.name} staged "
+        f"WHERE live.{key} = staged.{key} AND ({differences})"
+    )
+    return int(run.cursor.rowcount)
+
+
+def _insert(run: OpenRun, checks: WriteChecks, table: SnapshotTable, stage: _Stage, key: str | None) -> tuple[int, int]:
+    """Gives the count and the first id. The lock lets a run take a whole range of ids at once."""
+    source, ordinal = f"{stage.name} staged", "position"
+    if key:
+        source += f" WHERE NOT EXISTS (SELECT FROM {table.relation} live WHERE live.{key} = staged.{key})"
+        ordinal = "row_number() OVER (ORDER BY position)"
+    run.cursor.execute(f"SELECT count(*) FROM {source}")
+    count = run.cursor.fetchone()[0]
+    if not count:
+        return 0, 0
+    run.cursor.execute(
+        "SELECT setval(name, nextval(name) + %s - 1) FROM pg_get_serial_sequence(%s, 'id') name",
+        [count, table.relation],
+    )
+    last_id = run.cursor.fetchone()[0]
+    cells = {
+        "id": f"{last_id - count} + {ordinal}",
+        **{column_id: column_id for column_id in stage.written},
+        **autonumbers_sql(run.cursor, table, count, ordinal),
+    }
+    insert = f"INSERT INTO {table.relation} ({', '.join(cells)}) SELECT {', '.join(cells.values())} FROM {source}"
+    if count <= _ROWS_LOGGED_IN_FULL or checks.reads_changes("insert"):
+        run.cursor.execute(insert)
+    else:
+        run.cursor.execute(
+            f"""SET LOCAL writes.run = ''; {insert}; SET LOCAL writes.run = {run.number};
+            INSERT INTO writes_change (run_number, table_id, record_id, last_id, position)
+            VALUES ({run.number}, '{table.id}', {last_id - count + 1}, {last_id},
+                    current_setting('writes.rows')::integer + 1)"""
+        )
+    return count, last_id - count + 1

@@ -1,0 +1,99 @@
+"""Checks staged rows that update records by a key, so that none erases a value or makes a twin unasked.
+
+Both checks run under the table's lock.
+"""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from chatrooms.core.errors.transfer import AMBIGUOUS_FILE
+from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
+from chatrooms.tables.sql import execute, fetch_row
+
+_SHOWN_CHARACTERS = 60
+
+
+def new_value_sql(column: SnapshotColumn, keeps: bool) -> str:
+    """What `live` gets from `staged`. With `keeps`, a blank leaves the stored value."""
+    if not keeps:
+        return f"staged.{column.id}"
+    return f"CASE WHEN {_is_blank('staged', column)} THEN live.{column.id} ELSE staged.{column.id} END"
+
+
+def refuse_erasing(stage: str, table: SnapshotTable, key: SnapshotColumn, columns: list[SnapshotColumn]) -> None:
+    erased = " ".join(
+        f"WHEN {_is_blank('staged', column)} AND NOT {_is_blank('live', column)} THEN {index}"
+        for index, column in enumerate(columns)
+    )
+    found = columns and fetch_row(
+        f"SELECT position, index, count(*) OVER () FROM (SELECT position, CASE {erased} END AS index "
+        f"FROM {stage} staged JOIN {table.relation} live USING ({key.id})) rows "
+        "WHERE index IS NOT NULL ORDER BY position LIMIT 1"
+    )
+    if found:
+        row, index, count = found
+        message = _(
+            "{column} is empty, but the record has a value there. Set `blanks` to 'keep' to leave stored values "
+            "as they are, or to 'clear' to erase them."
+        )
+        name = columns[index].name
+        raise AMBIGUOUS_FILE(
+            message.format(column=name),
+            row=row,
+            column=name,
+            count=count,
+            parameter="blanks",
+            choices=["keep", "clear"],
+        )
+
+
+def match_similar_keys(stage: str, table: SnapshotTable, key: SnapshotColumn, updates: bool) -> None:
+    """Refuses a new key that is nearly a record's or an earlier row's. With `updates`, it becomes that key."""
+    new = (
+        f"SELECT position, {key.id} AS name, {_likeness(key.id)} AS likeness FROM {stage} staged "
+        f"WHERE {key.id} <> '' AND NOT EXISTS (SELECT FROM {table.relation} live WHERE live.{key.id} = staged.{key.id})"
+    )
+    similar = (
+        f"WITH new AS MATERIALIZED ({new}), known AS ("
+        f"SELECT 0 AS position, {key.id} AS name, {_likeness(key.id)} AS likeness FROM {table.relation} "
+        "WHERE EXISTS (SELECT FROM new) UNION ALL SELECT * FROM new), "
+        "similar_keys AS (SELECT new.position, new.name, min(known.name) AS other, count(*) AS matches "
+        "FROM new JOIN known ON known.likeness = new.likeness AND known.position < new.position GROUP BY 1, 2)"
+    )
+    found = fetch_row(f"{similar} SELECT * FROM similar_keys WHERE matches > {int(updates)} ORDER BY position LIMIT 1")
+    if found:
+        raise _similar_key(key, *found)
+    if updates:
+        matching = "FROM similar_keys found WHERE found.position = staged.position"
+        execute(f"{similar} UPDATE {stage} staged SET {key.id} = other {matching}")
+
+
+def _similar_key(key: SnapshotColumn, row: int, name: str, other: str, matches: int) -> Exception:
+    facts: dict[str, Any] = {"column": key.name, "value": name[:_SHOWN_CHARACTERS], "other": other[:_SHOWN_CHARACTERS]}
+    message = _(
+        "The {column} '{value}' is nearly the same as '{other}'. Set `similar_keys` to 'update' if they are one "
+        "record, or to 'add' if they are two."
+    )
+    if matches > 1:
+        message = _(
+            "The {column} '{value}' is nearly the same as several, such as '{other}'. Correct it, or set "
+            "`similar_keys` to 'add'."
+        )
+    choices = ["add"] if matches > 1 else ["update", "add"]
+    return AMBIGUOUS_FILE(message.format(**facts), row=row, parameter="similar_keys", choices=choices, **facts)
+
+
+def _likeness(text: str) -> str:
+    """The text without its case, accents, width, spaces, commas, leading zeros or kind of quote and dash."""
+    plain = f"regexp_replace(normalize({text}, NFKD), '[\\u0300-\\u036f\\u200b-\\u200f\\ufeff]', '', 'g')"
+    folded = f"replace(translate(lower({plain}), '’‘“”–—', '''''\"\"--'), 'ß', 'ss')"
+    # Most keys are ASCII, which needs far less work.
+    is_ascii = f"octet_length({text}) = length({text})"
+    lowered = f'CASE WHEN {is_ascii} THEN lower({text} COLLATE "C") ELSE {folded} COLLATE "C" END'
+    return f"ltrim(translate({lowered}, E' ,\\t\\r\\n', ''), '0')"
+
+
+def _is_blank(alias: str, column: SnapshotColumn) -> str:
+    cell = f"{alias}.{column.id}"
+    return rf"({cell} IS NULL OR {cell} !~ '\S')" if column.kind.free_text else f"({cell} IS NULL)"

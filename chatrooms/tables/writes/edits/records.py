@@ -1,0 +1,196 @@
+"""Direct edits of records. Each is a run: logged, gated and undoable."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from hashlib import sha256
+from typing import Any
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from chatrooms.core import json
+from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND, STALE_VERSION
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.tables import limits
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.reads.records import reading, records_json
+from chatrooms.tables.restarts import restarts
+from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
+from chatrooms.tables.values import read_rows, read_values
+from chatrooms.tables.writes.edits.bulk import stage_and_write
+from chatrooms.tables.writes.edits.columns import as_parameter, autonumbers_sql, default_of, writable_table
+from chatrooms.tables.writes.engine.checks import write_checks
+from chatrooms.tables.writes.engine.write_path import OpenRun, perform
+from chatrooms.tables.writes.requests import WriteRequest
+
+TableId = str | UUID
+Values = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Written:
+    """`content` is the record's JSON, or the list's; None for a delete, or while the run waits."""
+
+    run_id: UUID | None
+    status: str
+    content: bytes | None = None
+
+
+@restarts
+def create_record(
+    access: RoomAccess, table_id: TableId, values: Values, *, idempotency_key: str | None = None, source: str = "api"
+) -> Written:
+    return create(access, _request(access, "create", table_id, idempotency_key, source, values=values))
+
+
+@restarts
+def update_record(
+    access: RoomAccess,
+    table_id: TableId,
+    record_id: int,
+    values: Values,
+    *,
+    expected_version: int | None = None,
+    idempotency_key: str | None = None,
+    source: str = "api",
+) -> Written:
+    request = _request(access, "update", table_id, idempotency_key, source, record_id=record_id, values=values)
+    return update(access, request, expected_version)
+
+
+@restarts
+def delete_record(
+    access: RoomAccess,
+    table_id: TableId,
+    record_id: int,
+    *,
+    expected_version: int | None = None,
+    idempotency_key: str | None = None,
+    source: str = "api",
+) -> Written:
+    request = _request(access, "delete", table_id, idempotency_key, source, record_id=record_id)
+    return delete(access, request, expected_version)
+
+
+def create_records(
+    access: RoomAccess,
+    table_id: TableId,
+    records: Sequence[Values],
+    *,
+    idempotency_key: str | None = None,
+    source: str = "api",
+) -> Written:
+    snapshot, table = writable_table(access, table_id)
+    if len(records) > limits.BULK_RECORDS:
+        raise INVALID_REQUEST(f"One request can create at most {limits.BULK_RECORDS:,} records.")
+    rows = read_rows(Reader(access, snapshot), table, records)
+    named = set().union(*rows)
+    defaults = {column.id: default_of(column) for column in table.columns if column.id in named}
+    inputs = {"table_id": table.id, "columns": list(defaults)}
+    if idempotency_key:
+        inputs["digest"] = sha256(json.dumps(records)).hexdigest()
+    request = WriteRequest("bulk", table.name, inputs=inputs, idempotency_key=idempotency_key, source=source)
+    staged = stage_and_write(access, request, (map(row.get, defaults, defaults.values()) for row in rows))
+    if staged.status != "succeeded":
+        return Written(staged.run_id, staged.status)
+    # Read once the lock is released, by which time the columns may have changed.
+    content = reading(access, table.id, partial(records_json, ids=staged.inserted_ids))
+    return Written(staged.run_id, staged.status, content)
+
+
+def create(access: RoomAccess, request: WriteRequest) -> Written:
+    snapshot, table = writable_table(access, request.inputs["table_id"])
+    values = _parameters(access, snapshot, table, request)
+
+    def write(run: OpenRun) -> int:
+        cells = {**dict.fromkeys(values, "%s"), **autonumbers_sql(run.cursor, table, 1, "1"), "version": "1"}
+        run.cursor.execute(
+            f"INSERT INTO {table.relation} ({', '.join(cells)}) VALUES ({', '.join(cells.values())}) RETURNING id",
+            list(values.values()),
+        )
+        return int(run.cursor.fetchone()[0])
+
+    return _edit(access, request, snapshot, table, write)
+
+
+def update(access: RoomAccess, request: WriteRequest, expected_version: int | None = None) -> Written:
+    snapshot, table = writable_table(access, request.inputs["table_id"])
+    values = _parameters(access, snapshot, table, request)
+    assignments = "".join(f"{column_id} = %s, " for column_id in values)
+    statement = f"UPDATE {table.relation} SET {assignments}version = version + 1"
+    write = _on_record(table, request.inputs["record_id"], expected_version, statement, list(values.values()))
+    return _edit(access, request, snapshot, table, write)
+
+
+def delete(access: RoomAccess, request: WriteRequest, expected_version: int | None = None) -> Written:
+    snapshot, table = writable_table(access, request.inputs["table_id"])
+    write = _on_record(table, request.inputs["record_id"], expected_version, f"DELETE FROM {table.relation}", [])
+    return _edit(access, request, snapshot, table, write)
+
+
+def _request(
+    access: RoomAccess, kind: str, table_id: TableId, key: str | None, source: str, **inputs: Any
+) -> WriteRequest:
+    """Columns are logged by id, so that a rename does not change what a waiting edit means."""
+    snapshot, table = writable_table(access, table_id)
+    if abs(inputs.get("record_id", 0)) >= 2**63:
+        raise NOT_FOUND(_("No such record."))
+    if "values" in inputs:
+        values = _read(access, snapshot, table, inputs)
+        columns = (table.column(column_id) for column_id in values)
+        inputs["values"] = {column.id: column.kind.to_json(values[column.id], column.rules) for column in columns}
+    return WriteRequest(kind, table.name, inputs={"table_id": table.id, **inputs}, idempotency_key=key, source=source)
+
+
+def _read(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, inputs: Values) -> dict[str, Any]:
+    return read_values(Reader(access, snapshot), table, inputs["values"], record_id=inputs.get("record_id"))
+
+
+def _parameters(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, request: WriteRequest) -> dict[str, Any]:
+    values = _read(access, snapshot, table, request.inputs)
+    return {column_id: as_parameter(table.column(column_id), value) for column_id, value in values.items()}
+
+
+def _on_record(
+    table: SnapshotTable, record_id: int, expected_version: int | None, statement: str, parameters: list[Any]
+) -> Callable[[OpenRun], int]:
+    def write(run: OpenRun) -> int:
+        run.cursor.execute(
+            f"{statement} WHERE id = %s AND version = coalesce(%s, version)", [*parameters, record_id, expected_version]
+        )
+        if run.cursor.rowcount:
+            return record_id
+        run.cursor.execute(f"SELECT version FROM {table.relation} WHERE id = %s", [record_id])
+        if found := run.cursor.fetchone():
+            raise STALE_VERSION(_("This record has changed since you read it."), version=found[0])
+        raise NOT_FOUND(_("No such record."))
+
+    return write
+
+
+def _edit(
+    access: RoomAccess, request: WriteRequest, snapshot: Snapshot, table: SnapshotTable, write: Callable[[OpenRun], int]
+) -> Written:
+    contents: list[bytes] = []
+
+    def read_back(record_id: int) -> bytes:
+        return (
+            b""
+            if request.kind == "delete"
+            else records_json(Reader(access, snapshot).careful, table, [record_id])[1:-1]
+        )
+
+    def write_and_read(run: OpenRun) -> dict[str, int]:
+        # Under the lock, so that the answer is this write's version and not a later one.
+        record_id = write(run)
+        contents.append(read_back(record_id))
+        return {"record_id": record_id}
+
+    result = perform(access, request, write_checks(snapshot, {table.id}), write_and_read)
+    if result.status != "succeeded":
+        return Written(result.run_id, result.status)
+    content = contents[0] if contents else read_back(result.output["record_id"])
+    if not content and request.kind != "delete":
+        raise NOT_FOUND(_("The record was written, and has been deleted since."))
+    return Written(result.run_id, result.status, content or None)

@@ -1,0 +1,78 @@
+"""What a database error during a write means to the caller."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from django.db import DatabaseError
+from django.utils.translation import gettext_noop
+from psycopg import errors
+
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.writes import ARITHMETIC_ERROR, CONSTRAINT_VIOLATION, LIMIT_EXCEEDED, RUN_FAILURES
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.wording import Wording
+from chatrooms.expressions import run_failure
+from chatrooms.tables import limits
+from chatrooms.tables.locks import busy
+from chatrooms.tables.permissions import readable_ids
+from chatrooms.tables.restarts import StartAgain
+from chatrooms.tables.schema.constraints import explain_violation
+from chatrooms.tables.schema.snapshot import Snapshot
+from chatrooms.tables.writes.engine.program_sql import REFUSED, Program
+
+_TOO_SLOW = Wording(gettext_noop("A run can take at most {seconds} seconds."))
+_UNFIT = Wording(gettext_noop("A value could not be worked out, or does not fit its column."))
+
+_SCHEMA_MOVED = "CC002"
+_KEY_USED = "CC003"
+
+
+class Repeated(Exception):
+    """The request's idempotency key already has a run."""
+
+
+@contextmanager
+def explained(access: RoomAccess, snapshot: Snapshot, program: Program | None = None) -> Iterator[None]:
+    """Raise a refusal, `StartAgain` or `Repeated` in place of the database error that amounts to it."""
+    try:
+        yield
+    except DatabaseError as error:
+        if not isinstance(error.__cause__, psycopg.Error):
+            raise
+        refusal = _refusal(access, snapshot, error.__cause__)
+        if refusal is None:
+            raise
+        refusal.extra.update(_step(program, error.__cause__) if program else {})
+        raise refusal from error.__cause__
+
+
+def _refusal(access: RoomAccess, snapshot: Snapshot, error: psycopg.Error) -> Refusal | None:
+    state, details = error.sqlstate or "", error.diag
+    message, detail = details.message_primary or "", details.message_detail or ""
+    if state == _SCHEMA_MOVED or isinstance(error, errors.DeadlockDetected):
+        raise StartAgain
+    if state == _KEY_USED or details.constraint_name == "writes_run_key":
+        raise Repeated
+    if isinstance(error, errors.LockNotAvailable):
+        return busy()
+    if isinstance(error, errors.QueryCanceled):
+        return LIMIT_EXCEEDED(_TOO_SLOW(seconds=f"{limits.RUN_SECONDS:g}"))
+    if state == REFUSED:
+        return RUN_FAILURES[detail](message)
+    if failure := run_failure(state, message, detail):
+        return RUN_FAILURES[failure[0]](failure[1])
+    if isinstance(error, errors.IntegrityError):
+        return CONSTRAINT_VIOLATION(explain_violation(snapshot, error, readable_ids(access, snapshot)))
+    if isinstance(error, errors.DataError):
+        return ARITHMETIC_ERROR(_UNFIT())
+    return None
+
+
+def _step(program: Program, error: psycopg.Error) -> dict[str, Any]:
+    """The error's context names the function and its line, in words that depend on the server's language."""
+    function = program.name.partition(".")[2]
+    line = re.search(rf"{function}\(jsonb,jsonb\)\D*(\d+)", error.diag.context or "")
+    return program.step_at(int(line[1])) if line else {}

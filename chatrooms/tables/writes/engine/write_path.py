@@ -1,0 +1,148 @@
+"""The write path, step by step from Python: lock, write, check the gates, queue the outbox, record.
+
+A compiled program does the same in one call, and comes here only for a dry run or to wait for approval.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.db import connection, transaction
+from django.db.backends.utils import CursorWrapper
+
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.tables.writes.engine import events, gates
+from chatrooms.tables.writes.engine.checks import WriteChecks
+from chatrooms.tables.writes.engine.errors import Repeated, explained
+from chatrooms.tables.writes.engine.program_sql import Program
+from chatrooms.tables.writes.engine.results import first_result, logged_result, record_run
+from chatrooms.tables.writes.log.effects import Logged, readable_among
+from chatrooms.tables.writes.models import RunStatus
+from chatrooms.tables.writes.outbox import queueing
+from chatrooms.tables.writes.requests import WriteRequest
+from chatrooms.tables.writes.schemas import RunResult
+
+
+@dataclass(frozen=True)
+class OpenRun:
+    """A run that holds its locks, and whose changes are being logged."""
+
+    id: UUID
+    number: int
+    cursor: CursorWrapper
+
+
+def perform(
+    access: RoomAccess,
+    request: WriteRequest,
+    checks: WriteChecks,
+    write: Callable[[OpenRun], Any],
+    *,
+    with_effects: bool = False,
+    row_limit: int | None = None,
+    program: Program | None = None,
+    before_commit: Callable[[OpenRun], None] | None = None,
+) -> RunResult:
+    """Make `write`'s changes as one run. What it returns is the run's output.
+
+    `before_commit` is called if the run succeeds, once its messages are queued.
+    """
+    run_id = request.new_run_id()
+    call = request.as_call(
+        access.room_id,
+        access.user_id,
+        run_id,
+        checks.table_ids,
+        schema_version=checks.snapshot.version,
+        row_limit=row_limit,
+    )
+    try:
+        with explained(access, checks.snapshot, program), transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute(f"SELECT {checks.locks.sql}; SELECT writes_open(%s)", [call])
+            cursor.nextset()
+            run = OpenRun(run_id, cursor.fetchone()[0], cursor)
+            if request.dry_run:
+                return _rehearse(access, checks, run, write)
+            output, held = _write_or_hold(request, checks, run, write)
+            if held:
+                record_run(call, RunStatus.PENDING_APPROVAL)
+                gates.ask_for_approval(access, request, checks.snapshot, run_id, held)
+                return RunResult(run_id=run_id, status="pending_approval")
+            _finish(access, request, checks, run, call, output)
+            if before_commit:
+                before_commit(run)
+            if with_effects:
+                return logged_result(_logged(access, checks, run), run_id, output)
+            return RunResult(run_id=run_id, status="succeeded", output=output)
+    except Repeated:
+        return first_result(access, request, checks.snapshot)
+
+
+def _logged(access: RoomAccess, checks: WriteChecks, run: OpenRun) -> Logged:
+    return Logged(checks.snapshot, readable_among(access, checks.snapshot, checks.writes), run.number)
+
+
+def _rehearse(access: RoomAccess, checks: WriteChecks, run: OpenRun, write: Callable[[OpenRun], Any]) -> RunResult:
+    with _trial(checks, run.cursor):
+        result = logged_result(_logged(access, checks, run), None, write(run))
+        if gates.is_gated(checks, run.cursor):
+            result.status = "pending_approval"
+    # This lets go of the locks even where the caller's own transaction goes on.
+    transaction.set_rollback(True)
+    return result
+
+
+def _write_or_hold(
+    request: WriteRequest, checks: WriteChecks, run: OpenRun, write: Callable[[OpenRun], Any]
+) -> tuple[Any, gates.Held | None]:
+    if not checks.gates:
+        return write(run), None
+    with _trial(checks, run.cursor) as keep:
+        output = write(run)
+        fingerprint = gates.fingerprint(checks, run.cursor)
+        if fingerprint is None or (request.replay and request.replay.fingerprint == fingerprint):
+            keep()
+            return output, None
+        return None, gates.hold(checks, run.cursor, run.id, fingerprint)
+
+
+@contextmanager
+def _trial(checks: WriteChecks, cursor: CursorWrapper) -> Iterator[Callable[[], None]]:
+    """Roll the block back unless it calls what it is given.
+
+    Sequences do not roll back, so they are wound back by hand, which the locks make safe. The real run then
+    gives its records the ids that the trial showed.
+    """
+    relations = [checks.snapshot.get_table(table_id).relation for table_id in checks.writes]
+    cursor.execute(
+        "SELECT array_agg(name), array_agg(pg_sequence_last_value(name::regclass)) "
+        "FROM unnest(%s::text[]) relation, pg_get_serial_sequence(relation, 'id') name",
+        [relations],
+    )
+    sequences = cursor.fetchone()
+    kept: list[bool] = []
+    try:
+        with transaction.atomic():
+            yield lambda: kept.append(True)
+            transaction.set_rollback(not kept)
+    finally:
+        if not kept:
+            cursor.execute(
+                "SELECT setval(name::regclass, coalesce(last, 1), last IS NOT NULL) "
+                "FROM unnest(%s::text[], %s::bigint[]) sequences (name, last)",
+                sequences,
+            )
+
+
+def _finish(
+    access: RoomAccess, request: WriteRequest, checks: WriteChecks, run: OpenRun, call: str, output: Any
+) -> None:
+    for statement in checks.queue_sql("%(call)s::jsonb"):
+        run.cursor.execute(statement, {"call": call})
+        if run.cursor.rowcount:
+            queueing.wake(access.room_id)
+    queueing.send_hooks(request.hooks, "succeeded", access.room_id, run.id, request.depth)
+    record_run(call, RunStatus.SUCCEEDED, output)
+    events.announce(checks.writes, run.id)

@@ -1,0 +1,58 @@
+"""Who may see a run: its requester, its approvers, and its tables' managers."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.common import NOT_FOUND
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.tables.permissions import managed_ids
+from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.tables.writes.models import Run
+
+
+@dataclass(frozen=True)
+class Viewer:
+    access: RoomAccess
+    managed: frozenset[str]
+
+    @classmethod
+    def of(cls, access: RoomAccess) -> "Viewer":
+        return cls(access, managed_ids(access, room_snapshot(access)))
+
+    def find(self, run_id: UUID) -> Run:
+        run = find_run(self.access, run_id)
+        if not (self.requested(run) or self.oversees(run)):
+            raise _no_such_run()
+        return run
+
+    def requested(self, run: Run) -> bool:
+        return run.user_id == self.access.user_id
+
+    def approves(self, run: Run) -> bool:
+        return self.access.user_id in (run.approver_ids or ())
+
+    def oversees(self, run: Run) -> bool:
+        """Whether they may see it whoever requested it. This holds for all of a cohort or for none."""
+        return self.access.is_manager or self.approves(run) or not self.managed.isdisjoint(map(str, run.table_ids))
+
+    def manages_all_of(self, run: Run) -> bool:
+        return self.access.is_manager or self.managed.issuperset(map(str, run.table_ids))
+
+    def sees_details(self, run: Run) -> bool:
+        """An output or a message may quote any of the run's tables, so an approver as such sees neither."""
+        return self.requested(run) or self.manages_all_of(run)
+
+
+def find_run(access: RoomAccess, run_id: UUID) -> Run:
+    """Any run of the room, whether or not the caller may see it."""
+    run = Run.objects.filter(id=run_id, room_id=access.room_id).first()
+    if run is None:
+        raise _no_such_run()
+    return run
+
+
+def _no_such_run() -> Refusal:
+    return NOT_FOUND(_("No such run."))

@@ -1,0 +1,131 @@
+"""Running commands, for real or as a dry run."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.common import FORBIDDEN
+from chatrooms.core.errors.writes import INVALID_INPUTS
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.tables.restarts import restarts
+from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.tables.values import describe_files
+from chatrooms.tables.writes.engine.program_sql import Program, envelope
+from chatrooms.tables.writes.engine.programs import run_program
+from chatrooms.tables.writes.engine.results import log_failure
+from chatrooms.tables.writes.requests import WriteRequest
+from chatrooms.tables.writes.schemas import RunResult
+from commands.authoring.checking import check_request
+from commands.execution.loading import Runnable, load_agent_tool, load_command
+from commands.language.compiler import Compilation
+from commands.language.inputs.tool_schemas import with_declared_names
+from commands.language.inputs.values import read_inputs
+from commands.permissions import manages_all, not_found, require_runner
+
+
+@restarts
+def execute_command(
+    access: RoomAccess,
+    command_id: UUID | str,
+    inputs: Any,
+    *,
+    idempotency_key: str | None = None,
+    as_agent: bool = False,
+    source: str = "api",
+    depth: int = 0,
+) -> RunResult:
+    """An agent, or an API key, may run only a command that is `agent_enabled`."""
+    runnable = load_command(access, command_id)
+    if (as_agent or access.via_api_key) and not runnable.command.agent_enabled:
+        raise FORBIDDEN(_("This command is not offered to agents."))
+    return _execute(access, runnable, inputs, idempotency_key=idempotency_key, source=source, depth=depth)
+
+
+@restarts
+def execute_agent_tool(access: RoomAccess, agent_tool_name: str, inputs: Any, **options: Any) -> RunResult:
+    """Takes the options of `execute_command`."""
+    runnable = load_agent_tool(access, agent_tool_name)
+    if not runnable.command.agent_enabled:
+        raise not_found()
+    return _execute(access, runnable, with_declared_names(inputs, runnable.inputs_schema), **options)
+
+
+@restarts
+def dry_run_command(access: RoomAccess, command_id: UUID | str, inputs: Any) -> RunResult:
+    runnable = load_command(access, command_id)
+    if not manages_all(access, runnable.snapshot, runnable.command.table_ids):
+        raise FORBIDDEN(_("A dry run is for the managers of the command's tables."))
+    return _execute(access, runnable, inputs, dry_run=True)
+
+
+@restarts
+def dry_run_draft(
+    access: RoomAccess, request: object, inputs: Any, *, command_id: UUID | str | None = None
+) -> RunResult:
+    checked = check_request(access, room_snapshot(access), request, command_id).require_valid()
+    values = _read(access, checked.compilation, inputs)
+    program = envelope(checked.snapshot, checked.compilation.body, None)
+    order = checked.compilation.output_order
+    return _run(
+        access, program, WriteRequest(title=checked.request.name, inputs=values, output_order=order, dry_run=True)
+    )
+
+
+def replay(access: RoomAccess, request: WriteRequest) -> RunResult:
+    """Runs the revision that was requested, now that it is approved, if its requester still may."""
+    assert request.command_id and request.revision
+    runnable = load_command(access, request.command_id)
+    require_runner(access, runnable.snapshot, runnable.command)
+    if request.revision != runnable.revision.number:
+        runnable = Runnable(runnable.snapshot, runnable.command.revisions.get(number=request.revision))
+    request = replace(request, output_order=runnable.compilation.output_order)
+    # A column that an input follows may have changed while the run waited.
+    return run_program(access, runnable.program, request, _read(access, runnable.compilation, request.inputs))
+
+
+def _execute(access: RoomAccess, runnable: Runnable, inputs: Any, **options: Any) -> RunResult:
+    command, compilation = runnable.command, runnable.compilation
+    require_runner(access, runnable.snapshot, command)
+    if compilation.body.writes:
+        access.require_writable()
+    request_with = partial(
+        WriteRequest,
+        title=command.name,
+        command_id=command.id,
+        revision=runnable.revision.number,
+        output_order=compilation.output_order,
+        hooks=runnable.hooks,
+        **options,
+    )
+    try:
+        values = _read(access, compilation, inputs)
+    except Refusal as refusal:
+        # Nothing ran, so the key is not used up: the same request, once corrected, may carry it.
+        failed = replace(request_with(inputs=_worth_logging(inputs, refusal)), idempotency_key=None)
+        log_failure(access, failed, refusal, runnable.program.table_ids)
+        raise
+    return _run(access, runnable.program, request_with(inputs=values))
+
+
+def _read(access: RoomAccess, compilation: Compilation, inputs: Any) -> dict[str, Any]:
+    return read_inputs(compilation.inputs, inputs, lambda ids: describe_files(access.room_id, ids, access.user_id))
+
+
+def _worth_logging(inputs: Any, refusal: Refusal) -> dict[str, Any]:
+    is_too_long = any(error["error"] == "limit_exceeded" for error in refusal.extra["errors"])
+    return inputs if isinstance(inputs, dict) and not is_too_long else {}
+
+
+def _run(access: RoomAccess, program: Program, request: WriteRequest) -> RunResult:
+    try:
+        return run_program(access, program, request)
+    except Refusal as refusal:
+        if refusal.code == INVALID_INPUTS.code and refusal.extra.get("path", "").startswith("inputs."):
+            # Only the message, which starts with it, knows which item of a list was at fault.
+            path = refusal.extra["path"] = f"inputs.{refusal.message.partition(' ')[0]}"
+            refusal.extra["errors"] = [{"path": path, "error": "invalid_value", "message": refusal.message}]
+        raise

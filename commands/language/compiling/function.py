@@ -1,0 +1,105 @@
+"""The PL/pgSQL function that one pass over a definition and its callees builds."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Protocol
+
+from chatrooms.expressions import Usage, quote
+from chatrooms.expressions.types import Type
+from chatrooms.expressions.values import ColumnKey
+from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn
+from chatrooms.tables.writes.engine.program_sql import Body
+from commands.language import limits
+from commands.language.problems import Location
+
+_COMPACT = json.JSONEncoder(default=str, ensure_ascii=False, separators=(",", ":"))
+
+
+@dataclass(frozen=True)
+class Callee:
+    id: str
+    name: str
+    definition: dict[str, Any]
+
+
+class Library(Protocol):
+    """The room's other commands."""
+
+    @property
+    def is_editing(self) -> bool:
+        """Whether this is to check something that is not saved yet."""
+
+    def find(self, name_or_id: str, *, by_author: bool) -> Callee:
+        """Raises ProblemError. With `by_author`, only a command that whoever is saving can see."""
+
+
+@dataclass
+class Function:
+    snapshot: Snapshot
+    library: Library
+    widened: dict[Location, Type]
+    """The type that each variable needs for its `set`s. It is kept from pass to pass."""
+    unsettled: Location | None = None
+    """A variable that this pass widened, after compiling steps for its narrower type."""
+    declarations: list[str] = field(default_factory=list)
+    statements: list[str] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+    writes: set[str] = field(default_factory=set)
+    lookups: list[set[ColumnKey]] = field(default_factory=list)
+    """For each search, the columns that it compares."""
+    updated: set[ColumnKey] = field(default_factory=set)
+    callee_ids: set[str] = field(default_factory=set)
+    counters: dict[str, str] = field(default_factory=dict)
+    step_count: int = 0
+    size: int = 0
+
+    def has_room_for(self, definition: object) -> bool:
+        """Counts a definition that is about to be compiled. One that is saved already always has room."""
+        if isinstance(definition, dict) and self.library.is_editing:
+            compiled = [definition.get(key) for key in ("inputs", "steps", "actions", "output")]
+            for piece in _COMPACT.iterencode(compiled):
+                self.size += len(piece)
+                if self.size > limits.CHARACTERS_WITH_CALLS:
+                    break
+        return self.size <= limits.CHARACTERS_WITH_CALLS
+
+    def declare(self, sql_type: str) -> str:
+        name = f"v{len(self.declarations) + 1}"
+        self.declarations.append(f"{name} {sql_type};")
+        return name
+
+    @cached_property
+    def looped_writes(self) -> str:
+        """The variable that counts the rows which loops have written by id."""
+        return self.declare("integer := 0")
+
+    def take_number(self, column: SnapshotColumn) -> str:
+        """An autonumber's next value. It is counted in a variable, as many updates of one row get slow."""
+        if column.id not in self.counters:
+            self.counters[column.id] = self.declare("bigint")
+        counter = self.counters[column.id]
+        self.statements.append(f"{counter} := {counter} + 1;")
+        return f"{quote(column.prefix)} || {counter}"
+
+    def columns_to_index(self) -> frozenset[ColumnKey]:
+        """An index slows every update of its column, so a search that has another column does without it."""
+        wanted: set[ColumnKey] = set()
+        for compared in self.lookups:
+            if not any(self.snapshot.columns_by_id[column_id][1].unique for _, column_id in compared):
+                wanted |= compared - self.updated or compared
+        return frozenset(wanted)
+
+    def body(self, output_sql: str) -> Body:
+        loading, storing = [], []
+        for column_id, counter in self.counters.items():
+            this_column = f"column_id = {quote(column_id)}"
+            loading.append(f"SELECT last INTO {counter} FROM tables_counter WHERE {this_column};")
+            storing.append(f"UPDATE tables_counter SET last = {counter} WHERE {this_column} AND last <> {counter};")
+        return Body(
+            declarations="\n".join(self.declarations),
+            statements="\n".join([*loading, *self.statements, *storing]),
+            output=output_sql,
+            reads=frozenset(self.usage.all_tables),
+            writes=frozenset(self.writes),
+        )

@@ -1,0 +1,222 @@
+"""Puts expressions, and the clauses that steps share, into plain words."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from typing import Any
+
+from chatrooms.expressions import ProblemError, parse
+from chatrooms.expressions.syntax import nodes
+from chatrooms.expressions.syntax.templates import Hole, split_template
+from commands.language.words import phrases
+
+_CLAUSE, _NOT, _TIGHTEST = 0, 3, 9
+_CONDITIONS = (*phrases.NEGATED, "if", "coalesce")
+_TIMES = ("now", "today", "date", "datetime", "date_add")
+_PLAIN_NAME = re.compile(r"(?!.*\b(and|or|not|is|of|if|to|where)\b)\w+( \w+){0,3}")
+_HAN_BESIDE_LATIN = re.compile(r"(?<=[一-鿿])(?=[A-Za-z0-9])|(?<=[A-Za-z0-9])(?=[一-鿿])")
+
+
+@dataclass(frozen=True)
+class Speaker:
+    chinese: bool = False
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """Each input's label, by its name."""
+    times: frozenset[str] = frozenset()
+    """The names of the inputs and columns that hold dates, which are earlier or later and not less or more."""
+    changing: bool = False
+    """`$row` is a row about to be changed."""
+
+    def __call__(self, english: str, chinese: str, *parts: object, **named: object) -> str:
+        """Fills in the phrase of this speaker's language. Users' text is only ever a part."""
+        if not self.chinese:
+            return english.format(*parts, **named)
+        fenced = {key: f"\0{part}\0" for key, part in named.items()}
+        pieces = chinese.format(*(f"\0{part}\0" for part in parts), **fenced).split("\0")
+        said = ""
+        for piece in pieces:
+            said += (" " if _HAN_BESIDE_LATIN.search(said[-1:] + piece[:1]) else "") + piece
+        return said
+
+    def name(self, name: str) -> str:
+        return self("“{0}”", "「{0}」", name)
+
+    def term(self, name: str) -> str:
+        """A table, column or input. In English it needs no quotes unless it could be read as part of the sentence."""
+        return name if not self.chinese and _PLAIN_NAME.fullmatch(name) else self.name(name)
+
+    def listed(self, parts: Sequence[str]) -> str:
+        if self.chinese or len(parts) < 2:
+            return "、".join(parts)
+        return f"{', '.join(parts[:-1])} and {parts[-1]}"
+
+    def sentence(self, action: str, name: str | None, several: bool = False) -> str:
+        if name is None:
+            return action + self(".", "。")
+        english = "{0}. Call them {1}." if several else "{0}. Call it {1}."
+        return self(english, "{0}，稱為{1}。", action, self.name(name))
+
+    def where(self, condition: Any) -> str:
+        return "" if condition in (None, True) else self(" where {0}", "符合〔{0}〕的", self.condition(condition))
+
+    def order(self, order_by: Sequence[str] | None) -> str:
+        keys = [
+            self("{0} from the highest", "{0}由大到小", self.term(key[1:])) if key.startswith("-") else self.term(key)
+            for key in order_by or ()
+        ]
+        return self(", in order of {0}", "（依{0}排序）", self.listed(keys) or self("creation", "建立順序"))
+
+    def when_none(self, optional: bool, message: str | None) -> str:
+        if optional:
+            return self(" If there is none, go on.", "沒有符合的也繼續。")
+        if message:
+            return self(" If there is none, stop and say {0}", "沒有符合的就停止並顯示{0}", self.message(message))
+        return self(" If there is none, stop.", "沒有符合的就停止。")
+
+    def settings(self, values: Mapping[str, Any]) -> str:
+        say = replace(self, changing=True)
+        each = [self("{0} to {1}", "{0}設為{1}", self.term(key), say.value(value)) for key, value in values.items()]
+        return self(": set {0}", "：{0}", self("; ", "；").join(each)) if each else ""
+
+    def message(self, template: str) -> str:
+        try:
+            pieces = split_template(template)
+        except ProblemError:
+            return self.name(template)
+        return self.name("".join(f"[{self.value(each.text)}]" if isinstance(each, Hole) else each for each in pieces))
+
+    def value(self, source: Any) -> str:
+        if isinstance(source, dict):
+            return self._object_list(source)
+        node = _tree(source)
+        return self._words(node)[0] if node else str(source)
+
+    def condition(self, source: Any) -> str:
+        node = _tree(source)
+        return self._test(node, _CLAUSE) if node else str(source)
+
+    def _object_list(self, source: Mapping[str, Any]) -> str:
+        fields = source.get("fields")
+        each = [
+            self("{0} ({1})", "{0}（{1}）", self.name(name), self.value(value))
+            for name, value in (fields.items() if isinstance(fields, dict) else ())
+        ]
+        return self(
+            "a list of {1} for each of {0}", "{0}每一項的{1}", self.value(source.get("from")), self.listed(each)
+        )
+
+    def _test(self, node: nodes.Node, binding: int) -> str:
+        """A bare boolean needs a verb to be read as a condition."""
+        is_bare = isinstance(node, nodes.Field | nodes.Variable)
+        return self("{0} is yes", "{0}為是", self._words(node)[0]) if is_bare else self._operand(node, binding)
+
+    def _operand(self, node: nodes.Node, binding: int) -> str:
+        words, own = self._words(node)
+        return self("({0})", "（{0}）", words) if own < binding else words
+
+    def _words(self, node: nodes.Node) -> tuple[str, int]:
+        """The words, and how tightly they hold together."""
+        match node:
+            case nodes.Binary():
+                return self._binary(node)
+            case nodes.Unary("not", operand):
+                return self._negation(operand), _NOT
+            case nodes.Unary(_, operand):
+                return f"−{self._operand(operand, _TIGHTEST)}", _TIGHTEST
+            case nodes.Call():
+                return self._call(node)
+            case nodes.ListOf(items):
+                listed = self.listed([self._operand(item, _TIGHTEST) for item in items])
+                return listed or self("an empty list", "空清單"), _TIGHTEST
+            case nodes.Field():
+                return self._field(node), _TIGHTEST
+            case nodes.Variable(name):
+                return self(*phrases.NAMES[name]) if name in phrases.NAMES else self.name(name), _TIGHTEST
+            case nodes.Literal(value):
+                return self.literal(value), _TIGHTEST
+        assert isinstance(node, nodes.Word)
+        return node.text, _TIGHTEST
+
+    def literal(self, value: Any) -> str:
+        if value is None or value == "":
+            return self("empty", "空白")
+        if isinstance(value, bool):
+            return self("yes", "是") if value else self("no", "否")
+        if isinstance(value, list):
+            return self.listed([self.literal(item) for item in value]) or self("an empty list", "空清單")
+        return self("‘{0}’", "『{0}』", value) if isinstance(value, str) else str(value)
+
+    def _field(self, node: nodes.Field) -> str:
+        match node.subject:
+            case nodes.Variable("input"):
+                return self("the given {0}", "輸入的{0}", self.term(self.labels.get(node.name, node.name)))
+            case nodes.Variable("row"):
+                return (
+                    self("its current {0}", "目前的{0}", self.term(node.name))
+                    if self.changing
+                    else self.term(node.name)
+                )
+        return self("the {1} of {0}", "{0}的{1}", self._operand(node.subject, _TIGHTEST), self.term(node.name))
+
+    def _binary(self, node: nodes.Binary) -> tuple[str, int]:
+        binding, phrase = phrases.OPERATORS[node.operator]
+        if node.operator in ("and", "or"):
+            # Mixed `and` and `or` always get brackets: not every reader knows which comes first.
+            sides = [
+                self._test(side, binding if getattr(side, "operator", "") == node.operator else _NOT)
+                for side in node.children
+            ]
+            return self(*phrase, *sides), binding
+        if node.operator in phrases.TIME_COMPARISONS and any(map(self._is_time, node.children)):
+            phrase = phrases.TIME_COMPARISONS[node.operator]
+        words = self(*phrase, self._operand(node.left, binding), self._operand(node.right, binding + 1))
+        return words, _NOT + 2 if node.operator == "%" else binding
+
+    def _is_time(self, node: nodes.Node) -> bool:
+        names = self.times if isinstance(node, nodes.Field) else _TIMES
+        return getattr(node, "name", None) in names
+
+    def _negation(self, node: nodes.Node) -> str:
+        if (
+            isinstance(node, nodes.Call)
+            and node.name in phrases.NEGATED
+            and (node.name, len(node.arguments)) in phrases.FUNCTIONS
+        ):
+            return self(*phrases.NEGATED[node.name], *self._arguments(node))
+        if isinstance(node, nodes.Field | nodes.Variable):
+            return self("{0} is not yes", "{0}不為是", self._words(node)[0])
+        return self("it is not so that {0}", "並非{0}", self._operand(node, _NOT))
+
+    def _call(self, node: nodes.Call) -> tuple[str, int]:
+        arguments = self._arguments(node)
+        known = phrases.FUNCTIONS.get((node.name, len(arguments))) or phrases.FUNCTIONS.get((node.name, 0))
+        words = self(
+            *(known or ("{name}({all})", "{name}({all})")), *arguments, name=node.name, all=self.listed(arguments)
+        )
+        if node.name in _CONDITIONS:
+            return words, _NOT + 1 if node.name in phrases.NEGATED else _CLAUSE
+        # Beside arithmetic, a phrase that ends in one of several values would seem to take the operator in.
+        return words, _TIGHTEST if len(arguments) < 2 else _NOT + 2
+
+    def _arguments(self, node: nodes.Call) -> list[str]:
+        said = [self._operand(argument, _TIGHTEST) for argument in node.arguments]
+        match node.name, node.arguments:
+            case "if", (condition, _, _):
+                said[0] = self._test(condition, _NOT)
+            case "filter", (_, condition):
+                said[1] = self._test(condition, _NOT)
+            case "date_add" | "date_diff", (_, _, nodes.Literal(str(unit))) if unit in phrases.UNITS:
+                said[2] = self(*phrases.UNITS[unit])
+        return said
+
+
+def _tree(source: Any) -> nodes.Node | None:
+    if isinstance(source, float):
+        return nodes.Literal(Decimal(str(source)))
+    if source is None or isinstance(source, int | Decimal):
+        return nodes.Literal(source)
+    try:
+        return parse(source) if isinstance(source, str) else None
+    except ProblemError:
+        return None

@@ -1,0 +1,46 @@
+"""What the model may know of a table: its structure, never its records."""
+
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.tables.permissions import can_manage, can_read
+from chatrooms.tables.reads.descriptions import describe_column
+from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.writes.engine.checks import room_rules
+from composer.schemas import Json
+
+
+def managed_tables(access: RoomAccess, snapshot: Snapshot) -> list[SnapshotTable]:
+    return [table for table in snapshot.tables if can_manage(access, table)]
+
+
+def tag_ids(snapshot: Snapshot, table: SnapshotTable) -> list[str]:
+    return sorted(tag_id for tag_id, members in snapshot.tags.items() if table.id in members)
+
+
+def gated_operations(access: RoomAccess) -> dict[str, list[str]]:
+    """The writes that wait for approval, by table id. A rule's condition can quote values, so it stays out."""
+    gates = room_rules(access.room_id, access.schema_version).gates
+    return {table_id: rule.operations for table_id, rule in gates.items()}
+
+
+def column_facts(access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn) -> Json:
+    facts: Json = {"id": column.id, "name": column.name, "type": column.type, "required": column.required}
+    facts["computed"] = column.is_computed
+    if column.is_computed:
+        facts["value_type"] = describe_column(access, snapshot, column).value_type
+    if column.type == "decimal":
+        facts["scale"] = column.scale
+    if column.unique:
+        facts["unique"] = True
+    if column.default is not None:
+        facts["has_default"] = True
+    if column.options:
+        facts["options"] = list(column.options)
+    if column.link_table_id:
+        target = snapshot.table(column.link_table_id)
+        facts["link_table_id"] = target.id
+        facts["link_table"] = snapshot.label(target) if can_read(access, target) else target.id
+    return facts
+
+
+def unique_groups(table: SnapshotTable) -> list[list[str]]:
+    return [[table.value_keys[column_id] for column_id in group] for group in table.unique_together]

@@ -1,0 +1,121 @@
+from functools import partial
+
+from django.http import HttpResponseBase
+from pydantic import Field
+
+from chatrooms.core.auth.rechecks import Recheck
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.llm import JOB_MODEL_NOT_CONFIGURED
+from chatrooms.core.permissions import room_access
+from chatrooms.core.web.rest import ApiView, AsyncRoomView, Listing, Paging, RoomView, RootView, Shape, operation
+from composer import administration, limits
+from composer.consumers.docs import SocketDocs, socket_docs
+from composer.history import delete_thread, read_history
+from composer.schemas import ClientId, History, TurnHandle, TurnInput, TurnStatus
+from composer.threads.addresses import ThreadAddress
+from composer.turns.ending import cancel_turn
+from composer.turns.starting import start_turn
+from composer.turns.status import wait_for_turn
+
+
+class ThreadQuery(Shape):
+    client_id: ClientId
+
+
+class ComposerMessage(TurnInput, ThreadQuery):
+    pass
+
+
+class TurnQuery(ThreadQuery):
+    turn_id: str | None = Field(None, max_length=64, description="Without it, the thread's latest turn.")
+    wait_seconds: float = Field(0, ge=0, le=limits.LONGEST_WAIT_SECONDS)
+
+
+class ThreadDeletion(Shape):
+    thread_id: str
+    deleted: bool = True
+
+
+class Cancellation(Shape):
+    thread_id: str
+    turn_id: str | None
+    cancelled: bool
+
+
+class ChatView(RoomView):
+    api_keys = False
+
+    @operation(TurnHandle, status=202)
+    def post(self, body: ComposerMessage) -> TurnHandle:
+        """Send the composer a message, or answer the save that waits"""
+        return start_turn(self.access, body.client_id, TurnInput(message=body.message, resume=body.resume))
+
+    def refuse(self, refusal: Refusal) -> HttpResponseBase:
+        if refusal.kind is JOB_MODEL_NOT_CONFIGURED:
+            # This body has no message, unlike the socket's frame.
+            refusal = JOB_MODEL_NOT_CONFIGURED(**refusal.extra)
+        return super().refuse(refusal)
+
+
+class TurnView(AsyncRoomView):
+    api_keys = False
+
+    @operation(TurnStatus)
+    async def get(self, query: TurnQuery) -> TurnStatus:
+        """Read a turn's state, or wait for it to end"""
+        recheck = Recheck(self.caller, partial(room_access, room_id=self.access.room_id))
+        status = await wait_for_turn(self.access, query.client_id, query.turn_id or None, query.wait_seconds)
+        await recheck.before_sending()
+        return status
+
+
+class HistoryView(RoomView):
+    api_keys = False
+
+    @operation(History)
+    def get(self, query: ThreadQuery) -> History:
+        """Read a thread's transcript and draft"""
+        return read_history(self.access, query.client_id)
+
+
+class ThreadView(RoomView):
+    api_keys = False
+
+    @operation(ThreadDeletion)
+    def delete(self, query: ThreadQuery) -> ThreadDeletion:
+        """Drop a thread, cancelling its turn"""
+        return ThreadDeletion(thread_id=delete_thread(self.access, query.client_id))
+
+
+class CancelView(RoomView):
+    api_keys = False
+
+    @operation(Cancellation)
+    def post(self, query: ThreadQuery) -> Cancellation:
+        """Stop a thread's turn, keeping the thread"""
+        turn_id = cancel_turn(self.access, query.client_id)
+        thread_id = ThreadAddress.of(self.access, query.client_id).id
+        return Cancellation(thread_id=thread_id, turn_id=turn_id, cancelled=turn_id is not None)
+
+
+class SocketDocsView(ApiView):
+    api_keys = False
+
+    @operation(SocketDocs)
+    def get(self) -> SocketDocs:
+        """Read the contract of the composer's WebSocket"""
+        return socket_docs()
+
+
+class CheckpointsView(RootView):
+    @operation(Listing[administration.CheckpointOut])
+    def get(self, query: Paging) -> Listing[administration.CheckpointOut]:
+        """List composer threads, with their size and age"""
+        return administration.list_checkpoints(query)
+
+
+class CheckpointsResetView(RootView):
+    @operation(administration.ResetOut)
+    def post(self, body: administration.CheckpointFilter) -> administration.ResetOut:
+        """Drop the composer threads that match"""
+        return administration.reset_checkpoints(body)

@@ -1,0 +1,54 @@
+"""Reading and dropping threads."""
+
+from contextlib import suppress
+
+from django.db import transaction
+from redis import RedisError
+
+from chatrooms.core.permissions import RoomAccess
+from composer.models import Thread, Turn
+from composer.schemas import DryRun, History
+from composer.threads.addresses import ThreadAddress, lock_thread
+from composer.threads.checkpoints import Checkpoint, load_checkpoint, require_checkpoints
+from composer.threads.dry_runs import draft_state, try_example
+from composer.turns.ending import stop_turn
+from composer.turns.status import latest_status
+
+
+def read_history(access: RoomAccess, client_id: str) -> History:
+    thread_id = ThreadAddress.of(access, client_id).id
+    checkpoint = load_checkpoint(thread_id)
+    state = draft_state(checkpoint, recent_dry_run(access, client_id, checkpoint))
+    return History(thread_id=thread_id, messages=checkpoint.transcript, **dict(state))
+
+
+def recent_dry_run(access: RoomAccess, client_id: str, checkpoint: Checkpoint) -> DryRun | None:
+    """The one that the latest turn ended with while that is kept, so that reading a thread seldom takes table locks."""
+    thread_id = ThreadAddress.of(access, client_id).id
+    with suppress(RedisError):
+        result = latest_status(thread_id).result if checkpoint.example else None
+        example = dict(result.example or {}) if result and result.draft == checkpoint.draft else {}
+        if (dry_run := example.pop("dry_run", None)) and example == checkpoint.example:
+            return DryRun(**dry_run)
+    return try_example(access, checkpoint)
+
+
+def delete_thread(access: RoomAccess, client_id: str) -> str:
+    thread_id = ThreadAddress.of(access, client_id).id
+    drop_thread(thread_id)
+    return thread_id
+
+
+def drop_thread(thread_id: str) -> None:
+    """Cancel the thread's turn and forget the conversation. Nothing of it is saved after this returns."""
+    try:
+        require_checkpoints()
+        with transaction.atomic():
+            lock_thread(thread_id)
+            if stop_turn(thread_id) is None:
+                Turn.objects.filter(thread_id=thread_id, is_latest=True).update(is_latest=False)
+            Thread.objects.filter(id=thread_id).delete()
+    except Exception:
+        # People delete a thread to get out of trouble, so its client_id is freed even then.
+        stop_turn(thread_id)
+        raise

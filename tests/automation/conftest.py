@@ -1,8 +1,0 @@
-import pytest
-
-from tests.automation.shop import Shop
-
-
-@pytest.fixture
-def shop(cast):
-    return Shop(cast)

@@ -1,9 +1,0 @@
-import pytest
-
-from tests.expressions.world import World
-from tests.support.cast import Cast
-
-
-@pytest.fixture(scope="package")
-def world(services):
-    return World(Cast())
