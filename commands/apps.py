@@ -8,12 +8,15 @@ class CommandsConfig(AppConfig):
 
     def ready(self) -> None:
         from chatrooms.core.accounts import ownership
+        from chatrooms.core.web.pages import sidebar
         from chatrooms.tables.changes.hooks import on_recompile
         from chatrooms.tables.writes.hooks import on_replay
         from commands.authoring import dependencies
         from commands.execution import running
         from commands.ownership import PRIVATE_COMMAND
+        from commands.pages import browsing
 
+        sidebar.add_section(browsing.SECTION)
         on_recompile(dependencies.KIND, dependencies.recompile)
         ownership.register(PRIVATE_COMMAND)
         on_replay("command", running.replay)

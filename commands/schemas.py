@@ -8,7 +8,7 @@ from pydantic import Field, RootModel
 
 from chatrooms.core.schemas import Paging, Shape
 from commands.language.definition import CommandCreateRequest
-from commands.language.inputs.fields import InputField
+from commands.language.input_fields import InputField
 from commands.language.parts import Unread
 from commands.language.problems import Problem
 

@@ -14,8 +14,10 @@ class CoreConfig(AppConfig):
 
     def ready(self) -> None:
         from chatrooms.core.accounts import ownership
+        from chatrooms.core.pages import setup
         from chatrooms.core.rooms import members
 
+        setup.add_step(setup.COMPANY_STEP)
         ownership.register(members.OWNED_ROOM)
         models.CharField.register_lookup(folding.Folded)
         models.TextField.register_lookup(folding.Folded)

@@ -14,11 +14,14 @@ class TablesConfig(AppConfig):
 
     def ready(self) -> None:
         from chatrooms.core.accounts import ownership
+        from chatrooms.core.web.pages import sidebar
         from chatrooms.jobs.sweeps import every
         from chatrooms.tables import attachments
         from chatrooms.tables.changes import access_rules, dependencies, hooks
         from chatrooms.tables.ownership import MODERATED_TABLE
+        from chatrooms.tables.pages import navigation
 
+        sidebar.add_section(navigation.SECTION)
         post_migrate.connect(_install_expression_helpers, sender=self)
         ownership.register(MODERATED_TABLE)
         hooks.on_recompile(dependencies.ACCESS_RULE, access_rules.broken_access_rules)

@@ -28,7 +28,7 @@ class AutomationConfig(AppConfig):
         ownership.register(triggers.OWNED)
         ownership.register(schedules.OWNED)
         post_save.connect(schedules.follow_time_zone, sender="core.Company")
-        hooks.api_tool_ids = api_tools.api_tool_ids
-        hooks.api_tool_hosts = api_tools.api_tool_hosts
+        hooks.api_tool_ids.register(api_tools.api_tool_ids)
+        hooks.api_tool_hosts.register(api_tools.api_tool_hosts)
         hooks.command_users.append(dependents.users_of_command)
         hooks.input_users.append(input_checks.misfits_of)

@@ -21,8 +21,8 @@ from chatrooms.tables.sql import fetch_all, sqlstate
 from chatrooms.tables.writes.engine.program_sql import REFUSED
 from commands.authoring.checking import ProposedTables, check_request
 from commands.execution.loading import load_command
+from commands.language.input_fields import InputField
 from commands.language.inputs.binding import json_literal
-from commands.language.inputs.fields import InputField
 from commands.language.inputs.values import InputReader
 from commands.permissions import require_runner
 from commands.schemas import Json

@@ -19,8 +19,8 @@ from chatrooms.tables.writes.requests import Hook
 from commands.authoring.callbacks import hooks_of
 from commands.authoring.dependencies import compile_revision
 from commands.language.compiler import Compilation
+from commands.language.input_fields import InputField
 from commands.language.inputs import schemas
-from commands.language.inputs.fields import InputField
 from commands.language.inputs.values import InputReader
 from commands.models import Command, CommandRevision, current_revisions
 from commands.permissions import as_id, can_see, not_found

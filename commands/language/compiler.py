@@ -14,7 +14,7 @@ from commands.language.callbacks import check_callbacks
 from commands.language.compiling.context import Author, Frame, Site
 from commands.language.compiling.function import Function, Library
 from commands.language.definition import Example, OpenDefinition, open_definition
-from commands.language.inputs.fields import InputField
+from commands.language.input_fields import InputField
 from commands.language.inputs.values import InputReader
 from commands.language.problems import Location, Report
 
@@ -56,7 +56,7 @@ def compile_definition(
     widened: dict[Location, types.Type] = {}
     for _ in range(limits.WIDENING_PASSES):
         function = Function(snapshot, library, widened)
-        frame = Frame(function, Report(), INPUTS, author, callers=(command_id,))
+        frame = Frame(function, Report(), open_definition, INPUTS, author, callers=(command_id,))
         site = Site(frame, ("definition",))
         if function.has_room_for(raw):
             definition = open_definition(site, raw)

@@ -13,9 +13,9 @@ from commands.language import limits, version1
 from commands.language.callbacks import Callback, Trigger
 from commands.language.compiling.context import Site
 from commands.language.compiling.outputs import ObjectList, compile_output
+from commands.language.input_fields import InputField
 from commands.language.inputs.binding import bind_inputs
 from commands.language.inputs.declaring import ColumnName, Input, declare_inputs, named_column
-from commands.language.inputs.fields import InputField
 from commands.language.parts import Expression, Part, Unread
 from commands.language.steps.blocks import BLOCK_KEYS, AnyStep, compile_block
 from commands.language.version1 import Action

@@ -7,7 +7,7 @@ from typing import Any
 from commands.language import limits, version1
 from commands.language.compiler import Compilation
 from commands.language.definition import Definition
-from commands.language.inputs.fields import MEASURED_BY_LENGTH, InputField
+from commands.language.input_fields import MEASURED_BY_LENGTH, InputField
 from commands.language.parts import read_part
 from commands.language.problems import Location, Report
 from commands.language.steps.blocks import read_step

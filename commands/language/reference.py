@@ -6,7 +6,7 @@ from functools import cache
 from chatrooms.expressions.reference import language_reference
 from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from commands.language import limits
-from commands.language.inputs.fields import INPUT_TYPES
+from commands.language.input_fields import INPUT_TYPES
 from commands.language.steps.base import Step
 from commands.language.steps.blocks import STEP_KINDS
 

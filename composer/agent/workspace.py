@@ -12,7 +12,7 @@ from chatrooms.jobs.events import publish_async
 from chatrooms.jobs.shares import database_threads_of, share
 from composer.schemas import DryRun
 from composer.threads.checkpoints import Checkpoint, store_checkpoint
-from composer.turns.job import TurnOrder
+from composer.threads.turn_order import TurnOrder
 
 T = TypeVar("T")
 

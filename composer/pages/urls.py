@@ -1,14 +1,9 @@
 from django.urls import path
-from django.utils.translation import gettext_lazy as _
 
-from chatrooms.core.pages.setup import add_step
-from chatrooms.core.web.pages.sidebar import Link, add_link
 from composer.pages import chat, model_setup
 
 ROOM = "rooms/<uuid:chatroom_id>"
 
-add_link(Link(_("Chat"), "chat", 10, "composer:chat"))
-add_step(model_setup.STEP)
 
 app_name = "composer"
 urlpatterns = [

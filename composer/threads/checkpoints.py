@@ -14,7 +14,7 @@ from chatrooms.core.json import dumps
 from chatrooms.core.schemas import Shape
 from chatrooms.core.storage.database import fetch_one
 from chatrooms.tables.writes import exact_json
-from commands.language.inputs.fields import InputField
+from commands.language.input_fields import InputField
 from commands.language.inputs.values import read_inputs
 from composer import limits
 from composer.schemas import Json, Message, PendingApproval, Todo

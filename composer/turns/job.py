@@ -1,17 +1,7 @@
 """What goes through the queue."""
 
-from chatrooms.core.schemas import Shape
-from chatrooms.jobs.leases import Lease
-from composer.schemas import TurnInput
-from composer.threads.addresses import ThreadAddress
 from composer.threads.checkpoints import unseal_shape
-
-
-class TurnOrder(Shape):
-    address: ThreadAddress
-    lease: Lease
-    said: TurnInput
-    language: str
+from composer.threads.turn_order import TurnOrder
 
 
 async def run_turn(sealed_order: str) -> None:

@@ -23,8 +23,8 @@ from composer.schemas import TurnResult
 from composer.threads.checkpoints import Entry, load_checkpoint, store_checkpoint
 from composer.threads.dry_runs import draft_state, try_example
 from composer.threads.saving import save_approved, save_refused
+from composer.threads.turn_order import TurnOrder
 from composer.turns.ending import finish_turn
-from composer.turns.job import TurnOrder
 
 logger = logging.getLogger(__name__)
 

@@ -24,8 +24,9 @@ from composer.models import Outcome
 from composer.schemas import Resume, TurnHandle, TurnInput
 from composer.threads.addresses import ThreadAddress, lock_thread
 from composer.threads.checkpoints import require_checkpoints, seal_shape
+from composer.threads.turn_order import TurnOrder
 from composer.turns.ending import stop_turn
-from composer.turns.job import TurnOrder, run_turn
+from composer.turns.job import run_turn
 from composer.turns.results import let_result_lapse
 
 # A lost turn counts as running until someone asks after it, so old ones are left out.

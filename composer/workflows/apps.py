@@ -10,12 +10,18 @@ class WorkflowsConfig(AppConfig):
 
     def ready(self) -> None:
         from chatrooms.core.accounts import ownership
+        from chatrooms.core.web.pages import sidebar
+        from chatrooms.core.web.pages.waiting import SOURCES
         from chatrooms.jobs import leases, queue
         from chatrooms.tables.writes.approvals.decisions import run_decided
-        from composer.workflows.engine import held
+        from composer.workflows.engine import held, job
         from composer.workflows.ownership import SAVED_WORKFLOW, UNFINISHED_RUN
+        from composer.workflows.pages import navigation, waiting
         from composer.workflows.storage import waking
 
+        sidebar.add_section(navigation.SECTION)
+        SOURCES.append(waiting.SOURCE)
+        waking.advance_run.register(job.advance_run)
         import_module("composer.workflows.steps")
         leases.on_lost(waking.LEASE_PREFIX, waking.take_over)
         run_decided.connect(held.on_decision)

@@ -5,7 +5,7 @@ from pydantic_core import SchemaError
 
 from chatrooms.expressions import types
 from chatrooms.tables.sql import fetch_row
-from commands.language.inputs.fields import InputField
+from commands.language.input_fields import InputField
 from commands.language.inputs.patterns import for_postgresql, is_portable
 
 PIECES = [*"a1^$*+?|()[]-.", "{2}", "{1,}", "{300}", "(?:", "[^a]", r"\d", r"\w", r"\S", r"\b", r"\A", r"\-", r"\pL"]

@@ -3,7 +3,7 @@ import pytest
 from chatrooms.expressions.functions import FUNCTIONS
 from commands.authoring.descriptions import describe_changes, describe_command
 from commands.authoring.preview import preview_example
-from commands.language.inputs.fields import INPUT_TYPES
+from commands.language.input_fields import INPUT_TYPES
 from commands.language.words import phrases
 from commands.language.words.expressions import Speaker
 from tests.commands.desk import example

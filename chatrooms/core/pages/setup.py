@@ -55,16 +55,14 @@ def _companies() -> str:
     return ", ".join(Company.objects.order_by("-created_at").values_list("name", flat=True)[:COMPANIES_NAMED])
 
 
-add_step(
-    Step(
-        title=gettext_lazy("Create a company"),
-        advice=gettext_lazy("Its first user is a manager, who adds everyone else."),
-        order=20,
-        url_name="pages:new-company",
-        action=gettext_lazy("Create company"),
-        later_action=gettext_lazy("Add another"),
-        outcome=_companies,
-    )
+COMPANY_STEP = Step(
+    title=gettext_lazy("Create a company"),
+    advice=gettext_lazy("Its first user is a manager, who adds everyone else."),
+    order=20,
+    url_name="pages:new-company",
+    action=gettext_lazy("Create company"),
+    later_action=gettext_lazy("Add another"),
+    outcome=_companies,
 )
 
 

@@ -1,7 +1,5 @@
 from django.urls import path
-from django.utils.translation import gettext_lazy as _
 
-from chatrooms.core.web.pages.sidebar import Section, add_section
 from chatrooms.tables.pages import columns, importing, listing, records, settings
 from chatrooms.tables.pages.grid import views
 
@@ -10,18 +8,6 @@ TABLE = f"{TABLES}/<uuid:table_id>"
 COLUMN = f"{TABLE}/columns/<slug:column_id>"
 RECORD = f"{TABLE}/records/<int:record_id>"
 
-add_section(
-    Section(
-        title=_("Tables"),
-        icon="table",
-        order=10,
-        items=listing.sidebar_items,
-        index="tables:index",
-        empty=_("No tables yet"),
-        add="tables:new",
-        add_label=_("New table"),
-    )
-)
 
 # What is under a table is addressed from `Sheet.url`.
 app_name = "tables"

@@ -8,6 +8,7 @@ class WritesConfig(AppConfig):
 
     def ready(self) -> None:
         from chatrooms.core.accounts import ownership
+        from chatrooms.core.web.pages import sidebar
         from chatrooms.jobs.sweeps import every
         from chatrooms.tables.changes.hooks import on_recompile
         from chatrooms.tables.writes.approvals import rules
@@ -17,8 +18,11 @@ class WritesConfig(AppConfig):
         from chatrooms.tables.writes.hooks import on_replay
         from chatrooms.tables.writes.log import pruning
         from chatrooms.tables.writes.outbox import delivery
+        from chatrooms.tables.writes.pages import navigation
         from chatrooms.tables.writes.undo import undoing
 
+        sidebar.add_link(navigation.INBOX)
+        sidebar.add_link(navigation.RUNS)
         on_replay("create", records.create)
         on_replay("update", records.update)
         on_replay("delete", records.delete)

@@ -101,10 +101,10 @@ def edit_tool(request: HttpRequest, access: RoomAccess, tool_id: UUID | None = N
         _save_edit(request, access, tool_id, form)
     else:
         api_tools.create_api_tool(access, parse(ApiToolSpec, cleaned(form)))
-    return go_to(request, room_url("commands:api-tools", access), str(_("Saved.")))
+    return go_to(request, room_url("automation:api-tools", access), str(_("Saved.")))
 
 
 @room_page("POST", writes_room=True)
 def delete_tool(request: HttpRequest, access: RoomAccess, tool_id: UUID) -> HttpResponse:
     api_tools.delete_api_tool(access, tool_id)
-    return go_to(request, room_url("commands:api-tools", access), str(_("The API tool was deleted.")))
+    return go_to(request, room_url("automation:api-tools", access), str(_("The API tool was deleted.")))

@@ -5,7 +5,6 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import path
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -27,7 +26,7 @@ def _query(request: HttpRequest) -> RoomDeliveryQuery:
 
 def _back(request: HttpRequest, access: RoomAccess, query: RoomDeliveryQuery, message: str) -> HttpResponse:
     shown = urlencode(query.model_dump(include={"status", "run_id"}, exclude_none=True))
-    return go_to(request, f"{room_url('deliveries:list', access)}?{shown}", message)
+    return go_to(request, f"{room_url('automation:deliveries', access)}?{shown}", message)
 
 
 @room_page()
@@ -78,15 +77,3 @@ def retry(request: HttpRequest, access: RoomAccess, delivery_id: UUID) -> HttpRe
     query = _query(request)
     name = deliveries.retry_room_delivery(access, delivery_id).name
     return _back(request, access, query, _("The delivery for {name} is queued again.").format(name=name))
-
-
-_DELIVERIES = "rooms/<uuid:chatroom_id>/runs/deliveries"
-
-app_name = "deliveries"
-urlpatterns = [
-    path(_DELIVERIES, delivery_list, name="list"),
-    path(f"{_DELIVERIES}/cancel", cancel_all, name="cancel-all"),
-    path(f"{_DELIVERIES}/retry", retry_all, name="retry-all"),
-    path(f"{_DELIVERIES}/<uuid:delivery_id>/cancel", cancel, name="cancel"),
-    path(f"{_DELIVERIES}/<uuid:delivery_id>/retry", retry, name="retry"),
-]

@@ -76,7 +76,7 @@ def _file_inputs(inputs: Sequence[InputField], is_needed: bool = True) -> Iterat
 
 
 def _back(request: HttpRequest, access: RoomAccess, command_id: UUID, message: str) -> HttpResponse:
-    return go_to(request, room_url("commands:schedules", access, command_id=command_id), message)
+    return go_to(request, room_url("automation:schedules", access, command_id=command_id), message)
 
 
 @room_page()

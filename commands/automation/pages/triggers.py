@@ -6,7 +6,6 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
-from django.urls import path
 from django.utils.translation import gettext as _
 
 from chatrooms.core.permissions import RoomAccess
@@ -188,14 +187,3 @@ def _action(place: int, draft: Draft) -> Draft:
     if missing:
         raise FieldErrors({f"actions[{place}].{key}": _("Fill this in.") for key in missing})
     return {key: value for key, value in draft.items() if key != "saved"}
-
-
-_TRIGGERS = "rooms/<uuid:chatroom_id>/tables/<uuid:table_id>/settings/triggers"
-
-urlpatterns = [
-    path(_TRIGGERS, trigger_list),
-    path(f"{_TRIGGERS}/new", edit_trigger),
-    path(f"{_TRIGGERS}/<uuid:trigger_id>", edit_trigger),
-    path(f"{_TRIGGERS}/<uuid:trigger_id>/switch", switch_trigger),
-    path(f"{_TRIGGERS}/<uuid:trigger_id>/delete", delete_trigger),
-]

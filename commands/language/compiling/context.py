@@ -1,8 +1,9 @@
 """A place in a definition, with what is in scope there. Steps check and compile themselves through it."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from typing import Any
+from typing import Any, Protocol
 
 from chatrooms.expressions import (
     WHOLE_DATA,
@@ -24,6 +25,7 @@ from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.writes.engine.program_sql import NOW, USER, refuse_sql, step_marker
 from commands.language.compiling.advice import Binding, Ledger
 from commands.language.compiling.function import Function
+from commands.language.input_fields import InputField
 from commands.language.parts import AnyPart, read_part
 from commands.language.problems import Location, Position, Report
 
@@ -40,12 +42,23 @@ class Author:
     reads: frozenset[str]
 
 
+class Compilable(Protocol):
+    """A definition whose inputs are known and whose steps are still to be compiled."""
+
+    @property
+    def inputs(self) -> tuple[InputField, ...]: ...
+
+    def compile(self, given_types: Mapping[str, types.Type]) -> Value: ...
+
+
 @dataclass
 class Frame:
     """One definition: the command's own, or that of a callee, which is compiled in place of its `call`."""
 
     function: Function
     report: Report
+    open_definition: Callable[["Site", object], Compilable]
+    """For a `call`. The compiler hands it down, since a definition is made of steps."""
     arguments: str
     """The jsonb variable that holds the inputs as they were given."""
     author: Author | None = None

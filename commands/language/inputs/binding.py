@@ -14,7 +14,7 @@ from chatrooms.expressions.formats import json_field
 from chatrooms.tables.writes.engine.program_sql import step_marker
 from commands.language import limits
 from commands.language.compiling.context import Site
-from commands.language.inputs.fields import MEASURED_BY_LENGTH, InputField
+from commands.language.input_fields import MEASURED_BY_LENGTH, InputField
 from commands.language.inputs.patterns import for_postgresql
 
 # The run puts each input's path in front.

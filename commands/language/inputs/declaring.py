@@ -14,7 +14,7 @@ from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from commands.language import limits
 from commands.language.compiling.context import Site
-from commands.language.inputs.fields import INPUT_TYPES, MEASURED_BY_LENGTH, MEASURED_BY_VALUE, InputField
+from commands.language.input_fields import INPUT_TYPES, MEASURED_BY_LENGTH, MEASURED_BY_VALUE, InputField
 from commands.language.inputs.patterns import is_portable
 from commands.language.inputs.values import InputReader
 from commands.language.parts import Expression, Part, Unread

@@ -6,7 +6,7 @@ from typing import Any
 
 from chatrooms.expressions import Schema, types
 from commands.language import limits
-from commands.language.inputs.fields import MEASURED_BY_LENGTH, InputField
+from commands.language.input_fields import MEASURED_BY_LENGTH, InputField
 
 JsonSchema = dict[str, Any]
 

@@ -12,7 +12,7 @@ from chatrooms.core.schemas import format_path
 from chatrooms.expressions import did_you_mean
 from chatrooms.tables.schema.column_types import BadValue
 from commands.language import limits
-from commands.language.inputs.fields import MEASURED_BY_LENGTH, InputField
+from commands.language.input_fields import MEASURED_BY_LENGTH, InputField
 from commands.language.problems import Location
 
 _MOST_FAULTS = 100

@@ -9,7 +9,7 @@ from commands.language import limits
 from commands.language.compiling.context import UNKNOWN, Frame, Site
 from commands.language.compiling.function import Callee
 from commands.language.compiling.outputs import ObjectList, compile_json
-from commands.language.inputs.fields import InputField
+from commands.language.input_fields import InputField
 from commands.language.parts import Expression, Unread
 from commands.language.problems import Report
 from commands.language.steps.base import Step
@@ -57,18 +57,16 @@ class Call(Step):
         return None
 
     def _run(self, site: Site, callee: Callee) -> Value:
-        # A definition is made of steps, this one among them.
-        from commands.language.definition import open_definition
-
         outer, place = site.frame, site.at("command")
         frame = Frame(
             site.function,
             Report(),
+            outer.open_definition,
             arguments=site.function.declare("jsonb"),
             callers=(*outer.callers, callee.id),
             called_at=(*outer.called_at, *site.location),
         )
-        definition = open_definition(Site(frame, ("definition",), loops=site.loops), callee.definition)
+        definition = frame.open_definition(Site(frame, ("definition",), loops=site.loops), callee.definition)
         output = definition.compile(self._pass_inputs(site, callee, definition.inputs, frame.arguments))
         for problem in frame.report.errors[:1]:
             is_about_all = problem.error in ("call_cycle", "limit_exceeded")

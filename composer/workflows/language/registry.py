@@ -3,12 +3,9 @@
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from inspect import cleandoc
-from typing import TYPE_CHECKING, Literal
+from typing import Any, Literal, TypeVar
 
 from composer.workflows.language.definition import Step
-
-if TYPE_CHECKING:
-    from composer.workflows.engine.step_run import StepRun
 
 
 @dataclass(slots=True)
@@ -40,7 +37,9 @@ class Parameter:
         return next((name for name in self.synonyms if name in step.parameters), None)
 
 
-Runner = Callable[["StepRun"], Awaitable[Outcome | str]]
+Runner = Callable[[Any], Awaitable[Outcome | str]]
+"""It is handed the engine's `StepRun`."""
+_Runner = TypeVar("_Runner", bound=Runner)
 Check = Callable[[Step], Iterable[str]]
 
 
@@ -73,10 +72,10 @@ def step_type(
     asks_model: bool = False,
     runs_children: bool = False,
     for_planner: bool = True,
-) -> Callable[[Runner], Runner]:
+) -> Callable[[_Runner], _Runner]:
     """Declare a step type, described by the docstring. A preset is an alias that also fills in parameters."""
 
-    def register(run: Runner) -> Runner:
+    def register(run: _Runner) -> _Runner:
         STEP_TYPES[name] = declared = StepType(
             name=name,
             category=category,

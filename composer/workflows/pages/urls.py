@@ -1,25 +1,9 @@
 from django.urls import path
-from django.utils.translation import gettext_lazy as _
 
-from chatrooms.core.web.pages.sidebar import Section, add_section
-from chatrooms.core.web.pages.waiting import SOURCES
-from composer.workflows.pages import runs, saved, waiting
+from composer.workflows.pages import runs, saved
 
 app_name = "workflows"
 
-add_section(
-    Section(
-        title=_("Workflows"),
-        icon="workflow",
-        order=30,
-        items=saved.sidebar_items,
-        index="workflows:index",
-        empty=_("No workflows yet"),
-        add="workflows:index",
-        add_label=_("New workflow"),
-    )
-)
-SOURCES.append(waiting.SOURCE)
 
 BASE = "rooms/<uuid:chatroom_id>/workflows"
 RUN = f"{BASE}/runs/<uuid:run_id>"

@@ -1,11 +1,6 @@
 from django.urls import path
-from django.utils.translation import gettext_lazy as _
 
-from chatrooms.core.web.pages.sidebar import Link, add_link
 from chatrooms.tables.writes.pages import inbox, runs
-
-add_link(Link(_("Inbox"), "inbox", 20, "writes:inbox", in_room=False, count=inbox.inbox_count))
-add_link(Link(_("Runs"), "history", 30, "writes:runs"))
 
 _RUNS = "rooms/<uuid:chatroom_id>/runs"
 _RUN = f"{_RUNS}/<uuid:run_id>"
