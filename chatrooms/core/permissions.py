@@ -48,12 +48,17 @@ class RoomAccess:
     is_manager: bool
     via_api_key: bool = False
     read_only: bool = False
+    viewer_id: UUID | None = None
+    """The manager who is viewing the room as this user. Such access is read-only."""
 
     def require_manager(self) -> None:
         if not self.is_manager:
             raise FORBIDDEN(_("Only a manager of this chatroom can do that."))
 
     def require_writable(self) -> None:
+        if self.viewer_id:
+            message = _("You are viewing this room as {name}, so nothing can be changed. Stop viewing first.")
+            raise FORBIDDEN(message.format(name=self.user_name))
         if self.read_only:
             raise FORBIDDEN("This API key is read-only.")
 

@@ -89,7 +89,7 @@ def _opening(request: HttpRequest, access: RoomAccess) -> str:
     return request.GET.get("say", "")
 
 
-@room_page()
+@room_page(viewed="private")
 def chat(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     if not settings.COMPOSER_CHECKPOINTS:
         return go_to(request, room_url("commands:list", access))
@@ -108,7 +108,7 @@ def chat(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     return render(request, "composer/chat.html", context)
 
 
-@room_page()
+@room_page(viewed="private")
 def transcript(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     checkpoint = _checkpoint(access)
     conversation = _conversation(checkpoint)
@@ -123,7 +123,7 @@ def _waiting_draft(checkpoint: Checkpoint) -> dict[str, Any]:
     return checkpoint.pending.request
 
 
-@room_page("POST", writes_room=True)
+@room_page("POST", writes_room=True, viewed="private")
 def try_inputs(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     checkpoint = _checkpoint(access)
     inputs = read_inputs(request, access, input_fields(access, _waiting_draft(checkpoint)))
@@ -133,11 +133,11 @@ def try_inputs(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     return render(request, "commands/preview.html", {"result": result})
 
 
-@room_page()
+@room_page(viewed="private")
 def choices(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     return record_choices(request, access, _waiting_draft(_checkpoint(access)))
 
 
-@room_page()
+@room_page(viewed="private")
 def saved(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     return render(request, "composer/saved.html", {"command": get_command(access, request.GET.get("command", ""))})

@@ -57,6 +57,7 @@ MEMBERS_MAY = {
     "POST ROOM/attachments",
     *(f"POST PAGES/{each}" for each in ("tables/import", "tables/import/preview", "commands/new/check", "chat/try")),
     "POST PAGES/commands/{command_id}/edit/check",
+    "POST PAGES/view-as/stop",
 }
 # These make something of the member's own, which would show as a change to the room.
 MEMBERS_MAKE = {

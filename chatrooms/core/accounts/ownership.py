@@ -105,6 +105,11 @@ def access_changed(room_id: UUID, *leavers: User) -> None:
             managers = room_managers(room_id).values_list("id", flat=True)
             data = {"user_id": str(leaver.id), "url": reverse("pages:members", args=[room_id])}
             notify(managers, room_id, LEFT_BEHIND, message, data)
+    tell_followers(room_id)
+
+
+def tell_followers(room_id: UUID) -> None:
+    """Whatever is open in the room must check its rights again."""
     for follow in _followers:
         transaction.on_commit(partial(follow, str(room_id)), robust=True)
 

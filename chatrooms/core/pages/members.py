@@ -18,7 +18,7 @@ from chatrooms.core.web.pages.responses import shown_path
 from chatrooms.core.web.pages.sidebar import room_url
 
 
-def _chosen(request: HttpRequest, field: str) -> UUID:
+def chosen_person(request: HttpRequest, field: str) -> UUID:
     try:
         return UUID(request.POST.get(field, ""))
     except ValueError:
@@ -33,7 +33,7 @@ def _back(request: HttpRequest, access: RoomAccess, message: str) -> HttpRespons
 @room_page("GET", "POST")
 def member_list(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     if request.method == "POST":
-        added = members.add_member(access, _chosen(request, "user_id"))
+        added = members.add_member(access, chosen_person(request, "user_id"))
         message = _("%(name)s joined the room.")
         if owned := members.owned_by(access, added.id):
             message = _("%(name)s joined the room, and still has what they looked after: %(things)s")
@@ -76,7 +76,7 @@ def remove_member(request: HttpRequest, access: RoomAccess, user_id: UUID) -> Ht
         stays = person and person.is_active and not {"owner", "member"}.issuperset(reasons_for_access(person))
         context = {"person": members.colleague(access, user_id), "stays": stays, "owned": [] if stays else owned}
         return render(request, "core/remove_member.html", context)
-    heir_id = _chosen(request, "heir_id") if request.POST.get("heir_id") else None
+    heir_id = chosen_person(request, "heir_id") if request.POST.get("heir_id") else None
     person = members.remove_member(access, user_id, heir_id)
     names = {"name": person.name, "heir": members.colleague(access, heir_id).name if heir_id else ""}
     if can_enter(user_id, access.room_id):
@@ -95,7 +95,7 @@ def hand_on(request: HttpRequest, access: RoomAccess, user_id: UUID) -> HttpResp
         return render(request, "core/hand_on.html", {"person": person, "owned": owned})
     if not owned:
         return _back(request, access, _("%(name)s has nothing left to hand on here.") % {"name": person.name})
-    heir = members.hand_on(access, user_id, _chosen(request, "heir_id"))
+    heir = members.hand_on(access, user_id, chosen_person(request, "heir_id"))
     message = _("%(heir)s now has what %(name)s looked after.") % {"heir": heir.name, "name": person.name}
     came_from = reverse("pages:left-behind", args=[user_id])
     return go_to(request, came_from, message) if shown_path(request) == came_from else _back(request, access, message)

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.core.web.pages import room_page
+from chatrooms.core.web.pages import room_page, user_of
 from chatrooms.core.web.pages.responses import shown_path
 from chatrooms.core.web.pages.sidebar import sections_for, sidebar_for
 
@@ -12,7 +12,8 @@ from chatrooms.core.web.pages.sidebar import sections_for, sidebar_for
 @room_page()
 def sidebar_sections(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     path = shown_path(request)
-    return render(request, "ui/sidebar_sections.html", {"sidebar": sidebar_for(access.user_id, access, path)})
+    sidebar = sidebar_for(user_of(request).id, access, path)
+    return render(request, "ui/sidebar_sections.html", {"sidebar": sidebar})
 
 
 @room_page()

@@ -2,7 +2,7 @@ from django.conf import settings
 from django.urls import path
 from django.views.generic import RedirectView
 
-from chatrooms.core.pages import account, members, navigation, people, rooms, setup, sign_in
+from chatrooms.core.pages import account, members, navigation, people, rooms, setup, sign_in, viewing
 
 ROOM = "rooms/<uuid:chatroom_id>"
 
@@ -33,6 +33,9 @@ urlpatterns = [
     path(f"{ROOM}/members/<uuid:user_id>/owner", members.set_owner, name="set-owner"),
     path(f"{ROOM}/members/<uuid:user_id>/hand-on", members.hand_on, name="hand-on"),
     path(f"{ROOM}/members/<uuid:user_id>/heirs", members.possible_heirs, name="possible-heirs"),
+    path(f"{ROOM}/people", viewing.people_in_room, name="people-in-room"),
+    path(f"{ROOM}/view-as", viewing.start, name="view-as"),
+    path(f"{ROOM}/view-as/stop", viewing.stop, name="stop-viewing"),
     path(f"{ROOM}/rename", rooms.rename_room, name="rename-room"),
     path(f"{ROOM}/delete", rooms.delete_room, name="delete-room"),
     path(f"{ROOM}/sidebar", navigation.sidebar_sections, name="sidebar"),

@@ -47,7 +47,7 @@ def has_model() -> bool:
         return False
 
 
-@room_page()
+@room_page(viewed="private")
 def index(request: HttpRequest, access: RoomAccess) -> HttpResponseBase:
     runs = numbered_page(request, runs_in_room(access).select_related("starter").defer("output", "error"))
     named = [workflow.name for workflow in catalog.list_workflows(access) if workflow.source != "builtin"]
@@ -61,7 +61,7 @@ def index(request: HttpRequest, access: RoomAccess) -> HttpResponseBase:
     return render(request, "workflows/index.html", context)
 
 
-@room_page("POST")
+@room_page("POST", viewed="private")
 def start(request: HttpRequest, access: RoomAccess) -> HttpResponseBase:
     fields = {"prompt": typed(request, "prompt"), "workflow": typed(request, "workflow"), "chatroomId": access.room_id}
     run = start_run(Caller(access.user_id), parse(schemas.ChatRequest, fields))
@@ -108,13 +108,13 @@ def ways_to_retry(access: RoomAccess, run: WorkflowRun) -> dict[str, Any]:
     }
 
 
-@room_page()
+@room_page(viewed="private")
 def show(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponseBase:
     run = run_in(access, run_id)
     return render(request, "workflows/run.html", {**progress_of(access, run), "prompt": run.request.prompt})
 
 
-@room_page()
+@room_page(viewed="private")
 def progress(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponseBase:
     run = run_in(access, run_id)
     if request.GET.get("seen") == version_of(access, run):
@@ -126,7 +126,7 @@ def reference(run: WorkflowRun) -> dict[str, str]:
     return {"actorId": str(run.id), "runId": str(run.id)}
 
 
-@room_page("POST")
+@room_page("POST", viewed="private")
 def answer(request: HttpRequest, access: RoomAccess, run_id: UUID, wait_id: UUID) -> HttpResponseBase:
     """A card answers only the wait that it showed, though a later round of its step has the same step id."""
     caller = Caller(access.user_id)
@@ -163,13 +163,13 @@ def decision(request: HttpRequest, access: RoomAccess) -> dict[str, Any]:
     }
 
 
-@room_page("POST")
+@room_page("POST", viewed="private")
 def stop(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponseBase:
     control.stop(Caller(access.user_id), parse(schemas.StopRequest, reference(run_in(access, run_id))))
     return done(event=CHANGED)
 
 
-@room_page("GET", "POST")
+@room_page("GET", "POST", viewed="private")
 def retry(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponseBase:
     run = run_in(access, run_id)
     if request.method != "POST":

@@ -2,27 +2,31 @@
 
 from collections.abc import Callable
 from functools import partial, wraps
-from typing import Any, cast
+from typing import Any, Literal, cast
 from urllib.parse import urlencode
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.cache import patch_cache_control
 from django.utils.translation import gettext as _
 
 from chatrooms.core.allowances import request_rate
-from chatrooms.core.errors.common import METHOD_NOT_ALLOWED
+from chatrooms.core.errors.common import FORBIDDEN, METHOD_NOT_ALLOWED
 from chatrooms.core.errors.exceptions import as_refusal
 from chatrooms.core.json import check_text
 from chatrooms.core.models import User
 from chatrooms.core.permissions import room_access
+from chatrooms.core.rooms.viewing import shown_access
 from chatrooms.core.web.pages.refusals import show_refusal
 from chatrooms.core.web.pages.resending import once_for_form
 from chatrooms.core.web.pages.responses import go_to, is_htmx, shown_path
 
 View = Callable[..., HttpResponseBase]
+Viewed = Literal["shown", "posts only read", "private", "as oneself"]
+"""What a page does for a manager who views the room as a member. One that is `shown` refuses every POST."""
 
 
 def user_of(request: HttpRequest) -> User:
@@ -42,6 +46,15 @@ def _to_sign_in(request: HttpRequest) -> HttpResponseBase:
     address = shown_path(request) if is_htmx(request) else request.get_full_path()
     query = "" if address == "/" else "?" + urlencode({"next": address})
     return go_to(request, reverse("pages:sign-in") + query)
+
+
+def _private(request: HttpRequest) -> HttpResponseBase:
+    refusal = FORBIDDEN(_("A person’s conversations are their own, so you cannot open them while viewing as them."))
+    if is_htmx(request):
+        raise refusal
+    response = render(request, "core/private.html", {"message": refusal.message}, status=refusal.status)
+    response["X-Refusal"] = refusal.code
+    return response
 
 
 def public_page(*methods: str, checks_password: bool = False) -> Callable[[View], View]:
@@ -90,7 +103,7 @@ def page(*methods: str) -> Callable[[View], View]:
     return decorate
 
 
-def room_page(*methods: str, writes_room: bool = False) -> Callable[[View], View]:
+def room_page(*methods: str, writes_room: bool = False, viewed: Viewed = "shown") -> Callable[[View], View]:
     """A page inside a room, called as `view(request, access, …)`. `writes_room` is as on a REST view."""
 
     def decorate(view: View) -> View:
@@ -98,7 +111,13 @@ def room_page(*methods: str, writes_room: bool = False) -> Callable[[View], View
         @wraps(view)
         def answer(request: HttpRequest, chatroom_id: UUID, **parameters: Any) -> HttpResponseBase:
             access = room_access(user_of(request).id, chatroom_id)
+            if viewed != "as oneself":
+                access = shown_access(access, request.session)
             vars(request)["access"] = access
+            if access.viewer_id and request.method == "POST" and viewed != "posts only read":
+                access.require_writable()
+            if access.viewer_id and viewed == "private":
+                return _private(request)
             with timezone.override(access.time_zone):
                 return view(request, access, **parameters)
 

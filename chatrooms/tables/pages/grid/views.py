@@ -64,7 +64,7 @@ def export(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResp
     return export_response(access, table_id, parse(ExportQuery, query))
 
 
-@room_page("GET", "POST")
+@room_page("GET", "POST", viewed="posts only read")
 @redrawn
 def filter_dialog(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
     sheet = Sheet.open(access, table_id)
@@ -77,7 +77,7 @@ def filter_dialog(request: HttpRequest, access: RoomAccess, table_id: UUID) -> H
     return render(request, "tables/filter.html", {"sheet": sheet, "view": view, "conditions": conditions})
 
 
-@room_page("GET", "POST")
+@room_page("GET", "POST", viewed="posts only read")
 def sort_dialog(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
     sheet = Sheet.open(access, table_id)
     if request.method == "POST":
