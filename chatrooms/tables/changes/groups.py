@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.common import INVALID_REQUEST, NAME_CONFLICT, NOT_FOUND
+from chatrooms.core.models import User
 from chatrooms.core.permissions import RoomAccess, can_enter
 from chatrooms.tables.changes.dependencies import require_group_unused
 from chatrooms.tables.changes.transaction import schema_change
@@ -64,7 +65,7 @@ def _save(access: RoomAccess, group: Group, name: str, user_ids: Collection[UUID
         added = set(user_ids) - set(group.members.values_list("id", flat=True))
         if not all(can_enter(user_id, access.room_id) for user_id in added):
             raise INVALID_REQUEST(_("Only people who can enter this chatroom can be in its groups."), path="user_ids")
-        group.members.set(user_ids)
+        group.members.set(User.objects.filter(id__in=user_ids))
     return _shown(group)
 
 
