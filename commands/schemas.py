@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
+from django.conf import settings
 from pydantic import Field, RootModel
 
 from chatrooms.core.schemas import Paging, Shape
@@ -76,7 +77,7 @@ class Draft(Inputs):
 
 
 class LanguageQuery(Shape):
-    language: Literal["en", "zh-hant"] = "en"
+    language: Literal[*dict(settings.LANGUAGES)] = "en"  # type: ignore[valid-type]
 
 
 class Line(Shape):

@@ -7,6 +7,8 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 from uuid import UUID
 
+from django.utils import translation
+
 from chatrooms.core.errors import Refusal
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.changes.drafts import proposed_snapshot
@@ -30,15 +32,15 @@ class _Subject:
     secrets: Secrets
 
     @classmethod
-    def of(cls, access: RoomAccess, snapshot: Snapshot, definition: object, language: str) -> "_Subject":
+    def of(cls, access: RoomAccess, snapshot: Snapshot, definition: object) -> "_Subject":
         """Words only repeat what the definition says, so they take no rights."""
         compilation = compile_definition(definition, snapshot, RoomLibrary(access.room_id))
-        return cls.compiled(snapshot, definition, compilation, language)
+        return cls.compiled(snapshot, definition, compilation)
 
     @classmethod
-    def compiled(cls, snapshot: Snapshot, definition: object, compilation: Compilation, language: str) -> "_Subject":
+    def compiled(cls, snapshot: Snapshot, definition: object, compilation: Compilation) -> "_Subject":
         namer = namer_for(snapshot, compilation.direct_callee_ids)
-        narrator = Narrator.of(definition, compilation, namer, chinese=language.lower().startswith("zh"))
+        narrator = Narrator.of(definition, compilation, namer)
         return cls(narrator, Secrets.written_in(compilation.stored))
 
 
@@ -51,25 +53,26 @@ def describe_command(
         definition, saved_as = command.get("definition"), command_id or command.get("name")
     else:
         definition, saved_as = current_revision(access, command).definition, command
-    return _describe(access, snapshot, _Subject.of(access, snapshot, definition, language), saved_as)
+    return _describe(access, snapshot, _Subject.of(access, snapshot, definition), saved_as, language)
 
 
 def describe_checked(access: RoomAccess, checked: Checked, language: str, command_id: UUID | str | None) -> Description:
     """Of a request that has just been checked, without compiling it again."""
-    subject = _Subject.compiled(checked.snapshot, checked.request.definition, checked.compilation, language)
-    return _describe(access, checked.snapshot, subject, command_id)
+    subject = _Subject.compiled(checked.snapshot, checked.request.definition, checked.compilation)
+    return _describe(access, checked.snapshot, subject, command_id, language)
 
 
-def _describe(access: RoomAccess, snapshot: Snapshot, subject: _Subject, saved_as: UUID | str | None) -> Description:
+def _describe(access: RoomAccess, snapshot: Snapshot, subject: _Subject, saved_as: UUID | str | None, language: str) -> Description:
     hosts = _hosts(access, snapshot, subject.secrets, saved_as)
     narrator = subject.narrator
-    return Description(
-        inputs=narrator.inputs(),
-        steps=[Line(**vars(line)) for line in narrator.steps()],
-        output=narrator.output(),
-        callbacks=narrator.callbacks(hosts),
-        hosts=sorted(set(hosts.values())),
-    )
+    with translation.override(language):
+        return Description(
+            inputs=narrator.inputs(),
+            steps=[Line(**vars(line)) for line in narrator.steps()],
+            output=narrator.output(),
+            callbacks=narrator.callbacks(hosts),
+            hosts=sorted(set(hosts.values())),
+        )
 
 
 def _hosts(access: RoomAccess, snapshot: Snapshot, secrets: Secrets, saved_as: UUID | str | None) -> dict[str, str]:
@@ -93,15 +96,16 @@ def describe_changes(
 ) -> list[Change]:
     """Between two requests, in the order of the new one. `old` is as it was read, with its secrets redacted."""
     snapshot = proposed_snapshot(access, proposed_tables)
-    before, after = (_Subject.of(access, snapshot, each.get("definition"), language) for each in (old, new))
+    before, after = (_Subject.of(access, snapshot, each.get("definition")) for each in (old, new))
     changes: list[Change] = []
-    for was, now in zip(before.narrator.sections(old), after.narrator.sections(new), strict=True):
-        changes += _differences(was, now)
-    say = after.narrator.say
-    for name, callback in after.secrets.callbacks.items():
-        if before.secrets.callbacks.get(name, callback) != callback:
-            text = say("The request of the callback {0} is rewritten.", "回呼{0}的請求內容已改寫。", say.name(name))
-            changes.append(Change(op="changed", text=text))
+    with translation.override(language):
+        for was, now in zip(before.narrator.sections(old), after.narrator.sections(new), strict=True):
+            changes += _differences(was, now)
+        say = after.narrator.say
+        for name, callback in after.secrets.callbacks.items():
+            if before.secrets.callbacks.get(name, callback) != callback:
+                text = say("The request of the callback {0} is rewritten.", say.name(name))
+                changes.append(Change(op="changed", text=text))
     return changes
 
 

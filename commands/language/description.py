@@ -36,7 +36,7 @@ class Narrator:
     is_valid: bool
 
     @classmethod
-    def of(cls, raw: object, compilation: Compilation, namer: Namer, *, chinese: bool) -> "Narrator":
+    def of(cls, raw: object, compilation: Compilation, namer: Namer) -> "Narrator":
         fields, is_valid = compilation.inputs, not compilation.report.errors
         shown = namer.definition(compilation.stored) if is_valid else raw
         definition = read_part(Definition, shown, (), Report()) or Definition(version=2)
@@ -44,10 +44,10 @@ class Narrator:
         named: list[Any] = [*columns, *fields, *(child for field in fields for child in field.fields)]
         times = frozenset(each.name for each in named if each.type in _TIME_TYPES)
         labels = {field.name: field.label for field in fields if field.label}
-        return cls(Speaker(chinese, labels, times), namer, fields, definition, is_valid)
+        return cls(Speaker(labels, times), namer, fields, definition, is_valid)
 
     def inputs(self) -> list[str]:
-        return [self.say("{0}: {1}", "{0}：{1}", self._title(field), self._kind(field)) for field in self.fields]
+        return [self.say("{0}: {1}", self._title(field), self._kind(field)) for field in self.fields]
 
     def steps(self) -> list[StepLine]:
         steps, report = self.definition.steps or (), Report()
@@ -58,14 +58,14 @@ class Narrator:
 
     def output(self) -> list[str]:
         say, output = self.say, self.definition.output or {}
-        return [say("{0}: {1}", "{0}：{1}", say.term(name), say.value(source)) for name, source in output.items()]
+        return [say("{0}: {1}", say.term(name), say.value(source)) for name, source in output.items()]
 
     def callbacks(self, hosts: Mapping[str, str]) -> list[str]:
         say, lines = self.say, []
         for trigger in self._valid("triggers"):
-            name, event = trigger["callback"], say(*phrases.EVENTS[trigger["on"]])
-            host = say(" to {0}", "到 {0}", hosts[name]) if name in hosts else ""
-            lines.append(say("{0}, send the callback {1}{2}.", "{0}，送出回呼{1}{2}。", event, say.name(name), host))
+            name, event = trigger["callback"], say(phrases.EVENTS[trigger["on"]])
+            host = say(" to {0}", hosts[name]) if name in hosts else ""
+            lines.append(say("{0}, send the callback {1}{2}.", event, say.name(name), host))
         return lines
 
     def sections(self, request: Mapping[str, Any]) -> list[list[tuple[int, str]]]:
@@ -81,26 +81,26 @@ class Narrator:
     def _settings(self, request: Mapping[str, Any]) -> list[str]:
         say, is_shared = self.say, request.get("visibility") == "chatroom"
         return [
-            say("Name: {0}", "名稱：{0}", request.get("name")),
-            say("Description: {0}", "說明：{0}", request.get("description") or say("none", "無")),
-            say("Everyone in the chatroom may run it.", "聊天室的所有成員都能執行。")
+            say("Name: {0}", request.get("name")),
+            say("Description: {0}", request.get("description") or say("none")),
+            say("Everyone in the chatroom may run it.")
             if is_shared
-            else say("Only its author may run it.", "只有作者能執行。"),
-            say("It is offered to agents.", "開放給 agent 使用。")
+            else say("Only its author may run it."),
+            say("It is offered to agents.")
             if request.get("agent_enabled")
-            else say("It is not offered to agents.", "不開放給 agent 使用。"),
+            else say("It is not offered to agents."),
         ]
 
     def _extras(self) -> Iterator[str]:
         say = self.say
         for callback in self._valid("callbacks"):
-            yield say("It has the callback {0}.", "設有回呼{0}。", say.name(callback["name"]))
+            yield say("It has the callback {0}.", say.name(callback["name"]))
         for copy in self._valid("attachment_copies"):
             ends = (say.name(f"{copy[end]['table']}.{copy[end]['column']}") for end in ("from", "to"))
-            yield say("Files may be copied from {0} to {1}.", "允許把檔案從{0}複製到{1}。", *ends)
+            yield say("Files may be copied from {0} to {1}.", *ends)
         for example in self._valid("examples"):
             given = [f"{say.name(name)} {say.literal(value)}" for name, value in example["inputs"].items()]
-            yield say("Example: {0}", "範例：{0}", say.listed(given))
+            yield say("Example: {0}", say.listed(given))
 
     def _block(self, steps: Sequence[object], location: Location, depth: int, report: Report) -> Iterator[StepLine]:
         for index, raw in enumerate(steps[: limits.STEPS]):
@@ -111,7 +111,7 @@ class Narrator:
             yield StepLine(depth, step.words(self.say), report.path(place), step.kind, step.writes)
             for key, inner in step.blocks().items():
                 if key == "else" and inner:
-                    yield StepLine(depth, self.say("Otherwise:", "否則："), report.path((*place, key)), key)
+                    yield StepLine(depth, self.say("Otherwise:"), report.path((*place, key)), key)
                 yield from self._block(inner, (*place, key), depth + 1, report)
 
     def _title(self, field: InputField) -> str:
@@ -120,36 +120,36 @@ class Narrator:
     def _kind(self, field: InputField) -> str:
         say = self.say
         if field.of:
-            kind = say("a list, each item {0}", "清單，每一項是{0}", self._kind(field.of))
+            kind = say("a list, each item {0}", self._kind(field.of))
         else:
-            parts = [say("{0} ({1})", "{0}（{1}）", self._title(each), self._kind(each)) for each in field.fields]
+            parts = [say("{0} ({1})", self._title(each), self._kind(each)) for each in field.fields]
             kind = say(
-                *phrases.INPUT_TYPES[field.type],
+                phrases.INPUT_TYPES[field.type],
                 options=", ".join(map(say.literal, field.options)),
                 table=say.term(self.namer.schema.table(field.table_id).name) if field.table_id else "",
                 where=say.where(self.namer.expression(field.where)),
                 fields=say.listed(parts),
             )
-        return say("; ", "；").join([kind, *self._rules(field)])
+        return say("; ").join([kind, *self._rules(field)])
 
     def _rules(self, field: InputField) -> Iterator[str]:
         say, unit = self.say, ""
         if field.type in MEASURED_BY_LENGTH:
-            unit = say(" long", "個字") if field.type == "text" else say(" of them", "項")
+            unit = say(" long") if field.type == "text" else say(" of them")
         is_time = field.type in _TIME_TYPES
         if field.min is not None:
-            yield say(*(("from {0}", "{0}起") if is_time else ("at least {0}{1}", "至少{0}{1}")), field.min, unit)
+            yield say("from {0}", field.min) if is_time else say("at least {0}{1}", field.min, unit)
         if field.max is not None:
-            yield say(*(("until {0}", "到{0}為止") if is_time else ("at most {0}{1}", "最多{0}{1}")), field.max, unit)
+            yield say("until {0}", field.max) if is_time else say("at most {0}{1}", field.max, unit)
         if field.type == "decimal":
-            yield say("up to {0} decimal places", "最多{0}位小數", field.scale)
+            yield say("up to {0} decimal places", field.scale)
         if field.pattern:
-            yield say("in the pattern {0}", "格式須符合 {0}", field.pattern)
+            yield say("in the pattern {0}", field.pattern)
         if field.default is not None:
             shown = field.default if field.type == "decimal" else say.literal(field.default)
-            yield say("{0} if left out", "未填時為{0}", shown)
+            yield say("{0} if left out", shown)
         if not field.required:
-            yield say("optional", "選填")
+            yield say("optional")
 
 
 def _flat(lines: Sequence[str]) -> list[tuple[int, str]]:

@@ -2,12 +2,13 @@ import pytest
 from django.utils import translation
 
 from chatrooms.core.wording import for_reader
-from config.translations import AREAS, Phrase, catalog_path, phrases_in, read_catalog, unfinished
+from config.translations import AREAS, Phrase, catalog_path, phrases_in, read_catalog, translated_languages, unfinished
 
 
+@pytest.mark.parametrize("language", translated_languages())
 @pytest.mark.parametrize("area", AREAS)
-def test_the_catalog_is_complete_current_and_compiled(area):
-    path = catalog_path(area)
+def test_the_catalog_is_complete_current_and_compiled(area, language):
+    path = catalog_path(area, language)
     catalog = read_catalog(path)
     advice = f"run: python manage.py translations {area}"
 

@@ -45,7 +45,7 @@ class If(Step):
         site.emit("END IF;")
 
     def words(self, say: Speaker) -> str:
-        return say("If {condition}:", "如果{condition}：", condition=say.condition(self.condition))
+        return say("If {condition}:", condition=say.condition(self.condition))
 
     def blocks(self) -> dict[str, Sequence[object]]:
         return {"then": self.then, "else": self.otherwise}
@@ -84,12 +84,12 @@ class ForEach(Step):
 
     def words(self, say: Speaker) -> str:
         name, items = say.name(self.name or "item"), say.value(self.items)
-        each = say("For each {name} in {items}", "對{items}中的每一個{name}", name=name, items=items)
+        each = say("For each {name} in {items}", name=name, items=items)
         if self.index:
-            each += say(" (counted as {index})", "（序號為{index}）", index=say.name(self.index))
+            each += say(" (counted as {index})", index=say.name(self.index))
         if self.going_on is not None:
-            each += say(", as long as {condition}", "，只要{condition}", condition=say.condition(self.going_on))
-        return each + say(":", "：")
+            each += say(", as long as {condition}", condition=say.condition(self.going_on))
+        return each + say(":")
 
     def blocks(self) -> dict[str, Sequence[object]]:
         return {"steps": self.steps}

@@ -98,7 +98,7 @@ class Call(Step):
         return given_types
 
     def words(self, say: Speaker) -> str:
-        running = say("Run the command {command}", "執行指令{command}", command=say.name(self.command))
+        running = say("Run the command {command}", command=say.name(self.command))
         return say.sentence(running + say.settings(self.inputs), self.name)
 
 

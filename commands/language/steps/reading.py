@@ -96,10 +96,10 @@ class Get(Step):
     def words(self, say: Speaker) -> str:
         rows = {"table": say.term(self.table), "where": say.where(self.where), "order": say.order(self.order_by)}
         if self.order_by is None:
-            found = say("Look up the record of {table}{where}", "在{table}查出{where}那一筆資料", **rows)
+            found = say("Look up the record of {table}{where}", **rows)
         else:
             found = say(
-                "Look up the first record of {table}{where}{order}", "在{table}查出{where}第一筆資料{order}", **rows
+                "Look up the first record of {table}{where}{order}", **rows
             )
         return say.sentence(found, self.name) + say.when_none(self.optional, self.message)
 
@@ -143,11 +143,10 @@ class Find(Step):
     def words(self, say: Speaker) -> str:
         found = say(
             "Find all records of {table}{where}{order}",
-            "在{table}找出{where}所有資料{order}",
             table=say.term(self.table),
             where=say.where(self.where),
             order=say.order(self.order_by) if self.order_by else "",
         )
         if self.limit is not None:
-            found += say(", up to {limit}", "，最多 {limit} 筆", limit=say.value(self.limit))
+            found += say(", up to {limit}", limit=say.value(self.limit))
         return say.sentence(found, self.name, several=True)

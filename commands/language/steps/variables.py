@@ -39,7 +39,7 @@ class Let(Step):
 
     def words(self, say: Speaker) -> str:
         return say(
-            "Let {name} be {value}.", "令{name}為{value}。", name=say.name(self.name), value=say.value(self.value)
+            "Let {name} be {value}.", name=say.name(self.name), value=say.value(self.value)
         )
 
 
@@ -79,7 +79,7 @@ class Set(Step):
 
     def words(self, say: Speaker) -> str:
         name, value = say.name(self.name), say.value(self.value)
-        return say("Change {name} to {value}.", "把{name}改為{value}。", name=name, value=value)
+        return say("Change {name} to {value}.", name=name, value=value)
 
 
 class Assert(Step):
@@ -100,7 +100,6 @@ class Assert(Step):
     def words(self, say: Speaker) -> str:
         return say(
             "Check that {that}. If not, stop and say {message}",
-            "確認{that}；否則停止並顯示{message}",
             that=say.condition(self.that),
             message=say.message(self.message),
         )

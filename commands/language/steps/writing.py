@@ -48,7 +48,7 @@ class Insert(Step):
         site.define(self.name, row).from_input = True
 
     def words(self, say: Speaker) -> str:
-        added = say("Add a record to {table}", "在{table}新增一筆資料", table=say.term(self.table))
+        added = say("Add a record to {table}", table=say.term(self.table))
         return say.sentence(added + say.settings(self.values), self.name)
 
 
@@ -107,9 +107,9 @@ class _Targeted(Step):
     def target_words(self, say: Speaker) -> str:
         table = say.term(self.table)
         if self.row is not None:
-            return say("{row} in {table}", "{table}中的{row}", table=table, row=say.value(self.row))
+            return say("{row} in {table}", table=table, row=say.value(self.row))
         return say(
-            "every record of {table}{where}", "{table}中{where}每一筆資料", table=table, where=say.where(self.where)
+            "every record of {table}{where}", table=table, where=say.where(self.where)
         )
 
     def outcome_words(self, say: Speaker, action: str) -> str:
@@ -134,7 +134,7 @@ class Update(_Targeted):
         self.finish(site, table, update_sql(site, table, assignments) if table else "", target)
 
     def words(self, say: Speaker) -> str:
-        changed = say("Change {target}", "修改{target}", target=self.target_words(say))
+        changed = say("Change {target}", target=self.target_words(say))
         return self.outcome_words(say, changed + say.settings(self.values))
 
 
@@ -153,7 +153,7 @@ class Delete(_Targeted):
         self.finish(site, table, f"DELETE FROM {table.relation} t" if table else "", target)
 
     def words(self, say: Speaker) -> str:
-        return self.outcome_words(say, say("Delete {target}", "刪除{target}", target=self.target_words(say)))
+        return self.outcome_words(say, say("Delete {target}", target=self.target_words(say)))
 
 
 class Upsert(Step):
@@ -219,7 +219,6 @@ class Upsert(Step):
     def words(self, say: Speaker) -> str:
         written = say(
             "Change the record of {table} with the same {key}, or add one if there is none",
-            "修改{table}中{key}相同的那一筆資料，沒有就新增一筆",
             table=say.term(self.table),
             key=say.listed([say.term(name) for name in self.key]),
         )

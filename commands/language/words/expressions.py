@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
+from django.utils.translation import pgettext
+
 from chatrooms.expressions import ProblemError, parse
 from chatrooms.expressions.syntax import nodes
 from chatrooms.expressions.syntax.templates import Hole, split_template
@@ -15,12 +17,13 @@ _CLAUSE, _NOT, _TIGHTEST = 0, 3, 9
 _CONDITIONS = (*phrases.NEGATED, "if", "coalesce")
 _TIMES = ("now", "today", "date", "datetime", "date_add")
 _PLAIN_NAME = re.compile(r"(?!.*\b(and|or|not|is|of|if|to|where)\b)\w+( \w+){0,3}")
-_HAN_BESIDE_LATIN = re.compile(r"(?<=[一-鿿])(?=[A-Za-z0-9])|(?<=[A-Za-z0-9])(?=[一-鿿])")
+_HAN_BESIDE_LATIN = re.compile(r"(?<=[\u4e00-\u9fff])(?=[A-Za-z0-9])|(?<=[A-Za-z0-9])(?=[\u4e00-\u9fff])")
 
 
 @dataclass(frozen=True)
 class Speaker:
-    chinese: bool = False
+    """Speaks the active language."""
+
     labels: Mapping[str, str] = field(default_factory=dict)
     """Each input's label, by its name."""
     times: frozenset[str] = frozenset()
@@ -28,56 +31,60 @@ class Speaker:
     changing: bool = False
     """`$row` is a row about to be changed."""
 
-    def __call__(self, english: str, chinese: str, *parts: object, **named: object) -> str:
-        """Fills in the phrase of this speaker's language. Users' text is only ever a part."""
-        if not self.chinese:
-            return english.format(*parts, **named)
+    def say(self, english: str, /, *parts: object, **named: object) -> str:
+        """Translate a phrase and fill it in. Users' text is only ever a part, so it is never translated."""
         fenced = {key: f"\0{part}\0" for key, part in named.items()}
-        pieces = chinese.format(*(f"\0{part}\0" for part in parts), **fenced).split("\0")
+        pieces = pgettext("plain words", english).format(*(f"\0{part}\0" for part in parts), **fenced).split("\0")
         said = ""
         for piece in pieces:
             said += (" " if _HAN_BESIDE_LATIN.search(said[-1:] + piece[:1]) else "") + piece
         return said
 
+    __call__ = say
+
     def name(self, name: str) -> str:
-        return self("“{0}”", "「{0}」", name)
+        return self.say("“{0}”", name)
 
     def term(self, name: str) -> str:
-        """A table, column or input. In English it needs no quotes unless it could be read as part of the sentence."""
-        return name if not self.chinese and _PLAIN_NAME.fullmatch(name) else self.name(name)
+        """A table, column or input. It is quoted if it could be read as part of the sentence.
+
+        A language that quotes every name puts the quotes in its translation of `{plain_name}`.
+        """
+        return self.say("{plain_name}", plain_name=name) if _PLAIN_NAME.fullmatch(name) else self.name(name)
 
     def listed(self, parts: Sequence[str]) -> str:
-        if self.chinese or len(parts) < 2:
-            return "、".join(parts)
-        return f"{', '.join(parts[:-1])} and {parts[-1]}"
+        if len(parts) < 2:
+            return "".join(parts)
+        return self.say("{others} and {last}", others=self.say(", ").join(parts[:-1]), last=parts[-1])
 
     def sentence(self, action: str, name: str | None, several: bool = False) -> str:
         if name is None:
-            return action + self(".", "。")
-        english = "{0}. Call them {1}." if several else "{0}. Call it {1}."
-        return self(english, "{0}，稱為{1}。", action, self.name(name))
+            return action + self.say(".")
+        if several:
+            return self.say("{0}. Call them {1}.", action, self.name(name))
+        return self.say("{0}. Call it {1}.", action, self.name(name))
 
     def where(self, condition: Any) -> str:
-        return "" if condition in (None, True) else self(" where {0}", "符合〔{0}〕的", self.condition(condition))
+        return "" if condition in (None, True) else self.say(" where {0}", self.condition(condition))
 
     def order(self, order_by: Sequence[str] | None) -> str:
         keys = [
-            self("{0} from the highest", "{0}由大到小", self.term(key[1:])) if key.startswith("-") else self.term(key)
+            self.say("{0} from the highest", self.term(key[1:])) if key.startswith("-") else self.term(key)
             for key in order_by or ()
         ]
-        return self(", in order of {0}", "（依{0}排序）", self.listed(keys) or self("creation", "建立順序"))
+        return self.say(", in order of {0}", self.listed(keys) or self.say("creation"))
 
     def when_none(self, optional: bool, message: str | None) -> str:
         if optional:
-            return self(" If there is none, go on.", "沒有符合的也繼續。")
+            return self.say(" If there is none, go on.")
         if message:
-            return self(" If there is none, stop and say {0}", "沒有符合的就停止並顯示{0}", self.message(message))
-        return self(" If there is none, stop.", "沒有符合的就停止。")
+            return self.say(" If there is none, stop and say {0}", self.message(message))
+        return self.say(" If there is none, stop.")
 
     def settings(self, values: Mapping[str, Any]) -> str:
         say = replace(self, changing=True)
-        each = [self("{0} to {1}", "{0}設為{1}", self.term(key), say.value(value)) for key, value in values.items()]
-        return self(": set {0}", "：{0}", self("; ", "；").join(each)) if each else ""
+        each = [self.say("{0} to {1}", self.term(key), say.value(value)) for key, value in values.items()]
+        return self.say(": set {0}", self.say("; ").join(each)) if each else ""
 
     def message(self, template: str) -> str:
         try:
@@ -99,21 +106,21 @@ class Speaker:
     def _object_list(self, source: Mapping[str, Any]) -> str:
         fields = source.get("fields")
         each = [
-            self("{0} ({1})", "{0}（{1}）", self.name(name), self.value(value))
+            self.say("{0} ({1})", self.name(name), self.value(value))
             for name, value in (fields.items() if isinstance(fields, dict) else ())
         ]
-        return self(
-            "a list of {1} for each of {0}", "{0}每一項的{1}", self.value(source.get("from")), self.listed(each)
+        return self.say(
+            "a list of {1} for each of {0}", self.value(source.get("from")), self.listed(each)
         )
 
     def _test(self, node: nodes.Node, binding: int) -> str:
         """A bare boolean needs a verb to be read as a condition."""
         is_bare = isinstance(node, nodes.Field | nodes.Variable)
-        return self("{0} is yes", "{0}為是", self._words(node)[0]) if is_bare else self._operand(node, binding)
+        return self.say("{0} is yes", self._words(node)[0]) if is_bare else self._operand(node, binding)
 
     def _operand(self, node: nodes.Node, binding: int) -> str:
         words, own = self._words(node)
-        return self("({0})", "（{0}）", words) if own < binding else words
+        return self.say("({0})", words) if own < binding else words
 
     def _words(self, node: nodes.Node) -> tuple[str, int]:
         """The words, and how tightly they hold together."""
@@ -128,11 +135,11 @@ class Speaker:
                 return self._call(node)
             case nodes.ListOf(items):
                 listed = self.listed([self._operand(item, _TIGHTEST) for item in items])
-                return listed or self("an empty list", "空清單"), _TIGHTEST
+                return listed or self.say("an empty list"), _TIGHTEST
             case nodes.Field():
                 return self._field(node), _TIGHTEST
             case nodes.Variable(name):
-                return self(*phrases.NAMES[name]) if name in phrases.NAMES else self.name(name), _TIGHTEST
+                return self.say(phrases.NAMES[name]) if name in phrases.NAMES else self.name(name), _TIGHTEST
             case nodes.Literal(value):
                 return self.literal(value), _TIGHTEST
         assert isinstance(node, nodes.Word)
@@ -140,24 +147,24 @@ class Speaker:
 
     def literal(self, value: Any) -> str:
         if value is None or value == "":
-            return self("empty", "空白")
+            return self.say("empty")
         if isinstance(value, bool):
-            return self("yes", "是") if value else self("no", "否")
+            return self.say("yes") if value else self.say("no")
         if isinstance(value, list):
-            return self.listed([self.literal(item) for item in value]) or self("an empty list", "空清單")
-        return self("‘{0}’", "『{0}』", value) if isinstance(value, str) else str(value)
+            return self.listed([self.literal(item) for item in value]) or self.say("an empty list")
+        return self.say("‘{0}’", value) if isinstance(value, str) else str(value)
 
     def _field(self, node: nodes.Field) -> str:
         match node.subject:
             case nodes.Variable("input"):
-                return self("the given {0}", "輸入的{0}", self.term(self.labels.get(node.name, node.name)))
+                return self.say("the given {0}", self.term(self.labels.get(node.name, node.name)))
             case nodes.Variable("row"):
                 return (
-                    self("its current {0}", "目前的{0}", self.term(node.name))
+                    self.say("its current {0}", self.term(node.name))
                     if self.changing
                     else self.term(node.name)
                 )
-        return self("the {1} of {0}", "{0}的{1}", self._operand(node.subject, _TIGHTEST), self.term(node.name))
+        return self.say("the {1} of {0}", self._operand(node.subject, _TIGHTEST), self.term(node.name))
 
     def _binary(self, node: nodes.Binary) -> tuple[str, int]:
         binding, phrase = phrases.OPERATORS[node.operator]
@@ -167,10 +174,10 @@ class Speaker:
                 self._test(side, binding if getattr(side, "operator", "") == node.operator else _NOT)
                 for side in node.children
             ]
-            return self(*phrase, *sides), binding
+            return self.say(phrase, *sides), binding
         if node.operator in phrases.TIME_COMPARISONS and any(map(self._is_time, node.children)):
             phrase = phrases.TIME_COMPARISONS[node.operator]
-        words = self(*phrase, self._operand(node.left, binding), self._operand(node.right, binding + 1))
+        words = self.say(phrase, self._operand(node.left, binding), self._operand(node.right, binding + 1))
         return words, _NOT + 2 if node.operator == "%" else binding
 
     def _is_time(self, node: nodes.Node) -> bool:
@@ -183,16 +190,16 @@ class Speaker:
             and node.name in phrases.NEGATED
             and (node.name, len(node.arguments)) in phrases.FUNCTIONS
         ):
-            return self(*phrases.NEGATED[node.name], *self._arguments(node))
+            return self.say(phrases.NEGATED[node.name], *self._arguments(node))
         if isinstance(node, nodes.Field | nodes.Variable):
-            return self("{0} is not yes", "{0}不為是", self._words(node)[0])
-        return self("it is not so that {0}", "並非{0}", self._operand(node, _NOT))
+            return self.say("{0} is not yes", self._words(node)[0])
+        return self.say("it is not so that {0}", self._operand(node, _NOT))
 
     def _call(self, node: nodes.Call) -> tuple[str, int]:
         arguments = self._arguments(node)
         known = phrases.FUNCTIONS.get((node.name, len(arguments))) or phrases.FUNCTIONS.get((node.name, 0))
-        words = self(
-            *(known or ("{name}({all})", "{name}({all})")), *arguments, name=node.name, all=self.listed(arguments)
+        words = self.say(
+            known or "{name}({all})", *arguments, name=node.name, all=self.listed(arguments)
         )
         if node.name in _CONDITIONS:
             return words, _NOT + 1 if node.name in phrases.NEGATED else _CLAUSE
@@ -207,7 +214,7 @@ class Speaker:
             case "filter", (_, condition):
                 said[1] = self._test(condition, _NOT)
             case "date_add" | "date_diff", (_, _, nodes.Literal(str(unit))) if unit in phrases.UNITS:
-                said[2] = self(*phrases.UNITS[unit])
+                said[2] = self.say(phrases.UNITS[unit])
         return said
 
 
