@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from config.environment import data_directory, read_environment, stored_secret_key
+from config.languages import languages_in
 
 env = read_environment()
 
@@ -172,7 +173,7 @@ LARGEST_FRAME_BYTES = 16 * 2**20
 # Language and time
 
 LANGUAGE_CODE = "en"
-LANGUAGES = [("en", "English"), ("zh-hant", "繁體中文")]
+LANGUAGES = languages_in(BASE_DIR / "config" / "locale")
 LOCALE_PATHS = sorted((BASE_DIR / "config" / "locale").glob("*/"))
 TIME_ZONE = "UTC"
 USE_TZ = True

@@ -62,7 +62,9 @@ def describe_checked(access: RoomAccess, checked: Checked, language: str, comman
     return _describe(access, checked.snapshot, subject, command_id, language)
 
 
-def _describe(access: RoomAccess, snapshot: Snapshot, subject: _Subject, saved_as: UUID | str | None, language: str) -> Description:
+def _describe(
+    access: RoomAccess, snapshot: Snapshot, subject: _Subject, saved_as: UUID | str | None, language: str
+) -> Description:
     hosts = _hosts(access, snapshot, subject.secrets, saved_as)
     narrator = subject.narrator
     with translation.override(language):

@@ -98,9 +98,7 @@ class Get(Step):
         if self.order_by is None:
             found = say("Look up the record of {table}{where}", **rows)
         else:
-            found = say(
-                "Look up the first record of {table}{where}{order}", **rows
-            )
+            found = say("Look up the first record of {table}{where}{order}", **rows)
         return say.sentence(found, self.name) + say.when_none(self.optional, self.message)
 
 

@@ -38,9 +38,7 @@ class Let(Step):
         site.frame.ledger.made_to_be_read.append(binding)
 
     def words(self, say: Speaker) -> str:
-        return say(
-            "Let {name} be {value}.", name=say.name(self.name), value=say.value(self.value)
-        )
+        return say("Let {name} be {value}.", name=say.name(self.name), value=say.value(self.value))
 
 
 class Set(Step):

@@ -108,9 +108,7 @@ class _Targeted(Step):
         table = say.term(self.table)
         if self.row is not None:
             return say("{row} in {table}", table=table, row=say.value(self.row))
-        return say(
-            "every record of {table}{where}", table=table, where=say.where(self.where)
-        )
+        return say("every record of {table}{where}", table=table, where=say.where(self.where))
 
     def outcome_words(self, say: Speaker, action: str) -> str:
         is_worth_saying = self.row is None or self.message

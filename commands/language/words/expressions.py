@@ -109,9 +109,7 @@ class Speaker:
             self.say("{0} ({1})", self.name(name), self.value(value))
             for name, value in (fields.items() if isinstance(fields, dict) else ())
         ]
-        return self.say(
-            "a list of {1} for each of {0}", self.value(source.get("from")), self.listed(each)
-        )
+        return self.say("a list of {1} for each of {0}", self.value(source.get("from")), self.listed(each))
 
     def _test(self, node: nodes.Node, binding: int) -> str:
         """A bare boolean needs a verb to be read as a condition."""
@@ -159,11 +157,7 @@ class Speaker:
             case nodes.Variable("input"):
                 return self.say("the given {0}", self.term(self.labels.get(node.name, node.name)))
             case nodes.Variable("row"):
-                return (
-                    self.say("its current {0}", self.term(node.name))
-                    if self.changing
-                    else self.term(node.name)
-                )
+                return self.say("its current {0}", self.term(node.name)) if self.changing else self.term(node.name)
         return self.say("the {1} of {0}", self._operand(node.subject, _TIGHTEST), self.term(node.name))
 
     def _binary(self, node: nodes.Binary) -> tuple[str, int]:
@@ -198,9 +192,7 @@ class Speaker:
     def _call(self, node: nodes.Call) -> tuple[str, int]:
         arguments = self._arguments(node)
         known = phrases.FUNCTIONS.get((node.name, len(arguments))) or phrases.FUNCTIONS.get((node.name, 0))
-        words = self.say(
-            known or "{name}({all})", *arguments, name=node.name, all=self.listed(arguments)
-        )
+        words = self.say(known or "{name}({all})", *arguments, name=node.name, all=self.listed(arguments))
         if node.name in _CONDITIONS:
             return words, _NOT + 1 if node.name in phrases.NEGATED else _CLAUSE
         # Beside arithmetic, a phrase that ends in one of several values would seem to take the operator in.
