@@ -34,6 +34,7 @@ on("keydown", "[data-row] input[name=option]", (event, input) => {
 on("click", "[data-insert]", (_event, item) => {
   const box = document.getElementById(item.dataset.into);
   box.setRangeText(item.dataset.insert, box.selectionStart, box.selectionEnd, "end");
+  box.dispatchEvent(new Event("input", { bubbles: true }));
   box.focus();
 });
 

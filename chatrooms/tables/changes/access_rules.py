@@ -43,6 +43,13 @@ def set_access_rules(access: RoomAccess, table_id: UUID | str, spec: AccessRules
     return _shown(change.snapshot, change.snapshot.table(table.id))
 
 
+def checked_rule(access: RoomAccess, table_id: UUID | str, rule: str | None) -> str:
+    """One rule as it would read once saved, or the refusal that saving would get."""
+    snapshot = room_snapshot(access)
+    table = permissions.managed_table(access, snapshot, table_id)
+    return display(_Checker(access, snapshot, table).check(AccessRules(read=rule))[table.id]["read_rule"], snapshot)
+
+
 def clear_access_rules(access: RoomAccess, table_id: UUID | str) -> None:
     set_access_rules(access, table_id, AccessRules())
 

@@ -1,9 +1,11 @@
 from django.urls import path
 
 from chatrooms.tables.pages import columns, importing, listing, records, settings
+from chatrooms.tables.pages.access import groups, rules
 from chatrooms.tables.pages.grid import views
 
 TABLES = "rooms/<uuid:chatroom_id>/tables"
+GROUPS = "rooms/<uuid:chatroom_id>/groups"
 TABLE = f"{TABLES}/<uuid:table_id>"
 COLUMN = f"{TABLE}/columns/<slug:column_id>"
 RECORD = f"{TABLE}/records/<int:record_id>"
@@ -45,4 +47,12 @@ urlpatterns = [
     path(f"{TABLE}/settings/unique", settings.unique_groups),
     path(f"{TABLE}/settings/delete", settings.delete_table),
     path(f"{TABLE}/settings/approval", settings.approval),
+    path(f"{TABLE}/settings/access", rules.access_tab),
+    path(f"{TABLE}/settings/access/read", rules.edit_rule, {"kind": "read"}),
+    path(f"{TABLE}/settings/access/write", rules.edit_rule, {"kind": "write"}),
+    path(f"{TABLE}/settings/access/words", rules.rule_in_words),
+    path(GROUPS, groups.group_list, name="groups"),
+    path(f"{GROUPS}/new", groups.new_group, name="new-group"),
+    path(f"{GROUPS}/<uuid:group_id>", groups.edit_group, name="group"),
+    path(f"{GROUPS}/<uuid:group_id>/delete", groups.delete_group, name="delete-group"),
 ]

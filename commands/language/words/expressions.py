@@ -30,6 +30,8 @@ class Speaker:
     """The names of the inputs and columns that hold dates, which are earlier or later and not less or more."""
     changing: bool = False
     """`$row` is a row about to be changed."""
+    user: str = ""
+    """What to call `$user` where nothing is being run."""
 
     def say(self, english: str, /, *parts: object, **named: object) -> str:
         """Translate a phrase and fill it in. Users' text is only ever a part, so it is never translated."""
@@ -136,6 +138,8 @@ class Speaker:
                 return listed or self.say("an empty list"), _TIGHTEST
             case nodes.Field():
                 return self._field(node), _TIGHTEST
+            case nodes.Variable("user") if self.user:
+                return self.user, _TIGHTEST
             case nodes.Variable(name):
                 return self.say(phrases.NAMES[name]) if name in phrases.NAMES else self.name(name), _TIGHTEST
             case nodes.Literal(value):
@@ -208,6 +212,10 @@ class Speaker:
             case "date_add" | "date_diff", (_, _, nodes.Literal(str(unit))) if unit in phrases.UNITS:
                 said[2] = self.say(phrases.UNITS[unit])
         return said
+
+
+def access_rule_in_words(rule: str) -> str:
+    return Speaker(user=pgettext("plain words", "the user")).condition(rule)
 
 
 def _tree(source: Any) -> nodes.Node | None:
