@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models.signals import post_migrate
 
 
 class WritesConfig(AppConfig):
@@ -11,6 +12,7 @@ class WritesConfig(AppConfig):
         from chatrooms.core.web.pages import sidebar
         from chatrooms.jobs.sweeps import every
         from chatrooms.tables.changes.hooks import on_recompile
+        from chatrooms.tables.writes import sql
         from chatrooms.tables.writes.approvals import rules
         from chatrooms.tables.writes.approvals.ownership import APPROVAL_RULE
         from chatrooms.tables.writes.edits import bulk, records
@@ -21,6 +23,7 @@ class WritesConfig(AppConfig):
         from chatrooms.tables.writes.pages import navigation
         from chatrooms.tables.writes.undo import undoing
 
+        post_migrate.connect(sql.install, sender=self)
         sidebar.add_link(navigation.INBOX)
         sidebar.add_link(navigation.RUNS)
         on_replay("create", records.create)
