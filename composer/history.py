@@ -49,6 +49,6 @@ def drop_thread(thread_id: str) -> None:
                 Turn.objects.filter(thread_id=thread_id, is_latest=True).update(is_latest=False)
             Thread.objects.filter(id=thread_id).delete()
     except Exception:
-        # People delete a thread to get out of trouble, so its client_id is freed even then.
+        # Stop the turn even if the delete failed, so that the client_id is free to use again.
         stop_turn(thread_id)
         raise

@@ -60,7 +60,7 @@ def screening_pattern(word: str) -> str:
     """
     letters = fold(word)[:_SCREENED_CHARACTERS]
     alone, among_others = _spellings()
-    # Where letters do not stand one for one, as with "ß" or a kana and its separate mark, only folding can tell.
+    # Some letters do not fold one to one, such as "ß" or a kana with a separate mark. Text that has them must pass.
     parts = {part for letter in letters for part in unicodedata.normalize("NFD", letter)[1:]}
     parts.update(filter(unicodedata.combining, letters))
     doubtful = "".join(among_others.get(each, "") for each in {*letters, *parts})
@@ -70,7 +70,10 @@ def screening_pattern(word: str) -> str:
 
 
 def telltale_characters(word: str) -> str:
-    """A few characters, one of which is in every text that holds this word. Chinese has such; alphabets seldom do."""
+    """A few characters, at least one of which is in any text that contains this word.
+
+    Chinese words usually have such characters. Words in an alphabet seldom do.
+    """
     alone, among_others = _spellings()
     whole = (each for each in fold(word) if unicodedata.is_normalized("NFD", each))
     choices = (each + alone.get(each, "") + among_others.get(each, "") for each in whole)

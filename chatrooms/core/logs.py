@@ -13,7 +13,7 @@ import orjson
 
 from chatrooms.core.storage.disk import is_disk_full
 
-# No line shows them, and looking them up is work for every request.
+# Our log lines do not show these fields, and filling them in would slow every request.
 logging._srcfile = None
 logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
 

@@ -66,7 +66,7 @@ class User(Entity, AbstractUser):
     department = models.ForeignKey(Department, models.SET_NULL, null=True, blank=True, related_name="users")
     role = models.CharField(max_length=20, choices=Role, default=Role.MEMBER)
     display_name = models.CharField(max_length=200, blank=True)
-    # Part of every token and session. Disabling the user changes it, so that enabling them again revives none.
+    # Part of every token and session. Disabling the user changes it, so old ones stay invalid if they are re-enabled.
     credential_salt = models.CharField(max_length=32, db_default="", default="", editable=False)
 
     @property

@@ -114,7 +114,7 @@ def people_with_access(room_id: UUID) -> QuerySet[User]:
 
 
 def reasons_for_access(person: Any) -> list[str]:
-    """For one of `people_with_access`."""
+    """Why a user from `people_with_access` has access."""
     membership = ["owner" if person.is_owner else "member"] if person.is_member else []
     return [*membership, person.role] if person.manages_by_role else membership
 

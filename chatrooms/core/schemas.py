@@ -57,7 +57,7 @@ class Shape(Bounded):
     @model_validator(mode="before")
     @classmethod
     def _with_few_unknown_keys(cls, value: Any) -> Any:
-        """Each is a fault of its own, so the first hundred stand for the rest."""
+        """Keep only the first hundred unknown keys, since pydantic reports a separate error for each."""
         if type(value) is not dict or len(value) <= _MOST_ERRORS:
             return value
         known = (field.alias or name for name, field in cls.model_fields.items())

@@ -117,7 +117,7 @@ def _assigned(variable: str, term: Term) -> str:
         return f"IF {condition.sql} THEN {_assigned(variable, a)} ELSE {_assigned(variable, b)} END IF;"
     if term.appended and term.appended[0].sql == variable:
         item = term.appended[1]
-        # Measuring a list takes time in its length, so small items are let in a thousand at a time.
+        # Measuring a list takes longer as it grows, so small items trigger the size check only once in a thousand.
         is_due = f"{sql.size_of(Value('_item', item.type))} > 8000 OR mod(cardinality({variable}), 1000) = 0"
         return (
             f"DECLARE _item {item.type.sql} := {item.sql}; BEGIN {variable} := array_append({variable}, _item); "
@@ -131,7 +131,10 @@ def _shown(context: Context, node: Node) -> Term:
 
 
 def _result_only(term: Term, share: int) -> Term:
-    """A subquery lets go of all that it read and made as soon as it has its answer, so only that takes a share."""
+    """Wrap the term in a subquery, and limit the size of its result only.
+
+    PostgreSQL frees a subquery's intermediate values as soon as it has the result.
+    """
     if term.hop:
         return replace(term.hop, value=_result_only(term.hop.value, share)).term
     result = sql.within(term.sql, share) if sql.is_text_or_list(term.type) else term.sql

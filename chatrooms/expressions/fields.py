@@ -27,7 +27,7 @@ def read(context: Context, subject: Term, node: Field) -> Term:
         case types.UnknownType():
             return FAILED
         case types.NullType():
-            # A variable that starts as null has its real type once its `set`s are counted.
+            # A variable that starts as null gets its real type in a later pass, from its `set` steps.
             return Term("NULL::text", types.NULL)
         case types.ListType():
             return _of_each(context, subject, node)

@@ -13,7 +13,7 @@ MAX_VALUE_MB = 32
 """Of any one text or list that an expression makes. PostgreSQL itself would go on until its memory ran out."""
 MAX_EXPRESSION_MB = 256
 MAX_RECORD_MB = 64
-"""The texts and lists of an expression, or those that a record's computed columns give, share these equally.
+"""The memory that the texts and lists of an expression, or of a record's computed columns, share equally.
 
 PostgreSQL keeps every intermediate result until it has finished with the row.
 """

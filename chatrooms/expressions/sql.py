@@ -124,5 +124,5 @@ def user_field(user_sql: str, name: str) -> str:
 
 
 def index_key(sql: str) -> str:
-    """A key that may fail is volatile, which rules out an index unless it is a subquery."""
+    """Wrap a lookup key that may fail in a subquery. Such a key is volatile, and PostgreSQL would not use an index."""
     return f"(SELECT {sql})" if "expr.fail(" in sql else sql

@@ -68,7 +68,7 @@ def purge_unused() -> None:
     cutoff = timezone.now() - timedelta(days=UNUSED_DAYS)
     unused = Attachment.objects.filter(is_used=False, created_at__lt=cutoff)
     for file_id, path in unused.values_list("id", "path"):
-        # One statement that checks again, and before the file goes: a write may be naming it just now.
+        # Check again and delete the row in one statement, before deleting the file: a write may be using it just now.
         if fetch_row("DELETE FROM tables_attachment WHERE id = %s AND NOT is_used RETURNING id", [file_id]):
             default_storage.delete(path)
 

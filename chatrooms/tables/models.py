@@ -33,7 +33,7 @@ class Table(models.Model):
     read_rule = models.TextField(blank=True, default="")
     write_rule = models.TextField(blank=True, default="")
     rule_message = models.TextField(blank=True, default="")
-    # Replaced whenever the table, its columns or its moderators change. Until then no process loads them again.
+    # Replaced whenever the table, its columns or its moderators change. Processes cache the table under this value.
     version = models.UUIDField(db_default=RandomUUID(), editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
     deleted_at = models.DateTimeField(null=True, blank=True)

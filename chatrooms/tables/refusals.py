@@ -20,7 +20,7 @@ def refusal_for(problem: Problem, subject: str = "") -> Refusal:
 
 
 def rows_refusal(reason: str, rows: Sequence[tuple[int, str]], count: int) -> Refusal:
-    """A schema change that these records, each an id and its value, stand in the way of."""
+    """The refusal of a schema change because of these records, each given as an id and a value."""
     shown = [(record_id, value[:_VALUE_LENGTH]) for record_id, value in rows]
     named = [f"#{id_} ({value})" if value else f"#{id_}" for id_, value in shown[:_ROWS_IN_MESSAGE]]
     message = _("{reason} Nothing was changed. Records in the way ({count}): {records}").format(

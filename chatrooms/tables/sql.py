@@ -40,7 +40,7 @@ def fetch_batch(query: str) -> tuple[list[tuple[Any, ...]], bool]:
     """The first rows of a query's `item` and `key`, and whether it has more. They end once they pass `READ_MB`."""
     earlier = "sum(octet_length(item::text)) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)"
     past = f"count(*) FILTER (WHERE earlier > {READ_MB * 2**20}) OVER (ROWS UNBOUNDED PRECEDING)"
-    # PostgreSQL knows that a count only grows, and stops reading at the first row that fails the test.
+    # PostgreSQL knows that a running count only grows, so it stops reading at the first row that fails the test.
     rows = fetch_in_time(
         f"SELECT item, key, past FROM (SELECT item, key, {past} AS past FROM"
         f" (SELECT item, key, {earlier} AS earlier FROM ({query} OFFSET 0) made) sized) counted WHERE past <= 1"

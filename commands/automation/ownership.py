@@ -19,14 +19,17 @@ T = TypeVar("T")
 
 
 def owners_of(access: RoomAccess, user_ids: Iterable[UUID]) -> dict[UUID, User]:
-    """For a list that says whose each is. They have `can_enter`."""
+    """The owners of these schedules or triggers, each with `can_enter` set, for showing in a list."""
     present = people_with_access(access.room_id).filter(id=OuterRef("id"), is_active=True)
     owners = User.objects.filter(id__in=set(user_ids)).annotate(can_enter=Exists(present))
     return {owner.id: owner for owner in owners}
 
 
 def save_for_owner(access: RoomAccess, owner_id: UUID, save: Callable[[RoomAccess], T]) -> T:
-    """For a save that leaves what it does as it was. The caller takes it over only if its owner cannot run it."""
+    """Save as the current owner, when the save does not change what it does.
+
+    The caller becomes the owner only if the current one can no longer run it.
+    """
     if owner_id != access.user_id:
         with suppress(Refusal), transaction.atomic():
             return save(replace(room_access(owner_id, access.room_id), via_api_key=access.via_api_key))

@@ -31,7 +31,7 @@ class Report:
     errors: list[Problem] = field(default_factory=list)
     advisories: list[Problem] = field(default_factory=list)
     muted: set[Location] = field(default_factory=set)
-    """Places whose shape is wrong. What stands in for them causes no second error."""
+    """Places whose shape is wrong. Their placeholder values must not cause further errors."""
     as_written: Callable[[Location], Location] = tuple
     """Leads from a lowered step back to what its author wrote."""
 

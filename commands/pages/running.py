@@ -99,7 +99,7 @@ def choices(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpR
 
 
 def record_choices(request: HttpRequest, access: RoomAccess, command: CommandOrDraft) -> HttpResponse:
-    """A picker's answer for a link input, which may depend on the form's other inputs."""
+    """The records to offer for a link input, which may depend on the form's other inputs."""
     others = read_inputs(request, access, input_fields(access, command))
     records = link_choices(access, command, request.GET.get("input", ""), request.GET.get("q", ""), inputs=others)
     return JsonResponse({"items": [{"value": str(record["id"]), "label": record["label"]} for record in records]})

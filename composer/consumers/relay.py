@@ -37,7 +37,10 @@ class TurnRelay:
         self.next_heartbeat = time.monotonic() + limits.HEARTBEAT_SECONDS
 
     async def announce(self, turn_id: str) -> None:
-        """A socket hears twice of a turn that it starts, and the turn may have ended by the second time."""
+        """Follow a new turn, once.
+
+        A socket hears twice of a turn that it started, and by then the turn may have ended.
+        """
         if turn_id != self.announced:
             await self.catch_up()
             self.follow(turn_id)

@@ -17,7 +17,7 @@ class _Place:
     holder: Object
     key: str
     api_tool: str
-    """A body that was saved for one API tool is not kept for another."""
+    """The API tool that the request names. A saved body is kept only while this stays the same."""
 
 
 def fill_in(room: RoomFile, secrets: Mapping[str, Any]) -> None:

@@ -31,6 +31,6 @@ def kept_result(turn_id: str) -> TurnResult | None:
 
 
 def let_result_lapse(turn_id: str) -> None:
-    """Of a turn that is no longer its thread's latest, so that Redis holds about one draft for each thread."""
+    """Shorten the life of a superseded turn's result, so that Redis holds about one draft for each thread."""
     with suppress(RedisError):
         redis().expire(_key(turn_id), limits.SUPERSEDED_RESULT_SECONDS)

@@ -62,7 +62,7 @@ async def _take_turn(work: Workspace) -> None:
 
 
 def _hear(work: Workspace) -> None:
-    """Add what the user said to the thread. While a save waits, that rejects it and is the reason."""
+    """Add the user's message to the thread. If a save is waiting, the message rejects it and is given as the reason."""
     checkpoint, text = work.checkpoint, work.order.said.text
     rejects = checkpoint.pending is not None
     if rejects:

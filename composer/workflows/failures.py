@@ -34,7 +34,10 @@ class StepFailed(Exception):
 
     @property
     def bypasses_policies(self) -> bool:
-        """Work that timed out may still take effect, so it is neither repeated nor papered over."""
+        """Whether error policies are skipped.
+
+        Work that timed out may still take effect, so it is not retried or ignored.
+        """
         return bool(TIMEOUT_WORDS.search(self.message))
 
 

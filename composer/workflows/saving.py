@@ -49,7 +49,7 @@ def checked(text: str) -> Workflow:
 
 
 def proofread(text: str, access: RoomAccess | None) -> Workflow:
-    """For what a person has just written. What is already stored need only load."""
+    """Run the stricter checks on a workflow that a person has just written. Stored workflows only need to load."""
     workflow = checked(text)
     try:
         find_mistakes(workflow, commands_for(access, workflow) if access else {}).raise_any()

@@ -82,7 +82,7 @@ def follow_collation() -> Iterator[str]:
         try:
             execute(f"REINDEX INDEX {index}")
         except IntegrityError:
-            # Starting all the same is what lets people remove them.
+            # Let the service start anyway, so that people can remove the duplicates.
             is_whole = False
             yield f"The unique index {index} has let duplicates in. Remove them, then run `prepare` again."
     refresh = f"ALTER DATABASE {database} REFRESH COLLATION VERSION"

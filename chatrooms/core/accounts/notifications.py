@@ -19,7 +19,7 @@ def notify(
 
 
 def notifications_of(user: User) -> QuerySet[Notification]:
-    """A message may quote a room's records, so it goes out of sight with the room."""
+    """Leave out notifications from rooms that the user can no longer enter, since they may quote records."""
     return user.notifications.filter(Q(chatroom=None) | Q(chatroom__in=accessible_rooms(user)))
 
 

@@ -57,7 +57,10 @@ _followers: list[Callable[[str], None]] = []
 
 
 def register(kind: Kind) -> None:
-    """Kinds are handed on in this order, so an heir has a table before its triggers."""
+    """Register a kind of owned thing.
+
+    Kinds are handed on in this order, so an heir gets a table before its triggers.
+    """
     _kinds.append(kind)
 
 
@@ -84,7 +87,10 @@ def left_by(leaver: User, viewer: User) -> list[tuple[Chatroom, list[Owned]]]:
 
 
 def hand_on(manager: RoomAccess, leaver: User, heir_id: UUID) -> User:
-    """Everything or nothing. The caller holds a transaction, and sees to it that the leaver ends up without access."""
+    """Give the heir everything that the leaver owns, or nothing.
+
+    The caller must hold a transaction, and must make sure that the leaver ends up without access.
+    """
     if heir_id == leaver.id or not can_enter(heir_id, manager.room_id):
         raise INVALID_REQUEST(_("Choose someone else who can enter this room."), path="heir_id")
     owned = owned_by(leaver.id, manager.room_id)
@@ -109,14 +115,14 @@ def access_changed(room_id: UUID, *leavers: User) -> None:
 
 
 def tell_followers(room_id: UUID) -> None:
-    """Whatever is open in the room must check its rights again."""
+    """Tell the room's open sockets and streams to check their rights again."""
     for follow in _followers:
         transaction.on_commit(partial(follow, str(room_id)), robust=True)
 
 
 @contextmanager
 def changing_account(user_id: UUID) -> Iterator[None]:
-    """Around a change to a user, whose role, department or being disabled decides which rooms they enter."""
+    """Wrap a change to a user's role, department or active state, since these decide which rooms they can enter."""
 
     def standing() -> tuple[User, object, set[UUID]]:
         user = User.objects.get(id=user_id)

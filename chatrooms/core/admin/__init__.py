@@ -32,7 +32,7 @@ admin.site.login_form = SignInForm
 
 
 class Kept(ModelAdmin):
-    """Tables, runs and logs refer to these, so they are disabled or hidden rather than deleted, and never moved."""
+    """An admin for rows that tables, runs and logs refer to: they are disabled or hidden, never deleted or moved."""
 
     fixed_once_saved = ["company"]
 

@@ -17,7 +17,7 @@ from chatrooms.core.web.pages.editing import opened_state, shown_conflicts, sign
 
 
 class ModelAdmin(UnfoldModelAdmin):
-    """Django's admin trusts what a browser cannot get wrong. Sent by other means, that is refused too."""
+    """Refuse malformed requests that no browser form would send. Django's own admin assumes that they never come."""
 
     change_form_before_template = "admin/merging.html"
 
@@ -61,7 +61,7 @@ class ModelAdmin(UnfoldModelAdmin):
         return super().response_action(request, queryset)
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        """A picker that is shown again looks up the id that it was sent, and a list of forms reads its page number."""
+        """Refuse a malformed id or page number. Django looks these up unchecked when it shows the form again."""
         try:
             response = super().changeform_view(request, *args, **kwargs)
             return response.render() if isinstance(response, TemplateResponse) else response

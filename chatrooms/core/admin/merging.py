@@ -12,12 +12,12 @@ from chatrooms.core.web.pages.editing import form_parts
 
 
 def states_of(shown: list[forms.ModelForm]) -> State:
-    """What the forms of one page show, by their rows."""
+    """The values that each saved form of a page shows, by its row."""
     return {_row(form): _state(form) for form in shown if _is_saved(form)}
 
 
 def merge_of(request: HttpRequest) -> Merge:
-    """One for all the forms that a request sends."""
+    """The request's `Merge`, which all of its forms share."""
     merge: Merge = vars(request).setdefault("merge", Merge(request.POST))
     return merge
 

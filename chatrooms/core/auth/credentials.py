@@ -32,12 +32,15 @@ class Caller:
     read_only: bool = False
     only_room_id: UUID | None = None
     stamp: str | None = None
-    """What a JWT holds of the account's password and salt."""
+    """The digest of the account's password and salt that a JWT carries."""
     look_up_again: Callable[[], object] | None = field(default=None, compare=False, repr=False)
-    """For a credential that is stored: an API key, a signature or a session."""
+    """Reads a stored credential again: an API key, a signature or a session."""
 
     def check_credential(self) -> None:
-        """Refuse if the credential has been revoked since. What a JWT has opened may outlast the token's hour."""
+        """Refuse if the credential has been revoked since it was checked.
+
+        A JWT's expiry is not checked, so a socket or stream may stay open longer than its token's hour.
+        """
         if self.look_up_again:
             self.look_up_again()
 

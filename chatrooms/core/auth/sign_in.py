@@ -18,7 +18,10 @@ WINDOW_SECONDS = 300
 
 
 def _stored_name(typed: str) -> str:
-    """Letter case does not matter, except between users of earlier releases whose names differ in nothing else."""
+    """Find the username as it is stored, ignoring case.
+
+    Earlier releases allowed names that differ only by case, and those must match exactly.
+    """
     typed = User.normalize_username(typed)
     names = list(User.objects.filter(username__iexact=typed).values_list("username", flat=True))
     if len(names) == 1:

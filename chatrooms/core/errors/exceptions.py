@@ -1,4 +1,4 @@
-"""Which exceptions are the caller's to know about."""
+"""Turns exceptions into refusals, where the caller may be told the cause."""
 
 import logging
 
@@ -62,7 +62,7 @@ def as_refusal(error: Exception) -> Refusal | None:
         message = _(
             "The service cannot reach its database just now. A change may have been saved: check, then try again."
         )
-        # PostgreSQL stops without a word to its clients when its log finds no room.
+        # When its write-ahead log has no space, PostgreSQL stops without telling its clients why.
         if is_low_here():
             logger.error("A service did not answer, and the disk is full", exc_info=error)
             return UNAVAILABLE(f"{message} {_(_DISK_IS_FULL)}")

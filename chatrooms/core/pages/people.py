@@ -33,7 +33,7 @@ def by_name(users: QuerySet[User], search: str = "") -> QuerySet[User]:
 
 
 def people_choices(request: HttpRequest, users: QuerySet[User]) -> HttpResponse:
-    """A picker's answer."""
+    """The people to offer in a picker."""
     found = by_name(users.filter(is_active=True), request.GET.get("q", ""))[:SUGGESTIONS]
     return JsonResponse({"items": [{"value": user.id, "label": user.name} for user in found]})
 

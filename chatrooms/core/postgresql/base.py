@@ -50,7 +50,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
 
 def _is_quiet(connection: psycopg.Connection[Any]) -> bool:
-    """A server that stops, or a keepalive that fails, leaves something to read. Looking costs no round trip."""
+    """Whether the connection has nothing to read, which is checked without a round trip.
+
+    A stopped server or a failed keepalive leaves an error to read.
+    """
     waiting = select.poll()
     waiting.register(connection.fileno(), select.POLLIN)
     return not waiting.poll(0)

@@ -98,7 +98,7 @@ def hand_on(access: RoomAccess, user_id: UUID, heir_id: UUID) -> User:
 
 
 def _require_gone(user: User, room_id: UUID) -> None:
-    """Otherwise a manager could take anyone's private commands unnoticed."""
+    """Refuse while the person still has access, or a manager could take anyone's private commands unnoticed."""
     if can_enter(user.id, room_id):
         raise STILL_HAS_ACCESS(_("{name} can still enter this room, and keeps what they own.").format(name=user.name))
 
@@ -120,7 +120,7 @@ def _make_owner(room_id: UUID, user_id: UUID) -> None:
 
 
 def _last_owners(room_id: UUID) -> list[tuple[UUID, UUID, str]]:
-    """Owners whom no other active owner stands in for."""
+    """The owners whose leaving would leave the room with no active owner."""
     owners = Membership.objects.filter(chatroom=room_id, is_owner=True)
     rows = list(owners.values_list("user", "user__is_active", "chatroom__name"))
     active = {user_id for user_id, is_active, _name in rows if is_active}

@@ -24,7 +24,10 @@ def stop_viewing(access: RoomAccess, session: SessionBase) -> None:
 
 
 def shown_access(access: RoomAccess, session: SessionBase) -> RoomAccess:
-    """The viewed member's access, or the person's own. Viewing ends once either of them has lost their place."""
+    """The viewed member's access, or else the person's own.
+
+    Viewing ends when the viewer is no longer a manager or the member can no longer enter.
+    """
     if (user_id := session.get(_key(access))) and access.is_manager:
         with suppress(Refusal):
             return replace(room_access(UUID(user_id), access.room_id), read_only=True, viewer_id=access.user_id)

@@ -36,7 +36,7 @@ class Conflict:
     mine: Any
     theirs: Any
     token: str
-    """Names the choice. It covers both values, so a choice is asked for again if either has changed."""
+    """Identifies this conflict in the form. It covers both values, so the person is asked again if either changes."""
     can_keep_both: bool
 
 
@@ -122,14 +122,14 @@ class Merge:
 
 
 def same(first: Any, second: Any) -> bool:
-    """As JSON, because Python takes 1 for true, and does not mind the order of an object's keys."""
+    """Compare as JSON text, because Python treats 1 as equal to True and ignores the order of keys."""
     if first is _ABSENT or second is _ABSENT:
         return first is second
     return json.dumps(first) == json.dumps(second)
 
 
 def replacements(before: list[str], after: list[str]) -> dict[str, str]:
-    """Each item of `before` whose place another has taken, and that other."""
+    """Map each item of `before` that was replaced by a single other item to its replacement."""
     hunks = _hunks(before, after, is_mine=False)
     return {before[hunk.start]: hunk.items[0] for hunk in hunks if hunk.end - hunk.start == len(hunk.items) == 1}
 

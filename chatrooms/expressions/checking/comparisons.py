@@ -101,7 +101,10 @@ def comparable(context: Context, left: Term, right: Term) -> tuple[str, str] | N
 
 
 def _tested(context: Context, term: Term, test: Callable[[Term], Term]) -> Term:
-    """An empty boolean equals false, so its test can hold even for an empty link."""
+    """Apply a test to a term, on the linked record where possible, so that an index can serve it.
+
+    Booleans are not moved there: an empty boolean equals false, so the test can be true for an empty link.
+    """
     return test(term) if term.type in (BOOLEAN, NULL) else context.on_linked(term, test)
 
 
@@ -120,11 +123,14 @@ def _compared(context: Context, left: Term, operator: str, right: Term) -> Term:
 
 
 def _around_day(context: Context, moment: Term, operator: str, day: Term) -> Iterator[str]:
-    """No index holds a column's local dates. These bounds are true in any time zone, and its own index serves them."""
+    """Bounds on a datetime column that contain this local day in any time zone.
+
+    The column's index cannot serve a test of its local date, but it can serve these bounds.
+    """
     if context.scope.strict or moment.type != DATETIME or not sql.is_cheap(moment.sql):
         return
     day = moment_literal(context, day)
-    # Repeating a day that holds such bounds itself would multiply the SQL at each level.
+    # If the day's own SQL already has such bounds, repeating it would multiply the SQL at each level of nesting.
     if day.type != DATE or _WIDENED in day.sql:
         return
     for direction, days in ((">", -1), ("<", 2)):
@@ -133,7 +139,7 @@ def _around_day(context: Context, moment: Term, operator: str, day: Term) -> Ite
 
 
 def _facing(context: Context, term: Term, other: types.Type) -> Term:
-    """The term in the form that compares with the other side."""
+    """Convert a term so that it can be compared with a value of the other type."""
     if term.type == NULL:
         term = convert(context, term, other)
     if term.type == BOOLEAN and not term.required:

@@ -108,9 +108,10 @@ class Context(ABC):
         return replace(held, node=term.node)
 
     def on_linked(self, term: Term, use: Callable[[Term], Term]) -> Term:
-        """``use(term)``, moved to the linked record that the term comes from, where an index may serve it.
+        """Apply ``use`` inside the linked record that the term comes from, so that an index there can serve it.
 
-        ``use`` must give empty or false for an empty. In strict mode it stays, so that it fails even for an empty link.
+        ``use`` must give empty or false for an empty value. In strict mode it is not moved, so that it still fails when
+        the link is empty.
         """
         if term.hop is None or self.scope.strict:
             return use(term)
@@ -209,7 +210,10 @@ class Context(ABC):
 
 
 def _may_be_large(term: Term) -> bool:
-    """What literals alone make is limited by the expression's length, and `if` only passes a value on."""
+    """Whether the value needs a size check.
+
+    A value made only of literals is bounded by the expression's length, and `if` only passes a value on.
+    """
     if isinstance(term.node, Variable):
         # A list is not copied to be read, and measuring it would take time in its length.
         return term.type == TEXT

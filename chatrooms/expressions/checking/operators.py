@@ -64,7 +64,7 @@ def negation(context: Context, node: Unary) -> Term:
 
 
 def negated(condition: Term) -> Term:
-    """The planner sees through NOT, but that would keep a NULL."""
+    """The negated condition. It uses NOT, which the planner can optimise, unless the condition may be NULL."""
     return Term(f"(NOT {condition.sql})" if condition.required else f"({condition.sql} IS NOT TRUE)", BOOLEAN, True)
 
 

@@ -47,7 +47,7 @@ class Function:
     result: str
     build: Callable[..., Term]
     keeps_empty: bool
-    """An empty first argument gives empty, or false. Only a test may have more arguments: see `Hop`."""
+    """True if an empty first argument gives empty or false. Only tests may have further arguments: see `Hop`."""
 
     @property
     def name(self) -> str:
@@ -67,7 +67,7 @@ class Function:
 
 FUNCTIONS: dict[str, Function] = {}
 
-# What people call these things elsewhere.
+# Names that other languages use for these functions.
 _KNOWN_AS = {
     "$now": ("now", "current_timestamp"),
     "$today": ("today", "current_date"),

@@ -55,7 +55,7 @@ def clear_access_rules(access: RoomAccess, table_id: UUID | str) -> None:
 
 
 def record_rules(snapshot: Snapshot, table: SnapshotTable, owners: Sequence[Owner]) -> None:
-    """Notes what these rules need. A rule goes with its own table or column, so it does not hold on to that."""
+    """Record what these rules depend on. A rule is deleted with its own table or column, so that is not counted."""
     clear_dependencies(ACCESS_RULE, *(owner.id for owner in owners))
     for owner in owners:
         usage = Usage()
@@ -64,7 +64,8 @@ def record_rules(snapshot: Snapshot, table: SnapshotTable, owners: Sequence[Owne
                 continue
             compiled = compile_condition(rule, rule_scope(snapshot, _ANYONE, table))
             if compiled.problems:
-                # It was restored after what it needs had gone. It lets no one in, and must not block other changes.
+                # This rule was restored after something it needs was deleted. It admits nobody, and must not block
+                # other changes.
                 (Table if owner is table else Column).objects.filter(id=owner.id).update(**{key: "false"})
             else:
                 usage |= compiled.usage

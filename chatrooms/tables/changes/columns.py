@@ -93,7 +93,7 @@ def _patched_spec(
     fields = {key: value for key, value in column_spec(old).items() if key in kind.keys}
     given = patch.model_dump(include=set(ColumnSettings.model_fields), exclude_unset=True)
     if "publish" in kind.keys and (given.get("expression") or given.get("rollup")):
-        # Publishing one formula is no consent to publish the next.
+        # A changed formula is unpublished again: its author agreed to publish only the previous one.
         fields = {}
     if "options" in kind.keys and "options" not in given:
         known = fields["options"] or conversion.options_in_use(access, snapshot, table, old, kind)

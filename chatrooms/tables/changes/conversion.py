@@ -200,7 +200,7 @@ def _source(
         permissions.require_read(access, snapshot.table(column.link_table_id))
     whole = compiled_column(snapshot, column.id)
     if reader.ruled_ids & {*whole.usage.all_tables, column.link_table_id}:
-        # Converting what they cannot see would either show it to them or lose it.
+        # Some values may be hidden from the caller, and converting them would either reveal them or lose them.
         raise FORBIDDEN(_("Column {column} reaches a table that you do not manage.").format(column=column.name))
     if label := reference_label_sql(reader, value):
         return label, _TEXT

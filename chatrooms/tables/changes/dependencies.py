@@ -61,7 +61,7 @@ def record_column(snapshot: Snapshot, column: SnapshotColumn) -> None:
 
 
 def require_table_unused(access: RoomAccess, snapshot: Snapshot, table_id: str) -> None:
-    """Its own columns and rules do not count: they go with it."""
+    """Refuse if something depends on the table. Its own columns and rules do not count, as they are deleted with it."""
     table = snapshot.table(table_id)
     own = [table.id, *table.value_keys]
     users = _on_tables([table_id]).exclude(owner_id__in=own)
@@ -74,7 +74,7 @@ def require_column_unused(access: RoomAccess, snapshot: Snapshot, column: Snapsh
 
 
 def require_outside_rules(access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn) -> None:
-    """For a change of type. A rule that still compiled could come to mean something else."""
+    """Refuse a change of type for a column that an access rule reads, since the rule could then mean something else."""
     users = Dependency.objects.filter(column_id=column.id, kind=ACCESS_RULE)
     _refuse(access, snapshot, _("The column {column} is in use.").format(column=column.name), users)
 

@@ -62,7 +62,7 @@ def update_table(access: RoomAccess, table_id: UUID | str, patch: TablePatch) ->
             _set_unique_together(change.snapshot, table, groups)
             fields["unique_together"] = groups
         if patch.moderator_ids is not None:
-            # A creator who lists the others does not mean to lock themselves out.
+            # Keep the creator as a moderator even if the list leaves them out, so that they are not locked out.
             own = [access.user_id] if access.user_id == table.creator_id else []
             set_moderators(change.snapshot, table, [*patch.moderator_ids, *own])
         Table.objects.filter(id=table.id).update(**fields)

@@ -169,7 +169,7 @@ def _state(sheet: Sheet, field: Field) -> State:
 
 
 def _comparable(settings: dict[str, Any]) -> dict[str, Any]:
-    """A form spells some settings otherwise than the column does."""
+    """Normalise a column's settings, so that those from a form can be compared with those stored."""
     plain: dict[str, Any] = {
         key: None if value == "" else value for key, value in json.loads(json.dumps(settings)).items()
     }
@@ -210,7 +210,7 @@ def _rollup_text(sheet: Sheet, rollup: dict[str, Any] | None) -> str:
 
 
 def _changes(request: HttpRequest, sheet: Sheet, field: Field) -> dict[str, Any]:
-    """Only what differs, so that a rename does not take the rights that a new formula would."""
+    """Only the settings that differ, so that a rename does not need the rights that a new formula would."""
     form, current = request.POST, _state(sheet, field)
     posted, opened = _posted(sheet, form), opened_state(request) or current
     wanted = merged(request, _comparable(posted), current, _parts(sheet))

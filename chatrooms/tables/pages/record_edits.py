@@ -47,7 +47,7 @@ def save_edit(request: HttpRequest, sheet: Sheet, record_id: int) -> Written | N
 
 
 def _part(sheet: Sheet, field: Field, record: Record) -> Part:
-    """It names the record too: in the grid, the person may have moved on to another row."""
+    """The field as a `Part`, named with its record, since in the grid the person may have moved to another row."""
     label = label_column(sheet.table)
     title = shown_text(sheet.fields[label.id], record)[:_TITLE_LENGTH] if label else ""
     name = f"{title} #{record['id']} › {field.name}".lstrip()

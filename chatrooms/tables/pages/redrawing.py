@@ -1,4 +1,4 @@
-"""Pages that word a table's values by its columns, while a column may be changing."""
+"""Draws a page again if a column changed while its values were being read."""
 
 from collections.abc import Callable
 from dataclasses import replace

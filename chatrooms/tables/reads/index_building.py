@@ -47,7 +47,7 @@ def build_indexes(room_id: str, table_id: str, wishes: list[list[str]]) -> None:
         return
     try:
         for wish in wanted:
-            # To sort a large table by a linked one, even a small one, is to look up the records of each in turn.
+            # Sorting a large table by a linked column needs an index on the linked table, even if that table is small.
             is_worthwhile = wish.table_id in large or (table_id in large and wish.purpose in ("asc", "desc"))
             if is_worthwhile and (index := index_for(snapshot, wish)):
                 _build(tables[wish.table_id], index)
@@ -75,7 +75,7 @@ def renew_search_indexes() -> None:
 
 
 def _lacks_statistics(table: SnapshotTable) -> bool:
-    """As after an import, until PostgreSQL gets round to it. Meanwhile it can only guess which table to start from."""
+    """Whether PostgreSQL has not yet analysed the table, as after an import. Until then its query plans are guesses."""
     known = "SELECT 1 FROM pg_stats WHERE schemaname = %s AND tablename = %s LIMIT 1"
     return not fetch_column(known, [table.physical_schema, table.physical_name])
 

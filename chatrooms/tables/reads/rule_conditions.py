@@ -51,7 +51,7 @@ class Conditions:
 
     @cached_property
     def memo(self) -> dict[Any, Any]:
-        """What follows from the snapshot, the person and their truths."""
+        """A cache for values that depend only on the snapshot, the person and the results of their conditions."""
         memos: dict[Any, dict[Any, Any]] = self._snapshot.memo.setdefault("people", {})
         if len(memos) > _PEOPLE_REMEMBERED:
             memos.clear()
@@ -75,7 +75,7 @@ class Conditions:
         compiled: Compiled | None = self.memo.get(key)
         if compiled is None:
             compiled = compile_condition(remainder, rule_scope(self._snapshot, self._user_id, table, row_sql))
-            # People's own expressions can stand for a row in endless ways.
+            # Cache only plain aliases: the row SQL in people's own expressions can take endless forms.
             if row_sql.isidentifier():
                 self.memo[key] = compiled
         return False if compiled.problems else compiled

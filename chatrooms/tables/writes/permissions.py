@@ -35,14 +35,17 @@ class Viewer:
         return self.access.user_id in (run.approver_ids or ())
 
     def oversees(self, run: Run) -> bool:
-        """Whether they may see it whoever requested it. This holds for all of a cohort or for none."""
+        """Whether they may see the run regardless of who requested it. The answer is the same for its whole cohort."""
         return self.access.is_manager or self.approves(run) or not self.managed.isdisjoint(map(str, run.table_ids))
 
     def manages_all_of(self, run: Run) -> bool:
         return self.access.is_manager or self.managed.issuperset(map(str, run.table_ids))
 
     def sees_details(self, run: Run) -> bool:
-        """An output or a message may quote any of the run's tables, so an approver as such sees neither."""
+        """Whether they may see the output and messages, which can quote any of the run's tables.
+
+        Being an approver is not enough.
+        """
         return self.requested(run) or self.manages_all_of(run)
 
 

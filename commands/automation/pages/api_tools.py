@@ -60,7 +60,7 @@ def _as_typed(tool: ApiToolOut) -> dict[str, Any]:
 
 
 def _state(access: RoomAccess, tool: ApiToolOut) -> State:
-    """A placeholder looks the same whatever it stands for, so each goes with a digest of its secret."""
+    """The tool's state for merging edits. Each placeholder has a digest of its secret, so that a change shows."""
     secrets = vars(api_tools.request_of_tool(access.room_id, tool.id))
     state = tool.model_dump(include=set(ApiToolForm.base_fields))
     return state | {key: {"shown": state[key], SECRET: secret_digest(secrets[key])} for key in _SECRET_PARTS}

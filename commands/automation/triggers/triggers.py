@@ -239,7 +239,7 @@ def _hand_on(handover: Handover) -> None:
 
 
 def _require_rights(access: RoomAccess, snapshot: Snapshot, trigger: Trigger) -> None:
-    """Those that each firing checks."""
+    """Require the same rights that are checked each time the trigger fires."""
     table = snapshot.get_table(trigger.table_id)
     usage = compile_when(snapshot, table, trigger.when)[0].usage
     for action in map(load_action, trigger.actions):

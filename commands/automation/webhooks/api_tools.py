@@ -125,7 +125,7 @@ def api_tool_hosts(room_id: UUID, tool_ids: Iterable[UUID | str]) -> dict[str, s
 
 
 def request_of_tool(room_id: UUID, tool_id: UUID | str) -> SavedRequest:
-    """For sending. Whoever named the tool was checked then."""
+    """The tool's request, for sending. Rights were checked when the callback or trigger that names it was saved."""
     tool = ApiTool.objects.filter(chatroom=room_id, id=tool_id).first()
     if tool is None:
         raise NOT_FOUND(_DELETED())

@@ -42,7 +42,7 @@ def list_connectors(access: RoomAccess) -> list[ConnectorOut]:
 
 
 def find_connector(access: RoomAccess, name_or_id: str) -> Connector | None:
-    """Letter case counts only between tools whose names differ in nothing else."""
+    """Find a tool by name, ignoring case unless two names differ only by case."""
     access.require_writable()
     tools = [tool for tool in _open_tools(access) if name_or_id.casefold() in (tool.name.casefold(), str(tool.id))]
     tool = min(tools, key=lambda tool: tool.name != name_or_id, default=None)
@@ -56,7 +56,7 @@ async def call_connector(connector: Connector, body: Any, *, delivery_id: str, t
 
 
 def _adding(request: SavedRequest, body: Any) -> SavedRequest:
-    """Any member can write a workflow, so what the manager saved always stays."""
+    """Add a workflow's body to the saved request. Saved values win, since any member can write a workflow."""
     if request.body is None:
         return request.with_body(body)
     if body is None or not isinstance(request.body, dict):

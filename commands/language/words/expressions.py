@@ -199,7 +199,7 @@ class Speaker:
         words = self.say(known or "{name}({all})", *arguments, name=node.name, all=self.listed(arguments))
         if node.name in _CONDITIONS:
             return words, _NOT + 1 if node.name in phrases.NEGATED else _CLAUSE
-        # Beside arithmetic, a phrase that ends in one of several values would seem to take the operator in.
+        # A phrase that ends in one of several values needs brackets beside arithmetic, or it would seem to include it.
         return words, _TIGHTEST if len(arguments) < 2 else _NOT + 2
 
     def _arguments(self, node: nodes.Call) -> list[str]:

@@ -10,7 +10,7 @@ from chatrooms.expressions import ProblemError, Schema, display, display_templat
 
 @dataclass(frozen=True)
 class Namer:
-    """A key means the same wherever it occurs. An id whose owner is gone stays as it is."""
+    """Replaces ids by names, treating each key alike wherever it occurs. The id of something deleted is kept."""
 
     schema: Schema
     command_names: Mapping[str, str]

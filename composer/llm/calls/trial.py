@@ -36,7 +36,7 @@ def _padding(size: int) -> str:
 
 
 async def _try(choice: ModelChoice) -> None:
-    """A server that drops older messages loses the request, and with it the second word."""
+    """Ask the model for two words with tool calls. A server that drops older messages loses the request, and fails."""
     # Imported here so that a web process only grows when someone runs a test.
     from pydantic_ai.messages import ModelMessage, ModelRequest, ToolReturnPart, UserPromptPart
     from pydantic_ai.tools import ToolDefinition

@@ -8,7 +8,7 @@ from pydantic_ai.messages import ModelMessage, ModelResponse, ThinkingPart, Tool
 
 from composer.llm.failures import ContextTooShort
 
-# A smaller figure is a placeholder, or leaves out what the server had cached. No context is that short.
+# A smaller count is a placeholder, or leaves out cached tokens. No model's context is that short.
 SMALLEST_CONTEXT = 1000
 # Tokenizers split at least this finely. The margin allows for the few that join some words.
 _PIECE = re.compile(r"[\u3040-\u9fff]{1,4}|[^\W\d_]+|\d+|[^\w\s]{2,}")

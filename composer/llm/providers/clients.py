@@ -44,7 +44,7 @@ def _openai(choice: ModelChoice, pool: httpx2.AsyncClient) -> Model:
     profile = OpenAIModelProfile(
         # OpenAI's reasoning models refuse `max_tokens`, and other servers ignore its successor.
         openai_chat_supports_max_completion_tokens=bool(known.get("openai_supports_reasoning") or not choice.base_url),
-        # A gateway may well translate, so the server is left to refuse.
+        # A gateway may convert the request to another API, so send it as it is and let the server refuse it if need be.
         openai_chat_function_tools_require_reasoning_off=False,
         # Usage is a running total wherever it is sent more than once.
         openai_chat_streaming_repeats_usage_totals=True,

@@ -122,7 +122,7 @@ def _save_trigger(table_name: str, place: Place, trigger: FileTrigger, access: R
 
 
 def _plan_schedules(plan: Plan, access: RoomAccess, wanted: list[FileSchedule]) -> None:
-    """A schedule has no name. It is its equal in the room, or else replaces a manager's for the same command."""
+    """Match schedules, which have no names: first to an identical one, then to a manager's for the same command."""
     directory = Directory(access)
     live = [
         (each, FileSchedule(**directory.with_references(describe_schedule(each)))) for each in shared_schedules(access)

@@ -35,7 +35,7 @@ class Translator:
         return [*closed, {"type": "RUN_FINISHED", **self.ids, "outcome": outcome}]
 
     def translate(self, number: int, frame: Frame) -> Iterator[Event]:
-        # A step's or a call's own id comes again in loops and later runs, and clients file messages by id.
+        # Step and call ids repeat in loops and later runs, and clients store messages by id, so each gets a new one.
         new_id = f"{self.run_id}:{number}"
         match frame.get("name", frame["type"]):
             case "RUN_STARTED":

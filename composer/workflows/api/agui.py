@@ -67,7 +67,7 @@ def translated(translator: Translator, page: Page, after: int) -> list[Event]:
     for number, line in page.numbered():
         frame = orjson.loads(line)
         made = list(translator.translate(number, frame))
-        # A failure that frames follow has been retried since, and is not how the run ends.
+        # A failure with frames after it has been retried, so it does not end the run.
         was_retried = frame["type"] == "RUN_ERROR" and not (page.last and number == page.after + len(page.lines))
         if number == after:
             events += translator.reopened_steps()

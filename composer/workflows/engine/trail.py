@@ -132,5 +132,5 @@ def spread(reaches: list[str], step: StepRun, outcome: Outcome, is_source: bool)
         return [name for name in reaches if name != "input"]
     if definition.type in ("assign", "transform") and not definition.children:
         return sorted({*reaches, *names_of(definition, outcome.assigned)})
-    # Any other step may pick a branch by it, or keep it where no name shows, as a role's memory does.
+    # Any other step may branch on the answer or store it out of sight, as a role's memory does, so assume the worst.
     return [EVERYTHING]

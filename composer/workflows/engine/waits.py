@@ -13,7 +13,7 @@ from composer.workflows.storage.commits import storable
 from composer.workflows.storage.frames import Frame
 from composer.workflows.storage.memory import Node
 
-# A pause this short is not worth parking a run for. Taking it on again reads all its state, so that counts too.
+# A pause this short is not worth parking a run for. Resuming reads all its state, so a larger run sleeps longer.
 LONGEST_SLEEP_SECONDS = 0.1
 SLEEP_SECONDS_PER_NODE = 0.0001
 CONFIRMATION = "command_confirmation"

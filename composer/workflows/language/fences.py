@@ -30,7 +30,7 @@ def yaml_in(text: str) -> str:
 
 
 def unfenced(text: str) -> str:
-    """No YAML starts with a backtick, so any other text stays exactly as it is."""
+    """Remove a code fence around YAML. YAML never starts with a backtick, so any other text is returned unchanged."""
     return yaml_in(text) if re.match(r"\s*```", text) else text
 
 

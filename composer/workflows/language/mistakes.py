@@ -136,7 +136,8 @@ class Names:
             else:
                 yield f"there is no step {quoted(step_id)}{suggestion(step_id, self.steps)}"
         elif not variable.qualified and (near := get_close_matches(name[:80], self.own, n=1, cutoff=0.8)):
-            # Any other name may come in a request's metadata, so only a near miss is taken for a slip.
+            # Any other name may come from a request's metadata, so only a name close to a known one is reported as a
+            # typo.
             yield f"nothing sets {quoted(name)} (did you mean '{near[0]}'?); for metadata, write variables.{name}"
 
     def output_mistakes(self, step: Step, path: str) -> Iterator[str]:

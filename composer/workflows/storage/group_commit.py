@@ -19,7 +19,8 @@ from composer.workflows.storage.batches import Batch
 LARGEST_SHARED_BATCH = 16_384
 CHECK_AFTER_IDLE_SECONDS = 0.5
 
-# One run's lock must not hold up the others. And the plan is kept, though the tables may be empty when it is made.
+# A short lock timeout keeps one run from holding up the others. The plan is cached, and may be made while the tables
+# are empty, so scans are turned off to make it use the indexes.
 _SESSION = """
     SET lock_timeout = '20ms'; SET plan_cache_mode = force_generic_plan;
     SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off

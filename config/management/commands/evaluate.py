@@ -71,7 +71,7 @@ class Command(BaseCommand):
 
 
 def _wait_for_worker() -> None:
-    """Its start is no part of the first case's time."""
+    """Wait until the worker is up, so that its start is not counted in the first case's time."""
     deadline = time.monotonic() + WORKER_START_SECONDS
     while not worker_pids():
         if time.monotonic() > deadline:

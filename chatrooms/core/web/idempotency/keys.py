@@ -25,7 +25,10 @@ def key_of(request: HttpRequest) -> str | None:
 
 
 def digest_of(request: HttpRequest, caller: Caller) -> str:
-    """Keyed, since a body may hold a password. It covers a credential's limits, so none gets a wider one's answer."""
+    """A digest of the request. It is keyed with a secret, since the body may contain a password.
+
+    It includes the credential's limits, so a limited credential never gets the answer kept for a wider one.
+    """
     limits = (caller.via_api_key, caller.read_only, caller.only_room_id)
     asked = (request.method, request.get_full_path(), request.META.get("HTTP_IF_MATCH"), limits)
     digest = salted_hmac("idempotent request", repr(asked), algorithm="sha256")

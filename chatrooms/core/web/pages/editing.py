@@ -81,7 +81,7 @@ def form_parts(form: forms.BaseForm, names: Iterable[str]) -> dict[str, Part]:
 
 
 def secret_digest(secrets: Any) -> str:
-    """Tells that secrets have changed, and nothing of what they are."""
+    """A digest that shows whether secrets have changed, without revealing them."""
     return salted_hmac(__name__, json.dumps(secrets), algorithm="sha256").hexdigest()[:16]
 
 

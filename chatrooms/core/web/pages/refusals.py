@@ -41,7 +41,7 @@ def _fields(refusal: Refusal) -> dict[str, str]:
 
 
 def _beside_field(fault: dict[str, str], name: str) -> str:
-    """Under its field, "lines[1].qty must be at least 1." needs no subject."""
+    """The message to show under a field, without the field's name: "lines[1].qty must be…" becomes "Must be…"."""
     if fault.get("error") == "missing_input":
         return _("Fill this in.")
     return capfirst(for_reader(fault["message"]).removeprefix(f"{name} "))
@@ -88,7 +88,7 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def _has_malformed_room_id(path: str) -> bool:
-    """Whether the path would be a route, had it an id in the room's place."""
+    """Whether the path would match a route if its room id were a valid UUID."""
     segments, nil = path.split("/"), UUID(int=0)
     for place in range(1, min(len(segments), _LAST_PLACE_OF_A_ROOM_ID + 1)):
         with suppress(Resolver404):

@@ -37,7 +37,7 @@ def once_for_form(request: HttpRequest, user_id: UUID, answer: Callable[[], Http
     except Refusal:
         kept.delete()
         raise
-    # A fragment that announces nothing is a preview or a question.
+    # A response with none of these headers is a preview or a question, so nothing was written.
     if outcome := {name: response[name] for name in _OUTCOME_HEADERS if response.has_header(name)}:
         kept.sealed_answer = seal(json.dumps(outcome if response.status_code == 204 else None).decode())
         kept.save(update_fields=["sealed_answer"])

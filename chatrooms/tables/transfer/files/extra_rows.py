@@ -119,7 +119,7 @@ class ExtraRows:
         return (is_apart and is_sparse) or (is_misplaced and (len(words) == len(filled) or self._lacks_cells(at)))
 
     def _stands_apart(self, at: int) -> bool:
-        """A blank row above it means nothing where every row has one."""
+        """Whether a blank row is above this one. That does not count if its neighbour also has a blank row above it."""
         return self._follows_gap(at) and not self._follows_gap(at - 1 if at > 1 else at + 1)
 
     def _follows_gap(self, at: int) -> bool:

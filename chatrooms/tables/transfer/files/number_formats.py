@@ -94,7 +94,7 @@ class NumberFormat:
             section = next((each for each in self.sections if each.takes(number)), self.sections[-1])
         elif number < 0 and len(self.sections) > 1:
             shown = self.sections[1].show(-number)
-            # Red is no sign once it is text.
+            # Some formats show a negative number only in red. Text has no colour, so it needs a minus sign.
             return shown if re.search("[-−(△▲]|[CD]R", shown, re.IGNORECASE) else "-" + shown
         else:
             section = self.sections[2 if number == 0 and len(self.sections) > 2 else 0]

@@ -28,7 +28,7 @@ _Cells = dict[int, tuple[bytes, bytes]]
 
 
 class SheetXml:
-    """For a workbook that is not XLSX, it knows nothing."""
+    """Reads a sheet's XML. For a workbook that is not XLSX, it finds nothing."""
 
     def __init__(self, content: bytes, name: str) -> None:
         self.xml = b""

@@ -58,7 +58,7 @@ def set_approval_rule(access: RoomAccess, table_id: str | UUID, spec: ApprovalRu
             approvers=stored.get("approvers", ""),
         )
         rule.save()
-        # The rule goes with its own table, so it does not keep that table from being deleted.
+        # The rule is deleted with its own table, so it must not block that table's deletion.
         set_dependencies(
             access.room_id,
             DEPENDENT,
@@ -67,7 +67,7 @@ def set_approval_rule(access: RoomAccess, table_id: str | UUID, spec: ApprovalRu
             table_ids=usage.tables - {table.id},
             column_ids=[column_id for _table_id, column_id in usage.columns],
         )
-    # Once the table is free again: an approver holds a run while waiting for its table.
+    # Do this after the table is unlocked: an approver locks the run and then waits for the table.
     transaction.on_commit(partial(follow_rule, str(access.room_id), table.id))
     return _shown(change.snapshot, rule)
 

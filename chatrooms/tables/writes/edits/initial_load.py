@@ -60,7 +60,7 @@ def load_tables(access: RoomAccess, loads: Sequence[Load], title: str) -> str:
 
 
 def move_ids_on(table: SnapshotTable) -> None:
-    """A sequence does not roll back, so this comes last and never in a trial."""
+    """Advance the table's id sequence. Sequences do not roll back, so call this last and never in a preview."""
     fetch_column(f"SELECT setval(pg_get_serial_sequence(%s, 'id'), max(id)) FROM {table.relation}", [table.relation])
 
 

@@ -57,7 +57,8 @@ def named_groups(snapshot: Snapshot, run: Run) -> Groups:
 def ask(run: Run, approval: Approval, groups: Groups) -> None:
     """Save who has yet to answer, and tell those who are new to it."""
     if not any(group.isdisjoint(approval.approved_by) for group in groups):
-        # The approvers have changed so that earlier answers cover everything. Somebody must still set it going.
+        # The approvers have changed, and the earlier approvals now cover everything. Clear them, since a run starts
+        # only when someone approves it.
         approval.approved_by = []
     waiting = {user_id for group in groups if group.isdisjoint(approval.approved_by) for user_id in group}
     newly_asked = waiting.difference(approval.waiting_ids)
@@ -96,7 +97,7 @@ def follow_rule(room_id: str, table_id: str | None = None, after: int = 0) -> No
 
 
 def pass_on_stranded() -> None:
-    """For runs whose approver left just as they were asked, or before this release."""
+    """Reassign waiting runs whose approver left just as they were asked, or left under an earlier release."""
     asked = dict(Approval.objects.exclude(waiting_ids=[]).values_list("run_id", "waiting_ids"))
     rooms = Run.objects.filter(id__in=asked).values_list("id", "room_id")
     waited_for = {(user_id, room_id) for run_id, room_id in rooms for user_id in asked[run_id]}

@@ -31,7 +31,7 @@ _NEWEST_OF_ONE = """
     WHERE {scope} = %(id)s AND cohort BETWEEN wanted AND wanted AND number < %(below)s
     ORDER BY cohort DESC, number DESC"""
 
-# A cohort whose newest run is the nth newest of those has n - 1 runs ahead of it.
+# If a cohort's newest run ranks nth among the cohorts' newest runs, at least n - 1 runs come before it.
 _NEWEST = f"""
     SELECT number FROM (
         SELECT wanted, row_number() OVER (ORDER BY number DESC) AS place

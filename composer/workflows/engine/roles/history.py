@@ -7,7 +7,7 @@ from composer.workflows.language.definition import Role
 
 
 class History:
-    """The branches of a fan-out don't hear one another, so an item's answer never depends on which came first."""
+    """A role's conversation. Branches of a fan-out do not see one another's turns, so their order cannot matter."""
 
     def __init__(self, step: StepRun, role: Role) -> None:
         self.memory = step.scope.memory.child("history").child(role.id)
