@@ -1,7 +1,7 @@
 from functools import partial
 
-from django.http import HttpResponseBase
 from pydantic import Field
+from rest_framework.response import Response
 
 from chatrooms.core.auth.rechecks import Recheck
 from chatrooms.core.errors import Refusal
@@ -50,7 +50,7 @@ class ChatView(RoomView):
         """Send the composer a message, or answer the save that waits"""
         return start_turn(self.access, body.client_id, TurnInput(message=body.message, resume=body.resume))
 
-    def refuse(self, refusal: Refusal) -> HttpResponseBase:
+    def refuse(self, refusal: Refusal) -> Response:
         if refusal.kind is JOB_MODEL_NOT_CONFIGURED:
             # This body has no message, unlike the socket's frame.
             refusal = JOB_MODEL_NOT_CONFIGURED(**refusal.extra)

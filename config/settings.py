@@ -160,8 +160,22 @@ SIMPLE_JWT = {
 # REST
 
 REST_FRAMEWORK: dict[str, Any] = {
-    "DEFAULT_AUTHENTICATION_CLASSES": [],
-    "DEFAULT_PERMISSION_CLASSES": [],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["chatrooms.core.web.policies.authentication.BearerAuthentication"],
+    "DEFAULT_THROTTLE_CLASSES": ["chatrooms.core.web.policies.throttles.RequestRateThrottle"],
+    "DEFAULT_PERMISSION_CLASSES": [
+        "chatrooms.core.web.policies.permissions.HasAcceptedCredential",
+        "chatrooms.core.web.policies.permissions.HasActiveAccount",
+        "chatrooms.core.web.policies.permissions.KeyAllowsMethod",
+    ],
+    "DEFAULT_PARSER_CLASSES": [
+        "chatrooms.core.web.policies.parsers.ExactJsonParser",
+        "rest_framework.parsers.MultiPartParser",
+        "rest_framework.parsers.FormParser",
+        "chatrooms.core.web.policies.parsers.IgnoredBodyParser",
+    ],
+    "DEFAULT_RENDERER_CLASSES": ["chatrooms.core.web.policies.renderers.ExactJsonRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "chatrooms.core.web.policies.negotiation.OperationNegotiation",
+    "EXCEPTION_HANDLER": "chatrooms.core.web.policies.exceptions.exception_handler",
     "UNAUTHENTICATED_USER": None,
 }
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20

@@ -5,11 +5,11 @@ from uuid import UUID
 
 from django.db import transaction
 
+from chatrooms.core.fairness import database_threads_of, share
 from chatrooms.core.permissions import RoomAccess, room_access
 from chatrooms.core.schemas import Shape
 from chatrooms.core.storage.database import in_database
 from chatrooms.jobs.events import publish_async
-from chatrooms.jobs.shares import database_threads_of, share
 from composer.schemas import DryRun
 from composer.threads.checkpoints import Checkpoint, store_checkpoint
 from composer.threads.turn_order import TurnOrder

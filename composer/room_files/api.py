@@ -22,4 +22,4 @@ class RoomImportView(RoomView):
     @operation(RoomImportReport)
     def post(self, form: RoomImportOptions) -> RoomImportReport:
         """Add and update what a room file holds, all or nothing, or preview that."""
-        return import_room(self.access, self.request._request.FILES.get("file"), form)
+        return import_room(self.access, self.request.FILES.get("file"), form)

@@ -15,7 +15,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
 from chatrooms.core import json
 from chatrooms.core.web.idempotency.keys import HEADER
-from chatrooms.core.web.rest import ApiView, PublicView, RawJson, operation
+from chatrooms.core.web.rest import ApiView, PublicView, RawJson, RestView, operation
 from chatrooms.core.web.rest.operation import Operation
 from config.serving.routes import every_route
 
@@ -83,7 +83,7 @@ class Endpoint:
 def endpoints() -> Iterator[Endpoint]:
     for route, pattern in every_route():
         view = getattr(pattern.callback, "view_class", None)
-        if view and issubclass(view, PublicView):
+        if view and issubclass(view, RestView):
             for method in view.http_method_names:
                 if hasattr(view, method):
                     yield Endpoint(route, method, view, getattr(view, method).operation)

@@ -5,18 +5,17 @@ view and all of its middleware take one crossing, and only async views, which wa
 """
 
 import asyncio
+import os
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from typing import IO, Any
 
-from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.exceptions import full_disk
+from chatrooms.core.fairness import request_threads
 from chatrooms.core.logs import logged_as
 from chatrooms.core.storage.database import run_on
 from chatrooms.core.storage.disk import is_disk_full
@@ -35,8 +34,6 @@ class _NoRoomForBody(Exception):
 
 class HttpApplication(ASGIHandler):
     def __init__(self) -> None:
-        # The pool has this many connections left beside those of `in_database`.
-        self.threads = ThreadPoolExecutor(settings.COMPOSER_THREADS + 4, thread_name_prefix="request")
         self.handlers = {
             (is_api, is_async): (ApiHandler if is_api else PageHandler)(is_async)
             for is_api in (True, False)
@@ -58,6 +55,14 @@ class HttpApplication(ASGIHandler):
             if is_disk_full(error):
                 raise _NoRoomForBody from error
             raise
+
+    def create_request(self, scope: dict[str, Any], body_file: IO[bytes]) -> Any:
+        request, refusal = super().create_request(scope, body_file)
+        # DRF takes a body without a stated length, such as a chunked one, to be empty.
+        if request and "CONTENT_LENGTH" not in request.META and (length := body_file.seek(0, os.SEEK_END)):
+            request.META["CONTENT_LENGTH"] = str(length)
+            body_file.seek(0)
+        return request, refusal
 
     async def _serve(self, scope: dict[str, Any], receive: Receive, send: Send) -> None:
         if route_of(scope["path"]).is_async:
@@ -97,8 +102,8 @@ class HttpApplication(ASGIHandler):
     async def _respond_in_turn(self, route: Route, request: HttpRequest) -> HttpResponseBase:
         queue = route.reading_queue if request.method in ("GET", "HEAD") else route.writing_queue
         try:
-            async with queue or nullcontext():
-                return await run_on(self.threads, self._respond, route, request)
+            async with queue():
+                return await run_on(request_threads, self._respond, route, request)
         except Refusal as refusal:
             return refusal_response(refusal)
 
@@ -116,9 +121,9 @@ class HttpApplication(ASGIHandler):
 
         async def pull() -> AsyncIterator[bytes]:
             try:
-                while (chunk := await run_on(self.threads, next, chunks, None)) is not None:
+                while (chunk := await run_on(request_threads, next, chunks, None)) is not None:
                     yield chunk
             finally:
-                await run_on(self.threads, response.close)
+                await run_on(request_threads, response.close)
 
         return pull()

@@ -1,15 +1,16 @@
 """What the URL map says about a path, before any view runs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from asgiref.sync import iscoroutinefunction
 from django.urls import Resolver404, ResolverMatch, URLPattern, URLResolver, get_resolver
 
-from chatrooms.core.admission import Queue, password_checks, room_reads, room_writes
-from chatrooms.core.web.rest import PublicView
+from chatrooms.core.fairness import Place, password_checks, room_reads, room_writes
+from chatrooms.core.web.rest import RestView
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,9 +18,9 @@ class Route:
     match: ResolverMatch | None = None
     is_api: bool = False
     is_async: bool = False
-    reading_queue: Queue | None = None
+    reading_queue: Callable[[], Place] = nullcontext
     """Where a GET waits its turn."""
-    writing_queue: Queue | None = None
+    writing_queue: Callable[[], Place] = nullcontext
     """Where any other request does."""
 
 
@@ -31,12 +32,13 @@ def route_of(path: str) -> Route:
         return Route()
     view = getattr(match.func, "view_class", match.func)
     room_id = match.kwargs.get("chatroom_id")
-    reading_queue = writing_queue = room_reads(room_id) if room_id else None
+    reading_queue: Callable[[], Place] = partial(room_reads, room_id) if room_id else nullcontext
+    writing_queue = reading_queue
     if room_id and getattr(view, "writes_room", False):
-        writing_queue = room_writes(room_id)
+        writing_queue = partial(room_writes, room_id)
     elif getattr(view, "checks_password", False) or match.view_name == "admin:login":
-        writing_queue = password_checks()
-    is_api = isinstance(view, type) and issubclass(view, PublicView)
+        writing_queue = password_checks
+    is_api = isinstance(view, type) and issubclass(view, RestView)
     return Route(match, is_api, iscoroutinefunction(match.func), reading_queue, writing_queue)
 
 

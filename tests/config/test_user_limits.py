@@ -7,9 +7,9 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from chatrooms.core.allowances import request_rate
 from chatrooms.core.auth.credentials import Caller
 from chatrooms.core.errors import Refusal
+from chatrooms.core.fairness import request_rate
 from composer.workflows.runs.starting import start_run
 from composer.workflows.schemas import ChatRequest
 from tests.support.browser import session_client

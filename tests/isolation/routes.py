@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.urls import URLPattern
 
-from chatrooms.core.web.rest import ROOM, PublicView
+from chatrooms.core.web.rest import ROOM, RestView
 from config.serving.routes import every_route
 
 PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
@@ -36,7 +36,7 @@ class Route:
 def _routes():
     for pattern, entry in every_route():
         view = getattr(entry.callback, "view_class", object)
-        if issubclass(view, PublicView):
+        if issubclass(view, RestView):
             for name in view.http_method_names:
                 if hasattr(view, name):
                     yield Route(name.upper(), pattern, entry, getattr(view, name).operation)

@@ -32,7 +32,7 @@ class TokenView(PublicView):
     @operation(Tokens, writes=False)
     def post(self, body: SignIn) -> dict[str, str]:
         """Sign in"""
-        return issue_tokens(check_password(self.request._request, body.username, body.password))
+        return issue_tokens(check_password(self.http_request, body.username, body.password))
 
 
 class RefreshView(PublicView):

@@ -15,11 +15,11 @@ from django.contrib.auth import get_user
 from django.core.exceptions import DisallowedHost
 from django.core.handlers.asgi import ASGIRequest
 
-from chatrooms.core.allowances import hold_open, request_rate
 from chatrooms.core.auth.credentials import Caller
 from chatrooms.core.auth.rechecks import Recheck
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import UNAUTHENTICATED
+from chatrooms.core.fairness import hold_open, request_rate
 from chatrooms.core.storage.database import in_database
 
 T = TypeVar("T")

@@ -15,7 +15,7 @@ class UploadView(RoomView):
     @operation(FileOut, status=201)
     def post(self, form: UploadForm) -> FileOut:
         """Upload a file, whose id can then be written to an attachment column"""
-        return attachments.upload_file(self.access, self.request._request.FILES.get("file"))
+        return attachments.upload_file(self.access, self.request.FILES.get("file"))
 
 
 class DownloadView(RoomView):

@@ -15,7 +15,7 @@ class _ImportView(RoomView):
 
     @property
     def file(self) -> IO[bytes]:
-        upload = self.request._request.FILES.get("file")
+        upload = self.request.FILES.get("file")
         if upload is None:
             raise INVALID_REQUEST("Send the file as the multipart field `file`.")
         return cast(IO[bytes], upload)

@@ -63,4 +63,4 @@ class McpView(AgentView):
 
         # The view is synchronous so that it waits in the room's queue. Its queries run on other threads.
         connection.close()
-        return asyncio.run(answer(self.access, self.request._request, idempotency_key))
+        return asyncio.run(answer(self.access, self.http_request, idempotency_key))

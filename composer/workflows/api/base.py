@@ -1,9 +1,9 @@
 from typing import Any
 
-from django.http import HttpResponseBase
+from rest_framework.response import Response
 
 from chatrooms.core.errors import Refusal
-from chatrooms.core.web.rest import ApiView, json_response
+from chatrooms.core.web.rest import ApiView
 from composer.workflows.schemas import WorkflowError
 
 
@@ -17,8 +17,8 @@ class WorkflowView(ApiView):
     checks_key_limits = True
     error_shape = WorkflowError
 
-    def refuse(self, refusal: Refusal) -> HttpResponseBase:
-        return json_response(self.describe(refusal), 400 if refusal.status == 422 else refusal.status)
+    def refuse(self, refusal: Refusal) -> Response:
+        return Response(self.describe(refusal), 400 if refusal.status == 422 else refusal.status)
 
     def describe(self, refusal: Refusal) -> dict[str, Any]:
         return error_body(refusal)

@@ -64,7 +64,7 @@ class EventsView(WorkflowView, AsyncApiView):
     async def get(self, actor_id: str, query: ActorQuery) -> StreamingHttpResponse:
         """Replay a run's frames and follow it to its end"""
         run = await in_database(find_actors_run, self.caller, actor_id, query.run_id)
-        return stream_of(self, run, last_event_id(self.request._request))
+        return stream_of(self, run, last_event_id(self.http_request))
 
 
 class SocketOnlyView(WorkflowView):

@@ -6,9 +6,9 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from chatrooms.core.errors import Refusal
+from chatrooms.core.fairness import share
 from chatrooms.core.permissions import RoomAccess, room_access
 from chatrooms.core.storage.database import in_database
-from chatrooms.jobs.shares import share
 from composer.workflows import catalog, limits
 from composer.workflows.failures import StepFailed
 from composer.workflows.language.definition import Workflow

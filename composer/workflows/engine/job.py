@@ -8,11 +8,11 @@ from django.db import transaction
 from django.utils.translation import gettext_noop
 
 from chatrooms.core.errors.exceptions import OUTAGES
+from chatrooms.core.fairness import place_in, share
 from chatrooms.core.logs import logged_as
 from chatrooms.core.storage.database import fetch_one, in_database
 from chatrooms.core.wording import Wording
 from chatrooms.jobs.leases import Lease, LeaseLost, hold
-from chatrooms.jobs.shares import place_in, share
 from composer.workflows import limits
 from composer.workflows.engine.deadlines import expire_waits
 from composer.workflows.engine.execution import Execution

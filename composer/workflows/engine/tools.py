@@ -5,12 +5,11 @@ import uuid
 from dataclasses import asdict, dataclass
 
 from chatrooms.core import json
-from chatrooms.core.admission import room_writes
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import BUSY
 from chatrooms.core.errors.writes import INVALID_INPUTS
+from chatrooms.core.fairness import database_threads_of, room_writes, share
 from chatrooms.core.storage.database import in_database
-from chatrooms.jobs.shares import database_threads_of, share
 from chatrooms.tables.writes.schemas import RunOut, RunResult
 from commands.execution.running import execute_command
 from commands.language.inputs.tool_schemas import with_declared_names

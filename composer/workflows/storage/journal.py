@@ -9,8 +9,8 @@ import time
 from collections import Counter
 from contextlib import suppress
 
+from chatrooms.core.fairness import wait_for_a_turn
 from chatrooms.core.storage.database import in_database
-from chatrooms.jobs.shares import wait_for_a_turn
 from composer.workflows.models import MemoryNode, Wait, WorkflowRun
 from composer.workflows.storage import commits, frames
 from composer.workflows.storage.announcing import Announcer

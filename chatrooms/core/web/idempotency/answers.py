@@ -27,7 +27,7 @@ def once(view: Any, act: Callable[[], str]) -> str:
 
     A refusal does not use up the key.
     """
-    request = view.request._request
+    request = view.http_request
     if (key := key_of(request)) is None:
         return act()
     slot = sha256(f"{view.caller.user_id} {view.kwargs.get('chatroom_id')} {key}".encode()).hexdigest()

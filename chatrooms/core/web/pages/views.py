@@ -13,9 +13,9 @@ from django.utils import timezone
 from django.utils.cache import patch_cache_control
 from django.utils.translation import gettext as _
 
-from chatrooms.core.allowances import request_rate
 from chatrooms.core.errors.common import FORBIDDEN, METHOD_NOT_ALLOWED
 from chatrooms.core.errors.exceptions import as_refusal
+from chatrooms.core.fairness import request_rate
 from chatrooms.core.json import check_text
 from chatrooms.core.models import User
 from chatrooms.core.permissions import room_access

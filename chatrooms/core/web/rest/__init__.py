@@ -2,9 +2,10 @@
 
 from chatrooms.core.schemas import Listing, Paging, Shape
 from chatrooms.core.web.idempotency.answers import once
+from chatrooms.core.web.policies.renderers import RawJson
 from chatrooms.core.web.rest.operation import operation
-from chatrooms.core.web.rest.responses import RawJson, Reply, json_response
-from chatrooms.core.web.rest.views import ApiView, AsyncApiView, AsyncRoomView, PublicView, RoomView, RootView
+from chatrooms.core.web.rest.responses import Reply
+from chatrooms.core.web.rest.views import ApiView, AsyncApiView, AsyncRoomView, PublicView, RestView, RoomView, RootView
 
 ROOM = "private/module/custom_tables/chatroom/<uuid:chatroom_id>"
 
@@ -18,10 +19,10 @@ __all__ = [
     "PublicView",
     "RawJson",
     "Reply",
+    "RestView",
     "RoomView",
     "RootView",
     "Shape",
-    "json_response",
     "once",
     "operation",
 ]

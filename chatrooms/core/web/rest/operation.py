@@ -39,15 +39,15 @@ class Operation:
             if isinstance(value, str):
                 json.check_text(value)
         if self.takes_key:
-            arguments["idempotency_key"] = key_of(request._request)
+            arguments["idempotency_key"] = key_of(request)
         if self.body:
-            arguments["body"] = parse(self.body, json.loads(request._request.body or b"{}"))
+            arguments["body"] = parse(self.body, request.data)
         if self.query:
             known = {field.alias or name for name, field in self.query.model_fields.items()}
             given = {name: value for name, value in request.query_params.items() if name in known}
             arguments["query"] = _parse_text_fields(self.query, given)
         if self.form:
-            arguments["form"] = _parse_text_fields(self.form, request._request.POST.dict())
+            arguments["form"] = _parse_text_fields(self.form, request.POST.dict())
         return arguments
 
 
@@ -59,7 +59,7 @@ def _parse_text_fields(shape: type[BaseModel], fields: Mapping[str, Any]) -> Bas
 
 def _answer_once(view: Any, answer: Callable[[], Any]) -> HttpResponse:
     def as_text() -> str:
-        response = answer()
+        response = view.finalize_response(view.request, answer())
         return json.dumps([response.status_code, dict(response.headers), response.text]).decode()
 
     status, headers, text = json.loads(once(view, as_text))
@@ -110,7 +110,7 @@ def operation(
                 return respond(method(view, **arguments), usual)
 
             is_preview = getattr(arguments.get("form"), "preview", False)
-            if described.writes and not (described.takes_key or is_preview) and key_of(request._request):
+            if described.writes and not (described.takes_key or is_preview) and key_of(request):
                 return _answer_once(view, answer)
             return answer()
 

@@ -2,16 +2,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.http import HttpResponse, HttpResponseBase
+from rest_framework.response import Response
 
 from chatrooms.core import json
 from chatrooms.core.errors import Refusal
-
-
-@dataclass(frozen=True, slots=True)
-class RawJson:
-    """A body that is JSON already, usually because PostgreSQL built it."""
-
-    text: bytes | str
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,20 +17,17 @@ class Reply:
     headers: dict[str, str] = field(default_factory=dict)
 
 
-def json_response(content: Any, status: int = 200, headers: dict[str, str] | None = None) -> HttpResponse:
-    body = content.text if isinstance(content, RawJson) else json.dumps(content)
-    return HttpResponse(body, content_type="application/json", status=status, headers=headers)
-
-
 def refusal_response(refusal: Refusal) -> HttpResponse:
-    return json_response({"detail": refusal.detail}, refusal.status, refusal.headers)
+    """For a request that is refused before it reaches a view."""
+    body = json.dumps({"detail": refusal.detail})
+    return HttpResponse(body, content_type="application/json", status=refusal.status, headers=refusal.headers)
 
 
 def respond(result: Any, status: int) -> HttpResponseBase:
     if isinstance(result, HttpResponseBase):
         return result
     if isinstance(result, Reply):
-        return json_response(result.content, result.status or status, result.headers)
+        return Response(result.content, result.status or status, headers=result.headers)
     if result is None:
         return HttpResponse(status=204)
-    return json_response(result, status)
+    return Response(result, status)

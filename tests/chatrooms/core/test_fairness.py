@@ -1,7 +1,7 @@
 import asyncio
 from itertools import groupby
 
-from chatrooms.jobs.shares import wait_for_a_turn
+from chatrooms.core.fairness import wait_for_a_turn
 
 
 def test_other_work_gets_in_between_any_two_jobs_that_compute():

@@ -1,0 +1,138 @@
+"""Fairness: no room or person can take a process from the others.
+
+Work that can wait takes a place in a `share`, and holds no thread or connection until it has one. What cannot wait,
+a user's request rate and open sockets, is counted and refused. Each process keeps its own counts.
+"""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Hashable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from uuid import UUID
+from weakref import WeakValueDictionary
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from chatrooms.core.errors.common import BUSY, TOO_MANY_AT_ONCE, TOO_MANY_REQUESTS
+
+LONGEST_WAIT_SECONDS = 30
+TURN_PAUSE_SECONDS = 0.001
+WINDOW_SECONDS = 60
+
+Place = AbstractAsyncContextManager[None]
+
+# The connection pool has this many left beside those of `in_database`.
+request_threads = ThreadPoolExecutor(settings.COMPOSER_THREADS + 4, thread_name_prefix="request")
+jobs_standing_aside: set[asyncio.Task[object] | None] = set()
+_shares = WeakValueDictionary[Hashable, asyncio.Semaphore]()
+
+
+def share(work: str, *owners: Hashable, places: int) -> asyncio.Semaphore:
+    """The places that this work of these owners has on this event loop."""
+    key = (asyncio.get_running_loop(), work, *owners)
+    return _shares.get(key) or _shares.setdefault(key, asyncio.Semaphore(places))
+
+
+# Requests, which are refused if they wait too long
+
+
+def room_writes(room_id: UUID) -> Place:
+    """One holds the locks, one is ready to take them, and one is being read or answered. More would only wait."""
+    return _place_or_busy("writes", room_id, places=3)
+
+
+def room_reads(room_id: UUID) -> Place:
+    return _place_or_busy("reads", room_id, places=_half_of_the_threads())
+
+
+def password_checks() -> Place:
+    """Each is slow on purpose, and anyone can ask for one."""
+    return _place_or_busy("sign-ins", None, places=2)
+
+
+@asynccontextmanager
+async def _place_or_busy(work: str, room_id: UUID | None, places: int) -> AsyncIterator[None]:
+    queue = share(work, room_id, places=places)
+    try:
+        async with asyncio.timeout(LONGEST_WAIT_SECONDS if queue.locked() else None):
+            await queue.acquire()
+    except TimeoutError:
+        raise BUSY(f"{'This chatroom' if room_id else 'The service'} has too many {work} waiting. Try again.") from None
+    try:
+        yield
+    finally:
+        queue.release()
+
+
+def _half_of_the_threads() -> int:
+    return max(1, settings.COMPOSER_THREADS // 2)
+
+
+# A worker's jobs, which wait as long as it takes
+
+
+def database_threads_of(user_id: UUID | str) -> asyncio.Semaphore:
+    """For work that may run long or wait for locks, in however many rooms."""
+    return share("database threads", str(user_id), places=_half_of_the_threads())
+
+
+@contextmanager
+def standing_aside() -> Iterator[None]:
+    """Meanwhile the calling job does not count toward the worker's capacity."""
+    job = asyncio.current_task()
+    jobs_standing_aside.add(job)
+    try:
+        yield
+    finally:
+        jobs_standing_aside.remove(job)
+
+
+@asynccontextmanager
+async def place_in(places: asyncio.Semaphore) -> AsyncIterator[None]:
+    """Hold one of a share's places. A job that waits for one stands aside."""
+    with standing_aside():
+        await places.acquire()
+    try:
+        yield
+    finally:
+        places.release()
+
+
+async def wait_for_a_turn(owner: Hashable) -> None:
+    """Jobs that compute go on one at a time, owner by owner, so that the loop soon gets to its other work."""
+    async with share("turn", owner, places=1), share("turn", places=1):
+        await asyncio.sleep(TURN_PAUSE_SECONDS)
+
+
+# What is counted for each user
+
+
+class RequestRate:
+    def __init__(self) -> None:
+        self._counts = Counter[UUID]()
+        self._window_ends = 0.0
+
+    def count(self, user_id: UUID) -> None:
+        if (now := time.monotonic()) >= self._window_ends:
+            self._counts, self._window_ends = Counter(), now + WINDOW_SECONDS
+        self._counts[user_id] += 1
+        if self._counts[user_id] > (most := settings.COMPOSER_REQUESTS_PER_MINUTE):
+            raise TOO_MANY_REQUESTS(
+                _("You can send {most} requests a minute. Try again in a minute.").format(most=f"{most:,}")
+            )
+
+
+request_rate = RequestRate()
+_held_open = Counter[UUID]()
+
+
+def hold_open(user_id: UUID, serving: asyncio.Task[object] | None) -> None:
+    """Count a socket, stream or long poll until the task that serves it ends."""
+    assert serving
+    if _held_open[user_id] >= (most := settings.COMPOSER_SOCKETS_PER_USER):
+        raise TOO_MANY_AT_ONCE(f"You can have {most:,} sockets, streams and long polls open. Close one first.")
+    _held_open[user_id] += 1
+    serving.add_done_callback(lambda _task: _held_open.subtract([user_id]))
