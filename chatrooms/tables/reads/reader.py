@@ -3,7 +3,7 @@
 All SQL that reads records on a person's behalf gets its tables and cells from a `Reader`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
@@ -125,7 +125,38 @@ class Reader(Sight):
         source = self.source(table)
         return f"(SELECT * FROM {source} {RULE_ROW} OFFSET 0)" if self.is_careful and self.hides_rows(table) else source
 
+    def records(self, table: SnapshotTable, columns: Sequence[SnapshotColumn]) -> str:
+        """The visible rows for FROM, with `id` and these stored columns as they read."""
+        if not any(map(self.may_hide, columns)):
+            return self.source(table)
+        cells = {column.id: f"{self.stored_cell(column, ROW)} AS {column.id}" for column in columns}
+        return f"(SELECT {ROW}.id, {', '.join(cells.values())} FROM {self.source(table)} {ROW})"
+
+    def hides_any(self, table: SnapshotTable) -> bool:
+        """Whether some row or stored cell of the table may be hidden."""
+        stored = self.snapshot.table(table.id).stored_columns
+        return bool(self.ruled_ids) and (self.hides_rows(table) or any(map(self.may_hide, stored)))
+
+    def limits(self, table: SnapshotTable) -> bool:
+        """Whether any rule bears on what the person may write to the table."""
+        return table.id in self.ruled_ids or bool(self.ruled_ids and self.links_to_hidden(table))
+
     # Cells
+
+    def links_to_hidden(self, table: SnapshotTable) -> list[SnapshotColumn]:
+        return [column for column in table.columns if self._links_to_hidden(column)]
+
+    def may_hide(self, column: SnapshotColumn) -> bool:
+        """Whether a stored column may read as empty where it has a value."""
+        return self.shown_if(column, RULE_ROW) != ALWAYS or self._links_to_hidden(column)
+
+    def stored_cell(self, column: SnapshotColumn, row_sql: str) -> str:
+        """`cell` for a stored column, which compiles nothing where nothing is hidden."""
+        return self.cell(column, row_sql) if self.may_hide(column) else f"{row_sql}.{column.id}"
+
+    def _links_to_hidden(self, column: SnapshotColumn) -> bool:
+        target_id = column.link_table_id or ""
+        return target_id in self.ruled_ids and self.hides_rows(self.snapshot.table(target_id))
 
     def shown_if(self, column: Column, row_sql: str) -> str:
         if not self.ruled_ids:
