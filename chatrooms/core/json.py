@@ -41,6 +41,24 @@ def dumps(value: Any, *, indented: bool = False) -> bytes:
     return orjson.dumps(value, default=_plain, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_UTC_Z | layout)
 
 
+class Encoder(json.JSONEncoder):
+    """With `Decoder`, for a `JSONField` whose numbers never pass through a float."""
+
+    def encode(self, o: Any) -> str:
+        return dumps(o).decode()
+
+
+class Decoder(json.JSONDecoder):
+    def __init__(self) -> None:
+        super().__init__(parse_float=Decimal, parse_int=_stored_integer)
+
+
+def _stored_integer(text: str) -> int | Decimal:
+    """Past 64 bits, only a `Decimal` can be written again."""
+    number = int(text)
+    return number if -(2**63) <= number < 2**63 else Decimal(number)
+
+
 def check_text(text: str) -> None:
     if UNSTORABLE.search(text):
         raise INVALID_REQUEST("Text cannot hold a NUL character or half of a surrogate pair.")

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 
 from chatrooms.core.admin.buttons import RowButtonsAdmin
 from chatrooms.core.models import Chatroom
-from chatrooms.tables.writes.models import DeliveryStatus
+from chatrooms.jobs.models import DeliveryStatus
 from commands.automation.deliveries import retry_delivery
 from commands.automation.models import Delivery
 

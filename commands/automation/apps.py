@@ -8,8 +8,8 @@ class AutomationConfig(AppConfig):
 
     def ready(self) -> None:
         from chatrooms.core.accounts import ownership
+        from chatrooms.jobs.outbox.handlers import on_delivery
         from chatrooms.tables.changes.hooks import on_recompile
-        from chatrooms.tables.writes.hooks import on_delivery
         from commands import hooks
         from commands.authoring.callbacks import HANDLER
         from commands.automation import dependents, input_checks

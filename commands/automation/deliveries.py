@@ -17,12 +17,12 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import Listing
 from chatrooms.core.web.paging import page_of
 from chatrooms.core.wording import Wording
+from chatrooms.jobs.models import DELIVERY_NAME, DeliveryStatus
+from chatrooms.jobs.outbox import queueing
+from chatrooms.jobs.outbox.handlers import cancellable_handlers
 from chatrooms.tables.permissions import can_read
 from chatrooms.tables.reads.labels import label_column
 from chatrooms.tables.schema.loading import room_snapshot
-from chatrooms.tables.writes.hooks import cancellable_handlers
-from chatrooms.tables.writes.models import DELIVERY_NAME, DeliveryStatus
-from chatrooms.tables.writes.outbox import queueing
 from commands.automation.models import Delivery, Schedule
 from commands.automation.schemas import DeliveryQuery, OperatorDeliveryOut, RoomDeliveryOut, RoomDeliveryQuery
 

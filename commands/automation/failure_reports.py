@@ -7,7 +7,7 @@ from django.db.models import Q
 from chatrooms.core.accounts.notifications import notify
 from chatrooms.core.models import Notification
 from chatrooms.core.permissions import can_enter, room_managers
-from chatrooms.tables.writes.hooks import Message
+from chatrooms.jobs.outbox.handlers import Message
 
 KIND = "automation_failed"
 

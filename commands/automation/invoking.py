@@ -7,7 +7,7 @@ from uuid import UUID
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import types
-from chatrooms.tables.writes.hooks import Message
+from chatrooms.jobs.outbox.handlers import Message
 from chatrooms.tables.writes.models import Run, RunStatus
 from commands.execution.loading import load_command
 from commands.execution.running import execute_command

@@ -3,8 +3,8 @@ import uuid
 from django.db import models
 
 from chatrooms.core.models import Chatroom, User
+from chatrooms.jobs.models import Delivery as OutboxMessage
 from chatrooms.tables.models import Table
-from chatrooms.tables.writes.models import Delivery as OutboxMessage
 from commands.models import Command
 
 

@@ -12,9 +12,9 @@ from prometheus_client.registry import Collector
 
 from chatrooms.core.web.rest import RootView, operation
 from chatrooms.jobs.health import worker_pids
-from chatrooms.jobs.models import LeaseRow
+from chatrooms.jobs.models import Delivery, DeliveryStatus, LeaseRow
 from chatrooms.jobs.queue import job_queue
-from chatrooms.tables.writes.models import Approval, Delivery, DeliveryStatus
+from chatrooms.tables.writes.models import Approval
 
 
 class Backlog(Collector):

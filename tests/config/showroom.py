@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from chatrooms.core.auth.credentials import issue_tokens
 from chatrooms.core.web.rest import ROOM
-from chatrooms.tables.writes.models import Delivery
+from chatrooms.jobs.models import Delivery
 from tests.commands.automation.shop import invoke, notify, ok
 from tests.composer.room_files.rooms import WORKFLOW, export, furnish, named
 from tests.support.tables import Sheet, column

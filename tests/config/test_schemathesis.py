@@ -15,7 +15,7 @@ from hypothesis.strategies import one_of
 from schemathesis import GenerationMode, checks
 from schemathesis.core.failures import FailureGroup
 
-from chatrooms.tables.writes.models import Delivery
+from chatrooms.jobs.models import Delivery
 from composer.llm.models import CatalogModel, JobPin
 from tests.config.showroom import Showroom, short_label
 from tests.support.model import say

@@ -11,7 +11,7 @@ import psycopg
 from chatrooms.core.accounts.notifications import notify
 from chatrooms.core.models import Company, Department, Membership, User
 from chatrooms.core.rooms.chatrooms import create_room
-from chatrooms.tables.writes.models import Delivery
+from chatrooms.jobs.models import Delivery
 from composer.llm.models import Quota, Usage
 from composer.models import Thread, Turn
 from composer.workflows.models import WorkflowRun

@@ -13,8 +13,8 @@ from django.db import transaction
 from django.test import Client
 
 from chatrooms.core.auth.credentials import Caller
+from chatrooms.jobs.models import Delivery
 from chatrooms.tables.sql import fetch_all
-from chatrooms.tables.writes.models import Delivery
 from composer.workflows.models import Wait, WorkflowRun
 from composer.workflows.runs.starting import start_run
 from composer.workflows.schemas import ChatRequest

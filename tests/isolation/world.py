@@ -9,7 +9,7 @@ from django.urls import Resolver404, resolve, reverse
 
 from chatrooms.core.accounts.notifications import notify
 from chatrooms.core.auth.credentials import Caller
-from chatrooms.tables.writes.models import Delivery
+from chatrooms.jobs.models import Delivery
 from composer.llm.models import CatalogModel, Quota, Usage
 from composer.models import Thread, Turn
 from composer.pages.chat import CLIENT_ID

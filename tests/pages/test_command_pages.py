@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chatrooms.tables.writes.hooks import Message
+from chatrooms.jobs.outbox.handlers import Message
 from commands.automation.pages.timing import DAY_NAMES, RHYTHMS, TimingForm, cron_in_words
 from commands.automation.schedules.schedules import run_schedule
 from commands.models import Command

@@ -19,7 +19,6 @@ class WritesConfig(AppConfig):
         from chatrooms.tables.writes.engine import approvers
         from chatrooms.tables.writes.hooks import on_replay
         from chatrooms.tables.writes.log import pruning
-        from chatrooms.tables.writes.outbox import delivery
         from chatrooms.tables.writes.pages import navigation
         from chatrooms.tables.writes.undo import undoing
 
@@ -36,5 +35,4 @@ class WritesConfig(AppConfig):
         ownership.register(APPROVAL_RULE)
         ownership.on_access_change(approvers.follow_rule)
         every(approvers.SWEEP_SECONDS, approvers.pass_on_stranded)
-        every(delivery.SWEEP_SECONDS, delivery.sweep)
         every(pruning.SWEEP_SECONDS, pruning.prune)

@@ -1,33 +1,12 @@
-"""How the write path reaches the layers above it. They register at start-up."""
+"""How the write path reaches the layers above it. They register at start-up, or hear through the outbox."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable
+from typing import Protocol
 from uuid import UUID
 
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.tables.writes.requests import WriteRequest
-
-
-@dataclass(frozen=True)
-class Message:
-    """`id` stays the same on every attempt: use it as the idempotency key of what you do."""
-
-    id: UUID
-    room_id: UUID
-    run_id: UUID | None
-    handler: str
-    payload: dict[str, Any]
-    depth: int
-    attempt: int
-
-
-class Retry(Exception):
-    """The message could not be delivered this time. The text shows in the run log."""
-
-
-class GiveUp(Exception):
-    """The message can never be delivered. The text shows in the run log."""
+from chatrooms.jobs.outbox import queueing
+from chatrooms.tables.writes.requests import Event, Hook, WriteRequest
 
 
 class Replayed(Protocol):
@@ -35,20 +14,7 @@ class Replayed(Protocol):
     def status(self) -> str: ...
 
 
-Deliver = Callable[[Message], str | None] | Callable[[Message], Awaitable[str | None]]
-GaveUp = Callable[[Message, str], None]
-
-
-@dataclass(frozen=True)
-class Deliverer:
-    deliver: Deliver
-    attempts: int
-    gave_up: GaveUp | None
-    cancellable: bool
-
-
 REPLAYERS: dict[str, Callable[[RoomAccess, WriteRequest], Replayed]] = {}
-DELIVERERS: dict[str, Deliverer] = {}
 
 
 def on_replay(kind: str, replay: Callable[[RoomAccess, WriteRequest], Replayed]) -> None:
@@ -56,15 +22,7 @@ def on_replay(kind: str, replay: Callable[[RoomAccess, WriteRequest], Replayed])
     REPLAYERS[kind] = replay
 
 
-def on_delivery(
-    name: str, deliver: Deliver, attempts: int = 8, gave_up: GaveUp | None = None, cancellable: bool = False
-) -> None:
-    """A plain function gets the messages of a `claims.Lane` one at a time, in order; a coroutine, several.
-
-    `cancellable` says that nothing waits for these messages, so that a manager or an undo may stop them.
-    """
-    DELIVERERS[name] = Deliverer(deliver, attempts, gave_up, cancellable)
-
-
-def cancellable_handlers() -> list[str]:
-    return [name for name, deliverer in DELIVERERS.items() if deliverer.cancellable]
+def send_hooks(hooks: Iterable[Hook], event: Event, room_id: UUID, run_id: UUID, depth: int) -> None:
+    for hook in hooks:
+        if hook.on == event:
+            queueing.send(room_id, hook.handler, hook.payload, run_id, depth)

@@ -18,11 +18,11 @@ from chatrooms.core.permissions import RoomAccess, room_access
 from chatrooms.core.storage.database import fetch_one
 from chatrooms.core.wording import Wording
 from chatrooms.expressions import WHOLE_DATA, Scope, Value, types
+from chatrooms.jobs.outbox import queueing
+from chatrooms.jobs.outbox.handlers import Message
 from chatrooms.jobs.timers import cancel_timer, set_timer
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot
-from chatrooms.tables.writes.hooks import Message
-from chatrooms.tables.writes.outbox import queueing
 from commands.automation.failure_reports import report_failure
 from commands.automation.formulas import Formulas, require_valid, stored_form
 from commands.automation.invoking import invoke_once, wanted_inputs

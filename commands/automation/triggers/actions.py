@@ -18,10 +18,10 @@ from chatrooms.expressions import (
     display_template,
     types,
 )
+from chatrooms.jobs.outbox.handlers import Message
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
 from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.engine.checks import change_scope, rows_of_change
-from chatrooms.tables.writes.hooks import Message
 from commands.automation.formulas import Formulas, Slot, map_leaves, stored_form
 from commands.automation.schemas import Action, InvokeCommand, Notify, Webhook
 from commands.automation.webhooks.api_tools import api_tool_ids

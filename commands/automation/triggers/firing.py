@@ -11,10 +11,10 @@ from chatrooms.core.models import Notification
 from chatrooms.core.permissions import RoomAccess, can_enter, room_access
 from chatrooms.core.storage.database import fetch_one
 from chatrooms.core.wording import Wording
+from chatrooms.jobs.outbox.handlers import Message
 from chatrooms.tables.permissions import require_manage_all
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot
-from chatrooms.tables.writes.hooks import Message
 from chatrooms.tables.writes.log.images import present_image
 from commands.automation.failure_reports import report_failure
 from commands.automation.formulas import require_valid

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.translation import gettext_noop
 
 from chatrooms.core.wording import Wording
-from chatrooms.tables.writes.hooks import Message
+from chatrooms.jobs.outbox.handlers import Message
 from chatrooms.tables.writes.models import Run
 from commands.authoring.callbacks import callbacks_for
 from commands.automation.failure_reports import report_failure

@@ -10,7 +10,7 @@ from chatrooms.core import json
 from chatrooms.core.storage.database import in_database
 from chatrooms.core.wording import Wording
 from chatrooms.jobs.http.client import Fetched, OutboundError, RefusedAddress, fetch
-from chatrooms.tables.writes.hooks import GiveUp, Message, Retry
+from chatrooms.jobs.outbox.handlers import GiveUp, Message, Retry
 from commands.automation.webhooks.signing import active_secrets, signature_headers
 from commands.saved_requests import SavedRequest
 

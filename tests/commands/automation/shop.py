@@ -1,4 +1,4 @@
-from chatrooms.tables.writes.models import Delivery
+from chatrooms.jobs.models import Delivery
 from tests.support.program import wait_for
 
 

@@ -6,8 +6,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from playwright.sync_api import expect
 
+from chatrooms.jobs.outbox import attempts, claims
 from chatrooms.tables.writes.models import Run
-from chatrooms.tables.writes.outbox import attempts, claims
 from commands.automation.triggers.triggers import handler_name
 from tests.commands.automation.shop import invoke, ok
 from tests.support.browser import look

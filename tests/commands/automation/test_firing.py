@@ -10,9 +10,9 @@ from django.db.models.functions import Now
 from psycopg import Cursor
 from standardwebhooks import Webhook
 
-from chatrooms.tables.writes.hooks import Message
+from chatrooms.jobs.outbox import queueing
+from chatrooms.jobs.outbox.handlers import Message
 from chatrooms.tables.writes.models import Run
-from chatrooms.tables.writes.outbox import queueing
 from commands.automation.triggers import firing
 from tests.commands.automation.shop import Shop, editable, invoke, notify, ok
 from tests.support.cast import Cast

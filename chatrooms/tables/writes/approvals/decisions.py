@@ -21,9 +21,8 @@ from chatrooms.tables.restarts import restarts
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.writes.engine.approvers import REQUESTED, Groups, approver_groups, ask, ask_again
 from chatrooms.tables.writes.engine.results import record_failure, result_of
-from chatrooms.tables.writes.hooks import REPLAYERS
+from chatrooms.tables.writes.hooks import REPLAYERS, send_hooks
 from chatrooms.tables.writes.models import Approval, HeldChange, HeldRow, Run, RunStatus
-from chatrooms.tables.writes.outbox import queueing
 from chatrooms.tables.writes.permissions import Viewer, find_run
 from chatrooms.tables.writes.requests import Event, Hook, Replay, WriteRequest
 from chatrooms.tables.writes.schemas import RunResult
@@ -176,7 +175,7 @@ def _close(run: Run, approval: Approval, event: Event) -> None:
     approval.waiting_ids = []
     approval.save()
     HeldRow.objects.filter(run_id=run.id).delete()
-    queueing.send_hooks(_hooks(approval), event, run.room_id, run.id, run.depth)
+    send_hooks(_hooks(approval), event, run.room_id, run.id, run.depth)
     run_decided.send(Run, run=run)
 
 

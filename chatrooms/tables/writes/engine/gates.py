@@ -16,8 +16,8 @@ from chatrooms.tables.schema.log_trigger import RUN_NUMBER_SQL
 from chatrooms.tables.schema.snapshot import Snapshot
 from chatrooms.tables.writes.engine.approvers import ask, named_groups
 from chatrooms.tables.writes.engine.checks import Selection, WriteChecks
+from chatrooms.tables.writes.hooks import send_hooks
 from chatrooms.tables.writes.models import Approval, HeldChange, Run
-from chatrooms.tables.writes.outbox import queueing
 from chatrooms.tables.writes.requests import WriteRequest
 
 _HELD_IN_MEMORY = 8 * 1024 * 1024
@@ -97,7 +97,7 @@ def ask_for_approval(access: RoomAccess, request: WriteRequest, snapshot: Snapsh
         raise NO_APPROVER(_("This change needs approval, and nobody can give it. You cannot approve your own change."))
     approval = Approval(run_id=run_id, waiting_ids=[], fingerprint=held.fingerprint, hooks=request.hooks)
     ask(run, approval, groups)
-    queueing.send_hooks(request.hooks, "approval_requested", access.room_id, run_id, request.depth)
+    send_hooks(request.hooks, "approval_requested", access.room_id, run_id, request.depth)
 
 
 def _keep(run_id: UUID, held: Held) -> None:

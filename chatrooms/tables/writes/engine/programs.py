@@ -11,6 +11,7 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import KEY_REUSED, LIMIT_EXCEEDED
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.wording import Wording
+from chatrooms.jobs.outbox import queueing
 from chatrooms.tables import limits
 from chatrooms.tables.restarts import StartAgain
 from chatrooms.tables.writes import exact_json
@@ -21,7 +22,6 @@ from chatrooms.tables.writes.engine.results import first_result, is_logged, log_
 from chatrooms.tables.writes.engine.write_path import OpenRun, perform
 from chatrooms.tables.writes.key_order import in_order
 from chatrooms.tables.writes.log import effects
-from chatrooms.tables.writes.outbox import queueing
 from chatrooms.tables.writes.requests import WriteRequest
 from chatrooms.tables.writes.schemas import RunResult
 

@@ -12,9 +12,9 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables import limits
 from chatrooms.tables.schema.snapshot import Snapshot
 from chatrooms.tables.writes import exact_json
+from chatrooms.tables.writes.hooks import send_hooks
 from chatrooms.tables.writes.log.effects import Logged, readable_among
 from chatrooms.tables.writes.models import Run, RunStatus
-from chatrooms.tables.writes.outbox import queueing
 from chatrooms.tables.writes.requests import WriteRequest
 from chatrooms.tables.writes.schemas import RunResult
 
@@ -45,7 +45,7 @@ def record_failure(
     try:
         with transaction.atomic():
             record_run(request.as_call(room_id, user_id, run_id, table_ids), RunStatus.FAILED, error=error)
-            queueing.send_hooks(request.hooks, "failed", room_id, run_id, request.depth)
+            send_hooks(request.hooks, "failed", room_id, run_id, request.depth)
     except IntegrityError:
         # The key has a run already, which stands.
         return

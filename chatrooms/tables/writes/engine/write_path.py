@@ -13,14 +13,15 @@ from django.db import connection, transaction
 from django.db.backends.utils import CursorWrapper
 
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.jobs.outbox import queueing
 from chatrooms.tables.writes.engine import events, gates
 from chatrooms.tables.writes.engine.checks import WriteChecks
 from chatrooms.tables.writes.engine.errors import Repeated, explained
 from chatrooms.tables.writes.engine.program_sql import Program
 from chatrooms.tables.writes.engine.results import first_result, logged_result, record_run
+from chatrooms.tables.writes.hooks import send_hooks
 from chatrooms.tables.writes.log.effects import Logged, readable_among
 from chatrooms.tables.writes.models import RunStatus
-from chatrooms.tables.writes.outbox import queueing
 from chatrooms.tables.writes.requests import WriteRequest
 from chatrooms.tables.writes.schemas import RunResult
 
@@ -143,6 +144,6 @@ def _finish(
         run.cursor.execute(statement, {"call": call})
         if run.cursor.rowcount:
             queueing.wake(access.room_id)
-    queueing.send_hooks(request.hooks, "succeeded", access.room_id, run.id, request.depth)
+    send_hooks(request.hooks, "succeeded", access.room_id, run.id, request.depth)
     record_run(call, RunStatus.SUCCEEDED, output)
     events.announce(checks.writes, run.id)

@@ -8,7 +8,8 @@ from django.conf import settings
 from django.db import connection, transaction
 from django.utils import timezone
 
-from chatrooms.tables.writes.models import Change, Delivery, DeliveryStatus, HeldChange, Horizon, Run, RunStatus
+from chatrooms.jobs.models import Delivery, DeliveryStatus
+from chatrooms.tables.writes.models import Change, HeldChange, Horizon, Run, RunStatus
 
 SWEEP_SECONDS = 3600
 _BATCH = 500

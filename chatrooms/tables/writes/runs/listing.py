@@ -9,12 +9,13 @@ from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.models import User
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import Listing, Paging
+from chatrooms.jobs.models import DELIVERY_NAME, Delivery, DeliveryStatus
 from chatrooms.tables import limits
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.sql import fetch_column
 from chatrooms.tables.writes.log import effects
 from chatrooms.tables.writes.log.pruning import is_pruned
-from chatrooms.tables.writes.models import DELIVERY_NAME, Approval, Delivery, DeliveryStatus, Run, RunStatus
+from chatrooms.tables.writes.models import Approval, Run, RunStatus
 from chatrooms.tables.writes.permissions import Viewer
 from chatrooms.tables.writes.runs.paging import newest_numbers
 from chatrooms.tables.writes.schemas import ApprovalOut, DeliveryOut, Effect, Person, RunOut, RunQuery, RunSummary

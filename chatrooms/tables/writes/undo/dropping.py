@@ -3,8 +3,8 @@
 from django.utils.translation import gettext_noop
 
 from chatrooms.core.wording import Wording
+from chatrooms.jobs.outbox.handlers import cancellable_handlers
 from chatrooms.tables.writes.engine.write_path import OpenRun
-from chatrooms.tables.writes.hooks import cancellable_handlers
 from chatrooms.tables.writes.models import Run
 
 _UNDONE = Wording(gettext_noop("The run was undone before this started."))

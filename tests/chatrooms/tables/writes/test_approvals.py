@@ -1,9 +1,9 @@
 import pytest
 
 from chatrooms.core.models import Membership
+from chatrooms.jobs.models import Delivery
 from chatrooms.tables.writes.approvals.decisions import waiting_for
 from chatrooms.tables.writes.hooks import REPLAYERS
-from chatrooms.tables.writes.models import Delivery
 from chatrooms.tables.writes.requests import Hook
 from tests.support.program import wait_for
 from tests.support.tables import Sheet, column

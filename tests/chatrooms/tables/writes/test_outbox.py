@@ -9,11 +9,11 @@ from django.db.models.functions import Now
 
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.storage.database import in_database
+from chatrooms.jobs.models import Delivery
+from chatrooms.jobs.outbox import claims, delivery, queueing
+from chatrooms.jobs.outbox.handlers import DELIVERERS, GiveUp, Retry, on_delivery
 from chatrooms.tables.changes.transaction import schema_change
 from chatrooms.tables.writes.engine.watches import remove_watch, set_watch
-from chatrooms.tables.writes.hooks import DELIVERERS, GiveUp, Retry, on_delivery
-from chatrooms.tables.writes.models import Delivery
-from chatrooms.tables.writes.outbox import claims, delivery, queueing
 from tests.support.program import wait_for
 from tests.support.writing import at_once, run_url
 

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from playwright.sync_api import expect
 
 from chatrooms.core.errors import Refusal
-from chatrooms.tables.writes.models import Delivery
+from chatrooms.jobs.models import Delivery
 from chatrooms.tables.writes.pages.inbox import inbox_count
 from chatrooms.tables.writes.requests import Hook
 from tests.support.browser import check_accessibility, screenshot

@@ -3,11 +3,12 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from chatrooms.core.errors import Refusal
+from chatrooms.jobs.models import Delivery
 from chatrooms.tables import limits
 from chatrooms.tables.locks import lock_tables
 from chatrooms.tables.sql import execute, fetch_column
 from chatrooms.tables.writes.engine.program_sql import uninstall
-from chatrooms.tables.writes.models import Delivery, Run
+from chatrooms.tables.writes.models import Run
 from chatrooms.tables.writes.requests import Hook, WriteRequest
 from tests.support.tables import Sheet, column
 from tests.support.writing import Script, at_once, error_of

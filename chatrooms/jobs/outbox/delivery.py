@@ -15,12 +15,12 @@ from django.db import transaction
 from django.db.models.functions import Now
 
 from chatrooms.core.storage.database import in_database
+from chatrooms.jobs.models import Delivery, DeliveryStatus
+from chatrooms.jobs.outbox import attempts, claims
+from chatrooms.jobs.outbox.claims import Lane, Outcome
+from chatrooms.jobs.outbox.handlers import DELIVERERS, Message
 from chatrooms.jobs.queue import enqueue
 from chatrooms.jobs.shares import standing_aside
-from chatrooms.tables.writes.hooks import DELIVERERS, Message
-from chatrooms.tables.writes.models import Delivery, DeliveryStatus
-from chatrooms.tables.writes.outbox import attempts, claims
-from chatrooms.tables.writes.outbox.claims import Lane, Outcome
 
 SWEEP_SECONDS = 2
 _RENEWAL_SECONDS = claims.LEASE_SECONDS / 4

@@ -11,10 +11,10 @@ from django.utils.translation import gettext_noop
 from chatrooms.core.errors import Refusal
 from chatrooms.core.storage.database import in_database
 from chatrooms.core.wording import Wording
-from chatrooms.tables.writes.hooks import DELIVERERS, GiveUp, Message, Retry
-from chatrooms.tables.writes.models import DeliveryStatus
-from chatrooms.tables.writes.outbox import claims
-from chatrooms.tables.writes.outbox.claims import Outcome
+from chatrooms.jobs.models import DeliveryStatus
+from chatrooms.jobs.outbox import claims
+from chatrooms.jobs.outbox.claims import Outcome
+from chatrooms.jobs.outbox.handlers import DELIVERERS, GiveUp, Message, Retry
 
 _INTERNAL = Wording(gettext_noop("An internal error stopped this delivery."))
 

@@ -1,13 +1,12 @@
-"""Queueing messages in a write's own transaction. `delivery` sends them after it commits."""
+"""Queueing messages in the caller's own transaction. `delivery` sends them after it commits."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 from uuid import UUID, uuid4
 
+from chatrooms.jobs.models import Delivery
+from chatrooms.jobs.outbox.delivery import deliver_room
 from chatrooms.jobs.queue import enqueue_on_commit
-from chatrooms.tables.writes.models import Delivery
-from chatrooms.tables.writes.outbox.delivery import deliver_room
-from chatrooms.tables.writes.requests import Event, Hook
 
 
 def send(room_id: UUID, handler: str, payload: Mapping[str, Any], run_id: UUID | None = None, depth: int = 0) -> UUID:
@@ -17,12 +16,6 @@ def send(room_id: UUID, handler: str, payload: Mapping[str, Any], run_id: UUID |
     )
     wake(room_id)
     return message_id
-
-
-def send_hooks(hooks: Iterable[Hook], event: Event, room_id: UUID, run_id: UUID, depth: int) -> None:
-    for hook in hooks:
-        if hook.on == event:
-            send(room_id, hook.handler, hook.payload, run_id, depth)
 
 
 def wake(room_id: UUID) -> None:

@@ -5,14 +5,15 @@ A worker claims a message by moving its `due_at` ahead, and keeps moving it: if 
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
+from django.db import connection
+
+from chatrooms.core import json
 from chatrooms.core.storage.database import fetch_one
-from chatrooms.tables.sql import fetch_all, fetch_column
-from chatrooms.tables.writes import exact_json
-from chatrooms.tables.writes.hooks import Message
-from chatrooms.tables.writes.models import DeliveryStatus
+from chatrooms.jobs.models import DeliveryStatus
+from chatrooms.jobs.outbox.handlers import Message
 
 LEASE_SECONDS = 12
 
@@ -50,6 +51,8 @@ _RECORD = """
 _STILL_PENDING = "SELECT FROM writes_delivery WHERE id = %s AND status = 'pending'"
 _RESULT_LENGTH = 500
 
+_decode = json.Decoder().decode
+
 
 class Lane(NamedTuple):
     """A room's messages that queue behind one another: those of one handler, with the same `lane` in their payload."""
@@ -69,13 +72,13 @@ class Outcome:
 
 
 def due_lanes(room_id: UUID) -> list[Lane]:
-    return [Lane(*row) for row in fetch_all(_DUE_LANES, [room_id, room_id])]
+    return [Lane(*row) for row in _rows(_DUE_LANES, [room_id, room_id])]
 
 
 def claim(room_id: UUID, lane: Lane, count: int) -> list[Message]:
     return [
-        Message(message_id, room_id, run_id, lane.handler, exact_json.loads(payload), depth, attempt)
-        for message_id, run_id, payload, depth, attempt in fetch_all(_CLAIM, [room_id, *lane, count])
+        Message(message_id, room_id, run_id, lane.handler, _decode(payload), depth, attempt)
+        for message_id, run_id, payload, depth, attempt in _rows(_CLAIM, [room_id, *lane, count])
     ]
 
 
@@ -96,4 +99,12 @@ def record(outcomes: Iterable[Outcome]) -> set[UUID]:
         }
         for outcome in outcomes
     ]
-    return set(fetch_column(_RECORD, [exact_json.dumps(rows), [row["id"] for row in rows]])) if rows else set()
+    if not rows:
+        return set()
+    return {row[0] for row in _rows(_RECORD, [json.dumps(rows).decode(), [row["id"] for row in rows]])}
+
+
+def _rows(sql: str, parameters: list[Any]) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return cursor.fetchall()
