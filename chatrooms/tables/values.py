@@ -52,8 +52,8 @@ def read_rows(
                 raise _refusal(columns[key], error, len(rows), len(records)) from None
         rows.append(row)
     used = list({column.id: column for column in columns.values()}.values())
-    _check_users(reader.snapshot, [column for column in used if column.type == "user"], rows)
-    holders = [column for column in used if column.type == "attachment"]
+    _check_users(reader.snapshot, [column for column in used if column.kind.holds_user], rows)
+    holders = [column for column in used if column.kind.holds_files]
     _complete_files(reader, table, holders, rows, record_id)
     return rows
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from pydantic_core import SchemaValidator, core_schema
 
 from chatrooms.expressions import types
-from chatrooms.tables.schema.column_types import COLUMN_TYPES, ColumnType, ValueRules
+from chatrooms.tables.schema.column_types import COLUMN_TYPES, LIST, ColumnType, ValueRules
 from chatrooms.tables.schema.column_types.base import DEFAULT_SCALE
 from commands.language.problems import Location
 
@@ -42,7 +42,7 @@ class InputField:
 
     @cached_property
     def kind(self) -> ColumnType:
-        return COLUMN_TYPES[self.type]
+        return LIST if self.type == LIST.name else COLUMN_TYPES[self.type]
 
     @cached_property
     def rules(self) -> ValueRules:

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from chatrooms.expressions import ProblemError, Schema, text_literal
 from chatrooms.expressions.syntax.printer import literal_text
+from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from commands.language import limits
 from commands.language.parts import Part, read_part
 from commands.language.problems import Location, Report
@@ -68,7 +69,8 @@ def _lower(raw: object, schema: Schema, location: Location, report: Report) -> d
 def _holds_numbers(schema: Schema, table: str, column: str) -> bool:
     """Whether a string, such as "9.90", is a number's JSON form there."""
     with suppress(ProblemError):
-        return schema.table(table).column(column).type in ("decimal", "link")
+        kind = COLUMN_TYPES[schema.table(table).column(column).type]
+        return kind.has_scale or kind.holds_link
     return False
 
 

@@ -55,9 +55,9 @@ def _leaves(field: InputField, value: Any) -> Iterator[tuple[InputField, Any]]:
 def _names(access: RoomAccess, fields: Sequence[InputField], inputs: Mapping[str, Any]) -> Names:
     linked, user_ids = defaultdict(set), set()
     for field, value in (leaf for each in fields for leaf in _leaves(each, inputs.get(each.name))):
-        if field.type == "link" and isinstance(value, int):
+        if field.kind.holds_link and isinstance(value, int):
             linked[str(field.table_id)].add(value)
-        elif field.type == "user":
+        elif field.kind.holds_user:
             with suppress(ValueError):
                 user_ids.add(UUID(str(value)))
     people = User.objects.filter(company=access.company_id, id__in=user_ids)
@@ -82,6 +82,6 @@ def _shown(field: InputField, value: Any, names: Names) -> Any:
         return [_shown(field.of or field, item, names) for item in value]
     if isinstance(value, dict) and field.fields:
         return _named(field.fields, value, names)
-    if field.type == "link" and isinstance(value, int):
+    if field.kind.holds_link and isinstance(value, int):
         return names.get((field.table_id, str(value))) or f"#{value}"
-    return names.get((None, str(value)), value) if field.type == "user" else value
+    return names.get((None, str(value)), value) if field.kind.holds_user else value

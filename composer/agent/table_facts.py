@@ -27,7 +27,7 @@ def column_facts(access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn)
     facts["computed"] = column.is_computed
     if column.is_computed:
         facts["value_type"] = describe_column(access, snapshot, column).value_type
-    if column.type == "decimal":
+    if column.kind.has_scale:
         facts["scale"] = column.scale
     if column.unique:
         facts["unique"] = True

@@ -58,7 +58,7 @@ def _fills(room: Room, spec: Input, field: InputField) -> Iterator[Fill]:
         yield from map(_fill_each, _item_fills(room, spec, field))
     elif spec.record:
         yield from _record_fills(room, spec.record, field)
-    elif field.type != "link" and not field.fields:
+    elif not field.kind.holds_link and not field.fields:
         yield lambda value: _typed(value, field)
 
 
@@ -81,12 +81,12 @@ def _fill_from(name: str, fill: Fill) -> Fill:
 def _record_fills(room: Room, table_name: str, field: InputField) -> Iterator[Fill]:
     table = room.table(table_name)
     records = room.state({table.id})[table_name]
-    if field.type == "integer" or field.table_id == table.id:
+    if field.kind.is_whole_number or field.table_id == table.id:
         yield lambda name: find_record(records, name) or _NO_SUCH_ID
-    if field.type in ("text", "integer", "select"):
+    if field.kind.can_name_record:
         for key, column in room.columns(table).items():
             values = {str(row[key]) for row in records.values() if row[key] is not None}
-            if column.type in ("text", "autonumber", "integer", "select") and len(values) == len(records):
+            if column.kind.can_name_record and len(values) == len(records):
                 yield _fill_by_key(records, key, field)
 
 
@@ -100,8 +100,8 @@ def _fill_by_key(records: Records, key: str, field: InputField) -> Fill:
 
 def _typed(value: Any, field: InputField) -> Any:
     """As a form would send it."""
-    if field.type in ("text", "select") and type(value) in (int, Decimal):
+    if (field.kind.is_text or field.kind.is_single_choice) and type(value) in (int, Decimal):
         value = str(value)
-    if field.type == "select":
+    if field.kind.is_single_choice:
         return next((option for option in field.options if option.casefold() == str(value).casefold()), value)
     return value

@@ -77,7 +77,7 @@ class Room:
         links = {table_id: links_to(records[table_id]) for table_id in linked}
         for table_id in wanted:
             for name, column in self.columns(tables[table_id]).items():
-                for row in records[table_id].values() if column.type == "link" else ():
+                for row in records[table_id].values() if column.kind.holds_link else ():
                     row[name] = links[column.link_table_id or ""].get(row[name])
         return {tables[table_id].name: records[table_id] for table_id in wanted}
 
@@ -114,7 +114,7 @@ class Room:
                 create_records(self.access(), table.id, [values])
 
     def _stored(self, column: SnapshotColumn, value: Any) -> Any:
-        if column.type != "link" or value is None:
+        if not column.kind.holds_link or value is None:
             return value
         (records,) = self.state({column.link_table_id or ""}).values()
         return require_record(records, value)

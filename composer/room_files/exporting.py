@@ -109,7 +109,7 @@ class _Packer:
     def _add_table(self, table: SnapshotTable) -> None:
         columns = table.stored_columns
         last = dict(Counter.objects.filter(column__table=UUID(table.id)).values_list("column", "last"))
-        counters = [last[column.id] for column in columns if column.type == "autonumber"]
+        counters = [last[column.id] for column in columns if column.kind.numbered]
         entry = TableRecords(table=table.name, columns=[each.name for each in columns], count=0, counters=counters)
         self.tables.append(entry)
         writers = [int, *map(self._writer, columns)]
@@ -128,9 +128,9 @@ class _Packer:
                 limits.check_counts(self.record_count, len(self.file_numbers))
 
     def _writer(self, column: SnapshotColumn) -> Callable[[Any], Any]:
-        if column.type == "user":
+        if column.kind.holds_user:
             return self._username
-        if column.type == "attachment":
+        if column.kind.holds_files:
             return self._numbers
         return lambda value: column.kind.as_json(value, column.rules)
 

@@ -58,7 +58,7 @@ def draft_columns(access: RoomAccess, snapshot: Snapshot, wanted: Sequence[tuple
     for column, spec in wanted:
         _fill(access, snapshot, column, spec)
     snapshot = with_columns(snapshot, columns)
-    formulas = [(column, spec) for column, spec in wanted if spec.type == "computed"]
+    formulas = [(column, spec) for column, spec in wanted if not COLUMN_TYPES[spec.type].stored]
     for column, spec in formulas:
         column.rollup = spec.rollup and _rollup_by_ids(access, snapshot, spec.rollup)
     snapshot = with_columns(snapshot, columns)
@@ -144,7 +144,7 @@ def _checked_default(snapshot: Snapshot, column: Column, default: Any) -> Any:
         value = info.kind.read(default, info.rules)
     except BadValue as error:
         raise _invalid(column, error.about(_("Its default"))) from None
-    if value and column.type == "user" and unknown_users(snapshot, {value}):
+    if value and info.kind.holds_user and unknown_users(snapshot, {value}):
         raise _invalid(column, _("Its default is not a user of this company."))
     return info.kind.to_json(value, info.rules)
 

@@ -15,13 +15,14 @@ from chatrooms.core.web.pages import FieldErrors, go_to, room_page
 from chatrooms.tables import permissions
 from chatrooms.tables.pages.fields import TYPES, Sheet, managed_tables, table_url
 from chatrooms.tables.pages.import_questions import ANSWER_LABELS, CHOICES, question_of
+from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.transfer.columns.matching import is_importable
 from chatrooms.tables.transfer.importing import import_into_table, import_new_table
 from chatrooms.tables.transfer.schemas import ImportedTable, ImportOptions, ImportReport
 
 SKIP = "skip"
 _ROWS_SHOWN = 10
-_TYPES = ("text", "integer", "decimal", "boolean", "date", "datetime", "select", "multi_select", "user")
+_TYPES = tuple(name for name, kind in COLUMN_TYPES.items() if kind.importable and not kind.holds_link)
 _RARE_OPTIONS = ("separator", "header_row", "first_row", "last_row", "date_order", "calendar", "decimal_mark")
 _OPTIONS = ("name", "key", "sheet", "encoding", *_RARE_OPTIONS, *ANSWER_LABELS)
 

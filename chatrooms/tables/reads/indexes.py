@@ -34,12 +34,12 @@ def index_for(snapshot: Snapshot, wish: Wish) -> Index | None:
         name = f"search_{sha256((table.id + keys + folding.INSTALL_SQL).encode()).hexdigest()[:24]}"
         return Index(name, f"USING gin ({keys})")
     column = table.column(wish.column_id)
-    if column.type in ("computed", "attachment", "multi_select"):
+    if column.is_computed or column.kind.is_list:
         return None
     if purpose == "lookup":
         if column.unique:
             return None
-        if column.type in ("text", "autonumber"):
+        if column.kind.is_text:
             # A B-tree refuses long text, and a hash index slows down as equal values pile up.
             return Index(f"{column.id}_lookup", f"USING spgist ({column.id})")
         purpose = "asc"

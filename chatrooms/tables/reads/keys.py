@@ -29,10 +29,10 @@ def key_column(target: SnapshotTable, link: SnapshotColumn, key_name: str | None
         return None
     if key_name:
         return target.named_column(key_name)
-    others = [c for c in target.stored_columns if c.id != link.id and c.type not in ("link", "attachment")]
+    others = [c for c in target.stored_columns if c.id != link.id and not (c.kind.holds_link or c.kind.holds_files)]
     likely = [
         *(column for column in others if column.name.lower() == link.name.lower()),
-        *(column for column in others if column.unique or column.type == "autonumber"),
+        *(column for column in others if column.unique or column.kind.numbered),
         *others,
     ]
     return next(iter(likely), None)

@@ -13,11 +13,13 @@ def label_column(table: SnapshotTable) -> SnapshotColumn | None:
 
     Give it the table as its reader sees it.
     """
-    for wanted in (("text", "autonumber"), ("integer", "select")):
-        for column in table.columns:
-            if column.type in wanted:
-                return column
-    return None
+    fallback = None
+    for column in table.columns:
+        if column.kind.is_text:
+            return column
+        if fallback is None and column.kind.can_name_record:
+            fallback = column
+    return fallback
 
 
 def label_sql(reader: Reader, table: SnapshotTable, alias: str) -> str:

@@ -78,7 +78,7 @@ def records_json(reader: Reader, table: SnapshotTable, ids: Collection[int]) -> 
 def files_in_record(reader: Reader, table: SnapshotTable, record_id: int) -> set[str]:
     """The ids of the files that the person can see in this record."""
     careful = reader.careful
-    cells = [careful.cell(column, "t") for column in table.columns if column.type == "attachment"]
+    cells = [careful.cell(column, "t") for column in table.columns if column.kind.holds_files]
     return set(
         fetch_column(
             f"SELECT jsonb_array_elements(cell) ->> 'id' FROM {careful.source(table)} t,"

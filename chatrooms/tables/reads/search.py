@@ -15,7 +15,6 @@ from chatrooms.tables.sql import fetch_in_time
 
 _INDEXED_WORDS = 4
 _LISTED_LINKS = 1000
-_OWN_TEXT = ("text", "select", "autonumber", "integer", "decimal")
 
 LinkedIds = dict[tuple[str, str], str]
 """By table id and word: the records with that word in their label, as SQL for `IN (…)`."""
@@ -37,7 +36,7 @@ def search_sql(reader: Reader, table: SnapshotTable, text: str) -> str:
     words = sorted(dict.fromkeys(unicodedata.normalize("NFKC", text).split()), key=len, reverse=True)
     linked = _linked_ids(reader, labelled_targets(reader, table).values(), words)
     stored = _stored_text(reader.snapshot.table(table.id))
-    shown = _joined(_only_shown(reader, column, column.id) for column in table.columns if column.type in _OWN_TEXT)
+    shown = _joined(_only_shown(reader, column, column.id) for column in _with_own_text(table))
     conditions = []
     for place, word in enumerate(words):
         # Few records get as far as the later words, and PostgreSQL keeps only 32 patterns compiled.
@@ -67,10 +66,10 @@ def contains_sql(text_sql: str, part: str) -> str:
 
 
 def _elsewhere(snapshot: Snapshot, column: SnapshotColumn, word: str, linked: LinkedIds) -> str | None:
-    if column.type == "multi_select":
+    if column.kind.has_options and column.kind.is_list:
         options = [option for option in column.options if fold(word) in fold(option)]
         return f"{column.id} && {text_array(options)}" if options else None
-    if column.type == "user":
+    if column.kind.holds_user:
         named = contains_sql(USER_NAME, word)
         users = f"SELECT u.id FROM core_user u WHERE u.company_id = '{snapshot.company_id}'"
         return f"{column.id} = ANY(ARRAY({users} AND {named}))"
@@ -104,8 +103,12 @@ def _only_shown(reader: Reader, column: SnapshotColumn, sql: str) -> str:
     return sql if shown == ALWAYS else f"(CASE WHEN {shown} THEN {sql} END)"
 
 
+def _with_own_text(table: SnapshotTable) -> list[SnapshotColumn]:
+    return [each for each in table.columns if each.kind.is_text or each.kind.is_number or each.kind.is_single_choice]
+
+
 def _stored_text(table: SnapshotTable) -> str:
-    return _joined(column.id for column in table.columns if column.type in _OWN_TEXT)
+    return _joined(column.id for column in _with_own_text(table))
 
 
 def _joined(values: Iterable[str]) -> str:

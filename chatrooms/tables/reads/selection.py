@@ -20,6 +20,7 @@ from chatrooms.tables.reads.paging import SortKey, id_key, sort_key
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.search import labelled_targets, search_sql
 from chatrooms.tables.refusals import refusal_for
+from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
 from chatrooms.tables.sql import fetch_column
 
@@ -113,7 +114,7 @@ def as_numbered(snapshot: Snapshot, value: Term, alias: str) -> Term:
     """An autonumber sorts by its record's id: as text, 10 would come before 9."""
     if value.hop:
         return replace(value.hop, value=as_numbered(snapshot, value.hop.value, value.hop.alias)).term
-    if not value.column or snapshot.columns_by_id[value.column[1]][1].type != "autonumber":
+    if not value.column or not COLUMN_TYPES[snapshot.columns_by_id[value.column[1]][1].type].numbered:
         return value
     if value.sql == f"{alias}.{value.column[1]}":
         return _id_of(alias)

@@ -14,7 +14,7 @@ def create_storage(table: SnapshotTable) -> None:
         *(_definition(column) for column in table.stored_columns),
     ]
     execute(f"CREATE TABLE {table.relation} ({', '.join(definitions)})")
-    Counter.objects.bulk_create(Counter(column_id=column.id) for column in table.columns if column.type == "autonumber")
+    Counter.objects.bulk_create(Counter(column_id=column.id) for column in table.columns if column.kind.numbered)
 
 
 def add_storage(table: SnapshotTable, column: SnapshotColumn) -> None:
@@ -39,7 +39,7 @@ def drop_storage(table: SnapshotTable, column: SnapshotColumn) -> None:
 
 def number_records(table: SnapshotTable, column: SnapshotColumn) -> None:
     """Gives the next autonumbers, oldest first, to the records that have none."""
-    if column.type != "autonumber":
+    if not column.kind.numbered:
         return
     counter, _ = Counter.objects.get_or_create(column_id=column.id)
     (numbered,) = fetch_column(

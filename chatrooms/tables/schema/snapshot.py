@@ -10,6 +10,7 @@ from uuid import UUID, uuid4
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.common import NOT_FOUND
+from chatrooms.expressions import types
 from chatrooms.expressions.problems import ProblemError
 from chatrooms.expressions.schema import Column, Rollup, Schema, Table
 from chatrooms.tables.refusals import refusal_for
@@ -31,6 +32,17 @@ class SnapshotColumn(Column):
     @cached_property
     def rules(self) -> ValueRules:
         return ValueRules(self.scale, self.options, self.time_zone)
+
+    @property
+    def is_computed(self) -> bool:
+        return not self.kind.stored
+
+    @property
+    def is_writable(self) -> bool:
+        return self.kind.writable
+
+    def value_type(self, link: types.LinkType | None) -> types.Type:
+        return self.kind.value_type(self.rules, link)
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,20 @@
 """The requests and answers of import and export."""
 
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 from uuid import UUID
 
 from pydantic import Field, field_validator, model_validator
 
 from chatrooms.core import json
 from chatrooms.core.schemas import Name, Shape
+from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
 from chatrooms.tables.schemas import MAX_OPTIONS, RecordFilter, TableOut
 
-ImportType = Literal[
-    "text", "integer", "decimal", "boolean", "date", "datetime", "select", "multi_select", "user", "link"
-]
+if TYPE_CHECKING:
+    ImportType = str
+else:
+    ImportType = Literal[tuple(name for name, kind in COLUMN_TYPES.items() if kind.importable)]
 
 
 class ColumnChoice(Shape):

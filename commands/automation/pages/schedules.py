@@ -26,13 +26,11 @@ from commands.pages.inputs import read_inputs, saved_command_form
 from commands.schemas import InputField
 from commands.templatetags.command_pages import label_of
 
-WHEN_IT_RUNS = {"date": "$today", "datetime": "$now"}
-
 
 def _expressions(inputs: Sequence[InputField], values: dict[str, Any]) -> dict[str, Any]:
     """A schedule's inputs are expressions. A needed date that was left empty follows the day of each run."""
-    needed = (each for each in inputs if each.must_be_given and each.type in WHEN_IT_RUNS)
-    moving = {each.name: WHEN_IT_RUNS[each.type] for each in needed}
+    needed = (each for each in inputs if each.must_be_given and each.kind.has_date)
+    moving = {each.name: "$now" if each.kind.has_time else "$today" for each in needed}
     return moving | {each.name: _expression(each, values[each.name]) for each in inputs if each.name in values}
 
 
@@ -43,9 +41,11 @@ def _expression(input: InputField, value: Any) -> Any:
         return _expressions(input.fields or [], value)
     if not isinstance(value, str):
         return value
-    if input.type == "decimal":
+    if input.kind.has_scale:
         return literal_text(Decimal(value))
-    return f"{input.type}({text_literal(value)})" if input.type in WHEN_IT_RUNS else text_literal(value)
+    if input.kind.has_date:
+        return f"{'datetime' if input.kind.has_time else 'date'}({text_literal(value)})"
+    return text_literal(value)
 
 
 def _checked(inputs: Sequence[InputField], typed: dict[str, Any]) -> dict[str, Any]:
@@ -64,7 +64,7 @@ def _without_files(inputs: Sequence[InputField]) -> tuple[InputField, ...]:
 
 
 def _takes_files(input: InputField) -> bool:
-    return (input.of or input).type == "attachment"
+    return (input.of or input).kind.holds_files
 
 
 def _file_inputs(inputs: Sequence[InputField], is_needed: bool = True) -> Iterator[tuple[str, bool]]:

@@ -17,7 +17,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.attachments import upload_file
 from chatrooms.tables.models import Attachment
 from chatrooms.tables.restarts import StartAgain
-from chatrooms.tables.schema.column_types import BadValue
+from chatrooms.tables.schema.column_types import COLUMN_TYPES, BadValue
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import fetch_column
@@ -80,13 +80,15 @@ class RecordLoader:
         self, access: RoomAccess, table: SnapshotTable, described: FileTable, number: int, entry: TableRecords
     ) -> Load:
         here = by_place(table.columns)
-        columns = [here[place] for place, column in by_place(described.columns).items() if column.type != "computed"]
-        numbered = [column.id for column in columns if column.type == "autonumber"]
+        columns = [
+            here[place] for place, column in by_place(described.columns).items() if COLUMN_TYPES[column.type].stored
+        ]
+        numbered = [column.id for column in columns if column.kind.numbered]
         if [column.name for column in columns] != entry.columns or len(numbered) != len(entry.counters):
             raise _mismatch(table.name)
-        if any(column.type == "attachment" for column in columns):
+        if any(column.kind.holds_files for column in columns):
             # Storing a file takes a query, and none can run while rows are being copied.
-            noting = [self._storer(access) if column.type == "attachment" else _same for column in columns]
+            noting = [self._storer(access) if column.kind.holds_files else _same for column in columns]
             for _row in self._rows(table, columns, noting, number, entry):
                 pass
         rows = self._rows(table, columns, [self._reader(table, column) for column in columns], number, entry)
@@ -112,15 +114,14 @@ class RecordLoader:
                     raise UNREADABLE_FILE(f"{table.name}, {path}:{line_number}: {reason}") from None
 
     def _reader(self, table: SnapshotTable, column: SnapshotColumn) -> Callable[[Any], Any]:
-        match column.type:
-            case "autonumber":
-                return str
-            case "user":
-                return self._user_id
-            case "attachment":
-                return lambda numbers: json.dumps([self._files[number] for number in numbers]).decode()
-            case "link":
-                return lambda value: self._linked_id(table, column, value)
+        if column.kind.numbered:
+            return str
+        if column.kind.holds_user:
+            return self._user_id
+        if column.kind.holds_files:
+            return lambda numbers: json.dumps([self._files[number] for number in numbers]).decode()
+        if column.kind.holds_link:
+            return lambda value: self._linked_id(table, column, value)
         return lambda value: column.kind.read(value, column.rules)
 
     def _user_id(self, username: Any) -> str:

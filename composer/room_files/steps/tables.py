@@ -6,6 +6,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.changes import tags
 from chatrooms.tables.changes.columns import add_column, update_column
 from chatrooms.tables.changes.tables import create_tables, update_table
+from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.schema.loading import refreshed, room_snapshot
 from chatrooms.tables.schema.snapshot import SnapshotTable
 from chatrooms.tables.schemas import ColumnPatch, ColumnSpec, TablePatch, TableSpec, TagPatch, TagSpec
@@ -68,7 +69,7 @@ def _formulas_and_namesakes(table: FileTable) -> set[Place]:
     """Namesakes must be made in their order, so those after a formula wait with it."""
     places: set[Place] = set()
     for (name, number), column in by_place(table.columns).items():
-        if column.type == "computed" or (name, number - 1) in places:
+        if not COLUMN_TYPES[column.type].stored or (name, number - 1) in places:
             places.add((name, number))
     return places
 

@@ -3,7 +3,9 @@ from difflib import get_close_matches
 from typing import Any
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
+from chatrooms.expressions import types
 from chatrooms.tables.schema.column_types.base import BadValue, ColumnType, ValueRules
 
 _OPTIONS_NAMED = 10
@@ -37,9 +39,15 @@ def _quoted(option: str) -> str:
 
 class Select(ColumnType):
     name = "select"
+    label = gettext_lazy("Single choice")
+    icon = "select"
+    widget = "select"
     doc = "One of `options`. JSON: a string."
     sql_type = "text"
     keys = ColumnType.keys | {"options"}
+
+    def value_type(self, rules: ValueRules, link: types.LinkType | None) -> types.Type:
+        return types.TextType(rules.options)
 
     def json_schema(self, rules: ValueRules) -> dict[str, Any]:
         return {"type": "string", "enum": list(rules.options)}
@@ -58,9 +66,16 @@ class Select(ColumnType):
 
 class MultiSelect(ColumnType):
     name = "multi_select"
+    label = gettext_lazy("Multiple choice")
+    icon = "list"
+    widget = "multi_select"
     doc = "Any number of `options`. JSON: a list of strings."
     sql_type = "text[]"
     keys = frozenset({"required", "default", "options"})
+    is_list = True
+
+    def value_type(self, rules: ValueRules, link: types.LinkType | None) -> types.Type:
+        return types.ListType(types.TextType(rules.options), multi_select=True)
 
     def json_schema(self, rules: ValueRules) -> dict[str, Any]:
         return {"type": "array", "items": Select().json_schema(rules)}

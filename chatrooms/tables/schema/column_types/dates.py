@@ -4,7 +4,9 @@ from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
+from chatrooms.expressions import types
 from chatrooms.tables.schema.column_types.base import BadValue, ColumnType, ValueRules
 
 # Python also reads week dates and bare digits, which would turn a mistyped number into a date.
@@ -26,9 +28,14 @@ def _moment(value: Any) -> datetime | None:
 
 class Date(ColumnType):
     name = "date"
+    label = gettext_lazy("Date")
+    icon = "calendar"
+    widget = "date"
     doc = "A day. JSON: an ISO 8601 string such as 2026-03-01."
     sql_type = "date"
     schema: ClassVar = {"type": "string", "format": "date"}
+    plain_type = types.DATE
+    has_date = True
 
     def from_json(self, value: Any, rules: ValueRules) -> date:
         moment = _moment(value)
@@ -48,9 +55,15 @@ class Date(ColumnType):
 
 class DateTime(ColumnType):
     name = "datetime"
+    label = gettext_lazy("Date and time")
+    icon = "clock"
+    widget = "datetime"
     doc = "A moment. JSON: an ISO 8601 string; without an offset it is in the company's time zone."
     sql_type = "timestamptz"
     schema: ClassVar = {"type": "string", "format": "date-time"}
+    plain_type = types.DATETIME
+    has_date = True
+    has_time = True
 
     def from_json(self, value: Any, rules: ValueRules) -> datetime:
         moment = _moment(value)
@@ -65,3 +78,12 @@ class DateTime(ColumnType):
 
     def as_json(self, value: Any, rules: ValueRules) -> Any:
         return value.astimezone(ZoneInfo(rules.time_zone)).isoformat()
+
+    def from_log(self, value: Any, rules: ValueRules) -> Any:
+        if not isinstance(value, str):
+            return value
+        try:
+            moment = datetime.fromisoformat(value)
+            return self.as_json(moment, rules) if moment.tzinfo else value
+        except (ValueError, OverflowError):
+            return value

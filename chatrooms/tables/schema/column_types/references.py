@@ -4,8 +4,10 @@ from typing import Any, ClassVar
 from uuid import UUID
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
-from chatrooms.tables.schema.column_types.base import BadValue, ColumnType, ValueRules
+from chatrooms.expressions import types
+from chatrooms.tables.schema.column_types.base import BadValue, ColumnType, Target, ValueRules
 from chatrooms.tables.schema.column_types.scalars import Integer
 
 MAX_FILES = 100
@@ -20,9 +22,14 @@ def _uuid(value: Any, complaint: str) -> UUID:
 
 class User(ColumnType):
     name = "user"
+    label = gettext_lazy("Person")
+    icon = "user"
+    widget = "user"
     doc = "A person in the company. JSON: a user id."
     sql_type = "uuid"
     schema: ClassVar = {"type": "string", "format": "uuid"}
+    plain_type = types.USER
+    refers_to = Target.USER
 
     def from_json(self, value: Any, rules: ValueRules) -> UUID:
         return _uuid(value, _("must be a user id"))
@@ -33,10 +40,18 @@ class User(ColumnType):
 
 class Link(ColumnType):
     name = "link"
+    label = gettext_lazy("Link to a table")
+    icon = "link"
+    widget = "link"
     doc = "A record of `table`, which may be this table. JSON: a record id."
     sql_type = "bigint"
     schema: ClassVar = {"type": "integer", "minimum": 1}
     keys = frozenset({"required", "unique", "table"})
+    refers_to = Target.RECORD
+
+    def value_type(self, rules: ValueRules, link: types.LinkType | None) -> types.Type:
+        assert link is not None
+        return link
 
     def from_json(self, value: Any, rules: ValueRules) -> int:
         try:
@@ -47,10 +62,16 @@ class Link(ColumnType):
 
 class Attachment(ColumnType):
     name = "attachment"
+    label = gettext_lazy("Files")
+    icon = "paperclip"
+    widget = "attachment"
     doc = "Files. JSON: a list of {id, name, size, content_type}; to write, the ids are enough."
     sql_type = "jsonb"
     schema: ClassVar = {"type": "array", "items": {"type": "string", "format": "uuid"}}
     keys = frozenset({"required"})
+    plain_type = types.ATTACHMENT
+    is_list = True
+    refers_to = Target.FILES
 
     def from_json(self, value: Any, rules: ValueRules) -> list[dict[str, Any]] | None:
         """Gives `{id}` for each file; `attachments.describe_files` adds the rest."""

@@ -3,7 +3,9 @@ from decimal import ROUND_HALF_UP, Context, Decimal, InvalidOperation
 from typing import Any, ClassVar
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
+from chatrooms.expressions import types
 from chatrooms.tables.schema.column_types.base import BadValue, ColumnType, ValueRules
 
 MAX_INTEGER = 2**63 - 1
@@ -29,9 +31,14 @@ def _exact_number(value: Any) -> Decimal | None:
 
 class Text(ColumnType):
     name = "text"
+    label = gettext_lazy("Text")
+    icon = "text"
+    widget = "text"
     doc = "Any text. JSON: a string."
     sql_type = "text"
     schema: ClassVar = {"type": "string"}
+    plain_type = types.TEXT
+    is_text = True
     free_text = True
 
     def from_json(self, value: Any, rules: ValueRules) -> str:
@@ -47,9 +54,14 @@ class Text(ColumnType):
 
 class Boolean(ColumnType):
     name = "boolean"
+    label = gettext_lazy("Checkbox")
+    icon = "checkbox"
+    widget = "boolean"
     doc = "Yes or no. JSON: true or false."
     sql_type = "boolean"
     schema: ClassVar = {"type": "boolean"}
+    plain_type = types.BOOLEAN
+    is_boolean = True
 
     def from_json(self, value: Any, rules: ValueRules) -> bool:
         if not isinstance(value, bool):
@@ -65,9 +77,14 @@ class Boolean(ColumnType):
 
 class Integer(ColumnType):
     name = "integer"
+    label = gettext_lazy("Whole number")
+    icon = "hash"
+    widget = "integer"
     doc = "A 64-bit whole number. JSON: a number."
     sql_type = "bigint"
     schema: ClassVar = {"type": "integer"}
+    plain_type = types.INTEGER
+    is_number = True
 
     def from_json(self, value: Any, rules: ValueRules) -> int:
         if type(value) is int and -MAX_INTEGER - 1 <= value <= MAX_INTEGER:
@@ -87,9 +104,16 @@ class Integer(ColumnType):
 
 class DecimalNumber(ColumnType):
     name = "decimal"
+    label = gettext_lazy("Decimal number")
+    icon = "hash"
+    widget = "decimal"
     doc = "An exact number with `scale` places (default 2). JSON: a string; a number is read too."
     schema: ClassVar = {"type": ["string", "number"]}
     keys = ColumnType.keys | {"scale"}
+    is_number = True
+
+    def value_type(self, rules: ValueRules, link: types.LinkType | None) -> types.Type:
+        return types.DecimalType(rules.scale)
 
     def storage(self, rules: ValueRules) -> str:
         return f"numeric({DECIMAL_DIGITS},{rules.scale})"
@@ -111,3 +135,6 @@ class DecimalNumber(ColumnType):
 
     def as_json(self, value: Any, rules: ValueRules) -> str:
         return f"{Decimal(value):.{rules.scale}f}"
+
+    def from_log(self, value: Any, rules: ValueRules) -> Any:
+        return str(value) if type(value) is int else value

@@ -17,7 +17,6 @@ from chatrooms.tables.schema.column_types import BadValue
 from chatrooms.tables.schema.column_types.choices import split_options
 from chatrooms.tables.schema.snapshot import SnapshotColumn
 from chatrooms.tables.transfer import formulas
-from chatrooms.tables.transfer.columns.survey import NUMERIC, TEMPORAL
 from chatrooms.tables.transfer.files.layout import Batch, folded
 from chatrooms.tables.transfer.schemas import ImportOptions
 from chatrooms.tables.transfer.values import dates, numbers
@@ -27,7 +26,8 @@ from chatrooms.tables.transfer.values.missing import is_missing
 _SHOWN_CHARACTERS = 60
 _DASHES = ("-", "--", "–", "—", "－")
 # PostgreSQL reads these as they are, and they fit a column of any scale.
-_PLAIN = {"integer": re.compile(r"-?[01]{1,18}"), "decimal": re.compile(r"-?[01]{1,18}(\.[01]{1,18})?")}
+_PLAIN_WHOLE = re.compile(r"-?[01]{1,18}")
+_PLAIN_DECIMAL = re.compile(r"-?[01]{1,18}(\.[01]{1,18})?")
 
 
 class _Ambiguous(Exception):
@@ -61,11 +61,11 @@ class CellReader:
 
     def read(self, batch: Batch) -> Sequence[Any]:
         cells = self.texts(batch)
-        if self.column.type in ("text", "autonumber"):
+        if self.column.kind.is_text:
             if self.is_key:
                 cells = [cell if cell in self.spaced_keys else cell.strip() for cell in cells]
             return [cell or None for cell in cells]
-        values = self._iso_moments(cells) if self.column.type in TEMPORAL else {}
+        values = self._iso_moments(cells) if self.column.kind.has_date else {}
         for text in dict.fromkeys(filterfalse(values.__contains__, self._not_plain(cells))):
             try:
                 values[text] = self._value(text)
@@ -80,7 +80,7 @@ class CellReader:
         if not read or not all(int(text[:4]) in PLAUSIBLE_YEARS for text in (min(texts), max(texts))):
             return {}
         moments = zip(texts, read, strict=True)
-        if self.column.type == "date":
+        if not self.column.kind.has_time:
             return {text: moment.date() for text, moment in moments if moment.time() == time.min}
         zone = ZoneInfo(self.column.time_zone)
         return {
@@ -89,9 +89,9 @@ class CellReader:
         }
 
     def _not_plain(self, cells: Sequence[str]) -> Sequence[str]:
-        if self.column.type not in NUMERIC:
+        if not self.column.kind.is_number:
             return cells
-        plain = _PLAIN[self.column.type if list(self.readings) == ["."] else "integer"]
+        plain = _PLAIN_DECIMAL if self.column.kind.has_scale and list(self.readings) == ["."] else _PLAIN_WHOLE
         shapes = numbers.shapes_of(cells)
         others = {shape for shape in set(shapes) if not plain.fullmatch(shape)}
         return [cell for cell, shape in zip(cells, shapes, strict=True) if shape in others] if others else ()
@@ -104,9 +104,9 @@ class CellReader:
             return self._options(text)
         if is_missing(text):
             return None
-        if column.type in TEMPORAL:
+        if column.kind.has_date:
             return self._moment(text)
-        if column.type in NUMERIC:
+        if column.kind.is_number:
             return self._number(cell)
         return column.kind.read_text(text, column.rules)
 
@@ -118,7 +118,7 @@ class CellReader:
             if not options.dashes:
                 raise _Ambiguous("dashes", {"zero": 0, "blank": _("no value")})
             return 0 if options.dashes == "zero" else None
-        if not number or (side and number.startswith("-")) or (column.type == "integer" and "%" in cell):
+        if not number or (side and number.startswith("-")) or (column.kind.is_whole_number and "%" in cell):
             number = "?"
         elif side:
             signed = {each: "-" * (each == side) + number for each in ("dr", "cr")}
@@ -151,7 +151,7 @@ class CellReader:
         if moment is None:
             serial = _(" If that is a spreadsheet's day number, format the column as dates and save it again")
             raise BadValue(_("must be a date such as 2026-03-01") + ("." + serial) * text[:5].isdigit())
-        if self.column.type == "datetime":
+        if self.column.kind.has_time:
             return self.column.kind.read(moment, self.column.rules)
         if moment.time() != time.min:
             raise BadValue(_("has a time of day, which a date cannot hold"))
@@ -167,7 +167,7 @@ class CellReader:
         column = self.column
         if is_missing(text) and self._option(text) not in column.options:
             return None
-        if column.type == "select":
+        if not column.kind.is_list:
             return column.kind.read(self._option(text), column.rules)
         named = [text] if self._option(text) in column.options else split_options(text)
         return column.kind.read([self._option(each) for each in named], column.rules)

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from chatrooms.core.errors.transfer import AMBIGUOUS_FILE, COLUMN_MISMATCH
 from chatrooms.core.schemas import parse
 from chatrooms.expressions import did_you_mean
-from chatrooms.tables.schema.column_types import BadValue
+from chatrooms.tables.schema.column_types import COLUMN_TYPES, BadValue
 from chatrooms.tables.schema.column_types.choices import split_options
 from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
@@ -47,11 +47,12 @@ def new_column(
     survey: Survey, readings: Sequence[str], choice: ColumnChoice, table_name: str, is_key: bool
 ) -> ColumnSpec:
     type, scale = (choice.type, choice.scale) if choice.type else inferred_type(survey, readings)
-    if type == "decimal":
+    kind = COLUMN_TYPES[type]
+    if kind.has_scale:
         found = min(survey.marks[readings[0]].scale, MAX_SCALE) or None
         scale = next((each for each in (choice.scale, scale, found) if each is not None), None)
-    options = choice.options or (_options_found(survey) if type in ("select", "multi_select") else None)
-    linked = choice.table or (table_name if type == "link" else None)
+    options = choice.options or (_options_found(survey) if kind.has_options else None)
+    linked = choice.table or (table_name if kind.holds_link else None)
     fields = {"type": type, "scale": scale, "options": options, "table": linked, "unique": is_key}
     return parse(ColumnSpec, {"name": choice.name or survey.name, **fields})
 
@@ -99,7 +100,7 @@ def matched_columns(layout: Layout, table: SnapshotTable, choices: Sequence[Colu
 
 def is_importable(column: SnapshotColumn) -> bool:
     """An export also holds computed values, autonumbers and file names, which an import passes over."""
-    return column.is_writable and column.type != "attachment"
+    return column.kind.importable
 
 
 def refuse_stray_columns(strays: Sequence[str], table: SnapshotTable, matched: Sequence[SnapshotColumn]) -> None:
@@ -121,7 +122,7 @@ def _options_found(survey: Survey) -> list[str]:
     options: dict[str, None] = {}
     for text in survey.values:
         try:
-            named = split_options(text) if survey.type == "multi_select" else [text]
+            named = split_options(text) if survey.kind and survey.kind.is_list else [text]
         except BadValue:
             continue  # The second pass refuses it, with its row.
         options |= {option: None for option in named if len(option) <= MAX_NAME and not is_missing(option)}

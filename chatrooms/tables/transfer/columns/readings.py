@@ -6,6 +6,7 @@ Where several readings remain, the second pass refuses the first value on which 
 import re
 from collections.abc import Sequence
 
+from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.transfer.columns.survey import Survey
 from chatrooms.tables.transfer.values import numbers
 
@@ -29,7 +30,7 @@ def inferred_type(survey: Survey, readings: Sequence[str]) -> tuple[str, int | N
     facts = survey.marks[readings[0]]
     if facts.scale and survey.versions and _VERSIONS.search(survey.name.replace("_", " ")):
         return "text", None
-    return facts.type, facts.scale if facts.type == "decimal" else None
+    return facts.type, facts.scale if COLUMN_TYPES[facts.type].has_scale else None
 
 
 def _narrowed(survey: Survey, proven: set[str], separator: str) -> list[str]:
@@ -43,4 +44,5 @@ def _narrowed(survey: Survey, proven: set[str], separator: str) -> list[str]:
     if in_file == ["."]:
         return in_file
     has_commas = survey.marks[","].scale > 0
-    return ["."] if not in_file and (survey.type == "integer" or not has_commas) else list(numbers.MARKS)
+    is_whole = survey.kind is not None and survey.kind.is_whole_number
+    return ["."] if not in_file and (is_whole or not has_commas) else list(numbers.MARKS)

@@ -10,6 +10,7 @@ from decimal import Decimal
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.common import TOO_LARGE
+from chatrooms.tables.schema.column_types import COLUMN_TYPES, ColumnType
 from chatrooms.tables.schema.column_types.scalars import DECIMAL_DIGITS, MAX_INTEGER, MAX_SCALE
 from chatrooms.tables.schemas import MAX_OPTIONS
 from chatrooms.tables.transfer import limits
@@ -17,17 +18,8 @@ from chatrooms.tables.transfer.files.layout import Layout
 from chatrooms.tables.transfer.values import dates, numbers
 from chatrooms.tables.transfer.values.missing import is_missing
 
-NUMERIC = ("integer", "decimal")
-TEMPORAL = ("date", "datetime")
 SKIPPED = "skipped"
 
-# The most different values that are kept, for the types that need them all.
-_KEPT_VALUES = {
-    "select": MAX_OPTIONS,
-    "multi_select": 100 * MAX_OPTIONS,
-    "link": limits.MAX_LINK_KEYS,
-    "user": limits.MAX_LINK_KEYS,
-}
 _VERSION_SHAPE = re.compile(r"[01]{1,4}(\.[01]{1,3})?")
 _MOST_VERSIONS = 10_000
 
@@ -71,6 +63,11 @@ class Survey:
     """While the values may all be versions such as 1.10: a row that has each."""
 
     @property
+    def kind(self) -> ColumnType | None:
+        """None while its type is to be inferred, and when it is skipped."""
+        return COLUMN_TYPES.get(self.type or "")
+
+    @property
     def readings(self) -> list[str]:
         """Those that fit the most values. With a type, the second pass names the row of one that does not."""
         candidates = list(self.marks) or self.orders
@@ -91,8 +88,8 @@ class Survey:
 
     def add(self, cells: Sequence[str], row_numbers: Sequence[int]) -> None:
         self.is_blank = self.is_blank and not "".join(cells).strip()
-        if self.type in _KEPT_VALUES:
-            self._keep(cells, _KEPT_VALUES[self.type])
+        if self.kind and (most := _most_values(self.kind)):
+            self._keep(cells, most)
         elif self.marks or self.orders or (self.is_boolean and self.type is None):
             shapes = [shape for shape in set(numbers.shapes_of(cells)) if not is_missing(shape)]
             self.has_values = self.has_values or bool(shapes)
@@ -169,16 +166,24 @@ def _has_time(moment: datetime) -> bool:
     return moment.tzinfo is not None or moment.time() != time.min
 
 
+def _most_values(kind: ColumnType) -> int:
+    """How many different values are kept, for the types that need them all."""
+    if kind.has_options:
+        return 100 * MAX_OPTIONS if kind.is_list else MAX_OPTIONS
+    return limits.MAX_LINK_KEYS if kind.shown_by_name else 0
+
+
 def _new_survey(layout: Layout, position: int, type: str | None) -> Survey:
     workbook = layout.source.workbook
     mark = workbook.mark if workbook and position in workbook.fractional else layout.options.decimal_mark
     places = min(workbook.places.get(position, 0), MAX_SCALE) if workbook else 0
     marks = [mark] if mark else numbers.MARKS
     orders = [layout.options.date_order] if layout.options.date_order else dates.ORDERS
+    kind = COLUMN_TYPES.get(type or "")
     return Survey(
         layout.headers[position] or f"Column {position + 1}",
         type,
-        {mark: NumberFacts(places) for mark in marks} if type in (None, *NUMERIC) else {},
-        list(orders) if type in (None, *TEMPORAL) else [],
+        {mark: NumberFacts(places) for mark in marks} if type is None or (kind and kind.is_number) else {},
+        list(orders) if type is None or (kind and kind.has_date) else [],
         calendar=layout.options.calendar,
     )

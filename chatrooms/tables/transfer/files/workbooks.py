@@ -11,10 +11,11 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.common import TOO_LARGE
 from chatrooms.core.errors.transfer import UNREADABLE_FILE
+from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.transfer import limits
 from chatrooms.tables.transfer.schemas import ImportOptions
 
-_TAKE_SHOWN_TEXT = ("text", "select", "multi_select", "link", "autonumber")
+_TAKE_SHOWN_TEXT = {name for name, kind in COLUMN_TYPES.items() if kind.is_text or kind.has_options or kind.holds_link}
 
 
 class Workbook:
