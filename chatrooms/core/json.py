@@ -1,4 +1,4 @@
-"""JSON with exact numbers, holding only what PostgreSQL can store."""
+"""JSON whose numbers never pass through a float."""
 
 import json
 import re
@@ -20,7 +20,7 @@ _TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} levels deep."
 
 
 def loads(data: bytes | str) -> Any:
-    """Read a caller's JSON. Fractions, and integers past 64 bits, become `Decimal`."""
+    """Read a caller's JSON, refusing what PostgreSQL cannot store. Numbers are as in `loads_trusted`."""
     try:
         text = data.decode() if isinstance(data, bytes) else data
         value = json.loads(text, parse_float=_decimal, parse_int=_integer, parse_constant=_not_a_number)
@@ -41,22 +41,30 @@ def dumps(value: Any, *, indented: bool = False) -> bytes:
     return orjson.dumps(value, default=_plain, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_UTC_Z | layout)
 
 
+def dumps_text(value: Any) -> str:
+    return dumps(value).decode()
+
+
+def dumps_unbounded(value: Any, *, indented: bool = False) -> str:
+    """Write JSON that `loads` has not limited. A number keeps its exponent: 1e-999999 does not become a megabyte."""
+    return orjson.dumps(_as_written(value), default=str, option=orjson.OPT_INDENT_2 if indented else 0).decode()
+
+
+def loads_trusted(text: str) -> Any:
+    """Read JSON that was stored or checked before. Fractions, and integers past 64 bits, become `Decimal`."""
+    return _DECODER.decode(text)
+
+
 class Encoder(json.JSONEncoder):
-    """With `Decoder`, for a `JSONField` whose numbers never pass through a float."""
+    """With `Decoder`, makes a model's `JSONField` exact."""
 
     def encode(self, o: Any) -> str:
-        return dumps(o).decode()
+        return dumps_text(o)
 
 
 class Decoder(json.JSONDecoder):
     def __init__(self) -> None:
-        super().__init__(parse_float=Decimal, parse_int=_stored_integer)
-
-
-def _stored_integer(text: str) -> int | Decimal:
-    """Past 64 bits, only a `Decimal` can be written again."""
-    number = int(text)
-    return number if -(2**63) <= number < 2**63 else Decimal(number)
+        super().__init__(parse_float=Decimal, parse_int=_trusted_integer)
 
 
 def check_text(text: str) -> None:
@@ -76,6 +84,14 @@ def _plain(value: Any) -> Any:
     raise TypeError(type(value))
 
 
+def _as_written(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_written(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_written(item) for item in value]
+    return orjson.Fragment(str(value)) if type(value) in (int, Decimal) else value
+
+
 def _decimal(text: str) -> Decimal:
     try:
         number = Decimal(text)
@@ -87,9 +103,15 @@ def _decimal(text: str) -> Decimal:
 
 
 def _integer(text: str) -> int | Decimal:
-    if len(text) < 19:
-        return int(text)
-    number = _decimal(text)
+    return int(text) if len(text) < 19 else _fitted(_decimal(text))
+
+
+def _trusted_integer(text: str) -> int | Decimal:
+    return int(text) if len(text) < 19 else _fitted(Decimal(text))
+
+
+def _fitted(number: Decimal) -> int | Decimal:
+    """Past 64 bits, only a `Decimal` can be written again."""
     return int(number) if -(2**63) <= number < 2**63 else number
 
 
@@ -117,3 +139,6 @@ def _check_strings(value: Any) -> None:
     elif isinstance(value, dict | list):
         for child in [*value, *value.values()] if isinstance(value, dict) else value:
             _check_strings(child)
+
+
+_DECODER = Decoder()

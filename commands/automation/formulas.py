@@ -6,12 +6,12 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from chatrooms.core import json
 from chatrooms.core.errors.automation import INVALID_AUTOMATION
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.storage.database import fetch_one
 from chatrooms.expressions import Compiled, Scope, Usage, compile_expression, did_you_mean, to_json, types
 from chatrooms.tables.schema.snapshot import Snapshot
-from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.engine.errors import explained
 
 MAX_EXPRESSIONS = 500
@@ -98,7 +98,7 @@ class Formulas:
         # It stays prepared, and PostgreSQL would not notice that a row type in it has changed.
         query = f"SELECT {', '.join(self._selected)} FROM {source} -- {self.snapshot.version}"
         with explained(access, self.snapshot):
-            results = [text and exact_json.loads(text) for text in fetch_one(query, parameters) or ()]
+            results = [text and json.loads_trusted(text) for text in fetch_one(query, parameters) or ()]
         return map_leaves(value, lambda leaf: results[leaf.index] if isinstance(leaf, Slot) else leaf)
 
 

@@ -10,10 +10,9 @@ from pydantic import BaseModel
 from chatrooms.core.auth.encryption import seal, unseal
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.composer import COMPOSER_UNAVAILABLE
-from chatrooms.core.json import dumps
+from chatrooms.core.json import dumps, loads_trusted
 from chatrooms.core.schemas import Shape
 from chatrooms.core.storage.database import fetch_one
-from chatrooms.tables.writes import exact_json
 from commands.language.input_fields import InputField
 from commands.language.inputs.values import read_inputs
 from composer import limits
@@ -112,7 +111,7 @@ def seal_shape(shape: BaseModel) -> str:
 
 
 def unseal_shape(kind: type[Model], sealed: str) -> Model:
-    return kind.model_validate(exact_json.loads(unseal(sealed)))
+    return kind.model_validate(loads_trusted(unseal(sealed)))
 
 
 def require_checkpoints() -> None:

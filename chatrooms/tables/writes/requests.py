@@ -10,8 +10,8 @@ from hashlib import sha256
 from typing import Any, Literal
 from uuid import UUID
 
+from chatrooms.core.json import dumps_text
 from chatrooms.core.web.idempotency.keys import check_key
-from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.key_order import KeyOrder
 
 Event = Literal["succeeded", "failed", "approval_requested", "approved", "rejected"]
@@ -69,7 +69,7 @@ class WriteRequest:
 
     def as_call(self, room_id: UUID, user_id: UUID, run_id: UUID, table_ids: tuple[str, ...], **context: Any) -> str:
         """The JSON that the database's side of the write path takes: mostly a `Run` row."""
-        return exact_json.dumps(
+        return dumps_text(
             {
                 "id": run_id,
                 "room_id": room_id,

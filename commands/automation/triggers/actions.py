@@ -8,6 +8,7 @@ from uuid import UUID, uuid4
 
 from django.utils.translation import gettext as _
 
+from chatrooms.core import json
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.permissions import RoomAccess, can_enter
 from chatrooms.expressions import (
@@ -20,7 +21,6 @@ from chatrooms.expressions import (
 )
 from chatrooms.jobs.outbox.handlers import Message
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
-from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.engine.checks import change_scope, rows_of_change
 from commands.automation.formulas import Formulas, Slot, map_leaves, stored_form
 from commands.automation.schemas import Action, InvokeCommand, Notify, Webhook
@@ -45,7 +45,7 @@ class CompiledAction:
 
     def evaluate(self, access: RoomAccess, message: Message) -> dict[str, Any]:
         change = "SELECT %s::jsonb AS before, %s::jsonb AS after, %s::uuid AS actor, %s::text AS run_id"
-        images = [image and exact_json.dumps(image) for image in (message.payload["before"], message.payload["after"])]
+        images = [image and json.dumps_text(image) for image in (message.payload["before"], message.payload["after"])]
         source = f"({change}) w_change, {rows_of_change(self.table)}"
         return self.formulas.evaluate(access, self.parts, source, [*images, access.user_id, str(message.run_id)])
 

@@ -1,6 +1,5 @@
 """Every workflow value is text. These are the ways to read it as something else."""
 
-import json
 import re
 from collections.abc import Iterable
 from decimal import Decimal
@@ -8,6 +7,7 @@ from typing import Any
 
 import orjson
 
+from chatrooms.core import json
 from composer.workflows.failures import StepFailed, check_length
 from composer.workflows.language.problems import quoted
 
@@ -53,24 +53,16 @@ def read_json(text: str) -> Any:
         text = fenced[1]
     try:
         orjson.loads(text)  # Strict about NaN and lone surrogates, which the exact parser accepts.
-        return json.loads(text, parse_float=Decimal)
+        return json.loads_trusted(text)
     except (ValueError, ArithmeticError, RecursionError) as error:
         raise StepFailed(f"The value is not valid JSON: {error}") from None
 
 
 def write_json(value: Any, *, indent: bool = False) -> str:
     try:
-        return orjson.dumps(exact_numbers(value), default=str, option=orjson.OPT_INDENT_2 if indent else 0).decode()
+        return json.dumps_unbounded(value, indented=indent)
     except (orjson.JSONEncodeError, RecursionError):
         raise StepFailed("The JSON is nested too deeply") from None
-
-
-def exact_numbers(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: exact_numbers(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [exact_numbers(item) for item in value]
-    return orjson.Fragment(str(value)) if type(value) in (int, Decimal) else value
 
 
 def as_text(value: Any) -> str:

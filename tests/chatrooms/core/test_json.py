@@ -18,6 +18,20 @@ def test_what_is_written_reads_back_exactly(value):
     assert json.loads(json.dumps(value)) == value
 
 
+@given(values)
+def test_what_is_stored_reads_back_exactly(value):
+    assert json.loads_trusted(json.dumps_text(value)) == value
+
+
+def test_a_stored_number_of_any_length_can_be_written_again():
+    stored = f"[{2**63 - 1},{2**63},{'9' * 5000},0.10]"
+    assert json.dumps_text(json.loads_trusted(stored)) == stored
+
+
+def test_an_unbounded_number_keeps_its_exponent():
+    assert json.dumps_unbounded(json.loads_trusted('{"tiny": [1e-999999]}')) == '{"tiny":[1E-999999]}'
+
+
 def test_long_numbers_keep_every_digit():
     assert json.loads("[9007199254740993, 0.1, 12345678901234567890123]") == [
         9007199254740993,

@@ -3,9 +3,7 @@
 A form carries `{% opened state %}`. Its view reads the state again under a lock, and saves what `merged` gives.
 """
 
-import json as plain_json
 from collections.abc import Iterable, Mapping
-from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -37,7 +35,7 @@ class _ExactJson:
         return json.dumps(value)
 
     def loads(self, data: bytes) -> Any:
-        return plain_json.loads(data, parse_float=Decimal)
+        return json.loads_trusted(data.decode())
 
 
 def signed_state(state: State) -> str:

@@ -7,12 +7,12 @@ from functools import cached_property, lru_cache
 from typing import Any
 from uuid import UUID
 
+from chatrooms.core import json
 from chatrooms.expressions import WHOLE_DATA, Compiled, Scope, Value, compile_condition, quote, types
 from chatrooms.tables.locks import LockSet
 from chatrooms.tables.restarts import StartAgain
 from chatrooms.tables.schema.log_trigger import NOW_SQL, USER_SQL
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
-from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.log.images import row_from_image
 from chatrooms.tables.writes.models import ApprovalRule, Watch
 
@@ -72,7 +72,7 @@ class WriteChecks:
             "INSERT INTO writes_delivery (room_id, run_id, depth, position, handler, payload) "
             f"SELECT ({call}->>'room_id')::uuid, ({call}->>'id')::uuid, "
             f"({call}->>'depth')::integer + 1, w_change.position, {quote(watch.handler)}, "
-            f"({quote(exact_json.dumps(watch.payload))})::jsonb || jsonb_build_object("
+            f"({quote(json.dumps_text(watch.payload))})::jsonb || jsonb_build_object("
             f"'table_id', '{selection.table.id}', 'record_id', w_change.record_id, "
             "'op', w_change.op, 'before', w_change.before, 'after', w_change.after) "
             f"FROM {selection.sql}"

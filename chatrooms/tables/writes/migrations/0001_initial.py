@@ -7,7 +7,7 @@ import django.contrib.postgres.functions
 import django.db.models.functions.datetime
 from django.db import migrations, models
 
-import chatrooms.tables.writes.exact_json
+import chatrooms.core.json
 
 
 class Migration(migrations.Migration):
@@ -46,16 +46,16 @@ class Migration(migrations.Migration):
                 (
                     "before",
                     models.JSONField(
-                        decoder=chatrooms.tables.writes.exact_json.Decoder,
-                        encoder=chatrooms.tables.writes.exact_json.Encoder,
+                        decoder=chatrooms.core.json.Decoder,
+                        encoder=chatrooms.core.json.Encoder,
                         null=True,
                     ),
                 ),
                 (
                     "after",
                     models.JSONField(
-                        decoder=chatrooms.tables.writes.exact_json.Decoder,
-                        encoder=chatrooms.tables.writes.exact_json.Encoder,
+                        decoder=chatrooms.core.json.Decoder,
+                        encoder=chatrooms.core.json.Encoder,
                         null=True,
                     ),
                 ),
@@ -76,8 +76,8 @@ class Migration(migrations.Migration):
                 (
                     "image",
                     models.JSONField(
-                        decoder=chatrooms.tables.writes.exact_json.Decoder,
-                        encoder=chatrooms.tables.writes.exact_json.Encoder,
+                        decoder=chatrooms.core.json.Decoder,
+                        encoder=chatrooms.core.json.Encoder,
                     ),
                 ),
             ],
@@ -101,9 +101,9 @@ class Migration(migrations.Migration):
                 (
                     "payload",
                     models.JSONField(
-                        decoder=chatrooms.tables.writes.exact_json.Decoder,
+                        decoder=chatrooms.core.json.Decoder,
                         default=dict,
-                        encoder=chatrooms.tables.writes.exact_json.Encoder,
+                        encoder=chatrooms.core.json.Encoder,
                     ),
                 ),
             ],
@@ -123,9 +123,9 @@ class Migration(migrations.Migration):
                 (
                     "hooks",
                     models.JSONField(
-                        decoder=chatrooms.tables.writes.exact_json.Decoder,
+                        decoder=chatrooms.core.json.Decoder,
                         default=list,
-                        encoder=chatrooms.tables.writes.exact_json.Encoder,
+                        encoder=chatrooms.core.json.Encoder,
                     ),
                 ),
             ],
@@ -162,16 +162,16 @@ class Migration(migrations.Migration):
                 (
                     "before",
                     models.JSONField(
-                        decoder=chatrooms.tables.writes.exact_json.Decoder,
-                        encoder=chatrooms.tables.writes.exact_json.Encoder,
+                        decoder=chatrooms.core.json.Decoder,
+                        encoder=chatrooms.core.json.Encoder,
                         null=True,
                     ),
                 ),
                 (
                     "after",
                     models.JSONField(
-                        decoder=chatrooms.tables.writes.exact_json.Decoder,
-                        encoder=chatrooms.tables.writes.exact_json.Encoder,
+                        decoder=chatrooms.core.json.Decoder,
+                        encoder=chatrooms.core.json.Encoder,
                         null=True,
                     ),
                 ),
@@ -203,8 +203,8 @@ class Migration(migrations.Migration):
                 (
                     "payload",
                     models.JSONField(
-                        decoder=chatrooms.tables.writes.exact_json.Decoder,
-                        encoder=chatrooms.tables.writes.exact_json.Encoder,
+                        decoder=chatrooms.core.json.Decoder,
+                        encoder=chatrooms.core.json.Encoder,
                     ),
                 ),
                 ("depth", models.SmallIntegerField(db_default=0)),
@@ -260,23 +260,23 @@ class Migration(migrations.Migration):
                 (
                     "inputs",
                     models.JSONField(
-                        decoder=chatrooms.tables.writes.exact_json.Decoder,
-                        encoder=chatrooms.tables.writes.exact_json.Encoder,
+                        decoder=chatrooms.core.json.Decoder,
+                        encoder=chatrooms.core.json.Encoder,
                     ),
                 ),
                 (
                     "output",
                     models.JSONField(
-                        decoder=chatrooms.tables.writes.exact_json.Decoder,
-                        encoder=chatrooms.tables.writes.exact_json.Encoder,
+                        decoder=chatrooms.core.json.Decoder,
+                        encoder=chatrooms.core.json.Encoder,
                         null=True,
                     ),
                 ),
                 (
                     "error",
                     models.JSONField(
-                        decoder=chatrooms.tables.writes.exact_json.Decoder,
-                        encoder=chatrooms.tables.writes.exact_json.Encoder,
+                        decoder=chatrooms.core.json.Decoder,
+                        encoder=chatrooms.core.json.Encoder,
                         null=True,
                     ),
                 ),
