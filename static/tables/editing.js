@@ -70,9 +70,18 @@ function save(place, values, belief) {
   return saving;
 }
 
+const isLocked = (cell) => cell.hasAttribute("aria-readonly");
+
+/** Says why a cell is locked, once however many keys are typed at it. */
+function refuse() {
+  const { refusal } = grid.dataset;
+  if (!document.getElementById("toasts").textContent.includes(refusal)) toast(refusal, "error");
+}
+
 /** Sets a value without opening the editor. */
 export function put(cell, values) {
-  if (headerOf(cell).dataset.edits) save(placeOf(cell), values, beliefAbout(cell));
+  if (isLocked(cell)) refuse();
+  else if (headerOf(cell).dataset.edits) save(placeOf(cell), values, beliefAbout(cell));
 }
 
 function position() {
@@ -103,6 +112,7 @@ function fill(cell, values, typed) {
 export function edit(cell, typed = null) {
   const { edits: type, column } = headerOf(cell).dataset;
   const values = valuesOf(cell);
+  if (isLocked(cell)) return refuse();
   if (!type || type === "attachment" || "long" in cell.dataset) return typed === null && openRecord(recordOf(cell));
   if (type === "boolean") return typed === null && put(cell, values.length ? [] : ["true"]);
   editing = { place: placeOf(cell), type, column, before: values, belief: beliefAbout(cell) };

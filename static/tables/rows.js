@@ -3,6 +3,8 @@ import { request } from "../ui/requests.js";
 
 export const grid = document.getElementById("grid");
 export const scroller = document.getElementById("scroller");
+/** Whether rules limit what this person sees, or have come to since the page was loaded. */
+export let isRuled = "ruled" in grid.dataset;
 const end = document.getElementById("grid-end");
 const LOOK_AHEAD_PX = 800;
 
@@ -28,13 +30,23 @@ async function fetchPage(cursor) {
   if (!page) return null;
   if (page.layout !== grid.dataset.layout) {
     layoutChanged = true;
+    // The reload may have to wait, and what the rules now hide must not stay in sight meanwhile.
+    isRuled = page.ruled;
+    if (isRuled) blank(grid.tBodies);
     reloadIfIdle();
     return null;
   }
   const body = document.createElement("tbody");
   body.innerHTML = page.rows;
-  Object.assign(body.dataset, { cursor, next: page.next ?? "" });
+  Object.assign(body.dataset, { cursor, next: page.next ?? "", digest: page.digest });
   return body;
+}
+
+function blank(bodies) {
+  for (const cell of [...bodies].flatMap((body) => [...body.querySelectorAll("td")])) {
+    cell.replaceChildren();
+    delete cell.dataset.values;
+  }
 }
 
 /** The columns changed. Reloading waits until nothing that someone typed would be lost. */
@@ -61,7 +73,7 @@ function show(bodies, replaced) {
   grid.dispatchEvent(new Event("rows-changed"));
 }
 
-function inSight(body) {
+export function inSight(body) {
   const [box, view] = [body.getBoundingClientRect(), scroller.getBoundingClientRect()];
   return box.bottom >= view.top && box.top <= view.bottom;
 }
@@ -89,6 +101,7 @@ async function reloadPages() {
     cursor = body.dataset.next;
   } while (cursor && fresh.length < wanted);
   for (const body of bodies.slice(0, first)) body.dataset.stale = "";
+  if (isRuled) blank(bodies.slice(0, first));
   show(fresh, bodies.slice(first));
   await loadMore();
   return true;

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from chatrooms.core.accounts.ownership import tell_followers
 from chatrooms.core.accounts.people import find_department
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.models import Chatroom, Membership, User
@@ -30,3 +31,4 @@ def rename_room(access: RoomAccess, name: str) -> None:
 def delete_room(access: RoomAccess) -> None:
     access.require_manager()
     Chatroom.objects.filter(id=access.room_id).update(deleted_at=timezone.now())
+    tell_followers(access.room_id)

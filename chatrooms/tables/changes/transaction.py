@@ -25,8 +25,12 @@ _LOCK_NOT_AVAILABLE = "55P03"
 
 
 def schema_channel(room_id: UUID) -> str:
-    """The events channel that is told, with no details, that the room's tables changed."""
+    """The events channel that is told, with no details, that the room's tables or people's rights changed."""
     return f"schema:{room_id}"
+
+
+def announce_rights(room_id: str) -> None:
+    publish_on_commit(schema_channel(UUID(room_id)), {"schema": True})
 
 
 @dataclass

@@ -42,7 +42,7 @@ def shown_text(field: Field, record: Record) -> str:
     return plain_text(value)
 
 
-def rows_html(sheet: Sheet, records: Sequence[Record]) -> SafeString:
+def rows_html(sheet: Sheet, records: Sequence[Record], locked: Mapping[int, frozenset[str]]) -> SafeString:
     expand, words = icon("expand"), escape(_("Open record"))
     ticks = {
         True: f'<span class="tick on" role="img" aria-label="{escape(_("Yes"))}">{icon("check")}</span>',
@@ -51,23 +51,24 @@ def rows_html(sheet: Sheet, records: Sequence[Record]) -> SafeString:
     rows = []
     for record in records:
         number = int(record["id"])
-        cells = "".join(_cell(sheet, field, record, ticks) for field in sheet.fields.values())
+        cells = "".join(_cell(sheet, field, record, ticks, locked[number]) for field in sheet.fields.values())
         opener = f'<button tabindex="-1" data-open aria-label="{words} {number}"><span>{number}</span>{expand}</button>'
         filler = '<td class="filler"></td>'
         rows.append(f'<tr data-id="{number}"><th scope="row">{opener}</th>{cells}{filler}</tr>')
     return mark_safe("".join(rows))
 
 
-def _cell(sheet: Sheet, field: Field, record: Record, ticks: Mapping[bool, str]) -> str:
+def _cell(sheet: Sheet, field: Field, record: Record, ticks: Mapping[bool, str], locked: frozenset[str]) -> str:
+    td = '<td aria-readonly="true"' if field.id in locked else "<td"
     value = record["values"].get(field.key)
     if field.shows == "boolean":
-        return f'<td class="boolean"{_held(field, value)}>{ticks[bool(value)]}</td>'
+        return f'{td} class="boolean"{_held(field, value)}>{ticks[bool(value)]}</td>'
     if value is None:
-        return "<td></td>"
+        return f"{td}></td>"
     text = shown_text(field, record)
     if field.shows == "text" and len(text) > LONGEST_CELL:
-        return f"<td data-long>{escape(text[:LONGEST_CELL])}…</td>"
-    return f'<td class="{field.shows}"{_held(field, value)}>{_content(sheet, field, record, text)}</td>'
+        return f"{td} data-long>{escape(text[:LONGEST_CELL])}…</td>"
+    return f'{td} class="{field.shows}"{_held(field, value)}>{_content(sheet, field, record, text)}</td>'
 
 
 def _held(field: Field, value: Any) -> str:

@@ -19,6 +19,11 @@ class Control:
     sheet: Sheet
     field: Field
     record: Record
+    is_locked: bool = False
+
+    @property
+    def editable(self) -> bool:
+        return self.field.editable and not self.is_locked
 
     @property
     def value(self) -> Any:
@@ -49,8 +54,8 @@ class Control:
         return f"{self.sheet.url}/columns/{self.field.id}/choices"
 
 
-def controls_for(sheet: Sheet, record: Record) -> list[Control]:
-    return [Control(sheet, field, record) for field in sheet.fields.values()]
+def controls_for(sheet: Sheet, record: Record, locked: frozenset[str] = frozenset()) -> list[Control]:
+    return [Control(sheet, field, record, field.id in locked) for field in sheet.fields.values()]
 
 
 def posted_texts(request: HttpRequest, sheet: Sheet) -> dict[str, list[str]]:

@@ -10,7 +10,9 @@ from django.utils.translation import gettext_lazy as _
 from chatrooms.core.models import Chatroom
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.storage.database import locked
+from chatrooms.expressions.sight import NEVER
 from chatrooms.tables import permissions
+from chatrooms.tables.reads.computed import ROW
 from chatrooms.tables.reads.descriptions import value_type
 from chatrooms.tables.reads.labels import label_column
 from chatrooms.tables.reads.reader import Reader
@@ -79,13 +81,14 @@ class Sheet:
     snapshot: Snapshot
     table: SnapshotTable
     fields: dict[str, Field]
+    reader: Reader
 
     @classmethod
     def open(cls, access: RoomAccess, table_id: UUID | str) -> "Sheet":
         reader = Reader(access)
         table = reader.table(table_id)
         fields = {column.id: _field(reader, table, column) for column in table.columns}
-        return cls(access, reader.snapshot, table, fields)
+        return cls(access, reader.snapshot, table, fields, reader)
 
     @classmethod
     def manage(cls, access: RoomAccess, table_id: UUID | str) -> "Sheet":
@@ -101,7 +104,17 @@ class Sheet:
 
     @property
     def can_write(self) -> bool:
-        return permissions.can_write(self.access, self.table)
+        return _can_write(self.reader, self.table)
+
+    @property
+    def is_ruled(self) -> bool:
+        """Whether rules can change what the caller sees of it."""
+        return self.reader.is_bound_in(self.table)
+
+    @property
+    def refusal(self) -> str:
+        """Why a cell is locked."""
+        return self.table.rule_message or str(_("This table’s rules do not let you change this."))
 
     @property
     def can_manage(self) -> bool:
@@ -132,5 +145,11 @@ def _field(reader: Reader, table: SnapshotTable, column: SnapshotColumn) -> Fiel
         key=table.value_keys[column.id],
         shows=value_type(snapshot, column),
         target=target if can_choose else None,
-        editable=column.kind.writable and can_choose and permissions.can_write(access, table),
+        editable=column.kind.writable and can_choose and _can_write(reader, table, column.write_rule),
     )
+
+
+def _can_write(reader: Reader, table: SnapshotTable, column_rule: str = "") -> bool:
+    """In some record, at least."""
+    allowed = (reader.holds(table, rule, ROW) != NEVER for rule in (table.read_rule, table.write_rule, column_rule))
+    return permissions.can_write(reader.access, table) and all(allowed)

@@ -12,12 +12,11 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import parse
 from chatrooms.core.web.pages import go_to, room_page
 from chatrooms.core.web.pages.sidebar import Item
-from chatrooms.tables import permissions
 from chatrooms.tables.changes import restoring, tags
 from chatrooms.tables.changes.tables import create_table
 from chatrooms.tables.pages.fields import TYPES, table_url
 from chatrooms.tables.reads import descriptions
-from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.snapshot import SnapshotTable
 from chatrooms.tables.schemas import TableSpec
 
@@ -27,7 +26,7 @@ _COLUMNS_NAMED = 8
 
 
 def sidebar_items(access: RoomAccess, search: str, limit: int) -> list[Item]:
-    return [Item(table.name, table_url(access, table.id)) for table in _readable(access, search)[:limit]]
+    return [Item(table.name, table_url(access, table.id)) for table in _readable(Reader(access), search)[:limit]]
 
 
 @room_page()
@@ -36,9 +35,10 @@ def index(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     for tag in tags.list_tags(access):
         for table_id in tag.table_ids:
             tag_names[table_id].append(tag.name)
+    reader = Reader(access)
     tables = [
-        (table, table_url(access, table.id), _summary(table), tag_names[table.id])
-        for table in _readable(access, request.GET.get("q", ""))
+        (table, table_url(access, table.id), _summary(reader.visible(table)), tag_names[table.id])
+        for table in _readable(reader, request.GET.get("q", ""))
     ]
     return render(request, "tables/index.html", {"tables": tables})
 
@@ -74,7 +74,6 @@ def _summary(table: SnapshotTable) -> str:
     return table.description or " · ".join(column.name for column in table.columns[:_COLUMNS_NAMED])
 
 
-def _readable(access: RoomAccess, search: str) -> list[SnapshotTable]:
+def _readable(reader: Reader, search: str) -> list[SnapshotTable]:
     wanted = fold(search.strip())
-    tables = room_snapshot(access).tables
-    return [table for table in tables if wanted in fold(table.name) and permissions.can_read(access, table)]
+    return [table for table in reader.snapshot.tables if wanted in fold(table.name) and reader.can_read(table)]

@@ -18,7 +18,8 @@ from chatrooms.tables import permissions
 from chatrooms.tables.attachments import download_file
 from chatrooms.tables.pages.cells import shown_text
 from chatrooms.tables.pages.controls import controls_for, posted_texts, read_texts
-from chatrooms.tables.pages.fields import Sheet
+from chatrooms.tables.pages.fields import Field, Sheet
+from chatrooms.tables.pages.read_only import RECORD, locked_cells
 from chatrooms.tables.pages.record_edits import save_edit
 from chatrooms.tables.pages.redrawing import redrawn
 from chatrooms.tables.reads.labels import label_column
@@ -62,7 +63,15 @@ def _record_form(request: HttpRequest, access: RoomAccess, table_id: UUID, recor
     require_current(sheet.snapshot)
     label = label_column(sheet.table)
     title = shown_text(sheet.fields[label.id], found) if label else ""
-    context = {"sheet": sheet, "record": found, "title": title, "controls": controls_for(sheet, found)}
+    locked = locked_cells(sheet, [record_id])[record_id]
+    context = {
+        "sheet": sheet,
+        "record": found,
+        "title": title,
+        "controls": controls_for(sheet, found, locked),
+        "is_locked": RECORD in locked,
+        "can_write": sheet.can_write and RECORD not in locked,
+    }
     return render(request, "tables/record.html", context)
 
 
@@ -115,11 +124,21 @@ def choices(request: HttpRequest, access: RoomAccess, table_id: UUID, column_id:
 def _defaults(sheet: Sheet) -> dict[str, Any]:
     fields = sheet.fields.values()
     people = {field.key: field.column.default for field in fields if field.shows == "user" and field.column.default}
+    if owner := _owner_field(sheet):
+        people[owner.key] = str(sheet.access.user_id)
     names = {str(user.id): user.name for user in User.objects.filter(id__in=people.values())}
     return {
-        "values": {field.key: field.column.default for field in fields},
+        "values": {field.key: field.column.default for field in fields} | people,
         "labels": {key: names.get(str(user_id)) for key, user_id in people.items()},
     }
+
+
+def _owner_field(sheet: Sheet) -> Field | None:
+    """The column that must name the person, for the rules to let them add a record."""
+    if sheet.table.id not in sheet.reader.ruled_ids:
+        return None
+    rules = {sheet.reader.conditions.remainder(rule) for rule in (sheet.table.read_rule, sheet.table.write_rule)}
+    return next((field for field in sheet.fields.values() if f"$row.{field.id} = $user" in rules), None)
 
 
 def _answer(written: records.Written, message: str) -> HttpResponse:

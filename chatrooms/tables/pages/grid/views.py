@@ -1,7 +1,5 @@
 """A table's page, the rows that it loads as people scroll, and its filter and sort dialogs."""
 
-from hashlib import sha256
-from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
@@ -12,18 +10,17 @@ from chatrooms.core import json
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import parse
 from chatrooms.core.web.pages import go_to, room_page
-from chatrooms.tables.pages.cells import rows_html
 from chatrooms.tables.pages.controls import controls_for
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.pages.grid.conditions import Condition
+from chatrooms.tables.pages.grid.rows import Rows
 from chatrooms.tables.pages.grid.state import View
 from chatrooms.tables.pages.redrawing import redrawn
 from chatrooms.tables.reads import records
-from chatrooms.tables.schemas import RecordFilter, RecordQuery
+from chatrooms.tables.schemas import RecordFilter
 from chatrooms.tables.transfer.exporting import export_response
 from chatrooms.tables.transfer.schemas import ExportQuery
 
-_CELLS_A_PAGE = 3000
 _SORT_ROWS = 3
 
 
@@ -38,7 +35,7 @@ def table_page(request: HttpRequest, access: RoomAccess, table_id: UUID) -> Http
         "view": view,
         "headers": [(field, orders.get(field.id)) for field in sheet.fields.values()],
         "editors": [control for control in controls_for(sheet, {"values": {}}) if control.field.editable],
-        "page": _page(view, None),
+        "page": Rows.read(view, None).for_page(),
     }
     return render(request, "tables/table.html", context)
 
@@ -47,7 +44,8 @@ def table_page(request: HttpRequest, access: RoomAccess, table_id: UUID) -> Http
 @redrawn
 def rows(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
     view = View.read(Sheet.open(access, table_id), request.GET)
-    return HttpResponse(json.dumps(_page(view, request.GET.get("cursor"))), content_type="application/json")
+    page = Rows.read(view, request.GET.get("cursor")).for_page()
+    return HttpResponse(json.dumps(page), content_type="application/json")
 
 
 @room_page()
@@ -70,7 +68,7 @@ def filter_dialog(request: HttpRequest, access: RoomAccess, table_id: UUID) -> H
     sheet = Sheet.open(access, table_id)
     if request.method == "POST":
         view = View.read(sheet, request.POST)
-        _page(view, None, limit=1)  # A mistake is shown in the dialog, where it can be mended.
+        Rows.read(view, None, limit=1)  # A mistake is shown in the dialog, where it can be mended.
         return go_to(request, view.url)
     view = View.read(sheet, request.GET)
     conditions = _being_edited(request, view)
@@ -106,18 +104,3 @@ def _being_edited(request: HttpRequest, view: View) -> list[Condition]:
 
 def _blank(condition: Condition) -> Condition:
     return Condition.of(condition.sheet, condition.field)
-
-
-def _page(view: View, cursor: str | None, limit: int | None = None) -> dict[str, Any]:
-    sheet = view.sheet
-    limit = limit or min(100, max(40, _CELLS_A_PAGE // (len(sheet.fields) + 1)))
-    query = {**view.selection, "order_by": view.order_by, "limit": limit, "cursor": cursor, "labels": True}
-    page = json.loads(records.list_records(sheet.access, sheet.table.id, parse(RecordQuery, query)))
-    records.require_current(sheet.snapshot)
-    return {"rows": rows_html(sheet, page["items"]), "next": page["next_cursor"], "layout": _layout(sheet)}
-
-
-def _layout(sheet: Sheet) -> str:
-    """Changes when the page around the rows is out of date."""
-    fields = [(field.column, field.shows, field.editable) for field in sheet.fields.values()]
-    return sha256(repr((sheet.table.name, sheet.can_manage, fields)).encode()).hexdigest()[:16]
