@@ -173,9 +173,11 @@ class World:
             "UserCreate": {"username": uuid.uuid4().hex, "password": "a long password"},
             "UserChange": {"is_active": False},
             "Heir": {"heir_id": self.cast.member.id},
+            **{shape: {"name": "New"} for shape in ("GroupSpec", "GroupPatch")},
             "NewMember": {"user_id": self.cast.colleague.id},
             **{shape: {"name": "New"} for shape in ("DepartmentCreate", "ChatroomRename")},
         }
+        self.ids["group_id"] = self.make("groups", {"name": SECRET, "user_ids": [self.cast.owner.id]})["id"]
         self.ids |= {"user_id": self.cast.owner.id, "key_id": self.make("/private/api-keys", {"name": SECRET})["id"]}
 
     def _add_thread(self):
