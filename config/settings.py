@@ -42,6 +42,7 @@ INSTALLED_APPS = [
     "django_htmx",
     "django_rq",
     "rest_framework",
+    "drf_spectacular",
     "drf_spectacular_sidecar",
     "chatrooms.core",
     "chatrooms.jobs",
@@ -54,8 +55,8 @@ INSTALLED_APPS = [
     "composer",
     "config",
 ]
-MIDDLEWARE = [
-    "django.middleware.security.SecurityMiddleware",
+# The API takes bearer tokens and answers JSON, so its routes skip these. All other middleware runs on every route.
+PAGE_ONLY_MIDDLEWARE = [
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -66,6 +67,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "chatrooms.core.web.pages.security.content_security_policy",
 ]
+MIDDLEWARE = ["django.middleware.security.SecurityMiddleware", *PAGE_ONLY_MIDDLEWARE]
 ROOT_URLCONF = "config.urls"
 ASGI_APPLICATION = "config.asgi.application"
 TEMPLATES = [
@@ -176,7 +178,19 @@ REST_FRAMEWORK: dict[str, Any] = {
     "DEFAULT_RENDERER_CLASSES": ["chatrooms.core.web.policies.renderers.ExactJsonRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "chatrooms.core.web.policies.negotiation.OperationNegotiation",
     "EXCEPTION_HANDLER": "chatrooms.core.web.policies.exceptions.exception_handler",
+    "DEFAULT_SCHEMA_CLASS": "config.operations.api_schema.OperationSchema",
     "UNAUTHENTICATED_USER": None,
+}
+SPECTACULAR_SETTINGS = {
+    "OAS_VERSION": "3.1.0",
+    "TITLE": "Command Composer",
+    "VERSION": "1",
+    "DESCRIPTION": (
+        "Sign in with `POST /public/auth/token`, or make a key with `POST /private/api-keys`. "
+        "Send either as `Authorization: Bearer …`, which **Authorize** does on this page."
+    ),
+    "SORT_OPERATION_PARAMETERS": False,
+    "POSTPROCESSING_HOOKS": ["config.operations.api_schema.add_shared_parts"],
 }
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
 # Each cell of a list in a command's form is a field.

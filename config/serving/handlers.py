@@ -1,37 +1,44 @@
-"""Django's request handlers, each with only the middleware that its routes need."""
+"""Django's request handlers, each with the middleware that its routes need."""
 
+from asgiref.sync import ThreadSensitiveContext, sync_to_async
+from django.conf import settings
 from django.core.handlers.base import BaseHandler
-from django.core.handlers.exception import convert_exception_to_response
-from django.http import HttpRequest
-from django.middleware.security import SecurityMiddleware
+from django.db import connections
+from django.http import HttpRequest, HttpResponseBase
 from django.urls import ResolverMatch
-from whitenoise.middleware import WhiteNoiseMiddleware
+from django.utils.module_loading import import_string
 
 from config.serving.routes import route_of
 
 
-class PageHandler(BaseHandler):
-    def __init__(self, is_async: bool) -> None:
-        self.load_middleware(is_async)
+def middleware_for(is_api: bool, is_async: bool) -> list[str]:
+    if is_api:
+        return [name for name in settings.MIDDLEWARE if name not in settings.PAGE_ONLY_MIDDLEWARE]
+    # WhiteNoise is synchronous: in the settings' list it would hold a thread while each async view waits.
+    return [*([] if is_async else ["whitenoise.middleware.WhiteNoiseMiddleware"]), *settings.MIDDLEWARE]
 
-    def load_middleware(self, is_async: bool = False) -> None:
-        super().load_middleware(is_async)
-        # WhiteNoise is synchronous: in the settings' list it would hold a thread for the life of each stream.
-        if not is_async:
-            self._middleware_chain = WhiteNoiseMiddleware(self._middleware_chain)  # type: ignore[has-type]
+
+class Handler(BaseHandler):
+    def __init__(self, is_api: bool, is_async: bool) -> None:
+        chosen = middleware_for(is_api, is_async)
+        self.has_sync_middleware = not all(getattr(import_string(name), "async_capable", False) for name in chosen)
+        # Django reads the list only from the settings. This runs at start-up, before any other thread could see it.
+        everything, settings.MIDDLEWARE = settings.MIDDLEWARE, chosen
+        try:
+            self.load_middleware(is_async)
+        finally:
+            settings.MIDDLEWARE = everything
 
     def resolve_request(self, request: HttpRequest) -> ResolverMatch:
         request.resolver_match = route_of(request.path_info).match
         return request.resolver_match or super().resolve_request(request)
 
-
-class ApiHandler(PageHandler):
-    """The API takes bearer tokens, so it has no use for sessions, CSRF or messages."""
-
-    def load_middleware(self, is_async: bool = False) -> None:
-        self._view_middleware: list[object] = []
-        self._template_response_middleware: list[object] = []
-        self._exception_middleware: list[object] = []
-        get_response = self._get_response_async if is_async else self._get_response  # type: ignore[attr-defined]
-        secured = SecurityMiddleware(convert_exception_to_response(get_response))  # type: ignore[arg-type]
-        self._middleware_chain = convert_exception_to_response(secured)
+    async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
+        if not self.has_sync_middleware:
+            return await super().get_response_async(request)
+        # Such middleware holds a thread while the view waits, so each request needs a thread of its own.
+        async with ThreadSensitiveContext():
+            try:
+                return await super().get_response_async(request)
+            finally:
+                await sync_to_async(connections.close_all)()

@@ -20,7 +20,7 @@ from chatrooms.core.logs import logged_as
 from chatrooms.core.storage.database import run_on
 from chatrooms.core.storage.disk import is_disk_full
 from chatrooms.core.web.rest.responses import refusal_response
-from config.serving.handlers import ApiHandler, PageHandler
+from config.serving.handlers import Handler
 from config.serving.observation import observe, request_id_of
 from config.serving.routes import Route, route_of
 
@@ -35,9 +35,7 @@ class _NoRoomForBody(Exception):
 class HttpApplication(ASGIHandler):
     def __init__(self) -> None:
         self.handlers = {
-            (is_api, is_async): (ApiHandler if is_api else PageHandler)(is_async)
-            for is_api in (True, False)
-            for is_async in (True, False)
+            (is_api, is_async): Handler(is_api, is_async) for is_api in (True, False) for is_async in (True, False)
         }
         self.unfinished = 0
         """Requests to synchronous views, which a process that is shutting down waits for."""
@@ -82,6 +80,7 @@ class HttpApplication(ASGIHandler):
         started = time.perf_counter()
         with logged_as(request_id=request_id):
             if route.is_async:
+                vars(request)["serving_task"] = asyncio.current_task()
                 response = await self.handlers[route.is_api, True].get_response_async(request)
             else:
                 response = await self._respond_in_turn(route, request)

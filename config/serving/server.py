@@ -21,7 +21,7 @@ from chatrooms.core.errors.exceptions import full_disk
 from chatrooms.core.startup import settle_process
 from chatrooms.core.storage.disk import is_disk_full
 from chatrooms.core.web.rest.responses import refusal_response
-from config.asgi import application, http_application
+from config.serving.http import HttpApplication
 
 DRAIN_SECONDS = 35
 _CHUNK = 256 * 1024
@@ -31,6 +31,7 @@ class BoundedRequest(WebRequest):
     """Refuses a body as soon as it is known to be too large, or not to fit, and leaves a large one on disk."""
 
     refused = False
+    is_answering = False
     content: IO[bytes]
 
     def __init__(self, channel: Any, queued: bool) -> None:
@@ -62,8 +63,12 @@ class BoundedRequest(WebRequest):
         else:
             super().process()
 
+    def handle_response(self, message: dict[str, Any]) -> None:
+        self.is_answering = True
+        super().handle_response(message)
+
     def handle_exception(self, exception: Exception) -> None:
-        if not self._response_started:
+        if not self.is_answering:
             super().handle_exception(exception)
         elif self.channel and not self.finished:
             # daphne would start a second response, and that error would end its clearing up of connections for good.
@@ -131,7 +136,7 @@ class PacedInbox(asyncio.Queue[dict[str, Any]]):
 
 
 class WebServer(Server):
-    def __init__(self, host: str, port: int) -> None:
+    def __init__(self, application: Any, http_application: HttpApplication, host: str, port: int) -> None:
         behind_proxy = bool(settings.COMPOSER_PUBLIC_URL)
         interface = host.replace(":", r"\:")
         super().__init__(
@@ -146,6 +151,7 @@ class WebServer(Server):
             proxy_forwarded_proto_header="X-Forwarded-Proto" if behind_proxy else None,
             ready_callable=self._ready,
         )
+        self.http_application = http_application
         self.ports: list[Any] = []
 
     @property
@@ -205,7 +211,7 @@ class WebServer(Server):
         for port in self.ports:
             port.stopListening()
         deadline = time.monotonic() + DRAIN_SECONDS
-        while http_application.unfinished and time.monotonic() < deadline:
+        while self.http_application.unfinished and time.monotonic() < deadline:
             await asyncio.sleep(0.05)
         await asyncio.sleep(0.1)
         self.stop()

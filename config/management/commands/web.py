@@ -13,12 +13,13 @@ class Command(BaseCommand):
         parser.add_argument("--port", type=int, default=8000)
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        from config.asgi import application, http_application
         from config.serving.routes import route_of
         from config.serving.server import WebServer
 
         # Import every view before the first request has to.
         route_of("/")
-        server = WebServer(host, port)
+        server = WebServer(application, http_application, host, port)
         server.run()
         if not server.ports:
             raise CommandError(f"Cannot listen on {host}:{port}.")

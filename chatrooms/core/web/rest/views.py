@@ -118,8 +118,8 @@ class AsyncApiView(ApiView):
         self.headers = self.default_response_headers
         try:
             await in_database(self.initial, self.request)
-            # The same task goes on to send the response, however long that streams.
-            hold_open(self.caller.user_id, asyncio.current_task())
+            # The server's task goes on to send the response. Behind synchronous middleware, it is not this one.
+            hold_open(self.caller.user_id, getattr(request, "serving_task", None) or asyncio.current_task())
             response = await self.handler(self.request, **kwargs)
         except Exception as error:
             response = self.handle_exception(error)
