@@ -1,6 +1,6 @@
 """A table's Access tab, and the dialog that changes one of its rules."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
@@ -40,8 +40,9 @@ class Place:
         title = _("Who sees “{column}”") if self.kind == "read" else _("Who may change “{column}”")
         return title.format(column=self.field.name)
 
-    @property
-    def without_rule(self) -> str:
+    def without_rule(self, rules: AccessRules) -> str:
+        if self.field and replace(self, kind="read").rule_in(rules):
+            return _("Whoever sees it and may change the record")
         if self.field:
             return _("Same as the record")
         return _("Everyone") if self.kind == "read" else _("Everyone who sees it")
@@ -78,7 +79,7 @@ def access_tab(request: HttpRequest, access: RoomAccess, table_id: UUID) -> Http
     def shown(kind: str, field: Field | None = None) -> dict[str, Any]:
         place = Place(sheet, kind, field)
         rule = place.rule_in(rules)
-        return {"place": place, "rule": rule, "words": cases.in_words(rule) if rule else [place.without_rule]}
+        return {"place": place, "rule": rule, "words": cases.in_words(rule) if rule else [place.without_rule(rules)]}
 
     context = {
         "sheet": sheet,
