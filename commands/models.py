@@ -25,6 +25,8 @@ class Command(Entity):
     description = models.TextField(blank=True)
     visibility = models.CharField(max_length=10, choices=Visibility)
     agent_enabled = models.BooleanField(default=False)
+    # No revision holds it, so going back to one cannot change it.
+    run_if = models.TextField(blank=True, db_default="", default="", help_text="A condition on `$user`, by group ids.")
     # It outlasts renames, because agents and workflows hold on to it.
     agent_tool_name = models.CharField(max_length=64)
     revision = models.PositiveIntegerField(default=0)

@@ -1,6 +1,6 @@
 """Who may see, change and run a command."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from uuid import UUID
 
@@ -12,6 +12,7 @@ from chatrooms.core.errors.common import FORBIDDEN, NOT_FOUND
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import ProblemError
 from chatrooms.tables.permissions import can_manage
+from chatrooms.tables.reads.rule_conditions import truths_for
 from chatrooms.tables.schema.snapshot import Snapshot
 from commands.models import Command
 
@@ -27,13 +28,33 @@ def as_id(reference: UUID | str | None) -> UUID:
     return UUID(int=0)
 
 
-def seen_by(user_id: UUID, through: str = "") -> Q:
+def seen_by(access: RoomAccess, through: str = "") -> Q:
     """`can_see` as a filter. `through` leads to the command, such as `command__`."""
-    return Q(**{f"{through}visibility": Command.Visibility.CHATROOM}) | Q(**{f"{through}author_id": user_id})
+    shared = Q(**{f"{through}visibility": Command.Visibility.CHATROOM})
+    return shared if access.viewer_id else shared | Q(**{f"{through}author_id": access.user_id})
 
 
-def can_see(user_id: UUID, command: Command) -> bool:
-    return command.visibility == Command.Visibility.CHATROOM or command.author_id == user_id
+def can_see(access: RoomAccess, command: Command) -> bool:
+    """By its `visibility`. A manager who views the room as its author does not see a private one."""
+    is_own = command.author_id == access.user_id and not access.viewer_id
+    return is_own or command.visibility == Command.Visibility.CHATROOM
+
+
+def barred_among(access: RoomAccess, snapshot: Snapshot, commands: Sequence[Command]) -> set[UUID]:
+    """The ids of those whose `run_if` is not true of this person. It asks the database only if one has any."""
+    truths = truths_for(snapshot, access.user_id, {command.run_if for command in commands if command.run_if})
+    return {command.id for command in commands if command.run_if and not truths[command.run_if]}
+
+
+def barred_ids(access: RoomAccess, snapshot: Snapshot, *, unless_editable: bool = False) -> set[UUID]:
+    """`barred_among` all of the room's commands. Whoever may edit one must still reach it, to mend its `run_if`."""
+    if barred_ids not in snapshot.memo:
+        in_room = Command.objects.filter(chatroom_id=snapshot.room_id, deleted_at=None)
+        snapshot.memo[barred_ids] = list(in_room.exclude(run_if=""))
+    commands = snapshot.memo[barred_ids]
+    if unless_editable:
+        commands = [command for command in commands if not can_edit(access, snapshot, command)]
+    return barred_among(access, snapshot, commands)
 
 
 def manages_all(access: RoomAccess, snapshot: Snapshot, table_ids: Iterable[UUID | str]) -> bool:

@@ -36,8 +36,8 @@ class _Saved(Shape):
     author_id: UUID
 
     def as_request(self) -> Json:
-        """Ready to edit and save again."""
-        return self.model_dump(include=set(CommandCreateRequest.model_fields))
+        """Ready to edit and save again. It leaves out `run_if`, which a save then keeps."""
+        return self.model_dump(include=set(CommandCreateRequest.model_fields) - {"run_if"})
 
 
 class RevisionOut(_Saved):
@@ -50,6 +50,8 @@ class CommandOut(_Saved):
     agent_tool_name: str | None = Field(description="Null unless `agent_enabled`.")
     execute_path: str
     read_only: bool = Field(description="It writes to no table.")
+    run_if: str | None = Field(description="The condition on `$user` that a runner must meet.")
+    can_run: bool = Field(description="False for someone who may edit it but fails its `run_if`.")
     can_edit: bool
     updated_at: datetime
 
@@ -94,6 +96,8 @@ class Description(Shape):
     output: list[str]
     callbacks: list[str]
     hosts: list[str] = Field(description="The hosts that its callbacks call. Empty unless the caller may edit it.")
+    reveals: bool = Field(description="Its output or messages can show a runner something that they may not read.")
+    revealed: list[str] = Field(description="Those tables and columns, as far as the caller manages them.")
 
 
 class Change(Shape):

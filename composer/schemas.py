@@ -80,6 +80,8 @@ class PendingApproval(Shape):
     output: list[str]
     callbacks: list[str]
     callback_hosts: list[str]
+    revealed: list[str] = Field([], description="What its output or messages can show to a runner who may not read it.")
+    run_if: str | None = Field(None, description="The condition on who may run it, which the save keeps.")
     changes: list[Json] = Field(description="For an edit: `{op, text, before}`.")
     proposed_tables: list[Json] = Field(description="Tables that the save creates.")
 

@@ -9,16 +9,24 @@ from django.db.models import Q, QuerySet
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import Listing, Paging
 from chatrooms.core.web.paging import page_of
+from chatrooms.expressions import display
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot
 from commands.language.words.names import Namer
 from commands.models import Command, CommandRevision, current_revisions
-from commands.permissions import as_id, can_edit, not_found, seen_by
+from commands.permissions import as_id, barred_among, barred_ids, can_edit, not_found, seen_by
 from commands.schemas import CommandOut, RevisionOut
 
 
-def visible_commands(access: RoomAccess) -> QuerySet[Command]:
-    return Command.objects.filter(seen_by(access.user_id), chatroom_id=access.room_id, deleted_at=None)
+def visible_commands(access: RoomAccess, *, or_editable: bool = False) -> QuerySet[Command]:
+    """Those that the caller may run. `or_editable` adds those whose `run_if` they fail but may change."""
+    barred = barred_ids(access, room_snapshot(access), unless_editable=or_editable)
+    return Command.objects.filter(seen_by(access), chatroom_id=access.room_id, deleted_at=None).exclude(id__in=barred)
+
+
+def barred_editable_commands(access: RoomAccess) -> QuerySet[Command]:
+    barred = barred_ids(access, room_snapshot(access))
+    return visible_commands(access, or_editable=True).filter(id__in=barred).order_by("name")
 
 
 def list_commands(
@@ -35,11 +43,17 @@ def list_commands(
     page: Listing[Any] = page_of(found, Paging(limit=limit, cursor=cursor), lambda revision: revision, order="name")
     snapshot = room_snapshot(access)
     namer = namer_for(snapshot, (callee for revision in page.items for callee in revision.command.callee_ids))
-    return Listing(items=[_shown(access, snapshot, namer, each) for each in page.items], next_cursor=page.next_cursor)
+    items = [_shown(access, snapshot, namer, each, can_run=True) for each in page.items]
+    return Listing(items=items, next_cursor=page.next_cursor)
 
 
 def current_revision(access: RoomAccess, command_id: UUID | str) -> CommandRevision:
-    return _one(_visible_revisions(access).filter(command_id=as_id(command_id)))
+    """Of a command that the caller may run or edit."""
+    revision = _one(_seen_revisions(access).filter(command_id=as_id(command_id)))
+    snapshot, command = room_snapshot(access), revision.command
+    if command.run_if and not can_edit(access, snapshot, command) and barred_among(access, snapshot, [command]):
+        raise not_found()
+    return revision
 
 
 def get_command(access: RoomAccess, command_id: UUID | str) -> CommandOut:
@@ -65,15 +79,16 @@ def find_command(access: RoomAccess, reference: UUID | str) -> CommandOut:
 def list_revisions(access: RoomAccess, command_id: UUID | str) -> list[RevisionOut]:
     """Newest first. What was private when it was saved is shown only to whoever saved it."""
     command = current_revision(access, command_id).command
-    namer = Namer(room_snapshot(access), _names(visible_commands(access)))
+    namer = Namer(room_snapshot(access), _names(visible_commands(access, or_editable=True)))
     return [
         RevisionOut(**_saved(namer, revision), author_id=revision.author_id, created_at=revision.created_at)
-        for revision in command.revisions.filter(seen_by(access.user_id)).order_by("-number")
+        for revision in command.revisions.filter(seen_by(access)).order_by("-number")
     ]
 
 
 def show_command(access: RoomAccess, snapshot: Snapshot, revision: CommandRevision) -> CommandOut:
-    return _shown(access, snapshot, namer_for(snapshot, revision.command.callee_ids), revision)
+    can_run = not barred_among(access, snapshot, [revision.command])
+    return _shown(access, snapshot, namer_for(snapshot, revision.command.callee_ids), revision, can_run=can_run)
 
 
 def namer_for(snapshot: Snapshot, command_ids: Iterable[UUID | str]) -> Namer:
@@ -85,8 +100,12 @@ def _names(commands: QuerySet[Command]) -> Mapping[str, str]:
     return {str(command_id): name for command_id, name in commands.values_list("id", "name")}
 
 
+def _seen_revisions(access: RoomAccess) -> QuerySet[CommandRevision]:
+    return current_revisions().filter(seen_by(access, "command__"), command__chatroom_id=access.room_id)
+
+
 def _visible_revisions(access: RoomAccess) -> QuerySet[CommandRevision]:
-    return current_revisions().filter(seen_by(access.user_id, "command__"), command__chatroom_id=access.room_id)
+    return _seen_revisions(access).exclude(command_id__in=barred_ids(access, room_snapshot(access)))
 
 
 def _one(revisions: QuerySet[CommandRevision]) -> CommandRevision:
@@ -101,7 +120,9 @@ def _saved(namer: Namer, revision: CommandRevision) -> dict[str, Any]:
     return kept | {"revision": revision.number, "definition": namer.definition(revision.definition)}
 
 
-def _shown(access: RoomAccess, snapshot: Snapshot, namer: Namer, revision: CommandRevision) -> CommandOut:
+def _shown(
+    access: RoomAccess, snapshot: Snapshot, namer: Namer, revision: CommandRevision, *, can_run: bool
+) -> CommandOut:
     command = revision.command
     return CommandOut(
         **_saved(namer, revision),
@@ -111,6 +132,8 @@ def _shown(access: RoomAccess, snapshot: Snapshot, namer: Namer, revision: Comma
         agent_tool_name=command.agent_tool_name if command.agent_enabled else None,
         execute_path=f"/private/module/custom_tables/chatroom/{command.chatroom_id}/commands/{command.id}/execute",
         read_only=command.read_only,
+        run_if=display(command.run_if, snapshot) or None,
+        can_run=can_run,
         can_edit=can_edit(access, snapshot, command),
         updated_at=command.updated_at,
     )

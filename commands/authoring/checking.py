@@ -7,12 +7,16 @@ from typing import Any
 from uuid import UUID
 
 from django.utils.translation import get_language
+from django.utils.translation import gettext as _
 
 from chatrooms.core import json
 from chatrooms.core.errors.commands import INVALID_COMMAND
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.expressions import Compiled, compile_condition
 from chatrooms.tables.permissions import managed_ids, readable_ids, within_one_tag
+from chatrooms.tables.reads.computed import guarded_sources
+from chatrooms.tables.reads.rule_conditions import rule_scope
 from chatrooms.tables.schema.snapshot import Snapshot
 from commands import hooks
 from commands.authoring.library import RoomLibrary
@@ -20,7 +24,8 @@ from commands.language.compiler import Compilation, compile_definition
 from commands.language.compiling.context import Author
 from commands.language.definition import CommandCreateRequest
 from commands.language.parts import read_part
-from commands.language.problems import Problem, Report
+from commands.language.problems import Position, Problem, Report
+from commands.permissions import manages_all
 from commands.schemas import CommandValidationReport
 
 ProposedTables = Sequence[Any]
@@ -68,9 +73,24 @@ def check_request(access: RoomAccess, snapshot: Snapshot, raw: object, command_i
             snapshot,
             outer.errors,
         )
+    if request.run_if is not None:
+        check_run_if(snapshot, request.run_if, outer)
     _check_tags(snapshot, compilation)
+    _check_sources(access, snapshot, compilation)
     _check_api_tools(access, compilation)
     return Checked(request, compilation, snapshot, [*outer.errors, *compilation.report.errors])
+
+
+def compile_run_if(snapshot: Snapshot, run_if: str | bool) -> Compiled:
+    return compile_condition(run_if, rule_scope(snapshot, UUID(int=0)))
+
+
+def check_run_if(snapshot: Snapshot, run_if: str | bool, report: Report) -> None:
+    compiled = compile_run_if(snapshot, run_if)
+    # Ids are longer than most names, so the stored form must be within the limits too.
+    for problem in compiled.problems or compile_run_if(snapshot, compiled.stored).problems:
+        position = Position(start=problem.start, end=problem.end)
+        report.error(("run_if",), problem.error, problem.message, problem.hint, position=position)
 
 
 def _compile(access: RoomAccess, snapshot: Snapshot, definition: object, command_id: UUID | str | None) -> Compilation:
@@ -79,7 +99,7 @@ def _compile(access: RoomAccess, snapshot: Snapshot, definition: object, command
     key = (json.dumps(definition), author, get_language())
     kept_key, compilation = snapshot.memo.get(Compilation, (None, None))
     if kept_key != key:
-        library = RoomLibrary(access.room_id, access.user_id)
+        library = RoomLibrary(access.room_id, access)
         compilation = compile_definition(definition, snapshot, library, command_id=str(command_id or ""), author=author)
         # With a call, the result also depends on other commands. Callbacks hold secrets, which are not kept.
         if compilation.report.errors or compilation.callee_ids or compilation.stored.get("callbacks"):
@@ -99,6 +119,14 @@ def _check_tags(snapshot: Snapshot, compilation: Compilation) -> None:
             f"These tables are neither all untagged nor all members of one tag: {names}.",
             "Put them in one tag, or use fewer of them.",
         )
+
+
+def _check_sources(access: RoomAccess, snapshot: Snapshot, compilation: Compilation) -> None:
+    if not compilation.report.errors and not manages_all(
+        access, snapshot, guarded_sources(snapshot, compilation.usage)
+    ):
+        message = _("This reads a formula that draws on a table with rules, which you do not manage.")
+        compilation.report.error(("definition",), "forbidden", message)
 
 
 def _check_api_tools(access: RoomAccess, compilation: Compilation) -> None:

@@ -10,6 +10,7 @@ from chatrooms.tables.changes.dependencies import set_dependencies
 from chatrooms.tables.models import Dependency
 from chatrooms.tables.reads.indexes import ensure_index
 from chatrooms.tables.schema.snapshot import Snapshot
+from commands.authoring.checking import compile_run_if
 from commands.authoring.library import RoomLibrary
 from commands.language.compiler import Compilation, compile_definition
 from commands.models import Command, CommandRevision, current_revisions
@@ -30,7 +31,7 @@ def callers_of(command: Command) -> QuerySet[CommandRevision]:
 
 def record(snapshot: Snapshot, command: Command, compilation: Compilation) -> None:
     """Saves the command. Call it in a schema change."""
-    _save(command, compilation)
+    _save(snapshot, command, compilation)
     _index(snapshot, compilation.columns_to_index)
 
 
@@ -49,7 +50,7 @@ def recompile(snapshot: Snapshot, command_ids: Sequence[str]) -> list[str]:
         looked_up |= compilation.columns_to_index
         has_same_facts = all(getattr(command, name) == value for name, value in _facts(compilation).items())
         if not has_same_facts or needs[str(command.id)] != {*compilation.usage.tables, *_column_ids(compilation)}:
-            _save(command, compilation)
+            _save(snapshot, command, compilation)
     _index(snapshot, looked_up)
     return broken
 
@@ -70,17 +71,20 @@ def _column_ids(compilation: Compilation) -> list[str]:
 def _recorded_needs(command_ids: Sequence[str]) -> dict[str, set[str]]:
     """The ids of the tables and columns that each command is known to depend on."""
     needs = defaultdict(set)
-    recorded = Dependency.objects.filter(kind=KIND, owner_id__in=command_ids)
+    recorded = Dependency.objects.filter(kind=KIND, owner_id__in=command_ids, group=None)
     for command_id, table_id, column_id in recorded.values_list("owner_id", "table_id", "column_id"):
         needs[command_id].add(str(table_id or column_id))
     return needs
 
 
-def _save(command: Command, compilation: Compilation) -> None:
+def _save(snapshot: Snapshot, command: Command, compilation: Compilation) -> None:
     vars(command).update(_facts(compilation))
     command.save()
     tables, columns = compilation.usage.tables, _column_ids(compilation)
-    set_dependencies(command.chatroom_id, KIND, command.id, command.name, table_ids=tables, column_ids=columns)
+    groups = compilation.usage.groups | compile_run_if(snapshot, command.run_if or True).usage.groups
+    set_dependencies(
+        command.chatroom_id, KIND, command.id, command.name, table_ids=tables, column_ids=columns, group_ids=groups
+    )
 
 
 def _index(snapshot: Snapshot, columns: Iterable[tuple[str, str]]) -> None:

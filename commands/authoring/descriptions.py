@@ -1,6 +1,6 @@
 """A command in plain words, made from its definition alone, and what changed between two of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -12,6 +12,7 @@ from django.utils import translation
 from chatrooms.core.errors import Refusal
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.changes.drafts import proposed_snapshot
+from chatrooms.tables.permissions import can_manage
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot
 from commands import hooks
@@ -21,6 +22,7 @@ from commands.authoring.checking import Checked, ProposedTables
 from commands.authoring.library import RoomLibrary
 from commands.language.compiler import Compilation, compile_definition
 from commands.language.description import Narrator
+from commands.language.exposure import exposed
 from commands.permissions import can_edit
 from commands.saved_requests import REDACTED, SavedRequest
 from commands.schemas import Change, Description, Json, Line
@@ -30,6 +32,7 @@ from commands.schemas import Change, Description, Json, Line
 class _Subject:
     narrator: Narrator
     secrets: Secrets
+    compilation: Compilation
 
     @classmethod
     def of(cls, access: RoomAccess, snapshot: Snapshot, definition: object) -> "_Subject":
@@ -41,7 +44,7 @@ class _Subject:
     def compiled(cls, snapshot: Snapshot, definition: object, compilation: Compilation) -> "_Subject":
         namer = namer_for(snapshot, compilation.direct_callee_ids)
         narrator = Narrator.of(definition, compilation, namer)
-        return cls(narrator, Secrets.written_in(compilation.stored))
+        return cls(narrator, Secrets.written_in(compilation.stored), compilation)
 
 
 def describe_command(
@@ -66,7 +69,8 @@ def _describe(
     access: RoomAccess, snapshot: Snapshot, subject: _Subject, saved_as: UUID | str | None, language: str
 ) -> Description:
     hosts = _hosts(access, snapshot, subject.secrets, saved_as)
-    narrator = subject.narrator
+    narrator, compilation = subject.narrator, subject.compilation
+    hidden = set() if compilation.report.errors else exposed(snapshot, compilation)
     with translation.override(language):
         return Description(
             inputs=narrator.inputs(),
@@ -74,7 +78,15 @@ def _describe(
             output=narrator.output(),
             callbacks=narrator.callbacks(hosts),
             hosts=sorted(set(hosts.values())),
+            reveals=bool(hidden),
+            revealed=sorted(_managed_names(access, snapshot, hidden)),
         )
+
+
+def _managed_names(access: RoomAccess, snapshot: Snapshot, parts: Iterable[tuple[str, str | None]]) -> Iterator[str]:
+    for table_id, column_id in parts:
+        if can_manage(access, table := snapshot.table(table_id)):
+            yield f"{table.name}.{table.column(column_id).name}" if column_id else table.name
 
 
 def _hosts(access: RoomAccess, snapshot: Snapshot, secrets: Secrets, saved_as: UUID | str | None) -> dict[str, str]:

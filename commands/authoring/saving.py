@@ -14,6 +14,7 @@ from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from chatrooms.core import json
+from chatrooms.core.errors.commands import INVALID_COMMAND
 from chatrooms.core.errors.common import NAME_CONFLICT, STALE_VERSION
 from chatrooms.core.errors.tables import IN_USE
 from chatrooms.core.permissions import RoomAccess
@@ -28,15 +29,17 @@ from commands import hooks
 from commands.authoring import dependencies
 from commands.authoring.callbacks import Secrets, as_dependent
 from commands.authoring.catalog import current_revision, show_command
-from commands.authoring.checking import Checked, ProposedTables, check_request
+from commands.authoring.checking import Checked, ProposedTables, check_request, check_run_if, compile_run_if
 from commands.authoring.library import RoomLibrary
 from commands.language.compiler import Compilation
 from commands.language.compiling.function import Callee
+from commands.language.problems import Report
 from commands.models import Command, CommandRevision
 from commands.permissions import as_id, require_editor
 from commands.schemas import CommandOut, CommandValidationReport, Json
 
 _TOOL_NAME_LENGTH = 48
+_SETTINGS = ("name", "description", "visibility", "agent_enabled")
 _NAMESAKE = """
     SELECT FROM commands_command
     WHERE chatroom_id = %s AND lower(name) = lower(%s) AND id <> %s AND deleted_at IS NULL
@@ -99,6 +102,24 @@ def replace_command(
     return _save(access, request, command_id, expected_revision, earlier_secrets=earlier_secrets)
 
 
+def set_run_if(access: RoomAccess, command_id: UUID | str, run_if: str | bool | None) -> None:
+    """Changes nothing else. It adds a revision, so that a save of what was read before it is stale."""
+    with schema_change(access) as change:
+        revision = _editable(access, change.snapshot, command_id, None)
+        command, report = revision.command, Report()
+        if run_if is not None:
+            check_run_if(change.snapshot, run_if, report)
+        if report.errors:
+            summary = " ".join(filter(None, (report.errors[0].message, report.errors[0].hint)))
+            raise INVALID_COMMAND(summary, valid=False, errors=[each.model_dump() for each in report.errors])
+        if (stored := _stored_run_if(change.snapshot, run_if)) == command.run_if:
+            return
+        command.run_if, command.revision, command.updated_at = stored, command.revision + 1, timezone.now()
+        dependencies.record(change.snapshot, command, dependencies.compile_revision(change.snapshot, revision))
+        kept = {key: getattr(revision, key) for key in (*_SETTINGS, "source", "sealed_callbacks")}
+        command.revisions.create(**kept, number=command.revision, author_id=access.user_id)
+
+
 def delete_command(access: RoomAccess, command_id: UUID | str, *, expected_revision: int | None = None) -> None:
     with schema_change(access) as change:
         command = _editable(access, change.snapshot, command_id, expected_revision).command
@@ -119,6 +140,10 @@ def proposed_tool_name(access: RoomAccess, name: str, command_id: UUID | str | N
     own, taken = fetch_one(_TOOL_NAMES, {"room": access.room_id, "id": as_id(command_id), "stem": stem}) or (None, [])
     names = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
     return own or next(each for each in names if each not in taken)
+
+
+def _stored_run_if(snapshot: Snapshot, run_if: str | bool | None) -> str:
+    return "" if run_if is None else compile_run_if(snapshot, run_if).stored
 
 
 def _live(access: RoomAccess) -> QuerySet[Command]:
@@ -242,14 +267,11 @@ def _save(
 
 def _add_revision(access: RoomAccess, save: _Save) -> CommandRevision:
     request, command, compilation = save.checked.request, save.command, save.checked.compilation
-    settings = {
-        "name": request.name,
-        "description": request.description or "",
-        "visibility": request.visibility,
-        "agent_enabled": request.agent_enabled,
-    }
+    settings = {key: getattr(request, key) for key in _SETTINGS} | {"description": request.description or ""}
     for key, value in settings.items():
         setattr(command, key, value)
+    if "run_if" in request.model_fields_set:
+        command.run_if = _stored_run_if(save.checked.snapshot, request.run_if)
     command.agent_tool_name = command.agent_tool_name or proposed_tool_name(access, request.name)
     command.revision += 1
     command.updated_at = timezone.now()

@@ -20,6 +20,7 @@ from chatrooms.tables.schema.snapshot import Snapshot
 from chatrooms.tables.sql import fetch_all, sqlstate
 from chatrooms.tables.writes.engine.program_sql import REFUSED
 from commands.authoring.checking import ProposedTables, check_request
+from commands.execution.links import without_hidden_links
 from commands.execution.loading import load_command
 from commands.language.input_fields import InputField
 from commands.language.inputs.binding import json_literal
@@ -103,7 +104,7 @@ def _link_at(fields: Sequence[InputField], path: str) -> InputField:
 
 
 def _scope(access: RoomAccess, snapshot: Snapshot, fields: Sequence[InputField], inputs: Json) -> Scope:
-    values = InputReader().read_object(fields, inputs)
+    values = without_hidden_links(access, snapshot, fields, InputReader().read_object(fields, inputs))
     given = {
         field.name: Value(from_json(json_literal(values.get(field.name)), field.value_type), field.value_type)
         for field in fields

@@ -20,6 +20,7 @@ from chatrooms.tables.writes.engine.results import log_failure
 from chatrooms.tables.writes.requests import WriteRequest
 from chatrooms.tables.writes.schemas import RunResult
 from commands.authoring.checking import check_request
+from commands.execution.links import without_hidden_links
 from commands.execution.loading import Runnable, load_agent_tool, load_command
 from commands.language.compiler import Compilation
 from commands.language.inputs.tool_schemas import with_declared_names
@@ -84,7 +85,9 @@ def replay(access: RoomAccess, request: WriteRequest) -> RunResult:
         runnable = Runnable(runnable.snapshot, runnable.command.revisions.get(number=request.revision))
     request = replace(request, output_order=runnable.compilation.output_order)
     # A column that an input follows may have changed while the run waited.
-    return run_program(access, runnable.program, request, _read(access, runnable.compilation, request.inputs))
+    values = _read(access, runnable.compilation, request.inputs)
+    arguments = without_hidden_links(access, runnable.snapshot, runnable.compilation.inputs, values)
+    return run_program(access, runnable.program, request, arguments)
 
 
 def _execute(access: RoomAccess, runnable: Runnable, inputs: Any, **options: Any) -> RunResult:
@@ -108,7 +111,8 @@ def _execute(access: RoomAccess, runnable: Runnable, inputs: Any, **options: Any
         failed = replace(request_with(inputs=_worth_logging(inputs, refusal)), idempotency_key=None)
         log_failure(access, failed, refusal, runnable.program.table_ids)
         raise
-    return _run(access, runnable.program, request_with(inputs=values))
+    arguments = without_hidden_links(access, runnable.snapshot, compilation.inputs, values)
+    return _run(access, runnable.program, request_with(inputs=values), None if arguments is values else arguments)
 
 
 def _read(access: RoomAccess, compilation: Compilation, inputs: Any) -> dict[str, Any]:
@@ -120,9 +124,9 @@ def _worth_logging(inputs: Any, refusal: Refusal) -> dict[str, Any]:
     return inputs if isinstance(inputs, dict) and not is_too_long else {}
 
 
-def _run(access: RoomAccess, program: Program, request: WriteRequest) -> RunResult:
+def _run(access: RoomAccess, program: Program, request: WriteRequest, arguments: Any = None) -> RunResult:
     try:
-        return run_program(access, program, request)
+        return run_program(access, program, request, arguments)
     except Refusal as refusal:
         if refusal.code == INVALID_INPUTS.code and refusal.extra.get("path", "").startswith("inputs."):
             # Only the message, which starts with it, knows which item of a list was at fault.

@@ -1,5 +1,6 @@
 """From a definition's JSON to its problems, its stored form and the body of its function."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,7 @@ from chatrooms.tables.writes.key_order import KeyOrder, key_order
 from commands.language import limits, version1
 from commands.language.callbacks import check_callbacks
 from commands.language.compiling.context import Author, Frame, Site
-from commands.language.compiling.function import Function, Library
+from commands.language.compiling.function import Function, Library, Reading
 from commands.language.definition import Example, OpenDefinition, open_definition
 from commands.language.input_fields import InputField
 from commands.language.inputs.values import InputReader
@@ -34,6 +35,9 @@ class Compilation:
     callee_ids: frozenset[str]
     direct_callee_ids: frozenset[str]
     api_tools: dict[str, Location]
+    steps: Sequence[object]
+    """As version 2 writes them."""
+    readings: Sequence[Reading]
 
     @property
     def table_ids(self) -> list[str]:
@@ -86,6 +90,8 @@ def compile_definition(
         callee_ids=frozenset(function.callee_ids),
         direct_callee_ids=frozenset(frame.callee_ids),
         api_tools={tool_id: place.location for tool_id, place in tools.items()},
+        steps=definition.steps,
+        readings=function.readings,
     )
 
 

@@ -50,6 +50,7 @@ class CommandCreateRequest(Part):
     name: Name
     description: str | None = Field(None, max_length=4000)
     visibility: Literal["private", "chatroom"] = "private"
+    run_if: str | bool | None = Field(None, description="A condition on `$user`. Left out, it is kept; null clears it.")
     agent_enabled: bool = False
     definition: Unread[Definition]
 

@@ -12,7 +12,7 @@ from chatrooms.core.web.pages import room_page
 from chatrooms.core.web.pages.sidebar import Item, Section, room_url
 from chatrooms.tables.permissions import can_read
 from chatrooms.tables.schema.loading import room_snapshot
-from commands.authoring.catalog import get_command, list_commands, visible_commands
+from commands.authoring.catalog import barred_editable_commands, get_command, list_commands, visible_commands
 from commands.authoring.descriptions import describe_command
 from commands.pages.running import form_context
 
@@ -44,15 +44,18 @@ def table_names(access: RoomAccess, table_ids: Iterable[object]) -> list[str]:
 def command_list(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     search, cursor = request.GET.get("q", ""), request.GET.get("cursor")
     listing = list_commands(access, name_contains=search, limit=PAGE_LENGTH, cursor=cursor)
-    return render(request, "commands/list.html", {"listing": listing})
+    barred = () if cursor else barred_editable_commands(access).filter(name__folded__contains=search)
+    return render(request, "commands/list.html", {"listing": listing, "barred": barred})
 
 
 @room_page()
 def overview(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpResponse:
     command = get_command(access, command_id)
     words = describe_command(access, command_id, get_language())
-    context = {"words": words, "tables": table_names(access, command.table_ids)}
-    return render(request, "commands/overview.html", context | form_context(access, command))
+    context = {"command": command, "words": words, "tables": table_names(access, command.table_ids)}
+    return render(
+        request, "commands/overview.html", context | (form_context(access, command) if command.can_run else {})
+    )
 
 
 @room_page()

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from commands.pages import browsing, editor, revisions, running
+from commands.pages import browsing, editor, revisions, runners, running
 
 ROOM = "rooms/<uuid:chatroom_id>"
 COMMAND = f"{ROOM}/commands/<uuid:command_id>"
@@ -20,6 +20,8 @@ urlpatterns = [
     path(f"{COMMAND}/runs/<uuid:run_id>/undo", running.undo, name="undo"),
     path(f"{COMMAND}/revisions", revisions.revision_list, name="revisions"),
     path(f"{COMMAND}/revisions/<int:number>", revisions.revision_changes, name="revision"),
+    path(f"{COMMAND}/runners", runners.runners, name="runners"),
+    path(f"{COMMAND}/runners/preview", runners.preview, name="runners-preview"),
     path(f"{COMMAND}/edit", editor.edit_command, name="edit"),
     path(f"{COMMAND}/edit/check", editor.check),
     path(f"{COMMAND}/delete", editor.delete, name="delete"),

@@ -94,3 +94,8 @@ def labelled(values: Mapping[str, Any]) -> dict[str, Any]:
 def as_json(value: Any) -> str:
     """Indented, with every digit of a decimal."""
     return json.dumps(value, indented=True).decode()
+
+
+@register.filter
+def condition_in_words(condition: str) -> str:
+    return Speaker().condition(condition)

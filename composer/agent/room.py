@@ -8,6 +8,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
 from commands.authoring.catalog import visible_commands
+from commands.permissions import barred_ids
 from composer.agent import table_facts
 from composer.agent.relevance import family_sizes, name_terms, scores, terms
 from composer.agent.results import quoted
@@ -119,7 +120,7 @@ def _column_text(facts: Json, label: str) -> str:
 
 
 def _commands(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str]) -> list[str]:
-    key = (_commands, access.user_id)
+    key = (_commands, access.user_id, frozenset(barred_ids(access, snapshot)))
     if key not in snapshot.memo:
         by_name = visible_commands(access).order_by("name")
         snapshot.memo[key] = list(by_name.values_list("name", flat=True)[:COMMANDS_RANKED])

@@ -47,6 +47,8 @@ def prepare_save(access: RoomAccess, checkpoint: Checkpoint, call_id: str) -> Pe
         command_id=command_id,
         **words.model_dump(include={"inputs", "steps", "output", "callbacks"}),
         callback_hosts=words.hosts,
+        revealed=words.revealed if read.visibility == "chatroom" else [],
+        run_if=get_editable_command(access, command_id).run_if if command_id else None,
         changes=_changes(access, checkpoint, request),
         proposed_tables=checkpoint.proposed_tables,
     )

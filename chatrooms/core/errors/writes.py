@@ -1,5 +1,5 @@
 from chatrooms.core.errors import ErrorKind
-from chatrooms.core.errors.common import FORBIDDEN
+from chatrooms.core.errors.common import FORBIDDEN, NOT_FOUND
 
 INVALID_INPUTS = ErrorKind("invalid_inputs", 422)
 ASSERTION_FAILED = ErrorKind("assertion_failed", 409)
@@ -15,6 +15,7 @@ RUN_FAILURES = {
     for kind in (
         INVALID_INPUTS,
         FORBIDDEN,
+        NOT_FOUND,
         ASSERTION_FAILED,
         ROW_NOT_FOUND,
         AMBIGUOUS_ROW,

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.errors.tables import PUBLISH_REQUIRED
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.expressions import WHOLE_DATA, Compiled, Scope, Sight, Value, compile_columns, compile_expression
+from chatrooms.expressions import WHOLE_DATA, Compiled, Scope, Sight, Usage, Value, compile_columns, compile_expression
 from chatrooms.tables import permissions
 from chatrooms.tables.refusals import refusal_for
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
@@ -93,3 +93,17 @@ def unpublished_sources(snapshot: Snapshot, column: SnapshotColumn) -> frozenset
         snapshot.memo[key] = frozenset(usage.tables).union(*(unpublished_sources(snapshot, each) for each in read))
     sources: frozenset[str] = snapshot.memo[key]
     return sources
+
+
+def guarded_sources(snapshot: Snapshot, usage: Usage) -> set[str]:
+    """The tables with `read` rules that an expression reads, also through formulas that are not published.
+
+    Saving an expression that works on the whole data takes managing these, or it would read around their rules.
+    """
+    columns = (snapshot.table(table_id).column(column_id) for table_id, column_id in usage.columns)
+    read = usage.tables.union(*(unpublished_sources(snapshot, column) for column in columns))
+    return {
+        table.id
+        for table in snapshot.tables_with_rules
+        if table.id in read and (table.read_rule or any(column.read_rule for column in table.columns))
+    }

@@ -24,7 +24,7 @@ from chatrooms.expressions.values import FAILED, ColumnKey
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.writes.engine.program_sql import NOW, USER, refuse_sql, step_marker
 from commands.language.compiling.advice import Binding, Ledger
-from commands.language.compiling.function import Function
+from commands.language.compiling.function import Function, Reading
 from commands.language.input_fields import InputField
 from commands.language.parts import AnyPart, read_part
 from commands.language.problems import Location, Position, Report
@@ -149,6 +149,7 @@ class Site:
             return None
         self.store(table.id)
         self.use(table.id)
+        self._note(Usage(tables={table.id}, all_tables={table.id}))
         return table
 
     def column(self, table: SnapshotTable, name_or_id: str) -> SnapshotColumn | None:
@@ -202,7 +203,11 @@ class Site:
         self.record(compiled.usage)
         return compiled
 
+    def _note(self, usage: Usage) -> None:
+        self.function.readings.append(Reading(self.frame.called_at, self.location, usage))
+
     def record(self, usage: Usage) -> None:
+        self._note(usage)
         for part, used in vars(usage).items():
             getattr(self.function.usage, part).update(used)
         self.frame.table_ids |= usage.tables

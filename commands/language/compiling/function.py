@@ -21,6 +21,16 @@ class Callee:
     id: str
     name: str
     definition: dict[str, Any]
+    run_if: str = ""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one place in a definition reads. A callee's has the place of its `call` too."""
+
+    called_at: Location
+    location: Location
+    usage: Usage
 
 
 class Library(Protocol):
@@ -45,6 +55,7 @@ class Function:
     declarations: list[str] = field(default_factory=list)
     statements: list[str] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
+    readings: list[Reading] = field(default_factory=list)
     writes: set[str] = field(default_factory=set)
     lookups: list[set[ColumnKey]] = field(default_factory=list)
     """For each search, the columns that it compares."""

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_noop
 
 from chatrooms.core import json
 from chatrooms.core.wording import Wording
-from chatrooms.expressions import Value, from_json, quote, types
+from chatrooms.expressions import WHOLE_DATA, Value, from_json, quote, types
 from chatrooms.expressions.formats import json_field
 from chatrooms.tables.writes.engine.program_sql import step_marker
 from commands.language import limits
@@ -97,7 +97,7 @@ def _missing_record(site: Site, field: InputField, id_sql: str) -> tuple[str, st
         place = replace(site, location=(*field.location, "where")).lending(row=Value("t", table.row_type, True))
         found += f" AND ({place.condition(field.where, lenient=True).sql})"
         complaint = _NOT_ACCEPTED
-    missing = f"{id_sql} IS NOT NULL AND NOT EXISTS (SELECT FROM {table.relation} t WHERE {found})"
+    missing = f"{id_sql} IS NOT NULL AND NOT EXISTS (SELECT FROM {WHOLE_DATA.source(table)} t WHERE {found})"
     return missing, complaint(path="", table=table.name)
 
 

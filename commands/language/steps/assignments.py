@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from chatrooms.expressions import Compiled, from_json, types
+from chatrooms.expressions import WHOLE_DATA, Compiled, from_json, types
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from commands.language.compiling.advice import SnapshotUse, Write
 from commands.language.compiling.context import Site
@@ -82,7 +82,7 @@ def insert_sql(site: Site, table: SnapshotTable, assignments: Sequence[Assignmen
     values = {each.column.id: each.or_default() for each in assignments}
     values |= {each.id: site.function.take_number(each) for each in table.columns if each.type == "autonumber"}
     listed = f"({', '.join(values)}) VALUES ({', '.join(values.values())})" if values else "DEFAULT VALUES"
-    return f"INSERT INTO {table.relation} AS t {listed}"
+    return f"INSERT INTO {WHOLE_DATA.source(table)} AS t {listed}"
 
 
 def update_sql(site: Site, table: SnapshotTable, assignments: Sequence[Assignment]) -> str:
@@ -91,7 +91,7 @@ def update_sql(site: Site, table: SnapshotTable, assignments: Sequence[Assignmen
     site.function.updated.update((table.id, each.column.id) for each in assignments)
     _note_write(site, table, assignments)
     changes = [f"{each.column.id} = {each.or_else(f't.{each.column.id}')}" for each in assignments]
-    return f"UPDATE {table.relation} t SET {', '.join([*changes, 'version = t.version + 1'])}"
+    return f"UPDATE {WHOLE_DATA.source(table)} t SET {', '.join([*changes, 'version = t.version + 1'])}"
 
 
 def _note_write(site: Site, table: SnapshotTable, assignments: Sequence[Assignment]) -> None:

@@ -2,11 +2,23 @@
 
 from typing import Any, ClassVar, Literal
 
+from django.utils.translation import gettext_noop
 from pydantic import Field
 
-from chatrooms.expressions import ProblemError, Value, did_you_mean, quote, to_json, types
+from chatrooms.core.wording import Wording
+from chatrooms.expressions import (
+    WHOLE_DATA,
+    ProblemError,
+    Scope,
+    Value,
+    compile_condition,
+    did_you_mean,
+    quote,
+    to_json,
+    types,
+)
 from commands.language import limits
-from commands.language.compiling.context import UNKNOWN, Frame, Site
+from commands.language.compiling.context import CALLER, UNKNOWN, Frame, Site
 from commands.language.compiling.function import Callee
 from commands.language.compiling.outputs import ObjectList, compile_json
 from commands.language.input_fields import InputField
@@ -14,6 +26,8 @@ from commands.language.parts import Expression, Unread
 from commands.language.problems import Report
 from commands.language.steps.base import Step
 from commands.language.words.expressions import Speaker
+
+_BARRED = Wording(gettext_noop("This calls a command that you may not run."))
 
 
 class Call(Step):
@@ -58,6 +72,8 @@ class Call(Step):
 
     def _run(self, site: Site, callee: Callee) -> Value:
         outer, place = site.frame, site.at("command")
+        if callee.run_if:
+            _require_run_if(site, callee.run_if)
         frame = Frame(
             site.function,
             Report(),
@@ -100,6 +116,12 @@ class Call(Step):
     def words(self, say: Speaker) -> str:
         running = say("Run the command {command}", command=say.name(self.command))
         return say.sentence(running + say.settings(self.inputs), self.name)
+
+
+def _require_run_if(site: Site, run_if: str) -> None:
+    """Whoever runs the caller must meet the callee's condition, once the `call` is reached."""
+    compiled = compile_condition(run_if, Scope(site.function.snapshot, WHOLE_DATA, CALLER))
+    site.refuse_if("true" if compiled.problems else f"({compiled.sql}) IS NOT TRUE", "not_found", quote(_BARRED()))
 
 
 def _argument(site: Site, field: InputField, source: Any) -> tuple[str, types.Type, str | None]:

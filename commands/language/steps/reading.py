@@ -7,7 +7,7 @@ from django.utils.translation import gettext_noop
 from pydantic import Field
 
 from chatrooms.core.wording import Wording
-from chatrooms.expressions import Compiled, Value, quote, read_field, types
+from chatrooms.expressions import WHOLE_DATA, Compiled, Value, quote, read_field, types
 from chatrooms.tables.reads.paging import sort_key
 from chatrooms.tables.reads.selection import as_numbered
 from chatrooms.tables.schema.snapshot import SnapshotTable
@@ -41,7 +41,7 @@ def refuse_if_none(site: Site, table: SnapshotTable | None, message: str | None,
 
 def select_only_row(site: Site, table: SnapshotTable, where_sql: str, row_sql: str) -> None:
     matches = site.variable(types.ListType(table.row_type)).sql
-    site.emit(f"{matches} := ARRAY(SELECT t FROM {table.relation} t WHERE {where_sql} LIMIT 2);")
+    site.emit(f"{matches} := ARRAY(SELECT t FROM {WHOLE_DATA.source(table)} t WHERE {where_sql} LIMIT 2);")
     site.refuse_if(f"cardinality({matches}) > 1", "ambiguous_row", quote(_SEVERAL_MATCH(table=table.name)))
     site.emit(f"{row_sql} := {matches}[1];")
 
@@ -89,7 +89,8 @@ class Get(Step):
             select_only_row(site, table, where.sql, row.sql)
         elif table:
             order = _order_sql(site, table, self.order_by or (), where)
-            site.emit(f"SELECT t.* INTO {row.sql} FROM {table.relation} t WHERE {where.sql} ORDER BY {order} LIMIT 1;")
+            found = f"FROM {WHOLE_DATA.source(table)} t WHERE {where.sql}"
+            site.emit(f"SELECT t.* INTO {row.sql} {found} ORDER BY {order} LIMIT 1;")
         refuse_if_none(site, table, self.message, None if self.optional else f"{row.sql}.id IS NULL")
         site.define(self.name, row)
 
@@ -120,9 +121,8 @@ class Find(Step):
         rows = site.variable(types.ListType(table.row_type)) if table else UNKNOWN
         if table:
             order = _order_sql(site, table, self.order_by or (), where)
-            site.emit(
-                f"{rows.sql} := ARRAY(SELECT t FROM {table.relation} t WHERE {where.sql} ORDER BY {order}{limit});"
-            )
+            found = f"FROM {WHOLE_DATA.source(table)} t WHERE {where.sql}"
+            site.emit(f"{rows.sql} := ARRAY(SELECT t {found} ORDER BY {order}{limit});")
         if self.name is None:
             site.advise("unused_result", "This `find` has no name, so nothing can use its rows.")
         else:

@@ -5,7 +5,7 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from chatrooms.expressions import Value, types
+from chatrooms.expressions import WHOLE_DATA, Value, types
 from chatrooms.expressions.sql import is_cheap
 from chatrooms.tables.schema.snapshot import SnapshotTable
 from commands.language import limits
@@ -148,7 +148,7 @@ class Delete(_Targeted):
         target = self.target(site, table)
         if table:
             site.function.writes.add(table.id)
-        self.finish(site, table, f"DELETE FROM {table.relation} t" if table else "", target)
+        self.finish(site, table, f"DELETE FROM {WHOLE_DATA.source(table)} t" if table else "", target)
 
     def words(self, say: Speaker) -> str:
         return self.outcome_words(say, say("Delete {target}", target=self.target_words(say)))
@@ -237,7 +237,8 @@ def _write_one(site: Site, table: SnapshotTable, change_sql: str, id_sql: str, i
         site.emit(by_id)
         return
     newest = (
-        f"SELECT n.ctid FROM {table.relation} n WHERE n.id BETWEEN {id_sql} AND {id_sql} ORDER BY n.id DESC LIMIT 1"
+        f"SELECT n.ctid FROM {WHOLE_DATA.source(table)} n"
+        f" WHERE n.id BETWEEN {id_sql} AND {id_sql} ORDER BY n.id DESC LIMIT 1"
     )
     count = site.function.looped_writes
     site.emit(f"{count} := {count} + 1;", f"IF {count} <= {_FEW_WRITES} THEN", by_id)

@@ -199,6 +199,8 @@ def revalidate(context: Context) -> Json:
 def _replace_draft(context: Context, draft: Json) -> Json:
     checkpoint = context.work.checkpoint
     draft = json.loads(_checked_size(draft))
+    if "run_if" in draft:
+        raise INVALID_ARGUMENTS("Leave out run_if: the user sets who may run it on its page. Nothing changed.")
     if draft.get("command_id") is None:
         draft.pop("command_id", None)
     elif checkpoint.loaded is None or draft["command_id"] != checkpoint.loaded.id:
