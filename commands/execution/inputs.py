@@ -98,7 +98,7 @@ def _link_at(fields: Sequence[InputField], path: str) -> InputField:
     for field in fields:
         if field.name == name and rest:
             return _link_at(field.fields, rest)
-        if field.name == name and (field.of or field).type == "link":
+        if field.name == name and (field.of or field).kind.holds_link:
             return field.of or field
     raise NOT_FOUND(_("The command has no such link input."))
 

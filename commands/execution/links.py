@@ -6,6 +6,7 @@ from typing import Any
 
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.schema.column_types import Target
 from chatrooms.tables.schema.snapshot import Snapshot
 from chatrooms.tables.sql import fetch_all
 from commands.language.input_fields import InputField
@@ -48,9 +49,9 @@ def _seen(reader: Reader, ids_by_table: dict[str, set[int]]) -> set[tuple[str, i
 
 def _map_links(fields: Sequence[InputField], values: Json, change: Callable[[str, int], Any]) -> Json:
     def changed(field: InputField, value: Any) -> Any:
-        if value is None or "link" not in field.types_within:
+        if value is None or Target.RECORD not in field.targets_within:
             return value
-        if field.type == "link":
+        if field.kind.holds_link:
             return change(str(field.table_id), value)
         return [changed(field.of, item) if field.of else _map_links(field.fields, item, change) for item in value]
 

@@ -142,6 +142,6 @@ def _file_column(site: Site, raw: object) -> ColumnKey | None:
     if found is None:
         return None
     table, column = found
-    if column.type != "attachment":
+    if not column.kind.holds_files:
         site.at("column").error("type_mismatch", f"{column.name} is not an attachment column.")
     return table.id, column.id

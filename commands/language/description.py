@@ -7,15 +7,13 @@ from typing import Any
 from commands.language import limits, version1
 from commands.language.compiler import Compilation
 from commands.language.definition import Definition
-from commands.language.input_fields import MEASURED_BY_LENGTH, InputField
+from commands.language.input_fields import InputField
 from commands.language.parts import read_part
 from commands.language.problems import Location, Report
 from commands.language.steps.blocks import read_step
 from commands.language.words import phrases
 from commands.language.words.expressions import Speaker
 from commands.language.words.names import Namer
-
-_TIME_TYPES = ("date", "datetime")
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ class Narrator:
         definition = read_part(Definition, shown, (), Report()) or Definition(version=2)
         columns = (column for table_id in compilation.table_ids for column in namer.schema.table(table_id).columns)
         named: list[Any] = [*columns, *fields, *(child for field in fields for child in field.fields)]
-        times = frozenset(each.name for each in named if each.type in _TIME_TYPES)
+        times = frozenset(each.name for each in named if each.kind.has_date)
         labels = {field.name: field.label for field in fields if field.label}
         return cls(Speaker(labels, times), namer, fields, definition, is_valid)
 
@@ -120,7 +118,7 @@ class Narrator:
         else:
             parts = [say("{0} ({1})", self._title(each), self._kind(each)) for each in field.fields]
             kind = say(
-                phrases.INPUT_TYPES[field.type],
+                phrases.INPUT_TYPES[field.kind.widget],
                 options=", ".join(map(say.literal, field.options)),
                 table=say.term(self.namer.schema.table(field.table_id).name) if field.table_id else "",
                 where=say.where(self.namer.expression(field.where)),
@@ -130,19 +128,19 @@ class Narrator:
 
     def _rules(self, field: InputField) -> Iterator[str]:
         say, unit = self.say, ""
-        if field.type in MEASURED_BY_LENGTH:
-            unit = say(" long") if field.type == "text" else say(" of them")
-        is_time = field.type in _TIME_TYPES
+        if field.kind.has_length:
+            unit = say(" long") if field.kind.free_text else say(" of them")
+        is_time = field.kind.has_date
         if field.min is not None:
             yield say("from {0}", field.min) if is_time else say("at least {0}{1}", field.min, unit)
         if field.max is not None:
             yield say("until {0}", field.max) if is_time else say("at most {0}{1}", field.max, unit)
-        if field.type == "decimal":
+        if field.kind.has_scale:
             yield say("up to {0} decimal places", field.scale)
         if field.pattern:
             yield say("in the pattern {0}", field.pattern)
         if field.default is not None:
-            shown = field.default if field.type == "decimal" else say.literal(field.default)
+            shown = field.default if field.kind.has_scale else say.literal(field.default)
             yield say("{0} if left out", shown)
         if not field.required:
             yield say("optional")

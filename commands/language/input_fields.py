@@ -8,13 +8,11 @@ from django.utils.translation import gettext as _
 from pydantic_core import SchemaValidator, core_schema
 
 from chatrooms.expressions import types
-from chatrooms.tables.schema.column_types import COLUMN_TYPES, LIST, ColumnType, ValueRules
+from chatrooms.tables.schema.column_types import COLUMN_TYPES, LIST, ColumnType, Target, ValueRules
 from chatrooms.tables.schema.column_types.base import DEFAULT_SCALE
 from commands.language.problems import Location
 
-INPUT_TYPES = (*(name for name, kind in COLUMN_TYPES.items() if kind.writable), "list")
-MEASURED_BY_LENGTH = ("text", "list", "multi_select", "attachment")
-MEASURED_BY_VALUE = ("integer", "decimal", "date", "datetime")
+INPUT_TYPES = (*(name for name, kind in COLUMN_TYPES.items() if kind.writable), LIST.name)
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ class InputField:
     @cached_property
     def bounds(self) -> tuple[Any, Any]:
         """`min` and `max`, ready to compare with a length or a value."""
-        if self.type in MEASURED_BY_LENGTH:
+        if self.kind.has_length:
             return self.min, self.max
         return self.kind.read(self.min, self.rules), self.kind.read(self.max, self.rules)
 
@@ -69,16 +67,18 @@ class InputField:
         return (self.of,) if self.of else self.fields
 
     @cached_property
-    def types_within(self) -> frozenset[str]:
-        return frozenset([self.type]).union(*(child.types_within for child in self.children))
+    def targets_within(self) -> frozenset[Target]:
+        """What its values refer to, at any depth."""
+        own = [self.kind.refers_to] if self.kind.refers_to else []
+        return frozenset(own).union(*(child.targets_within for child in self.children))
 
     def bound_complaint(self, word: str, bound: Any) -> str:
         """`word` is "least" or "most"."""
-        if self.type == "text":
+        if self.kind.free_text:
             least, most = _("must have a length of at least {bound}"), _("must have a length of at most {bound}")
-        elif self.type in MEASURED_BY_LENGTH:
+        elif self.kind.is_list:
             least, most = _("must list at least {bound}"), _("must list at most {bound}")
-        elif self.type in ("date", "datetime"):
+        elif self.kind.has_date:
             least, most = _("must be {bound} or later"), _("must be {bound} or earlier")
         else:
             least, most = _("must be at least {bound}"), _("must be at most {bound}")

@@ -73,14 +73,14 @@ class FormBuilder:
             items = value if isinstance(value, list) else [None] * blanks
             control.rows = [self._row(input, f"{path}[{position}]", item) for position, item in enumerate(items)]
             control.new_row = self._row(input, f"{path}[{NEW_ROW}]", None)
-        elif input.type == "link":
+        elif input.kind.holds_link:
             query = urlencode({"input": re.sub(r"\[\w+\]", "", path)})
             control.choices_url = f"{self.choices_url}?{query}"
             control.value_label = self._record_label(str(input.table_id), value) if value else ""
-        elif input.type == "user":
+        elif input.kind.holds_user:
             control.choices_url = room_url("commands:people", self.access)
             control.value_label = self._person_label(value) if value else ""
-        elif input.type == "datetime" and value:
+        elif input.kind.has_time and value:
             control.value = _local_time(value)
         return control
 
@@ -131,13 +131,13 @@ def _read(request: HttpRequest, access: RoomAccess, input: InputField, path: str
             for row in rows
         ]
         return items if items or input.required else None
-    if input.type == "multi_select":
+    if input.kind.has_options and input.kind.is_list:
         return form.getlist(name) or None
-    if input.type == "attachment":
+    if input.kind.holds_files:
         return [{"id": str(upload_file(access, file).id)} for file in request.FILES.getlist(name)] or None
     text = form.get(name, "").replace("\r\n", "\n").strip()
-    if text and input.type == "boolean":
+    if text and input.kind.is_boolean:
         return text == "true"
-    if input.type in ("integer", "link") and WHOLE_NUMBER.fullmatch(text):
+    if (input.kind.is_whole_number or input.kind.holds_link) and WHOLE_NUMBER.fullmatch(text):
         return int(text)
     return text or None

@@ -18,7 +18,7 @@ from chatrooms.expressions import to_json, to_text
 from chatrooms.tables import permissions
 from chatrooms.tables.reads import indexes
 from chatrooms.tables.reads.computed import compiled_column
-from chatrooms.tables.reads.descriptions import value_type
+from chatrooms.tables.reads.descriptions import value_kind
 from chatrooms.tables.reads.keys import names_sql
 from chatrooms.tables.reads.labels import reference_label_sql
 from chatrooms.tables.reads.reader import Reader
@@ -80,7 +80,7 @@ class Conversion:
 
     def _stage(self) -> None:
         new = self.new
-        by_name = new.type in ("link", "user")
+        by_name = new.kind.shown_by_name
         kind = _TEXT if by_name or not new.kind.stored else new.kind
         rules = replace(new.rules, exact=True)
         execute(f"CREATE TEMP TABLE converted (id bigint, value {kind.storage(rules)})")
@@ -167,7 +167,7 @@ def converted_default(old: SnapshotColumn, kind: ColumnType, settings: Mapping[s
 
 def _options_named(kind: ColumnType, text: str) -> list[str]:
     try:
-        return split_options(text) if kind.name == "multi_select" else [text.strip()]
+        return split_options(text) if kind.is_list else [text.strip()]
     except BadValue:
         return []  # Converting the value then refuses it, with its record.
 
@@ -175,7 +175,7 @@ def _options_named(kind: ColumnType, text: str) -> list[str]:
 def _read_renamed(kind: ColumnType, text: str, rules: ValueRules, renamed: Mapping[str, str]) -> Any:
     if renamed and rules.options:
         options = [renamed.get(option, option) for option in _options_named(kind, text)]
-        return kind.read(options if kind.name == "multi_select" else options[0], rules)
+        return kind.read(options if kind.is_list else options[0], rules)
     return kind.read_text(text, rules)
 
 
@@ -204,7 +204,8 @@ def _source(
         raise FORBIDDEN(_("Column {column} reaches a table that you do not manage.").format(column=column.name))
     if label := reference_label_sql(reader, value):
         return label, _TEXT
-    if value_type(snapshot, column) in ("list", "attachment"):
+    shown = value_kind(snapshot, column)
+    if shown.is_list and not shown.has_options:
         return to_text(value, snapshot.time_zone), _TEXT
     if column.is_computed:
         return f"({to_json(value, snapshot.time_zone)}) #>> '{{}}'", _TEXT

@@ -24,9 +24,9 @@ def form_texts(field: Field, value: Any) -> list[str]:
     """A value as its form control holds it."""
     if value is None or value is False:
         return []
-    if field.shows == "attachment":
+    if field.kind.holds_files:
         return [file["id"] for file in value]
-    if field.shows == "datetime":
+    if field.kind.has_time:
         return [datetime.fromisoformat(value).replace(tzinfo=None).isoformat(timespec="seconds").removesuffix(":00")]
     return [str(each) for each in value] if isinstance(value, list) else ["true" if value is True else str(value)]
 
@@ -35,9 +35,9 @@ def shown_text(field: Field, record: Record) -> str:
     value = record["values"].get(field.key)
     if value is None:
         return ""
-    if field.shows in ("link", "user"):
+    if field.kind.shown_by_name:
         return record.get("labels", {}).get(field.key) or f"#{value}"
-    if field.shows == "datetime":
+    if field.kind.has_time:
         return form_texts(field, value)[0].replace("T", " ")
     return plain_text(value)
 
@@ -61,36 +61,36 @@ def rows_html(sheet: Sheet, records: Sequence[Record], locked: Mapping[int, froz
 def _cell(sheet: Sheet, field: Field, record: Record, ticks: Mapping[bool, str], locked: frozenset[str]) -> str:
     td = '<td aria-readonly="true"' if field.id in locked else "<td"
     value = record["values"].get(field.key)
-    if field.shows == "boolean":
+    if field.kind.is_boolean:
         return f'{td} class="boolean"{_held(field, value)}>{ticks[bool(value)]}</td>'
     if value is None:
         return f"{td}></td>"
     text = shown_text(field, record)
-    if field.shows == "text" and len(text) > LONGEST_CELL:
+    if field.kind.free_text and len(text) > LONGEST_CELL:
         return f"{td} data-long>{escape(text[:LONGEST_CELL])}…</td>"
-    return f'{td} class="{field.shows}"{_held(field, value)}>{_content(sheet, field, record, text)}</td>'
+    return f'{td} class="{field.kind.widget}"{_held(field, value)}>{_content(sheet, field, record, text)}</td>'
 
 
 def _held(field: Field, value: Any) -> str:
     """What the cell's editor starts from, where that is not simply its text."""
-    if not field.editable or field.shows in ("text", "integer", "decimal", "date"):
+    kind = field.kind
+    if not field.editable or kind.is_text or (kind.is_ordered and not kind.has_time):
         return ""
     return f' data-values="{escape(json.dumps(form_texts(field, value)))}"'
 
 
 def _content(sheet: Sheet, field: Field, record: Record, text: str) -> str:
-    value = record["values"][field.key]
-    match field.shows:
-        case "select" | "multi_select":
-            options = value if isinstance(value, list) else [value]
-            return " ".join(f'<span class="chip {colour_of(field, each)}">{escape(each)}</span>' for each in options)
-        case "link" | "user":
-            return f'<span class="chip {field.shows}">{escape(text[:LONGEST_CELL])}</span>'
-        case "attachment":
-            return " ".join(
-                f'<a class="chip file" tabindex="-1" href="{file_url(sheet, record, file)}">{escape(file["name"])}</a>'
-                for file in value
-            )
+    kind, value = field.kind, record["values"][field.key]
+    if kind.has_options:
+        options = value if isinstance(value, list) else [value]
+        return " ".join(f'<span class="chip {colour_of(field, each)}">{escape(each)}</span>' for each in options)
+    if kind.shown_by_name:
+        return f'<span class="chip {kind.widget}">{escape(text[:LONGEST_CELL])}</span>'
+    if kind.holds_files:
+        return " ".join(
+            f'<a class="chip file" tabindex="-1" href="{file_url(sheet, record, file)}">{escape(file["name"])}</a>'
+            for file in value
+        )
     return escape(text[:LONGEST_CELL])
 
 

@@ -16,9 +16,9 @@ from chatrooms.core.web.pages import FieldErrors, done, room_page
 from chatrooms.core.web.pages.editing import merged, opened_state
 from chatrooms.expressions import field_text
 from chatrooms.tables.changes import columns as column_changes
-from chatrooms.tables.pages.fields import TYPES, Field, Sheet, managed_tables
+from chatrooms.tables.pages.fields import ROLLUP, TYPES, Field, Sheet, managed_tables
 from chatrooms.tables.pages.records import CHANGED
-from chatrooms.tables.reads.descriptions import describe_column, value_type
+from chatrooms.tables.reads.descriptions import describe_column, value_kind
 from chatrooms.tables.schema.column_types import COLUMN_TYPES, BadValue, ValueRules
 from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
 from chatrooms.tables.schemas import ColumnPatch, ColumnSpec
@@ -71,12 +71,12 @@ def formula_columns(sheet: Sheet) -> list[tuple[Field, str]]:
 
 def _keys(type_name: str) -> frozenset[str]:
     """The parts of the dialog that a type uses."""
-    if type_name in ("computed", "rollup"):
-        return frozenset({"publish", "expression" if type_name == "computed" else "rollup"})
-    keys = COLUMN_TYPES[type_name].keys
-    if type_name == "boolean":
+    if type_name == ROLLUP:
+        return frozenset({"publish", "rollup"})
+    kind = COLUMN_TYPES[type_name]
+    if kind.is_boolean:
         return frozenset({"checked"})
-    return keys - {"default"} if type_name == "user" else keys
+    return kind.keys - ({"default"} if kind.holds_user else {"rollup"})
 
 
 def _dialog(request: HttpRequest, sheet: Sheet, field: Field | None) -> HttpResponse:
@@ -104,7 +104,6 @@ def _default_text(field: Field) -> str:
 
 def _rollup_sources(sheet: Sheet) -> list[dict[str, Any]]:
     """For each link to this table: its records, and their columns that can be summed up."""
-    summable = ("integer", "decimal", "date", "datetime")
     return [
         {
             "label": f"{table.name} ({link.name})",
@@ -113,7 +112,7 @@ def _rollup_sources(sheet: Sheet) -> list[dict[str, Any]]:
             "columns": [
                 (f"{link.id} {column.id}", column.name)
                 for column in table.columns
-                if value_type(sheet.snapshot, column) in summable
+                if value_kind(sheet.snapshot, column).is_ordered
             ],
         }
         for table in managed_tables(sheet.access)
@@ -141,7 +140,7 @@ def _posted(sheet: Sheet, form: QueryDict) -> dict[str, Any]:
         spec["default"] = "checked" in form or None
     if "rollup" in keys:
         spec["rollup"] = _rollup(sheet, form)
-    return spec | {"name": form.get("name", ""), "type": "computed" if type_name == "rollup" else type_name}
+    return spec | {"name": form.get("name", ""), "type": "computed" if type_name == ROLLUP else type_name}
 
 
 def _default(sheet: Sheet, type_name: str, text: str, options: list[str]) -> Any:

@@ -62,7 +62,7 @@ def posted_texts(request: HttpRequest, sheet: Sheet) -> dict[str, list[str]]:
     """What the controls of the fields that the form lists hold, by column id. Files are stored, and give their ids."""
     posted = {}
     for field in map(sheet.field, request.POST.getlist("field")):
-        files = request.FILES.getlist(f"{field.id}-new") if field.shows == "attachment" else []
+        files = request.FILES.getlist(f"{field.id}-new") if field.kind.holds_files else []
         posted[field.id] = request.POST.getlist(field.id) + [str(upload_file(sheet.access, file).id) for file in files]
     return posted
 
@@ -83,9 +83,9 @@ def read_texts(sheet: Sheet, posted: Mapping[str, Sequence[str]]) -> dict[str, A
 
 def read_control(field: Field, texts: Sequence[str]) -> Any:
     kind, rules = field.column.kind, field.column.rules
-    if field.shows == "boolean":
+    if field.kind.is_boolean:
         return any(kind.read_text(text, rules) for text in texts)
-    if field.shows in ("multi_select", "attachment"):
+    if field.kind.is_list:
         return kind.read([text for text in texts if text], rules)
     # Browsers send each line break as CR LF.
     return kind.to_json(kind.read_text("".join(texts[:1]).replace("\r\n", "\n"), rules), rules)

@@ -13,28 +13,18 @@ from chatrooms.core.storage.database import locked
 from chatrooms.expressions.sight import NEVER
 from chatrooms.tables import permissions
 from chatrooms.tables.reads.computed import ROW
-from chatrooms.tables.reads.descriptions import value_type
+from chatrooms.tables.reads.descriptions import value_kind
 from chatrooms.tables.reads.labels import label_column
 from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.schema.column_types import COLUMN_TYPES, ColumnType
 from chatrooms.tables.schema.loading import refreshed, room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
 
 # A rollup is a computed column, but people choose it as a type of its own.
+ROLLUP = "rollup"
 TYPES = {
-    "text": (_("Text"), "text"),
-    "integer": (_("Whole number"), "hash"),
-    "decimal": (_("Decimal number"), "hash"),
-    "boolean": (_("Checkbox"), "checkbox"),
-    "date": (_("Date"), "calendar"),
-    "datetime": (_("Date and time"), "clock"),
-    "select": (_("Single choice"), "select"),
-    "multi_select": (_("Multiple choice"), "list"),
-    "user": (_("Person"), "user"),
-    "link": (_("Link to a table"), "link"),
-    "attachment": (_("Files"), "paperclip"),
-    "autonumber": (_("Automatic number"), "hash"),
-    "computed": (_("Formula"), "formula"),
-    "rollup": (_("Summary of linked records"), "formula"),
+    **{name: (kind.label, kind.icon) for name, kind in COLUMN_TYPES.items()},
+    ROLLUP: (_("Summary of linked records"), "formula"),
 }
 
 
@@ -43,7 +33,7 @@ class Field:
     column: SnapshotColumn
     key: str
     """Its key in a record's `values`."""
-    shows: str
+    kind: ColumnType
     """The type of its values, which for a computed column is that of its result."""
     target: SnapshotTable | None
     """The table that it links to, if the caller may read it."""
@@ -59,7 +49,11 @@ class Field:
 
     @property
     def type(self) -> str:
-        return "rollup" if self.column.rollup else self.column.type
+        return ROLLUP if self.column.rollup else self.column.type
+
+    @property
+    def shows(self) -> str:
+        return self.kind.widget
 
     @property
     def icon(self) -> str:
@@ -70,7 +64,7 @@ class Field:
         """People sort links and users by the names that they see."""
         if self.target and (label := label_column(self.target)):
             return f"{self.id}.{label.id}"
-        return f"{self.id}.name" if self.shows == "user" else self.id
+        return f"{self.id}.name" if self.kind.holds_user else self.id
 
 
 @dataclass(frozen=True)
@@ -143,7 +137,7 @@ def _field(reader: Reader, table: SnapshotTable, column: SnapshotColumn) -> Fiel
     return Field(
         column=column,
         key=table.value_keys[column.id],
-        shows=value_type(snapshot, column),
+        kind=value_kind(snapshot, column),
         target=target if can_choose else None,
         editable=column.kind.writable and can_choose and _can_write(reader, table, column.write_rule),
     )

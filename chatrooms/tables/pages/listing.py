@@ -17,11 +17,14 @@ from chatrooms.tables.changes.tables import create_table
 from chatrooms.tables.pages.fields import TYPES, table_url
 from chatrooms.tables.reads import descriptions
 from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.schema.snapshot import SnapshotTable
 from chatrooms.tables.schemas import TableSpec
 
 # The other types need settings, which the column dialog asks for.
-_STARTER_TYPES = ("text", "integer", "decimal", "boolean", "date", "datetime", "user", "attachment", "autonumber")
+_STARTER_TYPES = tuple(
+    name for name, kind in COLUMN_TYPES.items() if not kind.keys & {"options", "table", "expression"}
+)
 _COLUMNS_NAMED = 8
 
 

@@ -22,7 +22,6 @@ from chatrooms.tables.writes.edits.records import Written, update_record
 
 _ATTEMPTS = 10
 _TITLE_LENGTH = 60
-_LISTS = ("multi_select", "attachment")
 
 
 def save_edit(request: HttpRequest, sheet: Sheet, record_id: int) -> Written | None:
@@ -51,7 +50,7 @@ def _part(sheet: Sheet, field: Field, record: Record) -> Part:
     label = label_column(sheet.table)
     title = shown_text(sheet.fields[label.id], record)[:_TITLE_LENGTH] if label else ""
     name = f"{title} #{record['id']} › {field.name}".lstrip()
-    return Part(name, "members" if field.shows in _LISTS else "value", partial(_in_words, sheet, field))
+    return Part(name, "members" if field.kind.is_list else "value", partial(_in_words, sheet, field))
 
 
 def _in_words(sheet: Sheet, field: Field, texts: list[str]) -> str:
@@ -75,7 +74,7 @@ def _opened(request: HttpRequest, field: Field, current: list[str]) -> list[str]
 def _tidied(field: Field, texts: list[str]) -> list[str]:
     """One spelling for each value, so that 3.5 and 3.50 are no change. What cannot be read stays as it is."""
     texts = [re.sub(r"\r\n?", "\n", text) for text in texts if text]
-    if field.shows in _LISTS:
+    if field.kind.is_list:
         return texts
     try:
         value = read_control(field, texts)

@@ -112,7 +112,7 @@ def download(
 def choices(request: HttpRequest, access: RoomAccess, table_id: UUID, column_id: str) -> HttpResponse:
     """What a picker offers for a link, a person or a choice."""
     field, search = Sheet.open(access, table_id).field(column_id), request.GET.get("q", "")[:200]
-    if field.shows == "user":
+    if field.kind.holds_user:
         return people_choices(request, colleagues(user_of(request)))
     if field.column.link_table_id:
         found = [(each["id"], each["label"]) for each in link_choices(access, field.column.link_table_id, search)]
@@ -123,7 +123,7 @@ def choices(request: HttpRequest, access: RoomAccess, table_id: UUID, column_id:
 
 def _defaults(sheet: Sheet) -> dict[str, Any]:
     fields = sheet.fields.values()
-    people = {field.key: field.column.default for field in fields if field.shows == "user" and field.column.default}
+    people = {field.key: field.column.default for field in fields if field.kind.holds_user and field.column.default}
     if owner := _owner_field(sheet):
         people[owner.key] = str(sheet.access.user_id)
     names = {str(user.id): user.name for user in User.objects.filter(id__in=people.values())}

@@ -4,27 +4,15 @@ from typing import Any
 from uuid import UUID
 
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.expressions import display, types
+from chatrooms.expressions import display
 from chatrooms.tables import permissions
 from chatrooms.tables.models import Column, Table
 from chatrooms.tables.reads.computed import compiled_column
 from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.schema.column_types import ColumnType, kind_of_result
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable, table_info
 from chatrooms.tables.schemas import ColumnOut, DeletedOut, TableOut
-
-_VALUE_TYPES: dict[type, str] = {
-    types.BooleanType: "boolean",
-    types.IntegerType: "integer",
-    types.DecimalType: "decimal",
-    types.DateType: "date",
-    types.DatetimeType: "datetime",
-    types.UserType: "user",
-    types.LinkType: "link",
-    types.RowType: "link",
-    types.AttachmentType: "attachment",
-    types.ListType: "list",
-}
 
 
 def list_tables(access: RoomAccess) -> list[TableOut]:
@@ -69,7 +57,7 @@ def _column_out(reader: Reader, column: SnapshotColumn) -> ColumnOut:
             fields |= {"expression": None, "rollup": None}
         elif column.expression:
             fields["expression"] = display(column.expression, snapshot)
-    return ColumnOut(id=column.id, value_type=value_type(snapshot, column), **fields)
+    return ColumnOut(id=column.id, value_type=value_kind(snapshot, column).name, **fields)
 
 
 def column_spec(column: SnapshotColumn) -> dict[str, Any]:
@@ -92,10 +80,9 @@ def column_spec(column: SnapshotColumn) -> dict[str, Any]:
     }
 
 
-def value_type(snapshot: Snapshot, column: SnapshotColumn) -> str:
-    if not column.is_computed:
-        return column.type
-    return _VALUE_TYPES.get(type(compiled_column(snapshot, column.id).type), "text")
+def value_kind(snapshot: Snapshot, column: SnapshotColumn) -> ColumnType:
+    """The type of its values, which for a computed column is that of its result."""
+    return kind_of_result(compiled_column(snapshot, column.id).type) if column.is_computed else column.kind
 
 
 def list_deleted(access: RoomAccess) -> list[DeletedOut]:

@@ -14,11 +14,12 @@ from django.http import FileResponse
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.downloads import download
 from chatrooms.expressions import quote, to_text, types
-from chatrooms.tables.reads.descriptions import value_type
+from chatrooms.tables.reads.descriptions import value_kind
 from chatrooms.tables.reads.paging import order_sql
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.records import rereading
 from chatrooms.tables.reads.selection import select_records
+from chatrooms.tables.schema.column_types import ColumnType
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import execute
 from chatrooms.tables.transfer import formulas, references
@@ -27,7 +28,6 @@ from chatrooms.tables.transfer.streaming import streamed_rows
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
-_NEVER_FORMULAS = ("integer", "decimal", "boolean", "date", "datetime")
 
 Rows = Iterator[Sequence[str | None]]
 
@@ -36,7 +36,7 @@ def export_response(access: RoomAccess, table_id: UUID | str, query: ExportQuery
     """The file is made on disk first, so that a slow download holds no connection and no lock."""
 
     def export(reader: Reader, table: SnapshotTable) -> FileResponse:
-        kinds = [value_type(reader.snapshot, column) for column in table.columns]
+        kinds = [value_kind(reader.snapshot, column) for column in table.columns]
         file = TemporaryFile()  # noqa: SIM115 - The response closes it.
         with transaction.atomic(), _rows(reader, table, query) as rows:
             _writer(query.format)(file, table, kinds, rows, reader.snapshot.time_zone)
@@ -46,7 +46,7 @@ def export_response(access: RoomAccess, table_id: UUID | str, query: ExportQuery
     return rereading(access, table_id, export)
 
 
-def _writer(format: str) -> Callable[[IO[bytes], SnapshotTable, Sequence[str], Rows, str], None]:
+def _writer(format: str) -> Callable[[IO[bytes], SnapshotTable, Sequence[ColumnType], Rows, str], None]:
     if format == "csv":
         return _write_csv
     from chatrooms.tables.transfer.workbook_writer import write_workbook
@@ -54,8 +54,8 @@ def _writer(format: str) -> Callable[[IO[bytes], SnapshotTable, Sequence[str], R
     return write_workbook
 
 
-def _write_csv(file: IO[bytes], table: SnapshotTable, kinds: Sequence[str], rows: Rows, time_zone: str) -> None:
-    texts = [position for position, kind in enumerate(kinds) if kind not in _NEVER_FORMULAS]
+def _write_csv(file: IO[bytes], table: SnapshotTable, kinds: Sequence[ColumnType], rows: Rows, time_zone: str) -> None:
+    texts = [position for position, kind in enumerate(kinds) if not (kind.is_ordered or kind.is_boolean)]
     text = io.TextIOWrapper(file, "utf-8-sig", newline="")
     # A lone column has no commas to show that its semicolons are not separators.
     writer = csv.writer(text, quoting=csv.QUOTE_ALL if len(kinds) == 1 else csv.QUOTE_MINIMAL)
@@ -74,7 +74,7 @@ def _rows(reader: Reader, table: SnapshotTable, query: ExportQuery) -> Iterator[
     selection = select_records(reader, table, query.where, query.search, query.order_by)
     hidden = reader.empty_ids(table)
     cells = [("NULL", "") if c.id in hidden else _cell_sql(reader, c) for c in table.columns]
-    lists = [(at, column) for at, column in enumerate(table.columns) if column.type in ("multi_select", "attachment")]
+    lists = [(at, column) for at, column in enumerate(table.columns) if column.kind.is_list]
     # The planner expects almost no name to be unique, and would search all of them again for each record.
     execute("SET LOCAL enable_nestloop = off")
     with streamed_rows(
@@ -100,7 +100,7 @@ def _cell_sql(reader: Reader, column: SnapshotColumn) -> tuple[str, str]:
             return references.exported_name(reader, column, value, f"named_{column.id}")
         case types.AttachmentType():
             return f"{value.sql}::json", ""
-        case types.ListType() if column.type == "multi_select":
+        case types.ListType() if column.kind.is_list:
             return value.sql, ""
         case types.BooleanType():
             return f"{value.sql}::text", ""

@@ -11,7 +11,8 @@ from django.utils.translation import gettext as _
 from xlsxwriter import Workbook
 
 from chatrooms.core.errors.transfer import CANNOT_EXPORT
-from chatrooms.tables.schema.snapshot import SnapshotTable
+from chatrooms.tables.schema.column_types import ColumnType
+from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.transfer import limits
 
 # Spreadsheets disagree about earlier days.
@@ -20,7 +21,11 @@ _COLUMN_WIDTH = 18
 
 
 def write_workbook(
-    file: IO[bytes], table: SnapshotTable, kinds: Sequence[str], rows: Iterator[Sequence[str | None]], time_zone: str
+    file: IO[bytes],
+    table: SnapshotTable,
+    kinds: Sequence[ColumnType],
+    rows: Iterator[Sequence[str | None]],
+    time_zone: str,
 ) -> None:
     with TemporaryDirectory() as folder, Workbook(file, {"constant_memory": True, "tmpdir": folder}) as workbook:
         sheet = _Sheet(workbook, table, kinds, ZoneInfo(time_zone))
@@ -36,16 +41,23 @@ def write_workbook(
                     sheet.write(number, position, text)
 
 
+def _number_format(column: SnapshotColumn, kind: ColumnType) -> str:
+    """`kind` is the type of the column's values. A formula's decimals have no fixed number of places."""
+    if kind.has_date:
+        return "yyyy-mm-dd hh:mm:ss" if kind.has_time else "yyyy-mm-dd"
+    if kind.is_whole_number:
+        return "0"
+    return f"{0:.{column.scale}f}" if column.kind.has_scale else "General"
+
+
 class _Sheet:
-    def __init__(self, workbook: Workbook, table: SnapshotTable, kinds: Sequence[str], zone: ZoneInfo) -> None:
+    def __init__(self, workbook: Workbook, table: SnapshotTable, kinds: Sequence[ColumnType], zone: ZoneInfo) -> None:
         self.table, self.kinds, self.zone = table, kinds, zone
         self.sheet = workbook.add_worksheet(re.sub(r"[^\w .-]", "_", table.name)[:31])
         self.sheet.freeze_panes(1, 0)
         self.formats = []
         for position, (column, kind) in enumerate(zip(table.columns, kinds, strict=True)):
-            places = f"{0:.{column.scale}f}" if column.type == "decimal" else "General"
-            pattern = {"date": "yyyy-mm-dd", "datetime": "yyyy-mm-dd hh:mm:ss", "integer": "0"}.get(kind, places)
-            self.formats.append(workbook.add_format({"num_format": pattern}))
+            self.formats.append(workbook.add_format({"num_format": _number_format(column, kind)}))
             self.sheet.set_column(position, position, _COLUMN_WIDTH)
             self._write_text(0, position, column.name)
 
@@ -56,13 +68,13 @@ class _Sheet:
         else:
             self.sheet.write(row, position, value, self.formats[position])
 
-    def _native(self, kind: str, text: str) -> Any:
-        if kind in ("integer", "decimal"):
+    def _native(self, kind: ColumnType, text: str) -> Any:
+        if kind.is_number:
             digits = (text.rstrip("0") if "." in text else text).replace(".", "").lstrip("-0")
             return float(text) if len(digits) <= limits.SHEET_DIGITS else None
-        if kind == "boolean":
+        if kind.is_boolean:
             return text == "true"
-        if kind not in ("date", "datetime"):
+        if not kind.has_date:
             return None
         moment = datetime.fromisoformat(text)
         clock = moment.replace(tzinfo=None)

@@ -11,17 +11,17 @@ from chatrooms.core import json
 from chatrooms.core.wording import Wording
 from chatrooms.expressions import WHOLE_DATA, Value, from_json, quote, types
 from chatrooms.expressions.formats import json_field
+from chatrooms.tables.schema.column_types import Target
 from chatrooms.tables.writes.engine.program_sql import step_marker
 from commands.language import limits
 from commands.language.compiling.context import Site
-from commands.language.input_fields import MEASURED_BY_LENGTH, InputField
+from commands.language.input_fields import InputField
 from commands.language.inputs.patterns import for_postgresql
 
 # The run puts each input's path in front.
 _NOT_A_USER = Wording(gettext_noop("{path} must be a user of this company."))
 _NOT_ACCEPTED = Wording(gettext_noop("{path} must be a record of {table} that this command accepts."))
 _NOT_A_RECORD = Wording(gettext_noop("{path} must be a record of {table}."))
-_NEED_A_LOOKUP = frozenset({"link", "user"})
 
 
 def json_literal(value: Any) -> str:
@@ -60,16 +60,16 @@ def _with_defaults(fields: Sequence[InputField], object_sql: str, depth: int = 1
 def _guard(site: Site, field: InputField, json_sql: str, path_sql: str) -> None:
     """A callee's inputs were worked out in the database, so all of their rules are checked there."""
     is_called = bool(site.frame.called_at)
-    if not is_called and not field.types_within & _NEED_A_LOOKUP:
+    if not is_called and not field.targets_within & {Target.RECORD, Target.USER}:
         return
     # The function is shared by every caller, so its text cannot depend on one caller's language.
     with translation.override(None):
         rules = _broken_rules(field, json_sql) if is_called else []
     faults = [(condition, f" {complaint}.") for condition, complaint in rules]
     value_sql = from_json(json_sql, field.value_type)
-    if field.type == "link":
+    if field.kind.holds_link:
         faults.append(_missing_record(site, field, value_sql))
-    elif field.type == "user":
+    elif field.kind.holds_user:
         company = quote(site.function.snapshot.company_id)
         known = f"SELECT FROM core_user u WHERE u.id = {value_sql} AND u.company_id = {company}"
         faults.append((f"{value_sql} IS NOT NULL AND NOT EXISTS ({known})", _NOT_A_USER(path="")))
@@ -105,8 +105,8 @@ def _broken_rules(field: InputField, json_sql: str) -> list[tuple[str, str]]:
     """For each rule: the SQL that is true when it is broken, and the complaint."""
     present, value_sql = f"nullif({json_sql}, 'null')", from_json(json_sql, field.value_type)
     rules = [(f"{present} IS NULL", "is required")] if field.required else []
-    if field.type in MEASURED_BY_LENGTH:
-        measure = f"length({value_sql})" if field.type == "text" else f"jsonb_array_length({present})"
+    if field.kind.has_length:
+        measure = f"length({value_sql})" if field.kind.free_text else f"jsonb_array_length({present})"
         bound_type: types.Type = types.INTEGER
     else:
         measure, bound_type = value_sql, field.value_type
@@ -116,7 +116,7 @@ def _broken_rules(field: InputField, json_sql: str) -> list[tuple[str, str]]:
             rules.append((f"{measure} {operator} {limit}", field.bound_complaint(word, bound)))
     if field.type == "list":
         rules.append((f"{measure} > {limits.LIST_ITEMS}", field.bound_complaint("most", limits.LIST_ITEMS)))
-    if field.type == "decimal":
+    if field.kind.has_scale:
         rules.append((f"min_scale({value_sql}) > {field.scale}", f"must have at most {field.scale} decimal places"))
     if field.options:
         rules.append((f"NOT {json_literal(field.options)} @> {present}", f"must be one of: {', '.join(field.options)}"))

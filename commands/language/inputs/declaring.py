@@ -1,6 +1,6 @@
 """The shape of an input's declaration, and its checking."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -8,27 +8,34 @@ from pydantic import Field, WithJsonSchema
 from pydantic_core import SchemaError
 
 from chatrooms.expressions import Column, column_type, did_you_mean, types
-from chatrooms.tables.schema.column_types import BadValue
+from chatrooms.tables.schema.column_types import COLUMN_TYPES, LIST, BadValue, ColumnType, Target
 from chatrooms.tables.schema.column_types.base import DEFAULT_SCALE
 from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from commands.language import limits
 from commands.language.compiling.context import Site
-from commands.language.input_fields import INPUT_TYPES, MEASURED_BY_LENGTH, MEASURED_BY_VALUE, InputField
+from commands.language.input_fields import INPUT_TYPES, InputField
 from commands.language.inputs.patterns import is_portable
 from commands.language.inputs.values import InputReader
 from commands.language.parts import Expression, Part, Unread
 
+
+def _types_that(has: Callable[[ColumnType], bool]) -> tuple[str, ...]:
+    return tuple(kind.name for kind in (LIST, *COLUMN_TYPES.values()) if has(kind))
+
+
+_FREE_TEXT = _types_that(lambda kind: kind.free_text)
+_BOUNDED = _FREE_TEXT + _types_that(lambda kind: kind.is_list) + _types_that(lambda kind: kind.is_ordered)
 _KEY_TYPES = {
-    "min": (*MEASURED_BY_LENGTH, *MEASURED_BY_VALUE),
-    "max": (*MEASURED_BY_LENGTH, *MEASURED_BY_VALUE),
-    "pattern": ("text",),
-    "scale": ("decimal",),
-    "options": ("select", "multi_select"),
-    "table": ("link",),
-    "where": ("link",),
-    "fields": ("list",),
-    "of": ("list",),
+    "min": _BOUNDED,
+    "max": _BOUNDED,
+    "pattern": _FREE_TEXT,
+    "scale": _types_that(lambda kind: kind.has_scale),
+    "options": _types_that(lambda kind: kind.has_options),
+    "table": _types_that(lambda kind: kind.holds_link),
+    "where": _types_that(lambda kind: kind.holds_link),
+    "fields": (LIST.name,),
+    "of": (LIST.name,),
 }
 _ITEM_KEYS = ("pattern", "scale", "options", "table", "where")
 _OTHER_NAMES = {"string": "text", "number": "decimal", "float": "decimal", "int": "integer", "array": "list"}
@@ -93,7 +100,7 @@ def _declare(site: Site, input: Input, depth: int) -> InputField:
     field = replace(field, name=input.name, label=input.label, description=input.description, required=input.required)
     if input.default is None or field.value_type == types.UNKNOWN:
         return field
-    if "attachment" in field.types_within:
+    if Target.FILES in field.targets_within:
         site.at("default").error("invalid_default", "An input that takes files cannot have a default.")
         return field
     reader = InputReader()
@@ -122,7 +129,7 @@ def _single(site: Site, item: Item) -> InputField:
         scale=column.scale,
         options=column.options,
         table_id=column.link_table_id,
-        where=item.where if column.type == "link" else None,
+        where=item.where if column.link_table_id else None,
     )
     return _with_pattern(site, _with_bounds(site, field, item), item)
 
@@ -156,14 +163,14 @@ def _described_column(site: Site, item: Item) -> Column | None:
         hint = did_you_mean(_OTHER_NAMES.get(item.type, item.type), INPUT_TYPES)
         site.at("type").error("unknown_type", f"'{item.type}' is not an input type.", hint)
         return None
-    column = Column("", "", item.type, scale=DEFAULT_SCALE if item.scale is None else item.scale)
-    if item.type in _KEY_TYPES["options"]:
+    column = SnapshotColumn("", "", item.type, scale=DEFAULT_SCALE if item.scale is None else item.scale)
+    if column.kind.has_options:
         if not item.options or not all(item.options):
             hint = "List them, or use `like` to follow a column's."
             site.at("options").error("missing_key", f"A {item.type} input needs 'options', none of them empty.", hint)
             return None
         return replace(column, options=tuple(dict.fromkeys(item.options)))
-    if item.type == "link":
+    if column.kind.holds_link:
         if item.table is None:
             site.at("table").error("missing_key", "A link input needs 'table'.")
             return None
@@ -221,7 +228,7 @@ def _refuse_foreign_keys(site: Site, item: Item, type_name: str, excused: Sequen
 
 
 def _with_bounds(site: Site, field: InputField, item: Item) -> InputField:
-    if field.type not in _KEY_TYPES["min"]:
+    if field.type not in _BOUNDED:
         return field
     field = replace(field, min=_bound(site.at("min"), field, item.min), max=_bound(site.at("max"), field, item.max))
     lowest, highest = field.bounds
@@ -234,7 +241,7 @@ def _bound(site: Site, field: InputField, written: Any) -> Any:
     if written is None:
         return None
     try:
-        if field.type not in MEASURED_BY_LENGTH:
+        if not field.kind.has_length:
             return field.kind.to_json(field.kind.read(written, field.rules), field.rules)
         if type(written) is not int or written < 0:
             raise BadValue("is a length here, so it must be a whole number from 0")
@@ -245,7 +252,7 @@ def _bound(site: Site, field: InputField, written: Any) -> Any:
 
 
 def _with_pattern(site: Site, field: InputField, item: Item) -> InputField:
-    if not item.pattern or field.type != "text":
+    if not item.pattern or not field.kind.free_text:
         return field
     patterned = replace(field, pattern=item.pattern)
     try:

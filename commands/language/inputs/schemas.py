@@ -6,7 +6,7 @@ from typing import Any
 
 from chatrooms.expressions import Schema, types
 from commands.language import limits
-from commands.language.input_fields import MEASURED_BY_LENGTH, InputField
+from commands.language.input_fields import InputField
 
 JsonSchema = dict[str, Any]
 
@@ -40,15 +40,15 @@ def _input_schema(field: InputField, tables: Schema) -> JsonSchema:
     notes = [field.description] if field.description else []
     if field.table_id:
         notes.append(f"The id of a record of {tables.table(field.table_id).name}.")
-    if field.type == "decimal":
+    if field.kind.has_scale:
         notes.append(f"At most {field.scale} decimal places.")
     for side, word, bound in (("min", "least", field.min), ("max", "most", field.max)):
         if bound is None:
             continue
-        if field.type in MEASURED_BY_LENGTH:
-            schema[f"{side}{'Length' if field.type == 'text' else 'Items'}"] = bound
-        elif field.type in ("integer", "decimal"):
-            schema[f"{side}imum"] = bound if field.type == "integer" else float(Decimal(bound))
+        if field.kind.has_length:
+            schema[f"{side}{'Length' if field.kind.free_text else 'Items'}"] = bound
+        elif field.kind.is_number:
+            schema[f"{side}imum"] = bound if field.kind.is_whole_number else float(Decimal(bound))
         else:
             notes.append(f"It {field.bound_complaint(word, bound)}.")
     if not field.required:

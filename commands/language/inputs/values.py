@@ -12,7 +12,7 @@ from chatrooms.core.schemas import format_path
 from chatrooms.expressions import did_you_mean
 from chatrooms.tables.schema.column_types import BadValue
 from commands.language import limits
-from commands.language.input_fields import MEASURED_BY_LENGTH, InputField
+from commands.language.input_fields import InputField
 from commands.language.problems import Location
 
 _MOST_FAULTS = 100
@@ -63,7 +63,7 @@ class InputReader:
             return None
         if value is None and input.required:
             self.faults.append(Fault(location, _("is required"), "missing_input"))
-        if value and input.type == "attachment":
+        if value and input.kind.holds_files:
             self.files.append((location, value))
         return value
 
@@ -134,7 +134,7 @@ def read_inputs(fields: Sequence[InputField], given: Any, find_files: FileLookup
 def _check_bounds(input: InputField, value: Any) -> None:
     if input.min is None and input.max is None:
         return
-    measure = len(value) if input.type in MEASURED_BY_LENGTH else value
+    measure = len(value) if input.kind.has_length else value
     lowest, highest = input.bounds
     if lowest is not None and measure < lowest:
         raise BadValue(input.bound_complaint("least", input.min))

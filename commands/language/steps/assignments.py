@@ -80,7 +80,7 @@ def insert_sql(site: Site, table: SnapshotTable, assignments: Sequence[Assignmen
     """Emits the counting of autonumbers, so emit the result next."""
     site.function.writes.add(table.id)
     values = {each.column.id: each.or_default() for each in assignments}
-    values |= {each.id: site.function.take_number(each) for each in table.columns if each.type == "autonumber"}
+    values |= {each.id: site.function.take_number(each) for each in table.columns if each.kind.numbered}
     listed = f"({', '.join(values)}) VALUES ({', '.join(values.values())})" if values else "DEFAULT VALUES"
     return f"INSERT INTO {WHOLE_DATA.source(table)} AS t {listed}"
 

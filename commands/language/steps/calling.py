@@ -17,6 +17,7 @@ from chatrooms.expressions import (
     to_json,
     types,
 )
+from chatrooms.tables.schema.column_types import Target
 from commands.language import limits
 from commands.language.compiling.context import CALLER, UNKNOWN, Frame, Site
 from commands.language.compiling.function import Callee
@@ -128,7 +129,7 @@ def _argument(site: Site, field: InputField, source: Any) -> tuple[str, types.Ty
     """Its jsonb SQL, its type in the callee, and whether it was given if it is the caller's own optional input."""
     if not field.fields:
         compiled = site.value(source, field.value_type)
-        held = compiled.type if "attachment" in field.types_within else field.value_type
+        held = compiled.type if Target.FILES in field.targets_within else field.value_type
         return to_json(compiled.term, site.time_zone), held, site.was_given(compiled)
     json_sql, given = compile_json(site, source)
     return json_sql, _fitted(site, field, given), site.was_given(site.trial(source))
@@ -146,7 +147,7 @@ def _fitted(site: Site, field: InputField, given: types.Type) -> types.Type:
         fitted = tuple((each.name, _fitted(site, each, offered.get(each.name, types.NULL))) for each in field.fields)
         return types.ListType(types.ObjectType(fitted, frozenset(each.name for each in field.fields if each.required)))
     if not field.fields and _reads_as(given, wanted):
-        return given if "attachment" in field.types_within else wanted
+        return given if Target.FILES in field.targets_within else wanted
     hint = 'Build it with {"from": a list, "fields": {name: expression of $item}}.' if field.fields else None
     site.error("type_mismatch", f"'{field.name}' must be {wanted}, but is given {given}.", hint)
     return wanted

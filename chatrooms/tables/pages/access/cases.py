@@ -10,7 +10,7 @@ from chatrooms.expressions import field_text, parse, print_expression, text_lite
 from chatrooms.expressions.syntax.nodes import Binary, Literal, Node
 from chatrooms.tables import permissions
 from chatrooms.tables.pages.fields import Sheet
-from chatrooms.tables.reads.descriptions import value_type
+from chatrooms.tables.reads.descriptions import value_kind
 from chatrooms.tables.schema.snapshot import SnapshotTable
 
 _LINKS_FOLLOWED = 2
@@ -71,7 +71,7 @@ class Cases:
         snapshot = self.sheet.snapshot
         for column in table.columns:
             name = table.value_keys[column.id]
-            if value_type(snapshot, column) == "user":
+            if value_kind(snapshot, column).holds_user:
                 yield (name,)
             elif column.link_table_id and links_left:
                 target = snapshot.table(column.link_table_id)

@@ -10,7 +10,7 @@ from chatrooms.core.web.pages import FieldErrors
 from chatrooms.expressions import text_literal
 from chatrooms.tables.pages.fields import Field, Sheet
 from chatrooms.tables.reads.records import link_labels
-from chatrooms.tables.schema.column_types import COLUMN_TYPES, BadValue, ValueRules
+from chatrooms.tables.schema.column_types import COLUMN_TYPES, BadValue, ColumnType, ValueRules
 from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
 
 OPERATORS: dict[str, tuple[Any, str]] = {
@@ -32,20 +32,24 @@ OPERATORS: dict[str, tuple[Any, str]] = {
     "filled": (_("is not empty"), "not is_empty({column})"),
 }
 
-_OF_TYPE = {
-    **dict.fromkeys(("text", "autonumber"), ("contains", "lacks", "is", "is_not")),
-    **dict.fromkeys(("integer", "decimal"), ("is", "is_not", "over", "at_least", "under", "at_most")),
-    **dict.fromkeys(("date", "datetime"), ("is", "before", "after")),
-    **dict.fromkeys(("select", "user", "link"), ("is", "is_not")),
-    "multi_select": ("has", "has_not"),
-}
-
 
 def operators_of(field: Field) -> tuple[str, ...]:
-    if field.shows == "boolean":
+    if field.kind.is_boolean:
         return ("checked", "unchecked")
-    can_compare = field.shows != "link" or field.target
-    return (*(_OF_TYPE.get(field.shows, ()) if can_compare else ()), "empty", "filled")
+    can_compare = not field.kind.holds_link or field.target
+    return (*(_comparisons(field.kind) if can_compare else ()), "empty", "filled")
+
+
+def _comparisons(kind: ColumnType) -> tuple[str, ...]:
+    if kind.is_text:
+        return ("contains", "lacks", "is", "is_not")
+    if kind.is_number:
+        return ("is", "is_not", "over", "at_least", "under", "at_most")
+    if kind.has_date:
+        return ("is", "before", "after")
+    if kind.is_list:
+        return ("has", "has_not") if kind.has_options else ()
+    return ("is", "is_not")
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,7 @@ class Condition:
 
     @property
     def expression(self) -> str:
-        by_id = self.takes_value and self.field.shows in ("link", "user")
+        by_id = self.takes_value and self.field.kind.shown_by_name
         column = f"$row.{self.field.id}{'.id' if by_id else ''}"
         return OPERATORS[self.operator][1].format(column=column, value=self._literal() if self.takes_value else "")
 
@@ -89,7 +93,7 @@ class Condition:
         if self.field.target:
             record_id = self._read("link")
             return link_labels(self.sheet.access, self.field.target.id, [record_id]).get(record_id, f"#{record_id}")
-        if self.field.shows == "user":
+        if self.field.kind.holds_user:
             user = User.objects.filter(company_id=self.sheet.access.company_id, id=self._read("user")).first()
             return user.name if user else "?"
         return self.value
@@ -98,15 +102,15 @@ class Condition:
         return f"{self.field.name} {OPERATORS[self.operator][0]} {self.value_label}".strip()
 
     def _literal(self) -> str:
-        match self.field.shows:
-            case "integer" | "decimal":
-                return f"{self._read('decimal'):f}".rstrip("0").rstrip(".")
-            case "date" | "datetime":
-                return f"date('{self._read('date')}')"
-            case "link":
-                return str(self._read("link"))
-            case "user":
-                return f"'{self._read('user')}'"
+        kind = self.field.kind
+        if kind.is_number:
+            return f"{self._read('decimal'):f}".rstrip("0").rstrip(".")
+        if kind.has_date:
+            return f"date('{self._read('date')}')"
+        if kind.holds_link:
+            return str(self._read("link"))
+        if kind.holds_user:
+            return f"'{self._read('user')}'"
         return text_literal(self.value)
 
     def _read(self, type_name: str) -> Any:

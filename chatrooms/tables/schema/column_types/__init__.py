@@ -1,14 +1,14 @@
 """The registry of column types. Callers ask a type what to do and do not branch on its name."""
 
 from chatrooms.expressions import types
-from chatrooms.tables.schema.column_types.base import BadValue, ColumnType, ValueRules
+from chatrooms.tables.schema.column_types.base import BadValue, ColumnType, Target, ValueRules
 from chatrooms.tables.schema.column_types.choices import MultiSelect, Select
 from chatrooms.tables.schema.column_types.dates import Date, DateTime
 from chatrooms.tables.schema.column_types.derived import Autonumber, Computed, ValueList
 from chatrooms.tables.schema.column_types.references import Attachment, Link, User
 from chatrooms.tables.schema.column_types.scalars import Boolean, DecimalNumber, Integer, Text
 
-__all__ = ["COLUMN_TYPES", "LIST", "BadValue", "ColumnType", "ValueRules", "kind_of_result"]
+__all__ = ["COLUMN_TYPES", "LIST", "BadValue", "ColumnType", "Target", "ValueRules", "kind_of_result"]
 
 COLUMN_TYPES: dict[str, ColumnType] = {
     kind.name: kind
