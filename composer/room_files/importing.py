@@ -12,7 +12,7 @@ from chatrooms.core.schemas import parse
 from chatrooms.tables.changes.transaction import combined_change
 from chatrooms.tables.schema.loading import refreshed, room_snapshot
 from chatrooms.tables.sql import retries_deadlocks
-from chatrooms.tables.writes.edits.initial_load import move_ids_on
+from chatrooms.tables.writes.engine.record_ids import move_ids_on
 from composer.room_files.archive import open_upload
 from composer.room_files.describing import describe_room, require_moderator
 from composer.room_files.placeholders import fill_in, missing_secrets

@@ -76,6 +76,10 @@ def explain_violation(snapshot: Snapshot, error: BaseException, readable: Contai
     return explain_constraint(snapshot, diag.sqlstate, *names, readable)
 
 
+def explain_broken_link(snapshot: Snapshot, table: SnapshotTable, column: SnapshotColumn) -> str:
+    return explain_constraint(snapshot, None, table.physical_name, f"{column.id}_link", None)
+
+
 def explain_constraint(
     snapshot: Snapshot,
     sqlstate: str | None,
@@ -84,18 +88,17 @@ def explain_constraint(
     column_name: str | None,
     readable: Container[str] | None = None,
 ) -> str:
-    """Names no table, and no column of a table, outside `readable`."""
+    """Names no table and no column whose id is outside `readable`."""
     name = f"{column_name}_required" if sqlstate == NOT_NULL_VIOLATION else constraint_name
     for table in snapshot.tables:
         if table.physical_name != table_name:
             continue
-        if readable is not None and table.id not in readable:
-            if name and name.endswith("_link"):
-                return _("A link would point to a record that does not exist, or that is being deleted.")
-            break
         for constraint in table_constraints(snapshot, table):
-            if constraint.name == name:
+            named = [table.id, *(column.id for column in constraint.columns)]
+            if constraint.name == name and (readable is None or all(each in readable for each in named)):
                 return _("In {table}: {rule}").format(table=table.name, rule=constraint.rule)
+        if name and name.endswith("_link"):
+            return _("A link would point to a record that does not exist, or that is being deleted.")
     return _("The change breaks a rule of the table.")
 
 

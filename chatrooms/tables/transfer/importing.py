@@ -18,6 +18,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.changes.drafts import free_table_name, proposed_snapshot
 from chatrooms.tables.changes.tables import create_table
 from chatrooms.tables.reads.keys import key_column
+from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.loading import refreshed, room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.schemas import MAX_NAME, TableSpec
@@ -75,7 +76,8 @@ def import_into_table(
     access: RoomAccess, table_id: UUID | str, file: IO[bytes], options: ImportOptions
 ) -> ImportReport:
     """Adds the rows. With a `key`, a row that matches a record updates it."""
-    snapshot, table = writable_table(access, table_id)
+    snapshot, whole = writable_table(access, table_id)
+    table = Reader(access, snapshot).visible(whole)
     with open_source(file, options) as source:
         names = [name for column in table.columns for name in (column.id, column.name)]
         layout = find_layout(source, options, [*names, *options.columns])
@@ -196,7 +198,8 @@ class _Import:
         if column.type in ("link", "user"):
             return replace(reader, find=self._finder(position, column))
         if column == self.key and column.kind.sql_type == "text":
-            spaced = fetch_column(rf"SELECT {column.id} FROM {self.table.relation} WHERE {column.id} ~ '^\s|\s$'")
+            records = Reader(self.access, self.snapshot).careful.records(self.table, [column])
+            spaced = fetch_column(rf"SELECT {column.id} FROM {records} live WHERE {column.id} ~ '^\s|\s$'")
             return replace(reader, is_key=True, spaced_keys=frozenset(spaced))
         return reader
 
@@ -272,11 +275,14 @@ def _key_column(layout: Layout, matched: Mapping[int, SnapshotColumn]) -> Snapsh
 
 def _with_file_row(refusal: Refusal, layout: Layout) -> Refusal:
     """The write path counts rows of data; people count the file's."""
-    is_from_write = refusal.status == 409 or refusal.extra.get("parameter") in ("blanks", "similar_keys")
+    is_from_write = refusal.status in (403, 409) or refusal.extra.get("parameter") in ("blanks", "similar_keys")
     if not is_from_write or "row" not in refusal.extra:
         return refusal
     row = layout.row_number(refusal.extra["row"])
-    message = _("Row {row}: {message}").format(row=row, message=refusal.message)
+    # A table's own message for its rules is given as it was written.
+    message = (
+        refusal.message if refusal.status == 403 else _("Row {row}: {message}").format(row=row, message=refusal.message)
+    )
     return refusal.kind(message, **{**refusal.extra, "row": row})
 
 

@@ -38,7 +38,8 @@ def finder(
     has may be one of those, and is given as minus that row's position.
     """
     wanted = {*names, *map(restored, names)}
-    linked = snapshot.table(column.link_table_id) if column.link_table_id else None
+    reader = Reader(access, snapshot).careful
+    linked = reader.visible(snapshot.table(column.link_table_id)) if column.link_table_id else None
     by = keys.key_column(linked, column, key) if linked and permissions.can_read(access, linked) else None
     # A sheet may show the integer key 42 as 00042.
     formatted = map(_FORMATTED_INTEGER.fullmatch, wanted) if by and by.type == "integer" else ()
@@ -49,7 +50,7 @@ def finder(
     if column.link_table_id and not permissions.can_read(access, snapshot.table(column.link_table_id)):
         takes_bare_ids, noun = True, _("record id, and you may not read the linked table to match anything else")
     else:
-        query, noun = keys.names_sql(Reader(access, snapshot).careful, column, key)
+        query, noun = keys.names_sql(reader, column, key)
         if has_records:
             found = _ids_by_name(query, wanted)
             if column.link_table_id and not key and any(name.isdigit() and name not in found for name in names):

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.permissions import readable_ids
 from chatrooms.tables.reads.labels import label_column
+from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.records import link_labels
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
@@ -47,12 +48,12 @@ class Comparison:
 
 
 def compare(access: RoomAccess, effects: Sequence[Effect]) -> list[Comparison]:
-    tables = {table.id: table for table in room_snapshot(access).tables}
+    reader = Reader(access)
     by_table = defaultdict(list)
     for effect in effects:
-        if effect.table_id in tables:
+        if effect.table_id in reader.snapshot.table_ids:
             by_table[effect.table_id].append(effect)
-    groups = [(tables[table_id], group) for table_id, group in by_table.items()]
+    groups = [(reader.visible(reader.snapshot.table(table_id)), group) for table_id, group in by_table.items()]
     names = _Names(access, groups)
     return [_comparison(table, group, names) for table, group in groups]
 

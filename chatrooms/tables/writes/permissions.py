@@ -9,7 +9,7 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.permissions import managed_ids
-from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.writes.models import Run
 
 
@@ -17,10 +17,12 @@ from chatrooms.tables.writes.models import Run
 class Viewer:
     access: RoomAccess
     managed: frozenset[str]
+    reader: Reader
 
     @classmethod
     def of(cls, access: RoomAccess) -> "Viewer":
-        return cls(access, managed_ids(access, room_snapshot(access)))
+        reader = Reader(access)
+        return cls(access, managed_ids(access, reader.snapshot), reader)
 
     def find(self, run_id: UUID) -> Run:
         run = find_run(self.access, run_id)

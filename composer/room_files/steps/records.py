@@ -21,7 +21,8 @@ from chatrooms.tables.schema.column_types import COLUMN_TYPES, BadValue
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import fetch_column
-from chatrooms.tables.writes.edits.initial_load import Load, last_record_id, load_tables
+from chatrooms.tables.writes.edits.initial_load import Load, load_tables
+from chatrooms.tables.writes.engine.record_ids import last_record_id
 from composer.room_files import limits
 from composer.room_files.archive import Archive, file_path, open_member, records_path
 from composer.room_files.schemas import FileTable, Object, RecordsChange, RoomFile, TableRecords, by_place

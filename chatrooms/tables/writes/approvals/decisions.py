@@ -20,6 +20,7 @@ from chatrooms.core.permissions import RoomAccess, accessible_rooms, room_access
 from chatrooms.tables.restarts import restarts
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.writes.engine.approvers import REQUESTED, Groups, approver_groups, ask, ask_again
+from chatrooms.tables.writes.engine.gates import sealed
 from chatrooms.tables.writes.engine.results import record_failure, result_of
 from chatrooms.tables.writes.hooks import REPLAYERS, send_hooks
 from chatrooms.tables.writes.models import Approval, HeldChange, HeldRow, Run, RunStatus
@@ -42,9 +43,10 @@ def waiting_for(user: User) -> QuerySet[Run]:
 def approve_run(access: RoomAccess, run_id: UUID, fingerprint: str | None = None) -> RunResult:
     """Run it against current data once every gated change has an approval. If it then fails, that is raised."""
     # What the approver saw, unless they say: an approval that queues behind another must not cover new changes.
-    seen = fingerprint or Approval.objects.filter(run_id=run_id).values_list("fingerprint", flat=True).first()
+    current = Approval.objects.filter(run_id=run_id).values_list("fingerprint", flat=True)
+    seen = fingerprint or sealed(current.first() or "")
     with _deciding(access, run_id) as (run, approval, groups):
-        if approval.fingerprint != seen:
+        if sealed(approval.fingerprint) != seen:
             raise STALE_VERSION(_("This run would now make other changes. Look at them again."))
         # An earlier approval lapses with its giver's right to give it.
         approval.approved_by = [*(set(approval.approved_by) & set().union(*groups)), access.user_id]

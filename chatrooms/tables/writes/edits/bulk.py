@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -13,13 +14,16 @@ from psycopg import errors
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import COLUMNS_CHANGED
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.restarts import restarts
-from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.writes.edits import faulty_rows, keyed_rows
 from chatrooms.tables.writes.edits.columns import as_parameter, autonumbers_sql, retyped_since, writable_table
 from chatrooms.tables.writes.edits.deferred_links import links_deferred
-from chatrooms.tables.writes.edits.initial_load import last_record_id
+from chatrooms.tables.writes.edits.proposals import match_sql, new_value_sql, proposed_sql
+from chatrooms.tables.writes.engine.access_rules import under_rules
 from chatrooms.tables.writes.engine.checks import WriteChecks, write_checks
+from chatrooms.tables.writes.engine.record_ids import last_record_id, take_ids
 from chatrooms.tables.writes.engine.write_path import OpenRun, perform
 from chatrooms.tables.writes.requests import WriteRequest
 
@@ -141,7 +145,8 @@ def _write(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
     if list(map(_storage, _columns(table, request))) != list(map(_storage, stage.columns)):
         raise _columns_changed()
     key, inner_links = request.inputs.get("key"), request.inputs.get("inner_links")
-    checks = write_checks(snapshot, {table.id})
+    keeps = request.inputs.get("blanks") == "keep"
+    reader, checks = Reader(access, snapshot).careful, write_checks(snapshot, {table.id})
     if key:
         with connection.cursor() as cursor:
             cursor.execute(f"ANALYZE {stage.name} ({key})")
@@ -149,30 +154,46 @@ def _write(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
 
     def write(run: OpenRun) -> dict[str, int]:
         if key:
-            _match_keys(table, stage, table.column(key), request.inputs)
-        with _linked_within(run, snapshot, table, stage, key, inner_links) if inner_links else nullcontext():
-            updated = _update(run, table, stage, key, keeps=request.inputs.get("blanks") == "keep") if key else 0
-            inserted, first_id = _insert(run, checks, table, stage, key)
+            _match_keys(reader, table, stage, table.column(key), request.inputs)
+        with (
+            _linked_within(run, reader, table, stage, key, inner_links) if inner_links else nullcontext(),
+            under_rules(reader, run.number, [table], partial(_proposed, reader, stage, key, keeps)),
+        ):
+            updated = _update(run, reader, table, stage, key, keeps) if key else 0
+            inserted, first_id = _insert(run, reader, checks, table, stage, key)
         return {"inserted": inserted, "updated": updated, "first_id": first_id}
 
     try:
         result = perform(access, request, checks, write)
     except Refusal as refusal:
         if isinstance(refusal.__cause__, errors.IntegrityError):
-            faulty_rows.name_row(refusal, refusal.__cause__, snapshot, table, stage.name, stage.columns, key)
+            faulty_rows.name_row(refusal, refusal.__cause__, reader, table, stage.name, stage.columns, key)
         raise
     return Staged(result.run_id, result.status, **(result.output or {}))
 
 
-def _match_keys(table: SnapshotTable, stage: _Stage, key: SnapshotColumn, inputs: Mapping[str, Any]) -> None:
+def _proposed(reader: Reader, stage: _Stage, key: str | None, keeps: bool, table: SnapshotTable) -> str:
+    """A row that matches a record and changes nothing is no write, so a whole export can be sent back."""
+    rows = proposed_sql(reader, table, _matched(reader, table, stage, key), stage.written, keeps)
+    return f"SELECT * FROM ({rows} OFFSET 0) proposed WHERE before IS NULL OR changes <> '{{}}'"
+
+
+def _matched(reader: Reader, table: SnapshotTable, stage: _Stage, key: str | None) -> str:
+    return f"{stage.name} staged LEFT JOIN {reader.source(table)} live ON {match_sql(reader, table, key)}"
+
+
+def _match_keys(
+    reader: Reader, table: SnapshotTable, stage: _Stage, key: SnapshotColumn, inputs: Mapping[str, Any]
+) -> None:
     similar_keys = inputs.get("similar_keys", "add")
+    records = reader.records(table, stage.columns)
     if similar_keys != "add" and key.kind.sql_type == "text":
-        keyed_rows.match_similar_keys(stage.name, table, key, updates=similar_keys == "update")
+        keyed_rows.match_similar_keys(stage.name, records, key, updates=similar_keys == "update")
         if similar_keys == "update":
             faulty_rows.refuse_repeated_key(stage.name, key)
-    faulty_rows.refuse_ambiguous_key(stage.name, table, key)
+    faulty_rows.refuse_ambiguous_key(stage.name, records, table, key)
     if inputs.get("blanks") == "ask":
-        keyed_rows.refuse_erasing(stage.name, table, key, [table.column(each) for each in stage.written])
+        keyed_rows.refuse_erasing(stage.name, records, key, [table.column(each) for each in stage.written])
 
 
 def _storage(column: SnapshotColumn) -> tuple[str, int, str | None]:
@@ -181,49 +202,50 @@ def _storage(column: SnapshotColumn) -> tuple[str, int, str | None]:
 
 @contextmanager
 def _linked_within(
-    run: OpenRun, snapshot: Snapshot, table: SnapshotTable, stage: _Stage, key: str | None, links: Sequence[str]
+    run: OpenRun, reader: Reader, table: SnapshotTable, stage: _Stage, key: str | None, links: Sequence[str]
 ) -> Iterator[None]:
     """Turn links to staged rows into the ids that those rows have, or that `_insert` is about to give them."""
-    match = f"live.{key} = staged.{key}" if key else "false"
     new_id = f"{last_record_id(table)} + row_number() OVER (PARTITION BY live.id IS NULL ORDER BY position)"
-    ids = f"SELECT position, coalesce(live.id, {new_id}) AS id FROM {stage.name} staged LEFT JOIN {table.relation} live"
+    ids = f"SELECT position, coalesce(live.id, {new_id}) AS id FROM {_matched(reader, table, stage, key)}"
     for link in links:
         run.cursor.execute(
-            f"UPDATE {stage.name} SET {link} = target.id FROM ({ids} ON {match}) target WHERE -{link} = target.position"
+            f"UPDATE {stage.name} SET {link} = target.id FROM ({ids}) target WHERE -{link} = target.position"
         )
     # An updated record may link to one that is inserted after it.
-    with links_deferred(run, snapshot, [table]):
+    with links_deferred(run, reader.snapshot, [table]):
         yield
 
 
-def _update(run: OpenRun, table: SnapshotTable, stage: _Stage, key: str, keeps: bool) -> int:
-    values = {each: keyed_rows.new_value_sql(table.column(each), keeps) for each in stage.written if each != key}
+def _update(run: OpenRun, reader: Reader, table: SnapshotTable, stage: _Stage, key: str, keeps: bool) -> int:
+    values = {
+        each: new_value_sql(reader, table.column(each), f"staged.{each}", keeps)
+        for each in stage.written
+        if each != key
+    }
     if not values:
         return 0
     assignments = ", ".join(f"{column_id} = {value}" for column_id, value in values.items())
     differences = " OR ".join(f"live.{column_id} IS DISTINCT FROM {value}" for column_id, value in values.items())
     run.cursor.execute(
         f"UPDATE {table.relation} live SET {assignments}, version = version + 1 FROM {stage.name} staged "
-        f"WHERE live.{key} = staged.{key} AND ({differences})"
+        f"WHERE {match_sql(reader, table, key)} AND ({differences})"
     )
     return int(run.cursor.rowcount)
 
 
-def _insert(run: OpenRun, checks: WriteChecks, table: SnapshotTable, stage: _Stage, key: str | None) -> tuple[int, int]:
+def _insert(
+    run: OpenRun, reader: Reader, checks: WriteChecks, table: SnapshotTable, stage: _Stage, key: str | None
+) -> tuple[int, int]:
     """Gives the count and the first id. The lock lets a run take a whole range of ids at once."""
     source, ordinal = f"{stage.name} staged", "position"
     if key:
-        source += f" WHERE NOT EXISTS (SELECT FROM {table.relation} live WHERE live.{key} = staged.{key})"
+        source += f" WHERE NOT EXISTS (SELECT FROM {reader.source(table)} live WHERE {match_sql(reader, table, key)})"
         ordinal = "row_number() OVER (ORDER BY position)"
     run.cursor.execute(f"SELECT count(*) FROM {source}")
     count = run.cursor.fetchone()[0]
     if not count:
         return 0, 0
-    run.cursor.execute(
-        "SELECT setval(name, nextval(name) + %s - 1) FROM pg_get_serial_sequence(%s, 'id') name",
-        [count, table.relation],
-    )
-    last_id = run.cursor.fetchone()[0]
+    last_id = take_ids(table, count)
     cells = {
         "id": f"{last_id - count} + {ordinal}",
         **{column_id: column_id for column_id in stage.written},

@@ -6,13 +6,13 @@ from uuid import UUID
 
 from django.db.backends.utils import CursorWrapper
 
+from chatrooms.core import json
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import quote
 from chatrooms.tables.models import Column
 from chatrooms.tables.permissions import require_write
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
-from chatrooms.tables.writes import exact_json
 
 
 def writable_table(access: RoomAccess, table_id: str | UUID) -> tuple[Snapshot, SnapshotTable]:
@@ -28,12 +28,8 @@ def retyped_since(table: SnapshotTable, moment: datetime) -> dict[str, str]:
     return dict(Column.objects.filter(table_id=table.id, retyped_at__gt=moment).values_list("id", "name"))
 
 
-def default_of(column: SnapshotColumn) -> Any:
-    return column.kind.read(column.default, column.rules)
-
-
 def as_parameter(column: SnapshotColumn, value: Any) -> Any:
-    return exact_json.dumps(value) if column.type == "attachment" and isinstance(value, list) else value
+    return json.dumps_text(value) if column.type == "attachment" and isinstance(value, list) else value
 
 
 def autonumbers_sql(cursor: CursorWrapper, table: SnapshotTable, count: int, ordinal_sql: str) -> dict[str, str]:

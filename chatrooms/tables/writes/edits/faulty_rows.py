@@ -9,7 +9,10 @@ from psycopg import errors
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import AMBIGUOUS_ROW, CONSTRAINT_VIOLATION
-from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.expressions import WHOLE_DATA
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
+from chatrooms.tables.writes.edits.proposals import match_sql
 
 
 def refuse_repeated_key(stage: str, key: SnapshotColumn) -> None:
@@ -19,10 +22,10 @@ def refuse_repeated_key(stage: str, key: SnapshotColumn) -> None:
         )
 
 
-def refuse_ambiguous_key(stage: str, table: SnapshotTable, key: SnapshotColumn) -> None:
+def refuse_ambiguous_key(stage: str, records: str, table: SnapshotTable, key: SnapshotColumn) -> None:
     if key.unique:
         return
-    matches = f"SELECT position FROM {stage} JOIN {table.relation} USING ({key.id}) GROUP BY 1 HAVING count(*) > 1"
+    matches = f"SELECT position FROM {stage} JOIN {records} live USING ({key.id}) GROUP BY 1 HAVING count(*) > 1"
     if row := _first(matches):
         raise AMBIGUOUS_ROW(
             _("Several records of {table} have this {key}, which is the key.").format(table=table.name, key=key.name),
@@ -33,7 +36,7 @@ def refuse_ambiguous_key(stage: str, table: SnapshotTable, key: SnapshotColumn) 
 def name_row(
     refusal: Refusal,
     error: psycopg.Error,
-    snapshot: Snapshot,
+    reader: Reader,
     table: SnapshotTable,
     stage: str,
     columns: Sequence[SnapshotColumn],
@@ -43,28 +46,29 @@ def name_row(
     staged = {column.id: column for column in columns}
     constraint = error.diag.constraint_name or ""
     column = staged.get(error.diag.column_name or constraint.rpartition("_")[0])
-    unmatched = f"NOT EXISTS (SELECT FROM {table.relation} live WHERE live.{key} = staged.{key})" if key else "true"
+    match = match_sql(reader, table, key)
+    unmatched = f"NOT EXISTS (SELECT FROM {reader.source(table)} live WHERE {match})"
     rows = f"SELECT position FROM {stage} staged WHERE"
     if isinstance(error, errors.NotNullViolation):
         row = _first(f"{rows} {column.id} IS NULL" if column else f"{rows} {unmatched}")
     elif isinstance(error, errors.ForeignKeyViolation) and column:
-        target = snapshot.get_table(column.link_table_id or "").relation
-        unknown = f"NOT EXISTS (SELECT FROM {target} WHERE id = staged.{column.id})"
+        target = reader.source(reader.snapshot.table(column.link_table_id or ""))
+        unknown = f"NOT EXISTS (SELECT FROM {target} target WHERE target.id = staged.{column.id})"
         # A link below zero may stand for another staged row.
         row = _first(f"{rows} {column.id} >= 0 AND {unknown}") or _first(f"{rows} {column.id} < 0")
     elif isinstance(error, errors.UniqueViolation | errors.ExclusionViolation):
         groups = [[column.id]] if column else [group for group in table.unique_together if staged.keys() >= set(group)]
-        row = min(filter(None, (_first(_clashes_sql(stage, table, group, key)) for group in groups)), default=None)
+        row = min(filter(None, (_first(_clashes_sql(stage, table, group, match)) for group in groups)), default=None)
     else:
         row = None
     if row:
         refusal.extra["row"] = row
 
 
-def _clashes_sql(stage: str, table: SnapshotTable, column_ids: Sequence[str], key: str | None) -> str:
-    other_record = f" WHERE (live.{key} = staged.{key}) IS NOT TRUE" if key else ""
-    taken = f"SELECT position FROM {stage} staged JOIN {table.relation} live USING ({', '.join(column_ids)})"
-    return f"{_repeats_sql(stage, column_ids)} UNION ALL {taken}{other_record}"
+def _clashes_sql(stage: str, table: SnapshotTable, column_ids: Sequence[str], match: str) -> str:
+    """A hidden record takes a value too, and the write has passed its rules by now."""
+    same = f"{stage} staged JOIN {WHOLE_DATA.source(table)} live USING ({', '.join(column_ids)})"
+    return f"{_repeats_sql(stage, column_ids)} UNION ALL SELECT position FROM {same} WHERE ({match}) IS NOT TRUE"
 
 
 def _repeats_sql(stage: str, column_ids: Sequence[str]) -> str:

@@ -7,11 +7,11 @@ from typing import Any
 from django.db import connection
 
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.expressions import WHOLE_DATA
 from chatrooms.tables.permissions import require_manage_all
 from chatrooms.tables.schema.ddl import number_records
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
-from chatrooms.tables.sql import fetch_column
 from chatrooms.tables.writes.edits.deferred_links import links_deferred
 from chatrooms.tables.writes.engine.checks import WriteChecks, write_checks
 from chatrooms.tables.writes.engine.write_path import OpenRun, perform
@@ -39,12 +39,6 @@ class Load:
     """The last number of each autonumber column."""
 
 
-def last_record_id(table: SnapshotTable) -> int:
-    """Deleted records count, since the change log still knows their ids."""
-    last = "SELECT coalesce(pg_sequence_last_value(pg_get_serial_sequence(%s, 'id')::regclass), 0)"
-    return int(fetch_column(last, [table.relation])[0])
-
-
 def load_tables(access: RoomAccess, loads: Sequence[Load], title: str) -> str:
     """Gives the run's status. Call it in a schema change that has locked the tables, and end with `move_ids_on`."""
     snapshot, tables = room_snapshot(access), [load.table for load in loads]
@@ -57,11 +51,6 @@ def load_tables(access: RoomAccess, loads: Sequence[Load], title: str) -> str:
                 _load(run, checks, load)
 
     return perform(access, WriteRequest("import", title), checks, write).status
-
-
-def move_ids_on(table: SnapshotTable) -> None:
-    """Advance the table's id sequence. Sequences do not roll back, so call this last and never in a preview."""
-    fetch_column(f"SELECT setval(pg_get_serial_sequence(%s, 'id'), max(id)) FROM {table.relation}", [table.relation])
 
 
 def _load(run: OpenRun, checks: WriteChecks, load: Load) -> None:
@@ -77,5 +66,5 @@ def _load(run: OpenRun, checks: WriteChecks, load: Load) -> None:
     for column in table.columns:
         number_records(table, column)
     if not in_full:
-        cursor.execute(_LOG_RANGES.format(relation=table.relation), [run.number, table.id])
+        cursor.execute(_LOG_RANGES.format(relation=WHOLE_DATA.source(table)), [run.number, table.id])
         cursor.execute(f"SET LOCAL writes.rows = {cursor.fetchone()[0]}; SET LOCAL writes.run = {run.number}")

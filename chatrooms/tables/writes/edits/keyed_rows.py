@@ -1,6 +1,6 @@
 """Checks staged rows that update records by a key, so that none erases a value or makes a twin unasked.
 
-Both checks run under the table's lock.
+Both checks run under the table's lock. `records` is the table as the writer sees it.
 """
 
 from typing import Any
@@ -8,27 +8,22 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.transfer import AMBIGUOUS_FILE
-from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
+from chatrooms.tables.schema.snapshot import SnapshotColumn
 from chatrooms.tables.sql import execute, fetch_row
+from chatrooms.tables.writes.edits.proposals import is_blank_sql
 
 _SHOWN_CHARACTERS = 60
 
 
-def new_value_sql(column: SnapshotColumn, keeps: bool) -> str:
-    """What `live` gets from `staged`. With `keeps`, a blank leaves the stored value."""
-    if not keeps:
-        return f"staged.{column.id}"
-    return f"CASE WHEN {_is_blank('staged', column)} THEN live.{column.id} ELSE staged.{column.id} END"
-
-
-def refuse_erasing(stage: str, table: SnapshotTable, key: SnapshotColumn, columns: list[SnapshotColumn]) -> None:
+def refuse_erasing(stage: str, records: str, key: SnapshotColumn, columns: list[SnapshotColumn]) -> None:
     erased = " ".join(
-        f"WHEN {_is_blank('staged', column)} AND NOT {_is_blank('live', column)} THEN {index}"
+        f"WHEN {is_blank_sql(f'staged.{column.id}', column)} AND NOT {is_blank_sql(f'live.{column.id}', column)}"
+        f" THEN {index}"
         for index, column in enumerate(columns)
     )
     found = columns and fetch_row(
         f"SELECT position, index, count(*) OVER () FROM (SELECT position, CASE {erased} END AS index "
-        f"FROM {stage} staged JOIN {table.relation} live USING ({key.id})) rows "
+        f"FROM {stage} staged JOIN {records} live USING ({key.id})) rows "
         "WHERE index IS NOT NULL ORDER BY position LIMIT 1"
     )
     if found:
@@ -48,15 +43,15 @@ def refuse_erasing(stage: str, table: SnapshotTable, key: SnapshotColumn, column
         )
 
 
-def match_similar_keys(stage: str, table: SnapshotTable, key: SnapshotColumn, updates: bool) -> None:
+def match_similar_keys(stage: str, records: str, key: SnapshotColumn, updates: bool) -> None:
     """Refuses a new key that is nearly a record's or an earlier row's. With `updates`, it becomes that key."""
     new = (
         f"SELECT position, {key.id} AS name, {_likeness(key.id)} AS likeness FROM {stage} staged "
-        f"WHERE {key.id} <> '' AND NOT EXISTS (SELECT FROM {table.relation} live WHERE live.{key.id} = staged.{key.id})"
+        f"WHERE {key.id} <> '' AND NOT EXISTS (SELECT FROM {records} live WHERE live.{key.id} = staged.{key.id})"
     )
     similar = (
         f"WITH new AS MATERIALIZED ({new}), known AS ("
-        f"SELECT 0 AS position, {key.id} AS name, {_likeness(key.id)} AS likeness FROM {table.relation} "
+        f"SELECT 0 AS position, {key.id} AS name, {_likeness(key.id)} AS likeness FROM {records} live "
         "WHERE EXISTS (SELECT FROM new) UNION ALL SELECT * FROM new), "
         "similar_keys AS (SELECT new.position, new.name, min(known.name) AS other, count(*) AS matches "
         "FROM new JOIN known ON known.likeness = new.likeness AND known.position < new.position GROUP BY 1, 2)"
@@ -92,8 +87,3 @@ def _likeness(text: str) -> str:
     is_ascii = f"octet_length({text}) = length({text})"
     lowered = f'CASE WHEN {is_ascii} THEN lower({text} COLLATE "C") ELSE {folded} COLLATE "C" END'
     return f"ltrim(translate({lowered}, E' ,\\t\\r\\n', ''), '0')"
-
-
-def _is_blank(alias: str, column: SnapshotColumn) -> str:
-    cell = f"{alias}.{column.id}"
-    return rf"({cell} IS NULL OR {cell} !~ '\S')" if column.kind.free_text else f"({cell} IS NULL)"

@@ -12,16 +12,21 @@ from django.utils.translation import gettext as _
 from chatrooms.core import json
 from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND, STALE_VERSION
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.expressions import quote
 from chatrooms.tables import limits
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.records import reading, records_json
 from chatrooms.tables.restarts import restarts
-from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
+from chatrooms.tables.schema.snapshot import SnapshotTable
+from chatrooms.tables.sql import fetch_row
 from chatrooms.tables.values import read_rows, read_values
 from chatrooms.tables.writes.edits.bulk import stage_and_write
-from chatrooms.tables.writes.edits.columns import as_parameter, autonumbers_sql, default_of, writable_table
+from chatrooms.tables.writes.edits.columns import as_parameter, autonumbers_sql, writable_table
+from chatrooms.tables.writes.edits.proposals import new_value_sql, proposed_sql
+from chatrooms.tables.writes.engine.access_rules import under_rules
 from chatrooms.tables.writes.engine.checks import write_checks
 from chatrooms.tables.writes.engine.write_path import OpenRun, perform
+from chatrooms.tables.writes.log.images import default_of, row_from_image
 from chatrooms.tables.writes.requests import WriteRequest
 
 TableId = str | UUID
@@ -100,8 +105,8 @@ def create_records(
 
 
 def create(access: RoomAccess, request: WriteRequest) -> Written:
-    snapshot, table = writable_table(access, request.inputs["table_id"])
-    values = _parameters(access, snapshot, table, request)
+    reader, table = _open(access, request)
+    values = _parameters(reader, table, request)
 
     def write(run: OpenRun) -> int:
         cells = {**dict.fromkeys(values, "%s"), **autonumbers_sql(run.cursor, table, 1, "1"), "version": "1"}
@@ -111,22 +116,28 @@ def create(access: RoomAccess, request: WriteRequest) -> Written:
         )
         return int(run.cursor.fetchone()[0])
 
-    return _edit(access, request, snapshot, table, write)
+    return _edit(reader, request, table, write)
 
 
 def update(access: RoomAccess, request: WriteRequest, expected_version: int | None = None) -> Written:
-    snapshot, table = writable_table(access, request.inputs["table_id"])
-    values = _parameters(access, snapshot, table, request)
-    assignments = "".join(f"{column_id} = %s, " for column_id in values)
-    statement = f"UPDATE {table.relation} SET {assignments}version = version + 1"
-    write = _on_record(table, request.inputs["record_id"], expected_version, statement, list(values.values()))
-    return _edit(access, request, snapshot, table, write)
+    reader, table = _open(access, request)
+    values = _parameters(reader, table, request)
+    assignments = "".join(f"{each} = {new_value_sql(reader, table.column(each), '%s')}, " for each in values)
+    statement = f"UPDATE {table.relation} live SET {assignments}version = version + 1"
+    write = _on_record(reader, table, request.inputs["record_id"], expected_version, statement, list(values.values()))
+    return _edit(reader, request, table, write)
 
 
 def delete(access: RoomAccess, request: WriteRequest, expected_version: int | None = None) -> Written:
+    reader, table = _open(access, request)
+    statement = f"DELETE FROM {table.relation} live"
+    write = _on_record(reader, table, request.inputs["record_id"], expected_version, statement, [])
+    return _edit(reader, request, table, write)
+
+
+def _open(access: RoomAccess, request: WriteRequest) -> tuple[Reader, SnapshotTable]:
     snapshot, table = writable_table(access, request.inputs["table_id"])
-    write = _on_record(table, request.inputs["record_id"], expected_version, f"DELETE FROM {table.relation}", [])
-    return _edit(access, request, snapshot, table, write)
+    return Reader(access, snapshot).careful, table
 
 
 def _request(
@@ -137,57 +148,70 @@ def _request(
     if abs(inputs.get("record_id", 0)) >= 2**63:
         raise NOT_FOUND(_("No such record."))
     if "values" in inputs:
-        values = _read(access, snapshot, table, inputs)
+        values = _read(Reader(access, snapshot), table, inputs)
         columns = (table.column(column_id) for column_id in values)
         inputs["values"] = {column.id: column.kind.to_json(values[column.id], column.rules) for column in columns}
     return WriteRequest(kind, table.name, inputs={"table_id": table.id, **inputs}, idempotency_key=key, source=source)
 
 
-def _read(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, inputs: Values) -> dict[str, Any]:
-    return read_values(Reader(access, snapshot), table, inputs["values"], record_id=inputs.get("record_id"))
+def _read(reader: Reader, table: SnapshotTable, inputs: Values) -> dict[str, Any]:
+    return read_values(reader, table, inputs["values"], record_id=inputs.get("record_id"))
 
 
-def _parameters(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, request: WriteRequest) -> dict[str, Any]:
-    values = _read(access, snapshot, table, request.inputs)
+def _parameters(reader: Reader, table: SnapshotTable, request: WriteRequest) -> dict[str, Any]:
+    values = _read(reader, table, request.inputs)
     return {column_id: as_parameter(table.column(column_id), value) for column_id, value in values.items()}
 
 
 def _on_record(
-    table: SnapshotTable, record_id: int, expected_version: int | None, statement: str, parameters: list[Any]
+    reader: Reader,
+    table: SnapshotTable,
+    record_id: int,
+    expected_version: int | None,
+    statement: str,
+    parameters: list[Any],
 ) -> Callable[[OpenRun], int]:
     def write(run: OpenRun) -> int:
         run.cursor.execute(
-            f"{statement} WHERE id = %s AND version = coalesce(%s, version)", [*parameters, record_id, expected_version]
+            f"{statement} WHERE id = %s AND version = coalesce(%s, version) AND {reader.row_shown_if(table, 'live')}",
+            [*parameters, record_id, expected_version],
         )
         if run.cursor.rowcount:
             return record_id
-        run.cursor.execute(f"SELECT version FROM {table.relation} WHERE id = %s", [record_id])
-        if found := run.cursor.fetchone():
+        if found := fetch_row(f"SELECT version FROM {reader.source(table)} live WHERE id = %s", [record_id]):
             raise STALE_VERSION(_("This record has changed since you read it."), version=found[0])
         raise NOT_FOUND(_("No such record."))
 
     return write
 
 
-def _edit(
-    access: RoomAccess, request: WriteRequest, snapshot: Snapshot, table: SnapshotTable, write: Callable[[OpenRun], int]
-) -> Written:
+def _proposed(reader: Reader, request: WriteRequest, table: SnapshotTable) -> str:
+    record_id, values = request.inputs.get("record_id"), request.inputs.get("values")
+    live = f"{reader.source(table)} live"
+    if values is None:
+        deleted = "NULL::integer AS position, to_jsonb(live) AS before, NULL::jsonb AS changes"
+        return f"SELECT {deleted} FROM {live} WHERE id = {record_id:d}"
+    staged = (
+        f"(SELECT NULL::integer AS position, * FROM {row_from_image(table, quote(json.dumps_text(values)))}) staged"
+    )
+    join = f"LEFT JOIN {live} ON false" if record_id is None else f"JOIN {live} ON live.id = {record_id:d}"
+    return proposed_sql(reader, table, f"{staged} {join}", list(values))
+
+
+def _edit(reader: Reader, request: WriteRequest, table: SnapshotTable, write: Callable[[OpenRun], int]) -> Written:
     contents: list[bytes] = []
 
     def read_back(record_id: int) -> bytes:
-        return (
-            b""
-            if request.kind == "delete"
-            else records_json(Reader(access, snapshot).careful, table, [record_id])[1:-1]
-        )
+        return b"" if request.kind == "delete" else records_json(reader, table, [record_id])[1:-1]
 
     def write_and_read(run: OpenRun) -> dict[str, int]:
+        with under_rules(reader, run.number, [table], partial(_proposed, reader, request)):
+            record_id = write(run)
         # Under the lock, so that the answer is this write's version and not a later one.
-        record_id = write(run)
         contents.append(read_back(record_id))
         return {"record_id": record_id}
 
-    result = perform(access, request, write_checks(snapshot, {table.id}), write_and_read)
+    result = perform(reader.access, request, write_checks(reader.snapshot, {table.id}), write_and_read)
     if result.status != "succeeded":
         return Written(result.run_id, result.status)
     content = contents[0] if contents else read_back(result.output["record_id"])

@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.db import connection
 from django.db.backends.utils import CursorWrapper
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.writes import NO_APPROVER
@@ -44,6 +45,11 @@ def fingerprint(checks: WriteChecks, cursor: CursorWrapper) -> str | None:
     cursor.execute(f"SELECT encode(sha256(string_agg(digest, '' ORDER BY digest)), 'hex') FROM ({changes}) gated")
     digest: str | None = cursor.fetchone()[0]
     return digest
+
+
+def sealed(fingerprint: str) -> str:
+    """As people are given it. A plain digest would let an approver test guesses at the cells hidden from them."""
+    return salted_hmac("approval fingerprint", fingerprint, algorithm="sha256").hexdigest()
 
 
 def _digests_sql(gate: Selection) -> str:

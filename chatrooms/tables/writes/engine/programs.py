@@ -7,14 +7,15 @@ from django.db import DatabaseError, ProgrammingError, connection, transaction
 from django.utils.translation import gettext_noop
 from psycopg.errors import UndefinedFunction
 
+from chatrooms.core import json
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import KEY_REUSED, LIMIT_EXCEEDED
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.wording import Wording
 from chatrooms.jobs.outbox import queueing
 from chatrooms.tables import limits
+from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.restarts import StartAgain
-from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.engine import events
 from chatrooms.tables.writes.engine.errors import Repeated, explained
 from chatrooms.tables.writes.engine.program_sql import NEEDS_APPROVAL, Program, install
@@ -80,28 +81,29 @@ def _call(access: RoomAccess, program: Program, request: WriteRequest, arguments
         ):
             cursor.execute(
                 f"{sql}; {_NO_TIME_LIMIT}" if nested else sql,
-                [call, None if arguments is None else exact_json.dumps(arguments)],
+                [call, None if arguments is None else json.dumps_text(arguments)],
             )
             cursor.nextset()
             cursor.nextset()
-            number, output, entries, queued = exact_json.loads(cursor.fetchone()[0])
+            number, output, entries, queued = json.loads_trusted(cursor.fetchone()[0])
     except DatabaseError as error:
         if getattr(error.__cause__, "sqlstate", None) == NEEDS_APPROVAL:
             return None
         raise
     if queued:
         queueing.wake(access.room_id)
-    readable = effects.readable_among(access, checks.snapshot, checks.writes)
-    if len(entries) > limits.INLINE_EFFECTS or None in entries:
+    reader = Reader(access, checks.snapshot)
+    readable = {table.id: table for table in effects.readable_tables(reader, checks.writes)}
+    if len(entries) > limits.INLINE_EFFECTS or None in entries or any(map(reader.hides_any, readable.values())):
         events.announce(checks.writes, run_id)
-        return logged_result(effects.Logged(checks.snapshot, readable, number), run_id, output)
+        return logged_result(effects.logged_effects(reader, readable, number), run_id, output)
     events.announce({entry[0] for entry in entries}, run_id)
-    shown = effects.present(checks.snapshot, (entry for entry in entries if entry[0] in readable and any(entry[2:])))
+    shown = effects.present(reader, (entry for entry in entries if entry[0] in readable and any(entry[2:])))
     return RunResult(run_id=run_id, status="succeeded", output=output, effects=shown, effect_count=len(shown))
 
 
 def _step_by_step(access: RoomAccess, program: Program, request: WriteRequest, arguments: Any) -> RunResult:
-    inputs = exact_json.dumps(request.inputs if arguments is None else arguments)
+    inputs = json.dumps_text(request.inputs if arguments is None else arguments)
 
     def write(run: OpenRun) -> Any:
         if not program.owner:
@@ -111,7 +113,7 @@ def _step_by_step(access: RoomAccess, program: Program, request: WriteRequest, a
         output = run.cursor.fetchone()[0]
         if not program.owner:
             run.cursor.execute(f"DROP FUNCTION {program.name}")
-        return output and exact_json.loads(output)
+        return output and json.loads_trusted(output)
 
     return perform(
         access, request, program.checks, write, with_effects=True, row_limit=limits.ROWS_PER_RUN, program=program

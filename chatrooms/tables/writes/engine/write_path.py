@@ -14,13 +14,15 @@ from django.db.backends.utils import CursorWrapper
 
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.jobs.outbox import queueing
+from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.writes.engine import events, gates
 from chatrooms.tables.writes.engine.checks import WriteChecks
 from chatrooms.tables.writes.engine.errors import Repeated, explained
 from chatrooms.tables.writes.engine.program_sql import Program
+from chatrooms.tables.writes.engine.record_ids import mark_ids
 from chatrooms.tables.writes.engine.results import first_result, logged_result, record_run
 from chatrooms.tables.writes.hooks import send_hooks
-from chatrooms.tables.writes.log.effects import Logged, readable_among
+from chatrooms.tables.writes.log.effects import Effects, logged_effects
 from chatrooms.tables.writes.models import RunStatus
 from chatrooms.tables.writes.requests import WriteRequest
 from chatrooms.tables.writes.schemas import RunResult
@@ -65,7 +67,7 @@ def perform(
             cursor.nextset()
             run = OpenRun(run_id, cursor.fetchone()[0], cursor)
             if request.dry_run:
-                return _rehearse(access, checks, run, write)
+                return _rehearse(access, checks, run, write, with_effects)
             output, held = _write_or_hold(request, checks, run, write)
             if held:
                 record_run(call, RunStatus.PENDING_APPROVAL)
@@ -81,13 +83,17 @@ def perform(
         return first_result(access, request, checks.snapshot)
 
 
-def _logged(access: RoomAccess, checks: WriteChecks, run: OpenRun) -> Logged:
-    return Logged(checks.snapshot, readable_among(access, checks.snapshot, checks.writes), run.number)
+def _logged(access: RoomAccess, checks: WriteChecks, run: OpenRun) -> Effects:
+    return logged_effects(Reader(access, checks.snapshot), checks.writes, run.number)
 
 
-def _rehearse(access: RoomAccess, checks: WriteChecks, run: OpenRun, write: Callable[[OpenRun], Any]) -> RunResult:
-    with _trial(checks, run.cursor):
-        result = logged_result(_logged(access, checks, run), None, write(run))
+def _rehearse(
+    access: RoomAccess, checks: WriteChecks, run: OpenRun, write: Callable[[OpenRun], Any], with_effects: bool
+) -> RunResult:
+    with _trial(checks):
+        result = RunResult(run_id=None, status="succeeded", output=write(run))
+        if with_effects:
+            result = logged_result(_logged(access, checks, run), None, result.output)
         if gates.is_gated(checks, run.cursor):
             result.status = "pending_approval"
     # This lets go of the locks even where the caller's own transaction goes on.
@@ -100,7 +106,7 @@ def _write_or_hold(
 ) -> tuple[Any, gates.Held | None]:
     if not checks.gates:
         return write(run), None
-    with _trial(checks, run.cursor) as keep:
+    with _trial(checks) as keep:
         output = write(run)
         fingerprint = gates.fingerprint(checks, run.cursor)
         if fingerprint is None or (request.replay and request.replay.fingerprint == fingerprint):
@@ -110,19 +116,13 @@ def _write_or_hold(
 
 
 @contextmanager
-def _trial(checks: WriteChecks, cursor: CursorWrapper) -> Iterator[Callable[[], None]]:
+def _trial(checks: WriteChecks) -> Iterator[Callable[[], None]]:
     """Roll the block back unless it calls what it is given.
 
     Sequences do not roll back, so they are wound back by hand, which the locks make safe. The real run then
     gives its records the ids that the trial showed.
     """
-    relations = [checks.snapshot.get_table(table_id).relation for table_id in checks.writes]
-    cursor.execute(
-        "SELECT array_agg(name), array_agg(pg_sequence_last_value(name::regclass)) "
-        "FROM unnest(%s::text[]) relation, pg_get_serial_sequence(relation, 'id') name",
-        [relations],
-    )
-    sequences = cursor.fetchone()
+    wind_back = mark_ids(map(checks.snapshot.get_table, checks.writes))
     kept: list[bool] = []
     try:
         with transaction.atomic():
@@ -130,11 +130,7 @@ def _trial(checks: WriteChecks, cursor: CursorWrapper) -> Iterator[Callable[[], 
             transaction.set_rollback(not kept)
     finally:
         if not kept:
-            cursor.execute(
-                "SELECT setval(name::regclass, coalesce(last, 1), last IS NOT NULL) "
-                "FROM unnest(%s::text[], %s::bigint[]) sequences (name, last)",
-                sequences,
-            )
+            wind_back()
 
 
 def _finish(

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 from uuid import UUID
 
-from chatrooms.core.permissions import RoomAccess
+from chatrooms.core import json
 from chatrooms.tables import limits
-from chatrooms.tables.permissions import can_read
-from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.schema.snapshot import SnapshotTable
 from chatrooms.tables.sql import fetch_batch, fetch_column
-from chatrooms.tables.writes import exact_json
-from chatrooms.tables.writes.log.images import Image, present_image
+from chatrooms.tables.writes.log.images import Image, inserted_image_sql, present_image
+from chatrooms.tables.writes.log.visibility import visible_changes_sql
+from chatrooms.tables.writes.models import Run
 from chatrooms.tables.writes.schemas import Effect, Operation
 
 # A record that a run inserted and then deleted has an entry with nothing in it.
@@ -35,20 +36,51 @@ class EffectPage:
     next_position: int | None = None
 
 
-def readable_among(access: RoomAccess, snapshot: Snapshot, table_ids: Iterable[str | UUID]) -> list[str]:
-    """Those of a run's tables that still exist and that the caller may read."""
-    existing = snapshot.table_ids.intersection(map(str, table_ids))
-    return [table_id for table_id in sorted(existing) if can_read(access, snapshot.table(table_id))]
+class Effects(Protocol):
+    def count(self) -> int: ...
+
+    def page(self, start: int, limit: int) -> EffectPage: ...
+
+
+def readable_tables(reader: Reader, table_ids: Iterable[str | UUID]) -> list[SnapshotTable]:
+    """Those of a run's tables that still exist and that the person may read."""
+    return [table for table in _existing(reader, table_ids) if reader.can_read(table)]
+
+
+def logged_effects(reader: Reader, table_ids: Iterable[str | UUID], number: int) -> Effects:
+    """What the run with this number changed in these tables, as the person sees it."""
+    tables = readable_tables(reader, table_ids)
+    logged = _Logged(reader, [table.id for table in tables], number)
+    if not any(map(reader.hides_any, tables)):
+        return logged
+    return _Listed(reader, visible_changes_sql(reader, tables, f"SELECT * FROM {logged.changes_sql} ORDER BY position"))
+
+
+def held_effects(reader: Reader, run: Run, with_gated: bool) -> Effects:
+    """What a waiting run would change; `with_gated`, also the changes that made it wait, in any table."""
+    tables, readable = _existing(reader, run.table_ids), [table.id for table in readable_tables(reader, run.table_ids)]
+    gated = f"gated AND {_among(table.id for table in tables)}" if with_gated else "false"
+    held = _Held(reader, f"writes_heldchange WHERE run_id = '{run.id}' AND ({_among(readable)} OR {gated})")
+    if not any(map(reader.hides_any, tables)):
+        return held
+    columns = f"{run.number:d} AS run_number, table_id, record_id, before, after, {gated} AS gated"
+    changes = f"SELECT {columns} FROM {held.changes_sql} ORDER BY position"
+    return _Listed(reader, visible_changes_sql(reader, tables, changes, is_held=True))
+
+
+def _existing(reader: Reader, table_ids: Iterable[str | UUID]) -> list[SnapshotTable]:
+    return list(map(reader.snapshot.table, sorted(reader.snapshot.table_ids.intersection(map(str, table_ids)))))
 
 
 def operation_of(before: Image | None, after: Image | None) -> Operation:
     return "insert" if before is None else "delete" if after is None else "update"
 
 
-def present(snapshot: Snapshot, entries: Iterable[Sequence[Any]]) -> list[Effect]:
+def present(reader: Reader, entries: Iterable[Sequence[Any]]) -> list[Effect]:
+    """Give it images that hold nothing hidden from the person."""
     effects = []
     for table_id, record_id, before, after in entries:
-        table = snapshot.table(table_id)
+        table = reader.visible(reader.snapshot.table(table_id))
         effects.append(
             Effect(
                 table_id=table_id,
@@ -63,21 +95,19 @@ def present(snapshot: Snapshot, entries: Iterable[Sequence[Any]]) -> list[Effect
 
 
 @dataclass(frozen=True)
-class Logged:
-    """What the run with this number changed in these tables."""
-
-    snapshot: Snapshot
+class _Logged:
+    reader: Reader
     table_ids: list[str]
     number: int
 
     def count(self) -> int:
-        return int(fetch_column(f"SELECT coalesce(sum({_RECORDS}), 0) FROM {self._changes_sql}")[0])
+        return int(fetch_column(f"SELECT coalesce(sum({_RECORDS}), 0) FROM {self.changes_sql}")[0])
 
     def page(self, start: int, limit: int) -> EffectPage:
-        return _page(self.snapshot, self._entries(start, limit + 1), limit)
+        return _page(self.reader, self._entries(start, limit + 1), limit)
 
     @property
-    def _changes_sql(self) -> str:
+    def changes_sql(self) -> str:
         return f"writes_change WHERE run_number = {self.number:d} AND {_among(self.table_ids)} AND {LEFT_A_MARK}"
 
     def _entries(self, start: int, count: int) -> Iterator[Entry]:
@@ -86,53 +116,58 @@ class Logged:
             f"SELECT max(position) FROM writes_change WHERE run_number = {self.number:d} AND position <= {start:d}"
         )
         from_start = f"position >= coalesce(({covering}), 0) AND position + {_RECORDS} > {start:d}"
-        changes = f"SELECT * FROM {self._changes_sql} AND {from_start}"
+        changes = f"SELECT * FROM {self.changes_sql} AND {from_start}"
         for images, (position, table_id, record_id, last_id) in _first(changes, count, ", last_id"):
             if last_id is None:
                 yield Entry(position, table_id, record_id, images)
                 continue
             low = record_id + max(0, start - position)
             ids = range(low, min(last_id + 1, low + count))
-            for inserted, inserted_id in inserted_images(self.snapshot.table(table_id), self.number, ids):
+            for inserted, inserted_id in _inserted_images(self.reader.snapshot.table(table_id), self.number, ids):
                 yield Entry(position + inserted_id - record_id, table_id, inserted_id, inserted)
 
 
 @dataclass(frozen=True)
-class Held:
-    """What a waiting run would change in these tables; `with_gated`, also the changes that made it wait."""
-
-    snapshot: Snapshot
-    table_ids: list[str]
-    run_id: UUID
-    with_gated: bool
+class _Held:
+    reader: Reader
+    changes_sql: str
 
     def count(self) -> int:
-        return int(fetch_column(f"SELECT count(*) FROM {self._changes_sql}")[0])
+        return int(fetch_column(f"SELECT count(*) FROM {self.changes_sql}")[0])
 
     def page(self, start: int, limit: int) -> EffectPage:
-        found = _first(f"SELECT * FROM {self._changes_sql} AND position >= {start:d}", limit + 1)
+        found = _first(f"SELECT * FROM {self.changes_sql} AND position >= {start:d}", limit + 1)
         return _page(
-            self.snapshot,
+            self.reader,
             (Entry(position, table_id, record_id, images) for images, (position, table_id, record_id) in found),
             limit,
         )
 
-    @property
-    def _changes_sql(self) -> str:
-        gated = f" OR gated AND {_among(table.id for table in self.snapshot.tables)}" if self.with_gated else ""
-        return f"writes_heldchange WHERE run_id = '{self.run_id}' AND ({_among(self.table_ids)}{gated})"
+
+@dataclass(frozen=True)
+class _Listed:
+    """Changes that have been through the rules. Positions count those shown, since a gap would tell of the others."""
+
+    reader: Reader
+    query: str
+
+    def count(self) -> int:
+        return int(fetch_column(f"SELECT count(*) FROM ({self.query}) changes")[0])
+
+    def page(self, start: int, limit: int) -> EffectPage:
+        first = f"{self.query} OFFSET {start:d} LIMIT {limit + 1:d}"
+        found, _is_cut = fetch_batch(
+            f"SELECT {IMAGES_SQL} AS item, json_build_array(table_id, record_id) AS key FROM ({first}) changes"
+        )
+        entries = (Entry(at, table_id, id_, images) for at, (images, (table_id, id_)) in enumerate(found, start))
+        return _page(self.reader, entries, limit)
 
 
-def inserted_images(table: SnapshotTable, number: int, ids: range) -> list[tuple[Any, ...]]:
-    """Images and ids from a run's range. A record was inserted as the next run found it, or else as it stands."""
+def _inserted_images(table: SnapshotTable, number: int, ids: range) -> list[tuple[Any, ...]]:
+    """Images and ids from a run's range."""
     images, _is_cut = fetch_batch(
-        f"""
-        SELECT json_build_array(NULL, coalesce(
-            (SELECT before FROM writes_change
-             WHERE table_id = '{table.id}' AND record_id = key AND run_number > {number:d} ORDER BY run_number LIMIT 1),
-            (SELECT to_jsonb(live) FROM {table.relation} live WHERE live.id = key),
-            '{{}}'))::text AS item, key
-        FROM generate_series({ids.start:d}::bigint, {ids.stop - 1:d}::bigint) key"""
+        f"SELECT json_build_array(NULL, {inserted_image_sql(table, 'key', str(number))})::text AS item, key"
+        f" FROM generate_series({ids.start:d}::bigint, {ids.stop - 1:d}::bigint) key"
     )
     return images
 
@@ -149,15 +184,15 @@ def _first(changes_sql: str, count: int, more_columns: str = "") -> list[tuple[A
     return fetch_batch(f"SELECT {IMAGES_SQL} AS item, {place} AS key FROM ({first}) changes")[0]
 
 
-def _page(snapshot: Snapshot, entries: Iterable[Entry], limit: int) -> EffectPage:
+def _page(reader: Reader, entries: Iterable[Entry], limit: int) -> EffectPage:
     """A page of large records ends early."""
     shown: list[tuple[Any, ...]] = []
     room_left = limits.CHARACTERS_IN_A_PAGE_OF_EFFECTS
     for entry in entries:
         if len(shown) == limit:
-            return EffectPage(present(snapshot, shown), entry.position)
-        shown.append((entry.table_id, entry.record_id, *exact_json.loads(entry.images)))
+            return EffectPage(present(reader, shown), entry.position)
+        shown.append((entry.table_id, entry.record_id, *json.loads_trusted(entry.images)))
         room_left -= len(entry.images)
         if room_left < 0:
-            return EffectPage(present(snapshot, shown), entry.position + 1)
-    return EffectPage(present(snapshot, shown))
+            return EffectPage(present(reader, shown), entry.position + 1)
+    return EffectPage(present(reader, shown))

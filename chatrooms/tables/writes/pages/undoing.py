@@ -39,7 +39,7 @@ def shows_conflicts(view: View) -> View:
 def _with_later_runs(access: RoomAccess, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """A record's history tells any of its readers who changed it and how, but not all of them may open the run."""
     viewer = Viewer.of(access)
-    runs = Run.objects.filter(id__in={row["run_id"] for row in rows}).defer("inputs", "output")
+    runs = Run.objects.filter(id__in={row["run_id"] for row in rows if "run_id" in row}).defer("inputs", "output")
     names = user_names(run.user_id for run in runs)
     later = {
         str(run.id): {
@@ -49,4 +49,4 @@ def _with_later_runs(access: RoomAccess, rows: list[dict[str, Any]]) -> list[dic
         }
         for run in runs
     }
-    return [row | later[row["run_id"]] for row in rows]
+    return [row | later.get(row.get("run_id", ""), {}) for row in rows]

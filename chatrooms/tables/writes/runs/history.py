@@ -3,15 +3,14 @@
 from typing import Any
 from uuid import UUID
 
+from chatrooms.core import json
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import Listing
-from chatrooms.tables.permissions import readable_table
-from chatrooms.tables.schema.loading import room_snapshot
-from chatrooms.tables.schema.snapshot import SnapshotTable
-from chatrooms.tables.sql import fetch_batch, fetch_column
-from chatrooms.tables.writes import exact_json
-from chatrooms.tables.writes.log.effects import IMAGES_SQL, LEFT_A_MARK, inserted_images, operation_of
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.sql import fetch_batch
+from chatrooms.tables.writes.log.effects import IMAGES_SQL, LEFT_A_MARK, operation_of
 from chatrooms.tables.writes.log.images import present_image
+from chatrooms.tables.writes.log.visibility import visible_changes_sql
 from chatrooms.tables.writes.models import Run
 from chatrooms.tables.writes.runs.listing import read_cursor, user_names
 from chatrooms.tables.writes.schemas import HistoryEntry
@@ -20,11 +19,12 @@ from chatrooms.tables.writes.schemas import HistoryEntry
 def record_history(
     access: RoomAccess, table_id: str | UUID, record_id: int, *, limit: int = 50, cursor: str | None = None
 ) -> Listing[HistoryEntry]:
-    """Newest first, as far back as runs can be undone."""
-    table = readable_table(access, room_snapshot(access), table_id)
+    """Newest first, as far back as runs can be undone. A hidden record has none, like a missing one."""
+    reader = Reader(access)
+    table = reader.table(table_id)
     if abs(record_id) >= 2**63:
         return Listing(items=[])
-    found, is_cut = _changes(table, record_id, read_cursor(cursor) if cursor else 2**63 - 1, limit + 1)
+    found, is_cut = _changes(reader, table.id, record_id, read_cursor(cursor) if cursor else 2**63 - 1, limit + 1)
     page = found[:limit]
     numbers = [number for _images, number in page]
     runs = {
@@ -44,21 +44,22 @@ def record_history(
             after=present_image(table, after),
         )
         for images, number in page
-        for run, (before, after) in [(runs[number], exact_json.loads(images))]
+        for run, (before, after) in [(runs[number], json.loads_trusted(images))]
     ]
     return Listing(items=entries, next_cursor=str(numbers[-1]) if is_cut or len(found) > limit else None)
 
 
-def _changes(table: SnapshotTable, record_id: int, below: int, count: int) -> tuple[list[tuple[Any, ...]], bool]:
+def _changes(
+    reader: Reader, table_id: str, record_id: int, below: int, count: int
+) -> tuple[list[tuple[Any, ...]], bool]:
     """Images and run numbers, newest first, and whether their size cut the list short."""
-    earlier = f"writes_change WHERE table_id = '{table.id}' AND run_number < {below:d}"
-    own = f"SELECT * FROM {earlier} AND record_id = {record_id:d} AND last_id IS NULL AND {LEFT_A_MARK}"
-    found, is_cut = fetch_batch(
-        f"SELECT {IMAGES_SQL} AS item, run_number AS key FROM ({own} ORDER BY run_number DESC LIMIT {count:d}) changes"
+    earlier = f"writes_change WHERE table_id = '{table_id}' AND run_number < {below:d}"
+    own = f"{earlier} AND record_id = {record_id:d} AND last_id IS NULL AND {LEFT_A_MARK} ORDER BY run_number DESC"
+    in_range = f"{earlier} AND {record_id:d} BETWEEN record_id AND last_id LIMIT 1"
+    # A range inserted the record, so it comes last. It is narrowed to this one record.
+    changes = (
+        f"(SELECT run_number, table_id, record_id, last_id, before, after FROM {own}) UNION ALL"
+        f" (SELECT run_number, table_id, {record_id:d}, {record_id:d}, NULL, NULL FROM {in_range})"
     )
-    if not is_cut and len(found) < count:
-        ranges = f"SELECT run_number FROM {earlier} AND {record_id:d} BETWEEN record_id AND last_id LIMIT 1"
-        for number in fetch_column(ranges):
-            ((images, _record_id),) = inserted_images(table, number, range(record_id, record_id + 1))
-            found.append((images, number))
-    return found, is_cut
+    visible = visible_changes_sql(reader, [reader.snapshot.table(table_id)], changes)
+    return fetch_batch(f"SELECT {IMAGES_SQL} AS item, run_number AS key FROM ({visible} LIMIT {count:d}) changes")

@@ -1,6 +1,7 @@
 """Reading the run log."""
 
 from collections.abc import Iterable
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Case, When
@@ -9,10 +10,14 @@ from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.models import User
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import Listing, Paging
+from chatrooms.expressions.sight import ALWAYS
 from chatrooms.jobs.models import DELIVERY_NAME, Delivery, DeliveryStatus
 from chatrooms.tables import limits
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.reads.rule_conditions import RULE_ROW
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.sql import fetch_column
+from chatrooms.tables.writes.engine.gates import sealed
 from chatrooms.tables.writes.log import effects
 from chatrooms.tables.writes.log.pruning import is_pruned
 from chatrooms.tables.writes.models import Approval, Run, RunStatus
@@ -77,7 +82,8 @@ def get_run(access: RoomAccess, run_id: UUID, limit: int = limits.INLINE_EFFECTS
         approval=_approval(approval, names) if approval else None,
         deliveries=deliveries,
         delivery_count=delivery_count,
-        can_undo=can_undo(access, room_snapshot(access), run),
+        hides_columns=viewer.approves(run) and _hides_columns(viewer.reader, run),
+        can_undo=bool(page.effects) and can_undo(access, room_snapshot(access), run),
         can_decide=approval is not None and access.user_id in approval.waiting_ids,
         can_withdraw=waits and viewer.requested(run),
     )
@@ -105,12 +111,38 @@ def _cursor(page: effects.EffectPage) -> str | None:
     return None if page.next_position is None else str(page.next_position)
 
 
-def _changes(viewer: Viewer, run: Run) -> effects.Logged | effects.Held:
-    snapshot = room_snapshot(viewer.access)
-    readable = effects.readable_among(viewer.access, snapshot, run.table_ids)
+def _changes(viewer: Viewer, run: Run) -> effects.Effects:
     if run.status == RunStatus.SUCCEEDED:
-        return effects.Logged(snapshot, readable, run.number)
-    return effects.Held(snapshot, readable, run.id, with_gated=viewer.approves(run))
+        return effects.logged_effects(viewer.reader, run.table_ids, run.number)
+    return effects.held_effects(viewer.reader, run, with_gated=viewer.approves(run))
+
+
+def _hides_columns(reader: Reader, run: Run) -> bool:
+    """It follows from the rules alone, and so tells nothing of what the run changes."""
+    tables = (table for table in reader.snapshot.tables if UUID(table.id) in run.table_ids)
+    return any(reader.shown_if(column, RULE_ROW) != ALWAYS for table in tables for column in table.stored_columns)
+
+
+def _inputs(viewer: Viewer, run: Run) -> dict[str, Any]:
+    """A direct write's inputs name columns and hold values. A value is shown only if its effect shows it."""
+    reader, inputs = viewer.reader, dict(run.inputs)
+    if run.kind == "command" or inputs.get("table_id") not in reader.snapshot.table_ids:
+        return inputs
+    whole = reader.snapshot.table(inputs["table_id"])
+    if not reader.hides_any(whole):
+        return inputs
+    keys = reader.visible(whole).value_keys
+    inputs.pop("digest", None)
+    inputs |= {
+        name: [each for each in inputs[name] if each in keys] for name in inputs.keys() & {"columns", "inner_links"}
+    }
+    if inputs.get("key") not in (None, *keys):
+        inputs["key"] = None
+    if "values" in inputs:
+        after = next((effect.after for effect in _changes(viewer, run).page(0, 1).effects), None) or {}
+        shown = (each for each in inputs["values"] if keys.get(each) in after)
+        inputs["values"] = {each: None if after[keys[each]] is None else inputs["values"][each] for each in shown}
+    return inputs
 
 
 def _summary(viewer: Viewer, run: Run, names: dict[UUID, str]) -> RunSummary:
@@ -127,7 +159,7 @@ def _summary(viewer: Viewer, run: Run, names: dict[UUID, str]) -> RunSummary:
         user_name=names.get(run.user_id, ""),
         source=run.source,
         status=run.status,
-        inputs=run.inputs if sees_all or viewer.approves(run) else None,
+        inputs=_inputs(viewer, run) if sees_all or viewer.approves(run) else None,
         output=run.output if sees_all else None,
         error=error if sees_all or not error else {"error": error["error"]},
         undone_by=run.undone_by,
@@ -158,5 +190,5 @@ def _approval(approval: Approval, names: dict[UUID, str]) -> ApprovalOut:
         approved_by=list(map(person, approval.approved_by)),
         rejected_by=person(approval.rejected_by) if approval.rejected_by else None,
         reason=approval.reason,
-        fingerprint=approval.fingerprint,
+        fingerprint=sealed(approval.fingerprint),
     )

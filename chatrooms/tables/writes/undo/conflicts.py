@@ -7,12 +7,16 @@ from django.db.backends.utils import CursorWrapper
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.writes import UNDO_CONFLICT
+from chatrooms.expressions import WHOLE_DATA
 from chatrooms.tables.reads.labels import label_column
-from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
-from chatrooms.tables.writes import exact_json
-from chatrooms.tables.writes.edits.columns import default_of, retyped_since
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
+from chatrooms.tables.sql import fetch_row
+from chatrooms.tables.writes.edits.columns import retyped_since
+from chatrooms.tables.writes.engine.access_rules import rule_refusal
 from chatrooms.tables.writes.engine.write_path import OpenRun
 from chatrooms.tables.writes.log.effects import LEFT_A_MARK
+from chatrooms.tables.writes.log.images import defaults_image, last_image_sql, live_image_sql, row_from_image
 from chatrooms.tables.writes.models import Run
 
 # One run's entries for one table. OFFSET 0 keeps the planner from reading the table's whole history instead.
@@ -25,14 +29,14 @@ _MOST_NAMED = 5
 _LABEL_LENGTH = 80
 
 
-def refuse_changed(cursor: CursorWrapper, run: Run, tables: Collection[SnapshotTable]) -> None:
+def refuse_changed(cursor: CursorWrapper, reader: Reader, run: Run, tables: Collection[SnapshotTable]) -> None:
     """A record has changed if a column that the run changed no longer has the value that the next run found in it.
 
     So undoing the later runs first clears the way. An insert or a delete changes every column.
     """
     rows = []
     for table in tables:
-        _refuse_retyped(cursor, run, table)
+        _refuse_retyped(cursor, reader, run, table)
         cursor.execute(
             f"""
             SELECT touched.id, differing.ids
@@ -42,8 +46,7 @@ def refuse_changed(cursor: CursorWrapper, run: Run, tables: Collection[SnapshotT
                 WHERE table_id = %(table)s AND record_id = touched.id AND run_number > %(number)s
                 ORDER BY run_number LIMIT 1
             ) later,
-            LATERAL (SELECT (SELECT to_jsonb(live) FROM {table.relation} live WHERE live.id = touched.id) OFFSET 0)
-                AS standing (image),
+            LATERAL (SELECT {live_image_sql(table, "touched.id")} OFFSET 0) AS standing (image),
             LATERAL (
                 SELECT array_agg(key) FROM jsonb_each(%(defaults)s::jsonb || later.before)
                 WHERE %(defaults)s::jsonb ? key AND standing.image->key <> value
@@ -56,13 +59,13 @@ def refuse_changed(cursor: CursorWrapper, run: Run, tables: Collection[SnapshotT
             {"table": table.id, "number": run.number, "defaults": defaults_image(table)},
         )
         for record_id, column_ids in cursor.fetchall():
-            rows.append(
-                _row(cursor, table, record_id, "changed")
-                | {
-                    "columns": [column.name for column in table.columns if column.id in (column_ids or ())],
-                    "run_id": _later_run(cursor, run, table, record_id, column_ids or []),
-                }
-            )
+            row, shown_ids = _row(reader, table, record_id, "changed")
+            changed = [column for column in table.columns if column.id in (column_ids or ()) and column.id in shown_ids]
+            row["columns"] = [column.name for column in changed]
+            # A change to hidden cells alone stands in the way too, but is in nobody's name.
+            if changed or not column_ids:
+                row["run_id"] = _later_run(cursor, run, table, record_id, [column.id for column in changed])
+            rows.append(row)
     _refuse(_("These records have changed since: %(records)s."), rows)
 
 
@@ -86,38 +89,38 @@ def _later_run(cursor: CursorWrapper, run: Run, table: SnapshotTable, record_id:
     return str(cursor.fetchone()[0])
 
 
-def defaults_image(table: SnapshotTable) -> str:
-    """What each column that people fill in holds in a record that is older than the column."""
-    return exact_json.dumps({column.id: default_of(column) for column in table.columns if column.is_writable})
-
-
-def refuse_broken_links(run: OpenRun, snapshot: Snapshot, tables: Collection[SnapshotTable]) -> None:
+def refuse_broken_links(run: OpenRun, reader: Reader, tables: Collection[SnapshotTable]) -> None:
     """Call once the records are restored, while their foreign keys are deferred."""
     restored = {table.id: table for table in tables}
     linked_to, orphaned = [], []
-    for source in snapshot.tables:
+    for source in reader.snapshot.tables:
         for column in source.columns:
             if target := restored.get(column.link_table_id or ""):
-                is_linked = f"EXISTS (SELECT FROM {source.relation} WHERE {column.id} = record_id OFFSET 0)"
-                linked_to += _touched(run, target, f"after IS NULL AND {is_linked}", "linked_to")
+                is_linked = f"EXISTS (SELECT FROM {WHOLE_DATA.source(source)} WHERE {column.id} = record_id OFFSET 0)"
+                linked_to += _touched(run, reader, target, f"after IS NULL AND {is_linked}", "linked_to")
             if column.link_table_id and source.id in restored:
-                link = f"(after->>'{column.id}')::bigint"
-                target_sql = snapshot.get_table(column.link_table_id).relation
-                is_gone = f"NOT EXISTS (SELECT FROM {target_sql} WHERE id = {link} OFFSET 0)"
-                orphaned += _touched(run, source, f"{link} IS NOT NULL AND {is_gone}", "link_deleted")
+                orphaned += _touched(run, reader, source, _is_orphaned_sql(reader, column), "link_deleted")
     _refuse(_("Other records have linked to these since: %(records)s."), linked_to)
     _refuse(_("These records linked to records that have been deleted since: %(records)s."), orphaned)
 
 
-def _touched(run: OpenRun, table: SnapshotTable, condition: str, reason: str) -> list[dict[str, Any]]:
+def _is_orphaned_sql(reader: Reader, column: SnapshotColumn) -> str:
+    """A link cannot be set back to a hidden record. One that the undo leaves, or brings back with its row, can stay."""
+    link, target = f"(after->>'{column.id}')::bigint", reader.snapshot.table(column.link_table_id or "")
+    is_kept = f"before IS NULL OR before->'{column.id}' = after->'{column.id}'"
+    found = f"target.id = {link} AND ({is_kept} OR {reader.row_shown_if(target, 'target')})"
+    return f"{link} IS NOT NULL AND NOT EXISTS (SELECT FROM {WHOLE_DATA.source(target)} target WHERE {found} OFFSET 0)"
+
+
+def _touched(run: OpenRun, reader: Reader, table: SnapshotTable, condition: str, reason: str) -> list[dict[str, Any]]:
     run.cursor.execute(
         f"SELECT record_id FROM {ENTRIES} entries WHERE {condition} LIMIT {_MOST_LISTED}",
         {"table": table.id, "number": run.number},
     )
-    return [_row(run.cursor, table, record_id, reason) for (record_id,) in run.cursor.fetchall()]
+    return [_row(reader, table, record_id, reason)[0] for (record_id,) in run.cursor.fetchall()]
 
 
-def _refuse_retyped(cursor: CursorWrapper, run: Run, table: SnapshotTable) -> None:
+def _refuse_retyped(cursor: CursorWrapper, reader: Reader, run: Run, table: SnapshotTable) -> None:
     """Only the values that the run replaced have to be put back."""
     if not (retyped := retyped_since(table, run.finished_at)):
         return
@@ -126,23 +129,25 @@ def _refuse_retyped(cursor: CursorWrapper, run: Run, table: SnapshotTable) -> No
         WHERE before ? key AND before->key IS DISTINCT FROM after->key""",
         {"table": table.id, "number": run.number, "columns": list(retyped)},
     )
-    if names := sorted(retyped[column_id] for (column_id,) in cursor.fetchall()):
+    column_ids = {column_id for (column_id,) in cursor.fetchall()}
+    if column_ids & (table.value_keys.keys() - reader.visible(table).value_keys.keys()):
+        raise rule_refusal(table)
+    if names := sorted(retyped[column_id] for column_id in column_ids):
         message = _("The type of %(columns)s has changed since, so the earlier values cannot be put back.")
         raise UNDO_CONFLICT(message % {"columns": ", ".join(names)}, rows=[])
 
 
-def _row(cursor: CursorWrapper, table: SnapshotTable, record_id: int, reason: str) -> dict[str, Any]:
-    """A record that is gone has the label that it had last."""
-    column = label_column(table)
-    cursor.execute(
-        f"""SELECT left(coalesce(
-            (SELECT to_jsonb(live) FROM {table.relation} live WHERE id = %(record)s),
-            (SELECT before FROM writes_change WHERE table_id = %(table)s AND record_id = %(record)s
-             ORDER BY run_number DESC LIMIT 1)) ->> %(column)s::text, {_LABEL_LENGTH})""",
-        {"table": table.id, "record": record_id, "column": column.id if column else None},
-    )
-    label = cursor.fetchone()[0] or f"#{record_id}"
-    return {"table_id": table.id, "table": table.name, "record_id": record_id, "label": label, "reason": reason}
+def _row(reader: Reader, table: SnapshotTable, record_id: int, reason: str) -> tuple[dict[str, Any], list[str]]:
+    """Also gives the ids of its visible columns. A record that is gone has the label that it had last."""
+    visible = reader.visible(table)
+    column = label_column(visible)
+    label = f"left({reader.stored_cell(column, 't')}::text, {_LABEL_LENGTH})" if column else "NULL"
+    shown = ", ".join(f"CASE WHEN {reader.shown_if(each, 't')} THEN '{each.id}' END" for each in visible.stored_columns)
+    record = row_from_image(table, last_image_sql(reader.snapshot, table, str(record_id)))
+    found = fetch_row(f"SELECT {label}, ARRAY[{shown}]::text[] FROM {record} t WHERE {reader.row_shown_if(table, 't')}")
+    label, shown_ids = found or (None, [])
+    row = {"table_id": table.id, "table": table.name, "record_id": record_id}
+    return row | {"label": label or f"#{record_id}", "reason": reason}, shown_ids
 
 
 def _refuse(message: str, rows: list[dict[str, Any]]) -> None:

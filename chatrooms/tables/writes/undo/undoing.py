@@ -14,16 +14,24 @@ from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.errors.writes import NOT_UNDOABLE, UNDO_CONFLICT
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.permissions import can_write
+from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.restarts import restarts
 from chatrooms.tables.schema.ddl import number_records
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import fetch_column
 from chatrooms.tables.writes.edits.deferred_links import links_deferred
+from chatrooms.tables.writes.engine.access_rules import under_rules
 from chatrooms.tables.writes.engine.checks import write_checks
 from chatrooms.tables.writes.engine.write_path import OpenRun, perform
 from chatrooms.tables.writes.log.effects import LEFT_A_MARK
-from chatrooms.tables.writes.log.images import row_from_image
+from chatrooms.tables.writes.log.images import (
+    defaults_image,
+    last_image_sql,
+    live_image_sql,
+    row_from_image,
+    still_typed_sql,
+)
 from chatrooms.tables.writes.log.pruning import is_pruned
 from chatrooms.tables.writes.models import Run, RunStatus
 from chatrooms.tables.writes.permissions import find_run
@@ -43,6 +51,7 @@ def undo(access: RoomAccess, request: WriteRequest) -> RunResult:
     snapshot = room_snapshot(access)
     original = find_run(access, UUID(request.inputs["run_id"]))
     tables = _tables_to_restore(access, snapshot, original)
+    reader = Reader(access, snapshot).careful
 
     def write(run: OpenRun) -> None:
         _mark_undone(original, run.id)
@@ -50,12 +59,13 @@ def undo(access: RoomAccess, request: WriteRequest) -> RunResult:
         dropping.drop_unstarted(run, original)
         # Each record is looked up by index, whatever the statistics say of a table that has just grown.
         run.cursor.execute("SET LOCAL enable_seqscan = off")
-        conflicts.refuse_changed(run.cursor, original, tables)
-        with links_deferred(run, snapshot, tables):
-            for table in tables:
-                _restore(run, table, original.number)
-                _number_restored(run, table)
-            conflicts.refuse_broken_links(run, snapshot, tables)
+        with under_rules(reader, run.number, tables, partial(_proposed, snapshot, original), is_undo=True):
+            conflicts.refuse_changed(run.cursor, reader, original, tables)
+            with links_deferred(run, snapshot, tables):
+                for table in tables:
+                    _restore(run, table, original.number)
+                    _number_restored(run, table)
+                conflicts.refuse_broken_links(run, reader, tables)
         run.cursor.execute("SET LOCAL enable_seqscan TO DEFAULT")
 
     checks = write_checks(snapshot, {table.id for table in tables})
@@ -111,6 +121,19 @@ def _refuse_too_old(run: Run) -> None:
         raise NOT_UNDOABLE(_("A run can be undone for %(days)d days.") % {"days": settings.COMPOSER_UNDO_DAYS})
 
 
+def _proposed(snapshot: Snapshot, original: Run, table: SnapshotTable) -> str:
+    """A record that has been deleted since is judged as it last was, so that no conflict tells of a hidden one."""
+    entries = conflicts.ENTRIES % {"number": original.number, "table": f"'{table.id}'"}
+    earlier = still_typed_sql(snapshot, table, "entries.before", str(original.number))
+    return f"""
+        SELECT NULL::integer AS position,
+            CASE WHEN entries.after IS NULL AND last_id IS NULL THEN {live_image_sql(table, "touched")}
+                 ELSE {last_image_sql(snapshot, table, "touched")} END AS before,
+            (SELECT jsonb_object_agg(key, value) FROM jsonb_each({earlier})
+             WHERE entries.after->key IS DISTINCT FROM value) AS changes
+        FROM {entries} entries, generate_series(record_id, coalesce(last_id, record_id)) touched"""
+
+
 def _restore(run: OpenRun, table: SnapshotTable, number: int) -> None:
     """Take every touched record out, then put back those that existed before, with the values that the run replaced.
 
@@ -137,7 +160,7 @@ def _restore(run: OpenRun, table: SnapshotTable, number: int) -> None:
         {row_from_image(table, image)} restored
         WHERE original.before IS NOT NULL AND (original.after IS NULL OR removed.before IS NOT NULL)
         """,
-        {"table": table.id, "number": number, "undoing": run.number, "defaults": conflicts.defaults_image(table)},
+        {"table": table.id, "number": number, "undoing": run.number, "defaults": defaults_image(table)},
     )
 
 
