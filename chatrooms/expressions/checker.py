@@ -7,7 +7,7 @@ from decimal import Decimal
 from django.utils.translation import gettext as _
 
 from chatrooms.expressions import fields, functions, sql, types
-from chatrooms.expressions.checking import comparisons, operators
+from chatrooms.expressions.checking import comparisons, hiding, operators
 from chatrooms.expressions.checking.context import Context
 from chatrooms.expressions.checking.conversion import alike, list_of
 from chatrooms.expressions.problems import ProblemError, did_you_mean
@@ -43,7 +43,7 @@ class Checker(Context):
             case Literal():
                 return _literal(node)
             case Variable(name):
-                return self._variable(name)
+                return hiding.as_whole(self, self._variable(name))
             case Word(text):
                 raise ProblemError("bare_word", _("`{text}` is a bare word.").format(text=text), self._word_hint(text))
             case Field():
@@ -77,7 +77,11 @@ class Checker(Context):
         name = node.subject.name if isinstance(node.subject, Variable) else ""
         group = self.scope.variables.get(name)
         if not isinstance(group, Mapping):
-            term = fields.read(self, self.value_of(node.subject), node)
+            subject = self.value_of(node.subject)
+            if group and isinstance(group.type, types.RowType):
+                # One cell is read from the row itself, even where the whole row would be passed as a link.
+                subject = replace(_term_of(group), node=node.subject)
+            term = fields.read(self, subject, node)
             if name:
                 self.usage.references.add((name, term.column[1] if term.column else node.name))
             return term

@@ -18,6 +18,10 @@ class Sight:
     def hides_rows(self, table: Table) -> bool:
         return False
 
+    def hides_cells(self, table: Table) -> bool:
+        """Whether a visible row may store more than is shown, as a link to a hidden row does."""
+        return False
+
     def visible(self, table: Table) -> Table:
         """The table without the columns that can be seen in no row."""
         return table

@@ -59,11 +59,15 @@ class Hop:
     relation: str
     alias: str
     value: Term
+    is_careful: bool = False
+    """Whether ``value`` must stay in the select list, which is worked out only once the record is found visible."""
 
     @property
     def term(self) -> Term:
         """Empty, or false, when the link is. From EXISTS the planner can start at the linked table."""
         value, found = self.value, f"FROM {self.relation} {self.alias} WHERE {self.alias}.id = {self.link_sql}"
+        if value.loose and self.is_careful:
+            return Term(f"((SELECT {value.sql} {found}) IS TRUE)", value.type, loose=True)
         if value.loose:
             return Term(f"EXISTS (SELECT {found} AND {value.sql})", value.type, loose=True)
         return Term(f"(SELECT {value.sql} {found})", value.type, column=value.column, hop=self)

@@ -7,6 +7,11 @@ def set_rules(sheet, by=None, **rules):
     return (by or sheet.by).put(f"{sheet.url}/access", rules)
 
 
+def fails_if(condition):
+    """True, unless the condition holds: then it makes a text past the limit."""
+    return f"len(join(map(range(1, if({condition}, 9000, 1)), '{'x' * 3800}'), '')) > 0"
+
+
 class Sales:
     def __init__(self, cast):
         self.cast = cast

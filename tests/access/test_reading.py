@@ -1,6 +1,6 @@
 import pytest
 
-from tests.access.sales import set_rules
+from tests.access.sales import fails_if, set_rules
 from tests.support.tables import column, ok, refused
 
 
@@ -103,11 +103,6 @@ def test_a_rule_follows_links_on_the_whole_data(sales):
     assert sales.orders.values("Item", sales.rep) == ["flour"]
 
 
-def fails_if(condition):
-    """True, unless the condition holds: then it makes a text past the limit."""
-    return f"len(join(map(range(1, if({condition}, 9000, 1)), '{'x' * 3800}'), '')) > 0"
-
-
 @pytest.mark.parametrize(
     "rule",
     ["$row.Rep = $user", "$row.Rep.name = $user.name", fails_if("$row.Credit > 100")],
@@ -144,3 +139,18 @@ def test_a_hidden_autonumber_does_not_order_the_records(sales):
     ids = tickets.add(*({"Open": n != 11} for n in range(12)))
     ok(set_rules(tickets, columns={"Number": {"read": "$row.Open"}}))
     assert tickets.all_ids(by=sales.rep, order_by="-Number", limit=5) == [*reversed(ids[:11]), ids[11]]
+
+
+def test_the_size_of_a_hidden_cell_raises_no_error(sales):
+    """A list of whole records is limited by their size in bytes."""
+    ok(set_rules(sales.customers, columns={"Note": {"read": "false"}}))
+    ok(sales.customers.patch(sales.other, {"Note": "x" * 1500}))
+    many = "count(map(range(1, 10000), [$row, $row, $row])) > 0"
+    assert sales.customers.list(where=many).status_code == 413
+    assert sales.customers.values("Name", sales.rep, where=many) == ["Harbour Cafe", "Hill Bakery"]
+
+
+@pytest.mark.parametrize("empty", ["null", "$user.department = 'Sales'"])
+def test_an_empty_branch_of_a_rule_means_no_only_where_it_is_taken(sales, empty):
+    ok(set_rules(sales.customers, read=f"if($row.Rep = $user, true, {empty})"))
+    assert sales.customers.values("Name", sales.rep) == ["Harbour Cafe"]

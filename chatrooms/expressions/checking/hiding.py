@@ -33,12 +33,18 @@ def unless_hidden(context: Context, result: Term) -> Term:
 
 def linked(context: Context, link: Term, table: Table, alias: str, value: Term) -> Term:
     """`value`, worked out on the visible record `alias` that the link leads to."""
-    source = context.sight.source(table)
-    if context.sight.is_careful:
-        # The record's values stay in the select list, which is worked out after the row is found visible.
-        found = f"(SELECT {value.sql} FROM {source} {alias} WHERE {alias}.id = {link.sql})"
-        return Term(found, value.type, loose=value.loose, column=value.column)
-    return context.on_linked(_unchecked(link), lambda it: Hop(sql.index_key(it.sql), source, alias, value).term)
+    source, is_careful = context.sight.source(table), context.sight.is_careful
+    return context.on_linked(
+        _unchecked(link), lambda it: Hop(sql.index_key(it.sql), source, alias, value, is_careful).term
+    )
+
+
+def as_whole(context: Context, value: Term) -> Term:
+    """A row with hidden cells is passed around as a link to it, since a limit on a list's size would measure them."""
+    if not isinstance(value.type, types.RowType) or context.expansion.open_columns:
+        return value
+    is_masked = context.sight.hides_cells(context.schema.table(value.type.table_id))
+    return Term(sql.identity(value), value.type.link, value.required) if is_masked else value
 
 
 def _unchecked(link: Term) -> Term:

@@ -44,7 +44,9 @@ def sort_key(value: Value, descending: bool, time_zone: str) -> SortKey:
     if isinstance(value.type, types.ListType | types.AttachmentType | types.RowType):
         value = Value(to_text(value, time_zone), types.TEXT)
     hop = value.hop if isinstance(value, Term) else None
-    linked = (hop, sort_key(hop.value, descending, time_zone)) if hop and is_cheap(hop.link_sql) else None
+    # Starting from the linked table works the key out on its hidden rows too.
+    starts_there = hop and is_cheap(hop.link_sql) and not hop.is_careful
+    linked = (hop, sort_key(hop.value, descending, time_zone)) if hop and starts_there else None
     return SortKey(sorted_sql(value.sql, value.type), value.type.sql, descending, value.required, linked)
 
 

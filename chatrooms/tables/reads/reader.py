@@ -158,6 +158,9 @@ class Reader(Sight):
         target_id = column.link_table_id or ""
         return target_id in self.ruled_ids and self.hides_rows(self.snapshot.table(target_id))
 
+    def hides_cells(self, table: Table) -> bool:
+        return table.id in self.ruled_ids or bool(self.links_to_hidden(self.snapshot.table(table.id)))
+
     def shown_if(self, column: Column, row_sql: str) -> str:
         if not self.ruled_ids:
             return ALWAYS
