@@ -50,13 +50,13 @@ class Term(Value):
 
 @dataclass(frozen=True)
 class Hop:
-    """``value`` is worked out on the record ``alias`` of ``relation``, whose id is ``link_sql``.
+    """``value`` is worked out on the record ``alias`` of ``rows``, whose id is ``link_sql``.
 
     Unless it is a test, it depends on that record alone, so that the linked table can be sorted by it.
     """
 
     link_sql: str
-    relation: str
+    rows: str
     alias: str
     value: Term
     is_careful: bool = False
@@ -65,7 +65,7 @@ class Hop:
     @property
     def term(self) -> Term:
         """Empty, or false, when the link is. From EXISTS the planner can start at the linked table."""
-        value, found = self.value, f"FROM {self.relation} {self.alias} WHERE {self.alias}.id = {self.link_sql}"
+        value, found = self.value, f"FROM {self.rows} {self.alias} WHERE {self.alias}.id = {self.link_sql}"
         if value.loose and self.is_careful:
             return Term(f"((SELECT {value.sql} {found}) IS TRUE)", value.type, loose=True)
         if value.loose:

@@ -19,6 +19,7 @@ from chatrooms.core.errors.common import BUSY
 from chatrooms.core.models import User
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.downloads import download
+from chatrooms.expressions import WHOLE_DATA
 from chatrooms.tables.models import Attachment, Counter
 from chatrooms.tables.schema.loading import refreshed, room_snapshot
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
@@ -114,7 +115,8 @@ class _Packer:
         self.tables.append(entry)
         writers = [int, *map(self._writer, columns)]
         subject = _("A record of {table}").format(table=table.name)
-        query = f"SELECT {', '.join(['id', *(each.id for each in columns)])} FROM {table.relation} ORDER BY id"
+        names = ", ".join(["id", *(each.id for each in columns)])
+        query = f"SELECT {names} FROM {WHOLE_DATA.source(table)} ORDER BY id"
         with (
             self._member(archive.records_path(len(self.tables))) as member,
             BufferedWriter(member) as lines,

@@ -114,3 +114,10 @@ def test_an_approver_sees_gated_rows_less_the_hidden_columns(sales, client):
         assert "7654321" not in page
     assert ok(rep.post(f"{url}/approve", {"fingerprint": run["approval"]["fingerprint"]}))["effects"] == []
     assert customers.values("Credit")[1] == 7654321
+
+
+def test_deleting_a_hidden_column_does_not_show_an_approver_its_value(sales):
+    sales.orders.gate(approver_ids=[str(sales.rep.id)])
+    url = run_url(sales.cast, sales.orders.patch(sales.own_order, {"Cost": 7654321, "Price": 8}))
+    ok(sales.cast.owner.delete(sales.orders.column_url("Cost")), 204)
+    assert list(ok(sales.rep.get(url))["inputs"]["values"].values()) == [8]

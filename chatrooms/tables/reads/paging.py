@@ -127,7 +127,7 @@ def _by_linked_records(
     hop, key = linked
     linking = f"FROM {relation} t WHERE {hop.link_sql} = {hop.alias}.id AND {condition}"
     firsts = (
-        f"SELECT {hop.alias}.id, {key.sql} AS key FROM {hop.relation} {hop.alias}"
+        f"SELECT {hop.alias}.id, {key.sql} AS key FROM {hop.rows} {hop.alias}"
         f" WHERE {key.sql} {test} AND EXISTS (SELECT {linking})"
         f" ORDER BY key {key.direction} FETCH FIRST {limit} ROWS WITH TIES"
     )

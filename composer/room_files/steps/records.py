@@ -14,6 +14,7 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.room_files import CANNOT_LOAD_RECORDS
 from chatrooms.core.errors.transfer import UNREADABLE_FILE
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.expressions import WHOLE_DATA
 from chatrooms.tables.attachments import upload_file
 from chatrooms.tables.models import Attachment
 from chatrooms.tables.restarts import StartAgain
@@ -35,7 +36,7 @@ def plan_records(access: RoomAccess, archive: Archive) -> list[RecordsChange]:
     tables = {table.name: table for table in room_snapshot(access).tables}
 
     def has_records(name: str) -> bool:
-        return name in tables and bool(fetch_column(f"SELECT 1 FROM {tables[name].relation} LIMIT 1"))
+        return name in tables and bool(fetch_column(f"SELECT 1 FROM {WHOLE_DATA.source(tables[name])} LIMIT 1"))
 
     return [
         RecordsChange(table=each.table, count=each.count, action="skip" if has_records(each.table) else "add")

@@ -125,7 +125,14 @@ def _hides_columns(reader: Reader, run: Run) -> bool:
 def _inputs(viewer: Viewer, run: Run) -> dict[str, Any]:
     """A direct write's inputs name columns and hold values. A value is shown only if its effect shows it."""
     reader, inputs = viewer.reader, dict(run.inputs)
-    if run.kind == "command" or inputs.get("table_id") not in reader.snapshot.table_ids:
+    if run.kind == "command":
+        return inputs
+    if "values" in inputs and not viewer.sees_details(run):
+        # A deleted column has no rule left to hide it by.
+        inputs["values"] = {
+            each: value for each, value in inputs["values"].items() if each in reader.snapshot.columns_by_id
+        }
+    if inputs.get("table_id") not in reader.snapshot.table_ids:
         return inputs
     whole = reader.snapshot.table(inputs["table_id"])
     if not reader.hides_any(whole):
