@@ -117,8 +117,8 @@ class Narrator:
             kind = say("a list, each item {0}", self._kind(field.of))
         else:
             parts = [say("{0} ({1})", self._title(each), self._kind(each)) for each in field.fields]
-            kind = say(
-                phrases.INPUT_TYPES[field.kind.widget],
+            kind = say.fill(
+                str(field.kind.described_as),
                 options=", ".join(map(say.literal, field.options)),
                 table=say.term(self.namer.schema.table(field.table_id).name) if field.table_id else "",
                 where=say.where(self.namer.expression(field.where)),

@@ -19,6 +19,7 @@ from chatrooms.tables.changes.drafts import free_table_name, proposed_snapshot
 from chatrooms.tables.changes.tables import create_table
 from chatrooms.tables.reads.keys import key_column
 from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.schema.loading import refreshed, room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.schemas import MAX_NAME, TableSpec
@@ -53,7 +54,7 @@ def import_new_table(access: RoomAccess, file: IO[bytes], options: ImportOptions
         if not specs:
             raise COLUMN_MISMATCH(_("No column of the file is left to import."), parameter="columns")
         for at, column in specs.items():
-            if column.type == "decimal":
+            if COLUMN_TYPES[column.type].has_scale:
                 matching.refuse_lookalikes(study.surveys[at], at)
         if source.workbook:
             source.workbook.read_as([specs[at].type if at in specs else None for at in range(len(choices))])
@@ -195,7 +196,7 @@ class _Import:
             has_roc_years=any(survey.has_roc_years and survey.orders for survey in study.surveys),
             is_csv=study.layout.source.is_csv,
         )
-        if column.type in ("link", "user"):
+        if column.kind.shown_by_name:
             return replace(reader, find=self._finder(position, column))
         if column == self.key and column.kind.sql_type == "text":
             records = Reader(self.access, self.snapshot).careful.records(self.table, [column])
@@ -240,7 +241,7 @@ class _Import:
         header, column = self.study.layout.headers[position], self.targets.get(position)
         if column is None:
             return ImportedColumn(position=position + 1, header=header, skipped=True)
-        scale = column.scale if column.type == "decimal" else None
+        scale = column.scale if column.kind.has_scale else None
         return ImportedColumn(position=position + 1, header=header, name=column.name, type=column.type, scale=scale)
 
     def _shown(self, rows: Sequence[Sequence[Any]]) -> list[list[str | None]]:
@@ -249,11 +250,11 @@ class _Import:
 
         def cell(index: int, position: int) -> str | None:
             column = self.targets.get(position)
-            if column is None or column.type in ("link", "user"):
+            if column is None or column.kind.shown_by_name:
                 cells = written.columns[position] if written else ()
                 return cells[index] or None
             value = rows[index][list(self.targets).index(position)]
-            if column.type == "decimal":
+            if column.kind.has_scale:
                 value = column.kind.read(value, column.rules)
             return column.kind.to_text(value, column.rules) or None
 

@@ -42,7 +42,7 @@ def finder(
     linked = reader.visible(snapshot.table(column.link_table_id)) if column.link_table_id else None
     by = keys.key_column(linked, column, key) if linked and permissions.can_read(access, linked) else None
     # A sheet may show the integer key 42 as 00042.
-    formatted = map(_FORMATTED_INTEGER.fullmatch, wanted) if by and by.type == "integer" else ()
+    formatted = map(_FORMATTED_INTEGER.fullmatch, wanted) if by and by.kind.is_whole_number else ()
     integers = {each[0]: each[1].replace(",", "") for each in formatted if each and each[0] != each[1].replace(",", "")}
     wanted.update(integers.values())
     takes_bare_ids = False

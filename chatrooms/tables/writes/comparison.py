@@ -20,8 +20,6 @@ from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.writes.runs.listing import user_names
 from chatrooms.tables.writes.schemas import Effect
 
-_NUMERIC = ("integer", "decimal")
-
 
 @dataclass(frozen=True)
 class Cell:
@@ -74,7 +72,7 @@ def _comparison(table: SnapshotTable, effects: list[Effect], names: "_Names") ->
         if column == label or any(_differs(effect, key) for effect in effects)
     ]
     rows = [Row(effect.op, effect.record_id, [_cell(effect, *each, names) for each in shown]) for effect in effects]
-    columns = [(column.name, column.type in _NUMERIC) for column, _key in shown]
+    columns = [(column.name, column.kind.is_number) for column, _key in shown]
     return Comparison(table.name, columns, rows, dict(Counter(effect.op for effect in effects)))
 
 
@@ -86,7 +84,7 @@ def _cell(effect: Effect, column: SnapshotColumn, key: str, names: "_Names") -> 
     value = (effect.after or effect.before or {}).get(key)
     changed = effect.op == "update" and _differs(effect, key)
     before = names.text(column, (effect.before or {}).get(key)) if changed else None
-    return Cell(names.text(column, value), before, column.type in _NUMERIC)
+    return Cell(names.text(column, value), before, column.kind.is_number)
 
 
 def plain_text(value: Any) -> str:
@@ -107,7 +105,7 @@ class _Names:
         for column, value in _values(groups):
             if column.link_table_id and isinstance(value, int):
                 linked[column.link_table_id].add(value)
-            elif column.type == "user":
+            elif column.kind.holds_user:
                 with suppress(ValueError):
                     user_ids.add(UUID(str(value)))
         readable = readable_ids(access, room_snapshot(access))
@@ -124,9 +122,9 @@ class _Names:
     def text(self, column: SnapshotColumn, value: Any) -> str:
         if column.link_table_id and isinstance(value, int):
             return self.records.get((column.link_table_id, value), f"#{value}")
-        if column.type == "user":
+        if column.kind.holds_user:
             return self.people.get(str(value), plain_text(value))
-        if column.type == "datetime" and isinstance(value, str):
+        if column.kind.has_time and isinstance(value, str):
             with suppress(ValueError):
                 return datetime.fromisoformat(value).strftime("%Y-%m-%d %H:%M:%S").removesuffix(":00")
         return plain_text(value)
@@ -144,7 +142,7 @@ def _own_labels(table: SnapshotTable, effects: list[Effect]) -> dict[tuple[str, 
 def _values(groups: list[tuple[SnapshotTable, list[Effect]]]) -> Iterator[tuple[SnapshotColumn, Any]]:
     for table, effects in groups:
         for column in table.stored_columns:
-            if column.type in ("link", "user"):
+            if column.kind.shown_by_name:
                 key = table.value_keys[column.id]
                 for effect in effects:
                     yield from ((column, values.get(key)) for values in (effect.before, effect.after) if values)

@@ -35,8 +35,11 @@ class Speaker:
 
     def say(self, english: str, /, *parts: object, **named: object) -> str:
         """Translate a phrase and fill it in. Users' text is only ever a part, so it is never translated."""
+        return self.fill(pgettext("plain words", english), *parts, **named)
+
+    def fill(self, translated: str, /, *parts: object, **named: object) -> str:
         fenced = {key: f"\0{part}\0" for key, part in named.items()}
-        pieces = pgettext("plain words", english).format(*(f"\0{part}\0" for part in parts), **fenced).split("\0")
+        pieces = translated.format(*(f"\0{part}\0" for part in parts), **fenced).split("\0")
         said = ""
         for piece in pieces:
             said += (" " if _HAN_BESIDE_LATIN.search(said[-1:] + piece[:1]) else "") + piece

@@ -117,21 +117,6 @@ NAMES: dict[str, Phrase] = {
     "item": phrase("the item"),
 }
 
-INPUT_TYPES: dict[str, Phrase] = {
-    "text": phrase("text"),
-    "integer": phrase("a whole number"),
-    "decimal": phrase("a number"),
-    "boolean": phrase("yes or no"),
-    "date": phrase("a date"),
-    "datetime": phrase("a date and time"),
-    "select": phrase("one of {options}"),
-    "multi_select": phrase("any of {options}"),
-    "user": phrase("a person"),
-    "link": phrase("a record of {table}{where}"),
-    "attachment": phrase("files"),
-    "list": phrase("a list, each item with {fields}"),
-}
-
 EVENTS: dict[str, Phrase] = {
     "succeeded": phrase("When a run succeeds"),
     "failed": phrase("When a run fails"),

@@ -50,6 +50,8 @@ class ColumnType:
     icon: ClassVar[str]
     widget: ClassVar[str]
     """The control and the cell that templates and scripts draw for it."""
+    described_as: ClassVar["StrOrPromise"]
+    """What a command's plain words call an input of this type."""
     doc: ClassVar[str]
     sql_type: ClassVar[str]
     plain_type: ClassVar[types.Type]

@@ -3,7 +3,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from chatrooms.expressions import types
 from chatrooms.tables.schema.column_types.base import BadValue, ColumnType, ValueRules
@@ -42,6 +42,7 @@ class Select(ColumnType):
     label = gettext_lazy("Single choice")
     icon = "select"
     widget = "select"
+    described_as = pgettext_lazy("plain words", "one of {options}")
     doc = "One of `options`. JSON: a string."
     sql_type = "text"
     keys = ColumnType.keys | {"options"}
@@ -69,6 +70,7 @@ class MultiSelect(ColumnType):
     label = gettext_lazy("Multiple choice")
     icon = "list"
     widget = "multi_select"
+    described_as = pgettext_lazy("plain words", "any of {options}")
     doc = "Any number of `options`. JSON: a list of strings."
     sql_type = "text[]"
     keys = frozenset({"required", "default", "options"})

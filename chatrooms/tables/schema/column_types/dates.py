@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from chatrooms.expressions import types
 from chatrooms.tables.schema.column_types.base import BadValue, ColumnType, ValueRules
@@ -31,6 +31,7 @@ class Date(ColumnType):
     label = gettext_lazy("Date")
     icon = "calendar"
     widget = "date"
+    described_as = pgettext_lazy("plain words", "a date")
     doc = "A day. JSON: an ISO 8601 string such as 2026-03-01."
     sql_type = "date"
     schema: ClassVar = {"type": "string", "format": "date"}
@@ -58,6 +59,7 @@ class DateTime(ColumnType):
     label = gettext_lazy("Date and time")
     icon = "clock"
     widget = "datetime"
+    described_as = pgettext_lazy("plain words", "a date and time")
     doc = "A moment. JSON: an ISO 8601 string; without an offset it is in the company's time zone."
     sql_type = "timestamptz"
     schema: ClassVar = {"type": "string", "format": "date-time"}

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from chatrooms.expressions import types
 from chatrooms.tables.schema.column_types.base import ColumnType
@@ -41,6 +41,7 @@ class ValueList(ColumnType):
 
     name = "list"
     widget = "list"
+    described_as = pgettext_lazy("plain words", "a list, each item with {fields}")
     keys = frozenset()
     writable = False
     stored = False

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 from uuid import UUID
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from chatrooms.expressions import types
 from chatrooms.tables.schema.column_types.base import BadValue, ColumnType, Target, ValueRules
@@ -25,6 +25,7 @@ class User(ColumnType):
     label = gettext_lazy("Person")
     icon = "user"
     widget = "user"
+    described_as = pgettext_lazy("plain words", "a person")
     doc = "A person in the company. JSON: a user id."
     sql_type = "uuid"
     schema: ClassVar = {"type": "string", "format": "uuid"}
@@ -43,6 +44,7 @@ class Link(ColumnType):
     label = gettext_lazy("Link to a table")
     icon = "link"
     widget = "link"
+    described_as = pgettext_lazy("plain words", "a record of {table}{where}")
     doc = "A record of `table`, which may be this table. JSON: a record id."
     sql_type = "bigint"
     schema: ClassVar = {"type": "integer", "minimum": 1}
@@ -65,6 +67,7 @@ class Attachment(ColumnType):
     label = gettext_lazy("Files")
     icon = "paperclip"
     widget = "attachment"
+    described_as = pgettext_lazy("plain words", "files")
     doc = "Files. JSON: a list of {id, name, size, content_type}; to write, the ids are enough."
     sql_type = "jsonb"
     schema: ClassVar = {"type": "array", "items": {"type": "string", "format": "uuid"}}

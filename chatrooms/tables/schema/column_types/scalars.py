@@ -3,7 +3,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal, InvalidOperation
 from typing import Any, ClassVar
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from chatrooms.expressions import types
 from chatrooms.tables.schema.column_types.base import BadValue, ColumnType, ValueRules
@@ -34,6 +34,7 @@ class Text(ColumnType):
     label = gettext_lazy("Text")
     icon = "text"
     widget = "text"
+    described_as = pgettext_lazy("plain words", "text")
     doc = "Any text. JSON: a string."
     sql_type = "text"
     schema: ClassVar = {"type": "string"}
@@ -57,6 +58,7 @@ class Boolean(ColumnType):
     label = gettext_lazy("Checkbox")
     icon = "checkbox"
     widget = "boolean"
+    described_as = pgettext_lazy("plain words", "yes or no")
     doc = "Yes or no. JSON: true or false."
     sql_type = "boolean"
     schema: ClassVar = {"type": "boolean"}
@@ -80,6 +82,7 @@ class Integer(ColumnType):
     label = gettext_lazy("Whole number")
     icon = "hash"
     widget = "integer"
+    described_as = pgettext_lazy("plain words", "a whole number")
     doc = "A 64-bit whole number. JSON: a number."
     sql_type = "bigint"
     schema: ClassVar = {"type": "integer"}
@@ -107,6 +110,7 @@ class DecimalNumber(ColumnType):
     label = gettext_lazy("Decimal number")
     icon = "hash"
     widget = "decimal"
+    described_as = pgettext_lazy("plain words", "a number")
     doc = "An exact number with `scale` places (default 2). JSON: a string; a number is read too."
     schema: ClassVar = {"type": ["string", "number"]}
     keys = ColumnType.keys | {"scale"}

@@ -89,7 +89,7 @@ def write_rows(
 def stage_and_write(access: RoomAccess, request: WriteRequest, rows: Iterable[Iterable[Any]]) -> Staged:
     with transaction.atomic(), connection.cursor() as cursor:
         stage = _new_stage(access, request)
-        if any(column.type == "attachment" for column in stage.columns):
+        if any(column.kind.holds_files for column in stage.columns):
             rows = (map(as_parameter, stage.columns, row) for row in rows)
         with connection.wrap_database_errors, cursor.copy(f"COPY {stage.name} FROM STDIN") as copy:
             for position, row in enumerate(rows, start=1):

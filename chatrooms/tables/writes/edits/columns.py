@@ -29,12 +29,12 @@ def retyped_since(table: SnapshotTable, moment: datetime) -> dict[str, str]:
 
 
 def as_parameter(column: SnapshotColumn, value: Any) -> Any:
-    return json.dumps_text(value) if column.type == "attachment" and isinstance(value, list) else value
+    return json.dumps_text(value) if column.kind.holds_files and isinstance(value, list) else value
 
 
 def autonumbers_sql(cursor: CursorWrapper, table: SnapshotTable, count: int, ordinal_sql: str) -> dict[str, str]:
     """Take `count` numbers for each autonumber column. Gives the SQL of the value of a row, counted from 1."""
-    prefixes = {column.id: column.prefix for column in table.columns if column.type == "autonumber"}
+    prefixes = {column.id: column.prefix for column in table.columns if column.kind.numbered}
     if not prefixes:
         return {}
     cursor.execute(

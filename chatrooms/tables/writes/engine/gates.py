@@ -55,7 +55,7 @@ def sealed(fingerprint: str) -> str:
 def _digests_sql(gate: Selection) -> str:
     """A change counts by the values that it alters. Ids and autonumbers that are drawn anew do not count."""
     columns = gate.table.columns
-    drawn = ",".join(["id", "version", *(column.id for column in columns if column.type == "autonumber")])
+    drawn = ",".join(["id", "version", *(column.id for column in columns if column.kind.numbered)])
     new_links = "".join(
         f" WHEN key = '{column.id}' THEN coalesce((SELECT jsonb_build_array(position) FROM writes_change "
         f"WHERE table_id = '{column.link_table_id}' AND record_id = (w_change.after->>key)::bigint "

@@ -1,7 +1,6 @@
 """Row images: a row as `to_jsonb` gives it, by column id."""
 
 from collections.abc import Mapping
-from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
@@ -72,12 +71,4 @@ def _present(column: SnapshotColumn, value: Any) -> Any:
     """A value logged before its column changed type is shown as it was."""
     if isinstance(value, Decimal):
         return f"{value:f}"
-    if column.type == "decimal" and type(value) is int:
-        return str(value)
-    if column.type == "datetime" and isinstance(value, str):
-        try:
-            moment = datetime.fromisoformat(value)
-            return column.kind.to_json(moment, column.rules) if moment.tzinfo else value
-        except (ValueError, OverflowError):
-            return value
-    return value
+    return column.kind.from_log(value, column.rules)

@@ -176,4 +176,4 @@ def _number_restored(run: OpenRun, table: SnapshotTable) -> None:
 
 
 def _autonumbers(table: SnapshotTable) -> list[SnapshotColumn]:
-    return [column for column in table.columns if column.type == "autonumber"]
+    return [column for column in table.columns if column.kind.numbered]
