@@ -10,6 +10,8 @@ from django.db.models.functions import Now
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from chatrooms.core.storage.fields import MessageField, MessagesJSONField
+
 
 def validate_time_zone(name: str) -> None:
     try:
@@ -163,8 +165,8 @@ class Notification(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="notifications", db_index=False)
     chatroom = models.ForeignKey(Chatroom, models.CASCADE, null=True, related_name="+")
     kind = models.CharField(max_length=40)
-    message = models.TextField()
-    data = models.JSONField(default=dict)
+    message = MessageField()
+    data = MessagesJSONField(default=dict)
     created_at = models.DateTimeField(db_default=Now())
     read_at = models.DateTimeField(null=True)
 

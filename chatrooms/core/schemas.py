@@ -11,16 +11,20 @@ from pydantic import (
     GetCoreSchemaHandler,
     StringConstraints,
     ValidationError,
+    WrapValidator,
     model_validator,
 )
 from pydantic_core import CoreSchema
 
 from chatrooms.core.errors.common import INVALID_REQUEST
+from chatrooms.core.wording import Worded
 
 T = TypeVar("T")
 Model = TypeVar("Model", bound=BaseModel)
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+# pydantic would copy a `Worded` into a plain str, and a page could no longer translate it.
+StoredMessage = Annotated[str, WrapValidator(lambda text, check: text if isinstance(text, Worded) else check(text))]
 
 _MOST_ERRORS = 100
 _SUBSCHEMAS = ("schema", "items_schema", "values_schema", "choices")

@@ -6,6 +6,7 @@ A fixed alias such as ``_i`` wraps only SQL that cannot mean an outer one of tha
 import re
 from collections.abc import Callable
 
+from chatrooms.core.wording import pack
 from chatrooms.expressions.types import DATE, TEXT, DatetimeType, ListType, RowType, Type
 from chatrooms.expressions.values import Term, Value
 
@@ -22,7 +23,7 @@ def quote(text: str) -> str:
 
 
 def fail(code: str, message: str, result: Type) -> str:
-    return f"expr.fail({quote(code)}, {quote(message)})::{result.sql}"
+    return f"expr.fail({quote(code)}, {quote(pack(message))})::{result.sql}"
 
 
 def is_cheap(sql: str) -> bool:

@@ -6,7 +6,7 @@ Every `migrate` installs them again, so a change needs no migration unless it al
 
 from django.utils.translation import gettext_noop
 
-from chatrooms.core.wording import Wording
+from chatrooms.core.wording import Wording, unpack
 from chatrooms.expressions.limits import (
     DIVISION_PLACES,
     MAX_DIGITS,
@@ -221,5 +221,5 @@ _NATIVE_FAILURES = {
 def run_failure(sqlstate: str | None, message: str | None, detail: str | None) -> tuple[str, str] | None:
     """The error code and message for a database error that an expression caused."""
     if sqlstate == FAILURE_SQLSTATE:
-        return detail or "", message or ""
+        return detail or "", unpack(message or "")
     return _NATIVE_FAILURES.get(sqlstate or "")

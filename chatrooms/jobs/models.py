@@ -5,6 +5,7 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Coalesce, Now
 
 from chatrooms.core import json
+from chatrooms.core.storage.fields import MessageField
 
 
 class LeaseRow(models.Model):
@@ -61,7 +62,7 @@ class Delivery(models.Model):
     depth = models.SmallIntegerField(db_default=0)
     status = models.TextField(choices=DeliveryStatus, db_default="pending")
     attempts = models.IntegerField(db_default=0)
-    result = models.TextField(blank=True, db_default="")
+    result = MessageField(blank=True, db_default="")
     created_at = models.DateTimeField(db_default=Now())
     due_at = models.DateTimeField(db_default=Now())
 

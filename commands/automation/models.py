@@ -3,6 +3,7 @@ import uuid
 from django.db import models
 
 from chatrooms.core.models import Chatroom, User
+from chatrooms.core.storage.fields import MessageField
 from chatrooms.jobs.models import Delivery as OutboxMessage
 from chatrooms.tables.models import Table
 from commands.models import Command
@@ -66,7 +67,7 @@ class Schedule(InRoom):
     enabled = models.BooleanField(default=True)
     next_run_at = models.DateTimeField(null=True)
     last_run_at = models.DateTimeField(null=True)
-    last_error = models.TextField(blank=True)
+    last_error = MessageField(blank=True)
 
     def __str__(self) -> str:
         return f"{self.command.name} ({self.cron})"

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from pydantic import Field, model_validator
 
-from chatrooms.core.schemas import Name, Paging, Shape
+from chatrooms.core.schemas import Name, Paging, Shape, StoredMessage
 from chatrooms.tables.writes.schemas import DeliveryOut, DeliveryState
 
 Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
@@ -115,7 +115,7 @@ class ScheduleOut(ScheduleSpec):
     creator_id: UUID
     next_run_at: datetime | None
     last_run_at: datetime | None
-    last_error: str | None
+    last_error: StoredMessage | None
 
 
 class ScheduleQuery(Shape):
@@ -136,7 +136,7 @@ class OperatorDeliveryOut(Shape):
     handler: str
     status: str
     attempts: int
-    result: str
+    result: StoredMessage
     room_id: UUID
     run_id: UUID | None
     created_at: datetime

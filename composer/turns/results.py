@@ -7,6 +7,7 @@ from typing import Any
 from redis import RedisError
 
 from chatrooms.core.storage.redis import redis
+from chatrooms.core.wording import pack_within, unpack_within
 from composer import limits
 from composer.schemas import TurnResult
 from composer.threads.checkpoints import seal_shape, unseal_shape
@@ -19,15 +20,19 @@ def _key(turn_id: str) -> str:
 
 
 def keep_result(result: TurnResult) -> None:
+    packed = result.model_copy(update={"example": pack_within(result.example)})
     try:
-        redis().set(_key(result.turn_id), seal_shape(result), ex=limits.RESULT_SECONDS)
+        redis().set(_key(result.turn_id), seal_shape(packed), ex=limits.RESULT_SECONDS)
     except RedisError as error:
         logger.warning("Could not keep the result of turn %s: %s", result.turn_id, error)
 
 
 def kept_result(turn_id: str) -> TurnResult | None:
     sealed: Any = redis().get(_key(turn_id))
-    return unseal_shape(TurnResult, sealed.decode()) if sealed else None
+    if not sealed:
+        return None
+    result = unseal_shape(TurnResult, sealed.decode())
+    return result.model_copy(update={"example": unpack_within(result.example)})
 
 
 def let_result_lapse(turn_id: str) -> None:

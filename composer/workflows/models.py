@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from chatrooms.core.models import Chatroom, User
+from chatrooms.core.storage.fields import MessageField
 
 
 class Status(models.TextChoices):
@@ -36,7 +37,7 @@ class WorkflowRun(models.Model):
     frame_bytes = models.BigIntegerField(default=0)
     counts = models.JSONField(default=dict)
     output = models.TextField(default="")
-    error = models.TextField(default="")
+    error = MessageField(default="")
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 
@@ -88,6 +89,7 @@ class Wait(models.Model):
     signal_name = models.TextField()
     expires_at = models.DateTimeField(null=True)
     answer = models.JSONField(null=True)
+    objection = MessageField(db_default="", help_text="Why the question is being asked again.")
     created_at = models.DateTimeField(auto_now_add=True)
 
 

@@ -1,7 +1,8 @@
 import pytest
 from django.utils import translation
 
-from chatrooms.core.wording import for_reader
+from chatrooms.core.migrations._english_messages import converted
+from chatrooms.core.wording import for_reader, unpack
 from config.translations import AREAS, Phrase, catalog_path, phrases_in, read_catalog, translated_languages, unfinished
 
 
@@ -27,7 +28,7 @@ def test_the_catalog_is_complete_current_and_compiled(area, language):
 )
 def test_a_stored_message_is_translated_as_it_is_shown(stored, shown):
     with translation.override("zh-hant"):
-        assert for_reader(stored) == shown
+        assert for_reader(unpack(converted(stored))) == shown
 
 
 def test_a_translation_that_loses_a_placeholder_is_unfinished():

@@ -12,6 +12,7 @@ from django.db import connection
 
 from chatrooms.core import json
 from chatrooms.core.storage.database import fetch_one
+from chatrooms.core.wording import pack, shortened
 from chatrooms.jobs.models import DeliveryStatus
 from chatrooms.jobs.outbox.handlers import Message
 
@@ -94,7 +95,7 @@ def record(outcomes: Iterable[Outcome]) -> set[UUID]:
             "id": outcome.message.id,
             "attempts": outcome.message.attempt,
             "status": outcome.status.value,
-            "result": outcome.result and outcome.result[:_RESULT_LENGTH],
+            "result": outcome.result and pack(shortened(outcome.result, _RESULT_LENGTH)),
             "seconds": outcome.seconds_until_due,
         }
         for outcome in outcomes

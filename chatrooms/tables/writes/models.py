@@ -13,6 +13,8 @@ from django.db import models
 from django.db.models import Q
 from django.db.models.expressions import RawSQL
 
+from chatrooms.core import json
+from chatrooms.core.storage.fields import MessagesJSONField
 from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.key_order import in_order
 
@@ -47,7 +49,7 @@ class Run(models.Model):
     inputs = _exact_json()
     output = _exact_json(null=True)
     output_order = models.JSONField(null=True)
-    error = _exact_json(null=True)
+    error = MessagesJSONField(null=True, encoder=json.Encoder, decoder=json.Decoder)
     idempotency_key = models.TextField(null=True)
     request_digest = models.TextField(null=True)
     approver_ids = ArrayField(models.UUIDField(), null=True)

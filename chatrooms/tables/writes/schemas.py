@@ -5,7 +5,7 @@ from uuid import UUID
 from pydantic import Field, model_validator
 from typing_extensions import TypedDict
 
-from chatrooms.core.schemas import Paging, Shape
+from chatrooms.core.schemas import Paging, Shape, StoredMessage
 from chatrooms.tables import limits
 
 Operation = Literal["insert", "update", "delete"]
@@ -85,7 +85,7 @@ class DeliveryOut(Shape):
     name: str = Field(description="Of the callback or trigger.")
     status: DeliveryState
     attempts: int
-    result: str
+    result: StoredMessage
 
 
 class RunOut(RunSummary):

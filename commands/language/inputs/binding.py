@@ -15,6 +15,7 @@ from chatrooms.tables.schema.column_types import Target
 from chatrooms.tables.writes.engine.program_sql import step_marker
 from commands.language import limits
 from commands.language.compiling.context import Site
+from commands.language.compiling.messages import filled_sql, own_message_sql
 from commands.language.input_fields import InputField
 from commands.language.inputs.patterns import for_postgresql
 
@@ -65,16 +66,19 @@ def _guard(site: Site, field: InputField, json_sql: str, path_sql: str) -> None:
     # The function is shared by every caller, so its text cannot depend on one caller's language.
     with translation.override(None):
         rules = _broken_rules(field, json_sql) if is_called else []
-    faults = [(condition, f" {complaint}.") for condition, complaint in rules]
+    faults = [
+        (condition, own_message_sql(f"{path_sql} || {quote(f' {complaint}.')}")) for condition, complaint in rules
+    ]
     value_sql = from_json(json_sql, field.value_type)
     if field.kind.holds_link:
-        faults.append(_missing_record(site, field, value_sql))
+        faults.append(_missing_record(site, field, value_sql, path_sql))
     elif field.kind.holds_user:
         company = quote(site.function.snapshot.company_id)
         known = f"SELECT FROM core_user u WHERE u.id = {value_sql} AND u.company_id = {company}"
-        faults.append((f"{value_sql} IS NOT NULL AND NOT EXISTS ({known})", _NOT_A_USER(path="")))
-    for condition, complaint in faults:
-        site.refuse_if(condition, "invalid_inputs", f"{path_sql} || {quote(complaint)}")
+        unknown = f"{value_sql} IS NOT NULL AND NOT EXISTS ({known})"
+        faults.append((unknown, filled_sql(_NOT_A_USER, path=path_sql)))
+    for condition, message_sql in faults:
+        site.refuse_if(condition, "invalid_inputs", message_sql)
     if field.type == "list":
         _guard_items(site, field, json_sql, path_sql)
 
@@ -90,7 +94,7 @@ def _guard_items(site: Site, field: InputField, json_sql: str, path_sql: str) ->
     site.emit(f"{index} := {index} + 1;", "END LOOP;")
 
 
-def _missing_record(site: Site, field: InputField, id_sql: str) -> tuple[str, str]:
+def _missing_record(site: Site, field: InputField, id_sql: str, path_sql: str) -> tuple[str, str]:
     table = site.function.snapshot.table(field.table_id or "")
     found, complaint = f"t.id = {id_sql}", _NOT_A_RECORD
     if field.where is not None:
@@ -98,7 +102,7 @@ def _missing_record(site: Site, field: InputField, id_sql: str) -> tuple[str, st
         found += f" AND ({place.condition(field.where, lenient=True).sql})"
         complaint = _NOT_ACCEPTED
     missing = f"{id_sql} IS NOT NULL AND NOT EXISTS (SELECT FROM {WHOLE_DATA.source(table)} t WHERE {found})"
-    return missing, complaint(path="", table=table.name)
+    return missing, filled_sql(complaint, path=path_sql, table=quote(table.name))
 
 
 def _broken_rules(field: InputField, json_sql: str) -> list[tuple[str, str]]:

@@ -21,6 +21,7 @@ from chatrooms.tables.schema.column_types import Target
 from commands.language import limits
 from commands.language.compiling.context import CALLER, UNKNOWN, Frame, Site
 from commands.language.compiling.function import Callee
+from commands.language.compiling.messages import worded_sql
 from commands.language.compiling.outputs import ObjectList, compile_json
 from commands.language.input_fields import InputField
 from commands.language.parts import Expression, Unread
@@ -122,7 +123,7 @@ class Call(Step):
 def _require_run_if(site: Site, run_if: str) -> None:
     """Whoever runs the caller must meet the callee's condition, once the `call` is reached."""
     compiled = compile_condition(run_if, Scope(site.function.snapshot, WHOLE_DATA, CALLER))
-    site.refuse_if("true" if compiled.problems else f"({compiled.sql}) IS NOT TRUE", "not_found", quote(_BARRED()))
+    site.refuse_if("true" if compiled.problems else f"({compiled.sql}) IS NOT TRUE", "not_found", worded_sql(_BARRED()))
 
 
 def _argument(site: Site, field: InputField, source: Any) -> tuple[str, types.Type, str | None]:

@@ -7,12 +7,13 @@ from django.utils.translation import gettext_noop
 from pydantic import Field
 
 from chatrooms.core.wording import Wording
-from chatrooms.expressions import WHOLE_DATA, Compiled, Value, quote, read_field, types
+from chatrooms.expressions import WHOLE_DATA, Compiled, Value, read_field, types
 from chatrooms.tables.reads.paging import sort_key
 from chatrooms.tables.reads.selection import as_numbered
 from chatrooms.tables.schema.snapshot import SnapshotTable
 from commands.language import limits
 from commands.language.compiling.context import UNKNOWN, Site
+from commands.language.compiling.messages import own_message_sql, worded_sql
 from commands.language.parts import Expression
 from commands.language.steps.base import Step
 from commands.language.words.expressions import Speaker
@@ -34,7 +35,10 @@ def compile_where(site: Site, table: SnapshotTable | None, where: Any) -> Compil
 
 def refuse_if_none(site: Site, table: SnapshotTable | None, message: str | None, none_sql: str | None) -> None:
     """The message is checked even for an optional step, which has no `none_sql`."""
-    message_sql = site.at("message").message(message, _NO_MATCH(table=table.name if table else ""))
+    if message:
+        message_sql = own_message_sql(site.at("message").message(message))
+    else:
+        message_sql = worded_sql(_NO_MATCH(table=table.name if table else ""))
     if none_sql:
         site.refuse_if(none_sql, "row_not_found", message_sql)
 
@@ -42,7 +46,7 @@ def refuse_if_none(site: Site, table: SnapshotTable | None, message: str | None,
 def select_only_row(site: Site, table: SnapshotTable, where_sql: str, row_sql: str) -> None:
     matches = site.variable(types.ListType(table.row_type)).sql
     site.emit(f"{matches} := ARRAY(SELECT t FROM {WHOLE_DATA.source(table)} t WHERE {where_sql} LIMIT 2);")
-    site.refuse_if(f"cardinality({matches}) > 1", "ambiguous_row", quote(_SEVERAL_MATCH(table=table.name)))
+    site.refuse_if(f"cardinality({matches}) > 1", "ambiguous_row", worded_sql(_SEVERAL_MATCH(table=table.name)))
     site.emit(f"{row_sql} := {matches}[1];")
 
 

@@ -8,6 +8,7 @@ from pydantic import Field
 from chatrooms.expressions import Compiled, Value, assignment, did_you_mean, types
 from commands.language.compiling.advice import Binding
 from commands.language.compiling.context import Site
+from commands.language.compiling.messages import own_message_sql
 from commands.language.parts import Expression
 from commands.language.steps.base import Step
 from commands.language.words.expressions import Speaker
@@ -93,7 +94,7 @@ class Assert(Step):
     def compile(self, site: Site) -> None:
         that = site.at("that").condition(self.that)
         error = "forbidden" if self.forbidden else "assertion_failed"
-        site.refuse_if(f"({that.sql}) IS NOT TRUE", error, site.at("message").message(self.message))
+        site.refuse_if(f"({that.sql}) IS NOT TRUE", error, own_message_sql(site.at("message").message(self.message)))
 
     def words(self, say: Speaker) -> str:
         return say(

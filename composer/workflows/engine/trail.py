@@ -7,6 +7,7 @@ that wrote or were answered without it: they give their earlier outcome.
 
 from dataclasses import asdict
 
+from chatrooms.core.wording import pack
 from composer.workflows.engine.step_run import StepRun
 from composer.workflows.failures import StepFailed
 from composer.workflows.language.definition import Step
@@ -88,7 +89,7 @@ class Trail:
         kept = [{key: values.get(key) for key in ("step", "outcome", "wrote", "answer")} for values in kept]
         self.memory.set(at=question.get("step"), input=question.get("input"), kept=kept + self.memory.get("kept", []))
         self.memory.child("step").clear()
-        self.memory.child("step").set(objection=objection)
+        self.memory.child("step").set(objection=pack(objection))
         for entry in (question, *later):
             entry.drop()
 

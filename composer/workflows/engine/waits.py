@@ -6,6 +6,7 @@ import uuid
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from chatrooms.core.wording import unpack
 from composer.workflows.engine.step_run import StepRun
 from composer.workflows.failures import Suspended, earliest
 from composer.workflows.models import Wait
@@ -77,6 +78,7 @@ def begin_wait(
             step_id=step.name,
             kind=kind,
             signal_name=storable(signal_name),
+            objection=storable(unpack(step.memory.get("objection", ""))),
             expires_at=datetime.fromtimestamp(deadline, UTC) if deadline else None,
         )
         pending.opened_waits.append(wait)
@@ -101,7 +103,7 @@ def ask_person(
 ) -> Answer:
     metadata = metadata or ({"variable": variable} if variable else {})
     if objection := step.memory.get("objection"):
-        metadata["error"] = objection
+        metadata["error"] = unpack(objection)
     request = {
         "type": "HUMAN_INPUT_REQUEST",
         "runId": step.execution.run_id,

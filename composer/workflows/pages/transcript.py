@@ -144,4 +144,4 @@ class Transcript:
         prompt = "" if self.planning else asked.get("prompt", "")
         metadata = asked.get("metadata", asked)
         content = content_of(asked.get("content", ""))
-        return Card(wait, prompt, content, metadata.get("commandName", ""), metadata.get("error", ""))
+        return Card(wait, prompt, content, metadata.get("commandName", ""), wait.objection)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from chatrooms.core.wording import pack, unpack
 from composer.workflows import limits
 from composer.workflows.engine.flow import run_body, run_substep
 from composer.workflows.engine.step_run import StepRun
@@ -77,7 +78,9 @@ class FanOut:
             except LimitExceeded:
                 raise
             except StepFailed as failure:
-                self.failures.child(str(index)).set(error=failure.message, code=failure.code, values=failure.bad_values)
+                self.failures.child(str(index)).set(
+                    error=pack(failure.message), code=failure.code, values=failure.bad_values
+                )
             if self.first_wins and self.outputs:
                 for lane in self.lanes:
                     lane.cancel()
@@ -96,8 +99,9 @@ class FanOut:
         if failed:
             first = failed[min(failed, key=int)].values
             self.failures.drop()
-            preamble = "All race branches failed: " if self.first_wins else ""
-            raise StepFailed(preamble + first["error"], code=first["code"], bad_values=first.get("values", ()))
+            cause = unpack(first["error"])
+            message = f"All race branches failed: {cause}" if self.first_wins else cause
+            raise StepFailed(message, code=first["code"], bad_values=first.get("values", ()))
         return [self.outputs[index] for index in sorted(self.outputs)]
 
 

@@ -16,7 +16,8 @@ from composer.workflows.storage.batches import Batch, Ending, write
 
 
 def storable(text: str) -> str:
-    return text.replace("\0", "\ufffd")
+    # `replace` would turn every `Worded` into a plain str.
+    return text.replace("\0", "\ufffd") if "\0" in text else text
 
 
 def save(batch: Batch) -> None:

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from django.db import DatabaseError, connection
 
+from chatrooms.core.wording import unpack
 from chatrooms.expressions import (
     WHOLE_DATA,
     Column,
@@ -152,7 +153,7 @@ class World:
             if diagnosis.sqlstate == "22003":
                 return Failure("arithmetic_error", diagnosis.message_primary)
             assert diagnosis.sqlstate == "CC001", (compiled.stored, error)
-            return Failure(diagnosis.message_detail, diagnosis.message_primary)
+            return Failure(diagnosis.message_detail, unpack(diagnosis.message_primary))
         assert kind, f"{compiled.stored} is not held as {compiled.type.sql}"
         assert result is not None or not compiled.required, compiled.stored
         return json.loads(result or "null")

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django import template
-from django.template.defaultfilters import stringfilter
 from django.templatetags.static import static
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -16,7 +15,7 @@ from chatrooms.core.wording import for_reader
 
 register = template.Library()
 register.filter("markdown", render_markdown)
-register.filter("for_reader", stringfilter(for_reader))
+register.filter("for_reader", for_reader)
 register.filter("room_home", sidebar.room_home)
 
 

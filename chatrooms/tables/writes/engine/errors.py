@@ -13,7 +13,7 @@ from psycopg import errors
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import ARITHMETIC_ERROR, CONSTRAINT_VIOLATION, LIMIT_EXCEEDED, RUN_FAILURES
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.core.wording import Wording
+from chatrooms.core.wording import Wording, unpack
 from chatrooms.expressions import run_failure
 from chatrooms.tables import limits
 from chatrooms.tables.locks import busy
@@ -61,7 +61,7 @@ def _refusal(access: RoomAccess, snapshot: Snapshot, error: psycopg.Error) -> Re
     if isinstance(error, errors.QueryCanceled):
         return LIMIT_EXCEEDED(_TOO_SLOW(seconds=f"{limits.RUN_SECONDS:g}"))
     if state == REFUSED:
-        return RUN_FAILURES[detail](message)
+        return RUN_FAILURES[detail](unpack(message))
     if failure := run_failure(state, message, detail):
         return RUN_FAILURES[failure[0]](failure[1])
     if isinstance(error, errors.IntegrityError):

@@ -2,7 +2,7 @@
 
 from django.utils.translation import gettext_noop
 
-from chatrooms.core.wording import Wording
+from chatrooms.core.wording import Wording, pack
 from chatrooms.jobs.outbox.handlers import cancellable_handlers
 from chatrooms.tables.writes.engine.write_path import OpenRun
 from chatrooms.tables.writes.models import Run
@@ -30,7 +30,7 @@ _DROP_COUNTERPARTS = """
 def drop_unstarted(undo: OpenRun, original: Run) -> None:
     """Call it first in the undo, so that workers pass these messages by while the records are put back."""
     undo.cursor.execute(
-        _DROP_UNSTARTED, {"original": original.id, "handlers": cancellable_handlers(), "result": _UNDONE()}
+        _DROP_UNSTARTED, {"original": original.id, "handlers": cancellable_handlers(), "result": pack(_UNDONE())}
     )
 
 
@@ -39,4 +39,4 @@ def drop_counterparts(undo: OpenRun, original: Run) -> None:
 
     Otherwise a trigger on deletion would take away what a trigger on creation never added.
     """
-    undo.cursor.execute(_DROP_COUNTERPARTS, {"original": original.id, "undo": undo.id, "result": _NEVER_TOLD()})
+    undo.cursor.execute(_DROP_COUNTERPARTS, {"original": original.id, "undo": undo.id, "result": pack(_NEVER_TOLD())})
