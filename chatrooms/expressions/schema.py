@@ -1,5 +1,6 @@
 """A frozen snapshot of a room's tables: all that the compiler knows about them."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,17 +10,6 @@ from django.utils.translation import gettext as _
 
 from chatrooms.expressions import types
 from chatrooms.expressions.problems import ProblemError, did_you_mean
-
-_PLAIN_TYPES: dict[str, types.Type] = {
-    "text": types.TEXT,
-    "autonumber": types.TEXT,
-    "boolean": types.BOOLEAN,
-    "integer": types.INTEGER,
-    "date": types.DATE,
-    "datetime": types.DATETIME,
-    "user": types.USER,
-    "attachment": types.ATTACHMENT,
-}
 
 
 @dataclass(frozen=True)
@@ -33,8 +23,11 @@ class Rollup:
 
 
 @dataclass(frozen=True)
-class Column:
-    """``id`` is also the physical name. A computed column has no physical column."""
+class Column(ABC):
+    """``id`` is also the physical name. A computed column has no physical column.
+
+    Expressions do not know the column types: a subclass answers for them.
+    """
 
     id: str
     name: str
@@ -51,12 +44,16 @@ class Column:
     published: bool = False
 
     @property
-    def is_computed(self) -> bool:
-        return self.type == "computed"
+    @abstractmethod
+    def is_computed(self) -> bool: ...
 
     @property
-    def is_writable(self) -> bool:
-        return self.type not in ("computed", "autonumber")
+    @abstractmethod
+    def is_writable(self) -> bool: ...
+
+    @abstractmethod
+    def value_type(self, link: types.LinkType | None) -> types.Type:
+        """``link`` is to the table that ``link_table_id`` names."""
 
 
 @dataclass(frozen=True)
@@ -138,16 +135,7 @@ class Schema:
 
     def stored_type(self, column: Column) -> types.Type:
         """The type of the values of a column that is not computed."""
-        match column.type:
-            case "decimal":
-                return types.DecimalType(column.scale)
-            case "select":
-                return types.TextType(column.options)
-            case "multi_select":
-                return types.ListType(types.TextType(column.options), multi_select=True)
-            case "link":
-                return self.table(column.link_table_id or "").link_type
-        return _PLAIN_TYPES[column.type]
+        return column.value_type(self.table(column.link_table_id).link_type if column.link_table_id else None)
 
 
 _Named = TypeVar("_Named", Column, Table)

@@ -15,12 +15,11 @@ from django.db.models.expressions import RawSQL
 
 from chatrooms.core import json
 from chatrooms.core.storage.fields import MessagesJSONField
-from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.key_order import in_order
 
 
 def _exact_json(**options: Any) -> "models.JSONField[Any, Any]":
-    return models.JSONField(encoder=exact_json.Encoder, decoder=exact_json.Decoder, **options)
+    return models.JSONField(encoder=json.Encoder, decoder=json.Decoder, **options)
 
 
 class RunStatus(models.TextChoices):

@@ -4,7 +4,6 @@ import pytest
 
 from chatrooms.expressions import (
     WHOLE_DATA,
-    Column,
     Rollup,
     compile_column,
     compile_condition,
@@ -13,6 +12,7 @@ from chatrooms.expressions import (
     display,
     display_template,
 )
+from chatrooms.tables.schema.snapshot import SnapshotColumn as Column
 from tests.chatrooms.expressions.world import scope_of, shop
 
 

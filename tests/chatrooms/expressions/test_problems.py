@@ -2,7 +2,8 @@ from decimal import Decimal
 
 import pytest
 
-from chatrooms.expressions import Column, Scope, compile_condition, compile_expression, compile_template
+from chatrooms.expressions import Scope, compile_condition, compile_expression, compile_template
+from chatrooms.tables.schema.snapshot import SnapshotColumn as Column
 from tests.chatrooms.expressions.world import scope_of, shop
 
 SCOPE = scope_of(shop(extra=[Column("col_c0", "Name", "text"), Column("col_c1", "Name", "text")]))

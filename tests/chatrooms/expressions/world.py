@@ -12,7 +12,6 @@ from django.db import DatabaseError, connection
 from chatrooms.core.wording import unpack
 from chatrooms.expressions import (
     WHOLE_DATA,
-    Column,
     Group,
     Rollup,
     Schema,
@@ -23,6 +22,7 @@ from chatrooms.expressions import (
     to_json,
     types,
 )
+from chatrooms.tables.schema.snapshot import SnapshotColumn as Column
 
 ZONE = ZoneInfo("Asia/Taipei")
 NOW = datetime(2026, 3, 1, 0, 30, tzinfo=ZONE)

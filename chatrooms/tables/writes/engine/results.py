@@ -6,13 +6,13 @@ from uuid import UUID
 from django.db import IntegrityError, connection, transaction
 from django.utils.translation import gettext as _
 
+from chatrooms.core import json
 from chatrooms.core.errors import ErrorKind, Refusal
 from chatrooms.core.errors.writes import KEY_REUSED, RUN_REJECTED
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.wording import pack_within
 from chatrooms.tables import limits
 from chatrooms.tables.schema.snapshot import Snapshot
-from chatrooms.tables.writes import exact_json
 from chatrooms.tables.writes.hooks import send_hooks
 from chatrooms.tables.writes.log.effects import Logged, readable_among
 from chatrooms.tables.writes.models import Run, RunStatus
@@ -22,7 +22,7 @@ from chatrooms.tables.writes.schemas import RunResult
 
 def record_run(call: str, status: RunStatus, output: Any = None, error: Any = None) -> None:
     """Write the run's row, and stop logging changes under it."""
-    values = [None if value is None else exact_json.dumps(value) for value in (output, pack_within(error))]
+    values = [None if value is None else json.dumps_text(value) for value in (output, pack_within(error))]
     with connection.cursor() as cursor:
         cursor.execute("SELECT writes_record(%s, %s, %s, %s)", [call, status.value, *values])
 
