@@ -33,7 +33,7 @@ class Command(Entity):
     updated_at = models.DateTimeField(default=timezone.now)
     deleted_at = models.DateTimeField(null=True, blank=True)
 
-    # These follow from compiling, and count what its callees do.
+    # These are worked out by compiling, and include what the commands that it calls do.
     table_ids = ArrayField(models.UUIDField(), default=list)
     callee_ids = ArrayField(models.UUIDField(), default=list)
     api_tool_ids = ArrayField(models.TextField(), default=list)

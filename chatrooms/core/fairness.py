@@ -40,7 +40,10 @@ def share(work: str, *owners: Hashable, places: int) -> asyncio.Semaphore:
 
 
 def room_writes(room_id: UUID) -> Place:
-    """One holds the locks, one is ready to take them, and one is being read or answered. More would only wait."""
+    """A room's queue of writes, with three places.
+
+    One write holds the locks, one is ready to take them, and one is being read or answered. More would only wait.
+    """
     return _place_or_busy("writes", room_id, places=3)
 
 
@@ -49,7 +52,7 @@ def room_reads(room_id: UUID) -> Place:
 
 
 def password_checks() -> Place:
-    """Each is slow on purpose, and anyone can ask for one."""
+    """The queue of password checks. Hashing is slow on purpose, and anyone can ask for it without signing in."""
     return _place_or_busy("sign-ins", None, places=2)
 
 
@@ -81,7 +84,7 @@ def database_threads_of(user_id: UUID | str) -> asyncio.Semaphore:
 
 @contextmanager
 def standing_aside() -> Iterator[None]:
-    """Meanwhile the calling job does not count toward the worker's capacity."""
+    """While this block runs, the calling job does not count toward the worker's capacity."""
     job = asyncio.current_task()
     jobs_standing_aside.add(job)
     try:
@@ -102,7 +105,7 @@ async def place_in(places: asyncio.Semaphore) -> AsyncIterator[None]:
 
 
 async def wait_for_a_turn(owner: Hashable) -> None:
-    """Jobs that compute go on one at a time, owner by owner, so that the loop soon gets to its other work."""
+    """Let jobs that compute run one at a time, alternating between owners, so that the event loop stays responsive."""
     async with share("turn", owner, places=1), share("turn", places=1):
         await asyncio.sleep(TURN_PAUSE_SECONDS)
 

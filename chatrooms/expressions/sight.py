@@ -32,4 +32,7 @@ class Sight:
 
 
 WHOLE_DATA = Sight()
-"""The authority of what a table's managers saved: commands, triggers, rules and published columns."""
+"""No rows or cells are hidden.
+
+Used for what a table's managers saved: commands, triggers, rules and published columns.
+"""

@@ -64,7 +64,10 @@ class Hop:
 
     @property
     def term(self) -> Term:
-        """Empty, or false, when the link is. From EXISTS the planner can start at the linked table."""
+        """The value as a subquery, which is empty or false when the link is empty.
+
+        A test uses EXISTS, so that the planner can start from the linked table.
+        """
         value, found = self.value, f"FROM {self.rows} {self.alias} WHERE {self.alias}.id = {self.link_sql}"
         if value.loose and self.is_careful:
             return Term(f"((SELECT {value.sql} {found}) IS TRUE)", value.type, loose=True)

@@ -36,7 +36,7 @@ class _Subject:
 
     @classmethod
     def of(cls, access: RoomAccess, snapshot: Snapshot, definition: object) -> "_Subject":
-        """Words only repeat what the definition says, so they take no rights."""
+        """No rights are checked, since the description only repeats what the definition says."""
         compilation = compile_definition(definition, snapshot, RoomLibrary(access.room_id))
         return cls.compiled(snapshot, definition, compilation)
 
@@ -50,7 +50,7 @@ class _Subject:
 def describe_command(
     access: RoomAccess, command: UUID | str | Json, language: str = "en", *, command_id: UUID | str | None = None
 ) -> Description:
-    """Of a saved command, or of a request. `command_id` is the command whose secrets a request has redacted."""
+    """Describe a saved command or a request. `command_id` is the command whose secrets the request has redacted."""
     snapshot = room_snapshot(access)
     if isinstance(command, dict):
         definition, saved_as = command.get("definition"), command_id or command.get("name")

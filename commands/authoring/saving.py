@@ -53,7 +53,7 @@ _TOOL_NAMES = """
 
 @dataclass(frozen=True)
 class _Save:
-    """A save that nothing stands in the way of."""
+    """A save that has passed every check."""
 
     checked: Checked
     command: Command
@@ -212,7 +212,7 @@ def _fit_automation(snapshot: Snapshot, command: Command, compilation: Compilati
 def _fit_callers(
     snapshot: Snapshot, command: Command, visibility: str, library: RoomLibrary
 ) -> list[tuple[Command, Compilation]]:
-    """Compiles the callers around the new definition. Refuses it if one of them could not have been saved so."""
+    """Compile the command's callers against its new definition, and refuse it if one of them would be invalid."""
     is_private = visibility == Command.Visibility.PRIVATE
     callers = [
         (each.command, dependencies.compile_revision(snapshot, each, library))

@@ -1,4 +1,4 @@
-"""Seeing, cancelling and retrying deliveries: a manager those of a room, an operator all."""
+"""Listing, cancelling and retrying deliveries. A manager works on those of a room, an operator on all."""
 
 import json
 from uuid import UUID

@@ -24,13 +24,13 @@ def wanted_inputs(access: RoomAccess, command_id: UUID) -> types.ObjectType:
 
 
 def invoke_once(access: RoomAccess, message: Message, command_id: UUID, inputs: dict[str, Any], source: str) -> str:
-    """However often the message is delivered, at most one of its runs takes effect.
+    """Run the command at most once, however often the message is delivered.
 
-    The idempotency key moves on only past a run that failed, so that an operator's retry is a real one.
+    A new idempotency key is used only after a failed run, so that an operator's retry really runs again.
     """
     keys = (f"{source}:{message.id}:{number}" for number in count())
     key = next(keys)
-    # Whoever it acted for: a trigger may have been saved by someone else since.
+    # Look for an earlier run by any user, since someone else may have taken the trigger over.
     while message.attempt > 1 and (run := _run_under(key, message, source)):
         if run.status != RunStatus.FAILED:
             return f"Run {run.id}: {run.status}"

@@ -129,7 +129,7 @@ def _run(access: RoomAccess, program: Program, request: WriteRequest, arguments:
         return run_program(access, program, request, arguments)
     except Refusal as refusal:
         if refusal.code == INVALID_INPUTS.code and refusal.extra.get("path", "").startswith("inputs."):
-            # Only the message, which starts with it, knows which item of a list was at fault.
+            # The failing list item is known only from the path at the start of the message.
             path = refusal.extra["path"] = f"inputs.{refusal.message.partition(' ')[0]}"
             refusal.extra["errors"] = [{"path": path, "error": "invalid_value", "message": refusal.message}]
         raise

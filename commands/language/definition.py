@@ -66,7 +66,7 @@ class OpenDefinition:
 
     @classmethod
     def empty(cls, site: Site, inputs: tuple[InputField, ...] = ()) -> "OpenDefinition":
-        """Stands in for one that has an error, and causes no more."""
+        """A placeholder for a definition that has an error. It causes no further errors."""
         return cls(site, Definition(version=2), inputs, ())
 
     def compile(self, given_types: Mapping[str, types.Type]) -> Value:

@@ -53,7 +53,7 @@ def _tables(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str]) -> l
         return [heading, *lines]
 
     relevance = _relevance(snapshot, tables, wanted)
-    # A request in another language shares no word with any name, so let one family of names not crowd out the rest.
+    # A request in another language matches no name, so keep a group of similar names from crowding out the rest.
     likeness = dict(zip((table.id for table in tables), family_sizes([table.name for table in tables]), strict=True))
     ranked = sorted(tables, key=lambda table: (-relevance[table.id], likeness[table.id]))
     shown: dict[str, str] = {}

@@ -40,7 +40,10 @@ def _fill_object(pairs: dict[str, tuple[InputField, Fill]]) -> Fill:
 
 
 def _may_be(name: str, field: InputField, inputs: dict[str, Input]) -> bool:
-    """Not if it is plainly another input: a transfer that credits its `from` is wrong, however it is filled in."""
+    """Whether the case's input could be this field.
+
+    It cannot if the field's name or label clearly means another input, as `from` does in a transfer.
+    """
     if field.name in inputs:
         return field.name == name
     for caption in (field.name, field.label or ""):

@@ -41,7 +41,10 @@ async def attempt_in_turn(messages: list[Message]) -> list[Outcome]:
 
 
 def _attempt_first_few(messages: list[Message]) -> list[Outcome]:
-    """Taking a thread costs as much as a small command, but other jobs wait for threads too."""
+    """Attempt as many messages as fit in a short time on one thread.
+
+    Switching to a thread costs as much as a small command, but holding it longer would delay other jobs.
+    """
     outcomes = []
     deadline = time.monotonic() + _THREAD_SECONDS
     for message in messages:

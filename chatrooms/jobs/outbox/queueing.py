@@ -19,5 +19,5 @@ def send(room_id: UUID, handler: str, payload: Mapping[str, Any], run_id: UUID |
 
 
 def wake(room_id: UUID) -> None:
-    """Only saves the wait for the next sweep: the rows are what must not be lost."""
+    """Ask a worker to deliver now. If this is lost, the next sweep still finds the rows."""
     enqueue_on_commit(deliver_room, str(room_id))

@@ -51,7 +51,10 @@ class SchemaChange:
             lock_tables(ids.union(also, *linked))
 
     def edit(self, table_id: str) -> None:
-        """Call before saving anything of the table, so that nothing half done is ever cached under its old version."""
+        """Mark the table as changed.
+
+        Call it before saving, so that a half-made change is not cached under the old version.
+        """
         self.edited_id = table_id
         Table.objects.filter(id=table_id).update(version=uuid4())
 
@@ -79,7 +82,7 @@ def schema_change(access: RoomAccess, table_ids: Iterable[UUID | str] = ()) -> I
             room.select_for_update(no_key=True).values_list("id").get()
             change = SchemaChange(load_snapshot(access.room_id), {str(id_) for id_ in table_ids})
             change.lock(change.table_ids)
-            # Replaced first too, so that nothing half done is ever cached under the old version.
+            # Change the version before the block too, so that a half-made change is not cached under the old version.
             room.update(schema_version=uuid4())
             yield change
             change.reload()
@@ -99,7 +102,7 @@ def schema_change(access: RoomAccess, table_ids: Iterable[UUID | str] = ()) -> I
 
 @contextmanager
 def combined_change(access: RoomAccess) -> Iterator[SchemaChange]:
-    """Changes that need only fit together at the end, such as a column's new type and a command's new use of it."""
+    """Make several changes that are checked together at the end, such as a column's new type and a command's use of it."""
     with schema_change(access) as change:
         token = enclosing_change.set(change)
         try:

@@ -110,7 +110,7 @@ def download(
 
 @room_page()
 def choices(request: HttpRequest, access: RoomAccess, table_id: UUID, column_id: str) -> HttpResponse:
-    """What a picker offers for a link, a person or a choice."""
+    """The options that a picker offers for a link, user or select column."""
     field, search = Sheet.open(access, table_id).field(column_id), request.GET.get("q", "")[:200]
     if field.kind.holds_user:
         return people_choices(request, colleagues(user_of(request)))

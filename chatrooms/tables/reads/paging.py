@@ -106,7 +106,7 @@ def _stretches_after(keys: Sequence[SortKey], cursor: str) -> list[Stretch]:
             continue
         value = f"({quote(text)})::{key.sql_type}"
         beyond = [f"{'<' if key.descending else '>'} {value}", *([] if key.required else [_EMPTY])]
-        # What ties with the cursor on more keys comes sooner.
+        # Records that equal the cursor on more of the keys come first.
         stretches[:0] = [(*same, test) for test in beyond]
         same += (f"= {value}",)
     return stretches
@@ -123,7 +123,10 @@ def _test_sql(key: SortKey, test: str) -> str:
 def _by_linked_records(
     relation: str, linked: tuple[Hop, SortKey], test: str, condition: str, rest: Sequence[SortKey], limit: int
 ) -> str:
-    """A page lies among the records that link to the first `limit` linked records which have any."""
+    """SQL for a page that is sorted by a linked record.
+
+    The page is among the records that link to the first `limit` linked records which anything links to.
+    """
     hop, key = linked
     linking = f"FROM {relation} t WHERE {hop.link_sql} = {hop.alias}.id AND {condition}"
     firsts = (

@@ -217,5 +217,5 @@ class Reader(Sight):
         return bool(self.ruled_ids) and not self.ruled_ids.isdisjoint(reached_tables(self.snapshot, table))
 
     def memo(self, table: SnapshotTable) -> dict[Any, Any]:
-        """Where to keep SQL made for this table. People whom no rule binds share one."""
+        """A cache for SQL made for this table. Everyone to whom no rule applies shares the same cache."""
         return self.conditions.memo if self.is_bound_in(table) else self.snapshot.memo

@@ -50,7 +50,7 @@ def search_sql(reader: Reader, table: SnapshotTable, text: str) -> str:
             if (test := _elsewhere(reader.snapshot, column, word, linked))
         ]
         conditions.append(f"({' OR '.join([own, *elsewhere])})")
-    # A subquery lets go of its copies of the record's text as soon as it has its answer.
+    # In a subquery, PostgreSQL frees its copies of the record's text as soon as it has the answer.
     conditions[_INDEXED_WORDS:] = [f"(SELECT {condition})" for condition in conditions[_INDEXED_WORDS:]]
     return " AND ".join(conditions) or "true"
 
@@ -90,7 +90,7 @@ def _linked_ids(reader: Reader, targets: Iterable[SnapshotTable], words: Sequenc
 
 
 def _labelled_sql(reader: Reader, target: SnapshotTable, word: str) -> str:
-    """A label is part of its record's own text, which is what the index holds."""
+    """The ids of records whose label has the word. Their whole text is tested too, since that is what is indexed."""
     label = label_column(target)
     assert label
     in_label = contains_sql(f"{reader.cell(label, 'l')}::text", word)

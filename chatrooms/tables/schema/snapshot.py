@@ -111,7 +111,7 @@ class Snapshot(Schema):
     tags: Mapping[str, frozenset[str]]
 
     memo: dict[Any, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
-    """What follows from this snapshot alone, and so may be kept as long as it is."""
+    """A cache for values that depend only on this snapshot. It lives as long as the snapshot does."""
 
     def __hash__(self) -> int:
         return hash(self.version)

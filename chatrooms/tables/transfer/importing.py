@@ -245,7 +245,10 @@ class _Import:
         return ImportedColumn(position=position + 1, header=header, name=column.name, type=column.type, scale=scale)
 
     def _shown(self, rows: Sequence[Sequence[Any]]) -> list[list[str | None]]:
-        """Values as they were understood. Links, users and skipped columns are shown as the file has them."""
+        """The preview's values, as they were parsed.
+
+        Links, users and skipped columns are shown as the file has them.
+        """
         written = next(self.study.layout.batches(), None)
 
         def cell(index: int, position: int) -> str | None:

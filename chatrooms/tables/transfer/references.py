@@ -54,7 +54,8 @@ def finder(
         if has_records:
             found = _ids_by_name(query, wanted)
             if column.link_table_id and not key and any(name.isdigit() and name not in found for name in names):
-                # A bare number is an id only where it could not be a mistyped key.
+                # Treat a bare number as a record id only if no key is a number, so that a mistyped key is not taken for
+                # an id.
                 takes_bare_ids = not fetch_column(f"SELECT 1 FROM ({query}) k WHERE name ~ '^[0-9]+$' LIMIT 1")
     wanted -= found.keys()
     for position, own_key in enumerate(own_keys, start=1):

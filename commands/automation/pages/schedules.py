@@ -49,7 +49,7 @@ def _expression(input: InputField, value: Any) -> Any:
 
 
 def _checked(inputs: Sequence[InputField], typed: dict[str, Any]) -> dict[str, Any]:
-    """Refuse now a fixed value that every run would refuse. What is missing is for the schedule to judge."""
+    """Refuse now any fixed value that every run would refuse. Missing inputs are checked when the schedule is saved."""
     reader = InputReader()
     values = reader.read_object(inputs, typed)
     reader.faults = [fault for fault in reader.faults if fault.error != "missing_input"]

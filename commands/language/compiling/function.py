@@ -94,7 +94,10 @@ class Function:
         return f"{quote(column.prefix)} || {counter}"
 
     def columns_to_index(self) -> frozenset[ColumnKey]:
-        """An index slows every update of its column, so a search that has another column does without it."""
+        """The columns that the command's searches need indexed.
+
+        An index slows updates of its column, so an updated column is skipped if the search has another.
+        """
         wanted: set[ColumnKey] = set()
         for compared in self.lookups:
             if not any(self.snapshot.columns_by_id[column_id][1].unique for _, column_id in compared):

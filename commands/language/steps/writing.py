@@ -44,7 +44,7 @@ class Insert(Step):
         if table:
             require_complete(site, table, self.values, assignments)
             site.emit(insert_sql(site, table, assignments) + _ending(row.sql if self.name else None))
-        # A new row is as particular as an input.
+        # A new row differs on each run, so treat it as depending on the inputs.
         site.define(self.name, row).from_input = True
 
     def words(self, say: Speaker) -> str:

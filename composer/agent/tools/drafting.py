@@ -97,7 +97,10 @@ def preview_example(context: Context, arguments: ExampleInputs) -> Json:
 
 
 def _without_values(dry_run: DryRun) -> Json:
-    """Messages, counts and even whether approval is needed all depend on records."""
+    """The dry run's status only.
+
+    Its messages, counts and need for approval would all reveal something of the records.
+    """
     if dry_run.error is None:
         return {"status": "succeeded"}
     return {"status": "failed", **{key: dry_run.error.get(key) for key in ("error", "step", "path")}}
@@ -186,7 +189,7 @@ def require_draft(checkpoint: Checkpoint) -> Json:
 def revalidate(context: Context) -> Json:
     checkpoint = context.work.checkpoint
     require_draft(checkpoint)
-    # If validating fails, no earlier report may speak for this draft.
+    # Clear the old report first, so that it is not taken for this draft's if validation raises.
     checkpoint.validation = None
     report = validate_command(
         context.access, checkpoint.request, command_id=checkpoint.command_id, proposed_tables=checkpoint.proposed_tables

@@ -66,7 +66,7 @@ def _settings(table: FileTable, order: list[Place]) -> Object:
 
 
 def _formulas_and_namesakes(table: FileTable) -> set[Place]:
-    """Namesakes must be made in their order, so those after a formula wait with it."""
+    """The computed columns, and any later columns with the same name, since those must be created in order."""
     places: set[Place] = set()
     for (name, number), column in by_place(table.columns).items():
         if not COLUMN_TYPES[column.type].stored or (name, number - 1) in places:

@@ -69,7 +69,7 @@ class EventsView(WorkflowView, AsyncApiView):
 
 class SocketOnlyView(WorkflowView):
     def check_caller(self) -> None:
-        """The answer is the same for everyone."""
+        """Needs no credential, since the answer is the same for everyone."""
 
     @operation(status=101)
     def get(self) -> None:

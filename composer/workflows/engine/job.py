@@ -46,7 +46,7 @@ async def advance_run(run_id: str, fence: int) -> None:
 
 @asynccontextmanager
 async def place_of_its_starter(run_id: str) -> AsyncIterator[None]:
-    """Until it has one, a run keeps its lease and has none of its state in memory."""
+    """Wait for a place in the starter's share of the worker. Meanwhile the run keeps its lease, but loads no state."""
     starter = await in_database(fetch_one, _STARTER, [run_id])
     async with place_in(share("runs", starter, places=limits.RUNS_AT_ONCE)):
         yield

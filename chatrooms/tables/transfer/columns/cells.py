@@ -47,7 +47,7 @@ class CellReader:
     options: ImportOptions
     readings: Sequence[str] = ()
     has_roc_years: bool = False
-    """Other dates of the file are counted from 1912, so 78/05/20 is too."""
+    """Other dates in the file use Taiwan's calendar, counted from 1912, so 78/05/20 is read that way too."""
     find: Callable[[str], Any] | None = None
     """For a link or user: gives the id that a name stands for, or raises BadValue."""
     is_csv: bool = False

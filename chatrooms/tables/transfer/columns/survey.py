@@ -57,7 +57,7 @@ class Survey:
     has_times: bool = False
     values: dict[str, None] = field(default_factory=dict)
     calendar: str | None = None
-    """The caller's."""
+    """The calendar that the caller chose."""
     has_roc_years: bool = False
     versions: dict[str, int] | None = field(default_factory=dict)
     """While the values may all be versions such as 1.10: a row that has each."""

@@ -42,13 +42,14 @@ def waiting_for(user: User) -> QuerySet[Run]:
 @restarts
 def approve_run(access: RoomAccess, run_id: UUID, fingerprint: str | None = None) -> RunResult:
     """Run it against current data once every gated change has an approval. If it then fails, that is raised."""
-    # What the approver saw, unless they say: an approval that queues behind another must not cover new changes.
+    # Use the fingerprint from before the lock, unless the caller gave one. An approval that waited behind another must
+    # not cover changes that its approver never saw.
     current = Approval.objects.filter(run_id=run_id).values_list("fingerprint", flat=True)
     seen = fingerprint or sealed(current.first() or "")
     with _deciding(access, run_id) as (run, approval, groups):
         if sealed(approval.fingerprint) != seen:
             raise STALE_VERSION(_("This run would now make other changes. Look at them again."))
-        # An earlier approval lapses with its giver's right to give it.
+        # Drop earlier approvals from people who may no longer approve.
         approval.approved_by = [*(set(approval.approved_by) & set().union(*groups)), access.user_id]
         if any(group.isdisjoint(approval.approved_by) for group in groups):
             ask(run, approval, groups)

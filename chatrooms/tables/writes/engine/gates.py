@@ -53,7 +53,10 @@ def sealed(fingerprint: str) -> str:
 
 
 def _digests_sql(gate: Selection) -> str:
-    """A change counts by the values that it alters. Ids and autonumbers that are drawn anew do not count."""
+    """SQL for a digest of each change, made from the values that it alters.
+
+    New ids and autonumbers are left out, since they can differ when the run is repeated.
+    """
     columns = gate.table.columns
     drawn = ",".join(["id", "version", *(column.id for column in columns if column.kind.numbered)])
     new_links = "".join(

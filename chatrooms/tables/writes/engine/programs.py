@@ -58,7 +58,7 @@ def _run(access: RoomAccess, program: Program, request: WriteRequest, arguments:
         if refusal.kind != KEY_REUSED and "run_id" not in refusal.extra:
             log_failure(access, request, refusal, program.table_ids)
             if request.idempotency_key and is_logged(request, refusal) and "run_id" not in refusal.extra:
-                # A twin of this request ran between the failure and its log entry.
+                # Another request with the same key ran between the failure and its log entry.
                 raise Repeated from None
         raise
 

@@ -117,10 +117,10 @@ def _write_or_hold(
 
 @contextmanager
 def _trial(checks: WriteChecks) -> Iterator[Callable[[], None]]:
-    """Roll the block back unless it calls what it is given.
+    """Roll the block back, unless it calls the function that is yielded.
 
-    Sequences do not roll back, so they are wound back by hand, which the locks make safe. The real run then
-    gives its records the ids that the trial showed.
+    Sequences do not roll back, so they are reset by hand, which is safe under the table locks. The real run then gives
+    its records the same ids that the trial showed.
     """
     wind_back = mark_ids(map(checks.snapshot.get_table, checks.writes))
     kept: list[bool] = []

@@ -88,7 +88,10 @@ def can_undo(access: RoomAccess, snapshot: Snapshot, run: Run) -> bool:
 
 
 def _mark_undone(run: Run, undo_id: UUID) -> None:
-    """If the run is itself an undo, what it undid stands again, and so on by turns back to the first run."""
+    """Mark the run as undone.
+
+    If the run is itself an undo, the run that it undid is in effect again. This alternates back to the first run.
+    """
     if not Run.objects.filter(id=run.id, undone_by=None).update(undone_by=undo_id):
         raise UNDO_CONFLICT(_("This run has already been undone."), rows=[])
     stands = False
