@@ -102,7 +102,7 @@ def schema_change(access: RoomAccess, table_ids: Iterable[UUID | str] = ()) -> I
 
 @contextmanager
 def combined_change(access: RoomAccess) -> Iterator[SchemaChange]:
-    """Make several changes that are checked together at the end, such as a column's new type and a command's use of it."""
+    """Make changes that are checked together at the end, such as a column's new type and a command's use of it."""
     with schema_change(access) as change:
         token = enclosing_change.set(change)
         try:

@@ -92,7 +92,7 @@ class Sheet:
 
     @contextmanager
     def held_still(self) -> Iterator["Sheet"]:
-        """Yield the current table, and keep others from changing the room's tables, rules or triggers during the block."""
+        """Yield the current table, and meanwhile keep others from changing the room's tables, rules or triggers."""
         with locked(Chatroom, self.access.room_id):
             yield Sheet.manage(refreshed(self.access), self.table.id)
 
