@@ -106,10 +106,12 @@ def test_an_approver_sees_gated_rows_less_the_hidden_columns(sales, client):
     run = ok(rep.get(url))
     assert run["effects"][0]["after"] == {"Name": "Hill Bakery", "Rep": str(sales.other_rep.id), "Note": "calls"}
     assert run["inputs"]["values"] == {customers.column_ids["Note"]: "calls"}
+    assert run["hides_columns"]
     assert run["approval"]["fingerprint"] != Approval.objects.get(run_id=run["id"]).fingerprint
     client.force_login(rep.user)
     for name in ("writes:approval-card", "writes:run"):
         page = client.get(reverse(name, args=[sales.cast.room.id, run["id"]])).content.decode()
+        assert "Some columns are hidden from you" in page
         assert "Hill Bakery" in page
         assert "7654321" not in page
     assert ok(rep.post(f"{url}/approve", {"fingerprint": run["approval"]["fingerprint"]}))["effects"] == []

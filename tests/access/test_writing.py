@@ -132,6 +132,11 @@ def test_a_taken_value_is_told_only_to_a_write_that_the_rules_allow(sales):
     refused(customers.patch(sales.own, {"Name": "Hill Bakery", "Rep": None}, rep), 403, "forbidden")
 
 
+def test_a_required_hidden_column_is_not_named(sales):
+    ok(sales.orders.change("Cost", required=True))
+    assert "Cost" not in str(refused(sales.orders.write({"Item": "jam"}, sales.rep), 409, "constraint_violation"))
+
+
 def test_an_import_matches_only_what_can_be_seen(sales):
     customers, rep = sales.customers, sales.rep
     for name in ("Hill Bakery", "hill bakery", "Nobody"):

@@ -94,7 +94,7 @@ def explain_constraint(
         if table.physical_name != table_name:
             continue
         for constraint in table_constraints(snapshot, table):
-            named = [table.id]
+            named = [table.id, *(column.id for column in constraint.columns)]
             if constraint.name == name and (readable is None or all(each in readable for each in named)):
                 return _("In {table}: {rule}").format(table=table.name, rule=constraint.rule)
         if name and name.endswith("_link"):

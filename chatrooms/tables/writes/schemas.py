@@ -96,6 +96,7 @@ class RunOut(RunSummary):
     approval: ApprovalOut | None
     deliveries: list[DeliveryOut] = Field(description="The first 100, failures first.")
     delivery_count: int
+    hides_columns: bool = Field(description="The caller is an approver, and the run may change cells hidden from them.")
     can_undo: bool
     can_decide: bool
     can_withdraw: bool

@@ -17,7 +17,7 @@ from chatrooms.core.wording import Wording, unpack
 from chatrooms.expressions import run_failure
 from chatrooms.tables import limits
 from chatrooms.tables.locks import busy
-from chatrooms.tables.permissions import readable_ids
+from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.restarts import StartAgain
 from chatrooms.tables.schema.constraints import explain_violation
 from chatrooms.tables.schema.snapshot import Snapshot
@@ -65,10 +65,16 @@ def _refusal(access: RoomAccess, snapshot: Snapshot, error: psycopg.Error) -> Re
     if failure := run_failure(state, message, detail):
         return RUN_FAILURES[failure[0]](failure[1])
     if isinstance(error, errors.IntegrityError):
-        return CONSTRAINT_VIOLATION(explain_violation(snapshot, error, readable_ids(access, snapshot)))
+        return CONSTRAINT_VIOLATION(explain_violation(snapshot, error, _nameable_ids(Reader(access, snapshot))))
     if isinstance(error, errors.DataError):
         return ARITHMETIC_ERROR(_UNFIT())
     return None
+
+
+def _nameable_ids(reader: Reader) -> set[str]:
+    """Of the tables and columns that the person knows of."""
+    tables = map(reader.visible, filter(reader.can_read, reader.snapshot.tables))
+    return {each for table in tables for each in (table.id, *table.value_keys)}
 
 
 def _step(program: Program, error: psycopg.Error) -> dict[str, Any]:

@@ -12,9 +12,10 @@ from chatrooms.core.errors.writes import KEY_REUSED, RUN_REJECTED
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.wording import pack_within
 from chatrooms.tables import limits
+from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.snapshot import Snapshot
 from chatrooms.tables.writes.hooks import send_hooks
-from chatrooms.tables.writes.log.effects import Logged, readable_among
+from chatrooms.tables.writes.log.effects import Effects, logged_effects
 from chatrooms.tables.writes.models import Run, RunStatus
 from chatrooms.tables.writes.requests import WriteRequest
 from chatrooms.tables.writes.schemas import RunResult
@@ -70,10 +71,10 @@ def first_result(access: RoomAccess, request: WriteRequest, snapshot: Snapshot) 
 
 
 def result_of(access: RoomAccess, snapshot: Snapshot, run: Run, output: Any) -> RunResult:
-    return logged_result(Logged(snapshot, readable_among(access, snapshot, run.table_ids), run.number), run.id, output)
+    return logged_result(logged_effects(Reader(access, snapshot), run.table_ids, run.number), run.id, output)
 
 
-def logged_result(logged: Logged, run_id: UUID | None, output: Any) -> RunResult:
+def logged_result(logged: Effects, run_id: UUID | None, output: Any) -> RunResult:
     page = logged.page(0, limits.INLINE_EFFECTS)
     count = len(page.effects) if page.next_position is None else logged.count()
     return RunResult(run_id=run_id, status="succeeded", output=output, effects=page.effects, effect_count=count)

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple, Protocol
 from uuid import UUID
 
 from chatrooms.core import json
-from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables import limits
 from chatrooms.tables.reads.reader import Reader
-from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
+from chatrooms.tables.schema.snapshot import SnapshotTable
 from chatrooms.tables.sql import fetch_batch, fetch_column
 from chatrooms.tables.writes.log.images import Image, inserted_image_sql, present_image
 from chatrooms.tables.writes.log.visibility import visible_changes_sql
@@ -55,15 +54,6 @@ def logged_effects(reader: Reader, table_ids: Iterable[str | UUID], number: int)
     if not any(map(reader.hides_any, tables)):
         return logged
     return _Listed(reader, visible_changes_sql(reader, tables, f"SELECT * FROM {logged.changes_sql} ORDER BY position"))
-
-
-def readable_among(access: RoomAccess, snapshot: Snapshot, table_ids: Iterable[UUID]) -> tuple[Reader, Iterable[UUID]]:
-    return Reader(access, snapshot), table_ids
-
-
-def Logged(_snapshot: Snapshot, among: tuple[Reader, Iterable[UUID]], number: int) -> Effects:
-    """`logged_effects`, as `results` calls it."""
-    return logged_effects(*among, number)
 
 
 def held_effects(reader: Reader, run: Run, with_gated: bool) -> Effects:

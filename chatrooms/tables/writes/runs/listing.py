@@ -82,6 +82,7 @@ def get_run(access: RoomAccess, run_id: UUID, limit: int = limits.INLINE_EFFECTS
         approval=_approval(approval, names) if approval else None,
         deliveries=deliveries,
         delivery_count=delivery_count,
+        hides_columns=viewer.approves(run) and _hides_columns(viewer.reader, run),
         can_undo=bool(page.effects) and can_undo(access, room_snapshot(access), run),
         can_decide=approval is not None and access.user_id in approval.waiting_ids,
         can_withdraw=waits and viewer.requested(run),
