@@ -1,6 +1,7 @@
 import pytest
 
 from chatrooms.expressions.functions import FUNCTIONS
+from chatrooms.tables.schema.column_types import COLUMN_TYPES, LIST
 from commands.authoring.descriptions import describe_changes, describe_command
 from commands.authoring.preview import preview_example
 from commands.language.input_fields import INPUT_TYPES
@@ -57,7 +58,8 @@ def test_every_function_and_input_type_has_words():
     for function in FUNCTIONS.values():
         for count in filter(function.takes, range(1, 5)):
             assert {(function.name, count), (function.name, 0)} & phrases.FUNCTIONS.keys(), function.name
-    assert set(phrases.INPUT_TYPES) == set(INPUT_TYPES)
+    described = {kind.name for kind in (*COLUMN_TYPES.values(), LIST) if hasattr(kind, "described_as")}
+    assert described == set(INPUT_TYPES)
 
 
 def test_version_1_has_words_and_a_bound_plan(desk, cast):
