@@ -52,11 +52,12 @@ class Run(models.Model):
     idempotency_key = models.TextField(null=True)
     request_digest = models.TextField(null=True)
     approver_ids = ArrayField(models.UUIDField(), null=True)
-    # The undo that stands. Undoing that one empties this again.
+    # The undo that is in effect. It is cleared when that undo is itself undone.
     undone_by = models.UUIDField(null=True)
     requested_at = models.DateTimeField()
     finished_at = models.DateTimeField()
-    # The same for runs that no filter of the log, and no right to see them but the requester's, can tell apart.
+    # A hash that groups runs by room, command, status, tables and approvers. The log's filters and rights treat all the
+    # runs of a cohort alike, except that a requester always sees their own.
     cohort = models.GeneratedField(
         expression=RawSQL(
             "hash_array_extended(table_ids || approver_ids || ARRAY[room_id, command_id], hashtext(status))", ()
@@ -97,7 +98,7 @@ class Run(models.Model):
 
 
 class Change(models.Model):
-    """What one run did to one record, all told. An image is the whole row, by column id.
+    """The net effect of one run on one record. An image is the whole row, by column id.
 
     With `last_id`, the entry stands for a range of inserted records and has no images.
     """

@@ -49,7 +49,7 @@ def record_failure(
             record_run(request.as_call(room_id, user_id, run_id, table_ids), RunStatus.FAILED, error=error)
             send_hooks(request.hooks, "failed", room_id, run_id, request.depth)
     except IntegrityError:
-        # The key has a run already, which stands.
+        # The key already has a run, and that one is kept.
         return
     refusal.extra["run_id"] = str(run_id)
 

@@ -173,7 +173,7 @@ def _inserted_images(table: SnapshotTable, number: int, ids: range) -> list[tupl
 
 
 def _among(table_ids: Iterable[str]) -> str:
-    """As text, a table's id cannot tempt the planner into that table's whole history."""
+    """A test of `table_id` as text, so that the planner does not use the index to scan a table's whole history."""
     return f"table_id::text = ANY ('{{{','.join(table_ids)}}}')"
 
 

@@ -176,7 +176,11 @@ def _summary(viewer: Viewer, run: Run, names: dict[UUID, str]) -> RunSummary:
 
 
 def _deliveries(run: Run, with_triggers: bool) -> tuple[list[DeliveryOut], int]:
-    """What a trigger did may quote any table. Its messages are one deeper than the run's own callbacks."""
+    """The run's deliveries and their count.
+
+    Those of triggers may quote any table, so they are left out unless `with_triggers`. They are told from the run's own
+    callbacks by their greater depth.
+    """
     deliveries = Delivery.objects.filter(run_id=run.id).defer("payload")
     if not with_triggers:
         deliveries = deliveries.filter(depth=run.depth)
