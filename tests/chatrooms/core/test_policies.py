@@ -8,7 +8,7 @@ from chatrooms.core.web.rest import ROOM
 
 @pytest.mark.parametrize("content_type", ["", "text/plain", "application/x-www-form-urlencoded", "multipart/form-data"])
 def test_a_body_is_json_whatever_its_headers_say(cast, server, content_type):
-    headers = {"Content-Type": content_type, "Accept": "text/html"}
+    headers = {"Content-Type": content_type, "Accept": "text/html", "Idempotency-Key": "one"}
     response = cast.owner.http(server).post("/private/chatrooms", content=b'{"name": "Plain"}', headers=headers)
     assert (response.headers["Content-Type"], response.json()["name"]) == ("application/json", "Plain")
 

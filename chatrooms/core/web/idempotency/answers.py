@@ -31,6 +31,9 @@ def once(view: Any, act: Callable[[], str]) -> str:
     if (key := key_of(request)) is None:
         return act()
     slot = sha256(f"{view.caller.user_id} {view.kwargs.get('chatroom_id')} {key}".encode()).hexdigest()
+    if view.handler.operation.body:
+        # It was read as JSON, whatever its header said, so it has no form fields to digest.
+        request.content_type = "application/json"
     digest = digest_of(request, view.caller)
     is_written = False
     try:
