@@ -33,7 +33,8 @@ Draft = dict[str, Any]
 @room_page()
 def trigger_list(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
     sheet = Sheet.manage(access, table_id)
-    is_moderator = access.user_id in sheet.table.moderator_ids
+    # Viewing the room as a moderator does not open their triggers to a manager.
+    is_moderator = access.user_id in sheet.table.moderator_ids and not access.viewer_id
     found = triggers.list_triggers(access, table_id) if is_moderator else []
     owners = owners_of(access, (trigger.creator_id for trigger in found))
     listed = [(trigger, owners[trigger.creator_id]) for trigger in found]
@@ -45,6 +46,7 @@ def edit_trigger(
     request: HttpRequest, access: RoomAccess, table_id: UUID, trigger_id: UUID | None = None
 ) -> HttpResponse:
     sheet = Sheet.manage(access, table_id)
+    access.require_writable()
     saved = triggers.get_trigger(access, table_id, trigger_id) if trigger_id else None
     before = (opened_state(request) or _state(saved)).get("actions", []) if saved else []
     if request.method == "GET":
