@@ -132,13 +132,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = env.str("REDIS_URL", f"unix://{_NOWHERE}")
 RQ_QUEUES = {"default": {"URL": REDIS_URL, "SERIALIZER": "rq.serializers.JSONSerializer"}}
-CHANNEL_LAYERS = {
-    "default": {
-        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
-        # redis-py's default read timeout would drop a subscription that is merely idle.
-        "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_timeout": None}]},
-    },
-}
+CHANNEL_LAYERS = {"default": {"BACKEND": "chatrooms.jobs.layer.ChannelLayer", "CONFIG": {"address": REDIS_URL}}}
 
 # People
 

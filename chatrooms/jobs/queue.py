@@ -10,6 +10,7 @@ from functools import cache
 
 import django_rq
 from django.db import transaction
+from django.utils.module_loading import import_string
 from redis import RedisError
 from rq import Queue
 
@@ -20,6 +21,13 @@ logger = logging.getLogger(__name__)
 JobFunction = Callable[..., object]
 
 preloaded_modules: list[str] = []
+
+# Jobs that an earlier release queued can still be in Redis, under their functions' former names.
+_MOVED = {
+    "chatrooms.tables.index_upkeep.build_indexes": "chatrooms.tables.reads.index_building.build_indexes",
+    "chatrooms.tables.writes.approvers.follow_rule": "chatrooms.tables.writes.engine.approvers.follow_rule",
+    "chatrooms.tables.writes.delivery.deliver_room": "chatrooms.jobs.outbox.delivery.deliver_room",
+}
 
 
 @cache
@@ -32,8 +40,16 @@ def dotted_name(function: JobFunction) -> str:
     return f"{function.__module__}.{function.__qualname__}"
 
 
+def function_named(name: str | None) -> JobFunction:
+    function: JobFunction = import_string(_MOVED.get(str(name), str(name)))
+    return function
+
+
 def enqueue(function: JobFunction, *arguments: object) -> None:
-    """Have a worker call a module-level function or coroutine function with JSON arguments."""
+    """Have a worker call a module-level function or coroutine function with JSON arguments.
+
+    The queue dashboard shows the arguments, so pass ids and seal anything else.
+    """
     queue = job_queue()
     name = dotted_name(function)
     with queue.connection.pipeline() as pipeline:

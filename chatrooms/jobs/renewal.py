@@ -1,15 +1,21 @@
-"""Renews all the leases of a process in one statement, and interrupts the jobs that lost theirs."""
+"""Renews all that a process holds, leases and outbox claims alike, in one statement for each kind.
+
+A job that has lost its lease is interrupted.
+"""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import Context
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from chatrooms.core.storage.database import fetch_one, run_on
 from chatrooms.jobs.events import subscribe
 from chatrooms.jobs.loops import keep_doing, per_loop
+
+T = TypeVar("T")
 
 LEASE_SECONDS = 12
 RENEW_SECONDS = 3
@@ -40,6 +46,9 @@ class Holding:
 
 
 _holdings: dict[int, Holding] = {}
+_claims = per_loop(dict[Callable[[list[Any]], object], set[Callable[[], Iterable[Any]]]])
+renewing_claims = per_loop(asyncio.Lock)
+"""Let go of a claim under this lock, so that no renewal of it is still on its way afterwards."""
 
 
 def renew(fences: list[int]) -> set[int]:
@@ -57,6 +66,18 @@ def renewing(fence: int, holding: Holding) -> Iterator[None]:
         yield
     finally:
         _holdings.pop(fence, None)
+
+
+@contextmanager
+def keeping(held: Callable[[], Iterable[T]], extend: Callable[[list[T]], object]) -> Iterator[None]:
+    """Keep alive the claims that are `held` at each round. `extend` must not wait for a row's lock."""
+    start_renewals()
+    holders = _claims().setdefault(extend, set())
+    holders.add(held)
+    try:
+        yield
+    finally:
+        holders.remove(held)
 
 
 def expect_release(fence: int) -> None:
@@ -81,6 +102,10 @@ async def _renew_all() -> None:
     if fences := list(_holdings):
         for lost in set(fences) - await run_on(_thread, renew, fences):
             _interrupt(lost)
+    async with renewing_claims():
+        for extend, holders in list(_claims().items()):
+            if claims := [claim for held in holders for claim in held()]:
+                await run_on(_thread, extend, claims)
 
 
 async def _hear_cancellations() -> None:

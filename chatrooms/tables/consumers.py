@@ -30,7 +30,6 @@ _INVALID_FRAME = 1007
 
 
 class GridSocket(CheckedSocket):
-    watching: asyncio.Task[None] | None = None
     window: Window
     sighting: Sighting
     """What the grid should show, as of the last check."""
@@ -52,14 +51,11 @@ class GridSocket(CheckedSocket):
     async def connect(self) -> None:
         # No rows are read until the socket is admitted, and has subscribed.
         self.window, self.is_due = Window(pages={}), asyncio.Event()
-        try:
-            await self.admit()
-        except Refusal:
-            await self.close()
-        else:
-            await self.accept()
-            self.window = Window()
-            self.watching = asyncio.create_task(self._watch())
+        await super().connect()
+
+    def opened(self) -> None:
+        self.window = Window()
+        self.in_background(self._watch())
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         try:
@@ -68,10 +64,6 @@ class GridSocket(CheckedSocket):
             await self.close(_INVALID_FRAME)
         else:
             self.is_due.set()
-
-    async def disconnect(self, code: int) -> None:
-        if self.watching:
-            self.watching.cancel()
 
     async def _watch(self) -> None:
         try:

@@ -58,14 +58,6 @@ class ComposerConsumer(CheckedSocket):
         self.is_closing = False
         self.greeted = asyncio.Event()
 
-    async def __call__(self, *args: Any, **kwargs: Any) -> None:
-        self.watching: asyncio.Task[None] | None = None
-        try:
-            await super().__call__(*args, **kwargs)
-        finally:
-            if self.watching:
-                self.watching.cancel()
-
     def identify(self, request: ASGIRequest) -> Caller:
         self.visitor = visitor_of(request)
         return self.visitor.caller
@@ -74,8 +66,9 @@ class ComposerConsumer(CheckedSocket):
         self.access = room_access(caller, self.visitor.room_id)
 
     async def connect(self) -> None:
+        """Accepts first, so that a refusal can be explained in a frame."""
         await self.accept()
-        self.watching = asyncio.create_task(self._watch())
+        self.in_background(self._watch())
         await self.greeted.wait()
 
     async def _watch(self) -> None:

@@ -1,6 +1,5 @@
 """The WebSocket form of `/api/chat`: one command, its frames, and a close."""
 
-import asyncio
 import logging
 import uuid
 from contextlib import aclosing
@@ -36,7 +35,7 @@ logger = logging.getLogger(__name__)
 
 
 class ChatConsumer(CheckedSocket):
-    serving: asyncio.Task[None] | None = None
+    has_command = False
     run: WorkflowRun | None = None
 
     def identify(self, request: ASGIRequest) -> Caller:
@@ -58,24 +57,13 @@ class ChatConsumer(CheckedSocket):
         else:
             caller.load_user()
 
-    async def connect(self) -> None:
-        try:
-            await self.admit()
-        except Refusal:
-            await self.close()
-        else:
-            await self.accept()
-
-    async def disconnect(self, code: int) -> None:
-        if self.serving:
-            self.serving.cancel()
-
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
-        if self.serving is None:
+        if not self.has_command:
+            self.has_command = True
             self.binary = text_data is None
             self.request_id = uuid.uuid4().hex
             self.correlation_id = ""
-            self.serving = asyncio.create_task(self.serve(text_data or bytes_data or ""))
+            self.in_background(self.serve(text_data or bytes_data or ""))
 
     async def serve(self, message: str | bytes) -> None:
         try:

@@ -2,7 +2,7 @@
 
 import asyncio
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from functools import partial
 from importlib import import_module
 from typing import Any, TypeVar
@@ -28,12 +28,14 @@ _TRY_AGAIN_LATER = 1013
 
 
 class CheckedSocket(AsyncWebsocketConsumer):
-    """Call `admit` on connecting, `act` for what a frame asks, and `recheck.before_sending` for what is sent unasked.
+    """A subclass says who may connect, in `identify` and `check_rights`, and starts its work in `opened`.
 
+    Call `act` for what a frame asks, and `recheck.before_sending` for what is sent unasked.
     The socket counts toward its user's allowances, and so does each frame that it receives.
     """
 
-    # Events come through `chatrooms.jobs.events`, which streams and long polls share.
+    # A socket joins the layer's groups through `jobs.events.subscribe`. A consumer's own channel would queue without
+    # limit while a handler waits for a slow reader, and would refuse the socket while Redis is away.
     channel_layer_alias = None
 
     caller: Caller
@@ -42,7 +44,12 @@ class CheckedSocket(AsyncWebsocketConsumer):
 
     async def __call__(self, *args: Any, **kwargs: Any) -> None:
         self._serving = asyncio.current_task()
-        await super().__call__(*args, **kwargs)
+        self._background: list[asyncio.Task[None]] = []
+        try:
+            await super().__call__(*args, **kwargs)
+        finally:
+            for task in self._background:
+                task.cancel()
 
     def identify(self, request: ASGIRequest) -> Caller:
         """The caller behind the handshake, from one of the credentials that this socket takes."""
@@ -51,6 +58,22 @@ class CheckedSocket(AsyncWebsocketConsumer):
     def check_rights(self, caller: Caller) -> object:
         """Refuse a caller who may not have this socket open."""
         raise NotImplementedError
+
+    async def connect(self) -> None:
+        try:
+            await self.admit()
+        except Refusal:
+            await self.close()
+        else:
+            await self.accept()
+            self.opened()
+
+    def opened(self) -> None:
+        """Called once the socket is admitted and accepted."""
+
+    def in_background(self, work: Coroutine[Any, Any, None]) -> None:
+        """Run beside the socket's frames, until the socket ends."""
+        self._background.append(asyncio.create_task(work))
 
     async def admit(self) -> None:
         await in_database(self._check_as_when_connecting)

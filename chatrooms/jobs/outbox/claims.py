@@ -15,8 +15,7 @@ from chatrooms.core.storage.database import fetch_one
 from chatrooms.core.wording import pack, shortened
 from chatrooms.jobs.models import DeliveryStatus
 from chatrooms.jobs.outbox.handlers import Message
-
-LEASE_SECONDS = 12
+from chatrooms.jobs.renewal import LEASE_SECONDS
 
 _LANE = "coalesce(payload->>'lane', '')"
 _FIRST_PENDING = f"""
@@ -49,6 +48,11 @@ _RECORD = """
       AND d.id = u.id AND d.attempts = u.attempts
       AND (d.status = 'pending' OR d.status = 'cancelled' AND u.status = 'delivered')
     RETURNING d.id"""
+_RENEW = f"""
+    UPDATE writes_delivery SET due_at = now() + make_interval(secs => {LEASE_SECONDS}) WHERE id = ANY (ARRAY(
+        SELECT id FROM writes_delivery JOIN unnest(%s::uuid[], %s::integer[]) held (id, attempts) USING (id, attempts)
+        WHERE status = 'pending' FOR UPDATE OF writes_delivery SKIP LOCKED))
+    RETURNING id"""
 _STILL_PENDING = "SELECT FROM writes_delivery WHERE id = %s AND status = 'pending'"
 _RESULT_LENGTH = 500
 
@@ -64,12 +68,12 @@ class Lane(NamedTuple):
 
 @dataclass(frozen=True)
 class Outcome:
-    """What has become of a claimed message. By default nothing yet, which renews the claim."""
+    """What has become of a claimed message. By default nothing, and it is due again at once."""
 
     message: Message
     status: DeliveryStatus = DeliveryStatus.PENDING
     result: str | None = None
-    seconds_until_due: int = LEASE_SECONDS
+    seconds_until_due: int = 0
 
 
 def due_lanes(room_id: UUID) -> list[Lane]:
@@ -81,6 +85,10 @@ def claim(room_id: UUID, lane: Lane, count: int) -> list[Message]:
         Message(message_id, room_id, run_id, lane.handler, _decode(payload), depth, attempt)
         for message_id, run_id, payload, depth, attempt in _rows(_CLAIM, [room_id, *lane, count])
     ]
+
+
+def renew(messages: list[Message]) -> None:
+    _rows(_RENEW, [[message.id for message in messages], [message.attempt for message in messages]])
 
 
 def is_pending(message: Message) -> bool:

@@ -5,25 +5,23 @@ A room's lanes are worked side by side, so one room's backlog or one slow receiv
 
 import asyncio
 import inspect
-import time
 from collections import Counter
 from collections.abc import Coroutine
-from contextlib import suppress
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models.functions import Now
 
+from chatrooms.core.fairness import standing_aside
 from chatrooms.core.storage.database import in_database
+from chatrooms.jobs import renewal
 from chatrooms.jobs.models import Delivery, DeliveryStatus
 from chatrooms.jobs.outbox import attempts, claims
 from chatrooms.jobs.outbox.claims import Lane, Outcome
 from chatrooms.jobs.outbox.handlers import DELIVERERS, Message
 from chatrooms.jobs.queue import enqueue
-from chatrooms.jobs.shares import standing_aside
 
 SWEEP_SECONDS = 2
-_RENEWAL_SECONDS = claims.LEASE_SECONDS / 4
 # Answers that come close together are settled together.
 _GATHER_SECONDS = 0.02
 _BATCH = 100
@@ -49,7 +47,7 @@ async def deliver_room(room_id: str) -> None:
     courier = _couriers[room_id] = _Courier(UUID(room_id))
     try:
         # Anyone can make any number of rooms, and their receivers can all hang.
-        with standing_aside():
+        with standing_aside(), renewal.keeping(courier.claimed, claims.renew):
             await courier.run()
     finally:
         del _couriers[room_id]
@@ -64,12 +62,15 @@ class _Courier:
         self.room_id = room_id
         self.woken = asyncio.Event()
         self.running: dict[asyncio.Task[list[Outcome]], tuple[Lane, list[Message]]] = {}
-        self._renew_at = time.monotonic() + _RENEWAL_SECONDS
+
+    def claimed(self) -> list[Message]:
+        return [message for _lane, messages in self.running.values() for message in messages]
 
     async def run(self) -> None:
         while True:
             self.woken.clear()
-            outcomes = self._finished() + self._renewals()
+            async with renewal.renewing_claims():
+                outcomes = self._finished()
             busy = Counter(lane for lane, _messages in self.running.values())
             for lane, messages in await in_database(self._settle_and_claim, outcomes, busy):
                 if _is_concurrent(lane):
@@ -82,9 +83,7 @@ class _Courier:
             await self._wait()
 
     async def _wait(self) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(self._renew_at - time.monotonic()):
-                await self.woken.wait()
+        await self.woken.wait()
         if sending := [task for task, (lane, _messages) in self.running.items() if _is_concurrent(lane)]:
             await asyncio.wait(sending, timeout=_GATHER_SECONDS)
 
@@ -98,12 +97,6 @@ class _Courier:
         for task in done:
             del self.running[task]
         return [outcome for task in done for outcome in task.result()]
-
-    def _renewals(self) -> list[Outcome]:
-        if time.monotonic() < self._renew_at:
-            return []
-        self._renew_at = time.monotonic() + _RENEWAL_SECONDS
-        return [Outcome(message) for _lane, messages in self.running.values() for message in messages]
 
     @transaction.atomic
     def _settle_and_claim(self, outcomes: list[Outcome], busy: Counter[Lane]) -> list[tuple[Lane, list[Message]]]:

@@ -37,3 +37,14 @@ async def wait_under_lease(trace, key, fence, seconds):
         await async_redis().rpush(trace, "lost")
     else:
         await async_redis().rpush(trace, "finished")
+
+
+async def wait_for_word(trace):
+    """Returns a record's value, or fails with one."""
+    await async_redis().rpush(trace, "started")
+    while not (word := await async_redis().get(f"{trace}:word")):
+        await asyncio.sleep(0.05)
+    value = "-".join(["record", "value"])
+    if word == b"fail":
+        raise ValueError(value)
+    return value

@@ -2,16 +2,18 @@ import asyncio
 from contextlib import AsyncExitStack
 
 import pytest
+from channels.layers import get_channel_layer
 from django.db import transaction
 
 from chatrooms.core.storage.database import in_database
 from chatrooms.core.storage.redis import redis
-from chatrooms.jobs.events import publish, publish_async, publish_on_commit, subscribe
-from chatrooms.jobs.fanout import MAX_BACKLOG, Fanout, Listener
+from chatrooms.jobs.events import MAX_BACKLOG, group_of, publish, publish_async, publish_on_commit, subscribe
+from tests.support.environment import VALKEY
+from tests.support.program import wait_for
 
 
 def subscribers(channel):
-    return redis().pubsub_numsub(f"events:{channel}")[0][1]
+    return redis().pubsub_numsub(f"asgi__group__{group_of(channel)}")[0][1]
 
 
 def test_messages_arrive_in_order_from_the_moment_of_subscribing(key):
@@ -116,10 +118,71 @@ def test_publishing_never_swallows_a_cancellation(key):
 
 
 def test_the_event_connection_lets_a_worker_exit_while_it_unsubscribes(key):
-    async def start():
-        fanout, listener = Fanout(), Listener()
-        await fanout.add(key, listener)
-        fanout.remove(key, listener)
-        return fanout._task
+    async def leave_and_exit(turns):
+        async with subscribe(key):
+            pass
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        tasks = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in tasks:
+            task.cancel()
+        return (await asyncio.wait(tasks, timeout=5))[1]
 
-    assert_stops_whenever_cancelled(start)
+    for turns in range(12):
+        assert not asyncio.run(leave_and_exit(turns)), f"a cancellation after {turns} turns of the loop was lost"
+
+
+def test_any_channel_in_the_group_hears_an_event(key):
+    async def listen():
+        layer = get_channel_layer()
+        channel = await layer.new_channel()
+        await layer.group_add(group_of(key), channel)
+        await asyncio.to_thread(wait_for, lambda: subscribers(key))
+        publish(key, {"n": 1})
+        return await asyncio.wait_for(layer.receive(channel), 5)
+
+    assert asyncio.run(listen()) == {"type": "events", "json": b'[{"n":1}]'}
+
+
+def test_listeners_that_are_cancelled_at_any_moment_leave_nothing_in_the_layer(key):
+    async def stay():
+        async with subscribe(key):
+            await asyncio.Event().wait()
+
+    async def come_and_go():
+        layer = get_channel_layer()
+        async with subscribe(f"{key}:first"), asyncio.timeout(10):
+            before = set(layer.channels), set(layer.groups)
+            for turns in range(40):
+                task = asyncio.create_task(stay())
+                for _ in range(turns):
+                    await asyncio.sleep(0)
+                task.cancel()
+            async with subscribe(key):
+                assert set(layer.channels) > before[0]
+            while (set(layer.channels), set(layer.groups)) != before:
+                await asyncio.sleep(0.01)
+
+    asyncio.run(come_and_go())
+
+
+def test_listeners_from_before_and_during_a_restart_of_redis_hear_a_gap_and_go_on(key):
+    async def hear(listener):
+        assert await listener.next() is None
+        publish(key, {"n": 1})
+        while not (message := await listener.next()):
+            pass
+        return message
+
+    async def listen():
+        async with AsyncExitStack() as stack, asyncio.timeout(30):
+            before = await stack.enter_async_context(subscribe(key))
+            VALKEY.kill()
+            try:
+                during = await stack.enter_async_context(subscribe(key))
+                publish(key, {"n": 0})
+            finally:
+                await asyncio.to_thread(VALKEY.start)
+            return await hear(during), await hear(before)
+
+    assert asyncio.run(listen()) == ({"n": 1}, {"n": 1})

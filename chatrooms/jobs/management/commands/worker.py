@@ -3,7 +3,6 @@ from argparse import ArgumentParser
 from importlib import import_module
 from typing import Any
 
-import uvloop
 from django.core.management.base import BaseCommand
 
 from chatrooms.core.startup import settle_process
@@ -27,4 +26,4 @@ class Command(BaseCommand):
         settle_process()
         # While a workflow computes, a database thread waits this long after every statement. The default is 5 ms.
         sys.setswitchinterval(0.0005)
-        uvloop.run(Worker(capacity=capacity, threads=threads, drain_seconds=drain_seconds).run())
+        Worker(capacity=capacity, threads=threads, drain_seconds=drain_seconds).work()

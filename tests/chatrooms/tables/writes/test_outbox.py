@@ -9,6 +9,7 @@ from django.db.models.functions import Now
 
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.storage.database import in_database
+from chatrooms.jobs import renewal
 from chatrooms.jobs.models import Delivery
 from chatrooms.jobs.outbox import claims, delivery, queueing
 from chatrooms.jobs.outbox.handlers import DELIVERERS, GiveUp, Retry, on_delivery
@@ -140,7 +141,7 @@ def test_competing_workers_never_claim_the_same_message(cast, notes, handler):
 
 
 def test_a_slow_message_keeps_its_claim_and_holds_up_no_other_in_its_lane(cast, handler, monkeypatch):
-    monkeypatch.setattr(delivery, "_RENEWAL_SECONDS", 0.05)
+    monkeypatch.setattr(renewal, "RENEW_SECONDS", 0.05)
     slow, others = queueing.send(cast.room.id, handler, {}), Delivery.objects.filter(handler=handler, payload={"n": 1})
     Delivery.objects.bulk_create(Delivery(room_id=cast.room.id, handler=handler, payload={"n": 1}) for _ in range(80))
 
@@ -158,3 +159,15 @@ def test_a_slow_message_keeps_its_claim_and_holds_up_no_other_in_its_lane(cast, 
     on_delivery(handler, receive)
     deliver(cast)
     assert set(Delivery.objects.filter(handler=handler).values_list("status", "attempts")) == {("delivered", 1)}
+
+
+def test_renewing_claims_passes_by_those_that_are_locked_or_lost(cast, handler):
+    for _ in range(3):
+        queueing.send(cast.room.id, handler, {})
+    kept, locked, lost = claims.claim(cast.room.id, claims.Lane(handler), 3)
+    Delivery.objects.filter(id=lost.id).update(attempts=2)
+    fall_due(handler)
+    with transaction.atomic():
+        Delivery.objects.select_for_update().get(id=locked.id)
+        at_once([lambda: claims.renew([kept, locked, lost])])
+    assert [each.id for each in Delivery.objects.filter(handler=handler, due_at__gt=Now())] == [kept.id]

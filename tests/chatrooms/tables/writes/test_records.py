@@ -5,6 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from chatrooms.core.storage.redis import redis
+from chatrooms.jobs.events import group_of
 from chatrooms.tables.writes.engine.events import table_channel
 from tests.support.cast import Cast
 from tests.support.tables import Sheet, column
@@ -114,7 +115,7 @@ def test_query_counts_do_not_grow_with_rows(notes):
 
 def test_a_commit_is_announced_and_a_refusal_is_not(notes):
     with redis().pubsub() as listener:
-        listener.subscribe(f"events:{table_channel(notes.id)}")
+        listener.subscribe(f"asgi__group__{group_of(table_channel(notes.id))}")
         listener.get_message(timeout=5)
         assert notes.bulk([{"Title": "a"}, {"Title": "a"}]).status_code == 409
         run_id = notes.write({"Title": "b"})["X-Run-Id"]
