@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tests.benchmarks import (
+    access,
     automation,
     database,
     every_route,
@@ -30,11 +31,12 @@ _IN_ORDER = (
     *(turns.time_to_card, turns.large_room, turns.long_thread, turns.waiting_turns),
     *(language.loops, language.long_command),
     *(wide.rooms, wide.large_tables, wide.sockets, wide.neighbours, wide.start),
+    access.access_rules,
     *(automation.many_commands, automation.webhooks, automation.schedules),
     *(transfer.files, transfer.room_files, every_route.every_route),
 )
 BENCHMARKS = {each.__name__: each for each in _IN_ORDER}
-PEERS = ("floor", "Directus", "DBOS", "LangGraph")
+PEERS = ("floor", "by hand", "Directus", "DBOS", "LangGraph")
 
 
 class Bench:
