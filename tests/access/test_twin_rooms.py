@@ -1,0 +1,127 @@
+"""Two rooms that differ only in what a member may not see give that member the same answers.
+
+The questions come from the URL map, so a new route is asked without being named here.
+"""
+
+from dataclasses import replace
+
+import pytest
+from django.http import HttpResponse
+from django.urls import clear_url_caches, path
+
+from chatrooms.core.web.pages import room_page
+from chatrooms.tables import attachments
+from chatrooms.tables.reads import records, search
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.reads.selection import select_records
+from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.tables.sql import fetch_column
+from config import urls
+from tests.access.twins.data import Scenario
+from tests.access.twins.sockets import socket_differences
+from tests.access.twins.visits import Twins
+
+SEED = 1
+OF_RECORDS = r"ROOM/(tables/.*/(records|export)|runs)|\{column_id\}/choices"
+
+
+def assert_none(*parts):
+    if differences := [difference for part in parts for difference in part]:
+        pytest.fail("\n\n".join(map(repr, differences)), pytrace=False)
+
+
+@pytest.fixture(scope="module")
+def twins(_server, _worker):
+    """After the member has worked in both rooms, by REST, MCP and sockets."""
+    _worker.ensure_running()
+    twins = Twins(Scenario(SEED))
+    twins.at_work = [*twins.writes(), *twins.tools(), *socket_differences(twins, _server.ensure_running())]
+    return twins
+
+
+def test_writes_tools_and_sockets_answer_alike(twins):
+    assert_none(twins.at_work)
+
+
+def test_every_route_answers_alike(twins):
+    assert_none(twins.reads(r"^GET (?!PAGES)"))
+    assert twins.statuses["GET ROOM/tables/{table_id}/records/{record_id}/attachments/{file_id}"] == {200, 404}
+    assert twins.statuses["GET ROOM/runs/{run_id}"] == twins.statuses["GET ROOM/commands/{command_id}"] == {200, 404}
+
+
+def test_every_page_answers_alike(twins):
+    assert_none(twins.reads("^GET PAGES"))
+    assert sum(200 in statuses for name, statuses in twins.statuses.items() if "PAGES" in name) > 35
+
+
+@pytest.mark.parametrize("seed", [2, 3])
+def test_other_rules_and_records_answer_alike(seed):
+    twins = Twins(Scenario(seed))
+    assert_none(twins.writes(), twins.reads(OF_RECORDS))
+
+
+def _whole_table(reader, table):
+    return table.relation
+
+
+def _as_a_manager(reader):
+    return Reader(replace(reader.access, is_manager=True))
+
+
+def _any_file(reader, table, record_id):
+    return records.files_in_record(_as_a_manager(reader), table, record_id)
+
+
+def _tried_on_every_row(reader, table, *query):
+    """Its count is thrown away, so only an error gets out."""
+    selection = select_records(reader, table, *query)
+    condition = select_records(_as_a_manager(reader), table, *query).condition
+    fetch_column(f"SELECT count(*) FROM {table.relation} t WHERE {condition}")
+    return selection
+
+
+LEAKS = {
+    "a count of hidden rows": (Reader, "rows", _whole_table, "ROOM.*/count"),
+    "a hidden record by its id": (Reader, "source", _whole_table, r"ROOM.*\{record_id\}$"),
+    "hidden cells in an export": (Reader, "shown_if", lambda *_: "true", "PAGES.*/export"),
+    "a link to a hidden row": (Reader, "hides_rows", lambda *_: False, "ROOM.*/records$"),
+    "a search of hidden cells": (search, "_only_shown", lambda reader, column, sql: sql, "ROOM.*/(count|records)$"),
+    "an error from a hidden row": (records, "select_records", _tried_on_every_row, "ROOM.*/count"),
+    "hidden files": (attachments, "files_in_record", _any_file, "ROOM.*file_id"),
+    "hidden changes in the history": (Reader, "holds", lambda *_: "true", "ROOM.*/history"),
+}
+
+
+@pytest.fixture
+def afresh(twins):
+    """SQL is remembered with a room's snapshot, and would hide a planted leak or outlive it."""
+
+    def forget():
+        for room in twins.rooms:
+            room_snapshot(room.member.access).memo.clear()
+
+    forget()
+    yield twins
+    forget()
+
+
+@pytest.mark.parametrize("leak", LEAKS)
+def test_a_planted_leak_is_found(afresh, monkeypatch, leak):
+    *planted, where = LEAKS[leak]
+    monkeypatch.setattr(*planted)
+    assert any(afresh.reads(where))
+
+
+def test_a_leak_in_a_new_page_is_found(twins):
+    @room_page()
+    def size(request, access, table_id):
+        table = Reader(access).table(table_id)
+        return HttpResponse(fetch_column(f"SELECT count(*) FROM {table.relation}"))
+
+    urls.urlpatterns.append(path("rooms/<uuid:chatroom_id>/tables/<uuid:table_id>/unheard-of", size))
+    clear_url_caches()
+    try:
+        assert any(twins.reads("unheard-of"))
+    finally:
+        urls.urlpatterns.pop()
+        clear_url_caches()

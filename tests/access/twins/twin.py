@@ -1,0 +1,83 @@
+"""One of two rooms that differ only in what the member may not see."""
+
+from random import Random
+
+from tests.access.twins.data import UNRULED, random_value
+from tests.access.twins.room import Room
+from tests.support.definitions import command, given, step
+from tests.support.tables import Sheet, column, ok
+
+
+class Twin(Room):
+    """A room under the scenario's rules, with commands and a past. `side` chooses all that the member may not see."""
+
+    def __init__(self, scenario, side):
+        super().__init__(scenario.sides[side])
+        self.scenario, self.side = scenario, side
+        self.secret = ("Larch", "Spruce")[side]
+        self.apply(scenario.rules)
+        self._add_closed_table()
+        self._add_commands()
+        self._edit_in_the_open(Random(scenario.seed))
+        self.edit_in_secret(Random(f"{scenario.seed} {side}"), times=2 + 3 * side)
+        self._ask_for_approval()
+
+    def edit_in_secret(self, dice, times):
+        """Changes hidden rows, and hidden cells of visible rows."""
+        for table, sheet in self.sheets.items():
+            cells = self.scenario.cells(table, hidden=True)
+            cells = [
+                (id_, name) for id_, name in cells if name in UNRULED[table] and not self.data[table][id_].get("gone")
+            ]
+            for record_id, name in dice.sample(cells, times):
+                value = stored = self.data[table][record_id][name]
+                while value == stored:
+                    value = random_value(dice, name, record_id)
+                response = sheet.patch(record_id, {name: value})
+                ok(response)
+                self.ids["<secret run>"] = response["X-Run-Id"]
+
+    def _add_closed_table(self):
+        payroll = Sheet(self.cast, self.secret, [column("Pay")], member_access="none")
+        self.name_table("Payroll", payroll)
+        payroll.fill("Pay", [self.secret] * (1 + self.side))
+
+    def _add_commands(self):
+        def save(name, *steps, title=None, run_if="in_group('Sales')", **definition):
+            body = command(*steps, name=title or name, **definition) | {"agent_enabled": True, "run_if": run_if}
+            made = self.make(f"<{name}>", "commands", body)
+            self.ids[f"<{name} tool>"] = made["agent_tool_name"]
+            return made
+
+        values = {"Item": "'fresh'", "Customer": "$input.customer", "Taker": "$user", "Open": True}
+        save(
+            "Order",
+            step("insert", table="Orders", values=values),
+            inputs=[given("customer", "link", table="Customers")],
+        )
+        raised = {name: f"coalesce($row.{name}, 0) + 1" for name in ("Price", "Cost")}
+        save("Reprice", step("update", table="Orders", where="$row.id > 0", values=raised))
+        pay = step("insert", table="<Payroll>", values={"Pay": f"'{self.secret}'"})
+        closed = save("Closed", pay, title=f"Pay {self.secret}", run_if="in_group('Accounts')")
+        self.ids["<closed run>"] = ok(self.rival.post(closed["execute_path"], {"inputs": {}}))["run_id"]
+        accounts = {"user_ids": ["<rival>", "<owner>"]}
+        ok(self.owner.patch(self.spelled(f"{self.cast.url}/groups/<Accounts group>"), self.spelled(accounts)))
+        schedule = {"command_id": "<Closed>", "cron": "0 0 29 2 *"}
+        self.make("<schedule>", "schedules", schedule)
+        if self.side:
+            ok(self.owner.delete(f"{self.cast.url}/schedules/{self.ids['<schedule>']}"), 204)
+            ok(self.owner.delete(f"{self.cast.url}/commands/{closed['id']}"), 204)
+
+    def _edit_in_the_open(self, dice):
+        for table, sheet in self.sheets.items():
+            cells = [cell for cell in self.scenario.cells(table, hidden=False) if cell[1] in UNRULED[table]]
+            for record_id, name in dice.sample(cells, 3):
+                ok(sheet.patch(record_id, {name: random_value(dice, name, record_id)}))
+
+    def _ask_for_approval(self):
+        """The member is to approve the deletion of an order, some of whose cells they cannot see."""
+        orders = self.sheets["Orders"]
+        orders.gate(approver_ids=[str(self.member.id)], on=["delete"])
+        # An approver is shown the id that a link holds, even of a hidden record.
+        order_id = max(id_ for id_, row in self.scenario.view["Orders"].items() if row["Customer"])
+        self.ids["<waiting run>"] = ok(orders.delete(order_id), 202)["run_id"]
