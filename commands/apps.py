@@ -7,12 +7,12 @@ class CommandsConfig(AppConfig):
     verbose_name = "Commands"
 
     def ready(self) -> None:
-        from chatrooms.core.accounts import ownership
+        from chatrooms.core.accounts import api_keys, ownership
         from chatrooms.core.web.pages import sidebar
         from chatrooms.tables.changes.hooks import on_recompile
         from chatrooms.tables.pages.access.cases import say_conditions_with
         from chatrooms.tables.writes.hooks import on_replay
-        from commands.authoring import dependencies
+        from commands.authoring import catalog, dependencies
         from commands.execution import running
         from commands.language.words.expressions import access_rule_in_words
         from commands.ownership import PRIVATE_COMMAND
@@ -20,6 +20,7 @@ class CommandsConfig(AppConfig):
 
         sidebar.add_section(browsing.SECTION)
         on_recompile(dependencies.KIND, dependencies.recompile)
+        api_keys.runnable_ids.register(catalog.runnable_ids)
         ownership.register(PRIVATE_COMMAND)
         say_conditions_with(access_rule_in_words)
         on_replay("command", running.replay)

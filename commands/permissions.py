@@ -40,6 +40,10 @@ def can_see(access: RoomAccess, command: Command) -> bool:
     return is_own or command.visibility == Command.Visibility.CHATROOM
 
 
+def key_reaches(access: RoomAccess, command: Command) -> bool:
+    return access.command_ids is None or command.id in access.command_ids
+
+
 def barred_among(access: RoomAccess, snapshot: Snapshot, commands: Sequence[Command]) -> set[UUID]:
     """The ids of those whose `run_if` is not true of this person. It asks the database only if one has any."""
     truths = truths_for(snapshot, access.user_id, {command.run_if for command in commands if command.run_if})

@@ -4,6 +4,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.contrib.auth.models import AbstractUser
+from django.contrib.postgres.fields import ArrayField
 from django.core.exceptions import ValidationError
 from django.db import models, transaction
 from django.db.models.functions import Now
@@ -137,11 +138,15 @@ class Membership(models.Model):
 
 
 class ApiKey(Entity):
+    """A key without `scopes`, or without `command_ids`, has no such limit."""
+
     user = models.ForeignKey(User, models.CASCADE, related_name="api_keys")
     name = models.CharField(max_length=200)
     digest = models.CharField(max_length=64, unique=True, editable=False)
     chatroom = models.ForeignKey(Chatroom, models.CASCADE, null=True, blank=True, related_name="+")
     read_only = models.BooleanField(default=False)
+    scopes = ArrayField(models.TextField(), null=True, blank=True)
+    command_ids = ArrayField(models.UUIDField(), null=True, blank=True)
     expires_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True)
 

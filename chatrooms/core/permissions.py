@@ -1,6 +1,6 @@
 """The access check that every way into a chatroom passes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
@@ -48,8 +48,14 @@ class RoomAccess:
     is_manager: bool
     via_api_key: bool = False
     read_only: bool = False
+    command_ids: tuple[UUID, ...] | None = None
+    """The only commands that the API key may run."""
     viewer_id: UUID | None = None
     """The manager who is viewing the room as this user. Such access is read-only."""
+
+    def limited_like(self, other: "RoomAccess") -> "RoomAccess":
+        """Rights that were read again by user id do not know the limits of the request's API key."""
+        return replace(self, via_api_key=other.via_api_key, read_only=other.read_only, command_ids=other.command_ids)
 
     def require_manager(self) -> None:
         if not self.is_manager:
@@ -71,7 +77,12 @@ def room_access(caller: Caller | UUID, room_id: UUID) -> RoomAccess:
         caller.check_account(is_active, password_hash, salt)
     elif not is_active:
         raise NOT_A_MEMBER(_NOT_A_MEMBER)
-    access = RoomAccess(who.user_id, room_id, *facts, via_api_key=who.via_api_key, read_only=who.read_only)  # type: ignore[misc]
+    limits: dict[str, Any] = {
+        "via_api_key": who.via_api_key,
+        "read_only": who.read_only,
+        "command_ids": who.command_ids,
+    }
+    access = RoomAccess(who.user_id, room_id, *facts, **limits)
     if access.company_id is None:
         raise ROOM_NOT_FOUND("Chatroom Not found")
     if not (access.is_member or access.is_manager):

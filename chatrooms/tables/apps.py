@@ -17,7 +17,7 @@ class TablesConfig(AppConfig):
         from chatrooms.core.web.pages import sidebar
         from chatrooms.jobs.sweeps import every
         from chatrooms.tables import attachments
-        from chatrooms.tables.changes import access_rules, dependencies, hooks
+        from chatrooms.tables.changes import access_rules, dependencies, groups, hooks
         from chatrooms.tables.changes.transaction import announce_rights
         from chatrooms.tables.ownership import MODERATED_TABLE
         from chatrooms.tables.pages import navigation
@@ -25,6 +25,7 @@ class TablesConfig(AppConfig):
         sidebar.add_section(navigation.SECTION)
         post_migrate.connect(_install_expression_helpers, sender=self)
         ownership.register(MODERATED_TABLE)
+        ownership.on_access_change(groups.remove_leavers)
         ownership.on_access_change(announce_rights)
         hooks.on_recompile(dependencies.ACCESS_RULE, access_rules.broken_access_rules)
         every(attachments.SWEEP_SECONDS, attachments.purge_unused)

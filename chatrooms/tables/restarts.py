@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -30,8 +29,7 @@ def restarts(
                 return service(access, *args, **kwargs)
             except StartAgain:
                 time.sleep(min(waited / 10, _LONGEST_PAUSE_SECONDS))
-                current = room_access(access.user_id, access.room_id)
-                access = replace(current, read_only=access.read_only, via_api_key=access.via_api_key)
+                access = room_access(access.user_id, access.room_id).limited_like(access)
         raise busy()
 
     return restarting

@@ -1,12 +1,13 @@
 """Reading a room's commands."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.models import User
+from chatrooms.core.permissions import RoomAccess, accessible_rooms, room_access
 from chatrooms.core.schemas import Listing, Paging
 from chatrooms.core.web.paging import page_of
 from chatrooms.expressions import display
@@ -22,6 +23,14 @@ def visible_commands(access: RoomAccess, *, or_editable: bool = False) -> QueryS
     """Those that the caller may run. `or_editable` adds those whose `run_if` they fail but may change."""
     barred = barred_ids(access, room_snapshot(access), unless_editable=or_editable)
     return Command.objects.filter(seen_by(access), chatroom_id=access.room_id, deleted_at=None).exclude(id__in=barred)
+
+
+def runnable_ids(user: User, command_ids: Collection[UUID]) -> set[UUID]:
+    """Those of these, in any room, that an API key of this user could run."""
+    offered = Command.objects.filter(id__in=command_ids, agent_enabled=True)
+    rooms = accessible_rooms(user).filter(id__in=offered.values("chatroom")).values_list("id", flat=True)
+    found = (visible_commands(room_access(user.id, room_id)).filter(id__in=offered) for room_id in rooms)
+    return {command.id for commands in found for command in commands}
 
 
 def barred_editable_commands(access: RoomAccess) -> QuerySet[Command]:

@@ -15,7 +15,7 @@ from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import Compiled, compile_condition
 from chatrooms.tables.permissions import managed_ids, readable_ids, within_one_tag
-from chatrooms.tables.reads.computed import guarded_sources
+from chatrooms.tables.reads.computed import tables_to_manage
 from chatrooms.tables.reads.rule_conditions import rule_scope
 from chatrooms.tables.schema.snapshot import Snapshot
 from commands import hooks
@@ -123,7 +123,7 @@ def _check_tags(snapshot: Snapshot, compilation: Compilation) -> None:
 
 def _check_sources(access: RoomAccess, snapshot: Snapshot, compilation: Compilation) -> None:
     if not compilation.report.errors and not manages_all(
-        access, snapshot, guarded_sources(snapshot, compilation.usage)
+        access, snapshot, tables_to_manage(snapshot, compilation.usage)
     ):
         message = _("This reads a formula that draws on a table with rules, which you do not manage.")
         compilation.report.error(("definition",), "forbidden", message)

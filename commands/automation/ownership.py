@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from typing import TypeVar
 from uuid import UUID
 
@@ -32,7 +31,7 @@ def save_for_owner(access: RoomAccess, owner_id: UUID, save: Callable[[RoomAcces
     """
     if owner_id != access.user_id:
         with suppress(Refusal), transaction.atomic():
-            return save(replace(room_access(owner_id, access.room_id), via_api_key=access.via_api_key))
+            return save(room_access(owner_id, access.room_id).limited_like(access))
     return save(access)
 
 

@@ -23,7 +23,7 @@ from commands.language.input_fields import InputField
 from commands.language.inputs import schemas
 from commands.language.inputs.values import InputReader
 from commands.models import Command, CommandRevision, current_revisions
-from commands.permissions import as_id, barred_among, can_see, not_found
+from commands.permissions import as_id, barred_among, can_see, key_reaches, not_found
 from commands.schemas import Json
 
 _ATTEMPTS = 20
@@ -97,7 +97,9 @@ def _one(found: list[Runnable]) -> Runnable:
 def _load(access: RoomAccess, field: str, value: Any) -> list[Runnable]:
     snapshot = room_snapshot(access)
     found = snapshot.memo.get((Runnable, field, value)) or _read(snapshot, field, value)
-    found = [runnable for runnable in found if can_see(access, runnable.command)]
+    found = [
+        runnable for runnable in found if can_see(access, runnable.command) and key_reaches(access, runnable.command)
+    ]
     barred = barred_among(access, found[0].snapshot if found else snapshot, [runnable.command for runnable in found])
     return [runnable for runnable in found if runnable.command.id not in barred]
 

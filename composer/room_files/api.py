@@ -7,6 +7,7 @@ from composer.room_files.schemas import RoomExportQuery, RoomImportOptions, Room
 
 
 class RoomExportView(RoomView):
+    scoped_keys = True
     api_keys = False
 
     @operation(media_type="application/octet-stream")
@@ -16,6 +17,7 @@ class RoomExportView(RoomView):
 
 
 class RoomImportView(RoomView):
+    scoped_keys = True
     api_keys = False
     writes_room = True
 

@@ -18,6 +18,7 @@ from composer.room_files.describing import describe_room, require_moderator
 from composer.room_files.placeholders import fill_in, missing_secrets
 from composer.room_files.references import user_ids, usernames_in, with_other_users
 from composer.room_files.schemas import RoomFile, RoomImportOptions, RoomImportReport
+from composer.room_files.steps.access import plan_access
 from composer.room_files.steps.base import Plan, take_steps
 from composer.room_files.steps.behaviour import plan_behaviour
 from composer.room_files.steps.records import RecordLoader, plan_records
@@ -70,6 +71,7 @@ def _import(
         require_moderator(access, [table for table in room_snapshot(access).tables if table.name in with_triggers])
         live, plan = describe_room(access, like=room), Plan()
         plan_tables(plan, room, live)
+        plan_access(plan, room, live)
         plan_behaviour(plan, access, room, live)
         records = plan_records(access, loader.archive) if loader else []
         to_load = {each.table for each in records if each.action == "add"}
@@ -93,4 +95,5 @@ def _import(
         if loader and to_load:
             loader.load(refreshed(access), room, to_load)
         take_steps(access, plan.behaviour)
+        take_steps(access, plan.restrictions)
     return report

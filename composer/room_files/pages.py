@@ -34,6 +34,8 @@ def download(request: HttpRequest, access: RoomAccess) -> HttpResponseBase:
 def preview(request: HttpRequest, access: RoomAccess) -> HttpResponseBase:
     report = _import(request, access, preview=True)
     kinds = {
+        "group": _("Group"),
+        "access": _("Access rules"),
         "table": _("Table"),
         "column": _("Column"),
         "tag": _("Tag"),

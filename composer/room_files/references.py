@@ -60,7 +60,7 @@ class Directory:
             return
         rows, field = {
             "user": (User.objects.filter(company=access.company_id), "username"),
-            "command": (visible_commands(access), "name"),
+            "command": (visible_commands(access, or_editable=True), "name"),
             "api_tool": (api_tools_of(access), "name"),
         }[kind]
         for id_, own_name in rows.filter(**{field: name} if name else {}).values_list("id", field):

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from chatrooms.core import json
 from chatrooms.core.schemas import Name, Shape
-from chatrooms.tables.schemas import TableSpec
+from chatrooms.tables.schemas import AccessRules, TableSpec
 from commands.automation.schedules.schedules import MAX_SCHEDULES
 from commands.automation.schemas import ApiToolSpec
 from commands.automation.triggers.triggers import MAX_TRIGGERS
@@ -16,10 +16,11 @@ from commands.automation.webhooks.api_tools import MAX_TOOLS
 from composer.room_files import limits
 
 FORMAT = "command-composer-room"
-VERSION = 1
 
 Object = dict[str, Any]
-Kind = Literal["table", "column", "tag", "api_tool", "command", "approval", "trigger", "schedule", "workflow"]
+Kind = Literal[
+    "group", "access", "table", "column", "tag", "api_tool", "command", "approval", "trigger", "schedule", "workflow"
+]
 
 
 class _Named(Protocol):
@@ -47,7 +48,14 @@ class FileTrigger(Shape):
     enabled: bool = True
 
 
+class FileGroup(Shape):
+    """Its members stay in their own room."""
+
+    name: Name
+
+
 class FileTable(TableSpec):
+    access: AccessRules | None = None
     approval: Object | None = None
     triggers: list[FileTrigger] = Field([], max_length=MAX_TRIGGERS)
 
@@ -61,6 +69,7 @@ class FileCommand(Shape):
     name: Name
     description: str = ""
     visibility: str = "private"
+    run_if: str | bool | None = None
     agent_enabled: bool = False
     agent_tool_name: str | None = Field(None, pattern="^[a-z][a-z0-9_]{0,63}$")
     definition: Object
@@ -82,7 +91,8 @@ class RoomFile(Shape):
     """Each part is what its own route takes, with references such as `<user:ada>` in place of ids."""
 
     format: Literal["command-composer-room"]
-    version: Literal[1]
+    version: Literal[1, 2] = Field(description="2 if it has groups, access rules or a `run_if`.")
+    groups: list[FileGroup] = Field([], max_length=limits.TABLES)
     tables: list[FileTable] = Field([], max_length=limits.TABLES)
     tags: list[FileTag] = Field([], max_length=limits.TABLES)
     api_tools: list[ApiToolSpec] = Field([], max_length=MAX_TOOLS)
@@ -92,7 +102,7 @@ class RoomFile(Shape):
 
     @model_validator(mode="after")
     def _names_each_once(self) -> Self:
-        for part in ("tables", "tags", "api_tools", "commands", "workflows"):
+        for part in ("groups", "tables", "tags", "api_tools", "commands", "workflows"):
             names = [each.name for each in getattr(self, part)]
             counts = Counter(map(str.lower, names) if part in ("commands", "workflows") else names)
             if repeated := [name for name, count in counts.items() if count > 1]:

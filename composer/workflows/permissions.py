@@ -53,8 +53,13 @@ def room_of(caller: Caller, room_id: UUID | None) -> RoomAccess | None:
 
 
 def require_writable(caller: Caller) -> None:
+    """A run goes on in the background with all of its starter's commands, which a key's limits could not narrow."""
     if caller.read_only:
         raise FORBIDDEN("This API key is read-only.")
+    caller.require_scope("write")
+    caller.require_scope("run")
+    if caller.command_ids is not None:
+        raise FORBIDDEN("An API key that is limited to some commands cannot start or steer a workflow.")
 
 
 def own_runs(caller: Caller) -> QuerySet[WorkflowRun]:

@@ -95,7 +95,7 @@ class OperationSchema(AutoSchema):
     def get_auth(self) -> list[dict[str, Any]]:
         if not isinstance(self.view, ApiView):
             return []
-        return [{name: []} for name in (_BEARERS if self.view.api_keys else ["jwt"])]
+        return [{name: []} for name in (_BEARERS if self.view.api_keys or self.view.scoped_keys else ["jwt"])]
 
     def get_override_parameters(self) -> list[Any]:
         fields, required = _schemas().fields(self.described.query) if self.described.query else ({}, [])

@@ -83,12 +83,14 @@ def test_an_api_key_is_shown_once_works_and_can_be_revoked(visit, cast):
     page = visit(cast.owner, "/account")
     page.get_by_role("button", name="New API key").click()
     page.get_by_label("Name").fill("Till")
+    look(page, "new-key")
     page.get_by_role("button", name="Create key").dblclick()
     secret = page.locator("#secret").inner_text()
     program = type(cast.anonymous)(secret)
     page.keyboard.press("Escape")
 
-    assert program.get("/private/me").json()["username"] == cast.owner.username
+    assert program.get(f"/private/agent_tools/{cast.room.id}").json()["items"] == []
+    assert program.get("/private/me").status_code == 403
     expect(page.get_by_role("button", name="Revoke Till")).to_have_count(1)
     look(page, "account")
     page.get_by_role("button", name="Revoke Till").click()

@@ -4,7 +4,7 @@ from uuid import UUID
 from pydantic import AwareDatetime, Field
 
 from chatrooms.core.accounts import api_keys
-from chatrooms.core.auth.credentials import issue_tokens, refresh_tokens
+from chatrooms.core.auth.credentials import KeyScope, issue_tokens, refresh_tokens
 from chatrooms.core.auth.sign_in import check_password
 from chatrooms.core.schemas import Name
 from chatrooms.core.web.paging import page_of
@@ -46,6 +46,8 @@ class ApiKeyCreate(Shape):
     name: Name
     chatroom_id: UUID | None = None
     read_only: bool = False
+    scopes: list[KeyScope] | None = Field(None, min_length=1, description="Without them, it has no such limit.")
+    command_ids: list[UUID] | None = Field(None, min_length=1, max_length=1000, description="The only ones it may run.")
     expires_at: AwareDatetime | None = Field(None, lt=datetime.fromisoformat("9999-01-01T00:00Z"))
 
 
@@ -54,6 +56,8 @@ class ApiKeyOut(Shape):
     name: str
     chatroom_id: UUID | None
     read_only: bool
+    scopes: list[KeyScope] | None
+    command_ids: list[UUID] | None
     expires_at: datetime | None
     created_at: datetime
 

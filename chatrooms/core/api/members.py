@@ -30,6 +30,9 @@ class Heir(Shape):
 
 
 class MembersView(RoomView):
+    reading_scopes = ("read", "manage")
+    writing_scopes = ()
+
     @operation(Listing[UserOut])
     def get(self, query: Paging) -> Listing[UserOut]:
         """List a chatroom's members"""
@@ -42,6 +45,8 @@ class MembersView(RoomView):
 
 
 class MemberView(RoomView):
+    writing_scopes = ()
+
     @operation()
     def delete(self, user_id: UUID) -> None:
         """Remove a member, or leave"""
@@ -60,6 +65,8 @@ class AccessView(RoomView):
 
 
 class OwnerView(RoomView):
+    writing_scopes = ()
+
     @operation()
     def put(self, user_id: UUID) -> None:
         """Make someone an owner of a chatroom"""

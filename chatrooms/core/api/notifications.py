@@ -24,6 +24,8 @@ class NotificationsRead(Shape):
 
 
 class NotificationsView(ApiView):
+    reading_scopes = ("read",)
+
     @operation(Listing[NotificationOut])
     def get(self, query: Paging) -> Listing[NotificationOut]:
         """List my notifications, newest first"""
@@ -31,6 +33,8 @@ class NotificationsView(ApiView):
 
 
 class NotificationsReadView(ApiView):
+    writing_scopes = ("write",)
+
     @operation()
     def post(self, body: NotificationsRead) -> None:
         """Mark notifications as read"""

@@ -63,6 +63,9 @@ class UserOut(Shape):
 
 
 class MeView(ApiView):
+    reading_scopes = ("read", "manage")
+    writing_scopes = ()
+
     @operation(UserOut)
     def get(self) -> UserOut:
         """Who I am"""

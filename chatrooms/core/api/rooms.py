@@ -24,6 +24,9 @@ class ChatroomOut(ChatroomCreate):
 
 
 class ChatroomsView(ApiView):
+    reading_scopes = ("read", "manage")
+    writing_scopes = ()
+
     @operation(Listing[ChatroomOut])
     def get(self, query: Paging) -> Listing[ChatroomOut]:
         """List the chatrooms that I have joined or manage"""
@@ -36,6 +39,9 @@ class ChatroomsView(ApiView):
 
 
 class ChatroomView(RoomView):
+    reading_scopes = ("read", "manage")
+    writing_scopes = ()
+
     @operation(ChatroomOut)
     def get(self) -> ChatroomOut:
         """Read a chatroom"""

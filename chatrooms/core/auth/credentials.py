@@ -5,20 +5,23 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from typing import Literal
 from uuid import UUID
 
 from rest_framework_simplejwt.exceptions import TokenError
 from rest_framework_simplejwt.tokens import AccessToken, RefreshToken, Token
 from rest_framework_simplejwt.utils import get_md5_hash_password
 
-from chatrooms.core.errors.common import UNAUTHENTICATED
+from chatrooms.core.errors.common import FORBIDDEN, UNAUTHENTICATED
 from chatrooms.core.models import User
 from chatrooms.core.storage.database import fetch_one
+
+KeyScope = Literal["run", "read", "write", "manage"]
 
 API_KEY_PREFIX = "cck_"
 _INVALID = "The token is invalid, expired or revoked."
 _LIVE_KEY = """
-    SELECT user_id, read_only, chatroom_id FROM core_apikey
+    SELECT user_id, read_only, chatroom_id, scopes, command_ids FROM core_apikey
     WHERE digest = %s AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())
 """
 
@@ -31,10 +34,18 @@ class Caller:
     via_api_key: bool = False
     read_only: bool = False
     only_room_id: UUID | None = None
+    scopes: tuple[KeyScope, ...] | None = None
+    command_ids: tuple[UUID, ...] | None = None
     stamp: str | None = None
     """The digest of the account's password and salt that a JWT carries."""
     look_up_again: Callable[[], object] | None = field(default=None, compare=False, repr=False)
     """Reads a stored credential again: an API key, a signature or a session."""
+
+    def require_scope(self, *accepted: KeyScope) -> None:
+        """Refuses an API key that has scopes, but none of these."""
+        if self.scopes is not None and not any(scope in self.scopes for scope in accepted):
+            needed = f"That takes the scope {' or '.join(accepted)}." if accepted else "No scope allows that."
+            raise FORBIDDEN(f"This API key is limited to {', '.join(self.scopes)}. {needed}")
 
     def check_credential(self) -> None:
         """Refuse if the credential has been revoked since it was checked.
@@ -103,6 +114,14 @@ def _api_key_caller(secret: str) -> Caller:
     key = fetch_one(_LIVE_KEY, [digest(secret)])
     if key is None:
         raise UNAUTHENTICATED(_INVALID)
-    user_id, read_only, room_id = key
+    user_id, read_only, room_id, scopes, command_ids = key
     again = partial(_api_key_caller, secret)
-    return Caller(user_id, via_api_key=True, read_only=read_only, only_room_id=room_id, look_up_again=again)
+    return Caller(
+        user_id,
+        via_api_key=True,
+        read_only=read_only,
+        only_room_id=room_id,
+        scopes=None if scopes is None else tuple(scopes),
+        command_ids=None if command_ids is None else tuple(command_ids),
+        look_up_again=again,
+    )

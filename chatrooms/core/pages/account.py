@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from chatrooms.core.accounts import api_keys, people
 from chatrooms.core.auth.sign_in import check_password
 from chatrooms.core.errors import Refusal
-from chatrooms.core.pages.forms import ApiKeyForm, PasswordForm
+from chatrooms.core.pages.forms import KEY_SCOPES, ApiKeyForm, PasswordForm
 from chatrooms.core.pages.people import account_faults_at_fields
 from chatrooms.core.web.pages import FieldErrors, cleaned, go_to, page, user_of
 
@@ -21,7 +21,7 @@ from chatrooms.core.web.pages import FieldErrors, cleaned, go_to, page, user_of
 @page()
 def account(request: HttpRequest) -> HttpResponse:
     keys = api_keys.api_keys_of(user_of(request)).select_related("chatroom").order_by("-created_at")
-    return render(request, "core/account.html", {"keys": keys, "now": timezone.now()})
+    return render(request, "core/account.html", {"keys": keys, "scopes": KEY_SCOPES, "now": timezone.now()})
 
 
 @page("GET", "POST")

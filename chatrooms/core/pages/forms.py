@@ -100,7 +100,18 @@ class PasswordForm(forms.Form):
     password = _password(_("New password"), "new-password", help_text=_PASSWORD_RULES)
 
 
+KEY_SCOPES = {
+    "run": _("Run commands that are offered to agents"),
+    "read": _("Read records"),
+    "write": _("Change records"),
+    "manage": _("Change tables and their rules, and export or import rooms"),
+}
+
+
 class ApiKeyForm(NameForm):
+    scopes = forms.MultipleChoiceField(
+        label=_("What it may do"), choices=KEY_SCOPES, initial=["run"], widget=forms.CheckboxSelectMultiple
+    )
     days = forms.TypedChoiceField(
         label=_("Expires"),
         coerce=int,

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from uuid import UUID
 
 from django.db import transaction
@@ -109,7 +108,7 @@ def _changing(access: RoomAccess) -> Iterator[RoomAccess]:
     access.require_writable()
     with transaction.atomic():
         Chatroom.objects.select_for_update(no_key=True).values_list("id").get(id=access.room_id)
-        access = replace(room_access(access.user_id, access.room_id), via_api_key=access.via_api_key)
+        access = room_access(access.user_id, access.room_id).limited_like(access)
         yield access
         if access.is_manager and not room_managers(access.room_id).exists():
             raise LAST_MANAGER(_("Nobody would be left to manage this room. Make someone else an owner first."))

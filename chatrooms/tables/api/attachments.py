@@ -12,6 +12,8 @@ class UploadForm(Shape):
 
 
 class UploadView(RoomView):
+    writing_scopes = ("write",)
+
     @operation(FileOut, status=201)
     def post(self, form: UploadForm) -> FileOut:
         """Upload a file, whose id can then be written to an attachment column"""
@@ -19,6 +21,8 @@ class UploadView(RoomView):
 
 
 class DownloadView(RoomView):
+    reading_scopes = ("read",)
+
     @operation(media_type="*/*")
     def get(self, table_id: UUID, record_id: int, file_id: UUID) -> FileResponse:
         """Download one of a record's files"""

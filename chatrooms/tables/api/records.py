@@ -8,6 +8,8 @@ from chatrooms.tables.schemas import CountOut, RecordFilter, RecordOut, RecordQu
 
 
 class RecordsView(RoomView):
+    reading_scopes = ("read",)
+
     @operation(Listing[RecordOut])
     def get(self, table_id: UUID, query: RecordQuery) -> RawJson:
         """List records, filtered, searched and sorted"""
@@ -15,6 +17,8 @@ class RecordsView(RoomView):
 
 
 class RecordView(RoomView):
+    reading_scopes = ("read",)
+
     @operation(RecordOut)
     def get(self, table_id: UUID, record_id: int) -> RawJson:
         """Get a record"""
@@ -22,6 +26,8 @@ class RecordView(RoomView):
 
 
 class CountView(RoomView):
+    reading_scopes = ("read",)
+
     @operation(CountOut)
     def get(self, table_id: UUID, query: RecordFilter) -> CountOut:
         """Count the records that match"""

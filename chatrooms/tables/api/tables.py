@@ -7,6 +7,7 @@ from chatrooms.tables.schemas import DeletedOut, ModeratorSpec, TableOut, TableP
 
 
 class TablesView(RoomView):
+    reading_scopes = ("read", "manage")
     writes_room = True
 
     @operation(Listing[TableOut])
@@ -21,6 +22,7 @@ class TablesView(RoomView):
 
 
 class TableView(RoomView):
+    reading_scopes = ("read", "manage")
     writes_room = True
 
     @operation(TableOut)

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.common import INVALID_REQUEST, NAME_CONFLICT, NOT_FOUND
 from chatrooms.core.models import User
-from chatrooms.core.permissions import RoomAccess, can_enter
+from chatrooms.core.permissions import RoomAccess, can_enter, people_with_access
 from chatrooms.tables.changes.dependencies import require_group_unused
 from chatrooms.tables.changes.transaction import schema_change
 from chatrooms.tables.models import Group
@@ -42,6 +42,12 @@ def delete_group(access: RoomAccess, group_id: UUID) -> None:
         group = _find(access, group_id)
         require_group_unused(access, change.snapshot, group)
         group.delete()
+
+
+def remove_leavers(room_id: str) -> None:
+    """Someone who has left the room leaves its groups, so that coming back restores nothing."""
+    present = people_with_access(UUID(room_id)).values("id")
+    Group.members.through.objects.filter(group__chatroom=room_id).exclude(user__in=present).delete()
 
 
 def _groups(access: RoomAccess) -> QuerySet[Group]:

@@ -95,15 +95,25 @@ def unpublished_sources(snapshot: Snapshot, column: SnapshotColumn) -> frozenset
     return sources
 
 
-def guarded_sources(snapshot: Snapshot, usage: Usage) -> set[str]:
-    """The tables with `read` rules that an expression reads, also through formulas that are not published.
+def tables_to_manage(snapshot: Snapshot, usage: Usage) -> set[str]:
+    """Those that someone must manage to save an expression that works on the whole data.
 
-    Saving an expression that works on the whole data takes managing these, or it would read around their rules.
+    They include the tables with `read` rules behind an unpublished formula, or it would read around those rules.
     """
     columns = (snapshot.table(table_id).column(column_id) for table_id, column_id in usage.columns)
-    read = usage.tables.union(*(unpublished_sources(snapshot, column) for column in columns))
+    sources = set[str]().union(*(unpublished_sources(snapshot, column) for column in columns))
+    return usage.tables | (sources & _ids_with_read_rules(snapshot))
+
+
+def wholly_readable_ids(access: RoomAccess, snapshot: Snapshot) -> frozenset[str]:
+    """The tables that such an expression may be checked against, since a hint can name any of their columns."""
+    bound = _ids_with_read_rules(snapshot) - permissions.managed_ids(access, snapshot)
+    return permissions.readable_ids(access, snapshot) - bound
+
+
+def _ids_with_read_rules(snapshot: Snapshot) -> set[str]:
     return {
         table.id
         for table in snapshot.tables_with_rules
-        if table.id in read and (table.read_rule or any(column.read_rule for column in table.columns))
+        if table.read_rule or any(column.read_rule for column in table.columns)
     }

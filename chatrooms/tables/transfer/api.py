@@ -29,6 +29,8 @@ class ImportNewView(_ImportView):
 
 
 class ImportIntoView(_ImportView):
+    writing_scopes = ("write",)
+
     @operation(ImportReport, also={202: ImportReport})
     def post(self, table_id: UUID, form: ImportOptions) -> Reply:
         """Add or update a table's records from a CSV, TSV or XLSX file, or preview that."""
@@ -37,6 +39,8 @@ class ImportIntoView(_ImportView):
 
 
 class ExportView(RoomView):
+    reading_scopes = ("read",)
+
     @operation(media_type=("text/csv", XLSX))
     def get(self, table_id: UUID, query: ExportQuery) -> FileResponse:
         """Download a table's records as CSV or XLSX."""

@@ -15,6 +15,8 @@ from commands.execution.running import execute_agent_tool
 class AgentView(RoomView):
     """A read-only key may POST here: the run itself refuses a command that writes."""
 
+    reading_scopes = ("run",)
+    writing_scopes = ("run",)
     checks_key_limits = True
     writes_room = True
 

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from functools import partial
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -17,14 +18,15 @@ from chatrooms.core.models import Company
 from chatrooms.core.permissions import RoomAccess, room_access
 from chatrooms.core.storage.database import fetch_one
 from chatrooms.core.wording import Wording
-from chatrooms.expressions import WHOLE_DATA, Scope, Value, types
+from chatrooms.expressions import WHOLE_DATA, Scope, Value, display, types
 from chatrooms.jobs.outbox import queueing
 from chatrooms.jobs.outbox.handlers import Message
 from chatrooms.jobs.timers import cancel_timer, set_timer
+from chatrooms.tables.changes.dependencies import clear_dependencies, set_dependencies
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot
 from commands.automation.failure_reports import report_failure
-from commands.automation.formulas import Formulas, require_valid, stored_form
+from commands.automation.formulas import Formulas, map_leaves, require_valid, stored_form
 from commands.automation.invoking import invoke_once, wanted_inputs
 from commands.automation.models import Schedule
 from commands.automation.ownership import checking_heir, save_for_owner
@@ -60,23 +62,31 @@ def _locked(access: RoomAccess, schedule_id: UUID) -> Schedule:
     return _one(_visible(access).select_for_update(of=("self",)), schedule_id)
 
 
-def _shown(schedule: Schedule) -> ScheduleOut:
-    fields = ("id", "command_id", "creator_id", "inputs", "cron", "enabled", "next_run_at", "last_run_at")
+def _shown(access: RoomAccess, schedule: Schedule) -> ScheduleOut:
+    fields = ("id", "command_id", "creator_id", "cron", "enabled", "next_run_at", "last_run_at")
     return ScheduleOut(
         **{name: getattr(schedule, name) for name in fields},
+        inputs=_named_inputs(access, schedule),
         command_name=schedule.command.name,
         last_error=schedule.last_error or None,
     )
 
 
+def _named_inputs(access: RoomAccess, schedule: Schedule) -> Any:
+    snapshot = room_snapshot(access)
+    return map_leaves(schedule.inputs, lambda leaf: display(leaf, snapshot) if isinstance(leaf, str) else leaf)
+
+
 def list_schedules(access: RoomAccess, command_id: UUID | None = None) -> list[ScheduleOut]:
     """A member's own schedules, or for a manager all of the room's."""
     schedules = _visible(access)
-    return [_shown(schedule) for schedule in (schedules.filter(command=command_id) if command_id else schedules)]
+    return [
+        _shown(access, schedule) for schedule in (schedules.filter(command=command_id) if command_id else schedules)
+    ]
 
 
 def get_schedule(access: RoomAccess, schedule_id: UUID) -> ScheduleOut:
-    return _shown(_one(_visible(access), schedule_id))
+    return _shown(access, _one(_visible(access), schedule_id))
 
 
 @transaction.atomic
@@ -100,7 +110,7 @@ def replace_schedule(access: RoomAccess, schedule_id: UUID, spec: ScheduleSpec) 
 
 def _does_the_same(access: RoomAccess, schedule: Schedule, spec: ScheduleSpec) -> bool:
     return spec.command_id == schedule.command_id and (
-        spec.inputs == schedule.inputs
+        spec.inputs == _named_inputs(access, schedule)
         or stored_form(_compile(access, spec.command_id, spec.inputs)[1]) == schedule.inputs
     )
 
@@ -109,13 +119,17 @@ def _does_the_same(access: RoomAccess, schedule: Schedule, spec: ScheduleSpec) -
 def delete_schedule(access: RoomAccess, schedule_id: UUID) -> None:
     schedule = _locked(access, schedule_id)
     plan_next_run(schedule.id, None)
+    clear_dependencies(HANDLER, schedule.id)
     schedule.delete()
 
 
 def _save(access: RoomAccess, schedule: Schedule, spec: ScheduleSpec) -> ScheduleOut:
-    schedule.inputs = stored_form(_compile(access, spec.command_id, spec.inputs)[1])
+    formulas, slots = _compile(access, spec.command_id, spec.inputs)
+    schedule.inputs = stored_form(slots)
     schedule.command_id, schedule.creator_id = spec.command_id, access.user_id
-    return _set_times(access, schedule, spec)
+    shown = _set_times(access, schedule, spec)
+    set_dependencies(access.room_id, HANDLER, schedule.id, shown.command_name, group_ids=formulas.usage.groups)
+    return shown
 
 
 def _set_times(access: RoomAccess, schedule: Schedule, spec: ScheduleSpec) -> ScheduleOut:
@@ -124,7 +138,7 @@ def _set_times(access: RoomAccess, schedule: Schedule, spec: ScheduleSpec) -> Sc
     schedule.next_run_at = due if spec.enabled else None
     schedule.save()
     plan_next_run(schedule.id, schedule.next_run_at)
-    return _shown(schedule)
+    return _shown(access, schedule)
 
 
 def _compile(access: RoomAccess, command_id: UUID, inputs: dict[str, object]) -> tuple[Formulas, dict[str, object]]:

@@ -13,6 +13,7 @@ from chatrooms.core.storage.database import fetch_one
 from chatrooms.core.wording import Wording
 from chatrooms.jobs.outbox.handlers import Message
 from chatrooms.tables.permissions import require_manage_all
+from chatrooms.tables.reads.computed import tables_to_manage
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot
 from chatrooms.tables.writes.log.images import present_image
@@ -60,7 +61,7 @@ def _prepare(access: RoomAccess, snapshot: Snapshot, message: Message) -> Prepar
     compiled = compile_action(snapshot, table, action.type, action, inputs_of(access, action))
     require_valid(compiled.formulas)
     usage = compiled.formulas.usage | compile_when(snapshot, table, trigger.when)[0].usage
-    return Prepared(trigger, compiled, frozenset({table.id, *usage.tables}))
+    return Prepared(trigger, compiled, frozenset({table.id, *tables_to_manage(snapshot, usage)}))
 
 
 def _begin(message: Message) -> Firing | None:

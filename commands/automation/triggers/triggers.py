@@ -19,7 +19,8 @@ from chatrooms.core.permissions import RoomAccess, room_access
 from chatrooms.expressions import Usage, compile_condition, display, types
 from chatrooms.tables.changes.dependencies import clear_dependencies, set_dependencies
 from chatrooms.tables.changes.transaction import schema_change
-from chatrooms.tables.permissions import readable_ids, require_manage_all
+from chatrooms.tables.permissions import require_manage_all
+from chatrooms.tables.reads.computed import tables_to_manage, wholly_readable_ids
 from chatrooms.tables.schema.loading import refreshed, room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
 from chatrooms.tables.writes.engine.checks import change_scope
@@ -124,7 +125,7 @@ def delete_trigger(access: RoomAccess, table_id: UUID | str, trigger_id: UUID) -
 
 def _save(access: RoomAccess, snapshot: Snapshot, trigger: Trigger, spec: TriggerSpec) -> TriggerOut:
     table = snapshot.get_table(trigger.table_id)
-    readable = readable_ids(access, snapshot)
+    readable = wholly_readable_ids(access, snapshot)
     live = {action.id: action for action in map(load_action, trigger.actions) if isinstance(action, Webhook)}
     compiled = []
     for number, given in enumerate(spec.actions):
@@ -136,7 +137,7 @@ def _save(access: RoomAccess, snapshot: Snapshot, trigger: Trigger, spec: Trigge
     usage = Usage(tables={table.id})
     for formulas in checked:
         usage |= formulas.usage
-    require_manage_all(access, snapshot, usage.tables)
+    require_manage_all(access, snapshot, tables_to_manage(snapshot, usage))
     require_valid(*checked)
 
     _stop_watching(trigger)
@@ -144,7 +145,15 @@ def _save(access: RoomAccess, snapshot: Snapshot, trigger: Trigger, spec: Trigge
     trigger.when, trigger.actions = when, [action.stored() for action in compiled]
     trigger.save()
     columns = [column_id for _, column_id in usage.columns]
-    set_dependencies(access.room_id, KIND, trigger.id, trigger.name, table_ids=usage.tables, column_ids=columns)
+    set_dependencies(
+        access.room_id,
+        KIND,
+        trigger.id,
+        trigger.name,
+        table_ids=usage.tables,
+        column_ids=columns,
+        group_ids=usage.groups,
+    )
     if trigger.enabled:
         _watch(snapshot, trigger)
     return _shown(snapshot, trigger)
@@ -246,7 +255,7 @@ def _require_rights(access: RoomAccess, snapshot: Snapshot, trigger: Trigger) ->
         if isinstance(action, Webhook) and action.api_tool_id:
             access.require_manager()
         usage |= compile_action(snapshot, table, "", action, inputs_of(access, action)).formulas.usage
-    require_manage_all(access, snapshot, {table.id, *usage.tables})
+    require_manage_all(access, snapshot, {table.id, *tables_to_manage(snapshot, usage)})
 
 
 OWNED = Kind("trigger", gettext_lazy("Trigger"), _owned, _hand_on)

@@ -26,10 +26,14 @@ class Step:
 
 @dataclass
 class Plan:
-    """`structure` comes before the records and `behaviour` after them, so that old records set off no new trigger."""
+    """`structure` comes before the records and `behaviour` after them, so that old records set off no new trigger.
+
+    `restrictions` come last, since the importer may fail the `run_if` of a command that a trigger in the file runs.
+    """
 
     structure: list[Step] = field(default_factory=list)
     behaviour: list[Step] = field(default_factory=list)
+    restrictions: list[Step] = field(default_factory=list)
     changes: list[RoomChange] = field(default_factory=list)
     unchanged: int = 0
 

@@ -45,8 +45,7 @@ def plan_behaviour(plan: Plan, access: RoomAccess, room: RoomFile, live: RoomFil
             plan.behaviour.append(Step(tool.name, partial(_save_tool, tool)))
     commands = {command.name.lower(): command for command in live.commands}
     for command in _callees_first(room.commands):
-        if plan.differs("command", command.name, command, commands.get(command.name.lower()), ["agent_tool_name"]):
-            plan.behaviour.append(Step(command.name, partial(_save_command, command)))
+        _plan_command(plan, command, commands.get(command.name.lower()))
     tables = {table.name: table for table in live.tables}
     for table in room.tables:
         _plan_rules(plan, table, tables.get(table.name))
@@ -80,9 +79,23 @@ def _called_in(part: Any) -> list[str]:
     return [name for each in part for name in _called_in(each)] if isinstance(part, list) else []
 
 
+def _plan_command(plan: Plan, command: FileCommand, live: FileCommand | None) -> None:
+    """A file that gives no `run_if` leaves the room's as it is."""
+    ignored = ["agent_tool_name", *(["run_if"] if command.run_if is None else [])]
+    if plan.differs("command", command.name, command, live, ignored):
+        plan.behaviour.append(Step(command.name, partial(_save_command, command)))
+        if command.run_if is not None:
+            plan.restrictions.append(Step(command.name, partial(_save_run_if, command)))
+
+
+def _save_run_if(command: FileCommand, access: RoomAccess) -> None:
+    saved = visible_commands(access, or_editable=True).get(name=Directory(access).with_ids(command.name))
+    saving.set_run_if(access, saved.id, Directory(access).with_ids(command.run_if))
+
+
 def _save_command(command: FileCommand, access: RoomAccess) -> None:
-    request = Directory(access).with_ids(command.model_dump(exclude={"agent_tool_name"}))
-    if old := visible_commands(access).filter(name__iexact=command.name).first():
+    request = Directory(access).with_ids(command.model_dump(exclude={"agent_tool_name", "run_if"}))
+    if old := visible_commands(access, or_editable=True).filter(name__iexact=command.name).first():
         saving.replace_command(access, old.id, request)
     else:
         saving.create_command(access, request, tool_name=command.agent_tool_name)

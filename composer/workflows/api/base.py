@@ -14,6 +14,8 @@ def error_body(refusal: Refusal) -> dict[str, Any]:
 class WorkflowView(ApiView):
     """Errors are `{code, message}`, and a request of the wrong shape is 400."""
 
+    reading_scopes = ("read",)
+    writing_scopes = ("write",)
     checks_key_limits = True
     error_shape = WorkflowError
 

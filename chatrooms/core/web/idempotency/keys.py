@@ -29,7 +29,9 @@ def digest_of(request: HttpRequest, caller: Caller) -> str:
 
     It includes the credential's limits, so a limited credential never gets the answer kept for a wider one.
     """
-    limits = (caller.via_api_key, caller.read_only, caller.only_room_id)
+    limits: tuple[object, ...] = (caller.via_api_key, caller.read_only, caller.only_room_id)
+    if caller.scopes or caller.command_ids:
+        limits += (caller.scopes, caller.command_ids)
     asked = (request.method, request.get_full_path(), request.META.get("HTTP_IF_MATCH"), limits)
     digest = salted_hmac("idempotent request", repr(asked), algorithm="sha256")
     if request.content_type == "multipart/form-data":

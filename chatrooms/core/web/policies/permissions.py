@@ -21,11 +21,13 @@ class HasSmallBody(BasePermission):
 
 
 class HasAcceptedCredential(BasePermission):
-    """Refuses an API key where the view's `api_keys` is false."""
+    """Refuses an API key where the view takes none, or where the key's scopes do not reach."""
 
     def has_permission(self, request: Request, view: Any) -> bool:
-        if view.caller.via_api_key and not view.api_keys:
+        caller = view.caller
+        if caller.via_api_key and not (view.api_keys or (view.scoped_keys and caller.scopes)):
             raise JWT_REQUIRED(view.jwt_required_message)
+        caller.require_scope(*(view.reading_scopes if request.method == "GET" else view.writing_scopes))
         return True
 
 

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from chatrooms.core.auth.credentials import Caller
+from chatrooms.core.auth.credentials import Caller, KeyScope
 from chatrooms.core.errors import Refusal
 from chatrooms.core.fairness import hold_open
 from chatrooms.core.models import User
@@ -86,6 +86,11 @@ class ApiView(RestView):
     """Set on every view but a `RoomView`, whose `access` says as much."""
 
     api_keys = True
+    scoped_keys = False
+    """Let in a key that has the right scope, even though `api_keys` is false."""
+    reading_scopes: tuple[KeyScope, ...] = ("manage",)
+    """A key that has scopes needs one of these to GET, and one of `writing_scopes` for any other method."""
+    writing_scopes: tuple[KeyScope, ...] = ("manage",)
     checks_key_limits = False
     """Let limited API keys in, because the service applies their limits through `room_access(self.caller, …)`."""
     jwt_required_message = "Custom-table command routes require JWT authentication"

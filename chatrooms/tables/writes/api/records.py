@@ -14,6 +14,7 @@ _MAY_WAIT = {202: Pending}
 
 
 class RecordsView(reading.RecordsView):
+    writing_scopes = ("write",)
     writes_room = True
 
     @operation(RecordOut, status=201, also=_MAY_WAIT)
@@ -23,6 +24,7 @@ class RecordsView(reading.RecordsView):
 
 
 class BulkView(RoomView):
+    writing_scopes = ("write",)
     writes_room = True
 
     @operation(Listing[RecordOut], status=201, also=_MAY_WAIT)
@@ -34,6 +36,7 @@ class BulkView(RoomView):
 
 
 class RecordView(reading.RecordView):
+    writing_scopes = ("write",)
     writes_room = True
 
     @operation(RecordOut, also=_MAY_WAIT, headers=IF_MATCH)
@@ -59,6 +62,8 @@ class RecordView(reading.RecordView):
 
 
 class HistoryView(RoomView):
+    reading_scopes = ("read",)
+
     @operation(Listing[HistoryEntry])
     def get(self, table_id: UUID, record_id: int, query: Paging) -> Listing[HistoryEntry]:
         """List a record's changes, newest first"""

@@ -12,7 +12,8 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import Compiled, Usage, compile_condition, compile_expression, display, types
 from chatrooms.tables.changes.dependencies import clear_dependencies, set_dependencies
 from chatrooms.tables.changes.transaction import table_change
-from chatrooms.tables.permissions import managed_table, readable_ids, require_manage_all
+from chatrooms.tables.permissions import managed_table, require_manage_all
+from chatrooms.tables.reads.computed import tables_to_manage, wholly_readable_ids
 from chatrooms.tables.refusals import refusal_for
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
@@ -44,11 +45,11 @@ def set_approval_rule(access: RoomAccess, table_id: str | UUID, spec: ApprovalRu
         if unknown_users(snapshot, spec.approver_ids or ()):
             raise INVALID_REQUEST(_("An approver must be a user of this company."), path="approver_ids")
         stored, usage = {}, Usage()
-        readable = readable_ids(access, snapshot)
+        readable = wholly_readable_ids(access, snapshot)
         for path, compiled in _compile(snapshot, table, spec.when, spec.approvers, readable):
             _check(path, compiled)
             stored[path], usage = compiled.stored, usage | compiled.usage
-        require_manage_all(access, snapshot, usage.tables)
+        require_manage_all(access, snapshot, tables_to_manage(snapshot, usage))
         rule = ApprovalRule(
             table_id=table.id,
             room_id=access.room_id,
@@ -66,6 +67,7 @@ def set_approval_rule(access: RoomAccess, table_id: str | UUID, spec: ApprovalRu
             table.name,
             table_ids=usage.tables - {table.id},
             column_ids=[column_id for _table_id, column_id in usage.columns],
+            group_ids=usage.groups,
         )
     # Do this after the table is unlocked: an approver locks the run and then waits for the table.
     transaction.on_commit(partial(follow_rule, str(access.room_id), table.id))
