@@ -15,7 +15,7 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.transfer import UNREADABLE_FILE
 from chatrooms.core.schemas import parse
 from composer.room_files import limits
-from composer.room_files.schemas import FORMAT, VERSION, Contents, Object
+from composer.room_files.schemas import FORMAT, VERSIONS, Contents, Object
 
 ROOM = "room.json"
 CONTENTS = "contents.json"
@@ -92,7 +92,7 @@ def _read_json(stream: IO[bytes], name: str) -> Any:
 def _room(value: Any) -> Object:
     if not isinstance(value, dict) or value.get("format") != FORMAT:
         raise UNREADABLE_FILE(_("This is not a room file. Choose a file that was exported from a room."))
-    if value.get("version") != VERSION:
+    if value.get("version") not in VERSIONS:
         message = _("This installation reads version {version} of the room file format, and the file has another.")
-        raise UNREADABLE_FILE(message.format(version=VERSION))
+        raise UNREADABLE_FILE(message.format(version=f"{VERSIONS[0]}–{VERSIONS[-1]}"))
     return value

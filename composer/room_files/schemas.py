@@ -16,6 +16,7 @@ from commands.automation.webhooks.api_tools import MAX_TOOLS
 from composer.room_files import limits
 
 FORMAT = "command-composer-room"
+VERSIONS = (1, 2)
 
 Object = dict[str, Any]
 Kind = Literal[

@@ -154,7 +154,7 @@ def test_windows_line_ends_and_a_byte_order_mark_are_read(source, production):
         (b"", "not valid JSON"),
         (b"[]", "not a room file"),
         ("{}".encode("utf-16"), "UTF-8"),
-        (b'{"format": "command-composer-room", "version": 2}', "version 1"),
+        (b'{"format": "command-composer-room", "version": 3}', "version 1–2"),
     ],
 )
 def test_an_unreadable_file_is_refused_with_its_cause(cast, content, words):
