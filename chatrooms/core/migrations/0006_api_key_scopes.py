@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [("core", "0004_worded_messages")]
+    dependencies = [("core", "0005_moved_sign_in")]
 
     operations = [
         migrations.AddField("apikey", "scopes", ArrayField(models.TextField(), blank=True, null=True)),
