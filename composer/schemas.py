@@ -114,7 +114,7 @@ class TurnResult(DraftState):
     assistant_message: str = ""
     todos: list[Todo] = []
     saved: Saved | None = None
-    failure: TurnFailure | None = None
+    failure: TurnFailure | None = Field(None, exclude_if=lambda failure: failure is None)
 
 
 class Message(Shape):

@@ -157,7 +157,7 @@ def test_a_turn_whose_second_prompt_loses_the_request_fails_and_says_why(cast, m
     model.respond = respond
     result = Chat(cast.owner, model).say("Restock a product")
     failure = {"error": "context_too_short", "message": ContextTooShort.advice} if status == "failed" else None
-    assert (result["status"], result["failure"]) == (status, failure)
+    assert (result["status"], result.get("failure")) == (status, failure)
 
 
 def test_a_stated_context_is_trusted_over_a_server_that_counts_only_uncached_tokens(model):
