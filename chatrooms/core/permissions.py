@@ -54,8 +54,9 @@ class RoomAccess:
     """The manager who is viewing the room as this user. Such access is read-only."""
 
     def limited_like(self, other: "RoomAccess") -> "RoomAccess":
-        """Rights that were read again by user id do not know the limits of the request's API key."""
-        return replace(self, via_api_key=other.via_api_key, read_only=other.read_only, command_ids=other.command_ids)
+        """Rights that were read again by user id do not know the limits of the request's API key or viewer."""
+        limits = ("via_api_key", "read_only", "command_ids", "viewer_id")
+        return replace(self, **{name: getattr(other, name) for name in limits})
 
     def require_manager(self) -> None:
         if not self.is_manager:

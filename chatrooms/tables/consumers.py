@@ -13,9 +13,9 @@ from chatrooms.core.auth.credentials import Caller
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import UNAUTHENTICATED
 from chatrooms.core.permissions import room_access
-from chatrooms.core.rooms.viewing import shown_access
 from chatrooms.core.schemas import parse
 from chatrooms.core.storage.database import in_database
+from chatrooms.core.web.pages.viewing import shown_access
 from chatrooms.core.web.sockets import CheckedSocket, session_caller
 from chatrooms.jobs.events import Listener, subscribe
 from chatrooms.tables.changes.transaction import schema_channel

@@ -89,7 +89,7 @@ class OperationSchema(AutoSchema):
     def get_summary(self) -> str:
         return (inspect.getdoc(self.handler) or "").partition("\n")[0].rstrip(".")
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         return (inspect.getdoc(self.handler) or "").partition("\n")[2].strip()
 
     def get_auth(self) -> list[dict[str, Any]]:

@@ -54,7 +54,7 @@ class HttpApplication(ASGIHandler):
                 raise _NoRoomForBody from error
             raise
 
-    def create_request(self, scope: dict[str, Any], body_file: IO[bytes]) -> Any:
+    def create_request(self, scope: Mapping[str, Any], body_file: IO[bytes]) -> Any:
         request, refusal = super().create_request(scope, body_file)
         # DRF takes a body without a stated length, such as a chunked one, to be empty.
         if request and "CONTENT_LENGTH" not in request.META and (length := body_file.seek(0, os.SEEK_END)):

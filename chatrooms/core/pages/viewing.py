@@ -7,8 +7,7 @@ from chatrooms.core.accounts.ownership import tell_followers
 from chatrooms.core.pages.members import chosen_person
 from chatrooms.core.pages.people import people_choices
 from chatrooms.core.permissions import RoomAccess, people_with_access
-from chatrooms.core.rooms import viewing
-from chatrooms.core.web.pages import go_to, room_page
+from chatrooms.core.web.pages import go_to, room_page, viewing
 from chatrooms.core.web.pages.sidebar import room_home
 
 

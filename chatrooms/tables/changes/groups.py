@@ -47,7 +47,7 @@ def delete_group(access: RoomAccess, group_id: UUID) -> None:
 def remove_leavers(room_id: str) -> None:
     """Someone who has left the room leaves its groups, so that coming back restores nothing."""
     present = people_with_access(UUID(room_id)).values("id")
-    Group.members.through.objects.filter(group__chatroom=room_id).exclude(user__in=present).delete()
+    Group.members.through.objects.filter(group__chatroom=UUID(room_id)).exclude(user__in=present).delete()
 
 
 def _groups(access: RoomAccess) -> QuerySet[Group]:

@@ -19,10 +19,10 @@ from chatrooms.core.fairness import request_rate
 from chatrooms.core.json import check_text
 from chatrooms.core.models import User
 from chatrooms.core.permissions import room_access
-from chatrooms.core.rooms.viewing import shown_access
 from chatrooms.core.web.pages.refusals import show_refusal
 from chatrooms.core.web.pages.resending import once_for_form
 from chatrooms.core.web.pages.responses import go_to, is_htmx, shown_path
+from chatrooms.core.web.pages.viewing import shown_access
 
 View = Callable[..., HttpResponseBase]
 Viewed = Literal["shown", "posts only read", "private", "as oneself"]
