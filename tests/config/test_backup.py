@@ -1,7 +1,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.support.program import Api, Room, Up, program, wait_for
+from tests.support.program import Api, Room, Up, example, program, wait_for
 
 ORDER = {"inputs": {"customer": "c", "lines": [{"sku": "S1", "qty": 1}, {"sku": "S2", "qty": 2}]}}
 
@@ -12,6 +12,10 @@ def test_a_backup_taken_under_load_restores_whole(tmp_path_factory):
     with Up(first) as up, ThreadPoolExecutor() as pool:
         room = Room(Api(up.url).new_user())
         path = room.open_shop(products=2, stock=10**6)["execute_path"]
+        group = room.api.post(f"{room.url}/groups", {"name": "Accounts", "user_ids": [room.api.id]})
+        rules = room.api.put(f"{room.table_url('Orders')}/access", {"read": "in_group('Accounts')"})
+        command = path.removesuffix("/execute")
+        room.api.put(command, {**example("place-order.json"), "run_if": "in_group('Accounts')"})
 
         def keep_ordering():
             while not done.wait(0.01):
@@ -32,6 +36,9 @@ def test_a_backup_taken_under_load_restores_whole(tmp_path_factory):
         # The token of the first installation still works, because the key came along.
         room.api.http.base_url = up.url
         room.api.post(path, ORDER)
+        assert room.api.get(f"{room.url}/groups")["items"] == [group]
+        assert room.api.get(f"{room.table_url('Orders')}/access") == rules
+        assert room.api.get(command)["run_if"] == "in_group('Accounts')"
         orders = len(room.records("Orders"))
         assert before < orders < len(placed)
         assert len(room.records("Order lines")) == 2 * orders

@@ -22,6 +22,7 @@ def test_the_grid_makes_as_many_queries_for_many_rows_as_for_few(cast, shop, url
             assert client.get(url).status_code == 200
         return len(made)
 
+    queries()  # The first request after a change of schema loads the room's commands' conditions.
     few = queries()
     shop.add(*({"Name": f"Item {n}", "Supplier": 1, "Buyer": cast.owner.id} for n in range(200)))
     assert queries() == few
