@@ -44,7 +44,8 @@ class UnreliableModel(Unreliable, ScriptedModel):
             case "cuts off":
                 return say("Let me", ending="cut")
         if composing:
-            return to_card(note_command(said), {"ref": "preview"}, delay=THINKING_SECONDS)
+            # A message that follows a failed turn is joined to the one before it.
+            return to_card(note_command(said.splitlines()[-1]), {"ref": "preview"}, delay=THINKING_SECONDS)
         return say("That looks fine to me.", delay=THINKING_SECONDS)
 
     def __enter__(self):
