@@ -67,7 +67,9 @@ def test_what_is_the_persons_own_stays_closed(world):
         if route.short == "GET PAGES" or "/chat/" in route.short or "/workflows/runs/" in route.short:
             assert viewed.status_code in (403, 405), route.short
         assert viewed.status_code != 200 or own.status_code == 200, route.short
-        assert text_of(viewed).count(SECRET) <= text_of(own).count(SECRET), route.short
+        # A refusal's sidebar lists the tables, and is compared on the pages that open.
+        shown = text_of(viewed) if viewed.status_code == 200 else text_of(viewed).split("<main")[-1]
+        assert shown.count(SECRET) <= text_of(own).count(SECRET), route.short
     for path in ("/inbox", "/account"):
         page = browser.get(path).text
         assert page.count(SECRET) == managers_own.get(path).text.count(SECRET)

@@ -28,7 +28,7 @@ def test_slash_finds_a_command_that_a_double_click_runs_once_and_undo_takes_back
     form.get_by_role("button", name="Preview").click()
     expect(form).to_contain_text("Nothing has been changed.")
     look(page, "run-preview")
-    form.get_by_role("button", name="Run").dblclick()
+    form.get_by_role("button", name="Run", exact=True).dblclick()
 
     expect(form.get_by_role("status")).to_have_text("Done.")
     assert products.values("Stock") == [30, 17]
@@ -50,7 +50,7 @@ def test_rows_repeat_and_an_error_finds_its_field_after_one_is_removed(visit, ca
         rows.last.get_by_label("Qty").fill(qty)
     rows.first.get_by_role("button", name="Remove this row").click()
 
-    page.get_by_role("button", name="Run").click()
+    page.get_by_role("button", name="Run", exact=True).click()
     expect(rows.last.get_by_label("Qty")).to_be_focused()
     expect(rows.last.get_by_role("alert")).to_contain_text("1")
     look(page, "command")
@@ -84,7 +84,7 @@ def test_every_type_of_input_reaches_its_column_exactly(visit, cast, tmp_path):
     page.get_by_label("Files").set_input_files(tmp_path / "note.txt")
     pick(page, "Who", cast.owner.username)
     look(page, "command-every-input")
-    page.get_by_role("button", name="Run").click()
+    page.get_by_role("button", name="Run", exact=True).click()
 
     expect(page.locator(".run-result")).to_contain_text("Done.")
     [row] = table.rows()

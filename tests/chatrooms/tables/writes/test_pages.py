@@ -163,4 +163,5 @@ def test_query_counts_do_not_grow(cast, leave, runs, signed_in):
                 assert client.get(path).status_code == 200
             yield len(queries)
 
+    client.get(runs)  # The first request after a change of schema loads the room's commands' conditions.
     assert list(counts(1)) == list(counts(30))
