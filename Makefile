@@ -3,6 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PORT ?= 8000
 
+# The tests start hundreds of processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint bench chaos pins
 
 demo: $(VENV)/.installed
