@@ -25,7 +25,7 @@ def test_a_refusal_leaves_the_key_free_and_a_repeat_goes_where_the_first_went(ca
 
 
 def test_a_secret_that_was_shown_once_is_neither_kept_nor_made_twice(cast, send):
-    answers = [send("/account/keys", name="CI", days=30) for _ in range(2)]
+    answers = [send("/account/keys", name="CI", days=30, scopes="run") for _ in range(2)]
 
     assert [each.status_code for each in answers] == [200, 409]
     assert ApiKey.objects.filter(user=cast.owner.user).count() == 1
