@@ -63,9 +63,9 @@ class BoundedRequest(WebRequest):
         else:
             super().process()
 
-    def handle_response(self, message: dict[str, Any]) -> None:
+    def handle_reply(self, message: dict[str, Any]) -> None:
         self.is_answering = True
-        super().handle_response(message)
+        super().handle_reply(message)
 
     def handle_exception(self, exception: Exception) -> None:
         if not self.is_answering:

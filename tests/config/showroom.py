@@ -55,6 +55,7 @@ class Showroom:
             "record_id": self.sheet.add(self.values)[0],
             "file_id": file["id"],
             "tag_id": self.get("tags")[0]["id"],
+            "group_id": ok(self.cast.owner.post(f"{self.cast.url}/groups", {"name": "Accounts"}), 201)["id"],
             "tool_id": self.get("api-tools")[0]["id"],
             "schedule_id": self.get("schedules")[0]["id"],
             "workflow_id": self.get("workflows")[0]["id"],
@@ -94,6 +95,8 @@ class Showroom:
                 "body": {**self.trigger, "actions": [invoke(self.command, note="'a'")]}
             },
             "POST ROOM/tags": {"body": {"name": "Spare", "table_ids": [spare.id]}},
+            "POST ROOM/groups": {"body": {"name": "Sales", "user_ids": [self.ids["user_id"]]}},
+            "PUT TABLE/access": {"body": {"read": "$row.id > 0", "message": "Ask a manager."}},
             "PATCH ROOM/tags/{tag_id}": {"body": {"name": "Store"}},
             "POST ROOM/attachments": {"body": file},
             "POST ROOM/tables/import": {"body": {**file, "name": "Imported"}},
