@@ -1,8 +1,10 @@
 """A room with a real id for every path parameter, and a request that works for every operation."""
 
 import uuid
+from datetime import timedelta
 
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
 
 from chatrooms.core.auth.credentials import issue_tokens
 from chatrooms.core.web.rest import ROOM
@@ -169,6 +171,14 @@ class Showroom:
         self.ids["actor_id"] = run(step("done", "assign", value="1"), "RUN_FINISHED")["actorId"]
         return {
             "POST /api/chat": {"body": {"prompt": "Hello", "workflow": "direct"}},
+            "POST /api/ag-ui": {
+                "body": {
+                    "threadId": "thread",
+                    "runId": "run",
+                    "messages": [{"id": "1", "role": "user", "content": "Hello"}],
+                    "forwardedProps": {"workflow": "direct"},
+                }
+            },
             "POST /api/workflows/resume": {"body": {**waiting(), "stepId": "ask", "userInput": "Yes"}},
             "POST /api/workflows/stop": {"body": waiting()},
             "POST /api/workflows/signal": {"body": {**signalled, "signalName": "go"}},
@@ -189,23 +199,35 @@ class Showroom:
             "PATCH /private/chatrooms/{chatroom_id}": {"body": {"name": "Renamed"}},
             "DELETE /private/chatrooms/{chatroom_id}": {"path": {"chatroom_id": spare_room}},
             "POST /private/chatrooms/{chatroom_id}/members": {"body": {"user_id": str(self.cast.colleague.id)}},
+            "POST /private/chatrooms/{chatroom_id}/members/{user_id}/hand-on": {
+                "path": {"user_id": str(self.cast.person("leaver").id)},
+                "body": {"heir_id": str(self.manager.id)},
+            },
             "POST /private/departments": {"body": {"name": "New"}},
             "POST /private/users": {"body": person},
             "PATCH /private/users/{user_id}": {"body": {"display_name": "Spare"}},
         }
+
+    def _delivery(self, **fields):
+        usual = {"room_id": self.cast.room.id, "handler": "schedule", "payload": {"schedule_id": str(uuid.uuid4())}}
+        return {"delivery_id": str(Delivery.objects.create(**usual | fields).id)}
 
     def _operator_requests(self):
         root, company = self.cast.root, {"company_id": self.ids["company_id"]}
         model = {"provider": "openai", "model": "scripted", "base_url": self.model_url}
         self.ids["model_id"] = ok(root.post("/root/model-catalog/models", {**model, "name": "showroom"}))["id"]
         spare = ok(root.post("/root/model-catalog/models", {**model, "name": "spare"}))["id"]
-        failed = Delivery.objects.create(
-            room_id=self.cast.room.id, handler="schedule", status="failed", payload={"schedule_id": str(uuid.uuid4())}
-        )
-        self.ids["delivery_id"] = str(failed.id)
+        self.ids |= self._delivery(status="failed")
         quota = {"scope": "user", "scope_id": self.ids["user_id"], "category": "workflow_chat", "monthly_tokens": 5}
         person = {"username": f"new-{uuid.uuid4().hex}", "password": "a long test password"}
         return {
+            "POST ROOM/deliveries/{delivery_id}/cancel": {
+                "path": self._delivery(due_at=timezone.now() + timedelta(days=1))
+            },
+            # In another room, where retrying all of this room's does not reach it.
+            "POST /root/deliveries/{delivery_id}/retry": {
+                "path": self._delivery(room_id=uuid.uuid4(), status="failed")
+            },
             "POST /root/companies": {"body": {"name": "New"}},
             "POST /root/departments": {"body": {**company, "name": "Another"}},
             "POST /root/users": {"body": {**company, **person}},
