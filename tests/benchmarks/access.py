@@ -6,10 +6,11 @@ from functools import partial
 from urllib.parse import urlencode
 
 import orjson
+import psycopg
 
-from tests.benchmarks import database
 from tests.benchmarks.product import Product
 from tests.benchmarks.timing import Connection, in_turns, seconds_of
+from tests.support.program import wait_for
 
 ROWS = 1_000_000
 REPS = 20
@@ -67,4 +68,7 @@ def _add_orders(room, reps):
 def _wait_for_indexes(bench):
     """Slow reads ask the worker for them. It holds an advisory lock while it builds."""
     time.sleep(1)
-    database.execute(bench.database_url, "SELECT pg_advisory_lock(hashtextextended('build indexes', 0))")
+    # To wait inside a statement would deadlock, since a concurrent build waits for open statements.
+    is_free = "SELECT pg_try_advisory_xact_lock(hashtextextended('build indexes', 0))"
+    with psycopg.connect(bench.database_url, autocommit=True) as connection:
+        wait_for(lambda: connection.execute(is_free).fetchone()[0], seconds=300)
