@@ -72,7 +72,7 @@ class Faults:
         worker = self.up.part("worker")
         with suppress(RedisError), self.bank.valkey() as valkey:
             return worker and str(worker.pid).encode() in [
-                valkey.hget(key, "pid") for key in valkey.keys("rq:worker:*")
+                valkey.hget(key, "pid") for key in valkey.smembers("rq:workers")
             ]
         return False
 
