@@ -154,3 +154,19 @@ def test_the_size_of_a_hidden_cell_raises_no_error(sales):
 def test_an_empty_branch_of_a_rule_means_no_only_where_it_is_taken(sales, empty):
     ok(set_rules(sales.customers, read=f"if($row.Rep = $user, true, {empty})"))
     assert sales.customers.values("Name", sales.rep) == ["Harbour Cafe"]
+
+
+def test_a_repeated_filter_follows_the_readers_present_rights(sales):
+    cast, where = sales.cast, "$row.Customer.Credit > 100"
+    assert sales.orders.values("Item", sales.accountant, where=where) == ["flour"]
+    sales.accountant.user.room_groups.clear()
+    assert sales.orders.rows(sales.accountant, where=where) == []
+
+    for sheet in (sales.customers, sales.orders):
+        ok(cast.owner.delete(f"{sheet.url}/access"), 204)
+    ok(cast.owner.patch(sales.customers.url, {"member_access": "none"}))
+    head = cast.person("head", joined=True, role="company_manager")
+    assert sales.orders.values("Item", head, where=where) == ["flour"]
+    head.user.role = "member"
+    head.user.save()
+    refused(sales.orders.list(head, where=where), 403, "forbidden")

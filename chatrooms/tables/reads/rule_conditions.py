@@ -36,6 +36,7 @@ def truths_for(snapshot: Snapshot, user_id: UUID, conditions: Collection[str]) -
 class Conditions:
     def __init__(self, access: RoomAccess, snapshot: Snapshot, table_ids: frozenset[str], is_careful: bool) -> None:
         self._user_id = access.user_id
+        self._is_manager = access.is_manager
         self._snapshot = snapshot
         self._table_ids = table_ids
         self._is_careful = is_careful
@@ -55,7 +56,8 @@ class Conditions:
         memos: dict[Any, dict[Any, Any]] = self._snapshot.memo.setdefault("people", {})
         if len(memos) > _PEOPLE_REMEMBERED:
             memos.clear()
-        return memos.setdefault((self._user_id, self._table_ids, *self.truths.values(), self._is_careful), {})
+        person = (self._user_id, self._is_manager, self._table_ids, *self.truths.values())
+        return memos.setdefault((*person, self._is_careful), {})
 
     def remainder(self, rule: str) -> str | bool:
         """The rule's answer for every row, or the part of it that depends on the row. No rule means yes."""

@@ -62,9 +62,14 @@ def select_records(
 
 
 def _condition(reader: Reader, table: SnapshotTable, where: str) -> Compiled:
+    """A person's last filter on each table is kept, since every further page and refresh repeats it."""
+    filters: dict[str, tuple[str, Compiled]] = reader.conditions.memo.setdefault("filters", {})
+    if (last := filters.get(table.id)) and last[0] == where:
+        return last[1]
     scope = reader.scope(table)
     compiled = _checked(reader, compile_condition(where, scope), "where")
     if compiled.usage.references.isdisjoint({("now",), ("today",)}):
+        filters[table.id] = (where, compiled)
         return compiled
     # From a constant, a date such as last Monday is worked out once, and not for each record.
     (now,) = fetch_column("SELECT statement_timestamp()")

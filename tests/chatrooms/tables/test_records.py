@@ -142,9 +142,11 @@ def test_every_page_of_a_large_table_comes_from_an_index(cast, large):
 
 def test_a_slow_read_gets_its_index_without_being_asked(cast, large, worker, monkeypatch):
     monkeypatch.setattr("chatrooms.tables.reads.index_building.SLOW_READ_SECONDS", 0)
-    ok(large.list(order_by="-Price"))
+    monkeypatch.setattr("chatrooms.tables.reads.index_building._ASK_AGAIN_SECONDS", 1)
     table = room_snapshot(cast.owner.access).table("T")
-    wait_for(lambda: existing_indexes(table).get(f"{table.column('Price').id}_desc"))
+    # A request that meets another table's build is dropped, and a later read asks again.
+    name = f"{table.column('Price').id}_desc"
+    wait_for(lambda: ok(large.list(order_by="-Price")) and existing_indexes(table).get(name), seconds=90)
 
 
 def test_a_looked_up_column_is_indexed_once(cast, sheet):
