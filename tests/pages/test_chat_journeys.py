@@ -224,7 +224,7 @@ def test_without_a_model_the_chat_says_how_to_connect_one_and_the_operator_does(
     expect(page.get_by_role("alert")).to_contain_text("did not call the tool")
     assert not CatalogModel.objects.filter(model="first-run").exists()
     look(page, "connect-model")
-    page.get_by_role("button", name="Test and connect").click()
+    page.get_by_role("button", name="Test and connect").press("Enter")
 
     expect(page.get_by_role("status")).to_contain_text("openai:first-run passed the test")
     assert {catalog.pinned_model(job).model for job in catalog.JOBS} == {"first-run"}

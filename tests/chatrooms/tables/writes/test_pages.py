@@ -75,7 +75,7 @@ def test_approving_and_rejecting_in_the_inbox(cast, leave, visit):
     screenshot(page, "inbox")
     cards.last.get_by_role("button", name="Approve").click()
     expect(cards).to_have_count(1)
-    cards.get_by_role("button", name="Reject").click()
+    cards.get_by_role("button", name="Reject").press("Enter")
     page.get_by_role("dialog").get_by_label("Reason").fill("Not that week")
     page.get_by_role("dialog").get_by_role("button", name="Reject").click()
     expect(page.get_by_text("Nothing needs you")).to_be_visible()
@@ -109,7 +109,7 @@ def test_an_approver_is_shown_changes_that_moved(cast, shop, runs, visit):
     expect(page.get_by_text("Look at them again.")).to_be_visible()
     expect(page.get_by_role("table")).to_contain_text("20 → 1")
     screenshot(page, "run-waiting")
-    page.get_by_role("button", name="Approve").click()
+    page.get_by_role("button", name="Approve").press("Enter")
     expect(page.get_by_role("heading", name="What changed")).to_be_visible()
 
 
