@@ -1,0 +1,1 @@
+"""A query's result as people see it: a table, pivot, number or chart."""
