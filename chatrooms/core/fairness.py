@@ -1,6 +1,6 @@
 """Fairness: no room or person can take a process from the others.
 
-Work that can wait takes a place in a `share`, and holds no thread or connection until it has one. What cannot wait,
+Work that can wait takes a place in a share, and holds no thread or connection until it has one. What cannot wait,
 a user's request rate and open sockets, is counted and refused. Each process keeps its own counts.
 """
 
@@ -30,7 +30,7 @@ jobs_standing_aside: set[asyncio.Task[object] | None] = set()
 _shares = WeakValueDictionary[Hashable, asyncio.Semaphore]()
 
 
-def share(work: str, *owners: Hashable, places: int) -> asyncio.Semaphore:
+def _share(work: str, *owners: Hashable, places: int) -> asyncio.Semaphore:
     """The places that this work of these owners has on this event loop."""
     key = (asyncio.get_running_loop(), work, *owners)
     return _shares.get(key) or _shares.setdefault(key, asyncio.Semaphore(places))
@@ -58,7 +58,7 @@ def password_checks() -> Place:
 
 @asynccontextmanager
 async def _place_or_busy(work: str, room_id: UUID | None, places: int) -> AsyncIterator[None]:
-    queue = share(work, room_id, places=places)
+    queue = _share(work, room_id, places=places)
     try:
         async with asyncio.timeout(LONGEST_WAIT_SECONDS if queue.locked() else None):
             await queue.acquire()
@@ -79,7 +79,26 @@ def _half_of_the_threads() -> int:
 
 def database_threads_of(user_id: UUID | str) -> asyncio.Semaphore:
     """For work that may run long or wait for locks, in however many rooms."""
-    return share("database threads", str(user_id), places=_half_of_the_threads())
+    return _share("database threads", str(user_id), places=_half_of_the_threads())
+
+
+def turn_threads_of(room_id: UUID | str) -> asyncio.Semaphore:
+    """For the agent's work that may wait for one room's table locks."""
+    return _share("turns' threads", str(room_id), places=2)
+
+
+def computing_threads_of(user_id: UUID) -> asyncio.Semaphore:
+    """For slow work off the event loop, which has at least five threads for it."""
+    return _share("computing threads", user_id, places=2)
+
+
+def workflow_runs_of(user: Hashable, places: int) -> asyncio.Semaphore:
+    return _share("workflow runs", user, places=places)
+
+
+def workflow_commands_of(user_id: UUID, room_id: UUID) -> asyncio.Semaphore:
+    """One place fewer than the room's queue of writes has, so that one person's workflows cannot fill it."""
+    return _share("workflow commands", user_id, room_id, places=2)
 
 
 @contextmanager
@@ -106,7 +125,7 @@ async def place_in(places: asyncio.Semaphore) -> AsyncIterator[None]:
 
 async def wait_for_a_turn(owner: Hashable) -> None:
     """Let jobs that compute run one at a time, alternating between owners, so that the event loop stays responsive."""
-    async with share("turn", owner, places=1), share("turn", places=1):
+    async with _share("turn", owner, places=1), _share("turn", places=1):
         await asyncio.sleep(TURN_PAUSE_SECONDS)
 
 

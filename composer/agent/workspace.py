@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from chatrooms.core.fairness import database_threads_of, share
+from chatrooms.core.fairness import database_threads_of, turn_threads_of
 from chatrooms.core.permissions import RoomAccess, room_access
 from chatrooms.core.schemas import Shape
 from chatrooms.core.storage.database import in_database
@@ -15,8 +15,6 @@ from composer.threads.checkpoints import Checkpoint, store_checkpoint
 from composer.threads.turn_order import TurnOrder
 
 T = TypeVar("T")
-
-THREADS_PER_ROOM = 2
 
 
 @dataclass
@@ -35,7 +33,7 @@ class Workspace:
     async def in_room(self, function: Callable[..., T], *arguments: Any) -> T:
         """Database work that may wait for the room's table locks. No one room or user can take every thread."""
         room_id, user_id = self.order.address.room_id, self.order.address.user_id
-        async with share("turns' threads", room_id, places=THREADS_PER_ROOM), database_threads_of(user_id):
+        async with turn_threads_of(room_id), database_threads_of(user_id):
             return await in_database(function, *arguments)
 
     @transaction.atomic

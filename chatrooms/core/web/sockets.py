@@ -83,7 +83,7 @@ class CheckedSocket(AsyncWebsocketConsumer):
         self._user_id = self.caller.user_id
 
     async def act(self, work: Callable[[], T]) -> T:
-        """Do what a frame asks, if the socket could still be opened."""
+        """Do what a frame asks, if the socket could still be opened. Unlike listening, it takes an unexpired token."""
 
         def checked() -> T:
             self._check_as_when_connecting()

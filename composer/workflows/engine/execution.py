@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from chatrooms.core.errors import Refusal
-from chatrooms.core.fairness import share
+from chatrooms.core.fairness import computing_threads_of
 from chatrooms.core.permissions import RoomAccess, room_access
 from chatrooms.core.storage.database import in_database
 from composer.workflows import catalog, limits
@@ -20,9 +20,6 @@ from composer.workflows.storage.actors import earlier_exchanges
 from composer.workflows.storage.journal import Journal
 
 T = TypeVar("T")
-
-# asyncio has at least five such threads.
-COMPUTING_THREADS_PER_USER = 2
 
 
 class Execution:
@@ -61,7 +58,7 @@ class Execution:
     async def compute(self, function: Callable[..., T], *arguments: object) -> T:
         """Do slow work off the event loop, in the starter's share of the threads."""
         self.journal.commit_soon()
-        async with share("computing threads", self.run.starter_id, places=COMPUTING_THREADS_PER_USER):
+        async with computing_threads_of(self.run.starter_id):
             return await asyncio.to_thread(function, *arguments)
 
     async def load(self, source: str) -> Workflow:

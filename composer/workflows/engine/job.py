@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils.translation import gettext_noop
 
 from chatrooms.core.errors.exceptions import OUTAGES
-from chatrooms.core.fairness import place_in, share
+from chatrooms.core.fairness import place_in, workflow_runs_of
 from chatrooms.core.logs import logged_as
 from chatrooms.core.storage.database import fetch_one, in_database
 from chatrooms.core.wording import Wording
@@ -48,7 +48,7 @@ async def advance_run(run_id: str, fence: int) -> None:
 async def place_of_its_starter(run_id: str) -> AsyncIterator[None]:
     """Wait for a place in the starter's share of the worker. Meanwhile the run keeps its lease, but loads no state."""
     starter = await in_database(fetch_one, _STARTER, [run_id])
-    async with place_in(share("runs", starter, places=limits.RUNS_AT_ONCE)):
+    async with place_in(workflow_runs_of(starter, places=limits.RUNS_AT_ONCE)):
         yield
 
 
