@@ -1,6 +1,6 @@
 """Table locks. Every writer takes all of its own first, in one order, so none can deadlock."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -11,6 +11,9 @@ from psycopg.errors import LockNotAvailable
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import BUSY
 from chatrooms.tables import limits
+
+_GATE = 1
+"""The first half of the keys that queries hold. PostgreSQL keeps keys of two halves apart from the writers'."""
 
 
 @dataclass(frozen=True)
@@ -41,9 +44,28 @@ class LockSet:
 
 def lock_tables(writes: Iterable[str | UUID], reads: Iterable[str | UUID] = ()) -> None:
     """Hold these tables until the current transaction ends."""
+    _take(LockSet.of(writes, reads).sql)
+
+
+def lock_for_change(table_ids: Collection[str]) -> None:
+    """Hold these tables against writers, and against the queries that give way, until the transaction ends."""
+    keys = ",".join(map(str, _gate_keys(table_ids)))
+    _take(f"{LockSet.of(table_ids).sql}, writes_interrupt({_GATE}, '{{{keys}}}', {limits.LOCK_WAIT_SECONDS})")
+
+
+def giving_way_sql(table_ids: Iterable[str]) -> str:
+    """A statement after which a change to these tables' structure cancels what this transaction is running.
+
+    Otherwise the change would wait for a long query, and the tables' writers and readers would wait for the change.
+    No writer takes these locks.
+    """
+    return "SELECT " + ", ".join(f"pg_advisory_xact_lock_shared({_GATE}, {key})" for key in _gate_keys(table_ids))
+
+
+def _take(locks_sql: str) -> None:
     try:
         with connection.cursor() as cursor:
-            cursor.execute(f"SELECT {LockSet.of(writes, reads).sql}")
+            cursor.execute(f"SELECT {locks_sql}")
     except OperationalError as error:
         if isinstance(error.__cause__, LockNotAvailable):
             raise busy() from None
@@ -56,3 +78,7 @@ def busy() -> Refusal:
 
 def _key(table_id: str | UUID) -> int:
     return int.from_bytes(UUID(str(table_id)).bytes[:8], signed=True)
+
+
+def _gate_keys(table_ids: Iterable[str]) -> list[int]:
+    return sorted({_key(table_id) % 2**31 for table_id in table_ids})

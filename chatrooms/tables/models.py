@@ -77,6 +77,17 @@ class Counter(models.Model):
     last = models.BigIntegerField(default=0)
 
 
+class DataVersion(models.Model):
+    """The version of a table's records, of a company's people, or of the members of a room's groups.
+
+    The transaction that changes them replaces it: `writes_record` for a table, and triggers for the others. It is
+    random, so that no value comes back after a restore. What has never changed has no row.
+    """
+
+    id = models.UUIDField(primary_key=True)
+    version = models.UUIDField()
+
+
 class Tag(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     chatroom = models.ForeignKey(Chatroom, models.CASCADE, related_name="tags")

@@ -15,7 +15,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.jobs.events import publish_on_commit
 from chatrooms.tables import permissions
 from chatrooms.tables.changes.dependencies import recompile_dependents
-from chatrooms.tables.locks import lock_tables
+from chatrooms.tables.locks import lock_for_change
 from chatrooms.tables.models import Table
 from chatrooms.tables.schema.loading import load_snapshot, room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
@@ -44,11 +44,11 @@ class SchemaChange:
     last_checks: list[Callable[[Snapshot], None]] = field(default_factory=list)
 
     def lock(self, table_ids: Iterable[str], also: Iterable[str] = ()) -> None:
-        """Waits out the writers of these tables, and of those that they link to."""
+        """Waits out the writers of these tables and of those that they link to, and interrupts their long queries."""
         ids = set(table_ids)
         linked = [table.linked_table_ids for table in self.snapshot.tables if table.id in ids]
         if ids:
-            lock_tables(ids.union(also, *linked))
+            lock_for_change(ids.union(also, *linked))
 
     def edit(self, table_id: str) -> None:
         """Mark the table as changed.

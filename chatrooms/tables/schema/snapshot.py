@@ -1,5 +1,6 @@
 """A room's tables as frozen values: what the expression compiler knows, with rights and tags."""
 
+import re
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -16,6 +17,8 @@ from chatrooms.expressions.schema import Column, Rollup, Schema, Table
 from chatrooms.tables.refusals import refusal_for
 from chatrooms.tables.schema.column_types import COLUMN_TYPES, ColumnType, ValueRules
 from chatrooms.tables.schema.column_types.base import DEFAULT_SCALE
+
+_PHYSICAL_NAME = re.compile(r"tbl_([0-9a-f]{32})")
 
 
 @dataclass(frozen=True)
@@ -133,6 +136,10 @@ class Snapshot(Schema):
             return self.table(str(name_or_id))
         except ProblemError:
             raise NOT_FOUND(_("Table not found.")) from None
+
+    def tables_read_by(self, sql: str) -> frozenset[str]:
+        """The ids of the tables that a statement names, whether for its own sake or for a rule or a formula."""
+        return self.table_ids & {str(UUID(digits)) for digits in set(_PHYSICAL_NAME.findall(sql))}
 
     def with_tables(self, tables: Iterable[SnapshotTable]) -> "Snapshot":
         """A copy in which these tables are added, or replace those with their ids."""

@@ -103,8 +103,10 @@ def page(*methods: str) -> Callable[[View], View]:
     return decorate
 
 
-def room_page(*methods: str, writes_room: bool = False, viewed: Viewed = "shown") -> Callable[[View], View]:
-    """A page inside a room, called as `view(request, access, …)`. `writes_room` is as on a REST view."""
+def room_page(
+    *methods: str, writes_room: bool = False, runs_queries: bool = False, viewed: Viewed = "shown"
+) -> Callable[[View], View]:
+    """A page inside a room, called as `view(request, access, …)`. `writes_room` and `runs_queries` are as in REST."""
 
     def decorate(view: View) -> View:
         @page(*methods)
@@ -121,7 +123,7 @@ def room_page(*methods: str, writes_room: bool = False, viewed: Viewed = "shown"
             with timezone.override(access.time_zone):
                 return view(request, access, **parameters)
 
-        vars(answer)["writes_room"] = writes_room
+        vars(answer).update(writes_room=writes_room, runs_queries=runs_queries)
         return answer
 
     return decorate

@@ -37,6 +37,8 @@ class RestView(APIView):
     """For OpenAPI, the errors of a protocol that the route speaks, besides the usual ones."""
     writes_room = False
     """Requests other than GET wait their turn in the room's queue of writes."""
+    runs_queries = False
+    """Its requests may run long, so they leave one of the room's places for reads to other requests."""
     checks_password = False
     """They wait in the queue of sign-ins."""
 

@@ -57,6 +57,11 @@ class WriteChecks:
     def locks(self) -> LockSet:
         return LockSet.of(self.writes, self.locked)
 
+    @cached_property
+    def context(self) -> dict[str, Any]:
+        """Its part of a run's call."""
+        return {"schema_version": self.snapshot.version, "written_ids": sorted(self.writes)}
+
     @property
     def gated_sql(self) -> str:
         """True when the run has made a change that needs approval."""

@@ -66,7 +66,7 @@ def _run(access: RoomAccess, program: Program, request: WriteRequest, arguments:
 def _call(access: RoomAccess, program: Program, request: WriteRequest, arguments: Any) -> RunResult | None:
     """The whole run in one round trip. None, with nothing done, if it has to wait for approval."""
     checks, run_id = program.checks, request.new_run_id()
-    context: dict[str, Any] = {"schema_version": checks.snapshot.version, "row_limit": limits.ROWS_PER_RUN}
+    context: dict[str, Any] = {**checks.context, "row_limit": limits.ROWS_PER_RUN}
     if hooks := [hook for hook in request.hooks if hook.on == "succeeded"]:
         context["hooks"] = hooks
     call = request.as_call(access.room_id, access.user_id, run_id, checks.table_ids, **context)

@@ -54,12 +54,7 @@ def perform(
     """
     run_id = request.new_run_id()
     call = request.as_call(
-        access.room_id,
-        access.user_id,
-        run_id,
-        checks.table_ids,
-        schema_version=checks.snapshot.version,
-        row_limit=row_limit,
+        access.room_id, access.user_id, run_id, checks.table_ids, **checks.context, row_limit=row_limit
     )
     try:
         with explained(access, checks.snapshot, program), transaction.atomic(), connection.cursor() as cursor:

@@ -1,4 +1,5 @@
 -- Ends a run and stores its outcome, in place of the row that it had while it waited for approval.
+-- Each table that a successful run locked for writing gets a new version.
 CREATE OR REPLACE FUNCTION writes_record(call jsonb, outcome text, result jsonb, failure jsonb) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -9,6 +10,11 @@ DECLARE
 BEGIN
     IF run.requested_at IS NOT NULL THEN
         EXECUTE 'DELETE FROM writes_run WHERE id = $1 RETURNING approver_ids' INTO run.approver_ids USING run.id;
+    END IF;
+    IF outcome = 'succeeded' THEN
+        INSERT INTO tables_dataversion (id, version)
+        SELECT value::uuid, gen_random_uuid() FROM jsonb_array_elements_text(call->'written_ids')
+        ON CONFLICT (id) DO UPDATE SET version = excluded.version;
     END IF;
     INSERT INTO writes_run (
         id, room_id, user_id, kind, title, command_id, revision, source, depth, table_ids, inputs,
