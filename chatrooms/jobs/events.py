@@ -1,6 +1,7 @@
 """Live events between processes, over the channel layer. Nothing is replayed: the truth stays in the publisher's rows.
 
-Each topic is a group, and each listener has a channel in it. Sockets, streams, long polls and workers all listen so.
+Each topic is a group, in which the listeners of one event loop share a channel. Sockets, streams, long polls and
+workers all listen so.
 """
 
 import asyncio
@@ -21,6 +22,7 @@ from redis import RedisError
 
 from chatrooms.core.storage.redis import ANSWER_SECONDS
 from chatrooms.jobs.layer import subscriptions
+from chatrooms.jobs.loops import per_loop
 
 logger = logging.getLogger(__name__)
 
@@ -88,29 +90,31 @@ class Listener:
         self._backlog.extend(messages)
         self._arrived.set()
 
-    def report_gap(self) -> None:
-        self.deliver([None])
-
 
 @asynccontextmanager
 async def subscribe(topic: str) -> AsyncIterator[Listener]:
     """Hear everything published from now on. Subscribe first, then read the stored state.
 
     If Redis is away this goes on without it, and the listener is told of a gap when it is back.
+    A topic's listeners get the same messages, so none may change them.
     """
-    membership = _Membership(group_of(topic))
+    memberships, listener = _memberships(), Listener()
+    membership = memberships.get(topic) or memberships.setdefault(topic, _Membership(group_of(topic)))
+    membership.listeners.add(listener)
     try:
         await membership.wait_until_joined()
-        yield membership.listener
+        yield listener
     finally:
-        membership.leave()
+        membership.listeners.remove(listener)
+        if not membership.listeners:
+            memberships.pop(topic).leave()
 
 
 class _Membership:
-    """A listener's channel in a group. A task of its own joins and leaves, so that no cancellation leaves half done."""
+    """A channel in a group. A task of its own joins and leaves, so that no cancellation leaves half done."""
 
     def __init__(self, group: str) -> None:
-        self.listener = Listener()
+        self.listeners: set[Listener] = set()
         self._group = group
         self._layer = get_channel_layer()
         self._subscriptions = subscriptions()
@@ -133,11 +137,11 @@ class _Membership:
         try:
             await self._subscriptions.confirm()
             if self._may_go_on.is_set():
-                self.listener.report_gap()
+                self._report_gap()
             self._may_go_on.set()
-            self._subscriptions.on_gap.add(self.listener.report_gap)
+            self._subscriptions.on_gap.add(self._report_gap)
             await self._leaving.wait()
-            self._subscriptions.on_gap.discard(self.listener.report_gap)
+            self._subscriptions.on_gap.discard(self._report_gap)
             with suppress(RedisError):
                 await self._layer.group_discard(self._group, channel)
         finally:
@@ -159,4 +163,14 @@ class _Membership:
 
     async def _relay(self, channel: str) -> None:
         while True:
-            self.listener.deliver(orjson.loads((await self._layer.receive(channel))["json"]))
+            self._deliver(orjson.loads((await self._layer.receive(channel))["json"]))
+
+    def _report_gap(self) -> None:
+        self._deliver([None])
+
+    def _deliver(self, messages: list[Message | None]) -> None:
+        for listener in self.listeners:
+            listener.deliver(messages)
+
+
+_memberships = per_loop(dict[str, _Membership])

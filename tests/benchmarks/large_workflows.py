@@ -47,8 +47,9 @@ LAST_ITEM_ASKS = """\
 """
 COPY_RUNS = """
     INSERT INTO workflows_workflowrun
-    SELECT copy.* FROM workflows_workflowrun run, generate_series(1, {count}) n, jsonb_populate_record(
-        run, jsonb_build_object('id', gen_random_uuid(), 'created_at', now() - n * interval '1 s')) copy
+    SELECT copy.* FROM workflows_workflowrun run,
+        (SELECT n, gen_random_uuid() AS id FROM generate_series(1, {count}) n) new, jsonb_populate_record(
+        run, jsonb_build_object('id', new.id, 'actor_id', new.id, 'created_at', now() - n * interval '1 s')) copy
     WHERE run.id = '{run_id}';
     ANALYZE workflows_workflowrun
 """
@@ -189,11 +190,14 @@ def workflow_lists(bench):
         def save(steps):
             return lambda: product.api.post(f"{product.room.url}/workflows", {"yaml": yaml_of(steps)})
 
+        def prompts(text):
+            return save(chain(f"prompt_prefix: {text}", size // 1000))
+
         nested = "${" + "add(" * 30 + "1," * 400 + "1" + ")" * 30 + "}"
         return {
             "bytes of YAML: check and save": save(chain(TRIM, size // 68)),
-            "bytes of YAML: the same, of nested calls": save(chain(f"prompt: {nested}", size // 1000)),
-            "bytes of YAML: the same, of unknown functions": save(chain("prompt: " + "${ad()}" * 138, size // 1000)),
+            "bytes of YAML: the same, of nested calls": prompts(nested),
+            "bytes of YAML: the same, of unknown functions": prompts("${ad()}" * 138),
         }
 
     yield from side_by_side((10_000, 100_000), of_runs)
