@@ -11,9 +11,10 @@ from chatrooms.expressions.checking import comparisons, hiding, operators
 from chatrooms.expressions.checking.context import Context
 from chatrooms.expressions.checking.conversion import alike, list_of
 from chatrooms.expressions.problems import ProblemError, did_you_mean
+from chatrooms.expressions.schema import Column, Table
 from chatrooms.expressions.syntax.nodes import Binary, Call, Field, ListOf, Literal, Node, Unary, Variable, Word
 from chatrooms.expressions.syntax.printer import field_text, text_literal
-from chatrooms.expressions.values import FAILED, Term, Value
+from chatrooms.expressions.values import FAILED, Scope, Term, Value
 
 _LARGEST_INTEGER = 2**63 - 1
 
@@ -30,13 +31,25 @@ class Checker(Context):
     def visit(self, node: Node) -> Term:
         try:
             self.expansion.enter()
-            return replace(self._term(node), node=node)
+            result = self.scope.result
+            of_record = result and result.of_record(node, lambda scope: self._in_scope(node, scope))
+            return replace(of_record or self._term(node), node=node)
         except ProblemError as error:
             start = node.dot + 1 if isinstance(node, Field) else node.start
             self.problems.append(replace(error.problem, start=start, end=node.end))
             return FAILED
         finally:
             self.expansion.leave()
+
+    def read_column(self, table: Table, column: Column, row: Value) -> Term:
+        return fields.read_column(self, table, column, row)
+
+    def _in_scope(self, node: Node, scope: Scope) -> Term:
+        outside, self.scope = self.scope, scope
+        try:
+            return self.value_of(node)
+        finally:
+            self.scope = outside
 
     def _term(self, node: Node) -> Term:
         match node:
@@ -109,7 +122,9 @@ class Checker(Context):
     def _field_names(self, name: str, found: Value | Mapping[str, Value]) -> list[str]:
         if isinstance(found, Mapping):
             return list(found)
-        if name == "row" and isinstance(found.type, types.RowType):
+        if name == "row" and isinstance(found.type, types.ObjectType):
+            return list(dict(found.type.fields))
+        if name == "row" and isinstance(found.type, types.RowType | types.LinkType):
             return [column.name for column in self.nameable(self.schema.table(found.type.table_id)).columns]
         return []
 
@@ -131,7 +146,10 @@ class Checker(Context):
 def _term_of(value: Value) -> Term:
     # `::` binds tighter than any operator that the caller's SQL might hold.
     operand = value.sql if sql.is_cheap(value.sql) else f"({value.sql})"
-    return Term(operand, value.type, value.required)
+    if not isinstance(value, Term):
+        return Term(operand, value.type, value.required)
+    known = {name: getattr(value, name) for name in ("column", "home", "rows", "members", "given", "elements")}
+    return Term(operand, value.type, value.required, **known)
 
 
 def _literal(node: Literal) -> Term:

@@ -91,7 +91,7 @@ def compile_columns(
         return compiled
     results = sum(sql.is_text_or_list(each.type) for each in compiled if each.values)
     share = limits.MAX_RECORD_MB * 2**20 // max(results, 1)
-    return [replace(each, term=_result_only(each.term, share)) if each.values else each for each in compiled]
+    return [replace(each, term=result_within(each.term, share)) if each.values else each for each in compiled]
 
 
 def column_type(schema: Schema, table: Table, column: Column) -> types.Type:
@@ -130,13 +130,13 @@ def _shown(context: Context, node: Node) -> Term:
     return as_text(context, context.value_of(node))
 
 
-def _result_only(term: Term, share: int) -> Term:
+def result_within(term: Term, share: int) -> Term:
     """Wrap the term in a subquery, and limit the size of its result only.
 
     PostgreSQL frees a subquery's intermediate values as soon as it has the result.
     """
     if term.hop:
-        return replace(term.hop, value=_result_only(term.hop.value, share)).term
+        return replace(term.hop, value=result_within(term.hop.value, share)).term
     result = sql.within(term.sql, share) if sql.is_text_or_list(term.type) else term.sql
     return Term(f"(SELECT {result})", term.type, term.required, column=term.column)
 

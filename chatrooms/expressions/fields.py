@@ -5,14 +5,16 @@ from dataclasses import replace
 from django.utils.translation import gettext as _
 
 from chatrooms.expressions import formats, sql, types
-from chatrooms.expressions.checking import hiding
+from chatrooms.expressions.checking import hiding, rows, searching
 from chatrooms.expressions.checking.context import Context
+from chatrooms.expressions.frames import Frame
 from chatrooms.expressions.functions import FUNCTIONS, apply
 from chatrooms.expressions.problems import ProblemError, did_you_mean
 from chatrooms.expressions.schema import Column, Rollup, Table
-from chatrooms.expressions.sight import ALWAYS, NEVER, WHOLE_DATA
+from chatrooms.expressions.sight import ALWAYS, WHOLE_DATA
 from chatrooms.expressions.syntax.nodes import Field, Node
 from chatrooms.expressions.syntax.parser import parse
+from chatrooms.expressions.syntax.printer import field_text, text_literal
 from chatrooms.expressions.values import FAILED, Scope, Term, Value
 
 ROLLUP_FUNCTIONS = ("sum", "count", "avg", "min", "max")
@@ -47,19 +49,19 @@ def read(context: Context, subject: Term, node: Field) -> Term:
 def read_column(context: Context, table: Table, column: Column, row: Value) -> Term:
     """A column of a row. Raises ProblemError when its own definition is broken."""
     context.usage.read(table.id, column.id)
-    key = (table.id, column.id)
+    key, home = (table.id, column.id), row.home if isinstance(row, Term) else None
     if not column.is_computed:
         stored = context.schema.stored_type(column)
         if stored == types.ATTACHMENT:
             stored = types.AttachmentType(frozenset([key]))
         required = row.required and column.required
-        cell = Term(sql.member(row.sql, column.id), stored, required, column=key)
+        cell = Term(sql.member(row.sql, column.id), stored, required, column=key, home=home)
         return hiding.as_shown(context, column, row.sql, cell)
 
     is_cheap = sql.is_cheap(row.sql)
     alias = "" if is_cheap else context.alias()
     source = row.sql if is_cheap else f"{alias}.item"
-    inner = computing(context, table, column, source)
+    inner = computing(context, table, column, source, home)
     result = compute(inner, table, column)
     if inner.problems:
         problem = inner.problems[0]
@@ -76,13 +78,14 @@ def read_column(context: Context, table: Table, column: Column, row: Value) -> T
     value = result.sql
     if not row.required:
         value = f"(CASE WHEN {sql.member(source, 'id')} IS NOT NULL THEN {value} END)"
-    cell = Term(on_row(value), result.type, column=key, hop=result.hop if is_cheap and row.required else None)
+    hop = result.hop if is_cheap and row.required else None
+    cell = Term(on_row(value), result.type, column=key, hop=hop, home=home)
     return hiding.as_shown(context, column, row.sql, cell)
 
 
-def computing(context: Context, table: Table, column: Column, row_sql: str) -> Context:
+def computing(context: Context, table: Table, column: Column, row_sql: str, home: Frame | None = None) -> Context:
     """The context of a computed column: lenient, with no `$user`, and on the whole data if it is published."""
-    variables = {"row": Value(row_sql, table.row_type, True), "now": context.now}
+    variables = {"row": Term(row_sql, table.row_type, True, home=home), "now": context.now}
     sight = WHOLE_DATA if column.published else context.sight
     scope = Scope(context.schema, sight, variables, alias_prefix=context.scope.alias_prefix)
     return type(context)(scope, context.expansion)
@@ -139,25 +142,22 @@ def _rollup(context: Context, table: Table, rollup: Rollup) -> Term:
         raise ProblemError(
             "type_mismatch", _("A rollup of {function} needs a column.").format(function=rollup.function)
         )
-    context.usage.read(source.id, link.id)
-    context.usage.links.add((source.id, link.id))
 
-    alias, row = context.alias(), context.scope.variables["row"]
-    assert isinstance(row, Value)
-    item = Term(f"{alias}.id", types.INTEGER)
+    row = context.scope.variables["row"]
+    assert isinstance(row, Term)
+    found = searching.linking_to(context, source, link, row)
+    item = found.item
     if rollup.column_id:
-        column = source.column(rollup.column_id)
-        item = read_column(context, source, column, Value(alias, source.row_type, True))
-    link_is_shown = context.sight.shown_if(link, alias)
+        each = Term(found.frame.alias, source.row_type, True, home=found.frame)
+        item = read_column(context, source, source.column(rollup.column_id), each)
     # Hidden cells are left out of the total. With none to be seen in any row, there is no total.
-    context.hidden_when = [ALWAYS] if ALWAYS in context.hidden_when or link_is_shown == NEVER else []
-    found = f"{alias}.{link.id} = {sql.identity(row)}" + ("" if link_is_shown == ALWAYS else f" AND ({link_is_shown})")
-    query = f"SELECT {item.sql} AS item FROM {context.sight.source(source)} {alias} WHERE {found}"
+    context.hidden_when = [ALWAYS] if ALWAYS in context.hidden_when else []
+    items = rows.as_list(replace(found, item=item))
     if rollup.function == "count":
-        return Term(f"(SELECT count(_i.item) FROM ({query}) _i)", types.INTEGER, True)
+        return Term(rows.aggregated(items, lambda of: f"coalesce({of('count(@)')}, 0)"), types.INTEGER, True)
     if isinstance(item.type, types.ListType):
         return context.mismatch(item, _("a column of single values"))
-    result = apply(context, FUNCTIONS[rollup.function], [sql.list_from_query(query, item.type)])
+    result = apply(context, FUNCTIONS[rollup.function], [items])
     return context.held(result) if result.type == types.TEXT else result
 
 
@@ -166,10 +166,11 @@ def _of_each(context: Context, items: Term, node: Field) -> Term:
         raise ProblemError("unknown_field", _("A list has no .{name}.").format(name=node.name), _("Write count(list)."))
 
     def of_item(item: Term) -> Term:
-        value = read(context, replace(item, column=items.column), node)
-        context.leave_item(item)
-        return value
+        with context.at_item(item):
+            return read(context, replace(item, column=items.column), node)
 
+    if (found := items.rows) and (listed := rows.mapped(context, found, lambda: read(context, found.item, node))):
+        return FAILED if sql.item_type(listed) == types.UNKNOWN else listed
     result = sql.map_items(items, of_item, context.alias())
     item = sql.item_type(result)
     if item == types.UNKNOWN:
@@ -190,22 +191,56 @@ def _has_field(context: Context, items: Term, node: Field) -> bool:
 def _of_record(context: Context, record: Term, table: Table, node: Field) -> Term:
     if node.name == "id" and not node.bracketed:
         return context.on_linked(record, lambda it: Term(sql.identity(it), types.INTEGER, it.required))
-    readable = context.scope.readable
     is_link = isinstance(record.type, types.LinkType)
-    if is_link and readable is not None and table.id not in readable:
+    if is_link and not context.scope.may_read(table):
         raise ProblemError("forbidden", _("You may not read the table that this link leads to."))
-    column = context.nameable(table).column(node.name)
+    column = _named_column(context, table, node)
     context.edits.append((node.dot, node.end, f".{column.id}"))
     if not is_link:
         return read_column(context, table, column, record)
     if record.column:
         context.usage.links.add(record.column)
-    alias, noted = context.alias(), len(context.hidden_when)
+    noted = len(context.hidden_when)
+    if row := hiding.joined(context, record, table):
+        value = read_column(context, table, column, row)
+        for condition in context.take_hidden(noted):
+            context.hidden_when.append(ALWAYS if condition == ALWAYS else f"({row.sql}.id IS NOT NULL AND {condition})")
+        return value
+    alias = context.alias()
     value = read_column(context, table, column, Value(alias, table.row_type, True))
     for condition in context.take_hidden(noted):
         there = hiding.linked(context, record, table, alias, Term(condition, types.BOOLEAN, loose=True))
         context.hidden_when.append(ALWAYS if condition == ALWAYS else f"{there.sql} IS TRUE")
     return hiding.linked(context, record, table, alias, value)
+
+
+def _named_column(context: Context, table: Table, node: Field) -> Column:
+    try:
+        return context.nameable(table).column(node.name)
+    except ProblemError as error:
+        if error.problem.error == "unknown_column" and (hint := _elsewhere(context, table, node)):
+            raise ProblemError(error.problem.error, error.problem.message, hint) from None
+        raise
+
+
+def _elsewhere(context: Context, table: Table, node: Field) -> str | None:
+    """A hint for a name that is no column here, but is a table that links here or a column of a linked table."""
+    subject, name = context.quoted(node.subject).strip("`"), node.name.casefold()
+    columns = context.nameable(table).columns
+    if any(column.name.casefold() == name for column in columns):
+        return None
+    written = [
+        f"related({subject}, {text_literal(context.schema.link_label(link))})"
+        for source, link in context.links_to(table)
+        if source.name.casefold() == name
+    ]
+    for link in columns:
+        if link.link_table_id and context.scope.may_read(target := context.schema.table(link.link_table_id)):
+            path = subject + field_text(link.name)
+            written += [path] if target.name.casefold() == name else []
+            named = (each for each in context.nameable(target).columns if each.name.casefold() == name)
+            written += [path + field_text(each.name) for each in named]
+    return _("Did you mean {name}?").format(name=" / ".join(written[:3])) if written else None
 
 
 def _of_object(subject: Term, shape: types.ObjectType, name: str) -> Term:
@@ -214,6 +249,8 @@ def _of_object(subject: Term, shape: types.ObjectType, name: str) -> Term:
         raise ProblemError(
             "unknown_field", _("There is no field '{name}'.").format(name=name), did_you_mean(name, fields)
         )
+    if subject.members:
+        return subject.members[name]
     found = fields[name]
     required = subject.required and name in shape.required
     return Term(formats.json_field(subject.sql, name, found), found, required)

@@ -8,6 +8,7 @@ _FAMILIES = {
     "text": "Text",
     "dates": "Dates",
     "lists": "Lists",
+    "records": "Other records",
     "people": "People",
 }
 
@@ -20,7 +21,10 @@ Operators: + - * / %, & (joins text), = != < <= > >=, in, not in, and, or, not.
 Numbers are exact; / gives a decimal, which needs round, floor or ceil to go into an integer.
 '' and null are both empty. Comparisons with an empty side are false; test with is_empty(x). \
 Arithmetic on an empty fails a command: use coalesce(x, 0) where that is meant.
-Date units: 'minute' 'hour' 'day' 'week' 'month' 'year'. $item is the item in filter, map and sort."""
+Date units: 'minute' 'hour' 'day' 'week' 'month' 'quarter' 'year'. $item is the item in filter, map, sort, any \
+and all; inside a nested one, $outer is the item of the one around it.
+related($row, 'Orders') lists the records that link to $row. Without links, match by value: \
+matching('Orders', 'Code', $row.Code), lookup('Customers', 'Code', $row.Code).Name."""
 
 
 def language_reference() -> str:

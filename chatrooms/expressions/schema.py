@@ -124,6 +124,14 @@ class Schema:
         """The table's name, or its id where the name would not find it."""
         return self._names.label(table)
 
+    def link_label(self, link: Column) -> str:
+        """How `related` names a link: by its table, with its own name if another leads to the same place."""
+        table = self.columns_by_id[link.id][0]
+        if self.label(table) != table.name or table.label(link) != link.name:
+            return link.id
+        is_only = sum(each.link_table_id == link.link_table_id for each in table.columns) == 1
+        return table.name if is_only else f"{table.name}.{link.name}"
+
     def group(self, name_or_id: str) -> Group:
         """Raises ProblemError: ``unknown_group``."""
         by_name = {group.name: group for group in self.groups}

@@ -15,6 +15,10 @@ class Sight:
         """The table's visible rows, for FROM. Their cells are as stored: see `shown_if`."""
         return table.relation
 
+    def rows(self, table: Table) -> str:
+        """As `source`, for rows that are then filtered or sorted."""
+        return self.source(table)
+
     def hides_rows(self, table: Table) -> bool:
         return False
 

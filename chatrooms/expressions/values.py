@@ -1,15 +1,26 @@
 """What a caller hands the compiler, and what it gets back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from typing import NamedTuple, Protocol
 
-from chatrooms.expressions.problems import Problem
-from chatrooms.expressions.schema import Schema
-from chatrooms.expressions.sight import Sight
+from django.utils.translation import gettext as _
+
+from chatrooms.expressions.frames import Frame
+from chatrooms.expressions.problems import Problem, ProblemError, did_you_mean
+from chatrooms.expressions.schema import Schema, Table
+from chatrooms.expressions.sight import ALWAYS, Sight
 from chatrooms.expressions.syntax.nodes import Node
 from chatrooms.expressions.types import UNKNOWN, Type
 
 ColumnKey = tuple[str, str]
+Order = tuple[str, str]
+"""SQL to sort by, and its direction."""
+ASCENDING, DESCENDING = "ASC NULLS LAST", "DESC NULLS LAST"
+
+
+def order_sql(order: Iterable[Order]) -> str:
+    return ", ".join(f"{key} {direction}" for key, direction in order)
 
 
 @dataclass(frozen=True)
@@ -41,6 +52,18 @@ class Term(Value):
     branches: tuple["Term", "Term", "Term"] | None = None
     # For a value of a linked record: how it is reached.
     hop: "Hop | None" = None
+    # The FROM clause whose row it comes from, in which a link can be followed by a join.
+    home: Frame | None = None
+    # For a list: the rows that its items come from.
+    rows: "Rows | None" = None
+    # For a row of a query's result: its columns.
+    members: Mapping[str, "Term"] | None = None
+    # For `distinct`, `year` and `is_empty`: a quicker way to count, compare or negate it starts from this.
+    distinct_of: "Term | None" = None
+    year_of: "Term | None" = None
+    opposite: str | None = None
+    # For a query's input: its text, which is read as a date or a number where a literal would be.
+    given: str | None = None
 
     @property
     def source(self) -> "Term":
@@ -80,6 +103,67 @@ FAILED = Term("NULL", UNKNOWN)
 
 
 @dataclass(frozen=True)
+class Match:
+    """Rows whose ``own`` value equals ``wanted``, which comes from outside them."""
+
+    own: str
+    wanted: str
+    totalled_in: Frame | None = None
+
+    @property
+    def sql(self) -> str:
+        return f"{self.own} = {self.wanted}"
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A list as ``item`` for each row of ``frame`` that passes ``match`` and ``conditions``."""
+
+    frame: Frame
+    item: Term
+    order: tuple[Order, ...]
+    conditions: tuple[str, ...] = ()
+    match: Match | None = None
+    group: Callable[[str], str] | None = None
+    """For ``$rows``: has the grouping query work out an aggregate, and gives the SQL that reads it."""
+    is_closed: bool = True
+    """Whether the item and conditions read no row from outside."""
+
+    @property
+    def condition(self) -> str:
+        return f"({' AND '.join(self.conditions)})" if self.conditions else ALWAYS
+
+    @property
+    def order_sql(self) -> str:
+        return order_sql(self.order)
+
+
+class ResultRows(Protocol):
+    """The result of a query, for the expressions that are worked out on its rows."""
+
+    @property
+    def order(self) -> tuple[Order, ...]:
+        """Tells any two rows apart."""
+
+    def window(self, call_sql: str) -> str:
+        """Has the query work out a window function, and gives the SQL that reads it."""
+
+    def of_record(self, node: Node, compile_in: Callable[["Scope"], Term]) -> Term | None:
+        """The value of a part that reads only the record behind the row, or None for any other part."""
+
+
+class ComparedText(NamedTuple):
+    """A column that is tested against a text, and where that text is written."""
+
+    table_id: str
+    column_id: str
+    operator: str
+    text: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
 class Scope:
     """The names that an expression may use. A mapping, such as ``input``, groups variables.
 
@@ -94,6 +178,24 @@ class Scope:
     strict: bool = False
     readable: frozenset[str] | None = None
     alias_prefix: str = "_e"
+    result: ResultRows | None = None
+
+    def may_read(self, table: Table) -> bool:
+        return self.readable is None or table.id in self.readable
+
+    def table(self, name_or_id: str) -> Table:
+        """Raises ProblemError, whose hint names only tables that may be read."""
+        try:
+            table = self.schema.table(name_or_id)
+        except ProblemError as error:
+            names = [each.name for each in self.schema.tables if self.may_read(each)]
+            message = _("This chatroom has no table '{name}'.").format(name=name_or_id)
+            if error.problem.error == "ambiguous_table" and name_or_id in names:
+                raise
+            raise ProblemError("unknown_table", message, did_you_mean(name_or_id, names)) from None
+        if not self.may_read(table):
+            raise ProblemError("forbidden", _("You may not read this table."))
+        return table
 
     def bind(self, name: str, value: Value | Mapping[str, Value]) -> "Scope":
         return replace(self, variables={**self.variables, name: value})
@@ -114,6 +216,9 @@ class Usage:
     lookups: set[ColumnKey] = field(default_factory=set)
     references: set[tuple[str, ...]] = field(default_factory=set)
     groups: set[str] = field(default_factory=set)
+    matched: set[ColumnKey] = field(default_factory=set)
+    """The columns by which it finds records of another table, which should be indexed."""
+    texts: set[ComparedText] = field(default_factory=set)
 
     def __or__(self, other: "Usage") -> "Usage":
         return Usage(*(getattr(self, f.name) | getattr(other, f.name) for f in fields(self)))

@@ -56,7 +56,7 @@ def test_expressions_keep_their_meaning(expression, words):
 
 def test_every_function_and_input_type_has_words():
     for function in FUNCTIONS.values():
-        for count in filter(function.takes, range(1, 5)):
+        for count in filter(function.takes, range(1, phrases.ACROSS_ROWS.get(function.name, 4) + 1)):
             assert {(function.name, count), (function.name, 0)} & phrases.FUNCTIONS.keys(), function.name
     described = {kind.name for kind in (*COLUMN_TYPES.values(), LIST) if hasattr(kind, "described_as")}
     assert described == set(INPUT_TYPES)

@@ -3,6 +3,7 @@ from chatrooms.core.errors import ErrorKind
 INVALID_COLUMN = ErrorKind("invalid_column", 422)
 INVALID_CURSOR = ErrorKind("invalid_cursor", 422)
 INVALID_EXPRESSION = ErrorKind("invalid_expression", 422)
+INVALID_QUERY = ErrorKind("invalid_query", 422)
 INVALID_RULE = ErrorKind("invalid_rule", 422)
 INVALID_VALUE = ErrorKind("invalid_value", 422)
 PUBLISH_REQUIRED = ErrorKind("publish_required", 422)

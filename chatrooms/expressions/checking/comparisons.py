@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from django.utils.translation import gettext as _
 
 from chatrooms.expressions import sql, types
+from chatrooms.expressions.checking import rows
 from chatrooms.expressions.checking.context import Context
 from chatrooms.expressions.checking.conversion import (
     MOMENTS,
@@ -13,12 +14,14 @@ from chatrooms.expressions.checking.conversion import (
     common_type,
     conversion_hint,
     convert,
+    given_number,
+    literal_of,
     moment_literal,
 )
 from chatrooms.expressions.checking.operators import is_number, negated
-from chatrooms.expressions.syntax.nodes import Binary, Literal
+from chatrooms.expressions.syntax.nodes import Binary, Literal, Node, Unary
 from chatrooms.expressions.types import BOOLEAN, DATE, DATETIME, INTEGER, NULL, UNKNOWN, USER
-from chatrooms.expressions.values import FAILED, Term
+from chatrooms.expressions.values import ASCENDING, DESCENDING, FAILED, ComparedText, Order, Term
 
 _WHOLE_VALUES = (types.ListType, types.ObjectType, types.AttachmentType)
 _RECORDS = (types.RowType, types.LinkType)
@@ -30,11 +33,39 @@ def is_ordered(type: types.Type) -> bool:
     return is_number(type) or type in (*MOMENTS, NULL) or isinstance(type, types.TextType)
 
 
+def ordering(
+    context: Context, node: Node, value_of: Callable[[Node], Term], *, descending: bool = False
+) -> Order | None:
+    """A key to sort by, or None after a problem. A minus sign turns the order round, for text and dates too."""
+    if isinstance(node, Unary) and node.operator == "-":
+        node, descending = node.operand, not descending
+    key = value_of(node)
+    if key.type == UNKNOWN:
+        return None
+    if not (is_ordered(key.type) or isinstance(key.type, (*_RECORDS, types.BooleanType))):
+        context.mismatch(key, _("numbers, text or dates to sort by"), _("Give a key, such as sort($lines, $item.qty)."))
+        return None
+    # ORDER BY takes a bare constant for a position, or refuses it.
+    return f"coalesce({sql.identity(key)})", DESCENDING if descending else ASCENDING
+
+
+def note_text(context: Context, value: Term, operator: str, other: Term) -> None:
+    """Notes a text column that is tested against written text, so that one which no record has can be pointed out."""
+    column = value.source.column
+    if column and isinstance(value.type, types.TextType):
+        for each in other.elements or (other,):
+            if text := literal_of(each):
+                context.usage.texts.add(ComparedText(*column, operator, text, each.node.start, each.node.end))
+
+
 def comparison(context: Context, node: Binary) -> Term:
     left, right = context.value_of(node.left, compared=True), context.value_of(node.right, compared=True)
     operator = "=" if node.operator == "!=" else node.operator
     if node.operator != "!=":
         context.note_lookups(left, right)
+    if operator == "=":
+        note_text(context, left, node.operator, right)
+        note_text(context, right, node.operator, left)
     result = _tested(context, left, lambda a: _tested(context, right, lambda b: _compared(context, a, operator, b)))
     return negated(result) if node.operator == "!=" else result
 
@@ -43,6 +74,7 @@ def membership(context: Context, node: Binary) -> Term:
     wanted, items = context.value_of(node.left, compared=True), context.value_of(node.right)
     if node.operator == "in":
         context.note_lookups(wanted)
+    note_text(context, wanted, node.operator, items)
     result = _tested(context, wanted, lambda each: is_among(context, each, items))
     return negated(result) if node.operator == "not in" else result
 
@@ -67,6 +99,8 @@ def is_among(context: Context, wanted: Term, items: Term) -> Term:
     sides = comparable(context, wanted, item)
     if sides is None:
         return _condition("NULL")
+    if items.rows and not items.rows.group and sides[1] == item.sql:
+        return _condition(rows.among(sides[0], items.rows, items.rows.item.sql))
     if sides[1] != item.sql:
         array = f"ARRAY(SELECT {sides[1]} FROM ({sql.items_query(items)}) _i)"
     else:
@@ -114,12 +148,27 @@ def _compared(context: Context, left: Term, operator: str, right: Term) -> Term:
         return _condition("NULL")
     if operator != "=" and left.type in (BOOLEAN, USER):
         context.mismatch(left, _("a number, text or a date"), _("Compare it with = or !=."))
+    if operator == "=" and (in_year := _in_year(left, right)):
+        return _condition(in_year)
     tests = [
         f"{sides[0]} {operator} {sides[1]}",
         *_around_day(context, left, operator, right),
         *_around_day(context, right, operator.translate(_MIRRORED), left),
     ]
     return _condition(f"({' AND '.join(tests)})")
+
+
+def _in_year(year: Term, number: Term) -> str | None:
+    """`year(x) = 2026` as a range of x, which an index can serve and whose size the planner can judge."""
+    moment, digits = year.year_of, number.sql.removesuffix("::bigint")
+    if not (moment and sql.is_cheap(moment.sql) and digits.isdecimal() and 1 < int(digits) < 9999):
+        return None
+    first, after = (f"'{each:04}-01-01'::date" for each in (int(digits), int(digits) + 1))
+    if moment.type == DATE:
+        return f"({moment.sql} >= {first} AND {moment.sql} < {after})"
+    bounds = f"{moment.sql} > (({first} - 1){_WIDENED}) AND {moment.sql} < (({after} + 1){_WIDENED})"
+    # Compared as a number, so that the planner does not count the same condition twice in its estimate.
+    return f"({bounds} AND ({year.sql} = {number.sql})::integer <> 0)"
 
 
 def _around_day(context: Context, moment: Term, operator: str, day: Term) -> Iterator[str]:
@@ -146,6 +195,8 @@ def _facing(context: Context, term: Term, other: types.Type) -> Term:
         return Term(f"({term.sql} IS TRUE)", BOOLEAN, True)
     if other in MOMENTS:
         return moment_literal(context, term)
+    if is_number(other):
+        term = given_number(term)
     if other == USER and isinstance(term.type, types.TextType):
         check_user_literal(context, term)
         return Term(f"expr.parse_user({term.sql})", USER)

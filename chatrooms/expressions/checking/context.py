@@ -1,7 +1,8 @@
 """The state of one compilation, and the rules that depend on its mode."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from django.utils import translation
@@ -10,10 +11,12 @@ from django.utils.translation import gettext_noop
 
 from chatrooms.core.wording import Wording
 from chatrooms.expressions import sql
+from chatrooms.expressions.frames import Frame
 from chatrooms.expressions.limits import MAX_EXPANDED_DEPTH, MAX_EXPANDED_PARTS
 from chatrooms.expressions.problems import Problem, ProblemError
-from chatrooms.expressions.schema import Schema, Table
+from chatrooms.expressions.schema import Column, Schema, Table
 from chatrooms.expressions.sight import ALWAYS, Sight
+from chatrooms.expressions.syntax.names import ROW_NAMES, free_names
 from chatrooms.expressions.syntax.nodes import Literal, Node, Variable
 from chatrooms.expressions.syntax.printer import Edit, display, print_expression
 from chatrooms.expressions.types import BOOLEAN, DATETIME, TEXT, Type
@@ -63,6 +66,12 @@ class Context(ABC):
         self.edits: list[Edit] = []
         self.hidden_when: list[str] = []
         """Conditions, each of which holds when a cell that was read is hidden."""
+        self._names_outer = "outer" not in scope.variables
+        """A command may have a step of that name."""
+
+    @abstractmethod
+    def read_column(self, table: Table, column: Column, row: Value) -> Term:
+        """Raises ProblemError when the column's own definition is broken."""
 
     @abstractmethod
     def visit(self, node: Node) -> Term:
@@ -79,6 +88,21 @@ class Context(ABC):
     def nameable(self, table: Table) -> Table:
         """The table with the columns that may be named here. A saved formula may name what its reader cannot see."""
         return table if self.expansion.open_columns else self.sight.visible(table)
+
+    def links_to(self, target: Table) -> list[tuple[Table, Column]]:
+        """The links to a table that may be named here, each with its own table."""
+        return [
+            (table, column)
+            for table in self.schema.tables
+            if self.scope.may_read(table)
+            for column in self.nameable(table).columns
+            if column.link_table_id == target.id
+        ]
+
+    def home_of(self, node: Node) -> Frame | None:
+        """The FROM clause on whose row alone the node's value depends."""
+        homes = {getattr(self.scope.variables.get(name), "home", None) for name in free_names(node) & ROW_NAMES}
+        return homes.pop() if len(homes) == 1 else None
 
     @property
     def time_zone(self) -> str:
@@ -122,7 +146,7 @@ class Context(ABC):
         """Notes the columns, of ``$row`` or of what it links to, whose index would serve a test of these terms."""
         for term in terms:
             column = self._stored_column(term)
-            if column and term.type != BOOLEAN and term.node.path[:1] == ("row",):
+            if column and term.type != BOOLEAN and (term.home or term.node.path[:1] == ("row",)):
                 self.usage.lookups.add(column)
 
     def _stored_column(self, term: Term) -> ColumnKey | None:
@@ -130,16 +154,28 @@ class Context(ABC):
         return column if column and not self.schema.columns_by_id[column[1]][1].is_computed else None
 
     def per_item(self, node: Node, item: Value) -> Term:
-        outer, self.scope = self.scope, self.scope.bind("item", item)
-        try:
+        with self.at_item(item):
             return self.value_of(node)
-        finally:
-            self.scope = outer
-            self.leave_item(item)
 
-    def leave_item(self, item: Value) -> None:
-        """Outside a list there is no item to test, so a cell that may be hidden on an item counts as hidden."""
-        self.hidden_when = [ALWAYS if item.sql in each else each for each in self.hidden_when]
+    @contextmanager
+    def at_item(self, item: Value, frame: Frame | None = None) -> Iterator[None]:
+        """Inside, `$item` is the item, and `$outer` is what `$item` was. ``frame`` has the rows of such items."""
+        outside, noted = self.scope, len(self.hidden_when)
+        self.scope = outside.bind("item", item)
+        if self._names_outer and "item" in outside.variables:
+            self.scope = self.scope.bind("outer", outside.variables["item"])
+        if frame:
+            frame.in_use += 1
+        try:
+            yield
+        finally:
+            self.scope = outside
+            if frame:
+                frame.in_use -= 1
+            # Outside a list there is no item to test, so a cell that may be hidden on an item counts as hidden.
+            mark = frame.alias if frame else item.sql
+            inside = self.take_hidden(noted)
+            self.hidden_when += [ALWAYS if mark in each else each for each in inside]
 
     def take_hidden(self, start: int) -> list[str]:
         """Removes and gives the conditions that were noted from this position on."""

@@ -18,14 +18,23 @@ from chatrooms.expressions.values import FAILED, Term
 MOMENTS = (DATE, DATETIME)
 
 _ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[+-](0\d|1[0-4]):[0-5]\d)?)?", re.ASCII)
+_NUMBER = re.compile(r"-?\d{1,60}(\.(?P<places>\d{1,60}))?", re.ASCII)
 _USER_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 def literal_of(term: Term) -> str | None:
-    """The text, when the term is a text literal."""
+    """The text, when the term is a text literal or a query's input."""
     node = term.node
-    is_text = isinstance(term.type, types.TextType)
-    return node.value if is_text and isinstance(node, Literal) and isinstance(node.value, str) else None
+    if not isinstance(term.type, types.TextType):
+        return None
+    return node.value if isinstance(node, Literal) and isinstance(node.value, str) else term.given
+
+
+def given_number(term: Term) -> Term:
+    """A query's input as the number that it spells, since JSON carries a decimal as text. Any other is unchanged."""
+    if not (term.given and (digits := _NUMBER.fullmatch(term.given))):
+        return term
+    return Term(f"({term.given})::numeric", types.DecimalType(len(digits["places"] or "")), True, term.node)
 
 
 def convert(context: Context, term: Term, target: Type) -> Term:

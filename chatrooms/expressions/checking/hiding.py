@@ -18,6 +18,8 @@ def as_shown(context: Context, column: Column, row_sql: str, value: Term) -> Ter
     if isinstance(value.type, types.LinkType):
         target = context.schema.table(value.type.table_id)
         if context.sight.hides_rows(target):
+            if there := joined(context, value, target):
+                return Term(f"{there.sql}.id", value.type, column=value.column, home=there.home)
             alias = context.alias()
             return linked(context, value, target, alias, Term(f"{alias}.id", value.type, True, column=value.column))
     return value
@@ -37,6 +39,17 @@ def linked(context: Context, link: Term, table: Table, alias: str, value: Term) 
     return context.on_linked(
         _unchecked(link), lambda it: Hop(sql.index_key(it.sql), source, alias, value, is_careful).term
     )
+
+
+def joined(context: Context, link: Term, table: Table) -> Term | None:
+    """The visible record that the link leads to, as a row of the link's own FROM clause, where that can be done."""
+    home, source = link.home, context.sight.source(table)
+    if home is None:
+        return None
+    alias = home.record_at(link.sql, source)
+    if alias is None and home.takes_joins and (link.column or sql.is_cheap(link.sql)):
+        alias = home.join_record(source, "id", link.sql)
+    return Term(alias, table.row_type, alias == home.alias, home=home) if alias else None
 
 
 def as_whole(context: Context, value: Term) -> Term:
@@ -59,4 +72,4 @@ def _unchecked(link: Term) -> Term:
 def _only_if(condition: str, value: Term) -> Term:
     empty = f"NULL::{value.type.sql}"
     shown = empty if condition == NEVER else f"(CASE WHEN {condition} THEN {value.sql} END)"
-    return Term(shown, value.type, column=value.column)
+    return Term(shown, value.type, column=value.column, home=value.home)

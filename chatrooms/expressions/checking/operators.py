@@ -4,9 +4,16 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from chatrooms.core.wording import Wording
-from chatrooms.expressions import types
+from chatrooms.expressions import sql, types
 from chatrooms.expressions.checking.context import Context
-from chatrooms.expressions.checking.conversion import MOMENTS, as_text, condition_of, conversion_hint, convert
+from chatrooms.expressions.checking.conversion import (
+    MOMENTS,
+    as_text,
+    condition_of,
+    conversion_hint,
+    convert,
+    given_number,
+)
 from chatrooms.expressions.syntax.nodes import Binary, Literal, Unary
 from chatrooms.expressions.types import BOOLEAN, INTEGER, NULL, UNKNOWN, DecimalType
 from chatrooms.expressions.values import FAILED, Term
@@ -15,6 +22,7 @@ _TOO_LARGE = Wording(gettext_noop("The result is too large for an integer."))
 _BY_ZERO = Wording(gettext_noop("Division by zero: {divisor} is 0."))
 
 TOO_LARGE = _TOO_LARGE()
+_SMALL = 2**31 - 1
 
 
 def is_number(type: types.Type) -> bool:
@@ -30,7 +38,7 @@ def arithmetic(context: Context, node: Binary) -> Term:
     if node.operator in "/%":
         return _divided(context, node, left, right, result)
     if result == INTEGER and not context.scope.strict:
-        return Term(f"expr.fit_integer({left.sql}::numeric {node.operator} {right.sql})", INTEGER)
+        return Term(_unless_overflowing(left, node.operator, right), INTEGER)
     return Term(f"({left.sql} {node.operator} {right.sql})", result, left.required and right.required)
 
 
@@ -65,10 +73,22 @@ def negation(context: Context, node: Unary) -> Term:
 
 def negated(condition: Term) -> Term:
     """The negated condition. It uses NOT, which the planner can optimise, unless the condition may be NULL."""
+    if condition.opposite:
+        return Term(condition.opposite, BOOLEAN, True)
     return Term(f"(NOT {condition.sql})" if condition.required else f"({condition.sql} IS NOT TRUE)", BOOLEAN, True)
 
 
+def _unless_overflowing(left: Term, operator: str, right: Term) -> str:
+    """Small integers cannot overflow, and machine arithmetic is several times as fast as the exact kind."""
+    exact = f"expr.fit_integer({left.sql}::numeric {operator} {right.sql})"
+    if not all(sql.is_cheap(side.sql.removesuffix("::bigint")) for side in (left, right)):
+        return exact
+    are_small = " AND ".join(f"{side.sql} BETWEEN -{_SMALL} AND {_SMALL}" for side in (left, right))
+    return f"(CASE WHEN {are_small} THEN {left.sql} {operator} {right.sql} ELSE {exact} END)"
+
+
 def _number(context: Context, term: Term) -> Term:
+    term = given_number(term)
     if term.type == UNKNOWN:
         return term
     if term.type == NULL:
@@ -85,8 +105,8 @@ def _number(context: Context, term: Term) -> Term:
 
 def _divided(context: Context, node: Binary, left: Term, right: Term, result: types.Type) -> Term:
     if node.operator == "%":
-        sql = f"mod({left.sql}, nullif({right.sql}, 0))"
+        divided = f"mod({left.sql}, nullif({right.sql}, 0))"
     else:
-        sql = f"expr.divide({left.sql}, {right.sql})"
+        divided = f"expr.divide({left.sql}, {right.sql})"
         result = types.DECIMAL if result == INTEGER else result
-    return context.answer(sql, result, _BY_ZERO(divisor=context.quoted(node.right)))
+    return context.answer(divided, result, _BY_ZERO(divisor=context.quoted(node.right)))

@@ -17,7 +17,8 @@ _NO_SUCH_DATE = Wording(gettext_noop("There is no such date."))
 _OUT_OF_YEARS = Wording(gettext_noop("The date would be outside the years 1 to 9999."))
 
 _SECONDS = {"minute": 60, "hour": 3600, "day": 86400, "week": 604800}
-_MONTHS = {"month": 1, "year": 12}
+_MONTHS = {"month": 1, "quarter": 3, "year": 12}
+PERIODS = ("day", "week", "month", "quarter", "year")
 # These measure elapsed time. Longer units follow the wall clock across daylight saving.
 _ELAPSED = ("minute", "hour")
 
@@ -61,11 +62,15 @@ def _register_part(name: str, field: str, summary: str, example: int) -> None:
     )
     def part(context: Context, moment: Term) -> Term:
         clock = sql.wall_clock(moment, context.time_zone)
-        return Term(f"extract({field} FROM {clock})::bigint", types.INTEGER, moment.required)
+        # `extract` gives a numeric, which is slower.
+        number = f"date_part('{field}', {clock})::bigint"
+        return Term(number, types.INTEGER, moment.required, year_of=moment if name == "year" else None)
 
 
 _register_part("year", "year", "Its year.", 2026)
+_register_part("quarter", "quarter", "Its quarter, from 1 to 4.", 1)
 _register_part("month", "month", "Its month, from 1 to 12.", 3)
+_register_part("week", "week", "Its ISO week of the year, from 1 to 53.", 9)
 _register_part("day", "day", "Its day of the month.", 1)
 _register_part("weekday", "isodow", "Its day of the week: Monday is 1 and Sunday is 7.", 7)
 _register_part("hour", "hour", "Its hour, from 0 to 23.", 9)
@@ -73,11 +78,25 @@ _register_part("minute", "minute", "Its minute, from 0 to 59.", 30)
 
 
 @function(
+    "start_of(date, unit)",
+    MOMENT,
+    TEXT,
+    summary="The first day of its 'week' (Monday), 'month', 'quarter' or 'year', or with 'day' its date.",
+    example=("start_of('2026-03-18T09:30', 'quarter')", "'2026-01-01'"),
+)
+def _start_of(context: Context, moment: Term, unit: Term) -> Term:
+    name = _unit(unit, PERIODS)
+    if name == "day":
+        return sql.local_date(moment, context.time_zone)
+    return Term(f"date_trunc('{name}', {sql.wall_clock(moment, context.time_zone)})::date", DATE, moment.required)
+
+
+@function(
     "date_add(date, n, unit)",
     MOMENT,
     INTEGER,
     TEXT,
-    summary="Moves by `n` of 'minute', 'hour', 'day', 'week', 'month' or 'year'. Month ends clamp.",
+    summary="Moves by `n` of 'minute', 'hour', 'day', 'week', 'month', 'quarter' or 'year'. Month ends clamp.",
     example=("date_add('2026-01-31', 1, 'month')", "'2026-02-28'"),
 )
 def _date_add(context: Context, moment: Term, amount: Term, unit: Term) -> Term:
@@ -86,7 +105,7 @@ def _date_add(context: Context, moment: Term, amount: Term, unit: Term) -> Term:
     zone = context.time_zone
     if name in _ELAPSED:
         moment, zone = convert(context, moment, DATETIME), "UTC"
-    shifted = f"expr.shift({sql.wall_clock(moment, zone)}, {amount.sql}, '1 {name}')"
+    shifted = f"expr.shift({sql.wall_clock(moment, zone)}, {amount.sql}, {step_sql(name)})"
     moved = f"{shifted}::date" if moment.type == DATE else f"({shifted} AT TIME ZONE {sql.quote(zone)})"
     return context.answer(moved, moment.type, _OUT_OF_YEARS())
 
@@ -129,6 +148,11 @@ def _format_date(context: Context, moment: Term, format: Term) -> Term:
     return Term(f"nullif(to_char({clock}, {sql.quote(postgres_format(written))}), '')", types.TEXT)
 
 
+def step_sql(unit: str) -> str:
+    """One unit as an interval."""
+    return "'3 month'" if unit == "quarter" else f"'1 {unit}'"
+
+
 def _moment(context: Context, value: Term) -> Term:
     if not isinstance(value.type, types.TextType) or literal_of(value):
         return fit(context, value, MOMENT)
@@ -136,9 +160,9 @@ def _moment(context: Context, value: Term) -> Term:
     return context.reading(value, lambda text: f"expr.parse_datetime({text}, {zone})", DATETIME)
 
 
-def _unit(unit: Term) -> str:
+def _unit(unit: Term, known: tuple[str, ...] = (*_SECONDS, *_MONTHS)) -> str:
     name = literal_of(unit) or ""
-    if name not in _SECONDS and name not in _MONTHS:
-        hint = did_you_mean(f"'{name}'", (f"'{each}'" for each in (*_SECONDS, *_MONTHS)))
+    if name not in known:
+        hint = did_you_mean(f"'{name}'", (f"'{each}'" for each in known))
         raise ProblemError("unknown_unit", _("The unit must be a known one, in quotes."), hint)
     return name

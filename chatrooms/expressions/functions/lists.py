@@ -4,29 +4,74 @@ from dataclasses import replace
 from functools import reduce
 
 from chatrooms.expressions import formats, sql, types
-from chatrooms.expressions.checking.comparisons import comparable, is_ordered
+from chatrooms.expressions.checking import rows
+from chatrooms.expressions.checking.comparisons import comparable, ordering
 from chatrooms.expressions.checking.context import Context
 from chatrooms.expressions.checking.conversion import alike, as_text, check_options, convert, list_of, moment_literal
 from chatrooms.expressions.functions.registry import ANY, INTEGER, LIST, PER_ITEM, TEXT, Kind, fit, function
 from chatrooms.expressions.limits import MAX_RANGE
-from chatrooms.expressions.syntax.nodes import Node
-from chatrooms.expressions.values import FAILED, Term
+from chatrooms.expressions.syntax.nodes import Node, Variable
+from chatrooms.expressions.values import FAILED, Term, order_sql
 
 _DATE_END = Kind("an integer or a date", lambda type: type == types.DATE, types.DATE)
+_OPPOSITE = {"ASC": "DESC", "DESC": "ASC", "NULLS": "NULLS", "FIRST": "LAST", "LAST": "FIRST"}
 
 
 @function("count(list)", LIST, summary="How many items it has.", example=("count([1, null])", "2"))
 def count(context: Context, items: Term) -> Term:
+    if (repeating := items.distinct_of) and repeating.rows:
+        # An empty item is one of the distinct ones, and SQL would not count it.
+        calls = ["count(DISTINCT @)", *([] if repeating.rows.item.required else ["max((@ IS NULL)::integer)"])]
+        return _counted(repeating, *calls)
+    if items.rows:
+        return _counted(items, "count(*)")
     return Term(f"coalesce(cardinality({items.sql}), 0)::bigint", types.INTEGER, True)
+
+
+@function(
+    "count_distinct(list)",
+    LIST,
+    summary="How many different values it has. Empty ones are not counted.",
+    example=("count_distinct([2, null, 2, 1])", "2"),
+)
+def _count_distinct(context: Context, items: Term) -> Term:
+    if isinstance(sql.item_type(items), types.RowType) and not items.rows:
+        items = sql.map_items(items, lambda row: Term(sql.identity(row), types.INTEGER))
+    return _counted(items, "count(DISTINCT @)")
+
+
+@function(
+    "any(list, condition)",
+    LIST,
+    PER_ITEM,
+    summary="Whether the condition is true for some `$item`.",
+    example=("any([1, 2], $item > 1)", "true"),
+)
+def _any(context: Context, items: Term, condition: Node) -> Term:
+    return Term(_has_item(context, items, condition), types.BOOLEAN, True)
+
+
+@function(
+    "all(list, condition)",
+    LIST,
+    PER_ITEM,
+    summary="Whether the condition is true for every `$item`, as it is when there are none.",
+    example=("all([1, 2], $item > 1)", "false"),
+)
+def _all(context: Context, items: Term, condition: Node) -> Term:
+    return Term(f"(NOT {_has_item(context, items, condition, unless=True)})", types.BOOLEAN, True)
 
 
 @function("first(list)", LIST, summary="Its first item, or empty.", example=("first([4, 5])", "4"))
 def _first(context: Context, items: Term) -> Term:
-    return Term(f"({items.sql})[1]", sql.item_type(items))
+    is_query = items.rows and not items.rows.group
+    return Term(f"({sql.items_query(items)} LIMIT 1)" if is_query else f"({items.sql})[1]", sql.item_type(items))
 
 
 @function("last(list)", LIST, summary="Its last item, or empty.", example=("last([4, 5])", "5"))
 def _last(context: Context, items: Term) -> Term:
+    if items.rows:
+        return _first(context, _reverse(context, items))
     return Term(context.once(items, lambda it: f"({it})[cardinality({it})]"), sql.item_type(items))
 
 
@@ -45,22 +90,26 @@ def _at(context: Context, items: Term, position: Term) -> Term:
     "sort(list, key?)",
     LIST,
     PER_ITEM,
-    summary="In ascending order of the items, or of `key` for each `$item`. Empty values go last.",
+    summary="In ascending order of the items, or of `key` for each `$item`; `-key` descends. Empty values go last.",
     example=("sort([2, 3, 1], -$item)", "[3, 2, 1]"),
 )
 def _sort(context: Context, items: Term, key: Node | None = None) -> Term:
-    alias, item = _item(context, items)
-    order = context.per_item(key, item) if key else item
-    is_record = isinstance(order.type, types.RowType | types.LinkType)
-    if not (is_ordered(order.type) or is_record or order.type in (types.BOOLEAN, types.UNKNOWN)):
-        hint = "Give a key, such as sort($lines, $item.qty)."
-        return context.mismatch(order if key else items, "numbers, text or dates to sort by", hint)
-    # ORDER BY takes a bare constant for a position, or refuses it.
-    return _reordered(items, alias, f"ORDER BY coalesce({sql.identity(order)}), {alias}.position")
+    found = rows.open_to(context, items, key or Variable("item"))
+    alias, item = ("", found.item) if found else _item(context, items)
+    with context.at_item(item, found.frame if found else None):
+        order = ordering(context, key or Node(), context.value_of if key else lambda _: replace(item, node=items.node))
+    if order is None:
+        return FAILED
+    if found:
+        return rows.as_list(replace(found, order=(order, *found.order)))
+    return _reordered(items, alias, f"ORDER BY {order_sql([order])}, {alias}.position")
 
 
 @function("reverse(list)", LIST, summary="In the opposite order.", example=("reverse([1, 2])", "[2, 1]"))
 def _reverse(context: Context, items: Term) -> Term:
+    if found := items.rows:
+        order = tuple((key, " ".join(map(_OPPOSITE.__getitem__, way.split()))) for key, way in found.order)
+        return rows.as_list(replace(found, order=order))
     return _reordered(items, "_i", "ORDER BY _i.position DESC")
 
 
@@ -74,7 +123,7 @@ def _distinct(context: Context, items: Term) -> Term:
     key = sql.identity(Term("_i.item", sql.item_type(items)))
     firsts = f"SELECT DISTINCT ON ({key}) _i.* FROM {_numbered(items)} _i ORDER BY {key}, _i.position"
     query = f"SELECT _i.item FROM ({firsts}) _i ORDER BY _i.position"
-    return sql.list_from_query(query, sql.item_type(items))
+    return replace(sql.list_from_query(query, sql.item_type(items)), distinct_of=items)
 
 
 @function(
@@ -144,6 +193,8 @@ def _join(context: Context, items: Term, separator: Term) -> Term:
     example=("filter([1, 2, 3], $item > 1)", "[2, 3]"),
 )
 def _filter(context: Context, items: Term, condition: Node) -> Term:
+    if found := rows.open_to(context, items, condition):
+        return rows.as_list(rows.kept(context, found, condition))
     alias, item = _item(context, items)
     return _kept(items, alias, convert(context, context.per_item(condition, item), types.BOOLEAN).sql)
 
@@ -156,6 +207,9 @@ def _filter(context: Context, items: Term, condition: Node) -> Term:
     example=("map([1, 2], $item * 10)", "[10, 20]"),
 )
 def _map(context: Context, items: Term, value: Node) -> Term:
+    found = rows.open_to(context, items, value)
+    if found and (listed := rows.mapped(context, found, lambda: context.value_of(value))):
+        return FAILED if sql.item_type(listed) == types.UNKNOWN else listed
     mapped = sql.map_items(items, lambda item: context.per_item(value, item), context.alias())
     return FAILED if sql.item_type(mapped) == types.UNKNOWN else sql.bounded(mapped)
 
@@ -181,6 +235,18 @@ def _range(context: Context, *ends: Term) -> Term:
     bounds = f"(SELECT {first.sql} AS first, {last.sql} AS last OFFSET 0) {alias}"
     query = f"SELECT {alias}.first + _i.step AS item FROM {bounds}, generate_series(0, {span}::integer) _i(step)"
     return sql.list_from_query(query, first.type)
+
+
+def _counted(items: Term, *calls: str) -> Term:
+    return Term(rows.aggregated(items, lambda of: f"coalesce({' + '.join(map(of, calls))}, 0)"), types.INTEGER, True)
+
+
+def _has_item(context: Context, items: Term, condition: Node, *, unless: bool = False) -> str:
+    if found := rows.open_to(context, items, condition):
+        return rows.has_items(rows.kept(context, found, condition, unless=unless))
+    alias, item = _item(context, items)
+    test = convert(context, context.per_item(condition, item), types.BOOLEAN).sql
+    return f"EXISTS ({_kept(items, alias, f'{test} IS NOT TRUE' if unless else test).items})"
 
 
 def _item(context: Context, items: Term) -> tuple[str, Term]:

@@ -1,6 +1,7 @@
 """Choosing between values, and testing for empty ones."""
 
 from chatrooms.expressions import sql, types
+from chatrooms.expressions.checking import rows
 from chatrooms.expressions.checking.context import Context
 from chatrooms.expressions.checking.conversion import alike
 from chatrooms.expressions.functions.registry import ANY, CONDITION, function
@@ -42,6 +43,9 @@ def _coalesce(context: Context, *values: Term) -> Term:
     example=("is_empty(trim(' '))", "true"),
 )
 def _is_empty(context: Context, value: Term) -> Term:
+    if value.rows:
+        has_items = rows.has_items(value.rows)
+        return Term(f"(NOT {has_items})", types.BOOLEAN, True, opposite=has_items)
     if value.hop is None:
         context.note_lookups(value)
     return Term(_emptiness(value), types.BOOLEAN, True)

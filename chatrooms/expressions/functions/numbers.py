@@ -5,6 +5,7 @@ from chatrooms.expressions.checking.comparisons import is_ordered
 from chatrooms.expressions.checking.context import Context
 from chatrooms.expressions.checking.conversion import alike, convert
 from chatrooms.expressions.checking.operators import TOO_LARGE, is_number
+from chatrooms.expressions.checking.rows import aggregated
 from chatrooms.expressions.functions.registry import ANY, INTEGER, LIST, NUMBER, function
 from chatrooms.expressions.limits import MAX_DIGITS
 from chatrooms.expressions.syntax.nodes import Literal
@@ -79,7 +80,7 @@ def _sum(context: Context, items: Term) -> Term:
     numbers = _numbers(context, items)
     if numbers.type == types.UNKNOWN:
         return FAILED
-    total = sql.aggregate(numbers, "coalesce(sum(_i.item), 0)")
+    total = aggregated(numbers, lambda of: f"coalesce({of('sum(@)')}, 0)")
     if sql.item_type(numbers) == types.INTEGER:
         return context.answer(f"expr.fit_integer({total})", types.INTEGER, TOO_LARGE)
     return Term(total, sql.item_type(numbers), True)
@@ -95,8 +96,24 @@ def _avg(context: Context, items: Term) -> Term:
     numbers = _numbers(context, items)
     if numbers.type == types.UNKNOWN:
         return FAILED
-    mean = sql.aggregate(numbers, "expr.divide(sum(_i.item), count(_i.item))")
+    mean = aggregated(numbers, lambda of: f"expr.divide({of('sum(@)')}, {of('count(@)')})")
     return Term(mean, types.unify(sql.item_type(numbers), types.DECIMAL) or types.DECIMAL)
+
+
+@function(
+    "median(list)",
+    LIST,
+    summary="The middle one of the values that are not empty, or the mean of the middle two.",
+    example=("median([7, 1, null, 2, 30])", "4.5"),
+)
+def _median(context: Context, items: Term) -> Term:
+    numbers = _numbers(context, items)
+    if numbers.type == types.UNKNOWN:
+        return FAILED
+    # percentile_cont would round through a float. These two share one sort, and differ only for an even count.
+    lower, upper = (f"percentile_disc({at}) WITHIN GROUP (ORDER BY @)" for at in ("0.5", "0.500000000001"))
+    middle = aggregated(numbers, lambda of: f"expr.divide({of(lower)}::numeric + {of(upper)}, 2)")
+    return Term(middle, types.unify(sql.item_type(numbers), types.DECIMAL) or types.DECIMAL)
 
 
 @function(
@@ -132,7 +149,7 @@ def _numbers(context: Context, items: Term) -> Term:
 def _extreme(context: Context, values: tuple[Term, ...], of_list: str, of_values: str) -> Term:
     if len(values) == 1 and isinstance(values[0].type, types.ListType):
         common = sql.item_type(values[0])
-        extreme = Term(sql.aggregate(values[0], f"{of_list}(_i.item)"), common)
+        extreme = Term(aggregated(values[0], lambda of: of(f"{of_list}(@)")), common)
     else:
         common, converted = alike(context, values)
         listed = ", ".join(value.sql for value in converted)

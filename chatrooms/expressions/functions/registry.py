@@ -34,6 +34,8 @@ MOMENT = Kind(gettext_noop("a date or datetime"), lambda type: type in MOMENTS, 
 LIST = Kind(gettext_noop("a list"), lambda type: isinstance(type, types.ListType), types.ListType(types.NULL))
 # Reaches the function as syntax, for it to compile with `$item` in scope.
 PER_ITEM = Kind("an expression of $item", lambda _: True, types.NULL)
+# Reaches it as syntax too, since a minus sign before it is a direction.
+ORDER = Kind("a value to sort by", lambda _: True, types.NULL)
 
 
 @dataclass(frozen=True)
@@ -80,9 +82,28 @@ _KNOWN_AS = {
     "avg": ("average", "mean"),
     "substring": ("left", "right", "mid", "slice"),
     "distinct": ("unique",),
-    "count(filter(list, condition)) > 0": ("any", "exists", "some"),
-    "date_diff": ("days_between",),
-    "date_add": ("add_days", "date_sub"),
+    "any": ("exists", "some"),
+    "all": ("every",),
+    "date_diff": ("days_between", "datediff", "age", "timestampdiff"),
+    "date_add": ("add_days", "date_sub", "dateadd", "interval"),
+    "start_of": ("date_trunc", "trunc", "startof", "start_of_month", "start_of_week", "start_of_year"),
+    "year(date), quarter(date), month(date), week(date), day(date) or weekday(date)": ("extract", "date_part"),
+    "weekday": ("dow", "dayofweek", "day_of_week"),
+    "format_date": ("strftime", "date_format"),
+    "icontains": ("like", "ilike"),
+    "if(a = b, null, a). Division by zero is empty already": ("nullif",),
+    "if": ("iif", "case", "switch"),
+    "join": ("string_agg", "group_concat"),
+    "count(filter(list, condition))": ("countif", "count_if"),
+    "sum(map(filter(list, condition), value))": ("sumif", "sum_if"),
+    "count_distinct": ("countd", "distinct_count", "nunique"),
+    "median": ("percentile_cont", "percentile"),
+    "previous": ("lag", "prev"),
+    "previous(value, -order)": ("lead", "next"),
+    "running_total": ("cumsum", "running_sum", "cumulative_sum"),
+    "share": ("percent_of_total", "ratio_to_report"),
+    "lookup": ("vlookup", "xlookup"),
+    "records": ("table", "select", "from"),
     "min": ("least",),
     "max": ("greatest",),
 }
@@ -112,9 +133,9 @@ def call(context: Context, node: Call) -> Term:
         )
     if not entry.takes(len(node.arguments)):
         message = _("{name} cannot take {count} argument(s).").format(name=node.name, count=len(node.arguments))
-        raise ProblemError("wrong_arguments", message, f"Write {entry.signature}.")
+        raise ProblemError("wrong_arguments", message, _usage_hint(entry, node))
     arguments = [
-        argument if entry.kind_at(position) is PER_ITEM else context.value_of(argument)
+        argument if entry.kind_at(position) in (PER_ITEM, ORDER) else context.value_of(argument)
         for position, argument in enumerate(node.arguments)
     ]
     return apply(context, entry, arguments)
@@ -141,6 +162,13 @@ def fit(context: Context, term: Term, kind: Kind) -> Term:
     if term.type == types.UNKNOWN or kind.accepts(term.type):
         return term
     return context.mismatch(term, _(kind.description), conversion_hint(term.type, kind.usual))
+
+
+def _usage_hint(entry: Function, node: Call) -> str:
+    if entry.kinds == (LIST,) and len(node.arguments) == 2:
+        each = "filter(list, condition)" if entry.name == "count" else "map(list, value)"
+        return f"Write {entry.name}({each})."
+    return f"Write {entry.signature}."
 
 
 def _hint(name: str) -> str | None:

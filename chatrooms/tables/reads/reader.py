@@ -30,7 +30,7 @@ from chatrooms.expressions import (
 )
 from chatrooms.expressions.sight import ALWAYS
 from chatrooms.tables import permissions
-from chatrooms.tables.reads.computed import ROW, compiled_column, reached_tables, row_scope, unpublished_sources
+from chatrooms.tables.reads.computed import ROW, compiled_column, only_naming, reached_tables, unpublished_sources
 from chatrooms.tables.reads.rule_conditions import RULE_ROW, Conditions
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
@@ -205,12 +205,12 @@ class Reader(Sight):
 
     # Expressions
 
-    def scope(self, table: SnapshotTable) -> Scope:
-        """For the person's own expression of `$row`, which is the record `ROW`, and `$user`."""
+    def scope(self, table: SnapshotTable | None = None) -> Scope:
+        """For the person's own expression of `$user`, and with a table of `$row`, which is the record `ROW`."""
         user = Value(f"{quote(str(self.access.user_id))}::uuid", types.USER, True)
-        return row_scope(self.snapshot, self, table, permissions.readable_ids(self.access, self.snapshot)).bind(
-            "user", user
-        )
+        readable = permissions.readable_ids(self.access, self.snapshot)
+        scope = Scope(only_naming(self.snapshot, readable), self, {"user": user}, readable=readable)
+        return scope.bind("row", Value(ROW, table.row_type, True)) if table else scope
 
     def is_bound_in(self, table: SnapshotTable) -> bool:
         """Whether any rule can change what the person sees of this table's records."""

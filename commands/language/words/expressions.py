@@ -15,7 +15,7 @@ from commands.language.words import phrases
 
 _CLAUSE, _NOT, _TIGHTEST = 0, 3, 9
 _CONDITIONS = (*phrases.NEGATED, "if", "coalesce")
-_TIMES = ("now", "today", "date", "datetime", "date_add")
+_TIMES = ("now", "today", "date", "datetime", "date_add", "start_of")
 _PLAIN_NAME = re.compile(r"(?!.*\b(and|or|not|is|of|if|to|where)\b)\w+( \w+){0,3}")
 _HAN_BESIDE_LATIN = re.compile(r"(?<=[\u4e00-\u9fff])(?=[A-Za-z0-9])|(?<=[A-Za-z0-9])(?=[\u4e00-\u9fff])")
 
@@ -73,11 +73,14 @@ class Speaker:
         return "" if condition in (None, True) else self.say(" where {0}", self.condition(condition))
 
     def order(self, order_by: Sequence[str] | None) -> str:
+        return self.say(", in order of {0}", self.sort_keys(order_by or ()) or self.say("creation"))
+
+    def sort_keys(self, order_by: Sequence[str]) -> str:
         keys = [
             self.say("{0} from the highest", self.term(key[1:])) if key.startswith("-") else self.term(key)
-            for key in order_by or ()
+            for key in order_by
         ]
-        return self.say(", in order of {0}", self.listed(keys) or self.say("creation"))
+        return self.listed(keys)
 
     def when_none(self, optional: bool, message: str | None) -> str:
         if optional:
@@ -198,6 +201,9 @@ class Speaker:
 
     def _call(self, node: nodes.Call) -> tuple[str, int]:
         arguments = self._arguments(node)
+        if (own := phrases.ACROSS_ROWS.get(node.name)) and len(arguments) > own:
+            alone = self._call(replace(node, arguments=node.arguments[:own]))[0]
+            return self.say("{0} within each {1}", alone, self.listed(arguments[own:])), _NOT + 2
         known = phrases.FUNCTIONS.get((node.name, len(arguments))) or phrases.FUNCTIONS.get((node.name, 0))
         words = self.say(known or "{name}({all})", *arguments, name=node.name, all=self.listed(arguments))
         if node.name in _CONDITIONS:
@@ -210,10 +216,18 @@ class Speaker:
         match node.name, node.arguments:
             case "if", (condition, _, _):
                 said[0] = self._test(condition, _NOT)
-            case "filter", (_, condition):
+            case "filter" | "any" | "all", (_, condition):
                 said[1] = self._test(condition, _NOT)
             case "date_add" | "date_diff", (_, _, nodes.Literal(str(unit))) if unit in phrases.UNITS:
                 said[2] = self.say(phrases.UNITS[unit])
+            case "start_of", (_, nodes.Literal(str(unit))) if unit in phrases.PERIODS:
+                said[1] = self.say(phrases.PERIODS[unit])
+            case "related", (_, nodes.Literal(str(table))):
+                said[1] = self.term(table)
+            case "records" | "matching" | "lookup", (*_,):
+                names = (each.value for each in node.arguments[:2] if isinstance(each, nodes.Literal))
+                for place, name in enumerate(names):
+                    said[place] = self.term(str(name))
         return said
 
 
@@ -222,6 +236,8 @@ def access_rule_in_words(rule: str) -> str:
 
 
 def _tree(source: Any) -> nodes.Node | None:
+    if isinstance(source, nodes.Node):
+        return source
     if isinstance(source, float):
         return nodes.Literal(Decimal(str(source)))
     if source is None or isinstance(source, int | Decimal):

@@ -91,13 +91,43 @@ FUNCTIONS: dict[tuple[str, int], Phrase] = {
     ("filter", 2): phrase("those of {0} where {1}"),
     ("in_group", 1): phrase("the user is in the group {0}"),
     ("map", 2): phrase("{1} for each of {0}"),
+    ("any", 2): phrase("for some of {0}, {1}"),
+    ("all", 2): phrase("for all of {0}, {1}"),
+    ("count_distinct", 1): phrase("the number of different values of {0}"),
+    ("median", 1): phrase("the median of {0}"),
+    ("start_of", 2): phrase("the start of the {1} of {0}"),
+    ("quarter", 1): phrase("the quarter of {0}"),
+    ("week", 1): phrase("the week number of {0}"),
+    ("iequals", 2): phrase("{0} is {1}, in any case"),
+    ("icontains", 2): phrase("{0} contains {1}, in any case"),
+    ("istarts_with", 2): phrase("{0} starts with {1}, in any case"),
+    ("iends_with", 2): phrase("{0} ends with {1}, in any case"),
+    ("related", 2): phrase("the {1} linked to {0}"),
+    ("records", 1): phrase("all records of {0}"),
+    ("matching", 3): phrase("the records of {0} whose {1} is {2}"),
+    ("lookup", 3): phrase("the record of {0} whose {1} is {2}"),
+    ("rank", 1): phrase("the rank by {0}"),
+    ("dense_rank", 1): phrase("the rank without gaps by {0}"),
+    ("row_number", 1): phrase("the position by {0}"),
+    ("share", 1): phrase("{0} as a share of the total"),
+    ("running_total", 2): phrase("the running total of {0} in order of {1}"),
+    ("previous", 2): phrase("the previous {0} in order of {1}"),
 }
+
+# How many arguments each has before those that say within which rows it looks.
+ACROSS_ROWS = {"rank": 1, "dense_rank": 1, "row_number": 1, "share": 1, "running_total": 2, "previous": 2}
 
 NEGATED: dict[str, Phrase] = {
     "is_empty": phrase("{0} is not empty"),
     "contains": phrase("{0} does not contain {1}"),
     "starts_with": phrase("{0} does not start with {1}"),
     "ends_with": phrase("{0} does not end with {1}"),
+    "any": phrase("for none of {0}, {1}"),
+    "all": phrase("not for all of {0}, {1}"),
+    "iequals": phrase("{0} is not {1}, in any case"),
+    "icontains": phrase("{0} does not contain {1}, in any case"),
+    "istarts_with": phrase("{0} does not start with {1}, in any case"),
+    "iends_with": phrase("{0} does not end with {1}, in any case"),
 }
 
 UNITS: dict[str, Phrase] = {
@@ -106,7 +136,16 @@ UNITS: dict[str, Phrase] = {
     "day": phrase("days"),
     "week": phrase("weeks"),
     "month": phrase("months"),
+    "quarter": phrase("quarters"),
     "year": phrase("years"),
+}
+
+PERIODS: dict[str, Phrase] = {
+    "day": phrase("day"),
+    "week": phrase("week"),
+    "month": phrase("month"),
+    "quarter": phrase("quarter"),
+    "year": phrase("year"),
 }
 
 NAMES: dict[str, Phrase] = {
@@ -115,6 +154,7 @@ NAMES: dict[str, Phrase] = {
     "today": phrase("today"),
     "row": phrase("the record"),
     "item": phrase("the item"),
+    "outer": phrase("the outer item"),
 }
 
 EVENTS: dict[str, Phrase] = {

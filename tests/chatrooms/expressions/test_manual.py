@@ -1,5 +1,6 @@
 from chatrooms.expressions.functions import FUNCTIONS
 from chatrooms.expressions.reference import function_tables, language_reference
+from chatrooms.tables.queries.reference import query_reference
 from tests.support.program import PROJECT
 
 
@@ -10,4 +11,4 @@ def test_the_manual_lists_the_functions_as_they_are_defined():
 
 
 def test_the_prompt_names_every_function():
-    assert all(entry.signature in language_reference() for entry in FUNCTIONS.values())
+    assert all(entry.signature in language_reference() + query_reference() for entry in FUNCTIONS.values())

@@ -54,7 +54,9 @@ ATOMS = (
     "1;0;9223372036854775807;1.50;'a';'2026-03-01';'2026-03-01T01:00';'day';'hour';'month';'YYYY';null;true;[];[null];"
     "$row;$row.id;$row.SKU;$row.A;$row.Active;$row.Due;$row.At;$row.Status;$row.Tags;$row.Parent;$row.Owner;$row.Files;"
     "$row.Ratio;$row.Twice;$lines;$lines.Product;$lines.Amount;$nothing;$user;$user.id;$now;$item;$input.note;"
-    "$input.items;first($input.items);$input.items.notes;$input.items.at"
+    "$input.items;first($input.items);$input.items.notes;$input.items.at;$outer;records('Lines');"
+    "related($row, 'Lines');related($row, 'Products');related($lines.Product, 'Lines').Qty;records('Products').Tags;"
+    "matching('Products', 'A', $row.B);lookup('Lines', 'Qty', 3);$item.Qty;$item.Parent.SKU"
 )
 FIELDS = ("id", "SKU", "Tags", "Twice", "Parent", "Product", "Qty", "name", "department", "qty", "notes")
 OPERATORS = ("+", "-", "*", "/", "%", "&", "=", "!=", "<", "in", "not in", "and", "or")

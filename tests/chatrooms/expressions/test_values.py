@@ -13,12 +13,15 @@ from chatrooms.expressions import (
     types,
 )
 from chatrooms.expressions.functions import FUNCTIONS
+from chatrooms.expressions.syntax.names import ACROSS_ROWS
 from tests.chatrooms.expressions.world import ZONE, Failure, query
 
 EMPTY_ROW = 3
 
 
-@pytest.mark.parametrize("entry", FUNCTIONS.values(), ids=FUNCTIONS)
+@pytest.mark.parametrize(
+    "entry", [each for name, each in FUNCTIONS.items() if name not in ACROSS_ROWS], ids=lambda each: each.name
+)
 def test_each_documented_example_is_true(world, entry):
     assert world.value(f"text({entry.example})") == world.value(f"text({entry.result})")
 

@@ -1,0 +1,19 @@
+"""A query in plain words. The wording of expressions is in a layer above, which registers itself here."""
+
+from collections.abc import Callable
+
+from chatrooms.expressions import Schema
+from chatrooms.tables.queries.compiled import Json
+from chatrooms.tables.queries.naming import shown
+
+_tell: Callable[[Json, Schema], list[str]]
+
+
+def tell_queries_with(tell: Callable[[Json, Schema], list[str]]) -> None:
+    global _tell
+    _tell = tell
+
+
+def in_words(query: Json, schema: Schema) -> list[str]:
+    """Sentences in the active language, for a query without problems, by names or by ids."""
+    return _tell(shown(query, schema), schema)
