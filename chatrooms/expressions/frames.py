@@ -23,7 +23,7 @@ class Frame:
     _aliases: dict[Hashable, str] = field(default_factory=dict)
     _joins: list["str | _Totals"] = field(default_factory=list)
     _related: dict[Hashable, "Frame"] = field(default_factory=dict)
-    _totals: dict["Frame", "_Totals"] = field(default_factory=dict)
+    _totals: dict[Hashable, "_Totals"] = field(default_factory=dict)
 
     @property
     def sql(self) -> str:
@@ -59,10 +59,11 @@ class Frame:
 
     def total(self, related: "Frame", own_sql: str, wanted_sql: str, call: str, condition: str) -> str:
         """An aggregate over the rows of ``related`` whose ``own_sql`` equals ``wanted_sql`` here. NULL for no rows."""
-        if related not in self._totals:
-            self._totals[related] = _Totals(self._new_alias("t", len(self._totals)), related, own_sql, wanted_sql)
-            self._joins.append(self._totals[related])
-        totals = self._totals[related]
+        key = (related, own_sql, wanted_sql)
+        if key not in self._totals:
+            self._totals[key] = _Totals(self._new_alias("t", len(self._totals)), related, own_sql, wanted_sql)
+            self._joins.append(self._totals[key])
+        totals = self._totals[key]
         return f"{totals.alias}.a{totals.calls.setdefault((call, condition), len(totals.calls))}"
 
     def _new_alias(self, letter: str, number: int) -> str:

@@ -168,7 +168,7 @@ class Scope:
     """The names that an expression may use. A mapping, such as ``input``, groups variables.
 
     When ``strict``, arithmetic on an empty or without an answer fails instead of giving empty.
-    ``readable`` limits the tables that a link may be followed into.
+    ``readable`` limits the tables that may be named, or that a link may be followed into.
     SQL that goes inside another expression's needs an ``alias_prefix`` of its own.
     """
 
@@ -185,6 +185,8 @@ class Scope:
 
     def table(self, name_or_id: str) -> Table:
         """Raises ProblemError, whose hint names only tables that may be read."""
+        if self.readable is not None and not self.readable:
+            raise ProblemError("forbidden", _("No table can be read here."))
         try:
             table = self.schema.table(name_or_id)
         except ProblemError as error:

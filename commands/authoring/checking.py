@@ -82,7 +82,8 @@ def check_request(access: RoomAccess, snapshot: Snapshot, raw: object, command_i
 
 
 def compile_run_if(snapshot: Snapshot, run_if: str | bool) -> Compiled:
-    return compile_condition(run_if, rule_scope(snapshot, UUID(int=0)))
+    """It reads no table: whether a command can be run would tell its author what the table holds."""
+    return compile_condition(run_if, replace(rule_scope(snapshot, UUID(int=0)), readable=frozenset()))
 
 
 def check_run_if(snapshot: Snapshot, run_if: str | bool, report: Report) -> None:

@@ -20,8 +20,9 @@ def searched(context: Context, table: Table, column: Column, wanted: Term) -> tu
     """The records to search by this column, and the frame in which to total them in one pass, if that is quicker."""
     context.usage.read(table.id, column.id)
     context.usage.links.add((table.id, column.id))
-    context.usage.matched.add((table.id, column.id))
     home, is_indexed = wanted.home or context.home_of(wanted.node), column.unique or column.link_table_id
+    if not is_indexed:
+        context.usage.matched.add((table.id, column.id))
     if home and home.takes_joins and home.is_outermost and (home.is_whole or not is_indexed):
         key = (context.sight.source(table), column.id, wanted.sql)
         frame = home.related(key, lambda alias: _frame(context, table, alias))

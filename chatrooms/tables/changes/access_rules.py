@@ -69,7 +69,7 @@ def record_rules(snapshot: Snapshot, table: SnapshotTable, owners: Sequence[Owne
                 (Table if owner is table else Column).objects.filter(id=owner.id).update(**{key: "false"})
             else:
                 usage |= compiled.usage
-        if usage.columns or usage.groups:
+        if usage.tables or usage.groups:
             set_dependencies(
                 snapshot.room_id,
                 ACCESS_RULE,

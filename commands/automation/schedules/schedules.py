@@ -153,7 +153,7 @@ def schedule_formulas(snapshot: Snapshot) -> Formulas:
         "user": Value("run.actor", types.USER, True),
         "now": Value("statement_timestamp()", types.DATETIME, True),
     }
-    return Formulas(snapshot, Scope(snapshot, WHOLE_DATA, variables, strict=True))
+    return Formulas(snapshot, Scope(snapshot, WHOLE_DATA, variables, strict=True, readable=frozenset()))
 
 
 def plan_next_run(schedule_id: UUID | str, due: datetime | None) -> None:
