@@ -11,10 +11,12 @@ class CommandsConfig(AppConfig):
         from chatrooms.core.web.pages import sidebar
         from chatrooms.tables.changes.hooks import on_recompile
         from chatrooms.tables.pages.access.cases import say_conditions_with
+        from chatrooms.tables.queries.words import tell_queries_with
         from chatrooms.tables.writes.hooks import on_replay
         from commands.authoring import catalog, dependencies
         from commands.execution import running
         from commands.language.words.expressions import access_rule_in_words
+        from commands.language.words.queries import query_in_words
         from commands.ownership import PRIVATE_COMMAND
         from commands.pages import browsing
 
@@ -23,4 +25,5 @@ class CommandsConfig(AppConfig):
         api_keys.runnable_ids.register(catalog.runnable_ids)
         ownership.register(PRIVATE_COMMAND)
         say_conditions_with(access_rule_in_words)
+        tell_queries_with(query_in_words)
         on_replay("command", running.replay)

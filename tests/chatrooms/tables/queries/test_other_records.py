@@ -49,7 +49,8 @@ def test_a_stored_query_keeps_its_meaning_when_names_change(store):
 
 def test_a_rule_can_read_other_tables(store, sheet):
     staff, member = sheet("Staff", column("Person", "user"), column("Country")), store.cast.member
-    rule = "any(matching('Staff', 'Country', $row.Country), $item.Person = $user) and not is_empty(related($row, 'Orders'))"
+    rule = "any(matching('Staff', 'Country', $row.Country), $item.Person = $user)"
+    rule += " and not is_empty(related($row, 'Orders'))"
     ok(set_rules(store.customers, read=rule))
     assert store.customers.values("Name", member) == []
     staff.add({"Person": str(member.id), "Country": "USA"})

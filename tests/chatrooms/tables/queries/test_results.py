@@ -23,7 +23,8 @@ from tests.support.tables import column
 
 MONTH = {"Month": "start_of($row.Day, 'month')"}
 SALES = query(
-    "Orders", "year($row.Day) = 2026", {"Country": "$row.Customer.Country", **MONTH}, "$row.Place <= 2", "Month -Sales", 10,
+    "Orders", "year($row.Day) = 2026", {"Country": "$row.Customer.Country", **MONTH}, "$row.Place <= 2",
+    "Month -Sales", 10,
     Sales="sum(map($rows, $item.Amount * $item.Qty))", Buyers="count(distinct($rows.Customer))",
     Large="count(filter($rows, $item.Amount > 30))", Place="rank($row.Sales, $row.Month)",
 )  # fmt: skip
