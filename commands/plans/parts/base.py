@@ -1,0 +1,136 @@
+"""A part is one kind of thing that a plan can hold. Each is registered in its app's `ready()`."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, ClassVar
+
+from django.db.models import Model, QuerySet
+
+from chatrooms.core.permissions import RoomAccess
+from commands.plans.schemas import Change, Object
+
+
+class Stage(IntEnum):
+    """When a thing is saved. One that is refused is tried again later, so a part need not know all that it needs."""
+
+    CLEARING = 0
+    STRUCTURE = 1
+    COMMANDS = 2
+    CHANGED_BEHAVIOUR = 3
+    WRITES = 4
+    TIGHTENING = 5
+    BEHAVIOUR = 6
+    VIEWS = 7
+    DASHBOARDS = 8
+    LAST = 9
+
+
+@dataclass(frozen=True)
+class Thing:
+    """One saved thing, at one moment."""
+
+    id: str
+    value: Object
+    """As a plan writes it, with `name` and every other key of its part. It has no secret."""
+    state: Object
+    """The same keys, naming other things by id, so that their renames do not change it. `save` takes it too."""
+    table_id: str = ""
+    kept: Object = field(default_factory=dict)
+    """What else `put_back` needs. It is stored sealed."""
+    secrets: str = ""
+    """A digest of its secrets."""
+    hosts: list[str] = field(default_factory=list)
+    runs_as: str | None = None
+
+
+class Part:
+    """`save` and `remove` call the services that the routes call, and so have their checks."""
+
+    kind: ClassVar[str]
+    section: ClassVar[str]
+    """Its key in a plan, or with `in_table` in a table."""
+    in_table: ClassVar[bool] = False
+    is_single: ClassVar[bool] = False
+    """A table has at most one, which has the table's id and no name."""
+    stage: ClassVar[Stage] = Stage.BEHAVIOUR
+    removal_stage: ClassVar[Stage] = Stage.CLEARING
+    required: ClassVar[tuple[str, ...]] = ()
+    """The keys that a new one must have, besides `name`."""
+    defaults: ClassVar[Object] = {}
+    """Its other keys. A new one gets these values, and a room file leaves them out."""
+    options: ClassVar[tuple[str, ...]] = ()
+    """Keys that `save` takes and that a saved one does not have."""
+    most: ClassVar[int] = 1000
+    name_key: ClassVar[str] = "name"
+    ignores_case: ClassVar[bool] = False
+    has_namesakes: ClassVar[bool] = False
+    """Several may share a name. They are then matched in their order."""
+
+    def rows(self, access: RoomAccess) -> QuerySet[Any]:
+        """All that the room has, whoever may see them. The model has a `name`."""
+        raise NotImplementedError
+
+    def names(self, access: RoomAccess, table_id: str) -> dict[str, str]:
+        """By id, those that the caller may see. It may refuse. `table_id` is empty unless `in_table`."""
+        return {str(id_): name for id_, name in self.rows(access).values_list("id", "name")}
+
+    def read(self, access: RoomAccess, ids: Collection[str]) -> Iterable[Thing]:
+        """Those of these that exist and that the caller may see."""
+        raise NotImplementedError
+
+    def save(self, access: RoomAccess, thing_id: str | None, value: Object, table_id: str) -> object:
+        """Add or replace one, and give its id. `value` has every key, unchecked, and ids in place of references."""
+        raise NotImplementedError
+
+    def remove(self, access: RoomAccess, thing: Thing) -> None:
+        raise NotImplementedError
+
+    def put_back(self, access: RoomAccess, thing: Thing, now: Thing | None) -> None:
+        """Undo a change to it, or its removal. It keeps its id, if `kept["row"]` is its `row_of`."""
+        if "row" in thing.kept:
+            restore_row(self.rows(access).model, thing.kept["row"])
+        self.save(access, thing.id, thing.state, thing.table_id)
+
+    def tidied(self, written: Object) -> Object:
+        """What a plan says of one, with any short forms written out. Its values may be of any type."""
+        return written
+
+    def merged(self, old: Object, given: Object) -> Object:
+        """The value to save, when a plan gives these keys of one that exists."""
+        return old | given
+
+    def differences(self, old: Object, new: Object) -> list[str]:
+        return [key for key in old if key in new and new[key] != old[key]]
+
+    def label(self, table_name: str, value: Mapping[str, Any]) -> str:
+        """What a change or a problem calls it."""
+        return table_name if self.is_single else str(value[self.name_key])
+
+    def assess(self, access: RoomAccess, change: Change) -> None:
+        """Add its own risks and facts to a change. The room is as the plan leaves it."""
+
+    def require_whole_view(self, access: RoomAccess) -> None:
+        """Refuse an export that would lack something which the caller cannot see."""
+
+
+PARTS: dict[str, Part] = {}
+
+
+def register(*parts: Part) -> None:
+    PARTS.update({part.kind: part for part in parts})
+
+
+def row_of(row: Model) -> Object:
+    return {each.attname: each.value_from_object(row) for each in row._meta.concrete_fields}
+
+
+def restore_row(model: type[Model], values: Object) -> None:
+    """Write a row as it was. Someone whose account has gone since is left out, where the row allows that."""
+    row = model()
+    for each in model._meta.concrete_fields:
+        value = each.to_python(values[each.attname]) if each.attname in values else each.get_default()
+        if each.is_relation and each.null and not each.related_model._base_manager.filter(pk=value).exists():  # type: ignore[union-attr]
+            value = None
+        setattr(row, each.attname, value)
+    row.save_base(raw=True)
