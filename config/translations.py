@@ -31,6 +31,8 @@ FOLDERS = {
     "templates/writes": "writes",
     "commands": "commands",
     "commands/automation": "automation",
+    "commands/plans": "plans",
+    "templates/plans": "plans",
     "composer/llm": "automation",
     "composer": "composer",
     "composer/room_files": "room_files",

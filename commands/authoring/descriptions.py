@@ -114,7 +114,7 @@ def describe_changes(
     changes: list[Change] = []
     with translation.override(language):
         for was, now in zip(before.narrator.sections(old), after.narrator.sections(new), strict=True):
-            changes += _differences(was, now)
+            changes += changed_lines(was, now)
         say = after.narrator.say
         for name, callback in after.secrets.callbacks.items():
             if before.secrets.callbacks.get(name, callback) != callback:
@@ -123,7 +123,7 @@ def describe_changes(
     return changes
 
 
-def _differences(before: Sequence[tuple[int, str]], after: Sequence[tuple[int, str]]) -> Iterator[Change]:
+def changed_lines(before: Sequence[tuple[int, str]], after: Sequence[tuple[int, str]]) -> Iterator[Change]:
     """Each line has its depth, so that moving a step into or out of a block counts as a change."""
     for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, before, after, False).get_opcodes():
         pairs = zip_longest(before[old_start:old_end], after[new_start:new_end]) if tag != "equal" else ()

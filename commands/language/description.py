@@ -45,7 +45,7 @@ class Narrator:
         return cls(Speaker(labels, times), namer, fields, definition, is_valid)
 
     def inputs(self) -> list[str]:
-        return [self.say("{0}: {1}", self._title(field), self._kind(field)) for field in self.fields]
+        return [self.say("{0}: {1}", self._title(field), self.kind_of(field)) for field in self.fields]
 
     def steps(self) -> list[StepLine]:
         steps, report = self.definition.steps or (), Report()
@@ -70,7 +70,7 @@ class Narrator:
         """All that a request says, as lines with their depths, to compare with those of another."""
         steps = [(line.depth, line.text) for line in self.steps()]
         before = [*([line] for line in self._settings(request)), self.inputs()]
-        after = [self.output(), self.callbacks({}), list(self._extras())]
+        after = [self.output(), self.callbacks({}), list(self.extras())]
         return [*(_flat(each) for each in before), steps, *(_flat(each) for each in after)]
 
     def _valid(self, key: str) -> Sequence[Any]:
@@ -85,7 +85,7 @@ class Narrator:
             say("It is offered to agents.") if request.get("agent_enabled") else say("It is not offered to agents."),
         ]
 
-    def _extras(self) -> Iterator[str]:
+    def extras(self) -> Iterator[str]:
         say = self.say
         for callback in self._valid("callbacks"):
             yield say("It has the callback {0}.", say.name(callback["name"]))
@@ -111,12 +111,12 @@ class Narrator:
     def _title(self, field: InputField) -> str:
         return self.say.term(field.label or field.name)
 
-    def _kind(self, field: InputField) -> str:
+    def kind_of(self, field: InputField) -> str:
         say = self.say
         if field.of:
-            kind = say("a list, each item {0}", self._kind(field.of))
+            kind = say("a list, each item {0}", self.kind_of(field.of))
         else:
-            parts = [say("{0} ({1})", self._title(each), self._kind(each)) for each in field.fields]
+            parts = [say("{0} ({1})", self._title(each), self.kind_of(each)) for each in field.fields]
             kind = say.fill(
                 str(field.kind.described_as),
                 options=", ".join(map(say.literal, field.options)),

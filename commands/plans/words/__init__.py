@@ -1,0 +1,1 @@
+"""A plan's changes in plain words."""

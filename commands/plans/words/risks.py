@@ -1,0 +1,123 @@
+"""What someone must know of a change before they approve it, and what an undo would leave."""
+
+from collections.abc import Iterator
+
+from django.utils.text import capfirst
+from django.utils.translation import ngettext
+
+from commands.language.words.phrases import phrase
+from commands.plans.schemas import AccessChange, Change, Risk, Written
+from commands.plans.words.kinds import subject
+from commands.plans.words.voice import Voice, number
+
+_LEVELS = ("none", "some", "all")
+# By the right, and then by the level that people end with.
+_RIGHTS = {
+    "read": {
+        "all": phrase("Can now see all of {0}: {1}."),
+        "some": phrase("Can now see part of {0}: {1}."),
+        "none": phrase("Can no longer see {0}: {1}."),
+    },
+    "write": {
+        "all": phrase("Can now change all of {0}: {1}."),
+        "some": phrase("Can now change part of {0}: {1}."),
+        "none": phrase("Can no longer change {0}: {1}."),
+    },
+    "run": {"all": phrase("Can now run {0}: {1}."), "none": phrase("Can no longer run {0}: {1}.")},
+    "belong": {"all": phrase("Now in {0}: {1}."), "none": phrase("No longer in {0}: {1}.")},
+}
+_NARROWED = {
+    "read": phrase("Can now see only part of {0}: {1}."),
+    "write": phrase("Can now change only part of {0}: {1}."),
+}
+_MOVED = {
+    "read": phrase("May see other parts of {0} than before: {1}."),
+    "write": phrase("May change other parts of {0} than before: {1}."),
+}
+
+
+def consequences(voice: Voice, change: Change) -> Iterator[tuple[Risk, str]]:
+    """Each sentence stands alone, and comes with the risk that it explains if the change has that risk."""
+    say, facts, thing = voice.say, change.facts, subject(voice, change)
+    if change.action == "remove":
+        yield "removes", _removal(voice, change, thing)
+    for written in facts.written:
+        yield from _writes(voice, written)
+    if facts.converted is not None:
+        text = ngettext("Converts {0} value in {1}.", "Converts {0} values in {1}.", facts.converted)
+        yield "converts", say.fill(text, number(facts.converted), thing)
+    for access in facts.access:
+        yield _access(voice, change, access)
+    if facts.revealed:
+        yield (
+            "reveals",
+            capfirst(say("{0} can show people what they may not read in {1}.", thing, voice.names(facts.revealed))),
+        )
+    if change.kind == "approval" and change.action != "remove":
+        sentence = (
+            phrase("Some changes to {0} will wait for approval.")
+            if change.action == "add"
+            else phrase("What waits for approval in {0}, or who approves it, changes.")
+        )
+        yield "changes_approval", say(sentence, say.name(change.table or change.name))
+    if facts.hosts and change.action != "remove":
+        yield "calls_hosts", capfirst(say("{0} sends data to {1}.", thing, voice.names(facts.hosts)))
+    if dropped := [host for host in facts.old_hosts if host not in facts.hosts]:
+        yield "calls_hosts", capfirst(say("{0} no longer sends data to {1}.", thing, voice.names(dropped)))
+    if facts.runs_as and change.action != "remove":
+        if facts.ran_as in (None, facts.runs_as):
+            yield "runs_unattended", capfirst(say("{0} runs by itself, as {1}.", thing, facts.runs_as))
+        else:
+            yield (
+                "runs_unattended",
+                capfirst(say("{0} runs by itself, as {1} in place of {2}.", thing, facts.runs_as, facts.ran_as)),
+            )
+
+
+def lasting(voice: Voice, change: Change) -> Iterator[str]:
+    say = voice.say
+    if "messages" in change.facts.lasting:
+        yield say("Its changes to records send messages or requests, which cannot be called back.")
+    if "later_runs" in change.facts.lasting:
+        yield say("What {0} does before an undo stays done.", subject(voice, change))
+
+
+def _removal(voice: Voice, change: Change, thing: str) -> str:
+    say, hidden = voice.say, change.facts.hidden
+    if change.kind == "approval":
+        return say("Changes to {0} will no longer wait for approval.", say.name(change.table or change.name))
+    if hidden is None:
+        return say("Removes {0}.", thing)
+    if change.kind == "table":
+        text = ngettext("Removes {1}, which hides {0} record.", "Removes {1}, which hides {0} records.", hidden)
+    else:
+        text = ngettext("Removes {1}, which hides {0} value.", "Removes {1}, which hides {0} values.", hidden)
+    return say.fill(text, number(hidden), thing)
+
+
+def _writes(voice: Voice, written: Written) -> Iterator[tuple[Risk, str]]:
+    texts = (
+        (written.deleted, ngettext("Deletes {0} record from {1}.", "Deletes {0} records from {1}.", written.deleted)),
+        (written.updated, ngettext("Changes {0} record in {1}.", "Changes {0} records in {1}.", written.updated)),
+        (written.inserted, ngettext("Adds {0} record to {1}.", "Adds {0} records to {1}.", written.inserted)),
+    )
+    for count, text in texts:
+        if count:
+            yield "rewrites_records", voice.say.fill(text, number(count), voice.say.name(written.table))
+
+
+def _access(voice: Voice, change: Change, access: AccessChange) -> tuple[Risk, str]:
+    say = voice.say
+    if access.right in ("run", "belong"):
+        target = subject(voice, change)
+    else:
+        target = say.name(change.table or change.name)
+        target = say("{0} of {1}", say.name(access.column), target) if access.column else target
+    narrows = _LEVELS.index(access.new) < _LEVELS.index(access.old)
+    if access.new == "some" and access.old != "none":
+        sentence = (_NARROWED if narrows else _MOVED)[access.right]
+    else:
+        sentence = _RIGHTS[access.right][access.new]
+    return "closes_access" if narrows else "opens_access", say(
+        sentence, target, voice.some(access.people, access.count)
+    )
