@@ -51,6 +51,13 @@ def room_reads(room_id: UUID) -> Place:
     return _place_or_busy("reads", room_id, places=_half_of_the_threads())
 
 
+@asynccontextmanager
+async def room_queries(room_id: UUID) -> AsyncIterator[None]:
+    """Reads that may run long, which leave one of the room's places to its other reads."""
+    async with _place_or_busy("queries", room_id, places=max(1, _half_of_the_threads() - 1)), room_reads(room_id):
+        yield
+
+
 def password_checks() -> Place:
     """The queue of password checks. Hashing is slow on purpose, and anyone can ask for it without signing in."""
     return _place_or_busy("sign-ins", None, places=2)

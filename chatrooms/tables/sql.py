@@ -9,10 +9,12 @@ from django.db import Error, OperationalError, connection
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 Parameters = Sequence[Any] | Mapping[str, Any] | None
+Rows = list[tuple[Any, ...]]
 
 READ_SECONDS = 30
 READ_MB = 64
 DEADLOCK = "40P01"
+CANCELLED = "57014"
 _DEADLOCK_RETRIES = 4
 
 
@@ -21,27 +23,35 @@ def execute(sql: str, params: Parameters = None) -> None:
         cursor.execute(sql, params)
 
 
-def fetch_all(sql: str, params: Parameters = None) -> list[tuple[Any, ...]]:
+def fetch_all(sql: str, params: Parameters = None) -> Rows:
     with connection.cursor() as cursor:
         cursor.execute(sql, params)
         return cursor.fetchall()
 
 
-def fetch_in_time(sql: str) -> list[tuple[Any, ...]]:
-    """Runs a caller's query under a time limit, in one round trip."""
-    limit = f"SET LOCAL statement_timeout = {READ_SECONDS * 1000}"
+def time_limit_sql(seconds: float | None = None) -> str:
+    """For the rest of the transaction. Outside one, that is the rest of the statements sent with it."""
+    return f"SET LOCAL statement_timeout = {round((seconds or READ_SECONDS) * 1000)}"
+
+
+def fetch_each(*statements: str) -> list[Rows]:
+    """Runs a caller's statements under a time limit, in one round trip. Gives the rows of those that return some."""
+    lifted = ["SET LOCAL statement_timeout TO DEFAULT"] if connection.in_atomic_block else []
     with connection.cursor() as cursor:
-        cursor.execute(f"{limit}; {sql}; SET LOCAL statement_timeout TO DEFAULT")
-        cursor.nextset()
-        return cursor.fetchall()
+        cursor.execute("; ".join([time_limit_sql(), *statements, *lifted]))
+        return [cursor.fetchall() for _ in iter(cursor.nextset, None) if cursor.pgresult.nfields]
 
 
-def fetch_batch(query: str) -> tuple[list[tuple[Any, ...]], bool]:
+def fetch_in_time(sql: str) -> Rows:
+    return fetch_each(sql)[0]
+
+
+def fetch_batch(query: str, fetch: Callable[[str], Rows] = fetch_in_time) -> tuple[Rows, bool]:
     """The first rows of a query's `item` and `key`, and whether it has more. They end once they pass `READ_MB`."""
     earlier = "sum(octet_length(item::text)) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)"
     past = f"count(*) FILTER (WHERE earlier > {READ_MB * 2**20}) OVER (ROWS UNBOUNDED PRECEDING)"
     # PostgreSQL knows that a running count only grows, so it stops reading at the first row that fails the test.
-    rows = fetch_in_time(
+    rows = fetch(
         f"SELECT item, key, past FROM (SELECT item, key, {past} AS past FROM"
         f" (SELECT item, key, {earlier} AS earlier FROM ({query} OFFSET 0) made) sized) counted WHERE past <= 1"
     )

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from chatrooms.core.web.rest import ROOM
-from chatrooms.tables.api import access_rules, attachments, columns, groups, records, tables, tags
+from chatrooms.tables.api import access_rules, attachments, columns, groups, queries, records, tables, tags
 
 TABLE = f"{ROOM}/tables/<uuid:table_id>"
 
@@ -19,6 +19,8 @@ urlpatterns = [
     path(f"{TABLE}/columns/<slug:column_id>/restore", columns.RestoreColumnView.as_view()),
     path(f"{TABLE}/records/count", records.CountView.as_view()),
     path(f"{TABLE}/records/<int:record_id>/attachments/<uuid:file_id>", attachments.DownloadView.as_view()),
+    path(f"{ROOM}/query", queries.QueryView.as_view()),
+    path(f"{ROOM}/query/export", queries.QueryExportView.as_view()),
     path(f"{ROOM}/attachments", attachments.UploadView.as_view()),
     path(f"{ROOM}/groups", groups.GroupsView.as_view()),
     path(f"{ROOM}/groups/<uuid:group_id>", groups.GroupView.as_view()),

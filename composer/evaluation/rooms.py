@@ -13,7 +13,7 @@ from chatrooms.core.permissions import RoomAccess, room_access
 from chatrooms.core.rooms.chatrooms import create_room
 from chatrooms.core.rooms.members import add_member
 from chatrooms.tables.changes.tables import create_tables
-from chatrooms.tables.reads.records import list_records
+from chatrooms.tables.results.listing import list_records
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.schemas import MAX_PAGE, RecordQuery

@@ -9,7 +9,7 @@ from typing import Any
 from asgiref.sync import iscoroutinefunction
 from django.urls import Resolver404, ResolverMatch, URLPattern, URLResolver, get_resolver
 
-from chatrooms.core.fairness import Place, password_checks, room_reads, room_writes
+from chatrooms.core.fairness import Place, password_checks, room_queries, room_reads, room_writes
 from chatrooms.core.web.rest import RestView
 
 
@@ -32,7 +32,8 @@ def route_of(path: str) -> Route:
         return Route()
     view = getattr(match.func, "view_class", match.func)
     room_id = match.kwargs.get("chatroom_id")
-    reading_queue: Callable[[], Place] = partial(room_reads, room_id) if room_id else nullcontext
+    reads = room_queries if getattr(view, "runs_queries", False) else room_reads
+    reading_queue: Callable[[], Place] = partial(reads, room_id) if room_id else nullcontext
     writing_queue = reading_queue
     if room_id and getattr(view, "writes_room", False):
         writing_queue = partial(room_writes, room_id)

@@ -13,7 +13,7 @@ from chatrooms.core.web.pages import room_page
 from chatrooms.tables import attachments
 from chatrooms.tables.reads import records, search
 from chatrooms.tables.reads.reader import Reader
-from chatrooms.tables.reads.selection import select_records
+from chatrooms.tables.results import listing, running, statements
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.sql import fetch_column
 from config import urls
@@ -49,6 +49,11 @@ def test_every_route_answers_alike(twins):
     assert twins.statuses["GET ROOM/runs/{run_id}"] == twins.statuses["GET ROOM/commands/{command_id}"] == {200, 404}
 
 
+def test_queries_answer_alike(twins):
+    assert_none(twins.queries())
+    assert 200 in twins.statuses["POST ROOM/query"] & twins.statuses["POST ROOM/query/export"]
+
+
 def test_every_page_answers_alike(twins):
     assert_none(twins.reads("^GET PAGES"))
     assert sum(200 in statuses for name, statuses in twins.statuses.items() if "PAGES" in name) > 35
@@ -57,7 +62,7 @@ def test_every_page_answers_alike(twins):
 @pytest.mark.parametrize("seed", [2, 3])
 def test_other_rules_and_records_answer_alike(seed):
     twins = Twins(Scenario(seed))
-    assert_none(twins.writes(), twins.reads(OF_RECORDS))
+    assert_none(twins.writes(), twins.reads(OF_RECORDS), twins.queries())
 
 
 def _whole_table(reader, table):
@@ -72,12 +77,11 @@ def _any_file(reader, table, record_id):
     return records.files_in_record(_as_a_manager(reader), table, record_id)
 
 
-def _tried_on_every_row(reader, table, *query):
-    """Its count is thrown away, so only an error gets out."""
-    selection = select_records(reader, table, *query)
-    condition = select_records(_as_a_manager(reader), table, *query).condition
-    fetch_column(f"SELECT count(*) FROM {table.relation} t WHERE {condition}")
-    return selection
+def _tried_on_every_row(reader, query, form):
+    """Its rows are thrown away, so only an error gets out."""
+    statement = statements.prepare(reader, query, form=form)
+    fetch_column(statements.prepare(_as_a_manager(reader), query).compiled.sql)
+    return statement
 
 
 LEAKS = {
@@ -86,7 +90,7 @@ LEAKS = {
     "hidden cells in an export": (Reader, "shown_if", lambda *_: "true", "PAGES.*/export"),
     "a link to a hidden row": (Reader, "hides_rows", lambda *_: False, "ROOM.*/records$"),
     "a search of hidden cells": (search, "_only_shown", lambda reader, column, sql: sql, "ROOM.*/(count|records)$"),
-    "an error from a hidden row": (records, "select_records", _tried_on_every_row, "ROOM.*/count"),
+    "an error from a hidden row": (listing, "prepare", _tried_on_every_row, "ROOM.*/count"),
     "hidden files": (attachments, "files_in_record", _any_file, "ROOM.*file_id"),
     "hidden changes in the history": (Reader, "holds", lambda *_: "true", "ROOM.*/history"),
 }
@@ -110,6 +114,28 @@ def test_a_planted_leak_is_found(afresh, monkeypatch, leak):
     *planted, where = LEAKS[leak]
     monkeypatch.setattr(*planted)
     assert any(afresh.reads(where))
+
+
+def _digest_of_the_question(statement):
+    return repr((statement.compiled.stored, statement.form))
+
+
+def _compiled_for_whoever_asked_first(reader, query, *rest):
+    return reader.snapshot.memo.setdefault(repr((query, rest)), statements.prepare(reader, query, *rest))
+
+
+QUERY_LEAKS = {
+    "totals of hidden rows": (Reader, "source", _whole_table),
+    "totals of hidden cells": (Reader, "shown_if", lambda *_: "true"),
+    "a result kept by its question": (statements.Statement, "digest", property(_digest_of_the_question)),
+    "another person's SQL": (running, "prepare", _compiled_for_whoever_asked_first),
+}
+
+
+@pytest.mark.parametrize("leak", QUERY_LEAKS)
+def test_a_leak_planted_in_queries_is_found(afresh, monkeypatch, leak):
+    monkeypatch.setattr(*QUERY_LEAKS[leak])
+    assert any("group_by" in each.question for each in afresh.queries())
 
 
 def test_a_leak_in_a_new_page_is_found(twins):

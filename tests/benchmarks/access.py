@@ -45,7 +45,7 @@ def access_rules(bench):
         for order, query in ORDERS.items():
             reads = {"ours": reading(bound, **query), "by hand": reading(exempt, **query, where=typed)}
             page = orjson.loads(reads["ours"]())["items"]
-            _wait_for_indexes(bench)
+            wait_for_indexes(bench)
             expected = api.get(f"{table}/records", **query, where=typed.replace("$user", f"'{bound.id}'"))["items"]
             assert len(page) == 100 and page == expected
             seconds = in_turns({side: partial(seconds_of, read) for side, read in reads.items()}, rounds=101)
@@ -65,7 +65,7 @@ def _add_orders(room, reps):
     room.api.call("PATCH", room.table_url("Orders"), {"member_access": "read"})
 
 
-def _wait_for_indexes(bench):
+def wait_for_indexes(bench):
     """Slow reads ask the worker for them. It holds an advisory lock while it builds."""
     time.sleep(1)
     # To wait inside a statement would deadlock, since a concurrent build waits for open statements.

@@ -4,6 +4,7 @@ from uuid import UUID
 
 from chatrooms.core.web.rest import Listing, RawJson, RoomView, operation
 from chatrooms.tables.reads import records
+from chatrooms.tables.results import listing
 from chatrooms.tables.schemas import CountOut, RecordFilter, RecordOut, RecordQuery
 
 
@@ -13,7 +14,7 @@ class RecordsView(RoomView):
     @operation(Listing[RecordOut])
     def get(self, table_id: UUID, query: RecordQuery) -> RawJson:
         """List records, filtered, searched and sorted"""
-        return RawJson(records.list_records(self.access, table_id, query))
+        return RawJson(listing.list_records(self.access, table_id, query))
 
 
 class RecordView(RoomView):
@@ -31,4 +32,4 @@ class CountView(RoomView):
     @operation(CountOut)
     def get(self, table_id: UUID, query: RecordFilter) -> CountOut:
         """Count the records that match"""
-        return CountOut(count=records.count_records(self.access, table_id, query))
+        return CountOut(count=listing.count_records(self.access, table_id, query))

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from chatrooms.expressions.sight import ALWAYS, NEVER
 from chatrooms.tables.pages.fields import Sheet
-from chatrooms.tables.sql import fetch_in_time
+from chatrooms.tables.reads.records import fetch_current
 
 RECORD = "record"
 """Stands among the column ids when the whole record is locked."""
@@ -20,9 +20,10 @@ def locked_cells(sheet: Sheet, record_ids: Collection[int]) -> dict[int, frozens
     tests += [(c.id, reader.holds(table, rule, "t")) for c in columns for rule in (c.read_rule, c.write_rule)]
     locked = {record_id: {key for key, test in tests if test == NEVER} for record_id in record_ids}
     if locked and (by_row := [(key, test) for key, test in tests if test not in (ALWAYS, NEVER)]):
-        for record_id, answers in fetch_in_time(
+        for record_id, answers in fetch_current(
+            sheet.snapshot,
             f"SELECT t.id, ARRAY[{', '.join(test for _key, test in by_row)}] FROM {reader.source(table)} t"
-            f" WHERE t.id IN ({', '.join(f'{each:d}' for each in locked)})"
+            f" WHERE t.id IN ({', '.join(f'{each:d}' for each in locked)})",
         ):
             locked[record_id] |= {key for (key, _test), holds in zip(by_row, answers, strict=True) if not holds}
     everything = frozenset([RECORD, *(column.id for column in columns)])

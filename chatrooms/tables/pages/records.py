@@ -23,7 +23,8 @@ from chatrooms.tables.pages.read_only import RECORD, locked_cells
 from chatrooms.tables.pages.record_edits import save_edit
 from chatrooms.tables.pages.redrawing import redrawn
 from chatrooms.tables.reads.labels import label_column
-from chatrooms.tables.reads.records import get_record, link_choices, require_current
+from chatrooms.tables.reads.records import get_record, require_current
+from chatrooms.tables.results.listing import link_choices
 from chatrooms.tables.writes.comparison import compare
 from chatrooms.tables.writes.edits import records
 from chatrooms.tables.writes.runs.history import record_history

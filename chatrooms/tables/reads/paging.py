@@ -17,6 +17,8 @@ SORTED_CHARACTERS = 600
 
 Stretch = tuple[str, ...]
 """Consecutive records in some order: a test, such as `> 5`, for each of the first few keys."""
+Position = list[str | None]
+"""A row's place in some order: the value of each key, as text."""
 _EMPTY, _FILLED = "IS NULL", "IS NOT NULL"
 
 
@@ -64,22 +66,31 @@ def order_sql(keys: Sequence[SortKey]) -> str:
 
 def position_sql(keys: Sequence[SortKey]) -> str:
     """What a cursor remembers of a record."""
-    return f"to_json(ARRAY[{', '.join(f'({key.sql})::text' for key in keys)}])::text"
+    return f"to_json(ARRAY[{', '.join(f'({key.sql})::text' for key in keys)}]::text[])::text"
 
 
-def make_cursor(keys: Sequence[SortKey], position: str) -> str:
-    return _signer(keys).sign_object(json.loads(position), compress=True)
+def make_cursor(keys: Sequence[SortKey], position: str, taken: int = 0) -> str:
+    """`taken` is how many rows of a query's `limit` have been given."""
+    return _signer(keys).sign_object([*json.loads(position), *([taken] if taken else [])], compress=True)
 
 
-def page_sql(relation: str, condition: str, keys: Sequence[SortKey], limit: int, cursor: str | None) -> str:
-    """The records that follow the cursor, in order.
+def read_cursor(keys: Sequence[SortKey], cursor: str) -> tuple[Position, int]:
+    try:
+        kept = _signer(keys).unsign_object(cursor)
+    except signing.BadSignature:
+        raise INVALID_CURSOR(_("This cursor belongs to another order. Start again.")) from None
+    return kept[: len(keys)], sum(kept[len(keys) :])
+
+
+def page_sql(relation: str, condition: str, keys: Sequence[SortKey], limit: int, after: Position | None) -> str:
+    """The records that follow a position, in order.
 
     One condition for them all would make PostgreSQL read every earlier page again. Apart, each stretch is a range of an
     index, and is read only if those before it leave room on the page.
     """
     first, rest = keys[0], keys[1:]
     queries = []
-    for stretch in _stretches_after(keys, cursor) if cursor else _all_stretches(first):
+    for stretch in _stretches_after(keys, after) if after else _all_stretches(first):
         others = " AND ".join([condition, *map(_test_sql, rest, stretch[1:])])
         if first.linked and stretch[0] != _EMPTY:
             queries.append(_by_linked_records(relation, first.linked, stretch[0], others, rest, limit))
@@ -93,11 +104,7 @@ def _all_stretches(first: SortKey) -> list[Stretch]:
     return [(_FILLED,), (_EMPTY,)] if first.linked else [("",)]
 
 
-def _stretches_after(keys: Sequence[SortKey], cursor: str) -> list[Stretch]:
-    try:
-        position = _signer(keys).unsign_object(cursor)
-    except signing.BadSignature:
-        raise INVALID_CURSOR(_("This cursor belongs to another order. Start again.")) from None
+def _stretches_after(keys: Sequence[SortKey], position: Position) -> list[Stretch]:
     stretches: list[Stretch] = []
     same: Stretch = ()
     for key, text in zip(keys, position, strict=True):

@@ -1,66 +1,43 @@
-"""Reading records. A page is one statement, and takes no lock."""
+"""Reading records by id, and reading again when a table changes meanwhile. A read takes no writer's lock."""
 
-import json
-from collections.abc import Callable, Collection
-from time import perf_counter
-from typing import Any, TypeVar
+from collections.abc import Callable, Collection, Sequence
+from typing import TypeVar
 from uuid import UUID
 
 from django.db import DatabaseError, DataError, connection
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
+from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import BUSY, NOT_FOUND
 from chatrooms.core.errors.tables import QUERY_FAILED
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.core.schemas import parse
-from chatrooms.tables.reads.index_building import note_read
+from chatrooms.core.wording import Wording
+from chatrooms.tables import sql
 from chatrooms.tables.reads.labels import label_sql, shortened
-from chatrooms.tables.reads.paging import make_cursor, page_sql, position_sql
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.record_json import BARE_RECORD_SQL, record_json_sql
-from chatrooms.tables.reads.selection import Selection, select_records
 from chatrooms.tables.restarts import StartAgain
 from chatrooms.tables.schema.loading import load_snapshot, room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
-from chatrooms.tables.schemas import RecordFilter, RecordQuery
-from chatrooms.tables.sql import DEADLOCK, fetch_all, fetch_batch, fetch_column, fetch_in_time, sqlstate
+from chatrooms.tables.sql import CANCELLED, DEADLOCK, Rows, fetch_all, fetch_batch, fetch_column, fetch_each, sqlstate
 
 _T = TypeVar("_T")
 _ATTEMPTS = 20
-_TIMED_OUT = "57014"
-
-
-def list_records(access: RoomAccess, table_id: UUID | str, query: RecordQuery) -> bytes:
-    """`{items, next_cursor}` as JSON."""
-
-    def read(reader: Reader, table: SnapshotTable, selection: Selection) -> bytes:
-        item = record_json_sql(reader, table, query.labels)
-        found = page_sql(reader.rows(table), selection.condition, selection.keys, query.limit + 1, query.cursor)
-        rows, is_cut = fetch_batch(f"SELECT {item} AS item, {position_sql(selection.keys)} AS key FROM ({found}) t")
-        page = rows[: query.limit]
-        cursor = make_cursor(selection.keys, page[-1][1]) if is_cut or len(rows) > len(page) else None
-        items = ",".join(row[0] for row in page)
-        return f'{{"items":[{items}],"next_cursor":{json.dumps(cursor)}}}'.encode()
-
-    return _selecting(access, table_id, query, query.order_by, read)
-
-
-def count_records(access: RoomAccess, table_id: UUID | str, query: RecordFilter) -> int:
-    def read(reader: Reader, table: SnapshotTable, selection: Selection) -> int:
-        return int(fetch_in_time(f"SELECT count(*) FROM {reader.rows(table)} t WHERE {selection.condition}")[0][0])
-
-    return _selecting(access, table_id, query, None, read)
+_TOO_SLOW = Wording(gettext_noop("This query was stopped at its time limit of {seconds} seconds. Narrow it."))
 
 
 def get_record(access: RoomAccess, table_id: UUID | str, record_id: int, *, labels: bool = False) -> bytes:
     def read(reader: Reader, table: SnapshotTable) -> bytes:
         item = record_json_sql(reader, table, labels)
-        found = fetch_in_time(f"SELECT {item} FROM {reader.source(table)} t WHERE t.id = {record_id:d}")
+        found = fetch_current(
+            reader.snapshot, f"SELECT {item} FROM {reader.source(table)} t WHERE t.id = {record_id:d}"
+        )
         if not found:
             raise NOT_FOUND(_("Record not found."))
         return str(found[0][0]).encode()
 
-    return reading(access, table_id, read)
+    return rereading(access, table_id, read)
 
 
 def records_json(reader: Reader, table: SnapshotTable, ids: Collection[int]) -> bytes:
@@ -91,42 +68,10 @@ def files_in_record(reader: Reader, table: SnapshotTable, record_id: int) -> set
 def link_labels(access: RoomAccess, table_id: UUID | str, ids: Collection[int]) -> dict[int, str]:
     def read(reader: Reader, table: SnapshotTable) -> dict[int, str]:
         label = shortened(label_sql(reader, table, "t"))
-        return dict(fetch_all(f"SELECT t.id, {label} FROM {reader.source(table)} t WHERE {_among(ids)}"))
+        found = f"SELECT t.id, {label} FROM {reader.source(table)} t WHERE {_among(ids)}"
+        return dict(fetch_current(reader.snapshot, found))
 
-    return reading(access, table_id, read)
-
-
-def link_choices(access: RoomAccess, table_id: UUID | str, search: str = "", limit: int = 50) -> list[dict[str, Any]]:
-    """Records to offer for a link to this table, as `{id, label}`."""
-
-    def read(reader: Reader, table: SnapshotTable, selection: Selection) -> list[dict[str, Any]]:
-        rows = fetch_in_time(
-            f"SELECT t.id, {shortened(label_sql(reader, table, 't'))} FROM {reader.rows(table)} t"
-            f" WHERE {selection.condition} ORDER BY t.id LIMIT {limit:d}"
-        )
-        return [{"id": record_id, "label": label} for record_id, label in rows]
-
-    return _selecting(access, table_id, parse(RecordFilter, {"search": search}), None, read)
-
-
-def _selecting(
-    access: RoomAccess,
-    table_id: UUID | str,
-    query: RecordFilter,
-    order_by: str | None,
-    read: Callable[[Reader, SnapshotTable, Selection], _T],
-) -> _T:
-    """A slow read asks for the indexes that would help it, and so does one that runs out of time."""
-
-    def timed(reader: Reader, table: SnapshotTable) -> _T:
-        started = perf_counter()
-        selection = select_records(reader, table, query.where, query.search, order_by)
-        try:
-            return read(reader, table, selection)
-        finally:
-            note_read(reader.snapshot, table, selection.helpful_indexes, perf_counter() - started)
-
-    return reading(access, table_id, timed)
+    return rereading(access, table_id, read)
 
 
 def _among(ids: Collection[int]) -> str:
@@ -148,28 +93,31 @@ def require_current(snapshot: Snapshot) -> None:
             raise SchemaMoved
 
 
-def reading(access: RoomAccess, table_id: UUID | str, read: Callable[[Reader, SnapshotTable], _T]) -> _T:
-    """Runs `read` on a readable table, as the tables stood before a change to their columns or after it."""
-
-    def checked(reader: Reader, table: SnapshotTable) -> _T:
-        result = read(reader, table)
-        require_current(reader.snapshot)
-        return result
-
-    return rereading(access, table_id, checked)
+def fetch_current(snapshot: Snapshot, query: str, before: Sequence[str] = ()) -> Rows:
+    """The rows of a statement made from the snapshot, with `require_current` in the same round trip."""
+    check = f"SELECT 1 FROM core_chatroom WHERE id = '{snapshot.room_id}' AND schema_version = '{snapshot.version}'"
+    *_earlier, rows, is_unchanged = fetch_each(*before, query, check)
+    if not is_unchanged:
+        require_current(snapshot)
+    return rows
 
 
 def rereading(access: RoomAccess, table_id: UUID | str, read: Callable[[Reader, SnapshotTable], _T]) -> _T:
-    """Runs `read` again if a schema change got in its way. It must call `require_current` itself."""
+    """`reading`, for one table that the person may read."""
+    return reading(access, lambda reader: read(reader, reader.table(table_id)))
+
+
+def reading(access: RoomAccess, read: Callable[[Reader], _T]) -> _T:
+    """Runs `read` again if a schema change got in its way. It must use `fetch_current` or `require_current`."""
     snapshot = room_snapshot(access)
     for _attempt in range(_ATTEMPTS):
         try:
-            return Reader(access, snapshot).read(lambda reader: read(reader, reader.table(table_id)))
+            return Reader(access, snapshot).read(read)
         except SchemaMoved:
             snapshot = load_snapshot(access.room_id)
         except DatabaseError as error:
-            if sqlstate(error) == _TIMED_OUT:
-                raise QUERY_FAILED(_("This search or filter takes too long. Narrow it.")) from None
+            if sqlstate(error) == CANCELLED:
+                raise too_slow(sql.READ_SECONDS) from None
             if connection.in_atomic_block:
                 raise
             previous, snapshot = snapshot, load_snapshot(access.room_id)
@@ -178,3 +126,7 @@ def rereading(access: RoomAccess, table_id: UUID | str, read: Callable[[Reader, 
                     raise QUERY_FAILED(_("A value in this filter is out of range.")) from None
                 raise
     raise BUSY(_("The table is busy. Try again in a moment."))
+
+
+def too_slow(seconds: float) -> Refusal:
+    return QUERY_FAILED(_TOO_SLOW(seconds=seconds), limit="time")

@@ -1,11 +1,10 @@
-"""Exports a table as it stands at one moment, in a form that imports back unchanged."""
+"""Exports a table, in a form that imports back unchanged, or a query's result. Either is of one moment."""
 
-import csv
-import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from math import inf
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -13,76 +12,98 @@ from django.http import FileResponse
 
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.downloads import download
-from chatrooms.expressions import quote, to_text, types
+from chatrooms.expressions import Value, quote, to_text, types
+from chatrooms.tables.locks import giving_way_sql
+from chatrooms.tables.queries.compiler import ResultColumn
 from chatrooms.tables.reads.descriptions import value_kind
-from chatrooms.tables.reads.paging import order_sql
+from chatrooms.tables.reads.labels import reference_label_sql
 from chatrooms.tables.reads.reader import Reader
-from chatrooms.tables.reads.records import rereading
-from chatrooms.tables.reads.selection import select_records
-from chatrooms.tables.schema.column_types import ColumnType
+from chatrooms.tables.reads.records import reading, rereading
+from chatrooms.tables.results.fetching import stopped_after, too_large
+from chatrooms.tables.results.listing import sorted_records
+from chatrooms.tables.results.running import explained
+from chatrooms.tables.results.statements import Json, prepare
+from chatrooms.tables.schema.column_types import kind_of_result
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
-from chatrooms.tables.sql import execute
-from chatrooms.tables.transfer import formulas, references
+from chatrooms.tables.sql import execute, time_limit_sql
+from chatrooms.tables.transfer import limits, references
+from chatrooms.tables.transfer.csv_writer import Heading, Rows, write_csv
 from chatrooms.tables.transfer.schemas import ExportQuery
 from chatrooms.tables.transfer.streaming import streamed_rows
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
-Rows = Iterator[Sequence[str | None]]
-
-
 def export_response(access: RoomAccess, table_id: UUID | str, query: ExportQuery) -> FileResponse:
-    """The file is made on disk first, so that a slow download holds no connection and no lock."""
-
     def export(reader: Reader, table: SnapshotTable) -> FileResponse:
-        kinds = [value_kind(reader.snapshot, column) for column in table.columns]
-        file = TemporaryFile()  # noqa: SIM115 - The response closes it.
-        with transaction.atomic(), _rows(reader, table, query) as rows:
-            _writer(query.format)(file, table, kinds, rows, reader.snapshot.time_zone)
-        content_type = XLSX if query.format == "xlsx" else "text/csv; charset=utf-8"
-        return download(file, table.name, query.format, content_type)
+        statement = sorted_records(reader, table, query, query.order_by)
+        hidden = reader.empty_ids(table)
+        cells = [("NULL", "") if c.id in hidden else _stored_cell_sql(reader, c) for c in table.columns]
+        sql = statement.whole([cell for cell, _join in cells], [join for _cell, join in cells])
+        headings = [
+            Heading(c.name, value_kind(reader.snapshot, c), c.scale if c.kind.has_scale else None)
+            for c in table.columns
+        ]
+        lists = [(at, column) for at, column in enumerate(table.columns) if column.kind.is_list]
+        # The planner expects almost no name to be unique, and would search all of them again for each record.
+        with _streamed(reader, sql, "SET LOCAL enable_nestloop = off", inf) as rows:
+            texts = (_with_lists_as_text(row, lists) for row in rows) if lists else rows
+            return _file(reader, table.name, headings, texts, query.format)
 
     return rereading(access, table_id, export)
 
 
-def _writer(format: str) -> Callable[[IO[bytes], SnapshotTable, Sequence[ColumnType], Rows, str], None]:
-    if format == "csv":
-        return _write_csv
-    from chatrooms.tables.transfer.workbook_writer import write_workbook
+def query_download(
+    access: RoomAccess, query: Json, inputs: Json | None = None, format: str = "csv", name: str | None = None
+) -> FileResponse:
+    """Links and users are written as their labels."""
 
-    return write_workbook
+    def export(reader: Reader) -> FileResponse:
+        with explained(reader):
+            statement = prepare(reader, query, inputs)
+            columns, seconds = statement.compiled.columns, limits.DOWNLOAD_SECONDS
+            headings = [Heading(column.name, kind_of_result(column.type), _scale(reader, column)) for column in columns]
+            sql = statement.whole([_shown_sql(reader, Value(column.sql, column.type)) for column in columns])
+            with _streamed(reader, sql, time_limit_sql(seconds), seconds) as rows:
+                return _file(reader, name or statement.compiled.table.name, headings, _within_size(rows), format)
 
-
-def _write_csv(file: IO[bytes], table: SnapshotTable, kinds: Sequence[ColumnType], rows: Rows, time_zone: str) -> None:
-    texts = [position for position, kind in enumerate(kinds) if not (kind.is_ordered or kind.is_boolean)]
-    text = io.TextIOWrapper(file, "utf-8-sig", newline="")
-    # A lone column has no commas to show that its semicolons are not separators.
-    writer = csv.writer(text, quoting=csv.QUOTE_ALL if len(kinds) == 1 else csv.QUOTE_MINIMAL)
-    writer.writerow(formulas.defused(column.name) for column in table.columns)
-    for row in rows:
-        cells = list(row)
-        for position in texts:
-            if cell := cells[position]:
-                cells[position] = formulas.defused(cell)
-        writer.writerow(cells)
-    text.detach()
+    return reading(access, export)
 
 
 @contextmanager
-def _rows(reader: Reader, table: SnapshotTable, query: ExportQuery) -> Iterator[Rows]:
-    selection = select_records(reader, table, query.where, query.search, query.order_by)
-    hidden = reader.empty_ids(table)
-    cells = [("NULL", "") if c.id in hidden else _cell_sql(reader, c) for c in table.columns]
-    lists = [(at, column) for at, column in enumerate(table.columns) if column.kind.is_list]
-    # The planner expects almost no name to be unique, and would search all of them again for each record.
-    execute("SET LOCAL enable_nestloop = off")
-    with streamed_rows(
-        reader.snapshot,
-        f"SELECT {', '.join(cell for cell, _ in cells)} FROM {reader.rows(table)} t "
-        f"{' '.join(join for _, join in cells)} WHERE {selection.condition} ORDER BY {order_sql(selection.keys)}",
-    ) as rows:
-        yield (_with_lists_as_text(row, lists) for row in rows) if lists else rows
+def _streamed(reader: Reader, sql: str, setting: str, seconds: float) -> Iterator[Rows]:
+    with stopped_after(seconds), transaction.atomic():
+        execute(f"{setting}; {giving_way_sql(reader.snapshot.tables_read_by(sql))}")
+        with streamed_rows(reader.snapshot, sql) as rows:
+            yield rows
+
+
+def _file(reader: Reader, title: str, headings: Sequence[Heading], rows: Rows, format: str) -> FileResponse:
+    """The file is made on disk first, so that a slow download holds no connection and no lock."""
+    file = TemporaryFile()  # noqa: SIM115 - The response closes it.
+    if format == "csv":
+        write_csv(file, headings, rows)
+        return download(file, title, format, "text/csv; charset=utf-8")
+    from chatrooms.tables.transfer.workbook_writer import write_workbook
+
+    write_workbook(file, title, headings, rows, reader.snapshot.time_zone)
+    return download(file, title, "xlsx", XLSX)
+
+
+def _within_size(rows: Rows) -> Rows:
+    """A short query can make far more text than its tables hold."""
+    left = limits.DOWNLOAD_MB * 2**20
+    for row in rows:
+        left -= sum(map(len, filter(None, row)))
+        if left < 0:
+            raise too_large(limits.DOWNLOAD_MB)
+        yield row
+
+
+def _scale(reader: Reader, column: ResultColumn) -> int | None:
+    """A decimal column that is shown as it is keeps its places."""
+    source = column.source and reader.snapshot.table(column.source[0]).column(column.source[1])
+    return source.scale if source and source.kind.has_scale else None
 
 
 def _with_lists_as_text(row: Sequence[Any], lists: Sequence[tuple[int, SnapshotColumn]]) -> list[str | None]:
@@ -92,8 +113,8 @@ def _with_lists_as_text(row: Sequence[Any], lists: Sequence[tuple[int, SnapshotC
     return cells
 
 
-def _cell_sql(reader: Reader, column: SnapshotColumn) -> tuple[str, str]:
-    """The value, and any join that it needs."""
+def _stored_cell_sql(reader: Reader, column: SnapshotColumn) -> tuple[str, str]:
+    """The value as an import reads it back, and any join that it needs."""
     value = reader.column(column.id).value
     match value.type:
         case types.LinkType() | types.UserType():
@@ -102,8 +123,17 @@ def _cell_sql(reader: Reader, column: SnapshotColumn) -> tuple[str, str]:
             return f"{value.sql}::json", ""
         case types.ListType() if column.kind.is_list:
             return value.sql, ""
+    return _text_sql(value, reader.snapshot.time_zone), ""
+
+
+def _shown_sql(reader: Reader, value: Value) -> str:
+    return reference_label_sql(reader, value) or _text_sql(value, reader.snapshot.time_zone)
+
+
+def _text_sql(value: Value, time_zone: str) -> str:
+    match value.type:
         case types.BooleanType():
-            return f"{value.sql}::text", ""
+            return f"{value.sql}::text"
         case types.DatetimeType():
-            return f"expr.iso_datetime({value.sql}, {quote(reader.snapshot.time_zone)})", ""
-    return to_text(value, reader.snapshot.time_zone), ""
+            return f"expr.iso_datetime({value.sql}, {quote(time_zone)})"
+    return to_text(value, time_zone)

@@ -1,7 +1,7 @@
 """Writes rows as XLSX. A value that a spreadsheet would change is written as text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -12,23 +12,17 @@ from xlsxwriter import Workbook
 
 from chatrooms.core.errors.transfer import CANNOT_EXPORT
 from chatrooms.tables.schema.column_types import ColumnType
-from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.transfer import limits
+from chatrooms.tables.transfer.csv_writer import Heading, Rows
 
 # Spreadsheets disagree about earlier days.
 _FIRST_DAY = date(1900, 3, 1)
 _COLUMN_WIDTH = 18
 
 
-def write_workbook(
-    file: IO[bytes],
-    table: SnapshotTable,
-    kinds: Sequence[ColumnType],
-    rows: Iterator[Sequence[str | None]],
-    time_zone: str,
-) -> None:
+def write_workbook(file: IO[bytes], title: str, headings: Sequence[Heading], rows: Rows, time_zone: str) -> None:
     with TemporaryDirectory() as folder, Workbook(file, {"constant_memory": True, "tmpdir": folder}) as workbook:
-        sheet = _Sheet(workbook, table, kinds, ZoneInfo(time_zone))
+        sheet = _Sheet(workbook, title, headings, ZoneInfo(time_zone))
         for number, row in enumerate(rows, start=1):
             if number == limits.SHEET_ROWS:
                 raise CANNOT_EXPORT(
@@ -41,28 +35,28 @@ def write_workbook(
                     sheet.write(number, position, text)
 
 
-def _number_format(column: SnapshotColumn, kind: ColumnType) -> str:
-    """`kind` is the type of the column's values. A formula's decimals have no fixed number of places."""
+def _number_format(heading: Heading) -> str:
+    kind = heading.kind
     if kind.has_date:
         return "yyyy-mm-dd hh:mm:ss" if kind.has_time else "yyyy-mm-dd"
     if kind.is_whole_number:
         return "0"
-    return f"{0:.{column.scale}f}" if column.kind.has_scale else "General"
+    return "General" if heading.scale is None else f"{0:.{heading.scale}f}"
 
 
 class _Sheet:
-    def __init__(self, workbook: Workbook, table: SnapshotTable, kinds: Sequence[ColumnType], zone: ZoneInfo) -> None:
-        self.table, self.kinds, self.zone = table, kinds, zone
-        self.sheet = workbook.add_worksheet(re.sub(r"[^\w .-]", "_", table.name)[:31])
+    def __init__(self, workbook: Workbook, title: str, headings: Sequence[Heading], zone: ZoneInfo) -> None:
+        self.headings, self.zone = headings, zone
+        self.sheet = workbook.add_worksheet(re.sub(r"[^\w .-]", "_", title)[:31])
         self.sheet.freeze_panes(1, 0)
         self.formats = []
-        for position, (column, kind) in enumerate(zip(table.columns, kinds, strict=True)):
-            self.formats.append(workbook.add_format({"num_format": _number_format(column, kind)}))
+        for position, heading in enumerate(headings):
+            self.formats.append(workbook.add_format({"num_format": _number_format(heading)}))
             self.sheet.set_column(position, position, _COLUMN_WIDTH)
-            self._write_text(0, position, column.name)
+            self._write_text(0, position, heading.name)
 
     def write(self, row: int, position: int, text: str) -> None:
-        value = self._native(self.kinds[position], text)
+        value = self._native(self.headings[position].kind, text)
         if value is None:
             self._write_text(row, position, text)
         else:
@@ -84,7 +78,7 @@ class _Sheet:
 
     def _write_text(self, row: int, position: int, text: str) -> None:
         if len(text) > limits.SHEET_CELL_CHARACTERS:
-            name = self.table.columns[position].name
+            name = self.headings[position].name
             raise CANNOT_EXPORT(
                 _(
                     "Row {row}, column {column} has more than the {most} characters that a spreadsheet "

@@ -1,7 +1,8 @@
-"""Random filters, sorts and searches of the twins' tables."""
+"""Random filters, sorts, searches and whole queries of the twins' tables."""
 
 from tests.access.sales import fails_if
 from tests.access.twins.data import HUGE, WORDS
+from tests.support.queries import named, totals
 
 _CUSTOMER = {
     "Name": "text",
@@ -48,6 +49,32 @@ _TESTS = {
     "boolean": ("{a}", "{a} = false"),
     "date": ("{a} < '2026-03-03'", "day({a}) > {n} / 2"),
 }
+_TOTALS = {
+    "number": ("sum({})", "max({})", "median({})", "avg({})"),
+    "text": ("min({})", "count_distinct({})"),
+    "link": ("count_distinct({})", "count(distinct({}))"),
+    "user": ("count_distinct({})",),
+}
+_GROUPED_BY = ("text", "user", "select", "number", "link")
+# What a record reaches other than by its own links.
+_AROUND = {
+    "Customers": (
+        "count(related($row, 'Orders'))",
+        "sum(related($row, 'Orders').Price)",
+        "any(related($row, 'Customers.Parent'), $item.Credit > 2)",
+        "sum(map(filter(related($row, 'Orders'), $item.Price > 2), $item.Price + $row.Credit))",
+        "count(matching('Orders', 'Item', $row.Name))",
+        "rank($row.Credit)",
+    ),
+    "Orders": (
+        "count(related($row.Customer, 'Orders'))",
+        "lookup('Customers', 'Name', $row.Item).Credit",
+        "count(matching('Customers', 'Credit', $row.Price))",
+        "max(records('Customers').Credit)",
+        "running_total($row.Price, $row.id)",
+        "share($row.Price, $row.Customer)",
+    ),
+}
 
 
 class Queries:
@@ -93,6 +120,33 @@ class Queries:
         amounts = {"Customers": "$row.Credit", "Orders": "max($row.Price, $row.Customer.Credit)"}
         link = {"Customers": "Parent", "Orders": "Customer"}
         return {"where": fails_if(f"{amounts[self.table]} >= {HUGE}"), "order_by": f"{link[self.table]}.Number"}
+
+    def total(self):
+        kind = self.dice.choice(list(_TOTALS))
+        return self.dice.choice(_TOTALS[kind]).format(f"$rows.{self.path(kind)}")
+
+    def _narrowed(self):
+        given = self.random()
+        return {"from": self.table, **{name: given[name] for name in ("where", "search") if name in given}}
+
+    def grouped(self):
+        dice = self.dice
+        groups = {f"G{n}": f"$row.{self.path(dice.choice(_GROUPED_BY))}" for n in range(dice.randrange(3))}
+        select = named(Count="count($rows)", A=self.total(), B=self.total())
+        rest = dice.choice([{}, {"having": "$row.Count > 1"}, {"order_by": ["-A"], "limit": 2}])
+        return {**self._narrowed(), "group_by": named(**groups), "select": select, **rest}
+
+    def whole_queries(self, grouped):
+        """That many grouped queries, and then one of each other kind."""
+        around = [{"from": self.table, "select": named(A=each), "order_by": ["A"]} for each in _AROUND[self.table]]
+        path = f"$row.{self.path('link')}"
+        return [
+            *(self.grouped() for _ in range(grouped)),
+            *around,
+            {**self._narrowed(), "select": named(A=path, B=f"{path}.Name"), "order_by": ["-B"]},
+            totals(self.grouped(), Groups="count($rows)", Most="max($rows.Count)"),
+            totals(self.table, self.failing_on_secrets()["where"], Count="count($rows)"),
+        ]
 
 
 def _paths(columns, links):

@@ -114,6 +114,19 @@ class Twins:
             yield from self._preview("Customers", f"Name\n{word}\n", key="Name")
             yield from self._preview("Orders", f"Item,Customer\nnew,{word}\n", columns='{"Customer": {"key": "Name"}}')
 
+    def queries(self):
+        """Each is asked by people with other rights first, so that their results are in the cache."""
+        dice = Random(self.scenario.seed)
+        asked = [query for table in SIZES for query in Queries(dice, table).whole_queries(_QUERIES_A_TABLE)]
+        for query in [*asked, {"from": "Customers"}, {"from": "<Payroll>"}, {"from": "Larch"}, {"from": "Spruc"}]:
+            body = {"query": query, "labels": True}
+            for room in self.rooms:
+                for person in (room.owner, room.rival):
+                    person.post(room.spelled(f"{ROOM}/query"), room.spelled(body))
+            for path, sent in (("query", body), ("query", body), ("query/export", {"query": query})):
+                yield from self.send("POST", path, sent)
+                self.statuses.setdefault(f"POST ROOM/{path}", set()).add(int(self.last_answer[:3]))
+
     def tools(self):
         """Every MCP tool that anyone in the room is offered."""
         arguments = {"Order": [{"customer": id_} for id_ in range(1, SIZES["Customers"] + 1, 2)]}

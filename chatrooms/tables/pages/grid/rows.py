@@ -10,7 +10,10 @@ from chatrooms.tables.pages.cells import Record, rows_html
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.pages.grid.state import View
 from chatrooms.tables.pages.read_only import locked_cells
-from chatrooms.tables.reads import records
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.reads.records import require_current, rereading
+from chatrooms.tables.results.listing import page_of_records
+from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
 from chatrooms.tables.schemas import RecordQuery
 
 _CELLS_A_PAGE = 3000
@@ -28,9 +31,15 @@ class Rows:
         sheet = view.sheet
         limit = limit or min(100, max(40, _CELLS_A_PAGE // (len(sheet.fields) + 1)))
         query = {**view.selection, "order_by": view.order_by, "limit": limit, "cursor": cursor, "labels": True}
-        page = json.loads(records.list_records(sheet.access, sheet.table.id, parse(RecordQuery, query)))
+
+        def read(reader: Reader, table: SnapshotTable) -> tuple[bytes, Snapshot]:
+            return page_of_records(reader, table, parse(RecordQuery, query)), reader.snapshot
+
+        body, snapshot = rereading(sheet.access, sheet.table.id, read)
+        if snapshot.version != sheet.snapshot.version:
+            require_current(sheet.snapshot)
+        page = json.loads(body)
         locked = locked_cells(sheet, [record["id"] for record in page["items"]])
-        records.require_current(sheet.snapshot)
         return cls(sheet, page["items"], page["next_cursor"], locked)
 
     @property

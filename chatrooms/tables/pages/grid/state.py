@@ -7,7 +7,7 @@ from django.http import QueryDict
 
 from chatrooms.tables.pages.fields import Field, Sheet
 from chatrooms.tables.pages.grid.conditions import Condition
-from chatrooms.tables.reads.selection import MAX_SORT_KEYS
+from chatrooms.tables.results.listing import MAX_SORT_KEYS
 
 MAX_CONDITIONS = 20
 

@@ -16,7 +16,7 @@ from chatrooms.tables.pages.grid.conditions import Condition
 from chatrooms.tables.pages.grid.rows import Rows
 from chatrooms.tables.pages.grid.state import View
 from chatrooms.tables.pages.redrawing import redrawn
-from chatrooms.tables.reads import records
+from chatrooms.tables.results.listing import count_records
 from chatrooms.tables.schemas import RecordFilter
 from chatrooms.tables.transfer.exporting import export_response
 from chatrooms.tables.transfer.schemas import ExportQuery
@@ -51,7 +51,7 @@ def rows(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpRespon
 @room_page()
 def count(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
     view = View.read(Sheet.open(access, table_id), request.GET)
-    number = records.count_records(access, table_id, parse(RecordFilter, view.selection))
+    number = count_records(access, table_id, parse(RecordFilter, view.selection))
     return JsonResponse({"text": ngettext("{count} record", "{count} records", number).format(count=f"{number:,}")})
 
 

@@ -17,7 +17,8 @@ from chatrooms.tables.pages.grid.state import View
 from chatrooms.tables.pages.read_only import locked_cells
 from chatrooms.tables.reads.computed import reached_tables
 from chatrooms.tables.reads.reader import Reader
-from chatrooms.tables.reads.records import count_records, get_record, rereading
+from chatrooms.tables.reads.records import get_record, rereading
+from chatrooms.tables.results.listing import count_records
 from chatrooms.tables.schema.snapshot import SnapshotTable
 from chatrooms.tables.schemas import RecordFilter
 

@@ -15,7 +15,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import quote
 from chatrooms.tables import limits
 from chatrooms.tables.reads.reader import Reader
-from chatrooms.tables.reads.records import reading, records_json
+from chatrooms.tables.reads.records import records_json, require_current, rereading
 from chatrooms.tables.restarts import restarts
 from chatrooms.tables.schema.snapshot import SnapshotTable
 from chatrooms.tables.sql import fetch_row
@@ -99,9 +99,14 @@ def create_records(
     staged = stage_and_write(access, request, (map(row.get, defaults, defaults.values()) for row in rows))
     if staged.status != "succeeded":
         return Written(staged.run_id, staged.status)
-    # Read once the lock is released, by which time the columns may have changed.
-    content = reading(access, table.id, partial(records_json, ids=staged.inserted_ids))
-    return Written(staged.run_id, staged.status, content)
+
+    def read_back(reader: Reader, table: SnapshotTable) -> bytes:
+        """Once the lock is released, by which time the columns may have changed."""
+        content = records_json(reader, table, staged.inserted_ids)
+        require_current(reader.snapshot)
+        return content
+
+    return Written(staged.run_id, staged.status, rereading(access, table.id, read_back))
 
 
 def create(access: RoomAccess, request: WriteRequest) -> Written:

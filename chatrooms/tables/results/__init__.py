@@ -1,0 +1,1 @@
+"""Running a query for a person: pages, limits, and the cache."""

@@ -1,0 +1,71 @@
+"""Values that a process keeps within a number of bytes, and works out once however many threads ask at a time."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future
+from threading import Lock
+from typing import Generic, NamedTuple, TypeVar
+
+_T = TypeVar("_T")
+_BYTES_OF_AN_ENTRY = 1500
+"""Its key, its version and the objects around its value."""
+_LARGEST_PART = 8
+
+
+class _Entry(NamedTuple, Generic[_T]):
+    version: Hashable
+    value: _T
+    size: int
+
+
+class Cache(Generic[_T]):
+    """Each key has one value, which is found only under the version that it was kept with.
+
+    So a result that writes keep outdating takes the place of its own last value, and not of other results.
+    """
+
+    def __init__(self, most_bytes: int, size_of: Callable[[_T], int]) -> None:
+        self.most_bytes = most_bytes
+        self.size = 0
+        self._size_of = size_of
+        self._entries = OrderedDict[Hashable, _Entry[_T]]()
+        self._awaited: dict[Hashable, Future[_T]] = {}
+        self._lock = Lock()
+
+    def get(self, key: Hashable, version: Hashable, compute: Callable[[], _T]) -> _T:
+        """The kept value, or else what `compute` gives or raises, here or on a thread that began it earlier.
+
+        `compute` calls `keep` if its value may be used again.
+        """
+        mine = Future[_T]()
+        with self._lock:
+            if (entry := self._entries.get(key)) and entry.version == version:
+                self._entries.move_to_end(key)
+                return entry.value
+            awaited = self._awaited.setdefault((key, version), mine)
+        if awaited is not mine:
+            return awaited.result()
+        try:
+            value = compute()
+        except BaseException as error:
+            mine.set_exception(error)
+            raise
+        else:
+            mine.set_result(value)
+            return value
+        finally:
+            with self._lock:
+                del self._awaited[key, version]
+
+    def keep(self, key: Hashable, version: Hashable, value: _T) -> None:
+        """The least recently used values make room for it. One that would take much of the cache is not kept."""
+        size = self._size_of(value) + _BYTES_OF_AN_ENTRY
+        if size > self.most_bytes // _LARGEST_PART:
+            return
+        with self._lock:
+            if earlier := self._entries.pop(key, None):
+                self.size -= earlier.size
+            self._entries[key] = _Entry(version, value, size)
+            self.size += size
+            while self.size > self.most_bytes:
+                self.size -= self._entries.popitem(last=False)[1].size

@@ -1,0 +1,106 @@
+"""One table's records, filtered, searched and sorted: the queries of the grid, the record list, counts and pickers."""
+
+import json
+import re
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.common import INVALID_REQUEST
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.schemas import parse
+from chatrooms.expressions import Problem
+from chatrooms.tables.queries.compiler import CompiledQuery
+from chatrooms.tables.reads.labels import label_sql, shortened
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.reads.record_json import record_json_sql
+from chatrooms.tables.reads.records import rereading
+from chatrooms.tables.refusals import refusal_for
+from chatrooms.tables.results.fetching import fetch_page
+from chatrooms.tables.results.running import result_of, row_sql
+from chatrooms.tables.results.statements import Form, Statement, prepare
+from chatrooms.tables.schema.snapshot import SnapshotTable
+from chatrooms.tables.schemas import RecordFilter, RecordQuery
+
+MAX_SORT_KEYS = 5
+_SORT_TERM = re.compile(r"(?:\[[^\]]*\]|[^,])+")
+_COUNT = {"group_by": [], "select": [{"name": "Count", "value": "count($rows)"}]}
+
+
+def list_records(access: RoomAccess, table_id: UUID | str, query: RecordQuery) -> bytes:
+    return rereading(access, table_id, partial(page_of_records, query=query))
+
+
+def page_of_records(reader: Reader, table: SnapshotTable, query: RecordQuery) -> bytes:
+    """`{items, next_cursor}` as JSON. No page is kept: an index finds one as fast as a version is read."""
+    form = _labelled_record_sql if query.labels else _record_sql
+    page = sorted_records(reader, table, query, query.order_by, form).page(query.cursor, query.limit)
+    rows, is_cut = fetch_page(reader.snapshot, page, gives_way=False)
+    items = [item for item, _key in rows[: query.limit]]
+    cursor = page.cursor_after(rows, len(items)) if is_cut or len(rows) > len(items) else None
+    return f'{{"items":[{",".join(items)}],"next_cursor":{json.dumps(cursor)}}}'.encode()
+
+
+def count_records(access: RoomAccess, table_id: UUID | str, query: RecordFilter) -> int:
+    def read(reader: Reader, table: SnapshotTable) -> int:
+        return int(result_of(reader, _prepare(reader, table, query, _COUNT, row_sql)).rows[0][0])
+
+    return rereading(access, table_id, read)
+
+
+def link_choices(access: RoomAccess, table_id: UUID | str, search: str = "", limit: int = 50) -> list[dict[str, Any]]:
+    """Records to offer for a link to this table, as `{id, label}`."""
+    matching = parse(RecordFilter, {"search": search})
+
+    def read(reader: Reader, table: SnapshotTable) -> list[dict[str, Any]]:
+        page = _prepare(reader, table, matching, {"limit": limit}, _choice_sql).page(None, limit)
+        return [json.loads(item) for item, _key in fetch_page(reader.snapshot, page, gives_way=False)[0]]
+
+    return rereading(access, table_id, read)
+
+
+def sorted_records(
+    reader: Reader, table: SnapshotTable, matching: RecordFilter, order_by: str | None, form: Form | None = None
+) -> Statement:
+    return _prepare(reader, table, matching, {"order_by": _sort_terms(table, order_by)} if order_by else {}, form)
+
+
+def _prepare(
+    reader: Reader, table: SnapshotTable, matching: RecordFilter, rest: dict[str, Any], form: Form | None
+) -> Statement:
+    """The caller wrote parameters and not a query, so a fault is refused as one in that parameter."""
+    given = {"where": matching.where, "search": matching.search}
+    query = {"from": table.id, **{key: text for key, text in given.items() if text and text.strip()}, **rest}
+    try:
+        return prepare(reader, query, form=form)
+    except Refusal as refusal:
+        if "errors" not in refusal.extra:
+            raise
+        fault = refusal.extra["errors"][0]
+        problem = Problem(fault["error"], fault["message"], fault.get("hint"), fault.get("position") or 0)
+        raise refusal_for(problem, fault["path"].removeprefix("query.").partition("[")[0]) from None
+
+
+def _sort_terms(table: SnapshotTable, order_by: str) -> list[str]:
+    """A column's name may have a comma in it."""
+    if order_by.removeprefix("-") in {*table.value_keys, *(column.name for column in table.columns)}:
+        return [order_by]
+    terms = [term.strip() for term in _SORT_TERM.findall(order_by)]
+    if len(terms) > MAX_SORT_KEYS:
+        raise INVALID_REQUEST(_("order_by takes at most {limit} columns.").format(limit=MAX_SORT_KEYS))
+    return terms
+
+
+def _record_sql(reader: Reader, compiled: CompiledQuery) -> str:
+    return record_json_sql(reader, compiled.table)
+
+
+def _labelled_record_sql(reader: Reader, compiled: CompiledQuery) -> str:
+    return record_json_sql(reader, compiled.table, labels=True)
+
+
+def _choice_sql(reader: Reader, compiled: CompiledQuery) -> str:
+    return f"json_build_object('id', t.id, 'label', {shortened(label_sql(reader, compiled.table, 't'))})::text"
