@@ -20,7 +20,6 @@ urlpatterns = [
     path(f"{TABLE}/records/count", records.CountView.as_view()),
     path(f"{TABLE}/records/<int:record_id>/attachments/<uuid:file_id>", attachments.DownloadView.as_view()),
     path(f"{ROOM}/query", queries.QueryView.as_view()),
-    path(f"{ROOM}/query/export", queries.QueryExportView.as_view()),
     path(f"{ROOM}/attachments", attachments.UploadView.as_view()),
     path(f"{ROOM}/groups", groups.GroupsView.as_view()),
     path(f"{ROOM}/groups/<uuid:group_id>", groups.GroupView.as_view()),

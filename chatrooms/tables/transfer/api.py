@@ -5,7 +5,9 @@ from django.http import FileResponse
 
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.web.rest import Reply, RoomView, operation
-from chatrooms.tables.transfer.exporting import XLSX, export_response
+from chatrooms.tables.api.queries import RunsQueries
+from chatrooms.tables.results.schemas import DownloadRequest
+from chatrooms.tables.transfer.exporting import XLSX, export_response, query_download
 from chatrooms.tables.transfer.importing import import_into_table, import_new_table
 from chatrooms.tables.transfer.schemas import ExportQuery, ImportedTable, ImportOptions, ImportReport
 
@@ -40,8 +42,16 @@ class ImportIntoView(_ImportView):
 
 class ExportView(RoomView):
     reading_scopes = ("read",)
+    runs_queries = True
 
     @operation(media_type=("text/csv", XLSX))
     def get(self, table_id: UUID, query: ExportQuery) -> FileResponse:
         """Download a table's records as CSV or XLSX."""
         return export_response(self.access, table_id, query)
+
+
+class QueryExportView(RunsQueries):
+    @operation(media_type=("text/csv", XLSX), writes=False)
+    def post(self, body: DownloadRequest) -> FileResponse:
+        """Download a query's whole result as CSV or XLSX"""
+        return query_download(self.access, body.query, body.inputs, format=body.format, name=body.name)

@@ -7,4 +7,5 @@ urlpatterns = [
     path(f"{ROOM}/tables/import", api.ImportNewView.as_view()),
     path(f"{ROOM}/tables/<uuid:table_id>/import", api.ImportIntoView.as_view()),
     path(f"{ROOM}/tables/<uuid:table_id>/export", api.ExportView.as_view()),
+    path(f"{ROOM}/query/export", api.QueryExportView.as_view()),
 ]

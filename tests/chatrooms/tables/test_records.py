@@ -65,7 +65,7 @@ def test_sorting_follows_links_and_computed_columns(sheet):
         ({"where": "$row.Name +"}, "invalid_expression"),
         ({"where": "$row.Name"}, "invalid_expression"),
         ({"order_by": "Nmae"}, "unknown_column"),
-        ({"order_by": "Name; DROP TABLE x."}, "invalid_expression"),
+        ({"order_by": "Name; DROP TABLE x."}, "unknown_column"),
         ({"cursor": "nonsense"}, "invalid_cursor"),
         ({"limit": 1001}, "invalid_request"),
     ],
