@@ -209,7 +209,7 @@ RETURN regexp_replace(to_char(clock, 'YYYY-MM-DD HH24:MI:SS'), ':00$', '');
 
 UNINSTALL_SQL = "DROP SCHEMA expr CASCADE"
 
-_NATIVE_FAILURES = {
+NATIVE_FAILURES = {
     "22003": ("arithmetic_error", _HUGE_NUMBER()),
     "22008": ("arithmetic_error", _OUT_OF_RANGE()),
     "22012": ("arithmetic_error", _BY_ZERO()),
@@ -222,4 +222,4 @@ def run_failure(sqlstate: str | None, message: str | None, detail: str | None) -
     """The error code and message for a database error that an expression caused."""
     if sqlstate == FAILURE_SQLSTATE:
         return detail or "", unpack(message or "")
-    return _NATIVE_FAILURES.get(sqlstate or "")
+    return NATIVE_FAILURES.get(sqlstate or "")

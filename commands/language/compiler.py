@@ -58,8 +58,11 @@ def compile_definition(
 ) -> Compilation:
     """Without an `author` it compiles a saved definition: rights are not checked, nor are examples."""
     widened: dict[Location, types.Type] = {}
-    for _ in range(limits.WIDENING_PASSES):
+    listed: set[Location] = set()
+    passes = 0
+    while passes < limits.WIDENING_PASSES:
         function = Function(snapshot, library, widened)
+        function.listed = listed
         frame = Frame(function, Report(), open_definition, INPUTS, author, callers=(command_id,))
         site = Site(frame, ("definition",))
         if function.has_room_for(raw):
@@ -68,8 +71,13 @@ def compile_definition(
             site.error("limit_exceeded", limits.TOO_LARGE)
             definition = OpenDefinition.empty(site)
         output = definition.compile({})
-        if function.unsettled is None:
+        if needing_lists := function.take_totals(has_errors=bool(frame.report.errors)):
+            listed |= needing_lists
+            widened, passes = {}, 0
+        elif function.unsettled is None:
             break
+        else:
+            passes += 1
     else:
         hint = "Start each variable with a value of its final type, such as 0.00 for a decimal."
         frame.report.error(function.unsettled or (), "limit_exceeded", "Too many variables widen one another.", hint)

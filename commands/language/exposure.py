@@ -12,7 +12,7 @@ from commands.language.problems import Location
 from commands.language.steps.blocks import BLOCK_KEYS
 
 _GIVEN = frozenset({"input", "user", "now", "today"})
-_RESULT_KEYS = ("value", "in", "table", "where", "order_by", "inputs")
+_RESULT_KEYS = ("value", "in", "table", "where", "order_by", "inputs", "query")
 """The keys of a step that decide what its name holds."""
 
 

@@ -21,6 +21,7 @@ MOST_WORDS_COMPARED = 600
 STEP_ICONS = {
     "get": "search",
     "find": "search",
+    "query": "search",
     "assert": "shield",
     "insert": "plus",
     "update": "edit",

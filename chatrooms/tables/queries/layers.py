@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Mapping
 from chatrooms.expressions.sql import is_cheap
 
 _ALIAS = "_q"
-_MENTION = re.compile(rf"\b{_ALIAS}\.(v\d+)\b")
+_MENTION = re.compile(rf"\b{_ALIAS}\.(q\d+)\b")
 
 
 class Layers:
@@ -51,7 +51,7 @@ class Layers:
         return f"SELECT {listed(shown)} FROM ({query}) {_ALIAS} WHERE {condition}"
 
     def _named(self, sql: str, level: int) -> str:
-        name = self._names.setdefault((sql, level), f"v{len(self._names)}")
+        name = self._names.setdefault((sql, level), f"q{len(self._names)}")
         self._values[name] = (sql, level)
         return f"{_ALIAS}.{name}"
 

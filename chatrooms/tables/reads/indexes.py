@@ -1,14 +1,18 @@
 """The indexes that make lookups, sorts and searches quick. Nobody asks for one by name."""
 
+import re
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import NamedTuple
 
 from chatrooms.core import folding
+from chatrooms.tables.reads.computed import compiled_column
 from chatrooms.tables.reads.paging import sorted_sql
 from chatrooms.tables.reads.search import haystacks_sql
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import execute, fetch_all
+
+_MATCHES = re.compile("matching|lookup", re.IGNORECASE)
 
 
 class Wish(NamedTuple):
@@ -56,9 +60,15 @@ def ensure_index(snapshot: Snapshot, table_id: str, column_id: str) -> None:
 
 
 def index_links(snapshot: Snapshot, table: SnapshotTable) -> None:
+    """Its links, and the columns by which formulas match records to it or from it."""
     for column in table.columns:
         if column.link_table_id:
             ensure_index(snapshot, table.id, column.id)
+    for owner, formula in snapshot.columns_by_id.values():
+        if _MATCHES.search(formula.expression or ""):
+            for table_id, column_id in sorted(compiled_column(snapshot, formula.id).usage.matched):
+                if table.id in (owner.id, table_id):
+                    ensure_index(snapshot, table_id, column_id)
 
 
 def drop_indexes(table: SnapshotTable, column: SnapshotColumn) -> None:

@@ -113,7 +113,7 @@ class Reader(Sight):
     def rule_lookups(self, table: SnapshotTable) -> set[tuple[str, str]]:
         """The columns whose indexes would find the rows that the person can see."""
         rule = table.id in self.ruled_ids and self.conditions.compiled(table, table.read_rule)
-        return set() if isinstance(rule, bool) else rule.usage.lookups
+        return set() if isinstance(rule, bool) else rule.usage.lookups | rule.usage.matched
 
     def source(self, table: Table) -> str:
         """For looking records up by id or by link. To filter or sort them, use `rows`."""

@@ -11,6 +11,7 @@ from chatrooms.expressions.values import ColumnKey
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn
 from chatrooms.tables.writes.engine.program_sql import Body
 from commands.language import limits
+from commands.language.compiling.totals import Totals
 from commands.language.problems import Location
 
 _COMPACT = json.JSONEncoder(default=str, ensure_ascii=False, separators=(",", ":"))
@@ -62,6 +63,9 @@ class Function:
     updated: set[ColumnKey] = field(default_factory=set)
     callee_ids: set[str] = field(default_factory=set)
     counters: dict[str, str] = field(default_factory=dict)
+    listed: set[Location] = field(default_factory=set)
+    """The `find`s that an earlier pass found to need their lists."""
+    totals: list[Totals] = field(default_factory=list)
     step_count: int = 0
     size: int = 0
 
@@ -98,11 +102,24 @@ class Function:
 
         An index slows updates of its column, so an updated column is skipped if the search has another.
         """
-        wanted: set[ColumnKey] = set()
+        wanted = set(self.usage.matched)
         for compared in self.lookups:
             if not any(self.snapshot.columns_by_id[column_id][1].unique for _, column_id in compared):
                 wanted |= compared - self.updated or compared
         return frozenset(wanted)
+
+    def take_totals(self, *, has_errors: bool) -> set[Location]:
+        """Writes the statements of the `find`s that are only totalled, and gives the places of those that are not."""
+        if has_errors:
+            return {totals.place for totals in self.totals}
+        changing, listed = [self.snapshot.table(each).relation for each in self.writes], set()
+        # Last first, since one `find` may read the totals of an earlier one.
+        for totals in reversed(self.totals):
+            if statement := totals.statement("\n".join(self.statements[totals.position :]), changing):
+                self.statements[totals.position] = statement
+            else:
+                listed.add(totals.place)
+        return listed
 
     def body(self, output_sql: str) -> Body:
         loading, storing = [], []

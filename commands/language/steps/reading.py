@@ -7,13 +7,17 @@ from django.utils.translation import gettext_noop
 from pydantic import Field
 
 from chatrooms.core.wording import Wording
-from chatrooms.expressions import WHOLE_DATA, Compiled, Value, read_field, types
+from chatrooms.expressions import WHOLE_DATA, Compiled, Term, Value, read_field, types
+from chatrooms.expressions.checking.rows import as_list
+from chatrooms.expressions.frames import Frame
+from chatrooms.expressions.values import ASCENDING, Rows
 from chatrooms.tables.reads.paging import sort_key
 from chatrooms.tables.reads.selection import as_numbered
 from chatrooms.tables.schema.snapshot import SnapshotTable
 from commands.language import limits
 from commands.language.compiling.context import UNKNOWN, Site
 from commands.language.compiling.messages import own_message_sql, worded_sql
+from commands.language.compiling.totals import Totals, variables_in
 from commands.language.parts import Expression
 from commands.language.steps.base import Step
 from commands.language.words.expressions import Speaker
@@ -70,6 +74,25 @@ def _order_sql(site: Site, table: SnapshotTable, order_by: Sequence[str], where:
     return ", ".join([*keys, "t.id + 0" if where.usage.lookups else "t.id"])
 
 
+def _totalled(site: Site, table: SnapshotTable, found_sql: str) -> Value:
+    """The rows as a list that is never built."""
+    function, sight = site.function, site.scope.sight
+    frame = Frame(f"(SELECT * {found_sql})", "_f", takes_joins=not sight.is_careful).holding(sight.source(table))
+    fixed = [*site.frame.inputs.values(), *(each.value for each in site.names.values() if not each.settable)]
+    totals = Totals(
+        (*site.frame.called_at, *site.location),
+        len(function.statements),
+        frame,
+        variables_in(each.sql for each in fixed),
+        function.declare("record"),
+        function.declare("text[]"),
+    )
+    function.totals.append(totals)
+    site.emit("")
+    record = Term("_f.id", table.link_type, True, home=frame)
+    return as_list(Rows(frame, record, ((record.sql, ASCENDING),), group=totals.take))
+
+
 class Get(Step):
     """The one matching row, or with `order_by` the first (`[]` is creation order). None fails the run, unless
     `optional`, which gives an empty row; several fail it too."""
@@ -122,11 +145,15 @@ class Find(Step):
         table = site.at("table").table(self.table)
         where = compile_where(site, table, self.where)
         limit = self._limit_sql(site.at("limit"))
-        rows = site.variable(types.ListType(table.row_type)) if table else UNKNOWN
+        rows = UNKNOWN
         if table:
             order = _order_sql(site, table, self.order_by or (), where)
             found = f"FROM {WHOLE_DATA.source(table)} t WHERE {where.sql}"
-            site.emit(f"{rows.sql} := ARRAY(SELECT t {found} ORDER BY {order}{limit});")
+            if (*site.frame.called_at, *site.location) in site.function.listed:
+                rows = site.variable(types.ListType(table.row_type))
+                site.emit(f"{rows.sql} := ARRAY(SELECT t {found} ORDER BY {order}{limit});")
+            else:
+                rows = _totalled(site, table, f"{found} ORDER BY {order}{limit}" if limit else found)
         if self.name is None:
             site.advise("unused_result", "This `find` has no name, so nothing can use its rows.")
         else:

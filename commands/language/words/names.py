@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from chatrooms.expressions import ProblemError, Schema, display, display_template
+from chatrooms.tables.queries.naming import shown
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Namer:
                 **dict.fromkeys(("steps", "then", "else", "fields", "of", "like", "from", "to"), self._parts),
                 **dict.fromkeys(expressions, self.expression),
                 "table": self._table,
+                "query": lambda query: shown(query, self.schema),
                 "column": self._column,
                 "key": lambda columns: [self._column(column) for column in columns],
                 "order_by": lambda keys: [self._sort_key(key) for key in keys],
@@ -77,7 +79,7 @@ class Namer:
 
     def _sort_key(self, stored: str) -> str:
         sign, column_id = ("-", stored[1:]) if stored.startswith("-") else ("", stored)
-        shown = sign + self._column(column_id)
+        named = sign + self._column(column_id)
         table, _ = self.schema.columns_by_id.get(column_id, (None, None))
-        reads_as_another = sign and table and any(column.name == shown for column in table.columns)
-        return stored if reads_as_another else shown
+        reads_as_another = sign and table and any(column.name == named for column in table.columns)
+        return stored if reads_as_another else named

@@ -78,7 +78,7 @@ def test_what_runs_with_no_table_in_view_can_name_none(store):
     saved = ok(member.post(url, request), 201)
     peek = "count(records('Secrets'))"
     refused(member.put(f"{url}/{saved['id']}", request | {"run_if": f"{peek} > 0"}), 403, "forbidden")
-    schedule = {"cron": "0 9 * * *", "inputs": {"n": peek}}
-    [error] = refused(member.post(f"{url}/{saved['id']}/schedules", schedule), 422, "invalid_automation")["errors"]
+    schedule = {"cron": "0 9 * * *", "inputs": {"n": peek}, "command_id": saved["id"]}
+    [error] = refused(member.post(f"{store.cast.url}/schedules", schedule), 422, "invalid_automation")["errors"]
     assert error["error"] == "forbidden"
     refused(member.post(url, command(step("let", "x", value=peek))), 403, "forbidden")
