@@ -53,7 +53,7 @@ def test_a_total_that_cannot_be_taken_stops_the_run_only_where_it_is_read(desk):
 
 def test_a_total_of_what_changes_after_the_find_is_taken_when_it_is_read(desk):
     [order] = desk.orders.add({"Customer": "Ann"})
-    desk.lines.add({"Order": order, "Product": desk.a, "Qty": 2, "Unit price": 1})
+    desk.lines.add({"Order": order, "Product": desk.a, "Qty": 2, "Amount": 1})
     steps = [
         step("let", "factor", value=1),
         step("find", "all", table="Products"),
