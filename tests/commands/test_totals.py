@@ -89,7 +89,7 @@ def test_a_query_sees_the_runs_writes_and_follows_renames(desk):
         step("update", table="Products", where="$row.SKU = 'C'", values={"Stock": 20}),
         step("query", "prices", query=BY_PRICE),
         step("query", "best", query=query("Products", having="rank($row.Stock) = 1")),
-        step("for_each", "each", in_="$best", steps=[step("update", table="Products", row="$each", values={"Stock": 0})]),
+        step("update", table="Products", row="$best", values={"Stock": 0}),
         inputs=INPUTS,
         output={"rows": "$prices", "stock": "sum($prices.Stock)", "best": "$best.SKU"},
     )
