@@ -1,4 +1,4 @@
-"""The socket that tells an open grid to look again. It carries no values."""
+"""Sockets that tell an open page to look again. They carry no values."""
 
 import asyncio
 from contextlib import AsyncExitStack, suppress
@@ -12,7 +12,7 @@ from chatrooms.core import json
 from chatrooms.core.auth.credentials import Caller
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import UNAUTHENTICATED
-from chatrooms.core.permissions import room_access
+from chatrooms.core.permissions import RoomAccess, room_access
 from chatrooms.core.schemas import parse
 from chatrooms.core.storage.database import in_database
 from chatrooms.core.web.pages.viewing import shown_access
@@ -26,16 +26,20 @@ PAUSE_SECONDS = 0.25
 """A burst of writes is one message."""
 _LONGEST_SILENCE_SECONDS = 60
 """Nothing announces a new day, which a rule may read, or the end of a session."""
-_INVALID_FRAME = 1007
+INVALID_FRAME = 1007
 
 
-class GridSocket(CheckedSocket):
-    window: Window
-    sighting: Sighting
-    """What the grid should show, as of the last check."""
-    told: Sighting | None = None
-    """What the grid is taken to show."""
+class WatchingSocket(CheckedSocket):
+    """For a page that shows what some tables hold. It looks again whenever they, or people's rights, change."""
+
+    table_ids: frozenset[str] = frozenset()
+    """The tables whose writes could change the page. `check_rights` sets them."""
+    pause_seconds = PAUSE_SECONDS
     was_written = False
+
+    @property
+    def place(self) -> dict[str, Any]:
+        return dict(self.scope["url_route"]["kwargs"])
 
     def identify(self, request: ASGIRequest) -> Caller:
         self.request = request
@@ -43,50 +47,44 @@ class GridSocket(CheckedSocket):
             return caller
         raise UNAUTHENTICATED("Connect from a signed-in page of this site.")
 
-    def check_rights(self, caller: Caller) -> None:
-        place: dict[str, Any] = self.scope["url_route"]["kwargs"]
-        access = shown_access(room_access(caller, place["chatroom_id"]), self.request.session)
-        self.sighting = look_at(access, place["table_id"], self.window)
+    def access_of(self, caller: Caller) -> RoomAccess:
+        return shown_access(room_access(caller, self.place["chatroom_id"]), self.request.session)
 
-    async def connect(self) -> None:
-        # No rows are read until the socket is admitted, and has subscribed.
-        self.window, self.is_due = Window(pages={}), asyncio.Event()
-        await super().connect()
+    def channels(self) -> list[str]:
+        """What is heard besides writes."""
+        return [schema_channel(self.place["chatroom_id"])]
+
+    async def tell_if_changed(self) -> None:
+        raise NotImplementedError
 
     def opened(self) -> None:
-        self.window = Window()
+        self.is_due = asyncio.Event()
         self.in_background(self._watch())
-
-    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
-        try:
-            self.window = parse(Window, json.loads(text_data or ""))
-        except Refusal:
-            await self.close(_INVALID_FRAME)
-        else:
-            self.is_due.set()
 
     async def _watch(self) -> None:
         try:
             with suppress(Refusal):
                 while True:
-                    await self._follow(self.sighting.table_ids)
+                    await self._follow(self.table_ids)
         finally:
             await self.close()
 
     async def _follow(self, table_ids: frozenset[str]) -> None:
-        """Until the grid depends on other tables. It checks first, for what was written before it subscribed."""
-        schema = schema_channel(self.scope["url_route"]["kwargs"]["chatroom_id"])
+        """Until the page depends on other tables. It checks first, for what was written before it subscribed."""
+        others = self.channels()
         async with AsyncExitStack() as stack:
-            for channel in (schema, *map(table_channel, table_ids)):
+            for channel in (*others, *map(table_channel, table_ids)):
                 listener = await stack.enter_async_context(subscribe(channel))
-                stack.callback(asyncio.create_task(self._listen(listener, of_writes=channel != schema)).cancel)
+                stack.callback(asyncio.create_task(self._listen(listener, of_writes=channel not in others)).cancel)
             self.was_written = True
-            await self._tell_if_changed()
-            while self.sighting.table_ids == table_ids:
-                await asyncio.sleep(PAUSE_SECONDS)
+            while True:
+                self.is_due.clear()
+                await self.tell_if_changed()
+                if self.table_ids != table_ids:
+                    return
+                await asyncio.sleep(self.pause_seconds)
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self.is_due.wait(), _LONGEST_SILENCE_SECONDS)
-                await self._tell_if_changed()
 
     async def _listen(self, listener: Listener, *, of_writes: bool) -> None:
         while True:
@@ -95,8 +93,32 @@ class GridSocket(CheckedSocket):
             self.was_written |= of_writes
             self.is_due.set()
 
-    async def _tell_if_changed(self) -> None:
-        self.is_due.clear()
+
+class GridSocket(WatchingSocket):
+    window = Window(pages={})
+    """No rows are read until the socket is admitted, and has subscribed."""
+    sighting: Sighting
+    """What the grid should show, as of the last check."""
+    told: Sighting | None = None
+    """What the grid is taken to show."""
+
+    def check_rights(self, caller: Caller) -> None:
+        self.sighting = look_at(self.access_of(caller), self.place["table_id"], self.window)
+        self.table_ids = self.sighting.table_ids
+
+    def opened(self) -> None:
+        self.window = Window()
+        super().opened()
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        try:
+            self.window = parse(Window, json.loads(text_data or ""))
+        except Refusal:
+            await self.close(INVALID_FRAME)
+        else:
+            self.is_due.set()
+
+    async def tell_if_changed(self) -> None:
         was_written, self.was_written = self.was_written, False
         if self.told and self.window is not self.told.window:
             self.told = replace(self.told, pages=self.window.pages)

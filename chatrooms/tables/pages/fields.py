@@ -79,10 +79,13 @@ class Sheet:
 
     @classmethod
     def open(cls, access: RoomAccess, table_id: UUID | str) -> "Sheet":
-        reader = Reader(access)
+        return cls.seen_by(Reader(access), table_id)
+
+    @classmethod
+    def seen_by(cls, reader: Reader, table_id: UUID | str) -> "Sheet":
         table = reader.table(table_id)
         fields = {column.id: _field(reader, table, column) for column in table.columns}
-        return cls(access, reader.snapshot, table, fields, reader)
+        return cls(reader.access, reader.snapshot, table, fields, reader)
 
     @classmethod
     def manage(cls, access: RoomAccess, table_id: UUID | str) -> "Sheet":

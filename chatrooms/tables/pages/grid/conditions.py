@@ -1,14 +1,17 @@
 """Filter conditions that people pick from lists, and the expressions that they stand for."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from chatrooms.core.models import User
 from chatrooms.core.web.pages import FieldErrors
 from chatrooms.expressions import text_literal
 from chatrooms.tables.pages.fields import Field, Sheet
+from chatrooms.tables.pages.grid.periods import PERIODS
 from chatrooms.tables.reads.records import link_labels
 from chatrooms.tables.schema.column_types import COLUMN_TYPES, BadValue, ColumnType, ValueRules
 from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
@@ -24,6 +27,9 @@ OPERATORS: dict[str, tuple[Any, str]] = {
     "at_most": (_("is at most"), "{column} <= {value}"),
     "before": (_("is before"), "{column} < {value}"),
     "after": (_("is after"), "{column} > {value}"),
+    "since": (_("is on or after"), "{column} >= {value}"),
+    "until": (_("is on or before"), "{column} <= {value}"),
+    "within": (_("is within"), "{column} >= {value} and {column} < {end}"),
     "has": (_("includes"), "contains({column}, {value})"),
     "has_not": (_("does not include"), "not contains({column}, {value})"),
     "checked": (_("is checked"), "{column}"),
@@ -46,7 +52,7 @@ def _comparisons(kind: ColumnType) -> tuple[str, ...]:
     if kind.is_number:
         return ("is", "is_not", "over", "at_least", "under", "at_most")
     if kind.has_date:
-        return ("is", "before", "after")
+        return ("is", "before", "after", "since", "until", "within")
     if kind.is_list:
         return ("has", "has_not") if kind.has_options else ()
     return ("is", "is_not")
@@ -58,11 +64,28 @@ class Condition:
     field: Field
     operator: str
     value: str
+    through: str = ""
+    """The ids of the links that lead from `$row` to the sheet, each followed by a dot."""
 
     @classmethod
-    def of(cls, sheet: Sheet, field: Field, operator: str = "", value: str = "") -> "Condition":
+    def of(cls, sheet: Sheet, field: Field, operator: str = "", value: str = "", through: str = "") -> "Condition":
         allowed = operators_of(field)
-        return cls(sheet, field, operator if operator in allowed else allowed[0], value)
+        operator = operator if operator in allowed else allowed[0]
+        # The value may be left over from another operator.
+        if field.kind.has_date and (operator == "within") != (value in PERIODS):
+            value = "this_month" if operator == "within" else ""
+        return cls(sheet, field, operator, value, through)
+
+    @property
+    def path(self) -> str:
+        return self.through + self.field.id
+
+    @property
+    def options(self) -> list[tuple[str, str]]:
+        """The values to choose from, with their labels, if there is a fixed list of them."""
+        if self.operator == "within":
+            return [(name, str(period.label)) for name, period in PERIODS.items()]
+        return [(option, option) for option in self.field.column.options]
 
     @property
     def operators(self) -> list[tuple[str, str]]:
@@ -79,7 +102,10 @@ class Condition:
     @property
     def expression(self) -> str:
         by_id = self.takes_value and self.field.kind.shown_by_name
-        column = f"$row.{self.field.id}{'.id' if by_id else ''}"
+        column = f"$row.{self.path}{'.id' if by_id else ''}"
+        if self.operator == "within":
+            period = PERIODS[self.value]
+            return OPERATORS[self.operator][1].format(column=column, value=period.start, end=period.end)
         return OPERATORS[self.operator][1].format(column=column, value=self._literal() if self.takes_value else "")
 
     @property
@@ -96,7 +122,15 @@ class Condition:
         if self.field.kind.holds_user:
             user = User.objects.filter(company_id=self.sheet.access.company_id, id=self._read("user")).first()
             return user.name if user else "?"
-        return self.value
+        return str(PERIODS[self.value].label) if self.operator == "within" else self.value
+
+    @property
+    def plain_value(self) -> Any:
+        """The value as JSON has it."""
+        kind = self.field.kind
+        if kind.is_number or kind.holds_link:
+            return self._read("decimal" if kind.is_number else "link")
+        return str(self._read("date" if kind.has_date else "user")) if kind.has_date or kind.holds_user else self.value
 
     def __str__(self) -> str:
         return f"{self.field.name} {OPERATORS[self.operator][0]} {self.value_label}".strip()
@@ -118,3 +152,19 @@ class Condition:
             return COLUMN_TYPES[type_name].read_text(self.value, ValueRules(scale=MAX_SCALE))
         except BadValue as error:
             raise FieldErrors({"conditions": error.about(self.field.name)}) from None
+
+
+def combined(conditions: Iterable[Condition], match_any: bool, formula: str) -> str:
+    """One expression for the conditions that are complete, and a formula that must hold as well."""
+    picked = (" or " if match_any else " and ").join(f"({each.expression})" for each in conditions if each.is_complete)
+    return f"({formula}) and ({picked})" if picked and formula else picked or formula
+
+
+def being_edited(conditions: Iterable[Condition], given: QueryDict) -> list[Condition]:
+    """A form's rows, after one was removed or given another column."""
+    before = dict(enumerate(given.getlist("was")))
+    return [
+        each if before.get(place, each.path) == each.path else Condition.of(each.sheet, each.field, through=each.through)
+        for place, each in enumerate(conditions)
+        if str(place) != given.get("remove")
+    ]

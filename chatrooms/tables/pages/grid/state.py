@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from django.http import QueryDict
 
 from chatrooms.tables.pages.fields import Field, Sheet
-from chatrooms.tables.pages.grid.conditions import Condition
+from chatrooms.tables.pages.grid.conditions import Condition, combined
 from chatrooms.tables.results.listing import MAX_SORT_KEYS
 
 MAX_CONDITIONS = 20
@@ -50,9 +50,7 @@ class View:
     @property
     def selection(self) -> dict[str, str]:
         """The `where` and `search` of a query."""
-        picked = (" or " if self.match_any else " and ").join(f"({each.expression})" for each in self.filters)
-        where = f"({self.formula}) and ({picked})" if picked and self.formula else picked or self.formula
-        return {"where": where, "search": self.search}
+        return {"where": combined(self.conditions, self.match_any, self.formula), "search": self.search}
 
     @property
     def order_by(self) -> str:

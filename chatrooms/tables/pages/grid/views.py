@@ -12,7 +12,7 @@ from chatrooms.core.schemas import parse
 from chatrooms.core.web.pages import go_to, room_page
 from chatrooms.tables.pages.controls import controls_for
 from chatrooms.tables.pages.fields import Sheet
-from chatrooms.tables.pages.grid.conditions import Condition
+from chatrooms.tables.pages.grid.conditions import Condition, being_edited
 from chatrooms.tables.pages.grid.rows import Rows
 from chatrooms.tables.pages.grid.state import View
 from chatrooms.tables.pages.redrawing import redrawn
@@ -89,18 +89,8 @@ def sort_dialog(request: HttpRequest, access: RoomAccess, table_id: UUID) -> Htt
 
 
 def _being_edited(request: HttpRequest, view: View) -> list[Condition]:
-    """The dialog's rows, after a row was added or removed, or given another column."""
-    before = dict(enumerate(request.GET.getlist("was")))
-    conditions = [
-        condition if before.get(place, condition.field.id) == condition.field.id else _blank(condition)
-        for place, condition in enumerate(view.conditions)
-        if str(place) != request.GET.get("remove")
-    ]
+    conditions = being_edited(view.conditions, request.GET)
     first = next(iter(view.sheet.fields.values()), None)
-    if first and ("add" in request.GET or not (conditions or before)):
+    if first and ("add" in request.GET or not (conditions or "was" in request.GET)):
         conditions.append(Condition.of(view.sheet, first))
     return conditions
-
-
-def _blank(condition: Condition) -> Condition:
-    return Condition.of(condition.sheet, condition.field)

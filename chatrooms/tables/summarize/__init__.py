@@ -1,0 +1,1 @@
+"""Making a grouped query by clicking."""

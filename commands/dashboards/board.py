@@ -1,0 +1,152 @@
+"""A dashboard as one person sees it now: the tiles and filters that are theirs to see, and each tile's result."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from chatrooms.core import json
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.common import NOT_FOUND
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.web.pages.sidebar import room_url
+from chatrooms.tables.charts.showing import Shown, Unshown, digest_of, show_result
+from chatrooms.tables.pages.fields import Sheet
+from chatrooms.tables.permissions import readable_ids
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.saved_views.models import SavedView
+from chatrooms.tables.saved_views.permissions import can_edit, visible_views
+from chatrooms.tables.schema.snapshot import SnapshotTable
+from commands.authoring.catalog import visible_commands
+from commands.dashboards.filters import Filter, input_names, input_values, narrowed, table_of, visible_filters
+from commands.dashboards.models import Dashboard
+from commands.models import current_revisions
+
+_INPUT = re.compile(r"\$input\.(?:(\w+)|\[([^\]]*)\])")
+
+
+@dataclass(frozen=True)
+class SeenTile:
+    """With neither a query nor a command, what it showed was deleted or is not this person's to see."""
+
+    id: str
+    width: str
+    title: str = ""
+    query: Mapping[str, Any] | None = None
+    chart: str = "auto"
+    view: SavedView | None = None
+    command_id: str = ""
+    description: str = ""
+
+    @property
+    def is_missing(self) -> bool:
+        return not (self.query or self.command_id)
+
+
+@dataclass(frozen=True)
+class TileResult:
+    result: Shown | Unshown
+    unreached: list[Filter]
+    """The filters that are set, but do not bear on it."""
+
+    @property
+    def digest(self) -> str:
+        return digest_of([self.result.digest, [each.name for each in self.unreached]])
+
+
+class Board:
+    """`given` has the filters' values, as in the page's address."""
+
+    def __init__(self, reader: Reader, dashboard: Dashboard, given: Mapping[str, Any] | None = None) -> None:
+        self.reader, self.access, self.dashboard, self.given = reader, reader.access, dashboard, given or {}
+        self.can_edit = can_edit(self.access, dashboard)
+
+    @property
+    def url(self) -> str:
+        return dashboard_url(self.access, self.dashboard.id)
+
+    @cached_property
+    def filters(self) -> list[Filter]:
+        return list(visible_filters(self.reader, self.dashboard.filters, self.given))
+
+    @cached_property
+    def tiles(self) -> list[SeenTile]:
+        """Whoever may edit the dashboard sees where the missing ones are, to move or remove them."""
+        return [tile for tile in map(self._seen, self.dashboard.tiles) if self.can_edit or not tile.is_missing]
+
+    @property
+    def layout(self) -> str:
+        """Changes when anything but the tiles' results is out of date."""
+        tiles = [(each.id, each.width, each.title, each.description, each.is_missing) for each in self.tiles]
+        return digest_of([self.frame, tiles])
+
+    @property
+    def frame(self) -> str:
+        """Changes when the page around the tiles is."""
+        saved = self.dashboard
+        filters = [(each.name, each.id, each.field.shows, each.field.column.options) for each in self.filters]
+        return digest_of([saved.name, saved.description, saved.shared, self.can_edit, filters])
+
+    def tile(self, tile_id: str) -> SeenTile:
+        for tile in self.tiles:
+            if tile.id == tile_id:
+                return tile
+        raise tile_not_found()
+
+    def result(self, tile: SeenTile) -> TileResult:
+        """A query that reads a filter as an input applies it itself. The others are narrowed for it."""
+        assert tile.query
+        named = {plain or bracketed for plain, bracketed in _INPUT.findall(json.dumps_text(tile.query))}
+        read = [each for each in self.filters if named.intersection(input_names(each.name, each.field))]
+        try:
+            inputs = {name: value for each in read for name, value in input_values(self.access, each).items()}
+            others = [each for each in self.filters if each.is_set and each not in read]
+            query, unreached = narrowed(Sheet.seen_by(self.reader, table_of(tile.query)), tile.query, others)
+        except Refusal as refusal:
+            return TileResult(Unshown(tile.title, refusal), [])
+        return TileResult(show_result(self.access, query, tile.chart, tile.title, inputs), unreached)
+
+    @property
+    def tables(self) -> list[SnapshotTable]:
+        """Those that a new tile could summarize."""
+        return sorted(map(self.reader.snapshot.table, self._readable_ids), key=lambda table: table.name)
+
+    @property
+    def unset_inputs(self) -> dict[str, None]:
+        return dict.fromkeys(name for each in self.filters for name in input_names(each.name, each.field))
+
+    def _seen(self, tile: Mapping[str, Any]) -> SeenTile:
+        place, title = (tile["id"], tile["width"]), tile["title"]
+        if command := self._commands.get(tile.get("command", "")):
+            return SeenTile(*place, title or command[0], command_id=tile["command"], description=command[1])
+        view = self._views.get(tile.get("view", ""))
+        query, chart = (view.query, view.chart) if view else (tile.get("query"), tile.get("chart", "auto"))
+        if query and table_of(query) in self._readable_ids:
+            return SeenTile(*place, title or (view.name if view else ""), query, chart, view)
+        return SeenTile(*place)
+
+    @cached_property
+    def _readable_ids(self) -> frozenset[str]:
+        return readable_ids(self.access, self.reader.snapshot)
+
+    @cached_property
+    def _views(self) -> dict[str, SavedView]:
+        ids = [tile["view"] for tile in self.dashboard.tiles if "view" in tile]
+        return {str(view.id): view for view in visible_views(self.access).filter(id__in=ids)} if ids else {}
+
+    @cached_property
+    def _commands(self) -> dict[str, tuple[str, str]]:
+        ids = [tile["command"] for tile in self.dashboard.tiles if "command" in tile]
+        found = current_revisions().filter(command__in=visible_commands(self.access).filter(id__in=ids)) if ids else ()
+        return {str(each.command_id): (each.name, each.description) for each in found}
+
+
+def dashboard_url(access: RoomAccess, dashboard_id: object) -> str:
+    return room_url("dashboards:dashboard", access, dashboard_id=dashboard_id)
+
+
+def tile_not_found() -> Refusal:
+    return NOT_FOUND(_("This tile is no longer on the dashboard."))

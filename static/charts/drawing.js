@@ -1,0 +1,120 @@
+// Chart.js's configuration for a canvas. The server has already chosen, ordered and worded everything in it.
+const SERIES_COLOURS = 10;
+const LONGEST_LABEL = 24;
+const MOST_MARKED_POINTS = 40;
+const LEGEND_BESIDE_FROM_PX = 380;
+
+const language = document.documentElement.lang;
+const compact = new Intl.NumberFormat(language, { notation: "compact", maximumSignificantDigits: 4 });
+
+/** A canvas cannot read light-dark(), so the browser works each colour out on the canvas's own style. */
+function colourOf(canvas, name) {
+  canvas.style.color = `var(--${name})`;
+  return getComputedStyle(canvas).color;
+}
+
+function shortened(label, longest = LONGEST_LABEL) {
+  const characters = [...label];
+  return characters.length > longest ? `${characters.slice(0, longest - 1).join("")}…` : label;
+}
+
+function dataset(data, series, place, colour) {
+  const own = colour(`series-${place % SERIES_COLOURS}`);
+  const shared = { label: series.name, data: series.points.map((point) => point?.number ?? null) };
+  if (data.kind === "pie") {
+    const backgroundColor = series.points.map((_point, slice) => colour(`series-${slice % SERIES_COLOURS}`));
+    return { ...shared, backgroundColor, borderColor: colour("surface"), borderWidth: 2 };
+  }
+  const axis = { [data.sideways ? "xAxisID" : "yAxisID"]: series.apart ? "second" : "figures" };
+  if (data.kind === "bar") return { ...shared, ...axis, backgroundColor: own, borderRadius: data.stacked ? 0 : 3, maxBarThickness: 48 };
+  // A point between two gaps has no line to show it.
+  const isAlone = (at) => shared.data[at - 1] == null && shared.data[at + 1] == null;
+  const pointRadius = ({ dataIndex }) => (data.labels.length <= MOST_MARKED_POINTS || isAlone(dataIndex) ? 2.5 : 0);
+  return { ...shared, ...axis, borderColor: own, backgroundColor: own, borderWidth: 2, pointRadius, pointHoverRadius: 5, pointHitRadius: 12 };
+}
+
+function scales(data, colour) {
+  const [along, across] = data.sideways ? ["y", "x"] : ["x", "y"];
+  const apart = data.series.find((series) => series.apart);
+  const figures = (series) => ({
+    type: "linear",
+    axis: across,
+    stacked: data.stacked,
+    beginAtZero: true,
+    border: { display: false },
+    grid: { color: colour("line"), drawTicks: false },
+    title: { display: Boolean(apart), text: series.name, color: colour("text-muted") },
+    ticks: { color: colour("text-muted"), padding: 6, maxTicksLimit: 6, maxRotation: 0, precision: series.whole ? 0 : undefined, callback: (value) => compact.format(value) },
+  });
+  const found = {
+    [along]: {
+      stacked: data.stacked,
+      grid: { display: false },
+      border: { color: colour("line-strong") },
+      ticks: {
+        color: colour("text-soft"),
+        autoSkip: data.is_run,
+        autoSkipPadding: 16,
+        maxRotation: data.is_run ? 0 : 50,
+        callback(place) {
+          return shortened(data.labels[place], Math.min(LONGEST_LABEL, Math.round(this.chart.width / 20)));
+        },
+      },
+    },
+    figures: { ...figures(data.series[0]), position: data.sideways ? "bottom" : "left" },
+  };
+  if (apart) found.second = { ...figures(apart), position: data.sideways ? "top" : "right", grid: { display: false } };
+  return found;
+}
+
+export function configuration(canvas, openRecords) {
+  const data = JSON.parse(canvas.dataset.chart);
+  const colour = (name) => colourOf(canvas, name);
+  const pointAt = ({ datasetIndex, index, dataIndex }) => data.series[datasetIndex].points[index ?? dataIndex];
+  const keysAt = (event, chart) => {
+    const [hit] = chart.getElementsAtEventForMode(event, "nearest", { intersect: true }, false);
+    return hit && pointAt(hit)?.keys;
+  };
+  const isPie = data.kind === "pie";
+  const legendPlace = (width) => (isPie && width >= LEGEND_BESIDE_FROM_PX ? "right" : "bottom");
+  const bars = data.labels.length * (data.stacked ? 1 : data.series.length);
+  if (data.sideways) canvas.parentElement.style.minHeight = `${4 + Math.max(data.labels.length * 1.25, bars * 0.75)}rem`;
+  Chart.defaults.font.family = getComputedStyle(canvas).fontFamily;
+  return {
+    type: isPie ? "doughnut" : data.kind,
+    data: {
+      labels: isPie ? data.labels.map((label, place) => `${shortened(label)}  ${data.series[0].points[place].share}`) : data.labels,
+      datasets: data.series.map((series, place) => dataset(data, series, place, colour)),
+    },
+    options: {
+      locale: language,
+      animation: false,
+      maintainAspectRatio: false,
+      indexAxis: data.sideways ? "y" : "x",
+      scales: isPie ? {} : scales(data, colour),
+      interaction: isPie ? {} : { mode: "index", axis: data.sideways ? "y" : "x", intersect: false },
+      onResize: (chart, { width }) => (chart.options.plugins.legend.position = legendPlace(width)),
+      onHover: (event, _elements, chart) => (canvas.style.cursor = keysAt(event, chart) ? "pointer" : ""),
+      onClick: (event, _elements, chart) => {
+        const keys = keysAt(event, chart);
+        if (keys) openRecords(keys);
+      },
+      plugins: {
+        legend: {
+          display: isPie || data.series.length > 1,
+          position: legendPlace(canvas.parentElement.clientWidth),
+          labels: { color: colour("text-soft"), usePointStyle: true, boxWidth: 8, boxHeight: 8, padding: 12 },
+        },
+        tooltip: {
+          usePointStyle: true,
+          boxPadding: 4,
+          filter: (item) => Boolean(pointAt(item)),
+          callbacks: {
+            title: ([item]) => item && data.labels[item.dataIndex],
+            label: (item) => `${item.dataset.label}: ${pointAt(item).text}`,
+          },
+        },
+      },
+    },
+  };
+}

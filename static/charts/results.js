@@ -1,0 +1,52 @@
+// Draws each result's chart when it comes onto the page, and opens the records behind a figure.
+import { on } from "../ui/dom.js";
+import { configuration } from "./drawing.js";
+
+const charts = new Map();
+const library = document.querySelector("meta[name=chart-library]").content;
+
+function openRecords(element, keys) {
+  const address = `${element.closest("[data-records]").dataset.records}&keys=${encodeURIComponent(keys)}`;
+  htmx.ajax("GET", address, { source: element, target: "#dialog" });
+}
+
+function draw(canvas) {
+  charts.get(canvas)?.destroy();
+  charts.set(canvas, new Chart(canvas, configuration(canvas, (keys) => openRecords(canvas, keys))));
+}
+
+async function drawNew() {
+  for (const [canvas, chart] of charts) {
+    if (canvas.isConnected) continue;
+    chart.destroy();
+    charts.delete(canvas);
+  }
+  const undrawn = () => [...document.querySelectorAll("canvas[data-chart]")].filter((canvas) => !charts.has(canvas));
+  if (!undrawn().length) return;
+  // Labels are measured once, so their font must be there first.
+  await Promise.all([import(library), document.fonts.ready]);
+  undrawn().forEach(draw);
+}
+
+function redraw() {
+  [...charts.keys()].forEach(draw);
+}
+
+on("click", "[data-drill]", (_event, figure) => openRecords(figure, figure.dataset.drill));
+
+new MutationObserver(drawNew).observe(document.body, { childList: true, subtree: true });
+drawNew();
+
+const root = document.documentElement;
+new MutationObserver(redraw).observe(root, { attributeFilter: ["data-theme"] });
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
+
+// Paper is white, and a canvas does not follow the print styles by itself.
+let themeOnScreen;
+addEventListener("beforeprint", () => {
+  themeOnScreen = root.dataset.theme;
+  root.dataset.theme = "light";
+  redraw();
+});
+addEventListener("afterprint", () => (root.dataset.theme = themeOnScreen));
+matchMedia("print").addEventListener("change", redraw);

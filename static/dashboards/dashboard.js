@@ -1,0 +1,100 @@
+// Fetches each tile, and again when a filter is set or the server says that it would now look different.
+import { follow } from "../tables/following.js";
+import { on } from "../ui/dom.js";
+
+const TYPING_PAUSE_MS = 250;
+const dashboard = document.getElementById("dashboard");
+const filters = document.getElementById("filters");
+const board = document.getElementById("tiles");
+const notLive = document.getElementById("not-live");
+
+const tiles = () => [...board.querySelectorAll("[data-tile]")];
+const chosen = () => [...new FormData(filters)].filter(([, value]) => value);
+const isInUse = (part) => part.querySelector(":popover-open");
+
+let socket;
+let timer;
+let applied = String(new URLSearchParams(chosen()));
+/** What the server last said the layout and each tile should be. An entry goes once it has been acted on. */
+let due = { tiles: {} };
+
+function refresh(tile, { dimmed }) {
+  if (dimmed) tile.ariaBusy = "true";
+  htmx.trigger(tile, "refresh");
+}
+
+function catchUp() {
+  const { layout, frame } = board.firstElementChild.dataset;
+  if (frame !== dashboard.dataset.frame && !document.querySelector("dialog[open]")) return location.reload();
+  if (due.layout && !board.matches(".htmx-request") && !isInUse(board)) {
+    if (due.layout !== layout) htmx.trigger(board, "redraw");
+    delete due.layout;
+  }
+  for (const tile of tiles().filter((each) => !each.matches(".htmx-request") && !isInUse(each))) {
+    const digest = due.tiles[tile.dataset.tile];
+    delete due.tiles[tile.dataset.tile];
+    const isNew = !("asked" in tile.dataset);
+    tile.dataset.asked = "";
+    if (isNew || (digest && (tile.ariaBusy || digest !== tile.firstElementChild.dataset.digest))) refresh(tile, { dimmed: isNew });
+  }
+}
+
+/** While nobody looks, the server runs no queries for this page. */
+function watch() {
+  if (socket?.readyState !== WebSocket.OPEN) return;
+  socket.send(JSON.stringify({ filters: document.hidden ? null : Object.fromEntries(chosen()) }));
+}
+
+function applyFilters() {
+  const query = String(new URLSearchParams(chosen()));
+  document.getElementById("clear-filters").hidden = !query;
+  if (query === applied) return;
+  applied = query;
+  history.replaceState(null, "", `${dashboard.dataset.url}${query && `?${query}`}${location.hash}`);
+  due.tiles = {};
+  for (const tile of tiles()) refresh(tile, { dimmed: true });
+  watch();
+}
+
+for (const type of ["input", "focusout"]) {
+  filters.addEventListener(type, ({ target }) => {
+    clearTimeout(timer);
+    // A picker has no value while someone searches in it.
+    const isSearching = type === "input" && target.role === "combobox" && target.value;
+    if (!isSearching) timer = setTimeout(applyFilters, TYPING_PAUSE_MS);
+  });
+}
+filters.addEventListener("submit", (event) => event.preventDefault());
+
+function arrange(isOn) {
+  dashboard.classList.toggle("is-arranging", isOn);
+  document.getElementById("arrange")?.setAttribute("aria-pressed", isOn);
+  history.replaceState(null, "", `${location.pathname}${location.search}${isOn ? "#arrange" : ""}`);
+}
+
+on("click", "#arrange", (_event, button) => arrange(button.ariaPressed !== "true"));
+on("click", "#print", () => setTimeout(print));
+on("htmx:afterSwap", "[data-tile]", (_event, tile) => (tile.ariaBusy = null));
+
+// The person's own changes show even while the socket is away.
+document.addEventListener("dashboard-changed", () => htmx.trigger(board, "redraw"));
+on("htmx:afterRequest", "#tiles", (event) => event.detail.successful && setTimeout(catchUp));
+for (const type of ["toggle", "close"]) document.addEventListener(type, () => setTimeout(catchUp), true);
+document.addEventListener("visibilitychange", watch);
+
+follow(dashboard, dashboard.dataset.url, {
+  opened(fresh) {
+    socket = fresh;
+    notLive.hidden = true;
+    watch();
+  },
+  changed(message) {
+    due = JSON.parse(message);
+    catchUp();
+  },
+  closed: () => (notLive.hidden = false),
+});
+
+arrange(location.hash === "#arrange");
+applyFilters();
+htmx.onLoad(() => setTimeout(catchUp));
