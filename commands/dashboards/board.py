@@ -21,7 +21,7 @@ from chatrooms.tables.saved_views.models import SavedView
 from chatrooms.tables.saved_views.permissions import can_edit, visible_views
 from chatrooms.tables.schema.snapshot import SnapshotTable
 from commands.authoring.catalog import visible_commands
-from commands.dashboards.filters import Filter, input_names, input_values, narrowed, table_of, visible_filters
+from commands.dashboards.filters import RANGE_ENDS, Filter, input_names, input_values, narrowed, table_of, visible_filters
 from commands.dashboards.models import Dashboard
 from commands.models import current_revisions
 
@@ -40,6 +40,8 @@ class SeenTile:
     view: SavedView | None = None
     command_id: str = ""
     description: str = ""
+    source_name: str = ""
+    """Of its view or command."""
 
     @property
     def is_missing(self) -> bool:
@@ -102,7 +104,9 @@ class Board:
         named = {plain or bracketed for plain, bracketed in _INPUT.findall(json.dumps_text(tile.query))}
         read = [each for each in self.filters if named.intersection(input_names(each.name, each.field))]
         try:
-            inputs = {name: value for each in read for name, value in input_values(self.access, each).items()}
+            inputs: dict[str, Any] = dict.fromkeys(sorted(named & self.unset_inputs.keys()))
+            for each in read:
+                inputs |= input_values(self.access, each)
             others = [each for each in self.filters if each.is_set and each not in read]
             query, unreached = narrowed(Sheet.seen_by(self.reader, table_of(tile.query)), tile.query, others)
         except Refusal as refusal:
@@ -116,16 +120,19 @@ class Board:
 
     @property
     def unset_inputs(self) -> dict[str, None]:
-        return dict.fromkeys(name for each in self.filters for name in input_names(each.name, each.field))
+        """Every name by which a query could read a filter, even one that this person cannot set."""
+        return dict.fromkeys(each["name"] + end for each in self.dashboard.filters for end in ("", *RANGE_ENDS))
 
     def _seen(self, tile: Mapping[str, Any]) -> SeenTile:
         place, title = (tile["id"], tile["width"]), tile["title"]
         if command := self._commands.get(tile.get("command", "")):
-            return SeenTile(*place, title or command[0], command_id=tile["command"], description=command[1])
+            name, description = command
+            return SeenTile(*place, title or name, command_id=tile["command"], description=description, source_name=name)
         view = self._views.get(tile.get("view", ""))
         query, chart = (view.query, view.chart) if view else (tile.get("query"), tile.get("chart", "auto"))
         if query and table_of(query) in self._readable_ids:
-            return SeenTile(*place, title or (view.name if view else ""), query, chart, view)
+            name = view.name if view else ""
+            return SeenTile(*place, title or name, query, chart, view, source_name=name)
         return SeenTile(*place)
 
     @cached_property

@@ -23,18 +23,23 @@ def describe_dashboard(access: RoomAccess, dashboard: Dashboard) -> DashboardOut
     board = Board(Reader(access), dashboard)
     return DashboardOut(
         **sharing.described(access, dashboard),
-        filters=[FilterSpec(name=each.name, table=each.sheet.table.name, column=each.field.name) for each in board.filters],
-        tiles=[_tile(board, tile) for tile in board.tiles],
+        filters=named_filters(board),
+        tiles=[named_tile(board, tile) for tile in board.tiles],
     )
 
 
-def _tile(board: Board, tile: SeenTile) -> Tile:
-    place = {"id": tile.id, "width": tile.width}
+def named_filters(board: Board) -> list[FilterSpec]:
+    return [
+        FilterSpec(name=each.name, table=each.sheet.table.name, column=each.sheet.table.value_keys[each.id])
+        for each in board.filters
+    ]
+
+
+def named_tile(board: Board, tile: SeenTile) -> Tile:
     if tile.is_missing:
-        return Tile.model_validate(place)
+        return Tile.model_validate({"id": tile.id, "width": tile.width})
     stored = stored_tile(board.dashboard, tile.id)
     if "query" not in stored:
-        return Tile.model_validate(stored)
-    if check_query(stored["query"], board.reader, board.unset_inputs).problems:
-        return Tile.model_validate(place | {"title": tile.title})
-    return Tile.model_validate(stored | {"query": shown(stored["query"], board.reader.snapshot)})
+        return Tile.model_validate(stored | {"view" if tile.view else "command": tile.source_name})
+    is_sound = not check_query(stored["query"], board.reader, board.unset_inputs).problems
+    return Tile.model_validate(stored | {"query": shown(stored["query"], board.reader.snapshot) if is_sound else None})

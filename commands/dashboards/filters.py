@@ -17,6 +17,7 @@ from chatrooms.tables.summarize.paths import Path, Route, routes_from
 
 CUSTOM = "custom"
 """The period whose first and last days are typed."""
+RANGE_ENDS = ("_from", "_to")
 _CHOICES = 50
 
 
@@ -90,7 +91,7 @@ class Filter:
 
 def input_names(name: str, field: Field) -> list[str]:
     """What a tile's query calls a filter's value, as `$input.<name>`."""
-    return [f"{name}_from", f"{name}_to"] if field.kind.is_ordered else [name]
+    return [name + end for end in RANGE_ENDS] if field.kind.is_ordered else [name]
 
 
 def visible_filters(reader: Reader, stored: Sequence[Mapping[str, str]], given: Mapping[str, Any]) -> Iterator[Filter]:
