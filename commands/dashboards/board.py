@@ -21,7 +21,15 @@ from chatrooms.tables.saved_views.models import SavedView
 from chatrooms.tables.saved_views.permissions import can_edit, visible_views
 from chatrooms.tables.schema.snapshot import SnapshotTable
 from commands.authoring.catalog import visible_commands
-from commands.dashboards.filters import RANGE_ENDS, Filter, input_names, input_values, narrowed, table_of, visible_filters
+from commands.dashboards.filters import (
+    RANGE_ENDS,
+    Filter,
+    input_names,
+    input_values,
+    narrowed,
+    table_of,
+    visible_filters,
+)
 from commands.dashboards.models import Dashboard
 from commands.models import current_revisions
 
@@ -127,7 +135,9 @@ class Board:
         place, title = (tile["id"], tile["width"]), tile["title"]
         if command := self._commands.get(tile.get("command", "")):
             name, description = command
-            return SeenTile(*place, title or name, command_id=tile["command"], description=description, source_name=name)
+            return SeenTile(
+                *place, title or name, command_id=tile["command"], description=description, source_name=name
+            )
         view = self._views.get(tile.get("view", ""))
         query, chart = (view.query, view.chart) if view else (tile.get("query"), tile.get("chart", "auto"))
         if query and table_of(query) in self._readable_ids:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from chatrooms.tables.results.running import run_query
 from django.utils.translation import gettext as _
 
 from chatrooms.core import json
@@ -12,7 +13,6 @@ from chatrooms.tables.pages.fields import Field, Sheet
 from chatrooms.tables.pages.grid.conditions import Condition, combined
 from chatrooms.tables.pages.grid.periods import PERIODS
 from chatrooms.tables.reads.reader import Reader
-from chatrooms.tables.results.running import run_query
 from chatrooms.tables.summarize.paths import Path, Route, routes_from
 
 CUSTOM = "custom"
@@ -146,10 +146,14 @@ def input_values(access: RoomAccess, each: Filter) -> dict[str, Any]:
         period = PERIODS[each.value]
         days = {"first": period.start, "last": f"date_add({period.end}, -1, 'day')"}
         select = [{"name": name, "value": value} for name, value in days.items()]
-        values = run_query(access, {"from": each.sheet.table.id, "where": "false", "group_by": [], "select": select}).rows[0]
+        values = run_query(
+            access, {"from": each.sheet.table.id, "where": "false", "group_by": [], "select": select}
+        ).rows[0]
     elif kind.is_boolean:
         values = ["checked" in chosen if chosen else None]
     else:
-        operators = ("since", "until") if kind.has_date else ("at_least", "at_most") if kind.is_number else (*chosen, "")[:1]
+        operators = (
+            ("since", "until") if kind.has_date else ("at_least", "at_most") if kind.is_number else (*chosen, "")[:1]
+        )
         values = [chosen[operator].plain_value if operator in chosen else None for operator in operators]
     return dict(zip(input_names(each.name, each.field), values, strict=True))

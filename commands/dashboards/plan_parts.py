@@ -45,7 +45,9 @@ class Views(Part):
             return views.create_view(access, parse(ViewSpec, value | {"shared": True})).id
         # A query that stays is not checked again: a view whose column was deleted can still be renamed or put back.
         stays = value["query"] == views.find_view(access, UUID(thing_id)).query
-        return views.update_view(access, UUID(thing_id), parse(ViewPatch, value | {"query": None} if stays else value)).id
+        return views.update_view(
+            access, UUID(thing_id), parse(ViewPatch, value | {"query": None} if stays else value)
+        ).id
 
     def remove(self, access: RoomAccess, thing: Thing) -> None:
         views.delete_view(access, UUID(thing.id))

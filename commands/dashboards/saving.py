@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
+from chatrooms.tables.queries.compiler import compile_query
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
@@ -16,7 +17,6 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import ProblemError
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.permissions import readable_ids
-from chatrooms.tables.queries.compiler import compile_query
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.refusals import refusal_for
 from chatrooms.tables.saved_views import sharing
@@ -168,7 +168,9 @@ def _at(place: str) -> Iterator[None]:
     except Refusal as refusal:
         extra = refusal.extra | {"path": place}
         if "errors" in extra:
-            extra["errors"] = [{**each, "path": f"{place}.query.{each['path']}".rstrip(".")} for each in extra["errors"]]
+            extra["errors"] = [
+                {**each, "path": f"{place}.query.{each['path']}".rstrip(".")} for each in extra["errors"]
+            ]
         kind = INVALID_REQUEST if refusal.kind == NOT_FOUND else refusal.kind
         raise Refusal(kind, f"{place}: {refusal.message}", extra) from None
 

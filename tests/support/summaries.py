@@ -64,7 +64,9 @@ def attributes(html, name):
 def chart_of(html):
     """Its labels, and each series' numbers by name."""
     data = json.loads(attributes(html, "data-chart")[0])
-    return data["labels"], {each["name"]: [point and point["number"] for point in each["points"]] for each in data["series"]}
+    return data["labels"], {
+        each["name"]: [point and point["number"] for point in each["points"]] for each in data["series"]
+    }
 
 
 def link_to(html, ending, attribute="href"):

@@ -82,4 +82,6 @@ class Figures:
         """What a click sends to open the records behind a row, or behind all rows that share these of its groups."""
         if not self.is_grouped:
             return ""
-        return json.dumps_text({each.name: row[each.place].value for each in (self.groups if groups is None else groups)})
+        return json.dumps_text(
+            {each.name: row[each.place].value for each in (self.groups if groups is None else groups)}
+        )

@@ -19,7 +19,9 @@ def run_of(figures: Figures, heading: Heading, most: int = MOST_PERIODS) -> list
     if not (heading.unit and given):
         return None
     # Years may be plain numbers.
-    every = range(min(given), max(given) + 1) if heading.kind.is_number else _dates(min(given), max(given), heading.unit)
+    every = (
+        range(min(given), max(given) + 1) if heading.kind.is_number else _dates(min(given), max(given), heading.unit)
+    )
     periods = list(islice(every, most + 1))
     if len(periods) > most or not given <= {*periods}:
         return None

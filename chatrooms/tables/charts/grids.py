@@ -61,7 +61,9 @@ def pivot(figures: Figures) -> Grid:
     tiers = 2 if len(shown) > 1 else 1
     head = [
         "".join(_column(each.name, rows=tiers) for each in down)
-        + "".join(_column(name, is_number=True, span=span) for name, span in zip([*names, _("Total")], spans, strict=False))
+        + "".join(
+            _column(name, is_number=True, span=span) for name, span in zip([*names, _("Total")], spans, strict=False)
+        )
     ]
     if tiers == 2:
         head.append("".join(_column(each.name, is_number=True) for each in shown * len(columns) + totalled))
@@ -131,9 +133,13 @@ def _cell(heading: Heading, cell: Cell, keys: str, classes: str = "") -> str:
 
 
 def _opener(text: str, keys: str) -> str:
-    return f'<button type="button" data-drill="{escape(keys)}">{escape(text)}</button>' if keys and text else escape(text)
+    return (
+        f'<button type="button" data-drill="{escape(keys)}">{escape(text)}</button>' if keys and text else escape(text)
+    )
 
 
 def _html(head: Sequence[str], body: Sequence[str], foot: str) -> SafeString:
     parts = {"thead": head, "tbody": body, "tfoot": [foot] * bool(foot)}
-    return mark_safe("".join(f"<{tag}><tr>{'</tr><tr>'.join(rows)}</tr></{tag}>" for tag, rows in parts.items() if rows))
+    return mark_safe(
+        "".join(f"<{tag}><tr>{'</tr><tr>'.join(rows)}</tr></{tag}>" for tag, rows in parts.items() if rows)
+    )

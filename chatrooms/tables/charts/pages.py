@@ -32,7 +32,9 @@ def records(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     asked, keys, reader = Asked.read(request.GET), json.loads(request.GET.get("keys", "{}")), Reader(access)
     if not isinstance(keys, dict):
         raise INVALID_REQUEST(_("This page has expired. Reload it and try again."))
-    behind = show(reader, Asked(drill_down(asked.query, reader, keys, asked.inputs), asked.title, asked.inputs), "table")
+    behind = show(
+        reader, Asked(drill_down(asked.query, reader, keys, asked.inputs), asked.title, asked.inputs), "table"
+    )
     context = {"result": behind, "count": _count(behind), "grid_url": _grid_url(behind)}
     return render(request, "charts/records.html", context)
 

@@ -100,5 +100,9 @@ def _pie(figures: Figures) -> Plot:
             others = {"number": number, "text": number_text(number, places_for([number]))}
             slices.append((_("{count} others").format(count=len(rest)), others))
         points = [point | {"share": f"{point['number'] / total:.1%}"} for _label, point in slices]
-    data = {"kind": "pie", "labels": [label for label, _each in slices], "series": [{"name": figure.name, "points": points}]}
+    data = {
+        "kind": "pie",
+        "labels": [label for label, _each in slices],
+        "series": [{"name": figure.name, "points": points}],
+    }
     return Plot(json.dumps_text(data), "")

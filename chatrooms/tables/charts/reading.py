@@ -21,7 +21,9 @@ def figures_of(compiled: CompiledQuery, result: Result) -> Figures:
     headings = list(_headings(compiled))
     labels = result.labels or [[None] * len(headings)] * len(result.rows)
     columns = [
-        _cells(each, [row[each.place] for row in result.rows], [row[each.place] for row in labels], compiled.has_records)
+        _cells(
+            each, [row[each.place] for row in result.rows], [row[each.place] for row in labels], compiled.has_records
+        )
         for each in headings
     ]
     return Figures(

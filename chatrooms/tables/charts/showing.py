@@ -66,7 +66,9 @@ class Shown:
         """Changes when anything that is shown does, whatever the language."""
         result = self.result
         names = [column.name for column in result.columns]
-        return digest_of([self.title, self.chosen, self.asked.query, names, result.rows, result.labels, not result.next_cursor])
+        return digest_of(
+            [self.title, self.chosen, self.asked.query, names, result.rows, result.labels, not result.next_cursor]
+        )
 
     @cached_property
     def figures(self) -> Figures:

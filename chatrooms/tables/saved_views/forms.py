@@ -16,7 +16,9 @@ class DetailsForm(forms.Form):
     name = forms.CharField(label=_("Name"), max_length=200)
     description = forms.CharField(label=_("Description"), max_length=1000, required=False)
     shared = forms.BooleanField(
-        label=_("Share with the room"), required=False, help_text=_("Each person sees only the records that they may see.")
+        label=_("Share with the room"),
+        required=False,
+        help_text=_("Each person sees only the records that they may see."),
     )
 
 

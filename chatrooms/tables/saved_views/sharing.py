@@ -34,7 +34,9 @@ def save(saved: Shareable) -> None:
         with transaction.atomic():
             saved.save()
     except IntegrityError:
-        raise NAME_CONFLICT(_("The name {name} is taken. Choose another.").format(name=saved.name), path="name") from None
+        raise NAME_CONFLICT(
+            _("The name {name} is taken. Choose another.").format(name=saved.name), path="name"
+        ) from None
     publish_on_commit(views_channel(saved.chatroom_id), {})
 
 

@@ -102,6 +102,8 @@ def _menus(summary: Summary) -> dict[str, Any]:
         "units": {name: label for name, (label, _name) in UNITS.items()},
         "functions": {name: each.label for name, each in usable.items()},
         "steps": {name: each[0] for name, each in STEPS.items()},
-        "totals": [(total, paths.where(test) if test else []) for total, test in zip(summary.totals, tests, strict=True)],
+        "totals": [
+            (total, paths.where(test) if test else []) for total, test in zip(summary.totals, tests, strict=True)
+        ],
         "most": {"groups": MOST_GROUPS, "totals": MOST_TOTALS, "steps": MOST_STEPS},
     }

@@ -45,7 +45,10 @@ FUNCTIONS = {
     "min": Function(_("Lowest of"), _("Lowest {column}"), "min({values})", lambda field: field.kind.is_ordered),
     "max": Function(_("Highest of"), _("Highest {column}"), "max({values})", lambda field: field.kind.is_ordered),
     "distinct": Function(
-        _("Number of different"), _("Different {column}"), "count_distinct({values})", lambda field: not field.kind.is_list
+        _("Number of different"),
+        _("Different {column}"),
+        "count_distinct({values})",
+        lambda field: not field.kind.is_list,
     ),
 }
 

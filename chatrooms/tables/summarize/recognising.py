@@ -95,7 +95,9 @@ def _filtered(summary: Summary, where: Node) -> Summary:
     if len(conditions) > MAX_CONDITIONS:
         conditions, rest, match_any = [], [where], False
     formula = " and ".join(("({})" if len(rest) > 1 else "{}").format(print_expression(each)) for each in rest)
-    return replace(summary, conditions=conditions, match_any=match_any, formula=display(formula, summary.sheet.snapshot))
+    return replace(
+        summary, conditions=conditions, match_any=match_any, formula=display(formula, summary.sheet.snapshot)
+    )
 
 
 def _split(paths: Paths, node: Node, operator: str) -> Iterator[Condition | Node]:
@@ -109,7 +111,11 @@ def _split(paths: Paths, node: Node, operator: str) -> Iterator[Condition | Node
 
 
 def _condition(paths: Paths, node: Node) -> Condition | None:
-    values = (each for each in _within(node) if isinstance(each, Literal) or (isinstance(each, Unary) and each.operator == "-"))
+    values = (
+        each
+        for each in _within(node)
+        if isinstance(each, Literal) or (isinstance(each, Unary) and each.operator == "-")
+    )
     value = next((str(each.value) if isinstance(each, Literal) else print_expression(each) for each in values), "")
     for path in _paths_in(paths, node)[:1]:
         for operator in operators_of(path.field):

@@ -100,7 +100,11 @@ class Summary:
             "order_by": self.order_by,
             "limit": self._limit,
         }
-        fixed = {"from": self.sheet.table.id, "group_by": columns[: len(self.groups)], "select": columns[len(self.groups) :]}
+        fixed = {
+            "from": self.sheet.table.id,
+            "group_by": columns[: len(self.groups)],
+            "select": columns[len(self.groups) :],
+        }
         return fixed | {key: value for key, value in optional.items() if value}
 
     @property
@@ -127,7 +131,11 @@ class Summary:
             if isinstance(total, Formula):
                 pairs += [("total", FORMULA + total.expression), ("of", ""), ("total_name", total.name)]
                 continue
-            pairs += [("total", total.function), ("of", total.path.id if total.path else ""), ("total_name", total.name)]
+            pairs += [
+                ("total", total.function),
+                ("of", total.path.id if total.path else ""),
+                ("total_name", total.name),
+            ]
             for step, path in total.steps:
                 pairs += [(f"step-{place}", step), (f"with-{place}", path.id)]
         for each in self.conditions:
@@ -201,7 +209,9 @@ def _total(paths: Paths, function: str, of: str, name: str) -> Total:
 def _steps(paths: Paths, given: QueryDict, place: int, total: Total) -> tuple[tuple[str, Path], ...]:
     numbers = {id_: path for id_, path in paths.items() if path.field.kind.is_number}
     pairs = zip(given.getlist(f"step-{place}"), given.getlist(f"with-{place}"), strict=False)
-    steps = _without(given, f"step-{place}", [(step, numbers[id_]) for step, id_ in pairs if step in STEPS and id_ in numbers])
+    steps = _without(
+        given, f"step-{place}", [(step, numbers[id_]) for step, id_ in pairs if step in STEPS and id_ in numbers]
+    )
     if given.get("add") == f"step-{place}":
         used = {path.id for path in (total.path, *(path for _step, path in steps)) if path}
         steps.append(("times", numbers[min(numbers, key=used.__contains__)]))

@@ -47,7 +47,11 @@ def on(table, *columns):
 
 
 def test_filters_drive_every_tile_that_links_to_them(cast, shop):
-    best = {"from": grouped("Orders", {"Item": "$row.Item"}, SALES), "group_by": [], "select": [{"name": "Best", "value": "max($rows.Sales)"}]}
+    best = {
+        "from": grouped("Orders", {"Item": "$row.Item"}, SALES),
+        "group_by": [],
+        "select": [{"name": "Best", "value": "max($rows.Sales)"}],
+    }
     filters = on("Customers", "Country", "Rep") + on("Orders", "Placed", "Qty", "Status", "Gift", "Customer")
     board = Board(cast.owner, TOTAL, CUSTOMERS, {"query": best, "chart": "table"}, filters=filters)
     ids = shop.orders.column_ids | shop.customers.column_ids
@@ -84,7 +88,10 @@ def test_everyone_sees_it_with_their_own_rights(cast):
     sales = Sales(cast)
     ok(cast.owner.post(f"{cast.url}/tables", {"name": "Payroll", "columns": [], "member_access": "none"}), 201)
     request = command(step("insert", table="Orders", values={"Item": "'x'"}), name="Close the books")
-    ok(cast.owner.post(f"{cast.url}/commands", request | {"visibility": "chatroom", "run_if": "in_group('Accounts')"}), 201)
+    ok(
+        cast.owner.post(f"{cast.url}/commands", request | {"visibility": "chatroom", "run_if": "in_group('Accounts')"}),
+        201,
+    )
     outlay = {"title": "Outlay", "query": grouped("Orders", {}, {"Sum": "sum($rows.Cost)"}), "chart": "table"}
     staff = {"title": "Staff", "query": grouped("Payroll", {}, {"Count": "count($rows)"})}
     board = Board(cast.owner, CUSTOMERS, outlay, staff, {"command": "Close the books"}, filters=on("Orders", "Cost"))
@@ -94,7 +101,9 @@ def test_everyone_sees_it_with_their_own_rights(cast):
 
     rep = session_client(sales.rep)
     seen = rep.get(board.page).text + board.html(1, by=sales.rep) + json.dumps(board.read(sales.rep))
-    assert "that you may not see" in seen and not any(word in seen for word in ("Cost", "Staff", "Payroll", "Close the"))
+    assert "that you may not see" in seen and not any(
+        word in seen for word in ("Cost", "Staff", "Payroll", "Close the")
+    )
     assert rep.get(f"{board.page}/tiles/{board.ids[2]}").status_code == 404
     # A filter on a hidden column would tell its values by what it leaves.
     cost = {f"{sales.orders.column_ids['Cost']}-from": "5"}
@@ -109,7 +118,11 @@ def test_an_editor_keeps_what_they_cannot_see(cast):
     before = ok(cast.owner.patch(board.url, {"filters": on("Orders", "Cost")}))
     mine = board.read()
     assert (mine["filters"], mine["tiles"][1]["query"]) == ([], None)
-    ok(sales.rep.patch(board.url, {"filters": mine["filters"], "tiles": mine["tiles"][::-1], "version": mine["version"]}))
+    ok(
+        sales.rep.patch(
+            board.url, {"filters": mine["filters"], "tiles": mine["tiles"][::-1], "version": mine["version"]}
+        )
+    )
     after = board.read(cast.owner)
     assert (after["filters"], after["tiles"]) == (before["filters"], before["tiles"][::-1])
 

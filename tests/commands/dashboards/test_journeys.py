@@ -40,7 +40,8 @@ def sales_lines(folder):
             return list(csv.DictReader(file))
 
     orders, products, categories, customers = (
-        {next(iter(row.values())): row for row in read(name)} for name in ("orders", "products", "categories", "customers")
+        {next(iter(row.values())): row for row in read(name)}
+        for name in ("orders", "products", "categories", "customers")
     )
     for line in read("order_details"):
         order = orders[line["orderID"]]
@@ -140,9 +141,18 @@ def test_northwinds_sales_dashboard_is_built_by_clicking(cast, shared_data, visi
     folder = shared_data / "northwind"
     ids, lines = import_northwind(cast, folder), list(sales_lines(folder))
     values = {"orderID": "$input.order", "productID": "$input.product", "quantity": "$input.quantity"}
-    inputs = [given("order", "link", table="orders"), given("product", "link", table="products"), given("quantity", "integer")]
+    inputs = [
+        given("order", "link", table="orders"),
+        given("product", "link", table="products"),
+        given("quantity", "integer"),
+    ]
     sell = step("insert", table="order_details", values=values | {"unitPrice": "$input.product.unitPrice"})
-    ok(cast.owner.post(f"{cast.url}/commands", command(sell, name="Add a line", inputs=inputs) | {"visibility": "chatroom"}), 201)
+    ok(
+        cast.owner.post(
+            f"{cast.url}/commands", command(sell, name="Add a line", inputs=inputs) | {"visibility": "chatroom"}
+        ),
+        201,
+    )
 
     page = visit(cast.owner, f"/rooms/{cast.room.id}/tables/{ids['order_details']}")
     build_the_tiles(page)

@@ -164,7 +164,9 @@ def being_edited(conditions: Iterable[Condition], given: QueryDict) -> list[Cond
     """A form's rows, after one was removed or given another column."""
     before = dict(enumerate(given.getlist("was")))
     return [
-        each if before.get(place, each.path) == each.path else Condition.of(each.sheet, each.field, through=each.through)
+        each
+        if before.get(place, each.path) == each.path
+        else Condition.of(each.sheet, each.field, through=each.through)
         for place, each in enumerate(conditions)
         if str(place) != given.get("remove")
     ]

@@ -53,7 +53,10 @@ def test_a_hidden_column_reads_as_a_deleted_one_and_a_closed_table_hides_the_vie
 
     ok(cast.owner.patch(sales.orders.url, {"member_access": "none"}))
     refused(sales.rep.get(url), 404, "not_found")
-    assert names_for(sales.rep) == [] and "Outlay" not in session_client(sales.rep).get(f"/rooms/{cast.room.id}/tables").text
+    assert (
+        names_for(sales.rep) == []
+        and "Outlay" not in session_client(sales.rep).get(f"/rooms/{cast.room.id}/tables").text
+    )
 
 
 def test_who_sees_and_changes_a_view(cast, shop):

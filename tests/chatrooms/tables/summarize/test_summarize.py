@@ -2,13 +2,13 @@ from datetime import timedelta
 from urllib.parse import urlencode
 
 import pytest
+from chatrooms.tables.queries.compiler import compile_query
 from django.http import QueryDict
 from django.utils import timezone
 
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.pages.grid.conditions import operators_of
 from chatrooms.tables.pages.grid.periods import PERIODS
-from chatrooms.tables.queries.compiler import compile_query
 from chatrooms.tables.summarize.parts import FUNCTIONS, STEPS, UNITS, Formula
 from chatrooms.tables.summarize.recognising import can_recognise, recognise
 from chatrooms.tables.summarize.state import Summary
@@ -52,10 +52,12 @@ def test_each_function_and_step_gives_its_figure(shop):
     ids = shop.ids
     found = rows_of(shop, total=list(FUNCTIONS), of=[ids["Qty"]] * len(FUNCTIONS))[1]
     assert dict(zip(FUNCTIONS, found, strict=True)) == {
-        **{"count": "5", "sum": "11", "avg": "2.20", "median": "2"},
-        **{"min": "1", "max": "4", "distinct": "4"},
+        "count": "5", "sum": "11", "avg": "2.20", "median": "2",
+        "min": "1", "max": "4", "distinct": "4",
     }
-    steps = {f"step-{place}": step for place, step in enumerate(STEPS)} | {f"with-{n}": ids["Qty"] for n in range(len(STEPS))}
+    steps = {f"step-{place}": step for place, step in enumerate(STEPS)} | {
+        f"with-{n}": ids["Qty"] for n in range(len(STEPS))
+    }
     cake = {"column": ids["Item"], "op": "is", "value": "cake"}
     found = rows_of(shop, total=["sum"] * len(STEPS), of=[ids["Price"]] * len(STEPS), **steps, **cake)[1]
     assert found == ["30", "3.33", "13", "7", "-20", "9.70", "40", "10.30"]
@@ -79,8 +81,12 @@ def test_a_mistake_is_told_in_place_of_the_result(shop):
 def choices(shop):
     ids, sheet = shop.ids, Sheet.open(shop.cast.owner.access, shop.orders.id)
     yield from ({"by": [ids["Placed"], ids["Country"]], "unit": [unit, ""], "by_name": ["", "Land"]} for unit in UNITS)
-    yield from ({"total": name, "of": ids["Price"], "by": ids["Item"], "order": "total-0", "limit": 3} for name in FUNCTIONS)
-    yield from ({"total": "avg", "of": ids["Price"], "step-0": [step, "minus"], "with-0": [ids["Qty"]] * 2} for step in STEPS)
+    yield from (
+        {"total": name, "of": ids["Price"], "by": ids["Item"], "order": "total-0", "limit": 3} for name in FUNCTIONS
+    )
+    yield from (
+        {"total": "avg", "of": ids["Price"], "step-0": [step, "minus"], "with-0": [ids["Qty"]] * 2} for step in STEPS
+    )
     values = {"Item": "it's", "Customer": "1", "Placed": "2026-01-05", "Price": "-2.5", "Status": "paid", "Gift": ""}
     for name, value in values.items():
         for operator in operators_of(sheet.field(ids[name])):
@@ -107,8 +113,14 @@ def test_what_the_lists_cannot_express_is_kept(shop):
         Formula("substring($row.Item, 1, 1)", "Initial"),
         Formula("sum($rows.Price) / 10", "Tax"),
     ]
-    assert ([str(each) for each in opened.conditions], opened.formula) == (["Status is paid"], "$row.Qty * 2 > 5 or $row.Gift")
-    assert table_of(shop.browser.get(f"{shop.url}/summarize?{opened.address}").text)[1:] == [["t", "100.55"], ["c", "1.00"]]
+    assert ([str(each) for each in opened.conditions], opened.formula) == (
+        ["Status is paid"],
+        "$row.Qty * 2 > 5 or $row.Gift",
+    )
+    assert table_of(shop.browser.get(f"{shop.url}/summarize?{opened.address}").text)[1:] == [
+        ["t", "100.55"],
+        ["c", "1.00"],
+    ]
     assert not can_recognise(query | {"having": "$row.Tax > 1"})
 
 
