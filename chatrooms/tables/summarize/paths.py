@@ -57,7 +57,7 @@ def routes_from(start: Sheet) -> Iterator[Route]:
         for link in route.sheet.fields.values():
             if not link.target or len(route.links) == MOST_LINKS or link in route.links:
                 continue
-            # Past the nearest tables, each link is followed once, or tables that all link to each other would never end.
+            # Tables that all link to each other would give too many, so far links are followed once at each depth.
             if len(route.links) > 1 and (link.id, len(route.links)) in followed:
                 continue
             followed.add((link.id, len(route.links)))
