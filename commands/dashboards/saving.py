@@ -168,9 +168,7 @@ def _at(place: str) -> Iterator[None]:
     except Refusal as refusal:
         extra = refusal.extra | {"path": place}
         if "errors" in extra:
-            extra["errors"] = [
-                {**each, "path": f"{place}.query.{each['path']}".rstrip(".")} for each in extra["errors"]
-            ]
+            extra["errors"] = [{**each, "path": f"{place}.{each['path']}"} for each in extra["errors"]]
         kind = INVALID_REQUEST if refusal.kind == NOT_FOUND else refusal.kind
         raise Refusal(kind, f"{place}: {refusal.message}", extra) from None
 

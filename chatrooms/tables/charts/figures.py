@@ -78,10 +78,9 @@ class Figures:
         """Each value once, in the order of the rows."""
         return list({row[heading.place].key: row[heading.place] for row in self.rows}.values())
 
-    def keys(self, row: Row, groups: Sequence[Heading] | None = None) -> str:
-        """What a click sends to open the records behind a row, or behind all rows that share these of its groups."""
+    def keys(self, row: Row, figure: Heading | None = None, groups: Sequence[Heading] | None = None) -> str:
+        """What a click sends to open the records behind a figure, or behind its total for just these groups."""
         if not self.is_grouped:
             return ""
-        return json.dumps_text(
-            {each.name: row[each.place].value for each in (self.groups if groups is None else groups)}
-        )
+        values = {each.name: row[each.place].value for each in (self.groups if groups is None else groups)}
+        return json.dumps_text({"groups": values, "figure": figure and figure.name})

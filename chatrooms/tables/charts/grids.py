@@ -27,12 +27,11 @@ def table(figures: Figures) -> Grid:
     head = "".join(_column(each.name, is_number=each.is_figure) for each in figures.headings)
     body = []
     for row in figures.rows[:MOST_ROWS]:
-        keys = figures.keys(row)
         # Where there is no figure to click, the group itself opens its records.
         cells = (
-            _name(row[each.place].text, "" if figures.figures else keys)
+            _name(row[each.place].text, "" if figures.figures else figures.keys(row))
             if each.is_group
-            else _cell(each, row[each.place], keys if each.is_figure else "")
+            else _cell(each, row[each.place], figures.keys(row, each) if each.is_figure else "")
             for each in figures.headings
         )
         body.append("".join(cells))
@@ -74,7 +73,9 @@ def pivot(figures: Figures) -> Grid:
         cells = [_name(rows[0][each.place].text) for each in down]
         for column in columns:
             found = line.get(column.key)
-            cells += (_cell(each, found[each.place], figures.keys(found)) if found else "<td></td>" for each in shown)
+            cells += (
+                _cell(each, found[each.place], figures.keys(found, each)) if found else "<td></td>" for each in shown
+            )
         body.append("".join(cells + [totals.cell(each, rows, down) for each in totalled]))
 
     foot = ""
@@ -98,7 +99,7 @@ class _Totals:
         with localcontext(EXACT):
             total = sum((row[figure.place].number or 0 for row in rows), Decimal(0))
         cell = Cell(str(total), number_text(total, self.places[figure]))
-        return _cell(figure, cell, self.figures.keys(rows[0], shared), "total")
+        return _cell(figure, cell, self.figures.keys(rows[0], figure, shared), "total")
 
 
 def _totalled(figures: Figures) -> list[Heading]:

@@ -1,5 +1,6 @@
 """What a shown result's buttons lead to: another chart, the records behind a figure, and a download."""
 
+from dataclasses import replace
 from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -7,10 +8,11 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from chatrooms.core import json
-from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.schemas import parse
 from chatrooms.core.web.pages import room_page
 from chatrooms.tables.charts.addresses import Asked
+from chatrooms.tables.charts.schemas import Clicked
 from chatrooms.tables.charts.showing import Shown, show, show_result
 from chatrooms.tables.pages.fields import table_url
 from chatrooms.tables.queries.drilling import drill_down
@@ -29,12 +31,13 @@ def result(request: HttpRequest, access: RoomAccess) -> HttpResponse:
 
 @room_page(runs_queries=True)
 def records(request: HttpRequest, access: RoomAccess) -> HttpResponse:
-    asked, keys, reader = Asked.read(request.GET), json.loads(request.GET.get("keys", "{}")), Reader(access)
-    if not isinstance(keys, dict):
-        raise INVALID_REQUEST(_("This page has expired. Reload it and try again."))
-    behind = show(
-        reader, Asked(drill_down(asked.query, reader, keys, asked.inputs), asked.title, asked.inputs), "table"
+    asked, clicked, reader = (
+        Asked.read(request.GET),
+        parse(Clicked, json.loads(request.GET.get("keys", "{}"))),
+        Reader(access),
     )
+    query = drill_down(asked.query, reader, clicked.groups, asked.inputs, column=clicked.figure)
+    behind = show(reader, replace(asked, query=query), "table")
     context = {"result": behind, "count": _count(behind), "grid_url": _grid_url(behind)}
     return render(request, "charts/records.html", context)
 

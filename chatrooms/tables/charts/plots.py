@@ -85,7 +85,9 @@ def _series(
 
 def _point(figures: Figures, row: Row, figure: Heading) -> Point:
     cell = row[figure.place]
-    return None if cell.number is None else {"number": cell.number, "text": cell.text, "keys": figures.keys(row)}
+    return (
+        None if cell.number is None else {"number": cell.number, "text": cell.text, "keys": figures.keys(row, figure)}
+    )
 
 
 def _pie(figures: Figures) -> Plot:

@@ -1,59 +1,94 @@
 """A query's result, read into `Figures`."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-from chatrooms.expressions import parse
+from chatrooms.expressions import parse, types
 from chatrooms.expressions.syntax.nodes import Call, Node
+from chatrooms.tables.charts.addresses import Asked
 from chatrooms.tables.charts.figures import Cell, Figures, Heading
 from chatrooms.tables.charts.texts import exact_places, number_text, places_for, value_text
-from chatrooms.tables.queries.compiler import CompiledQuery
+from chatrooms.tables.queries.compiler import CompiledQuery, check_query
+from chatrooms.tables.queries.stages import period_of
+from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.results.running import Result
 from chatrooms.tables.schema.column_types import kind_of_result
 
+_LISTS = ("group_by", "select")
 _ADDING = ("sum", "count")
 _COUNTING = (*_ADDING, "count_distinct")
 
 
-def figures_of(compiled: CompiledQuery, result: Result) -> Figures:
-    stored = compiled.stored
-    headings = list(_headings(compiled))
+@dataclass(frozen=True)
+class _Grouping:
+    """The grouped query that a result's rows come from, and its expressions by their names in the result."""
+
+    query: Mapping[str, Any]
+    groups: dict[str, Node]
+    totals: dict[str, Node]
+    leaves_groups_out: bool
+
+
+def figures_of(reader: Reader, asked: Asked, compiled: CompiledQuery, result: Result) -> Figures:
+    grouping = _grouping(compiled.stored, len(result.rows))
+    headings = [Heading(each.name, place, kind_of_result(each.type)) for place, each in enumerate(compiled.columns)]
+    if grouping:
+        headings = list(_described(headings, grouping, _groups_overlap(reader, asked, grouping)))
     labels = result.labels or [[None] * len(headings)] * len(result.rows)
     columns = [
-        _cells(
-            each, [row[each.place] for row in result.rows], [row[each.place] for row in labels], compiled.has_records
-        )
+        _cells(each, [row[each.place] for row in result.rows], [row[each.place] for row in labels], compiled.is_listing)
         for each in headings
     ]
     return Figures(
         headings,
         rows=list(zip(*columns, strict=True)),
-        is_grouped=compiled.is_grouped,
+        is_grouped=grouping is not None,
         is_cut=result.next_cursor is not None,
-        leaves_groups_out=bool(stored.get("having")) or stored.get("limit") == len(result.rows),
+        leaves_groups_out=bool(grouping and grouping.leaves_groups_out),
     )
 
 
-def _headings(compiled: CompiledQuery) -> Iterator[Heading]:
-    expressions = _expressions(compiled.stored)
-    for place, column in enumerate(compiled.columns):
-        heading = Heading(column.name, place, kind_of_result(column.type), column.is_group)
-        node = expressions.get(column.name)
-        if column.is_group:
+def _grouping(query: Mapping[str, Any], count: int) -> _Grouping | None:
+    """An outer query that passes on all the groups of an inner one, such as to rank them, has those groups too."""
+    groups, selected = ({each["name"]: parse(each["value"]) for each in query.get(key) or ()} for key in _LISTS)
+    keeps_some = "having" in query or query.get("limit", count + 1) <= count
+    if "group_by" in query:
+        return _Grouping(query, groups, selected, keeps_some)
+    inner = None if isinstance(query["from"], str) else _grouping(query["from"], count)
+    if inner is None:
+        return None
+    inner = replace(inner, leaves_groups_out=inner.leaves_groups_out or keeps_some or "where" in query)
+    if not selected:
+        return inner
+    passed = {node.path[1]: name for name, node in selected.items() if len(node.path) == 2 and node.path[0] == "row"}
+    if not passed.keys() >= inner.groups.keys():
+        return None
+    groups, totals = ({passed[k]: v for k, v in each.items() if k in passed} for each in (inner.groups, inner.totals))
+    return replace(inner, groups=groups, totals=totals)
+
+
+def _groups_overlap(reader: Reader, asked: Asked, grouping: _Grouping) -> bool:
+    """Grouped by a list, such as a multi-select, a record is in the group of each item."""
+    select = [{"name": each["name"], "value": each["value"]} for each in grouping.query["group_by"]]
+    if not select:
+        return False
+    columns = check_query({"from": grouping.query["from"], "select": select}, reader, asked.inputs).columns
+    return any(isinstance(column.type, types.ListType) for column in columns)
+
+
+def _described(headings: list[Heading], grouping: _Grouping, groups_overlap: bool) -> Iterator[Heading]:
+    for heading in headings:
+        if node := grouping.groups.get(heading.name):
             is_day = heading.kind.has_date and not heading.kind.has_time
-            yield replace(heading, unit=column.unit or ("day" if is_day else "year" if _is_call(node, "year") else ""))
-        elif node and compiled.is_grouped:
+            unit = period_of(node) or ("day" if is_day else "year" if _is_call(node, "year") else "")
+            yield replace(heading, is_group=True, unit=unit)
+        elif node := grouping.totals.get(heading.name):
             exact = node.children[0] if _is_call(node, "round") else node
-            adds_up = _is_call(node, *_ADDING) and _is_of_each_record(node.children[0])
+            adds_up = _is_call(node, *_ADDING) and _is_of_each_record(node.children[0]) and not groups_overlap
             yield replace(heading, starts_at_zero=_is_call(exact, *_COUNTING), adds_up=adds_up)
         else:
             yield heading
-
-
-def _expressions(stored: Mapping[str, Any]) -> dict[str, Node]:
-    columns = [*(stored.get("group_by") or ()), *(stored.get("select") or ())]
-    return {each["name"]: parse(each["value"]) for each in columns}
 
 
 def _is_call(node: Node | None, *names: str) -> bool:

@@ -72,7 +72,7 @@ class Shown:
 
     @cached_property
     def figures(self) -> Figures:
-        return figures_of(self.compiled, self.result)
+        return figures_of(self.reader, self.asked, self.compiled, self.result)
 
     @cached_property
     def fits(self) -> list[str]:
@@ -100,7 +100,7 @@ class Shown:
     def numbers(self) -> list[tuple[str, str, str]]:
         """Of a result with one row: each column's name and text, and the keys that open its records."""
         (row,) = self.figures.rows
-        return [(each.name, row[each.place].text, self.figures.keys(row)) for each in self.figures.headings]
+        return [(each.name, row[each.place].text, self.figures.keys(row, each)) for each in self.figures.headings]
 
     @property
     def words(self) -> str:

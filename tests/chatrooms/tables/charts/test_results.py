@@ -119,6 +119,21 @@ def test_every_figure_of_a_pivot_opens_the_records_that_make_it(shop):
     assert len(attributes(grid, "data-id")) == 2 and "cake" in grid
 
 
+def test_a_ranking_of_groups_is_charted_and_opened_like_the_groups(shop):
+    select = [{"name": "What", "value": "$row.Item"}, {"name": "Paid", "value": "$row.Paid"}]
+    inner = grouped("Orders", ITEM, {"Paid": "count(filter($rows, $item.Status = 'paid'))"})
+    html = shown(shop, {"from": inner, "select": select, "having": "rank($row.Paid) <= 2", "order_by": ["-Paid"]})
+    assert chart_of(html) == (["tea", "cake"], {"Paid": [2, 1]}) and table_of(html)[-1][0] != "Total"
+    behind = shop.browser.get(f"{attributes(html, 'data-records')[0]}&keys={quote(attributes(html, 'data-drill')[0])}")
+    assert "2 records behind" in behind.text
+
+
+def test_a_record_in_two_groups_is_not_totalled_twice(cast, sheet):
+    sheet("Posts", column("Tags", "multi_select", options=["a", "b"])).fill("Tags", [["a", "b"], ["a"]])
+    query = grouped("Posts", {"Tag": "$row.Tags"}, {"Posts": "count($rows)"}, order_by=["Tag"])
+    assert table_of(f"<table>{show_result(cast.owner.access, query).grid.html}</table>")[1:] == [["a", "2"], ["b", "1"]]
+
+
 def test_a_download_has_the_exact_figures(shop):
     html = shown(shop, grouped("Orders", STATUS, {"Tax": "sum($rows.Price) * 0.0125"}, order_by=["Status"]))
     assert table_of(html)[2] == ["paid", "12.69"]

@@ -52,8 +52,13 @@ def test_each_function_and_step_gives_its_figure(shop):
     ids = shop.ids
     found = rows_of(shop, total=list(FUNCTIONS), of=[ids["Qty"]] * len(FUNCTIONS))[1]
     assert dict(zip(FUNCTIONS, found, strict=True)) == {
-        "count": "5", "sum": "11", "avg": "2.20", "median": "2",
-        "min": "1", "max": "4", "distinct": "4",
+        "count": "5",
+        "sum": "11",
+        "avg": "2.20",
+        "median": "2",
+        "min": "1",
+        "max": "4",
+        "distinct": "4",
     }
     steps = {f"step-{place}": step for place, step in enumerate(STEPS)} | {
         f"with-{n}": ids["Qty"] for n in range(len(STEPS))
