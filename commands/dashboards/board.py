@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -50,6 +50,8 @@ class SeenTile:
     description: str = ""
     source_name: str = ""
     """Of its view or command."""
+    is_barred: bool = False
+    """Its command is one that this person may edit, but not run."""
 
     @property
     def is_missing(self) -> bool:
@@ -85,12 +87,13 @@ class Board:
     @cached_property
     def tiles(self) -> list[SeenTile]:
         """Whoever may edit the dashboard sees where the missing ones are, to move or remove them."""
-        return [tile for tile in map(self._seen, self.dashboard.tiles) if self.can_edit or not tile.is_missing]
+        seen = map(self._seen, self.dashboard.tiles)
+        return [tile for tile in seen if self.can_edit or not (tile.is_missing or tile.is_barred)]
 
     @property
     def layout(self) -> str:
         """Changes when anything but the tiles' results is out of date."""
-        tiles = [(each.id, each.width, each.title, each.description, each.is_missing) for each in self.tiles]
+        tiles = [(each.id, each.width, each.title, each.description, each.is_missing, each.is_barred) for each in self.tiles]
         return digest_of([self.frame, tiles])
 
     @property
@@ -134,10 +137,7 @@ class Board:
     def _seen(self, tile: Mapping[str, Any]) -> SeenTile:
         place, title = (tile["id"], tile["width"]), tile["title"]
         if command := self._commands.get(tile.get("command", "")):
-            name, description = command
-            return SeenTile(
-                *place, title or name, command_id=tile["command"], description=description, source_name=name
-            )
+            return replace(command, id=tile["id"], width=tile["width"], title=title or command.title)
         view = self._views.get(tile.get("view", ""))
         query, chart = (view.query, view.chart) if view else (tile.get("query"), tile.get("chart", "auto"))
         if query and table_of(query) in self._readable_ids:
@@ -155,10 +155,24 @@ class Board:
         return {str(view.id): view for view in visible_views(self.access).filter(id__in=ids)} if ids else {}
 
     @cached_property
-    def _commands(self) -> dict[str, tuple[str, str]]:
+    def _commands(self) -> dict[str, SeenTile]:
         ids = [tile["command"] for tile in self.dashboard.tiles if "command" in tile]
-        found = current_revisions().filter(command__in=visible_commands(self.access).filter(id__in=ids)) if ids else ()
-        return {str(each.command_id): (each.name, each.description) for each in found}
+        if not ids:
+            return {}
+        runnable = set(visible_commands(self.access).filter(id__in=ids).values_list("id", flat=True))
+        known = visible_commands(self.access, or_editable=True).filter(id__in=ids)
+        return {
+            str(each.command_id): SeenTile(
+                id="",
+                width="",
+                title=each.name,
+                command_id=str(each.command_id),
+                description=each.description,
+                source_name=each.name,
+                is_barred=each.command_id not in runnable,
+            )
+            for each in current_revisions().filter(command__in=known)
+        }
 
 
 def dashboard_url(access: RoomAccess, dashboard_id: object) -> str:

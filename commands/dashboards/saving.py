@@ -21,7 +21,7 @@ from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.refusals import refusal_for
 from chatrooms.tables.saved_views import sharing
 from chatrooms.tables.saved_views.permissions import require_editor, seen_by, visible_views
-from commands.authoring.catalog import find_command
+from commands.authoring.catalog import visible_commands
 from commands.dashboards.board import Board, tile_not_found
 from commands.dashboards.filters import can_filter_by
 from commands.dashboards.models import Dashboard
@@ -184,15 +184,22 @@ def _replaced_tile(board: Board, spec: Tile, earlier: Stored | None) -> Stored:
 def _stored_tile(board: Board, spec: TileSpec) -> Stored:
     access, tile = board.access, {"id": secrets.token_hex(6), "title": spec.title}
     if spec.command is not None:
-        return tile | {"width": spec.width or "quarter", "command": str(find_command(access, spec.command).id)}
+        command = visible_commands(access, or_editable=True).filter(_named(spec.command)).first()
+        if command is None:
+            raise NOT_FOUND(_("Command not found."))
+        return tile | {"width": spec.width or "quarter", "command": str(command.id)}
     if spec.query is not None:
         query = _stored_query(board, spec.query)
         return tile | {"width": spec.width or _width_for(query, spec.chart), "query": query, "chart": spec.chart}
-    view = visible_views(access).filter(Q(id=as_id(spec.view)) | Q(name=spec.view)).order_by("-shared").first()
+    view = visible_views(access).filter(_named(spec.view)).order_by("-shared").first()
     if view is None:
         raise NOT_FOUND(_("View not found."))
     tile |= {"width": spec.width or _width_for(view.query, view.chart), "view": str(view.id)}
     return _shareable(access, tile) if board.dashboard.shared else tile
+
+
+def _named(reference: str | None) -> Q:
+    return Q(id=as_id(reference)) | Q(name=reference)
 
 
 def _shareable(access: RoomAccess, tile: Stored) -> Stored:

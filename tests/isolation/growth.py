@@ -60,6 +60,8 @@ def _add_tables_and_runs(world, name, people):
     request = command(step("insert", table=name, values={"A": "'a'"}), name=name)
     saved = world.make("commands", {**request, "agent_enabled": True})
     world.make(saved["execute_path"], {"inputs": {}})
+    view = world.make("views", world.bodies["ViewSpec"] | {"name": name})
+    world.make("dashboards", {"name": name, "tiles": [{"view": view["id"]}]})
     table.gate(approver_ids=[cast.owner.id])
     table.write({"A": name, "Who": people[0].id}, by=cast.member)
     record = {f"{SECRET} note": name, "user": people[0].id, "link": world.ids["record_id"]}

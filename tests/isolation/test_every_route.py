@@ -44,6 +44,7 @@ KEYS_MAY = {"GET /api/agents", "GET /api/primitives"}
 MEMBERS_MAY = {
     *(f"GET ROOM/{each}" for each in ("commands", "runs", "tables", "tables/deleted", "tags", "schedules")),
     *(f"GET ROOM/{each}" for each in ("workflows", "workflows/{workflow_id}")),
+    *(f"GET ROOM/{each}" for each in ("views", "dashboards", "dashboards/{dashboard_id}")),
     *(f"GET ROOM/commands/composer/{each}" for each in ("turn", "history")),
     *(f"POST ROOM/commands/{each}" for each in ("validate", "composer/chat", "composer/cancel")),
     *(f"GET /api/{each}" for each in ("workflows", "workflows/{name}", "workflow-catalog", "capabilities")),
@@ -63,6 +64,8 @@ MEMBERS_MAY = {
 MEMBERS_MAKE = {
     *("POST ROOM/tables", "POST ROOM/tables/import", "POST /api/chat", "POST /api/ag-ui"),
     *(f"POST PAGES/{each}" for each in ("tables/new", "commands/new", "workflows/new", "workflows/runs")),
+    *(f"POST {each}" for each in ("ROOM/views", "ROOM/dashboards", "PAGES/views/new", "PAGES/dashboards/new")),
+    "POST PAGES/dashboards/pin",
 }
 MCP_TYPES = "application/json, text/event-stream"
 
@@ -273,12 +276,13 @@ def test_only_a_company_manager_adds_people_and_departments(world, unchanged):
 
 
 def sockets_that_let_in(world, server, visitor):
-    room, table = world.ids["chatroom_id"], world.ids["table_id"]
+    room, table, dashboard = (world.ids[name] for name in ("chatroom_id", "table_id", "dashboard_id"))
     command = {"type": "chat.command", "payload": world.chat}
     sockets = {
         "ws/custom-tables/composer": (f"ws/custom-tables/composer?chatroom_id={room}&client_id=tab", None, "connected"),
         "api/ws/chat": ("api/ws/chat?", command, "command.ack"),
         "ws/rooms/<uuid:chatroom_id>/tables/<uuid:table_id>": (f"ws/rooms/{room}/tables/{table}?", None, None),
+        "ws/rooms/<uuid:chatroom_id>/dashboards/<uuid:dashboard_id>": (f"ws/rooms/{room}/dashboards/{dashboard}?", None, None),
     }
     credentials = {
         "session": ("", {"Cookie": visitor.cookie, "Origin": server.url}),
@@ -294,7 +298,7 @@ def sockets_that_let_in(world, server, visitor):
                     if first_frame:
                         socket.send(json.dumps(first_frame))
                     if welcome is None or f'"{welcome}"' in socket.recv(20):
-                        yield path.split("/")[1], name
+                        yield path.split("/")[3 if "/rooms/" in path else 1], name
             except (InvalidStatus, ConnectionClosed):
                 continue
 
@@ -306,9 +310,9 @@ def test_no_socket_lets_a_stranger_in(world, server, kind):
 
 def test_sockets_let_members_in_but_not_to_a_closed_table(world, server):
     chats = {("custom-tables", "session"), ("custom-tables", "signature")}
-    chats |= {("ws", "session"), ("ws", "token"), ("ws", "signature")}
+    chats |= {("ws", "session"), ("ws", "token"), ("ws", "signature"), ("dashboards", "session")}
     assert set(sockets_that_let_in(world, server, Visitor(world, world.cast.member))) == chats
-    assert set(sockets_that_let_in(world, server, Visitor(world, world.cast.owner))) == {*chats, ("rooms", "session")}
+    assert set(sockets_that_let_in(world, server, Visitor(world, world.cast.owner))) == {*chats, ("tables", "session")}
 
 
 def test_a_read_only_key_opens_no_socket(world, server):

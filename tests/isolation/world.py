@@ -1,5 +1,6 @@
 """A room with one of everything, marked so that a leak shows, and a valid request for each route of the URL map."""
 
+import re
 import uuid
 from contextlib import contextmanager
 from urllib.parse import parse_qs, urlsplit
@@ -10,6 +11,7 @@ from django.urls import Resolver404, resolve, reverse
 from chatrooms.core.accounts.notifications import notify
 from chatrooms.core.auth.credentials import Caller
 from chatrooms.jobs.models import Delivery
+from chatrooms.tables.charts.addresses import Asked
 from composer.llm.models import CatalogModel, Quota, Usage
 from composer.models import Thread, Turn
 from composer.pages.chat import CLIENT_ID
@@ -64,6 +66,7 @@ class World:
         self.ids, self.bodies = {"chatroom_id": self.cast.room.id}, {}
         self._add_table()
         self._add_command()
+        self._add_dashboard()
         self._add_automation()
         self._add_workflow()
         self._add_people()
@@ -122,6 +125,23 @@ class World:
             "agent_tool_name": command["agent_tool_name"],
             "run_id": run_id,
         }
+
+    def _add_dashboard(self):
+        groups = [{"name": SECRET, "value": f"$row.{self.column_ids[0]}"}]
+        query = {"from": self.ids["table_id"], "group_by": groups, "select": [{"name": "N", "value": "count($rows)"}]}
+        view = self.make("views", {"name": SECRET, "query": query, "shared": True})
+        tiles = [{"title": SECRET, "query": query}, {"view": view["id"]}, {"command": self.ids["command_id"]}]
+        filters = [{"table": self.ids["table_id"], "column": self.column_ids[0]}]
+        dashboard = self.make("dashboards", {"name": ROOMS, "shared": True, "tiles": tiles, "filters": filters})
+        self.result = Asked(query).token
+        self.bodies |= {
+            "ViewSpec": {"name": "New", "query": query},
+            "DashboardSpec": {"name": "New", "tiles": tiles, "filters": filters},
+            **{shape: {"name": "New"} for shape in ("ViewPatch", "DashboardPatch")},
+            "TileSpec": tiles[0],
+            "TilePatch": {"title": "New", "position": 1},
+        }
+        self.ids |= {"view_id": view["id"], "dashboard_id": dashboard["id"], "tile_id": dashboard["tiles"][0]["id"]}
 
     def _add_automation(self):
         tool = {"name": SECRET, "url": f"{self.receiver.url}/{SECRET}"}
@@ -221,6 +241,8 @@ class World:
         query = f"?client_id={CLIENT_ID}" if "/commands/composer/" in route.pattern else ""
         if route.pattern.startswith(("/api/workflow", "/api/capabilities")) and route.method == "GET":
             query = f"?chatroomId={ids['chatroom_id']}"
+        if re.search(r"/result(/|$)|/views/new$|/dashboards/pin$", route.pattern):
+            query = f"?result={self.result}"
         return PARAMETER.sub(lambda found: str(ids[found[1]]), route.pattern) + query
 
     def _admin_path(self, route, **instead):

@@ -2,18 +2,18 @@
 
 from decimal import Decimal
 
-from django.utils.translation import pgettext_lazy
+from django.utils.translation import gettext_lazy as _
 
 from chatrooms.tables.charts.figures import Figures, Heading
 from chatrooms.tables.charts.gaps import run_of
 
 CHARTS = {
-    "number": (pgettext_lazy("chart", "Number"), "hash"),
-    "bar": (pgettext_lazy("chart", "Bar"), "chart-bar"),
-    "line": (pgettext_lazy("chart", "Line"), "chart-line"),
-    "pie": (pgettext_lazy("chart", "Pie"), "chart-pie"),
-    "pivot": (pgettext_lazy("chart", "Pivot"), "pivot"),
-    "table": (pgettext_lazy("chart", "Table"), "table"),
+    "number": (_("Large numbers"), "hash"),
+    "bar": (_("Bar chart"), "chart-bar"),
+    "line": (_("Line chart"), "chart-line"),
+    "pie": (_("Pie chart"), "chart-pie"),
+    "pivot": (_("Pivot table"), "pivot"),
+    "table": (_("Plain table"), "table"),
 }
 """Each one's name and icon."""
 MOST_SERIES = 10

@@ -89,7 +89,7 @@ def add_saved(request: HttpRequest, access: RoomAccess, dashboard_id: UUID, kind
     if request.method == "POST":
         saving.add_tile(access, dashboard_id, parse(TileSpec, {kind: request.POST.get(kind, "")}))
         return done(event=CHANGED)
-    found = visible_views(access) if kind == "view" else visible_commands(access)
+    found = visible_views(access) if kind == "view" else visible_commands(access, or_editable=True)
     choices = found.order_by("name").values_list("id", "name")
     return render(request, "dashboards/add_saved.html", {"kind": kind, "choices": choices})
 

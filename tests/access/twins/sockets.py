@@ -55,7 +55,18 @@ def _grid(room, open_socket):
             yield socket.recv(4 * PAUSE_SECONDS)
 
 
+def _dashboard(room, open_socket):
+    """Its digests are of ids too, so only the number of messages is compared."""
+    with open_socket("ws/rooms/<room>/dashboards/<dashboard>") as socket:
+        socket.send(json.dumps({"filters": {}}))
+        yield " ".join(json.loads(socket.recv(20))["tiles"])
+        room.edit_in_secret(Random(1), times=2 * room.side)
+        with suppress(TimeoutError):
+            yield socket.recv(4 * PAUSE_SECONDS)
+
+
 _CONVERSATIONS = {
+    "ws/rooms/<uuid:chatroom_id>/dashboards/<uuid:dashboard_id>": _dashboard,
     "ws/custom-tables/composer": _composer,
     "api/ws/chat": _workflow_chat,
     "ws/rooms/<uuid:chatroom_id>/tables/<uuid:table_id>": _grid,

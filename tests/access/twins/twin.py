@@ -5,6 +5,7 @@ from random import Random
 from tests.access.twins.data import UNRULED, random_value
 from tests.access.twins.room import Room
 from tests.support.definitions import command, given, step
+from tests.support.summaries import grouped
 from tests.support.tables import Sheet, column, ok
 
 
@@ -18,6 +19,7 @@ class Twin(Room):
         self.apply(scenario.rules)
         self._add_closed_table()
         self._add_commands()
+        self._add_dashboard()
         self._edit_in_the_open(Random(scenario.seed))
         self.edit_in_secret(Random(f"{scenario.seed} {side}"), times=2 + 3 * side)
         self._ask_for_approval()
@@ -67,6 +69,18 @@ class Twin(Room):
         if self.side:
             ok(self.owner.delete(f"{self.cast.url}/schedules/{self.ids['<schedule>']}"), 204)
             ok(self.owner.delete(f"{self.cast.url}/commands/{closed['id']}"), 204)
+
+    def _add_dashboard(self):
+        figures = {"Orders": "count($rows)", "Sales": "sum($rows.Price)"}
+        orders = grouped("Orders", {"Customer": "$row.Customer"}, figures, order_by=["Customer"])
+        pay = grouped("<Payroll>", {"Pay": "$row.Pay"}, {"People": "count($rows)"})
+        self.make("<view>", "views", {"name": "By customer", "query": orders, "shared": True})
+        self.make("<closed view>", "views", {"name": self.secret, "query": pay, "shared": True})
+        tiles = [{"query": orders}, {"view": "<view>"}, {"view": "<closed view>"}, {"title": self.secret, "query": pay}]
+        filters = [{"table": "Customers", "column": "Name"}, {"table": "<Payroll>", "column": "Pay"}]
+        body = {"name": "Sales", "shared": True, "tiles": [*tiles, {"command": "<Order>"}], "filters": filters}
+        made = self.make("<dashboard>", "dashboards", body)
+        self.ids |= {f"<tile {place}>": tile["id"] for place, tile in enumerate(made["tiles"])}
 
     def _edit_in_the_open(self, dice):
         for table, sheet in self.sheets.items():
