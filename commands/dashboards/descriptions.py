@@ -1,11 +1,10 @@
 """A dashboard by present names, as the API gives it."""
 
-from chatrooms.tables.queries.compiler import check_query
-from chatrooms.tables.queries.naming import shown
-
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import Listing, Paging
 from chatrooms.core.web.paging import page_of
+from chatrooms.tables.queries.compiler import check_query
+from chatrooms.tables.queries.naming import shown
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.saved_views import sharing
 from chatrooms.tables.saved_views.schemas import ShareableOut

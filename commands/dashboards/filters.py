@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from chatrooms.tables.results.running import run_query
 from django.utils.translation import gettext as _
 
 from chatrooms.core import json
@@ -13,6 +12,7 @@ from chatrooms.tables.pages.fields import Field, Sheet
 from chatrooms.tables.pages.grid.conditions import Condition, combined
 from chatrooms.tables.pages.grid.periods import PERIODS
 from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.results.running import run_query
 from chatrooms.tables.summarize.paths import Path, Route, routes_from
 
 CUSTOM = "custom"

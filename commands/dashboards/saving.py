@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
-from chatrooms.tables.queries.compiler import compile_query
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
@@ -17,6 +16,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import ProblemError
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.permissions import readable_ids
+from chatrooms.tables.queries.compiler import compile_query
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.refusals import refusal_for
 from chatrooms.tables.saved_views import sharing

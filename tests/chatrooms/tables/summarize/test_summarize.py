@@ -2,13 +2,13 @@ from datetime import timedelta
 from urllib.parse import urlencode
 
 import pytest
-from chatrooms.tables.queries.compiler import compile_query
 from django.http import QueryDict
 from django.utils import timezone
 
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.pages.grid.conditions import operators_of
 from chatrooms.tables.pages.grid.periods import PERIODS
+from chatrooms.tables.queries.compiler import compile_query
 from chatrooms.tables.summarize.parts import FUNCTIONS, STEPS, UNITS, Formula
 from chatrooms.tables.summarize.recognising import can_recognise, recognise
 from chatrooms.tables.summarize.state import Summary
