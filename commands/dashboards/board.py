@@ -93,7 +93,9 @@ class Board:
     @property
     def layout(self) -> str:
         """Changes when anything but the tiles' results is out of date."""
-        tiles = [(each.id, each.width, each.title, each.description, each.is_missing, each.is_barred) for each in self.tiles]
+        tiles = [
+            (each.id, each.width, each.title, each.description, each.is_missing, each.is_barred) for each in self.tiles
+        ]
         return digest_of([self.frame, tiles])
 
     @property

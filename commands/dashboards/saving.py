@@ -1,10 +1,9 @@
 """Making and changing dashboards. Each change is made to the dashboard as it is then, so none undoes another's."""
 
-import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -182,7 +181,7 @@ def _replaced_tile(board: Board, spec: Tile, earlier: Stored | None) -> Stored:
 
 
 def _stored_tile(board: Board, spec: TileSpec) -> Stored:
-    access, tile = board.access, {"id": secrets.token_hex(6), "title": spec.title}
+    access, tile = board.access, {"id": uuid4().hex, "title": spec.title}
     if spec.command is not None:
         command = visible_commands(access, or_editable=True).filter(_named(spec.command)).first()
         if command is None:

@@ -14,6 +14,7 @@ TABLE = "ROOM/tables/{table_id}"
 RECORD = f"{TABLE}/records/{{record_id}}"
 TOOLS = "/private/agent_tools/{chatroom_id}"
 OUTLINE = {
+    *(f"GET ROOM/{each}" for each in ("views", "views/{view_id}", "dashboards", "dashboards/{dashboard_id}")),
     *("GET ROOM/tables", f"GET {TABLE}", "GET /private/me", "GET /private/chatrooms"),
     *("GET /private/chatrooms/{chatroom_id}", "GET /private/chatrooms/{chatroom_id}/members"),
 }

@@ -282,7 +282,11 @@ def sockets_that_let_in(world, server, visitor):
         "ws/custom-tables/composer": (f"ws/custom-tables/composer?chatroom_id={room}&client_id=tab", None, "connected"),
         "api/ws/chat": ("api/ws/chat?", command, "command.ack"),
         "ws/rooms/<uuid:chatroom_id>/tables/<uuid:table_id>": (f"ws/rooms/{room}/tables/{table}?", None, None),
-        "ws/rooms/<uuid:chatroom_id>/dashboards/<uuid:dashboard_id>": (f"ws/rooms/{room}/dashboards/{dashboard}?", None, None),
+        "ws/rooms/<uuid:chatroom_id>/dashboards/<uuid:dashboard_id>": (
+            f"ws/rooms/{room}/dashboards/{dashboard}?",
+            None,
+            None,
+        ),
     }
     credentials = {
         "session": ("", {"Cookie": visitor.cookie, "Origin": server.url}),

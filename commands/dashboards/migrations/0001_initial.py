@@ -8,33 +8,59 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('core', '0006_api_key_scopes'),
+        ("core", "0006_api_key_scopes"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Dashboard',
+            name="Dashboard",
             fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ('name', models.TextField()),
-                ('description', models.TextField(blank=True, default='')),
-                ('shared', models.BooleanField(default=False)),
-                ('version', models.IntegerField(default=0)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('updated_at', models.DateTimeField(auto_now=True)),
-                ('tiles', models.JSONField(default=list)),
-                ('filters', models.JSONField(default=list)),
-                ('author', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('chatroom', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='core.chatroom')),
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("name", models.TextField()),
+                ("description", models.TextField(blank=True, default="")),
+                ("shared", models.BooleanField(default=False)),
+                ("version", models.IntegerField(default=0)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("updated_at", models.DateTimeField(auto_now=True)),
+                ("tiles", models.JSONField(default=list)),
+                ("filters", models.JSONField(default=list)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "chatroom",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="core.chatroom"
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
-                'constraints': [models.UniqueConstraint(models.F('chatroom'), models.F('name'), condition=models.Q(('shared', True)), name='dashboard_shared_name'), models.UniqueConstraint(models.F('chatroom'), models.F('author'), models.F('name'), condition=models.Q(('shared', False)), name='dashboard_personal_name')],
+                "abstract": False,
+                "constraints": [
+                    models.UniqueConstraint(
+                        models.F("chatroom"),
+                        models.F("name"),
+                        condition=models.Q(("shared", True)),
+                        name="dashboard_shared_name",
+                    ),
+                    models.UniqueConstraint(
+                        models.F("chatroom"),
+                        models.F("author"),
+                        models.F("name"),
+                        condition=models.Q(("shared", False)),
+                        name="dashboard_personal_name",
+                    ),
+                ],
             },
         ),
     ]

@@ -220,7 +220,7 @@ def test_northwinds_sales_dashboard_is_built_by_clicking(cast, shared_data, visi
     tile("Add a line").get_by_role("button").first.click()
     for name, text in (("order", "VINET"), ("product", "Chai")):
         page.locator("#dialog").get_by_role("combobox", name=name).fill(text)
-        page.get_by_role("option").first.click()
+        page.locator("#dialog").get_by_role("option", name=text).first.click()
     page.locator("#dialog").get_by_label("quantity").fill("100")
     page.get_by_role("button", name="Run", exact=True).click()
     for each in (page, phone):

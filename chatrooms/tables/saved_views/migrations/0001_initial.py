@@ -8,34 +8,60 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('core', '0006_api_key_scopes'),
+        ("core", "0006_api_key_scopes"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='SavedView',
+            name="SavedView",
             fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ('name', models.TextField()),
-                ('description', models.TextField(blank=True, default='')),
-                ('shared', models.BooleanField(default=False)),
-                ('version', models.IntegerField(default=0)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('updated_at', models.DateTimeField(auto_now=True)),
-                ('query', models.JSONField()),
-                ('table_id', models.UUIDField()),
-                ('chart', models.CharField(default='auto', max_length=20)),
-                ('author', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('chatroom', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='core.chatroom')),
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("name", models.TextField()),
+                ("description", models.TextField(blank=True, default="")),
+                ("shared", models.BooleanField(default=False)),
+                ("version", models.IntegerField(default=0)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("updated_at", models.DateTimeField(auto_now=True)),
+                ("query", models.JSONField()),
+                ("table_id", models.UUIDField()),
+                ("chart", models.CharField(default="auto", max_length=20)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "chatroom",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="core.chatroom"
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
-                'constraints': [models.UniqueConstraint(models.F('chatroom'), models.F('name'), condition=models.Q(('shared', True)), name='savedview_shared_name'), models.UniqueConstraint(models.F('chatroom'), models.F('author'), models.F('name'), condition=models.Q(('shared', False)), name='savedview_personal_name')],
+                "abstract": False,
+                "constraints": [
+                    models.UniqueConstraint(
+                        models.F("chatroom"),
+                        models.F("name"),
+                        condition=models.Q(("shared", True)),
+                        name="savedview_shared_name",
+                    ),
+                    models.UniqueConstraint(
+                        models.F("chatroom"),
+                        models.F("author"),
+                        models.F("name"),
+                        condition=models.Q(("shared", False)),
+                        name="savedview_personal_name",
+                    ),
+                ],
             },
         ),
     ]
