@@ -8,6 +8,9 @@ class DashboardsConfig(AppConfig):
 
     def ready(self) -> None:
         from chatrooms.core.web.pages import sidebar
+        from commands.dashboards import plan_parts
         from commands.dashboards.pages import browsing
+        from commands.plans.parts.base import register
 
         sidebar.add_section(browsing.SECTION)
+        register(plan_parts.Views(), plan_parts.Dashboards())
