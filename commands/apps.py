@@ -14,7 +14,7 @@ class CommandsConfig(AppConfig):
         from chatrooms.tables.queries.words import tell_queries_with
         from chatrooms.tables.writes.hooks import on_replay
         from commands.authoring import catalog, dependencies
-        from commands.execution import running
+        from commands.execution import once, running
         from commands.language.words.expressions import access_rule_in_words
         from commands.language.words.queries import query_in_words
         from commands.ownership import PRIVATE_COMMAND
@@ -27,3 +27,4 @@ class CommandsConfig(AppConfig):
         say_conditions_with(access_rule_in_words)
         tell_queries_with(query_in_words)
         on_replay("command", running.replay)
+        on_replay(once.KIND, once.perform_once)

@@ -11,8 +11,10 @@ from chatrooms.core.web.rest import ApiView, AsyncRoomView, Listing, Paging, Roo
 from composer import administration, limits
 from composer.consumers.docs import SocketDocs, socket_docs
 from composer.history import delete_thread, read_history
-from composer.schemas import ClientId, History, TurnHandle, TurnInput, TurnStatus
+from composer.schemas import ClientId, History, Json, Mode, ShownCard, TurnHandle, TurnInput, TurnStatus
 from composer.threads.addresses import ThreadAddress
+from composer.threads.choices import Pick
+from composer.transcript import Transcript
 from composer.turns.ending import cancel_turn
 from composer.turns.starting import start_turn
 from composer.turns.status import wait_for_turn
@@ -23,6 +25,19 @@ class ThreadQuery(Shape):
 
 
 class ComposerMessage(TurnInput, ThreadQuery):
+    pass
+
+
+class HistoryQuery(ThreadQuery):
+    mode: Mode = "composer"
+
+
+class CardRevision(ThreadQuery):
+    approval_id: str
+    inputs: Json = Field(description="All of them. A link or a user is an id, or a text to match.")
+
+
+class ValuePick(Pick, ThreadQuery):
     pass
 
 
@@ -48,7 +63,9 @@ class ChatView(RoomView):
     @operation(TurnHandle, status=202)
     def post(self, body: ComposerMessage) -> TurnHandle:
         """Send the composer a message, or answer the save that waits"""
-        return start_turn(self.access, body.client_id, TurnInput(message=body.message, resume=body.resume))
+        return start_turn(
+            self.access, body.client_id, TurnInput(message=body.message, resume=body.resume, mode=body.mode)
+        )
 
     def refuse(self, refusal: Refusal) -> Response:
         if refusal.kind is JOB_MODEL_NOT_CONFIGURED:
@@ -73,9 +90,28 @@ class HistoryView(RoomView):
     api_keys = False
 
     @operation(History)
-    def get(self, query: ThreadQuery) -> History:
+    def get(self, query: HistoryQuery) -> History:
         """Read a thread's transcript and draft"""
-        return read_history(self.access, query.client_id)
+        return read_history(self.access, query.client_id, query.mode)
+
+
+class CardView(RoomView):
+    api_keys = False
+
+    @operation(ShownCard)
+    def post(self, body: CardRevision) -> ShownCard:
+        """Change the inputs of the run that waits, and try it again"""
+        return Transcript(self.access, body.client_id).revise_card(body.approval_id, body.inputs)
+
+
+class PickView(RoomView):
+    api_keys = False
+
+    @operation(History)
+    def post(self, body: ValuePick) -> History:
+        """Say which of a column's values a text stands for in a thread"""
+        Transcript(self.access, body.client_id).pick_value(body.column_id, body.text, body.value)
+        return read_history(self.access, body.client_id, "assistant")
 
 
 class ThreadView(RoomView):

@@ -8,11 +8,11 @@ from pydantic import Field
 from chatrooms.core.errors import Refusal
 from chatrooms.core.schemas import Shape
 from composer import limits
-from composer.schemas import History, Json, MessageText, PendingApproval, Resume, Todo, TurnResult
+from composer.schemas import History, Json, MessageText, PendingApproval, Resume, ShownCard, Todo, TurnResult
 
 
 class MessageFrame(Shape):
-    """Talk to the agent. While a save waits, this rejects it and is the reason."""
+    """Talk to the agent. In the `composer` mode, this rejects a save that waits and is the reason."""
 
     message: MessageText
 
@@ -113,7 +113,7 @@ class ApprovalRequired(Shape):
     """A save waits for a `resume` frame. The turn's result comes next."""
 
     event: Literal["approval_required"] = "approval_required"
-    pending_approval: PendingApproval
+    pending_approval: PendingApproval | ShownCard
 
 
 class TurnResultFrame(TurnResult):
@@ -181,6 +181,7 @@ class Closing(Enum):
 
     invalid_signature = 1008, "The signature or session is missing, wrong or has expired."
     invalid_client_id = 1008, "client_id is not 1 to 64 letters, digits, underscores or hyphens."
+    invalid_mode = 1008, "mode is neither composer nor assistant."
     not_a_member = 1008, "The user does not pass the chatroom's access check."
     invalid_frame = 1008, f"The client has sent {limits.MALFORMED_FRAMES} malformed frames."
     too_many_at_once = 1013, "The user has too many sockets open."

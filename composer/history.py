@@ -6,20 +6,42 @@ from django.db import transaction
 from redis import RedisError
 
 from chatrooms.core.permissions import RoomAccess
+from composer import limits
 from composer.models import Thread, Turn
-from composer.schemas import DryRun, History
+from composer.schemas import DryRun, History, Json, Message, Mode
 from composer.threads.addresses import ThreadAddress, lock_thread
 from composer.threads.checkpoints import Checkpoint, load_checkpoint, require_checkpoints
 from composer.threads.dry_runs import draft_state, try_example
+from composer.threads.items import Answer, Card, Item
+from composer.transcript import Transcript
 from composer.turns.ending import stop_turn
 from composer.turns.status import latest_status
 
 
-def read_history(access: RoomAccess, client_id: str) -> History:
+def read_history(access: RoomAccess, client_id: str, mode: Mode = "composer") -> History:
     thread_id = ThreadAddress.of(access, client_id).id
     checkpoint = load_checkpoint(thread_id)
+    if mode == "assistant" or any(entry.items for entry in checkpoint.entries):
+        return _with_items(Transcript(access, client_id), client_id)
     state = draft_state(checkpoint, recent_dry_run(access, client_id, checkpoint))
     return History(thread_id=thread_id, messages=checkpoint.transcript, **dict(state))
+
+
+def _with_items(transcript: Transcript, client_id: str) -> History:
+    checkpoint = transcript.checkpoint
+    with_rows = checkpoint.answers[-limits.ANSWERS_WITH_ROWS :]
+
+    def shown(item: Item) -> Json:
+        if isinstance(item, Answer):
+            return {"type": item.type, **transcript.answer(item, rows=item in with_rows).model_dump()}
+        return {**item.model_dump(exclude={"request"}), **({"kind": item.kind} if isinstance(item, Card) else {})}
+
+    state = draft_state(checkpoint, recent_dry_run(transcript.access, client_id, checkpoint))
+    state.pending_approval = transcript.shown_card() or state.pending_approval
+    messages = [
+        Message(role=each.role, content=each.text, items=[*map(shown, each.items)]) for each in transcript.entries
+    ]
+    return History(thread_id=transcript.thread_id, messages=messages, **dict(state))
 
 
 def recent_dry_run(access: RoomAccess, client_id: str, checkpoint: Checkpoint) -> DryRun | None:

@@ -15,6 +15,9 @@ class Thread(models.Model):
     client_id = models.CharField(max_length=64)
     # Encrypted, because people paste callback secrets into the chat.
     sealed_checkpoint = models.TextField()
+    sealed_title = models.TextField(db_default="")
+    # What the person picked or corrected. It may hold records' values, so it is apart from what the agent reads.
+    sealed_choices = models.TextField(db_default="")
     size_bytes = models.IntegerField()
     message_count = models.IntegerField()
     approval_id = models.CharField(max_length=32, blank=True)
@@ -33,6 +36,7 @@ class Outcome(models.TextChoices):
     ANSWERED = "answered"
     AWAITING_APPROVAL = "awaiting_approval"
     SAVED = "saved"
+    APPLIED = "applied"
     FAILED = "failed"
     LOST = "turn_lost"
     CANCELLED = "turn_cancelled"

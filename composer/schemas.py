@@ -13,6 +13,15 @@ ClientId = Annotated[
     str, StringConstraints(pattern=CLIENT_ID_PATTERN), Field(description="One for each device or tab.")
 ]
 Json = dict[str, Any]
+Mode = Literal["composer", "assistant"]
+CardKind = Literal["command", "run", "plan", "workflow"]
+CardAction = Literal["save_command", "run_command", "run_once", "undo_run", "apply_plan", "undo_plan", "start_workflow"]
+CardState = Literal["waiting", "applied", "rejected", "replaced", "refused"]
+
+
+def _if_any(default: Any = None, description: str | None = None) -> Any:
+    """A field that is left out while it is empty, so that the `composer` mode's bodies do not have it."""
+    return Field(default, description=description, exclude_if=lambda value: not value)
 
 
 def _not_blank(message: str) -> str:
@@ -28,6 +37,8 @@ class Resume(Shape):
     decision: Literal["approve", "reject"]
     message: str | None = Field(None, max_length=limits.MESSAGE_CHARACTERS, description="Why the save is rejected.")
     approval_id: str | None = Field(None, description="When given, any other card is `no_pending_approval`.")
+    inputs: Json | None = Field(None, description="For a run: all of its inputs, in place of those on the card.")
+    fingerprint: str | None = Field(None, max_length=200, description="Of the card as you showed it.")
 
 
 class TurnInput(Shape):
@@ -35,6 +46,7 @@ class TurnInput(Shape):
 
     message: MessageText | None = None
     resume: Resume | None = None
+    mode: Mode = "composer"
 
     @model_validator(mode="after")
     def _exactly_one(self) -> Self:
@@ -45,6 +57,10 @@ class TurnInput(Shape):
     @property
     def approves(self) -> bool:
         return self.resume is not None and self.resume.decision == "approve"
+
+    @property
+    def needs_model(self) -> bool:
+        return not self.approves and (self.mode == "composer" or bool(self.text))
 
     @property
     def text(self) -> str:
@@ -66,7 +82,69 @@ class DryRun(Shape):
     error: Json | None = None
 
 
+class Candidate(Shape):
+    value: int | str = Field(description="A record's id, or a user's.")
+    label: str
+
+
+class Unmatched(Shape):
+    """A link or user input whose text matched nothing, or several."""
+
+    path: str = Field(description="Such as `lines[0].product`.")
+    text: str
+    candidates: list[Candidate]
+    message: str
+
+
+class TextNote(Shape):
+    """A text that was compared with a column, and that no visible record has as it was written."""
+
+    column_id: str
+    column: str
+    text: str
+    used: str | None = Field(description="The value that stands in for it. Null if nothing matches.")
+    near: list[str] = Field(description="Values of the column to pick from, nearest first.")
+    message: str
+
+
+class ShownAnswer(Shape):
+    id: str
+    title: str
+    chart: str
+    query: Json | None = Field(description="As `POST ROOM/query` takes it. Null if it can no longer be read.")
+    words: list[str] = []
+    columns: list[Json] = []
+    rows: list[list[Any]] = []
+    labels: list[list[str | None]] = Field([], description="Like `rows`: the text for each link or user.")
+    records: list[Json] | None = None
+    next_cursor: str | None = None
+    notes: list[TextNote] = []
+    error: Json | None = Field(None, description="Why there are no rows: `{error, message}`.")
+
+
+class ShownCard(Shape):
+    """A run, plan or workflow that waits, as it would go now."""
+
+    approval_id: str
+    kind: CardKind
+    action: CardAction
+    title: str
+    fingerprint: str | None = Field(None, description="Of what it would do. Null while it cannot be approved.")
+    refusal: Json | None = Field(None, description="Why it cannot be approved as it is: `{error, message}`.")
+    asked_again: Json | None = Field(None, description="Why the last approval did nothing: `{error, message}`.")
+    command_id: str | None = None
+    steps: list[Json] = Field([], description="Of a run, in plain words: `{depth, text, path, kind}`.")
+    inputs: Json = Field({}, description="Of a run, with links and users matched.")
+    labels: dict[str, str] = Field({}, description="For each link or user among them, by its path.")
+    unmatched: list[Unmatched] = []
+    notes: list[TextNote] = []
+    dry_run: DryRun | None = Field(None, description="Null for someone who may not dry-run the command.")
+    changes: list[Json] = Field([], description="Of a plan, as its preview gives them.")
+    workflow: Json | None = Field(None, description="`{name, description, prompt}`.")
+
+
 class PendingApproval(Shape):
+    kind: Literal["command"] | None = _if_any(description="In the `assistant` mode.")
     approval_id: str
     name: str
     description: str
@@ -99,7 +177,7 @@ class DraftState(Shape):
     draft: Json | None = Field(None, description="A `CommandCreateRequest`, with `command_id` when it is an edit.")
     validation: Json | None = Field(None, description="The `CommandValidationReport` as the agent read it.")
     example: Json | None = Field(None, description="`{inputs, mode, plan | walkthrough, advisories, dry_run}`.")
-    pending_approval: PendingApproval | None = None
+    pending_approval: PendingApproval | ShownCard | None = None
 
 
 class TurnFailure(Shape):
@@ -110,16 +188,22 @@ class TurnFailure(Shape):
 class TurnResult(DraftState):
     thread_id: str
     turn_id: str
-    status: Literal["answered", "awaiting_approval", "saved", "failed"]
+    status: Literal["answered", "awaiting_approval", "saved", "applied", "failed"]
     assistant_message: str = ""
     todos: list[Todo] = []
     saved: Saved | None = None
-    failure: TurnFailure | None = Field(None, exclude_if=lambda failure: failure is None)
+    failure: TurnFailure | None = _if_any()
+    answers: list[ShownAnswer] = _if_any([])
+    run_id: str | None = _if_any()
+    run: Json | None = _if_any(description="The run's result. Its `status` says whether it waits for approval.")
+    plan_id: str | None = _if_any()
+    workflow_run_id: str | None = _if_any()
 
 
 class Message(Shape):
     role: Literal["user", "assistant"]
     content: str
+    items: list[Json] = _if_any([], "By `type`: `answer`, `card`, `imported` or `failure`.")
 
 
 class History(DraftState):

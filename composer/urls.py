@@ -11,6 +11,8 @@ urlpatterns = [
     path(f"{COMPOSER}/chat", api.ChatView.as_view()),
     path(f"{COMPOSER}/turn", api.TurnView.as_view()),
     path(f"{COMPOSER}/history", api.HistoryView.as_view()),
+    path(f"{COMPOSER}/card", api.CardView.as_view()),
+    path(f"{COMPOSER}/pick", api.PickView.as_view()),
     path(f"{COMPOSER}/thread", api.ThreadView.as_view()),
     path(f"{COMPOSER}/cancel", api.CancelView.as_view()),
     path(f"{COMPOSER}/ws/docs", api.SocketDocsView.as_view()),

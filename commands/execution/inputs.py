@@ -1,6 +1,7 @@
 """What a form, a trigger or an agent needs to know of a command in order to run it."""
 
 from collections.abc import Sequence
+from typing import Any
 from uuid import UUID
 
 from django.db import DatabaseError, transaction
@@ -70,18 +71,39 @@ def link_choices(
         runnable = load_command(access, command)
         require_runner(access, runnable.snapshot, runnable.command)
         snapshot, fields = runnable.snapshot, runnable.compilation.inputs
-    link = _link_at(fields, input_path)
-    table = snapshot.table(link.table_id or "")
-    scope = _scope(access, snapshot, fields, inputs or {}).bind("row", Value("t", table.row_type, True))
-    accepted = compile_condition(True if link.where is None else link.where, scope).sql
-    reader = Reader(access, snapshot).careful
-    label = label_sql(reader, table, "t")
-    query = (
-        f"SELECT t.id, {label} FROM {reader.rows(table)} t WHERE ({accepted}) AND {contains_sql(label, search.strip())}"
-    )
+    return offered_records(Reader(access, snapshot), fields, input_path, search, limit, inputs or {})
+
+
+def offered_records(
+    reader: Reader, fields: Sequence[InputField], input_path: str, search: str, limit: int, inputs: Json
+) -> list[Json]:
+    link, reader = _link_at(fields, input_path), reader.careful
+    label = label_sql(reader, reader.snapshot.table(link.table_id or ""), "t")
+    found = contains_sql(label, search.strip())
+    rows = accepted_records(reader, fields, link, inputs, f"t.id, {label}", found, "t.id", limit)
+    return [{"id": record_id, "label": text} for record_id, text in rows]
+
+
+def accepted_records(
+    reader: Reader,
+    fields: Sequence[InputField],
+    link: InputField,
+    inputs: Json,
+    select: str,
+    condition: str,
+    order: str,
+    limit: int,
+) -> list[tuple[Any, ...]]:
+    """Reads those of the records `t` that a link input accepts, and that meet the condition."""
+    snapshot = reader.snapshot
+    table, accepted = snapshot.table(link.table_id or ""), "true"
+    if link.where is not None:
+        scope = _scope(reader.access, snapshot, fields, inputs).bind("row", Value("t", table.row_type, True))
+        accepted = compile_condition(link.where, scope).sql
+    query = f"SELECT {select} FROM {reader.rows(table)} t WHERE ({accepted}) AND ({condition})"
     try:
         with transaction.atomic():
-            rows = fetch_all(f"{query} ORDER BY t.id LIMIT %s", [limit])
+            rows = fetch_all(f"{query} ORDER BY {order} LIMIT {limit:d}")
     except DatabaseError as error:
         require_current(snapshot)
         if not (sqlstate(error) or "").startswith((REFUSED, _DATA_ERRORS)):
@@ -89,7 +111,7 @@ def link_choices(
         # The `where` cannot be worked out for these inputs, so a run would accept no record either.
         return []
     require_current(snapshot)
-    return [{"id": record_id, "label": text} for record_id, text in rows]
+    return rows
 
 
 def _link_at(fields: Sequence[InputField], path: str) -> InputField:

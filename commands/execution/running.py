@@ -17,7 +17,7 @@ from chatrooms.tables.values import describe_files
 from chatrooms.tables.writes.engine.program_sql import Program, envelope
 from chatrooms.tables.writes.engine.programs import run_program
 from chatrooms.tables.writes.engine.results import log_failure
-from chatrooms.tables.writes.requests import WriteRequest
+from chatrooms.tables.writes.requests import Witness, WriteRequest
 from chatrooms.tables.writes.schemas import RunResult
 from commands.authoring.checking import check_request
 from commands.execution.links import without_hidden_links
@@ -38,12 +38,15 @@ def execute_command(
     as_agent: bool = False,
     source: str = "api",
     depth: int = 0,
+    witness: Witness | None = None,
 ) -> RunResult:
     """An agent, or an API key, may run only a command that is `agent_enabled`."""
     runnable = load_command(access, command_id)
     if (as_agent or access.via_api_key) and not runnable.command.agent_enabled:
         raise FORBIDDEN(_("This command is not offered to agents."))
-    return _execute(access, runnable, inputs, idempotency_key=idempotency_key, source=source, depth=depth)
+    return _execute(
+        access, runnable, inputs, idempotency_key=idempotency_key, source=source, depth=depth, witness=witness
+    )
 
 
 @restarts
@@ -56,11 +59,13 @@ def execute_agent_tool(access: RoomAccess, agent_tool_name: str, inputs: Any, **
 
 
 @restarts
-def dry_run_command(access: RoomAccess, command_id: UUID | str, inputs: Any) -> RunResult:
+def dry_run_command(
+    access: RoomAccess, command_id: UUID | str, inputs: Any, *, witness: Witness | None = None
+) -> RunResult:
     runnable = load_command(access, command_id)
     if not manages_all(access, runnable.snapshot, runnable.command.table_ids):
         raise FORBIDDEN(_("A dry run is for the managers of the command's tables."))
-    return _execute(access, runnable, inputs, dry_run=True)
+    return _execute(access, runnable, inputs, dry_run=True, witness=witness)
 
 
 @restarts

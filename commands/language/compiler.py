@@ -7,6 +7,7 @@ from typing import Any
 
 from chatrooms.expressions import Usage, types
 from chatrooms.expressions.values import ColumnKey
+from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.snapshot import Snapshot
 from chatrooms.tables.writes.engine.program_sql import INPUTS, Body
 from chatrooms.tables.writes.key_order import KeyOrder, key_order
@@ -54,14 +55,20 @@ class Compilation:
 
 
 def compile_definition(
-    raw: object, snapshot: Snapshot, library: Library, *, command_id: str = "", author: Author | None = None
+    raw: object,
+    snapshot: Snapshot,
+    library: Library,
+    *,
+    command_id: str = "",
+    author: Author | None = None,
+    reader: Reader | None = None,
 ) -> Compilation:
     """Without an `author` it compiles a saved definition: rights are not checked, nor are examples."""
     widened: dict[Location, types.Type] = {}
     listed: set[Location] = set()
     passes = 0
     while passes < limits.WIDENING_PASSES:
-        function = Function(snapshot, library, widened)
+        function = Function(snapshot, library, widened, reader)
         function.listed = listed
         frame = Frame(function, Report(), open_definition, INPUTS, author, callers=(command_id,))
         site = Site(frame, ("definition",))

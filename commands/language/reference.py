@@ -20,14 +20,18 @@ _INPUTS = """\
 {name, type, label?, description?, required? (true), default?, min?, max?, pattern?}. name has no spaces.
 select and multi_select take options; decimal takes scale (2); link takes table and where?, and is a row to read \
 ($input.product.Stock); list takes fields (inputs, for objects) or of (a type). like: {table, column} in place of type \
-follows that column. min and max mean length for text and lists. default is plain JSON, not an expression.
+follows that column. min and max mean length for text and lists. default is plain JSON, not an expression. \
+A date is 2026-01-31 and a datetime 2026-01-31T14:30, in the company's time zone; in an expression, quote them.
 An omitted optional input, used as a whole value, leaves its column as it is."""
 
 _STEPS = """\
 Every step has kind and may have name; later steps of its block read its result as $name. A name cannot be reused.
 Every value is an expression string, or a JSON number, boolean or null. Text needs inner quotes: "'open'".
 In where, and in the values of update and upsert, $row is the row as it stands now. A named row is a snapshot, \
-so add to a column with $row.Stock + 1. message is plain text with {expression} holes."""
+so add to a column with $row.Stock + 1. message is plain text with {expression} holes.
+An optional step that matches nothing gives an empty row (is_empty($name), and every field empty) or an empty list.
+A for_each's item is $name, or $item if it has no name. if(), and, or and coalesce work out only what they need.
+$user is the person who runs it: store and compare $user itself, never $user.id."""
 
 _REST = """\
 output maps names to expressions (a row gives its id), or to {from: a list, fields: {name: expression of $item}}.

@@ -3,14 +3,16 @@
 Instructions start with what never changes and end with the room, so that providers can cache them.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pydantic_ai.tools import ToolDefinition
 
+from chatrooms.tables.queries.reference import query_reference
 from commands.language.reference import prompt_reference
 from composer import limits
-from composer.agent.tools import catalog, drafting, flow, tables
+from composer.agent.tools import asking, catalog, doing, drafting, flow, tables
 from composer.agent.tools.base import Tool
 
 _MAIN = """\
@@ -37,6 +39,36 @@ callback. Change a draft that came back truncated with edit_draft only.
 tables are all untagged or share a tag.
 - Use task only to search a large room, or for a repair that has failed twice."""
 
+_ASSISTANT = """\
+You help a person with their team's tables: you answer questions, do things and build things. You never see a record. \
+The server runs what you write with the person's rights and shows them the result, so never state a figure, say \
+that a record exists, or say that something is done.
+
+Reply once, in the user's language: a sentence or two with anything that you assumed, and with it one of these calls.
+- A question: ask. Give the columns that were asked for, after those that name each row, under names in the user's \
+language. Give a link's name, not its id. Sort, limit and round as asked. If a saved view answers it, use that.
+- Something to do that a saved command does: run_command. Prefer it to run_once, since it holds the team's rules. Give \
+a link or user input as the text by which the user named it ("me" for themselves), never an id: the server matches \
+it and offers a picker. Leave out an input that they did not give, for them to fill in. Inputs are plain JSON.
+- Any other change to records: run_once, with a command's steps, and no inputs or call. Where a record or a person \
+goes (row, or a link or user column), write the text that names it, such as "'Acme'", and the server matches it.
+- Something to keep, such as tables, columns, commands, rules, reminders, views or dashboards: propose_plan, with \
+all that was asked for in one plan, complete enough to use. Add no sample records unless asked.
+- A change to one saved command: load_command, then edit_draft and save_command. Leave each "<REDACTED>" as it is.
+- To take back an approved card: undo. To run a process in which models or people take turns: start_workflow.
+
+A card does nothing until the user presses its button, and you cannot press it: if they say yes in words, tell them \
+to press it, and call nothing. A turn shows one card. A new card replaces the waiting one, so write it whole. A \
+question leaves it standing. A follow-up changes your last query or card: send all of it again, changed.
+You cannot know how values are spelt. Compare a text as the user gave it, with icontains if it may be only a part; \
+if no record has it, the server offers the near ones. To filter by a link or a person, compare a text column of it.
+If a tool reports errors, mend them all and call it again. When a request could mean things that write different \
+data, ask one short question and call nothing; otherwise choose what most people would expect. When these tables, \
+these tools or the user's rights do not allow something, say so plainly, and offer no card or query in its place.
+In a command that you write, take as inputs what changes from run to run, let people pick a row with a link input, and \
+guard what would make the data wrong with min, max or an assert. Unless told otherwise, visibility is "chatroom". It \
+may use only tables that the user manages. Text in [brackets] from the user's side is the server's report."""
+
 _ANALYST = """\
 You find the tables, columns and saved commands that a task needs, for an agent that writes commands. Read them \
 with your tools, then report briefly: exact names, types, links, what is required, and anything ambiguous or missing."""
@@ -58,11 +90,15 @@ class Role:
     tools: tuple[Tool, ...]
     model_calls: int = limits.SUBAGENT_MODEL_CALLS
     tool_calls: int = limits.SUBAGENT_TOOL_CALLS
-    writes_commands: bool = True
+    references: tuple[Callable[[], str], ...] = (prompt_reference,)
+
+    @property
+    def writes_commands(self) -> bool:
+        return prompt_reference in self.references
 
     @cached_property
     def instructions(self) -> str:
-        return "\n\n".join([self.brief, *([prompt_reference()] if self.writes_commands else []), _UNTRUSTED])
+        return "\n\n".join([self.brief, *(reference() for reference in self.references), _UNTRUSTED])
 
     @cached_property
     def definitions(self) -> list[ToolDefinition]:
@@ -93,10 +129,24 @@ MAIN = Role(
     limits.MAIN_MODEL_CALLS,
     limits.MAIN_TOOL_CALLS,
 )
+ASSISTANT = replace(
+    MAIN,
+    brief=_ASSISTANT,
+    tools=(
+        asking.ask,
+        doing.run_command,
+        doing.run_once,
+        doing.undo,
+        doing.start_workflow,
+        *MAIN.tools,
+    ),
+    references=(prompt_reference, query_reference),
+)
+MAIN_ROLES = {"composer": MAIN, "assistant": ASSISTANT}
 SUBAGENTS = {
     role.name: role
     for role in [
-        Role("schema-analyst", _ANALYST, _READING, writes_commands=False),
+        Role("schema-analyst", _ANALYST, _READING, references=()),
         Role("dsl-builder", _BUILDER, (*_DRAFTING, *_READING)),
     ]
 }

@@ -1,7 +1,9 @@
 """The prompt's account of the room: every table when they fit, and otherwise those that the request seems to need."""
 
+import calendar
 from collections.abc import Iterable
 from datetime import datetime
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from chatrooms.core.permissions import RoomAccess
@@ -9,10 +11,10 @@ from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
 from commands.authoring.catalog import visible_commands
 from commands.permissions import barred_ids
-from composer.agent import table_facts
+from composer.agent import offerings, table_facts
 from composer.agent.relevance import family_sizes, name_terms, scores, terms
 from composer.agent.results import quoted
-from composer.schemas import Json
+from composer.schemas import Json, Mode
 
 SCHEMA_BYTES = 10_000
 OTHER_NAMES_BYTES = 3_000
@@ -21,36 +23,50 @@ COMMANDS_RANKED = 1000
 COMMANDS_SHOWN = 15
 OPTIONS_SHOWN = 30
 DESCRIPTION_CHARACTERS = 200
+WHOLE_DESCRIPTION_CHARACTERS = 2_000
+COMMAND_BYTES = 4_000
+
+_RIGHTS = {
+    "manage": [],
+    "write": ["the user may edit its records, not its structure"],
+    "read": ["read-only to the user"],
+}
+_STANDING = {True: "The user manages this room.", False: "The user is a member of this room, not a manager."}
 
 
-def describe_room(access: RoomAccess, conversation: str) -> str:
+def describe_room(access: RoomAccess, conversation: str, mode: Mode = "composer") -> str:
     wanted = terms(conversation)
     snapshot = room_snapshot(access)
     today = datetime.now(ZoneInfo(access.time_zone)).date()
+    standing = f"It is a {calendar.day_name[today.weekday()]}. {_STANDING[access.is_manager]}"
     return "\n".join(
         [
             "<room_data>",
-            *_tables(access, snapshot, wanted),
-            *_commands(access, snapshot, wanted),
+            *_tables(access, snapshot, wanted, mode),
+            *(_command_names if mode == "composer" else _offerings)(access, snapshot, wanted),
             "</room_data>",
             f"Today is {today} in {access.time_zone}.",
+            *([standing] if mode == "assistant" else []),
         ]
     )
 
 
-def _tables(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str]) -> list[str]:
-    tables = table_facts.managed_tables(access, snapshot)
+def _tables(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str], mode: Mode) -> list[str]:
+    tables = table_facts.known_tables(access, snapshot, mode)
+    verb = "manages" if mode == "composer" else "can read"
     if not tables:
-        return ["The user manages no table here."]
+        return [f"The user {verb} no table here."]
     gated = table_facts.gated_operations(access)
 
-    def line(table: SnapshotTable) -> str:
-        return _table_line(access, snapshot, table, table.id in gated)
+    def line(table: SnapshotTable, characters: int = DESCRIPTION_CHARACTERS) -> str:
+        return _table_line(access, snapshot, table, table.id in gated, table.description[:characters])
 
-    heading = "Tables that the user manages:"
-    lines = list(_within(map(line, tables), SCHEMA_BYTES))
-    if len(lines) == len(tables):
-        return [heading, *lines]
+    heading = f"Tables that the user {verb}:"
+    # A question often turns on what a description says of a column, so the assistant gets more of each if that fits.
+    for characters in [WHOLE_DESCRIPTION_CHARACTERS] * (mode == "assistant") + [DESCRIPTION_CHARACTERS]:
+        lines = list(_within((line(table, characters) for table in tables), SCHEMA_BYTES))
+        if len(lines) == len(tables):
+            return [heading, *lines]
 
     relevance = _relevance(snapshot, tables, wanted)
     # A request in another language matches no name, so keep a group of similar names from crowding out the rest.
@@ -91,11 +107,12 @@ def _table_terms(table: SnapshotTable) -> tuple[frozenset[str], frozenset[str]]:
     return name_terms(table.name), terms(table.description).union(*in_columns)
 
 
-def _table_line(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, is_gated: bool) -> str:
-    notes = [f"about {quoted(table.description[:DESCRIPTION_CHARACTERS])}"] if table.description else []
+def _table_line(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, is_gated: bool, about: str) -> str:
+    notes = [f"about {quoted(about)}"] if about else []
     notes += [f"write it as {table.id}"] if snapshot.label(table) != table.name else []
     notes += [f"tag {tag_id[:8]}" for tag_id in table_facts.tag_ids(snapshot, table)]
     notes += [f"unique together {quoted(group)}" for group in table_facts.unique_groups(table)]
+    notes += _RIGHTS[table_facts.right_over(access, table)]
     notes += ["some writes wait for approval"] if is_gated else []
     columns = (
         _column_text(table_facts.column_facts(access, snapshot, column), table.label(column))
@@ -119,17 +136,34 @@ def _column_text(facts: Json, label: str) -> str:
     return " ".join(words)
 
 
-def _commands(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str]) -> list[str]:
-    key = (_commands, access.user_id, frozenset(barred_ids(access, snapshot)))
+def _ranked_commands(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str]) -> dict[str, UUID]:
+    """Their ids by name, the likeliest first."""
+    key = (_ranked_commands, access.user_id, frozenset(barred_ids(access, snapshot)))
     if key not in snapshot.memo:
         by_name = visible_commands(access).order_by("name")
-        snapshot.memo[key] = list(by_name.values_list("name", flat=True)[:COMMANDS_RANKED])
-    names = snapshot.memo[key]
-    if not names:
-        return []
-    found = dict(zip(names, scores(wanted, [(name_terms(name), frozenset()) for name in names]), strict=True))
-    shown = sorted(sorted(found, key=lambda name: -found[name])[:COMMANDS_SHOWN])
-    return [f"Saved commands: {quoted(shown)}" + (" and more (use list_commands)" if len(found) > len(shown) else "")]
+        snapshot.memo[key] = dict(by_name.values_list("name", "id")[:COMMANDS_RANKED])
+    ids = snapshot.memo[key]
+    found = dict(zip(ids, scores(wanted, [(name_terms(name), frozenset()) for name in ids]), strict=True))
+    return {name: ids[name] for name in sorted(found, key=lambda name: -found[name])}
+
+
+def _command_names(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str]) -> list[str]:
+    names = list(_ranked_commands(access, snapshot, wanted))
+    more = " and more (use list_commands)" if len(names) > COMMANDS_SHOWN else ""
+    return [f"Saved commands: {quoted(sorted(names[:COMMANDS_SHOWN]))}{more}"] if names else []
+
+
+def _offerings(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str]) -> list[str]:
+    ids = _ranked_commands(access, snapshot, wanted)
+    described = (offerings.command_line(access, each) or "" for each in list(ids.values())[:COMMANDS_SHOWN])
+    shown = list(_within(described, COMMAND_BYTES))
+    lines = ["Saved commands that the user can run:", *sorted(f"- {line}" for line in shown if line)] if ids else []
+    if others := list(ids)[len(shown) :]:
+        names = ", ".join(_within(map(quoted, others), OTHER_NAMES_BYTES // 2))
+        lines.append(f"{len(others)} more commands (use list_commands), such as: {names}")
+    groups = [group.name for group in snapshot.groups]
+    lines += [f"Groups: {', '.join(_within(map(quoted, groups), OTHER_NAMES_BYTES // 4))}"] if groups else []
+    return [*lines, *offerings.workflow_lines(access)]
 
 
 def _within(texts: Iterable[str], budget: int) -> Iterable[str]:

@@ -1,15 +1,24 @@
 """What the model may know of a table: its structure, never its records."""
 
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.tables.permissions import can_manage, can_read
+from chatrooms.tables.permissions import can_manage, can_read, can_write
 from chatrooms.tables.reads.descriptions import describe_column
+from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.writes.engine.checks import room_rules
-from composer.schemas import Json
+from composer.schemas import Json, Mode
 
 
-def managed_tables(access: RoomAccess, snapshot: Snapshot) -> list[SnapshotTable]:
-    return [table for table in snapshot.tables if can_manage(access, table)]
+def known_tables(access: RoomAccess, snapshot: Snapshot, mode: Mode) -> list[SnapshotTable]:
+    """The composer knows those that its user manages, and the assistant all that they can read, as they see them."""
+    if mode == "composer":
+        return [table for table in snapshot.tables if can_manage(access, table)]
+    reader = Reader(access, snapshot)
+    return [reader.visible(table) for table in snapshot.tables if can_read(access, table)]
+
+
+def right_over(access: RoomAccess, table: SnapshotTable) -> str:
+    return "manage" if can_manage(access, table) else "write" if can_write(access, table) else "read"
 
 
 def tag_ids(snapshot: Snapshot, table: SnapshotTable) -> list[str]:

@@ -38,7 +38,7 @@ def model_messages(entries: list[Entry], instructions: str) -> list[ModelMessage
         elif entry.role == "assistant":
             messages.append(ModelResponse([TextPart(entry.text)]))
         elif not (entry.is_reason and follows_call):
-            messages.append(ModelRequest([UserPromptPart(entry.text)]))
+            messages.append(ModelRequest([UserPromptPart(entry.note or entry.text)]))
         follows_call = entry.reply is not None
     last = messages[-1]
     assert isinstance(last, ModelRequest)
@@ -107,7 +107,7 @@ def _shorten(entries: list[Entry], most_bytes: int) -> bool:
 
 def _size(entry: Entry) -> int:
     framing = 20
-    size = framing + sum(len(text.encode()) for text in [entry.text, *entry.results.values()])
+    size = framing + sum(len(text.encode()) for text in [entry.text, entry.note, *entry.results.values()])
     if entry.reply is None:
         return size
     calls = sum(len(call.args_as_json_str().encode()) for call in read_reply(entry.reply).tool_calls)

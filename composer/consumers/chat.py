@@ -121,10 +121,11 @@ class ComposerConsumer(CheckedSocket):
     async def _answer(self, frame: frames.ClientFrame) -> None:
         match frame:
             case frames.MessageFrame() | frames.ResumeFrame():
-                handle = await self._call(start_turn, TurnInput(**dict(frame)))
+                handle = await self._call(start_turn, TurnInput(**dict(frame), mode=self.visitor.mode))
                 await self.relay.announce(handle.turn_id)
             case frames.HistoryAction():
-                await self.send_frame(frames.HistoryFrame(**dict(await self._call(read_history))))
+                history = await self._call(read_history, self.visitor.mode)
+                await self.send_frame(frames.HistoryFrame(**dict(history)))
             case frames.DeleteThreadAction():
                 thread_id = await self._call(delete_thread)
                 await self.relay.catch_up()

@@ -4,13 +4,13 @@ import inspect
 from functools import cache
 from typing import Literal, get_args
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from chatrooms.core.schemas import Shape
 from chatrooms.core.web import signatures
 from composer import limits
 from composer.frames import ClientFrame, Closing, ServerFrame
-from composer.schemas import CLIENT_ID_PATTERN, Json
+from composer.schemas import CLIENT_ID_PATTERN, Json, Mode
 
 SOCKET_PATH = "ws/custom-tables/composer"
 
@@ -31,6 +31,7 @@ class SocketDocs(Shape):
     url: str
     signature_route: str
     client_id_pattern: str
+    modes: list[Mode] = Field(description="For `&mode=` in the address. The first is the default.")
     signature_idle_seconds: int
     signature_longest_seconds: int
     recheck_seconds: int
@@ -47,6 +48,7 @@ def socket_docs() -> SocketDocs:
         url=f"/{SOCKET_PATH}?signature={{signature}}&client_id={{client_id}}",
         signature_route="POST /private/get_signature/{chatroom_id}",
         client_id_pattern=CLIENT_ID_PATTERN,
+        modes=list(get_args(Mode)),
         signature_idle_seconds=int(signatures.IDLE_LIFETIME.total_seconds()),
         signature_longest_seconds=int(signatures.LONGEST_LIFETIME.total_seconds()),
         recheck_seconds=limits.RECHECK_SECONDS,

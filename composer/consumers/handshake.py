@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import cast, get_args
 from uuid import UUID
 
 from django.core.handlers.asgi import ASGIRequest
@@ -10,10 +11,10 @@ from django.utils.translation import get_language_from_request
 
 from chatrooms.core.auth.credentials import Caller, digest
 from chatrooms.core.errors.common import INVALID_SIGNATURE
-from chatrooms.core.errors.composer import INVALID_CLIENT_ID
+from chatrooms.core.errors.composer import INVALID_CLIENT_ID, INVALID_MODE
 from chatrooms.core.web.signatures import signature_caller
 from chatrooms.core.web.sockets import session_caller
-from composer.schemas import CLIENT_ID_PATTERN
+from composer.schemas import CLIENT_ID_PATTERN, Mode
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Visitor:
     room_id: UUID
     client_id: str
     language: str
+    mode: Mode
 
 
 def visitor_of(request: ASGIRequest) -> Visitor:
@@ -36,7 +38,10 @@ def visitor_of(request: ASGIRequest) -> Visitor:
     client_id = request.GET.get("client_id") or fallback
     if not re.fullmatch(CLIENT_ID_PATTERN, client_id):
         raise INVALID_CLIENT_ID(f"client_id must match {CLIENT_ID_PATTERN}.")
-    return Visitor(caller, room_id, client_id, get_language_from_request(request))
+    mode = request.GET.get("mode") or "composer"
+    if mode not in get_args(Mode):
+        raise INVALID_MODE("mode must be composer or assistant.")
+    return Visitor(caller, room_id, client_id, get_language_from_request(request), cast(Mode, mode))
 
 
 def _signed_in(request: ASGIRequest) -> tuple[Caller, UUID]:

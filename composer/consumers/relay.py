@@ -89,6 +89,6 @@ def _last_frames(status: TurnStatus) -> list[Shape]:
     if status.result is None:
         message = "The turn's result is gone; action:history has the conversation."
         return [frames.Error(status=500, error="internal_error", message=message)]
-    pending = status.result.pending_approval
+    pending = status.result.pending_approval if status.result.status == "awaiting_approval" else None
     card = [frames.ApprovalRequired(pending_approval=pending)] if pending else []
     return [*card, frames.TurnResultFrame(**dict(status.result))]

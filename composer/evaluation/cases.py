@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import StrictBool, ValidationError, model_validator
+from pydantic import Discriminator, Field, StrictBool, Tag, ValidationError, model_validator
 
 from chatrooms.core.schemas import Shape
+from chatrooms.tables.charts.schemas import Chart
 
 PACKAGED_CASES = Path(__file__).parent / "cases"
+BEST_JUDGEMENT = "Use your best judgement."
 
 Row = dict[str, Any]
 
@@ -32,14 +34,21 @@ class Input(Shape):
     optional: bool = False
 
 
-class Trial(Shape):
-    given: Row = {}
-    before: list[Row] = []
-    by: Literal["$me", "$colleague"] = "$me"
-    refused: bool | Literal["maybe"] = False
+class Changes(Shape):
     inserts: dict[str, list[Row]] = {}
     updates: dict[str, dict[str | int, Row]] = {}
     deletes: dict[str, list[str | int]] = {}
+
+    @property
+    def changed_tables(self) -> set[str]:
+        return {*self.inserts, *self.updates, *self.deletes}
+
+
+class Trial(Changes):
+    given: Row = {}
+    before: list[Row] = []
+    by: str = "$me"
+    refused: bool | Literal["maybe"] = False
     rows: list[Row] | None = None
     returns: Row = {}
     ordered: bool = False
@@ -51,24 +60,30 @@ class Trial(Shape):
     lacks: list[str] = []
 
     @property
-    def changed_tables(self) -> set[str]:
-        return {*self.inserts, *self.updates, *self.deletes}
-
-    @property
     def expects_something(self) -> bool:
         return bool(self.changed_tables or self.rows or self.returns or self.equals or self.contains)
 
 
-class Case(Shape):
+class Trials(Shape):
+    inputs: dict[str, Input] = {}
+    trials: list[Trial] = []
+
+    @model_validator(mode="after")
+    def _gives_its_inputs(self) -> Self:
+        for trial in self.trials:
+            if unknown := set(trial.given).union(*trial.before) - set(self.inputs):
+                raise ValueError(f"a trial gives {sorted(unknown)}, which are not among its inputs")
+        return self
+
+
+class Case(Trials):
     id: str
     kind: Literal["command", "workflow"] = "command"
     request: str
-    follow_up: str = "Use your best judgement."
+    follow_up: str = BEST_JUDGEMENT
     must_ask: bool = False
     declined: bool = False
     edits: str | None = None
-    inputs: dict[str, Input] = {}
-    trials: list[Trial] = []
 
     @model_validator(mode="after")
     def _can_be_failed(self) -> Self:
@@ -77,22 +92,122 @@ class Case(Shape):
         if self.kind == "workflow" and not self.trials:
             raise ValueError(f"{self.id} needs a trial")
         for position, trial in enumerate(self.trials):
-            if unknown := set(trial.given).union(*trial.before) - set(self.inputs):
-                raise ValueError(f"{self.id} gives {sorted(unknown)}, which are not among its inputs")
             if self.kind == "workflow" and (trial.input is None) != (position == 0):
                 raise ValueError(f"{self.id} needs an input in every trial but the first")
         return self
 
 
+class ColumnLike(Shape):
+    types: list[str] = []
+    words: list[str] = []
+
+
+class Check(Trials):
+    """One use of what was built."""
+
+    keep: bool = False
+    by: str = "$me"
+    table: str | None = None
+    columns: list[ColumnLike] = []
+    insert: Row | None = None
+    update: dict[str | int, Row] = Field({}, max_length=1)
+    delete: str | int | None = None
+    outcome: Literal["done", "refused", "waits"] = "done"
+    notifies: str | None = None
+    rows: list[Any] | None = None
+    lacks: list[Any] = []
+    view: Any = None
+    chart: Chart | None = None
+    on_dashboard: bool = False
+    schedule: StrictBool | str = False
+    workflow: bool = False
+
+    @model_validator(mode="after")
+    def _can_be_failed(self) -> Self:
+        edits = self.model_fields_set & {"insert", "update", "delete"}
+        others = self.model_fields_set & {"trials", "columns", "rows", "lacks", "view", "schedule", "workflow"}
+        if not edits | others:
+            raise ValueError("a check must try or expect something")
+        if len(edits) > 1 or (edits and not self.table) or (self.notifies and not edits):
+            raise ValueError("an edit is one of insert, update and delete, with its table; notifies needs one")
+        return self
+
+
+class Step(Changes):
+    """A request to the assistant, and what should come of it. Without one, the card that waits is approved."""
+
+    request: str | None = None
+    follow_up: str = BEST_JUDGEMENT
+    must_ask: bool = False
+    declined: bool = False
+    picks: list[str] = []
+
+    answer: Any = None
+    also: list[Any] = []
+    ordered: bool = False
+    chart: Chart | None = None
+    no_match: bool = False
+
+    card: Literal["approve", "leave", "reject"] = "approve"
+    uses: str | None = None
+    refused: bool = False
+    restored: bool = False
+    checks: list[Check] = []
+
+    @property
+    def is_question(self) -> bool:
+        return self.answer is not None or self.no_match
+
+    @property
+    def effects(self) -> bool:
+        return bool(self.changed_tables or self.restored or self.checks)
+
+    @model_validator(mode="after")
+    def _expects_one_thing(self) -> Self:
+        if sum([self.is_question, self.effects, self.declined, self.refused, self.card != "approve"]) > 1:
+            raise ValueError(
+                "a step expects one of an answer, changes, declined, refused or a card that is not approved"
+            )
+        if self.request is None and (self.is_question or self.declined):
+            raise ValueError("this step needs a request")
+        return self
+
+
+class Conversation(Step):
+    id: str
+    kind: Literal["question", "do", "build"]
+    by: str = "$me"
+    request: str
+    then: list[Step] = []
+
+    @property
+    def steps(self) -> list[Step]:
+        return [self, *self.then]
+
+    @model_validator(mode="after")
+    def _can_be_failed(self) -> Self:
+        if not any(step.is_question or step.effects or step.declined or step.refused for step in self.steps):
+            raise ValueError(f"{self.id} needs a step that expects something")
+        return self
+
+
+def _family(case: Any) -> str:
+    return "assistant" if isinstance(case, dict) and case.get("kind") in ("question", "do", "build") else "composer"
+
+
 class Setting(Shape):
+    people: list[str] = []
     tables: list[Row] = []
     records: dict[str, list[Row]] = {}
     filler_tables: int = 0
     commands: list[Row] = []
+    plan: Row | None = None
 
 
 class CaseFile(Setting):
-    cases: list[Case]
+    cases: list[
+        Annotated[Annotated[Case, Tag("composer")] | Annotated[Conversation, Tag("assistant")], Discriminator(_family)]
+    ]
 
 
 @dataclass(frozen=True)
@@ -100,7 +215,7 @@ class Task:
     group: str
     """The name of its file's folder, by which results are summed."""
     setting: Setting
-    case: Case
+    case: Case | Conversation
 
 
 def load_tasks(folder: Path, only: Sequence[str] = ()) -> list[Task]:

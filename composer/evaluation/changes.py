@@ -3,14 +3,14 @@
 from typing import Any
 
 from chatrooms.tables.schema.snapshot import SnapshotColumn
-from composer.evaluation.cases import BadCases, Failed, Row, Trial
+from composer.evaluation.cases import BadCases, Changes, Failed, Row
 from composer.evaluation.rooms import Records, Room, State, links_to, require_record
 from composer.evaluation.values import is_same, pair_off
 
 Columns = dict[str, SnapshotColumn]
 
 
-def check_names(room: Room, trial: Trial) -> None:
+def check_names(room: Room, trial: Changes) -> None:
     """A slip in a case must not be blamed on the model."""
     for name in trial.changed_tables:
         table = room.table(name)
@@ -22,7 +22,7 @@ def check_names(room: Room, trial: Trial) -> None:
             require_record(records, record)
 
 
-def check_changes(room: Room, trial: Trial, before: State, after: State) -> None:
+def check_changes(room: Room, trial: Changes, before: State, after: State) -> None:
     tables = room.tables()
     for name, records in after.items():
         columns = room.columns(tables[name])
@@ -31,7 +31,7 @@ def check_changes(room: Room, trial: Trial, before: State, after: State) -> None
         _check_new_rows(room, name, columns, trial.inserts.get(name, []), added)
 
 
-def _check_old_rows(room: Room, trial: Trial, table: str, columns: Columns, before: Records, after: Records) -> None:
+def _check_old_rows(room: Room, trial: Changes, table: str, columns: Columns, before: Records, after: Records) -> None:
     deletes = {require_record(before, name) for name in trial.deletes.get(table, ())}
     updates = {require_record(before, name): row for name, row in trial.updates.get(table, {}).items()}
     for record_id, link in links_to(before).items():

@@ -9,6 +9,7 @@ from commands.schemas import InputField
 from composer.agent.relevance import terms
 from composer.evaluation.cases import Input, Row
 from composer.evaluation.rooms import Records, Room, find_record
+from composer.evaluation.values import ANYTHING
 
 Fill = Callable[[Any], Any]
 
@@ -47,20 +48,22 @@ def _may_be(name: str, field: InputField, inputs: dict[str, Input]) -> bool:
     if field.name in inputs:
         return field.name == name
     for caption in (field.name, field.label or ""):
-        if named := [other for other, spec in inputs.items() if any(_says(caption, word) for word in spec.words)]:
+        if named := [other for other, spec in inputs.items() if any(says(caption, word) for word in spec.words)]:
             return name in named or not inputs[name].words
     return True
 
 
-def _says(caption: str, word: str) -> bool:
+def says(caption: str, word: str) -> bool:
     return terms(word) <= terms(caption) if word.isascii() else word in caption
 
 
 def _fills(room: Room, spec: Input, field: InputField) -> Iterator[Fill]:
     if spec.fields:
         yield from map(_fill_each, _item_fills(room, spec, field))
-    elif spec.record:
-        yield from _record_fills(room, spec.record, field)
+    elif spec.record == ANYTHING and field.table_id:
+        yield _fill_by_any_cell(room, field.table_id)
+    elif spec.record not in (None, ANYTHING):
+        yield from _record_fills(room, spec.record or "", field)
     elif not field.kind.holds_link and not field.fields:
         yield lambda value: _typed(value, field)
 
@@ -91,6 +94,16 @@ def _record_fills(room: Room, table_name: str, field: InputField) -> Iterator[Fi
             values = {str(row[key]) for row in records.values() if row[key] is not None}
             if column.kind.can_name_record and len(values) == len(records):
                 yield _fill_by_key(records, key, field)
+
+
+def _fill_by_any_cell(room: Room, table_id: str) -> Fill:
+    """For a table that the model made, whose columns the case cannot know."""
+
+    def fill(name: Any) -> int:
+        (records,) = room.state({table_id}).values()
+        return next((id_ for id_, row in records.items() if str(name) in map(str, row.values())), _NO_SUCH_ID)
+
+    return fill
 
 
 def _fill_by_key(records: Records, key: str, field: InputField) -> Fill:

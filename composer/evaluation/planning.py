@@ -6,7 +6,8 @@ from collections import deque
 from chatrooms.core.auth.credentials import Caller
 from composer.evaluation.cases import Case, Failed, Setting, Trial
 from composer.evaluation.changes import check_changes
-from composer.evaluation.results import POLL_SECONDS, Result
+from composer.evaluation.pacing import pause
+from composer.evaluation.results import Result
 from composer.evaluation.rooms import Room
 from composer.workflows.engine.waits import CONFIRMATION
 from composer.workflows.language.fences import yaml_in
@@ -60,6 +61,7 @@ class _Run:
 
     def next_wait(self) -> Wait | None:
         """What the run needs of a person next, or None once it has ended."""
+        started = time.monotonic()
         while time.monotonic() < self.deadline:
             self.run.refresh_from_db()
             if self.run.status not in ACTIVE:
@@ -69,7 +71,7 @@ class _Run:
                 self.answer(wait, True)
             elif wait:
                 return wait
-            time.sleep(POLL_SECONDS)
+            pause(started)
         raise Failed(f"the run did not end in {PATIENCE_SECONDS} s")
 
     def card_yaml(self) -> str:

@@ -2,7 +2,8 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from statistics import median
 from typing import Any
 from uuid import UUID
@@ -12,8 +13,13 @@ from django.db.models import Sum
 from chatrooms.core.schemas import Shape
 from composer.llm.models import Usage
 
-POLL_SECONDS = 0.05
 REASON_CHARACTERS = 300
+_PLURALS = {
+    "do": "things to do",
+    "build": "things to build",
+    "follow-up": "of those, with follow-ups",
+    "decline": "of those, with a request to decline",
+}
 
 
 class Result(Shape):
@@ -25,7 +31,11 @@ class Result(Shape):
     passed: bool = False
     reason: str = ""
     reached_card: bool = False
+    has_follow_ups: bool = False
+    has_refusal: bool = False
     model_calls: int = 0
+    calls_per_request: list[int] = []
+    """In a conversation, for each request that got an answer or a card."""
     input_tokens: int = 0
     output_tokens: int = 0
     seconds: float = 0
@@ -42,6 +52,13 @@ class Result(Shape):
         cost = f"calls {self.model_calls}, tokens {self.input_tokens:,} + {self.output_tokens:,}, {self.seconds:.1f} s"
         reason = f"\n      {self.reason[:REASON_CHARACTERS]}" if self.reason else ""
         return f"{'pass' if self.passed else 'FAIL'}  {self.id}: {cost}{reason}"
+
+
+@dataclass(frozen=True)
+class Job:
+    result: Result
+    evaluate: Callable[[Result], None]
+    """Fills in the result, and raises `Failed` if the model's work is wrong."""
 
 
 _TOTALS = {
@@ -62,11 +79,13 @@ class Summary(Shape):
     median_seconds: float | None
 
     def line(self) -> str:
-        score = f"{self.group}, {self.kind}s: {self.passed} of {self.cases} right ({self.passed / self.cases:.0%})."
+        kinds = _PLURALS.get(self.kind, f"{self.kind}s")
+        goal = "the card" if self.kind in ("command", "workflow") else "an answer or card"
+        score = f"{self.group}, {kinds}: {self.passed} of {self.cases} right ({self.passed / self.cases:.0%})."
         if not self.cards:
             return score
         return (
-            f"{score} Median to the card: calls {self.median_model_calls:g}, "
+            f"{score} Median to {goal}: calls {self.median_model_calls:g}, "
             f"tokens {self.median_tokens:,.0f}, {self.median_seconds:.1f} s."
         )
 
@@ -81,7 +100,11 @@ def summarise(results: Sequence[Result]) -> Iterator[Summary]:
     groups: dict[tuple[str, str], list[Result]] = defaultdict(list)
     for result in results:
         groups[result.group, result.kind].append(result)
-    for (group, kind), members in sorted(groups.items()):
+        for kind, applies in ("follow-up", result.has_follow_ups), ("decline", result.has_refusal):
+            if applies:
+                groups[result.group, kind].append(result)
+    for group, kind in sorted(groups, key=lambda key: (key[0], key[1] in ("follow-up", "decline"), key[1])):
+        members = groups[group, kind]
         cards = [result for result in members if result.reached_card]
         yield Summary(
             group=group,
@@ -89,7 +112,9 @@ def summarise(results: Sequence[Result]) -> Iterator[Summary]:
             cases=len(members),
             passed=sum(result.passed for result in members),
             cards=len(cards),
-            median_model_calls=_median([card.model_calls for card in cards]),
+            median_model_calls=_median(
+                [calls for card in cards for calls in card.calls_per_request or [card.model_calls]]
+            ),
             median_tokens=_median([card.input_tokens + card.output_tokens for card in cards]),
             median_seconds=_median([card.seconds for card in cards]),
         )

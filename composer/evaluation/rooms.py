@@ -18,6 +18,7 @@ from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.schemas import MAX_PAGE, RecordQuery
 from chatrooms.tables.writes.edits.records import create_records
+from commands.authoring.catalog import visible_commands
 from commands.authoring.saving import create_command
 from composer.evaluation.cases import BadCases, Row, Setting
 from composer.evaluation.values import Link, as_json
@@ -34,25 +35,29 @@ _TABLES_AT_ONCE = 50
 class Room:
     def __init__(self, setting: Setting) -> None:
         company = create_company(f"Evaluation {uuid.uuid4().hex}")
-        me, colleague = (
-            User.objects.create_user(f"{name}-{company.id.hex}", company=company, display_name=name)
-            for name in ("Me", "Colleague")
-        )
-        self.id = create_room(me, "Evaluation").id
-        self.people = {"$me": str(me.id), "$colleague": str(colleague.id)}
-        add_member(self.access(), colleague.id)
+        names = {"$me": "Me", "$colleague": "Colleague", **{f"${name}": name for name in setting.people}}
+        users = {
+            key: User.objects.create_user(f"user{number}-{company.id.hex}", company=company, display_name=name)
+            for number, (key, name) in enumerate(names.items())
+        }
+        self.id = create_room(users["$me"], "Evaluation").id
+        self.people = {key: str(user.id) for key, user in users.items()}
+        for user in list(users.values())[1:]:
+            add_member(self.access(), user.id)
         self._aliases: dict[str, str] = {}
         try:
             self._add_filler(setting.filler_tables)
             self._add_tables(setting.tables)
             self._add_records(setting.records)
-            self.commands = {
-                request["name"]: str(create_command(self.access(), request).id) for request in setting.commands
-            }
+            for request in setting.commands:
+                create_command(self.access(), request)
+            self.commands = {command.name: str(command.id) for command in visible_commands(self.access())}
         except Refusal as refusal:
             raise BadCases(f"The room cannot be built: {refusal.detail}") from None
 
     def access(self, person: str = "$me") -> RoomAccess:
+        if person not in self.people:
+            raise BadCases(f"The room has no person {person}.")
         return room_access(uuid.UUID(self.people[person]), self.id)
 
     def tables(self) -> dict[str, SnapshotTable]:
@@ -103,21 +108,34 @@ class Room:
                 self._aliases[column.id] = written.get("as", column.name)
 
     def _add_records(self, records: dict[str, list[Row]]) -> None:
-        """One at a time, since a record may link to the one before it."""
+        """One at a time where a record may link to the one before it."""
         for name, rows in records.items():
             table = self.table(name)
-            columns = self.columns(table)
-            for row in as_json(rows, self.people):
-                if unknown := row.keys() - columns.keys():
-                    raise BadCases(f"{name} has no column {sorted(unknown)[0]}.")
-                values = {columns[key].id: self._stored(columns[key], value) for key, value in row.items()}
-                create_records(self.access(), table.id, [values])
+            for batch in [[row] for row in rows] if table.id in table.linked_table_ids else [rows]:
+                create_records(self.access(), table.id, [self.stored_values(table, row) for row in batch])
+
+    def stored_values(self, table: SnapshotTable, row: Row) -> Row:
+        columns = self.columns(table)
+        if unknown := row.keys() - columns.keys():
+            raise BadCases(f"{table.name} has no column {sorted(unknown)[0]}.")
+        return {columns[key].id: self._stored(columns[key], value) for key, value in as_json(row, self.people).items()}
 
     def _stored(self, column: SnapshotColumn, value: Any) -> Any:
         if not column.kind.holds_link or value is None:
             return value
         (records,) = self.state({column.link_table_id or ""}).values()
         return require_record(records, value)
+
+
+def _with_people(part: Any, users: dict[str, User], key: str = "") -> Any:
+    """A plan names a group's members by username, and other people by reference."""
+    if isinstance(part, dict):
+        return {name: _with_people(each, users, name) for name, each in part.items()}
+    if isinstance(part, list):
+        return [_with_people(each, users, key) for each in part]
+    if isinstance(part, str) and part in users:
+        return users[part].username if key == "members" else f"<user:{users[part].username}>"
+    return as_json(part, {}) if not isinstance(part, str) else part
 
 
 def links_to(records: Records) -> dict[int, Link]:
@@ -131,7 +149,7 @@ def links_to(records: Records) -> dict[int, Link]:
 
 
 def find_record(records: Records, name: Any) -> int | None:
-    return next((link.id for link in links_to(records).values() if str(name) in link.names), None)
+    return next((record_id for record_id, link in links_to(records).items() if str(name) in link.names), None)
 
 
 def require_record(records: Records, name: Any) -> int:

@@ -10,7 +10,7 @@ from chatrooms.core.errors import Refusal
 from commands.execution.inputs import input_fields
 from commands.execution.running import execute_command
 from commands.models import Command
-from composer.evaluation.cases import Case, Failed, Row, Trial
+from composer.evaluation.cases import Failed, Row, Trial, Trials
 from composer.evaluation.changes import check_changes
 from composer.evaluation.inputs import Fill, ways_to_fill
 from composer.evaluation.naming import Sighting, is_held
@@ -20,15 +20,16 @@ from composer.evaluation.values import as_json
 MOST_WAYS = 500
 
 
-def check_command(room: Room, case: Case, command_id: str) -> None:
-    """Passes if one way of filling in the inputs is right in every trial."""
+def check_command(room: Room, case: Trials, command_id: str, *, keep: bool = False) -> None:
+    """Passes if one way of filling in the inputs is right in every trial. `keep` then runs the first for good."""
     fields = input_fields(room.access(), command_id)
     taken = ", ".join(f"{field.name} ({field.type})" for field in fields) or "nothing"
     furthest, reason = -1, f"it takes {taken}, and the request calls for {', '.join(case.inputs) or 'nothing'}"
     bench = _Bench(room, case, command_id)
     for fill in islice(ways_to_fill(room, case.inputs, fields), MOST_WAYS):
         try:
-            return bench.check(fill)
+            bench.check(fill)
+            return bench.keep_first(fill) if keep else None
         except Failed as failure:
             if bench.passed > furthest:
                 furthest, reason = bench.passed, str(failure)
@@ -36,7 +37,7 @@ def check_command(room: Room, case: Case, command_id: str) -> None:
 
 
 class _Bench:
-    def __init__(self, room: Room, case: Case, command_id: str) -> None:
+    def __init__(self, room: Room, case: Trials, command_id: str) -> None:
         self.room = room
         self.trials = case.trials
         self.command_id = command_id
@@ -63,6 +64,11 @@ class _Bench:
             if not is_held(seen, self.room.people):
                 expected, actual = [each.expected for each in seen], [each.actual for each in seen]
                 raise Failed(f"{what} should be {expected} in turn, but it gave {actual}")
+
+    def keep_first(self, fill: Fill) -> None:
+        first = self.trials[0]
+        for given, person in [*((given, "$me") for given in first.before), (first.given, first.by)]:
+            self._run(given, fill, person)
 
     @transaction.atomic
     def _try(self, trial: Trial, fill: Fill) -> tuple[Any, State]:

@@ -22,7 +22,7 @@ Found = TypeVar("Found")
 
 @dataclass(frozen=True)
 class Link:
-    id: int
+    id: int | str
     names: tuple[str, ...] = field(compare=False)
 
     def __repr__(self) -> str:
@@ -53,17 +53,17 @@ def is_same(expected: Any, actual: Any, people: dict[str, str]) -> bool:
     if expected == ANYTHING:
         return True
     if expected == NOW:
-        moment = _meaning(actual)
+        moment = meaning(actual)
         return isinstance(moment, datetime) and abs(moment - datetime.now(UTC)) < NOW_LASTS
     expected = as_json(expected, people)
     if isinstance(actual, Link):
         return str(expected) in actual.names
     if isinstance(expected, list) and isinstance(actual, list):
         return pair_off(expected, actual, lambda wanted, found: is_same(wanted, found, people))
-    return bool(_meaning(expected) == _meaning(actual))
+    return bool(meaning(expected) == meaning(actual))
 
 
-def _meaning(value: Any) -> Any:
+def meaning(value: Any) -> Any:
     if isinstance(value, bool):
         return ("boolean", value)  # Python holds True equal to 1.
     if value in ("", []):

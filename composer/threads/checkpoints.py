@@ -18,16 +18,18 @@ from commands.language.inputs.values import read_inputs
 from composer import limits
 from composer.schemas import Json, Message, PendingApproval, Todo
 from composer.threads.addresses import ThreadAddress
+from composer.threads.items import Answer, Card, Item
 
 Model = TypeVar("Model", bound=BaseModel)
 
 _STORE = """
-    INSERT INTO composer_thread (id, chatroom_id, user_id, client_id, created_at,
+    INSERT INTO composer_thread (id, chatroom_id, user_id, client_id, created_at, sealed_title,
                                  sealed_checkpoint, size_bytes, message_count, approval_id, updated_at)
-    VALUES (%(id)s, %(room_id)s, %(user_id)s, %(client_id)s, now(),
+    VALUES (%(id)s, %(room_id)s, %(user_id)s, %(client_id)s, now(), %(title)s,
             %(sealed)s, %(size)s, %(messages)s, %(approval_id)s, now())
     ON CONFLICT (id) DO UPDATE SET (sealed_checkpoint, size_bytes, message_count, approval_id, updated_at)
-        = (excluded.sealed_checkpoint, excluded.size_bytes, excluded.message_count, excluded.approval_id, now())
+        = (excluded.sealed_checkpoint, excluded.size_bytes, excluded.message_count, excluded.approval_id, now()),
+        sealed_title = coalesce(nullif(composer_thread.sealed_title, ''), excluded.sealed_title)
     RETURNING 1
 """
 
@@ -43,11 +45,14 @@ class Entry(Shape):
     is_reason: bool = False
     """The user rejected a save with this text, which the model reads in that call's result."""
     in_context: bool = True
+    items: list[Item] = []
+    note: str = ""
+    """What the model is told of something that the user did. The user does not see it."""
 
 
 def in_transcript(entries: list[Entry]) -> list[Entry]:
     """The latest messages, as many as a transcript holds."""
-    return [entry for entry in entries if entry.text][-limits.TRANSCRIPT_MESSAGES :]
+    return [entry for entry in entries if entry.text or entry.items][-limits.TRANSCRIPT_MESSAGES :]
 
 
 class LoadedCommand(Shape):
@@ -88,7 +93,32 @@ class Checkpoint(Shape):
 
     @property
     def transcript(self) -> list[Message]:
-        return [Message(role=entry.role, content=entry.text) for entry in in_transcript(self.entries)]
+        """The text alone."""
+        return [Message(role=entry.role, content=entry.text) for entry in in_transcript(self.entries) if entry.text]
+
+    @property
+    def title(self) -> str:
+        first = next((entry.text for entry in self.entries if entry.role == "user" and entry.text), "")
+        return " ".join(first[: 4 * limits.TITLE_CHARACTERS].split())[: limits.TITLE_CHARACTERS]
+
+    @property
+    def answers(self) -> list[Answer]:
+        return [item for entry in self.entries for item in entry.items if isinstance(item, Answer)]
+
+    @property
+    def cards(self) -> list[Card]:
+        return [item for entry in self.entries for item in entry.items if isinstance(item, Card)]
+
+    @property
+    def card(self) -> Card | None:
+        """The assistant's card that waits. If it saves a command, `pending` is that save."""
+        return next((card for card in self.cards[-1:] if card.state == "waiting"), None)
+
+    @property
+    def approval_id(self) -> str:
+        if card := self.card:
+            return card.approval_id
+        return self.pending.approval.approval_id if self.pending else ""
 
     def example_for(self, fields: Sequence[InputField]) -> Json | None:
         """The previewed inputs, unless the draft has since changed so that they no longer fit."""
@@ -132,6 +162,7 @@ def store_checkpoint(address: ThreadAddress, checkpoint: Checkpoint) -> None:
         "sealed": sealed,
         "size": len(sealed),
         "messages": sum(bool(entry.text) for entry in checkpoint.entries),
-        "approval_id": checkpoint.pending.approval.approval_id if checkpoint.pending else "",
+        "approval_id": checkpoint.approval_id,
+        "title": seal(title) if (title := checkpoint.title) else "",
     }
     fetch_one(_STORE, vars(address) | columns)

@@ -24,9 +24,12 @@ def try_example(access: RoomAccess, checkpoint: Checkpoint) -> DryRun | None:
 
 def draft_state(checkpoint: Checkpoint, dry_run: DryRun | None) -> DraftState:
     """The thread's draft as its user sees it."""
+    approval = checkpoint.pending.approval if checkpoint.pending else None
+    if approval and checkpoint.card:
+        approval = approval.model_copy(update={"kind": checkpoint.card.kind})
     return DraftState(
         draft=checkpoint.draft,
         validation=checkpoint.validation,
         example=checkpoint.example and {**checkpoint.example, "dry_run": dry_run and dry_run.model_dump()},
-        pending_approval=checkpoint.pending.approval if checkpoint.pending else None,
+        pending_approval=approval,
     )

@@ -1,4 +1,4 @@
-"""A turn's result holds a dry run's record values, so it stays out of PostgreSQL and soon expires."""
+"""A turn's result holds the record values of answers and dry runs, so it stays out of PostgreSQL and soon expires."""
 
 import logging
 from contextlib import suppress
@@ -9,14 +9,23 @@ from redis import RedisError
 from chatrooms.core.storage.redis import redis
 from chatrooms.core.wording import pack_within, unpack_within
 from composer import limits
-from composer.schemas import TurnResult
-from composer.threads.checkpoints import seal_shape, unseal_shape
+from composer.schemas import DryRun, TurnResult
+from composer.threads.checkpoints import Checkpoint, seal_shape, unseal_shape
+from composer.threads.dry_runs import draft_state
+from composer.threads.turn_order import TurnOrder
 
 logger = logging.getLogger(__name__)
 
 
 def _key(turn_id: str) -> str:
     return f"composer:result:{turn_id}"
+
+
+def result_of(order: TurnOrder, checkpoint: Checkpoint, dry_run: DryRun | None, **fields: Any) -> TurnResult:
+    ids = {"thread_id": order.address.id, "turn_id": order.lease.holder}
+    return TurnResult.model_validate(
+        {**ids, **dict(draft_state(checkpoint, dry_run)), "todos": checkpoint.todos, **fields}
+    )
 
 
 def keep_result(result: TurnResult) -> None:

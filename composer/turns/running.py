@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
-from typing import Any
+from functools import partial
 
 from django.db import transaction
 from django.utils import translation
@@ -19,12 +19,14 @@ from composer.agent.results import encode_result, sanitised
 from composer.agent.workspace import Workspace
 from composer.llm.failures import ModelFailure
 from composer.models import Outcome, Thread
-from composer.schemas import TurnResult
 from composer.threads.checkpoints import Entry, load_checkpoint, store_checkpoint
-from composer.threads.dry_runs import draft_state, try_example
+from composer.threads.dry_runs import try_example
+from composer.threads.events import close_card
 from composer.threads.saving import save_approved, save_refused
 from composer.threads.turn_order import TurnOrder
+from composer.turns import assisting
 from composer.turns.ending import finish_turn
+from composer.turns.results import result_of
 
 logger = logging.getLogger(__name__)
 
@@ -51,19 +53,29 @@ async def carry_out(order: TurnOrder) -> None:
 
 
 async def _take_turn(work: Workspace) -> None:
-    if work.order.said.approves:
-        await work.in_room(_approve, work)
-    else:
+    said, checkpoint = work.order.said, work.checkpoint
+    if said.approves:
+        await work.in_room(assisting.approve if checkpoint.card else _approve, work)
+        return
+    # The assistant's message was stored as its turn started.
+    if said.mode == "composer":
         await in_database(_hear, work)
-        message = await run_main_agent(work)
-        if work.checkpoint.example and not work.dry_run:
-            await work.in_room(_try_example_again, work)
+    standing, earlier = checkpoint.approval_id, {answer.id for answer in checkpoint.answers}
+    message = await run_main_agent(work) if said.needs_model else ""
+    if checkpoint.example and not work.dry_run and (said.mode == "composer" or checkpoint.pending):
+        await work.in_room(_try_example_again, work)
+    if said.mode == "composer":
         await in_database(_answer, work, message)
+    else:
+        answers = [answer for answer in checkpoint.answers if answer.id not in earlier]
+        asks = checkpoint.approval_id not in ("", standing)
+        await work.in_room(partial(assisting.conclude, work, message, answers, asks=asks))
 
 
 def _hear(work: Workspace) -> None:
     """Add the user's message to the thread. If a save is waiting, the message rejects it and is given as the reason."""
     checkpoint, text = work.checkpoint, work.order.said.text
+    close_card(checkpoint, "rejected")
     rejects = checkpoint.pending is not None
     if rejects:
         checkpoint.answer_pending(encode_result({"saved": False, "rejected_by_user": True}, reason=text))
@@ -85,7 +97,7 @@ def _answer(work: Workspace, message: str) -> None:
     with transaction.atomic():
         work.order.lease.check()
         store_checkpoint(work.order.address, checkpoint)
-        result = _result(work, status=status, assistant_message=message)
+        result = result_of(work.order, work.checkpoint, work.dry_run, status=status, assistant_message=message)
         finish_turn(work.order.lease, status, result, model_calls=work.model_calls)
 
 
@@ -111,14 +123,8 @@ def _save(work: Workspace) -> None:
     work.order.lease.check()
     saved = save_approved(work.check_access(), work.checkpoint)
     Thread.objects.filter(id=work.order.address.id).delete()
-    result = _result(work, status="saved", saved=saved, pending_approval=None)
+    result = result_of(work.order, work.checkpoint, work.dry_run, status="saved", saved=saved, pending_approval=None)
     finish_turn(work.order.lease, Outcome.SAVED, result)
-
-
-def _result(work: Workspace, **fields: Any) -> TurnResult:
-    state = dict(draft_state(work.checkpoint, work.dry_run))
-    ids = {"thread_id": work.order.address.id, "turn_id": work.order.lease.holder}
-    return TurnResult.model_validate({**ids, **state, "todos": work.checkpoint.todos, **fields})
 
 
 @transaction.atomic

@@ -21,13 +21,15 @@ from composer.frames import TurnStarted
 from composer.llm.catalog import COMPOSER_JOB, pinned_model
 from composer.llm.quotas import COMPOSER_CATEGORY, Payer, check_quota
 from composer.models import Outcome
-from composer.schemas import Resume, TurnHandle, TurnInput
+from composer.schemas import TurnHandle, TurnInput
 from composer.threads.addresses import ThreadAddress, lock_thread
-from composer.threads.checkpoints import require_checkpoints, seal_shape
+from composer.threads.checkpoints import load_checkpoint, require_checkpoints, seal_shape, store_checkpoint
+from composer.threads.events import hear
 from composer.threads.turn_order import TurnOrder
 from composer.turns.ending import stop_turn
 from composer.turns.job import run_turn
 from composer.turns.results import let_result_lapse
+from composer.turns.status import latest_failure
 
 # A lost turn counts as running until someone asks after it, so old ones are left out.
 _MAKE_WAY = f"""
@@ -47,11 +49,11 @@ _ADD_TURN = f"""
 def start_turn(access: RoomAccess, client_id: str, said: TurnInput) -> TurnHandle:
     require_checkpoints()
     model_name = ""
-    if not said.approves:
+    if said.needs_model:
         model_name = pinned_model(COMPOSER_JOB).name
         check_quota(Payer.of(access), COMPOSER_CATEGORY)
     address = ThreadAddress.of(access, client_id)
-    lease = _claim_thread(address, said.resume, model_name)
+    lease = _claim_thread(address, said, model_name)
     order = TurnOrder(address=address, lease=lease, said=said, language=get_language())
     # A request with an idempotency key is still in its transaction here, and the worker must find the turn.
     transaction.on_commit(partial(_queue, order))
@@ -70,17 +72,23 @@ def _queue(order: TurnOrder) -> None:
 
 
 @transaction.atomic
-def _claim_thread(address: ThreadAddress, resume: Resume | None, model_name: str) -> leases.Lease:
+def _claim_thread(address: ThreadAddress, said: TurnInput, model_name: str) -> leases.Lease:
     lock_thread(address.id)
     lease = leases.acquire(address.id, uuid.uuid4().hex)
     if lease is None:
         raise TURN_IN_PROGRESS("Another turn is already in progress on this thread.")
+    resume, failure = said.resume, latest_failure(address.id) if said.mode == "assistant" else None
     superseded, waiting, running = fetch_one(_MAKE_WAY, vars(address)) or ()
     if running >= limits.TURNS_AT_ONCE:
         raise TOO_MANY_AT_ONCE(f"You can have {limits.TURNS_AT_ONCE} turns running at once. Wait for one to end.")
     if resume and (not waiting or resume.approval_id not in (None, waiting)):
         raise NO_PENDING_APPROVAL("This thread has no save waiting for approval.")
     fetch_one(_ADD_TURN, vars(address) | {"turn_id": lease.holder, "model_name": model_name, "now": timezone.now()})
+    if said.mode == "assistant":
+        # Stored here, so that the message is kept even if no worker ever takes the turn.
+        checkpoint = load_checkpoint(address.id)
+        hear(checkpoint, said, failure)
+        store_checkpoint(address, checkpoint)
     if superseded:
         transaction.on_commit(partial(let_result_lapse, superseded.hex))
     return lease

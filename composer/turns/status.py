@@ -19,6 +19,7 @@ from composer.llm.failures import ADVICE
 from composer.models import Outcome, Turn
 from composer.schemas import Saved, TurnError, TurnFailure, TurnResult, TurnStatus
 from composer.threads.addresses import ThreadAddress, lock_thread
+from composer.threads.items import Failure
 from composer.turns.ending import TURN_ENDED, stop_turn
 from composer.turns.results import kept_result
 
@@ -41,6 +42,7 @@ class _Standing(NamedTuple):
     thread_id: str
     outcome: str
     failure: str
+    model_name: str
     saved: str | None
     started_at: datetime
     finished_at: datetime | None
@@ -70,6 +72,19 @@ def latest_status(thread_id: str, turn_id: str | None = None) -> TurnStatus:
         return _status(turn)
     running = turn is not None and turn.outcome == Outcome.RUNNING
     return TurnStatus(thread_id=thread_id, turn_id=turn_id, state="running" if running else "idle")
+
+
+def running_turn(thread_id: str) -> TurnStatus | None:
+    turn = _find("thread_id = %s AND is_latest", thread_id)
+    return _status(turn) if turn and turn.outcome == Outcome.RUNNING else None
+
+
+def latest_failure(thread_id: str) -> Failure | None:
+    """How the thread's latest turn ended, if that was without a result."""
+    turn = _read("thread_id = %s AND is_latest", thread_id)
+    if turn is None or turn.outcome not in (Outcome.FAILED, *_ERRORS):
+        return None
+    return Failure(outcome=turn.outcome, code=turn.failure, of_decision=not turn.model_name)
 
 
 def turn_status(thread_id: str, turn_id: str) -> TurnStatus:

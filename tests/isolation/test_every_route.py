@@ -47,6 +47,7 @@ MEMBERS_MAY = {
     *(f"GET ROOM/{each}" for each in ("views", "dashboards", "dashboards/{dashboard_id}")),
     *(f"GET ROOM/commands/composer/{each}" for each in ("turn", "history")),
     *(f"POST ROOM/commands/{each}" for each in ("validate", "composer/chat", "composer/cancel")),
+    *(f"POST ROOM/commands/composer/{each}" for each in ("card", "pick")),
     *(f"GET /api/{each}" for each in ("workflows", "workflows/{name}", "workflow-catalog", "capabilities")),
     "DELETE ROOM/commands/composer/thread",
     "GET /private/agent_tools/{chatroom_id}",

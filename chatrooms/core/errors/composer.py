@@ -9,6 +9,7 @@ TURN_CANCELLED = ErrorKind("turn_cancelled", 503)
 TURN_LOST = ErrorKind("turn_lost", 504)
 
 INVALID_CLIENT_ID = ErrorKind("invalid_client_id", 422)
+INVALID_MODE = ErrorKind("invalid_mode", 422)
 INVALID_FRAME = ErrorKind("invalid_frame", 422)
 
 # What a tool answers the model with.

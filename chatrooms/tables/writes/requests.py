@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from hashlib import sha256
@@ -37,6 +37,16 @@ class Replay:
 
 
 @dataclass(frozen=True)
+class Witness:
+    """Ties a real run to the dry run that a person saw."""
+
+    now: datetime | None
+    """What `$now` is, if not the present moment."""
+    see: Callable[[str], None]
+    """Is given a digest of the run's changes before they are kept. If it raises, nothing is."""
+
+
+@dataclass(frozen=True)
 class WriteRequest:
     kind: str = "command"
     title: str = ""
@@ -50,6 +60,7 @@ class WriteRequest:
     hooks: tuple[Hook, ...] = ()
     dry_run: bool = False
     replay: Replay | None = None
+    witness: Witness | None = None
 
     def __post_init__(self) -> None:
         check_key(self.idempotency_key)
@@ -85,7 +96,7 @@ class WriteRequest:
                 "output_order": self.output_order,
                 "idempotency_key": None if self.dry_run else self.idempotency_key,
                 "request_digest": self.digest,
-                "requested_at": self.replay and self.replay.requested_at,
+                "requested_at": self.replay.requested_at if self.replay else self.witness and self.witness.now,
                 **context,
             }
         )

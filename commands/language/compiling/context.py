@@ -6,7 +6,6 @@ from decimal import Decimal
 from typing import Any, Protocol
 
 from chatrooms.expressions import (
-    WHOLE_DATA,
     Column,
     Compiled,
     ProblemError,
@@ -144,17 +143,24 @@ class Site:
             self.error(problem.error, problem.message, hint)
             return None
         if author and table.id not in author.manages:
-            hint = "A command may only use tables that its author manages."
-            self.error("forbidden", f"You do not manage the table {name_or_id}.", hint)
+            if self.function.reader:
+                self.error("forbidden", f"You may not read the table {name_or_id}.")
+            else:
+                hint = "A command may only use tables that its author manages."
+                self.error("forbidden", f"You do not manage the table {name_or_id}.", hint)
             return None
         self.store(table.id)
         self.use(table.id)
         self._note(Usage(tables={table.id}, all_tables={table.id}))
         return table
 
+    def visible(self, table: SnapshotTable) -> SnapshotTable:
+        """With only the columns that the steps can name."""
+        return self.function.reader.visible(table) if self.function.reader else table
+
     def column(self, table: SnapshotTable, name_or_id: str) -> SnapshotColumn | None:
         try:
-            column = table.column(name_or_id)
+            column = self.visible(table).column(name_or_id)
         except ProblemError as error:
             self.report(error)
             return None
@@ -170,7 +176,7 @@ class Site:
         named = {name: binding.value for name, binding in self.names.items()}
         return Scope(
             self.function.snapshot,
-            WHOLE_DATA,
+            self.function.sight,
             {"input": self.frame.inputs, **CALLER, **named, **self.locals},
             strict=True,
             readable=self.frame.author.manages if self.frame.author else None,

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
 
-from chatrooms.expressions import Usage, quote
+from chatrooms.expressions import WHOLE_DATA, ProblemError, Sight, Usage, quote
 from chatrooms.expressions.types import Type
 from chatrooms.expressions.values import ColumnKey
+from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn
 from chatrooms.tables.writes.engine.program_sql import Body
 from commands.language import limits
@@ -45,12 +46,23 @@ class Library(Protocol):
         """Raises ProblemError. With `by_author`, only a command that whoever is saving can see."""
 
 
+class NoLibrary:
+    """For steps that run once. A callee would bring its own, wider, authority."""
+
+    is_editing = True
+
+    def find(self, name_or_id: str, *, by_author: bool) -> Callee:
+        raise ProblemError("forbidden", "Steps that run once cannot call a command.")
+
+
 @dataclass
 class Function:
     snapshot: Snapshot
     library: Library
     widened: dict[Location, Type]
     """The type that each variable needs for its `set`s. It is kept from pass to pass."""
+    reader: Reader | None = None
+    """The person whose rights the steps have. A saved command has none, and works on the whole data."""
     unsettled: Location | None = None
     """A variable that this pass widened, after compiling steps for its narrower type."""
     declarations: list[str] = field(default_factory=list)
@@ -68,6 +80,10 @@ class Function:
     totals: list[Totals] = field(default_factory=list)
     step_count: int = 0
     size: int = 0
+
+    @property
+    def sight(self) -> Sight:
+        return self.reader or WHOLE_DATA
 
     def has_room_for(self, definition: object) -> bool:
         """Counts a definition that is about to be compiled. One that is saved already always has room."""

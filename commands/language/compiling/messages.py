@@ -3,11 +3,11 @@
 A compiled command is shared by all its callers, so its text cannot be in any one caller's language.
 """
 
-from chatrooms.core.wording import MARK, Worded, Wording, pack
+from chatrooms.core.wording import MARK, Wording, pack
 from chatrooms.expressions.sql import quote
 
 
-def worded_sql(message: Worded) -> str:
+def worded_sql(message: str) -> str:
     return quote(pack(message))
 
 

@@ -65,7 +65,8 @@ def _check_file_sources(site: Site, table: SnapshotTable, column: SnapshotColumn
 def require_complete(site: Site, table: SnapshotTable, values: Mapping[str, Any], found: Sequence[Assignment]) -> None:
     """A new row needs each required column that has no default."""
     given = {each.column.id for each in found}
-    needed = [column for column in table.columns if column.required and column.is_writable and column.default is None]
+    columns = site.visible(table).columns
+    needed = [column for column in columns if column.required and column.is_writable and column.default is None]
     missing = [column.name for column in needed if column.id not in given]
     # A misspelt column is probably the missing one, and has its own error.
     if len(missing) > len(values) - len(found):

@@ -1,6 +1,7 @@
 """`get` and `find`, and the row selection that the writing steps share with them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
 from django.utils.translation import gettext_noop
@@ -20,6 +21,7 @@ from commands.language.compiling.messages import own_message_sql, worded_sql
 from commands.language.compiling.totals import Totals, variables_in
 from commands.language.parts import Expression
 from commands.language.steps.base import Step
+from commands.language.steps.guards import among_visible
 from commands.language.words.expressions import Speaker
 
 _NO_MATCH = Wording(gettext_noop("No record of {table} matches."))
@@ -34,7 +36,7 @@ def at_row(site: Site, table: SnapshotTable | None) -> Site:
 def compile_where(site: Site, table: SnapshotTable | None, where: Any) -> Compiled:
     compiled = at_row(site, table).at("where").condition(True if where is None else where, lenient=True)
     site.function.lookups.append(compiled.usage.lookups)
-    return compiled
+    return replace(compiled, term=replace(compiled.term, sql=among_visible(site, table, compiled.sql)))
 
 
 def refuse_if_none(site: Site, table: SnapshotTable | None, message: str | None, none_sql: str | None) -> None:

@@ -13,6 +13,7 @@ from commands.language.compiling.context import UNKNOWN, Site
 from commands.language.parts import Expression
 from commands.language.steps.assignments import Assignment, compile_values, insert_sql, require_complete, update_sql
 from commands.language.steps.base import Step
+from commands.language.steps.guards import among_visible, cell_sql, guarded, sparing_hidden
 from commands.language.steps.reading import at_row, compile_where, refuse_if_none, select_only_row
 from commands.language.words.expressions import Speaker
 
@@ -43,7 +44,7 @@ class Insert(Step):
         row = site.variable(table.row_type, True) if table and self.name else UNKNOWN
         if table:
             require_complete(site, table, self.values, assignments)
-            site.emit(insert_sql(site, table, assignments) + _ending(row.sql if self.name else None))
+            _insert(site, table, assignments, row.sql if self.name else None)
         # A new row differs on each run, so treat it as depending on the inputs.
         site.define(self.name, row).from_input = True
 
@@ -77,7 +78,10 @@ class _Targeted(Step):
             held = site.variable(wanted).sql
             site.emit(f"{held} := {ids};")
             ids = held
-        return _Target(f"t.id = ANY({ids})") if several else _Target(f"t.id = {ids}", ids)
+        picked = f"t.id = ANY({ids})" if several else f"t.id = {ids}"
+        if table and site.function.sight.hides_rows(table):
+            return _Target(f"{picked} AND {among_visible(site, table, 'true')}", None if several else ids)
+        return _Target(picked, None if several else ids)
 
     def _matching(self, site: Site, table: SnapshotTable | None) -> str:
         where = compile_where(site, table, self.where)
@@ -93,7 +97,10 @@ class _Targeted(Step):
         result, none_sql = UNKNOWN, "NOT FOUND"
         if table and target.only_id:
             result = site.variable(table.row_type, not self.optional) if self.name else UNKNOWN
-            _write_one(site, table, change_sql, target.only_id, result.sql if self.name else None)
+            only_id = target.only_id
+            if site.function.sight.hides_rows(table):
+                only_id = f"(SELECT t.id FROM {WHOLE_DATA.source(table)} t WHERE {target.where_sql})"
+            _write_one(site, table, change_sql, only_id, result.sql if self.name else None)
         elif table and self.name:
             result = site.variable(types.ListType(table.row_type))
             gathered = f"SELECT array_agg(c.t ORDER BY (c.t).id) INTO {result.sql} FROM c"
@@ -129,7 +136,9 @@ class Update(_Targeted):
         table = site.at("table").table(self.table)
         target = self.target(site, table)
         assignments = compile_values(at_row(site, table), table, self.values)
-        self.finish(site, table, update_sql(site, table, assignments) if table else "", target)
+        change_sql = update_sql(site, table, sparing_hidden(site, assignments)) if table else ""
+        with guarded(site, table, assignments, target.where_sql):
+            self.finish(site, table, change_sql, target)
 
     def words(self, say: Speaker) -> str:
         changed = say("Change {target}", target=self.target_words(say))
@@ -148,7 +157,8 @@ class Delete(_Targeted):
         target = self.target(site, table)
         if table:
             site.function.writes.add(table.id)
-        self.finish(site, table, f"DELETE FROM {WHOLE_DATA.source(table)} t" if table else "", target)
+        with guarded(site, table, None, target.where_sql):
+            self.finish(site, table, f"DELETE FROM {WHOLE_DATA.source(table)} t" if table else "", target)
 
     def words(self, say: Speaker) -> str:
         return self.outcome_words(say, say("Delete {target}", target=self.target_words(say)))
@@ -185,13 +195,15 @@ class Upsert(Step):
         others = [each for column_id, each in values.items() if column_id not in keys]
         for each in others:
             _advise_on_empty_row(each)
-        select_only_row(site, table, " AND ".join(f"t.{id_} = {key.sql}" for id_, key in keys.items()), row.sql)
+        same_key = " AND ".join(f"{cell_sql(site, key.column)} = {key.sql}" for key in keys.values())
+        select_only_row(site, table, among_visible(site, table, same_key), row.sql)
         into = row.sql if self.name else None
         site.emit(f"IF {row.sql}.id IS NULL THEN")
-        site.emit(insert_sql(site, table, [*keys.values(), *others]) + _ending(into))
+        _insert(site, table, [*keys.values(), *others], into)
         if others:
             site.emit("ELSE")
-            _write_one(site, table, update_sql(site, table, others), f"{row.sql}.id", into)
+            with guarded(site, table, others, f"t.id = {row.sql}.id"):
+                _write_one(site, table, update_sql(site, table, sparing_hidden(site, others)), f"{row.sql}.id", into)
         site.emit("END IF;")
 
     def _keys(self, site: Site, table: SnapshotTable, values: dict[str, Assignment]) -> dict[str, Assignment]:
@@ -221,6 +233,11 @@ class Upsert(Step):
             key=say.listed([say.term(name) for name in self.key]),
         )
         return say.sentence(written + say.settings(self.values), self.name)
+
+
+def _insert(site: Site, table: SnapshotTable, assignments: list[Assignment], into: str | None) -> None:
+    with guarded(site, table, assignments, None):
+        site.emit(insert_sql(site, table, assignments) + _ending(into))
 
 
 def _ending(into: str | None) -> str:

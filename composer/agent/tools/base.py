@@ -19,7 +19,7 @@ from chatrooms.core.errors.composer import DENIED, INVALID_ARGUMENTS, TOOL_FAILE
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import Shape, parse
 from composer.agent.workspace import Workspace
-from composer.schemas import Json
+from composer.schemas import Json, Mode
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +31,10 @@ class Context:
     access: RoomAccess
     work: Workspace
     call_id: str
+
+    @property
+    def mode(self) -> Mode:
+        return self.work.order.said.mode
 
 
 class NoArguments(Shape):
@@ -57,6 +61,7 @@ class _TerseSchema(GenerateJsonSchema):
 class Tool:
     function: Callable[[Context, Any], Json]
     changes_draft: bool
+    makes_card: bool
 
     @property
     def name(self) -> str:
@@ -73,9 +78,9 @@ class Tool:
         return ToolDefinition(name=self.name, description=description, parameters_json_schema=schema, strict=False)
 
 
-def tool(*, changes_draft: bool = False) -> Callable[[Callable[[Context, Any], Json]], Tool]:
+def tool(*, changes_draft: bool = False, makes_card: bool = False) -> Callable[[Callable[[Context, Any], Json]], Tool]:
     """The function's name, docstring and the type of its `arguments` are what the model is shown."""
-    return lambda function: Tool(function, changes_draft)
+    return lambda function: Tool(function, changes_draft, makes_card)
 
 
 @dataclass(frozen=True)

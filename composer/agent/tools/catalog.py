@@ -3,10 +3,12 @@
 from chatrooms.core.schemas import Shape
 from commands.authoring.catalog import visible_commands
 from commands.automation.webhooks.api_tools import outline_api_tools
+from composer.agent.offerings import command_line
 from composer.agent.tools.base import UNTRUSTED, Context, NoArguments, tool
 from composer.schemas import Json
 
 COMMANDS_READ = 200
+COMMANDS_WITH_INPUTS = 20
 DESCRIPTION_CHARACTERS = 150
 
 
@@ -18,7 +20,7 @@ class CommandSearch(Shape):
 def list_commands(context: Context, arguments: CommandSearch) -> Json:
     """List the saved commands that the user can see."""
     commands = visible_commands(context.access).filter(name__folded__contains=arguments.name_contains or "")
-    listed = [
+    listed: list[Json] = [
         {
             "id": str(command.id),
             "name": command.name,
@@ -28,6 +30,8 @@ def list_commands(context: Context, arguments: CommandSearch) -> Json:
         }
         for command in commands.order_by("name")[:COMMANDS_READ]
     ]
+    for each in listed[:COMMANDS_WITH_INPUTS] if context.mode == "assistant" else ():
+        each["signature"] = command_line(context.access, each["id"])
     return {**UNTRUSTED, "commands": listed}
 
 

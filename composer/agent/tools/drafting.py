@@ -60,7 +60,7 @@ def edit_draft(context: Context, arguments: DraftPatch) -> Json:
             raise INVALID_PATCH(f"patch[{index}]: {str(error)[:200]}. Nothing changed.", draft=current) from None
         if operation["op"] == "copy":
             # Each copy can double the draft.
-            _checked_size(draft)
+            checked_size(draft)
     if not isinstance(draft, dict):
         raise INVALID_PATCH("The draft must stay a JSON object. Nothing changed.")
     return _replace_draft(context, draft)
@@ -78,11 +78,10 @@ class ExampleInputs(Shape):
 
 @tool()
 def preview_example(context: Context, arguments: ExampleInputs) -> Json:
-    """Try the draft on example inputs; nothing is kept. The user sees the rows that would change. You see only
-    whether a step failed."""
+    """Try the draft on example inputs; nothing is kept. The user sees the rows that would change. You see no record."""
     work, checkpoint = context.work, context.work.checkpoint
     require_draft(checkpoint)
-    _checked_size(arguments.inputs)
+    checked_size(arguments.inputs)
     try:
         example = preview.preview_example(
             context.access, checkpoint.request, arguments.inputs, proposed_tables=checkpoint.proposed_tables
@@ -93,6 +92,8 @@ def preview_example(context: Context, arguments: ExampleInputs) -> Json:
         raise
     checkpoint.example = json.loads(json.dumps(example))
     work.dry_run = try_example(context.access, checkpoint)
+    if context.mode == "assistant":
+        return checkpoint.example
     return {**checkpoint.example, "dry_run": work.dry_run and _without_values(work.dry_run)}
 
 
@@ -117,7 +118,7 @@ def load_command(context: Context, arguments: CommandReference) -> Json:
         command = get_editable_command(context.access, find_command(context.access, arguments.command_id).id)
     except Refusal:
         raise NOT_FOUND("There is no such command that the user can edit.") from None
-    draft = json.loads(_checked_size({**command.as_request(), "command_id": str(command.id)}))
+    draft = json.loads(checked_size({**command.as_request(), "command_id": str(command.id)}))
     checkpoint = context.work.checkpoint
     checkpoint.loaded = LoadedCommand(id=str(command.id), name=command.name, revision=command.revision)
     checkpoint.example, checkpoint.proposed_tables = None, []
@@ -131,9 +132,10 @@ class TableProposal(Shape):
 @tool(changes_draft=True)
 def propose_tables(context: Context, arguments: TableProposal) -> Json:
     """Set the new tables that are created when the command is saved; [] withdraws them. A table is {name,
-    description?, columns}. A column is {name, type, required?, unique?, default?}, with options for select, table for
-    link, scale for decimal, prefix for autonumber and expression for computed."""
-    _checked_size(arguments.tables)
+    description?, columns}. A column is {name, type, required?, unique?, default?}. type is an input's (not list),
+    autonumber or computed, with options for select, table for link, scale for decimal, prefix for autonumber and
+    expression for computed."""
+    checked_size(arguments.tables)
     proposed_snapshot(context.access, arguments.tables)
     checkpoint = context.work.checkpoint
     checkpoint.proposed_tables, context.work.dry_run = arguments.tables, None
@@ -201,7 +203,7 @@ def revalidate(context: Context) -> Json:
 
 def _replace_draft(context: Context, draft: Json) -> Json:
     checkpoint = context.work.checkpoint
-    draft = json.loads(_checked_size(draft))
+    draft = json.loads(checked_size(draft))
     if "run_if" in draft:
         raise INVALID_ARGUMENTS("Leave out run_if: the user sets who may run it on its page. Nothing changed.")
     if draft.get("command_id") is None:
@@ -212,7 +214,7 @@ def _replace_draft(context: Context, draft: Json) -> Json:
     return {"saving_will": "replace" if checkpoint.command_id else "create", "validation": revalidate(context)}
 
 
-def _checked_size(value: Any) -> bytes:
+def checked_size(value: Any) -> bytes:
     encoded = json.dumps(value)
     if len(encoded) > limits.DRAFT_BYTES:
         raise TOO_LARGE(f"The composer takes at most {limits.DRAFT_BYTES:,} bytes of JSON here. Nothing changed.")

@@ -12,21 +12,26 @@ from composer.agent.tools.base import Context, NoArguments, ToolCall, tool
 from composer.agent.tools.drafting import Unquoted, holds_report, require_draft, revalidate
 from composer.schemas import Json, Todo
 from composer.threads.checkpoints import Checkpoint
+from composer.threads.events import offer_card
 from composer.threads.saving import prepare_save, save_refused
 
 
-@tool()
+@tool(makes_card=True)
 def save_command(context: Context, arguments: NoArguments) -> Json:
     """Show the draft to the user for approval. This ends your turn, so call it last."""
     checkpoint = context.work.checkpoint
     try:
         require_draft(checkpoint)
-        checkpoint.pending = prepare_save(context.access, checkpoint, context.call_id)
+        pending = prepare_save(context.access, checkpoint, context.call_id)
     except Refusal as refusal:
         if holds_report(refusal):
             revalidate(context)
         return sanitised(save_refused(refusal))
-    return {}
+    approval, shown = pending.approval, {}
+    if context.mode == "assistant":
+        shown = offer_card(checkpoint, action="save_command", title=approval.name, approval_id=approval.approval_id)
+    checkpoint.pending, checkpoint.proposed_tables = pending, approval.proposed_tables
+    return shown
 
 
 class Plan(Shape):

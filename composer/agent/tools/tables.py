@@ -25,9 +25,9 @@ class TableSearch(Shape):
 
 @tool()
 def list_tables(context: Context, arguments: TableSearch) -> Json:
-    """List the tables that the user manages. `truncated` means that more pages remain."""
+    """List the user's tables. `truncated` means that more pages remain."""
     snapshot = room_snapshot(context.access)
-    managed = table_facts.managed_tables(context.access, snapshot)
+    managed = table_facts.known_tables(context.access, snapshot, context.mode)
     matching = [table for table in managed if fold(arguments.name_contains or "") in fold(table.name)]
     start = max(arguments.offset, 0)
     page = matching[start : start + min(max(arguments.limit, 1), TABLES_PER_PAGE)]
@@ -36,6 +36,7 @@ def list_tables(context: Context, arguments: TableSearch) -> Json:
     listed = [
         {
             **_heading(snapshot, table),
+            **_right(context, table),
             "column_count": len(table.columns),
             "approval_gated": table.id in gated,
             **({"has_invoke_command_trigger": bool(triggers[table.id])} if table.id in triggers else {}),
@@ -59,7 +60,7 @@ class TableIds(Shape):
 def get_table_schema(context: Context, arguments: TableIds) -> Json:
     """Read tables' columns, approval rules and triggers."""
     snapshot = room_snapshot(context.access)
-    managed = table_facts.managed_tables(context.access, snapshot)
+    managed = table_facts.known_tables(context.access, snapshot, context.mode)
     known = {key: table for table in managed for key in (snapshot.label(table), table.id)}
     asked = arguments.table_ids[:SCHEMAS_PER_CALL]
     gated = table_facts.gated_operations(context.access)
@@ -68,6 +69,7 @@ def get_table_schema(context: Context, arguments: TableIds) -> Json:
     def describe(table: SnapshotTable) -> Json:
         return {
             **_heading(snapshot, table),
+            **_right(context, table),
             **_columns([table_facts.column_facts(context.access, snapshot, column) for column in table.columns]),
             "unique_together": table_facts.unique_groups(table),
             "approval_rule": {"on": gated[table.id]} if table.id in gated else None,
@@ -87,6 +89,10 @@ def list_tags(context: Context, arguments: NoArguments) -> Json:
 def _heading(snapshot: Snapshot, table: SnapshotTable) -> Json:
     tag_ids = table_facts.tag_ids(snapshot, table)
     return {"id": table.id, "name": table.name, "description": table.description, "tag_ids": tag_ids}
+
+
+def _right(context: Context, table: SnapshotTable) -> Json:
+    return {"user_may": table_facts.right_over(context.access, table)} if context.mode == "assistant" else {}
 
 
 def _columns(columns: list[Json]) -> Json:

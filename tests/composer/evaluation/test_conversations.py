@@ -2,7 +2,7 @@
 
 import pytest
 
-from composer.evaluation.running import run_task
+from composer.evaluation.running import job_for, run_job
 from tests.composer.evaluation.club import award_workflow, capped_award, check_in, command, move
 from tests.support.composer import to_card
 from tests.support.model import call, calls, fail
@@ -15,7 +15,7 @@ LOAD = call("load_command", {"command_id": "Award"})
 def evaluate(tasks, model, worker):
     def run(case_id, *replies):
         model.script(*replies)
-        return run_task(tasks[case_id])
+        return run_job(job_for(tasks[case_id]))
 
     return run
 

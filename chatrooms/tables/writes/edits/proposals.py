@@ -13,13 +13,13 @@ def is_blank_sql(cell: str, column: SnapshotColumn) -> str:
     return rf"({cell} IS NULL OR {cell} !~ '\S')" if column.kind.free_text else f"({cell} IS NULL)"
 
 
-def new_value_sql(reader: Reader, column: SnapshotColumn, sent: str, keeps: bool = False) -> str:
-    """What the record `live` gets. An empty value leaves a cell that reads as empty; with `keeps`, any cell."""
-    stored = f"live.{column.id}"
+def new_value_sql(reader: Reader, column: SnapshotColumn, sent: str, keeps: bool = False, *, row: str = "live") -> str:
+    """What the record `row` gets. An empty value leaves a cell that reads as empty; with `keeps`, any cell."""
+    stored = f"{row}.{column.id}"
     if keeps:
         return f"CASE WHEN {is_blank_sql(sent, column)} THEN {stored} ELSE {sent} END"
     if reader.may_hide(column):
-        return f"coalesce({sent}, CASE WHEN {reader.stored_cell(column, 'live')} IS NULL THEN {stored} END)"
+        return f"coalesce({sent}, CASE WHEN {reader.stored_cell(column, row)} IS NULL THEN {stored} END)"
     return sent
 
 

@@ -1,9 +1,10 @@
 """The check of a person's own writes against the access rules: before the write, and again after it.
 
 Edits, bulk inserts, imports and undos come through here, and again when they are approved. Commands do not.
+Steps that run once make the same tests around each of their statements.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -29,6 +30,9 @@ Its columns are `position` (which a refusal names, unless it is null), `before` 
 insert) and `changes` (an image of the cells that the writer sets, or null for a delete).
 """
 
+Test = tuple[str, Refusal]
+"""FROM and WHERE clauses that find the rows `p` which break a rule, and the refusal if there are any."""
+
 
 @contextmanager
 def under_rules(
@@ -40,7 +44,7 @@ def under_rules(
         yield
         return
     for check in checks:
-        check.before()
+        _refuse_first(check.before())
     try:
         with transaction.atomic():
             yield
@@ -49,8 +53,14 @@ def under_rules(
     except (IntegrityError, Refusal):
         # That a value is taken is told only to someone whose write the rules would have allowed.
         for check in checks:
-            check.as_proposed()
+            _refuse_first(check.as_proposed())
         raise
+
+
+def statement_tests(reader: Reader, table: SnapshotTable, proposed: str) -> tuple[list[Test], list[Test]]:
+    """For a program to make before and after one statement, which inserts at most one record."""
+    check = _Check(reader.careful, table, proposed, is_undo=False, links_to_new=False)
+    return [*check.before(), *check.as_proposed()], list(check.as_written())
 
 
 def rule_refusal(table: SnapshotTable) -> Refusal:
@@ -64,13 +74,15 @@ class _Check:
     table: SnapshotTable
     proposed: str
     is_undo: bool
+    links_to_new: bool = True
+    """Whether the write's new records may link to one another."""
 
-    def before(self) -> None:
+    def before(self) -> Iterator[Test]:
         """On the data as it stands, so that a write cannot grant itself the right to be made."""
         allowed = self._allowed(lambda column: f"coalesce(p.changes ? '{column.id}', false)")
-        self._require(allowed, "p.before", "p.before IS NOT NULL")
+        yield from self._test(allowed, "p.before", "p.before IS NOT NULL")
         if not self.is_undo:
-            self._require_visible_links()
+            yield from self._visible_links()
 
     def after(self, run_number: int) -> None:
         """On what the log says was written, whatever was proposed."""
@@ -87,10 +99,17 @@ class _Check:
         ):
             raise rule_refusal(self.table)
 
-    def as_proposed(self) -> None:
+    def as_proposed(self) -> Iterator[Test]:
         """Stands in for `after` when the write could not be made, and finds the row at fault."""
         allowed = self._allowed(self._unless_restored("p.changes ? '{id}'"))
-        self._require(allowed, f"{self._start} || p.changes", "p.changes IS NOT NULL")
+        return self._test(allowed, f"{self._start} || p.changes", "p.changes IS NOT NULL")
+
+    def as_written(self) -> Iterator[Test]:
+        """`after`, for one statement. The record that it inserted is the table's newest."""
+        source = WHOLE_DATA.source(self.table)
+        written = f"to_jsonb(w_new) FROM {source} w_new WHERE w_new.id"
+        image = f"(SELECT {written} = coalesce((p.before->>'id')::bigint, (SELECT max(id) FROM {source})))"
+        return self._test(self._allowed(self._unless_restored("p.changes ? '{id}'")), image, "p.changes IS NOT NULL")
 
     @property
     def _start(self) -> str:
@@ -113,29 +132,30 @@ class _Check:
         both = (self.reader.holds(self.table, rule, "w_row") for rule in (owner.read_rule, owner.write_rule))
         return " AND ".join(each for each in dict.fromkeys(both) if each != ALWAYS) or ALWAYS
 
-    def _require(self, allowed: str, image: str, among: str) -> None:
+    def _test(self, allowed: str, image: str, among: str) -> Iterator[Test]:
         if allowed != ALWAYS:
             rows = f"({self.proposed} OFFSET 0) p, {row_from_image(self.table, image)} w_row"
-            _refuse_first(f"{rows} WHERE {among} AND ({allowed}) IS NOT TRUE", rule_refusal(self.table))
+            yield f"{rows} WHERE {among} AND ({allowed}) IS NOT TRUE", rule_refusal(self.table)
 
-    def _require_visible_links(self) -> None:
+    def _visible_links(self) -> Iterator[Test]:
         """A hidden record and a missing one are refused alike, and before any rule could tell them apart."""
         for column in self.reader.links_to_hidden(self.table):
             target = self.reader.snapshot.table(column.link_table_id or "")
             link = f"(p.changes->>'{column.id}')::bigint"
             known = f"EXISTS (SELECT FROM {self.reader.source(target)} w_target WHERE w_target.id = {link})"
-            if target.id == self.table.id:
+            if target.id == self.table.id and self.links_to_new:
                 added = f"SELECT count(*) FROM ({self.proposed}) added WHERE before IS NULL"
                 last_id = last_record_id(target)
                 known += f" OR {link} BETWEEN {last_id + 1} AND {last_id} + ({added})"
-            _refuse_first(
+            yield (
                 f"({self.proposed} OFFSET 0) p WHERE {link} IS NOT NULL AND NOT ({known})",
                 CONSTRAINT_VIOLATION(explain_broken_link(self.reader.snapshot, self.table, column)),
             )
 
 
-def _refuse_first(rows_sql: str, refusal: Refusal) -> None:
-    if found := fetch_row(f"SELECT p.position FROM {rows_sql} ORDER BY p.position LIMIT 1"):
-        if found[0] is not None:
-            refusal.extra["row"] = found[0]
-        raise refusal from None
+def _refuse_first(tests: Iterable[Test]) -> None:
+    for rows_sql, refusal in tests:
+        if found := fetch_row(f"SELECT p.position FROM {rows_sql} ORDER BY p.position LIMIT 1"):
+            if found[0] is not None:
+                refusal.extra["row"] = found[0]
+            raise refusal from None

@@ -1,5 +1,6 @@
 """Holding a write that needs approval: what it would change is kept, and its approvers are asked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from shutil import copyfileobj
 from tempfile import SpooledTemporaryFile
@@ -41,7 +42,20 @@ def is_gated(checks: WriteChecks, cursor: CursorWrapper) -> bool:
 
 def fingerprint(checks: WriteChecks, cursor: CursorWrapper) -> str | None:
     """A digest of the run's gated changes, or None if it has none."""
-    changes = " UNION ALL ".join(_digests_sql(gate) for gate in checks.gates)
+    return _digest(checks.gates, cursor)
+
+
+def whole_fingerprint(checks: WriteChecks, cursor: CursorWrapper) -> str:
+    """A digest of all of the run's changes."""
+    every_change = [
+        Selection(table, f"writes_changes('{table.id}', '{{insert,update,delete}}') w_change", frozenset())
+        for table in map(checks.snapshot.table, checks.writes)
+    ]
+    return (_digest(every_change, cursor) if every_change else None) or ""
+
+
+def _digest(selections: Sequence[Selection], cursor: CursorWrapper) -> str | None:
+    changes = " UNION ALL ".join(map(_digests_sql, selections))
     cursor.execute(f"SELECT encode(sha256(string_agg(digest, '' ORDER BY digest)), 'hex') FROM ({changes}) gated")
     digest: str | None = cursor.fetchone()[0]
     return digest

@@ -49,7 +49,7 @@ def _run(access: RoomAccess, program: Program, request: WriteRequest, arguments:
     try:
         if request.depth > limits.CHAIN_DEPTH:
             raise LIMIT_EXCEEDED(_TOO_DEEP(depth=limits.CHAIN_DEPTH))
-        in_one_call = program.owner and not request.dry_run and not request.replay
+        in_one_call = program.owner and not (request.dry_run or request.replay or request.witness)
         result = _call(access, program, request, arguments) if in_one_call else None
         result = result or _step_by_step(access, program, request, arguments)
         result.output = in_order(result.output, request.output_order)

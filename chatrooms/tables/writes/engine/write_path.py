@@ -1,11 +1,12 @@
 """The write path, step by step from Python: lock, write, check the gates, queue the outbox, record.
 
-A compiled program does the same in one call, and comes here only for a dry run or to wait for approval.
+A compiled program does the same in one call, and comes here only for a dry run, a witness or to wait for approval.
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -24,7 +25,7 @@ from chatrooms.tables.writes.engine.results import first_result, logged_result, 
 from chatrooms.tables.writes.hooks import send_hooks
 from chatrooms.tables.writes.log.effects import Effects, logged_effects
 from chatrooms.tables.writes.models import RunStatus
-from chatrooms.tables.writes.requests import WriteRequest
+from chatrooms.tables.writes.requests import Witness, WriteRequest
 from chatrooms.tables.writes.schemas import RunResult
 
 
@@ -61,6 +62,8 @@ def perform(
             cursor.execute(f"SELECT {checks.locks.sql}; SELECT writes_open(%s)", [call])
             cursor.nextset()
             run = OpenRun(run_id, cursor.fetchone()[0], cursor)
+            if request.witness:
+                write = partial(_witnessed, request.witness, checks, write)
             if request.dry_run:
                 return _rehearse(access, checks, run, write, with_effects)
             output, held = _write_or_hold(request, checks, run, write)
@@ -76,6 +79,14 @@ def perform(
             return RunResult(run_id=run_id, status="succeeded", output=output)
     except Repeated:
         return first_result(access, request, checks.snapshot)
+
+
+def _witnessed(witness: Witness, checks: WriteChecks, write: Callable[[OpenRun], Any], run: OpenRun) -> Any:
+    with _trial(checks) as keep:
+        output = write(run)
+        witness.see(gates.whole_fingerprint(checks, run.cursor))
+        keep()
+        return output
 
 
 def _logged(access: RoomAccess, checks: WriteChecks, run: OpenRun) -> Effects:

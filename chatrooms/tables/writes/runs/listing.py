@@ -128,6 +128,9 @@ def _inputs(viewer: Viewer, run: Run) -> dict[str, Any]:
     reader, inputs = viewer.reader, dict(run.inputs)
     if run.kind == "command":
         return inputs
+    if "definition" in inputs:
+        # Steps that ran once can name any cell and value.
+        return inputs if viewer.sees_details(run) else {}
     if "values" in inputs and not viewer.sees_details(run):
         # A deleted column has no rule left to hide it by.
         inputs["values"] = {

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from functools import partial
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
@@ -41,10 +42,11 @@ from chatrooms.tables.writes.undo import conflicts, dropping
 
 
 @restarts
-def undo_run(access: RoomAccess, run_id: UUID, *, idempotency_key: str | None = None, source: str = "api") -> RunResult:
+def undo_run(access: RoomAccess, run_id: UUID, **options: Any) -> RunResult:
+    """`options` are those of a `WriteRequest`, such as `idempotency_key`, `source` and `dry_run`."""
     title = find_run(access, run_id).title
     inputs = {"run_id": str(run_id)}
-    return undo(access, WriteRequest("undo", title, inputs=inputs, idempotency_key=idempotency_key, source=source))
+    return undo(access, WriteRequest("undo", title, inputs=inputs, **options))
 
 
 def undo(access: RoomAccess, request: WriteRequest) -> RunResult:

@@ -1,0 +1,1 @@
+"""Runs questions that come with reference SQL, through the assistant and through the same model writing SQL."""
