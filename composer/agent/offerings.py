@@ -1,21 +1,28 @@
 """The saved commands, views and workflows that the assistant's person can use, as its prompt lists them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.permissions import can_read
+from chatrooms.tables.queries.compiler import check_query
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.saved_views.permissions import visible_views
 from chatrooms.tables.schema.snapshot import Snapshot
+from commands.dashboards.models import Dashboard
 from commands.execution.loading import load_command
 from commands.language.input_fields import InputField
 from commands.permissions import require_runner
+from composer.agent.relevance import name_terms, scores
 from composer.agent.results import quoted
 from composer.workflows.models import SavedWorkflow
 
 DESCRIPTION_CHARACTERS = 200
 OPTIONS_SHOWN = 30
 WORKFLOWS_SHOWN = 15
+VIEWS_RANKED = 200
+VIEWS_SHOWN = 12
 
 
 def about(description: str | None) -> str:
@@ -48,6 +55,24 @@ def _kind(access: RoomAccess, snapshot: Snapshot, field: InputField) -> str:
     if field.table_id and can_read(access, table := snapshot.table(field.table_id)):
         return f"{field.type} to {quoted(table.name)}"
     return f"{field.type} {quoted(field.options[:OPTIONS_SHOWN])}" if field.options else field.type
+
+
+def view_lines(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str]) -> Iterator[str]:
+    """The likeliest first. Only a view's columns are told, since its filter can quote records."""
+    views, reader = list(visible_views(access).order_by("name")[:VIEWS_RANKED]), Reader(access, snapshot)
+    found = scores(wanted, [(name_terms(view.name), frozenset()) for view in views])
+    for _score, view in sorted(zip(found, views, strict=True), key=lambda pair: -pair[0])[:VIEWS_SHOWN]:
+        compiled = check_query(view.query, reader)
+        if not compiled.report.found:
+            columns = quoted([column.name for column in compiled.columns])
+            yield f"- {quoted(view.name)}{about(view.description)}: {columns}"
+
+
+def dashboard_lines(access: RoomAccess) -> list[str]:
+    names = (
+        Dashboard.objects.filter(chatroom=access.room_id, shared=True).order_by("name").values_list("name", flat=True)
+    )
+    return [f"Dashboards: {quoted(found)}"] if (found := list(names[:VIEWS_SHOWN])) else []
 
 
 def workflow_lines(access: RoomAccess) -> Iterable[str]:

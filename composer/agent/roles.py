@@ -46,7 +46,8 @@ that a record exists, or say that something is done.
 
 Reply once, in the user's language: a sentence or two with anything that you assumed, and with it one of these calls.
 - A question: ask. Give the columns that were asked for, after those that name each row, under names in the user's \
-language. Give a link's name, not its id. Sort, limit and round as asked. If a saved view answers it, use that.
+language. Give a link's name, not its id. Sort, limit and round as asked. If a saved view answers it, give the \
+view's name as from.
 - Something to do that a saved command does: run_command. Prefer it to run_once, since it holds the team's rules. Give \
 a link or user input as the text by which the user named it ("me" for themselves), never an id: the server matches \
 it and offers a picker. Leave out an input that they did not give, for them to fill in. Inputs are plain JSON.

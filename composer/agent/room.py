@@ -25,6 +25,7 @@ OPTIONS_SHOWN = 30
 DESCRIPTION_CHARACTERS = 200
 WHOLE_DESCRIPTION_CHARACTERS = 2_000
 COMMAND_BYTES = 4_000
+VIEW_BYTES = 1_500
 
 _RIGHTS = {
     "manage": [],
@@ -161,9 +162,11 @@ def _offerings(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str]) -
     if others := list(ids)[len(shown) :]:
         names = ", ".join(_within(map(quoted, others), OTHER_NAMES_BYTES // 2))
         lines.append(f"{len(others)} more commands (use list_commands), such as: {names}")
+    if views := sorted(_within(offerings.view_lines(access, snapshot, wanted), VIEW_BYTES)):
+        lines += ["Saved views, with their columns:", *views]
     groups = [group.name for group in snapshot.groups]
     lines += [f"Groups: {', '.join(_within(map(quoted, groups), OTHER_NAMES_BYTES // 4))}"] if groups else []
-    return [*lines, *offerings.workflow_lines(access)]
+    return [*lines, *offerings.dashboard_lines(access), *offerings.workflow_lines(access)]
 
 
 def _within(texts: Iterable[str], budget: int) -> Iterable[str]:

@@ -11,6 +11,7 @@ from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.results.running import run_query, type_name
 from composer.assistant.actions import error_of
 from composer.assistant.texts import match_texts
+from composer.assistant.views import query_of
 from composer.schemas import ShownAnswer
 from composer.threads.choices import Pick
 from composer.threads.items import Answer
@@ -21,7 +22,7 @@ def show_answer(access: RoomAccess, answer: Answer, picks: Sequence[Pick], *, ro
     try:
         reader = Reader(access)
         # Rights come first, since the texts are looked for in the columns that it names.
-        stored = compile_query(answer.query, reader).stored
+        stored = compile_query(query_of(access, answer), reader).stored
         stored, shown.notes = match_texts(reader, stored, picks)
         shown.query, shown.words = by_names(stored, reader.snapshot), in_words(stored, reader.snapshot)
         if rows:

@@ -100,6 +100,7 @@ def test_the_docs_list_every_frame_event_and_close_code(cast):
         *["approval_required", "turn_result", "history", "thread_deleted", "pong", "error"],
     ]
     assert {each["error"]: each["code"] for each in docs["close_codes"]} == {
+        "invalid_mode": 1008,
         **dict.fromkeys(["invalid_signature", "invalid_client_id", "not_a_member", "invalid_frame"], 1008),
         "internal_error": 1011,
         "composer_unavailable": 1013,

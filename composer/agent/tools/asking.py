@@ -10,6 +10,7 @@ from chatrooms.tables.queries.compiler import compile_query
 from chatrooms.tables.reads.reader import Reader
 from composer.agent.tools.base import Context, tool
 from composer.agent.tools.drafting import Unquoted, checked_size
+from composer.assistant.views import source_view, with_source, without_source
 from composer.schemas import Json
 from composer.threads.items import Answer
 
@@ -24,7 +25,15 @@ class Question(Shape):
 def ask(context: Context, arguments: Question) -> Json:
     """Show the user a query's result. You do not see it. This ends your turn."""
     checked_size(arguments.query)
-    compiled = compile_query(arguments.query, Reader(context.access))
-    answer = Answer(query=compiled.stored, title=arguments.title, chart=arguments.chart)
+    reader, written = Reader(context.access), arguments.query
+    if view := source_view(reader, written):
+        stored = compile_query(with_source(without_source(written, written), view.query), reader).stored
+        answer = Answer(query=without_source(stored, written), view_id=str(view.id))
+        if not answer.query:
+            answer.title, answer.chart = view.name, view.chart
+    else:
+        answer = Answer(query=compile_query(written, reader).stored)
+    answer.title = arguments.title or answer.title
+    answer.chart = answer.chart if arguments.chart == "auto" else arguments.chart
     context.work.checkpoint.entries[-1].items.append(answer)
     return {"shown_to_user": True}

@@ -1,6 +1,7 @@
 """Tries what the assistant has built, by using it."""
 
 import time
+from collections.abc import Iterator
 from typing import Any
 
 from django.utils import timezone
@@ -9,18 +10,20 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.models import Notification
 from chatrooms.tables.permissions import can_read
 from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.saved_views.permissions import visible_views
 from chatrooms.tables.writes.edits.records import create_record, delete_record, update_record
 from commands.authoring.catalog import visible_commands
 from commands.automation.models import Schedule
 from commands.automation.schedules.cron import next_due
-from composer.evaluation.cases import BadCases, Check, Failed
+from commands.dashboards.models import Dashboard
+from composer.evaluation.cases import BadCases, Check, Failed, Row
 from composer.evaluation.changes import check_names
 from composer.evaluation.inputs import says
 from composer.evaluation.pacing import pause
 from composer.evaluation.rooms import Room, require_record
 from composer.evaluation.talking.answers import as_rows, holds, read_rows
 from composer.evaluation.trials import check_command
-from composer.evaluation.values import is_same
+from composer.evaluation.values import as_json, is_same
 from composer.workflows.models import SavedWorkflow
 
 TRIGGER_SECONDS = 15
@@ -29,7 +32,7 @@ _DUE_TIMES = 12
 
 def run_check(room: Room, check: Check) -> None:
     try:
-        for part in (_columns, _command, _edit, _schedule, _workflow):
+        for part in (_columns, _command, _edit, _view, _schedule, _workflow):
             part(room, check)
     except BadCases as missing:
         # What the case names was for the model to make.
@@ -109,6 +112,26 @@ def _unseen(room: Room, check: Check) -> str:
     if check.rows is None or any(holds(as_rows(check.rows), rows, room.people) for rows in seen):
         return ""
     return f"no table holds {check.rows}: they hold {seen}"
+
+
+def _view(room: Room, check: Check) -> None:
+    if check.view is None:
+        return
+    access, expected = room.access(check.by), as_rows(as_json(check.view, room.people))
+    shown = [(read_rows(access, query), chart) for query, chart in _saved_queries(room, check)]
+    if not any(holds(expected, rows, room.people) and check.chart in (None, chart) for rows, chart in shown):
+        raise Failed(f"no {'dashboard' if check.on_dashboard else 'view'} shows {check.view}: they show {shown}")
+
+
+def _saved_queries(room: Room, check: Check) -> Iterator[tuple[Row, Any]]:
+    views = {str(view.id): (view.query, view.chart) for view in visible_views(room.access(check.by))}
+    yield from () if check.on_dashboard else views.values()
+    for dashboard in Dashboard.objects.filter(chatroom=room.id):
+        for tile in dashboard.tiles:
+            if tile.get("query"):
+                yield tile["query"], tile.get("chart")
+            elif tile.get("view") in views:
+                yield views[tile["view"]]
 
 
 def _schedule(room: Room, check: Check) -> None:

@@ -83,6 +83,21 @@ def test_a_picked_value_stands_for_its_text_from_then_on(shop, owner, rep):
     assert hidden["notes"][0]["used"] is None
 
 
+def test_a_question_can_start_from_a_saved_view(cast, shop, owner, rep, model):
+    spec = {"name": "By country", "query": BY_COUNTRY, "chart": "pie", "shared": True}
+    view = ok(cast.owner.post(f"{cast.url}/views", spec), 201)
+    ok(cast.owner.post(f"{cast.url}/views", {"name": "My own", "query": BY_COUNTRY}), 201)
+    answer = rep.ask({"from": "By country"})
+    assert (answer["title"], answer["chart"], answer["query"]) == ("By country", "pie", view["query"])
+    prompt = model.requests[0]["messages"][0]["content"]
+    assert '"By country": ["Country","Count"]' in prompt and "My own" not in prompt
+    assert rep.is_refused("ask", query={"from": "My own"})["errors"]
+
+    assert owner.ask(count_of({"from": "By country", "where": "$row.Count = 1"}, "true"))["rows"] == [[2]]
+    ok(cast.owner.delete(f"{cast.url}/views/{view['id']}"), 204)
+    assert owner.history()["messages"][-1]["items"][0]["error"]["error"] == "not_found"
+
+
 def test_a_failed_turn_keeps_its_message_and_sending_it_again_adds_nothing(shop, owner):
     assert owner.say("How many?", fail(400))["status"] == "failed"
     assert owner.history()["messages"][-1]["items"][0]["type"] == "failure"
