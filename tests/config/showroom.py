@@ -9,11 +9,9 @@ from django.utils import timezone
 from chatrooms.core.auth.credentials import issue_tokens
 from chatrooms.core.web.rest import ROOM
 from chatrooms.jobs.models import Delivery
-from composer.threads.addresses import ThreadAddress
-from composer.threads.checkpoints import Checkpoint, Entry, store_checkpoint
-from composer.threads.items import Card
 from tests.commands.automation.shop import invoke, notify, ok
 from tests.composer.room_files.rooms import WORKFLOW, export, furnish, named
+from tests.support.assistant import waiting_card
 from tests.support.tables import Sheet, column
 from tests.support.workflows import Chat, step
 
@@ -138,17 +136,11 @@ class Showroom:
             "POST ROOM/commands/composer/chat": {"body": {"client_id": "another", "message": "Hello"}},
             "POST ROOM/commands/composer/cancel": {"query": thread, "body": thread},
             "POST ROOM/commands/composer/pick": {"body": {**thread, "column_id": "c", "text": "a", "value": "b"}},
-            "POST ROOM/commands/composer/card": {"body": {**self._waiting_card(), **inputs}},
+            "POST ROOM/commands/composer/card": {"body": {**waiting_card(self.manager, self.command["id"]), **inputs}},
             "GET ROOM/commands/composer/turn": {"query": thread},
             "GET ROOM/commands/composer/history": {"query": thread},
             "DELETE ROOM/commands/composer/thread": {"query": {"client_id": "unused"}},
         }
-
-    def _waiting_card(self):
-        card = Card(number=1, action="run_command", title="Write log", command_id=self.command["id"])
-        address = ThreadAddress.of(self.manager.access, "with-a-card")
-        store_checkpoint(address, Checkpoint(entries=[Entry(role="assistant", items=[card])]))
-        return {"client_id": address.client_id, "approval_id": card.approval_id}
 
     def _run_requests(self):
         gated = Sheet(self.cast, "Gated", [column("A")], member_access="write")

@@ -20,6 +20,7 @@ from composer.workflows.runs.starting import start_run
 from composer.workflows.schemas import ChatRequest
 from tests.isolation.routes import routes
 from tests.isolation.world import open_world
+from tests.support.assistant import waiting_card
 from tests.support.model import MODEL_NAME
 from tests.support.program import wait_for
 from tests.support.tables import column, ok
@@ -107,6 +108,10 @@ class Request:
                 self.file = ("room.json", json.dumps(ROOM_FILE).encode())
             case ["POST", "ROOM/commands/composer/chat"]:
                 self.body = {"client_id": "another", "message": "Hello"}
+            case ["POST", "ROOM/commands/composer/card"]:
+                self.body = {**waiting_card(self.by, self.ids["command_id"]), "inputs": {}}
+            case ["POST", "ROOM/commands/composer/pick"]:
+                self.body = {"client_id": "another", "column_id": "c", "text": "a", "value": "b"}
             case ["POST", "/api/workflows/retry"]:
                 WorkflowRun.objects.filter(id=world.ids["actor_id"]).update(status="failed")
                 self.body = world.bodies["StopRequest"]

@@ -1,5 +1,8 @@
 """A client for the assistant, and a tea shop in which a rep sees only their own customers."""
 
+from composer.threads.addresses import ThreadAddress
+from composer.threads.checkpoints import Checkpoint, Entry, store_checkpoint
+from composer.threads.items import Card
 from tests.support.composer import Chat, created, tool_results
 from tests.support.model import call
 from tests.support.tables import Sheet, column, ok
@@ -113,6 +116,14 @@ class TeaShop:
         rules = {"read": "$row.Rep = $user", "columns": {"Limit": {"read": "false"}}}
         ok(cast.owner.put(f"{self.customers.url}/access", rules))
         self.sell = created(cast.owner.post(f"{cast.url}/commands", SELL))
+
+
+def waiting_card(person, command_id):
+    """Leaves a card in a thread with no model, and gives what names it in a request."""
+    card = Card(number=1, action="run_command", title="Run", command_id=str(command_id))
+    address = ThreadAddress.of(person.access, "with-a-card")
+    store_checkpoint(address, Checkpoint(entries=[Entry(role="assistant", items=[card])]))
+    return {"client_id": address.client_id, "approval_id": card.approval_id}
 
 
 def update(table, values, **target):

@@ -63,7 +63,7 @@ def test_the_command_runs(cast, post, products):
 
 
 def test_the_expressions_are_valid(post, products):
-    (block,) = blocks("expressions", "")
+    block = blocks("expressions", "")[0]
     in_prompt = re.findall(r"\$row(?:\.\w+|\.\[[^\]]+\])+|coalesce\(\$[^)]+\) \+ 1", prompt_reference())
     assert len(in_prompt) >= 5
     lines = {"name": "lines", "type": "list", "fields": [{"name": n, "type": "integer"} for n in ("qty", "price")]}
