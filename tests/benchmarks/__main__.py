@@ -14,6 +14,7 @@ from tests.benchmarks import (
     headline,
     language,
     large_workflows,
+    queries,
     transfer,
     turns,
     wide,
@@ -31,7 +32,7 @@ _IN_ORDER = (
     *(turns.time_to_card, turns.large_room, turns.long_thread, turns.waiting_turns),
     *(language.loops, language.long_command),
     *(wide.rooms, wide.large_tables, wide.sockets, wide.neighbours, wide.start),
-    access.access_rules,
+    *(access.access_rules, queries.queries),
     *(automation.many_commands, automation.webhooks, automation.schedules),
     *(transfer.files, transfer.room_files, every_route.every_route),
 )

@@ -1,5 +1,7 @@
 """Random filters, sorts, searches and whole queries of the twins' tables."""
 
+import re
+
 from tests.access.sales import fails_if
 from tests.access.twins.data import HUGE, WORDS
 from tests.support.queries import named, totals
@@ -81,7 +83,7 @@ class Queries:
     """They name no column in `without`."""
 
     def __init__(self, dice, table, without=()):
-        self.dice, self.table = dice, table
+        self.dice, self.table, self.without = dice, table, set(without)
         self.paths = {
             path: kind
             for path, kind in _paths(_CUSTOMER if table == "Customers" else _ORDER, 2)
@@ -122,8 +124,11 @@ class Queries:
         return {"where": fails_if(f"{amounts[self.table]} >= {HUGE}"), "order_by": f"{link[self.table]}.Number"}
 
     def total(self):
-        kind = self.dice.choice(list(_TOTALS))
+        kind = self._kind(_TOTALS)
         return self.dice.choice(_TOTALS[kind]).format(f"$rows.{self.path(kind)}")
+
+    def _kind(self, kinds):
+        return self.dice.choice([kind for kind in kinds if kind in self.paths.values()])
 
     def _narrowed(self):
         given = self.random()
@@ -131,14 +136,15 @@ class Queries:
 
     def grouped(self):
         dice = self.dice
-        groups = {f"G{n}": f"$row.{self.path(dice.choice(_GROUPED_BY))}" for n in range(dice.randrange(3))}
+        groups = {f"G{n}": f"$row.{self.path(self._kind(_GROUPED_BY))}" for n in range(dice.randrange(3))}
         select = named(Count="count($rows)", A=self.total(), B=self.total())
         rest = dice.choice([{}, {"having": "$row.Count > 1"}, {"order_by": ["-A"], "limit": 2}])
         return {**self._narrowed(), "group_by": named(**groups), "select": select, **rest}
 
     def whole_queries(self, grouped):
         """That many grouped queries, and then one of each other kind."""
-        around = [{"from": self.table, "select": named(A=each), "order_by": ["A"]} for each in _AROUND[self.table]]
+        values = [each for each in _AROUND[self.table] if self.without.isdisjoint(re.findall(r"\w+", each))]
+        around = [{"from": self.table, "select": named(A=each), "order_by": ["A"]} for each in values]
         path = f"$row.{self.path('link')}"
         return [
             *(self.grouped() for _ in range(grouped)),

@@ -3,6 +3,7 @@
 import psycopg
 import pytest
 
+from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.sql import fetch_column
 from tests.access.sales import fails_if
 from tests.support.environment import POSTGRES
@@ -10,15 +11,19 @@ from tests.support.program import wait_for
 from tests.support.queries import named, rows, send, totals
 from tests.support.tables import column, ok, refused
 
-# It reads people's departments, so it runs for as long as the test keeps their table locked.
-HEAVY = totals("Orders", Sales="sum($rows.Total)", Department="max($rows.Taker.department)")
-_STUCK = "SELECT pid FROM pg_locks WHERE NOT granted AND relation = 'core_department'::regclass"
+# It runs for as long as the test keeps the table Brake locked.
+HEAVY = totals("Orders", Sales="sum($rows.Total)", Brake="max(records('Brake').N)")
+_STUCK = """
+    SELECT pid FROM pg_locks WHERE NOT granted AND locktype = 'relation'
+    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+"""
 
 
 @pytest.fixture
-def brake(orders):
+def brake(cast, orders, sheet):
+    table_id = sheet("Brake", column("N", "integer")).id
     with psycopg.connect(POSTGRES.url) as other:
-        other.execute("LOCK core_department")
+        other.execute(f"LOCK {room_snapshot(cast.owner.access).table(table_id).relation}")
         yield other
 
 
