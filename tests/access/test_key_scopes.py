@@ -5,7 +5,7 @@ import uuid
 import pytest
 
 from tests.access.commanding import save
-from tests.isolation.routes import routes
+from tests.isolation.routes import QUERIES, routes
 from tests.isolation.test_every_route import PUBLIC, Visitor, sockets_that_let_in
 from tests.isolation.world import open_world
 from tests.support.tables import ok, refused
@@ -20,6 +20,7 @@ OUTLINE = {
 }
 RUN = {f"GET {TOOLS}", f"POST {TOOLS}/{{agent_tool_name}}", "POST /mcp/chatroom/{chatroom_id}"}
 READ = {
+    *QUERIES,
     *(f"GET {TABLE}/{each}" for each in ("records", "records/count", "export")),
     *(f"GET {RECORD}{each}" for each in ("", "/history", "/attachments/{file_id}")),
     "GET /private/notifications",

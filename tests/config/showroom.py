@@ -79,6 +79,7 @@ class Showroom:
         in_spare = {"table_id": spare.id}
         return {
             "POST ROOM/tables": {"body": {"name": "New", "columns": [column("A"), column("B", "decimal")]}},
+            **{f"POST ROOM/{each}": {"body": {"query": {"from": self.sheet.id}}} for each in ("query", "query/export")},
             "PATCH TABLE": {"body": {"description": "Every type"}},
             "DELETE TABLE": {"path": {"table_id": gone.id}},
             "POST TABLE/restore": {"path": {"table_id": gone.id}},

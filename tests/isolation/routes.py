@@ -9,6 +9,8 @@ from chatrooms.core.web.rest import ROOM, RestView
 from config.serving.routes import every_route
 
 PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
+QUERIES = {"POST ROOM/query", "POST ROOM/query/export"}
+"""They only read, though they are POSTs."""
 
 
 @dataclass(frozen=True)

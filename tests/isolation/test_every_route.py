@@ -19,7 +19,7 @@ from websockets.sync.client import connect
 from chatrooms.core.models import Membership
 from chatrooms.core.rooms.chatrooms import create_room
 from config.asgi import websocket_urlpatterns
-from tests.isolation.routes import admin_routes, routes
+from tests.isolation.routes import QUERIES, admin_routes, routes
 from tests.isolation.world import ROOMS, SECRET, open_world
 from tests.support.browser import session_client
 from tests.support.cast import Bearer
@@ -235,7 +235,8 @@ def test_a_read_only_key_changes_nothing(world, unchanged):
     writes = [
         route for route in guarded() if route.operation and route.method != "GET" and "/mcp/" not in route.pattern
     ]
-    assert {route.short: status for route in writes if (status := key.visit(route)[0]) != 403} == {}
+    answered = {route.short: status for route in writes if (status := key.visit(route)[0]) != 403}
+    assert answered == dict.fromkeys(QUERIES, 200)
     call = {"name": world.ids["agent_tool_name"], "arguments": {}}
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
     answer = key.bearer.post(f"/mcp/chatroom/{world.cast.room.id}", request, headers={"Accept": MCP_TYPES})

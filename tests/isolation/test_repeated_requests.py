@@ -18,7 +18,7 @@ from chatrooms.tables.sql import fetch_all
 from composer.workflows.models import Wait, WorkflowRun
 from composer.workflows.runs.starting import start_run
 from composer.workflows.schemas import ChatRequest
-from tests.isolation.routes import routes
+from tests.isolation.routes import QUERIES, routes
 from tests.isolation.world import open_world
 from tests.support.assistant import waiting_card
 from tests.support.model import MODEL_NAME
@@ -27,6 +27,7 @@ from tests.support.tables import column, ok
 from tests.support.workflows import step, workflow
 
 WRITE_NOTHING = {
+    *QUERIES,
     *(f"POST ROOM/commands/{each}" for each in ("validate", "dry-run", "{command_id}/dry-run")),
     *("POST /public/auth/token", "POST /public/auth/refresh", "POST /private/get_signature/{chatroom_id}"),
 }

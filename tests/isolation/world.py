@@ -87,6 +87,7 @@ class World:
         self.column_ids = [each["id"] for each in table["columns"]]
         self.bodies |= {
             "RecordValues": {"values": {}},
+            **{name: {"query": {"from": table["id"]}} for name in ("QueryRequest", "DownloadRequest")},
             "BulkRecords": {"records": [{"values": {}}]},
             "ApprovalRuleSpec": {"approver_ids": [cast.member.id]},
             "TableSpec": {"name": "New", "columns": []},

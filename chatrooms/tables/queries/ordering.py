@@ -11,8 +11,7 @@ from chatrooms.tables.queries.checking import Checking, tree_of
 from chatrooms.tables.queries.report import Location
 from chatrooms.tables.reads.computed import ROW
 from chatrooms.tables.reads.indexes import Wish
-from chatrooms.tables.reads.paging import SortKey, id_key, sort_key
-from chatrooms.tables.reads.selection import as_numbered
+from chatrooms.tables.reads.paging import SortKey, as_numbered, id_key, sort_key
 from chatrooms.tables.schema.snapshot import SnapshotTable
 
 _SQL_HABIT = re.compile(r"(?i)^-?\$|\s(asc|desc)$")

@@ -11,6 +11,8 @@ from chatrooms.core.errors.tables import INVALID_CURSOR
 from chatrooms.expressions import Hop, Term, Value, quote, to_text, types
 from chatrooms.expressions.sql import is_cheap
 from chatrooms.tables.reads.computed import ROW
+from chatrooms.tables.schema.column_types import COLUMN_TYPES
+from chatrooms.tables.schema.snapshot import Snapshot
 
 SORTED_CHARACTERS = 600
 """Text sorts by this much of its start, which is what a B-tree entry is sure to hold."""
@@ -50,6 +52,18 @@ def sort_key(value: Value, descending: bool, time_zone: str) -> SortKey:
     starts_there = hop and is_cheap(hop.link_sql) and not hop.is_careful
     linked = (hop, sort_key(hop.value, descending, time_zone)) if hop and starts_there else None
     return SortKey(sorted_sql(value.sql, value.type), value.type.sql, descending, value.required, linked)
+
+
+def as_numbered(snapshot: Snapshot, value: Term, alias: str) -> Term:
+    """An autonumber sorts by its record's id: as text, 10 would come before 9."""
+    if value.hop:
+        return replace(value.hop, value=as_numbered(snapshot, value.hop.value, value.hop.alias)).term
+    if not value.column or not COLUMN_TYPES[snapshot.columns_by_id[value.column[1]][1].type].numbered:
+        return value
+    if value.sql == f"{alias}.{value.column[1]}":
+        return Term(f"{alias}.id", types.INTEGER, True)
+    # A rule may hide the cell, so the number is taken from the value as it is shown.
+    return Term(f"substring({value.sql} FROM '[0-9]+\\Z')::numeric", types.DECIMAL)
 
 
 def sorted_sql(sql: str, value_type: types.Type) -> str:

@@ -12,8 +12,7 @@ from chatrooms.expressions import WHOLE_DATA, Compiled, Term, Value, read_field,
 from chatrooms.expressions.checking.rows import as_list
 from chatrooms.expressions.frames import Frame
 from chatrooms.expressions.values import ASCENDING, Rows
-from chatrooms.tables.reads.paging import sort_key
-from chatrooms.tables.reads.selection import as_numbered
+from chatrooms.tables.reads.paging import as_numbered, sort_key
 from chatrooms.tables.schema.snapshot import SnapshotTable
 from commands.language import limits
 from commands.language.compiling.context import UNKNOWN, Site
