@@ -83,8 +83,8 @@ class CompiledQuery:
     def sql(self) -> str:
         return self.selecting(", ".join(column.sql for column in self.columns))
 
-    def selecting(self, values_sql: str) -> str:
+    def selecting(self, values_sql: str, joins_sql: str = "") -> str:
         """The whole result, with these values of each row."""
         order = f" ORDER BY {order_sql(self.keys)}" if self.keys else ""
         limit = "" if self.limit is None else f" LIMIT {self.limit}"
-        return f"SELECT {values_sql} FROM {self.source} {ROW} WHERE {self.condition}{order}{limit}"
+        return f"SELECT {values_sql} FROM {self.source} {ROW} {joins_sql} WHERE {self.condition}{order}{limit}"

@@ -14,14 +14,14 @@ from chatrooms.core.errors.tables import QUERY_FAILED
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import Value, run_failure, to_json, types
 from chatrooms.tables import sql
-from chatrooms.tables.queries.compiler import CompiledQuery, ResultColumn
+from chatrooms.tables.queries.compiled import CompiledQuery, Json, ResultColumn
 from chatrooms.tables.reads.labels import reference_label_sql, shortened
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.records import reading, require_current
 from chatrooms.tables.results.cache import Cache
 from chatrooms.tables.results.fetching import fetch_page, too_large
 from chatrooms.tables.results.schemas import PAGE_SIZE
-from chatrooms.tables.results.statements import Json, Statement, prepare
+from chatrooms.tables.results.statements import Statement, prepare
 from chatrooms.tables.results.versions import current_version
 from chatrooms.tables.schema.column_types import kind_of_result
 from chatrooms.tables.sql import Rows, sqlstate

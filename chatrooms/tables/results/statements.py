@@ -1,22 +1,21 @@
 """A query compiled for one person, and the statement that reads a page of it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, time
 from functools import cached_property
 from hashlib import sha256
-from typing import Any
 from zoneinfo import ZoneInfo
 
 from chatrooms.expressions import Value, types
 from chatrooms.expressions.sql import local_date
-from chatrooms.tables.queries.compiler import CompiledQuery, compile_query
+from chatrooms.tables.queries.compiled import CompiledQuery, Json
+from chatrooms.tables.queries.compiler import compile_query
 from chatrooms.tables.reads import paging
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.results.cache import Cache
 from chatrooms.tables.sql import Rows, fetch_column
 
-Json = Mapping[str, Any]
 Form = Callable[[Reader, CompiledQuery], str]
 """Gives the SQL that writes the result's row `t` as text."""
 
@@ -45,14 +44,6 @@ class Statement:
         paths = [key.path for key in compiled.keys]
         return sha256(repr((compiled.sql, self.item, columns, paths)).encode()).digest()
 
-    def whole(self, values: Sequence[str], joins: Sequence[str] = (), most: int | None = None) -> str:
-        """SQL for these values of each row `t`, from the first on."""
-        compiled = self.compiled
-        order = f" ORDER BY {paging.order_sql(compiled.keys)}" if compiled.keys else ""
-        most = compiled.limit if most is None else most
-        found = f"{compiled.source} t {' '.join(joins)} WHERE {compiled.condition}"
-        return f"SELECT {', '.join(values)} FROM {found}{order} LIMIT {'ALL' if most is None else most}"
-
     def page(self, cursor: str | None, most: int) -> "Page":
         position, taken = paging.read_cursor(self.compiled.keys, cursor) if cursor else (None, 0)
         return Page(self, position, taken, most)
@@ -80,7 +71,7 @@ class Page:
             stretches = paging.page_sql("_result", compiled.condition, keys, count, self.position)
             found = f"WITH _result AS (SELECT * FROM {compiled.source} t) {stretches}"
         else:
-            found = self.statement.whole(["t.*"], most=count)
+            found = replace(compiled, limit=count).selecting("t.*")
         return f"SELECT {self.statement.item} AS item, {paging.position_sql(compiled.keys)} AS key FROM ({found}) t"
 
     def cursor_after(self, rows: Rows, count: int) -> str:

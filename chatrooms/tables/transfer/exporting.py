@@ -14,7 +14,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.downloads import download
 from chatrooms.expressions import Value, quote, to_text, types
 from chatrooms.tables.locks import giving_way_sql
-from chatrooms.tables.queries.compiler import ResultColumn
+from chatrooms.tables.queries.compiled import Json, ResultColumn
 from chatrooms.tables.reads.descriptions import value_kind
 from chatrooms.tables.reads.labels import reference_label_sql
 from chatrooms.tables.reads.reader import Reader
@@ -22,7 +22,7 @@ from chatrooms.tables.reads.records import reading, rereading
 from chatrooms.tables.results.fetching import stopped_after, too_large
 from chatrooms.tables.results.listing import sorted_records
 from chatrooms.tables.results.running import explained
-from chatrooms.tables.results.statements import Json, prepare
+from chatrooms.tables.results.statements import prepare
 from chatrooms.tables.schema.column_types import kind_of_result
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import execute, time_limit_sql
@@ -36,10 +36,10 @@ XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 def export_response(access: RoomAccess, table_id: UUID | str, query: ExportQuery) -> FileResponse:
     def export(reader: Reader, table: SnapshotTable) -> FileResponse:
-        statement = sorted_records(reader, table, query, query.order_by)
+        compiled = sorted_records(reader, table, query, query.order_by).compiled
         hidden = reader.empty_ids(table)
         cells = [("NULL", "") if c.id in hidden else _stored_cell_sql(reader, c) for c in table.columns]
-        sql = statement.whole([cell for cell, _join in cells], [join for _cell, join in cells])
+        sql = compiled.selecting(", ".join(cell for cell, _join in cells), " ".join(join for _cell, join in cells))
         headings = [
             Heading(c.name, value_kind(reader.snapshot, c), c.scale if c.kind.has_scale else None)
             for c in table.columns
@@ -60,12 +60,12 @@ def query_download(
 
     def export(reader: Reader) -> FileResponse:
         with explained(reader):
-            statement = prepare(reader, query, inputs)
-            columns, seconds = statement.compiled.columns, limits.DOWNLOAD_SECONDS
+            compiled = prepare(reader, query, inputs).compiled
+            columns, seconds = compiled.columns, limits.DOWNLOAD_SECONDS
             headings = [Heading(column.name, kind_of_result(column.type), _scale(reader, column)) for column in columns]
-            sql = statement.whole([_shown_sql(reader, Value(column.sql, column.type)) for column in columns])
+            sql = compiled.selecting(", ".join(_shown_sql(reader, Value(each.sql, each.type)) for each in columns))
             with _streamed(reader, sql, time_limit_sql(seconds), seconds) as rows:
-                return _file(reader, name or statement.compiled.table.name, headings, _within_size(rows), format)
+                return _file(reader, name or compiled.table.name, headings, _within_size(rows), format)
 
     return reading(access, export)
 

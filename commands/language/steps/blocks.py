@@ -15,7 +15,7 @@ from commands.language.parts import Expression, Unread, read_part
 from commands.language.problems import Location, Report
 from commands.language.steps.base import Step
 from commands.language.steps.calling import Call
-from commands.language.steps.querying import RunQuery
+from commands.language.steps.querying import QueryStep
 from commands.language.steps.reading import Find, Get
 from commands.language.steps.variables import Assert, Let, Set
 from commands.language.steps.writing import Delete, Insert, Update, Upsert
@@ -96,7 +96,7 @@ class ForEach(Step):
         return {"steps": self.steps}
 
 
-_Kinds = Get | Find | RunQuery | Let | Set | Assert | Insert | Update | Upsert | Delete | If | ForEach | Call
+_Kinds = Get | Find | QueryStep | Let | Set | Assert | Insert | Update | Upsert | Delete | If | ForEach | Call
 AnyStep = Annotated[_Kinds, Field(discriminator="kind")]
 STEP_KINDS: dict[str, type[Step]] = {get_args(kind.__annotations__["kind"])[0]: kind for kind in get_args(_Kinds)}
 

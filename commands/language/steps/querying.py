@@ -19,7 +19,7 @@ from commands.language.words.expressions import Speaker
 from commands.language.words.queries import QueryTeller
 
 
-class RunQuery(Step):
+class QueryStep(Step):
     """A list of the rows of a `query` {from, where?, group_by?, select?, having?, order_by?, limit?}, whose columns
     are their fields. `select` totals a group's `$rows`; `having` and `order_by` read the result's columns."""
 
