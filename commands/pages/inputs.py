@@ -4,7 +4,7 @@ A control's name is `inputs.` and its path, such as `inputs.lines[0].qty`: the p
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
@@ -40,6 +40,8 @@ class Control:
     choices_url: str = ""
     rows: list["Row"] = field(default_factory=list)
     new_row: "Row | None" = None
+    unmatched: Any = None
+    """For a link or user that was named in words and not found: `{text, message, candidates: [{value, label}]}`."""
 
     @property
     def is_never_negative(self) -> bool:
@@ -61,13 +63,18 @@ class FormBuilder:
     access: RoomAccess
     choices_url: str
     """Offers the records for the link input that `?input=` names."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """By path, where the caller already knows what its links and users are called."""
+    unmatched: Mapping[str, Any] = field(default_factory=dict)
 
     def controls(self, inputs: Sequence[InputField], values: Any = None, prefix: str = "") -> list[Control]:
         given = values if isinstance(values, dict) else {}
         return [self._control(each, prefix + each.name, given.get(each.name, each.default)) for each in inputs]
 
     def _control(self, input: InputField, path: str, value: Any) -> Control:
-        control = Control(input, path, input.label or label_of(input.name), value)
+        unmatched = self.unmatched.get(path)
+        value = None if unmatched else value
+        control = Control(input, path, input.label or label_of(input.name), value, unmatched=unmatched)
         if input.type == "list":
             blanks = min(input.min or 1, MOST_STARTING_ROWS) if input.required else 0
             items = value if isinstance(value, list) else [None] * blanks
@@ -76,7 +83,7 @@ class FormBuilder:
         elif input.kind.holds_link:
             query = urlencode({"input": re.sub(r"\[\w+\]", "", path)})
             control.choices_url = f"{self.choices_url}?{query}"
-            control.value_label = self._record_label(str(input.table_id), value) if value else ""
+            control.value_label = (self.labels.get(path) or self._record_label(input, value)) if value else ""
         elif input.kind.holds_user:
             control.choices_url = room_url("commands:people", self.access)
             control.value_label = self._person_label(value) if value else ""
@@ -91,7 +98,8 @@ class FormBuilder:
             return Row(path, [control])
         return Row(path, self.controls(input.fields, value, f"{path}."))
 
-    def _record_label(self, table_id: str, record_id: Any) -> str:
+    def _record_label(self, input: InputField, record_id: Any) -> str:
+        table_id = str(input.table_id)
         readable = table_id in readable_ids(self.access, room_snapshot(self.access))
         labels = link_labels(self.access, table_id, [record_id]) if readable and isinstance(record_id, int) else {}
         return labels.get(record_id) or f"#{record_id}"
@@ -140,4 +148,5 @@ def _read(request: HttpRequest, access: RoomAccess, input: InputField, path: str
         return text == "true"
     if (input.kind.is_whole_number or input.kind.holds_link) and WHOLE_NUMBER.fullmatch(text):
         return int(text)
-    return text or None
+    # Words that matched nothing stand until the person chooses, so that they are never silently left out.
+    return text or form.get(f"{name}?") or None

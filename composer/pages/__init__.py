@@ -1,1 +1,1 @@
-"""The room's chat with the composer, and the operator's page for connecting a model."""
+"""The room's chat with the assistant, and the operator's page for connecting a model."""

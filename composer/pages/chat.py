@@ -1,6 +1,9 @@
-"""A room's front page: one person's conversation with the composer."""
+"""A room's front page: a person's conversation with the assistant.
 
-import hashlib
+The page sends by HTTP, where every sending has an answer. Its socket only reports progress.
+"""
+
+import re
 from typing import Any
 from urllib.parse import urlencode
 
@@ -9,78 +12,50 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from chatrooms.core import json
-from chatrooms.core.errors.composer import NO_PENDING_APPROVAL
-from chatrooms.core.errors.writes import INVALID_INPUTS
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND
+from chatrooms.core.errors.composer import TURN_IN_PROGRESS
+from chatrooms.core.errors.llm import JOB_MODEL_NOT_CONFIGURED
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.core.web.pages import go_to, room_page
+from chatrooms.core.schemas import parse
+from chatrooms.core.web.pages import done, go_to, room_page
 from chatrooms.core.web.pages.sidebar import room_url
-from chatrooms.tables.schema.loading import room_snapshot
-from commands.authoring.catalog import get_command, visible_commands
-from commands.execution.inputs import input_fields
-from commands.pages.browsing import table_names
-from commands.pages.inputs import FormBuilder, read_inputs
-from commands.pages.running import record_choices
+from commands.authoring.catalog import get_command
 from composer import limits
 from composer.consumers.docs import SOCKET_PATH
-from composer.history import recent_dry_run
+from composer.pages.blocks import Blocks
+from composer.pages.conversations import recent_conversations
+from composer.pages.labels import tool_labels
 from composer.pages.model_setup import connected_model
-from composer.schemas import Message
-from composer.threads.addresses import ThreadAddress
-from composer.threads.checkpoints import Checkpoint, PendingSave, load_checkpoint
-from composer.threads.dry_runs import try_draft, try_example
+from composer.pages.navigation import CHANGED, conversation_url
+from composer.pages.suggestions import suggestions_for
+from composer.schemas import TurnInput
+from composer.threads.conversations import CLIENT_ID_PATTERN, latest_client_id
+from composer.transcript import Transcript
+from composer.turns.ending import cancel_turn
+from composer.turns.starting import start_turn
 
-# Every browser of one person shares a conversation, so it is still there tomorrow, or on their phone.
-CLIENT_ID = "web"
 
-
-def _tool_labels() -> dict[str, str]:
-    return {
-        "list_tables": _("Looking through the tables"),
-        "get_table_schema": _("Reading the columns"),
-        "list_tags": _("Looking through the tags"),
-        "list_commands": _("Looking through the commands"),
-        "load_command": _("Opening the command"),
-        "list_api_tools": _("Looking through the API tools"),
-        "wire_api_tool": _("Connecting an API tool"),
-        "propose_tables": _("Planning new tables"),
-        "write_draft": _("Drafting the command"),
-        "edit_draft": _("Revising the draft"),
-        "validate_draft": _("Checking the draft"),
-        "preview_example": _("Trying an example"),
-        "task": _("Working out the details"),
-        "save_command": _("Getting it ready to save"),
+@room_page(viewed="private", runs_queries=True)
+def chat(request: HttpRequest, access: RoomAccess) -> HttpResponse:
+    """The conversation that `?chat=` names, or else the latest."""
+    if not settings.COMPOSER_CHECKPOINTS:
+        return go_to(request, room_url("commands:list", access))
+    client_id = request.GET.get("chat") or latest_client_id(access)
+    if not re.fullmatch(CLIENT_ID_PATTERN, client_id):
+        raise NOT_FOUND(_("There is nothing at this address."))
+    thread = Transcript(access, client_id)
+    query = urlencode({"chatroom_id": access.room_id, "client_id": client_id, "mode": "assistant"})
+    context = {
+        "client_id": client_id,
+        "address": conversation_url(access, client_id),
+        "socket": f"/{SOCKET_PATH}?{query}",
+        "opening": _opening(request, access),
+        "longest_message": limits.MESSAGE_CHARACTERS,
+        "progress": {"labels": tool_labels(), **thread.checkpoint.model_dump(include={"todos"})},
+        "welcome": None if thread.entries else _welcome(access),
     }
-
-
-def _checkpoint(access: RoomAccess) -> Checkpoint:
-    return load_checkpoint(ThreadAddress.of(access, CLIENT_ID).id)
-
-
-def _state(transcript: list[Message], card: PendingSave | None) -> str:
-    """Changes whenever the conversation on screen should."""
-    shown = [[(message.role, message.content) for message in transcript], card and card.approval.approval_id]
-    return hashlib.sha256(json.dumps(shown)).hexdigest()[:16]
-
-
-def _conversation(checkpoint: Checkpoint) -> dict[str, Any]:
-    transcript = checkpoint.transcript
-    return {"transcript": transcript, "state": _state(transcript, checkpoint.pending)}
-
-
-def _card(access: RoomAccess, checkpoint: Checkpoint, *, is_new: bool) -> dict[str, Any]:
-    card = checkpoint.pending
-    if card is None:
-        return {}
-    context: dict[str, Any] = {"card": card, "tables": table_names(access, card.approval.table_ids)}
-    if not card.approval.proposed_tables:
-        fields = input_fields(access, checkpoint.request)
-        form = FormBuilder(access, room_url("composer:choices", access))
-        context["controls"] = form.controls(fields, checkpoint.example_for(fields))
-        # The records may have changed since an older card's turn tried it.
-        dry_run = recent_dry_run(access, CLIENT_ID, checkpoint) if is_new else try_example(access, checkpoint)
-        context["dry_run"] = dry_run
-    return context
+    return render(request, "composer/chat.html", context | Blocks(thread).context())
 
 
 def _opening(request: HttpRequest, access: RoomAccess) -> str:
@@ -89,55 +64,40 @@ def _opening(request: HttpRequest, access: RoomAccess) -> str:
     return request.GET.get("say", "")
 
 
-@room_page(viewed="private")
-def chat(request: HttpRequest, access: RoomAccess) -> HttpResponse:
-    if not settings.COMPOSER_CHECKPOINTS:
-        return go_to(request, room_url("commands:list", access))
-    checkpoint = _checkpoint(access)
-    context = {
-        "plan": checkpoint.model_dump(include={"todos"}),
-        "socket": f"/{SOCKET_PATH}?{urlencode({'chatroom_id': access.room_id, 'client_id': CLIENT_ID})}",
-        "opening": _opening(request, access),
-        "longest_message": limits.MESSAGE_CHARACTERS,
-        "tool_labels": _tool_labels(),
-        "has_model": bool(connected_model()),
-        "has_tables": bool(room_snapshot(access).tables),
-        "has_commands": visible_commands(access).exists(),
-    }
-    context |= _conversation(checkpoint) | _card(access, checkpoint, is_new=False)
-    return render(request, "composer/chat.html", context)
+def _welcome(access: RoomAccess) -> dict[str, Any]:
+    has_model = bool(connected_model())
+    groups = suggestions_for(access, has_model=has_model)
+    return {"has_model": has_model, "groups": groups, "recent": recent_conversations(access)}
 
 
 @room_page(viewed="private")
-def transcript(request: HttpRequest, access: RoomAccess) -> HttpResponse:
-    checkpoint = _checkpoint(access)
-    conversation = _conversation(checkpoint)
-    if request.GET.get("seen") == conversation["state"]:
+def transcript(request: HttpRequest, access: RoomAccess, client_id: str) -> HttpResponse:
+    """Nothing if it is as `?seen=`. The answers and cards that the page says it `has` are not worked out again."""
+    blocks = Blocks(Transcript(access, client_id))
+    if request.GET.get("seen") == blocks.state:
         return HttpResponse(status=204)
-    return render(request, "composer/transcript.html", conversation | _card(access, checkpoint, is_new=True))
+    context = blocks.context(already_shown=set(request.GET.getlist("has")))
+    return render(request, "composer/transcript.html", {"client_id": client_id, **context})
 
 
-def _waiting_draft(checkpoint: Checkpoint) -> dict[str, Any]:
-    if checkpoint.pending is None:
-        raise NO_PENDING_APPROVAL(_("That card had already been answered."))
-    return checkpoint.pending.request
+@room_page("POST", viewed="private")
+def send(request: HttpRequest, access: RoomAccess, client_id: str) -> HttpResponse:
+    message = request.POST.get("message", "").replace("\r\n", "\n").strip()
+    if len(message) > limits.MESSAGE_CHARACTERS:
+        raise INVALID_REQUEST(_("This message is too long to send. Shorten it, or attach it as a spreadsheet."))
+    try:
+        start_turn(access, client_id, parse(TurnInput, {"mode": "assistant", "message": message}))
+    except Refusal as refusal:
+        if refusal.kind is JOB_MODEL_NOT_CONFIGURED:
+            words = _("No model is connected yet. The operator can connect one on the Setup page.")
+            raise JOB_MODEL_NOT_CONFIGURED(words) from None
+        if refusal.kind is TURN_IN_PROGRESS:
+            raise TURN_IN_PROGRESS(_("It is still working on your last message.")) from None
+        raise
+    return done(event=CHANGED)
 
 
-@room_page("POST", writes_room=True, viewed="private")
-def try_inputs(request: HttpRequest, access: RoomAccess) -> HttpResponse:
-    checkpoint = _checkpoint(access)
-    inputs = read_inputs(request, access, input_fields(access, _waiting_draft(checkpoint)))
-    result = try_draft(access, checkpoint, inputs)
-    if result and result.error and result.error["error"] == INVALID_INPUTS.code:
-        raise INVALID_INPUTS(result.error["message"], errors=result.error.get("errors"))
-    return render(request, "commands/preview.html", {"result": result})
-
-
-@room_page(viewed="private")
-def choices(request: HttpRequest, access: RoomAccess) -> HttpResponse:
-    return record_choices(request, access, _waiting_draft(_checkpoint(access)))
-
-
-@room_page(viewed="private")
-def saved(request: HttpRequest, access: RoomAccess) -> HttpResponse:
-    return render(request, "composer/saved.html", {"command": get_command(access, request.GET.get("command", ""))})
+@room_page("POST", viewed="private")
+def stop(request: HttpRequest, access: RoomAccess, client_id: str) -> HttpResponse:
+    cancel_turn(access, client_id)
+    return done(event=CHANGED)

@@ -2,6 +2,7 @@
 import { on } from "../ui/dom.js";
 
 let rowCount = 0;
+const changed = (element) => element.dispatchEvent(new Event("input", { bubbles: true }));
 
 /** Keep rows named 0, 1, 2…, so that the path in an error finds its field. */
 function renumber(list) {
@@ -18,6 +19,7 @@ on("click", "[data-add-row]", (_event, button) => {
   const rows = list.querySelector(".input-rows");
   rows.insertAdjacentHTML("beforeend", list.querySelector("template").innerHTML.replaceAll("__row__", `new${++rowCount}`));
   renumber(list);
+  changed(list);
   rows.lastElementChild.querySelector("input:not([type=hidden]), select, textarea").focus();
 });
 
@@ -25,11 +27,18 @@ on("click", "[data-remove-row]", (_event, button) => {
   const list = button.closest("fieldset");
   button.closest(".input-row").remove();
   renumber(list);
+  changed(list);
   list.querySelector("[data-add-row]").focus();
 });
 
+on("click", ".unmatched button", (_event, button) => {
+  const [value, box] = button.closest(".field").querySelectorAll("[data-picker] input");
+  value.value = button.value;
+  box.value = button.value && button.textContent;
+  box.focus();
+  changed(value);
+});
+on("input", "[data-picker] [type=hidden]", (_event, value) => value.closest(".field").querySelector(".unmatched")?.remove());
+
 // A preview of other inputs than those on screen would mislead.
 on("input", ".run form", (_event, form) => form.querySelector(".preview").replaceChildren());
-on("htmx:afterRequest", "form.try", ({ detail: { xhr } }) => {
-  if (xhr.status >= 400) document.getElementById("dry-run").replaceChildren();
-});

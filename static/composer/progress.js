@@ -1,9 +1,12 @@
-// What a turn shows while it runs: its to-do list, its tools and its words so far.
+// What a turn shows while it runs: its to-do list, its tools, its words so far and its time.
 import { fromTemplate } from "../ui/dom.js";
 
-const panel = document.getElementById("progress");
-const [todos, tools, words] = ["todos", "tools", "words"].map((part) => document.getElementById(`progress-${part}`));
-const toolLabels = JSON.parse(document.getElementById("tool-labels").textContent);
+const SLOW_SECONDS = 3;
+const panel = document.getElementById("working");
+const elapsed = document.getElementById("elapsed");
+const [todos, tools, words] = ["todos", "tools", "words"].map((part) => document.getElementById(`working-${part}`));
+const { labels: toolLabels, ...stored } = JSON.parse(document.getElementById("working-data").textContent);
+let ticker;
 
 function task(text, status) {
   const item = fromTemplate("task-template");
@@ -12,9 +15,18 @@ function task(text, status) {
   return item;
 }
 
-export function showProgress(shown) {
-  panel.hidden = !shown;
-  if (!shown) for (const part of [todos, tools, words]) part.replaceChildren();
+/** `seconds` is how long the turn has run, or null when none does. */
+export function showProgress(seconds) {
+  clearInterval(ticker);
+  panel.hidden = seconds === null;
+  if (panel.hidden) return [todos, tools, words].forEach((part) => part.replaceChildren());
+  const startedAt = Date.now() - seconds * 1000;
+  const tick = () => {
+    const whole = Math.floor((Date.now() - startedAt) / 1000);
+    elapsed.textContent = whole < SLOW_SECONDS ? "" : `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
+  };
+  tick();
+  ticker = setInterval(tick, 1000);
 }
 
 export const progressFrames = {
@@ -37,4 +49,4 @@ export const progressFrames = {
   },
 };
 
-progressFrames.todos(JSON.parse(document.getElementById("plan").textContent));
+progressFrames.todos(stored);

@@ -42,6 +42,6 @@ box.addEventListener("keydown", (event) => {
 menu.addEventListener("mousedown", (event) => event.preventDefault());
 on("click", "#slash-menu [data-form]", (_event, option) => {
   box.value = "";
-  close();
+  box.dispatchEvent(new Event("input"));
   htmx.ajax("GET", option.dataset.form, "#dialog");
 });

@@ -3,11 +3,10 @@ const LAST_RETRY_MS = 10000;
 const PING_EVERY_MS = 20000;
 const POLICY_VIOLATION = 1008;
 
-/** A JSON socket that reconnects by itself, and holds what is sent meanwhile. */
+/** Listen to a JSON socket, which reconnects by itself. */
 export function connect(path, { onFrame, onDrop }) {
   const address = new URL(path, location);
   address.protocol = address.protocol.replace("http", "ws");
-  const waiting = [];
   let socket;
   let ready = false;
   let heard = true;
@@ -28,11 +27,10 @@ export function connect(path, { onFrame, onDrop }) {
     socket.onmessage = ({ data }) => {
       const frame = JSON.parse(data);
       heard = true;
-      onFrame(frame, waiting.length > 0);
+      onFrame(frame);
       if (frame.event !== "connected") return;
       ready = true;
       retryMs = FIRST_RETRY_MS;
-      for (const text of waiting.splice(0)) socket.send(text);
     };
   }
 
@@ -45,5 +43,4 @@ export function connect(path, { onFrame, onDrop }) {
   }, PING_EVERY_MS);
 
   open();
-  return (frame) => (ready ? socket.send(JSON.stringify(frame)) : waiting.push(JSON.stringify(frame)));
 }

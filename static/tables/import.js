@@ -9,6 +9,7 @@ form.addEventListener("change", ({ target }) => {
   if (target.name === "name") return;
   if (target === file) preview.replaceChildren();
   if (target.name === "sheet") forgetSheetChoices();
+  if (target.name === "table") document.getElementById("key")?.remove();
   if (target.hasAttribute("data-changes-columns")) document.getElementById("file-columns")?.remove();
   for (const error of form.querySelectorAll(".form-error")) error.remove();
   if (file.files.length) preview.dispatchEvent(new Event("preview"));
@@ -17,7 +18,7 @@ form.addEventListener("change", ({ target }) => {
 // Row numbers and answers were given for another sheet.
 function forgetSheetChoices() {
   for (const field of preview.querySelectorAll("input, select")) {
-    if (!["name", "key", "sheet", "sheets"].includes(field.name)) field.value = "";
+    if (!["table", "name", "key", "sheet", "sheets"].includes(field.name)) field.value = "";
   }
 }
 

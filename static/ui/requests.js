@@ -37,8 +37,10 @@ const chosen = new WeakMap();
 // A form keeps its key until it is known to have gone through, so that the server can tell a second sending.
 const keys = new WeakMap();
 
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
 function keyOf(form) {
-  if (!keys.has(form)) keys.set(form, crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  if (!keys.has(form)) keys.set(form, newKey());
   return keys.get(form);
 }
 

@@ -1,10 +1,9 @@
-// Keeps a run's page current. Only the parts that the server changed are replaced, so typing and open rows survive.
+// Keeps a run current, on its page or in the chat. Only the parts that changed are replaced, so typing and open rows survive.
 import { on } from "../ui/dom.js";
 
 const PAUSES_MS = { running: 300, waiting: 1500, failed: 5000 };
-const transcript = document.getElementById("transcript");
-const scroller = transcript.closest(".scroll");
 const served = new WeakMap();
+let transcript;
 let timer;
 let latest = 0;
 
@@ -32,6 +31,7 @@ function merge(shown, fresh) {
 }
 
 function show(html) {
+  const scroller = transcript.closest(".scroll");
   const following = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 80;
   const parts = Object.assign(document.createElement("template"), { innerHTML: html }).content;
   for (const fresh of [...parts.children]) {
@@ -45,11 +45,12 @@ function show(html) {
 async function refresh() {
   const turn = ++latest;
   clearTimeout(timer);
+  if (!transcript?.isConnected) return;
   try {
     const response = await fetch(`${transcript.dataset.url}?seen=${transcript.dataset.seen}`);
     if (response.redirected || response.status === 403 || response.status === 404) return location.reload();
     const html = response.status === 200 && (await response.text());
-    if (html && turn === latest) show(html);
+    if (html && turn === latest && transcript.isConnected) show(html);
   } catch (error) {
     // The run goes on while the connection is down, and the next try catches up.
     if (!(error instanceof TypeError)) throw error;
@@ -62,6 +63,18 @@ function schedule() {
   if (pause && !document.hidden) timer = setTimeout(refresh, pause);
 }
 
+/** A page shows one run at a time, which may arrive after the page has loaded. */
+function follow() {
+  const shown = document.getElementById("transcript");
+  if (!shown || shown === transcript) return;
+  transcript = shown;
+  latest++;
+  clearTimeout(timer);
+  remember(transcript);
+  remember(document.getElementById("controls"));
+  schedule();
+}
+
 on("click", "[data-edit]", (event, button) => {
   const editor = button.form.querySelector(".editing");
   button.hidden = true;
@@ -71,7 +84,7 @@ on("click", "[data-edit]", (event, button) => {
 
 document.body.addEventListener("run-changed", refresh);
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
-remember(transcript);
-remember(document.getElementById("controls"));
-scroller.scrollTop = scroller.scrollHeight;
-schedule();
+document.addEventListener("htmx:load", follow);
+follow();
+const page = document.querySelector(".scroll:has(> .chat.run)");
+if (page) page.scrollTop = page.scrollHeight;

@@ -57,6 +57,7 @@ def test_queries_answer_alike(twins):
 def test_every_page_answers_alike(twins):
     assert_none(twins.reads("^GET PAGES"))
     assert sum(200 in statuses for name, statuses in twins.statuses.items() if "PAGES" in name) > 35
+    assert twins.statuses["GET PAGES/chat/{client_id}/items/{item_id}"] == {200}
 
 
 @pytest.mark.parametrize("seed", [2, 3])

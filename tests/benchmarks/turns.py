@@ -109,7 +109,7 @@ def time_to_card(bench):
     with composer.socket() as send:
         for _ in range(30):
             to_frame.append(seconds_of(lambda: send({"message": "Place an order"}, "approval_required")))
-            to_html.append(to_frame[-1] + seconds_of(lambda: page(f"/rooms/{composer.room.id}/chat/transcript")))
+            to_html.append(to_frame[-1] + seconds_of(lambda: page(f"/rooms/{composer.room.id}/chat/web/transcript")))
             send({"action": "delete_thread"}, "thread_deleted")
     yield "message to card on the socket, ms", {"ours": median(to_frame) * 1000}
     yield "message to the chat page's card, ms", {"ours": median(to_html) * 1000}

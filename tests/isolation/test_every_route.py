@@ -57,7 +57,9 @@ MEMBERS_MAY = {
     "POST /private/get_signature/{chatroom_id}",
     "POST /mcp/chatroom/{chatroom_id}",
     "POST ROOM/attachments",
-    *(f"POST PAGES/{each}" for each in ("tables/import", "tables/import/preview", "commands/new/check", "chat/try")),
+    *(f"POST PAGES/{each}" for each in ("tables/import", "tables/import/preview", "commands/new/check")),
+    *(f"POST PAGES/chat/{{client_id}}/{each}" for each in ("send", "stop", "delete", "import", "import/preview")),
+    *(f"POST PAGES/chat/{{client_id}}/card/{{approval_id}}/{each}" for each in ("decide", "try")),
     "POST PAGES/commands/{command_id}/edit/check",
     "POST PAGES/view-as/stop",
 }
@@ -183,8 +185,8 @@ def test_the_owner_finds_the_markers_and_each_object(world):
     reads = [route for route in guarded() if route.method == "GET" and "chatroom_id" in route.parameters]
     answers = {route.short: owner.visit(route) for route in reads}
     missing = {short for short, (status, _) in answers.items() if status in (401, 403, 404)}
-    # These two name their object in the query.
-    assert {short.rpartition("/")[2] for short in missing} == {"saved", "choices"}
+    # These name their object in the query.
+    assert {short.rpartition("/")[2] for short in missing} == {"choices"}
     assert sum(SECRET in said for _, said in answers.values()) > 40
 
 

@@ -14,7 +14,7 @@ from chatrooms.jobs.models import Delivery
 from chatrooms.tables.charts.addresses import Asked
 from composer.llm.models import CatalogModel, Quota, Usage
 from composer.models import Thread, Turn
-from composer.pages.chat import CLIENT_ID
+from composer.threads.conversations import FIRST_CLIENT_ID
 from composer.workflows.models import Wait
 from composer.workflows.runs.starting import start_run
 from composer.workflows.schemas import ChatRequest
@@ -204,7 +204,8 @@ class World:
     def _add_thread(self):
         draft = {**self.bodies["CommandCreateRequest"], "name": f"{SECRET} draft"}
         card = to_card({**draft, "visibility": "private", "agent_enabled": False})
-        assert Chat(self.cast.owner, self.model, CLIENT_ID).say(SECRET, card)["status"] == "awaiting_approval"
+        waiting = Chat(self.cast.owner, self.model, FIRST_CLIENT_ID).say(SECRET, card)["pending_approval"]
+        self.ids |= {"client_id": FIRST_CLIENT_ID, "approval_id": waiting["approval_id"], "item_id": "card-1"}
 
     def _add_what_operators_see(self):
         cast, mine = self.cast, {"chatroom": self.cast.room}
@@ -239,7 +240,7 @@ class World:
         elif route.pattern.endswith(("/approve", "/reject", "/withdraw", "/card")):
             ids["run_id"] = self.waiting_run_id
         ids |= instead
-        query = f"?client_id={CLIENT_ID}" if "/commands/composer/" in route.pattern else ""
+        query = f"?client_id={FIRST_CLIENT_ID}" if "/commands/composer/" in route.pattern else ""
         if route.pattern.startswith(("/api/workflow", "/api/capabilities")) and route.method == "GET":
             query = f"?chatroomId={ids['chatroom_id']}"
         if re.search(r"/result(/|$)|/views/new$|/dashboards/pin$", route.pattern):

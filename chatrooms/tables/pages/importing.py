@@ -40,20 +40,35 @@ class FileColumn:
 
 @room_page("GET", "POST", writes_room=True)
 def import_page(request: HttpRequest, access: RoomAccess, table_id: UUID | None = None) -> HttpResponse:
-    sheet = _destination(access, table_id)
     if request.method == "GET":
-        return render(request, "tables/import.html", {"sheet": sheet})
-    result = _run(request, access, sheet, preview=False)
-    report = result.imported if isinstance(result, ImportedTable) else result
-    url = table_url(access, result.id if isinstance(result, ImportedTable) else table_id or "")
+        return render(request, "tables/import.html", {"sheet": _destination(access, table_id)})
+    filled_id, report = import_posted(request, access, table_id)
+    return go_to(request, table_url(access, filled_id), outcome_of(report))
+
+
+def outcome_of(report: ImportReport) -> str:
     if report.status == "pending_approval":
-        return go_to(request, url, _("Sent for approval. The table changes once it is approved."))
+        return _("Sent for approval. The table changes once it is approved.")
     counts = {"added": f"{report.inserted:,}", "updated": f"{report.updated:,}"}
-    return go_to(request, url, _("Imported: {added} added, {updated} updated").format(**counts))
+    return _("Imported: {added} added, {updated} updated").format(**counts)
+
+
+def import_posted(request: HttpRequest, access: RoomAccess, table_id: UUID | str | None) -> tuple[str, ImportReport]:
+    """Import what the form #import sent, into a new table if none is given. Returns the table's id too."""
+    sheet = _destination(access, table_id)
+    result = _run(request, access, sheet, preview=False)
+    if isinstance(result, ImportedTable):
+        return str(result.id), result.imported
+    assert sheet
+    return sheet.table.id, result
 
 
 @room_page("POST", writes_room=True)
 def preview(request: HttpRequest, access: RoomAccess, table_id: UUID | None = None) -> HttpResponse:
+    return render(request, "tables/import_preview.html", preview_posted(request, access, table_id))
+
+
+def preview_posted(request: HttpRequest, access: RoomAccess, table_id: UUID | str | None) -> dict[str, Any]:
     sheet, columns = _destination(access, table_id), _posted_columns(request.POST)
     context: dict[str, Any] = {
         "sheet": sheet,
@@ -73,10 +88,10 @@ def preview(request: HttpRequest, access: RoomAccess, table_id: UUID | None = No
         skipped = [column.skipped for column in report.columns]
         context["rows"] = [zip(row, skipped, strict=True) for row in report.rows[:_ROWS_SHOWN]]
     context["shows_more"] = context.get("asked") in _RARE_OPTIONS or any(map(request.POST.get, _RARE_OPTIONS))
-    return render(request, "tables/import_preview.html", context)
+    return context
 
 
-def _destination(access: RoomAccess, table_id: UUID | None) -> Sheet | None:
+def _destination(access: RoomAccess, table_id: UUID | str | None) -> Sheet | None:
     if table_id is None:
         return None
     sheet = Sheet.open(access, table_id)

@@ -2,6 +2,9 @@
 
 from random import Random
 
+from composer.threads.addresses import ThreadAddress
+from composer.threads.checkpoints import Checkpoint, Entry, store_checkpoint
+from composer.threads.items import Answer, Card
 from tests.access.twins.data import UNRULED, random_value
 from tests.access.twins.room import Room
 from tests.support.definitions import command, given, step
@@ -20,6 +23,7 @@ class Twin(Room):
         self._add_closed_table()
         self._add_commands()
         self._add_dashboard()
+        self._add_conversation()
         self._edit_in_the_open(Random(scenario.seed))
         self.edit_in_secret(Random(f"{scenario.seed} {side}"), times=2 + 3 * side)
         self._ask_for_approval()
@@ -81,6 +85,18 @@ class Twin(Room):
         body = {"name": "Sales", "shared": True, "tiles": [*tiles, {"command": "<Order>"}], "filters": filters}
         made = self.make("<dashboard>", "dashboards", body)
         self.ids |= {f"<tile {place}>": tile["id"] for place, tile in enumerate(made["tiles"])}
+
+    def _add_conversation(self):
+        """The member's. Its texts match nothing, so the answer and the card offer near values and records."""
+        queries = {
+            "near": {"from": "<Customers>", "where": "$row.<Customers.Name> = 'unheard'"},
+            "closed": grouped("<Payroll>", {}, {"People": "count($rows)"}),
+        }
+        answers = [Answer(id=name, query=self.spelled(query)) for name, query in queries.items()]
+        run = {"command_id": self.ids["<Order>"], "request": {"inputs": {"customer": "unheard"}}}
+        card = Card(number=1, approval_id="waiting", action="run_command", title="Order", **run)
+        entries = [Entry(role="user", text="Go on."), Entry(role="assistant", items=[*answers, card])]
+        store_checkpoint(ThreadAddress.of(self.member.access, "web"), Checkpoint(entries=entries))
 
     def _edit_in_the_open(self, dice):
         for table, sheet in self.sheets.items():

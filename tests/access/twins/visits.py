@@ -35,6 +35,9 @@ _OBJECTS = {
     "view_id": ["<view>", "<closed view>"],
     "dashboard_id": ["<dashboard>"],
     "tile_id": [f"<tile {place}>" for place in range(5)],
+    "client_id": ["web"],
+    "approval_id": ["waiting"],
+    "item_id": ["answer-near", "answer-closed", "card-1"],
     # These hold nothing of a table's records or of a command.
     **{name: ["<nothing>"] for name in ("tool_id", "trigger_id", "delivery_id", "key_id", "wait_id", "workflow_id")},
     "name": ["nothing"],

@@ -1,0 +1,114 @@
+"""The card that waits for the person: showing it, correcting or trying its inputs, and deciding it."""
+
+from contextlib import suppress
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.composer import NO_PENDING_APPROVAL, TURN_IN_PROGRESS
+from chatrooms.core.errors.writes import INVALID_INPUTS
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.schemas import parse
+from chatrooms.core.web.pages import done, room_page
+from chatrooms.core.web.pages.sidebar import room_url
+from commands.execution.inputs import input_fields
+from commands.pages.browsing import table_names
+from commands.pages.inputs import FormBuilder, read_inputs
+from commands.pages.running import record_choices
+from composer.pages.navigation import CHANGED
+from composer.schemas import TurnInput
+from composer.threads.checkpoints import PendingSave
+from composer.threads.dry_runs import try_draft, try_example
+from composer.transcript import Transcript
+from composer.turns.starting import start_turn
+
+
+def waiting_card(thread: Transcript) -> dict[str, Any]:
+    """As it would go now."""
+    approval_id = thread.checkpoint.approval_id
+    choices_url = room_url("composer:choices", thread.access, client_id=thread.client_id, approval_id=approval_id)
+    if save := thread.checkpoint.pending:
+        return {"template": "composer/cards/command.html", **_command_card(thread, save, choices_url)}
+    card = thread.shown_card()
+    assert card
+    shown: dict[str, Any] = {"template": f"composer/cards/{card.kind}.html", "card": card}
+    if card.kind == "run":
+        form = FormBuilder(thread.access, choices_url, card.labels, {each.path: each for each in card.unmatched})
+        # The card itself says why the person can no longer make this run.
+        with suppress(Refusal):
+            shown["controls"] = form.controls(thread.card_fields(), card.inputs)
+    return shown
+
+
+def _command_card(thread: Transcript, save: PendingSave, choices_url: str) -> dict[str, Any]:
+    access, checkpoint = thread.access, thread.checkpoint
+    shown: dict[str, Any] = {"save": save, "tables": table_names(access, save.approval.table_ids)}
+    if not save.approval.proposed_tables:
+        fields = input_fields(access, save.request)
+        shown["controls"] = FormBuilder(access, choices_url).controls(fields, checkpoint.example_for(fields))
+        shown["dry_run"] = try_example(access, checkpoint)
+    return shown
+
+
+def _answered() -> Refusal:
+    return NO_PENDING_APPROVAL(_("That card had already been answered."))
+
+
+def _waiting(access: RoomAccess, client_id: str, approval_id: str) -> Transcript:
+    """A page acts only on the card that it showed."""
+    thread = Transcript(access, client_id)
+    if thread.checkpoint.approval_id != approval_id:
+        raise _answered()
+    return thread
+
+
+@room_page("POST", viewed="private")
+def decide(request: HttpRequest, access: RoomAccess, client_id: str, approval_id: str) -> HttpResponse:
+    _waiting(access, client_id, approval_id)
+    # Without a fingerprint an approval would take the card as it is now, which the person may not have seen.
+    fingerprint = request.POST.get("fingerprint") or "unseen"
+    resume = {"decision": request.POST.get("decision"), "approval_id": approval_id, "fingerprint": fingerprint}
+    try:
+        start_turn(access, client_id, parse(TurnInput, {"mode": "assistant", "resume": resume}))
+    except Refusal as refusal:
+        if refusal.kind is NO_PENDING_APPROVAL:
+            raise _answered() from None
+        if refusal.kind is TURN_IN_PROGRESS:
+            raise TURN_IN_PROGRESS(_("It is still working on your last message.")) from None
+        raise
+    return done(event=CHANGED)
+
+
+@room_page("POST", writes_room=True, viewed="private")
+def revise(request: HttpRequest, access: RoomAccess, client_id: str, approval_id: str) -> HttpResponse:
+    """Keep a run's corrected inputs, and show what it would now do."""
+    thread = _waiting(access, client_id, approval_id)
+    card = thread.revise_card(approval_id, read_inputs(request, access, thread.card_fields()))
+    assert thread.card
+    shown = {"id": f"card-{thread.card.number}", "card": card}
+    return render(request, "composer/cards/trial.html", {"client_id": client_id, "shown": shown})
+
+
+@room_page(viewed="private")
+def choices(request: HttpRequest, access: RoomAccess, client_id: str, approval_id: str) -> HttpResponse:
+    thread = _waiting(access, client_id, approval_id)
+    if save := thread.checkpoint.pending:
+        return record_choices(request, access, save.request)
+    others = read_inputs(request, access, thread.card_fields())
+    records = thread.card_choices(request.GET.get("input", ""), request.GET.get("q", ""), others)
+    return JsonResponse({"items": [{"value": str(record["id"]), "label": record["label"]} for record in records]})
+
+
+@room_page("GET", "POST", writes_room=True, viewed="private")
+def try_command(request: HttpRequest, access: RoomAccess, client_id: str, approval_id: str) -> HttpResponse:
+    """A trial of a command that the card would save."""
+    checkpoint = _waiting(access, client_id, approval_id).checkpoint
+    if checkpoint.pending is None:
+        raise _answered()
+    result = try_draft(access, checkpoint, read_inputs(request, access, input_fields(access, checkpoint.request)))
+    if result and result.error and result.error["error"] == INVALID_INPUTS.code:
+        raise INVALID_INPUTS(result.error["message"], errors=result.error.get("errors"))
+    return render(request, "commands/preview.html", {"result": result})

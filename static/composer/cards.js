@@ -1,0 +1,58 @@
+// The card that waits. Its trial is always of the inputs on screen, and so is what its button approves.
+import { on } from "../ui/dom.js";
+import { refresh, thread } from "./thread.js";
+
+const TYPING_PAUSE_MS = 350;
+const FORM = "#approval form.inputs";
+const toCard = document.getElementById("to-card");
+let timer;
+let edits = 0;
+let editsWhenSent = 0;
+
+function tryAgain(form) {
+  clearTimeout(timer);
+  timer = setTimeout(() => htmx.trigger(form, "retrial"), TYPING_PAUSE_MS);
+}
+
+on("input", FORM, ({ target }, form) => {
+  edits++;
+  document.getElementById("dry-run")?.replaceChildren();
+  const trial = document.getElementById("trial");
+  if (!trial) return;
+  trial.querySelector(".trial").classList.add("outdated");
+  document.getElementById("approve").disabled = true;
+  // Text in a picker is a search, and no value until something is chosen or the box is left.
+  if (!target.matches("[role=combobox]")) tryAgain(form);
+});
+on("focusout", `${FORM} [role=combobox]`, (_event, box) => thread.querySelector(".outdated") && tryAgain(box.form));
+
+on("htmx:beforeRequest", FORM, () => {
+  clearTimeout(timer);
+  editsWhenSent = edits;
+});
+on("htmx:beforeSwap", "#trial, #dry-run", ({ target, detail }, part) => {
+  if (target === part && edits !== editsWhenSent) detail.shouldSwap = false;
+});
+
+// Whatever became of the request, the conversation knows: the answer may be lost, or another tab may have decided first.
+on("htmx:afterRequest", "#approval form", ({ detail }, form) => {
+  if (detail.xhr?.status === 0 && form.matches("[hx-trigger*=retrial]")) timer = setTimeout(() => tryAgain(form), 5000);
+  if (form.matches(".decision") || detail.xhr?.status === 409) refresh();
+});
+
+// A card that later messages have pushed out of sight is easy to forget.
+const watcher = new IntersectionObserver((entries) => (toCard.hidden = entries.at(-1).isIntersecting));
+
+function watchCard() {
+  const card = document.getElementById("approval");
+  watcher.disconnect();
+  toCard.hidden = true;
+  if (card) watcher.observe(card);
+}
+
+toCard.addEventListener("click", () => {
+  document.getElementById("approval").scrollIntoView({ block: "start" });
+});
+thread.addEventListener("merged", watchCard);
+thread.addEventListener("htmx:afterSwap", watchCard);
+watchCard();
