@@ -15,5 +15,7 @@ class QueryView(RunsQueries):
     @operation(ResultOut, writes=False)
     def post(self, body: QueryRequest) -> RawJson:
         """Run a query"""
-        options = {"cursor": body.cursor, "page_size": body.page_size, "labels": body.labels}
-        return RawJson(run_query(self.access, body.query, body.inputs, **options).body)
+        result = run_query(
+            self.access, body.query, body.inputs, cursor=body.cursor, page_size=body.page_size, labels=body.labels
+        )
+        return RawJson(result.body)

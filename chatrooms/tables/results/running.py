@@ -49,7 +49,7 @@ class Result:
 
     @property
     def rows(self) -> list[list[Any]]:
-        return self._parts["rows"]  # type: ignore[no-any-return]
+        return self._parts["rows"]
 
     @property
     def labels(self) -> list[list[str | None]] | None:

@@ -1,18 +1,20 @@
 """The bodies of the query routes."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, SkipValidation
+from pydantic import Field, GetPydanticSchema, SkipValidation
 
 from chatrooms.core.schemas import Name, Shape
+from chatrooms.tables.queries.compiled import Json
 from chatrooms.tables.queries.schemas import Query
 
 PAGE_SIZE = 1_000
 MAX_PAGE_SIZE = 10_000
+_DOCUMENTED_AS_QUERY = GetPydanticSchema(lambda _type, handler: handler.generate_schema(SkipValidation[Query]))
 
 
 class _Asked(Shape):
-    query: SkipValidation[Query]
+    query: Annotated[Json, _DOCUMENTED_AS_QUERY]
     """The checker reports its faults, each with a path and a hint."""
     inputs: dict[str, Any] | None = Field(None, description="The values of `$input`.")
 

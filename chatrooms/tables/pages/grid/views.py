@@ -55,7 +55,7 @@ def count(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpRespo
     return JsonResponse({"text": ngettext("{count} record", "{count} records", number).format(count=f"{number:,}")})
 
 
-@room_page()
+@room_page(runs_queries=True)
 def export(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponseBase:
     view = View.read(Sheet.open(access, table_id), request.GET)
     query = {**view.selection, "order_by": view.order_by, "format": request.GET.get("format", "csv")}
