@@ -21,7 +21,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.storage.database import fetch_one
 from chatrooms.tables.changes.dependencies import clear_dependencies
 from chatrooms.tables.changes.drafts import proposed_snapshot
-from chatrooms.tables.changes.transaction import enclosing_change, schema_change
+from chatrooms.tables.changes.transaction import enclosing_change, is_combined, schema_change
 from chatrooms.tables.permissions import within_one_tag
 from chatrooms.tables.schema.snapshot import Snapshot
 from chatrooms.tables.writes.engine.program_sql import envelope, install, uninstall
@@ -123,12 +123,18 @@ def set_run_if(access: RoomAccess, command_id: UUID | str, run_if: str | bool | 
 def delete_command(access: RoomAccess, command_id: UUID | str, *, expected_revision: int | None = None) -> None:
     with schema_change(access) as change:
         command = _editable(access, change.snapshot, command_id, expected_revision).command
-        users = [as_dependent(revision.command) for revision in dependencies.callers_of(command)]
-        _refuse_if_used(users + [user for find in hooks.command_users for user in find(command)])
+        # A combined change may yet replace what uses it.
+        if not is_combined():
+            require_command_unused(command)
         command.deleted_at = timezone.now()
         command.save(update_fields=["deleted_at"])
         clear_dependencies(dependencies.KIND, command.id)
         uninstall(command.id)
+
+
+def require_command_unused(command: Command) -> None:
+    users = [as_dependent(revision.command) for revision in dependencies.callers_of(command)]
+    _refuse_if_used(users + [user for find in hooks.command_users for user in find(command)])
 
 
 def proposed_tool_name(access: RoomAccess, name: str, command_id: UUID | str | None = None) -> str:
@@ -187,7 +193,7 @@ def _prepare(
         raise NAME_CONFLICT(_("This chatroom already has a command named {name}.").format(name=request.name))
     if request.visibility == Command.Visibility.PRIVATE:
         command.author_id = access.user_id
-    if live is None or enclosing_change.get():
+    if live is None or is_combined():
         return _Save(checked, command, secrets, [])
     library = RoomLibrary(snapshot.room_id, unsaved=Callee(str(command.id), command.name, stored))
     callers = _fit_callers(snapshot, command, request.visibility, library)
@@ -261,7 +267,9 @@ def _save(
                 enclosing.last_checks.append(partial(_fit_users_at_last, revision))
             for caller, recompiled in save.callers:
                 dependencies.record(change.snapshot, caller, recompiled)
-        install(envelope(change.snapshot, compilation.body, save.command.id))
+        # Its tables may change again in a combined change. The function is then made by its first run.
+        if not is_combined():
+            install(envelope(change.snapshot, compilation.body, save.command.id))
         return show_command(access, change.snapshot, revision)
 
 

@@ -10,7 +10,7 @@ from chatrooms.core.errors.tables import IN_USE, INVALID_COLUMN
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import parse
 from chatrooms.tables.changes import conversion, dependencies, drafts
-from chatrooms.tables.changes.transaction import table_change
+from chatrooms.tables.changes.transaction import is_combined, table_change
 from chatrooms.tables.models import Column
 from chatrooms.tables.reads import indexes
 from chatrooms.tables.reads.descriptions import column_spec, describe_column
@@ -42,15 +42,20 @@ def add_column(access: RoomAccess, table_id: UUID | str, spec: ColumnSpec) -> Co
 
 
 @retries_deadlocks
-def update_column(access: RoomAccess, table_id: UUID | str, column_id: str, patch: ColumnPatch) -> ColumnOut:
-    """Changes the keys that `patch` gives. Every value is converted, or nothing changes."""
+def update_column(
+    access: RoomAccess, table_id: UUID | str, column_id: str, patch: ColumnPatch, *, values_sql: str | None = None
+) -> ColumnOut:
+    """Changes the keys that `patch` gives. Every value is converted, or nothing changes.
+
+    `values_sql` gives each record's `id` and new `value` as PostgreSQL's text, to use in place of converted ones.
+    """
     with table_change(access, table_id, patch.table) as (change, table):
         old = table.get_column(column_id)
         model = Column.objects.get(id=old.id)
         if patch.model_fields_set - {"name", "position"}:
             spec = _patched_spec(access, change.snapshot, table, old, patch)
             snapshot = drafts.draft_columns(access, change.snapshot, [(model, spec)])
-            step = conversion.Conversion(access, change.snapshot, snapshot, table.id, old.id, patch)
+            step = conversion.Conversion(access, change.snapshot, snapshot, table.id, old.id, patch, values_sql)
             _apply(step, model)
         model.name = patch.name or model.name
         model.save()
@@ -64,7 +69,7 @@ def delete_column(access: RoomAccess, table_id: UUID | str, column_id: str) -> N
     """Its values are kept, so that it can be restored."""
     with table_change(access, table_id) as (change, table):
         column = table.get_column(column_id)
-        dependencies.require_column_unused(access, change.snapshot, column)
+        dependencies.require_column_unused(access, change.snapshot, column, by_columns=is_combined())
         _require_outside_unique_groups(table, column)
         constraints.drop_constraints(constraints.constraints_on(change.snapshot, table, column.id))
         if column.kind.stored:

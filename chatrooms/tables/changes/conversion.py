@@ -43,6 +43,7 @@ class Conversion:
     table_id: str
     column_id: str
     patch: ColumnPatch
+    values_sql: str | None = None
 
     @property
     def table(self) -> SnapshotTable:
@@ -60,12 +61,16 @@ class Conversion:
     def changes_values(self) -> bool:
         old, new = self.old, self.new
         retyped = (old.type, old.scale, old.link_table_id) != (new.type, new.scale, new.link_table_id)
-        return retyped or bool(new.options and self.patch.rename_options)
+        return retyped or bool(self.values_sql or (new.options and self.patch.rename_options))
 
     def convert(self) -> None:
         """The column's constraints have been dropped."""
         table, old, new = self.table, self.old, self.new
-        self._stage()
+        if self.values_sql:
+            storage = new.kind.storage(new.rules) if new.kind.stored else "text"
+            execute(f"CREATE TEMP TABLE converted AS SELECT id, value::{storage} FROM ({self.values_sql}) given")
+        else:
+            self._stage()
         if not new.kind.stored:
             ddl.drop_storage(table, old)
         else:

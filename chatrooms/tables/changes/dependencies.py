@@ -60,16 +60,21 @@ def record_column(snapshot: Snapshot, column: SnapshotColumn) -> None:
         )
 
 
-def require_table_unused(access: RoomAccess, snapshot: Snapshot, table_id: str) -> None:
+def require_table_unused(access: RoomAccess, snapshot: Snapshot, table_id: str, *, by_columns: bool = False) -> None:
     """Refuse if something depends on the table. Its own columns and rules do not count, as they are deleted with it."""
     table = snapshot.table(table_id)
     own = [table.id, *table.value_keys]
     users = _on_tables([table_id]).exclude(owner_id__in=own)
+    users = users.filter(kind=COLUMN) if by_columns else users
     _refuse(access, snapshot, _("The table {table} is in use.").format(table=table.name), users)
 
 
-def require_column_unused(access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn) -> None:
+def require_column_unused(
+    access: RoomAccess, snapshot: Snapshot, column: SnapshotColumn, *, by_columns: bool = False
+) -> None:
+    """`by_columns` counts only links and formulas. A combined change may yet replace whatever else uses it."""
     users = Dependency.objects.filter(column_id=column.id)
+    users = users.filter(kind=COLUMN) if by_columns else users
     _refuse(access, snapshot, _("The column {column} is in use.").format(column=column.name), users)
 
 

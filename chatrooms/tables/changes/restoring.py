@@ -1,8 +1,9 @@
 """Brings deleted tables and columns back, with their values and access rules."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from uuid import UUID
 
+from django.contrib.postgres.functions import RandomUUID
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.common import NOT_FOUND
@@ -11,54 +12,78 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables import permissions
 from chatrooms.tables.changes import access_rules, dependencies, drafts
 from chatrooms.tables.changes.columns import require_room_for_column
-from chatrooms.tables.changes.transaction import SchemaChange, schema_change, table_change
+from chatrooms.tables.changes.transaction import SchemaChange, schema_change
 from chatrooms.tables.models import Column, Table
 from chatrooms.tables.reads import indexes
 from chatrooms.tables.reads.computed import compiled_column
 from chatrooms.tables.reads.descriptions import describe_column, describe_table, without_columns
 from chatrooms.tables.schema import constraints, ddl
+from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.schemas import ColumnOut, TableOut
 from chatrooms.tables.sql import execute, fetch_column, retries_deadlocks
 
 
-@retries_deadlocks
 def restore_table(access: RoomAccess, table_id: UUID | str) -> TableOut:
-    """If its name was taken meanwhile, it gets a number after it."""
-    with schema_change(access) as change:
-        deleted = Table.objects.filter(chatroom_id=access.room_id, deleted_at__isnull=False)
-        model = deleted.filter(id=table_id).first()
-        if model is None:
-            raise NOT_FOUND(_("No such table has been deleted."))
-        permissions.require_manage(access, without_columns(change.snapshot, model))
-        change.edit(str(model.id))
-        deleted.filter(id=model.id).update(name=drafts.free_table_name(change.snapshot, model.name), deleted_at=None)
-        snapshot = change.reload()
-        table = snapshot.table(str(model.id))
-        change.lock([table.id])
-        _revive(change, table, table.columns)
-        access_rules.record_rules(snapshot, table, [table, *table.columns])
-        snapshot = change.reload()
-        table = snapshot.table(table.id)
-        constraints.add_constraints(table, constraints.table_constraints(snapshot, table))
-    return describe_table(access, change.snapshot, change.snapshot.table(table.id))
+    snapshot = restore(access, [str(table_id)], {})
+    return describe_table(access, snapshot, snapshot.table(str(table_id)))
+
+
+def restore_column(access: RoomAccess, table_id: UUID | str, column_id: str) -> ColumnOut:
+    # Checked before locking too, so that others cannot hold up the table's writers.
+    table = permissions.managed_table(access, room_snapshot(access), table_id)
+    snapshot = restore(access, [], {column_id: table.id})
+    return describe_column(access, snapshot, snapshot.table(table.id).column(column_id))
 
 
 @retries_deadlocks
-def restore_column(access: RoomAccess, table_id: UUID | str, column_id: str) -> ColumnOut:
-    target = Column.objects.filter(id=column_id).values_list("link_table_id", flat=True).first()
-    with table_change(access, table_id, str(target) if target else None) as (change, table):
-        require_room_for_column(table)
-        deleted = Column.objects.filter(table_id=table.id, id=column_id, deleted_at__isnull=False)
-        if not deleted.update(deleted_at=None):
-            raise NOT_FOUND(_("No such column has been deleted."))
-        table = change.reload().table(table.id)
-        _revive(change, table, [table.column(column_id)])
-        access_rules.record_rules(change.snapshot, table, [table.column(column_id)])
+def restore(access: RoomAccess, table_ids: Collection[str], columns: Mapping[str, str]) -> Snapshot:
+    """Restore tables and columns that may need one another. `columns` has each one's table, by id.
+
+    A table whose name was taken meanwhile gets a number after it.
+    """
+    with schema_change(access) as change:
+        for table_id in table_ids:
+            _undelete_table(access, change, table_id)
+        for column_id, table_id in columns.items():
+            _undelete_column(access, change, table_id, column_id)
+        snapshot = change.snapshot
+        revived = {table_id: list(snapshot.table(table_id).columns) for table_id in table_ids}
+        for column_id, table_id in columns.items():
+            revived.setdefault(table_id, []).append(snapshot.table(table_id).column(column_id))
+        # All in one go, in the writers' order, so that no writer can be caught in a deadlock.
+        change.lock(revived)
+        change.table_ids.update(columns.values())
+        for table_id, its_columns in revived.items():
+            table = snapshot.table(table_id)
+            _revive(change, table, its_columns)
+            access_rules.record_rules(snapshot, table, [table, *its_columns] if table_id in table_ids else its_columns)
+        Table.objects.filter(id__in=revived).update(version=RandomUUID())
         snapshot = change.reload()
-        table = snapshot.table(table.id)
-        constraints.add_constraints(table, constraints.constraints_on(snapshot, table, column_id))
-    return describe_column(access, snapshot, table.column(column_id))
+        for table in map(snapshot.table, revived):
+            ids = {column.id for column in revived[table.id]}
+            needed = constraints.table_constraints(snapshot, table)
+            constraints.add_constraints(table, [each for each in needed if ids & {c.id for c in each.columns}])
+    return change.snapshot
+
+
+def _undelete_table(access: RoomAccess, change: SchemaChange, table_id: str) -> None:
+    deleted = Table.objects.filter(chatroom_id=access.room_id, id=table_id, deleted_at__isnull=False)
+    model = deleted.first()
+    if model is None:
+        raise NOT_FOUND(_("No such table has been deleted."))
+    permissions.require_manage(access, without_columns(change.snapshot, model))
+    change.edit(table_id)
+    deleted.update(name=drafts.free_table_name(change.snapshot, model.name), deleted_at=None)
+    change.reload()
+
+
+def _undelete_column(access: RoomAccess, change: SchemaChange, table_id: str, column_id: str) -> None:
+    require_room_for_column(permissions.managed_table(access, change.snapshot, table_id))
+    change.edit(table_id)
+    if not Column.objects.filter(table_id=table_id, id=column_id, deleted_at__isnull=False).update(deleted_at=None):
+        raise NOT_FOUND(_("No such column has been deleted."))
+    change.reload()
 
 
 def _revive(change: SchemaChange, table: SnapshotTable, columns: Sequence[SnapshotColumn]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -13,12 +13,14 @@ from chatrooms.core.models import User
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import parse
 from chatrooms.tables.changes import dependencies, drafts
-from chatrooms.tables.changes.transaction import schema_change, table_change
+from chatrooms.tables.changes.transaction import is_combined, schema_change, table_change
 from chatrooms.tables.models import Column, Table
+from chatrooms.tables.permissions import managed_table
 from chatrooms.tables.reads.descriptions import describe_table
 from chatrooms.tables.reads.indexes import index_links
 from chatrooms.tables.schema import constraints
 from chatrooms.tables.schema.ddl import create_storage
+from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.log_trigger import install_log
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
 from chatrooms.tables.schemas import TableOut, TablePatch, TableSpec
@@ -77,16 +79,25 @@ def set_moderator(access: RoomAccess, table_id: UUID | str, user_id: UUID, *, mo
     return describe_table(access, change.snapshot, change.snapshot.table(table.id))
 
 
-@retries_deadlocks
 def delete_table(access: RoomAccess, table_id: UUID | str) -> None:
-    """Its records are kept, so that it can be restored."""
-    with table_change(access, table_id) as (change, table):
-        dependencies.require_table_unused(access, change.snapshot, table.id)
-        # Its foreign keys would keep the records that it links to from being deleted.
-        constraints.drop_constraints(constraints.table_constraints(change.snapshot, table))
-        dependencies.clear_dependencies(dependencies.COLUMN, *(c.id for c in table.columns))
-        dependencies.clear_dependencies(dependencies.ACCESS_RULE, table.id, *table.value_keys)
-        Table.objects.filter(id=table.id).update(deleted_at=timezone.now())
+    delete_tables(access, [table_id])
+
+
+@retries_deadlocks
+def delete_tables(access: RoomAccess, table_ids: Collection[UUID | str]) -> None:
+    """They may link to one another. Their records are kept, so that they can be restored."""
+    # Checked before locking too, so that others cannot hold up the tables' writers.
+    ids = [managed_table(access, room_snapshot(access), table_id).id for table_id in table_ids]
+    with schema_change(access, ids) as change:
+        tables = [managed_table(access, change.snapshot, table_id) for table_id in ids]
+        for table in tables:
+            dependencies.clear_dependencies(dependencies.COLUMN, *table.value_keys)
+            dependencies.clear_dependencies(dependencies.ACCESS_RULE, table.id, *table.value_keys)
+        for table in tables:
+            dependencies.require_table_unused(access, change.snapshot, table.id, by_columns=is_combined())
+            # Its foreign keys would keep the records that it links to from being deleted.
+            constraints.drop_constraints(constraints.table_constraints(change.snapshot, table))
+        Table.objects.filter(id__in=ids).update(deleted_at=timezone.now(), version=uuid4())
 
 
 def _set_unique_together(snapshot: Snapshot, table: SnapshotTable, groups: list[list[str]]) -> None:

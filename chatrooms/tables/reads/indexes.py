@@ -9,6 +9,7 @@ from chatrooms.core import folding
 from chatrooms.tables.reads.computed import compiled_column
 from chatrooms.tables.reads.paging import sorted_sql
 from chatrooms.tables.reads.search import haystacks_sql
+from chatrooms.tables.rehearsal import rehearsal
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import execute, fetch_all
 
@@ -55,8 +56,15 @@ def ensure_index(snapshot: Snapshot, table_id: str, column_id: str) -> None:
     """Indexes a column that records are looked up by, in the caller's transaction."""
     table, index = snapshot.table(table_id), index_for(snapshot, Wish("lookup", table_id, column_id))
     # IF NOT EXISTS alone would hold up the table's writers even when there is nothing to do.
-    if index and index.name not in existing_indexes(table):
+    if index and _may_index(table) and index.name not in existing_indexes(table):
         execute(f"CREATE INDEX IF NOT EXISTS {index.name} ON {table.relation} {index.definition}")
+
+
+def _may_index(table: SnapshotTable) -> bool:
+    """A rehearsal indexes only its own copies, and only if they have records."""
+    if not (current := rehearsal.get()):
+        return True
+    return current.with_records and fetch_all("SELECT to_regclass(%s)", [f"pg_temp.{table.relation}"]) != [(None,)]
 
 
 def index_links(snapshot: Snapshot, table: SnapshotTable) -> None:

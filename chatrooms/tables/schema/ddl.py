@@ -2,7 +2,7 @@
 
 from chatrooms.expressions import quote
 from chatrooms.tables.models import Counter
-from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
+from chatrooms.tables.schema.snapshot import TEMPORARY, SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import execute, fetch_column
 
 
@@ -70,7 +70,7 @@ def _definition(column: SnapshotColumn) -> str:
 
 
 def _ensure_schema(name: str) -> None:
-    if fetch_column("SELECT 1 FROM pg_namespace WHERE nspname = %s", [name]):
+    if name == TEMPORARY or fetch_column("SELECT 1 FROM pg_namespace WHERE nspname = %s", [name]):
         return
     # IF NOT EXISTS alone fails when two rooms of a new company make their first tables at once.
     execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])

@@ -13,6 +13,7 @@ from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.storage.database import fetch_one
 from chatrooms.expressions import Group
+from chatrooms.tables.rehearsal import rehearsal
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable, column_info, table_info
 from chatrooms.tables.sql import fetch_row
 
@@ -47,7 +48,7 @@ _latest: OrderedDict[UUID, Snapshot] = OrderedDict()
 
 def room_snapshot(access: RoomAccess) -> Snapshot:
     """The room's tables as of the access check, or later."""
-    known = _latest.get(access.room_id)
+    known = _cache().get(access.room_id)
     if known and known.version == access.schema_version and known.time_zone == access.time_zone:
         return known
     return load_snapshot(access.room_id)
@@ -56,7 +57,7 @@ def room_snapshot(access: RoomAccess) -> Snapshot:
 def load_snapshot(room_id: UUID | str) -> Snapshot:
     """The room's tables as the current transaction sees them."""
     room_id = UUID(str(room_id))
-    known = _latest.get(room_id)
+    known = _cache().get(room_id)
     if known and fetch_one(_VERSION, {"room_id": room_id}) == (known.version, known.time_zone):
         return known
     kept = {table.version: table for table in known.tables} if known else {}
@@ -86,8 +87,13 @@ def _table(
     return replace(table, version=row["version"])
 
 
+def _cache() -> OrderedDict[UUID, Snapshot]:
+    current = rehearsal.get()
+    return current.snapshots if current else _latest
+
+
 def _remember(snapshot: Snapshot) -> None:
-    _latest[snapshot.room_id] = snapshot
+    _cache()[snapshot.room_id] = snapshot
     with suppress(KeyError):  # Another thread may have just evicted it.
         _latest.move_to_end(snapshot.room_id)
     if len(_latest) > ROOMS_CACHED:

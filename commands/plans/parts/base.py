@@ -1,13 +1,16 @@
 """A part is one kind of thing that a plan can hold. Each is registered in its app's `ready()`."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, ClassVar
 
 from django.db.models import Model, QuerySet
+from django.utils.crypto import salted_hmac
 
+from chatrooms.core import json
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.tables.schema.snapshot import Snapshot
 from commands.plans.schemas import Change, Object
 
 
@@ -61,6 +64,10 @@ class Part:
     """Its other keys. A new one gets these values, and a room file leaves them out."""
     options: ClassVar[tuple[str, ...]] = ()
     """Keys that `save` takes and that a saved one does not have."""
+    local: ClassVar[tuple[str, ...]] = ()
+    """Keys that stay in their own room, and so are in no room file."""
+    verbatim: ClassVar[tuple[str, ...]] = ()
+    """Keys that hold secrets, in which nothing is a reference."""
     most: ClassVar[int] = 1000
     name_key: ClassVar[str] = "name"
     ignores_case: ClassVar[bool] = False
@@ -83,6 +90,10 @@ class Part:
         """Add or replace one, and give its id. `value` has every key, unchecked, and ids in place of references."""
         raise NotImplementedError
 
+    def save_stored(self, access: RoomAccess, thing_id: str | None, value: Object, table_id: str) -> object:
+        """`save` for what a room has had before, which need not pass the checks meant for what was just written."""
+        return self.save(access, thing_id, value, table_id)
+
     def remove(self, access: RoomAccess, thing: Thing) -> None:
         raise NotImplementedError
 
@@ -90,11 +101,38 @@ class Part:
         """Undo a change to it, or its removal. It keeps its id, if `kept["row"]` is its `row_of`."""
         if "row" in thing.kept:
             restore_row(self.rows(access).model, thing.kept["row"])
-        self.save(access, thing.id, thing.state, thing.table_id)
+        self.save_stored(access, thing.id, thing.state, thing.table_id)
+
+    def rename(self, access: RoomAccess, thing_id: str, name: str) -> None:
+        """Renames come before all else, and unchecked. The `save` that follows has the checks."""
+        self.rows(access).filter(id=thing_id).update(name=name)
+
+    def pair(self, access: RoomAccess, written: Sequence[Object], ids: Sequence[str]) -> list[str | None]:
+        """Which of these namesakes each of a plan's entries of that name stands for."""
+        return [ids[place] if place < len(ids) else None for place in range(len(written))]
+
+    def held_back(self, old: Object | None, value: Object) -> Object:
+        """Values to save at first, in place of some that would get in the way of later steps."""
+        return {}
+
+    def finish(self, access: RoomAccess, thing_id: str, value: Object, table_id: str) -> None:
+        """Save what was held back."""
+        self.save(access, thing_id, value, table_id)
+
+    def require_unused(self, access: RoomAccess, before: Snapshot, thing: Thing) -> None:
+        """Called at the end for each that was removed, if `remove` leaves that check until then."""
+
+    def written_path(self, written: Object, path: str, error: str) -> str:
+        """Where in an entry, as it was written, a problem is that `save` found at this path."""
+        return path
 
     def tidied(self, written: Object) -> Object:
         """What a plan says of one, with any short forms written out. Its values may be of any type."""
         return written
+
+    def completed(self, given: Object) -> Object:
+        """The keys of a new one, with those that follow from the others."""
+        return given
 
     def merged(self, old: Object, given: Object) -> Object:
         """The value to save, when a plan gives these keys of one that exists."""
@@ -119,6 +157,16 @@ PARTS: dict[str, Part] = {}
 
 def register(*parts: Part) -> None:
     PARTS.update({part.kind: part for part in parts})
+
+
+def read_things(access: RoomAccess, part: Part, ids: Collection[str]) -> dict[str, Thing]:
+    """By id, and as plain JSON, so that they compare equal to what a plan says or a journal holds."""
+    found = part.read(access, ids) if ids else ()
+    return {thing.id: Thing(**json.loads_trusted(json.dumps_text(vars(thing)))) for thing in found}
+
+
+def digest_of(secrets: object) -> str:
+    return salted_hmac("secrets in a plan", json.dumps(secrets), algorithm="sha256").hexdigest()
 
 
 def row_of(row: Model) -> Object:

@@ -1,9 +1,10 @@
-"""References, which stand in a room file where a room has ids: `<user:ada>`, `<column:Orders/Note/2>`."""
+"""References, which stand in a plan where a room has ids: `<user:ada>`, `<column:Orders/Note/2>`."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import unquote
 
 from django.utils.translation import gettext as _
@@ -12,15 +13,27 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.models import User
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.expressions import did_you_mean
+from chatrooms.tables.reads.reader import Reader
 from commands.authoring.catalog import visible_commands
 from commands.automation.webhooks.api_tools import api_tools_of
-from composer.room_files.schemas import by_place
 
-_ID = re.compile(r"col_[0-9a-f]{16}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_T = TypeVar("_T")
+
+ID = re.compile(r"col_[0-9a-f]{16}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+AUTHOR = "<user:$me>"
 _KINDS = ("user", "table", "column", "command", "api_tool")
 _REFERENCE = re.compile(rf"<({'|'.join(_KINDS)}|literal):([^<>]+)>")
 _ESCAPES = {ord(character): f"%{ord(character):X}" for character in "%<>/"}
+
+
+def by_place(things: Iterable[_T], name: Callable[[Any], str] = lambda each: each.name) -> dict[tuple[str, int], _T]:
+    """Columns and triggers may share a name, so each is known by its name and its place among its namesakes."""
+    placed, seen = {}, Counter[str]()
+    for thing in things:
+        seen[name(thing)] += 1
+        placed[name(thing), seen[name(thing)]] = thing
+    return placed
 
 
 def joined(*names: object) -> str:
@@ -35,8 +48,19 @@ def reference(kind: str, *names: object) -> str:
     return f"<{kind}:{joined(*names)}>"
 
 
-def unknown(text: str) -> Refusal:
-    return INVALID_REQUEST(_("It needs {reference}, which this room does not have.").format(reference=text))
+def as_reference(kind: str, written: Any) -> Any:
+    """A bare name as its reference. An id, a reference or anything else stays as it is."""
+    is_name = isinstance(written, str) and written and not (ID.fullmatch(written) or _REFERENCE.fullmatch(written))
+    return reference(kind, written) if is_name else written
+
+
+def as_literal(value: Any) -> Any:
+    """The value with any text that only looks like a reference marked as such."""
+    return _replaced(value, _REFERENCE, lambda found: reference("literal", found[0][1:-1]))
+
+
+def without_literals(text: str) -> str:
+    return _REFERENCE.sub(lambda found: f"<{_unescaped(found[2])}>" if found[1] == "literal" else found[0], text)
 
 
 class Directory:
@@ -48,54 +72,55 @@ class Directory:
     @cached_property
     def references(self) -> dict[str, str]:
         """By id."""
-        return {id_: text for kind in _KINDS for id_, text in self._of_kind(kind)}
+        kinds = (kind for kind in _KINDS if kind != "api_tool" or self.access.is_manager)
+        return {id_: text for kind in kinds for id_, text in self._of_kind(kind)}
 
     def _of_kind(self, kind: str, name: str | None = None) -> Iterator[tuple[str, str]]:
         """Each one's id and reference. With `name`, only those of that name, or a table's columns."""
         access = self.access
         if kind in ("table", "column"):
-            for table in (table for table in room_snapshot(access).tables if name in (None, table.name)):
-                parts = {(): table} if kind == "table" else by_place(table.columns)
+            reader = Reader(access)
+            for table in (each for each in reader.snapshot.tables if name in (None, each.name) and reader.can_read(each)):
+                parts = {(): table} if kind == "table" else by_place(reader.visible(table).columns)
                 yield from ((part.id, reference(kind, table.name, *place)) for place, part in parts.items())
             return
-        rows, field = {
-            "user": (User.objects.filter(company=access.company_id), "username"),
-            "command": (visible_commands(access, or_editable=True), "name"),
-            "api_tool": (api_tools_of(access), "name"),
-        }[kind]
+        rows: Any = User.objects.filter(company=access.company_id)
+        if kind != "user":
+            rows = visible_commands(access, or_editable=True) if kind == "command" else api_tools_of(access)
+        field = "username" if kind == "user" else "name"
         for id_, own_name in rows.filter(**{field: name} if name else {}).values_list("id", field):
             yield str(id_), reference(kind, own_name)
 
     def with_references(self, value: Any) -> Any:
-        """Text that only looks like a reference is marked as literal."""
-        value = _replaced(value, _REFERENCE, lambda found: reference("literal", found[0][1:-1]))
-        return _replaced(value, _ID, lambda found: self.references.get(found[0].lower(), found[0]))
+        return _replaced(as_literal(value), ID, lambda found: self.references.get(found[0].lower(), found[0]))
 
     def with_ids(self, value: Any) -> Any:
         return _replaced(value, _REFERENCE, self._id_of)
 
     def _id_of(self, found: re.Match[str]) -> str:
-        if found[1] == "literal":
-            return f"<{_unescaped(found[2])}>"
-        for id_, text in self._of_kind(found[1], _unescaped(found[2].partition("/")[0])):
+        kind, name = found[1], _unescaped(found[2].partition("/")[0])
+        if kind == "literal":
+            return without_literals(found[0])
+        if found[0] == AUTHOR:
+            return str(self.access.user_id)
+        for id_, text in self._of_kind(kind, name):
             if text == found[0]:
                 return id_
-        raise unknown(found[0])
+        raise self._unknown(kind, name, found[0])
+
+    def _unknown(self, kind: str, name: str, text: str) -> Refusal:
+        others = () if kind in ("user", "column") else self._of_kind(kind)
+        hint = did_you_mean(name, (_unescaped(each[len(kind) + 2 : -1]) for _id, each in others))
+        message = _("It needs {reference}, which this room does not have.").format(reference=text)
+        return INVALID_REQUEST(message, hint=hint, needs=name)
 
 
 def usernames_in(value: Any) -> set[str]:
-    return {name for kind, name in _references_in(value) if kind == "user"}
-
-
-def refers_to_schema(value: Any) -> bool:
-    return any(kind in ("table", "column") for kind, _name in _references_in(value))
-
-
-def _references_in(value: Any) -> set[tuple[str, str]]:
     found = set()
 
     def note(match: re.Match[str]) -> str:
-        found.add((match[1], _unescaped(match[2])))
+        if match[1] == "user" and match[0] != AUTHOR:
+            found.add(_unescaped(match[2]))
         return match[0]
 
     _replaced(value, _REFERENCE, note)
