@@ -7,7 +7,6 @@ COMPOSER = f"{ROOM}/commands/composer"
 
 urlpatterns = [
     path("", include("composer.pages.urls")),
-    path("", include("composer.room_files.urls")),
     path(f"{COMPOSER}/chat", api.ChatView.as_view()),
     path(f"{COMPOSER}/turn", api.TurnView.as_view()),
     path(f"{COMPOSER}/history", api.HistoryView.as_view()),

@@ -51,6 +51,7 @@ INSTALLED_APPS = [
     "chatrooms.tables.saved_views",
     "commands",
     "commands.automation",
+    "commands.plans",
     "commands.dashboards",
     "composer.llm",
     "composer.workflows",

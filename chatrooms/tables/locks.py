@@ -11,6 +11,7 @@ from psycopg.errors import LockNotAvailable
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import BUSY
 from chatrooms.tables import limits
+from chatrooms.tables.rehearsal import rehearsal
 
 _GATE = 1
 """The first half of the keys that queries hold. PostgreSQL keeps keys of two halves apart from the writers'."""
@@ -77,7 +78,8 @@ def busy() -> Refusal:
 
 
 def _key(table_id: str | UUID) -> int:
-    return int.from_bytes(UUID(str(table_id)).bytes[:8], signed=True)
+    current = rehearsal.get()
+    return int.from_bytes(UUID(str(table_id)).bytes[:8], signed=True) ^ (current.lock_salt if current else 0)
 
 
 def _gate_keys(table_ids: Iterable[str]) -> list[int]:

@@ -13,7 +13,9 @@ class Rehearsal:
     room_id: UUID
     schema: str
     """Where the real tables are."""
-    with_records: bool
+    is_blind: bool = False
+    """It may not depend on any record."""
+    with_records: bool = False
     lock_salt: int = field(default_factory=lambda: secrets.randbits(63))
     """Makes its table locks its own, so that it neither waits for a writer nor holds one up."""
     snapshots: OrderedDict[UUID, Any] = field(default_factory=OrderedDict)

@@ -264,7 +264,7 @@ def _save(
                 save.command.agent_tool_name = tool_name
             revision = _add_revision(access, save)
             if command_id and (enclosing := enclosing_change.get()):
-                enclosing.last_checks.append(partial(_fit_users_at_last, revision))
+                enclosing.last_checks[str(command_id)] = partial(_fit_users_at_last, revision)
             for caller, recompiled in save.callers:
                 dependencies.record(change.snapshot, caller, recompiled)
         # Its tables may change again in a combined change. The function is then made by its first run.

@@ -14,6 +14,7 @@ class AppliedPlan(Entity):
     source = models.TextField(help_text="api, assistant, composer, import, template or hand")
     changes = models.JSONField(encoder=json.Encoder, decoder=json.Decoder, help_text="Each as `Change.stored` has it.")
     run_ids = ArrayField(models.UUIDField(), default=list, help_text="Its starting records, then its `run`.")
+    writes_digest = models.TextField(blank=True, help_text="Tells when the same writes are applied again.")
     sealed_journal = models.TextField(blank=True, help_text="What an undo needs. Emptied when it is too old for one.")
     last_run_number = models.BigIntegerField(default=0, help_text="Runs with a higher number came after it.")
     undone_at = models.DateTimeField(null=True, blank=True)

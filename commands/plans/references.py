@@ -66,14 +66,20 @@ def without_literals(text: str) -> str:
 class Directory:
     """What the caller can name in a room at one moment."""
 
-    def __init__(self, access: RoomAccess) -> None:
-        self.access = access
+    def __init__(self, access: RoomAccess, earlier: "Directory | None" = None) -> None:
+        """`earlier` names what has been removed since it was loaded."""
+        self.access, self._earlier = access, earlier
+
+    def load(self) -> None:
+        """Read the room now, and not when a name is first asked for."""
+        self.references  # noqa: B018
 
     @cached_property
     def references(self) -> dict[str, str]:
         """By id."""
         kinds = (kind for kind in _KINDS if kind != "api_tool" or self.access.is_manager)
-        return {id_: text for kind in kinds for id_, text in self._of_kind(kind)}
+        known = self._earlier.references if self._earlier else {}
+        return known | {id_: text for kind in kinds for id_, text in self._of_kind(kind)}
 
     def _of_kind(self, kind: str, name: str | None = None) -> Iterator[tuple[str, str]]:
         """Each one's id and reference. With `name`, only those of that name, or a table's columns."""
@@ -93,6 +99,11 @@ class Directory:
 
     def with_references(self, value: Any) -> Any:
         return _replaced(as_literal(value), ID, lambda found: self.references.get(found[0].lower(), found[0]))
+
+    def with_author(self, value: Any) -> Any:
+        """For later readers, to whom `$me` would be someone else."""
+        own = str(self.access.user_id)
+        return _replaced(value, _REFERENCE, lambda found: self.references[own] if found[0] == AUTHOR else found[0])
 
     def with_ids(self, value: Any) -> Any:
         return _replaced(value, _REFERENCE, self._id_of)

@@ -85,7 +85,8 @@ class Change(Shape):
 
 class PlanProblem(Problem):
     name: str = Field("", description="The thing that it is about.")
-    from_records: bool = Field(False, description="It depends on the room's records, and may quote them.")
+    rows: list[Object] = Field([], description="The records in the way.", exclude_if=lambda rows: not rows)
+    dependents: list[Object] = Field([], description="What it would break.", exclude_if=lambda users: not users)
 
 
 Plan = Annotated[Any, WithJsonSchema({"type": "object", "description": "A partial room file."})]

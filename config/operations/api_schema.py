@@ -38,9 +38,10 @@ _TAGS = {
     "chatrooms.tables.writes": "Records, runs and approvals",
     "chatrooms.tables": "Tables",
     "commands.automation": "Automation and agents",
+    "commands.plans.room_files": "Room files",
+    "commands.plans": "Plans",
     "commands": "Commands",
     "composer.llm": "Models and quotas",
-    "composer.room_files": "Room files",
     "composer.workflows": "Workflows",
     "composer": "Composer",
 }

@@ -2,7 +2,7 @@ import json
 
 from tests.access.commanding import ACCOUNTS, request, save
 from tests.commands.automation.shop import invoke
-from tests.composer.room_files.rooms import another_room, export, named, send, sheet_in
+from tests.commands.plans.room_files.rooms import another_room, export, named, send, sheet_in
 from tests.support.tables import ok, refused
 
 

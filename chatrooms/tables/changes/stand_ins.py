@@ -22,9 +22,9 @@ from chatrooms.tables.sql import execute, fetch_column
 
 
 @contextmanager
-def rehearsing(access: RoomAccess) -> Iterator[Rehearsal]:
+def rehearsing(access: RoomAccess, *, is_blind: bool = False) -> Iterator[Rehearsal]:
     """Set `real` once the room is locked, and `with_records` before the first copy is made."""
-    current = Rehearsal(access.room_id, physical_schema(access.company_id), with_records=False)
+    current = Rehearsal(access.room_id, physical_schema(access.company_id), is_blind)
     token = rehearsal.set(current)
     try:
         with transaction.atomic():
@@ -43,9 +43,8 @@ def stand_in(table_ids: Iterable[str], *, with_referrers: bool = False) -> None:
     """
     if not (current := rehearsal.get()) or not (ids := set(table_ids)):
         return
-    snapshot = load_snapshot(current.room_id)
     if with_referrers:
-        ids |= {table.id for table in snapshot.tables if table.linked_table_ids & ids}
+        ids |= {table.id for table in load_snapshot(current.room_id).tables if table.linked_table_ids & ids}
     wanted = {physical_name(table_id): table_id for table_id in _with_targets(current.real, ids)}
     shared = [model._meta.db_table for model in (Counter, DataVersion)]
     absent = "SELECT name FROM unnest(%s::text[]) name WHERE to_regclass('pg_temp.' || name) IS NULL"

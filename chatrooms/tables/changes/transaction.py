@@ -41,7 +41,8 @@ class SchemaChange:
     """The tables whose dependents are recompiled at the end."""
     edited_id: str | None = None
     """The saved table whose own description changes."""
-    last_checks: list[Callable[[Snapshot], None]] = field(default_factory=list)
+    last_checks: dict[str, Callable[[Snapshot], None]] = field(default_factory=dict)
+    """By the id of the thing that each is for."""
 
     def lock(self, table_ids: Iterable[str], also: Iterable[str] = ()) -> None:
         """Waits out the writers of these tables and of those that they link to, and interrupts their long queries."""
@@ -71,6 +72,10 @@ class SchemaChange:
 enclosing_change: ContextVar[SchemaChange | None] = ContextVar("enclosing_change", default=None)
 
 
+def is_combined() -> bool:
+    return enclosing_change.get() is not None
+
+
 @contextmanager
 def schema_change(access: RoomAccess, table_ids: Iterable[UUID | str] = ()) -> Iterator[SchemaChange]:
     """One at a time in a room. The caller checks rights, against `change.snapshot`."""
@@ -89,7 +94,7 @@ def schema_change(access: RoomAccess, table_ids: Iterable[UUID | str] = ()) -> I
             if enclosing := enclosing_change.get():
                 enclosing.table_ids |= change.table_ids
                 return
-            for check in change.last_checks:
+            for check in change.last_checks.values():
                 check(change.snapshot)
             if change.table_ids:
                 recompile_dependents(access, change.snapshot, change.table_ids)

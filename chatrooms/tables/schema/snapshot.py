@@ -15,9 +15,11 @@ from chatrooms.expressions import types
 from chatrooms.expressions.problems import ProblemError
 from chatrooms.expressions.schema import Column, Rollup, Schema, Table
 from chatrooms.tables.refusals import refusal_for
+from chatrooms.tables.rehearsal import rehearsal
 from chatrooms.tables.schema.column_types import COLUMN_TYPES, ColumnType, ValueRules
 from chatrooms.tables.schema.column_types.base import DEFAULT_SCALE
 
+TEMPORARY = "pg_temp"
 _PHYSICAL_NAME = re.compile(r"tbl_([0-9a-f]{32})")
 
 
@@ -63,11 +65,11 @@ class SnapshotTable(Table):
 
     @property
     def physical_name(self) -> str:
-        return self.relation.partition(".")[2]
+        return self.relation.rpartition(".")[2]
 
     @property
     def physical_schema(self) -> str:
-        return self.relation.partition(".")[0]
+        return self.relation.rpartition(".")[0] or TEMPORARY
 
     @cached_property
     def stored_columns(self) -> tuple[SnapshotColumn, ...]:
@@ -151,6 +153,14 @@ class Snapshot(Schema):
         return replace(self, tables=kept, version=uuid4())
 
 
+def physical_schema(company_id: UUID | str) -> str:
+    return f"co_{UUID(str(company_id)).hex}"
+
+
+def physical_name(table_id: UUID | str) -> str:
+    return f"tbl_{UUID(str(table_id)).hex}"
+
+
 def column_info(row: Mapping[str, Any], time_zone: str) -> SnapshotColumn:
     """`row` holds the fields of a `models.Column`."""
     return SnapshotColumn(
@@ -183,12 +193,12 @@ def table_info(
     """`row` holds the fields of a `models.Table`."""
     table_id = UUID(str(row["id"]))
     creator_id = row["creator_id"] and UUID(str(row["creator_id"]))
-    live = tuple(columns)
+    live, name = tuple(columns), physical_name(table_id)
     live_ids = {column.id for column in live}
     return SnapshotTable(
         id=str(table_id),
         name=row["name"],
-        relation=f"co_{UUID(company_id).hex}.tbl_{table_id.hex}",
+        relation=name if rehearsal.get() else f"{physical_schema(company_id)}.{name}",
         columns=live,
         unique_together=tuple(tuple(ids) for ids in row["unique_together"] if live_ids >= {*ids}),
         description=row["description"],

@@ -7,10 +7,12 @@ from typing import Any, ClassVar
 
 from django.db.models import Model, QuerySet
 from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
 
 from chatrooms.core import json
+from chatrooms.core.errors.common import NAME_CONFLICT
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.tables.schema.snapshot import Snapshot
+from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
 from commands.plans.schemas import Change, Object
 
 
@@ -82,6 +84,11 @@ class Part:
         """By id, those that the caller may see. It may refuse. `table_id` is empty unless `in_table`."""
         return {str(id_): name for id_, name in self.rows(access).values_list("id", "name")}
 
+    def ids_of(self, access: RoomAccess, tables: Collection[SnapshotTable]) -> list[str]:
+        """All that these tables have, in their order, whoever may see them."""
+        rows = self.rows(access).filter(table__in=[table.id for table in tables])
+        return [str(id_) for id_ in rows.values_list("id", flat=True)]
+
     def read(self, access: RoomAccess, ids: Collection[str]) -> Iterable[Thing]:
         """Those of these that exist and that the caller may see."""
         raise NotImplementedError
@@ -107,6 +114,13 @@ class Part:
         """Renames come before all else, and unchecked. The `save` that follows has the checks."""
         self.rows(access).filter(id=thing_id).update(name=name)
 
+    def rename_if_free(self, access: RoomAccess, thing_id: str, name: str) -> None:
+        """The name may be that of a thing which the caller cannot see."""
+        namesakes = self.rows(access).filter(**{"name__iexact" if self.ignores_case else "name": name})
+        if not self.has_namesakes and namesakes.exists():
+            raise NAME_CONFLICT(_("Something else is already named {name}.").format(name=name), path="name")
+        self.rename(access, thing_id, name)
+
     def pair(self, access: RoomAccess, written: Sequence[Object], ids: Sequence[str]) -> list[str | None]:
         """Which of these namesakes each of a plan's entries of that name stands for."""
         return [ids[place] if place < len(ids) else None for place in range(len(written))]
@@ -116,7 +130,7 @@ class Part:
         return {}
 
     def finish(self, access: RoomAccess, thing_id: str, value: Object, table_id: str) -> None:
-        """Save what was held back."""
+        """Save the keys that were held back."""
         self.save(access, thing_id, value, table_id)
 
     def require_unused(self, access: RoomAccess, before: Snapshot, thing: Thing) -> None:

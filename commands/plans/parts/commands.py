@@ -81,13 +81,11 @@ class Commands(Part):
 
     def held_back(self, old: Object | None, value: Object) -> Object:
         """The author may fail the `run_if` of a command that one of the plan's triggers or schedules runs."""
-        return {"run_if": None} if value["run_if"] not in (None, old and old["run_if"]) else {}
+        is_new = isinstance(value["run_if"], str | bool) and not (old and old["run_if"] == value["run_if"])
+        return {"run_if": None} if is_new else {}
 
     def finish(self, access: RoomAccess, thing_id: str, value: Object, table_id: str) -> None:
-        if isinstance(value["run_if"], str | bool):
-            saving.set_run_if(access, thing_id, value["run_if"])
-        else:
-            self.save(access, thing_id, value, table_id)
+        saving.set_run_if(access, thing_id, value["run_if"])
 
     def save(self, access: RoomAccess, thing_id: str | None, value: Object, table_id: str) -> object:
         if thing_id:

@@ -101,6 +101,9 @@ class _OfATable(Part):
         managed_table(access, room_snapshot(access), table_id)
         return {thing.id: "" for thing in self.read(access, [table_id])}
 
+    def ids_of(self, access: RoomAccess, tables: Collection[SnapshotTable]) -> list[str]:
+        return [thing.id for thing in self.read(access, [table.id for table in tables])]
+
     def _managed(self, access: RoomAccess, ids: Collection[str]) -> list[SnapshotTable]:
         snapshot = room_snapshot(access)
         return [table for table in map(snapshot.table, snapshot.table_ids & {*ids}) if can_manage(access, table)]

@@ -19,7 +19,7 @@ from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.schema.column_types.base import DEFAULT_SCALE
 from chatrooms.tables.schema.loading import refreshed, room_snapshot
-from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn
+from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.schemas import MAX_COLUMNS, ColumnPatch, ColumnSettings, ColumnSpec, TablePatch
 from commands.plans.parts.base import Part, Stage, Thing
 from commands.plans.references import as_reference
@@ -30,7 +30,7 @@ _TELLING_KEYS = {"options": "select", "table": "link", "expression": "computed",
 
 
 class Tables(Part):
-    """New ones are made together, and removed ones go together: see `structure`."""
+    """New ones are made together, and removed ones go together: see `engine/steps.py`."""
 
     kind, section = "table", "tables"
     stage = removal_stage = Stage.STRUCTURE
@@ -95,6 +95,9 @@ class Columns(Part):
 
     def names(self, access: RoomAccess, table_id: str) -> dict[str, str]:
         return {column.id: column.name for column in Reader(access).table(table_id).columns}
+
+    def ids_of(self, access: RoomAccess, tables: Collection[SnapshotTable]) -> list[str]:
+        return [column.id for table in tables for column in table.columns]
 
     def read(self, access: RoomAccess, ids: Collection[str]) -> Iterator[Thing]:
         reader = Reader(access)
@@ -180,6 +183,23 @@ def converts(old: Object, given: Object) -> bool:
     retyped = any(given.get(key) not in (None, old[key]) for key in ("type", "scale", "table"))
     rescaled = "scale" in given and given["scale"] is None and old["scale"] not in (None, DEFAULT_SCALE)
     return retyped or rescaled or bool(given.get("rename_options"))
+
+
+def reads_records(old: Object | None, given: Object) -> bool:
+    """Whether the records that are there could stand in the way of these keys, short of a conversion."""
+    if old is None:
+        return bool(given.get("unique") or (given.get("required") and given.get("default") is None))
+    return any(given.get(key) and given[key] != old[key] for key in ("required", "unique", "options"))
+
+
+def loosened(old: Object | None, given: Object) -> Object:
+    """What a column allows until the plan's steps have had their chance to put its values right."""
+    held: Object = {key: False for key in ("required", "unique") if given.get(key) is True and not (old and old[key])}
+    options = given.get("options")
+    if old and old["options"] and isinstance(options, list) and not converts(old, given):
+        dropped = [option for option in old["options"] if option not in options]
+        held |= {"options": options + dropped} if dropped else {}
+    return held
 
 
 def linked_ids(access: RoomAccess, names: Collection[str | None]) -> list[str]:

@@ -1,9 +1,9 @@
 from django.http import FileResponse
 
 from chatrooms.core.web.rest import RoomView, operation
-from composer.room_files.exporting import export_room
-from composer.room_files.importing import import_room
-from composer.room_files.schemas import RoomExportQuery, RoomImportOptions, RoomImportReport
+from commands.plans.room_files.exporting import export_room
+from commands.plans.room_files.importing import import_room
+from commands.plans.room_files.schemas import RoomExportQuery, RoomImportOptions, RoomImportReport
 
 
 class RoomExportView(RoomView):

@@ -14,8 +14,9 @@ from chatrooms.core import json
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.transfer import UNREADABLE_FILE
 from chatrooms.core.schemas import parse
-from composer.room_files import limits
-from composer.room_files.schemas import FORMAT, VERSIONS, Contents, Object
+from commands.plans.room_files import limits
+from commands.plans.room_files.schemas import FORMAT, VERSIONS, Contents
+from commands.plans.schemas import Object
 
 ROOM = "room.json"
 CONTENTS = "contents.json"

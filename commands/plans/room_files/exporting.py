@@ -25,9 +25,9 @@ from chatrooms.tables.schema.loading import refreshed, room_snapshot
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import execute, sqlstate
 from chatrooms.tables.transfer.streaming import streamed_rows
-from composer.room_files import archive, limits
-from composer.room_files.describing import describe_room, require_whole_view
-from composer.room_files.schemas import Contents, TableRecords
+from commands.plans.room_files import archive, limits
+from commands.plans.room_files.describing import describe_room
+from commands.plans.room_files.schemas import Contents, TableRecords
 
 _SERIALIZATION_FAILURE = "40001"
 _ATTEMPTS = 20
@@ -38,8 +38,7 @@ def export_room(access: RoomAccess, *, records: bool = False) -> FileResponse:
     access.require_manager()
     file = TemporaryFile()  # noqa: SIM115 - The response closes it.
     with _one_moment(access) as access:
-        require_whole_view(access)
-        text = json.dumps(describe_room(access).model_dump(exclude_defaults=True), indented=True)
+        text = json.dumps(describe_room(access), indented=True)
         limits.check_size(archive.ROOM, len(text), limits.TEXT_MB)
         packer = _Packer(access, file, text) if records else None
     if packer:

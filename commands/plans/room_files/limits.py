@@ -7,8 +7,6 @@ from chatrooms.core.errors.common import TOO_LARGE
 MB = 2**20
 
 TABLES = 1000
-COMMANDS = 1000
-WORKFLOWS = 1000
 RECORDS = 1_000_000
 FILES = 10_000
 TEXT_MB = 16

@@ -11,9 +11,9 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages import FieldErrors, go_to, room_page
 from chatrooms.core.web.pages.sidebar import room_url
-from composer.room_files.exporting import export_room
-from composer.room_files.importing import import_room
-from composer.room_files.schemas import RoomImportOptions, RoomImportReport
+from commands.plans.room_files.exporting import export_room
+from commands.plans.room_files.importing import import_room
+from commands.plans.room_files.schemas import RoomImportOptions, RoomImportReport
 
 
 @room_page("GET", "POST", writes_room=True)

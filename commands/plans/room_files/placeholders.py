@@ -1,15 +1,16 @@
 """The places where a room file has `<REDACTED>` for a secret. Each has a name, such as `api_tools/Slack/url`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.common import INVALID_REQUEST
+from commands.plans.engine.entries import Entry
+from commands.plans.references import Directory, by_place, joined
+from commands.plans.schemas import Object
 from commands.saved_requests import REDACTED, REDACTED_BODY
-from composer.room_files.references import joined
-from composer.room_files.schemas import Object, RoomFile, by_place
 
 
 @dataclass(frozen=True)
@@ -20,47 +21,55 @@ class _Place:
     """The API tool that the request names. A saved body is kept only while this stays the same."""
 
 
-def fill_in(room: RoomFile, secrets: Mapping[str, Any]) -> None:
-    places = _places(room)
+def fill_in(entries: list[Entry], secrets: Mapping[str, Any]) -> None:
+    places = {name: place for entry, path in _paths(entries) for name, place in _places(entry, path, entry.given)}
     for name, value in secrets.items():
         if name not in places:
             raise INVALID_REQUEST(_("The file has no secret named {name}.").format(name=name), path="secrets")
         places[name].holder[places[name].key] = value
 
 
-def missing_secrets(room: RoomFile, live: RoomFile) -> list[str]:
-    """Those that `live` does not hold in the same place."""
-    held = {(name.lower(), place.api_tool) for name, place in _places(live).items()}
-    return [name for name, place in _places(room).items() if (name.lower(), place.api_tool) not in held]
+def missing_secrets(entries: list[Entry], directory: Directory) -> list[str]:
+    """Those that the room does not hold in the same place."""
+    missing = []
+    for entry, path in _paths(entries):
+        old = directory.with_references(entry.old.value) if entry.old else {}
+        held = {(name.lower(), place.api_tool) for name, place in _places(entry, path, old)}
+        missing += [n for n, place in _places(entry, path, entry.given) if (n.lower(), place.api_tool) not in held]
+    return missing
 
 
-def _places(room: RoomFile) -> dict[str, _Place]:
-    places = {}
-    for path, request in _requests(room):
-        tool, headers = str(request.get("api_tool_id")), request.get("headers")
+def _paths(entries: list[Entry]) -> Iterator[tuple[Entry, tuple[str, ...]]]:
+    kept = [entry for entry in entries if not entry.remove]
+    for kind in ("api_tool", "command"):
+        yield from ((entry, (entry.part.section, entry.name)) for entry in kept if entry.part.kind == kind)
+    triggers = [entry for entry in kept if entry.part.kind == "trigger"]
+    for (_both, place), entry in by_place(triggers, lambda entry: entry.label).items():
+        table = entry.table.name if entry.table else ""
+        yield entry, ("triggers", table, entry.name if place == 1 else f"{entry.name} ({place})")
+
+
+def _places(entry: Entry, path: tuple[str, ...], value: Object) -> Iterator[tuple[str, _Place]]:
+    for within, request in _requests(entry.part.kind, value):
+        at, tool, headers = (*path, *within), str(request.get("api_tool_id")), request.get("headers")
         if request.get("url") == REDACTED:
-            places[joined(*path, "url")] = _Place(request, "url", tool)
-        if isinstance(headers, dict):
-            hidden = (name for name, value in headers.items() if value == REDACTED)
-            places |= {joined(*path, "headers", name): _Place(headers, name, tool) for name in hidden}
+            yield joined(*at, "url"), _Place(request, "url", tool)
+        for name in [name for name, each in headers.items() if each == REDACTED] if isinstance(headers, dict) else ():
+            yield joined(*at, "headers", name), _Place(request["headers"], name, tool)
         if request.get("body") == REDACTED_BODY:
-            places[joined(*path, "body")] = _Place(request, "body", tool)
-    return places
+            yield joined(*at, "body"), _Place(request, "body", tool)
 
 
-def _requests(room: RoomFile) -> Iterator[tuple[tuple[object, ...], Object]]:
-    for tool in room.api_tools:
-        yield ("api_tools", tool.name), vars(tool)
-    for command in room.commands:
-        callbacks = command.definition.get("callbacks")
-        for callback in callbacks if isinstance(callbacks, list) else ():
-            if isinstance(callback, dict):
-                yield ("commands", command.name, callback.get("name")), callback
-    for table in room.tables:
-        for (name, place), trigger in by_place(table.triggers).items():
-            for number, webhook in enumerate(webhooks_in(trigger.actions), start=1):
-                yield ("triggers", table.name, name if place == 1 else f"{name} ({place})", number), webhook
+def _requests(kind: str, value: Object) -> Iterable[tuple[tuple[object, ...], Object]]:
+    if kind == "api_tool":
+        return [((), value)]
+    if kind == "command":
+        definition = value.get("definition")
+        callbacks = _objects(definition.get("callbacks") if isinstance(definition, dict) else None)
+        return [((callback.get("name"),), callback) for callback in callbacks]
+    webhooks = (action for action in _objects(value.get("actions")) if action.get("type") == "webhook")
+    return [((number,), webhook) for number, webhook in enumerate(webhooks, start=1)]
 
 
-def webhooks_in(actions: list[Object]) -> list[Object]:
-    return [action for action in actions if action.get("type") == "webhook"]
+def _objects(items: Any) -> list[Object]:
+    return [each for each in items if isinstance(each, dict)] if isinstance(items, list) else []

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from chatrooms.core.web.rest import ROOM
-from composer.room_files import api, pages
+from commands.plans.room_files import api, pages
 
 PAGE = "rooms/<uuid:chatroom_id>/file"
 

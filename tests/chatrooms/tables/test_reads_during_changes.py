@@ -13,7 +13,7 @@ from openpyxl import load_workbook
 
 from chatrooms.tables.sql import fetch_column
 from commands.execution.inputs import link_choices
-from composer.room_files import archive
+from commands.plans.room_files import archive
 from tests.support.browser import session_client
 from tests.support.program import wait_for
 from tests.support.tables import column, ok

@@ -11,7 +11,7 @@ from composer.workflows.catalog import BUILT_IN_NAMES, ORDER_EXAMPLE, built_in
 from composer.workflows.language.loading import load_workflow
 from composer.workflows.language.mistakes import Signature, find_mistakes
 from composer.workflows.models import SavedWorkflow
-from tests.composer.room_files.rooms import another_room, export, send
+from tests.commands.plans.room_files.rooms import another_room, export, send
 from tests.composer.workflows.shop import PLACE
 from tests.support.program import PROJECT
 from tests.support.workflows import step, workflow

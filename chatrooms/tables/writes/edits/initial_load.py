@@ -16,6 +16,7 @@ from chatrooms.tables.writes.edits.deferred_links import links_deferred
 from chatrooms.tables.writes.engine.checks import WriteChecks, write_checks
 from chatrooms.tables.writes.engine.write_path import OpenRun, perform
 from chatrooms.tables.writes.requests import WriteRequest
+from chatrooms.tables.writes.schemas import RunResult
 
 # Each unbroken stretch of ids is one entry of the log.
 _LOG_RANGES = """
@@ -39,8 +40,8 @@ class Load:
     """The last number of each autonumber column."""
 
 
-def load_tables(access: RoomAccess, loads: Sequence[Load], title: str) -> str:
-    """Gives the run's status. Call it in a schema change that has locked the tables, and end with `move_ids_on`."""
+def load_tables(access: RoomAccess, loads: Sequence[Load], title: str) -> RunResult:
+    """Call it in a schema change that has locked the tables, and end with `move_ids_on`."""
     snapshot, tables = room_snapshot(access), [load.table for load in loads]
     require_manage_all(access, snapshot, [table.id for table in tables])
     checks = write_checks(snapshot, {table.id for table in tables})
@@ -50,7 +51,7 @@ def load_tables(access: RoomAccess, loads: Sequence[Load], title: str) -> str:
             for load in loads:
                 _load(run, checks, load)
 
-    return perform(access, WriteRequest("import", title), checks, write).status
+    return perform(access, WriteRequest("import", title), checks, write)
 
 
 def _load(run: OpenRun, checks: WriteChecks, load: Load) -> None:

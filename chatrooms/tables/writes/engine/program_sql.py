@@ -12,6 +12,7 @@ from django.db import connection, transaction
 
 from chatrooms.tables import limits
 from chatrooms.tables.locks import lock_tables
+from chatrooms.tables.rehearsal import rehearsal
 from chatrooms.tables.schema.log_trigger import NOW_SQL, USER_SQL
 from chatrooms.tables.schema.snapshot import Snapshot
 from chatrooms.tables.writes.engine.checks import WriteChecks, write_checks
@@ -44,6 +45,7 @@ class Program:
     checks: WriteChecks
     owner: UUID | None
     markers: tuple[tuple[int, str], ...]
+    limits_rows: bool = True
 
     @property
     def table_ids(self) -> tuple[str, ...]:
@@ -108,6 +110,8 @@ def install(program: Program) -> None:
 
 
 def uninstall(owner: UUID, keep: str = "") -> None:
+    if rehearsal.get():
+        return  # Real runs are still using them.
     with transaction.atomic(), connection.cursor() as cursor:
         lock_tables([owner])
         # Unlike a test of the prefix, a range can use the index.

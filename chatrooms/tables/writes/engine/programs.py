@@ -115,9 +115,8 @@ def _step_by_step(access: RoomAccess, program: Program, request: WriteRequest, a
             run.cursor.execute(f"DROP FUNCTION {program.name}")
         return output and json.loads_trusted(output)
 
-    return perform(
-        access, request, program.checks, write, with_effects=True, row_limit=limits.ROWS_PER_RUN, program=program
-    )
+    row_limit = limits.ROWS_PER_RUN if program.limits_rows else None
+    return perform(access, request, program.checks, write, with_effects=True, row_limit=row_limit, program=program)
 
 
 def _time_limit() -> str:

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from commands.automation.webhooks.api_tools import request_of_tool
-from tests.composer.room_files.rooms import SECRETS, another_room, export, furnish, named, run, send, sheet_in
+from tests.commands.plans.room_files.rooms import SECRETS, another_room, export, furnish, named, run, send, sheet_in
 from tests.support.cast import Cast
 from tests.support.tables import column, ok, refused
 

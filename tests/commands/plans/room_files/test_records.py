@@ -7,8 +7,8 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from composer.room_files import limits
-from tests.composer.room_files.rooms import SECRETS, another_room, export, furnish, send, sheet_in
+from commands.plans.room_files import limits
+from tests.commands.plans.room_files.rooms import SECRETS, another_room, export, furnish, send, sheet_in
 from tests.support.cast import Cast
 from tests.support.tables import ok, refused
 

@@ -1,0 +1,36 @@
+"""How a room file's values are laid over a thing's. A file says everything, but takes nothing away unless it prunes."""
+
+from typing import Any
+
+from commands.plans.parts.base import Part
+from commands.plans.schemas import Object
+
+_LISTS = {"column": "options", "table": "unique_together", "tag": "tables"}
+_RESTRICTIONS = {"command": ("run_if",), "access": ("read", "write", "message")}
+
+
+def merged(part: Part, pruned: Object | None, old: Object, given: Object) -> Object:
+    """`pruned` is what an earlier import said of the thing, where what the file has since dropped is to go."""
+    value = {key: each for key, each in part.defaults.items() if key not in part.local} | given
+    for key in _RESTRICTIONS.get(part.kind, ()):
+        if value[key] is None and (pruned or {}).get(key) is None:
+            value[key] = old[key]
+    if (key := _LISTS.get(part.kind, "")) and isinstance(value[key], list) and old[key]:
+        value[key] = _with_own(key, value[key], old[key], pruned)
+    if part.kind == "access" and pruned and pruned["columns"] and isinstance(value["columns"], dict):
+        value["columns"] = _only(value["columns"], old["columns"])
+    return value
+
+
+def _with_own(key: str, given: list[Any], old: list[Any], pruned: Object | None) -> list[Any]:
+    """With those that only this room has. Names of columns and tables may have changed since, so those are all one."""
+    brought = (pruned or {}).get(key) or []
+    own = [each for each in old if each not in given and each not in brought]
+    both = given + ([] if brought and key != "options" else own)
+    return old if key != "options" and sorted(map(str, both)) == sorted(map(str, old)) else both
+
+
+def _only(given: Object, old: Object) -> Object:
+    """Column rules are laid over the old ones, so each that goes must be named."""
+    cleared = dict.fromkeys(("read", "write"))
+    return dict.fromkeys(old) | {name: cleared | each if isinstance(each, dict) else each for name, each in given.items()}
