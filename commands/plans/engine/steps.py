@@ -33,9 +33,11 @@ from commands.plans.schemas import Object
 
 def steps_of(work: Work, draft: Draft) -> list[Step]:
     """Call it once the entries have been matched and renamed."""
+    directory = Directory(work.access)
     for entry in work.sound:
         if entry.old and not entry.remove:
-            entry.given = entry.adjust(entry.old.value, entry.given) if entry.adjust else entry.given
+            if entry.adjust:
+                entry.given = entry.adjust(directory.with_references(entry.old.value), entry.given)
             entry.converts = entry.part is COLUMNS and converts(entry.old.value, entry.given)
     if any(map(_reads_records, work.sound)):
         work.needs_records()

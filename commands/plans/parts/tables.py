@@ -26,6 +26,7 @@ from commands.plans.references import as_reference
 from commands.plans.schemas import Change, Object
 
 _OTHER_TYPE_NAMES = {"string": "text", "int": "integer", "number": "decimal", "bool": "boolean", "formula": "computed"}
+_SOURCES = ("expression", "rollup", "table")
 _TELLING_KEYS = {"options": "select", "table": "link", "expression": "computed", "rollup": "computed"}
 
 
@@ -167,8 +168,9 @@ class Columns(Part):
     def written_path(self, written: Object, path: str, error: str) -> str:
         if path or error in ("in_use", "forbidden"):
             return "match_by" if path == "key" else path
-        keys = ["expression", "rollup", "table"] if error != "conversion_failed" else ["type", "required", "unique"]
-        return next((key for key in keys if written.get(key)), "") if error != "invalid_column" else ""
+        rules = ("type", "required", "unique", "options")
+        given = [key for key in (rules if error == "conversion_failed" else _SOURCES) if written.get(key)]
+        return given[0] if len(given) == 1 and error != "invalid_column" else ""
 
     def assess(self, access: RoomAccess, change: Change) -> None:
         if change.new and change.new["publish"] and (not change.old or set(change.fields) - {"name"}):
@@ -207,11 +209,13 @@ def linked_ids(access: RoomAccess, names: Collection[str | None]) -> list[str]:
 
 
 def order_columns(access: RoomAccess, table_id: str, ids: Sequence[str | None]) -> None:
-    """Put these columns in this order. The table's others stay where they are."""
+    """Put these columns in this order. Each of the table's others stays behind the one that it follows."""
     present = [column.id for column in room_snapshot(access).table(table_id).columns]
     wanted = [each for each in ids if each and each in present]
-    in_order = iter(wanted)
-    for position, column_id in enumerate([next(in_order) if each in wanted else each for each in present]):
+    for place, column_id in enumerate(present):
+        if column_id not in wanted:
+            wanted.insert(wanted.index(present[place - 1]) + 1 if place else 0, column_id)
+    for position, column_id in enumerate(wanted):
         if present[position] != column_id:
             update_column(refreshed(access), table_id, column_id, ColumnPatch(position=position))
             present.remove(column_id)

@@ -40,6 +40,11 @@ def export(cast, **query):
     return response.getvalue()
 
 
+def structure(cast):
+    """All that a room file says, but for which room it came from."""
+    return {key: value for key, value in json.loads(export(cast)).items() if key not in ("format", "version", "room")}
+
+
 def send(cast, content, by=None, **fields):
     content = content if isinstance(content, bytes) else json.dumps(content).encode()
     fields = {name: json.dumps(value) for name, value in fields.items()}

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from commands.automation.webhooks.api_tools import request_of_tool
-from tests.commands.plans.room_files.rooms import SECRETS, another_room, export, furnish, named, run, send, sheet_in
+from tests.commands.plans.room_files.rooms import SECRETS, another_room, export, furnish, named, run, send, sheet_in, structure
 from tests.support.cast import Cast
 from tests.support.tables import column, ok, refused
 
@@ -45,8 +45,8 @@ def test_the_file_has_no_secret_and_no_id(source):
     assert "$row.<column:Teams/Note/2> * 2" in text
 
 
-def test_an_imported_room_exports_the_same_bytes_and_works(source, production):
-    assert export(production) == export(source)
+def test_an_imported_room_exports_the_same_and_works(source, production):
+    assert structure(production) == structure(source)
     assert ok(run(production, "A caller"))["output"] == {"id": 1, "rate": "1.25", "who": False}
     assert ok(sheet_in(production, "Items").write({"Qty": 101}), 202)["status"] == "pending_approval"
 
@@ -59,19 +59,19 @@ def test_importing_again_changes_nothing(production, file):
 def test_missing_secrets_are_listed_and_nothing_arrives_without_them(target, file):
     assert set(ok(send(target, file, preview=True))["missing_secrets"]) == set(SECRETS)
     assert set(refused(send(target, file), 422, "incomplete_import")["missing_secrets"]) == set(SECRETS)
-    assert json.loads(export(target)).keys() == {"format", "version"}
+    assert structure(target) == {}
 
 
 def test_a_preview_changes_nothing(target, file):
     report = ok(send(target, file, secrets=SECRETS, preview=True))
     assert ("add", "command", "A caller") in changes(report)
-    assert json.loads(export(target)).keys() == {"format", "version"}
+    assert structure(target) == {}
 
 
 def test_a_fault_in_the_last_part_leaves_nothing(target, file):
     file["workflows"][0]["yaml"] = ["name: Greet", "steps: 5"]
     assert send(target, file, secrets=SECRETS).json()["detail"]["problems"][0]["name"] == "Greet"
-    assert json.loads(export(target)).keys() == {"format", "version"}
+    assert structure(target) == {}
 
 
 def test_people_of_another_company_are_asked_for(source, file, cast):

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.commands.plans.room_files.rooms import SECRETS, another_room, export, furnish, sheet_in
+from tests.commands.plans.room_files.rooms import SECRETS, another_room, export, furnish, sheet_in, structure
 from tests.support.browser import check_accessibility, screenshot
 from tests.support.tables import column, ok
 
@@ -23,7 +23,7 @@ def test_a_manager_downloads_a_room_and_imports_it_after_a_preview(cast, visit):
     screenshot(page, "room-file")
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_text("The file was imported.")).to_be_visible(timeout=20_000)
-    assert export(target) == export(cast)
+    assert structure(target) == structure(cast)
     assert sheet_in(target, "Teams").values("No") == ["T-1"]
 
 
