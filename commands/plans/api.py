@@ -17,7 +17,7 @@ class PreviewView(PlanRoute):
     writes_room = False
     runs_queries = True
 
-    @operation(Preview)
+    @operation(Preview, writes=False)
     def post(self, body: PreviewRequest) -> Preview:
         """Say what a plan would change, and change nothing"""
         return preview_plan(self.access, body.plan, check_examples=body.check_examples, trial=body.trial)

@@ -86,7 +86,9 @@ class Directory:
         access = self.access
         if kind in ("table", "column"):
             reader = Reader(access)
-            for table in (each for each in reader.snapshot.tables if name in (None, each.name) and reader.can_read(each)):
+            for table in (
+                each for each in reader.snapshot.tables if name in (None, each.name) and reader.can_read(each)
+            ):
                 parts = {(): table} if kind == "table" else by_place(reader.visible(table).columns)
                 yield from ((part.id, reference(kind, table.name, *place)) for place, part in parts.items())
             return

@@ -41,7 +41,9 @@ class Workflows(Part):
         named = f"name: {json.dumps_text(given['name'])}"
         return given | {"yaml": [named if _NAME_LINE.match(line) else line for line in old["yaml"]]}
 
-    def save(self, access: RoomAccess, thing_id: str | None, value: Object, table_id: str, *, stored: bool = False) -> object:
+    def save(
+        self, access: RoomAccess, thing_id: str | None, value: Object, table_id: str, *, stored: bool = False
+    ) -> object:
         lines = value["yaml"]
         if not (isinstance(lines, list) and all(isinstance(line, str) for line in lines)):
             raise INVALID_REQUEST(_("Give the YAML as text, or as a list of its lines."), path="yaml")

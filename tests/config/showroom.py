@@ -10,8 +10,8 @@ from chatrooms.core.auth.credentials import issue_tokens
 from chatrooms.core.web.rest import ROOM
 from chatrooms.jobs.models import Delivery
 from tests.commands.automation.shop import invoke, notify, ok
-from tests.support.assistant import waiting_card
 from tests.commands.plans.room_files.rooms import WORKFLOW, export, furnish, named
+from tests.support.assistant import waiting_card
 from tests.support.tables import Sheet, column
 from tests.support.workflows import Chat, step
 

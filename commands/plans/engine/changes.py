@@ -163,7 +163,7 @@ def _add_access_risks(change: Change) -> None:
 def _with_columns_inside(found: dict[Entry, Change]) -> dict[Entry, Change]:
     """The columns of a table that comes or goes are part of that one change."""
     inside = defaultdict(list)
-    for entry, change in found.items():
+    for entry in found:
         if entry.part is COLUMNS and entry.table in found and found[entry.table].action != "update":
             inside[entry.table].append(entry)
     for table, columns in inside.items():

@@ -85,7 +85,10 @@ class _Since:
         if fetch_column(f"SELECT 1 FROM ({_LATER}) later LIMIT 1", self._parameters(table_id)):
             return _("Someone has since written to {name}.")
         for part in (part for part in PARTS.values() if part.in_table):
-            if any((part.kind, id_) not in self.ids for id_ in part.ids_of(self.access, [self.reader.snapshot.table(table_id)])):
+            if any(
+                (part.kind, id_) not in self.ids
+                for id_ in part.ids_of(self.access, [self.reader.snapshot.table(table_id)])
+            ):
                 return _("{name} has since been changed.")
         return None
 

@@ -154,7 +154,9 @@ class Triggers(_Unattended):
 
     def require_whole_view(self, access: RoomAccess) -> None:
         snapshot = room_snapshot(access)
-        _require_moderator(access, list(map(snapshot.get_table, set(self.rows(access).values_list("table", flat=True)))))
+        _require_moderator(
+            access, list(map(snapshot.get_table, set(self.rows(access).values_list("table", flat=True))))
+        )
 
 
 class Schedules(_Unattended):

@@ -124,7 +124,8 @@ class Columns(Part):
 
     def completed(self, given: Object) -> Object:
         """A new column's type can be left out where another key tells it."""
-        return {"type": kind for key, kind in _TELLING_KEYS.items() if given.get(key)} | given
+        told = [kind for key, kind in _TELLING_KEYS.items() if given.get(key)]
+        return {"type": told[0]} | given if told else given
 
     def merged(self, old: Object, given: Object) -> Object:
         """The service keeps what a patch leaves out. It would take a new select's options from the records."""

@@ -33,4 +33,6 @@ def _with_own(key: str, given: list[Any], old: list[Any], pruned: Object | None)
 def _only(given: Object, old: Object) -> Object:
     """Column rules are laid over the old ones, so each that goes must be named."""
     cleared = dict.fromkeys(("read", "write"))
-    return dict.fromkeys(old) | {name: cleared | each if isinstance(each, dict) else each for name, each in given.items()}
+    return dict.fromkeys(old) | {
+        name: cleared | each if isinstance(each, dict) else each for name, each in given.items()
+    }

@@ -1,5 +1,6 @@
 """Loads an archive's records and attachments into the tables that have none."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,6 +18,7 @@ from chatrooms.core.errors.transfer import UNREADABLE_FILE
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import WHOLE_DATA
 from chatrooms.tables.attachments import upload_file
+from chatrooms.tables.changes.stand_ins import stand_in
 from chatrooms.tables.models import Attachment
 from chatrooms.tables.schema.column_types import BadValue
 from chatrooms.tables.schema.loading import room_snapshot
@@ -24,16 +26,14 @@ from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import fetch_column
 from chatrooms.tables.writes.edits.initial_load import Load, load_tables
 from chatrooms.tables.writes.engine.record_ids import last_record_id
-from commands.plans.room_files import limits
-from commands.plans.room_files.archive import Archive, file_path, open_member, records_path
-from commands.plans.room_files.schemas import RecordsChange, TableRecords
-from commands.plans.schemas import Object
 from commands.plans.engine import writes
 from commands.plans.engine.entries import Draft
 from commands.plans.engine.work import Work
 from commands.plans.parts.tables import COLUMNS, TABLES
-from chatrooms.tables.changes.stand_ins import stand_in
-from collections import defaultdict
+from commands.plans.room_files import limits
+from commands.plans.room_files.archive import Archive, file_path, open_member, records_path
+from commands.plans.room_files.schemas import RecordsChange, TableRecords
+from commands.plans.schemas import Object
 
 _LARGEST_ID = 2**53
 _SPARE_LINES = 1000

@@ -9,7 +9,12 @@ PLACE_ORDER = {
     "inputs": [{"name": "product", "type": "link", "table": "Products"}, {"name": "qty", "type": "integer"}],
     "steps": [
         {"kind": "assert", "that": "$input.product.Stock >= $input.qty", "message": "Not enough."},
-        {"kind": "update", "table": "Products", "row": "$input.product", "values": {"Stock": "$row.Stock - $input.qty"}},
+        {
+            "kind": "update",
+            "table": "Products",
+            "row": "$input.product",
+            "values": {"Stock": "$row.Stock - $input.qty"},
+        },
         {"kind": "insert", "table": "Orders", "values": {"Product": "$input.product", "Qty": "$input.qty"}},
     ],
     "examples": [{"inputs": {"product": 1, "qty": 1}}],

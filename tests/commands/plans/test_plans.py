@@ -59,7 +59,10 @@ def test_names_can_be_swapped_and_a_removed_things_name_taken(shop):
     before = everything(shop)
     plan = on("Products", {"name": "Email", "was": "Code"}, {"name": "Code", "was": "Email"}, was="Orders")
     plan["tables"].append({"name": "Orders", "was": "Products"})
-    plan["commands"] = [{"name": "Place order", "remove": True}, {"name": "place ORDER", "steps": [{"kind": "assert", "that": "true", "message": "No."}]}]
+    plan["commands"] = [
+        {"name": "Place order", "remove": True},
+        {"name": "place ORDER", "steps": [{"kind": "assert", "that": "true", "message": "No."}]},
+    ]
     applied = apply_as_previewed(shop, plan)
     assert sheet_in(shop, "Products").values("Email") == ["007", None]
     ok(undo(shop, applied))
@@ -72,7 +75,10 @@ def test_every_problem_comes_at_once_with_its_path_and_hint(shop):
         "tabels": [],
         "tables": [
             {"name": "Orders", "columns": [{"name": "Mail", "was": "Emial"}, column("Qty", "date"), {"name": "New"}]},
-            {"name": "Loans", "columns": [column("Who", "persn"), column("Item", "link", table="Prodcts"), column("A")]},
+            {
+                "name": "Loans",
+                "columns": [column("Who", "persn"), column("Item", "link", table="Prodcts"), column("A")],
+            },
         ],
         "commands": [
             {"name": "Bad", "steps": [{"kind": "insert", "table": "Loans", "values": {"A": "$input.nothing"}}]},
@@ -107,7 +113,9 @@ def test_a_check_tells_nothing_of_records(shop):
     plan = on("Orders", column("Email", "integer"), records=[{"Product": "No such"}])
     assert "tables[0].columns[0].type" in problems(preview(shop, plan))
     assert check_plan(access, plan) == []
-    assert [each.path for each in check_plan(access, on("Orders", records=[{"Qty": "x"}]))] == ["tables[0].records[0].Qty"]
+    assert [each.path for each in check_plan(access, on("Orders", records=[{"Qty": "x"}]))] == [
+        "tables[0].records[0].Qty"
+    ]
 
 
 def test_what_a_plan_leaves_alone_must_still_work(shop):
@@ -134,7 +142,9 @@ def test_steps_run_once_can_fill_a_required_column_from_one_that_goes(shop):
     plan = on("Orders", column("Contact", required=True), {"name": "Email", "remove": True})
     assert "tables[0].columns[0]" in problems(preview(shop, plan))
     values = {"Contact": "coalesce($row.Email, 'unknown')"}
-    applied = apply_as_previewed(shop, plan | {"run": [{"kind": "update", "table": "Orders", "where": "true", "values": values}]})
+    applied = apply_as_previewed(
+        shop, plan | {"run": [{"kind": "update", "table": "Orders", "where": "true", "values": values}]}
+    )
     assert applied["changes"][1]["facts"]["written"] == [{"table": "Orders", "inserted": 0, "updated": 2, "deleted": 0}]
     orders = sheet_in(shop, "Orders")
     assert orders.values("Contact") == ["ada@example.com", "unknown"] and orders.describe("Contact")["required"]
@@ -168,7 +178,9 @@ def test_a_command_is_tried_before_anything_exists_and_on_altered_tables(cast):
 def test_a_fingerprint_goes_stale_only_when_the_plan_would_do_something_else(shop):
     orders = sheet_in(shop, "Orders")
     plans = [on("Orders", STATUS), on("Orders", {"name": "Email", "remove": True}), on("Orders", records=[{"Qty": 9}])]
-    adding, removing, writing = ({"plan": each, "fingerprint": ok(preview(shop, each))["fingerprint"]} for each in plans)
+    adding, removing, writing = (
+        {"plan": each, "fingerprint": ok(preview(shop, each))["fingerprint"]} for each in plans
+    )
     orders.add({"Email": "new@example.com"})
     refused(apply(shop, **removing), 409, "stale_plan")
     for request in (adding, writing):
@@ -217,13 +229,30 @@ def test_ci_can_refuse_a_plan_that_breaks_an_example(shop):
     [
         None,
         {"title": 5, "tables": 5, "run": {}},
-        {"tables": [5, {}, {"name": "T", "remove": "yes"}, {"name": "T", "columns": [None], "access": 5, "records": [1]}]},
-        on("Orders", {"name": "Qty", "type": ["x"], "options": 5, "rename_options": 5, "table": {}}, approval={"on": 5}),
+        {
+            "tables": [
+                5,
+                {},
+                {"name": "T", "remove": "yes"},
+                {"name": "T", "columns": [None], "access": 5, "records": [1]},
+            ]
+        },
+        on(
+            "Orders", {"name": "Qty", "type": ["x"], "options": 5, "rename_options": 5, "table": {}}, approval={"on": 5}
+        ),
         on("T", {"name": "A", "type": {}, "table": [], "rollup": 5}, unique_together=5, description=[]),
         on("Orders", access={"columns": 5}, triggers=[{"name": "T", "on": [], "actions": [5, {"command": 5}]}]),
         {"commands": [{"name": "A", "definition": 5}, {"name": "B", "steps": 5, "run_if": []}], "run": [5]},
-        {"schedules": [{"command": "No", "cron": 5}], "tags": [{"name": "T", "tables": 5}], "groups": [{"name": "G", "members": 5}]},
-        {"views": [{"name": "V", "query": 5}], "dashboards": [{"name": "D", "tiles": 5}], "workflows": [{"name": "W", "yaml": 5}]},
+        {
+            "schedules": [{"command": "No", "cron": 5}],
+            "tags": [{"name": "T", "tables": 5}],
+            "groups": [{"name": "G", "members": 5}],
+        },
+        {
+            "views": [{"name": "V", "query": 5}],
+            "dashboards": [{"name": "D", "tiles": 5}],
+            "workflows": [{"name": "W", "yaml": 5}],
+        },
     ],
 )
 def test_a_misshapen_plan_is_refused(shared_shop, plan):

@@ -6,7 +6,17 @@ import re
 import pytest
 
 from commands.automation.webhooks.api_tools import request_of_tool
-from tests.commands.plans.room_files.rooms import SECRETS, another_room, export, furnish, named, run, send, sheet_in, structure
+from tests.commands.plans.room_files.rooms import (
+    SECRETS,
+    another_room,
+    export,
+    furnish,
+    named,
+    run,
+    send,
+    sheet_in,
+    structure,
+)
 from tests.support.cast import Cast
 from tests.support.tables import column, ok, refused
 

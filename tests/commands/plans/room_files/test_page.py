@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.commands.plans.room_files.rooms import SECRETS, another_room, export, furnish, sheet_in, structure
+from tests.commands.plans.room_files.rooms import SECRETS, another_room, furnish, sheet_in, structure
 from tests.support.browser import check_accessibility, screenshot
 from tests.support.tables import column, ok
 
