@@ -21,13 +21,18 @@ class Frame:
     """How many expressions of its ``$item`` are being compiled."""
     _sources: dict[str, str] = field(default_factory=dict)
     _aliases: dict[Hashable, str] = field(default_factory=dict)
-    _joins: list["str | _Totals"] = field(default_factory=list)
+    _joins: dict[str, "str | _Totals"] = field(default_factory=dict)
     _related: dict[Hashable, "Frame"] = field(default_factory=dict)
     _totals: dict[Hashable, "_Totals"] = field(default_factory=dict)
 
     @property
     def sql(self) -> str:
-        return " ".join([self.source, self.alias, *map(str, self._joins)])
+        return " ".join([self.source, self.alias, *self.joins.values()])
+
+    @property
+    def joins(self) -> dict[str, str]:
+        """Each one's clause by its alias, in order."""
+        return {alias: str(clause) for alias, clause in self._joins.items()}
 
     def holding(self, records: str) -> "Frame":
         """Notes that its own rows are records of this source, so that a link to one needs no join."""
@@ -48,7 +53,7 @@ class Frame:
     def join(self, key: Hashable, clause: Callable[[str], str]) -> str:
         if key not in self._aliases:
             self._aliases[key] = self._new_alias("j", len(self._aliases))
-            self._joins.append(clause(self._aliases[key]))
+            self._joins[self._aliases[key]] = clause(self._aliases[key])
         return self._aliases[key]
 
     def related(self, key: Hashable, make: Callable[[str], "Frame"]) -> "Frame":
@@ -62,7 +67,7 @@ class Frame:
         key = (related, own_sql, wanted_sql)
         if key not in self._totals:
             self._totals[key] = _Totals(self._new_alias("t", len(self._totals)), related, own_sql, wanted_sql)
-            self._joins.append(self._totals[key])
+            self._joins[self._totals[key].alias] = self._totals[key]
         totals = self._totals[key]
         return f"{totals.alias}.a{totals.calls.setdefault((call, condition), len(totals.calls))}"
 

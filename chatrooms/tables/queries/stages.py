@@ -20,6 +20,7 @@ from chatrooms.expressions.values import FAILED, Order, Rows
 from chatrooms.tables.queries.checking import Checking, searches, tree_of
 from chatrooms.tables.queries.compiled import CompiledQuery, ResultColumn
 from chatrooms.tables.queries.filling import Fill
+from chatrooms.tables.queries.grouping import GroupedRecords
 from chatrooms.tables.queries.layers import Layers, listed
 from chatrooms.tables.queries.naming import column_reference
 from chatrooms.tables.queries.ordering import Ordering
@@ -90,12 +91,11 @@ class Stage:
         words = (self.query.search or "").strip()
         return search_condition(self.checking, (*self.location, "search"), self.source, words) if words else None
 
-    def found(self) -> Callable[[], str]:
-        """Gives the FROM and WHERE, which are whole only once every expression has asked for its joins."""
+    def narrowed(self) -> str:
+        """Applies `search` to the frame, and gives the condition on its rows."""
         if search := self.search():
             self.frame.source = f"(SELECT * FROM {self.source.sql} {ROW} WHERE {search})"
-        where = self.where()
-        return lambda: f"FROM {self.frame.sql} WHERE {where}"
+        return self.where()
 
     def value(self, key: str, index: int, entry: Selected, scope: Scope) -> Term:
         """One entry of `group_by` or `select`."""
@@ -152,6 +152,7 @@ class Grouped(Stage):
     fill: Fill | None = None
     group_sql: dict[str, str] = field(default_factory=dict)
     """By the name of its column in the bottom query."""
+    text_keys: set[str] = field(default_factory=set)
 
     @property
     def ties(self) -> list[SortKey]:
@@ -159,7 +160,7 @@ class Grouped(Stage):
         return [SortKey(self.columns[name].sql, self.columns[name].type.sql, False, path=name) for name in names]
 
     def compile(self) -> CompiledQuery:
-        found, groups = self.found(), self.query.group_by or []
+        where, groups = self.narrowed(), self.query.group_by or []
         self.stored["group_by"] = []
         for index, group in enumerate(groups):
             self._group(index, group)
@@ -169,7 +170,7 @@ class Grouped(Stage):
             message = _("A query with no groups needs a select.")
             self.checking.report.add((*self.location, "select"), "missing_key", message)
         having, keys = self.having(self.scope), self.keys(Ordering(self.checking, self.columns, None, self.scope))
-        result = self.result(lambda values: self._grouped(self.group_sql | values, found()), having, keys)
+        result = self.result(lambda values: self._grouped(values, where), having, keys)
         units = {group.name: period_of(tree_of(group.value)) for group in groups}
         columns = (replace(each, is_group=each.name in units, unit=units.get(each.name)) for each in result.columns)
         return replace(result, columns=tuple(columns), is_grouped=True)
@@ -196,6 +197,8 @@ class Grouped(Stage):
         self.columns[group.name] = _read_as(self.layers.at_bottom, key)
         name = self.layers.name_of(self.columns[group.name].sql)
         self.group_sql[name] = key.sql
+        if key.type.sql == types.TEXT.sql:
+            self.text_keys.add(name)
         if group.fill and key.type != types.UNKNOWN:
             self._fill((*place, "fill"), group, name, key.type)
 
@@ -212,10 +215,14 @@ class Grouped(Stage):
         start, end = (ends[each].sql if each in ends else "NULL" for each in ("from", "to"))
         self.fill = Fill(name, period_of(tree_of(group.value)) or "day", start, end)
 
-    def _grouped(self, values: dict[str, str], found: str) -> str:
-        positions = ", ".join(str(number + 1) for number in range(len(self.group_sql)))
-        grouped = f"SELECT {listed(values)} {found} GROUP BY {positions or '()'}"
-        return self.fill.sql(grouped, list(self.group_sql), list(values)) if self.fill else grouped
+    def _grouped(self, values: dict[str, str], where: str) -> str:
+        keys, reader = self.group_sql, self.checking.reader
+        totals = {name: each for name, each in values.items() if name not in keys}
+        records = GroupedRecords(self.frame, where, keys, totals)
+        # A command's SQL is the same whatever its tables hold.
+        quicker = records.by_subtotals(reader, self.source.table) if reader and self.source.is_table else None
+        grouped = quicker or records.sql(self.text_keys)
+        return self.fill.sql(grouped, list(keys), [*keys, *totals]) if self.fill else grouped
 
 
 @dataclass
@@ -236,7 +243,7 @@ class Ungrouped(Stage):
         return _read_as(self.layers.at_bottom, compile_in(self.row_scope))
 
     def compile(self) -> CompiledQuery:
-        found = self.found()
+        where = self.narrowed()
         for index, entry in enumerate(self.query.select or ()):
             scope = self._result_scope(hidden_by=self.source_names)
             if self._reads_result(tree_of(entry.value)):
@@ -251,7 +258,7 @@ class Ungrouped(Stage):
         keys = self.keys(Ordering(self.checking, sortable, table, self.row_scope, self._lifted))
         if not self.query.select:
             self.columns = {name: self._lifted(term) for name, term in self.all_columns().items()}
-        result = self.result(lambda values: f"SELECT {listed(values)} {found()}", having, keys)
+        result = self.result(lambda values: f"SELECT {listed(values)} FROM {self.frame.sql} WHERE {where}", having, keys)
         if self.query.select or self.source.columns is None:
             return replace(result, has_all_columns=not self.query.select)
         kept = zip(result.columns, self.source.columns, strict=True)

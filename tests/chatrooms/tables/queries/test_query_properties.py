@@ -11,6 +11,7 @@ import pytest
 
 from chatrooms.tables.queries.compiler import compile_query
 from chatrooms.tables.queries.drilling import drill_down
+from chatrooms.tables.reads import statistics
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.sql import fetch_all
 from tests.access.sales import set_rules
@@ -190,6 +191,28 @@ def test_postgresql_agrees_with_the_evaluator(shop, person, is_careful, count):
         assert actual == [[*map(exact, row.values())] for row in evaluate(written, tables)], written
         rows_seen += len(actual)
     assert rows_seen > 3 * count
+
+
+@pytest.mark.parametrize("person", ["owner", "member"])
+def test_so_it_does_where_large_tables_are_totalled_before_their_links_are_followed(shop, person, monkeypatch):
+    dice, tables, reader = random.Random(3), shop.tables(person == "member"), Reader(getattr(shop.cast, person).access)
+
+    def measured(_snapshot, _table, column_id):
+        return 10**6 if column_id == "id" else dice.choice([3, 3, 10**5])
+
+    monkeypatch.setattr(statistics, "different_values", measured)
+    subtotalled = 0
+    for _ in range(60):
+        by = {f"k{number}": said(dice, "Orders", "key") for number in range(dice.randint(1, 2))}
+        by["k0"] = dice.choice([by["k0"], by["k0"], "$row.Tags", ("start_of($row.Day, 'month')", True)])
+        some = f"filter($rows, {said(dice, 'Orders', 'test', '$item')})"
+        total = f"{_one(dice, 'sum;avg;min;max')}(map($rows, {said(dice, 'Orders', 'num', '$item')}))"
+        written = query("Orders", dice.choice([None, said(dice, "Orders", "test")]), by, a=total, b=f"count({some})")
+        sql = compile_query(written, reader).sql
+        actual = [[*map(exact, row)] for row in fetch_all(sql)]
+        assert actual == [[*map(exact, row.values())] for row in evaluate(written, tables)], written
+        subtotalled += "_s.g0" in sql
+    assert subtotalled > 15
 
 
 def test_the_records_behind_a_figure_are_as_many_as_it_counts(shop):

@@ -55,7 +55,7 @@ def test_the_manual_and_the_prompt_are_true(cast, sheet):
     [
         SALES,
         query("Customers", order="-n", n="count(related($row, 'Orders'))", q="sum(related($row, 'Orders').Qty)"),
-        query("Orders", by={"c": "lookup('Customers', 'Name', $row.Code).Country"}, m="median($rows.Amount)"),
+        query("Orders", by={"c": "lookup('Customers', 'Name', $row.Code)"}, m="median($rows.Amount)"),
         query("Customers", "is_empty(related($row, 'Orders'))", {}, n="count($rows)"),
         query("Customers", "not is_empty(matching('Orders', 'Code', $row.Name))", {}, n="count($rows)"),
     ],

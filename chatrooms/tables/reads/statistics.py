@@ -1,0 +1,24 @@
+"""What PostgreSQL has measured of a table. It chooses between ways to the same result, so it may be a little old."""
+
+from math import inf
+from time import monotonic
+
+from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
+from chatrooms.tables.sql import fetch_all
+
+_KEPT_SECONDS = 60
+# A negative figure is a share of the rows.
+_DIFFERENT_VALUES = """
+SELECT attname::text, greatest(CASE WHEN n_distinct < 0 THEN -n_distinct * reltuples ELSE n_distinct END, 1)
+FROM pg_stats, pg_class WHERE schemaname = %s AND tablename = %s AND pg_class.oid = to_regclass(%s)
+"""
+
+
+def different_values(snapshot: Snapshot, table: SnapshotTable, column_id: str) -> float:
+    """About how many a stored column has. Infinite until the table has been analysed."""
+    key = ("different values", table.id)
+    until, counts = snapshot.memo.get(key, (0, {}))
+    if until <= monotonic():
+        counts = dict(fetch_all(_DIFFERENT_VALUES, [table.physical_schema, table.physical_name, table.relation]))
+        snapshot.memo[key] = monotonic() + _KEPT_SECONDS, counts
+    return float(counts.get(column_id, inf))
