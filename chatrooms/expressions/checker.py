@@ -1,6 +1,7 @@
 """Walks a syntax tree once: resolves names, checks types and emits SQL."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
 
@@ -94,15 +95,33 @@ class Checker(Context):
             if group and isinstance(group.type, types.RowType):
                 # One cell is read from the row itself, even where the whole row would be passed as a link.
                 subject = replace(_term_of(group), node=node.subject)
-            term = fields.read(self, subject, node)
+            with self._suggesting_item(node):
+                term = fields.read(self, subject, node)
             if name:
                 self.usage.references.add((name, term.column[1] if term.column else node.name))
             return term
         if node.name not in group:
             message = _("${name} has no field '{field}'.").format(name=name, field=node.name)
-            raise ProblemError("unknown_field", message, did_you_mean(node.name, group))
+            raise ProblemError("unknown_field", message, self._item_hint(node) or did_you_mean(node.name, group))
         self.usage.references.add((name, node.name))
         return _term_of(group[node.name])
+
+    @contextmanager
+    def _suggesting_item(self, node: Field) -> Iterator[None]:
+        try:
+            yield
+        except ProblemError as error:
+            problem = error.problem
+            if problem.error in ("unknown_column", "unknown_field") and (hint := self._item_hint(node)):
+                raise ProblemError(problem.error, problem.message, hint) from None
+            raise
+
+    def _item_hint(self, node: Field) -> str | None:
+        """For `$row.X` inside `filter` or `map`, where it is the item that has an X."""
+        item = self.scope.variables.get("item")
+        if node.subject == Variable("row") and item and node.name in self._field_names("item", item):
+            return _("Did you mean {reference}?").format(reference=f"$item{field_text(node.name)}")
+        return None
 
     def _list(self, elements: list[Term]) -> Term:
         item, converted = alike(self, elements)
@@ -114,7 +133,7 @@ class Checker(Context):
     def _references(self) -> dict[str, str]:
         """How to write each thing in scope, by its own short name."""
         written = {name: f"${name}" for name in ("now", "today", *self.scope.variables)}
-        for name, found in self.scope.variables.items():
+        for name, found in sorted(self.scope.variables.items(), key=lambda each: each[0] != "item"):
             for field in self._field_names(name, found):
                 written.setdefault(field, f"${name}{field_text(field)}")
         return {name.casefold(): reference for name, reference in written.items()}
@@ -122,10 +141,15 @@ class Checker(Context):
     def _field_names(self, name: str, found: Value | Mapping[str, Value]) -> list[str]:
         if isinstance(found, Mapping):
             return list(found)
-        if name == "row" and isinstance(found.type, types.ObjectType):
-            return list(dict(found.type.fields))
-        if name == "row" and isinstance(found.type, types.RowType | types.LinkType):
-            return [column.name for column in self.nameable(self.schema.table(found.type.table_id)).columns]
+        held = found.type.item if name == "rows" and isinstance(found.type, types.ListType) else found.type
+        if name not in ("row", "rows", "item"):
+            return []
+        if isinstance(held, types.ObjectType):
+            return list(dict(held.fields))
+        if isinstance(held, types.RowType | types.LinkType):
+            table = self.schema.table(held.table_id)
+            may_name = name == "row" or self.scope.may_read(table)
+            return [column.name for column in self.nameable(table).columns] if may_name else []
         return []
 
     def _reference_hint(self, name: str) -> str | None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from chatrooms.expressions.sight import ALWAYS
 
+_OF_SUBTOTALS = {"sum": "sum", "count": "sum", "min": "min", "max": "max"}
+
 
 @dataclass(eq=False)
 class Frame:
@@ -96,3 +98,9 @@ class _Totals:
 
 def filtered(call: str, condition: str) -> str:
     return call if condition == ALWAYS else f"{call} FILTER (WHERE {condition})"
+
+
+def of_subtotals(call: str) -> str | None:
+    """The aggregate that makes the whole of this one's results for parts of the rows, if there is one."""
+    name, _bracket, rest = call.partition("(")
+    return None if rest.startswith("DISTINCT ") else _OF_SUBTOTALS.get(name)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from django.utils.translation import gettext as _
 
@@ -152,17 +152,6 @@ class ResultRows(Protocol):
         """The value of a part that reads only the record behind the row, or None for any other part."""
 
 
-class ComparedText(NamedTuple):
-    """A column that is tested against a text, and where that text is written."""
-
-    table_id: str
-    column_id: str
-    operator: str
-    text: str
-    start: int
-    end: int
-
-
 @dataclass(frozen=True)
 class Scope:
     """The names that an expression may use. A mapping, such as ``input``, groups variables.
@@ -220,7 +209,6 @@ class Usage:
     groups: set[str] = field(default_factory=set)
     matched: set[ColumnKey] = field(default_factory=set)
     """The columns by which it finds records of another table, which should be indexed."""
-    texts: set[ComparedText] = field(default_factory=set)
 
     def __or__(self, other: "Usage") -> "Usage":
         return Usage(*(getattr(self, f.name) | getattr(other, f.name) for f in fields(self)))

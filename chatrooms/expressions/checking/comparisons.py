@@ -15,13 +15,13 @@ from chatrooms.expressions.checking.conversion import (
     conversion_hint,
     convert,
     given_number,
-    literal_of,
     moment_literal,
 )
 from chatrooms.expressions.checking.operators import is_number, negated
+from chatrooms.expressions.syntax.names import free_names
 from chatrooms.expressions.syntax.nodes import Binary, Literal, Node, Unary
 from chatrooms.expressions.types import BOOLEAN, DATE, DATETIME, INTEGER, NULL, UNKNOWN, USER
-from chatrooms.expressions.values import ASCENDING, DESCENDING, FAILED, ComparedText, Order, Term
+from chatrooms.expressions.values import ASCENDING, DESCENDING, FAILED, Order, Term
 
 _WHOLE_VALUES = (types.ListType, types.ObjectType, types.AttachmentType)
 _RECORDS = (types.RowType, types.LinkType)
@@ -49,23 +49,11 @@ def ordering(
     return f"coalesce({sql.identity(key)})", DESCENDING if descending else ASCENDING
 
 
-def note_text(context: Context, value: Term, operator: str, other: Term) -> None:
-    """Notes a text column that is tested against written text, so that one which no record has can be pointed out."""
-    column = value.source.column
-    if column and isinstance(value.type, types.TextType):
-        for each in other.elements or (other,):
-            if text := literal_of(each):
-                context.usage.texts.add(ComparedText(*column, operator, text, each.node.start, each.node.end))
-
-
 def comparison(context: Context, node: Binary) -> Term:
     left, right = context.value_of(node.left, compared=True), context.value_of(node.right, compared=True)
     operator = "=" if node.operator == "!=" else node.operator
     if node.operator != "!=":
         context.note_lookups(left, right)
-    if operator == "=":
-        note_text(context, left, node.operator, right)
-        note_text(context, right, node.operator, left)
     result = _tested(context, left, lambda a: _tested(context, right, lambda b: _compared(context, a, operator, b)))
     return negated(result) if node.operator == "!=" else result
 
@@ -74,7 +62,6 @@ def membership(context: Context, node: Binary) -> Term:
     wanted, items = context.value_of(node.left, compared=True), context.value_of(node.right)
     if node.operator == "in":
         context.note_lookups(wanted)
-    note_text(context, wanted, node.operator, items)
     result = _tested(context, wanted, lambda each: is_among(context, each, items))
     return negated(result) if node.operator == "not in" else result
 
@@ -120,6 +107,8 @@ def comparable(context: Context, left: Term, right: Term) -> tuple[str, str] | N
             hint = _("Write `x in list` to look for an item, or use count(…).") if is_list else None
             context.mismatch(side, _("a single value to compare"), hint)
             return None
+    if isinstance(left.type, _RECORDS) or isinstance(right.type, _RECORDS):
+        left, right = given_number(left), given_number(right)
     check_options(context, left, right.type)
     check_options(context, right, left.type)
     first = _facing(context, left, right.type)
@@ -148,8 +137,8 @@ def _compared(context: Context, left: Term, operator: str, right: Term) -> Term:
         return _condition("NULL")
     if operator != "=" and left.type in (BOOLEAN, USER):
         context.mismatch(left, _("a number, text or a date"), _("Compare it with = or !=."))
-    if operator == "=" and (in_year := _in_year(left, right)):
-        return _condition(in_year)
+    if by_year := _by_year(context, left, operator, right):
+        return _condition(by_year)
     tests = [
         f"{sides[0]} {operator} {sides[1]}",
         *_around_day(context, left, operator, right),
@@ -158,17 +147,31 @@ def _compared(context: Context, left: Term, operator: str, right: Term) -> Term:
     return _condition(f"({' AND '.join(tests)})")
 
 
-def _in_year(year: Term, number: Term) -> str | None:
-    """`year(x) = 2026` as a range of x, which an index can serve and whose size the planner can judge."""
+def _by_year(context: Context, year: Term, operator: str, number: Term) -> str | None:
+    """`year(x) >= 2026` as a range of x, which an index can serve and whose size the planner can judge."""
     moment, digits = year.year_of, number.sql.removesuffix("::bigint")
-    if not (moment and sql.is_cheap(moment.sql) and digits.isdecimal() and 1 < int(digits) < 9999):
+    if not (moment and sql.is_cheap(moment.sql) and number.type == INTEGER):
         return None
-    first, after = (f"'{each:04}-01-01'::date" for each in (int(digits), int(digits) + 1))
+    is_fixed = not context.scope.strict and free_names(number.node) <= {"today", "now", "input"}
+    if digits.isdecimal() and 1 < int(digits) < 9999:
+        first, after = (f"'{each:04}-01-01'::date" for each in (int(digits), int(digits) + 1))
+    elif operator == "=" and is_fixed and "SELECT" not in number.sql and "expr.make_date" not in number.sql:
+        first = f"expr.make_date({number.sql}, 1, 1)"
+        after = f"({first} + interval '1 year')::date"
+    else:
+        return None
+    lower = {"=": first, ">=": first, ">": after}.get(operator)
+    upper = {"=": after, "<=": after, "<": first}.get(operator)
     if moment.type == DATE:
-        return f"({moment.sql} >= {first} AND {moment.sql} < {after})"
-    bounds = f"{moment.sql} > (({first} - 1){_WIDENED}) AND {moment.sql} < (({after} + 1){_WIDENED})"
-    # Compared as a number, so that the planner does not count the same condition twice in its estimate.
-    return f"({bounds} AND ({year.sql} = {number.sql})::integer <> 0)"
+        tests = [lower and f"{moment.sql} >= {lower}", upper and f"{moment.sql} < {upper}"]
+    else:
+        tests = [
+            lower and f"{moment.sql} > (({lower} - 1){_WIDENED})",
+            upper and f"{moment.sql} < (({upper} + 1){_WIDENED})",
+            # Compared as a number, so that the planner does not count the same condition twice in its estimate.
+            f"({year.sql} {operator} {number.sql})::integer <> 0",
+        ]
+    return f"({' AND '.join(filter(None, tests))})"
 
 
 def _around_day(context: Context, moment: Term, operator: str, day: Term) -> Iterator[str]:

@@ -19,6 +19,7 @@ MOMENTS = (DATE, DATETIME)
 
 _ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[+-](0\d|1[0-4]):[0-5]\d)?)?", re.ASCII)
 _NUMBER = re.compile(r"-?\d{1,60}(\.(?P<places>\d{1,60}))?", re.ASCII)
+_INTEGER_DIGITS = 18
 _USER_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
@@ -34,6 +35,8 @@ def given_number(term: Term) -> Term:
     """A query's input as the number that it spells, since JSON carries a decimal as text. Any other is unchanged."""
     if not (term.given and (digits := _NUMBER.fullmatch(term.given))):
         return term
+    if not digits["places"] and len(term.given) <= _INTEGER_DIGITS:
+        return Term(f"({term.given})::bigint", INTEGER, True, term.node)
     return Term(f"({term.given})::numeric", types.DecimalType(len(digits["places"] or "")), True, term.node)
 
 

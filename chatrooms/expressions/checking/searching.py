@@ -1,11 +1,12 @@
 """The records of a table as a list: all of them, those that link to a record, or those with a value."""
 
 from dataclasses import replace
+from functools import partial
 
 from chatrooms.expressions import sql, types
 from chatrooms.expressions.checking import rows
 from chatrooms.expressions.checking.context import Context
-from chatrooms.expressions.frames import Frame
+from chatrooms.expressions.frames import Frame, filtered, of_subtotals
 from chatrooms.expressions.schema import Column, Table
 from chatrooms.expressions.sight import ALWAYS, NEVER
 from chatrooms.expressions.values import ASCENDING, Match, Rows, Term
@@ -34,6 +35,8 @@ def searched(context: Context, table: Table, column: Column, wanted: Term) -> tu
 def linking_to(context: Context, table: Table, link: Column, records: Term) -> Rows:
     """The records of ``table`` that link to a record, or to any in a list."""
     is_list = isinstance(records.type, types.ListType)
+    if is_list and (joined := _linking_to_rows(context, table, link, records)):
+        return _where_shown(context, link, joined)
     found, home = searched(context, table, link, records)
     own = f"{found.frame.alias}.{link.id}"
     if not is_list:
@@ -47,6 +50,41 @@ def linking_to(context: Context, table: Table, link: Column, records: Term) -> R
     else:
         each = sql.identity(Term("_i.item", sql.item_type(records)))
         found = replace(found, conditions=(f"({own} IN (SELECT {each} FROM ({sql.items_query(records)}) _i))",))
+    return _where_shown(context, link, found)
+
+
+def _linking_to_rows(context: Context, table: Table, link: Column, records: Term) -> Rows | None:
+    """For a list in which each record is a row of its own, so that a join cannot repeat what links to it."""
+    listed, source = records.rows, context.sight.source(table)
+    if not (listed and listed.frame.takes_joins and listed.item.sql == f"{listed.frame.alias}.id"):
+        return None
+    home = listed.frame if listed.group else listed.match and listed.match.totalled_in
+    if not (home and home.is_outermost and home.is_whole):
+        return None
+    between = "" if listed.group else listed.frame.sql
+    frame = home.related((source, link.id, listed.item.sql, between), lambda alias: _frame(context, table, alias))
+    if frame.in_use:
+        return None
+    context.usage.read(table.id, link.id)
+    context.usage.links.add((table.id, link.id))
+    found, own = _records(context, table, frame), f"{frame.alias}.{link.id}"
+    if listed.group:
+        return replace(found, group=partial(_over_group, listed, records.sql, frame, own))
+    frame.join(between, lambda _alias: f"JOIN {between} ON {listed.item.sql} = {own}")
+    return replace(found, conditions=listed.conditions, match=listed.match, is_closed=listed.is_closed)
+
+
+def _over_group(group: Rows, ids_sql: str, linking: Frame, link_sql: str, call: str) -> str:
+    """An aggregate over what links to a group's records: from a subtotal for each record, where that gives the same."""
+    assert group.group
+    if (again := of_subtotals(call)) is None:
+        return f"(SELECT {call} FROM {linking.sql} WHERE {link_sql} = ANY({ids_sql}))"
+    subtotal = group.frame.total(linking, link_sql, group.item.sql, call, ALWAYS)
+    total = group.group(filtered(f"{again}({subtotal})", group.condition))
+    return f"{total}::bigint" if call.startswith("count") else total
+
+
+def _where_shown(context: Context, link: Column, found: Rows) -> Rows:
     shown = context.sight.shown_if(link, found.frame.alias)
     if shown == NEVER:
         context.hidden_when.append(ALWAYS)

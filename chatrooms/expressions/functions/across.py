@@ -11,7 +11,7 @@ from chatrooms.expressions.checking.operators import TOO_LARGE
 from chatrooms.expressions.functions.registry import ANY, NUMBER, ORDER, function
 from chatrooms.expressions.problems import ProblemError
 from chatrooms.expressions.syntax.names import free_names
-from chatrooms.expressions.syntax.nodes import Node
+from chatrooms.expressions.syntax.nodes import Literal, Node, Unary
 from chatrooms.expressions.values import FAILED, Order, ResultRows, Term, order_sql
 
 
@@ -78,14 +78,26 @@ def _in_order(context: Context, call: str, node: Node, within: Sequence[Term]) -
 
 
 def _order(context: Context, node: Node, *, highest_first: bool = False) -> Order | None:
+    _result(context)
     _own(Term("", types.NULL, node=node))
+    _require_varying(node)
     return ordering(context, node, context.value_of, descending=highest_first)
 
 
 def _window(context: Context, call: str, within: Sequence[Term], order: Sequence[Order] = (), frame: str = "") -> str:
+    for each in within:
+        _require_varying(each.node)
     keys = [f"({each.sql} IS TRUE)" if each.type == types.BOOLEAN else sql.identity(each) for each in map(_own, within)]
     clauses = [f"PARTITION BY {', '.join(keys)}" if keys else "", f"ORDER BY {order_sql(order)}" if order else ""]
     return _result(context).window(f"{call} OVER ({' '.join(filter(None, clauses))}{frame})")
+
+
+def _require_varying(node: Node) -> None:
+    """A column's name in quotes, a direction or an offset would be taken for a constant, and give a wrong answer."""
+    if isinstance(node.operand if isinstance(node, Unary) else node, Literal):
+        message = _("Rows cannot be ordered or split by a constant.")
+        hint = _("Name a column as $row.Month, and turn the order round with a minus sign. There is no offset.")
+        raise ProblemError("wrong_arguments", message, hint)
 
 
 def _own(argument: Term) -> Term:

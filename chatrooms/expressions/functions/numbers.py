@@ -1,9 +1,11 @@
 """Rounding, totals and extremes."""
 
+from django.utils.translation import gettext as _
+
 from chatrooms.expressions import sql, types
 from chatrooms.expressions.checking.comparisons import is_ordered
 from chatrooms.expressions.checking.context import Context
-from chatrooms.expressions.checking.conversion import alike, convert
+from chatrooms.expressions.checking.conversion import MOMENTS, alike, convert
 from chatrooms.expressions.checking.operators import TOO_LARGE, is_number
 from chatrooms.expressions.checking.rows import aggregated
 from chatrooms.expressions.functions.registry import ANY, INTEGER, LIST, NUMBER, function
@@ -143,7 +145,12 @@ def _numbers(context: Context, items: Term) -> Term:
         return convert(context, items, types.ListType(types.INTEGER))
     if is_number(item):
         return items
-    return context.mismatch(items, "a list of numbers", "Name a field, such as $lines.Amount.")
+    hint = _("Name a field, such as $lines.Amount.")
+    if item == types.BOOLEAN:
+        hint = _("To count the true ones, write count(filter(list, $item)).")
+    elif item in MOMENTS:
+        hint = _("Dates have a min and a max. For a length of time, map each item to date_diff(end, start, 'day').")
+    return context.mismatch(items, _("a list of numbers"), hint)
 
 
 def _extreme(context: Context, values: tuple[Term, ...], of_list: str, of_values: str) -> Term:

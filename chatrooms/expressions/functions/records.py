@@ -6,13 +6,13 @@ from django.utils.translation import gettext as _
 
 from chatrooms.expressions import sql, types
 from chatrooms.expressions.checking import rows, searching
-from chatrooms.expressions.checking.comparisons import comparable, note_text
+from chatrooms.expressions.checking.comparisons import comparable
 from chatrooms.expressions.checking.context import Context
 from chatrooms.expressions.functions.registry import ANY, TEXT, function
 from chatrooms.expressions.problems import ProblemError, did_you_mean
 from chatrooms.expressions.schema import Column, Table
 from chatrooms.expressions.syntax.nodes import Literal
-from chatrooms.expressions.syntax.printer import text_literal
+from chatrooms.expressions.syntax.printer import field_text, text_literal
 from chatrooms.expressions.values import FAILED, Match, Term
 
 
@@ -49,7 +49,6 @@ def _matching(context: Context, table_name: Term, column_name: Term, wanted: Ter
     with context.at_item(found.item, found.frame):
         row = Term(found.frame.alias, table.row_type, True, home=found.frame)
         own = replace(context.read_column(table, column, row), node=column_name.node)
-    note_text(context, own, "=", wanted)
     sides = comparable(context, own, wanted)
     return rows.as_list(replace(found, match=Match(sides[0], sql.index_key(sides[1]), home))) if sides else FAILED
 
@@ -112,7 +111,23 @@ def _link_to(context: Context, target: Table, written: str) -> tuple[Table, Colu
         message = _("Several links lead from {source} to {table}.").format(source=written, table=target.name)
         raise ProblemError("ambiguous_column", message, did_you_mean("", choices))
     message = _("No link leads from {source} to {table}.").format(source=written, table=target.name)
+    if route := _route(context, target, written):
+        raise ProblemError("unknown_table", message, _("Did you mean {name}?").format(name=route))
     by_value = _("For tables that have no link, write matching('Table', 'Column', value).")
     raise ProblemError(
         "unknown_table", message, f"{did_you_mean(text_literal(written), choices) or ''} {by_value}".strip()
     )
+
+
+def _route(context: Context, target: Table, name: str) -> str | None:
+    """How to reach a table that the record links to, or that links to it through another."""
+    for link in context.nameable(target).columns if context.scope.may_read(target) else ():
+        linked = context.schema.table(link.link_table_id) if link.link_table_id else None
+        if linked and linked.name == name and context.scope.may_read(linked):
+            return f"$row{field_text(link.name)}"
+    for between, first in context.links_to(target):
+        for source, second in context.links_to(between):
+            if source.name == name:
+                near, far = (text_literal(context.schema.link_label(each)) for each in (first, second))
+                return f"related(related($row, {near}), {far})"
+    return None

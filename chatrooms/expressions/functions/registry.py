@@ -9,7 +9,7 @@ from django.utils.translation import gettext_noop
 
 from chatrooms.expressions import types
 from chatrooms.expressions.checking.context import Context
-from chatrooms.expressions.checking.conversion import MOMENTS, conversion_hint, convert, moment_literal
+from chatrooms.expressions.checking.conversion import MOMENTS, conversion_hint, convert, given_number, moment_literal
 from chatrooms.expressions.checking.operators import is_number
 from chatrooms.expressions.problems import ProblemError, did_you_mean
 from chatrooms.expressions.syntax.nodes import Call, Node
@@ -69,6 +69,8 @@ class Function:
 
 FUNCTIONS: dict[str, Function] = {}
 
+_UNITS = ("minute", "hour", "day", "week", "month", "quarter", "year")
+
 # Names that other languages use for these functions.
 _KNOWN_AS = {
     "$now": ("now", "current_timestamp"),
@@ -102,10 +104,18 @@ _KNOWN_AS = {
     "previous(value, -order)": ("lead", "next"),
     "running_total": ("cumsum", "running_sum", "cumulative_sum"),
     "share": ("percent_of_total", "ratio_to_report"),
+    "date_add(date_add(start_of(date, 'month'), 1, 'month'), -1, 'day')": ("end_of", "eomonth", "last_day"),
     "lookup": ("vlookup", "xlookup"),
     "records": ("table", "select", "from"),
     "min": ("least",),
     "max": ("greatest",),
+}
+
+# What is usually meant by a call with this many arguments.
+_MEANT = {
+    ("any", 1): "not is_empty(list)",
+    ("related", 1): "related($row, 'Table')",
+    ("related", 3): "related($row, 'Table.Link')",
 }
 
 _Build = TypeVar("_Build", bound=Callable[..., Term])
@@ -134,6 +144,8 @@ def call(context: Context, node: Call) -> Term:
     if not entry.takes(len(node.arguments)):
         message = _("{name} cannot take {count} argument(s).").format(name=node.name, count=len(node.arguments))
         raise ProblemError("wrong_arguments", message, _usage_hint(entry, node))
+    if "unit" in entry.signature and getattr(node.arguments[0], "value", None) in _UNITS:
+        raise ProblemError("wrong_arguments", _("The unit comes last."), _usage_hint(entry, node))
     arguments = [
         argument if entry.kind_at(position) in (PER_ITEM, ORDER) else context.value_of(argument)
         for position, argument in enumerate(node.arguments)
@@ -159,6 +171,8 @@ def fit(context: Context, term: Term, kind: Kind) -> Term:
         return convert(context, term, kind.usual)
     if kind is MOMENT:
         term = moment_literal(context, term)
+    elif kind in (INTEGER, NUMBER):
+        term = given_number(term)
     if term.type == types.UNKNOWN or kind.accepts(term.type):
         return term
     return context.mismatch(term, _(kind.description), conversion_hint(term.type, kind.usual))
@@ -168,7 +182,7 @@ def _usage_hint(entry: Function, node: Call) -> str:
     if entry.kinds == (LIST,) and len(node.arguments) == 2:
         each = "filter(list, condition)" if entry.name == "count" else "map(list, value)"
         return f"Write {entry.name}({each})."
-    return f"Write {entry.signature}."
+    return f"Write {_MEANT.get((entry.name, len(node.arguments)), entry.signature)}."
 
 
 def _hint(name: str) -> str | None:

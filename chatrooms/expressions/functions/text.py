@@ -1,7 +1,7 @@
 """Text. Tests tell upper case from lower unless their names begin with i, and lengths count characters."""
 
 from chatrooms.expressions import sql, types
-from chatrooms.expressions.checking.comparisons import is_among, note_text
+from chatrooms.expressions.checking.comparisons import is_among
 from chatrooms.expressions.checking.context import Context
 from chatrooms.expressions.checking.conversion import as_text
 from chatrooms.expressions.functions.lists import count
@@ -61,7 +61,6 @@ def _contains(context: Context, whole: Term, part: Term) -> Term:
     if isinstance(whole.type, types.ListType):
         return is_among(context, part, whole)
     whole, part = fit(context, whole, TEXT), fit(context, part, TEXT)
-    note_text(context, whole, "contains", part)
     return Term(f"(strpos({whole.sql}, {part.sql}) > 0)", types.BOOLEAN, loose=True)
 
 
@@ -75,7 +74,6 @@ def _contains(context: Context, whole: Term, part: Term) -> Term:
 )
 def _starts_with(context: Context, text: Term, part: Term) -> Term:
     context.note_lookups(text)
-    note_text(context, text, "starts_with", part)
     return Term(f"starts_with({text.sql}, {part.sql})", types.BOOLEAN, loose=True)
 
 
@@ -88,7 +86,6 @@ def _starts_with(context: Context, text: Term, part: Term) -> Term:
     keeps_empty=True,
 )
 def _ends_with(context: Context, text: Term, part: Term) -> Term:
-    note_text(context, text, "ends_with", part)
     return Term(f"starts_with(reverse({text.sql}), reverse({part.sql}))", types.BOOLEAN, loose=True)
 
 
@@ -102,7 +99,6 @@ def _register_caseless(name: str, test: str, summary: str, part: str) -> None:
         keeps_empty=True,
     )
     def caseless(context: Context, text: Term, other: Term) -> Term:
-        note_text(context, text, name, other)
         return Term(test.format(f"lower({text.sql})", f"lower({other.sql})"), types.BOOLEAN, loose=True)
 
 

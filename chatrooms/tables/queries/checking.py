@@ -4,10 +4,8 @@ from dataclasses import dataclass, field, replace
 
 from django.utils.translation import gettext as _
 
-from chatrooms.core.schemas import format_path
 from chatrooms.expressions import (
     Compiled,
-    Problem,
     ProblemError,
     Scope,
     Term,
@@ -22,7 +20,7 @@ from chatrooms.expressions.syntax.nodes import Call, Literal, Node
 from chatrooms.expressions.syntax.parser import COLUMN_ID
 from chatrooms.expressions.values import FAILED
 from chatrooms.tables.queries import limits
-from chatrooms.tables.queries.compiled import ComparedText
+from chatrooms.tables.queries.hints import for_queries
 from chatrooms.tables.queries.report import Location, Report
 from chatrooms.tables.reads.indexes import Wish
 from chatrooms.tables.reads.reader import Reader
@@ -43,7 +41,8 @@ class Checking:
     report: Report = field(default_factory=Report)
     usage: Usage = field(default_factory=Usage)
     indexes: set[Wish] = field(default_factory=set)
-    texts: list[ComparedText] = field(default_factory=list)
+    selected: frozenset[str] = frozenset()
+    """The names in the `select` of the query that is being compiled."""
     _characters: int = 0
     _sql_characters: int = 0
 
@@ -82,7 +81,9 @@ class Checking:
 
     def _accepted(self, location: Location, text: str, scope: Scope, compiled: Compiled) -> Compiled:
         self._sql_characters += len(compiled.sql)
-        self.report.found += [(location, _for_queries(each, text, scope)) for each in compiled.problems]
+        key = str(location[-1])
+        for problem in compiled.problems:
+            self.report.found.append((location, for_queries(problem, text, scope, key, self.selected)))
         for table_id, column_id in sorted(compiled.usage.columns) if self.reader else ():
             column = self.snapshot.table(table_id).column(column_id)
             if self.reader and self.reader.is_closed(column):
@@ -90,8 +91,6 @@ class Checking:
                 self.report.add(location, "forbidden", message.format(column=column.name))
         self.usage |= compiled.usage
         self.indexes |= {Wish("lookup", *column) for column in compiled.usage.matched}
-        for *compared, start, end in sorted(compiled.usage.texts):
-            self.texts.append(ComparedText._make([*compared, format_path(location), start, end]))
         return compiled
 
 
@@ -106,24 +105,3 @@ def tree_of(text: str | None) -> Node:
 def searches(node: Node) -> bool:
     """Whether it looks for records in a table."""
     return any(isinstance(each, Call) and each.name in _SEARCHING for each in walk(node))
-
-
-def _for_queries(problem: Problem, text: str, scope: Scope) -> Problem:
-    """Mends the hints for the mistakes that come of writing a query as SQL."""
-    marked, is_grouped = text[problem.start : problem.end], "rows" in scope.variables
-    if problem.error == "unknown_variable" and marked == "$rows":
-        hint = _('$rows is for the select of a grouped query. For one total over all records, add "group_by": [].')
-    elif problem.error == "unknown_field" and is_grouped and text[: problem.start].endswith("$row."):
-        hint = _(
-            "Here $row has only the groups and earlier columns. Total the group's records, as in sum($rows.{name}),"
-            " or add it to group_by."
-        ).format(name=marked)
-        hint = f"{hint} {problem.hint or ''}".strip()
-    elif problem.error == "type_mismatch" and marked.startswith("$row.") and "[x]" in (problem.hint or ""):
-        hint = _("A total takes a list, such as {list}, in a query that has group_by.")
-        hint = hint.format(list=marked.replace("$row.", "$rows.", 1))
-    elif problem.error == "type_mismatch" and marked.startswith("$rows.") and "sum(" in (problem.hint or ""):
-        hint = _("Work it out for each record, as in sum(map($rows, $item.Price * $item.Qty)), or total it first.")
-    else:
-        return problem
-    return replace(problem, hint=hint)

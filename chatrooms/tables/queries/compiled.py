@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from chatrooms.expressions import Usage, types
 from chatrooms.expressions.sight import ALWAYS
@@ -28,19 +28,6 @@ class ResultColumn:
     """For a group made by `start_of`."""
     source: ColumnKey | None = None
     """The column of a table whose values it holds unchanged."""
-
-
-class ComparedText(NamedTuple):
-    """A text column that is tested against written text. `operator` is as written, or a function's name."""
-
-    table_id: str
-    column_id: str
-    operator: str
-    text: str
-    path: str
-    """Of the expression in the query, such as `from.where`."""
-    start: int
-    end: int
 
 
 @dataclass
@@ -73,7 +60,6 @@ class CompiledQuery:
     uses_now: bool = False
     uses_today: bool = False
     indexes: set[Wish] = field(default_factory=set)
-    compared_texts: list[ComparedText] = field(default_factory=list)
 
     @property
     def problems(self) -> list[dict[str, Any]]:

@@ -56,7 +56,7 @@ def check_in_scope(query: object, snapshot: Snapshot, scope: Scope) -> CompiledQ
     with suppress(TooLarge):
         compiled = _compile(checking, query, ())
     compiled = compiled or CompiledQuery(checking.report)
-    return replace(compiled, usage=checking.usage, indexes=checking.indexes, compared_texts=checking.texts)
+    return replace(compiled, usage=checking.usage, indexes=checking.indexes)
 
 
 def _compile(checking: Checking, raw: object, location: Location) -> CompiledQuery | None:
@@ -80,6 +80,7 @@ def _compile(checking: Checking, raw: object, location: Location) -> CompiledQue
         query, kind = query.model_copy(update=dict.fromkeys(("group_by", "select", "having", "order_by"))), Ungrouped
     elif not location and Listing.suits(query, source):
         kind = Listing
+    checking.selected = frozenset(entry.name for entry in query.select or ())
     stage = kind(checking, location, query, source, is_outermost=not location)
     compiled = stage.compile()
     written = {"search": query.search, **stage.stored, "limit": query.limit}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import inf, prod
 
-from chatrooms.expressions.frames import Frame
+from chatrooms.expressions.frames import Frame, of_subtotals
 from chatrooms.tables.queries.layers import listed
 from chatrooms.tables.reads import statistics
 from chatrooms.tables.reads.reader import Reader
@@ -14,7 +14,6 @@ from chatrooms.tables.schema.snapshot import SnapshotTable
 
 _CELL = re.compile(r"\b(\w+)\.(\w+)")
 _SORTS = re.compile(r"count\(DISTINCT |percentile_disc\(|array_agg\(")
-_OF_SUBTOTALS = {"sum": "sum({})", "count": "sum({})::bigint", "min": "min({})", "max": "max({})"}
 _MOST_SUBTOTALS = 50_000
 _LEAST_RECORDS_EACH = 8
 
@@ -47,8 +46,7 @@ class GroupedRecords:
 
         None where that would be wrong or no quicker.
         """
-        calls = {name: sql.partition("(")[0] for name, sql in self.totals.items()}
-        if not _OF_SUBTOTALS.keys() >= {*calls.values()} or any(map(_SORTS.search, self.totals.values())):
+        if not all(map(of_subtotals, self.totals.values())):
             return None
         if not self.totals or self._is_direct(self._joins_for(self.keys.values())):
             return None
@@ -67,7 +65,10 @@ class GroupedRecords:
             late = [alias for alias in late if alias not in early]
         if not cells or self._is_direct(late):
             return None
-        retotalled = {name: _OF_SUBTOTALS[call].format(f"_s.{name}") for name, call in calls.items()}
+        retotalled = {
+            name: f"{of_subtotals(call)}(_s.{name}){'::bigint' if call.startswith('count') else ''}"
+            for name, call in self.totals.items()
+        }
         return _grouped(self.keys, retotalled, f"FROM {self._subtotals(cells)} {self._clauses(late)}")
 
     def _is_direct(self, late: list[str]) -> bool:

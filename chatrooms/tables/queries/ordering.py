@@ -63,6 +63,8 @@ class Ordering:
             written = ""
         if not tree_of(written).path:
             message = _("There is no column '{name}' to sort by.").format(name=name)
-            raise ProblemError("unknown_column", message, did_you_mean(name, sorted(names)))
+            is_value = re.search(r"[.(]", name)
+            hint = _("Give the value a name in select, and sort by that.") if is_value else None
+            raise ProblemError("unknown_column", message, hint or did_you_mean(name, sorted(names)))
         compiled = self.checking.value(location, written, self.scope)
         return compiled.stored.removeprefix("$row."), self.lift(as_numbered(snapshot, compiled.term, ROW))

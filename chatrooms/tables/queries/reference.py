@@ -39,6 +39,9 @@ Without group_by each record is a row and select reads $row (left out: all colum
 all) the groups are the first columns, and select totals $rows, the group's records: count($rows), sum($rows.X), avg, \
 median, min, max, count_distinct. There $row has only the groups and earlier columns. group_by alone gives \
 distinct values.
+count counts empty items too; count_distinct does not. Arithmetic on an empty is empty, and totals skip it: write \
+coalesce($item.Discount, 0). sum($rows.Order.Freight) adds an order once for each line; \
+sum(distinct($rows.Order).Freight) once.
 having tests the result's columns as $row.Name. order_by lists their names, -Name for descending; empties come last.
 There are no joins. Start from the table that has one record for each thing to list or add up, and follow links. To \
 keep records that nothing links to, start from their table and total related($row, 'Table').

@@ -104,7 +104,9 @@ class Stage:
         self.stored.setdefault(key, []).append({"name": entry.name, "value": compiled.stored})
         if entry.name in self.columns:
             message = _("Two columns are named '{name}'.").format(name=entry.name)
-            self.checking.report.add((*place, "name"), "duplicate_name", message, _("Choose another name."))
+            is_group = key == "select" and any(entry.name == each.name for each in self.query.group_by or ())
+            hint = _("A group is a column already. Leave it out of select.") if is_group else _("Choose another name.")
+            self.checking.report.add((*place, "name"), "duplicate_name", message, hint)
         return self.checking.column_value((*place, "value"), self._within_memory(compiled))
 
     def having(self, scope: Scope) -> str:
@@ -258,7 +260,7 @@ class Ungrouped(Stage):
         keys = self.keys(Ordering(self.checking, sortable, table, self.row_scope, self._lifted))
         if not self.query.select:
             self.columns = {name: self._lifted(term) for name, term in self.all_columns().items()}
-        result = self.result(lambda values: f"SELECT {listed(values)} FROM {self.frame.sql} WHERE {where}", having, keys)
+        result = self.result(lambda cells: f"SELECT {listed(cells)} FROM {self.frame.sql} WHERE {where}", having, keys)
         if self.query.select or self.source.columns is None:
             return replace(result, has_all_columns=not self.query.select)
         kept = zip(result.columns, self.source.columns, strict=True)

@@ -95,7 +95,8 @@ class Expression(Evaluator):
     def _call(self, name, arguments):
         match name, arguments:
             case "related", (records, table):
-                return [each for each in self.tables[table] if each.cells["Customer"] in present(flat([records]))]
+                link = "Order" if table == "Notes" else "Customer"
+                return [each for each in self.tables[table] if each.cells[link] in present(flat([records]))]
             case "matching", (table, column, value):
                 return [each for each in self.tables[table] if compare("=", each.cells[column], value)]
             case "lookup", _:

@@ -4,8 +4,6 @@ import pytest
 
 from chatrooms.core.errors import Refusal
 from chatrooms.tables.queries import limits
-from chatrooms.tables.queries.compiler import check_query
-from chatrooms.tables.reads.reader import Reader
 from tests.chatrooms.tables.queries.writing import problems_of, query, rows_of
 
 BY_CODE = {"Code": "$row.Code"}
@@ -32,7 +30,7 @@ def total(value):
         ({"from": "Orders", "order_by": ["Code DESC"]}, ".order_by[0]", "unknown_column", '"-Sales"'),
         (query("Orders", by=BY_CODE, order="Qty"), ".order_by[0]", "unknown_column", "Code"),
         (query("Orders", by={}), ".select", "missing_key", "select"),
-        (query("Orders", by=BY_CODE, Code="1"), ".select[0].name", "duplicate_name", "another name"),
+        (query("Orders", by=BY_CODE, Code="1"), ".select[0].name", "duplicate_name", "out of select"),
         (query("Orders", by={"c": ("$row.Code", True)}), ".group_by[0].fill", "type_mismatch", "start_of"),
         (query("Orders", x="count($rows)"), ".select[0].value", "unknown_variable", '"group_by": []'),
         (query("Orders", x="sum($row.Amount)"), ".select[0].value", "type_mismatch", "$rows.Amount"),
@@ -57,6 +55,25 @@ def total(value):
         (total("lag($row.Code)"), ".select[0].value", "unknown_function", "previous(value, order"),
         (total("date_trunc('month', $today)"), ".select[0].value", "unknown_function", "start_of(date, unit)"),
         (total("filter($rows, r => r.Qty)"), ".select[0].value", "syntax_error", "$item"),
+        (total("count(1)"), ".select[0].value", "type_mismatch", "count($rows)"),
+        (total("sum(Qty)"), ".select[0].value", "bare_word", "$rows.Qty"),
+        (total("sum(map($rows, Qty))"), ".select[0].value", "bare_word", "$item.Qty"),
+        (total("sum(map($rows, $row.Qty))"), ".select[0].value", "unknown_field", "Did you mean $item.Qty?"),
+        (total("max($rows, $item.Qty)"), ".select[0].value", "unknown_variable", "max(map($rows"),
+        (total("$rows.Qty = 1"), ".select[0].value", "type_mismatch", "count(filter($rows"),
+        (total("sum($row.Code)"), ".select[0].value", "type_mismatch", "share("),
+        (total("avg($rows.Day)"), ".select[0].value", "type_mismatch", "date_diff"),
+        (total("filter($rows.Qty, $item.Code = 'a')"), ".select[0].value", "unknown_field", "records first"),
+        (total("rank(count($rows), 'desc')"), ".select[0].value", "wrong_arguments", "minus sign"),
+        (total("running_total(count($rows), 'Code')"), ".select[0].value", "wrong_arguments", "$row.Month"),
+        (total("previous(count($rows), $row.Code, 12)"), ".select[0].value", "wrong_arguments", "no offset"),
+        (total("start_of('month', $today)"), ".select[0].value", "wrong_arguments", "start_of(date, unit)"),
+        (query("Orders", "$row.n > 1", BY_CODE, n="count($rows)"), ".where", "unknown_column", "having"),
+        (query("Orders", "$row.Qty > avg($rows.Qty)"), ".where", "unknown_variable", "records("),
+        (query("Orders", "$row.Qty = $input.n"), ".where", "unknown_field", "inputs"),
+        (query("Orders", by=BY_CODE, order="-count($rows)"), ".order_by[0]", "unknown_column", "name in select"),
+        (query("Orders", x="related($row, 'Customers')"), ".select[0].value", "unknown_table", "$row.Customer?"),
+        (query("Customers", "any(related($row, 'Orders'), $row.Qty > 1)"), ".where", "unknown_column", "$item.Qty"),
         (total("map($rows, rank($item.Qty))"), ".select[0].value", "wrong_arguments", "$item"),
     ],
 )
@@ -108,17 +125,3 @@ def test_a_closed_table_is_neither_read_nor_named(store, value):
             told = " ".join(f"{each['message']} {each.get('hint')}".replace(f"'{name}'", "") for each in problems)
             assert "Rating" not in told
             assert "Secrets" not in told.replace("from Secrets to", "")
-
-
-def test_the_texts_that_columns_are_compared_with_are_known(store):
-    where = "$row.Customer.Country in ['USA', 'UK'] and not icontains($row.Code, 'x') and $row.Day = '2026-01-01'"
-    written = query(query("Orders", where, c="$row.Code"), "$input.code != $row.c")
-    found = check_query(written, Reader(store.owner.access), {"code": "Di"}).compared_texts
-    country, code = store.customers.column_ids["Country"], store.orders.column_ids["Code"]
-    assert {(each.column_id, each.operator, each.text, each.path) for each in found} == {
-        (country, "in", "USA", "from.where"),
-        (country, "in", "UK", "from.where"),
-        (code, "icontains", "x", "from.where"),
-        (code, "!=", "Di", "where"),
-    }
-    assert all(where[each.start : each.end] == f"'{each.text}'" for each in found if each.path == "from.where")

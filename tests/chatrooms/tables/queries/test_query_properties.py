@@ -30,7 +30,9 @@ FORMS = {
         "num": "R.Spent;R.Paid;count(<list:Orders>);sum(<list:Payments>.Amount);sum(map(<list:Orders>, <num:Orders>));"
         "median(<list:Orders>.Qty);avg(<list:Orders>.Price);count(distinct(<list:Orders>.Code));"
         "(sum(<list:Orders>.Qty) - count(<list:Payments>));first(sort(<list:Orders>, -$item.At)).Qty;"
-        "last(<list:Payments>).Amount;count(<list:Orders>.Tags)",
+        "last(<list:Payments>).Amount;count(<list:Orders>.Tags);sum(related(<list:Orders>, 'Notes').Stars);"
+        "count(filter(related(<list:Orders>, 'Notes'), $item.Order.Qty > 1));"
+        "last(related(<list:Orders>, 'Notes')).Stars",
         "key": "R.City;R.Code;is_empty(<list:Orders>);max(<list:Orders>.Day);R",
         "test": "R.Vip;R.City != 'bern';any(<list:Orders>, <test:Orders>);all(<list:Payments>, $item.Amount > 2);"
         "not is_empty(<list:Payments>);R in records('Orders').Customer;R.Code not in <list:Orders>.Code",
@@ -46,6 +48,7 @@ FORMS = {
         "start_of(R.Day, 'quarter');lookup('Customers', 'Code', R.Code).City;(R.Price > 2)",
         "test": "R.Qty > 1;R.Customer.Vip;not R.Customer.Vip;R.Customer.City = 'bern';is_empty(R.Customer);"
         "year(R.At) = 2026;year(R.Day) != 2025;R.At >= R.Day;iequals(R.Code, 'A');is_empty(R.Price);"
+        "year(R.At) > 2025;year(R.Day) <= 2025;year(R.At) < 2026;year(R.At) = 2000 + 25;year(R.Day) = 2000 + 26;"
         "R.Price >= avg(records('Orders').Price)",
     },
 }
@@ -77,6 +80,7 @@ class Shop:
             column("Total", "computed", expression="$row.Qty * $row.Price"),
         ])  # fmt: skip
         payments = Sheet(cast, "Payments", [link, column("Amount", "integer")])
+        notes = Sheet(cast, "Notes", [column("Order", "link", table="Orders"), column("Stars", "integer")])
         spent = {"table": "Orders", "link": "Customer", "function": "sum", "column": "Price"}
         ok(customers.add_column("Spent", "computed", rollup=spent), 201)
         ok(customers.add_column("Paid", "computed", expression="sum(related($row, 'Payments').Amount)"), 201)
@@ -93,8 +97,9 @@ class Shop:
                 for _ in range(30)
             ],
             "Payments": [{"Customer": some(*range(3, 10)), "Amount": some(2, 4, 5)} for _ in range(14)],
+            "Notes": [{"Order": some(*range(1, 25)), "Stars": some(1, 2, 5)} for _ in range(40)],
         }  # fmt: skip
-        for sheet, rows in zip((customers, orders, payments), self.data.values(), strict=True):
+        for sheet, rows in zip((customers, orders, payments, notes), self.data.values(), strict=True):
             sheet.add(*rows)
         ok(set_rules(customers, read="$row.City != 'oslo'"))
         ok(set_rules(orders, read="$row.Qty != 2", columns={"Price": {"read": "$row.Qty != 3"}}))
@@ -114,6 +119,8 @@ class Shop:
             cells["Total"] = cells["Price"] * cells["Qty"] if is_shown and cells["Qty"] is not None else None
         for cells in (each.cells for each in tables["Payments"]):
             cells["Customer"] = None if is_ruled and cells["Amount"] == 5 else customers.get(cells["Customer"])
+        for cells in (each.cells for each in tables["Notes"]):
+            cells["Order"] = next((order for order in orders if order.id == cells["Order"]), None)
         for customer in customers.values():
             for name, rows, summed in (("Spent", orders, "Price"), ("Paid", tables["Payments"], "Amount")):
                 customer.cells[name] = sum(row.cells[summed] or 0 for row in rows if row.cells["Customer"] is customer)
@@ -153,6 +160,10 @@ def random_query(dice):
         for name in "ab":
             rows = dice.choice(["$rows", f"filter($rows, {said(dice, table, 'test', '$item')})"])
             numbers = f"map({rows}, {said(dice, table, 'num', '$item')})"
+            if dice.random() < 0.2:
+                linking, cell = ("Notes", "Stars") if table == "Orders" else ("Payments", "Amount")
+                rows = f"related({rows}, '{linking}')"
+                numbers = f"{rows}.{cell}"
             select[name] = re.sub(r"\b[LN]\b", lambda hole: {"L": rows, "N": numbers}[hole[0]], _one(dice, TOTALS))  # noqa: B023
     else:
         select = {"k0": said(dice, table, "key"), "a": said(dice, table, "num"), "b": said(dice, table, "num")}

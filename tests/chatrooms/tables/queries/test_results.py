@@ -56,6 +56,7 @@ def test_the_manual_and_the_prompt_are_true(cast, sheet):
         SALES,
         query("Customers", order="-n", n="count(related($row, 'Orders'))", q="sum(related($row, 'Orders').Qty)"),
         query("Orders", by={"c": "lookup('Customers', 'Name', $row.Code)"}, m="median($rows.Amount)"),
+        query("Customers", by={"c": "$row.Country"}, q="avg(related($rows, 'Orders').Qty)"),
         query("Customers", "is_empty(related($row, 'Orders'))", {}, n="count($rows)"),
         query("Customers", "not is_empty(matching('Orders', 'Code', $row.Name))", {}, n="count($rows)"),
     ],
@@ -80,6 +81,9 @@ def test_totals_are_joins_and_aggregates_that_read_each_table_once(store, writte
         ("$row.Customer in $input.x", [2, 3], [3]),
         ("is_empty($input.x) or $row.Customer = $input.x", None, [1, 2, 3, 4]),
         ("is_empty($input.x) or $row.Customer = $input.x", 1, [1, 2]),
+        ("$row.Customer = $input.x", "2", [3]),
+        ("$row.Day > date_add('2026-01-01', $input.x, 'month')", "3", [3, 4]),
+        ("year($row.Day) = $input.x", 10_000, []),
         ("$input.x", False, []),
     ],
 )
