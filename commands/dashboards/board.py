@@ -13,7 +13,9 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages.sidebar import room_url
-from chatrooms.tables.charts.showing import Shown, Unshown, digest_of, show_result
+from chatrooms.tables.charts.addresses import digest_of
+from chatrooms.tables.charts.problems import Unshown, deleted_in
+from chatrooms.tables.charts.showing import Shown, show_result
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.permissions import readable_ids
 from chatrooms.tables.reads.reader import Reader
@@ -85,6 +87,12 @@ class Board:
         return list(visible_filters(self.reader, self.dashboard.filters, self.given))
 
     @cached_property
+    def lost_filters(self) -> list[str]:
+        """The names of those whose column was deleted, for someone who could restore it."""
+        gone = [each for each in self.dashboard.filters if each["column"] not in self.reader.snapshot.columns_by_id]
+        return [each["name"] for each in gone if deleted_in(self.access, each)]
+
+    @cached_property
     def tiles(self) -> list[SeenTile]:
         """Whoever may edit the dashboard sees where the missing ones are, to move or remove them."""
         seen = map(self._seen, self.dashboard.tiles)
@@ -103,7 +111,7 @@ class Board:
         """Changes when the page around the tiles is."""
         saved = self.dashboard
         filters = [(each.name, each.id, each.field.shows, each.field.column.options) for each in self.filters]
-        return digest_of([saved.name, saved.description, saved.shared, self.can_edit, filters])
+        return digest_of([saved.name, saved.description, saved.shared, self.can_edit, filters, self.lost_filters])
 
     def tile(self, tile_id: str) -> SeenTile:
         for tile in self.tiles:
@@ -123,7 +131,7 @@ class Board:
             others = [each for each in self.filters if each.is_set and each not in read]
             query, unreached = narrowed(Sheet.seen_by(self.reader, table_of(tile.query)), tile.query, others)
         except Refusal as refusal:
-            return TileResult(Unshown(tile.title, refusal), [])
+            return TileResult(Unshown.of(self.access, tile.query, refusal, tile.title), [])
         return TileResult(show_result(self.access, query, tile.chart, tile.title, inputs), unreached)
 
     @property
@@ -142,7 +150,8 @@ class Board:
             return replace(command, id=tile["id"], width=tile["width"], title=title or command.title)
         view = self._views.get(tile.get("view", ""))
         query, chart = (view.query, view.chart) if view else (tile.get("query"), tile.get("chart", "auto"))
-        if query and table_of(query) in self._readable_ids:
+        # A manager reads every table, so is told of one that was deleted.
+        if query and (self.access.is_manager or table_of(query) in self._readable_ids):
             name = view.name if view else ""
             return SeenTile(*place, title or name, query, chart, view, source_name=name)
         return SeenTile(*place)

@@ -2,7 +2,6 @@
 const SERIES_COLOURS = 10;
 const LONGEST_LABEL = 24;
 const MOST_MARKED_POINTS = 40;
-const LEGEND_BESIDE_FROM_PX = 380;
 
 const language = document.documentElement.lang;
 const compact = new Intl.NumberFormat(language, { notation: "compact", maximumSignificantDigits: 4 });
@@ -51,6 +50,7 @@ function scales(data, colour) {
       stacked: data.stacked,
       grid: { display: false },
       border: { color: colour("line-strong") },
+      title: { display: Boolean(data.axis_title), text: data.axis_title, color: colour("text-muted") },
       ticks: {
         color: colour("text-soft"),
         autoSkip: data.is_run,
@@ -76,14 +76,13 @@ export function configuration(canvas, openRecords) {
     return hit && pointAt(hit)?.keys;
   };
   const isPie = data.kind === "pie";
-  const legendPlace = (width) => (isPie && width >= LEGEND_BESIDE_FROM_PX ? "right" : "bottom");
   const bars = data.labels.length * (data.stacked ? 1 : data.series.length);
-  if (data.sideways) canvas.parentElement.style.minHeight = `${4 + Math.max(data.labels.length * 1.25, bars * 0.75)}rem`;
+  if (data.sideways) canvas.parentElement.style.minHeight = `max(var(--chart-height, 18rem), ${4 + Math.max(data.labels.length * 1.25, bars * 0.75)}rem)`;
   Chart.defaults.font.family = getComputedStyle(canvas).fontFamily;
   return {
     type: isPie ? "doughnut" : data.kind,
     data: {
-      labels: isPie ? data.labels.map((label, place) => `${shortened(label)}  ${data.series[0].points[place].share}`) : data.labels,
+      labels: data.labels,
       datasets: data.series.map((series, place) => dataset(data, series, place, colour)),
     },
     options: {
@@ -93,16 +92,16 @@ export function configuration(canvas, openRecords) {
       indexAxis: data.sideways ? "y" : "x",
       scales: isPie ? {} : scales(data, colour),
       interaction: isPie ? {} : { mode: "index", axis: data.sideways ? "y" : "x", intersect: false },
-      onResize: (chart, { width }) => (chart.options.plugins.legend.position = legendPlace(width)),
       onHover: (event, _elements, chart) => (canvas.style.cursor = keysAt(event, chart) ? "pointer" : ""),
       onClick: (event, _elements, chart) => {
         const keys = keysAt(event, chart);
-        if (keys) openRecords(keys);
+        if (keys) openRecords(keys, event.native);
       },
       plugins: {
         legend: {
-          display: isPie || data.series.length > 1,
-          position: legendPlace(canvas.parentElement.clientWidth),
+          display: data.series.length > 1,
+          position: "bottom",
+          title: { display: Boolean(data.legend_title), text: data.legend_title, padding: { top: 8 }, color: colour("text-muted") },
           labels: { color: colour("text-soft"), usePointStyle: true, boxWidth: 8, boxHeight: 8, padding: 12 },
         },
         tooltip: {

@@ -1,18 +1,21 @@
 // Draws each result's chart when it comes onto the page, and opens the records behind a figure.
 import { on } from "../ui/dom.js";
 import { configuration } from "./drawing.js";
+import { joinWideTables, splitWideTables } from "./printing.js";
 
 const charts = new Map();
 const library = document.querySelector("meta[name=chart-library]").content;
 
-function openRecords(element, keys) {
+function openRecords(element, keys, click) {
+  // The second half of a double click would open them again, perhaps after they were closed.
+  if (click.detail > 1) return;
   const address = `${element.closest("[data-records]").dataset.records}&keys=${encodeURIComponent(keys)}`;
   htmx.ajax("GET", address, { source: element, target: "#dialog" });
 }
 
 function draw(canvas) {
   charts.get(canvas)?.destroy();
-  charts.set(canvas, new Chart(canvas, configuration(canvas, (keys) => openRecords(canvas, keys))));
+  charts.set(canvas, new Chart(canvas, configuration(canvas, (keys, click) => openRecords(canvas, keys, click))));
 }
 
 async function drawNew() {
@@ -32,7 +35,7 @@ function redraw() {
   [...charts.keys()].forEach(draw);
 }
 
-on("click", "[data-drill]", (_event, figure) => openRecords(figure, figure.dataset.drill));
+on("click", "[data-drill]", (event, figure) => openRecords(figure, figure.dataset.drill, event));
 
 new MutationObserver(drawNew).observe(document.body, { childList: true, subtree: true });
 drawNew();
@@ -47,6 +50,10 @@ addEventListener("beforeprint", () => {
   themeOnScreen = root.dataset.theme;
   root.dataset.theme = "light";
   redraw();
+  splitWideTables();
 });
-addEventListener("afterprint", () => (root.dataset.theme = themeOnScreen));
+addEventListener("afterprint", () => {
+  root.dataset.theme = themeOnScreen;
+  joinWideTables();
+});
 matchMedia("print").addEventListener("change", redraw);

@@ -3,6 +3,7 @@ import { follow } from "../tables/following.js";
 import { on } from "../ui/dom.js";
 
 const TYPING_PAUSE_MS = 250;
+const RETRY_MS = 5000;
 const dashboard = document.getElementById("dashboard");
 const filters = document.getElementById("filters");
 const board = document.getElementById("tiles");
@@ -74,7 +75,32 @@ function arrange(isOn) {
 
 on("click", "#arrange", (_event, button) => arrange(button.ariaPressed !== "true"));
 on("click", "#print", () => setTimeout(print));
-on("htmx:afterSwap", "[data-tile]", (_event, tile) => (tile.ariaBusy = null));
+
+// New figures leave the reader where they were in the tile.
+const places = new WeakMap();
+const stops = (tile) => [...tile.querySelectorAll("a, button, summary, [tabindex]")];
+on("htmx:beforeSwap", "[data-tile]", (_event, tile) => {
+  const { scrollLeft, scrollTop } = tile.querySelector(".figures") ?? {};
+  const focused = stops(tile).indexOf(document.activeElement);
+  places.set(tile, { isOpen: tile.querySelector("details")?.open, scrollLeft, scrollTop, focused });
+});
+on("htmx:afterSwap", "[data-tile]", (_event, tile) => {
+  const { isOpen, scrollLeft, scrollTop, focused } = places.get(tile);
+  tile.ariaBusy = null;
+  delete tile.dataset.failed;
+  tile.querySelector("details")?.toggleAttribute("open", Boolean(isOpen));
+  tile.querySelector(".figures")?.scrollTo(scrollLeft, scrollTop);
+  stops(tile)[focused]?.focus({ preventScroll: true });
+});
+
+function tryAgain(tile) {
+  tile.ariaBusy = "true";
+  tile.dataset.failed = "";
+  setTimeout(() => "failed" in tile.dataset && refresh(tile, { dimmed: true }), RETRY_MS);
+}
+
+on("htmx:sendError", "[data-tile]", (_event, tile) => tryAgain(tile));
+on("htmx:afterRequest", "[data-tile]", ({ detail: { xhr } }, tile) => (xhr.status === 429 || xhr.status >= 500) && tryAgain(tile));
 
 // The person's own changes show even while the socket is away.
 document.addEventListener("dashboard-changed", () => htmx.trigger(board, "redraw"));

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from hashlib import sha256
 from typing import Any
 
 from django.core import signing
@@ -31,3 +32,8 @@ class Asked:
         """Signed, so that nobody else's data is ever decompressed."""
         text = json.dumps_text([self.query, self.title, self.inputs])
         return signing.Signer(salt=_SALT).sign_object(text, compress=True)
+
+
+def digest_of(shown: object) -> str:
+    """Stands for what a page shows, so that the page can be told that it is out of date."""
+    return sha256(json.dumps(shown)).hexdigest()[:16]

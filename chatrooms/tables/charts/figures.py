@@ -56,6 +56,8 @@ class Figures:
     """There are more rows than were read."""
     leaves_groups_out: bool = False
     """The query keeps only some groups, so a missing one is not a zero, and the rest make no total."""
+    record_urls: Sequence[str] = ()
+    """Where each row is a record."""
 
     @cached_property
     def groups(self) -> list[Heading]:

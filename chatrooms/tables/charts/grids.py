@@ -26,14 +26,16 @@ class Grid:
 def table(figures: Figures) -> Grid:
     head = "".join(_column(each.name, is_number=each.is_figure) for each in figures.headings)
     body = []
-    for row in figures.rows[:MOST_ROWS]:
+    for place, row in enumerate(figures.rows[:MOST_ROWS]):
         # Where there is no figure to click, the group itself opens its records.
-        cells = (
+        cells = [
             _name(row[each.place].text, "" if figures.figures else figures.keys(row))
             if each.is_group
             else _cell(each, row[each.place], figures.keys(row, each) if each.is_figure else "")
             for each in figures.headings
-        )
+        ]
+        if figures.record_urls:
+            cells[0] = _record(figures.headings[0], row[0].text, figures.record_urls[place])
         body.append("".join(cells))
     foot, totalled = "", _totalled(figures)
     if totalled and figures.groups and len(figures.rows) > 1:
@@ -125,6 +127,13 @@ def _total_name(span: int) -> str:
 
 def _name(text: str, keys: str = "") -> str:
     return f'<th scope="row"><span class="truncate" title="{escape(text)}">{_opener(text, keys)}</span></th>'
+
+
+def _record(heading: Heading, text: str, url: str) -> str:
+    link = f'<a href="{escape(url)}">{escape(text or _("(empty)"))}</a>'
+    if heading.kind.is_number:
+        return f'<td class="number">{link}</td>'
+    return f'<td><span class="truncate" title="{escape(text)}">{link}</span></td>'
 
 
 def _cell(heading: Heading, cell: Cell, keys: str, classes: str = "") -> str:

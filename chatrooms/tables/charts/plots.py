@@ -24,6 +24,8 @@ class Plot:
     """JSON."""
     note: str
     """What it leaves out."""
+    shares: Sequence[tuple[str, str, str]] = ()
+    """A pie's legend, which a canvas would cut short: each slice's label, share and keys."""
 
 
 def plot(figures: Figures, kind: str) -> Plot:
@@ -55,10 +57,17 @@ def plot(figures: Figures, kind: str) -> Plot:
         "labels": [label.text for label in labels],
         "series": series,
         "is_run": is_run,
+        "axis_title": _title(along),
+        "legend_title": _title(split[0]) if split else "",
         "stacked": kind == "bar" and bool(split) and first.adds_up,
         "sideways": not is_run and not along.kind.is_ordered and is_crowded,
     }
     return Plot(json.dumps_text(data), note)
+
+
+def _title(group: Heading) -> str:
+    """Names and dates say what they are. A bare number, or Yes, does not."""
+    return group.name if (group.kind.is_number and not group.unit) or group.kind.is_boolean else ""
 
 
 def _labels(figures: Figures, along: Heading, kind: str) -> list[Cell]:
@@ -101,10 +110,10 @@ def _pie(figures: Figures) -> Plot:
             number = sum((point["number"] for _label, point in rest), Decimal(0))
             others = {"number": number, "text": number_text(number, places_for([number]))}
             slices.append((_("{count} others").format(count=len(rest)), others))
-        points = [point | {"share": f"{point['number'] / total:.1%}"} for _label, point in slices]
+        shares = [(label, f"{point['number'] / total:.1%}", point.get("keys", "")) for label, point in slices]
     data = {
         "kind": "pie",
         "labels": [label for label, _each in slices],
-        "series": [{"name": figure.name, "points": points}],
+        "series": [{"name": figure.name, "points": [point for _label, point in slices]}],
     }
-    return Plot(json.dumps_text(data), "")
+    return Plot(json.dumps_text(data), "", shares)

@@ -9,6 +9,7 @@ from chatrooms.expressions.syntax.nodes import Call, Node
 from chatrooms.tables.charts.addresses import Asked
 from chatrooms.tables.charts.figures import Cell, Figures, Heading
 from chatrooms.tables.charts.texts import exact_places, number_text, places_for, value_text
+from chatrooms.tables.pages.fields import table_url
 from chatrooms.tables.queries.compiler import CompiledQuery, check_query
 from chatrooms.tables.queries.stages import period_of
 from chatrooms.tables.reads.reader import Reader
@@ -40,12 +41,14 @@ def figures_of(reader: Reader, asked: Asked, compiled: CompiledQuery, result: Re
         _cells(each, [row[each.place] for row in result.rows], [row[each.place] for row in labels], compiled.is_listing)
         for each in headings
     ]
+    url = table_url(reader.access, compiled.table.id)
     return Figures(
         headings,
         rows=list(zip(*columns, strict=True)),
         is_grouped=grouping is not None,
         is_cut=result.next_cursor is not None,
         leaves_groups_out=bool(grouping and grouping.leaves_groups_out),
+        record_urls=[f"{url}?record={each['id']}" for each in result.records or ()],
     )
 
 

@@ -3,22 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from hashlib import sha256
 from typing import Any
 
-from django.utils.translation import gettext as _
-
-from chatrooms.core import json
 from chatrooms.core.errors import Refusal
-from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages.sidebar import room_url
-from chatrooms.core.wording import for_reader
 from chatrooms.tables.charts import grids
-from chatrooms.tables.charts.addresses import Asked
+from chatrooms.tables.charts.addresses import Asked, digest_of
 from chatrooms.tables.charts.choosing import CHARTS, best, fitting
 from chatrooms.tables.charts.figures import Figures
 from chatrooms.tables.charts.plots import Plot, plot
+from chatrooms.tables.charts.problems import Unshown
 from chatrooms.tables.charts.reading import figures_of
 from chatrooms.tables.queries.compiler import CompiledQuery, compile_query
 from chatrooms.tables.queries.words import in_words
@@ -27,26 +22,6 @@ from chatrooms.tables.results.running import Result, run_query
 
 MOST_GROUPS = 5000
 MOST_RECORDS = 100
-_OUT_OF_REACH = {"unknown_table", "unknown_column", "unknown_group", "forbidden"}
-
-
-@dataclass(frozen=True)
-class Unshown:
-    title: str
-    refusal: Refusal
-
-    @property
-    def problem(self) -> str:
-        return problem_of(self.refusal)
-
-    @property
-    def cause(self) -> str:
-        """For someone who has just written the query."""
-        return _first_fault(self.refusal)
-
-    @property
-    def digest(self) -> str:
-        return digest_of([self.title, self.refusal.kind == FORBIDDEN or _is_out_of_reach(self.refusal)])
 
 
 @dataclass(frozen=True)
@@ -127,7 +102,7 @@ def show_result(
     try:
         return show(Reader(access), Asked(query, title, inputs or {}), chart)
     except Refusal as refusal:
-        return Unshown(title, refusal)
+        return Unshown.of(access, query, refusal, title)
 
 
 def show(reader: Reader, asked: Asked, chart: str) -> Shown:
@@ -135,23 +110,3 @@ def show(reader: Reader, asked: Asked, chart: str) -> Shown:
     page_size = MOST_RECORDS if compiled.has_records and not compiled.limit else MOST_GROUPS
     result = run_query(reader.access, compiled.stored, asked.inputs, page_size=page_size, labels=True)
     return Shown(reader, replace(asked, query=compiled.stored), chart, compiled, result)
-
-
-def problem_of(refusal: Refusal) -> str:
-    """What is deleted and what is hidden read alike, and neither is named."""
-    if refusal.kind == FORBIDDEN or _is_out_of_reach(refusal):
-        return _("This uses a table or column that was deleted, or that you may not see.")
-    return _first_fault(refusal)
-
-
-def _is_out_of_reach(refusal: Refusal) -> bool:
-    return any(fault.get("error") in _OUT_OF_REACH for fault in refusal.extra.get("errors") or ())
-
-
-def _first_fault(refusal: Refusal) -> str:
-    first = (refusal.extra.get("errors") or [{"message": refusal.message}])[0]
-    return " ".join(for_reader(text) for text in (first["message"], first.get("hint")) if text)
-
-
-def digest_of(shown: object) -> str:
-    return sha256(json.dumps(shown)).hexdigest()[:16]

@@ -12,15 +12,14 @@ from chatrooms.core.schemas import parse
 from chatrooms.core.web.pages import cleaned, done, go_to, room_page
 from chatrooms.core.web.pages.sidebar import Item, Section, room_url
 from chatrooms.tables.charts.addresses import Asked
-from chatrooms.tables.charts.showing import Shown, show_result
+from chatrooms.tables.charts.showing import show_result
 from chatrooms.tables.permissions import can_read
 from chatrooms.tables.saved_views import saving
 from chatrooms.tables.saved_views.forms import DetailsForm, changed_details, details_dialog
-from chatrooms.tables.saved_views.permissions import can_edit, require_editor, visible_views
+from chatrooms.tables.saved_views.permissions import can_edit, can_mend, require_editor, visible_views
 from chatrooms.tables.saved_views.schemas import ViewPatch, ViewSpec
 from chatrooms.tables.schema.loading import room_snapshot
-from chatrooms.tables.summarize.pages import Holder, edited, editing_page
-from chatrooms.tables.summarize.recognising import can_recognise
+from chatrooms.tables.summarize.pages import Holder, can_open, edited, editing_page
 
 
 def view_url(access: RoomAccess, view_id: UUID | str) -> str:
@@ -64,7 +63,7 @@ def new_view(request: HttpRequest, access: RoomAccess) -> HttpResponse:
 def view_page(request: HttpRequest, access: RoomAccess, view_id: UUID) -> HttpResponse:
     view = saving.find_view(access, view_id)
     result = show_result(access, view.query, request.GET.get("chart", view.chart), view.name)
-    can_summarize = isinstance(result, Shown) and can_recognise(view.query)
+    can_summarize = can_open(access, result, view.query, can_mend(access, view))
     context = {"saved": view, "result": result, "can_edit": can_edit(access, view), "can_summarize": can_summarize}
     return render(request, "saved_views/view.html", context)
 
@@ -78,7 +77,9 @@ def edit(request: HttpRequest, access: RoomAccess, view_id: UUID) -> HttpRespons
         return go_to(request, view_url(access, view_id), _("Saved"))
     view = saving.find_view(access, view_id)
     require_editor(access, view)
-    holder = Holder(view.name, view_url(access, view_id), {"query": view.query, "chart": view.chart})
+    holder = Holder(
+        view.name, view_url(access, view_id), {"query": view.query, "chart": view.chart}, can_mend(access, view)
+    )
     return editing_page(request, access, view.table_id, holder)
 
 

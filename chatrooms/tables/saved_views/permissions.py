@@ -26,6 +26,11 @@ def can_edit(access: RoomAccess, saved: Shareable) -> bool:
     return not access.read_only and (saved.author_id == access.user_id or (saved.shared and access.is_manager))
 
 
+def can_mend(access: RoomAccess, saved: Shareable) -> bool:
+    """Whether they may be shown the rest of a query that they cannot run. A shared one may be someone else's work."""
+    return can_edit(access, saved) and (access.is_manager or not saved.shared)
+
+
 def require_editor(access: RoomAccess, saved: Shareable) -> None:
     access.require_writable()
     if not can_edit(access, saved):

@@ -14,7 +14,7 @@ from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import Listing, Paging
 from chatrooms.core.web.paging import page_of
-from chatrooms.tables.charts.showing import problem_of
+from chatrooms.tables.charts.problems import Unshown
 from chatrooms.tables.queries.compiler import compile_query
 from chatrooms.tables.queries.naming import shown
 from chatrooms.tables.reads.reader import Reader
@@ -38,7 +38,7 @@ def show_view(reader: Reader, view: SavedView) -> ViewOut:
     try:
         query = shown(compile_query(view.query, reader).stored, reader.snapshot)
     except Refusal as refusal:
-        problem = problem_of(refusal)
+        problem = Unshown.of(reader.access, view.query, refusal).problem
     common = sharing.described(reader.access, view)
     return ViewOut(**common, table_id=view.table_id, query=query, chart=view.chart, problem=problem)
 

@@ -1,7 +1,7 @@
 """The Summarize page. Saved views and dashboards use it too, to change a query that they hold."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import UUID
 
@@ -16,13 +16,15 @@ from chatrooms.core.web.merging import Part, State
 from chatrooms.core.web.pages import room_page
 from chatrooms.core.web.pages.editing import merged
 from chatrooms.tables.charts.choosing import CHARTS
-from chatrooms.tables.charts.showing import Shown, Unshown, problem_of, show_result
+from chatrooms.tables.charts.problems import Unshown
+from chatrooms.tables.charts.showing import Shown, show_result
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.queries.compiler import check_query, compile_query
 from chatrooms.tables.queries.words import in_words
 from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.summarize.parts import FUNCTIONS, STEPS, UNITS, Total
-from chatrooms.tables.summarize.recognising import can_recognise, recognise
+from chatrooms.tables.summarize.recognising import can_recognise, recognise, runnable_part
 from chatrooms.tables.summarize.state import MOST_GROUPS, MOST_STEPS, MOST_TOTALS, Summary
 
 
@@ -33,6 +35,10 @@ class Holder:
     name: str
     url: str
     opened: State = field(default_factory=dict)
+    may_mend: bool = False
+    """Whether its query may be opened without the parts that this person cannot run."""
+    problem: str = ""
+    """Why some parts were left out."""
 
 
 @room_page(runs_queries=True)
@@ -65,10 +71,19 @@ def editing_page(request: HttpRequest, access: RoomAccess, table_id: UUID | str,
     try:
         compile_query(query, sheet.reader)
     except Refusal as refusal:
-        raise INVALID_REQUEST(problem_of(refusal)) from None
+        holder = replace(holder, problem=Unshown.of(access, query, refusal).problem)
+    if holder.problem and not holder.may_mend:
+        raise INVALID_REQUEST(holder.problem)
     if not can_recognise(query):
         raise INVALID_REQUEST(_("This query does more than Summarize can show, so it cannot be changed here."))
-    return summary_page(request, recognise(sheet, query, holder.opened["chart"]), holder)
+    summary = recognise(sheet, runnable_part(sheet, query) if holder.problem else query, holder.opened["chart"])
+    return summary_page(request, summary, holder)
+
+
+def can_open(access: RoomAccess, result: Shown | Unshown, query: Mapping[str, Any], may_mend: bool) -> bool:
+    """Whether `editing_page` would show this query."""
+    has_table = can_recognise(query) and query["from"] in room_snapshot(access).table_ids
+    return has_table and (isinstance(result, Shown) or may_mend or not result.is_out_of_reach)
 
 
 def edited(request: HttpRequest, access: RoomAccess, table_id: UUID | str, current: State) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from chatrooms.expressions.syntax.nodes import Binary, Call, Literal, Node, Unar
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.pages.grid.conditions import Condition, operators_of
 from chatrooms.tables.pages.grid.periods import PERIODS
+from chatrooms.tables.queries.compiler import check_query
 from chatrooms.tables.summarize.parts import FUNCTIONS, STEPS, UNITS, Formula, Group, Total
 from chatrooms.tables.summarize.paths import Path, Paths, can_group_by
 from chatrooms.tables.summarize.state import MAX_CONDITIONS, MOST_GROUPS, MOST_STEPS, MOST_TOTALS, Summary
@@ -49,6 +50,29 @@ def recognise(sheet: Sheet, query: Mapping[str, Any], chart: str) -> Summary:
     ways = (replace(summary, order=order) for order in summary.orders)
     summary = next((each for each in ways if each.order_by == order_by), summary)
     return _filtered(summary, parse(query["where"])) if query.get("where") else summary
+
+
+def runnable_part(sheet: Sheet, query: Mapping[str, Any]) -> dict[str, Any]:
+    """The query without the groups, totals and conditions that no longer pass the checker."""
+
+    def passes(**part: object) -> bool:
+        return not check_query({"from": query["from"], **part}, sheet.reader).problems
+
+    conditions = map(print_expression, _terms(parse(query["where"]))) if query.get("where") else ()
+    groups = [each for each in query["group_by"] if passes(group_by=[each])]
+    totals = [each for each in query["select"] if passes(group_by=groups, select=[each])]
+    count = Total("count")
+    return {
+        **query,
+        "where": " and ".join(f"({each})" for each in conditions if passes(where=each)),
+        "group_by": groups,
+        "select": totals or [{"name": count.usual_name, "value": count.expression}],
+    }
+
+
+def _terms(node: Node) -> list[Node]:
+    is_and = isinstance(node, Binary) and node.operator == "and"
+    return [term for child in node.children for term in _terms(child)] if is_and else [node]
 
 
 def _part(sheet: Sheet, column: Mapping[str, str], guesses: Iterator[_Part]) -> _Part | Formula:

@@ -107,7 +107,8 @@ def add_filter(request: HttpRequest, access: RoomAccess, dashboard_id: UUID) -> 
 
 def _filterable(board: Board) -> list[tuple[Any, list[Any]]]:
     """The tables that the tiles read or link to, each with the columns that could still be a filter."""
-    starts = dict.fromkeys(table_of(tile.query) for tile in board.tiles if tile.query)
+    read = dict.fromkeys(table_of(tile.query) for tile in board.tiles if tile.query)
+    starts = [table_id for table_id in read if table_id in board.reader.snapshot.table_ids]
     routes = (route for table_id in starts for route in routes_from(Sheet.seen_by(board.reader, table_id)))
     sheets, used = {route.sheet.table.id: route.sheet for route in routes}, {each.id for each in board.filters}
     return [

@@ -13,6 +13,7 @@ from chatrooms.core.web.pages import cleaned, done, go_to, room_page
 from chatrooms.core.web.pages.editing import form_parts, merged
 from chatrooms.core.web.pages.sidebar import room_url
 from chatrooms.tables.saved_views.forms import changed_details, details_dialog
+from chatrooms.tables.saved_views.permissions import can_mend
 from chatrooms.tables.summarize.pages import Holder, edited, editing_page
 from commands.dashboards import saving
 from commands.dashboards.board import dashboard_url, tile_not_found
@@ -73,7 +74,8 @@ def edit(request: HttpRequest, access: RoomAccess, dashboard_id: UUID, tile_id: 
         return go_to(request, dashboard_url(access, dashboard_id), _("Saved"))
     board = editors_board(request, access, dashboard_id)
     state = _summary_of(board.dashboard, tile_id)
-    return editing_page(request, access, table_of(state["query"]), Holder(board.dashboard.name, board.url, state))
+    holder = Holder(board.dashboard.name, board.url, state, can_mend(access, board.dashboard))
+    return editing_page(request, access, table_of(state["query"]), holder)
 
 
 @room_page("POST")

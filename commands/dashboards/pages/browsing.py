@@ -11,7 +11,8 @@ from chatrooms.core.web.pages import room_page
 from chatrooms.core.web.pages.sidebar import Item, Section
 from chatrooms.tables.pages.grid.periods import PERIODS
 from chatrooms.tables.reads.reader import Reader
-from chatrooms.tables.summarize.recognising import can_recognise
+from chatrooms.tables.saved_views.permissions import can_mend
+from chatrooms.tables.summarize.pages import can_open
 from commands.dashboards.board import Board, dashboard_url, tile_not_found
 from commands.dashboards.filters import Filter
 from commands.dashboards.saving import find_dashboard, visible_dashboards
@@ -69,7 +70,11 @@ def tile_result(request: HttpRequest, access: RoomAccess, dashboard_id: UUID, ti
         raise tile_not_found()
     found = board.result(tile)
     context = {"board": board, "tile": tile, "found": found, "result": found.result}
-    can_summarize = board.can_edit and not tile.view and can_recognise(tile.query)
+    can_summarize = (
+        board.can_edit
+        and not tile.view
+        and can_open(access, found.result, tile.query, can_mend(access, board.dashboard))
+    )
     return render(request, "dashboards/tile.html", context | {"can_summarize": can_summarize})
 
 

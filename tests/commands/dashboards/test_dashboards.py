@@ -10,7 +10,7 @@ from tests.access.sales import Sales
 from tests.support.browser import session_client
 from tests.support.definitions import command, step
 from tests.support.summaries import SALES, Shop, attributes, grouped, table_of
-from tests.support.tables import ok, refused
+from tests.support.tables import Sheet, column, ok, refused
 
 TOTAL = {"title": "Takings", "query": grouped("Orders", {}, SALES), "chart": "table"}
 CUSTOMERS = {"title": "Buyers", "query": grouped("Customers", {}, {"Count": "count($rows)"}), "chart": "table"}
@@ -162,6 +162,20 @@ def test_a_tile_follows_a_shared_view_and_copies_a_personal_one(cast, shop):
     ok(cast.owner.delete(urls[0]), 204)
     assert board.titles(cast.member) == ["Mine"]
     assert "What this showed was deleted" in board.browser.get(board.page).text
+
+
+def test_what_was_deleted_is_named_to_those_who_can_restore_it(cast, shop):
+    notes = Sheet(cast, "Notes", [column("Text")])
+    counted = {"title": "Jottings", "query": grouped("Notes", {}, {"Count": "count($rows)"})}
+    board = Board(cast.owner, TOTAL, counted, filters=on("Orders", "Status"))
+    for url in (shop.orders.column_url("Price"), shop.orders.column_url("Status"), notes.url):
+        ok(cast.owner.delete(url), 204)
+    assert "the column Price of Orders, which was deleted" in board.html(0)
+    assert "the table Notes, which was deleted" in board.html(1)
+    assert "The filter Status is off" in board.browser.get(board.page).text
+    assert board.browser.get(f"{board.page}/add/filter").status_code == 200
+    seen = session_client(cast.member).get(board.page).text + board.html(0, by=cast.member)
+    assert "deleted, or that you may not see" in seen and not any(word in seen for word in ("Price", "Status", "Jott"))
 
 
 def test_a_refusal_says_which_tile_or_filter(cast, shop):

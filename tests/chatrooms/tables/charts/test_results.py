@@ -115,8 +115,14 @@ def test_every_figure_of_a_pivot_opens_the_records_that_make_it(shop):
     behind = [shop.browser.get(f"{address}&keys={quote(keys)}").text for keys in attributes(html, "data-drill")]
     assert [str(len(table_of(each)) - 1) for each in behind] == figures
     assert figures[-1] == "5"
-    grid = shop.browser.get(link_to(behind[figures.index("2")], "/tables/")).text
+    grid = shop.browser.get(link_to(behind[figures.index("2")], "where=")).text
     assert len(attributes(grid, "data-id")) == 2 and "cake" in grid
+
+
+def test_a_listed_record_links_to_its_own_page(shop):
+    html = shown(shop, {"from": "Orders", "order_by": ["Price"], "limit": 2})
+    url = f"{shop.pages}/tables/{shop.orders.id}"
+    assert [each for each in attributes(html, "href") if url in each] == [f"{url}?record=5", f"{url}?record=4"]
 
 
 def test_a_ranking_of_groups_is_charted_and_opened_like_the_groups(shop):
@@ -155,6 +161,7 @@ def test_what_is_left_out_is_said(cast, sheet):
     assert show_result(access, names, "bar").plot.note == "The chart shows the first 30 of 40."
     pie = json.loads(show_result(access, names, "pie").plot.data)
     assert (pie["labels"][-1], sum(point["number"] for point in pie["series"][0]["points"])) == ("31 others", 5001)
+    assert show_result(access, names, "pie").plot.shares[-1] == ("31 others", "77.5%", "")
     behind = session_client(cast.owner).get(f"/rooms/{cast.room.id}/result/records", {"result": Asked(names).token})
     assert "5,001 records behind" in behind.text and len(table_of(behind.text)) == 101
 

@@ -2,6 +2,7 @@ import pytest
 
 from tests.access.sales import Sales
 from tests.support.browser import session_client
+from tests.support.forms import Page
 from tests.support.summaries import SALES, Shop, attributes, grouped, link_to, table_of
 from tests.support.tables import ok, refused
 
@@ -34,10 +35,26 @@ def test_a_view_follows_renames_and_comes_back_with_its_column(cast, shop):
     column_url, browser = shop.orders.column_url("Unit price"), session_client(cast.owner)
     ok(cast.owner.delete(column_url), 204)
     assert ok(cast.owner.get(url))["query"] is None
-    assert "was deleted, or that you may not see" in browser.get(page).text
+    assert "This uses the column Unit price of Sales, which was deleted." in browser.get(page).text
     assert ok(cast.owner.patch(url, {"name": "Still mine"}))["name"] == "Still mine"
     ok(cast.owner.post(f"{column_url}/restore"))
     assert table_of(browser.get(page).text)[1] == ["cake", "10.00"]
+
+
+def test_a_view_that_lost_a_column_can_be_mended_by_clicking(cast, shop):
+    figures = SALES | {"Units": "sum($rows.Qty)"}
+    where = "$row.Price > 1 and $row.Status = 'paid'"
+    query = grouped("Orders", {"Item": "$row.Item"}, figures, where=where, order_by=["-Sales"])
+    (url, page), browser = save(cast.member, query=query, shared=True), session_client(cast.owner)
+    ok(cast.owner.delete(shop.orders.column_url("Price")), 204)
+    assert session_client(cast.member).get(f"{page}/edit").status_code == 422
+
+    html = browser.get(link_to(browser.get(page).text, "/edit$")).text
+    assert "The parts that used it are left out" in html
+    (form,) = (each for each in Page(html, page).forms if each.address.endswith("/edit"))
+    browser.post(form.address, form.fields)
+    assert ok(cast.member.get(url))["problem"] is None
+    assert table_of(browser.get(page).text)[:3] == [["Item", "Units"], ["tea", "6"], ["cake", "3"]]
 
 
 def test_a_hidden_column_reads_as_a_deleted_one_and_a_closed_table_hides_the_view(cast):
