@@ -10,6 +10,7 @@ from chatrooms.core.auth.credentials import issue_tokens
 from chatrooms.core.web.rest import ROOM
 from chatrooms.jobs.models import Delivery
 from tests.commands.automation.shop import invoke, notify, ok
+from tests.commands.plans.planning import SHOP, on
 from tests.commands.plans.room_files.rooms import WORKFLOW, export, furnish, named
 from tests.support.assistant import waiting_card
 from tests.support.tables import Sheet, column
@@ -105,6 +106,8 @@ class Showroom:
             "POST ROOM/attachments": {"body": file},
             "POST ROOM/tables/import": {"body": {**file, "name": "Imported"}},
             "POST TABLE/import": {"body": file},
+            **{f"POST ROOM/{each}": {"body": {"plan": SHOP}} for each in ("plans/preview", "plans")},
+            "POST ROOM/plans/{plan_id}/undo": {"path": {"plan_id": self.make("plans", {"plan": on("Planned")})}},
             "POST ROOM/import": {"body": {"file": export(self.cast), "preview": "true"}},
         }
 

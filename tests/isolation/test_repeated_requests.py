@@ -28,6 +28,7 @@ from tests.support.workflows import step, workflow
 
 WRITE_NOTHING = {
     *QUERIES,
+    "POST ROOM/plans/preview",
     *(f"POST ROOM/commands/{each}" for each in ("validate", "dry-run", "{command_id}/dry-run")),
     *("POST /public/auth/token", "POST /public/auth/refresh", "POST /private/get_signature/{chatroom_id}"),
 }
@@ -110,7 +111,7 @@ class Request:
             case ["POST", "ROOM/commands/composer/chat"]:
                 self.body = {"client_id": "another", "message": "Hello"}
             case ["POST", "ROOM/commands/composer/card"]:
-                self.body = {**waiting_card(self.by, self.ids["command_id"]), "inputs": {}}
+                self.body = {**waiting_card(self.by, world.ids["command_id"]), "inputs": {}}
             case ["POST", "ROOM/commands/composer/pick"]:
                 self.body = {"client_id": "another", "column_id": "c", "text": "a", "value": "b"}
             case ["POST", "/api/workflows/retry"]:

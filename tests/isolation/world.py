@@ -68,6 +68,7 @@ class World:
         self._add_command()
         self._add_dashboard()
         self._add_automation()
+        self._add_plan()
         self._add_workflow()
         self._add_people()
         self._add_thread()
@@ -159,6 +160,13 @@ class World:
             "trigger_id": self.make(f"{self.room.table_url(SECRET)}/triggers", trigger)["id"],
             "schedule_id": self.make("schedules", schedule)["id"],
         }
+
+    def _add_plan(self):
+        def adding(name):
+            return {"plan": {"tables": [{"name": SECRET, "columns": [column(name)]}]}}
+
+        self.bodies |= {shape: adding("Planned") for shape in ("PreviewRequest", "ApplyRequest")}
+        self.ids["plan_id"] = self.make("plans", adding(f"{SECRET} extra"))["id"]
 
     def _add_workflow(self):
         self.chat = {"prompt": "go", "workflow": ROOMS, "chatroomId": str(self.cast.room.id)}

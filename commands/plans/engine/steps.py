@@ -14,10 +14,9 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import parse
-from chatrooms.tables.changes.drafts import require_free_name
 from chatrooms.tables.changes.stand_ins import stand_in
 from chatrooms.tables.changes.tables import create_tables, delete_tables
-from chatrooms.tables.permissions import managed_table
+from chatrooms.tables.permissions import managed_table, require_read
 from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.schema.loading import refreshed, room_snapshot
 from chatrooms.tables.schemas import TableSpec
@@ -82,7 +81,9 @@ class _Planner:
 
     def _can_make(self, table: Entry) -> bool:
         with self.work.attempt(table):
-            require_free_name(room_snapshot(self.work.access), table.name)
+            # It may have the name of a table that was not matched because the caller cannot see it.
+            for hidden in (each for each in room_snapshot(self.work.access).tables if each.name == table.name):
+                require_read(self.work.access, hidden)
             parse(TableSpec, _settings(table) | {"columns": []})
         for entry in self.work.entries if table.failed else ():
             entry.failed = entry.failed or entry.table is table

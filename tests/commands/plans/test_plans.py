@@ -141,6 +141,7 @@ def test_steps_run_once_can_fill_a_required_column_from_one_that_goes(shop):
     before = everything(shop)
     plan = on("Orders", column("Contact", required=True), {"name": "Email", "remove": True})
     assert "tables[0].columns[0]" in problems(preview(shop, plan))
+    plan["commands"] = [{"name": "Place order", "steps": PLACE_ORDER["steps"][:2]}]
     values = {"Contact": "coalesce($row.Email, 'unknown')"}
     applied = apply_as_previewed(
         shop, plan | {"run": [{"kind": "update", "table": "Orders", "where": "true", "values": values}]}

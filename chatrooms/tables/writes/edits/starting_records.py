@@ -50,9 +50,10 @@ def add_records(
             found = _linked_ids(reader, records)
             for record, record_id in zip(records, ids, strict=True):
                 on_record(record)
+                table = record.table
                 for column_id, name in record.links.items():
-                    target = _only(found[column_id].get(name, ()), reader, record.table.column(column_id), name)
-                    update = f"UPDATE {record.table.relation} SET {column_id} = %s WHERE id = %s"
+                    target = _only(found[column_id].get(name, ()), reader, table.column(column_id), name)
+                    update = f"UPDATE {table.relation} SET {column_id} = %s WHERE id = %s"
                     run.cursor.execute(update, [target, record_id])
             on_record(None)
 
