@@ -29,7 +29,7 @@ _IN_ORDER = (
     *(headline.memory, headline.orders, headline.bulk, headline.imports),
     *(writing.function, writing.undo, writing.run_log, writing.trigger),
     *(workflows.workflows, workflows.workflow_commands, *large_workflows.BENCHMARKS),
-    *(turns.time_to_card, turns.large_room, turns.long_thread, turns.waiting_turns),
+    *(turns.time_to_card, turns.assistant, turns.large_room, turns.long_thread, turns.waiting_turns),
     *(language.loops, language.long_command),
     *(wide.rooms, wide.large_tables, wide.sockets, wide.neighbours, wide.start),
     *(access.access_rules, queries.queries),
@@ -37,7 +37,7 @@ _IN_ORDER = (
     *(transfer.files, transfer.room_files, every_route.every_route),
 )
 BENCHMARKS = {each.__name__: each for each in _IN_ORDER}
-PEERS = ("floor", "by hand", "Directus", "DBOS", "LangGraph")
+PEERS = ("floor", "by hand", "Directus", "DBOS", "LangGraph", "the composer")
 
 
 class Bench:

@@ -7,6 +7,7 @@ import subprocess
 import threading
 import time
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 from pathlib import Path
 from statistics import median, quantiles
@@ -114,6 +115,44 @@ def time_to_card(bench):
     yield "message to card on the socket, ms", {"ours": median(to_frame) * 1000}
     yield "message to the chat page's card, ms", {"ours": median(to_html) * 1000}
     yield "approval to saved, ms", {"ours": median_seconds(lambda: composer.approve(waiting.pop()), 20) * 1000}
+
+
+def assistant(bench):
+    """Beside the composer's time to its card. Each query and each set of steps is new, so that no cache answers."""
+    composer = _Composer(bench)
+    composer.room.add_command(restock())
+    composer.room.insert("Products", [{"SKU": f"B{n}", "Stock": n, "Unit price": "1.00"} for n in range(1000)])
+
+    def question(n):
+        totals = [{"name": "Value", "value": f"sum(map($rows, $item.Stock * $item.[Unit price])) + {n}"}]
+        groups = [{"name": "Price", "value": "$row.[Unit price]"}]
+        return call(
+            "ask", {"query": {"from": "Products", "where": "$row.SKU != 'B7'", "group_by": groups, "select": totals}}
+        )
+
+    def command(n):
+        return call("run_command", {"command": "Restock", "inputs": {"sku": "A1", "qty": n}})
+
+    def once(n):
+        values = {"Stock": f"$row.Stock + {n}"}
+        step = {"kind": "update", "table": "Products", "where": "$row.SKU = 'A1'", "values": values}
+        return call("run_once", {"steps": [step]})
+
+    def timed(reply, mode):
+        def turn():
+            path = composer.start(f"tab-{next(_numbers)}", message="Go on", mode=mode)["poll_path"]
+            result = json.loads(composer.connection.send("GET", f"{path}&wait_seconds=60"))["result"]
+            shown = result["pending_approval"] or result["answers"][0]
+            assert not (shown.get("refusal") or shown.get("error")), shown
+
+        composer.model.respond = lambda request: reply(next(_numbers))
+        return median_seconds(turn, 15, warm_up=2) * 1000
+
+    kinds = {"an answer": question, "a command's form": command, "a one-off change": once}
+    sides = {name: partial(timed, reply, "assistant") for name, reply in kinds.items()}
+    figures = in_turns({"composer": partial(timed, lambda n: to_card(_new_draft(), ORDER), "composer"), **sides})
+    for name in kinds:
+        yield f"message to {name}, ms", {"ours": figures[name], "the composer": figures["composer"]}
 
 
 def large_room(bench):

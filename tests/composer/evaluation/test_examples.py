@@ -38,7 +38,7 @@ def products(post):
         {"name": "Buyer", "type": "user"},
         {"name": "Product", "type": "link", "table": "Products"},
         *({"name": name, "type": "integer"} for name in ("Qty", "Price", "Days")),
-        {"name": "Status", "type": "text"},
+        *({"name": name, "type": "text"} for name in ("Status", "Code")),
         {"name": "Due", "type": "date"},
         {"name": "Employee", "type": "link", "table": "Products"},
         {"name": "Manager", "type": "user"},
