@@ -111,8 +111,10 @@ class Database:
         return [json.loads(row, parse_float=Decimal, object_pairs_hook=_values) for (row,) in rows]
 
     def answers(self, question: Question) -> list[list[list[Any]]]:
-        """Each is right."""
-        return [self.run(sql) for sql in question.sql.split(";") if sql.strip()]
+        """Each is right. So is 0 for the sum of nothing, which SQL leaves empty."""
+        found = [self.run(sql) for sql in question.sql.split(";") if sql.strip()]
+        sums = found if "sum(" in question.sql.lower() else []
+        return [*found, *([[0 if cell is None else cell for cell in row] for row in rows] for rows in sums)]
 
     @cached_property
     def tables(self) -> dict[str, list[_Column]]:
@@ -141,18 +143,19 @@ class Database:
         return "\n".join(f"CREATE TABLE {name} (\n{''.join(map(line, each))});" for name, each in self.tables.items())
 
     def fill(self, access: RoomAccess) -> None:
-        """Copies the tables into a room. Foreign keys become links, and ids that count from 1 the records' own."""
+        """Copies the tables into a room. Foreign keys become links."""
         places: dict[str, dict[Any, int]] = {}
         for name, columns in self.tables.items():
             rows = self.run(f"SELECT * FROM {name} ORDER BY 1")
             places[name] = {row[0]: place for place, row in enumerate(rows, 1)}
-            is_counted = columns[0].name == "id" and all(key == place for key, place in places[name].items())
-            kept = list(enumerate(columns))[is_counted:]
-            notes = "; ".join(f"{each.name}: {each.description}" for _, each in kept if each.description)
-            specs = [{"name": each.name, **each.spec} for _, each in kept]
+            notes = "; ".join(f"{each.name}: {each.description}" for each in columns if each.description)
+            specs = [{"name": each.name, **each.spec} for each in columns]
             (table,) = create_tables(refreshed(access), [{"name": name, "description": notes, "columns": specs}])
             records = [
-                {c.name: places[c.spec["table"]].get(row[at]) if "table" in c.spec else row[at] for at, c in kept}
+                {
+                    each.name: places[each.spec["table"]].get(cell) if "table" in each.spec else cell
+                    for each, cell in zip(columns, row, strict=True)
+                }
                 for row in rows
             ]
             create_records(refreshed(access), table.id, records)

@@ -68,7 +68,7 @@ def sql_jobs(folder: Path, only: Sequence[str] = ()) -> Iterator[list[Job]]:
 
 
 def _is_ordered(question: Question) -> bool:
-    return bool(_ASKS_FOR_ORDER.search(question.request))
+    return bool(_ASKS_FOR_ORDER.search(question.question))
 
 
 def _through_assistant(database: Database, question: Question, result: Result) -> None:

@@ -102,4 +102,4 @@ def test_the_public_questions_load_with_all_of_their_column_notes(model, worker,
     prompts = json.dumps([request["messages"][0]["content"] for request in model.requests])
     for path in (shared_data / "sql-eval").glob("*.columns.json"):
         notes = [each for columns in json.loads(path.read_text()).values() for each in columns]
-        assert all(each["column_description"][-15:] in prompts for each in notes if each["column_name"] != "id")
+        assert all(each["column_description"][-15:] in prompts for each in notes)
