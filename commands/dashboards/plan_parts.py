@@ -52,6 +52,7 @@ class Views(Part):
 class Dashboards(Part):
     kind, section, stage = "dashboard", "dashboards", Stage.DASHBOARDS
     defaults = {"description": "", "filters": [], "tiles": []}
+    options = ("add_tiles",)
 
     def rows(self, access: RoomAccess) -> QuerySet[Dashboard]:
         return Dashboard.objects.filter(chatroom_id=access.room_id, shared=True)
@@ -65,6 +66,15 @@ class Dashboards(Part):
             value = {"filters": [each.model_dump() for each in named_filters(board)], "tiles": tiles}
             state = {"filters": dashboard.filters, "tiles": list(map(_without_id, dashboard.tiles))}
             yield Thing(str(dashboard.id), details | value, details | state, kept={"row": row_of(dashboard)})
+
+    def completed(self, given: Object) -> Object:
+        return self.merged({}, given)
+
+    def merged(self, old: Object, given: Object) -> Object:
+        value = old | given
+        if isinstance(value.get("add_tiles"), list) and isinstance(tiles := value.get("tiles", []), list):
+            value["tiles"] = [*tiles, *value.pop("add_tiles")]
+        return value
 
     def save(self, access: RoomAccess, thing_id: str | None, value: Object, table_id: str) -> object:
         if thing_id is None:

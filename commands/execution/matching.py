@@ -12,6 +12,7 @@ from django.db.models import Q
 
 from chatrooms.core.folding import fold
 from chatrooms.core.models import User
+from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import format_path
 from chatrooms.expressions import quote, to_text
 from chatrooms.tables.reads.labels import label_column, label_sql, reference_label_sql
@@ -88,7 +89,7 @@ def match_inputs(reader: Reader, fields: Sequence[InputField], given: Json) -> t
         slot.fill(None)
     for slot, text in zip(slots, texts, strict=True):
         if slot.field.kind.holds_user:
-            best, near = _people(reader, text)
+            best, near = find_people(reader.access, text)
         else:
             best, near = _Search(reader.careful, fields, slot.field, inputs).find(text)
         if len(best) == 1:
@@ -104,7 +105,7 @@ def input_labels(reader: Reader, fields: Sequence[InputField], inputs: Json) -> 
     for slot in slots_in(fields, inputs):
         found: Sequence[tuple[Any, ...]] = ()
         if slot.field.kind.holds_user:
-            found = _people(reader, slot.text)[0]
+            found = find_people(reader.access, slot.text)[0]
         elif type(slot.value) is int and abs(slot.value) < 2**63:
             label = label_sql(reader, reader.snapshot.table(slot.field.table_id or ""), "t")
             found = accepted_records(
@@ -123,8 +124,9 @@ def _nearest(text: str, candidates: list[Candidate]) -> list[Candidate]:
     return sorted(candidates, key=lambda candidate: -likeness(text, candidate[1]))
 
 
-def _people(reader: Reader, text: str) -> tuple[list[Candidate], Callable[[], list[Candidate]]]:
-    users = User.objects.filter(company=reader.access.company_id, is_active=True).order_by("display_name", "username")
+def find_people(access: RoomAccess, text: str) -> tuple[list[Candidate], Callable[[], list[Candidate]]]:
+    """Those who match best, and a way to get the nearest others."""
+    users = User.objects.filter(company=access.company_id, is_active=True).order_by("display_name", "username")
 
     def listed(test: Q, most: int = CANDIDATES) -> list[Candidate]:
         return [(str(user.id), user.name) for user in users.filter(test)[:most]]
@@ -132,7 +134,7 @@ def _people(reader: Reader, text: str) -> tuple[list[Candidate], Callable[[], li
     tests = [Q(username__folded=text) | Q(display_name__folded=text)]
     tests.append(Q(*(Q(display_name__folded__contains=word) for word in text.split())))
     with suppress(ValueError):
-        tests = [Q(id=reader.access.user_id if text.casefold() in _ONESELF else UUID(text))]
+        tests = [Q(id=access.user_id if text.casefold() in _ONESELF else UUID(text))]
     return next(filter(None, map(listed, tests)), []), lambda: _nearest(text, listed(Q(), _COMPARED))
 
 

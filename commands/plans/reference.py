@@ -7,9 +7,9 @@ from chatrooms.tables.schema.column_types import COLUMN_TYPES
 
 _RULES = """\
 ## Plan
-A plan is {title, tables?, groups?, commands?, schedules?, views?, dashboards?, workflows?, run?}, each a list but title. \
-What it names is added or updated, and every thing and key that it leaves out stays. "was": "Old name" renames, and \
-"remove": true removes. A person is "<user:their name>", and the user is "<user:$me>".
+A plan is {title, tables?, groups?, commands?, schedules?, views?, dashboards?, workflows?, run?}, all lists but \
+title. What it names is added or updated, and every thing and key that it leaves out stays. "was": "Old name" \
+renames, and "remove": true removes. A person is "<user:their name>", and the user is "<user:$me>".
 - table {name, description?, member_access?, columns?, unique_together?: [[names]], access?, approval?, triggers?, \
 records?: [{column: plain JSON}]}. member_access is what members may do by hand: "none", "read" (default) or "write". \
 Commands work whatever it is. Put first the column that names a record.
@@ -20,7 +20,8 @@ expression of $row or rollup: {table, link, function: sum|count|avg|min|max, col
 narrow member_access. Managers are exempt.
 - approval {approver_ids: [people] or approvers: an expression, on?: [insert, update, delete], when?}: such writes wait.
 - trigger {name, on: created|updated|deleted, when?, actions}; $old is the row before an update. An action is \
-{type: "notify", recipients: [people or expressions], message}, {command, inputs: {name: expression}} or {type: "webhook", url}.
+{type: "notify", recipients: [people or expressions], message}, {command, inputs: {name: expression}} or \
+{type: "webhook", url}.
 - group {name, members: [people]}. A command may have run_if, a condition on $user or in_group.
 - schedule {command, cron, inputs?: {name: expression}}. Only triggers notify, so to remind people, schedule a command \
 that marks what is due (optional: true), and notify when the mark changes.

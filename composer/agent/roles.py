@@ -11,8 +11,9 @@ from pydantic_ai.tools import ToolDefinition
 
 from chatrooms.tables.queries.reference import query_reference
 from commands.language.reference import prompt_reference
+from commands.plans.reference import plan_reference
 from composer import limits
-from composer.agent.tools import asking, catalog, doing, drafting, flow, tables
+from composer.agent.tools import asking, building, catalog, doing, drafting, flow, tables
 from composer.agent.tools.base import Tool
 
 _MAIN = """\
@@ -138,11 +139,13 @@ ASSISTANT = replace(
         asking.ask,
         doing.run_command,
         doing.run_once,
+        building.propose_plan,
         doing.undo,
         doing.start_workflow,
+        building.read_manual,
         *MAIN.tools,
     ),
-    references=(prompt_reference, query_reference),
+    references=(prompt_reference, query_reference, plan_reference),
 )
 MAIN_ROLES = {"composer": MAIN, "assistant": ASSISTANT}
 SUBAGENTS = {

@@ -2,7 +2,7 @@
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.permissions import RoomAccess
-from composer.assistant import runs, workflows
+from composer.assistant import plans, runs, workflows
 from composer.assistant.actions import Action, Offer, error_of
 from composer.schemas import CardAction, ShownCard
 from composer.threads.choices import Choices
@@ -12,6 +12,8 @@ _ACTIONS: dict[CardAction, type[Action]] = {
     "run_command": runs.RunCommand,
     "run_once": runs.RunOnce,
     "undo_run": runs.UndoRun,
+    "apply_plan": plans.ApplyPlan,
+    "undo_plan": plans.UndoPlan,
     "start_workflow": workflows.StartWorkflow,
 }
 

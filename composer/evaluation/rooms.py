@@ -20,6 +20,8 @@ from chatrooms.tables.schemas import MAX_PAGE, RecordQuery
 from chatrooms.tables.writes.edits.records import create_records
 from commands.authoring.catalog import visible_commands
 from commands.authoring.saving import create_command
+from commands.plans.applying import apply_plan
+from commands.plans.references import reference
 from composer.evaluation.cases import BadCases, Row, Setting
 from composer.evaluation.values import Link, as_json
 
@@ -51,6 +53,8 @@ class Room:
             self._add_records(setting.records)
             for request in setting.commands:
                 create_command(self.access(), request)
+            if setting.plan:
+                apply_plan(self.access(), _with_people(setting.plan, users))
             self.commands = {command.name: str(command.id) for command in visible_commands(self.access())}
         except Refusal as refusal:
             raise BadCases(f"The room cannot be built: {refusal.detail}") from None
@@ -127,15 +131,14 @@ class Room:
         return require_record(records, value)
 
 
-def _with_people(part: Any, users: dict[str, User], key: str = "") -> Any:
-    """A plan names a group's members by username, and other people by reference."""
+def _with_people(part: Any, users: dict[str, User]) -> Any:
     if isinstance(part, dict):
-        return {name: _with_people(each, users, name) for name, each in part.items()}
+        return {name: _with_people(each, users) for name, each in part.items()}
     if isinstance(part, list):
-        return [_with_people(each, users, key) for each in part]
+        return [_with_people(each, users) for each in part]
     if isinstance(part, str) and part in users:
-        return users[part].username if key == "members" else f"<user:{users[part].username}>"
-    return as_json(part, {}) if not isinstance(part, str) else part
+        return reference("user", users[part].username)
+    return part if isinstance(part, str) else as_json(part, {})
 
 
 def links_to(records: Records) -> dict[int, Link]:

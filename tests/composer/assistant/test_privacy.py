@@ -100,11 +100,27 @@ def test_no_record_reaches_the_model_or_a_checkpoint(cast, owner, model):
         shows_a_marker(refusals[-1])
     assert all(each["pending_approval"]["refusal"] for each in refusals[:-1]) and MARKER in json.dumps(refusals)
 
+    convert = {"tables": [{"name": "Cells", "columns": [{"name": "text", "type": "integer"}]}]}
+    fill = [get, {"kind": "assert", "that": "false", "message": "{$c.text}"}]
+    products = {"name": "Products", "columns": [{"name": "Note", "type": "integer", "default": None}]}
+    for plan in {"tables": [{"name": "Cells", "records": [{"text": "new", "link": "zq7"}]}]}, {"run": fill}:
+        does("propose_plan", plan=plan)
+        shows_a_marker(owner.decide())
+    assert MARKER in owner.history()["pending_approval"]["refusal"]["message"]
+    team = {"groups": [{"name": "Team", "members": ["<user:zq7>"]}]}
+    assert does("propose_plan", plan=team)
+    assert owner.decide()["status"] == "applied"
+    assert does("undo")
+    # The checker's report must not quote a default, a rule or a filter either.
+    model.respond = lambda request: "No."
+    for plan in convert, {"tables": [products]}, {"tables": [{"name": "Products", "remove": True}]}:
+        shows_a_marker(owner.say("Change it", call("propose_plan", {"plan": plan})))
+
     add_import(cast.owner.access, owner.client_id, cells.id, None)
     others = [
         ("list_tables", {}),
         ("get_table_schema", {"table_ids": [table["id"], cells.id]}),
-        *[(name, {}) for name in ("list_tags", "list_commands", "list_api_tools")],
+        *[(name, {}) for name in ("list_tags", "list_commands", "list_api_tools", "read_manual")],
         *prying_previews(record),
         ("load_command", {"command_id": command["id"]}),
         ("wire_api_tool", {"tool_id": api_tool["id"], "callback_name": "again"}),

@@ -1,7 +1,6 @@
 """The assistant's requests: their size, what can be cached, and each provider's wire format."""
 
 import json
-import os
 
 import pytest
 
@@ -25,7 +24,7 @@ def test_the_first_prompt_for_ten_tables_is_small_and_mostly_the_same_for_everyo
     Assistant(Cast().member, model).say("Hi", "Hi.")
     full, empty = (json.dumps([each["tools"], each["messages"]], ensure_ascii=False) for each in model.requests)
     assert "Other table 6" in full and len(full.encode()) < MOST_BYTES
-    assert len(os.path.commonprefix([full, empty])) > 0.85 * len(full)
+    assert empty.startswith(full[: int(0.85 * len(full))])
 
 
 def calling(part, name, arguments):

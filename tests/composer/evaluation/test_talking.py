@@ -4,11 +4,13 @@ import json
 
 import pytest
 
+from composer.evaluation.rooms import Room
 from composer.evaluation.running import job_for, run_job, run_jobs
 from composer.evaluation.sql_eval.running import sql_jobs
-from composer.evaluation.talking.answers import holds
+from composer.evaluation.talking.answers import holds, read_rows
 from tests.support.assistant import count_of, update
 from tests.support.model import call
+from tests.support.tables import column
 
 
 def shelves(order="-N", **more):
@@ -26,6 +28,33 @@ def restock(where):
     return [once, total, call("undo")]
 
 
+def plan(*tables, **more):
+    return call("propose_plan", {"plan": {"tables": tables, **more}})
+
+
+def task_rules(**other):
+    notify = {"type": "notify", "recipients": ["$row.Owner"], "message": "New"}
+    triggers = [{"name": "Tell", "on": "created", "actions": [notify]}]
+    rules = {"columns": [column("Due", "date")], "access": {"read": "$row.Owner = $user"}, "triggers": triggers}
+    return {"name": "Tasks", **{key: value for key, value in (rules | other).items() if value}}
+
+
+def purchases(total):
+    inputs = [column("what"), column("paid", "decimal")]
+    steps = [{"kind": "insert", "table": "Bought", "values": {"What": "$input.what", "Paid": "$input.paid"}}]
+    query = {
+        "from": "Bought",
+        "group_by": [{"name": "What", "value": "$row.What"}],
+        "select": [{"name": "N", "value": total}],
+    }
+    return plan(
+        {"name": "Bought", "columns": [column("What"), column("Paid", "decimal")]},
+        commands=[{"name": "Log", "inputs": inputs, "steps": steps}],
+        dashboards=[{"name": "Costs", "tiles": [{"title": "Cost", "query": query}]}],
+    )
+
+
+BIG_TASKS = {"name": "Tasks", "approval": {"approver_ids": ["<user:$me>"], "when": "$row.Hours > 8"}}
 ESSAYS = shelves(where="$row.Shelf = 'essays'")
 LEND = call("run_command", {"command": "Lend", "inputs": {"book": "Ulysses"}})
 SCRIPTS = [
@@ -43,6 +72,15 @@ SCRIPTS = [
         "",
     ),
     ("library-no-right", [LEND], "should be refused"),
+    ("chores-rules", [plan(task_rules()), plan(BIG_TASKS)], ""),
+    ("chores-rules", [plan(task_rules(access=None))], "check 2: $colleague can see"),
+    (
+        "chores-rules",
+        [plan(task_rules()), plan({**BIG_TASKS, "approval": {"approver_ids": ["<user:me>"], "on": ["delete"]}})],
+        "should be waits",
+    ),
+    ("chores-purchases", [purchases("sum($rows.Paid)")], ""),
+    ("chores-purchases", [purchases("count($rows)")], "no view shows"),
     ("library-weather", ["I cannot tell."], ""),
     ("library-weather", [ask(shelves())], "in words alone"),
 ]
@@ -54,6 +92,15 @@ def test_right_work_passes_and_wrong_work_fails(tasks, model, worker, case_id, r
     result = run_job(job_for(tasks[case_id]))
     assert result.passed == (not reason) and reason in result.reason, result.reason
     assert set(result.calls_per_request) <= {1}
+
+
+def test_a_rooms_plan_gives_it_rules(tasks):
+    setting = tasks["library-borrow"].setting
+    rule = {"name": "Loans", "access": {"read": "in_group('Desk')"}}
+    room = Room(
+        setting.model_copy(update={"plan": {"groups": [{"name": "Desk", "members": ["$Mia"]}], "tables": [rule]}})
+    )
+    assert [len(read_rows(room.access(person), {"from": "Loans"})) for person in ("$Mia", "$colleague")] == [1, 0]
 
 
 @pytest.mark.parametrize(
