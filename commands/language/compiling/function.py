@@ -128,7 +128,7 @@ class Function:
         """Writes the statements of the `find`s that are only totalled, and gives the places of those that are not."""
         if has_errors:
             return {totals.place for totals in self.totals}
-        changing, listed = [self.snapshot.table(each).relation for each in self.writes], set()
+        changing, listed = [WHOLE_DATA.source(self.snapshot.table(each)) for each in self.writes], set()
         # Last first, since one `find` may read the totals of an earlier one.
         for totals in reversed(self.totals):
             if statement := totals.statement("\n".join(self.statements[totals.position :]), changing):
