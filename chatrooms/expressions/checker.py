@@ -11,8 +11,10 @@ from chatrooms.expressions import fields, functions, sql, types
 from chatrooms.expressions.checking import comparisons, hiding, operators
 from chatrooms.expressions.checking.context import Context
 from chatrooms.expressions.checking.conversion import alike, list_of
+from chatrooms.expressions.checking.whole_table import across_records
 from chatrooms.expressions.problems import ProblemError, did_you_mean
 from chatrooms.expressions.schema import Column, Table
+from chatrooms.expressions.syntax.names import ACROSS_ROWS
 from chatrooms.expressions.syntax.nodes import Binary, Call, Field, ListOf, Literal, Node, Unary, Variable, Word
 from chatrooms.expressions.syntax.printer import field_text, text_literal
 from chatrooms.expressions.values import FAILED, Scope, Term, Value
@@ -64,6 +66,8 @@ class Checker(Context):
                 return self._field(node)
             case ListOf(items):
                 return self._list([self.value_of(item) for item in items])
+            case Call(name) if self.scope.is_formula and name in ACROSS_ROWS:
+                return across_records(self, lambda: functions.call(self, node))
             case Call():
                 return functions.call(self, node)
             case Unary("not"):

@@ -87,7 +87,7 @@ def computing(context: Context, table: Table, column: Column, row_sql: str, home
     """The context of a computed column: lenient, with no `$user`, and on the whole data if it is published."""
     variables = {"row": Term(row_sql, table.row_type, True, home=home), "now": context.now}
     sight = WHOLE_DATA if column.published else context.sight
-    scope = Scope(context.schema, sight, variables, alias_prefix=context.scope.alias_prefix)
+    scope = Scope(context.schema, sight, variables, alias_prefix=context.scope.alias_prefix, is_formula=True)
     return type(context)(scope, context.expansion)
 
 

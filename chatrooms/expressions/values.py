@@ -168,6 +168,8 @@ class Scope:
     readable: frozenset[str] | None = None
     alias_prefix: str = "_e"
     result: ResultRows | None = None
+    is_formula: bool = False
+    """Whether this is a computed column, whose other rows are its table's records."""
 
     def may_read(self, table: Table) -> bool:
         return self.readable is None or table.id in self.readable

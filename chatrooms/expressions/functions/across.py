@@ -1,4 +1,4 @@
-"""Functions that look across the rows of a query's result. Each is a window function of SQL."""
+"""Functions that look across the rows of a query's result, or a table's records. Each is a window function."""
 
 from collections.abc import Sequence
 

@@ -173,7 +173,7 @@ class Grouped(Stage):
             self.checking.report.add((*self.location, "select"), "missing_key", message)
         having, keys = self.having(self.scope), self.keys(Ordering(self.checking, self.columns, None, self.scope))
         result = self.result(lambda values: self._grouped(values, where), having, keys)
-        units = {group.name: period_of(tree_of(group.value)) for group in groups}
+        units = {group.name: self._unit(group) for group in groups}
         columns = (replace(each, is_group=each.name in units, unit=units.get(each.name)) for each in result.columns)
         return replace(result, columns=tuple(columns), is_grouped=True)
 
@@ -215,7 +215,21 @@ class Grouped(Stage):
         }
         self.stored["group_by"][-1]["fill"] = {end: compiled.stored for end, compiled in ends.items()} or True
         start, end = (ends[each].sql if each in ends else "NULL" for each in ("from", "to"))
-        self.fill = Fill(name, period_of(tree_of(group.value)) or "day", start, end)
+        self.fill = Fill(name, self._unit(group) or "day", start, end)
+        moment = _moment_in(tree_of(group.value))
+        for other in self.query.group_by or ():
+            if other is not group and _moment_in(tree_of(other.value)) == moment:
+                message = _("{name} comes from the same date, so the added rows would contradict it.")
+                hint = _("Work it out in select instead, as in year($row.Month).")
+                self.checking.report.add(place, "invalid_shape", message.format(name=other.name), hint)
+
+    def _unit(self, group: Grouping) -> str | None:
+        """That of its `start_of`, which may be in a formula or in the inner query."""
+        tree, source = tree_of(group.value), self.columns[group.name].column
+        if source and (formula := self.checking.snapshot.columns_by_id[source[1]][1].expression):
+            return period_of(tree_of(formula))
+        inner: dict[tuple[str, ...], str | None] = {("row", each.name): each.unit for each in self.source.columns or ()}
+        return period_of(tree) or inner.get(tree.path)
 
     def _grouped(self, values: dict[str, str], where: str) -> str:
         keys, reader = self.group_sql, self.checking.reader
@@ -355,6 +369,14 @@ def period_of(node: Node) -> str | None:
         case Call("start_of", (_, Literal(str(unit)))):
             return unit
     return None
+
+
+def _moment_in(node: Node) -> Node:
+    """The date that it is a period or a part of, or else itself."""
+    match node:
+        case Call("start_of" | "date" | "year" | "quarter" | "month" | "week" | "day" | "weekday", (moment, *_rest)):
+            return _moment_in(moment)
+    return node
 
 
 def _conditions(node: Node) -> list[Node]:

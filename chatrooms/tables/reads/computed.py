@@ -28,9 +28,10 @@ def compiled_column(snapshot: Snapshot, column_id: str) -> Compiled:
     return compiled
 
 
-def row_scope(snapshot: Snapshot, sight: Sight, table: SnapshotTable, allowed: frozenset[str]) -> Scope:
+def _formula_scope(snapshot: Snapshot, sight: Sight, table: SnapshotTable, allowed: frozenset[str]) -> Scope:
     """`$row` is the record `ROW`, whose links may be followed into the `allowed` tables."""
-    return Scope(only_naming(snapshot, allowed), sight, {"row": Value(ROW, table.row_type, True)}, readable=allowed)
+    row = Value(ROW, table.row_type, True)
+    return Scope(only_naming(snapshot, allowed), sight, {"row": row}, readable=allowed, is_formula=True)
 
 
 def only_naming(snapshot: Snapshot, allowed: frozenset[str]) -> Snapshot:
@@ -60,7 +61,7 @@ def check_column(access: RoomAccess, snapshot: Snapshot, column_id: str) -> str:
     column = table.column(column_id)
     if column.expression:
         # Checked within the caller's rights first, so that no hint names what they may not see.
-        scope = row_scope(snapshot, WHOLE_DATA, table, permissions.managed_ids(access, snapshot))
+        scope = _formula_scope(snapshot, WHOLE_DATA, table, permissions.managed_ids(access, snapshot))
         problems = compile_expression(column.expression, scope).problems
         if any(problem.error == "forbidden" for problem in problems):
             raise FORBIDDEN(_("Column {column} reaches a table that you do not manage.").format(column=column.name))

@@ -10,7 +10,8 @@ _KEPT_SECONDS = 60
 # A negative figure is a share of the rows.
 _DIFFERENT_VALUES = """
 SELECT attname::text, greatest(CASE WHEN n_distinct < 0 THEN -n_distinct * reltuples ELSE n_distinct END, 1)
-FROM pg_stats, pg_class WHERE schemaname = %s AND tablename = %s AND pg_class.oid = to_regclass(%s)
+FROM pg_stats JOIN pg_namespace ON nspname = schemaname
+JOIN pg_class ON relname = tablename AND relnamespace = pg_namespace.oid WHERE schemaname = %s AND tablename = %s
 """
 
 
@@ -19,6 +20,6 @@ def different_values(snapshot: Snapshot, table: SnapshotTable, column_id: str) -
     key = ("different values", table.id)
     until, counts = snapshot.memo.get(key, (0, {}))
     if until <= monotonic():
-        counts = dict(fetch_all(_DIFFERENT_VALUES, [table.physical_schema, table.physical_name, table.relation]))
+        counts = dict(fetch_all(_DIFFERENT_VALUES, [table.physical_schema, table.physical_name]))
         snapshot.memo[key] = monotonic() + _KEPT_SECONDS, counts
     return float(counts.get(column_id, inf))

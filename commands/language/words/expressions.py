@@ -201,6 +201,8 @@ class Speaker:
 
     def _call(self, node: nodes.Call) -> tuple[str, int]:
         arguments = self._arguments(node)
+        if node.name == "date_add" and len(arguments) == 3 and (back := _negated(node.arguments[1])):
+            return self.say("{0} minus {1} {2}", arguments[0], self._operand(back, _TIGHTEST), arguments[2]), _NOT + 2
         if (own := phrases.ACROSS_ROWS.get(node.name)) and len(arguments) > own:
             alone = self._call(replace(node, arguments=node.arguments[:own]))[0]
             return self.say("{0} within each {1}", alone, self.listed(arguments[own:])), _NOT + 2
@@ -214,6 +216,10 @@ class Speaker:
     def _arguments(self, node: nodes.Call) -> list[str]:
         said = [self._operand(argument, _TIGHTEST) for argument in node.arguments]
         match node.name, node.arguments:
+            case "rank" | "dense_rank" | "row_number", (nodes.Unary("-", key), *_):
+                said[0] = self.say("{0} from the lowest", self._operand(key, _TIGHTEST))
+            case "sort" | "running_total" | "previous", (_, nodes.Unary("-", key), *_):
+                said[1] = self.say("{0} from the highest", self._operand(key, _TIGHTEST))
             case "if", (condition, _, _):
                 said[0] = self._test(condition, _NOT)
             case "filter" | "any" | "all", (_, condition):
@@ -233,6 +239,10 @@ class Speaker:
 
 def access_rule_in_words(rule: str) -> str:
     return Speaker(user=pgettext("plain words", "the user")).condition(rule)
+
+
+def _negated(node: nodes.Node) -> nodes.Node | None:
+    return node.operand if isinstance(node, nodes.Unary) and node.operator == "-" else None
 
 
 def _tree(source: Any) -> nodes.Node | None:

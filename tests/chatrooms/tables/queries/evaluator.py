@@ -106,7 +106,7 @@ class Expression(Evaluator):
             case "start_of", (moment, unit):
                 return moment and start_of(moment, unit)
             case "median", (items,):
-                return median(map(Fraction, present(items))) if present(items) else None
+                return ARITHMETIC["/"](median(map(Fraction, present(items))), 1) if present(items) else None
             case "number", (truth,):
                 return int(truth)
             case "count_distinct", (items,):

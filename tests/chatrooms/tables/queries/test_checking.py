@@ -32,6 +32,12 @@ def total(value):
         (query("Orders", by={}), ".select", "missing_key", "select"),
         (query("Orders", by=BY_CODE, Code="1"), ".select[0].name", "duplicate_name", "out of select"),
         (query("Orders", by={"c": ("$row.Code", True)}), ".group_by[0].fill", "type_mismatch", "start_of"),
+        (
+            query("Orders", by={"y": "year($row.Day)", "m": ("start_of($row.Day, 'month')", True)}),
+            ".group_by[1].fill",
+            "invalid_shape",
+            "year($row.Month)",
+        ),
         (query("Orders", x="count($rows)"), ".select[0].value", "unknown_variable", '"group_by": []'),
         (query("Orders", x="sum($row.Amount)"), ".select[0].value", "type_mismatch", "$rows.Amount"),
         (query("Orders", "rank($row.Qty) = 1"), ".where", "misplaced_function", "having"),

@@ -2,10 +2,13 @@
 
 import pytest
 
+from chatrooms.core.errors import Refusal
 from chatrooms.tables.queries.compiler import compile_query
 from chatrooms.tables.queries.naming import shown
 from chatrooms.tables.reads.indexes import existing_indexes
 from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.sql import execute
+from commands.execution.once import run_once
 from tests.access.sales import Sales, set_rules
 from tests.chatrooms.tables.queries.store import Store
 from tests.chatrooms.tables.queries.writing import query, rows_of
@@ -34,6 +37,56 @@ def test_a_formula_follows_renames_and_keeps_what_it_reads(store):
     renamed = written.replace("'Orders', 'Code'", "'Buyer''s orders', 'Key'").replace("Gifts.To", "Gifts")
     assert store.customers.describe("Score")["expression"] == renamed
     assert store.customers.values("Score") == [5, 4, 1]
+
+
+def test_a_formula_looks_across_its_tables_records_as_a_query_does(store):
+    formulas = {
+        "Place": "rank($row.Amount)",
+        "Balance": "running_total($row.Amount, $row.Day, $row.Customer)",
+        "Gap": "date_diff($row.Day, previous($row.Day, $row.Day), 'day')",
+        "Before": "previous($row, -$row.Day).Code",
+        "Part": "100 * share($row.Amount)",
+        "Nested": "row_number(running_total($row.Qty, -$row.id), $row.Customer.Country)",
+    }
+    expected = rows_of(store.owner, query("Orders", **formulas))
+    for name, expression in formulas.items():
+        ok(store.orders.add_column(name, "computed", expression=expression), 201)
+    assert rows_of(store.owner, query("Orders", **{name: f"$row.{name}" for name in formulas})) == expected
+    assert store.orders.values("Balance") == ["10.00", "45.00", "35.00", "20.00"]
+    assert rows_of(store.owner, query("Customers", "any(related($row, 'Orders'), $item.Place = 4)", n="$row.Name")) == [
+        ("Ann",)
+    ]
+    ok(set_rules(store.orders, read="$row.Code != 'Bo'", columns={"Day": {"read": "$row.Amount < 30"}}))
+    assert store.orders.values("Place", store.cast.member) == [3, 1, 2]
+    assert store.orders.values("Gap", store.cast.member) == [None] * 3
+
+
+def test_a_large_table_is_totalled_before_its_links_are_followed(store):
+    store.orders.add(*({"Customer": 1 + number % 3, "Qty": 1} for number in range(60)))
+    execute(f"ANALYZE {Reader(store.owner.access).table(store.orders.id).relation}")
+    written = query("Orders", by={"c": "$row.Customer.Country"}, n="count($rows)", q="sum($rows.Qty)")
+    assert compile_query(written, Reader(store.owner.access)).sql.count("GROUP BY") == 2
+    assert rows_of(store.owner, written) == [("USA", 43, 46), (None, 21, 22)]
+
+
+def test_fill_goes_by_the_period_of_a_formula_or_an_inner_query(store):
+    ok(store.orders.add_column("Month", "computed", expression="start_of($row.Day, 'month')"), 201)
+    inner = query("Orders", by={"Month": "start_of($row.Day, 'month')"})
+    for source in ("Orders", inner):
+        months = rows_of(store.owner, query(source, by={"m": ("$row.Month", True)}))
+        assert [day.month for (day,) in months] == [1, 2, 3, 4, 5]
+
+
+def test_steps_that_run_once_total_only_what_their_runner_sees(store):
+    ok(set_rules(store.orders, read="$row.Code != 'Bo'", columns={"Qty": {"read": "$row.Amount < 30"}}))
+    steps = [
+        step("find", "all", table="Orders"),
+        step("query", "q", query=query("Orders", by={}, n="count($rows)", qty="sum($rows.Qty)")),
+        step("query", "each", query=query("Orders")),
+        step("assert", that=False, message="{count($all)} {sum($all.Qty)} {$q.n} {$q.qty} {sum($each.Qty)}"),
+    ]
+    with pytest.raises(Refusal, match=r"^3 4 3 4 4$"):
+        run_once(store.cast.member.access, "Try", {"steps": steps}, {})
 
 
 def test_a_stored_query_keeps_its_meaning_when_names_change(store):

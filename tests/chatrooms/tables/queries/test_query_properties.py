@@ -156,6 +156,7 @@ def random_query(dice):
         if table == "Orders" and by and dice.random() < 0.3:
             filled = (f"start_of($row.At, '{dice.choice(['week', 'month', 'quarter'])}')", True)
             by["k0"] = dice.choice([filled, filled, "$row.Tags"])
+            by = {name: key for name, key in by.items() if name == "k0" or "$row.At" not in key}
         select = {}
         for name in "ab":
             rows = dice.choice(["$rows", f"filter($rows, {said(dice, table, 'test', '$item')})"])
@@ -216,6 +217,7 @@ def test_so_it_does_where_large_tables_are_totalled_before_their_links_are_follo
     for _ in range(60):
         by = {f"k{number}": said(dice, "Orders", "key") for number in range(dice.randint(1, 2))}
         by["k0"] = dice.choice([by["k0"], by["k0"], "$row.Tags", ("start_of($row.Day, 'month')", True)])
+        by = {name: key for name, key in by.items() if name == "k0" or "$row.Day" not in key}
         some = f"filter($rows, {said(dice, 'Orders', 'test', '$item')})"
         total = f"{_one(dice, 'sum;avg;min;max')}(map($rows, {said(dice, 'Orders', 'num', '$item')}))"
         written = query("Orders", dice.choice([None, said(dice, "Orders", "test")]), by, a=total, b=f"count({some})")
