@@ -1,6 +1,7 @@
 """``.field`` on rows, links, users, objects and lists; computed columns and rollups."""
 
 from dataclasses import replace
+from functools import partial
 
 from django.utils.translation import gettext as _
 
@@ -169,7 +170,8 @@ def _of_each(context: Context, items: Term, node: Field) -> Term:
         with context.at_item(item):
             return read(context, replace(item, column=items.column), node)
 
-    if (found := items.rows) and (listed := rows.mapped(context, found, lambda: read(context, found.item, node))):
+    found = items.rows
+    if found and (listed := rows.mapped(context, found, partial(read, context, found.item, node))):
         return FAILED if sql.item_type(listed) == types.UNKNOWN else listed
     result = sql.map_items(items, of_item, context.alias())
     item = sql.item_type(result)

@@ -15,6 +15,7 @@ EXEMPT = {
     "chatrooms/tables/changes/": "A table's managers change its columns, in every row.",
     "chatrooms/tables/reads/indexes.py": "It makes indexes.",
     "chatrooms/tables/reads/index_building.py": "It makes indexes.",
+    "chatrooms/tables/reads/statistics.py": "It reads the planner's statistics, and no record.",
     "chatrooms/tables/writes/engine/record_ids.py": "It finds a table's sequence.",
 }
 _PHYSICAL_NAME = re.compile(r"\.relation\b|\.physical_name\b|\btbl_")

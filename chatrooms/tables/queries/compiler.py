@@ -69,7 +69,7 @@ def _compile(checking: Checking, raw: object, location: Location) -> CompiledQue
         return None
     if isinstance(raw["from"], Mapping):
         inner = _compile(checking, raw["from"], (*location, "from"))
-        source = inner and sources.of_query(checking, inner)
+        source = sources.of_query(checking, inner) if inner else None
     else:
         inner, source = None, sources.of_table(checking, (*location, "from"), raw["from"])
     if source is None:

@@ -38,7 +38,7 @@ def drill_down(
         stored = stored["from"]
         groups = {group["name"] for group in stored.get("group_by") or ()}
         values = {name: value for name, value in values.items() if name in groups or stored.get("group_by") is None}
-    records = {key: stored[key] for key in ("from", "where", "search") if key in stored}
+    records: dict[str, Any] = {key: stored[key] for key in ("from", "where", "search") if key in stored}
     expressions = {group["name"]: group["value"] for group in stored["group_by"]}
     if unknown := values.keys() - expressions.keys():
         raise INVALID_REQUEST(_("The query has no group '{name}'.").format(name=min(unknown)[:200]))

@@ -32,7 +32,8 @@ class Ordering:
     def keys(self, location: Location, terms: list[str]) -> tuple[list[SortKey], list[str]]:
         """The keys, and the terms as they are stored."""
         names = {*self.columns, *(each.name for each in (self.table.columns if self.table else ()))}
-        keys, stored = [], []
+        keys: list[SortKey] = []
+        stored = []
         for index, term in enumerate(terms):
             sign = "-" if term.startswith("-") and term not in names else ""
             try:
