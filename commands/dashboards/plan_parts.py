@@ -61,7 +61,8 @@ class Dashboards(Part):
         reader = Reader(access)
         for dashboard in self.rows(access).filter(id__in=ids):
             board, details = Board(reader, dashboard), {"name": dashboard.name, "description": dashboard.description}
-            named = (named_tile(board, tile) for tile in board.tiles)
+            working = (tile for tile in board.tiles if not (tile.view and views.show_view(reader, tile.view).problem))
+            named = (named_tile(board, tile) for tile in working)
             tiles = [tile.model_dump(exclude={"id"}, exclude_defaults=True) for tile in named if tile.sources]
             value = {"filters": [each.model_dump() for each in named_filters(board)], "tiles": tiles}
             state = {"filters": dashboard.filters, "tiles": list(map(_without_id, dashboard.tiles))}

@@ -39,7 +39,9 @@ class _Describer:
                     inner.setdefault(part.section, []).append(self._written(part, thing))
 
     def listed(self, part: Part) -> list[Object]:
-        things = read_things(self.access, part, part.names(self.access, "").keys()).values()
+        found = read_things(self.access, part, part.names(self.access, "").keys()).values()
+        # A view whose column was deleted has no query, and no room could import it.
+        things = (each for each in found if all(each.value.get(key, "") is not None for key in part.required))
         written = [self._written(part, each) | (self.in_tables[each.id] if part is TABLES else {}) for each in things]
         return sorted(written, key=lambda each: (each[part.name_key], json.dumps(each)))
 

@@ -1,0 +1,81 @@
+"""Views and dashboards in plans and room files."""
+
+import pytest
+
+from tests.commands.plans.planning import SHOP, apply_as_previewed, on, outline, preview, undo
+from tests.commands.plans.room_files.rooms import another_room, export, send, sheet_in, structure
+from tests.support.browser import session_client
+from tests.support.summaries import grouped, table_of
+from tests.support.tables import ok
+
+UNITS = grouped("Orders", {"Product": "$row.Product.Name"}, {"Units": "sum($rows.Qty)"}, order_by=["Product"])
+VIEW = {"name": "Units", "query": UNITS, "chart": "table"}
+BOARD = {
+    "name": "Sales",
+    "filters": [{"table": "Products", "column": "Name"}],
+    "tiles": [
+        {"view": "Units"},
+        {"title": "Orders", "query": grouped("Orders", {}, {"Orders": "count($rows)"})},
+        {"title": "Most", "query": grouped("Orders", {}, {"Most": "max($rows.Qty)"})},
+        {"command": "Place order"},
+    ],
+}
+
+
+@pytest.fixture
+def built(cast):
+    return apply_as_previewed(cast, SHOP | {"dashboards": [BOARD], "views": [VIEW]})
+
+
+def board_of(cast):
+    (listed,) = ok(cast.owner.get(f"{cast.url}/dashboards"))["items"]
+    return ok(cast.owner.get(f"{cast.url}/dashboards/{listed['id']}"))
+
+
+def first_tile(cast):
+    board = board_of(cast)
+    address = f"/rooms/{cast.room.id}/dashboards/{board['id']}/tiles/{board['tiles'][0]['id']}"
+    return table_of(session_client(cast.member).get(address).text)
+
+
+def test_a_plan_builds_them_on_its_own_tables_and_a_room_file_carries_them(cast, built):
+    assert {("add", "view", "Units"), ("add", "dashboard", "Sales")} <= set(outline(built))
+    assert ["Tea", "2"] in first_tile(cast)
+    assert outline(ok(preview(cast, {"dashboards": [BOARD], "views": [VIEW]}))) == []
+
+    ok(cast.owner.post(f"{cast.url}/views", VIEW | {"name": "Personal"}), 201)
+    ok(sheet_in(cast, "Orders").change("Qty", name="Quantity"))
+    other = another_room(cast)
+    ok(send(other, export(cast, records="true")))
+    assert structure(other) == structure(cast) and first_tile(other) == first_tile(cast)
+    assert [each["name"] for each in structure(other)["views"]] == ["Units"]
+    assert ok(send(other, export(cast), preview=True))["changes"] == []
+
+
+def test_changes_and_removals_are_undone(cast, built):
+    before = board_of(cast)["id"], structure(cast)
+    for plan in (
+        {"views": [{"name": "Units", "chart": "pie"}], "dashboards": [{"name": "Sales", "tiles": BOARD["tiles"][1:]}]},
+        {"views": [{"name": "Sold", "was": "Units"}]},
+        {"views": [{"name": "Units", "remove": True}]},
+        {"dashboards": [{"name": "Sales", "remove": True}]},
+        on("Orders", {"name": "Qty", "remove": True}) | {"commands": [{"name": "Place order", "remove": True}]},
+    ):
+        applied = apply_as_previewed(cast, plan)
+        assert structure(cast) != before[1]
+        ok(undo(cast, applied))
+        assert (board_of(cast)["id"], structure(cast)) == before, plan
+
+
+def test_what_lost_a_column_is_kept_by_a_plan_and_left_out_of_a_room_file(cast, built):
+    apply_as_previewed(cast, {"commands": [{"name": "Place order", "remove": True}]})
+    column_url = sheet_in(cast, "Orders").column_url("Qty")
+    ok(cast.owner.delete(column_url), 204)
+    other = another_room(cast)
+    ok(send(other, export(cast)))
+    assert [tile["title"] for tile in board_of(other)["tiles"]] == ["Orders"] and "views" not in structure(other)
+
+    described = {"description": "For Mondays"}
+    apply_as_previewed(cast, {"views": [{"name": "Units"} | described], "dashboards": [{"name": "Sales"} | described]})
+    ok(cast.owner.post(f"{column_url}/restore"))
+    assert ["Tea", "2"] in first_tile(cast) and board_of(cast)["tiles"][2]["query"]
