@@ -13,6 +13,7 @@ from tests.commands.automation.shop import invoke, notify, ok
 from tests.commands.plans.planning import SHOP, on
 from tests.commands.plans.room_files.rooms import WORKFLOW, export, furnish, named
 from tests.support.assistant import waiting_card
+from tests.support.summaries import grouped
 from tests.support.tables import Sheet, column
 from tests.support.workflows import Chat, step
 
@@ -38,6 +39,7 @@ class Showroom:
         self.ids = self._real_ids()
         self.requests = self._table_requests() | self._command_requests() | self._people_requests()
         self.requests |= self._run_requests() | self._workflow_requests() | self._operator_requests()
+        self.requests |= self._dashboard_requests()
 
     def get(self, path):
         return ok(self.manager.get(f"{self.url}/{path}"))["items"]
@@ -144,6 +146,26 @@ class Showroom:
             "GET ROOM/commands/composer/turn": {"query": thread},
             "GET ROOM/commands/composer/history": {"query": thread},
             "DELETE ROOM/commands/composer/thread": {"query": {"client_id": "unused"}},
+        }
+
+    def _dashboard_requests(self):
+        query = grouped("All", {"Day": "$row.date"}, {"Sum": "sum($rows.decimal)"})
+        view, tiles = {"name": "Daily", "query": query}, [{"query": query}, {"command": self.command["id"]}]
+        body = {"name": "Board", "tiles": tiles, "filters": [{"table": "All", "column": "select"}]}
+        board = ok(self.manager.post(f"{self.url}/dashboards", body))
+        kept, spare = (tile["id"] for tile in board["tiles"])
+        self.ids |= {"view_id": self.make("views", view), "dashboard_id": board["id"], "tile_id": kept}
+        at = "ROOM/dashboards/{dashboard_id}"
+        return {
+            "POST ROOM/views": {"body": view | {"name": "New"}},
+            "PATCH ROOM/views/{view_id}": {"body": {"chart": "line"}},
+            "DELETE ROOM/views/{view_id}": {"path": {"view_id": self.make("views", view | {"name": "Spare"})}},
+            "POST ROOM/dashboards": {"body": body | {"name": "New"}},
+            f"PATCH {at}": {"body": {"shared": True}},
+            f"DELETE {at}": {"path": {"dashboard_id": self.make("dashboards", {"name": "Spare"})}},
+            f"POST {at}/tiles": {"body": {"view": "Daily"}},
+            f"PATCH {at}/tiles/{{tile_id}}": {"body": {"width": "full"}},
+            f"DELETE {at}/tiles/{{tile_id}}": {"path": {"tile_id": spare}},
         }
 
     def _run_requests(self):
