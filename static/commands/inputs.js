@@ -38,7 +38,7 @@ on("click", ".unmatched button", (_event, button) => {
   box.focus();
   changed(value);
 });
-on("input", "[data-picker] [type=hidden]", (_event, value) => value.closest(".field").querySelector(".unmatched")?.remove());
+on("input", ".field [data-picker] [type=hidden]", (_event, value) => value.closest(".field").querySelector(".unmatched")?.remove());
 
 // A preview of other inputs than those on screen would mislead.
 on("input", ".run form", (_event, form) => form.querySelector(".preview").replaceChildren());
