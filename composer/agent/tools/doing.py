@@ -49,7 +49,11 @@ def run_command(context: Context, arguments: CommandCall) -> Json:
         names = visible_commands(access).values_list("name", flat=True)[:_NAMES_IN_HINT]
         raise NOT_FOUND("The user can run no such command.", hint=did_you_mean(arguments.command, names)) from None
     require_runner(access, runnable.snapshot, runnable.command)
-    fields, unmatched, reader = runnable.compilation.inputs, deepcopy(arguments.inputs), InputReader()
+    fields, reader = runnable.compilation.inputs, InputReader()
+    for slot in list(slots_in(fields, arguments.inputs)):
+        # The model knows no ids, so a number is the one by which people know the record.
+        slot.fill(slot.text)
+    unmatched = deepcopy(arguments.inputs)
     for slot in list(slots_in(fields, unmatched)):
         slot.fill(1 if slot.field.kind.holds_link else str(UUID(int=0)))
     reader.read_object(fields, unmatched)

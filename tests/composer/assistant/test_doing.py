@@ -6,7 +6,7 @@ from composer.workflows.models import WorkflowRun
 from tests.support.assistant import count_of, update
 from tests.support.composer import restock, to_card
 from tests.support.model import calls
-from tests.support.tables import ok, refused
+from tests.support.tables import Sheet, column, ok, refused
 from tests.support.workflows import step, workflow
 
 SALE = {"customer": "ALFKI", "product": "chai", "qty": 9}
@@ -54,6 +54,14 @@ def test_a_text_that_matches_none_or_several_gets_a_picker(shop, owner):
     assert revised(qty=2)["dry_run"]["status"] == "succeeded"
     assert owner.decide()["status"] == "applied"
     assert [(row["Customer"], row["Qty"]) for row in shop.sales.rows()] == [(4, 2)]
+
+
+def test_a_number_from_the_model_is_matched_on_keys_and_never_taken_for_an_id(cast, owner):
+    Sheet(cast, "Orders", [column("No", "integer", unique=True), column("Paid", "boolean")]).fill("No", [2, 3120])
+    inputs, steps = [column("order", "link", table="Orders")], [update("Orders", {"Paid": True}, row="$input.order")]
+    ok(cast.owner.post(f"{cast.url}/commands", restock("Pay", inputs=inputs, steps=steps)), 201)
+    matched = [owner.card("run_command", command="Pay", inputs={"order": each})["inputs"]["order"] for each in (2, 1, 12)]
+    assert matched == [1, None, None]
 
 
 def test_a_clerk_runs_a_command_with_its_forms_rights_and_no_trial(cast, shop, rep):
