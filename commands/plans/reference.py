@@ -13,7 +13,7 @@ renames, and "remove": true removes. A person is "<user:their name>", and the us
 - table {name, description?, member_access?, columns?, unique_together?: [[names]], access?, approval?, triggers?, \
 records?: [{column: plain JSON}]}. member_access is what members may do by hand: "none", "read" (default) or "write". \
 Commands work whatever it is. Put first the column that names a record.
-- column {name, type, required?, unique?, default? (plain JSON)}. Types: COLUMN_TYPES. select and multi_select take \
+- column {name, type, required?, unique?, default? (a constant)}. Types: COLUMN_TYPES. select and multi_select take \
 options (all of them; rename_options: {old: new}), link table, decimal scale, autonumber prefix, and computed an \
 expression of $row or rollup: {table, link, function: sum|count|avg|min|max, column?}.
 - access {read?, write?, columns?: {name: {read?, write?}}}: conditions on $row, $user and in_group('Name') that \

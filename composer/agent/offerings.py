@@ -1,6 +1,6 @@
-"""The saved commands, views and workflows that the assistant's person can use, as its prompt lists them."""
+"""The saved commands, views and other things that the assistant's person can use, as its prompt lists them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from chatrooms.core.errors import Refusal
@@ -10,6 +10,7 @@ from chatrooms.tables.queries.compiler import check_query
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.saved_views.permissions import visible_views
 from chatrooms.tables.schema.snapshot import Snapshot
+from commands.automation.models import Schedule, Trigger
 from commands.dashboards.models import Dashboard
 from commands.execution.loading import load_command
 from commands.language.input_fields import InputField
@@ -20,7 +21,7 @@ from composer.workflows.models import SavedWorkflow
 
 DESCRIPTION_CHARACTERS = 200
 OPTIONS_SHOWN = 30
-WORKFLOWS_SHOWN = 15
+LISTED = 20
 VIEWS_RANKED = 200
 VIEWS_SHOWN = 12
 
@@ -68,14 +69,21 @@ def view_lines(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str]) -
             yield f"- {quoted(view.name)}{about(view.description)}: {columns}"
 
 
-def dashboard_lines(access: RoomAccess) -> list[str]:
-    names = (
-        Dashboard.objects.filter(chatroom=access.room_id, shared=True).order_by("name").values_list("name", flat=True)
-    )
-    return [f"Dashboards: {quoted(found)}"] if (found := list(names[:VIEWS_SHOWN])) else []
-
-
-def workflow_lines(access: RoomAccess) -> Iterable[str]:
-    saved = SavedWorkflow.objects.filter(chatroom=access.room_id).order_by("name")
-    found = saved.values_list("name", "description")[:WORKFLOWS_SHOWN]
-    return [f"Saved workflows: {', '.join(quoted(name) + about(text) for name, text in found)}"] if found else []
+def other_things(access: RoomAccess, snapshot: Snapshot) -> dict[str, list[str]]:
+    """By heading. A plan needs their names to change them; their conditions and inputs can quote records."""
+    room = access.room_id
+    moderated = {table.id: table.name for table in snapshot.tables if access.user_id in table.moderator_ids}
+    triggers = Trigger.objects.filter(table__in=moderated).order_by("created_at").values_list("table", "name", "on")
+    schedules = Schedule.objects.filter(chatroom=room, creator=access.user_id).order_by("created_at")
+    timed = schedules.values_list("command__name", "cron")
+    dashboards = Dashboard.objects.filter(chatroom=room, shared=True).order_by("name").values_list("name", flat=True)
+    workflows = SavedWorkflow.objects.filter(chatroom=room).order_by("name").values_list("name", "description")
+    return {
+        "Groups": [quoted(group.name) for group in snapshot.groups],
+        "Triggers": [
+            f"{quoted(name)} on {quoted(moderated[str(table)])} {on}" for table, name, on in triggers[:LISTED]
+        ],
+        "The user's schedules": [f"{quoted(name)} at {quoted(cron)}" for name, cron in timed[:LISTED]],
+        "Dashboards": [*map(quoted, dashboards[:LISTED])],
+        "Saved workflows": [quoted(name) + about(text) for name, text in workflows[:LISTED]],
+    }

@@ -27,11 +27,7 @@ WHOLE_DESCRIPTION_CHARACTERS = 2_000
 COMMAND_BYTES = 4_000
 VIEW_BYTES = 1_500
 
-_RIGHTS = {
-    "manage": [],
-    "write": ["the user may edit its records, not its structure"],
-    "read": ["read-only to the user"],
-}
+_RIGHTS = {"write": "the user may edit its records, not its structure", "read": "read-only to the user"}
 _STANDING = {True: "The user manages this room.", False: "The user is a member of this room, not a manager."}
 
 
@@ -60,7 +56,9 @@ def _tables(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str], mode
     gated = table_facts.gated_operations(access)
 
     def line(table: SnapshotTable, characters: int = DESCRIPTION_CHARACTERS) -> str:
-        return _table_line(access, snapshot, table, table.id in gated, table.description[:characters])
+        notes = _rights(access, table) if mode == "assistant" else []
+        notes += ["some writes wait for approval"] if table.id in gated else []
+        return _table_line(access, snapshot, table, table.description[:characters], notes)
 
     heading = f"Tables that the user {verb}:"
     # A question often turns on what a description says of a column, so the assistant gets more of each if that fits.
@@ -108,13 +106,20 @@ def _table_terms(table: SnapshotTable) -> tuple[frozenset[str], frozenset[str]]:
     return name_terms(table.name), terms(table.description).union(*in_columns)
 
 
-def _table_line(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, is_gated: bool, about: str) -> str:
+def _rights(access: RoomAccess, table: SnapshotTable) -> list[str]:
+    """A rule's condition can quote records, so only that there is one is told."""
+    if (right := table_facts.right_over(access, table)) != "manage":
+        return [_RIGHTS[right]]
+    notes = [f"member_access {table.member_access}"] if table.member_access != "read" else []
+    return [*notes, "has access rules"] if table.access_rules else notes
+
+
+def _table_line(access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, about: str, rules: list[str]) -> str:
     notes = [f"about {quoted(about)}"] if about else []
     notes += [f"write it as {table.id}"] if snapshot.label(table) != table.name else []
     notes += [f"tag {tag_id[:8]}" for tag_id in table_facts.tag_ids(snapshot, table)]
     notes += [f"unique together {quoted(group)}" for group in table_facts.unique_groups(table)]
-    notes += _RIGHTS[table_facts.right_over(access, table)]
-    notes += ["some writes wait for approval"] if is_gated else []
+    notes += rules
     columns = (
         _column_text(table_facts.column_facts(access, snapshot, column), table.label(column))
         for column in table.columns
@@ -164,9 +169,10 @@ def _offerings(access: RoomAccess, snapshot: Snapshot, wanted: frozenset[str]) -
         lines.append(f"{len(others)} more commands (use list_commands), such as: {names}")
     if views := sorted(_within(offerings.view_lines(access, snapshot, wanted), VIEW_BYTES)):
         lines += ["Saved views, with their columns:", *views]
-    groups = [group.name for group in snapshot.groups]
-    lines += [f"Groups: {', '.join(_within(map(quoted, groups), OTHER_NAMES_BYTES // 4))}"] if groups else []
-    return [*lines, *offerings.dashboard_lines(access), *offerings.workflow_lines(access)]
+    for heading, texts in offerings.other_things(access, snapshot).items():
+        if listed := ", ".join(_within(texts, OTHER_NAMES_BYTES // 3)):
+            lines.append(f"{heading}: {listed}")
+    return lines
 
 
 def _within(texts: Iterable[str], budget: int) -> Iterable[str]:

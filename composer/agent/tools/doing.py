@@ -16,6 +16,7 @@ from chatrooms.expressions import ProblemError, did_you_mean, parse
 from chatrooms.expressions.syntax.nodes import ListOf, Literal
 from chatrooms.expressions.syntax.printer import apply_edits
 from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.schema.snapshot import SnapshotColumn
 from commands.authoring.catalog import find_command, visible_commands
 from commands.execution.loading import load_command
 from commands.execution.matching import slots_in
@@ -31,6 +32,7 @@ from composer.workflows.catalog import find_workflow
 
 DRAFTING_WORKFLOW = "auto"
 _NAMES_IN_HINT = 1000
+_LABEL_CHARACTERS = 60
 
 
 class CommandCall(Shape):
@@ -104,18 +106,23 @@ class _Lifter:
         with suppress(ProblemError):
             table = self.reader.visible(self.reader.snapshot.table(str(step.get("table"))))
             if "row" in step:
-                step["row"] = self._lifted(step["row"], table.id, table.name)
-            step |= {"values": dict(step["values"])} if isinstance(step.get("values"), dict) else {}
-            for name, source in step["values"].items() if isinstance(step.get("values"), dict) else ():
-                if (column := table.column(name)).kind.shown_by_name:
-                    step["values"][name] = self._lifted(source, column.link_table_id, column.name)
+                step["row"] = self._lifted(step["row"], table.id)
+            if isinstance(values := step.get("values"), dict):
+                step["values"] = {name: self._value(table.column(name), source) for name, source in values.items()}
         return step
 
-    def _lifted(self, source: Any, table_id: str | None, label: str) -> Any:
+    def _value(self, column: SnapshotColumn, source: Any) -> Any:
+        return self._lifted(source, column.link_table_id, column.name) if column.kind.shown_by_name else source
+
+    def _lifted(self, source: Any, table_id: str | None, label: str = "") -> Any:
         edits = []
         for literal in _texts(source):
             target = {"type": "link", "table": table_id} if table_id else {"type": "user"}
-            spec = {"name": f"match{len(self.inputs) + 1}", "label": label, **target}
+            spec = {
+                "name": f"match{len(self.inputs) + 1}",
+                "label": label or f"“{str(literal.value)[:_LABEL_CHARACTERS]}”",
+                **target,
+            }
             name = self.inputs.setdefault((table_id, str(literal.value)), spec)["name"]
             edits.append((literal.start, literal.end, f"$input.{name}"))
         return apply_edits(source, edits) if edits else source

@@ -29,7 +29,9 @@ def test_a_plan_is_one_card_and_is_applied_used_and_undone(cast, owner, model):
 
     tile = {"title": "Plants", "query": count_of("Plants", "true")}
     owner.card("propose_plan", plan={"dashboards": [{"name": "Home", "add_tiles": [tile]}]})
-    assert 'Dashboards: ["Home"]' in model.requests[-1]["messages"][0]["content"]
+    prompt = model.requests[-1]["messages"][0]["content"]
+    for told in '"Home"', '"Gardeners"', '"Thirsty" on "Plants"', '"Mark dry" at "0 9 * * 1"', "member_access write":
+        assert told in prompt.partition("Tables that")[2]
     owner.decide()
     (home,) = ok(cast.owner.get(f"{cast.url}/dashboards"))["items"]
     assert len(ok(cast.owner.get(f"{cast.url}/dashboards/{home['id']}"))["tiles"]) == 2

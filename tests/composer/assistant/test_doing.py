@@ -60,7 +60,9 @@ def test_a_number_from_the_model_is_matched_on_keys_and_never_taken_for_an_id(ca
     Sheet(cast, "Orders", [column("No", "integer", unique=True), column("Paid", "boolean")]).fill("No", [2, 3120])
     inputs, steps = [column("order", "link", table="Orders")], [update("Orders", {"Paid": True}, row="$input.order")]
     ok(cast.owner.post(f"{cast.url}/commands", restock("Pay", inputs=inputs, steps=steps)), 201)
-    matched = [owner.card("run_command", command="Pay", inputs={"order": each})["inputs"]["order"] for each in (2, 1, 12)]
+    matched = [
+        owner.card("run_command", command="Pay", inputs={"order": each})["inputs"]["order"] for each in (2, 1, 12)
+    ]
     assert matched == [1, None, None]
 
 
