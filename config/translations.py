@@ -15,6 +15,8 @@ from django.conf import settings
 from django.utils.translation import to_locale
 from django.utils.translation.template import templatize
 
+from commands.plans.room_templates.catalog import TEMPLATES, template_phrases
+
 ROOT = Path(__file__).resolve().parents[1]
 CATALOGS = ROOT / "config" / "locale"
 # A file belongs to the area with the longest matching folder.
@@ -35,8 +37,7 @@ FOLDERS = {
     "templates/plans": "plans",
     "composer/llm": "automation",
     "composer": "composer",
-    "composer/room_files": "room_files",
-    "templates/room_files": "room_files",
+    "templates/room_files": "plans",
     "composer/workflows": "workflows",
     "templates/workflows": "workflows",
 }
@@ -92,11 +93,13 @@ def phrases_in(area: str) -> set[Phrase]:
     tops = {folder.split("/")[0] for folder in FOLDERS}
     paths = (path for top in tops for pattern in ("*.py", "*.html") for path in (ROOT / top).rglob(pattern))
     calls = (call for path in paths if _area_of(path) == area for call in _calls_in(path))
-    return {
+    in_code = {
         Phrase(**dict(zip(ARGUMENTS[name], texts, strict=False)))
         for name, texts in calls
         if name in ARGUMENTS and len(texts) >= len(ARGUMENTS[name])
     }
+    files = (each.path for each in TEMPLATES if _area_of(each.path) == area)
+    return in_code | {Phrase(text) for path in files for text in template_phrases(path)}
 
 
 def translated_languages() -> list[str]:

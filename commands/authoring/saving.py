@@ -114,6 +114,7 @@ def set_run_if(access: RoomAccess, command_id: UUID | str, run_if: str | bool | 
             raise INVALID_COMMAND(summary, valid=False, errors=[each.model_dump() for each in report.errors])
         if (stored := _stored_run_if(change.snapshot, run_if)) == command.run_if:
             return
+        change.watch(access, "command", command.id)
         command.run_if, command.revision, command.updated_at = stored, command.revision + 1, timezone.now()
         dependencies.record(change.snapshot, command, dependencies.compile_revision(change.snapshot, revision))
         kept = {key: getattr(revision, key) for key in (*_SETTINGS, "source", "sealed_callbacks")}
@@ -126,6 +127,7 @@ def delete_command(access: RoomAccess, command_id: UUID | str, *, expected_revis
         # A combined change may yet replace what uses it.
         if not is_combined():
             require_command_unused(command)
+        change.watch(access, "command", command.id)
         command.deleted_at = timezone.now()
         command.save(update_fields=["deleted_at"])
         clear_dependencies(dependencies.KIND, command.id)
@@ -260,6 +262,7 @@ def _save(
             compilation = save.checked.compilation
             # Indexing two tables could otherwise deadlock with a run that writes them in the other order.
             change.lock(table_id for table_id, _column_id in compilation.columns_to_index)
+            change.watch(access, "command", save.command.id)
             if tool_name and not _live(access).filter(agent_tool_name=tool_name).exists():
                 save.command.agent_tool_name = tool_name
             revision = _add_revision(access, save)

@@ -82,7 +82,7 @@ class FormBuilder:
             control.new_row = self._row(input, f"{path}[{NEW_ROW}]", None)
         elif input.kind.holds_link:
             query = urlencode({"input": re.sub(r"\[\w+\]", "", path)})
-            control.choices_url = f"{self.choices_url}?{query}"
+            control.choices_url = self.choices_url + ("&" if "?" in self.choices_url else "?") + query
             control.value_label = (self.labels.get(path) or self._record_label(input, value)) if value else ""
         elif input.kind.holds_user:
             control.choices_url = room_url("commands:people", self.access)

@@ -1,9 +1,15 @@
 from uuid import UUID
 
-from chatrooms.core.web.rest import RoomView, operation
+from django.utils import translation
+
+from chatrooms.core.web.rest import Listing, RoomView, operation
 from commands.plans.applying import apply_plan, preview_plan
+from commands.plans.history.listing import get_entry, list_history
+from commands.plans.history.schemas import HistoryEntry, HistoryQuery
 from commands.plans.schemas import Applied, ApplyRequest, Preview, PreviewRequest
 from commands.plans.undoing import undo_plan
+from commands.plans.words.telling import add_words
+from commands.schemas import LanguageQuery
 
 
 class PlanRoute(RoomView):
@@ -24,10 +30,28 @@ class PreviewView(PlanRoute):
 
 
 class PlansView(PlanRoute):
+    @operation(Listing[HistoryEntry])
+    def get(self, query: HistoryQuery) -> Listing[HistoryEntry]:
+        """List the room's plans and the changes of structure made by hand, newest first"""
+        listing = list_history(self.access, query)
+        with translation.override(query.language):
+            add_words(self.access, [change for entry in listing.items for change in entry.changes])
+        return listing
+
     @operation(Applied, status=201)
     def post(self, body: ApplyRequest) -> Applied:
         """Apply a plan, all or nothing"""
         return apply_plan(self.access, body.plan, fingerprint=body.fingerprint, check_examples=body.check_examples)
+
+
+class PlanView(PlanRoute):
+    @operation(HistoryEntry)
+    def get(self, plan_id: UUID, query: LanguageQuery) -> HistoryEntry:
+        """Read one entry of the room's history"""
+        entry = get_entry(self.access, plan_id)
+        with translation.override(query.language):
+            add_words(self.access, entry.changes)
+        return entry
 
 
 class UndoView(PlanRoute):

@@ -7,8 +7,13 @@ class PlansConfig(AppConfig):
     verbose_name = "Plans"
 
     def ready(self) -> None:
+        from chatrooms.core.pages.hooks import template_page
+        from chatrooms.core.web.pages import sidebar
         from chatrooms.jobs import sweeps
+        from chatrooms.tables.changes.hooks import watch_things
         from commands.plans.engine import journal
+        from commands.plans.history import by_hand
+        from commands.plans.pages import history, room_templates
         from commands.plans.parts import automation, rules
         from commands.plans.parts.base import register
         from commands.plans.parts.commands import Commands
@@ -17,3 +22,6 @@ class PlansConfig(AppConfig):
         register(rules.Groups(), TABLES, COLUMNS, rules.Access(), rules.Tags(), automation.ApiTools(), Commands())
         register(rules.Approval(), automation.Triggers(), automation.Schedules())
         sweeps.every(journal.SWEEP_SECONDS, journal.prune)
+        watch_things.register(by_hand.watch)
+        sidebar.add_link(history.LINK)
+        template_page.register(room_templates.template_page)

@@ -3,6 +3,7 @@ from django.db import models
 
 from chatrooms.core import json
 from chatrooms.core.models import Chatroom, Entity, User
+from chatrooms.tables.models import Table
 
 
 class AppliedPlan(Entity):
@@ -56,3 +57,14 @@ class Origin(Entity):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.key}"
+
+
+class Sample(models.Model):
+    """A record that a template brought, as it brought it."""
+
+    pk = models.CompositePrimaryKey("table_id", "record_id")
+    chatroom = models.ForeignKey(Chatroom, models.CASCADE, related_name="+")
+    table = models.ForeignKey(Table, models.CASCADE, related_name="+", db_index=False)
+    record_id = models.BigIntegerField()
+    version = models.BigIntegerField()
+    label = models.TextField()

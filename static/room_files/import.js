@@ -1,19 +1,31 @@
-// Previews the file whenever it, or the choice about its records, changes.
-const form = document.getElementById("import");
-const file = document.getElementById("file");
-const preview = document.getElementById("preview");
-const progress = document.getElementById("progress");
-const recordsChoice = document.getElementById("records-choice");
+// Previews the file whenever it or a choice about it changes, so that Import is only ever beside a preview of what it does.
+const byId = (id) => document.getElementById(id);
+const [form, file, preview, progress] = ["import", "file", "preview", "progress"].map(byId);
+
+const clearErrors = () => form.querySelector("[data-errors]").replaceChildren();
 
 form.addEventListener("change", ({ target }) => {
-  if (preview.contains(target)) return;
-  preview.replaceChildren();
-  form.querySelector("[data-errors]").replaceChildren();
-  recordsChoice.hidden = !file.files[0]?.name.toLowerCase().endsWith(".zip");
-  if (file.files.length) preview.dispatchEvent(new Event("preview"));
+  if (target.name === "force" || target.matches("[type=text], [role=combobox]")) return;
+  clearErrors();
+  byId("confirm")?.remove();
+  if (target === file) {
+    for (const id of ["people", "secrets", "preview"]) byId(id).replaceChildren();
+    byId("records-choice").hidden = !file.files[0]?.name.toLowerCase().endsWith(".zip");
+  }
+  if (file.files.length) form.dispatchEvent(new Event("preview"));
+});
+
+form.addEventListener("input", ({ target }) => {
+  if (!target.closest(".questions")) return;
+  htmx.trigger(form, "htmx:abort");
+  byId("confirm")?.remove();
 });
 
 form.addEventListener("htmx:beforeSend", ({ detail: { xhr } }) => {
   progress.hidden = false;
-  xhr.addEventListener("loadend", () => (progress.hidden = true));
+  preview.ariaBusy = "true";
+  xhr.addEventListener("loadend", () => {
+    progress.hidden = true;
+    preview.ariaBusy = "false";
+  });
 });

@@ -70,6 +70,8 @@ class Showroom:
             "command_id": self.command["id"],
             "agent_tool_name": self.command["agent_tool_name"],
             "run_id": self.get("runs")[0]["id"],
+            "plan_id": self.get("plans")[0]["id"],
+            "template_key": "loans",
             "name": "direct",
             "job": "workflow_chat",
         }
@@ -108,7 +110,8 @@ class Showroom:
             "POST ROOM/attachments": {"body": file},
             "POST ROOM/tables/import": {"body": {**file, "name": "Imported"}},
             "POST TABLE/import": {"body": file},
-            **{f"POST ROOM/{each}": {"body": {"plan": SHOP}} for each in ("plans/preview", "plans")},
+            "POST ROOM/plans/preview": {"body": {"plan": on("Previewed")}},
+            "POST ROOM/plans": {"body": {"plan": SHOP}},
             "POST ROOM/plans/{plan_id}/undo": {"path": {"plan_id": self.make("plans", {"plan": on("Planned")})}},
             "POST ROOM/import": {"body": {"file": export(self.cast), "preview": "true"}},
         }

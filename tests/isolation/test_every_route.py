@@ -42,7 +42,7 @@ PERSONAL = {
 KEYS_MAY = {"GET /api/agents", "GET /api/primitives"}
 # What any member may ask of a room. Each answer is still searched for what they may not see.
 MEMBERS_MAY = {
-    *(f"GET ROOM/{each}" for each in ("commands", "runs", "tables", "tables/deleted", "tags", "schedules")),
+    *(f"GET ROOM/{each}" for each in ("commands", "runs", "tables", "tables/deleted", "tags", "schedules", "plans")),
     *(f"GET ROOM/{each}" for each in ("workflows", "workflows/{workflow_id}")),
     *(f"GET ROOM/{each}" for each in ("views", "dashboards", "dashboards/{dashboard_id}")),
     *(f"GET ROOM/commands/composer/{each}" for each in ("turn", "history")),
@@ -186,7 +186,7 @@ def test_the_owner_finds_the_markers_and_each_object(world):
     answers = {route.short: owner.visit(route) for route in reads}
     missing = {short for short, (status, _) in answers.items() if status in (401, 403, 404)}
     # These name their object in the query.
-    assert {short.rpartition("/")[2] for short in missing} == {"choices"}
+    assert {short.rpartition("/")[2] for short in missing} == {"choices", "trial"}
     assert sum(SECRET in said for _, said in answers.values()) > 40
 
 
@@ -249,7 +249,7 @@ def test_a_rooms_objects_cannot_be_reached_through_another_room(world, unchanged
     outsider = unchanged(Visitor(world, world.cast.outsider))
     own_room, faults = create_room(world.cast.outsider.user, "Own"), []
     for route in guarded():
-        if route.parameters > {"chatroom_id"}:
+        if route.parameters - {"template_key"} > {"chatroom_id"}:
             status, said = outsider.visit(route, chatroom_id=own_room.id)
             # A page may show an empty form, or go on to a page that refuses.
             if (route.operation and status not in (404, 422)) or SECRET in said or ROOMS in said:

@@ -167,6 +167,7 @@ class World:
 
         self.bodies |= {shape: adding("Planned") for shape in ("PreviewRequest", "ApplyRequest")}
         self.ids["plan_id"] = self.make("plans", adding(f"{SECRET} extra"))["id"]
+        self.ids["template_key"] = "loans"
 
     def _add_workflow(self):
         self.chat = {"prompt": "go", "workflow": ROOMS, "chatroomId": str(self.cast.room.id)}

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.models import Chatroom
 from chatrooms.core.pages.forms import NameForm, RoomForm
+from chatrooms.core.pages.hooks import template_page
 from chatrooms.core.permissions import RoomAccess, accessible_rooms
 from chatrooms.core.rooms import chatrooms
 from chatrooms.core.storage.database import locked
@@ -37,7 +38,8 @@ def room_list(request: HttpRequest) -> HttpResponse:
 def new_room(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     if request.method == "POST":
-        return go_to(request, room_home(chatrooms.create_room(user, **cleaned(RoomForm(user, request.POST))).id))
+        room = chatrooms.create_room(user, **cleaned(RoomForm(user, request.POST)))
+        return go_to(request, template_page(room.id, request.POST.get("template", "")) or room_home(room.id))
     form = RoomForm(user, initial={"department_id": user.department_id})
     return render(request, "core/new_room.html", {"form": form})
 

@@ -25,14 +25,17 @@ def get_group(access: RoomAccess, group_id: UUID) -> GroupOut:
 
 def create_group(access: RoomAccess, spec: GroupSpec) -> GroupOut:
     access.require_manager()
-    with schema_change(access):
-        return _save(access, Group(chatroom_id=access.room_id), spec.name, spec.user_ids)
+    with schema_change(access) as change:
+        group = Group(chatroom_id=access.room_id)
+        change.watch(access, "group", group.id)
+        return _save(access, group, spec.name, spec.user_ids)
 
 
 def update_group(access: RoomAccess, group_id: UUID, patch: GroupPatch) -> GroupOut:
     access.require_manager()
-    with schema_change(access):
+    with schema_change(access) as change:
         group = _find(access, group_id)
+        change.watch(access, "group", group.id)
         return _save(access, group, patch.name or group.name, patch.user_ids)
 
 
@@ -41,6 +44,7 @@ def delete_group(access: RoomAccess, group_id: UUID) -> None:
     with schema_change(access) as change:
         group = _find(access, group_id)
         require_group_unused(access, change.snapshot, group)
+        change.watch(access, "group", group.id)
         group.delete()
 
 

@@ -43,6 +43,7 @@ def restore(access: RoomAccess, table_ids: Collection[str], columns: Mapping[str
     A table whose name was taken meanwhile gets a number after it.
     """
     with schema_change(access) as change:
+        change.watch(access, "table", *table_ids, *columns.values())
         for table_id in table_ids:
             _undelete_table(access, change, table_id)
         for column_id, table_id in columns.items():

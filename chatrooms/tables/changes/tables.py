@@ -40,6 +40,7 @@ def create_tables(access: RoomAccess, specs: Sequence[TableSpec | dict[str, Any]
         drafted = drafts.draft_tables(access, change.snapshot, wanted)
         tables = [drafted.snapshot.table(str(table.id)) for table in drafted.tables]
         change.lock(id_ for table in tables for id_ in table.linked_table_ids)
+        change.watch(access, "table", *(table.id for table in tables))
         Table.objects.bulk_create(drafted.tables)
         Column.objects.bulk_create(drafted.columns)
         for table in tables:
@@ -90,6 +91,7 @@ def delete_tables(access: RoomAccess, table_ids: Collection[UUID | str]) -> None
     ids = [managed_table(access, room_snapshot(access), table_id).id for table_id in table_ids]
     with schema_change(access, ids) as change:
         tables = [managed_table(access, change.snapshot, table_id) for table_id in ids]
+        change.watch(access, "table", *ids)
         for table in tables:
             dependencies.clear_dependencies(dependencies.COLUMN, *table.value_keys)
             dependencies.clear_dependencies(dependencies.ACCESS_RULE, table.id, *table.value_keys)

@@ -15,6 +15,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.jobs.events import publish_on_commit
 from chatrooms.tables import permissions
 from chatrooms.tables.changes.dependencies import recompile_dependents
+from chatrooms.tables.changes.hooks import watch_things
 from chatrooms.tables.locks import lock_for_change
 from chatrooms.tables.models import Table
 from chatrooms.tables.schema.loading import load_snapshot, room_snapshot
@@ -43,6 +44,12 @@ class SchemaChange:
     """The saved table whose own description changes."""
     last_checks: dict[str, Callable[[Snapshot], None]] = field(default_factory=dict)
     """By the id of the thing that each is for."""
+    recorders: list[Callable[[], None]] = field(default_factory=list)
+
+    def watch(self, access: RoomAccess, kind: str, *ids: object) -> None:
+        """Call it before these change, to have that listed in the room's history. A plan lists its own changes."""
+        if not is_combined():
+            self.recorders.append(watch_things(access, kind, list(map(str, ids))))
 
     def lock(self, table_ids: Iterable[str], also: Iterable[str] = ()) -> None:
         """Waits out the writers of these tables and of those that they link to, and interrupts their long queries."""
@@ -98,6 +105,8 @@ def schema_change(access: RoomAccess, table_ids: Iterable[UUID | str] = ()) -> I
                 check(change.snapshot)
             if change.table_ids:
                 recompile_dependents(access, change.snapshot, change.table_ids)
+            for record in change.recorders:
+                record()
             publish_on_commit(schema_channel(access.room_id), {"schema": True})
     except OperationalError as error:
         if sqlstate(error) == _LOCK_NOT_AVAILABLE:
@@ -127,5 +136,6 @@ def table_change(
         # All in one go, in the writers' order, so that no writer can be caught in a deadlock.
         change.lock([table.id], also=[each.id for each in change.snapshot.tables if links_to in (each.id, each.name)])
         change.table_ids.add(table.id)
+        change.watch(access, "table", table.id)
         change.edit(table.id)
         yield change, permissions.managed_table(access, change.snapshot, table.id)

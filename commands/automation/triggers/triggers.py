@@ -56,7 +56,9 @@ def _changing(access: RoomAccess, table_id: UUID | str) -> Iterator[tuple[Snapsh
     table = _moderated(access, room_snapshot(access), table_id)
     with schema_change(access) as change:
         change.lock([table.id])
-        yield change.snapshot, _moderated(access, change.snapshot, table.id)
+        table = _moderated(access, change.snapshot, table.id)
+        change.watch(access, "trigger", table.id)
+        yield change.snapshot, table
 
 
 def _triggers(table: SnapshotTable) -> QuerySet[Trigger]:

@@ -8,21 +8,32 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core import json
 from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.plans import DRIFT, STALE_PLAN
+from chatrooms.core.models import User
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages import FieldErrors, go_to, room_page
 from chatrooms.core.web.pages.sidebar import room_url
+from commands.permissions import as_id
 from commands.plans.room_files.exporting import export_room
 from commands.plans.room_files.importing import import_room
-from commands.plans.room_files.schemas import RoomImportOptions, RoomImportReport
+from commands.plans.room_files.schemas import RecordsChange, RoomImportOptions, RoomImportReport
+from commands.plans.schemas import Change, Facts, Written
 
 
 @room_page("GET", "POST", writes_room=True)
 def room_file(request: HttpRequest, access: RoomAccess) -> HttpResponseBase:
     access.require_manager()
-    if request.method == "POST":
+    if request.method != "POST":
+        return render(request, "room_files/page.html")
+    try:
         _import(request, access, preview=False)
-        return go_to(request, room_url("tables:index", access), _("The file was imported."))
-    return render(request, "room_files/page.html")
+    except Refusal as refusal:
+        if refusal.kind == DRIFT and request.POST.get("had_drift"):
+            raise FieldErrors({"force": _("Tick this to import the file, or leave the room as it is.")}) from None
+        if refusal.kind not in (DRIFT, STALE_PLAN):
+            raise
+        return _preview(request, access, is_stale=True)
+    return go_to(request, room_url("plans:history", access), _("The file was imported."))
 
 
 @room_page()
@@ -30,36 +41,54 @@ def download(request: HttpRequest, access: RoomAccess) -> HttpResponseBase:
     return export_room(access, records="records" in request.GET)
 
 
-@room_page("POST", writes_room=True)
+@room_page("POST", runs_queries=True)
 def preview(request: HttpRequest, access: RoomAccess) -> HttpResponseBase:
-    report = _import(request, access, preview=True)
-    kinds = {
-        "group": _("Group"),
-        "access": _("Access rules"),
-        "table": _("Table"),
-        "column": _("Column"),
-        "tag": _("Tag"),
-        "api_tool": _("API tool"),
-        "command": _("Command"),
-        "approval": _("Approval rule"),
-        "trigger": _("Trigger"),
-        "schedule": _("Schedule"),
-        "workflow": _("Workflow"),
-    }
+    return _preview(request, access)
+
+
+def _preview(request: HttpRequest, access: RoomAccess, *, is_stale: bool = False) -> HttpResponseBase:
+    try:
+        report = _import(request, access, preview=True)
+    except Refusal as refusal:
+        if "problems" not in refusal.extra:
+            raise
+        return render(request, "room_files/preview.html", {"problems": refusal.extra["problems"]})
     context = {
         "report": report,
-        "changes": [(kinds[change.kind], change) for change in report.changes],
-        "skips_records": any(each.action == "skip" for each in report.records),
-        "has_work": report.changes or any(each.action == "add" for each in report.records),
+        "is_stale": is_stale,
+        "changes": [*report.changes, *(_as_change(each) for each in report.records if each.action == "add")],
+        "skipped": [each.table for each in report.records if each.action == "skip"],
+        # The page keeps the questions that it has, with their answers.
+        "new_users": [name for name in report.missing_users if f"user:{name}" not in request.POST],
+        "new_secrets": [name for name in report.missing_secrets if f"secret:{name}" not in request.POST],
     }
     return render(request, "room_files/preview.html", context)
 
 
+def _as_change(records: RecordsChange) -> Change:
+    facts = Facts(written=[Written(table=records.table, inserted=records.count)])
+    return Change(kind="records", name=records.table, action="add", table=records.table, facts=facts)
+
+
 def _import(request: HttpRequest, access: RoomAccess, *, preview: bool) -> RoomImportReport:
-    secrets = {name: _secret(name, text) for name, text in _answers(request, "secret:").items()}
-    records = "without_records" not in request.POST
-    options = RoomImportOptions(preview=preview, records=records, secrets=secrets, users=_answers(request, "user:"))
-    return import_room(access, request.FILES.get("file"), options)
+    options = RoomImportOptions(
+        preview=preview,
+        records="without_records" not in request.POST,
+        prune="prune" in request.POST,
+        force="force" in request.POST,
+        fingerprint=request.POST.get("fingerprint", ""),
+        secrets={name: _secret(name, text) for name, text in _answers(request, "secret:").items()},
+        users={name: _username(access, name, user_id) for name, user_id in _answers(request, "user:").items()},
+    )
+    if upload := request.FILES.get("file"):
+        upload.seek(0)
+    return import_room(access, upload, options)
+
+
+def _username(access: RoomAccess, name: str, user_id: str) -> str:
+    if person := User.objects.filter(company=access.company_id, id=as_id(user_id)).first():
+        return person.username
+    raise FieldErrors({f"user:{name}": _("Choose someone from the list.")})
 
 
 def _answers(request: HttpRequest, prefix: str) -> dict[str, str]:

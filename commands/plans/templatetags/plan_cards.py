@@ -32,7 +32,7 @@ class Group:
 
     @property
     def counts(self) -> dict[str, int]:
-        actions = [each.change.action for each in self.changes]
+        actions = [each.change.action for each in self.changes if each.change.kind != "records"]
         return {action: actions.count(action) for action in set(actions)}
 
     @property
@@ -89,3 +89,9 @@ def _grouped(told: Sequence[Told]) -> list[Group]:
 @register.filter
 def kind_icon(kind: str) -> str:
     return KINDS[kind].icon
+
+
+@register.filter
+def field_id(name: str) -> str:
+    """An element's id for a name that may hold any character."""
+    return f"field-{name.encode().hex()}"

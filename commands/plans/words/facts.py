@@ -60,7 +60,7 @@ def _table(voice: Voice, table: Object) -> Iterator[Fact]:
     yield _("Description"), table.get("description") or ""
     yield _("Columns"), [_column_line(voice, column) for column in table.get("columns") or ()]
     yield _("Members"), rights.get(table.get("member_access", ""), "")
-    yield _("Moderators"), voice.say.listed([voice.person(each) for each in table.get("moderators") or ()])
+    yield _("Moderators"), voice.say.listed([voice.named(each) for each in table.get("moderators") or ()])
     yield _("Unique together"), [voice.names(columns) for columns in table.get("unique_together") or ()]
     yield _("Order of columns"), voice.names(table.get("column_order") or ())
 
@@ -174,8 +174,17 @@ def _steps(voice: Voice, narrator: WrittenNarrator) -> list[Line]:
     return [Line(**vars(line) | {"text": voice.named(line.text)}) for line in narrator.steps()]
 
 
+def _records(voice: Voice, records: Object) -> Iterator[Fact]:
+    say = voice.say
+
+    def cells(record: Object) -> list[str]:
+        return [say("{0}: {1}", say.name(name), as_text(value)) for name, value in record.items() if value is not None]
+
+    yield _("Records"), [voice.named(say("; ").join(cells(each))) for each in records.get("records") or ()]
+
+
 def _group(voice: Voice, group: Object) -> Iterator[Fact]:
-    yield _("Members"), voice.some([voice.person(voice.named(each)) for each in group.get("members") or ()])
+    yield _("Members"), voice.some([voice.named(each) for each in group.get("members") or ()])
 
 
 def _tag(voice: Voice, tag: Object) -> Iterator[Fact]:
@@ -244,6 +253,7 @@ _TELLERS: dict[str, Teller] = {
     "schedule": _schedule,
     "command": _command,
     "run": _run,
+    "records": _records,
     "group": _group,
     "tag": _tag,
     "api_tool": _api_tool,

@@ -65,13 +65,14 @@ def consequences(voice: Voice, change: Change) -> Iterator[tuple[Risk, str]]:
     if dropped := [host for host in facts.old_hosts if host not in facts.hosts]:
         yield "calls_hosts", capfirst(say("{0} no longer sends data to {1}.", thing, voice.names(dropped)))
     if facts.runs_as and change.action != "remove":
-        if facts.ran_as in (None, facts.runs_as):
-            yield "runs_unattended", capfirst(say("{0} runs by itself, as {1}.", thing, facts.runs_as))
-        else:
-            yield (
-                "runs_unattended",
-                capfirst(say("{0} runs by itself, as {1} in place of {2}.", thing, facts.runs_as, facts.ran_as)),
-            )
+        now, before = voice.person(facts.runs_as), voice.person(facts.ran_as or facts.runs_as)
+        is_taken_over = facts.ran_as not in (None, facts.runs_as)
+        runs = (
+            say("{0} runs by itself, as {1} in place of {2}.", thing, now, before)
+            if is_taken_over
+            else say("{0} runs by itself, as {1}.", thing, now)
+        )
+        yield "runs_unattended", capfirst(runs)
 
 
 def lasting(voice: Voice, change: Change) -> Iterator[str]:
@@ -79,7 +80,7 @@ def lasting(voice: Voice, change: Change) -> Iterator[str]:
     if "messages" in change.facts.lasting:
         yield say("Its changes to records send messages or requests, which cannot be called back.")
     if "later_runs" in change.facts.lasting:
-        yield say("What {0} does before an undo stays done.", subject(voice, change))
+        yield say("An undo does not take back what {0} has done by then.", subject(voice, change))
 
 
 def _removal(voice: Voice, change: Change, thing: str) -> str:

@@ -1,7 +1,9 @@
+import json
+
 from playwright.sync_api import expect
 
-from tests.commands.plans.room_files.rooms import SECRETS, another_room, furnish, sheet_in, structure
-from tests.support.browser import check_accessibility, screenshot
+from tests.commands.plans.room_files.rooms import SECRETS, another_room, export, furnish, send, sheet_in, structure
+from tests.support.browser import look
 from tests.support.tables import column, ok
 
 
@@ -15,12 +17,13 @@ def test_a_manager_downloads_a_room_and_imports_it_after_a_preview(cast, visit):
     file = {"name": download.value.suggested_filename, "mimeType": "", "buffer": download.value.path().read_bytes()}
     page = visit(cast.owner, f"/rooms/{target.room.id}/file")
     page.get_by_label("File to import").set_input_files(file)
-    expect(page.get_by_role("row", name="Add Command A caller")).to_be_visible(timeout=20_000)
     expect(page.locator("[data-file-names]")).to_have_text("Shop.room.zip")
     for name, value in SECRETS.items():
         page.get_by_label(name).fill(value if isinstance(value, str) else '{"token": "t"}')
-    check_accessibility(page)
-    screenshot(page, "room-file")
+    look(page, "room-file-secrets")
+    page.get_by_role("button", name="Show what would change").click()
+    expect(page.get_by_text("sends data to hooks.invalid").first).to_be_visible()
+    look(page, "room-file")
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_text("The file was imported.")).to_be_visible(timeout=20_000)
     assert structure(target) == structure(cast)
@@ -42,3 +45,54 @@ def test_a_room_whose_records_differ_is_not_said_to_match_the_file(cast, sheet, 
     page.get_by_label("File to import").set_input_files(download.value.path())
     expect(page.get_by_text("Records were not compared.")).to_be_visible()
     expect(page.locator("#preview")).not_to_contain_text("matches")
+
+
+def choose(page, content):
+    page.get_by_label("File to import").set_input_files({"name": "room.json", "mimeType": "", "buffer": content})
+
+
+def test_people_are_picked_and_a_faulty_file_shows_every_problem(cast, visit):
+    approval = {"approver_ids": ["<user:ada>"]}
+    table = {"name": "Orders", "columns": [column("Note")], "approval": approval}
+    room = {"format": "command-composer-room", "version": 1, "tables": [table]}
+    page = visit(cast.owner, f"/rooms/{cast.room.id}/file")
+    choose(page, json.dumps(room | {"tables": [{"name": "A", "colums": []}, {"name": "B", "acess": {}}]}).encode())
+    expect(page.locator("#preview [role=alert] p")).to_have_count(2)
+    look(page, "room-file-problems")
+    choose(page, json.dumps(room).encode())
+    page.get_by_role("combobox", name="ada").fill(cast.member.username)
+    expect(page.get_by_role("button", name="Import", exact=True)).to_have_count(0)
+    page.get_by_role("option", name=cast.member.username).click()
+    page.get_by_role("button", name="Import", exact=True).dblclick()
+    expect(page.get_by_text("The file was imported.")).to_be_visible()
+    assert ok(cast.owner.get(f"{sheet_in(cast, 'Orders').url}/approval"))["approver_ids"] == [str(cast.member.id)]
+
+
+def test_pruning_and_overwriting_a_hotfix_are_each_asked_for(cast, sheet, visit):
+    test, production = sheet("Orders", column("Email"), column("Fax"), column("Qty", "integer")), another_room(cast)
+    ok(send(production, export(cast)))
+    live = sheet_in(production, "Orders")
+    live.add({"Email": "ada@example.com", "Fax": "123"})
+    ok(test.change("Email", name="Buyer"))
+    ok(cast.owner.delete(test.column_url("Fax")), 204)
+    ok(test.change("Qty", default=1))
+    page = visit(cast.owner, f"/rooms/{production.room.id}/file")
+    choose(page, export(cast))
+    confirm = page.get_by_role("button", name="Import", exact=True)
+    expect(page.get_by_text("Rename the column Email of Orders to Buyer")).to_be_visible()
+    page.get_by_label("Also remove what an earlier import brought").check()
+    expect(page.get_by_text("which hides 1 value").first).to_be_visible()
+
+    ok(live.change("Qty", default=5))
+    confirm.click()
+    expect(page.get_by_text("it would no longer do what you were shown")).to_be_visible()
+    expect(page.locator(".plan-drift")).to_contain_text("Change the column Qty of Orders")
+    confirm.click()
+    expect(page.get_by_text("Tick this to import the file")).to_be_visible()
+    look(page, "room-file-drift")
+    assert live.describe("Qty")["default"] == 5
+    page.get_by_label("Overwrite those changes").check()
+    confirm.click()
+    expect(page.get_by_text("The file was imported.")).to_be_visible()
+    assert [record["values"] for record in live.records()] == [{"Buyer": "ada@example.com", "Qty": None}]
+    assert live.describe("Qty")["default"] == 1

@@ -1,0 +1,1 @@
+"""Who changed the structure of a room, when and how."""

@@ -1,0 +1,1 @@
+"""Plans that a room can start from. Each is a YAML file in this folder."""
