@@ -165,7 +165,7 @@ def _at(place: str) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        extra = refusal.extra | {"path": place}
+        extra: dict[str, Any] = refusal.extra | {"path": place}
         if "errors" in extra:
             extra["errors"] = [{**each, "path": f"{place}.{each['path']}"} for each in extra["errors"]]
         kind = INVALID_REQUEST if refusal.kind == NOT_FOUND else refusal.kind

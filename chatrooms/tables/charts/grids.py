@@ -99,7 +99,7 @@ class _Totals:
         if figure not in self.places or not rows:
             return "<td></td>"
         with localcontext(EXACT):
-            total = sum((row[figure.place].number or 0 for row in rows), Decimal(0))
+            total = sum((row[figure.place].number or Decimal(0) for row in rows), Decimal(0))
         cell = Cell(str(total), number_text(total, self.places[figure]))
         return _cell(figure, cell, self.figures.keys(rows[0], figure, shared), "total")
 
