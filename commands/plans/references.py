@@ -125,7 +125,7 @@ class Directory:
         others = () if kind in ("user", "column") else self._of_kind(kind)
         hint = did_you_mean(name, (_unescaped(each[len(kind) + 2 : -1]) for _id, each in others))
         message = _("It needs {reference}, which this room does not have.").format(reference=text)
-        return INVALID_REQUEST(message, hint=hint, needs=name)
+        return INVALID_REQUEST(message, errors=[{"error": f"unknown_{kind}", "message": message, "hint": hint}])
 
 
 def usernames_in(value: Any) -> set[str]:

@@ -183,7 +183,10 @@ class _Undo:
         thing = self.items[entry].old
         assert thing
         if entry.converts:
-            thing = replace(thing, kept={"values_sql": kept_values_sql(self.plan.id, thing.id)})
+            since = Q(number__gt=self.plan.last_run_number) | Q(id__in=self.plan.run_ids)
+            runs = Run.objects.filter(since, room_id=access.room_id, table_ids__contains=[thing.table_id])
+            more = {"values_sql": kept_values_sql(self.plan.id, thing.id), "is_log_as_before": not runs.exists()}
+            thing = replace(thing, kept=thing.kept | more)
         entry.part.put_back(access, thing, entry.old)
 
     def _order(self, access: RoomAccess) -> None:

@@ -10,7 +10,7 @@ from chatrooms.core.errors.common import INVALID_REQUEST, NAME_CONFLICT
 from chatrooms.expressions import did_you_mean
 from commands.plans.engine.entries import Draft, Entry
 from commands.plans.engine.work import Work
-from commands.plans.parts.base import Part
+from commands.plans.parts.base import PARTS, Part
 from commands.plans.parts.tables import TABLES
 
 
@@ -34,8 +34,21 @@ def match(work: Work, draft: Draft) -> None:
             renamed = {e.old_name: e.name for e in draft.entries if e.part.kind == part.name_key and e.is_renamed}
             names = {id_: renamed.get(name, name) for id_, name in names.items()}
         _Siblings(work, part, names, draft.is_file).match(entries)
+    for table in [entry for entry in draft.of(TABLES) if entry.remove and not entry.failed]:
+        with work.attempt(table):
+            draft.entries += _going_with(work, table)
     # To remove a rule that is not there is no fault.
     draft.entries[:] = [entry for entry in draft.entries if entry.failed or entry.thing_id or not entry.remove]
+
+
+def _going_with(work: Work, table: Entry) -> list[Entry]:
+    """A removed table keeps its columns and rules, but what it sets off is removed."""
+    part = PARTS["trigger"]
+    names = part.names(work.access, table.thing_id) if part.ids_of(work.access, [work.before.table(table.thing_id)]) else {}
+    return [
+        Entry(part, table.path, name, table=table, remove=True, thing_id=id_, old_name=name)
+        for id_, name in names.items()
+    ]
 
 
 def _siblings(draft: Draft) -> Iterator[list[Entry]]:

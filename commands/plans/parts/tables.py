@@ -13,6 +13,7 @@ from chatrooms.tables.changes import dependencies
 from chatrooms.tables.changes.columns import add_column, delete_column, update_column
 from chatrooms.tables.changes.stand_ins import stand_in
 from chatrooms.tables.changes.tables import update_table
+from chatrooms.tables.changes.transaction import table_change
 from chatrooms.tables.models import Column, Table
 from chatrooms.tables.reads.descriptions import column_spec
 from chatrooms.tables.reads.reader import Reader
@@ -107,7 +108,8 @@ class Columns(Part):
             table = snapshot.table(snapshot.columns_by_id[column_id][0].id)
             if reader.can_read(table) and column_id in reader.visible(table).value_keys:
                 column = table.column(column_id)
-                yield Thing(column_id, _by_names(snapshot, column), column_spec(column), table.id)
+                kept = {"retyped_at": column.retyped_at}
+                yield Thing(column_id, _by_names(snapshot, column), column_spec(column), table.id, kept)
 
     def rename(self, access: RoomAccess, thing_id: str, name: str) -> None:
         Column.objects.filter(id=thing_id).update(name=name)
@@ -159,6 +161,10 @@ class Columns(Part):
     def put_back(self, access: RoomAccess, thing: Thing, now: Thing | None) -> None:
         values = {"values_sql": thing.kept["values_sql"]} if "values_sql" in thing.kept else {}
         self.save(access, thing.id, thing.state, thing.table_id, **values)
+        if thing.kept.get("is_log_as_before"):
+            # No logged value has the other type, so earlier runs can be undone again.
+            with table_change(refreshed(access), thing.table_id):
+                Column.objects.filter(id=thing.id).update(retyped_at=thing.kept["retyped_at"])
 
     def require_unused(self, access: RoomAccess, before: Snapshot, thing: Thing) -> None:
         dependencies.require_column_unused(access, before, before.table(thing.table_id).column(thing.id))

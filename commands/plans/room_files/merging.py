@@ -22,6 +22,16 @@ def merged(part: Part, pruned: Object | None, old: Object, given: Object) -> Obj
     return value
 
 
+def still_brought(part: Part, earlier: Object, written: Object, now: Object) -> Object:
+    """What a file says of a thing, with what an earlier one brought and no import has pruned yet."""
+    keys = [*_RESTRICTIONS.get(part.kind, ()), _LISTS.get(part.kind), *(["columns"] if part.kind == "access" else [])]
+    written = written | {key: earlier[key] for key in keys if key and now[key] and not written[key] and earlier[key]}
+    if part.kind == "column" and now["options"]:
+        left = [each for each in earlier["options"] or () if each in now["options"] and each not in written["options"]]
+        return written | {"options": written["options"] + left}
+    return written
+
+
 def _with_own(key: str, given: list[Any], old: list[Any], pruned: Object | None) -> list[Any]:
     """With those that only this room has. Names of columns and tables may have changed since, so those are all one."""
     brought = (pruned or {}).get(key) or []

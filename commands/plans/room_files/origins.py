@@ -16,7 +16,7 @@ from commands.plans.parts.base import PARTS, Part, Thing, read_things, row_of
 from commands.plans.parts.tables import TABLES
 from commands.plans.references import Directory
 from commands.plans.room_files.keys import Keys
-from commands.plans.room_files.merging import merged
+from commands.plans.room_files.merging import merged, still_brought
 from commands.plans.schemas import Change, Object
 
 
@@ -110,6 +110,7 @@ class Origins:
         written = part.defaults | {key: each for key, each in entry.written.items() if key in thing.value}
         digests = _digests(part, thing)
         if origin and entry.old:
+            written = still_brought(part, origin.written, written, thing.value)
             # What was changed here and left alone by this file is still to be guarded from the next.
             edited = set(_edited(part, origin, entry.old)) - set(change.fields if change else ())
             digests |= {key: origin.digests[key] for key in edited if written.get(key) == origin.written.get(key)}

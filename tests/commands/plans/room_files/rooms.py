@@ -47,7 +47,7 @@ def structure(cast):
 
 def send(cast, content, by=None, **fields):
     content = content if isinstance(content, bytes) else json.dumps(content).encode()
-    fields = {name: json.dumps(value) for name, value in fields.items()}
+    fields = {name: value if isinstance(value, str) else json.dumps(value) for name, value in fields.items()}
     return (by or cast.owner).upload(f"{cast.url}/import", {"file": SimpleUploadedFile("room", content), **fields})
 
 
