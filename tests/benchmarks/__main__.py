@@ -14,6 +14,7 @@ from tests.benchmarks import (
     headline,
     language,
     large_workflows,
+    plans,
     queries,
     transfer,
     turns,
@@ -34,7 +35,7 @@ _IN_ORDER = (
     *(wide.rooms, wide.large_tables, wide.sockets, wide.neighbours, wide.start),
     *(access.access_rules, queries.queries),
     *(automation.many_commands, automation.webhooks, automation.schedules),
-    *(transfer.files, transfer.room_files, every_route.every_route),
+    *(transfer.files, transfer.room_files, plans.plans, every_route.every_route),
 )
 BENCHMARKS = {each.__name__: each for each in _IN_ORDER}
 PEERS = ("floor", "by hand", "Directus", "DBOS", "LangGraph", "the composer")
