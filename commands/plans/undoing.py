@@ -55,7 +55,7 @@ def undo_plan(access: RoomAccess, plan_id: UUID, *, dry_run: bool = False) -> Ap
         plan = _undoable(work.access, plan_id)
         journal = Journal.of(plan)
         undo = _Undo(work, plan, journal)
-        work.lock()
+        work.lock([str(table_id) for run in undo.runs for table_id in run.table_ids])
         conflicts.require_no_conflict(work.access, plan, journal)
         work.rename()
         comparison = Comparison(work)

@@ -29,7 +29,8 @@ def prepare(work: Work, draft: Draft) -> None:
     """Afterwards each entry has the thing that it stands for, under its new name."""
     work.entries = draft.entries
     match(work, draft)
-    work.lock()
+    in_run = [table.id for table in work.before.tables if draft.run_names(table.name)]
+    work.lock([*in_run, *(table.thing_id for table in draft.records)])
     work.rename()
 
 

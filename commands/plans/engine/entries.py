@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -79,6 +80,14 @@ class Draft:
     run: list[Any] = field(default_factory=list)
     is_file: bool = False
     """It describes whole tables, in their columns' order, and things that some room has already accepted."""
+
+    def run_names(self, name: str) -> bool:
+        """Whether the steps to run once may use a table or column of this name."""
+        return json.dumps_text(name)[1:-1] in self._run_text
+
+    @cached_property
+    def _run_text(self) -> str:
+        return json.dumps_text(self.run)
 
     def of(self, part: Part) -> list[Entry]:
         return [entry for entry in self.entries if entry.part is part]

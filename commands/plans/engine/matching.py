@@ -44,7 +44,9 @@ def match(work: Work, draft: Draft) -> None:
 def _going_with(work: Work, table: Entry) -> list[Entry]:
     """A removed table keeps its columns and rules, but what it sets off is removed."""
     part = PARTS["trigger"]
-    names = part.names(work.access, table.thing_id) if part.ids_of(work.access, [work.before.table(table.thing_id)]) else {}
+    names = (
+        part.names(work.access, table.thing_id) if part.ids_of(work.access, [work.before.table(table.thing_id)]) else {}
+    )
     return [
         Entry(part, table.path, name, table=table, remove=True, thing_id=id_, old_name=name)
         for id_, name in names.items()

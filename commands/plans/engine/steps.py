@@ -9,7 +9,6 @@ from graphlib import CycleError, TopologicalSorter
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from chatrooms.core import json
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.permissions import RoomAccess
@@ -62,11 +61,11 @@ class _Planner:
                 self.columns[entry.table].append(entry)
 
     def steps(self) -> Iterator[Step]:
-        work, run = self.work, json.dumps_text(self.draft.run)
+        work = self.work
         removed = [entry for entry in work.sound if entry.remove and entry.old]
         for entry in removed:
             # The run may copy its values somewhere else first.
-            entry.is_late = entry.part in (TABLES, COLUMNS) and json.dumps_text(entry.name)[1:-1] in run
+            entry.is_late = entry.part in (TABLES, COLUMNS) and self.draft.run_names(entry.name)
         if new := [entry for entry in work.sound if entry.part is TABLES and entry.is_new and self._can_make(entry)]:
             yield Step(Stage.STRUCTURE, None, partial(self._create, new), "tables")
         yield from removal_steps(removed)

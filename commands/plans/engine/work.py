@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -64,12 +64,15 @@ class Work:
         if self.rehearsal and not self.rehearsal.is_blind:
             self.rehearsal.with_records = True
 
-    def lock(self) -> None:
+    def lock(self, written_ids: Collection[str]) -> None:
         """All in one go, in the writers' order, so that no writer can be caught in a deadlock."""
         named = {entry.thing_id for entry in self.sound if entry.part is TABLES}
         targets = [entry.given.get("table") for entry in self.sound if entry.part is COLUMNS]
         named |= {table.id for table in self.before.tables if table.name in targets}
-        self.change.lock(named & managed_ids(self.access, self.before))
+        managed = managed_ids(self.access, self.before)
+        written = managed.intersection(written_ids)
+        referrers = [table.id for table in self.before.tables if table.linked_table_ids & written]
+        self.change.lock(named & managed | written, also=referrers)
 
     def rename(self) -> None:
         """Give everything its new name, and then read it, so that old and new values name other things alike."""

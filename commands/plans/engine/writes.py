@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
-from django.db import transaction
+from django.db import DatabaseError, transaction
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors import Refusal
@@ -15,6 +15,7 @@ from chatrooms.core.errors.tables import IN_USE, INVALID_VALUE
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.jobs.models import Delivery
 from chatrooms.tables.changes.stand_ins import stand_in
+from chatrooms.tables.locks import busy
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.restarts import StartAgain
 from chatrooms.tables.schema.loading import room_snapshot
@@ -58,7 +59,9 @@ def write(work: Work, table_ids: Collection[str], perform: Callable[[], RunResul
     try:
         with transaction.atomic():
             result = perform()
-    except StartAgain:
+    except StartAgain as again:
+        if isinstance(again.__context__, DatabaseError):
+            raise busy() from None
         raise IN_USE(_("An approval rule or trigger no longer fits a table that this writes to.")) from None
     if result.status != "succeeded" or result.run_id is None:
         raise NEEDS_APPROVAL(_("These writes would wait for approval, and a plan cannot wait. Make them separately."))
@@ -168,7 +171,9 @@ def _run(work: Work, draft: Draft, access: RoomAccess) -> None:
             # Filling a column takes as many rows as its table has.
             program = replace(envelope(checked.snapshot, body, None), limits_rows=False)
             running = partial(run_program, access, program, WriteRequest("plan", title))
-            note_run(work, access, write(work, body.writes, running), title, directory.with_author(draft.run))
+            note_run(
+                work, access, write(work, body.writes, running), draft.title or "run", directory.with_author(draft.run)
+            )
     except Refusal as refusal:
         if refusal.status >= 500:
             raise

@@ -212,7 +212,9 @@ class Schedules(_Unattended):
         schedules.delete_schedule(access, UUID(thing.id))
 
     def written_path(self, written: Object, path: str, error: str) -> str:
-        return path.replace("command_id", "command") or {"unknown_command": "command", "invalid_request": "cron"}.get(error, "")
+        return path.replace("command_id", "command") or {"unknown_command": "command", "invalid_request": "cron"}.get(
+            error, ""
+        )
 
     def label(self, table_name: str, value: Mapping[str, Any]) -> str:
         return f"{value['command']} ({value['cron']})" if "cron" in value else str(value["command"])

@@ -15,7 +15,7 @@ def merged(part: Part, pruned: Object | None, old: Object, given: Object) -> Obj
     for key in _RESTRICTIONS.get(part.kind, ()):
         if value[key] is None and (pruned or {}).get(key) is None:
             value[key] = old[key]
-    if (key := _LISTS.get(part.kind, "")) and isinstance(value[key], list) and old[key]:
+    if (key := _LISTS.get(part.kind, "")) and isinstance(value.get(key), list) and old[key]:
         value[key] = _with_own(key, value[key], old[key], pruned)
     if part.kind == "access" and pruned and pruned["columns"] and isinstance(value["columns"], dict):
         value["columns"] = _only(value["columns"], old["columns"])
@@ -25,8 +25,10 @@ def merged(part: Part, pruned: Object | None, old: Object, given: Object) -> Obj
 def still_brought(part: Part, earlier: Object, written: Object, now: Object) -> Object:
     """What a file says of a thing, with what an earlier one brought and no import has pruned yet."""
     keys = [*_RESTRICTIONS.get(part.kind, ()), _LISTS.get(part.kind), *(["columns"] if part.kind == "access" else [])]
-    written = written | {key: earlier[key] for key in keys if key and now[key] and not written[key] and earlier[key]}
-    if part.kind == "column" and now["options"]:
+    written = written | {
+        key: earlier[key] for key in keys if key and now[key] and not written.get(key) and earlier.get(key)
+    }
+    if part.kind == "column" and now["options"] and written["options"]:
         left = [each for each in earlier["options"] or () if each in now["options"] and each not in written["options"]]
         return written | {"options": written["options"] + left}
     return written

@@ -79,7 +79,7 @@ class Origins:
             if not (origin := self.of.get(entry)):
                 continue
             if entry.old is None:
-                drifted.append(change)
+                drifted += [] if entry.table and entry.table.is_new else [change]
             elif entry.old.id == origin.thing_id:
                 edited = _edited(entry.part, origin, entry.old)
                 if fields := [key for key in edited if _overwrites(change, key, origin.written.get(key))]:
@@ -90,8 +90,11 @@ class Origins:
         """Gives the earlier row of each that it wrote, for an undo."""
         earlier: dict[str, Object | None] = {}
         fresh, removed = [], []
+        by_thing = {(row.kind, row.thing_id): row for row in self.rows.values()}
         for entry in outcome.work.sound if self.source else ():
-            origin, change = self.of.get(entry), outcome.by_entry.get(entry)
+            # A thing that was made anew in the file's room has another key now.
+            origin = self.of.get(entry) or by_thing.get((entry.part.kind, entry.thing_id))
+            change = outcome.by_entry.get(entry)
             if entry.key and entry.new:
                 row = self._row(entry, entry.new, origin, change)
                 if origin and all(getattr(row, each) == getattr(origin, each) for each in _COMPARED):
@@ -113,13 +116,14 @@ class Origins:
             written = still_brought(part, origin.written, written, thing.value)
             # What was changed here and left alone by this file is still to be guarded from the next.
             edited = set(_edited(part, origin, entry.old)) - set(change.fields if change else ())
-            digests |= {key: origin.digests[key] for key in edited if written.get(key) == origin.written.get(key)}
+            kept = (key for key in edited & origin.written.keys() if written.get(key) == origin.written[key])
+            digests |= {key: origin.digests[key] for key in kept}
         row = Origin(chatroom_id=self.access.room_id, source=self.source or "", kind=part.kind, key=entry.key or "")
         row.thing_id, row.written, row.digests = thing.id, _without_requests(part, written), digests
         return row
 
 
-_COMPARED = ("thing_id", "written", "digests")
+_COMPARED = ("key", "thing_id", "written", "digests")
 
 
 def _without_requests(part: Part, written: Object) -> Object:

@@ -88,7 +88,9 @@ class RandomPlan:
 
     def remove_column(self):
         table, entry = self.table()
-        entry["columns"] = [{"name": self.dice.choice(table["columns"][1:] or table["columns"])["name"], "remove": True}]
+        entry["columns"] = [
+            {"name": self.dice.choice(table["columns"][1:] or table["columns"])["name"], "remove": True}
+        ]
 
     def remove_tables(self):
         table = self.free.pop()

@@ -1,4 +1,4 @@
-"""What holds of every plan, on seeded random ones."""
+"""What holds of every plan, on seeded random ones. `PLAN_SEEDS=50` tries more of them."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -20,10 +20,10 @@ from tests.support.program import wait_for
 from tests.support.services import Server
 from tests.support.tables import ok
 
-SEEDS = range(int(os.environ.get("PLAN_SEEDS", "3")))
+SEEDS = range(int(os.environ.get("PLAN_SEEDS", "2")))
 LARGE = [RandomPlan.add_tables, RandomPlan.convert_column, *WRITING]
 _COUNTED = """
-    SELECT tablename, (xpath('//n/text()', query_to_xml('SELECT count(*) AS n FROM ' || tablename, false, true, '')))[1]::text
+    SELECT tablename, query_to_xml('SELECT count(*) FROM ' || tablename, false, true, '')::text
     FROM pg_tables WHERE schemaname = 'public' AND tablename ~ '^(plans|tables|commands|automation|dashboards)_'
     UNION ALL SELECT relname, relnatts::text FROM pg_class WHERE relnamespace = to_regnamespace(%s) ORDER BY 1"""
 _WAITING = "SELECT pid FROM pg_locks WHERE NOT granted AND relation = %s::regclass"

@@ -27,7 +27,10 @@ def conflicts(cast, applied):
 
 
 def test_a_conversion_gets_its_exact_values_back_and_other_writes_stay(shop):
-    applied, orders = ok(apply(shop, on("Orders", column("Code", "integer"), column("New", default="x"))), 201), sheet_in(shop, "Orders")
+    applied, orders = (
+        ok(apply(shop, on("Orders", column("Code", "integer"), column("New", default="x"))), 201),
+        sheet_in(shop, "Orders"),
+    )
     assert orders.values("Code") == [7, None]
     ok(orders.patch(1, {"Qty": 5}))
     orders.add({"Qty": 6})
@@ -46,7 +49,10 @@ def test_after_a_conversion_is_undone_the_writes_before_it_can_be_too(shop):
 
 
 def test_a_write_to_what_it_would_remove_or_convert_is_in_the_way_until_it_is_undone(shop):
-    applied, orders = ok(apply(shop, on("Orders", column("Code", "integer"), column("New"))), 201), sheet_in(shop, "Orders")
+    applied, orders = (
+        ok(apply(shop, on("Orders", column("Code", "integer"), column("New"))), 201),
+        sheet_in(shop, "Orders"),
+    )
     edit = orders.patch(1, {"New": "x"})
     assert conflicts(shop, applied) == ["Orders.New"]
     ok(shop.owner.post(f"{shop.url}/runs/{edit.headers['X-Run-Id']}/undo"))

@@ -24,7 +24,10 @@ def test_a_rename_arrives_with_its_data_and_can_be_undone(cast, production):
     before = everything(production)
     ok(apply(cast, on("Sales", {"name": "Buyer", "was": "Email"}, was="Orders")), 201)
     previewed = ok(send(production, export(cast), preview=True))
-    assert [(each["was"], each["name"]) for each in previewed["changes"]] == [("Orders", "Sales"), ("Email", "Sales.Buyer")]
+    assert [(each["was"], each["name"]) for each in previewed["changes"]] == [
+        ("Orders", "Sales"),
+        ("Email", "Sales.Buyer"),
+    ]
     imported = ok(send(production, export(cast), fingerprint=previewed["fingerprint"]))
     assert sheet_in(production, "Sales").values("Buyer") == ["ada@example.com", None]
     refused(send(production, export(cast), fingerprint=previewed["fingerprint"]), 409, "stale_plan")
@@ -42,7 +45,10 @@ def test_only_prune_removes_and_only_what_the_import_brought(cast, production):
     orders = sheet_in(production, "Orders")
     assert orders.describe("Size")["options"] == ["S", "L", "M", "XL"] and orders.describe("Code")
     report = ok(send(production, export(cast), prune=True))
-    assert [each for each in outline(report) if each[0] == "remove"] == [("remove", "column", "Orders.Code"), ("remove", "command", "Place order")]
+    assert [each for each in outline(report) if each[0] == "remove"] == [
+        ("remove", "column", "Orders.Code"),
+        ("remove", "command", "Place order"),
+    ]
     assert orders.describe("Size")["options"] == ["S", "L", "XL"] and orders.describe("Local")
 
 
@@ -50,7 +56,11 @@ def test_a_hotfix_is_overwritten_only_by_force(cast, production):
     ok(apply(production, HOTFIX), 201)
     before = structure(production)
     (drift,) = refused(send(production, export(cast)), 409, "drift")["drift"]
-    assert (drift["fields"], drift["old"]["description"], drift["new"]["description"]) == (["description"], "Hotfix", "")
+    assert (drift["fields"], drift["old"]["description"], drift["new"]["description"]) == (
+        ["description"],
+        "Hotfix",
+        "",
+    )
     assert ok(send(production, export(cast), preview=True))["drift"] == [drift]
     assert structure(production) == before
     ok(send(production, export(cast), force=True))
@@ -59,9 +69,9 @@ def test_a_hotfix_is_overwritten_only_by_force(cast, production):
 
 def test_a_hotfix_that_the_file_has_too_is_no_drift_and_a_removal_is(cast, production):
     for room in (cast, production):
-        ok(apply(room, HOTFIX), 201)
+        ok(apply(room, {"commands": [{"name": "Place order", "description": "Hotfix", "output": {"a": "1"}}]}), 201)
     ok(send(production, export(cast)))
-    ok(apply(cast, {"commands": [{"name": "Place order", "description": "Later"}]}), 201)
+    ok(apply(cast, {"commands": [{"name": "Place order", "description": "Later", "output": {"a": "2"}}]}), 201)
     ok(send(production, export(cast)))
     ok(apply(production, on("Orders", {"name": "Code", "remove": True}, {"name": "Mail", "was": "Email"})), 201)
     drift = refused(send(production, export(cast)), 409, "drift")["drift"]
@@ -77,7 +87,11 @@ def test_a_version_1_file_adds_and_updates_by_name(cast, production):
     file = json.loads(export(cast))
     orders = named(file["tables"], "Orders")
     columns = [column("Mail"), column("Size", "select", options=["XS"])]
-    older = {"format": file["format"], "version": 1, "tables": [{"name": "Orders", "member_access": orders["member_access"], "columns": columns, "approval": None}]}
+    older = {
+        "format": file["format"],
+        "version": 1,
+        "tables": [{"name": "Orders", "member_access": orders["member_access"], "columns": columns, "approval": None}],
+    }
     report = ok(send(production, older, prune=True))
     assert outline(report) == [("add", "column", "Orders.Mail"), ("update", "column", "Orders.Size")]
     assert sheet_in(production, "Orders").describe("Size")["options"] == ["XS", "S", "M"]
