@@ -101,7 +101,7 @@ def match_inputs(reader: Reader, fields: Sequence[InputField], given: Json) -> t
 
 def input_labels(reader: Reader, fields: Sequence[InputField], inputs: Json) -> dict[str, str]:
     """By path, for inputs that have been matched. A record that its input does not accept has none."""
-    labels, reader = {}, reader.careful
+    labels, reader = dict[str, str](), reader.careful
     for slot in slots_in(fields, inputs):
         found: Sequence[tuple[Any, ...]] = ()
         if slot.field.kind.holds_user:

@@ -44,7 +44,7 @@ def command_line(access: RoomAccess, command_id: object) -> str | None:
 def _inputs(access: RoomAccess, snapshot: Snapshot, fields: Sequence[InputField]) -> str:
     return ", ".join(
         f"{quoted(field.name)}{'' if field.must_be_given else '?'} {_kind(access, snapshot, field)}"
-        + about(" ".join(filter(None, [field.label != field.name and field.label, field.description])))
+        + about(" ".join(filter(None, [None if field.label == field.name else field.label, field.description])))
         for field in fields
     )
 

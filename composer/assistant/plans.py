@@ -19,7 +19,7 @@ _AS_IT_WAS = "undo"
 def with_usernames(access: RoomAccess, plan: Json) -> Json:
     """The model knows people only as the user called them. A name that fits nobody, or several, is refused later."""
     found = {name: find_people(access, name)[0] for name in usernames_in(plan) if name.strip()}
-    usernames = {name: User.objects.get(id=best[0][0]).username for name, best in found.items() if len(best) == 1}
+    usernames = {name: User.objects.get(id=str(best[0][0])).username for name, best in found.items() if len(best) == 1}
     return dict(with_other_users(plan, usernames))
 
 

@@ -46,8 +46,11 @@ def approve(work: Workspace) -> None:
     card = work.checkpoint.card
     assert card
     with translation.override(work.order.language):
+        if card.action == "save_command":
+            _save(work, card)
+            return
         try:
-            refusal = _save(work, card) if card.action == "save_command" else _apply(work, card)
+            refusal = _apply(work, card)
         except Changed:
             refusal = STALE_VERSION(_("Things have changed since this card was shown. Look it over again."))
         if refusal:

@@ -123,7 +123,7 @@ class Database:
         tables: dict[str, list[_Column]] = {}
         for relation, name, sql_type, type_name, category, target, is_unique in self.run(_COLUMNS):
             table = spelt.get(relation, relation)
-            note = next((each for each in self.notes.get(table, ()) if each["column_name"].lower() == name), {})
+            note: Row = next((each for each in self.notes.get(table, ()) if each["column_name"].lower() == name), {})
             special = {"numeric": "decimal", "date": "date", "timestamp": "datetime", "timestamptz": "datetime"}
             spec = {"type": special.get(type_name) or _TYPES[category], "unique": is_unique}
             spec |= {"scale": int(sql_type.rstrip(")").partition(",")[2] or 6)} if type_name == "numeric" else {}

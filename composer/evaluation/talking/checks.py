@@ -66,7 +66,7 @@ def _command(room: Room, check: Check) -> None:
 
 
 def _edit(room: Room, check: Check) -> None:
-    told = Notification.objects.filter(chatroom=room.id, user=room.people.get(check.notifies or "$me"))
+    told = Notification.objects.filter(chatroom=room.id, user=room.access(check.notifies or "$me").user_id)
     earlier, started = told.count(), time.monotonic()
     edits = check.insert is not None or check.update or check.delete is not None
     if edits and (outcome := _outcome(room, check)) != check.outcome:

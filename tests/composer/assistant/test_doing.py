@@ -1,5 +1,7 @@
 from datetime import timedelta
 
+from django.test import Client
+
 from chatrooms.tables.writes.models import Run
 from composer.assistant import fingerprints
 from composer.workflows.models import WorkflowRun
@@ -152,6 +154,38 @@ def test_steps_that_run_once_have_only_their_persons_rights(cast, shop, rep):
     assert shop.customers.values("Code") == ["BLAUS", "GROSR"]
 
 
+def test_no_step_that_runs_once_can_tell_what_is_hidden(cast, shop, rep):
+    rules = {"read": "$row.Rep = $user", "columns": {"Limit": {"read": "$row.Country = 'USA'"}}}
+    ok(cast.owner.put(f"{shop.customers.url}/access", rules))
+    shop.sales.add({"Customer": 1}, {"Customer": 2})
+    total = {"from": "Customers", "group_by": [], "select": [{"name": "N", "value": "sum($rows.Limit)"}]}
+    probes = [
+        ({"kind": "find", "table": "Customers"}, "sum($x.Limit)"),
+        ({"kind": "find", "table": "Customers", "order_by": ["-Limit"]}, "join($x.Code, '')"),
+        ({"kind": "find", "table": "Customers", "where": "$row.Limit < 250"}, "count($x)"),
+        ({"kind": "find", "table": "Sales"}, "join($x.Customer.Name, '')"),
+        ({"kind": "get", "table": "Customers", "order_by": ["Limit"]}, "$x.Code"),
+        ({"kind": "get", "table": "Customers", "where": "$row.id = 1"}, "coalesce($x.Limit, 0)"),
+        ({"kind": "query", "query": total}, "first($x).N"),
+        ({"kind": "let", "value": "records('Customers')"}, "sum($x.Limit)"),
+        ({"kind": "let", "value": "lookup('Customers', 'Code', 'BLAUS')"}, "coalesce($x.Name, 'none')"),
+        (update("Customers", {"Name": "'x'"}, where="true"), "sum($x.Limit)"),
+    ]
+    steps = [{**step, "name": f"x{number}"} for number, (step, _value) in enumerate(probes)]
+    texts = [f"text({value.replace('$x', f'$x{number}')})" for number, (_step, value) in enumerate(probes)]
+    steps.append(update("Customers", {"Name": " & ' ' & ".join(texts)}, row=3))
+
+    def learnt():
+        effects = rep.card("run_once", steps=steps)["dry_run"]["effects"]
+        return next(each["after"]["Name"] for each in effects if each["record_id"] == 3)
+
+    before = learnt()
+    assert before.startswith("300 ")
+    ok(shop.customers.patch(1, {"Limit": 999}))
+    ok(shop.customers.patch(2, {"Limit": 1, "Name": "Other"}))
+    assert learnt() == before
+
+
 def test_steps_that_run_once_wait_at_a_gate(cast, shop, rep):
     shop.customers.gate(approver_ids=[str(cast.owner.id)])
     card = rep.card("run_once", steps=[update("Customers", {"Name": "'Alf'"}, row="'ALFKI'")])
@@ -160,6 +194,11 @@ def test_steps_that_run_once_wait_at_a_gate(cast, shop, rep):
     assert (result["run"]["status"], shop.customers.values("Name")[0]) == ("pending_approval", "Alfreds")
     ok(cast.owner.post(f"{cast.url}/runs/{result['run_id']}/approve"))
     assert shop.customers.values("Name")[0] == "Alf"
+    assert ok(cast.member.get(f"{cast.url}/runs/{result['run_id']}"))["kind"] == "once"
+    browser = Client()
+    browser.force_login(cast.member.user)
+    page = browser.get(f"/rooms/{cast.room.id}/runs/{result['run_id']}").text
+    assert "Alfreds" in page and "from the chat" in page
 
 
 def test_a_question_leaves_a_card_standing_and_a_new_card_replaces_it_whole(shop, owner, model):
