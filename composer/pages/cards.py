@@ -14,10 +14,15 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import parse
 from chatrooms.core.web.pages import done, room_page
 from chatrooms.core.web.pages.sidebar import room_url
+from chatrooms.tables.schemas import TableSpec
 from commands.execution.inputs import input_fields
 from commands.pages.browsing import table_names
 from commands.pages.inputs import FormBuilder, read_inputs
 from commands.pages.running import record_choices
+from commands.plans.pages import trying
+from commands.plans.schemas import Change
+from commands.plans.words.telling import tell
+from composer.assistant.plans import with_usernames
 from composer.pages.navigation import CHANGED
 from composer.schemas import TurnInput
 from composer.threads.checkpoints import PendingSave
@@ -40,13 +45,20 @@ def waiting_card(thread: Transcript) -> dict[str, Any]:
         # The card itself says why the person can no longer make this run.
         with suppress(Refusal):
             shown["controls"] = form.controls(thread.card_fields(), card.inputs)
+    if card.action == "apply_plan":
+        shown["try_url"] = room_url("composer:try", thread.access, client_id=thread.client_id, approval_id=approval_id)
+        shown["adds_workflow"] = any(each["kind"] == "workflow" and each["new"] for each in card.changes)
     return shown
 
 
 def _command_card(thread: Transcript, save: PendingSave, choices_url: str) -> dict[str, Any]:
     access, checkpoint = thread.access, thread.checkpoint
     shown: dict[str, Any] = {"save": save, "tables": table_names(access, save.approval.table_ids)}
-    if not save.approval.proposed_tables:
+    if save.approval.proposed_tables:
+        specs = [parse(TableSpec, each).model_dump(mode="json") for each in save.approval.proposed_tables]
+        added = [Change(kind="table", action="add", name=spec["name"], new=spec) for spec in specs]
+        shown["new_tables"] = tell(access, added)
+    else:
         fields = input_fields(access, save.request)
         shown["controls"] = FormBuilder(access, choices_url).controls(fields, checkpoint.example_for(fields))
         shown["dry_run"] = try_example(access, checkpoint)
@@ -104,8 +116,10 @@ def choices(request: HttpRequest, access: RoomAccess, client_id: str, approval_i
 
 @room_page("GET", "POST", writes_room=True, viewed="private")
 def try_command(request: HttpRequest, access: RoomAccess, client_id: str, approval_id: str) -> HttpResponse:
-    """A trial of a command that the card would save."""
+    """A trial of a command that the card would save, alone or in a plan."""
     checkpoint = _waiting(access, client_id, approval_id).checkpoint
+    if checkpoint.card and checkpoint.card.action == "apply_plan":
+        return trying.try_command(request, access, with_usernames(access, checkpoint.card.request["plan"]))
     if checkpoint.pending is None:
         raise _answered()
     result = try_draft(access, checkpoint, read_inputs(request, access, input_fields(access, checkpoint.request)))

@@ -20,6 +20,8 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import parse
 from chatrooms.core.web.pages import done, go_to, room_page
 from chatrooms.core.web.pages.sidebar import room_url
+from chatrooms.tables.permissions import readable_ids
+from chatrooms.tables.schema.loading import room_snapshot
 from commands.authoring.catalog import get_command
 from composer import limits
 from composer.consumers.docs import SOCKET_PATH
@@ -67,7 +69,8 @@ def _opening(request: HttpRequest, access: RoomAccess) -> str:
 def _welcome(access: RoomAccess) -> dict[str, Any]:
     has_model = bool(connected_model())
     groups = suggestions_for(access, has_model=has_model)
-    return {"has_model": has_model, "groups": groups, "recent": recent_conversations(access)}
+    is_empty = not readable_ids(access, room_snapshot(access))
+    return {"has_model": has_model, "groups": groups, "is_empty": is_empty, "recent": recent_conversations(access)}
 
 
 @room_page(viewed="private")

@@ -19,8 +19,10 @@ from chatrooms.tables.writes.pages.undoing import shows_conflicts
 from chatrooms.tables.writes.runs.listing import get_run
 from chatrooms.tables.writes.undo.undoing import undo_run
 from commands.authoring.catalog import get_command
+from commands.plans.history.listing import get_entry
 from composer.pages.cards import waiting_card
-from composer.pages.labels import title_of
+from composer.pages.labels import UNDOING, title_of
+from composer.pages.shortcuts import shortcuts_to
 from composer.threads.items import Answer, Card, Imported
 from composer.transcript import Transcript
 from composer.workflows.pages import runs as workflow_runs
@@ -34,6 +36,8 @@ class Placed:
     item: Answer | Card | Imported
     is_live: bool = False
     """A page follows one workflow run: the one that the conversation started last."""
+    undos: int = 0
+    """How many undos were approved in the conversation. Any of them may have been of this."""
 
     @property
     def title(self) -> str:
@@ -42,21 +46,24 @@ class Placed:
     @property
     def version(self) -> list[object]:
         card = [self.item.approval_id, self.item.state] if isinstance(self.item, Card) else []
-        return [self.id, self.is_live, *card]
+        return [self.id, self.is_live, self.undos, *card]
 
 
 def items_of(thread: Transcript) -> list[Placed]:
     items = [item for entry in thread.entries for item in entry.items]
     started = [item for item in items if isinstance(item, Card) and item.workflow_run_id]
+    undos = sum(isinstance(item, Card) and item.state == "applied" and item.action in UNDOING for item in items)
     placed = []
     for item in items:
         match item:
             case Answer():
                 placed.append(Placed(f"answer-{item.id}", item))
-            case Card():
+            case Card(run_id=None, plan_id=None):
                 placed.append(Placed(f"card-{item.number}", item, is_live=item in started[-1:]))
+            case Card():
+                placed.append(Placed(f"card-{item.number}", item, undos=undos))
             case Imported():
-                placed.append(Placed(f"import-{item.run_id or item.table_id}", item))
+                placed.append(Placed(f"import-{item.run_id or item.table_id}", item, undos=undos))
     return placed
 
 
@@ -85,6 +92,11 @@ def item_context(thread: Transcript, placed: Placed) -> dict[str, Any]:
 def _outcome(access: RoomAccess, card: Card, is_live: bool) -> dict[str, Any]:
     if card.run_id:
         return {"template": "composer/cards/ran.html", "run": get_run(access, UUID(card.run_id), SHOWN_EFFECTS)}
+    if card.action == "undo_plan":
+        return {"template": "composer/cards/unbuilt.html"}
+    if card.plan_id:
+        plan = get_entry(access, UUID(card.plan_id))
+        return {"template": "composer/cards/built.html", "plan": plan, "shortcuts": shortcuts_to(access, plan.changes)}
     if card.workflow_run_id:
         run = workflow_runs.run_in(access, UUID(card.workflow_run_id))
         progress = workflow_runs.progress_of(access, run) if is_live else workflow_runs.summary(run)

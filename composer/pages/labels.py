@@ -7,6 +7,8 @@ from composer.models import Outcome
 from composer.threads.items import Answer, Card, Failure
 from composer.workflows.catalog import BUILT_IN_NAMES
 
+UNDOING = ("undo_run", "undo_plan")
+
 
 def tool_labels() -> dict[str, str]:
     return {
@@ -40,7 +42,7 @@ def title_of(item: Answer | Card) -> str:
     if item.action == "start_workflow" and item.title in BUILT_IN_NAMES:
         return _("A new workflow")
     title = item.title or _("Changes to the room")
-    return _("Undo: %(title)s") % {"title": title} if item.action in ("undo_run", "undo_plan") else title
+    return _("Undo: %(title)s") % {"title": title} if item.action in UNDOING else title
 
 
 def cause_of(failure: Failure) -> str:

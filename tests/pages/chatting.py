@@ -10,6 +10,7 @@ from tests.support.model import call
 
 STOCK = {"from": "Products", "group_by": [], "select": [{"name": "In stock", "value": "sum($rows.Stock)"}]}
 EMPTY_THE_SHELF = [{"kind": "update", "table": "Products", "where": "$row.Stock > 20", "values": {"Stock": "0"}}]
+CHECK = "name: Check\nsteps:\n  - {id: ask, type: human_approval, parameters: {prompt: Send the order}}\n"
 
 
 def ask(query=STOCK, title="Stock in all", **more):

@@ -11,7 +11,7 @@ from composer.models import Outcome, Thread
 from composer.threads.addresses import ThreadAddress
 from composer.turns import starting
 from composer.turns.ending import stop_turn
-from tests.pages.chatting import STOCK, ChatPage, ask, once, sale, words
+from tests.pages.chatting import CHECK, STOCK, ChatPage, ask, once, sale, words
 from tests.pages.shop import make_products, save, sell
 from tests.support.composer import Chat, make_shop, restock, to_card
 from tests.support.model import call, calls, fail
@@ -157,6 +157,40 @@ def test_yes_leaves_the_card_standing_and_a_rejection_is_marked(chat, products):
     assert len(chat.api.commands()) == 1
 
 
+def test_new_tables_show_their_rules_and_rejected_ones_do_not_return(chat):
+    text = chat.say("Track loans", call("propose_plan", {"plan": {"tables": [LOANS]}}))
+    assert all(word in text.lower() for word in ("due : date", "unique", "view and edit"))
+    chat.decide("reject")
+    chat.say("Notes instead", call("propose_plan", {"plan": {"tables": [{"name": "Notes", "columns": [column("A")]}]}}))
+    assert "Loans" not in chat.html.split('id="approval"')[1]
+
+
+def test_an_applied_plan_is_undone_from_its_card(cast, chat):
+    chat.say("Track loans", call("propose_plan", {"plan": {"title": "Loans", "tables": [LOANS]}}))
+    chat.decide()
+    assert len(ok(cast.owner.get(f"{cast.url}/tables"))["items"]) == 1
+    chat.post(re.search(r'hx-get="([^"]+/undo)"', chat.html)[1])
+    assert "Loans Undone" in chat.text
+    assert ok(cast.owner.get(f"{cast.url}/tables"))["items"] == []
+
+
+@pytest.mark.parametrize("first", [sale(), call("propose_plan", {"plan": {"tables": [LOANS]}})], ids=["run", "plan"])
+def test_undo_that_marks_the_earlier_card_on_a_page_that_stayed_open(chat, products, first):
+    chat.say("Go on", first)
+    chat.decide()
+    keys = re.findall(r'class="message item" data-key="([^"]+)"', chat.html)
+    chat.say("Undo that", call("undo"))
+    chat.decide()
+    assert "Undone" in words(chat.browser.get(f"{chat.url}/transcript", {"has": keys}).text)
+
+
+def test_a_plan_with_a_workflow_says_what_its_roles_see_and_leads_to_it(chat):
+    plan = {"workflows": [{"name": "Check", "yaml": CHECK}]}
+    assert "roles do see the outputs" in chat.say("Check orders", call("propose_plan", {"plan": plan}))
+    chat.decide()
+    assert chat.browser.get(re.search(r'href="([^"]+/workflows/[^"]+)"', chat.html)[1]).status_code == 200
+
+
 def with_note(**declaration):
     command = restock()
     command["definition"]["inputs"].append({"name": "note", **declaration})
@@ -255,6 +289,28 @@ def test_a_conversation_is_closed_to_everyone_else_even_viewing_as_its_owner(cas
         assert chat.post(decision.address, decision.fields).status_code in (403, 409)
         chat.post(f"{clerk.url}/delete")
     assert "My secret" in clerk.text and products.values("Stock") == [39, 17]
+
+
+def test_a_thread_of_the_composer_mode_opens_with_its_card_and_goes_on(cast, chat, model):
+    tables = call(
+        "propose_tables",
+        {
+            "tables": [
+                {
+                    **LOANS,
+                    "name": "Products",
+                    "columns": [*LOANS["columns"], column("Name"), column("Stock", "integer")],
+                }
+            ]
+        },
+    )
+    Chat(cast.owner, model, "web").say("Keep stock", tables, to_card(sell()))
+    Thread.objects.filter(user=cast.owner.id).update(sealed_title="")
+
+    assert "Keep stock" in chat.browser.get(f"{chat.room}/chat/all").text
+    assert all(word in chat.text.lower() for word in ("due : date", "unique", "view and edit"))
+    assert "“Sell a product” is saved" in chat.decide()
+    assert "Keep stock" in chat.say("How much stock?", ask())
 
 
 # The empty page

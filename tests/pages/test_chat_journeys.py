@@ -7,7 +7,7 @@ from chatrooms.core.models import Membership
 from composer import limits
 from composer.llm import catalog
 from composer.llm.models import CatalogModel
-from tests.pages.chatting import once, sale
+from tests.pages.chatting import CHECK, ask, once, sale
 from tests.pages.shop import make_products, pick, save, sell
 from tests.support.browser import look
 from tests.support.composer import to_card
@@ -55,7 +55,6 @@ SALES = {
     "group_by": [{"name": "Product", "value": "$row.Product"}],
     "select": [{"name": "Sales", "value": "sum($rows.Amount)"}],
 }
-CHECK = "name: Check\nsteps:\n  - {id: ask, type: human_approval, parameters: {prompt: Send the order}}\n"
 
 
 @pytest.fixture
@@ -88,6 +87,35 @@ def lose_the_answer(page, pattern):
 
     page.evaluate("console.error = () => {}")  # htmx logs a request that fails.
     page.route(pattern, swallow, times=1)
+
+
+def test_from_an_empty_room_to_an_app_a_sale_and_a_chart(open_chat, cast, model):
+    model.script(call("propose_plan", {"plan": SHOP}, text="I assumed that prices include tax."))
+    model.script(sale("chai", 9), sale("Oolong", 2), ask(SALES, "Sales by product", chart="bar"))
+    page = open_chat()
+    card, log = page.locator("#approval"), page.get_by_role("log")
+    look(page, "chat-empty")
+
+    button(page, "Set up a small shop: products, stock and sales").click()
+    expect(page.locator("#approve")).to_be_in_viewport(ratio=1)
+    look(page, "chat-plan")
+    page.locator("#approve").click()
+    expect(page.locator("#sidebar-sections .nav-item")).to_contain_text(["Products", "Sales", "Sell a product"])
+
+    for message, left in ("Sell 9 chai", "30"), ("And 2 Oolong", "15"):
+        send(page, message)
+        expect(card.locator("ins")).to_have_text(left)
+        look(page, "chat-sale")
+        button(card, "Run").click()
+        expect(log.locator(".decided ins").last).to_have_text(left)
+
+    send(page, "Chart the sales by product")
+    expect(log.locator("canvas")).to_be_visible()
+    look(page, "chat-chart")
+    page.reload()
+    expect(log.locator("canvas")).to_be_in_viewport()
+    expect(log.locator("figure tbody tr")).to_contain_text(["Chai162", "Oolong50"])
+    assert len(model.requests) == 4
 
 
 def test_a_card_offers_near_records_and_runs_only_what_it_shows(open_chat, model, products):
