@@ -37,6 +37,8 @@ on("htmx:beforeSwap", "#trial, #dry-run", ({ target, detail }, part) => {
 // Whatever became of the request, the conversation knows: the answer may be lost, or another tab may have decided first.
 on("htmx:afterRequest", "#approval form", ({ detail }, form) => {
   if (detail.xhr?.status === 0 && form.matches("[hx-trigger*=retrial]")) timer = setTimeout(() => tryAgain(form), 5000);
+  // Its buttons are about to go. On a touch screen, focus in the box would bring up the keyboard.
+  if (form.matches(".decision") && matchMedia("(pointer: fine)").matches) document.getElementById("message").focus();
   if (form.matches(".decision") || detail.xhr?.status === 409) refresh();
 });
 
