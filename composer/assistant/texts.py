@@ -170,7 +170,7 @@ class _Matcher:
         stands_in = _("No record that you can see has “{text}” in {column}, so this uses “{used}”.")
         picked = self.picks.get((column.id, text))
         if picked and self._values(table, cell.sql, f"{cell.sql} = {quote(picked)}", 1):
-            return note(stands_in, picked), None
+            return note(stands_in, picked, self._near(table, cell.sql, text)), None
         alike = self._values(table, cell.sql, _is_like(cell.sql, text), 2) or []
         if len(alike) == 1 and comparison.test in ("=", "iequals"):
             return note(stands_in, alike[0]), None
@@ -180,10 +180,13 @@ class _Matcher:
             if len(found := self._values(table, other_sql, _is_like(other_sql, text), 2) or []) == 1:
                 message = _("No record that you can see has “{text}” in {column}, so this uses “{used}” in {other}.")
                 return note(message, found[0], other=other.name), other.id
-        values = self._values(table, cell.sql, contains_sql(cell.sql, text), NEAR_VALUES) or []
-        values += self._values(table, cell.sql, "true", _COMPARED) or []
-        near = sorted(dict.fromkeys(values), key=lambda each: (-likeness(text, each), each))[:NEAR_VALUES]
+        near = self._near(table, cell.sql, text)
         return note(_("No record that you can see has “{text}” in {column}."), None, near), None
+
+    def _near(self, table: SnapshotTable, cell_sql: str, text: str) -> list[str]:
+        values = self._values(table, cell_sql, contains_sql(cell_sql, text), NEAR_VALUES) or []
+        values += self._values(table, cell_sql, "true", _COMPARED) or []
+        return sorted(dict.fromkeys(values), key=lambda each: (-likeness(text, each), each))[:NEAR_VALUES]
 
     def _other_names(self, table: SnapshotTable, column: SnapshotColumn) -> list[SnapshotColumn]:
         """A record's code and its name stand for each other."""

@@ -13,6 +13,7 @@ from chatrooms.core.errors.writes import INVALID_INPUTS
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import parse
 from chatrooms.core.web.pages import done, room_page
+from chatrooms.core.web.pages.refusals import by_field
 from chatrooms.core.web.pages.sidebar import room_url
 from chatrooms.tables.schemas import TableSpec
 from commands.execution.inputs import input_fields
@@ -24,7 +25,7 @@ from commands.plans.schemas import Change
 from commands.plans.words.telling import tell
 from composer.assistant.plans import with_usernames
 from composer.pages.navigation import CHANGED
-from composer.schemas import TurnInput
+from composer.schemas import ShownCard, TurnInput
 from composer.threads.checkpoints import PendingSave
 from composer.threads.dry_runs import try_draft, try_example
 from composer.transcript import Transcript
@@ -41,6 +42,7 @@ def waiting_card(thread: Transcript) -> dict[str, Any]:
     assert card
     shown: dict[str, Any] = {"template": f"composer/cards/{card.kind}.html", "card": card}
     if card.kind == "run":
+        shown["faults"] = _input_faults(card)
         form = FormBuilder(thread.access, choices_url, card.labels, {each.path: each for each in card.unmatched})
         # The card itself says why the person can no longer make this run.
         with suppress(Refusal):
@@ -49,6 +51,11 @@ def waiting_card(thread: Transcript) -> dict[str, Any]:
         shown["try_url"] = room_url("composer:try", thread.access, client_id=thread.client_id, approval_id=approval_id)
         shown["adds_workflow"] = any(each["kind"] == "workflow" and each["new"] for each in card.changes)
     return shown
+
+
+def _input_faults(card: ShownCard) -> dict[str, str]:
+    refusal = card.refusal or {}
+    return by_field(refusal.get("errors", [])) if refusal.get("error") == INVALID_INPUTS.code else {}
 
 
 def _command_card(thread: Transcript, save: PendingSave, choices_url: str) -> dict[str, Any]:
@@ -100,7 +107,7 @@ def revise(request: HttpRequest, access: RoomAccess, client_id: str, approval_id
     thread = _waiting(access, client_id, approval_id)
     card = thread.revise_card(approval_id, read_inputs(request, access, thread.card_fields()))
     assert thread.card
-    shown = {"id": f"card-{thread.card.number}", "card": card}
+    shown = {"id": f"card-{thread.card.number}", "card": card, "faults": _input_faults(card)}
     return render(request, "composer/cards/trial.html", {"client_id": client_id, "shown": shown})
 
 

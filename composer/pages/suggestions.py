@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages.sidebar import room_url
 from chatrooms.tables.pages.fields import Field, Sheet
-from chatrooms.tables.permissions import can_read
+from chatrooms.tables.permissions import can_read, can_write
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import SnapshotTable
 from commands.authoring.catalog import visible_commands
@@ -40,7 +40,7 @@ def suggestions_for(access: RoomAccess, *, has_model: bool) -> list[Group]:
     if has_model:
         groups = [
             (_("Ask"), "search", _in_turns(map(_questions, sheets))),
-            (_("Do"), "play", _in_turns([_commands(access), _workflows(access), _edits(sheets)])),
+            (_("Do"), "play", _in_turns([_commands(access), _workflows(access), _edits(access)])),
             (_("Build"), "sparkle", _additions(sheets)),
         ]
     else:
@@ -53,13 +53,17 @@ def suggestions_for(access: RoomAccess, *, has_model: bool) -> list[Group]:
 
 
 def _busiest_tables(access: RoomAccess) -> list[SnapshotTable]:
-    """Tables with links and dates record what happens, and those are what people ask about."""
+    """Tables with links, dates and amounts record what happens, and those are what people ask about."""
 
     def weight(table: SnapshotTable) -> int:
-        return 2 * len(table.linked_table_ids) + any(column.kind.has_date for column in table.columns)
+        return bool(table.linked_table_ids) + _has_date(table) + any(column.kind.has_scale for column in table.columns)
 
     readable = (table for table in room_snapshot(access).tables if can_read(access, table))
     return sorted(readable, key=weight, reverse=True)[:PER_GROUP]
+
+
+def _has_date(table: SnapshotTable) -> bool:
+    return any(column.kind.has_date for column in table.columns)
 
 
 def _in_turns(sources: Iterable[Iterator[Suggestion]]) -> Iterator[Suggestion]:
@@ -78,9 +82,13 @@ def _questions(sheet: Sheet) -> Iterator[Suggestion]:
 
     # A whole number is as often a code as a quantity, so an amount is preferred, and a total tends to come last.
     number = last(lambda field: field.kind.has_scale)
-    group = first(lambda field: field.kind.is_single_choice) or first(lambda field: field.target is not None)
+    # Lines are better grouped by their product than by their order, which has a date.
+    group = first(lambda field: field.target is not None and not _has_date(field.target))
+    group = group or first(lambda field: field.kind.is_single_choice)
     date = first(lambda field: field.kind.has_date)
     names = {"table": sheet.table.name, "number": number, "group": group, "date": date}
+    if number and group and sheet.table.linked_table_ids:
+        yield Suggestion(_("Add up the %(number)s of %(table)s by %(group)s") % names)
     if date:
         yield Suggestion(_("Chart %(table)s by month of %(date)s") % names)
     if group:
@@ -91,7 +99,8 @@ def _questions(sheet: Sheet) -> Iterator[Suggestion]:
 
 
 def _commands(access: RoomAccess) -> Iterator[Suggestion]:
-    for command in visible_commands(access).order_by("-updated_at")[:PER_GROUP]:
+    """The first commands of a room tend to be its everyday ones."""
+    for command in visible_commands(access).order_by("created_at")[:PER_GROUP]:
         yield Suggestion(command.name, form=room_url("commands:run", access, command_id=command.id))
 
 
@@ -100,10 +109,11 @@ def _workflows(access: RoomAccess) -> Iterator[Suggestion]:
         yield _opening(_("Start the workflow “%(name)s” with: ") % {"name": name})
 
 
-def _edits(sheets: list[Sheet]) -> Iterator[Suggestion]:
-    for sheet in sheets:
-        if sheet.can_write:
-            yield _opening(_("Add a record to %(table)s: ") % {"table": sheet.table.name})
+def _edits(access: RoomAccess) -> Iterator[Suggestion]:
+    """Tables that members may edit come first, since the others are meant to be changed by commands."""
+    tables = [table for table in room_snapshot(access).tables if can_write(access, table)]
+    for table in sorted(tables, key=lambda table: table.member_access != "write"):
+        yield _opening(_("Add a record to %(table)s: ") % {"table": table.name})
 
 
 def _additions(sheets: list[Sheet]) -> Iterator[Suggestion]:

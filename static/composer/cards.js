@@ -1,5 +1,6 @@
 // The card that waits. Its trial is always of the inputs on screen, and so is what its button approves.
 import { on } from "../ui/dom.js";
+import { markField } from "../ui/forms.js";
 import { refresh, thread } from "./thread.js";
 
 const TYPING_PAUSE_MS = 350;
@@ -42,10 +43,21 @@ on("htmx:afterRequest", "#approval form", ({ detail }, form) => {
   if (form.matches(".decision") || detail.xhr?.status === 409) refresh();
 });
 
+function markFaults() {
+  const form = document.querySelector(FORM);
+  for (const fault of form ? thread.querySelectorAll("[data-fault]") : []) {
+    if (markField(form, fault.dataset.fault, fault.textContent)) fault.remove();
+  }
+}
+
+// A trial's result may be under the card's buttons.
+on("htmx:afterSwap", "#approval :is(#dry-run, .preview)", (_event, result) => result.scrollIntoView({ block: "nearest" }));
+
 // A card that later messages have pushed out of sight is easy to forget.
 const watcher = new IntersectionObserver((entries) => (toCard.hidden = entries.at(-1).isIntersecting));
 
-function watchCard() {
+function cardChanged() {
+  markFaults();
   const card = document.getElementById("approval");
   watcher.disconnect();
   toCard.hidden = true;
@@ -55,6 +67,6 @@ function watchCard() {
 toCard.addEventListener("click", () => {
   document.getElementById("approval").scrollIntoView({ block: "start" });
 });
-thread.addEventListener("merged", watchCard);
-thread.addEventListener("htmx:afterSwap", watchCard);
-watchCard();
+thread.addEventListener("merged", cardChanged);
+thread.addEventListener("htmx:afterSwap", cardChanged);
+cardChanged();

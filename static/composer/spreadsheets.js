@@ -5,6 +5,7 @@ import { toast } from "../ui/toasts.js";
 import { setText } from "./sending.js";
 import { keepAddress } from "./thread.js";
 
+const NO_SPREADSHEET = /^(image|video|audio)\/|\/pdf$/;
 const [form, file, preview, asText, box] = ["import", "file", "preview", "paste-as-text", "message"].map((id) => document.getElementById(id));
 let pasted = null;
 
@@ -29,6 +30,11 @@ file.addEventListener("change", (event) => {
     event.stopPropagation();
     toast(form.querySelector("[data-one-file]").dataset.oneFile, "error");
     return choose([first]);
+  }
+  if (NO_SPREADSHEET.test(first.type)) {
+    event.stopPropagation();
+    toast(form.dataset.noSpreadsheet, "error");
+    return close();
   }
   document.getElementById("import-name").textContent = first.name;
   asText.hidden = first !== pasted?.file;

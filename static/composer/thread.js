@@ -68,6 +68,7 @@ function show(html) {
   if (thread.children.length) keepAddress();
   if (added.includes(thread.lastElementChild) && wasNearEnd) scrollToReply();
   else added.findLast((block) => block.matches(".item"))?.scrollIntoView({ block: "nearest" });
+  for (const block of added) block.querySelector("#approval [role=alert]")?.scrollIntoView({ block: "nearest" });
 }
 
 async function ask() {

@@ -8,7 +8,7 @@ function clearErrors(scope) {
   for (const control of scope.querySelectorAll("[aria-invalid]")) control.removeAttribute("aria-invalid");
 }
 
-function markField(form, name, message) {
+export function markField(form, name, message) {
   const quoted = `"${CSS.escape(name)}"`;
   const field = form.querySelector(`.field[data-field=${quoted}], .field [name=${quoted}]`)?.closest(".field");
   if (!field) return false;

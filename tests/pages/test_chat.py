@@ -59,6 +59,7 @@ def test_a_filter_that_matches_nothing_says_so_and_a_near_value_mends_it(chat, p
     text = chat.say("Stock of Chia?", ask({**STOCK, "where": "$row.Name = 'Chia'"}))
     assert "“Chia”" in text and "39" not in text
 
+    assert "17" in words(chat.press("/pick", value="Chang").text)
     assert "39" in words(chat.press("/pick", value="Chai").text)
     assert "39" in chat.text
     chat.say("Thanks", "You are welcome.")
@@ -117,7 +118,7 @@ def test_a_clerk_sees_the_name_of_what_was_matched_and_no_trial(cast, clerk, pro
     ok(cast.owner.patch(products.url, {"member_access": "none"}))
     text = clerk.say("Sell 9 Chai", sale())
     assert 'value="Chai"' in clerk.html and "39" not in text
-    assert "Done" in clerk.decide() and "Undo" not in clerk.text
+    assert "Done" in clerk.decide() and "Quantity 9" in clerk.text and "Undo" not in clerk.text
 
 
 def test_an_optional_link_that_matched_nothing_is_not_dropped_by_another_correction(cast, chat, products):
@@ -182,6 +183,15 @@ def test_undo_that_marks_the_earlier_card_on_a_page_that_stayed_open(chat, produ
     chat.say("Undo that", call("undo"))
     chat.decide()
     assert "Undone" in words(chat.browser.get(f"{chat.url}/transcript", {"has": keys}).text)
+
+
+def test_a_plan_that_would_now_do_something_else_asks_again(cast, chat, products):
+    plan = {"tables": [{"name": "Products", "columns": [column("Note")]}]}
+    chat.say("Add a note", call("propose_plan", {"plan": plan}))
+    seen = chat.form("/decide", decision="approve")
+    ok(products.add_column("Note", "integer"), 201)
+    chat.post(seen.address, seen.fields)
+    assert "Nothing was changed." in chat.text and "Change the column Note" in chat.text
 
 
 def test_a_plan_with_a_workflow_says_what_its_roles_see_and_leads_to_it(chat):

@@ -98,7 +98,15 @@ def test_from_an_empty_room_to_an_app_a_sale_and_a_chart(open_chat, cast, model)
 
     button(page, "Set up a small shop: products, stock and sales").click()
     expect(page.locator("#approve")).to_be_in_viewport(ratio=1)
+    expect(card.get_by_text("Unique")).to_be_visible()
     look(page, "chat-plan")
+    card.get_by_text("Add the command").click()
+    card.get_by_role("button", name="Try it").click()
+    pick(card, "Product", "Chai")
+    card.get_by_label("Quantity").fill("2")
+    page.keyboard.press("Enter")
+    expect(card.locator("ins")).to_be_in_viewport()
+    expect(card.locator("ins")).to_have_text("37")
     page.locator("#approve").click()
     expect(page.locator("#sidebar-sections .nav-item")).to_contain_text(["Products", "Sales", "Sell a product"])
 
@@ -117,6 +125,14 @@ def test_from_an_empty_room_to_an_app_a_sale_and_a_chart(open_chat, cast, model)
     expect(log.locator("figure tbody tr")).to_contain_text(["Chai162", "Oolong50"])
     assert len(model.requests) == 4
 
+    log.get_by_text("Show the figures").click()
+    button(log, "162").click()
+    expect(page.get_by_role("dialog").locator("tbody tr")).to_contain_text(["162.00"])
+    page.keyboard.press("Escape")
+    button(log, "Save").click()
+    button(page.get_by_role("dialog"), "Save").click()
+    expect(page.locator("#sidebar-sections")).to_contain_text("Sales by product")
+
 
 def test_a_card_offers_near_records_and_runs_only_what_it_shows(open_chat, model, products):
     model.script(sale("Cha", 9))
@@ -128,6 +144,8 @@ def test_a_card_offers_near_records_and_runs_only_what_it_shows(open_chat, model
 
     button(card, "Chang · 17").click()
     expect(card.locator("ins")).to_have_text("8")
+    card.get_by_label("Quantity").fill("0")
+    expect(card.locator(".field-error")).to_have_text("Must be at least 1.")
     card.get_by_label("Quantity").fill("18")
     assert not card.locator("ins").is_visible() and button(card, "Run").is_disabled()
     expect(card).to_contain_text("Only 17 left of Chang")
@@ -289,9 +307,9 @@ def test_conversations_are_started_resumed_and_deleted(open_chat, model):
     expect(log.locator(".message")).to_have_text(["About tea", "Tea."])
 
 
-GIVE = """([type, name, text]) => {
+GIVE = """([type, name, text, kind]) => {
     const data = new DataTransfer();
-    name ? data.items.add(new File([text], name)) : data.setData("text/plain", text);
+    name ? data.items.add(new File([text], name, { type: kind })) : data.setData("text/plain", text);
     const options = { bubbles: true, cancelable: true, dataTransfer: data, clipboardData: data };
     document.getElementById("message").dispatchEvent(new (type === "drop" ? DragEvent : ClipboardEvent)(type, options));
 }"""
@@ -309,6 +327,8 @@ def test_a_spreadsheet_is_picked_dropped_or_pasted_and_imported_with_a_click(ope
     expect(log).to_contain_text("Import into Teas")
     expect(page.locator("#sidebar-sections")).to_contain_text("Teas")
 
+    page.evaluate(GIVE, ["paste", "screen.png", "PNG", "image/png"])
+    expect(page.locator("#toasts")).to_contain_text("Only a spreadsheet")
     page.evaluate(GIVE, ["drop", "teas.csv", "Name,Stock\nSencha,4\n"])
     expect(form).to_contain_text("To add: 1")
     button(form, "Cancel the import").click()

@@ -1,6 +1,7 @@
 """How a refusal or a fault looks to someone in a browser."""
 
 import re
+from typing import Any
 import sys
 from contextlib import suppress
 from uuid import UUID
@@ -33,8 +34,11 @@ def _message(refusal: Refusal) -> str:
 
 
 def _fields(refusal: Refusal) -> dict[str, str]:
+    return by_field(refusal.extra.get("errors") or [{"path": refusal.extra.get("path"), "message": refusal.message}])
+
+
+def by_field(faults: list[Any]) -> dict[str, str]:
     """Faults by the name of the control that each belongs to."""
-    faults = refusal.extra.get("errors") or [{"path": refusal.extra.get("path"), "message": refusal.message}]
     named = ((fault, fault["path"]) for fault in faults if isinstance(fault, dict) and fault.get("path"))
     placed = ((fault, re.sub(r"^(inputs|values)\.", "", path)) for fault, path in named)
     return {name: _beside_field(fault, name) for fault, name in placed}
