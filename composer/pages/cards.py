@@ -49,6 +49,8 @@ def waiting_card(thread: Transcript) -> dict[str, Any]:
             shown["controls"] = form.controls(thread.card_fields(), card.inputs)
     if card.action == "apply_plan":
         shown["try_url"] = room_url("composer:try", thread.access, client_id=thread.client_id, approval_id=approval_id)
+        # Nobody should approve a model's table without seeing its types, its rules and who may write to it.
+        shown["open_kind"] = "table"
         shown["adds_workflow"] = any(each["kind"] == "workflow" and each["new"] for each in card.changes)
     return shown
 

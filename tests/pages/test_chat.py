@@ -333,7 +333,8 @@ def test_suggestions_fit_the_tables_and_the_persons_rights(cast, chat, clerk, pr
     Sheet(cast, "Payroll", [column("Paid", "date")], member_access="none")
     save(cast, {**sell(name="Write off"), "visibility": "private"})
 
-    for offered in ("Chart Sales by month of Day", "Sell a product", "Add a record to Sales"):
+    assert "Add up the Cost of Sales by Product" in chat.text and "Chart Sales by month of Day" in clerk.text
+    for offered in ("Sell a product", "Add a record to Sales"):
         assert offered in chat.text and offered in clerk.text
     for managers_only in ("Payroll", "Write off", "Make a command for Sales"):
         assert managers_only in chat.text and managers_only not in clerk.text

@@ -47,9 +47,13 @@ def plan_card(
     title: str = "",
     try_url: str = "",
     state: str = "",
+    open_kind: str = "",
     is_applied: bool = False,
 ) -> dict[str, Any]:
-    """The inside of a `.card`, without a footer. `state` is a badge. `try_url` is a view that calls `try_command`."""
+    """The inside of a `.card`, without a footer.
+
+    `state` is a badge, `try_url` is a view that calls `try_command`, and changes of `open_kind` start open.
+    """
     request = context["request"]
     told = tell(request.access, (each if isinstance(each, Change) else Change(**each) for each in changes))
     risks = [text for _rank, text in sorted((risk for each in told for risk in each.risks), key=lambda risk: risk[0])]
@@ -58,6 +62,7 @@ def plan_card(
         "title": title,
         "state": state,
         "try_url": try_url,
+        "open_kind": open_kind,
         "is_applied": is_applied,
         "count": len(told),
         "risks": risks[:RISKS_AT_A_GLANCE],

@@ -1,9 +1,9 @@
 """How a refusal or a fault looks to someone in a browser."""
 
 import re
-from typing import Any
 import sys
 from contextlib import suppress
+from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
