@@ -160,6 +160,9 @@ class Speaker:
             return self.say("yes") if value else self.say("no")
         if isinstance(value, list):
             return self.listed([self.literal(item) for item in value]) or self.say("an empty list")
+        if isinstance(value, dict):
+            parts = [self.say("{0}: {1}", self.term(name), self.literal(each)) for name, each in value.items()]
+            return self.say("({0})", self.say(", ").join(parts))
         return self.say("‘{0}’", value) if isinstance(value, str) else str(value)
 
     def _field(self, node: nodes.Field) -> str:

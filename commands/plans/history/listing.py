@@ -8,6 +8,7 @@ from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import Listing, Paging
 from chatrooms.core.web.paging import page_of
+from commands.plans.engine.changes import risks_first
 from commands.plans.history.schemas import HistoryEntry
 from commands.plans.history.visibility import Onlooker
 from commands.plans.models import AppliedPlan
@@ -51,5 +52,5 @@ def _entry(access: RoomAccess, plan: AppliedPlan, changes: list[Change]) -> Hist
         undone_at=plan.undone_at,
         undone_by_name=plan.undone_by.name if plan.undone_by else "",
         can_undo=can_undo(access, plan),
-        changes=changes,
+        changes=risks_first(changes),
     )

@@ -19,7 +19,7 @@ tables:
   - name: «Time off»
     description: Approved leave. Everyone sees who is away, but only the person, their approver and HR see why.
     columns:
-      - {name: «No», type: autonumber, prefix: L-}
+      - {name: «Summary», type: text, required: true}
       - {name: «Employee», type: link, table: «Staff», required: true}
       - {name: «First day», type: date, required: true}
       - {name: «Last day», type: date, required: true}
@@ -37,8 +37,8 @@ tables:
       "on": [insert]
       when: $row.[«Employee»].[«Approver»] != $row.[«Employee»].[«Person»]
     records:
-      - {«Employee»: «You (sample)», «First day»: <monday-21>, «Last day»: <monday-21>, «Days»: 1, «Kind of leave»: «Sick», «Reason»: «A cold (sample)»}
-      - {«Employee»: «You (sample)», «First day»: <monday+14>, «Last day»: <monday+16>, «Days»: 3, «Kind of leave»: «Annual», «Reason»: «A family trip (sample)»}
+      - {«Summary»: «You (sample)» <monday-21>, «Employee»: «You (sample)», «First day»: <monday-21>, «Last day»: <monday-21>, «Days»: 1, «Kind of leave»: «Sick», «Reason»: «A cold (sample)»}
+      - {«Summary»: «You (sample)» <monday+14>, «Employee»: «You (sample)», «First day»: <monday+14>, «Last day»: <monday+16>, «Days»: 3, «Kind of leave»: «Annual», «Reason»: «A family trip (sample)»}
 
   - name: «Holidays»
     description: Days that nobody works. Like weekends, they use up no leave.
@@ -107,6 +107,7 @@ commands:
         - kind: insert
           table: «Time off»
           values:
+            «Summary»: $«me».[«Name»] & ' ' & $input.first_day
             «Employee»: $«me»
             «First day»: $input.first_day
             «Last day»: $input.last_day
@@ -221,7 +222,6 @@ dashboards:
           from: «Time off»
           where: $row.[«Status»] = '«Approved»' and $row.[«Last day»] >= $today
           select:
-            - {name: «No», value: "$row.[«No»]"}
             - {name: «Employee», value: "$row.[«Employee»]"}
             - {name: «First day», value: "$row.[«First day»]"}
             - {name: «Last day», value: "$row.[«Last day»]"}

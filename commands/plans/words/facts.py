@@ -111,7 +111,7 @@ def _allowed(voice: Voice, rule: str | bool | None) -> str:
 
 def _approval(voice: Voice, rule: Object) -> Iterator[Fact]:
     writes = {"insert": _("Adding a record"), "update": _("Changing a record"), "delete": _("Deleting a record")}
-    yield _("Changes that need approval"), voice.say.listed([writes[each] for each in rule.get("on") or writes])
+    yield _("Changes that need approval"), [writes[each] for each in rule.get("on") or writes]
     yield _("Only when"), voice.condition(rule["when"]) if rule.get("when") else ""
     people = voice.say.listed([voice.named(each) for each in rule.get("approver_ids") or ()])
     yield _("Who approves"), people or voice.value(rule.get("approvers"))

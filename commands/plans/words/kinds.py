@@ -24,8 +24,10 @@ KINDS = {
     "column": Kind("text", phrase("the column {0}"), lambda n: ngettext("{0} column", "{0} columns", n)),
     "command": Kind("command", phrase("the command {0}"), lambda n: ngettext("{0} command", "{0} commands", n)),
     "workflow": Kind("workflow", phrase("the workflow {0}"), lambda n: ngettext("{0} workflow", "{0} workflows", n)),
-    "dashboard": Kind("home", phrase("the dashboard {0}"), lambda n: ngettext("{0} dashboard", "{0} dashboards", n)),
-    "view": Kind("filter", phrase("the view {0}"), lambda n: ngettext("{0} saved view", "{0} saved views", n)),
+    "dashboard": Kind(
+        "dashboard", phrase("the dashboard {0}"), lambda n: ngettext("{0} dashboard", "{0} dashboards", n)
+    ),
+    "view": Kind("chart-bar", phrase("the view {0}"), lambda n: ngettext("{0} saved view", "{0} saved views", n)),
     "group": Kind("users", phrase("the group {0}"), lambda n: ngettext("{0} group", "{0} groups", n)),
     "access": Kind(
         "lock",

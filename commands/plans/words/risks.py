@@ -11,25 +11,19 @@ from commands.plans.words.kinds import subject
 from commands.plans.words.voice import Voice, number
 
 _LEVELS = ("none", "some", "all")
-# By the right, and then by the level that people end with.
-_RIGHTS = {
-    "read": {
-        "all": phrase("Can now see all of {0}: {1}."),
-        "some": phrase("Can now see part of {0}: {1}."),
-        "none": phrase("Can no longer see {0}: {1}."),
-    },
-    "write": {
-        "all": phrase("Can now change all of {0}: {1}."),
-        "some": phrase("Can now change part of {0}: {1}."),
-        "none": phrase("Can no longer change {0}: {1}."),
-    },
-    "run": {"all": phrase("Can now run {0}: {1}."), "none": phrase("Can no longer run {0}: {1}.")},
-    "belong": {"all": phrase("Now in {0}: {1}."), "none": phrase("No longer in {0}: {1}.")},
+_GAINED = {
+    "read": phrase("Can now see {0}: {1}."),
+    "write": phrase("Can now change {0}: {1}."),
+    "run": phrase("Can now run {0}: {1}."),
+    "belong": phrase("Now in {0}: {1}."),
 }
-_NARROWED = {
-    "read": phrase("Can now see only part of {0}: {1}."),
-    "write": phrase("Can now change only part of {0}: {1}."),
+_LOST = {
+    "read": phrase("Can no longer see {0}: {1}."),
+    "write": phrase("Can no longer change {0}: {1}."),
+    "run": phrase("Can no longer run {0}: {1}."),
+    "belong": phrase("No longer in {0}: {1}."),
 }
+_NARROWED = {"read": phrase("Can now see only {0}: {1}."), "write": phrase("Can now change only {0}: {1}.")}
 _MOVED = {
     "read": phrase("May see other parts of {0} than before: {1}."),
     "write": phrase("May change other parts of {0} than before: {1}."),
@@ -89,6 +83,8 @@ def _removal(voice: Voice, change: Change, thing: str) -> str:
         return say("Changes to {0} will no longer wait for approval.", say.name(change.table or change.name))
     if hidden is None:
         return say("Removes {0}.", thing)
+    if hidden == 0:
+        return say("Removes {0}, which is empty.", thing)
     if change.kind == "table":
         text = ngettext("Removes {1}, which hides {0} record.", "Removes {1}, which hides {0} records.", hidden)
     else:
@@ -108,17 +104,22 @@ def _writes(voice: Voice, written: Written) -> Iterator[tuple[Risk, str]]:
 
 
 def _access(voice: Voice, change: Change, access: AccessChange) -> tuple[Risk, str]:
-    say = voice.say
-    if access.right in ("run", "belong"):
-        target = subject(voice, change)
-    else:
-        target = say.name(change.table or change.name)
-        target = say("{0} of {1}", say.name(access.column), target) if access.column else target
     narrows = _LEVELS.index(access.new) < _LEVELS.index(access.old)
-    if access.new == "some" and access.old != "none":
-        sentence = (_NARROWED if narrows else _MOVED)[access.right]
+    if access.new == access.old:
+        sentences = _MOVED
     else:
-        sentence = _RIGHTS[access.right][access.new]
-    return "closes_access" if narrows else "opens_access", say(
-        sentence, target, voice.some(access.people, access.count)
-    )
+        sentences = _LOST if access.new == "none" else _NARROWED if narrows else _GAINED
+    said = voice.say(sentences[access.right], _reach(voice, change, access), voice.some(access.people, access.count))
+    return "closes_access" if narrows else "opens_access", said
+
+
+def _reach(voice: Voice, change: Change, access: AccessChange) -> str:
+    """Such as: “Cost” in some records of “Orders”."""
+    if access.right in ("run", "belong"):
+        return subject(voice, change)
+    say = voice.say
+    table = say.name(change.table or change.name)
+    if access.new in ("none", access.old):
+        return say("{0} of {1}", say.name(access.column), table) if access.column else table
+    records = say("every record of {0}", table) if access.new == "all" else say("some records of {0}", table)
+    return say("{0} in {1}", say.name(access.column), records) if access.column else records

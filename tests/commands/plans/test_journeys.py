@@ -48,7 +48,7 @@ def test_a_new_room_starts_from_a_template_that_was_tried_first(cast, visit):
         page.get_by_role("dialog").get_by_role("button", name="Undo").click()
         expect(page.get_by_role("listitem").filter(has_text=title)).to_contain_text("Undone by")
     page.goto(page.url.replace("history", "tables"))
-    expect(page.get_by_text("No tables yet")).to_be_visible()
+    expect(page.get_by_role("heading", name="No tables yet")).to_be_visible()
 
 
 def test_history_says_what_an_undo_would_do_or_what_is_in_its_way(cast, visit):

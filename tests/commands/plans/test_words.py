@@ -64,7 +64,7 @@ def test_risks_come_first_with_their_counts_and_the_old_and_the_new(cast, orders
 def test_it_names_who_gains_and_loses_access(cast, orders):
     table = {"name": "Orders", "member_access": "write", "access": {"columns": {"Note": {"read": "false"}}}}
     details = [line for lines in told(cast, {"tables": [table]}).values() for line in lines]
-    assert "Can now change all of “Orders”: Mei." in details
+    assert "Can now change every record of “Orders”: Mei." in details
     assert "Can no longer see “Note” of “Orders”: Mei." in details
     assert "Members: View only → View and edit" in details
 

@@ -94,5 +94,5 @@ def test_pruning_and_overwriting_a_hotfix_are_each_asked_for(cast, sheet, visit)
     page.get_by_label("Overwrite those changes").check()
     confirm.click()
     expect(page.get_by_text("The file was imported.")).to_be_visible()
-    assert [record["values"] for record in live.records()] == [{"Buyer": "ada@example.com", "Qty": None}]
+    assert list(live.records().values()) == [{"Buyer": "ada@example.com", "Qty": None}]
     assert live.describe("Qty")["default"] == 1
