@@ -136,7 +136,7 @@ class _Undo:
         part, wanted = PARTS[item.kind], item.old or item.thing
         entry = Entry(part, "", str(wanted.value.get(part.name_key, "")), wanted.value, table=table)
         entry.thing_id, entry.remove, entry.converts = wanted.id, item.old is None, item.converts
-        entry.old_name = item.new and str(item.new.value.get(part.name_key, ""))
+        entry.old_name = str(item.new.value.get(part.name_key, "")) if item.new else None
         self.items[entry] = item
         return entry
 

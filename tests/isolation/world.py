@@ -162,11 +162,11 @@ class World:
         }
 
     def _add_plan(self):
-        def adding(name):
-            return {"plan": {"tables": [{"name": SECRET, "columns": [column(name)]}]}}
-
-        self.bodies |= {shape: adding("Planned") for shape in ("PreviewRequest", "ApplyRequest")}
-        self.ids["plan_id"] = self.make("plans", adding(f"{SECRET} extra"))["id"]
+        self.bodies |= {
+            shape: {"plan": {"groups": [{"name": "Planned"}]}} for shape in ("PreviewRequest", "ApplyRequest")
+        }
+        plan = {"tables": [{"name": SECRET, "columns": [column(f"{SECRET} extra")]}]}
+        self.ids["plan_id"] = self.make("plans", {"plan": plan})["id"]
         self.ids["template_key"] = "loans"
 
     def _add_workflow(self):

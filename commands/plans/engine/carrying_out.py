@@ -55,7 +55,7 @@ class Outcome:
 
     @property
     def fingerprint(self) -> str:
-        told = [change.model_dump(exclude=_UNCOUNTED) for change in self.changes]  # type: ignore[arg-type]
+        told = [change.model_dump(exclude=_UNCOUNTED) for change in self.changes]
         things = [(entry.old and entry.old.id, entry.new and entry.new.secrets) for entry in self.by_entry]
         # Writes could be made twice, so each time that they are applied outdates the previews before it.
         earlier = AppliedPlan.objects.filter(chatroom=self.work.access.room_id, writes_digest=self._writes_digest)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 from typing import get_args
+from uuid import UUID
 
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.models import Dependency
@@ -46,7 +47,7 @@ def change_of(directory: Directory, part: Part, old: Thing | None, new: Thing | 
             value.pop("column_order", None)
     facts = change.facts
     facts.hosts, facts.old_hosts = new.hosts if new else [], old.hosts if old else []
-    facts.runs_as, facts.ran_as = new and new.runs_as, old and old.runs_as
+    facts.runs_as, facts.ran_as = new.runs_as if new else None, old.runs_as if old else None
     if new is None:
         change.risks.append("removes")
     elif set(facts.hosts) - set(facts.old_hosts) or (facts.hosts and "secrets" in fields):
@@ -135,9 +136,9 @@ class Comparison:
             change.facts.converted = self.counts.get(entry)
             change.risks.append("converts")
         if entry.part.kind == "group":
-            old, new = (thing.state["members"] if thing else [] for thing in (entry.old, entry.new))
-            change.facts.access = self.people.of_group(old, new)
-            if entry.old and Dependency.objects.filter(group=entry.thing_id).exists():
+            members: list[list[str]] = [thing.state["members"] if thing else [] for thing in (entry.old, entry.new)]
+            change.facts.access = self.people.of_group(*members)
+            if entry.old and Dependency.objects.filter(group=UUID(entry.thing_id)).exists():
                 _add_access_risks(change)
         entry.part.assess(access, change)
 

@@ -14,6 +14,7 @@ from chatrooms.tables.schemas import MAX_NAME
 from commands.plans.engine.problems import Problems
 from commands.plans.parts.base import PARTS, Part, Thing
 from commands.plans.parts.tables import COLUMNS, TABLES
+from commands.plans.references import without_literals
 from commands.plans.schemas import Object
 
 MAX_RECORDS = 10_000
@@ -51,6 +52,10 @@ class Entry:
     @property
     def table_id(self) -> str:
         return self.table.thing_id if self.table else ""
+
+    @property
+    def old_value(self) -> Object | None:
+        return self.old.value if self.old else None
 
     @property
     def is_new(self) -> bool:
@@ -172,7 +177,7 @@ def _check_keys(written: Object, known: list[str], path: str, problems: Problems
 def _name(written: Object, key: str, path: str, problems: Problems) -> str | None:
     name = written.get(key)
     if isinstance(name, str) and 0 < len(name.strip()) <= MAX_NAME:
-        return name.strip()
+        return without_literals(name.strip())
     problems.add(_at(path, key), INVALID_REQUEST(_("Give a text of 1 to {limit} characters.").format(limit=MAX_NAME)))
     return None
 

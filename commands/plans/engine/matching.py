@@ -84,8 +84,8 @@ class _Siblings:
                 if entry.remove is removes and not entry.thing_id:
                     by_name[self._folded(entry.name)].append(entry)
             for name, namesakes in by_name.items():
-                ids = self.part.pair(self.work.access, [each.given for each in namesakes], [*self.free[name]])
-                for entry, id_ in zip(namesakes, ids, strict=True):
+                paired = self.part.pair(self.work.access, [each.given for each in namesakes], [*self.free[name]])
+                for entry, id_ in zip(namesakes, paired, strict=True):
                     if id_:
                         self._take(entry, id_)
         seen = set[str]()

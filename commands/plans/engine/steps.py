@@ -67,7 +67,7 @@ class _Planner:
             # The run may copy its values somewhere else first.
             entry.is_late = entry.part in (TABLES, COLUMNS) and self.draft.run_names(entry.name)
         if new := [entry for entry in work.sound if entry.part is TABLES and entry.is_new and self._can_make(entry)]:
-            yield Step(Stage.STRUCTURE, None, partial(self._create, new), "tables")
+            yield Step(Stage.STRUCTURE, None, partial(self._create, new), "tables", is_retried=False)
         yield from removal_steps(removed)
         for entry in _callees_first([entry for entry in work.sound if not entry.remove]):
             is_changed_behaviour = entry.part.stage == Stage.BEHAVIOUR and entry.old
@@ -76,14 +76,14 @@ class _Planner:
             stage = Stage.TIGHTENING if entry.part is COLUMNS else Stage.LAST
             yield Step(stage, entry, partial(self._finish, entry), is_wanted=partial(_has_held, entry))
             if entry.part is TABLES and (entry.is_new or self.draft.is_file):
-                yield Step(Stage.TIGHTENING, entry, partial(self._order, entry))
+                yield Step(Stage.TIGHTENING, entry, partial(self._order, entry), is_wanted=partial(_exists, entry))
 
     def _can_make(self, table: Entry) -> bool:
         with self.work.attempt(table):
             # It may have the name of a table that was not matched because the caller cannot see it.
             for hidden in (each for each in room_snapshot(self.work.access).tables if each.name == table.name):
                 require_read(self.work.access, hidden)
-            parse(TableSpec, _settings(table) | {"columns": []})
+            parse(TableSpec, _settings(table, Directory(self.work.access)) | {"columns": []})
         for entry in self.work.entries if table.failed else ():
             entry.failed = entry.failed or entry.table is table
         return not table.failed
@@ -99,9 +99,9 @@ class _Planner:
     def _create_with(self, tables: dict[Entry, list[Entry]], access: RoomAccess) -> None:
         directory, specs = Directory(access), []
         for table, columns in tables.items():
-            values = [_new_value(entry) for entry in columns]
+            values = [_resolved(entry, _new_value(entry), directory) for entry in columns]
             values = [value | self._loosened(None, value) for value in values]
-            specs.append(parse(TableSpec, directory.with_ids(_settings(table) | {"columns": values})))
+            specs.append(parse(TableSpec, _settings(table, directory) | {"columns": values}))
         stand_in(linked_ids(access, {column.table for spec in specs for column in spec.columns}))
         for (table, columns), made in zip(tables.items(), create_tables(access, specs), strict=True):
             table.thing_id = made.id
@@ -112,7 +112,7 @@ class _Planner:
         return loosened(old, value) if self.draft.run else {}
 
     def _save(self, entry: Entry, access: RoomAccess) -> None:
-        part, old = entry.part, entry.old and entry.old.value
+        part, old = entry.part, entry.old_value
         if entry.is_new and part.has_namesakes and entry.table:
             self._wait_for_namesakes(entry)
         value = self._value(entry, access)
@@ -138,8 +138,7 @@ class _Planner:
         entry.part.finish(access, entry.thing_id, {key: value[key] for key in entry.held}, entry.table_id)
 
     def _value(self, entry: Entry, access: RoomAccess) -> Object:
-        part, directory = entry.part, Directory(access)
-        given = {key: each if key in part.verbatim else directory.with_ids(each) for key, each in entry.given.items()}
+        part, given = entry.part, _resolved(entry, entry.given, Directory(access))
         return part.merged(entry.old.value, given) if entry.old else part.defaults | part.completed(given)
 
     def _wait_for_namesakes(self, entry: Entry) -> None:
@@ -155,7 +154,13 @@ class _Planner:
 
 def _is_unsaved(entry: Entry) -> bool:
     """A new table is made with all but its `unique_together`, and mostly with its columns."""
-    return not (entry.is_new and entry.thing_id) or bool(entry.given.get("unique_together"))
+    if entry.is_new and entry.part is TABLES:
+        return _exists(entry) and bool(entry.given.get("unique_together"))
+    return not (entry.is_new and _exists(entry)) and (entry.table is None or _exists(entry.table))
+
+
+def _exists(entry: Entry) -> bool:
+    return bool(entry.thing_id)
 
 
 def _has_held(entry: Entry) -> bool:
@@ -171,14 +176,19 @@ def _is_as_before(entry: Entry, access: RoomAccess) -> bool:
 def _reads_records(entry: Entry) -> bool:
     if entry.remove or not (entry.table or entry).old:
         return False
-    old = entry.old and entry.old.value
+    old = entry.old_value
     if entry.part is TABLES:
         return bool(old and entry.given.get("unique_together") not in (None, old["unique_together"]))
     return entry.part is COLUMNS and (entry.converts or reads_records(old, entry.given))
 
 
-def _settings(table: Entry) -> Object:
-    return {key: value for key, value in table.given.items() if key != "unique_together"}
+def _resolved(entry: Entry, value: Object, directory: Directory) -> Object:
+    verbatim = (entry.part.name_key, *entry.part.verbatim)
+    return {key: each if key in verbatim else directory.with_ids(each) for key, each in value.items()}
+
+
+def _settings(table: Entry, directory: Directory) -> Object:
+    return _resolved(table, {key: each for key, each in table.given.items() if key != "unique_together"}, directory)
 
 
 def _new_value(column: Entry) -> Object:

@@ -94,8 +94,8 @@ class Work:
             self.access = refreshed(self.access)
         for entry, thing in self._read(existing).items():
             if original := originals.get(entry):
-                name = {"name": entry.old_name}
-                thing = replace(original, value=thing.value | name, state=thing.state | name)
+                named = {"name": entry.old_name}
+                thing = replace(original, value=thing.value | named, state=thing.state | named)
             entry.old = thing
 
     def read_new(self) -> None:

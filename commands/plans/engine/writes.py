@@ -130,7 +130,8 @@ def _add_records(work: Work, draft: Draft, access: RoomAccess) -> None:
 
 def _record(work: Work, reader: Reader, names: Directory, entry: Entry, values: Object, path: str) -> NewRecord | None:
     table = reader.table(entry.thing_id)
-    plain, links, is_sound = {}, {}, True
+    plain: Object = {}
+    links, is_sound = {}, True
     for name, value in values.items():
         try:
             column = table.named_column(names.with_ids(name))
@@ -144,8 +145,8 @@ def _record(work: Work, reader: Reader, names: Directory, entry: Entry, values: 
             work.problems.add(f"{path}.{name}", refusal, name=table.name)
             is_sound = False
     if is_sound and (missing := _missing(table, plain | links)):
-        refusal = INVALID_VALUE(_("{column} is required.").format(column=missing[0]))
-        work.problems.add(f"{path}.{missing[0]}", refusal, name=table.name)
+        fault = INVALID_VALUE(_("{column} is required.").format(column=missing[0]))
+        work.problems.add(f"{path}.{missing[0]}", fault, name=table.name)
         return None
     return NewRecord(table, plain, links) if is_sound else None
 

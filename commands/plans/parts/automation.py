@@ -94,7 +94,9 @@ class Triggers(_Unattended):
 
     def names(self, access: RoomAccess, table_id: str) -> dict[str, str]:
         _require_moderator(access, [room_snapshot(access).table(table_id)])
-        return {str(id_): name for id_, name in self.rows(access).filter(table=table_id).values_list("id", "name")}
+        return {
+            str(id_): name for id_, name in self.rows(access).filter(table=UUID(table_id)).values_list("id", "name")
+        }
 
     def read(self, access: RoomAccess, ids: Collection[str]) -> Iterator[Thing]:
         snapshot = room_snapshot(access)
@@ -190,7 +192,7 @@ class Schedules(_Unattended):
         paired: list[str | None] = [None] * len(written)
         for fits in tests:
             for place, given in enumerate(written):
-                free = (id_ for id_ in ids if id_ not in paired and fits(given, id_))  # type: ignore[no-untyped-call]
+                free = (id_ for id_ in ids if id_ not in paired and fits(given, id_))
                 paired[place] = paired[place] or next(free, None)
         return paired
 

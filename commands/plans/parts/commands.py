@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from typing import Any
+from uuid import UUID
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -101,7 +102,7 @@ class Commands(Part):
     def put_back(self, access: RoomAccess, thing: Thing, now: Thing | None) -> None:
         row = Command.objects.filter(id=thing.id)
         row.update(deleted_at=None, name=thing.state["name"])
-        secrets = Secrets.of(CommandRevision.objects.get(command=thing.id, number=thing.kept["revision"]))
+        secrets = Secrets.of(CommandRevision.objects.get(command=UUID(thing.id), number=thing.kept["revision"]))
         saving.replace_command(refreshed(access), thing.id, _request(thing.state), earlier_secrets=secrets)
         row.update(author=thing.kept["author_id"])
 

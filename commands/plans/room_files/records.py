@@ -66,7 +66,7 @@ class RecordLoader:
         """A record keeps its id, moved past any that its table has already given out."""
         if work.problems:
             return
-        snapshot, described = room_snapshot(access), defaultdict(list)
+        snapshot, described = room_snapshot(access), defaultdict[str, list[str]](list)
         for column in draft.of(COLUMNS):
             described[column.table_id] += [] if column.remove else [column.thing_id]
         entries = {each.table: (number, each) for number, each in enumerate(self.archive.contents.tables, start=1)}

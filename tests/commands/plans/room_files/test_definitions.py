@@ -174,7 +174,12 @@ def test_an_unreadable_file_is_refused_with_its_cause(cast, content, words):
 def test_text_that_looks_like_a_reference_arrives_as_text():
     cast = Cast()
     text = f"Write <user:{cast.member.username}>, <user:name>, <table:a/b%2F> or <literal:x>."
-    ok(cast.owner.post(f"{cast.url}/tables", {"name": "Notes", "description": text, "columns": [column("A")]}), 201)
+    ok(
+        cast.owner.post(
+            f"{cast.url}/tables", {"name": "<user:x>", "description": text, "columns": [column("<user:y>")]}
+        ),
+        201,
+    )
     ok(
         cast.owner.post(f"{cast.url}/api-tools", {"name": "ERP", "description": text, "url": "https://erp.invalid"}),
         201,
