@@ -172,6 +172,10 @@ def workflow_neighbours(bench):
     yield "runs that compute: another user's one-step run, ms", figures
 
 
+def _expect(status, response):
+    assert response.status_code == status, response.text[:500]
+
+
 def workflow_lists(bench):
     product = Product(bench.up)
     page, run_id, runs = browser_of(product.api), _finished_run(product, chain(TRIM, 1)), 1
@@ -187,17 +191,18 @@ def workflow_lists(bench):
         }
 
     def of_bytes(size):
-        def save(steps):
-            return lambda: product.api.post(f"{product.room.url}/workflows", {"yaml": yaml_of(steps)})
+        def save(steps, status=201):
+            url = f"{product.room.url}/workflows"
+            return lambda: _expect(status, product.api.http.post(url, json={"yaml": yaml_of(steps)}))
 
         def prompts(text):
-            return save(chain(f"prompt_prefix: {text}", size // 1000))
+            return chain(f"parameters: {{prompt_prefix: {text!r}}}", size // 1000)
 
         nested = "${" + "add(" * 30 + "1," * 400 + "1" + ")" * 30 + "}"
         return {
             "bytes of YAML: check and save": save(chain(TRIM, size // 68)),
-            "bytes of YAML: the same, of nested calls": prompts(nested),
-            "bytes of YAML: the same, of unknown functions": prompts("${ad()}" * 138),
+            "bytes of YAML: the same, of nested calls": save(prompts(nested)),
+            "bytes of YAML: refuse unknown functions": save(prompts("${ad()}" * 138), 400),
         }
 
     yield from side_by_side((10_000, 100_000), of_runs)
