@@ -46,7 +46,7 @@ def test_a_catalog_model_is_evaluated_and_nothing_is_left_behind(model, manual_c
 def test_the_packaged_cases_have_no_slips():
     tasks = load_tasks(PACKAGED_CASES)
     check_tasks(tasks)
-    assert {task.case.kind for task in tasks} == {"command", "workflow"}
+    assert {task.case.kind for task in tasks} == {"command", "workflow", "question", "do", "build"}
 
 
 @pytest.mark.parametrize(
