@@ -34,7 +34,7 @@ from commands.plans.engine.work import Step, Work, working
 from commands.plans.models import AppliedPlan, KeptValue, Origin
 from commands.plans.parts.base import PARTS, Stage, restore_row
 from commands.plans.parts.tables import COLUMNS, TABLES, order_columns
-from commands.plans.schemas import Applied
+from commands.plans.schemas import Applied, Object, PlanProblem
 
 # Writes are undone while the structure is still the one that they were made in.
 _CLEARING, _LOOSENING, _WRITES = -3, -2, -1
@@ -102,8 +102,12 @@ def _require_no_problem(work: Work) -> None:
         raise problems.refusal()
     if problems:
         kinds = {entry.label: entry.part.kind for entry in work.entries}
-        found = [(each.name, ": ".join(filter(None, (each.name, each.message)))) for each in problems.found]
-        raise conflicts.refusal_for([{"kind": kinds.get(n, "run"), "name": n, "message": text} for n, text in found])
+        raise conflicts.refusal_for([_conflict(kinds.get(each.name, "records"), each) for each in problems.found])
+
+
+def _conflict(kind: str, problem: PlanProblem) -> Object:
+    message = ": ".join(filter(None, (problem.name, problem.message)))
+    return {"kind": kind, "name": problem.name, "message": message} | problem.model_dump(include={"rows"})
 
 
 def _mark_undone(access: RoomAccess, plan: AppliedPlan, journal: Journal) -> None:

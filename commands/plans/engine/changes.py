@@ -13,10 +13,10 @@ from chatrooms.tables.sql import fetch_column
 from commands.plans.engine.entries import Entry
 from commands.plans.engine.rights import LEVELS, People
 from commands.plans.engine.work import Work
-from commands.plans.parts.base import PARTS, Part, Thing
+from commands.plans.parts.base import PARTS, Part, Thing, read_things
 from commands.plans.parts.tables import COLUMNS, TABLES
 from commands.plans.references import Directory
-from commands.plans.schemas import Change, Risk
+from commands.plans.schemas import Change, Object, Risk
 
 _GRAVITY = get_args(Risk)
 
@@ -89,6 +89,7 @@ class Comparison:
         self.earlier = Directory(work.access)
         self.earlier.load()
         self.counts = self._count()
+        self.removed_columns = self._removed_columns()
         self.rights = self.people.survey(work.access, *self._watched())
 
     def _count(self) -> dict[Entry, int]:
@@ -102,6 +103,14 @@ class Comparison:
                     counted = f"t.{column.id}" if column else "*"
                     counts[entry] = fetch_column(f"SELECT count({counted}) FROM {reader.source(table)} t")[0]
         return counts
+
+    def _removed_columns(self) -> dict[Entry, list[Object]]:
+        access, found = self.work.access, {}
+        for entry in self.work.sound:
+            if entry.part is TABLES and entry.remove and entry.old:
+                columns = read_things(access, COLUMNS, entry.old.state["column_order"]).values()
+                found[entry] = self.earlier.with_references([column.value for column in columns])
+        return found
 
     def _watched(self) -> tuple[set[str], set[str]]:
         """The tables and commands whose audience may change."""
@@ -132,6 +141,8 @@ class Comparison:
     def _assess(self, entry: Entry, change: Change, access: RoomAccess) -> None:
         if entry.remove:
             change.facts.hidden = self.counts.get(entry)
+            if change.old and entry in self.removed_columns:
+                change.old["columns"] = self.removed_columns[entry]
         elif entry.converts:
             change.facts.converted = self.counts.get(entry)
             change.risks.append("converts")

@@ -9,7 +9,7 @@ from commands.automation.webhooks.api_tools import request_of_tool
 from commands.plans.engine import journal
 from commands.plans.models import AppliedPlan, KeptValue
 from tests.commands.plans.planning import SHOP, apply, apply_as_previewed, everything, on, undo
-from tests.commands.plans.room_files.rooms import furnish, run, sheet_in
+from tests.commands.plans.room_files.rooms import furnish, named, run, sheet_in
 from tests.support.tables import column, ok, refused
 
 
@@ -60,6 +60,13 @@ def test_a_write_to_what_it_would_remove_or_convert_is_in_the_way_until_it_is_un
     assert conflicts(shop, applied) == ["Orders.Code"]
 
 
+def test_a_record_that_it_wrote_and_someone_changed_is_named(shop):
+    applied = ok(apply(shop, on("Products", records=[{"Name": "Salt"}])), 201)
+    ok(sheet_in(shop, "Products").patch(3, {"Stock": 4}))
+    (conflict,) = refused(undo(shop, applied), 409, "undo_conflict")["conflicts"]
+    assert "Salt" in conflict["message"] and [row["record_id"] for row in conflict["rows"]] == [3]
+
+
 def test_a_new_table_that_has_been_used_or_built_on_stays(shop):
     ok(sheet_in(shop, "Products").add_column("Mine"), 201)
     assert conflicts(shop, shop.made) == ["Products"]
@@ -92,6 +99,7 @@ def test_everything_can_be_removed_and_comes_back_with_its_secrets(cast):
     }
     applied = apply_as_previewed(cast, plan)
     assert everything(cast) == ({}, {})
+    assert [each["name"] for each in named(applied["changes"], "Teams")["old"]["columns"]][:2] == ["No", "Note"]
     assert "hush" not in str(AppliedPlan.objects.filter(id=applied["id"]).values()[0])
     ok(undo(cast, applied))
     assert everything(cast) == before
