@@ -5,12 +5,14 @@ A control's name is `inputs.` and its path, such as `inputs.lines[0].qty`: the p
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from itertools import count, takewhile
 from typing import Any
 from urllib.parse import urlencode
+from uuid import UUID
 
 from django.http import HttpRequest
 from django.utils import timezone
@@ -22,6 +24,7 @@ from chatrooms.tables.attachments import upload_file
 from chatrooms.tables.permissions import readable_ids
 from chatrooms.tables.reads.records import link_labels
 from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.tables.values import describe_files
 from commands.schemas import InputField
 from commands.templatetags.command_pages import label_of
 
@@ -40,6 +43,8 @@ class Control:
     choices_url: str = ""
     rows: list["Row"] = field(default_factory=list)
     new_row: "Row | None" = None
+    files: list[dict[str, Any]] = field(default_factory=list)
+    """Those that were uploaded already, which stay unless they are unticked."""
     unmatched: Any = None
     """For a link or user that was named in words and not found: `{text, message, candidates: [{value, label}]}`."""
 
@@ -66,6 +71,7 @@ class FormBuilder:
     labels: Mapping[str, str] = field(default_factory=dict)
     """By path, where the caller already knows what its links and users are called."""
     unmatched: Mapping[str, Any] = field(default_factory=dict)
+    keeps_files: bool = False
 
     def controls(self, inputs: Sequence[InputField], values: Any = None, prefix: str = "") -> list[Control]:
         given = values if isinstance(values, dict) else {}
@@ -84,6 +90,8 @@ class FormBuilder:
             query = urlencode({"input": re.sub(r"\[\w+\]", "", path)})
             control.choices_url = self.choices_url + ("&" if "?" in self.choices_url else "?") + query
             control.value_label = (self.labels.get(path) or self._record_label(input, value)) if value else ""
+        elif input.kind.holds_files and self.keeps_files:
+            control.files = self._own_files(value)
         elif input.kind.holds_user:
             control.choices_url = room_url("commands:people", self.access)
             control.value_label = self._person_label(value) if value else ""
@@ -97,6 +105,13 @@ class FormBuilder:
             control.label = input.label or label_of(input.name)
             return Row(path, [control])
         return Row(path, self.controls(input.fields, value, f"{path}."))
+
+    def _own_files(self, value: Any) -> list[dict[str, Any]]:
+        ids = set()
+        for file in value if isinstance(value, list) else ():
+            with suppress(ValueError):
+                ids.add(str(UUID(str(file.get("id") if isinstance(file, dict) else file))))
+        return list(describe_files(self.access.room_id, ids, self.access.user_id).values())
 
     def _record_label(self, input: InputField, record_id: Any) -> str:
         table_id = str(input.table_id)
@@ -142,7 +157,8 @@ def _read(request: HttpRequest, access: RoomAccess, input: InputField, path: str
     if input.kind.has_options and input.kind.is_list:
         return form.getlist(name) or None
     if input.kind.holds_files:
-        return [{"id": str(upload_file(access, file).id)} for file in request.FILES.getlist(name)] or None
+        uploaded = [str(upload_file(access, file).id) for file in request.FILES.getlist(name)]
+        return [{"id": file_id} for file_id in (*form.getlist(f"{name}+"), *uploaded)] or None
     text = form.get(name, "").replace("\r\n", "\n").strip()
     if text and input.kind.is_boolean:
         return text == "true"

@@ -43,7 +43,8 @@ def waiting_card(thread: Transcript) -> dict[str, Any]:
     shown: dict[str, Any] = {"template": f"composer/cards/{card.kind}.html", "card": card}
     if card.kind == "run":
         shown["faults"] = _input_faults(card)
-        form = FormBuilder(thread.access, choices_url, card.labels, {each.path: each for each in card.unmatched})
+        unmatched = {each.path: each for each in card.unmatched}
+        form = FormBuilder(thread.access, choices_url, card.labels, unmatched, keeps_files=True)
         # The card itself says why the person can no longer make this run.
         with suppress(Refusal):
             shown["controls"] = form.controls(thread.card_fields(), card.inputs)
@@ -109,8 +110,14 @@ def revise(request: HttpRequest, access: RoomAccess, client_id: str, approval_id
     thread = _waiting(access, client_id, approval_id)
     card = thread.revise_card(approval_id, read_inputs(request, access, thread.card_fields()))
     assert thread.card
-    shown = {"id": f"card-{thread.card.number}", "card": card, "faults": _input_faults(card)}
-    return render(request, "composer/cards/trial.html", {"client_id": client_id, "shown": shown})
+    shown: dict[str, Any] = {"id": f"card-{thread.card.number}", "card": card, "faults": _input_faults(card)}
+    if not request.FILES:
+        return render(request, "composer/cards/trial.html", {"client_id": client_id, "shown": shown})
+    # The form is drawn again with its files as uploaded, so that the next correction does not send them again.
+    shown |= {"title": card.title, **waiting_card(thread)}
+    response = render(request, "composer/cards/run.html", {"client_id": client_id, "shown": shown})
+    response["HX-Retarget"] = ".item:has(#approval)"
+    return response
 
 
 @room_page(viewed="private")

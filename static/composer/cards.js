@@ -31,8 +31,8 @@ on("htmx:beforeRequest", FORM, () => {
   clearTimeout(timer);
   editsWhenSent = edits;
 });
-on("htmx:beforeSwap", "#trial, #dry-run", ({ target, detail }, part) => {
-  if (target === part && edits !== editsWhenSent) detail.shouldSwap = false;
+thread.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.requestConfig.elt.matches(FORM) && edits !== editsWhenSent) detail.shouldSwap = false;
 });
 
 // Whatever became of the request, the conversation knows: the answer may be lost, or another tab may have decided first.

@@ -67,7 +67,7 @@ function show(html) {
   showStanding();
   if (thread.children.length) keepAddress();
   if (added.includes(thread.lastElementChild) && wasNearEnd) scrollToReply();
-  else added.findLast((block) => block.matches(".item"))?.scrollIntoView({ block: "nearest" });
+  else added.findLast((block) => block.querySelector(".card-header"))?.querySelector(".card-header").scrollIntoView({ block: "nearest" });
   for (const block of added) block.querySelector("#approval [role=alert]")?.scrollIntoView({ block: "nearest" });
 }
 

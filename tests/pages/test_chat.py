@@ -14,6 +14,7 @@ from composer.turns.ending import stop_turn
 from tests.pages.chatting import CHECK, STOCK, ChatPage, ask, once, sale, words
 from tests.pages.shop import make_products, save, sell
 from tests.support.composer import Chat, make_shop, restock, to_card
+from tests.support.definitions import command, given, step
 from tests.support.model import call, calls, fail
 from tests.support.tables import Sheet, column, ok
 
@@ -131,6 +132,21 @@ def test_an_optional_link_that_matched_nothing_is_not_dropped_by_another_correct
 
     assert " disabled" in chat.post(form.address, {**form.fields, "inputs.quantity": "2"}).text
     assert "Nothing matches “Coffee”" in chat.text
+
+
+def test_a_file_on_a_card_is_uploaded_once_and_named_after_a_reload(cast, clerk):
+    claims = Sheet(cast, "Claims", [column("What"), column("Receipt", "attachment")])
+    insert = step("insert", table="Claims", values={"What": "$input.what", "Receipt": "$input.receipt"})
+    save(cast, command(insert, name="Claim", inputs=[given("what", "text"), given("receipt", "attachment")]))
+    clerk.say("Claim a taxi", call("run_command", {"command": "Claim", "inputs": {"what": "Taxi"}}))
+    form, receipt = clerk.form("/revise"), SimpleUploadedFile("fare.txt", b"12")
+    assert "fare.txt" in clerk.post(form.address, {**form.fields, "inputs.receipt": receipt}).text
+
+    assert "fare.txt" in clerk.text
+    clerk.post(form.address, {**clerk.form("/revise").fields, "inputs.what": "Train"})
+    clerk.decide()
+    assert claims.values("What") == ["Train"]
+    assert [file["name"] for file in claims.values("Receipt")[0]] == ["fare.txt"]
 
 
 def test_a_card_says_when_its_command_is_no_longer_the_persons_to_run(cast, clerk, products):
