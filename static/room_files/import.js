@@ -21,6 +21,8 @@ form.addEventListener("input", ({ target }) => {
   byId("confirm")?.remove();
 });
 
+preview.addEventListener("htmx:afterSettle", () => preview.querySelector(".card, [role=alert]")?.scrollIntoView({ block: "nearest" }));
+
 form.addEventListener("htmx:beforeSend", ({ detail: { xhr } }) => {
   progress.hidden = false;
   preview.ariaBusy = "true";

@@ -15,7 +15,7 @@ class HistoryQuery(Paging, LanguageQuery):
 class HistoryEntry(Shape):
     id: UUID
     title: str = Field(description="Empty if it has none, or if some of its changes are hidden from the caller.")
-    source: str = Field(description="api, assistant, composer, import, template, or hand for a change that was no plan")
+    source: str = Field(description="api, assistant, import, template, or hand for a change that was no plan")
     user_id: UUID | None
     user_name: str
     created_at: datetime

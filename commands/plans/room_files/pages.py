@@ -14,6 +14,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages import FieldErrors, go_to, room_page
 from chatrooms.core.web.pages.sidebar import room_url
 from commands.permissions import as_id
+from commands.plans.engine.changes import risks_first
 from commands.plans.room_files.exporting import export_room
 from commands.plans.room_files.importing import import_room
 from commands.plans.room_files.schemas import RecordsChange, RoomImportOptions, RoomImportReport
@@ -56,7 +57,7 @@ def _preview(request: HttpRequest, access: RoomAccess, *, is_stale: bool = False
     context = {
         "report": report,
         "is_stale": is_stale,
-        "changes": [*report.changes, *(_as_change(each) for each in report.records if each.action == "add")],
+        "changes": risks_first(report.changes) + [_as_change(each) for each in report.records if each.action == "add"],
         "skipped": [each.table for each in report.records if each.action == "skip"],
         # The page keeps the questions that it has, with their answers.
         "new_users": [name for name in report.missing_users if f"user:{name}" not in request.POST],

@@ -73,9 +73,9 @@ def plan_card(
 
 
 @register.inclusion_tag("plans/changes.html", takes_context=True)
-def plan_changes(context: template.RequestContext, changes: Iterable[Change]) -> dict[str, Any]:
+def plan_changes(context: template.RequestContext, changes: Iterable[Change], is_open: bool = False) -> dict[str, Any]:
     """The rows of a card alone."""
-    return {"groups": _grouped(tell(context["request"].access, changes))}
+    return {"groups": _grouped(tell(context["request"].access, changes)), "is_open": is_open}
 
 
 def _grouped(told: Sequence[Told]) -> list[Group]:
