@@ -3,6 +3,8 @@ from tests.isolation.world import open_world
 
 # These write out the whole room, and take two queries for each table.
 READ_EVERYTHING = {"GET ROOM/export", "GET PAGES/file/download"}
+# These carry out a plan and roll it back, so they check all that depends on it and what each person may do.
+REHEARSE = {"GET PAGES/templates/{template_key}", "GET PAGES/history/{plan_id}/undo"}
 
 
 def test_no_route_makes_more_queries_in_a_larger_world(worker):
@@ -15,4 +17,4 @@ def test_no_route_makes_more_queries_in_a_larger_world(worker):
     small, large = counts
     assert len(reads) > 150 and sum(small.values()) > 500
     grown = {route: (small[route], large[route]) for route in reads if large[route] > small[route]}
-    assert grown.keys() == READ_EVERYTHING, grown
+    assert grown.keys() == READ_EVERYTHING | REHEARSE, grown

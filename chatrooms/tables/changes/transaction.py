@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from uuid import UUID, uuid4
 
 from django.db import OperationalError, transaction
@@ -48,8 +48,12 @@ class SchemaChange:
 
     def watch(self, access: RoomAccess, kind: str, *ids: object) -> None:
         """Call it before these change, to have that listed in the room's history. A plan lists its own changes."""
-        if not is_combined():
-            self.recorders.append(watch_things(access, kind, list(map(str, ids))))
+        if is_combined():
+            return
+        before = replace(access, schema_version=self.snapshot.version)
+        self.recorders.append(watch_things(before, kind, list(map(str, ids))))
+        # That reading may have cached the room as it is now, under the version of this change.
+        Chatroom.objects.filter(id=access.room_id).update(schema_version=uuid4())
 
     def lock(self, table_ids: Iterable[str], also: Iterable[str] = ()) -> None:
         """Waits out the writers of these tables and of those that they link to, and interrupts their long queries."""

@@ -18,7 +18,7 @@ _Found = dict[tuple[str, str], tuple[Thing, str]]
 
 def watch(access: RoomAccess, kind: str, ids: Collection[str]) -> Callable[[], None]:
     """Gives the function to call once the change is made. For triggers, `ids` are those of their tables."""
-    before = _read(refreshed(access), kind, ids)
+    before = _read(access, kind, ids)
 
     def record() -> None:
         now = refreshed(access)

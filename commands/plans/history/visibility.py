@@ -1,9 +1,7 @@
 """What of a past change a person may learn. It goes by what they may see now."""
 
-from contextlib import suppress
 from functools import cached_property
 
-from chatrooms.core.errors import Refusal
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables import permissions
 from chatrooms.tables.models import Column, Table
@@ -17,9 +15,6 @@ from commands.plans.models import AppliedPlan
 from commands.plans.parts.base import PARTS
 from commands.plans.schemas import Change
 
-# Once one of these is gone, nothing says whom it was hidden from.
-_PERSONAL = ("trigger", "schedule")
-
 
 class Onlooker:
     """Old and new values can name anything in the room, so they are for its managers and for whoever made the change.
@@ -29,7 +24,6 @@ class Onlooker:
 
     def __init__(self, access: RoomAccess) -> None:
         self.access, self.reader = access, Reader(access)
-        self._named: dict[tuple[str, str], dict[str, str]] = {}
 
     def changes(self, plan: AppliedPlan) -> list[Change]:
         is_own = plan.user_id == self.access.user_id and not self.access.viewer_id
@@ -49,7 +43,7 @@ class Onlooker:
         if change.kind in ("table", "column", "access", "approval"):
             table = self._tables.get(change.table_id or change.thing_id)
             return table is not None and self._sees_in(table, change)
-        return (is_own or self.access.is_manager) and self._sees_by_its_part(change, is_own)
+        return is_own or (self.access.is_manager and self._manager_sees(change))
 
     def _sees_in(self, table: SnapshotTable, change: Change) -> bool:
         if permissions.can_manage(self.access, table):
@@ -62,17 +56,16 @@ class Onlooker:
             return change.thing_id in self.reader.visible(table).value_keys
         return change.thing_id in self._unruled_column_ids
 
-    def _sees_by_its_part(self, change: Change, is_own: bool) -> bool:
-        part = PARTS.get(change.kind)
-        if part is None:
-            return True
-        key = (change.kind, change.table_id if part.in_table else "")
-        if key not in self._named:
-            self._named[key] = {}
-            if not part.in_table or change.table_id in self.reader.snapshot.table_ids:
-                with suppress(Refusal):
-                    self._named[key] = part.names(self.access, key[1])
-        return change.thing_id in self._named[key] or is_own or change.kind not in _PERSONAL
+    def _manager_sees(self, change: Change) -> bool:
+        """Triggers are for a table's moderators, and a schedule may be that of someone's private command."""
+        if change.kind == "trigger":
+            table = self._tables.get(change.table_id)
+            return table is not None and self.access.user_id in table.moderator_ids
+        return change.kind != "schedule" or change.thing_id in self._schedule_ids
+
+    @cached_property
+    def _schedule_ids(self) -> set[str]:
+        return set(PARTS["schedule"].names(self.access, ""))
 
     @cached_property
     def _tables(self) -> dict[str, SnapshotTable]:

@@ -42,6 +42,7 @@ def template(request: HttpRequest, access: RoomAccess, template_key: str) -> Htt
                 raise
             return go_to(request, f"{request.path}?again")
         return go_to(request, f"{room_url('tables:index', access)}?template={chosen.key}", _("The template was added."))
+    outcome: dict[str, object]
     try:
         outcome = {"preview": preview_template(access, chosen)}
     except Refusal as refusal:

@@ -27,7 +27,7 @@ def try_command(request: HttpRequest, access: RoomAccess, plan: Any) -> HttpResp
         if request.method == "POST":
             return _result(request, planned, command.name, read_inputs(request, planned, fields))
         address = f"{request.path}?{request.GET.urlencode()}"
-        example = next(iter(command.definition.get("examples") or ()), {})
+        example: dict[str, Any] = next(iter(command.definition.get("examples") or ()), {})
         controls = FormBuilder(planned, address).controls(fields, example.get("inputs"))
     context = {"name": command.name, "address": address, "controls": controls, "scope": f"try-{secrets.token_hex(4)}"}
     return render(request, "plans/trial.html", context)

@@ -9,7 +9,7 @@ from django import template
 from commands.plans.schemas import Change, Object
 from commands.plans.words.kinds import KINDS, own_name
 from commands.plans.words.telling import Told, tell
-from commands.plans.words.voice import number
+from commands.plans.words.voice import Voice, number
 
 register = template.Library()
 
@@ -55,7 +55,7 @@ def plan_card(
     `state` is a badge, `try_url` is a view that calls `try_command`, and changes of `open_kind` start open.
     """
     request = context["request"]
-    told = tell(request.access, (each if isinstance(each, Change) else Change(**each) for each in changes))
+    told = tell(_voice(request), (each if isinstance(each, Change) else Change(**each) for each in changes))
     risks = [text for _rank, text in sorted((risk for each in told for risk in each.risks), key=lambda risk: risk[0])]
     return {
         "request": request,
@@ -75,7 +75,13 @@ def plan_card(
 @register.inclusion_tag("plans/changes.html", takes_context=True)
 def plan_changes(context: template.RequestContext, changes: Iterable[Change], is_open: bool = False) -> dict[str, Any]:
     """The rows of a card alone."""
-    return {"groups": _grouped(tell(context["request"].access, changes)), "is_open": is_open}
+    return {"groups": _grouped(tell(_voice(context["request"]), changes)), "is_open": is_open}
+
+
+def _voice(request: Any) -> Voice:
+    """One for a page, so that all its cards share one look-up of people's names."""
+    voice: Voice = vars(request).setdefault("plan_voice", Voice(request.access.company_id))
+    return voice
 
 
 def _grouped(told: Sequence[Told]) -> list[Group]:

@@ -41,8 +41,7 @@ class Told:
     details: list[Detail] = field(default_factory=list)
 
 
-def tell(access: RoomAccess, changes: Iterable[Change]) -> list[Told]:
-    voice = Voice(access.company_id)
+def tell(voice: Voice, changes: Iterable[Change]) -> list[Told]:
     return [_told(voice, change) for change in changes]
 
 

@@ -41,6 +41,9 @@ _OBJECTS = {
     # These hold nothing of a table's records or of a command.
     **{name: ["<nothing>"] for name in ("tool_id", "trigger_id", "delivery_id", "key_id", "wait_id", "workflow_id")},
     "name": ["nothing"],
+    "template_key": ["loans"],
+    # The list of plans has all that one entry has.
+    "plan_id": ["<nothing>"],
 }
 # Pages do not say what they read from the query, so each is given all of it.
 _ALWAYS_ASKED = {"client_id": "tab", "chatroomId": "<room>", "labels": "true", "input": "customer"}
