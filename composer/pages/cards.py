@@ -23,6 +23,7 @@ from commands.pages.running import record_choices
 from commands.plans.pages import trying
 from commands.plans.schemas import Change
 from commands.plans.words.telling import tell
+from commands.plans.words.voice import Voice
 from composer.assistant.plans import with_usernames
 from composer.pages.navigation import CHANGED
 from composer.schemas import ShownCard, TurnInput
@@ -67,7 +68,7 @@ def _command_card(thread: Transcript, save: PendingSave, choices_url: str) -> di
     if save.approval.proposed_tables:
         specs = [parse(TableSpec, each).model_dump(mode="json") for each in save.approval.proposed_tables]
         added = [Change(kind="table", action="add", name=spec["name"], new=spec) for spec in specs]
-        shown["new_tables"] = tell(access, added)
+        shown["new_tables"] = tell(Voice(access.company_id), added)
     else:
         fields = input_fields(access, save.request)
         shown["controls"] = FormBuilder(access, choices_url).controls(fields, checkpoint.example_for(fields))
