@@ -5,7 +5,7 @@ from django.utils import translation
 from chatrooms.core.web.rest import Listing, RoomView, operation
 from commands.plans.applying import apply_plan, preview_plan
 from commands.plans.history.listing import get_entry, list_history
-from commands.plans.history.schemas import HistoryEntry, HistoryQuery
+from commands.plans.history.schemas import PlanEntry, PlansQuery
 from commands.plans.schemas import Applied, ApplyRequest, Preview, PreviewRequest
 from commands.plans.undoing import undo_plan
 from commands.plans.words.telling import add_words
@@ -30,8 +30,8 @@ class PreviewView(PlanRoute):
 
 
 class PlansView(PlanRoute):
-    @operation(Listing[HistoryEntry])
-    def get(self, query: HistoryQuery) -> Listing[HistoryEntry]:
+    @operation(Listing[PlanEntry])
+    def get(self, query: PlansQuery) -> Listing[PlanEntry]:
         """List the room's plans and the changes of structure made by hand, newest first"""
         listing = list_history(self.access, query)
         with translation.override(query.language):
@@ -45,8 +45,8 @@ class PlansView(PlanRoute):
 
 
 class PlanView(PlanRoute):
-    @operation(HistoryEntry)
-    def get(self, plan_id: UUID, query: LanguageQuery) -> HistoryEntry:
+    @operation(PlanEntry)
+    def get(self, plan_id: UUID, query: LanguageQuery) -> PlanEntry:
         """Read one entry of the room's history"""
         entry = get_entry(self.access, plan_id)
         with translation.override(query.language):

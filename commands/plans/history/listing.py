@@ -9,7 +9,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import Listing, Paging
 from chatrooms.core.web.paging import page_of
 from commands.plans.engine.changes import risks_first
-from commands.plans.history.schemas import HistoryEntry
+from commands.plans.history.schemas import PlanEntry
 from commands.plans.history.visibility import Onlooker
 from commands.plans.models import AppliedPlan
 from commands.plans.schemas import Change
@@ -18,7 +18,7 @@ from commands.plans.undoing import can_undo
 _ORDER = "-created_at"
 
 
-def list_history(access: RoomAccess, paging: Paging) -> Listing[HistoryEntry]:
+def list_history(access: RoomAccess, paging: Paging) -> Listing[PlanEntry]:
     """Newest first. Hidden entries leave no short page, and no cursor that leads to nothing."""
     plans, onlooker = AppliedPlan.objects.filter(chatroom_id=access.room_id), Onlooker(access)
     seen: dict[UUID, list[Change]] = {}
@@ -33,16 +33,16 @@ def list_history(access: RoomAccess, paging: Paging) -> Listing[HistoryEntry]:
     return page_of(shown, paging, lambda plan: _entry(access, plan, seen[plan.id]), _ORDER)
 
 
-def get_entry(access: RoomAccess, plan_id: UUID | str) -> HistoryEntry:
+def get_entry(access: RoomAccess, plan_id: UUID | str) -> PlanEntry:
     plan = AppliedPlan.objects.filter(chatroom_id=access.room_id, id=plan_id).first()
     if not (plan and (changes := Onlooker(access).changes(plan))):
         raise NOT_FOUND(_("Plan not found."))
     return _entry(access, plan, changes)
 
 
-def _entry(access: RoomAccess, plan: AppliedPlan, changes: list[Change]) -> HistoryEntry:
+def _entry(access: RoomAccess, plan: AppliedPlan, changes: list[Change]) -> PlanEntry:
     is_whole = len(changes) == len(plan.changes) and (access.is_manager or plan.user_id == access.user_id)
-    return HistoryEntry(
+    return PlanEntry(
         id=plan.id,
         title=plan.title if is_whole else "",
         source=plan.source,

@@ -8,11 +8,11 @@ from commands.plans.schemas import Change
 from commands.schemas import LanguageQuery
 
 
-class HistoryQuery(Paging, LanguageQuery):
+class PlansQuery(Paging, LanguageQuery):
     limit: int = Field(20, ge=1, le=100)
 
 
-class HistoryEntry(Shape):
+class PlanEntry(Shape):
     id: UUID
     title: str = Field(description="Empty if it has none, or if some of its changes are hidden from the caller.")
     source: str = Field(description="api, assistant, import, template, or hand for a change that was no plan")

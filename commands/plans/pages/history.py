@@ -13,7 +13,7 @@ from chatrooms.core.web.pages import go_to, room_page
 from chatrooms.core.web.pages.responses import shown_path
 from chatrooms.core.web.pages.sidebar import Link, room_home, room_url
 from commands.plans.history.listing import list_history
-from commands.plans.history.schemas import HistoryQuery
+from commands.plans.history.schemas import PlansQuery
 from commands.plans.undoing import undo_plan
 
 LINK = Link(gettext_lazy("History"), "clock", 35, "plans:history")
@@ -23,7 +23,7 @@ _CONFLICT = 409
 @room_page()
 def history(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     cursor = request.GET.get("cursor") or None
-    listing = list_history(access, HistoryQuery(cursor=cursor))
+    listing = list_history(access, PlansQuery(cursor=cursor))
     is_more = request.headers.get("HX-Target") == "older"
     return render(request, "plans/entries.html" if is_more else "plans/history.html", {"listing": listing})
 
