@@ -61,6 +61,17 @@ def test_an_imported_room_exports_the_same_and_works(source, production):
     assert ok(sheet_in(production, "Items").write({"Qty": 101}), 202)["status"] == "pending_approval"
 
 
+def test_a_version_1_file_with_one_of_everything_imports_and_imports_again(source, target):
+    def without_keys(content):
+        return json.loads(re.sub(rb'\n *"(key|room)": "[0-9a-f]{12}",', b"", content))
+
+    older = without_keys(export(source)) | {"version": 1}
+    assert "room" not in older and "key" not in older["tables"][0]
+    ok(send(target, older, secrets=SECRETS))
+    assert without_keys(export(target)) | {"version": 1} == older
+    assert ok(send(target, older))["changes"] == []
+
+
 def test_importing_again_changes_nothing(production, file):
     assert ok(send(production, file))["changes"] == []
     assert {each["revision"] for each in ok(production.owner.get(f"{production.url}/commands"))["items"]} == {1}
