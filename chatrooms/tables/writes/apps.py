@@ -15,7 +15,7 @@ class WritesConfig(AppConfig):
         from chatrooms.tables.writes import sql
         from chatrooms.tables.writes.approvals import rules
         from chatrooms.tables.writes.approvals.ownership import APPROVAL_RULE
-        from chatrooms.tables.writes.edits import bulk, records
+        from chatrooms.tables.writes.edits import bulk, ranges, records
         from chatrooms.tables.writes.engine import approvers
         from chatrooms.tables.writes.hooks import on_replay
         from chatrooms.tables.writes.log import pruning
@@ -30,6 +30,8 @@ class WritesConfig(AppConfig):
         on_replay("delete", records.delete)
         on_replay("bulk", bulk.replay)
         on_replay("import", bulk.replay)
+        on_replay("cells", bulk.replay)
+        on_replay("bulk_delete", ranges.delete)
         on_replay("undo", undoing.undo)
         on_recompile(rules.DEPENDENT, rules.broken_rules)
         ownership.register(APPROVAL_RULE)

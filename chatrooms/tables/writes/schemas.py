@@ -50,7 +50,7 @@ class RunQuery(Paging):
 class RunSummary(Shape):
     id: UUID
     run_id: UUID
-    kind: str = Field(description="command, create, update, delete, bulk, import or undo")
+    kind: str = Field(description="command, create, update, delete, bulk, cells, bulk_delete, import or undo")
     title: str = Field(description="The name of the command or table.")
     command_id: UUID | None
     revision: int | None

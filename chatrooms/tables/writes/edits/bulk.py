@@ -20,7 +20,7 @@ from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.writes.edits import faulty_rows, keyed_rows
 from chatrooms.tables.writes.edits.columns import as_parameter, autonumbers_sql, retyped_since, writable_table
 from chatrooms.tables.writes.edits.deferred_links import links_deferred
-from chatrooms.tables.writes.edits.proposals import match_sql, new_value_sql, proposed_sql
+from chatrooms.tables.writes.edits.proposals import RECORD_ID, match_sql, new_value_sql, proposed_sql
 from chatrooms.tables.writes.engine.access_rules import under_rules
 from chatrooms.tables.writes.engine.checks import WriteChecks, write_checks
 from chatrooms.tables.writes.engine.record_ids import last_record_id, take_ids
@@ -48,7 +48,7 @@ class Staged:
 
 @dataclass(frozen=True)
 class _Stage:
-    """A temporary table: `position` from 1, and these columns."""
+    """A temporary table: `position` from 1, `id` if that is the key, and these columns."""
 
     name: str
     columns: tuple[SnapshotColumn, ...]
@@ -122,7 +122,8 @@ def replay(access: RoomAccess, request: WriteRequest) -> Staged:
 def _new_stage(access: RoomAccess, request: WriteRequest) -> _Stage:
     _snapshot, table = writable_table(access, request.inputs["table_id"])
     stage = _Stage(f"pg_temp.stage_{uuid4().hex}", _columns(table, request))
-    definitions = "".join(f", {column.id} {column.kind.storage(column.rules)}" for column in stage.columns)
+    definitions = ", id bigint" if request.inputs.get("key") == RECORD_ID else ""
+    definitions += "".join(f", {column.id} {column.kind.storage(column.rules)}" for column in stage.columns)
     with connection.cursor() as cursor:
         cursor.execute(f"CREATE TEMPORARY TABLE {stage.name} (position integer{definitions}) ON COMMIT DROP")
     return stage
@@ -150,10 +151,13 @@ def _write(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
     if key:
         with connection.cursor() as cursor:
             cursor.execute(f"ANALYZE {stage.name} ({key})")
+    if key and key != RECORD_ID:
         faulty_rows.refuse_repeated_key(stage.name, table.column(key))
 
     def write(run: OpenRun) -> dict[str, int]:
-        if key:
+        if key == RECORD_ID:
+            faulty_rows.refuse_missing_record(stage.name, reader.source(table))
+        elif key:
             _match_keys(reader, table, stage, table.column(key), request.inputs)
         with (
             _linked_within(run, reader, table, stage, key, inner_links) if inner_links else nullcontext(),

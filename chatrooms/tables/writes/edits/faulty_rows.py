@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from psycopg import errors
 
 from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.errors.writes import AMBIGUOUS_ROW, CONSTRAINT_VIOLATION
 from chatrooms.expressions import WHOLE_DATA
 from chatrooms.tables.reads.reader import Reader
@@ -33,6 +34,13 @@ def refuse_ambiguous_key(stage: str, records: str, table: SnapshotTable, key: Sn
         )
 
 
+def refuse_missing_record(rows: str, records: str) -> None:
+    """`rows` has `position` and `id`. A hidden record is as good as deleted."""
+    unknown = f"NOT EXISTS (SELECT FROM {records} live WHERE live.id = staged.id)"
+    if row := _first(f"SELECT position FROM {rows} staged WHERE staged.id IS NOT NULL AND {unknown}"):
+        raise NOT_FOUND(_("That record was deleted, or you can no longer see it."), row=row)
+
+
 def name_row(
     refusal: Refusal,
     error: psycopg.Error,
@@ -42,7 +50,7 @@ def name_row(
     columns: Sequence[SnapshotColumn],
     key: str | None,
 ) -> None:
-    """Add `row`, counted from 1, to the refusal of a constraint."""
+    """Add `row`, counted from 1, to the refusal of a constraint, and `column_id` if it is one column's."""
     staged = {column.id: column for column in columns}
     constraint = error.diag.constraint_name or ""
     column = staged.get(error.diag.column_name or constraint.rpartition("_")[0])
@@ -63,6 +71,8 @@ def name_row(
         row = None
     if row:
         refusal.extra["row"] = row
+    if row and column:
+        refusal.extra["column_id"] = column.id
 
 
 def _clashes_sql(stage: str, table: SnapshotTable, column_ids: Sequence[str], match: str) -> str:

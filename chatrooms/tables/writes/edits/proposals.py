@@ -8,6 +8,9 @@ from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.writes.log.images import defaults_image, row_from_image
 
+RECORD_ID = "id"
+"""As a key: each row names its record by id, or has none and is new."""
+
 
 def is_blank_sql(cell: str, column: SnapshotColumn) -> str:
     return rf"({cell} IS NULL OR {cell} !~ '\S')" if column.kind.free_text else f"({cell} IS NULL)"
@@ -27,7 +30,8 @@ def match_sql(reader: Reader, table: SnapshotTable, key: str | None) -> str:
     """Whether the row `staged` stands for the stored record `live`."""
     if key is None:
         return "false"
-    same = f"{reader.stored_cell(table.column(key), 'live')} = staged.{key}"
+    stored = "live.id" if key == RECORD_ID else reader.stored_cell(table.column(key), "live")
+    same = f"{stored} = staged.{key}"
     shown = reader.row_shown_if(table, "live")
     return same if shown == ALWAYS else f"{same} AND {shown}"
 

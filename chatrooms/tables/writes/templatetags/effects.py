@@ -58,6 +58,8 @@ def run_title(kind: str, title: str) -> str:
         "update": _("Edit a record in %(name)s"),
         "delete": _("Delete a record from %(name)s"),
         "bulk": _("Add records to %(name)s"),
+        "cells": _("Edit cells in %(name)s"),
+        "bulk_delete": _("Delete records from %(name)s"),
         "import": _("Import: %(name)s"),
         "undo": _("Undo: %(name)s"),
     }
