@@ -29,6 +29,8 @@ class Table(models.Model):
     creator = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="created_tables")
     moderators = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="moderated_tables")
     unique_together = models.JSONField(default=list, blank=True)
+    # The id of the column that names a record. Blank leaves the choice to `reads.labels`.
+    label_id = models.CharField(max_length=20, blank=True, default="", db_default="")
     # Which records people who do not manage the table may read and write, as expressions that name things by id.
     read_rule = models.TextField(blank=True, default="")
     write_rule = models.TextField(blank=True, default="")

@@ -68,12 +68,16 @@ class ColumnOut(ColumnSpec):
     value_type: str = Field(description="`type`, or for a computed column the type of its value.")
 
 
+_LABEL = "The column that names a record in links and pickers. With null it is chosen automatically."
+
+
 class TableSpec(Shape):
     name: Name
     description: Description | None = None
     member_access: MemberAccess = "read"
     columns: list[ColumnSpec] = Field(max_length=MAX_COLUMNS)
     unique_together: UniqueTogether = []
+    label: str | None = Field(None, description=_LABEL)
 
 
 class TablePatch(Shape):
@@ -81,6 +85,7 @@ class TablePatch(Shape):
     description: Description | None = None
     member_access: MemberAccess | None = None
     unique_together: UniqueTogether | None = None
+    label: str | None = Field(None, description=_LABEL)
     moderator_ids: list[UUID] | None = Field(None, max_length=200)
 
 
@@ -91,6 +96,7 @@ class TableOut(Shape):
     member_access: str
     columns: list[ColumnOut]
     unique_together: list[list[str]]
+    label: str | None = Field(description=_LABEL)
     moderator_ids: list[UUID]
     tag_ids: list[str]
     can_write: bool

@@ -10,9 +10,9 @@ _RULES = """\
 A plan is {title, tables?, groups?, commands?, schedules?, views?, dashboards?, workflows?, run?}, all lists but \
 title. What it names is added or updated, and every thing and key that it leaves out stays. "was": "Old name" \
 renames, and "remove": true removes. A person is "<user:their name>", and the user is "<user:$me>".
-- table {name, description?, member_access?, columns?, unique_together?: [[names]], access?, approval?, triggers?, \
-records?: [{column: plain JSON}]}. member_access is what members may do by hand: "none", "read" (default) or "write". \
-Commands work whatever it is. Put first the column that names a record.
+- table {name, description?, member_access?, columns?, unique_together?: [[names]], label?, access?, approval?, \
+triggers?, records?: [{column: plain JSON}]}. member_access is what members may do by hand: "none", "read" (default) \
+or "write". Commands work whatever it is. label is the column that names a record.
 - column {name, type, required?, unique?, default? (a constant)}. Types: COLUMN_TYPES. select and multi_select take \
 options (all of them; rename_options: {old: new}), link table, decimal scale, autonumber prefix, and computed an \
 expression of $row or rollup: {table, link, function: sum|count|avg|min|max, column?}.

@@ -13,6 +13,7 @@ from chatrooms.core.schemas import parse
 from chatrooms.tables import permissions
 from chatrooms.tables.models import Column, Table
 from chatrooms.tables.reads import computed
+from chatrooms.tables.reads.descriptions import value_kind
 from chatrooms.tables.schema.column_types import COLUMN_TYPES, BadValue
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable, column_info, table_info
@@ -48,7 +49,8 @@ def draft_tables(access: RoomAccess, snapshot: Snapshot, specs: Sequence[TableSp
     for table, spec in zip(tables, specs, strict=True):
         info = snapshot.table(str(table.id))
         table.unique_together = groups = unique_groups(info, spec.unique_together)
-        finished.append(replace(info, unique_together=tuple(map(tuple, groups))))
+        table.label_id = label_id(snapshot, info, spec.label)
+        finished.append(replace(info, unique_together=tuple(map(tuple, groups)), label_id=table.label_id))
     return Drafts(tables, [column for column, _ in columns], snapshot.with_tables(finished))
 
 
@@ -99,6 +101,16 @@ def unique_groups(table: SnapshotTable, groups: Sequence[Sequence[str]]) -> list
             if "unique" not in column.kind.keys:
                 raise INVALID_COLUMN(_("A {type} column cannot be part of unique_together.").format(type=column.type))
     return [[column.id for column in group] for group in resolved]
+
+
+def label_id(snapshot: Snapshot, table: SnapshotTable, name: str | None) -> str:
+    if not name:
+        return ""
+    column = table.named_column(name)
+    if not value_kind(snapshot, column).can_be_label:
+        message = _("{column} cannot be the label. Choose a text, a whole number, a choice or a date.")
+        raise INVALID_COLUMN(message.format(column=column.name), path="label")
+    return column.id
 
 
 def _fill(access: RoomAccess, snapshot: Snapshot, column: Column, spec: ColumnSpec) -> None:

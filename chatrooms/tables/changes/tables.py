@@ -64,6 +64,8 @@ def update_table(access: RoomAccess, table_id: UUID | str, patch: TablePatch) ->
             groups = drafts.unique_groups(table, patch.unique_together)
             _set_unique_together(change.snapshot, table, groups)
             fields["unique_together"] = groups
+        if "label" in patch.model_fields_set:
+            fields["label_id"] = drafts.label_id(change.snapshot, table, patch.label)
         if patch.moderator_ids is not None:
             # Keep the creator as a moderator even if the list leaves them out, so that they are not locked out.
             own = [access.user_id] if access.user_id == table.creator_id else []

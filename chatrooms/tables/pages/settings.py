@@ -20,6 +20,7 @@ from chatrooms.core.web.pages.sidebar import room_url
 from chatrooms.tables.changes import tables, tags
 from chatrooms.tables.pages.columns import formula_columns
 from chatrooms.tables.pages.fields import Sheet
+from chatrooms.tables.reads.labels import automatic_label
 from chatrooms.tables.schemas import ModeratorSpec, TablePatch, TagSpec
 from chatrooms.tables.writes.approvals import rules
 from chatrooms.tables.writes.schemas import ApprovalRuleSpec
@@ -30,7 +31,7 @@ def general(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpRes
     sheet = Sheet.manage(access, table_id)
     table = sheet.table
     if request.method == "POST":
-        parts = _general_parts()
+        parts = _general_parts(sheet)
         given = {key: str(request.POST[key]).replace("\r\n", "\n") for key in parts if key in request.POST}
         with sheet.held_still() as sheet:
             patch = parse(TablePatch, merged(request, given, _general_state(sheet), parts))
@@ -40,6 +41,8 @@ def general(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpRes
     context = {
         "sheet": sheet,
         "state": _general_state(sheet),
+        "label_choices": [field for field in sheet.fields.values() if field.kind.can_be_label],
+        "automatic_label": automatic_label(table),
         "moderators": people(access, table.moderator_ids),
         "tags": [tag for tag in room_tags if table.id in tag.table_ids],
         "other_tags": [tag for tag in room_tags if table.id not in tag.table_ids],
@@ -121,15 +124,21 @@ def people(access: RoomAccess, user_ids: Collection[UUID | str]) -> list[User]:
 def _general_state(sheet: Sheet) -> State:
     table = sheet.table
     description = (table.description or "").replace("\r\n", "\n")
-    return {"name": table.name, "description": description, "member_access": table.member_access}
+    return {
+        "name": table.name,
+        "description": description,
+        "member_access": table.member_access,
+        "label": table.label_id,
+    }
 
 
-def _general_parts() -> dict[str, Part]:
+def _general_parts(sheet: Sheet) -> dict[str, Part]:
     rights = {"write": _("View and edit"), "read": _("View only"), "none": _("No access")}
     return {
         "name": Part(_("Table name")),
         "description": Part(_("Description")),
         "member_access": Part(_("What members of this room can do"), show=lambda name: rights.get(name, name)),
+        "label": Part(_("Records are named by"), show=lambda id_: sheet.table.value_keys.get(id_, _("Automatic"))),
     }
 
 

@@ -42,6 +42,7 @@ def _table_out(reader: Reader, table: SnapshotTable) -> TableOut:
         member_access=table.member_access,
         columns=[_column_out(reader, column) for column in table.columns],
         unique_together=[[table.value_keys[id_] for id_ in ids] for ids in table.unique_together],
+        label=table.value_keys.get(table.label_id),
         moderator_ids=sorted(table.moderator_ids),
         tag_ids=[tag_id for tag_id, members in snapshot.tags.items() if table.id in members],
         can_write=permissions.can_write(access, table),

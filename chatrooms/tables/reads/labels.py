@@ -1,25 +1,38 @@
 """The short text that stands for a linked record or a user."""
 
+import re
+
 from chatrooms.expressions import Value, types
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 
 USER_NAME = "coalesce(nullif(u.display_name, ''), u.username)"
 SHOWN_CHARACTERS = 1000
+_NUMBERING = re.compile(r"((?<![a-zA-Z])(?i:id|no\.?|nr|number)|[a-z](ID|Id|No|Number)|[#號号])$")
 
 
 def label_column(table: SnapshotTable) -> SnapshotColumn | None:
-    """The first text or autonumber column; failing that, the first whole number or select.
+    """The column that names a record. Give it the table as its reader sees it."""
+    if table.label_id:
+        return table.column(table.label_id) if table.label_id in table.value_keys else None
+    return automatic_label(table)
 
-    Give it the table as its reader sees it.
+
+def automatic_label(table: SnapshotTable) -> SnapshotColumn | None:
+    """The first text or autonumber column, unless the record is a numbered document, such as an order.
+
+    Its number comes first and then its links or dates, and any text after those is only a detail.
     """
-    fallback = None
+    number, is_document = None, False
     for column in table.columns:
         if column.kind.is_text:
-            return column
-        if fallback is None and column.kind.can_name_record:
-            fallback = column
-    return fallback
+            return number if is_document else column
+        if number is None and column.kind.is_whole_number and (column.unique or _NUMBERING.search(column.name)):
+            number = column
+        is_document |= bool(number) and (column.kind.holds_link or column.kind.has_date)
+    # Beside a link, a plain number is a quantity, and names nothing.
+    plain = (each for each in table.columns if each.kind.can_name_record)
+    return number or next((each for each in plain if each.kind.has_options or not table.linked_table_ids), None)
 
 
 def label_sql(reader: Reader, table: SnapshotTable, alias: str) -> str:

@@ -93,7 +93,9 @@ class Reader(Sight):
         if key not in memo:
             kept = {c.id: c for c in whole.columns if self.conditions.remainder(c.read_rule) is not False}
             groups = tuple(ids for ids in whole.unique_together if kept.keys() >= {*ids})
-            memo[key] = replace(whole, columns=tuple(kept.values()), unique_together=groups)
+            # Another column stands in for a hidden label, except to someone who may see nothing but labels.
+            label_id = "" if whole.label_id not in kept and self.can_read(whole) else whole.label_id
+            memo[key] = replace(whole, columns=tuple(kept.values()), unique_together=groups, label_id=label_id)
         visible: SnapshotTable = memo[key]
         return visible
 

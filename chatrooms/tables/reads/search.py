@@ -94,7 +94,8 @@ def _labelled_sql(reader: Reader, target: SnapshotTable, word: str) -> str:
     label = label_column(target)
     assert label
     in_label = contains_sql(f"{reader.cell(label, 'l')}::text", word)
-    in_record = _folded_contains(_stored_text(reader.snapshot.table(target.id)), word)
+    is_indexed = label in _with_own_text(target)
+    in_record = _folded_contains(_stored_text(reader.snapshot.table(target.id)), word) if is_indexed else "true"
     return f"SELECT id FROM {reader.rows(target)} l WHERE {in_label} AND {in_record}"
 
 

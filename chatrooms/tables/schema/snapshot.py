@@ -46,6 +46,10 @@ class SnapshotColumn(Column):
     def is_writable(self) -> bool:
         return self.kind.writable
 
+    @property
+    def may_be_label(self) -> bool:
+        return self.is_computed or self.kind.can_be_label
+
     def value_type(self, link: types.LinkType | None) -> types.Type:
         return self.kind.value_type(self.rules, link)
 
@@ -60,6 +64,8 @@ class SnapshotTable(Table):
     read_rule: str = ""
     write_rule: str = ""
     rule_message: str = ""
+    label_id: str = ""
+    """The column that was chosen to name its records, if any."""
     version: str = field(default="", compare=False)
     """Of the saved table that it was loaded from."""
 
@@ -206,6 +212,7 @@ def table_info(
         read_rule=row["read_rule"],
         write_rule=row["write_rule"],
         rule_message=row["rule_message"],
+        label_id=next((each.id for each in live if each.id == row["label_id"] and each.may_be_label), ""),
         creator_id=creator_id,
         moderator_ids=frozenset({*map(UUID, moderator_ids), creator_id} - {None}),
     )

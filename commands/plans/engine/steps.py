@@ -28,6 +28,8 @@ from commands.plans.parts.tables import COLUMNS, TABLES, converts, linked_ids, l
 from commands.plans.references import Directory
 from commands.plans.schemas import Object
 
+_NAMING_COLUMNS = ("unique_together", "label")
+
 
 def steps_of(work: Work, draft: Draft) -> list[Step]:
     """Call it once the entries have been matched and renamed."""
@@ -153,9 +155,9 @@ class _Planner:
 
 
 def _is_unsaved(entry: Entry) -> bool:
-    """A new table is made with all but its `unique_together`, and mostly with its columns."""
+    """A new table is made with all but the keys that name its columns, and mostly with its columns."""
     if entry.is_new and entry.part is TABLES:
-        return _exists(entry) and bool(entry.given.get("unique_together"))
+        return _exists(entry) and any(map(entry.given.get, _NAMING_COLUMNS))
     return not (entry.is_new and _exists(entry)) and (entry.table is None or _exists(entry.table))
 
 
@@ -188,7 +190,7 @@ def _resolved(entry: Entry, value: Object, directory: Directory) -> Object:
 
 
 def _settings(table: Entry, directory: Directory) -> Object:
-    return _resolved(table, {key: each for key, each in table.given.items() if key != "unique_together"}, directory)
+    return _resolved(table, {key: each for key, each in table.given.items() if key not in _NAMING_COLUMNS}, directory)
 
 
 def _new_value(column: Entry) -> Object:

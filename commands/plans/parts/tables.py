@@ -36,7 +36,7 @@ class Tables(Part):
 
     kind, section = "table", "tables"
     stage = removal_stage = Stage.STRUCTURE
-    defaults = {"description": "", "member_access": "read", "unique_together": []}
+    defaults = {"description": "", "member_access": "read", "unique_together": [], "label": None}
 
     def rows(self, access: RoomAccess) -> QuerySet[Table]:
         return Table.objects.filter(chatroom=access.room_id, deleted_at=None)
@@ -52,8 +52,9 @@ class Tables(Part):
             keys, groups = table.value_keys, table.unique_together
             plain = {"name": table.name, "description": table.description, "member_access": table.member_access}
             named = {"unique_together": [[keys[id_] for id_ in group] for group in groups]}
-            value = plain | named | {"column_order": list(keys.values())}
-            yield Thing(table.id, value, plain | {"unique_together": groups, "column_order": list(keys)}, table.id)
+            by_id = {"unique_together": groups, "label": table.label_id or None, "column_order": list(keys)}
+            value = plain | named | {"label": keys.get(table.label_id), "column_order": list(keys.values())}
+            yield Thing(table.id, value, plain | by_id, table.id)
 
     def rename(self, access: RoomAccess, thing_id: str, name: str) -> None:
         Table.objects.filter(id=thing_id).update(name=name, version=uuid4())

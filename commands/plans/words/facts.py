@@ -62,6 +62,7 @@ def _table(voice: Voice, table: Object) -> Iterator[Fact]:
     yield _("Members"), rights.get(table.get("member_access", ""), "")
     yield _("Moderators"), voice.say.listed([voice.named(each) for each in table.get("moderators") or ()])
     yield _("Unique together"), [voice.names(columns) for columns in table.get("unique_together") or ()]
+    yield _("Records are named by"), voice.names([table["label"]] if table.get("label") else ())
     yield _("Order of columns"), voice.names(table.get("column_order") or ())
 
 

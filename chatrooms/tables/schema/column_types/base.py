@@ -88,6 +88,7 @@ class ColumnType:
         self.holds_files = self.refers_to is Target.FILES
         self.shown_by_name = self.holds_link or self.holds_user
         self.can_name_record = self.is_text or self.is_whole_number or self.is_single_choice
+        self.can_be_label = self.can_name_record or (self.has_date and not self.has_time)
         self.importable = self.writable and not self.holds_files
 
     def value_type(self, rules: ValueRules, link: types.LinkType | None) -> types.Type:

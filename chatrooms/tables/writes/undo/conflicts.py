@@ -141,7 +141,7 @@ def _row(reader: Reader, table: SnapshotTable, record_id: int, reason: str) -> t
     """Also gives the ids of its visible columns. A record that is gone has the label that it had last."""
     visible = reader.visible(table)
     column = label_column(visible)
-    label = f"left({reader.stored_cell(column, 't')}::text, {_LABEL_LENGTH})" if column else "NULL"
+    label = f"left({reader.cell(column, 't')}::text, {_LABEL_LENGTH})" if column else "NULL"
     shown = ", ".join(f"CASE WHEN {reader.shown_if(each, 't')} THEN '{each.id}' END" for each in visible.stored_columns)
     record = row_from_image(table, last_image_sql(reader.snapshot, table, str(record_id)))
     found = fetch_row(f"SELECT {label}, ARRAY[{shown}]::text[] FROM {record} t WHERE {reader.row_shown_if(table, 't')}")

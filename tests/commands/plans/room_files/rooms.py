@@ -98,5 +98,5 @@ def furnish(cast, url=None):
     ok(teams.add_column("Twice", "computed", expression=f"$row.{second_note} * 2"))
     ok(teams.add_column("Size", "computed", rollup={"table": "人員", "link": "Team", "function": "count"}))
     ok(teams.add_column("Lead", "link", table="人員"))
-    ok(cast.owner.patch(teams.url, {"unique_together": [["No", second_note]]}))
+    ok(cast.owner.patch(teams.url, {"unique_together": [["No", second_note]], "label": "Twice"}))
     return shop
