@@ -12,6 +12,7 @@ export const recordOf = (cell) => cell.parentElement.dataset.id;
 export const cellAt = ({ record, column }) => grid.querySelector(`tr[data-id="${record}"]`)?.cells[column];
 export const placeOf = (cell) => ({ record: recordOf(cell), column: cell.cellIndex, row: cell.parentElement.rowIndex });
 export const currentCell = () => grid.querySelector(".current");
+export const selectedRecords = () => (currentCell() ? [recordOf(currentCell())] : []);
 
 function mark(cell) {
   for (const old of grid.querySelectorAll("tbody td[tabindex]")) {
