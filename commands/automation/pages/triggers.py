@@ -1,6 +1,5 @@
 """The triggers tab of a table's settings."""
 
-import json
 from typing import Any
 from uuid import UUID
 
@@ -19,12 +18,14 @@ from chatrooms.tables.pages.settings import people
 from commands.authoring.catalog import visible_commands
 from commands.automation.models import Trigger
 from commands.automation.ownership import owners_of
+from commands.automation.pages.destinations import destination_in_words, tool_names, with_destination
+from commands.automation.pages.formula_inputs import boxes, formula_text, read_boxes
 from commands.automation.schemas import MAX_ACTIONS, TriggerOut, TriggerSpec
 from commands.automation.triggers import triggers
 from commands.automation.triggers.actions import USER_ID, load_action
 from commands.execution.inputs import input_fields
 from commands.permissions import as_id
-from commands.saved_requests import REDACTED
+from commands.schemas import InputField
 
 Draft = dict[str, Any]
 """An action as the form holds it, complete or not. `saved` is its place in the saved trigger, if it has one."""
@@ -54,7 +55,7 @@ def edit_trigger(
         return _dialog(request, sheet, saved, drafts)
     form = request.POST
     places = [place for place in range(len(form.getlist("type")[:MAX_ACTIONS])) if str(place) != form.get("remove")]
-    drafts = [_draft(form, place, before) for place in places]
+    drafts = [_draft(access, form, place, before) for place in places]
     if "redraw" in request.GET:
         return _dialog(request, sheet, saved, drafts + [{"type": "notify"}] * ("add" in form))
     mine = {
@@ -118,50 +119,49 @@ def _parts(access: RoomAccess) -> dict[str, Part]:
 
 def _in_words(access: RoomAccess, action: Draft) -> str:
     if action["type"] == "notify":
-        shown = _shown(access, action, set())
+        shown = _shown(access, action)
         recipients = ", ".join([*(person.name for person in shown["people"]), *shown["formulas"]])
         return f"{_('Notify people')} ({recipients}): {action['message']}"
     if action["type"] == "invoke_command":
         command = visible_commands(access).filter(id=as_id(action["command_id"])).first()
-        inputs = ", ".join(f"{name} = {_as_text(value)}" for name, value in action["inputs"].items())
+        inputs = ", ".join(f"{name} = {formula_text(value)}" for name, value in action["inputs"].items())
         return f"{_('Run a command')}: {command.name if command else ''} ({inputs})"
-    is_typed = action.get("url") not in (None, REDACTED)
-    return f"{_('Send to a web address')}: {action['url'] if is_typed else _('(a saved secret, which is never shown)')}"
+    return f"{_('Send to a web address')}: {destination_in_words(action, tool_names(access))}"
 
 
 def _dialog(request: HttpRequest, sheet: Sheet, saved: TriggerOut | None, drafts: list[Draft]) -> HttpResponse:
     commands = visible_commands(sheet.access).order_by("name").values("id", "name")
-    offered = {str(command["id"]) for command in commands}
     context = {
         "sheet": sheet,
         "trigger": saved,
         "state": saved and _state(saved),
-        "actions": [_shown(sheet.access, draft, offered) for draft in drafts],
+        "actions": [_shown(sheet.access, draft, place) for place, draft in enumerate(drafts)],
         "can_add": len(drafts) < MAX_ACTIONS,
         "commands": commands,
+        "tools": tool_names(sheet.access),
         "formula_columns": formula_columns(sheet),
     }
     return render(request, "tables/trigger.html", context)
 
 
-def _shown(access: RoomAccess, draft: Draft, offered: set[str]) -> Draft:
+def _fields(access: RoomAccess, command_id: str | None) -> list[InputField]:
     """A command that is not on offer, such as another moderator's private one, shows as not yet chosen."""
+    is_offered = command_id and visible_commands(access).filter(id=as_id(command_id)).exists()
+    return input_fields(access, str(command_id)) if is_offered else []
+
+
+def _shown(access: RoomAccess, draft: Draft, place: int = 0) -> Draft:
     named = draft.get("recipients") or []
     recipients = [named] if isinstance(named, str) else named
-    inputs = input_fields(access, draft["command_id"]) if draft.get("command_id") in offered else []
     return {
         **draft,
         "people": people(access, [each for each in recipients if USER_ID.fullmatch(each)]),
         "formulas": [each for each in recipients if not USER_ID.fullmatch(each)],
-        "fields": [(field, _as_text(draft.get("inputs", {}).get(field.name, ""))) for field in inputs],
+        "boxes": boxes(_fields(access, draft.get("command_id")), draft.get("inputs", {}), f"actions[{place}].inputs"),
     }
 
 
-def _as_text(expression: Any) -> str:
-    return expression if isinstance(expression, str) else json.dumps(expression, ensure_ascii=False, default=str)
-
-
-def _draft(form: QueryDict, place: int, before: list[Draft]) -> Draft:
+def _draft(access: RoomAccess, form: QueryDict, place: int, before: list[Draft]) -> Draft:
     """What the form does not show of a saved action, such as a webhook's headers, is kept."""
     kind, prefix = form.getlist("type")[place], f"actions[{place}]"
     same = ({**each, "saved": at} for at, each in enumerate(before) if str(at) == form.get(f"{prefix}.saved"))
@@ -173,14 +173,11 @@ def _draft(form: QueryDict, place: int, before: list[Draft]) -> Draft:
             recipients = named
         return draft | {"recipients": recipients, "message": form.get(f"{prefix}.message", "").replace("\r\n", "\n")}
     if kind == "webhook":
-        url = form.get(f"{prefix}.url", "").strip()
-        return draft | ({"url": url, "api_tool_id": None} if url else {})
-    start, old = f"{prefix}.inputs.", draft.get("inputs", {})
+        return with_destination(draft, form, f"{prefix}.")
     command_id = form.get(f"{prefix}.command_id")
-    is_same_command = command_id == form.get(f"{prefix}.was")
-    typed = {key.removeprefix(start): str(form[key]).strip() for key in form if key.startswith(start)}
-    inputs = {name: old[name] if text == _as_text(old.get(name, "")) else text for name, text in typed.items() if text}
-    return draft | {"command_id": command_id, "inputs": inputs if is_same_command else {}}
+    fields = _fields(access, command_id) if command_id == form.get(f"{prefix}.was") else []
+    inputs = read_boxes(form, fields, draft.get("inputs"), f"{prefix}.inputs")
+    return draft | {"command_id": command_id, "inputs": inputs}
 
 
 def _action(place: int, draft: Draft) -> Draft:
