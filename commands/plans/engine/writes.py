@@ -163,8 +163,8 @@ def _link(column: str, value: Any) -> str | int:
 
 
 def _run(work: Work, draft: Draft, access: RoomAccess) -> None:
-    directory, title = Directory(access), draft.title or _("Steps run once")
-    request = {"name": title, "definition": {"version": 2, "steps": directory.with_ids(draft.run)}}
+    directory, title, steps = Directory(access), draft.title or _("Steps run once"), _for_any_records(draft.run)
+    request = {"name": title, "definition": {"version": 2, "steps": directory.with_ids(steps)}}
     try:
         checked = check_request(access, room_snapshot(access), request).require_valid()
         body = checked.compilation.body
@@ -172,13 +172,23 @@ def _run(work: Work, draft: Draft, access: RoomAccess) -> None:
             # Filling a column takes as many rows as its table has.
             program = replace(envelope(checked.snapshot, body, None), limits_rows=False)
             running = partial(run_program, access, program, WriteRequest("plan", title))
-            note_run(
-                work, access, write(work, body.writes, running), draft.title or "run", directory.with_author(draft.run)
-            )
+            run_id = write(work, body.writes, running)
+            note_run(work, access, run_id, draft.title or "run", directory.with_author(steps))
     except Refusal as refusal:
         if refusal.status >= 500:
             raise
         work.problems.add("run", refusal, within=_in_run)
+
+
+def _for_any_records(written: Any) -> Any:
+    """A plan must also fit a room with nothing to fill, so a write may match no record unless it says otherwise."""
+    if isinstance(written, list):
+        return list(map(_for_any_records, written))
+    if not isinstance(written, dict):
+        return written
+    if written.get("kind") in ("update", "delete"):
+        return written if written.keys() & {"optional", "message"} else written | {"optional": True}
+    return written | {key: _for_any_records(written[key]) for key in ("steps", "then", "else") if key in written}
 
 
 def _in_run(path: str, _error: str) -> str:

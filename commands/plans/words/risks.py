@@ -37,6 +37,8 @@ def consequences(voice: Voice, change: Change) -> Iterator[tuple[Risk, str]]:
         yield "removes", _removal(voice, change, thing)
     for written in facts.written:
         yield from _writes(voice, written)
+    if change.kind == "run" and not facts.written:
+        yield "rewrites_records", say("No record matches, so none changes.")
     if facts.converted is not None:
         text = ngettext("Converts {0} value in {1}.", "Converts {0} values in {1}.", facts.converted)
         yield "converts", say.fill(text, number(facts.converted), thing)

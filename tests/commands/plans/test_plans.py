@@ -153,6 +153,23 @@ def test_steps_run_once_can_fill_a_required_column_from_one_that_goes(shop):
     assert everything(shop) == before
 
 
+def test_steps_run_once_may_find_nothing_to_write_unless_they_say_otherwise(shop):
+    ok(apply(shop, on("Notes", column("Text"))), 201)
+    before = everything(shop)
+    fill = {"kind": "update", "table": "Notes", "where": "true", "values": {"Topic": "'general'"}}
+    tidy = {"kind": "if", "condition": "true", "then": [{"kind": "delete", "table": "Orders", "where": "$row.Qty > 9"}]}
+    plan = on("Notes", column("Topic", required=True))
+    for insisting in {"optional": False}, {"message": "There are no notes."}:
+        assert "run[0]" in problems(preview(shop, plan | {"run": [fill | insisting]}))
+
+    applied = apply_as_previewed(shop, plan | {"run": [fill, tidy]})
+    [ran] = [change for change in applied["changes"] if change["kind"] == "run"]
+    assert ran["facts"]["written"] == [] and "No record matches, so none changes." in ran["details"]
+    assert sheet_in(shop, "Notes").describe("Topic")["required"]
+    ok(undo(shop, applied))
+    assert everything(shop) == before
+
+
 def test_writes_that_would_wait_for_approval_are_refused(shop):
     rule = {"approvers": [shop.member.username]}
     apply_as_previewed(shop, on("Products", approval=rule, records=[{"Name": "Salt"}]))
