@@ -21,7 +21,7 @@ from chatrooms.tables.reads.records import reading, require_current
 from chatrooms.tables.results.cache import Cache
 from chatrooms.tables.results.fetching import fetch_page, too_large
 from chatrooms.tables.results.schemas import PAGE_SIZE
-from chatrooms.tables.results.statements import Statement, prepare
+from chatrooms.tables.results.statements import Statement, prepare, time_of
 from chatrooms.tables.results.versions import current_version
 from chatrooms.tables.schema.column_types import kind_of_result
 from chatrooms.tables.sql import Rows, sqlstate
@@ -79,7 +79,7 @@ def run_query(
 
     def read(reader: Reader) -> Result:
         with explained(reader):
-            statement = prepare(reader, query, inputs, labelled_row_sql if labels else row_sql)
+            statement = prepare(reader, query, inputs, labelled_row_sql if labels else row_sql, time_of(cursor))
             return result_of(reader, statement, cursor, page_size)
 
     return reading(access, read)

@@ -1,8 +1,9 @@
 """A query compiled for one person, and the statement that reads a page of it."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime, time
+from datetime import UTC, datetime, time, timedelta
 from functools import cached_property
 from hashlib import sha256
 from zoneinfo import ZoneInfo
@@ -20,6 +21,9 @@ Form = Callable[[Reader, CompiledQuery], str]
 """Gives the SQL that writes the result's row `t` as text."""
 
 _CLOCK = Value("statement_timestamp()", types.DATETIME)
+_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
+_TIMED = re.compile(r"\A([0-9]{1,16})~")
+"""A cursor's time needs no signature: access rules and formulas go by the real one."""
 _KEPT_MB = 32
 _BYTES_A_CHARACTER = 12
 """About what a compiled query holds for each character of its SQL."""
@@ -35,6 +39,8 @@ class Statement:
     """The tables that it reads, for its own sake or for a rule."""
     reads_time: bool
     """Whether its result can change within a day when nothing is written."""
+    now: datetime | None = None
+    """The time that it goes by, if it reads one."""
 
     @cached_property
     def digest(self) -> bytes:
@@ -45,7 +51,7 @@ class Statement:
         return sha256(repr((compiled.sql, self.item, columns, paths)).encode()).digest()
 
     def page(self, cursor: str | None, most: int) -> "Page":
-        position, taken = paging.read_cursor(self.compiled.keys, cursor) if cursor else (None, 0)
+        position, taken = paging.read_cursor(self.compiled.keys, _TIMED.sub("", cursor)) if cursor else (None, 0)
         return Page(self, position, taken, most)
 
 
@@ -76,16 +82,24 @@ class Page:
 
     def cursor_after(self, rows: Rows, count: int) -> str:
         """For what follows the first `count` of the rows that were read."""
-        compiled = self.statement.compiled
-        return paging.make_cursor(
-            compiled.keys, rows[count - 1][1], 0 if compiled.limit is None else self.taken + count
-        )
+        compiled, now = self.statement.compiled, self.statement.now
+        taken = 0 if compiled.limit is None else self.taken + count
+        cursor = paging.make_cursor(compiled.keys, rows[count - 1][1], taken)
+        return f"{(now - _EPOCH) // _MICROSECOND}~{cursor}" if now else cursor
+
+
+def time_of(cursor: str | None) -> datetime | None:
+    """The time that the earlier pages went by. By a later one, rows would move past the cursor."""
+    found = _TIMED.match(cursor or "")
+    return _EPOCH + int(found[1]) * _MICROSECOND if found else None
 
 
 _statements = Cache[Statement](_KEPT_MB * 2**20, lambda kept: len(kept.compiled.sql + kept.item) * _BYTES_A_CHARACTER)
 
 
-def prepare(reader: Reader, query: Json, inputs: Json | None = None, form: Form | None = None) -> Statement:
+def prepare(
+    reader: Reader, query: Json, inputs: Json | None = None, form: Form | None = None, now: datetime | None = None
+) -> Statement:
     """Refuses a faulty query. One that was compiled for this person, under these rules, is not compiled again."""
     # The reader's memo lasts as long as the snapshot, the person's rights and the answers to their rules stay the same.
     person = reader.conditions.memo.setdefault("person", object())
@@ -105,7 +119,7 @@ def prepare(reader: Reader, query: Json, inputs: Json | None = None, form: Form 
     if not (statement.compiled.uses_now or statement.compiled.uses_today):
         return statement
     # From a constant, a date such as last Monday is worked out once, and not for each record.
-    (now,) = fetch_column(f"SELECT {_CLOCK.sql}")
+    now = now or fetch_column(f"SELECT {_CLOCK.sql}")[0]
     if statement.compiled.uses_now:
         return replace(at(now), reads_time=True)
     zone = ZoneInfo(reader.snapshot.time_zone)
@@ -118,7 +132,7 @@ def _compile(reader: Reader, query: Json, inputs: Json | None, form: Form | None
     item = form(reader, compiled) if form else ""
     sql, snapshot = f"{compiled.sql} {item}", reader.snapshot
     reads_time = _CLOCK.sql in sql.replace(local_date(_CLOCK, snapshot.time_zone).sql, "")
-    return Statement(compiled, form, item, snapshot.tables_read_by(sql), reads_time)
+    return Statement(compiled, form, item, snapshot.tables_read_by(sql), reads_time, now)
 
 
 def _searches(query: object) -> bool:

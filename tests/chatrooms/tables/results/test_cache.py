@@ -16,7 +16,7 @@ from chatrooms.tables.sql import execute
 from tests.access.sales import Sales, set_rules
 from tests.support.definitions import command, step
 from tests.support.program import wait_for
-from tests.support.queries import computations, named, rows, totals
+from tests.support.queries import computations, named, rows, send, totals
 from tests.support.tables import column, ok
 
 SALES = totals("Orders", Sales="sum($rows.Total)")
@@ -201,6 +201,23 @@ def test_a_result_lasts_until_the_company_s_midnight_and_not_at_all_with_now(cas
         set_clock(f"{moment}+08")
         assert [each.rows for each in counts] == [[[count]]] * 3
         assert rows(cast.owner, asked) == [[f"{moment}:00+08:00"]]
+
+
+@pytest.mark.parametrize("age", ["date_diff($now, $row.At, 'day')", "date_diff($today, $row.Day, 'day')"])
+def test_later_pages_go_by_the_time_of_the_first_but_rules_by_the_real_one(cast, sheet, set_clock, age):
+    tasks = sheet("Tasks", column("At", "datetime"), column("Day", "date"))
+    tasks.add(*({"At": f"2026-03-0{day}T00:00Z", "Day": f"2026-03-0{day}"} for day in range(1, 6)))
+    ok(set_rules(tasks, read="$today < '2026-03-13'"))
+    query = {"from": "Tasks", "select": named(Age=age), "order_by": ["Age"]}
+    for person, ages in (cast.owner, [5, 6, 7, 8, 9]), (cast.member, [5, 6, 7]):
+        found, cursor = [], None
+        for day in range(10, 15):
+            set_clock(f"2026-03-{day} 12:00Z")
+            page = ok(send(person, query, page_size=1, cursor=cursor))
+            found += [value for (value,) in page["rows"]]
+            if not (cursor := page["next_cursor"]):
+                break
+        assert found == ages
 
 
 def test_simultaneous_askers_share_one_computation_unless_a_write_came_between(cast, orders, meanwhile, monkeypatch):
