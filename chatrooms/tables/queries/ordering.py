@@ -56,9 +56,10 @@ class Ordering:
             return name, as_numbered(snapshot, self.columns[name], ROW)
         if table and name == "id" and name not in names:
             return name, self.lift(Term(f"{ROW}.id", types.INTEGER, True))
+        is_path = bool(table and re.search(r"[.\[]", name))
         if table and (name in names or name in table.value_keys):
             written = f"$row.{table.column(name).id}"
-        elif table and re.search(r"[.\[]", name) and not _SQL_HABIT.search(name):
+        elif is_path and not _SQL_HABIT.search(name):
             written = f"$row.{name}"
         else:
             written = ""
@@ -66,6 +67,7 @@ class Ordering:
             message = _("There is no column '{name}' to sort by.").format(name=name)
             is_value = re.search(r"[.(]", name)
             hint = _("Give the value a name in select, and sort by that.") if is_value else None
-            raise ProblemError("unknown_column", message, hint or did_you_mean(name, sorted(names)))
+            error = "syntax_error" if is_path else "unknown_column"
+            raise ProblemError(error, message, hint or did_you_mean(name, sorted(names)))
         compiled = self.checking.value(location, written, self.scope)
         return compiled.stored.removeprefix("$row."), self.lift(as_numbered(snapshot, compiled.term, ROW))
