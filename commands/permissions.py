@@ -46,8 +46,13 @@ def key_reaches(access: RoomAccess, command: Command) -> bool:
 
 def barred_among(access: RoomAccess, snapshot: Snapshot, commands: Sequence[Command]) -> set[UUID]:
     """The ids of those whose `run_if` is not true of this person. It asks the database only if one has any."""
-    truths = truths_for(snapshot, access.user_id, {command.run_if for command in commands if command.run_if})
-    return {command.id for command in commands if command.run_if and not truths[command.run_if]}
+    return barred_for_each([access.user_id], snapshot, commands)[access.user_id]
+
+
+def barred_for_each(user_ids: Sequence[UUID], snapshot: Snapshot, commands: Sequence[Command]) -> dict[UUID, set[UUID]]:
+    guarded = [command for command in commands if command.run_if]
+    found = truths_for(snapshot, user_ids, {command.run_if for command in guarded})
+    return {id_: {command.id for command in guarded if not truths[command.run_if]} for id_, truths in found.items()}
 
 
 def barred_ids(access: RoomAccess, snapshot: Snapshot, *, unless_editable: bool = False) -> set[UUID]:

@@ -4,11 +4,13 @@ import pytest
 from playwright.sync_api import expect
 
 from chatrooms.core.errors import Refusal
+from chatrooms.tables.reads.rule_conditions import truths_for
+from chatrooms.tables.schema.loading import room_snapshot
 from commands.authoring.catalog import find_command
 from composer.agent.room import describe_room
 from composer.workflows.engine.room import offered_commands
 from tests.access.commanding import ACCOUNTS, CUSTOMER, request, run, save
-from tests.access.sales import set_rules
+from tests.access.sales import fails_if, set_rules
 from tests.support.browser import look
 from tests.support.tables import ok, refused
 
@@ -158,3 +160,11 @@ def test_the_page_sets_it_by_groups_or_by_typing(sales, visit):
     expect(page.get_by_text("Customers.Note")).to_be_visible()
     look(page, "barred-editor")
     assert ok(sales.accountant.get(command["url"]))["run_if"] == ACCOUNTS
+
+
+def test_everyone_is_asked_about_at_once_and_a_condition_fails_only_for_some(sales):
+    accountant, rep = sales.accountant.user.id, sales.rep.user.id
+    fragile = f"not ({fails_if(ACCOUNTS)})"
+    found = truths_for(room_snapshot(sales.cast.owner.access), [accountant, rep], [ACCOUNTS, fragile, "$user.nmae"])
+    assert list(found[accountant].values()) == [True, None, None]
+    assert found[rep][ACCOUNTS] is False and found[rep][fragile] is not None

@@ -3,8 +3,8 @@ from tests.isolation.world import open_world
 
 # These write out the whole room, and take two queries for each table.
 READ_EVERYTHING = {"GET ROOM/export", "GET PAGES/file/download"}
-# These carry out a plan and roll it back, so they check all that depends on it and what each person may do.
-REHEARSE = {"GET PAGES/templates/{template_key}", "GET PAGES/history/{plan_id}/undo"}
+# This undoes a plan and rolls that back, so it checks each trigger of the plan's table with its author's rights.
+REHEARSE = {"GET PAGES/history/{plan_id}/undo"}
 
 
 def test_no_route_makes_more_queries_in_a_larger_world(worker):

@@ -1,6 +1,6 @@
 """A room's access rules as SQL conditions, for one person."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
 from uuid import UUID
@@ -10,7 +10,7 @@ from chatrooms.expressions import WHOLE_DATA, Compiled, Scope, Table, Value, com
 from chatrooms.expressions.sight import ALWAYS, NEVER
 from chatrooms.tables.reads.rule_folding import Truths, can_fail, fold, personal_conditions
 from chatrooms.tables.schema.snapshot import Snapshot
-from chatrooms.tables.sql import fetch_column
+from chatrooms.tables.sql import fetch_all
 
 RULE_ROW = "_v"
 """The alias of the row that a rule tests, and the start of the aliases inside a rule."""
@@ -25,12 +25,14 @@ def rule_scope(snapshot: Snapshot, user_id: UUID, table: Table | None = None, ro
     return Scope(snapshot, WHOLE_DATA, variables, alias_prefix=RULE_ROW)
 
 
-def truths_for(snapshot: Snapshot, user_id: UUID, conditions: Collection[str]) -> Truths:
+def truths_for(snapshot: Snapshot, user_ids: Collection[UUID], conditions: Collection[str]) -> dict[UUID, Truths]:
     """Conditions of `$user` and `$today`, asked afresh in one query. One that is faulty or fails is None."""
-    if not conditions:
-        return {}
-    tests = [_personal_test(snapshot, user_id, condition) for condition in conditions]
-    return dict(zip(conditions, fetch_column(f"SELECT ARRAY[{', '.join(tests)}]::boolean[]")[0], strict=True))
+    if not (conditions and user_ids):
+        return {user_id: {} for user_id in user_ids}
+    tests = ", ".join(_personal_test(snapshot, condition) for condition in conditions)
+    people = f"unnest('{{{','.join(map(str, user_ids))}}}'::uuid[]) _person(id)"
+    found = fetch_all(f"SELECT _person.id, ARRAY[{tests}]::boolean[] FROM {people}")
+    return {user_id: dict(zip(conditions, answers, strict=True)) for user_id, answers in found}
 
 
 class Conditions:
@@ -44,11 +46,25 @@ class Conditions:
     @cached_property
     def truths(self) -> Truths:
         """Never kept beyond one reader, so that leaving a group or a role takes effect at once."""
+        return truths_for(self._snapshot, [self._user_id], self._personal)[self._user_id]
+
+    @staticmethod
+    def ask_together(everyone: "Sequence[Conditions]") -> None:
+        """Finds the `truths` of many people in one query. They share a snapshot."""
+        asked = {condition for each in everyone for condition in each._personal}
+        if asked:
+            found = truths_for(everyone[0]._snapshot, {each._user_id for each in everyone}, asked)
+            for each in everyone:
+                each.truths = {condition: found[each._user_id][condition] for condition in each._personal}
+
+    @property
+    def _personal(self) -> list[str]:
         key, memo = ("personal conditions", self._table_ids), self._snapshot.memo
         if key not in memo:
             rules = (rule for table_id in self._table_ids for rule in self._snapshot.table(table_id).access_rules)
             memo[key] = sorted({condition for rule in rules for condition in personal_conditions(rule)})
-        return truths_for(self._snapshot, self._user_id, memo[key])
+        conditions: list[str] = memo[key]
+        return conditions
 
     @cached_property
     def memo(self) -> dict[Any, Any]:
@@ -95,15 +111,20 @@ class Conditions:
         return f"expr.holds({quote(query)}, to_jsonb({row_sql}))"
 
 
-def _personal_test(snapshot: Snapshot, user_id: UUID, condition: str) -> str:
-    tests: dict[tuple[UUID, str], str] = snapshot.memo.setdefault("personal tests", {})
-    if (test := tests.get((user_id, condition))) is None:
-        compiled = compile_condition(condition, rule_scope(snapshot, user_id))
+def _personal_test(snapshot: Snapshot, condition: str) -> str:
+    def compiled_for(user_sql: str) -> Compiled:
+        user = Value(user_sql, types.USER, True)
+        return compile_condition(condition, Scope(snapshot, WHOLE_DATA, {"user": user}, alias_prefix=RULE_ROW))
+
+    tests: dict[str, str] = snapshot.memo.setdefault("personal tests", {})
+    if (test := tests.get(condition)) is None:
+        compiled = compiled_for("_person.id")
         if compiled.problems:
             test = "NULL"
         elif can_fail(snapshot, compiled):
-            test = f"expr.holds({quote(f'SELECT {compiled.sql}')}, NULL)"
+            alone = compiled_for("($1 #>> '{}')::uuid")
+            test = f"expr.holds({quote(f'SELECT {alone.sql}')}, to_jsonb(_person.id))"
         else:
             test = f"({compiled.sql}) IS TRUE"
-        tests[user_id, condition] = test
+        tests[condition] = test
     return test

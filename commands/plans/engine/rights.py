@@ -10,10 +10,11 @@ from uuid import UUID
 from chatrooms.core.permissions import RoomAccess, people_with_access
 from chatrooms.tables import permissions
 from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.reads.rule_conditions import Conditions
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import SnapshotTable
 from commands.models import Command
-from commands.permissions import barred_among, can_see
+from commands.permissions import barred_for_each, can_see
 from commands.plans.schemas import AccessChange, Level
 
 LEVELS: tuple[Level, ...] = ("none", "some", "all")
@@ -55,11 +56,14 @@ class People:
         snapshot, found = room_snapshot(access), Survey()
         tables = [snapshot.table(id_) for id_ in table_ids if id_ in snapshot.table_ids]
         commands = list(Command.objects.filter(id__in=command_ids, deleted_at=None).defer("description"))
-        for person in self._all if tables or commands else ():
-            reader, barred = Reader(person, snapshot), barred_among(person, snapshot, commands)
+        people = self._all if tables or commands else []
+        readers = [Reader(person, snapshot) for person in people]
+        Conditions.ask_together([reader.conditions for reader in readers] if tables else [])
+        barred = barred_for_each([person.user_id for person in people], snapshot, commands)
+        for person, reader in zip(people, readers, strict=True):
             grants = [(table.id, *grant) for table in tables for grant in _grants(reader, table)]
             for command in commands:
-                may_run = can_see(person, command) and command.id not in barred
+                may_run = can_see(person, command) and command.id not in barred[person.user_id]
                 grants.append((str(command.id), ("run", ""), _ALL if may_run else _NONE))
             for id_, right, grant in grants:
                 found.setdefault(id_, {}).setdefault(right, {})[person.user_id] = grant
