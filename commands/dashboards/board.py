@@ -1,7 +1,7 @@
 """A dashboard as one person sees it now: the tiles and filters that are theirs to see, and each tile's result."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -77,6 +77,15 @@ class Board:
     def __init__(self, reader: Reader, dashboard: Dashboard, given: Mapping[str, Any] | None = None) -> None:
         self.reader, self.access, self.dashboard, self.given = reader, reader.access, dashboard, given or {}
         self.can_edit = can_edit(self.access, dashboard)
+
+    @classmethod
+    def of_each(cls, reader: Reader, dashboards: Sequence[Dashboard]) -> Iterator["Board"]:
+        """Their views and commands are looked up together."""
+        together = cls(reader, Dashboard(tiles=[tile for each in dashboards for tile in each.tiles]))
+        for dashboard in dashboards:
+            board = cls(reader, dashboard)
+            board._views, board._commands = together._views, together._commands
+            yield board
 
     @property
     def url(self) -> str:

@@ -120,3 +120,12 @@ class Preview(Shape):
 class Applied(Shape):
     id: UUID
     changes: list[Change]
+
+
+class LeftOut(Shape):
+    """Something that a room file lacks, because what it uses was deleted or is private."""
+
+    kind: Literal["view", "tile", "filter"]
+    name: str
+    dashboard: str = Field("", description="Of a tile or filter.")
+    key: str = Field("", description="Of the view or dashboard.")

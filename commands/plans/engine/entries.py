@@ -18,7 +18,7 @@ from commands.plans.references import without_literals
 from commands.plans.schemas import Object
 
 MAX_RECORDS = 10_000
-_FILE_KEYS = ("format", "version", "room")
+_FILE_KEYS = ("format", "version", "room", "left_out")
 
 
 @dataclass(eq=False)

@@ -13,7 +13,7 @@ from chatrooms.core import json
 from chatrooms.core.errors.common import NAME_CONFLICT
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
-from commands.plans.schemas import Change, Object
+from commands.plans.schemas import Change, LeftOut, Object
 
 
 class Stage(IntEnum):
@@ -164,6 +164,10 @@ class Part:
 
     def require_whole_view(self, access: RoomAccess) -> None:
         """Refuse an export that would lack something which the caller cannot see."""
+
+    def left_out(self, access: RoomAccess) -> Iterable[tuple[str, LeftOut]]:
+        """What no room could import, since something that it uses is gone. Each comes after its thing's id."""
+        return ()
 
 
 PARTS: dict[str, Part] = {}

@@ -10,7 +10,7 @@ from commands.plans.parts.tables import TABLES
 from commands.plans.references import Directory
 from commands.plans.room_files.keys import Keys, key_of
 from commands.plans.room_files.schemas import FORMAT, VERSIONS
-from commands.plans.schemas import Object
+from commands.plans.schemas import LeftOut, Object
 
 
 def describe_room(access: RoomAccess) -> Object:
@@ -19,8 +19,19 @@ def describe_room(access: RoomAccess) -> Object:
         part.require_whole_view(access)
     describer = _Describer(access)
     sections = {part.section: describer.listed(part) for part in PARTS.values() if not part.in_table}
-    header = {"format": FORMAT, "version": VERSIONS[-1], "room": key_of(access.room_id)}
+    header: Object = {"format": FORMAT, "version": VERSIONS[-1], "room": key_of(access.room_id)}
+    if lacking := [each.model_dump(exclude_defaults=True) for each in left_out_of(access)]:
+        header["left_out"] = lacking
     return header | Directory(access).with_references({key: each for key, each in sections.items() if each})
+
+
+def left_out_of(access: RoomAccess) -> list[LeftOut]:
+    keys = Keys(access.room_id)
+    return [
+        each.model_copy(update={"key": keys.exported(part.kind, thing_id)})
+        for part in PARTS.values()
+        for thing_id, each in part.left_out(access)
+    ]
 
 
 class _Describer:

@@ -10,6 +10,7 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.errors.plans import DRIFT, INCOMPLETE_IMPORT
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.schemas import parse
 from chatrooms.tables.sql import retries_deadlocks
 from chatrooms.tables.writes.engine.record_ids import move_ids_on
 from commands.plans import examples
@@ -24,7 +25,7 @@ from commands.plans.room_files.archive import open_upload
 from commands.plans.room_files.origins import Origins
 from commands.plans.room_files.placeholders import fill_in, missing_secrets
 from commands.plans.room_files.records import RecordLoader, plan_records
-from commands.plans.room_files.schemas import RoomImportOptions, RoomImportReport
+from commands.plans.room_files.schemas import Omissions, RoomImportOptions, RoomImportReport
 from commands.plans.schemas import Object
 from commands.plans.words.telling import add_words
 
@@ -59,6 +60,7 @@ class _Import:
     ) -> None:
         self.work, self.written, self.options, self.loader, self.known_users = work, written, options, loader, users
         self.draft = _read(work, written, options)
+        self.left_out = parse(Omissions, {"left_out": written.get("left_out", [])}).left_out
         source = written.get("room")
         self.origins = Origins(work.access, source if isinstance(source, str) else None, self.draft)
 
@@ -87,7 +89,7 @@ class _Import:
     def _prepare(self) -> RoomImportReport:
         work, draft, prune = self.work, self.draft, self.options.prune
         self.origins.recognise(prune=prune)
-        prunable = self.origins.left_over(prune=prune)
+        prunable = self.origins.left_over({each.key for each in self.left_out}, prune=prune)
         prepare(work, draft)
         _require_no_problem(work)
         records = plan_records(work.access, self.loader.archive) if self.loader else []
@@ -100,6 +102,7 @@ class _Import:
             missing_secrets=missing_secrets(draft.entries, Directory(work.access)),
             missing_users=sorted(needed - self.known_users),
             prunable=prunable,
+            left_out=self.left_out,
         )
 
     def _loading(self, report: RoomImportReport) -> Iterator[Step]:

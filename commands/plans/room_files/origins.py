@@ -42,13 +42,13 @@ class Origins:
                 entry.thing_id = "" if part.is_single else known.get(entry.key or "", "")
                 entry.adjust = partial(merged, part, origin.written if origin and prune else None)
 
-    def left_over(self, *, prune: bool) -> list[Change]:
+    def left_over(self, spared_keys: set[str], *, prune: bool) -> list[Change]:
         """What the file no longer has. With `prune` it is given entries that remove it, and none is listed."""
         directory, listed = Directory(self.access), []
         tables = {entry.thing_id: entry for entry in self.draft.of(TABLES)}
         for part, origin, thing in list(self._absent()):
             table = tables.get(thing.table_id) if part.in_table else None
-            if part.in_table and (table is None or table.remove):
+            if origin.key in spared_keys or (part.in_table and (table is None or table.remove)):
                 continue
             if prune:
                 name = str(thing.value.get(part.name_key, ""))

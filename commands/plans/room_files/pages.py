@@ -15,6 +15,7 @@ from chatrooms.core.web.pages import FieldErrors, go_to, room_page
 from chatrooms.core.web.pages.sidebar import room_url
 from commands.permissions import as_id
 from commands.plans.engine.changes import risks_first
+from commands.plans.room_files.describing import left_out_of
 from commands.plans.room_files.exporting import export_room
 from commands.plans.room_files.importing import import_room
 from commands.plans.room_files.schemas import RecordsChange, RoomImportOptions, RoomImportReport
@@ -25,7 +26,7 @@ from commands.plans.schemas import Change, Facts, Written
 def room_file(request: HttpRequest, access: RoomAccess) -> HttpResponseBase:
     access.require_manager()
     if request.method != "POST":
-        return render(request, "room_files/page.html")
+        return render(request, "room_files/page.html", {"left_out": left_out_of(access)})
     try:
         _import(request, access, preview=False)
     except Refusal as refusal:

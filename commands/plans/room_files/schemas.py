@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 from chatrooms.core import json
 from chatrooms.core.schemas import Name, Shape
 from commands.plans.room_files import limits
-from commands.plans.schemas import Change, Object
+from commands.plans.schemas import Change, LeftOut, Object
 
 FORMAT = "command-composer-room"
 VERSIONS = (1, 2)
@@ -29,6 +29,10 @@ class Contents(Shape):
     tables: list[TableRecords] = Field(max_length=limits.TABLES)
     users: list[str] = []
     files: list[str] = []
+
+
+class Omissions(Shape):
+    left_out: list[LeftOut] = []
 
 
 class RoomExportQuery(Shape):
@@ -65,6 +69,7 @@ class RoomImportReport(Shape):
     missing_secrets: list[str]
     missing_users: list[str]
     prunable: list[Change] = Field(description="What `prune` would remove.")
+    left_out: list[LeftOut] = Field([], description="What the file's room has, but could not export.")
     drift: list[Change] = Field([], description="The changes that overwrite what was changed here, and take `force`.")
     fingerprint: str | None = Field(None, description="Null while a secret or a user is missing.")
     plan_id: UUID | None = Field(None, description="Its entry in the history, for an undo. Null if nothing changed.")

@@ -76,6 +76,26 @@ def test_what_lost_a_column_is_kept_by_a_plan_and_left_out_of_a_room_file(cast, 
     assert [tile["title"] for tile in board_of(other)["tiles"]] == ["Orders"] and "views" not in structure(other)
 
     described = {"description": "For Mondays"}
-    apply_as_previewed(cast, {"views": [{"name": "Units"} | described], "dashboards": [{"name": "Sales"} | described]})
+    more = described | {"name": "Sales", "add_tiles": [BOARD["tiles"][1] | {"title": "Again"}]}
+    apply_as_previewed(cast, {"views": [{"name": "Units"} | described], "dashboards": [more]})
     ok(cast.owner.post(f"{column_url}/restore"))
     assert ["Tea", "2"] in first_tile(cast) and board_of(cast)["tiles"][2]["query"]
+    assert [tile["title"] for tile in board_of(cast)["tiles"]] == ["", "Orders", "Most", "", "Again"]
+
+
+def test_a_room_file_names_what_it_leaves_out_and_pruning_spares_it(cast, built):
+    reading = grouped("Orders", {}, {"Orders": "count($rows)"}, where="$row.Email = $input.Code")
+    board = {"name": "Sales", "filters": [{"table": "Orders", "column": "Code"}]}
+    board["tiles"] = [*BOARD["tiles"][:2], {"title": "By code", "query": reading}]
+    apply_as_previewed(cast, {"dashboards": [board], "commands": [{"name": "Place order", "remove": True}]})
+    other = another_room(cast)
+    assert ok(send(other, export(cast)))["left_out"] == []
+
+    ok(cast.owner.delete(sheet_in(cast, "Orders").column_url("Code")), 204)
+    apply_as_previewed(cast, {"tables": [{"name": "Orders", "columns": [{"name": "Qty", "remove": True}]}]})
+    lacking = ok(send(other, export(cast), prune=True))["left_out"]
+    named = [("view", "Units"), ("filter", "Code"), ("tile", "Units"), ("tile", "By code")]
+    assert [(each["kind"], each["name"]) for each in lacking] == named
+    assert [each["name"] for each in ok(other.owner.get(f"{other.url}/views"))["items"]] == ["Units"]
+    page = session_client(cast.owner).get(f"/rooms/{cast.room.id}/file").text
+    assert "The view “Units”" in page and "The tile “By code” of the dashboard “Sales”" in page
