@@ -11,17 +11,18 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND
+from chatrooms.core.errors.tables import IN_USE
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import ProblemError
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.permissions import readable_ids
-from chatrooms.tables.queries.compiler import compile_query
+from chatrooms.tables.queries.compiler import check_query, compile_query
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.refusals import refusal_for
 from chatrooms.tables.saved_views import sharing
 from chatrooms.tables.saved_views.permissions import require_editor, seen_by, visible_views
 from commands.authoring.catalog import visible_commands
-from commands.dashboards.board import Board, tile_not_found
+from commands.dashboards.board import Board, SeenTile, tile_not_found
 from commands.dashboards.filters import can_filter_by
 from commands.dashboards.models import Dashboard
 from commands.dashboards.schemas import (
@@ -123,7 +124,17 @@ def add_filter(access: RoomAccess, dashboard_id: UUID, spec: FilterSpec) -> None
 
 def remove_filter(access: RoomAccess, dashboard_id: UUID, column_id: str) -> None:
     with _changing(access, dashboard_id) as dashboard:
+        board = Board(Reader(access), dashboard)
+        broken = _broken_tiles(board)
         dashboard.filters = [each for each in dashboard.filters if each["column"] != column_id]
+        if reading := [tile for tile in _broken_tiles(board) if tile not in broken]:
+            names = ", ".join(tile.title or f"#{board.tiles.index(tile) + 1}" for tile in reading)
+            raise IN_USE(_("These tiles need this filter, so remove them first: {names}").format(names=names))
+
+
+def _broken_tiles(board: Board) -> list[SeenTile]:
+    inputs = board.unset_inputs
+    return [tile for tile in board.tiles if tile.query and check_query(tile.query, board.reader, inputs).problems]
 
 
 def stored_tile(dashboard: Dashboard, tile_id: str) -> Stored:

@@ -83,6 +83,10 @@ def test_a_query_may_read_a_filter_itself(cast, shop):
     given = {ids["Status"]: "paid", ids["Placed"]: "this_year"}
     assert table_of(board.html(0, given))[1] == ["2", f"{timezone.now().year}-12-31"]
 
+    answer = board.browser.post(f"{board.page}/filters/{ids['Status']}/remove", headers={"HX-Request": "true"})
+    assert answer.status_code == 409 and "These tiles need this filter" in answer.text
+    assert len(board.read()["filters"]) == 2
+
 
 def test_everyone_sees_it_with_their_own_rights(cast):
     sales = Sales(cast)
