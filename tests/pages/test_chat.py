@@ -11,7 +11,7 @@ from composer.models import Outcome, Thread
 from composer.threads.addresses import ThreadAddress
 from composer.turns import starting
 from composer.turns.ending import stop_turn
-from tests.pages.chatting import CHECK, STOCK, ChatPage, ask, once, sale, words
+from tests.pages.chatting import CHECK, EMPTY_THE_SHELF, STOCK, ChatPage, ask, once, sale, words
 from tests.pages.shop import make_products, save, sell
 from tests.support.composer import Chat, make_shop, restock, to_card
 from tests.support.definitions import command, given, step
@@ -90,6 +90,11 @@ def test_a_one_off_change_is_shown_run_and_undone_and_each_survives_a_reload(cha
     assert "Undone" in chat.press("/undo").text
     assert "Undone" in chat.text
     assert products.values("Stock") == [39, 17]
+
+
+def test_a_change_to_every_record_is_worded_without_its_condition(chat, products):
+    text = chat.say("Empty it all", once([{**EMPTY_THE_SHELF[0], "where": "true"}]))
+    assert "Change every record of Products: set Stock to 0." in text
 
 
 def test_a_card_that_would_now_do_something_else_asks_again(chat, products):

@@ -70,7 +70,8 @@ class Speaker:
         return self.say("{0}. Call it {1}.", action, self.name(name))
 
     def where(self, condition: Any) -> str:
-        return "" if condition in (None, True) else self.say(" where {0}", self.condition(condition))
+        is_always = condition is None or _tree(condition) == nodes.Literal(True)
+        return "" if is_always else self.say(" where {0}", self.condition(condition))
 
     def order(self, order_by: Sequence[str] | None) -> str:
         return self.say(", in order of {0}", self.sort_keys(order_by or ()) or self.say("creation"))

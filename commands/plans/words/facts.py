@@ -212,6 +212,7 @@ def _view(voice: Voice, view: Object) -> Iterator[Fact]:
     yield _("Description"), view.get("description") or ""
     yield _("Shows"), _query(voice, view["query"])
     yield _("Shown as"), _chart(voice, view)
+    yield _shared()
 
 
 def _dashboard(voice: Voice, dashboard: Object) -> Iterator[Fact]:
@@ -221,6 +222,11 @@ def _dashboard(voice: Voice, dashboard: Object) -> Iterator[Fact]:
     filters = dashboard.get("filters") or ()
     columns = [say("{0} of {1}", say.name(each["column"]), say.name(each["table"])) for each in filters]
     yield _("Can be filtered by"), columns
+    yield _shared()
+
+
+def _shared() -> Fact:
+    return _("Who sees it"), _("Everyone in this room, each with their own rights")
 
 
 def _tile(voice: Voice, tile: Object) -> str:

@@ -40,6 +40,8 @@ def first_tile(cast):
 
 def test_a_plan_builds_them_on_its_own_tables_and_a_room_file_carries_them(cast, built):
     assert {("add", "view", "Units"), ("add", "dashboard", "Sales")} <= set(outline(built))
+    shared = "Who sees it: Everyone in this room, each with their own rights"
+    assert {each["kind"] for each in built["changes"] if shared in each["details"]} == {"view", "dashboard"}
     assert ["Tea", "2"] in first_tile(cast)
     assert outline(ok(preview(cast, {"dashboards": [BOARD], "views": [VIEW]}))) == []
 
