@@ -1,59 +1,93 @@
-// A column's menu and its width.
+// A column's menu, and the menu of its total.
 import { ask } from "../ui/dialogs.js";
 import { neighbour, on, placeNear } from "../ui/dom.js";
 import { request } from "../ui/requests.js";
+import { fit, freezeTo, groupBy, moveBy, setHidden, setTotal, wantedIds } from "./layout/actions.js";
+import { headers, orderedIds } from "./layout/columns.js";
+import "./layout/dragging.js";
+import "./layout/panel.js";
+import { addressWith, change, entriesOf, frozenCount, withEntry } from "./layout/state.js";
 import { grid, refresh } from "./rows.js";
 
 const menu = document.getElementById("column-menu");
-const NARROWEST_PX = 64;
-let header;
+const totalMenu = document.getElementById("total-menu");
+let id;
 
-const columnUrl = () => `${grid.dataset.url}/columns/${header.dataset.column}`;
+const columnUrl = () => `${grid.dataset.url}/columns/${id}`;
+const itemsOf = (popover) => [...popover.querySelectorAll("button:not([hidden])")];
 
-function sortBy(term) {
-  const url = new URL(location);
-  url.searchParams.set("sort", term);
-  location.assign(url);
+async function changeTable(action, fields = {}) {
+  if (!(await request(`${columnUrl()}/${action}`, { method: "POST", body: new URLSearchParams(fields) }))) return;
+  change({ place: withEntry("place", id, null) });
+  refresh();
 }
 
-async function change(action, fields = {}) {
-  if (await request(`${columnUrl()}/${action}`, { method: "POST", body: new URLSearchParams(fields) })) refresh();
+/** Where the column goes among the table's own, to follow the unmoved column that it follows here. */
+function placeInTable() {
+  const [ids, moved] = [orderedIds(), entriesOf("place")];
+  const before = ids.slice(0, ids.indexOf(id)).findLast((each) => !moved.has(each));
+  return [...headers.keys()].filter((each) => each !== id).indexOf(before) + 1;
+}
+
+function open(popover, anchor, byKeyboard) {
+  popover.showPopover();
+  placeNear(popover, anchor);
+  if (byKeyboard) itemsOf(popover)[0].focus();
+}
+
+function openTotals(anchor, byKeyboard) {
+  const [offered, chosen] = [["", ...headers.get(id).dataset.totals.split(" ")], entriesOf("total").get(id) ?? ""];
+  for (const item of totalMenu.querySelectorAll("button")) {
+    item.hidden = !offered.includes(item.value);
+    item.ariaPressed = item.value === chosen;
+  }
+  open(totalMenu, anchor, byKeyboard);
 }
 
 const actions = {
   edit: () => htmx.ajax("GET", columnUrl(), "#dialog"),
-  ascending: () => sortBy(header.dataset.column),
-  descending: () => sortBy(`-${header.dataset.column}`),
-  filter: () => htmx.ajax("GET", `${grid.dataset.url}/filter${location.search || "?"}&column=${header.dataset.column}&op=&value=`, "#dialog"),
-  left: () => change("move", { to: Math.max(header.cellIndex - 2, 0) }),
-  right: () => change("move", { to: header.cellIndex }),
-  delete: async (item) => (await ask(menu.dataset.confirm, item.textContent)) && change("delete"),
+  ascending: () => location.assign(addressWith({ sort: id })),
+  descending: () => location.assign(addressWith({ sort: `-${id}` })),
+  filter: () => htmx.ajax("GET", `${grid.dataset.url}/filter${location.search || "?"}&column=${id}&op=&value=`, "#dialog"),
+  group: () => groupBy(id),
+  total: (_item, event) => openTotals(headers.get(id), event.detail === 0),
+  left: () => moveBy(id, -1),
+  right: () => moveBy(id, 1),
+  keep: () => changeTable("move", { to: placeInTable() }),
+  fit: () => fit(headers.get(id)),
+  freeze: () => freezeTo(id),
+  unfreeze: () => freezeTo(null),
+  hide: () => setHidden(id, true),
+  delete: async (item) => (await ask(menu.dataset.confirm, item.textContent)) && changeTable("delete"),
 };
 
 on("click", "[data-column] > button", (event, button) => {
-  header = button.parentElement;
-  menu.showPopover();
-  placeNear(menu, button);
-  if (event.detail === 0) menu.querySelector("button").focus();
+  id = button.parentElement.dataset.column;
+  const ids = wantedIds();
+  const place = ids.indexOf(id);
+  const offered = {
+    group: "groups" in button.parentElement.dataset,
+    left: place > 0,
+    right: place < ids.length - 1,
+    keep: entriesOf("place").has(id),
+    freeze: place + 1 !== frozenCount(),
+    unfreeze: place < frozenCount(),
+    hide: ids.length > 1,
+  };
+  for (const item of menu.querySelectorAll("[data-action]")) item.hidden = offered[item.dataset.action] === false;
+  open(menu, button, event.detail === 0);
 });
 
-on("click", "#column-menu [data-action]", (_event, item) => actions[item.dataset.action](item));
+on("click", "#grid [data-total]", (_event, cell) => {
+  id = cell.dataset.total;
+  openTotals(cell);
+});
 
-menu.addEventListener("keydown", (event) => {
+on("click", "#column-menu [data-action]", (event, item) => actions[item.dataset.action](item, event));
+on("click", "#total-menu button", (_event, item) => setTotal(id, item.value));
+
+on("keydown", "#column-menu, #total-menu", (event, popover) => {
   if (event.key !== "ArrowDown" && event.key !== "ArrowUp") return;
   event.preventDefault();
-  neighbour([...menu.querySelectorAll("button")], document.activeElement, event.key).focus();
+  neighbour(itemsOf(popover), document.activeElement, event.key).focus();
 });
-
-on("pointerdown", ".resizer", (event, handle) => {
-  const cell = handle.parentElement;
-  const offset = cell.offsetWidth - event.clientX;
-  handle.setPointerCapture(event.pointerId);
-  handle.onpointermove = ({ clientX }) => (cell.style.width = `${Math.max(NARROWEST_PX, offset + clientX)}px`);
-  handle.onlostpointercapture = () => {
-    handle.onpointermove = null;
-    localStorage.setItem(`width-${cell.dataset.column}`, cell.style.width);
-  };
-});
-
-for (const cell of grid.querySelectorAll("[data-column]")) cell.style.width = localStorage.getItem(`width-${cell.dataset.column}`) ?? "";

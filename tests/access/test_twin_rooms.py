@@ -78,10 +78,10 @@ def _any_file(reader, table, record_id):
     return records.files_in_record(_as_a_manager(reader), table, record_id)
 
 
-def _tried_on_every_row(reader, query, form):
+def _tried_on_every_row(reader, query, inputs, form):
     """Its rows are thrown away, so only an error gets out."""
-    statement = statements.prepare(reader, query, form=form)
-    fetch_column(statements.prepare(_as_a_manager(reader), query).compiled.sql)
+    statement = statements.prepare(reader, query, inputs, form=form)
+    fetch_column(statements.prepare(_as_a_manager(reader), query, inputs).compiled.sql)
     return statement
 
 

@@ -1,12 +1,11 @@
 """Records as rows of the grid. A page has thousands of cells, which a template would draw ten times slower."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from html import escape
 from typing import Any
 
-from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
 from chatrooms.core.web.pages.tags import icon
@@ -42,20 +41,23 @@ def shown_text(field: Field, record: Record) -> str:
     return plain_text(value)
 
 
-def rows_html(sheet: Sheet, records: Sequence[Record], locked: Mapping[int, frozenset[str]]) -> SafeString:
+def row_drawer(sheet: Sheet, fields: Sequence[Field], locked: Mapping[int, frozenset[str]]) -> Callable[[Record], str]:
+    """Gives what draws a record's `<tr>`, with these columns."""
     expand, words = icon("expand"), escape(_("Open record"))
     ticks = {
         True: f'<span class="tick on" role="img" aria-label="{escape(_("Yes"))}">{icon("check")}</span>',
         False: f'<span class="tick" role="img" aria-label="{escape(_("No"))}"></span>',
     }
-    rows = []
-    for record in records:
+
+    def draw(record: Record) -> str:
         number = int(record["id"])
-        cells = "".join(_cell(sheet, field, record, ticks, locked[number]) for field in sheet.fields.values())
-        opener = f'<button tabindex="-1" data-open aria-label="{words} {number}"><span>{number}</span>{expand}</button>'
+        cells = "".join(_cell(sheet, field, record, ticks, locked[number]) for field in fields)
+        opener = f'<button tabindex="-1" data-open aria-label="{words} {number}">{expand}</button>'
+        heading = f'<th scope="row"><span class="row-number">{number}</span>{opener}</th>'
         filler = '<td class="filler"></td>'
-        rows.append(f'<tr data-id="{number}"><th scope="row">{opener}</th>{cells}{filler}</tr>')
-    return mark_safe("".join(rows))
+        return f'<tr data-id="{number}">{heading}{cells}{filler}</tr>'
+
+    return draw
 
 
 def _cell(sheet: Sheet, field: Field, record: Record, ticks: Mapping[bool, str], locked: frozenset[str]) -> str:
@@ -68,7 +70,7 @@ def _cell(sheet: Sheet, field: Field, record: Record, ticks: Mapping[bool, str],
     text = shown_text(field, record)
     if field.kind.free_text and len(text) > LONGEST_CELL:
         return f"{td} data-long>{escape(text[:LONGEST_CELL])}…</td>"
-    return f'{td} class="{field.kind.widget}"{_held(field, value)}>{_content(sheet, field, record, text)}</td>'
+    return f'{td} class="{field.kind.widget}"{_held(field, value)}>{cell_content(sheet, field, record, text)}</td>'
 
 
 def _held(field: Field, value: Any) -> str:
@@ -79,7 +81,7 @@ def _held(field: Field, value: Any) -> str:
     return f' data-values="{escape(json.dumps(form_texts(field, value)))}"'
 
 
-def _content(sheet: Sheet, field: Field, record: Record, text: str) -> str:
+def cell_content(sheet: Sheet, field: Field, record: Record, text: str) -> str:
     kind, value = field.kind, record["values"][field.key]
     if kind.has_options:
         options = value if isinstance(value, list) else [value]

@@ -34,10 +34,20 @@ class SortKey:
     """For a key that a link column leads to: that link, and the key on the linked record."""
     path: str = "id"
     """What it sorts by, named by ids. Unlike its SQL, this is the same for each page."""
+    backwards: bool = False
+    """Whether its order is read from the end. The same index and the same cursors serve both ways."""
+
+    @property
+    def falls(self) -> bool:
+        return self.descending != self.backwards
 
     @property
     def direction(self) -> str:
-        return "DESC NULLS LAST" if self.descending else "ASC NULLS LAST"
+        return f"{'DESC' if self.falls else 'ASC'} NULLS {'FIRST' if self.backwards else 'LAST'}"
+
+    def from_the_end(self) -> "SortKey":
+        linked = self.linked and (self.linked[0], self.linked[1].from_the_end())
+        return replace(self, backwards=True, linked=linked)
 
 
 def id_key(descending: bool = False) -> SortKey:
@@ -74,8 +84,9 @@ def sorted_sql(sql: str, value_type: types.Type) -> str:
 
 
 def order_sql(keys: Sequence[SortKey]) -> str:
-    # The primary key's index is only read backwards for a plain DESC.
-    return ", ".join(f"{key.sql} DESC" if key == id_key(True) else f"{key.sql} {key.direction}" for key in keys)
+    # The primary key's index serves only a plain ASC or DESC.
+    plain = (id_key(True), id_key(True).from_the_end())
+    return ", ".join(f"{key.sql} {key.direction.split()[0] if key in plain else key.direction}" for key in keys)
 
 
 def position_sql(keys: Sequence[SortKey]) -> str:
@@ -115,7 +126,9 @@ def page_sql(relation: str, condition: str, keys: Sequence[SortKey], limit: int,
 
 
 def _all_stretches(first: SortKey) -> list[Stretch]:
-    return [(_FILLED,), (_EMPTY,)] if first.linked else [("",)]
+    if not first.linked:
+        return [("",)]
+    return [(_EMPTY,), (_FILLED,)] if first.backwards else [(_FILLED,), (_EMPTY,)]
 
 
 def _stretches_after(keys: Sequence[SortKey], position: Position) -> list[Stretch]:
@@ -123,10 +136,12 @@ def _stretches_after(keys: Sequence[SortKey], position: Position) -> list[Stretc
     same: Stretch = ()
     for key, text in zip(keys, position, strict=True):
         if text is None:
+            if key.backwards:
+                stretches.insert(0, (*same, _FILLED))
             same += (_EMPTY,)
             continue
         value = f"({quote(text)})::{key.sql_type}"
-        beyond = [f"{'<' if key.descending else '>'} {value}", *([] if key.required else [_EMPTY])]
+        beyond = [f"{'<' if key.falls else '>'} {value}", *([] if key.required or key.backwards else [_EMPTY])]
         # Records that equal the cursor on more of the keys come first.
         stretches[:0] = [(*same, test) for test in beyond]
         same += (f"= {value}",)

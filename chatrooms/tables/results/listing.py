@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -13,6 +14,7 @@ from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import parse
 from chatrooms.expressions import Problem
+from chatrooms.tables.queries.compiled import Json
 from chatrooms.tables.queries.compiler import CompiledQuery
 from chatrooms.tables.reads.labels import label_sql, shortened
 from chatrooms.tables.reads.reader import Reader
@@ -20,7 +22,7 @@ from chatrooms.tables.reads.record_json import record_json_sql
 from chatrooms.tables.reads.records import rereading
 from chatrooms.tables.refusals import refusal_for
 from chatrooms.tables.results.fetching import fetch_page
-from chatrooms.tables.results.running import result_of, row_sql
+from chatrooms.tables.results.running import explained, result_of, row_sql
 from chatrooms.tables.results.statements import Form, Statement, prepare
 from chatrooms.tables.schema.snapshot import SnapshotTable
 from chatrooms.tables.schemas import RecordFilter, RecordQuery
@@ -42,6 +44,44 @@ def page_of_records(reader: Reader, table: SnapshotTable, query: RecordQuery) ->
     items = [item for item, _key in rows[: query.limit]]
     cursor = page.cursor_after(rows, len(items)) if is_cut or len(rows) > len(items) else None
     return f'{{"items":[{",".join(items)}],"next_cursor":{json.dumps(cursor)}}}'.encode()
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Consecutive records as JSON, with their labels. It is the page that a forward read from `cursor` gives."""
+
+    items: list[str]
+    cursor: str
+    """Empty at the start."""
+    previous: str
+    """For reading backwards from its first record. Empty at the start."""
+    next: str | None
+
+
+def stretch_of_records(reader: Reader, table: SnapshotTable, query: RecordQuery, backwards: bool = False) -> Stretch:
+    """The records after the query's cursor, or those before it. With no cursor, the first or the last ones."""
+    statement = sorted_records(reader, table, query, query.order_by, _labelled_record_sql)
+    if backwards:
+        keys = [key.from_the_end() for key in statement.compiled.keys]
+        statement = replace(statement, compiled=replace(statement.compiled, keys=keys))
+    page = statement.page(query.cursor, query.limit)
+    rows, is_cut = fetch_page(reader.snapshot, page, gives_way=False)
+    # Read backwards, a page needs the record before it for its own cursor.
+    count = min(query.limit, max(1, len(rows) - 1) if is_cut and backwards else len(rows))
+    items, goes_on = [item for item, _key in rows[:count]], is_cut or len(rows) > count
+    near = page.cursor_after(rows, 1) if rows and query.cursor else None
+    far = page.cursor_after(rows, count) if goes_on else None
+    if not backwards:
+        return Stretch(items, query.cursor or "", near or query.cursor or "", far)
+    return Stretch(items[::-1], page.cursor_after(rows, count + 1) if len(rows) > count else far or "", far or "", near)
+
+
+def totals_of_records(
+    reader: Reader, table: SnapshotTable, matching: RecordFilter, totals: dict[str, Any], inputs: Json | None = None
+) -> list[list[Any]]:
+    """The rows of a grouped query over the matching records. `totals` has its `group_by` and `select`."""
+    with explained(reader):
+        return result_of(reader, _prepare(reader, table, matching, totals, row_sql, inputs)).rows
 
 
 def count_records(access: RoomAccess, table_id: UUID | str, query: RecordFilter) -> int:
@@ -69,13 +109,18 @@ def sorted_records(
 
 
 def _prepare(
-    reader: Reader, table: SnapshotTable, matching: RecordFilter, rest: dict[str, Any], form: Form | None
+    reader: Reader,
+    table: SnapshotTable,
+    matching: RecordFilter,
+    rest: dict[str, Any],
+    form: Form | None,
+    inputs: Json | None = None,
 ) -> Statement:
     """The caller wrote parameters and not a query, so a fault is refused as one in that parameter."""
     given = {"where": matching.where, "search": matching.search}
     query = {"from": table.id, **{key: text for key, text in given.items() if text and text.strip()}, **rest}
     try:
-        return prepare(reader, query, form=form)
+        return prepare(reader, query, inputs, form=form)
     except Refusal as refusal:
         if "errors" not in refusal.extra:
             raise

@@ -243,7 +243,8 @@ def _as_the_grid_asks(table, query, dice):
         return {}
     # Files are sorted by their ids.
     sorted_by, filtered = (f"<{table}.{dice.choice(stored(table)).replace('Files', 'Name')}>" for _ in range(2))
-    return {"sort": dice.choice(["", "-"]) + sorted_by, "column": filtered, "op": "filled", "value": "", "limit": 3}
+    asked = {"sort": dice.choice(["", "-"]) + sorted_by, "column": filtered, "op": "filled", "value": "", "limit": 3}
+    return asked | {"group": filtered, "total": f"{sorted_by}-distinct"}
 
 
 def _said(response):

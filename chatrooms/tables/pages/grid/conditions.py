@@ -21,6 +21,7 @@ OPERATORS: dict[str, tuple[Any, str]] = {
     "lacks": (_("does not contain"), "not contains(lower({column}), lower({value}))"),
     "is": (_("is"), "{column} = {value}"),
     "is_not": (_("is not"), "{column} != {value}"),
+    "exactly": (_("is exactly"), "{column} = {value}"),
     "over": (_("is more than"), "{column} > {value}"),
     "at_least": (_("is at least"), "{column} >= {value}"),
     "under": (_("is less than"), "{column} < {value}"),
@@ -37,6 +38,8 @@ OPERATORS: dict[str, tuple[Any, str]] = {
     "empty": (_("is empty"), "is_empty({column})"),
     "filled": (_("is not empty"), "not is_empty({column})"),
 }
+# Typed text is compared whatever its case, as "contains" does.
+_FOR_TEXT = {"is": "iequals({column}, {value})", "is_not": "not iequals({column}, {value})"}
 
 
 def operators_of(field: Field) -> tuple[str, ...]:
@@ -48,7 +51,7 @@ def operators_of(field: Field) -> tuple[str, ...]:
 
 def _comparisons(kind: ColumnType) -> tuple[str, ...]:
     if kind.is_text:
-        return ("contains", "lacks", "is", "is_not")
+        return ("contains", "lacks", "is", "is_not", "exactly")
     if kind.is_number:
         return ("is", "is_not", "over", "at_least", "under", "at_most")
     if kind.has_date:
@@ -106,7 +109,8 @@ class Condition:
         if self.operator == "within":
             period = PERIODS[self.value]
             return OPERATORS[self.operator][1].format(column=column, value=period.start, end=period.end)
-        return OPERATORS[self.operator][1].format(column=column, value=self._literal() if self.takes_value else "")
+        pattern = (self.field.kind.is_text and _FOR_TEXT.get(self.operator)) or OPERATORS[self.operator][1]
+        return pattern.format(column=column, value=self._literal() if self.takes_value else "")
 
     @property
     def choices_url(self) -> str:

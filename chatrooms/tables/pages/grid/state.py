@@ -1,12 +1,14 @@
-"""Which records the grid shows, and in what order. All of it is in the address, so a view can be shared."""
+"""Which records the grid shows, in what order and how. All of it is in the address, so a view can be shared."""
 
 from dataclasses import dataclass, replace
 from urllib.parse import urlencode
+from uuid import UUID
 
 from django.http import QueryDict
 
 from chatrooms.tables.pages.fields import Field, Sheet
 from chatrooms.tables.pages.grid.conditions import Condition, combined
+from chatrooms.tables.pages.grid.layout import Layout
 from chatrooms.tables.results.listing import MAX_SORT_KEYS
 
 MAX_CONDITIONS = 20
@@ -21,6 +23,11 @@ class View:
     sorts: tuple[tuple[Field, bool], ...]
     """Each field, and whether it descends."""
     search: str
+    layout: Layout
+    group: tuple[Field, bool] | None = None
+    """The field that groups the records, and whether the groups descend."""
+    saved_id: str | None = None
+    """The saved view that this began as. It is only passed on."""
 
     @classmethod
     def read(cls, sheet: Sheet, given: QueryDict) -> "View":
@@ -30,6 +37,8 @@ class View:
         conditions = [Condition.of(sheet, fields[id_], op, value) for id_, op, value in rows if id_ in fields]
         orders = {term.removeprefix("-"): term.startswith("-") for term in given.getlist("sort")}
         sorts = [(fields[id_], descending) for id_, descending in orders.items() if id_ in fields]
+        grouping = given.get("group", "")
+        group = fields.get(grouping.removeprefix("-"))
         return cls(
             sheet,
             conditions=tuple(conditions[:MAX_CONDITIONS]),
@@ -37,6 +46,9 @@ class View:
             formula=given.get("where", "").strip(),
             sorts=tuple(sorts[:MAX_SORT_KEYS]),
             search=given.get("q", ""),
+            layout=Layout.read(sheet, given),
+            group=(group, grouping.startswith("-")) if group and not group.kind.is_list else None,
+            saved_id=_uuid(given.get("view", "")),
         )
 
     @property
@@ -54,7 +66,13 @@ class View:
 
     @property
     def order_by(self) -> str:
-        return ",".join("-" * descending + field.sort_path for field, descending in self.sorts)
+        paths = [(field.sort_path, descending) for field, descending in self.sorts]
+        if self.group:
+            field, descending = self.group
+            # Two linked records or people can have one name, and each is a group of its own.
+            twins = [(f"{field.id}.id", False)] * field.kind.shown_by_name
+            paths = [(field.sort_path, descending), *twins, *paths]
+        return ",".join("-" * descending + path for path, descending in paths[:MAX_SORT_KEYS])
 
     @property
     def filter_pairs(self) -> list[tuple[str, str]]:
@@ -70,12 +88,41 @@ class View:
         return [("sort", "-" * descending + field.id) for field, descending in self.sorts]
 
     @property
+    def kept_pairs(self) -> list[tuple[str, str]]:
+        """What stays as it is when the filters or the sorting change."""
+        group = [("group", "-" * self.group[1] + self.group[0].id)] if self.group else []
+        return group + self.layout.pairs + ([("view", self.saved_id)] if self.saved_id else [])
+
+    @property
+    def records_query(self) -> str:
+        """Without the layout, for pages that only need the same records."""
+        return urlencode(self._record_pairs)
+
+    @property
     def query(self) -> str:
-        return urlencode(self.filter_pairs + self.sort_pairs + [("q", self.search)] * bool(self.search))
+        return urlencode(self._record_pairs + self.kept_pairs)
 
     @property
     def url(self) -> str:
-        return f"{self.sheet.url}?{self.query}".removesuffix("?")
+        page = f"/rooms/{self.sheet.access.room_id}/views/{self.saved_id}" if self.saved_id else self.sheet.url
+        return f"{page}?{self.query}".removesuffix("?")
+
+    @property
+    def unnarrowed_url(self) -> str:
+        return replace(self, conditions=(), formula="", search="").url
+
+    @property
+    def ungrouped_url(self) -> str:
+        return replace(self, group=None).url
+
+    @property
+    def regrouped_url(self) -> str:
+        """With the groups in the opposite order."""
+        return replace(self, group=self.group and (self.group[0], not self.group[1])).url
+
+    @property
+    def _record_pairs(self) -> list[tuple[str, str]]:
+        return self.filter_pairs + self.sort_pairs + [("q", self.search)] * bool(self.search)
 
     @property
     def filter_chips(self) -> list[tuple[str, str]]:
@@ -89,3 +136,10 @@ class View:
     @property
     def sort_chips(self) -> list[tuple[Field, bool, str]]:
         return [(*sort, replace(self, sorts=tuple(s for s in self.sorts if s is not sort)).url) for sort in self.sorts]
+
+
+def _uuid(text: str) -> str | None:
+    try:
+        return str(UUID(text))
+    except ValueError:
+        return None

@@ -1,10 +1,10 @@
 """A table's page, the rows that it loads as people scroll, and its filter and sort dialogs."""
 
+from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import render
-from django.utils.translation import ngettext
 
 from chatrooms.core import json
 from chatrooms.core.permissions import RoomAccess
@@ -15,9 +15,9 @@ from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.pages.grid.conditions import Condition, being_edited
 from chatrooms.tables.pages.grid.rows import Rows
 from chatrooms.tables.pages.grid.state import View
+from chatrooms.tables.pages.grid.subtotals import grand_total
+from chatrooms.tables.pages.grid.totals import TOTALS, totals_for
 from chatrooms.tables.pages.redrawing import redrawn
-from chatrooms.tables.results.listing import count_records
-from chatrooms.tables.schemas import RecordFilter
 from chatrooms.tables.transfer.exporting import export_response
 from chatrooms.tables.transfer.schemas import ExportQuery
 
@@ -27,32 +27,36 @@ _SORT_ROWS = 3
 @room_page()
 @redrawn
 def table_page(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
-    sheet = Sheet.open(access, table_id)
-    view = View.read(sheet, request.GET)
+    return render(request, "tables/table.html", grid_context(View.read(Sheet.open(access, table_id), request.GET)))
+
+
+def grid_context(view: View) -> dict[str, Any]:
+    sheet = view.sheet
     orders = {field.id: "descending" if descending else "ascending" for field, descending in view.sorts}
-    context = {
+    homes = {column_id: place for place, column_id in enumerate(sheet.fields)}
+    return {
         "sheet": sheet,
         "view": view,
-        "headers": [(field, orders.get(field.id)) for field in sheet.fields.values()],
+        "headers": [(each, orders.get(each.id), homes[each.id], totals_for(each)) for each in view.layout.ordered],
+        "totals": TOTALS,
         "editors": [control for control in controls_for(sheet, {"values": {}}) if control.field.editable],
         "page": Rows.read(view, None).for_page(),
     }
-    return render(request, "tables/table.html", context)
 
 
 @room_page()
 @redrawn
 def rows(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
     view = View.read(Sheet.open(access, table_id), request.GET)
-    page = Rows.read(view, request.GET.get("cursor")).for_page()
+    page = Rows.read(view, request.GET.get("cursor"), backwards="backwards" in request.GET).for_page()
     return HttpResponse(json.dumps(page), content_type="application/json")
 
 
 @room_page()
+@redrawn
 def count(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
-    view = View.read(Sheet.open(access, table_id), request.GET)
-    number = count_records(access, table_id, parse(RecordFilter, view.selection))
-    return JsonResponse({"text": ngettext("{count} record", "{count} records", number).format(count=f"{number:,}")})
+    total = grand_total(View.read(Sheet.open(access, table_id), request.GET))
+    return JsonResponse({"text": total.count_text, "totals": total.cells})
 
 
 @room_page(runs_queries=True)

@@ -10,17 +10,16 @@ from pydantic import Field
 from chatrooms.core import json
 from chatrooms.core.errors import Refusal
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.core.schemas import Shape, parse
+from chatrooms.core.schemas import Shape
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.pages.grid.rows import Rows, layout_of
 from chatrooms.tables.pages.grid.state import View
+from chatrooms.tables.pages.grid.subtotals import Subtotal, grand_total
 from chatrooms.tables.pages.read_only import locked_cells
 from chatrooms.tables.reads.computed import reached_tables
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.records import get_record, rereading
-from chatrooms.tables.results.listing import count_records
 from chatrooms.tables.schema.snapshot import SnapshotTable
-from chatrooms.tables.schemas import RecordFilter
 
 _PAGES_IN_SIGHT = 4
 
@@ -56,8 +55,8 @@ def look_at(access: RoomAccess, table_id: UUID, window: Window) -> Sighting:
         if not sheet.is_ruled:
             versions = {each: sheet.snapshot.table(each).version for each in table_ids}
             return Sighting(window, table_ids, layout_of(sheet), False, {}, versions)
-        pages, count = _rows(sheet, window)
-        return Sighting(window, table_ids, layout_of(sheet), True, pages, (count, _record(sheet, window.record)))
+        pages, total = _rows(sheet, window)
+        return Sighting(window, table_ids, layout_of(sheet), True, pages, (total, _record(sheet, window.record)))
 
     return rereading(access, table_id, look)
 
@@ -72,7 +71,7 @@ def _sources(sheet: Sheet) -> frozenset[str]:
     return reached.union(*(rule.usage.all_tables for rule in rules if not isinstance(rule, bool)))
 
 
-def _rows(sheet: Sheet, window: Window) -> tuple[dict[str, str], int | None]:
+def _rows(sheet: Sheet, window: Window) -> tuple[dict[str, str], Subtotal | None]:
     if not window.pages:
         return {}, None
     given = QueryDict(mutable=True)
@@ -81,7 +80,7 @@ def _rows(sheet: Sheet, window: Window) -> tuple[dict[str, str], int | None]:
     view = View.read(sheet, given)
     try:
         pages = {cursor: Rows.read(view, cursor or None).digest for cursor in window.pages}
-        return pages, count_records(sheet.access, sheet.table.id, parse(RecordFilter, view.selection))
+        return pages, grand_total(view)
     except Refusal:
         # The page is told why when it asks for its rows.
         return {}, None
