@@ -58,6 +58,8 @@ class Onlooker:
 
     def _manager_sees(self, change: Change) -> bool:
         """Triggers are for a table's moderators, and a schedule may be that of someone's private command."""
+        if self.access.viewer_id and change.kind in ("trigger", "schedule"):
+            return False
         if change.kind == "trigger":
             table = self._tables.get(change.table_id)
             return table is not None and self.access.user_id in table.moderator_ids
