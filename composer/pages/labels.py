@@ -2,10 +2,10 @@
 
 from django.utils.translation import gettext as _
 
-from composer.agent.tools.doing import DRAFTING_WORKFLOW
 from composer.llm import failures
 from composer.models import Outcome
 from composer.threads.items import Answer, Card, Failure
+from composer.workflows.catalog import DEFAULT_WORKFLOW
 
 UNDOING = ("undo_run", "undo_plan")
 
@@ -39,7 +39,7 @@ def tool_labels() -> dict[str, str]:
 def title_of(item: Answer | Card) -> str:
     if isinstance(item, Answer):
         return item.title
-    if item.action == "start_workflow" and item.title == DRAFTING_WORKFLOW:
+    if item.action == "start_workflow" and item.title == DEFAULT_WORKFLOW:
         return _("A new workflow")
     title = item.title or _("Changes to the room")
     return _("Undo: %(title)s") % {"title": title} if item.action in UNDOING else title

@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 BUILT_IN_FOLDER = Path(__file__).parent / "builtin"
 ORDER_EXAMPLE = Path(__file__).parent / "examples" / "order-from-email.yaml"
 BUILT_IN_NAMES = ("direct", "auto", "auto_review")
+DEFAULT_WORKFLOW = "auto"
 
 
 @dataclass(frozen=True)

@@ -28,9 +28,8 @@ from composer.agent.tools.base import Context, tool
 from composer.agent.tools.drafting import Unquoted, checked_size
 from composer.schemas import Json
 from composer.threads.events import offer_card
-from composer.workflows.catalog import find_workflow
+from composer.workflows.catalog import DEFAULT_WORKFLOW, find_workflow
 
-DRAFTING_WORKFLOW = "auto"
 _NAMES_IN_HINT = 1000
 _LABEL_CHARACTERS = 60
 
@@ -162,6 +161,6 @@ class WorkflowStart(Shape):
 @tool(makes_card=True)
 def start_workflow(context: Context, arguments: WorkflowStart) -> Json:
     """Offer to start a workflow."""
-    workflow = find_workflow(arguments.workflow or DRAFTING_WORKFLOW, context.access)
+    workflow = find_workflow(arguments.workflow or DEFAULT_WORKFLOW, context.access)
     request = {"workflow": workflow.name, "prompt": arguments.prompt}
     return offer_card(context.work.checkpoint, action="start_workflow", title=workflow.name, request=request)

@@ -10,7 +10,7 @@ from chatrooms.core.errors.common import TOO_MANY_AT_ONCE
 from chatrooms.core.errors.workflows import CONFLICTING_SCOPE_ID, INVALID_WORKFLOW_YAML
 from chatrooms.core.permissions import RoomAccess
 from composer.workflows import limits
-from composer.workflows.catalog import find_workflow, refusal_of
+from composer.workflows.catalog import DEFAULT_WORKFLOW, find_workflow, refusal_of
 from composer.workflows.language.fences import unfenced
 from composer.workflows.language.loading import load_bundle
 from composer.workflows.language.problems import InvalidWorkflow
@@ -21,7 +21,6 @@ from composer.workflows.schemas import ChatRequest
 from composer.workflows.storage import commits, frames, waking
 from composer.workflows.storage.actors import find_actors_run
 
-DEFAULT_WORKFLOW = "auto"
 TITLE_LENGTH = 120
 
 
