@@ -32,8 +32,8 @@ def preview(request: HttpRequest, access: RoomAccess, client_id: str) -> HttpRes
 def import_file(request: HttpRequest, access: RoomAccess, client_id: str) -> HttpResponse:
     if Transcript(access, client_id).running:
         raise TURN_IN_PROGRESS(_("It is still working on your last message."))
-    table_id, report = import_posted(request, access, request.POST.get("table") or None)
+    reports = import_posted(request, access, request.POST.get("table") or None)
     # The records are in. A turn that began meanwhile must not make the import look refused.
     with suppress(Refusal):
-        add_import(access, client_id, table_id, report.run_id and str(report.run_id))
-    return done(outcome_of(report), event=CHANGED)
+        add_import(access, client_id, str(reports[0].table_id), reports[0].run_id)
+    return done(outcome_of(reports), event=CHANGED)

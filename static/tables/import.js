@@ -6,19 +6,31 @@ const progress = document.getElementById("progress");
 const [words, bar] = progress.children;
 
 form.addEventListener("change", ({ target }) => {
-  if (target.name === "name") return;
+  if (target.hasAttribute("data-name")) return;
+  const part = target.closest("[data-part]") ?? preview;
   if (target === file) preview.replaceChildren();
   if (target.name === "sheet") forgetSheetChoices();
-  if (target.name === "table") document.getElementById("key")?.remove();
-  if (target.hasAttribute("data-changes-columns")) document.getElementById("file-columns")?.remove();
-  for (const error of form.querySelectorAll(".form-error")) error.remove();
+  if (target.name === "table") removeAll(preview, "[data-key]");
+  if (target.hasAttribute("data-changes-columns")) removeAll(part, "[data-file-columns], [data-names-column]");
+  removeAll(form, ".form-error");
   if (file.files.length) preview.dispatchEvent(new Event("preview"));
+});
+
+function removeAll(scope, selector) {
+  for (const element of scope.querySelectorAll(selector)) element.remove();
+}
+
+// Each preview replaces the last, which must not close what the person opened.
+let opened = [];
+preview.addEventListener("htmx:beforeSwap", () => (opened = [...preview.querySelectorAll("details[open]")]));
+preview.addEventListener("htmx:afterSwap", () => {
+  for (const { id } of opened) document.getElementById(id)?.setAttribute("open", "");
 });
 
 // Row numbers and answers were given for another sheet.
 function forgetSheetChoices() {
   for (const field of preview.querySelectorAll("input, select")) {
-    if (!["table", "name", "key", "sheet", "sheets"].includes(field.name)) field.value = "";
+    if (!["table", "name", "suggested_name", "key", "sheet", "sheets"].includes(field.name)) field.value = "";
   }
 }
 
@@ -26,9 +38,9 @@ preview.addEventListener("click", ({ target, detail }) => {
   const answer = target.closest("[data-answers]");
   // The second half of a double click could land on the next question.
   if (!answer || detail > 1) return;
-  const field = preview.querySelector(answer.dataset.answers);
-  field.value = answer.value;
-  field.dispatchEvent(new Event("change", { bubbles: true }));
+  const fields = (answer.closest("[data-part]") ?? preview).querySelectorAll(answer.dataset.answers);
+  for (const field of fields) field.value = answer.value;
+  fields[0].dispatchEvent(new Event("change", { bubbles: true }));
 });
 
 // A file that misses the zone would replace this page.

@@ -69,6 +69,7 @@ MEMBERS_MAKE = {
     *(f"POST PAGES/{each}" for each in ("tables/new", "commands/new", "workflows/new", "workflows/runs")),
     *(f"POST {each}" for each in ("ROOM/views", "ROOM/dashboards", "PAGES/views/new", "PAGES/dashboards/new")),
     "POST PAGES/dashboards/pin",
+    "POST ROOM/tables/import-many",
 }
 MCP_TYPES = "application/json, text/event-stream"
 

@@ -1,6 +1,6 @@
 """Turns requests for tables and columns into checked, unsaved models."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -85,8 +85,11 @@ def require_free_name(snapshot: Snapshot, name: str) -> None:
 
 
 def free_table_name(snapshot: Snapshot, name: str) -> str:
-    """`name`, or the first of `name 2`, `name 3` and so on that no table has."""
-    taken = {table.name for table in snapshot.tables}
+    return free_name({table.name for table in snapshot.tables}, name)
+
+
+def free_name(taken: Collection[str], name: str) -> str:
+    """`name`, or the first of `name 2`, `name 3` and so on that is not taken."""
     candidates = (name, *(f"{name} {number}" for number in range(2, len(taken) + 2)))
     return next(candidate for candidate in candidates if candidate not in taken)
 

@@ -8,26 +8,41 @@ from chatrooms.core.web.rest import Reply, RoomView, operation
 from chatrooms.tables.api.queries import RunsQueries
 from chatrooms.tables.results.schemas import DownloadRequest
 from chatrooms.tables.transfer.exporting import XLSX, export_response, query_download
-from chatrooms.tables.transfer.importing import import_into_table, import_new_table
-from chatrooms.tables.transfer.schemas import ExportQuery, ImportedTable, ImportOptions, ImportReport
+from chatrooms.tables.transfer.importing import import_into_table
+from chatrooms.tables.transfer.new_tables.importing import import_many, import_new_table
+from chatrooms.tables.transfer.schemas import (
+    ExportQuery,
+    ImportedTable,
+    ImportedTables,
+    ImportManyOptions,
+    ImportOptions,
+    ImportReport,
+)
 
 
 class _ImportView(RoomView):
     writes_room = True
 
     @property
-    def file(self) -> IO[bytes]:
-        upload = self.request.FILES.get("file")
-        if upload is None:
+    def files(self) -> list[IO[bytes]]:
+        uploads = self.request.FILES.getlist("file")
+        if not uploads:
             raise INVALID_REQUEST("Send the file as the multipart field `file`.")
-        return cast(IO[bytes], upload)
+        return cast(list[IO[bytes]], uploads)
 
 
 class ImportNewView(_ImportView):
     @operation(ImportedTable, status=201, also={200: ImportReport})
     def post(self, form: ImportOptions) -> Reply:
         """Make a table from a CSV, TSV or XLSX file, or preview it."""
-        return Reply(import_new_table(self.access, self.file, form), status=200 if form.preview else 201)
+        return Reply(import_new_table(self.access, self.files[-1], form), status=200 if form.preview else 201)
+
+
+class ImportManyView(_ImportView):
+    @operation(ImportedTables, status=201, also={200: ImportedTables})
+    def post(self, form: ImportManyOptions) -> Reply:
+        """Make linked tables from several files or sheets, or preview them. Repeat `file` for each file."""
+        return Reply(import_many(self.access, self.files, form), status=200 if form.preview else 201)
 
 
 class ImportIntoView(_ImportView):
@@ -36,7 +51,7 @@ class ImportIntoView(_ImportView):
     @operation(ImportReport, also={202: ImportReport})
     def post(self, table_id: UUID, form: ImportOptions) -> Reply:
         """Add or update a table's records from a CSV, TSV or XLSX file, or preview that."""
-        report = import_into_table(self.access, table_id, self.file, form)
+        report = import_into_table(self.access, table_id, self.files[-1], form)
         return Reply(report, status=202 if report.status == "pending_approval" else 200)
 
 

@@ -52,7 +52,7 @@ def finder(
     else:
         query, noun = keys.names_sql(reader, column, key)
         if has_records:
-            found = _ids_by_name(query, wanted)
+            found = ids_by_name(query, wanted)
             if column.link_table_id and not key and any(name.isdigit() and name not in found for name in names):
                 # Treat a bare number as a record id only if no key is a number, so that a mistyped key is not taken for
                 # an id.
@@ -77,7 +77,7 @@ def finder(
     return find
 
 
-def _ids_by_name(query: str, names: Collection[str]) -> dict[str, list[Any]]:
+def ids_by_name(query: str, names: Collection[str]) -> dict[str, list[Any]]:
     """Two ids are enough to show that a name is shared."""
     matching = f"FROM ({query}) k WHERE name IN (SELECT unnest(%s::text[]))"
     return dict(fetch_all(f"SELECT name, (array_agg(DISTINCT id))[1:2] {matching} GROUP BY name", [list(names)]))

@@ -10,11 +10,12 @@ from chatrooms.core.schemas import Name, Shape
 from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
 from chatrooms.tables.schemas import MAX_OPTIONS, RecordFilter, TableOut
+from chatrooms.tables.transfer.limits import MAX_TABLES
 
 if TYPE_CHECKING:
     ImportType = str
 else:
-    ImportType = Literal[tuple(name for name, kind in COLUMN_TYPES.items() if kind.importable)]
+    ImportType = Literal[tuple(name for name, kind in COLUMN_TYPES.items() if kind.importable or kind.numbered)]
 
 
 class ColumnChoice(Shape):
@@ -27,14 +28,32 @@ class ColumnChoice(Shape):
     type: ImportType | None = None
     scale: int | None = Field(None, ge=0, le=MAX_SCALE)
     options: list[Name] | None = Field(None, max_length=MAX_OPTIONS, description="By default, the values found.")
-    table: str | None = Field(None, description="For a link. By default, the new table itself.")
+    table: str | None = Field(
+        None, description='For a link: a name, an id, or "#2" for the second table of this import. By default, itself.'
+    )
 
 
-class ImportOptions(Shape):
+class _Form(Shape):
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blank_fields(cls, fields: Any) -> Any:
+        return {key: value for key, value in fields.items() if value != ""} if isinstance(fields, dict) else fields
+
+    @field_validator("columns", "tables", mode="before", check_fields=False)
+    @classmethod
+    def _from_json(cls, value: Any) -> Any:
+        return json.loads(value.encode()) if isinstance(value, str) else value
+
+
+_PREVIEW = "Check everything and describe the result, but write nothing."
+_SUGGEST = "In a new table: find the key, the links and the label, and continue numbers as an autonumber."
+
+
+class FileOptions(_Form):
     name: Name | None = Field(None, description="For a new table. By default, the file's name.")
     encoding: str | None = Field(None, max_length=40, description="Of a text file, such as big5. By default, UTF-8.")
     key: str | None = Field(None, description="A row whose value in this column matches a record updates it.")
-    preview: bool = Field(False, description="Check everything and describe the result, but write nothing.")
+    label: str | None = Field(None, description="For a new table: the column that names a record.")
     sheet: str | None = Field(None, max_length=200, description="By default, the first that holds a table.")
     separator: Literal[",", ";", "|", "\t", "tab"] | None = None
     header_row: int | None = Field(None, ge=0, le=1000, description="From 1; 0 when there is no header.")
@@ -48,21 +67,29 @@ class ImportOptions(Shape):
     extra_rows: Literal["skip", "import"] | None = Field(None, description="Totals, notes and repeated headers.")
     hidden_rows: Literal["skip", "import"] | None = Field(None, description="Rows that a sheet hides or filters out.")
     uncalculated: Literal["blank"] | None = Field(None, description="Read a formula with no stored result as empty.")
+    nulls: Literal["text", "blank"] | None = Field(None, description="What the word NULL is in a column of text.")
     blanks: Literal["keep", "clear"] | None = Field(None, description="What an empty cell does to a stored value.")
     similar_keys: Literal["update", "add"] | None = Field(
         None, description="For a key that differs from a record's only in case, accents, spaces or leading zeros."
     )
     columns: dict[str, ColumnChoice] = Field({}, description='JSON, by header or by position such as "#3".')
 
-    @model_validator(mode="before")
-    @classmethod
-    def _without_blank_fields(cls, fields: Any) -> Any:
-        return {key: value for key, value in fields.items() if value != ""} if isinstance(fields, dict) else fields
 
-    @field_validator("columns", mode="before")
-    @classmethod
-    def _from_json(cls, value: Any) -> Any:
-        return json.loads(value.encode()) if isinstance(value, str) else value
+class ImportOptions(FileOptions):
+    preview: bool = Field(False, description=_PREVIEW)
+    suggest: bool = Field(False, description=_SUGGEST)
+
+
+class TableChoice(FileOptions):
+    file: str = Field(description='Its name, or its place among the files, such as "#2".')
+
+
+class ImportManyOptions(_Form):
+    tables: list[TableChoice] | None = Field(
+        None, min_length=1, max_length=MAX_TABLES, description="JSON. By default, each file and each visible sheet."
+    )
+    preview: bool = Field(False, description=_PREVIEW)
+    suggest: bool = Field(True, description=_SUGGEST)
 
 
 class ImportedColumn(Shape):
@@ -72,16 +99,32 @@ class ImportedColumn(Shape):
     type: str | None = None
     scale: int | None = None
     skipped: bool = False
+    table: str | None = Field(None, description="For a link: the name of the linked table.")
+    key: str | None = Field(None, description="For a link in a new table: the column that its values match.")
+    next_number: str | None = Field(None, description="For an autonumber in a new table.")
+
+
+class MissedLink(Shape):
+    """A column that would have been a link, but for some values."""
+
+    column: str
+    table: str
+    row: int
+    value: str = Field(description="The first that matches no record.")
 
 
 class ImportReport(Shape):
     status: Literal["preview", "succeeded", "pending_approval"]
     run_id: UUID | None = None
     name: str = Field(description="Of the table.")
+    table_id: str | None = Field(None, description="Null in the preview of a new table.")
     row_count: int
     inserted: int
     updated: int = Field(description="Leaves out records whose values were already the same.")
     left_out: int = Field(0, description="How many rows `extra_rows` and `hidden_rows` left out.")
+    label: str | None = Field(None, description="In a new table: the column that names a record.")
+    missed_links: list[MissedLink] = []
+    nulls: Literal["text", "blank"] | None = Field(None, description="How NULL was read as text, if the file has it.")
     header_row: int
     sheet: str | None
     sheets: list[str]
@@ -91,6 +134,12 @@ class ImportReport(Shape):
 
 class ImportedTable(TableOut):
     imported: ImportReport
+
+
+class ImportedTables(Shape):
+    status: Literal["preview", "succeeded"]
+    run_id: UUID | None = None
+    tables: list[ImportReport]
 
 
 class ExportQuery(RecordFilter):

@@ -21,7 +21,7 @@ from chatrooms.tables.transfer.files.layout import Batch, folded
 from chatrooms.tables.transfer.schemas import ImportOptions
 from chatrooms.tables.transfer.values import dates, numbers
 from chatrooms.tables.transfer.values.calendars import PLAUSIBLE_YEARS
-from chatrooms.tables.transfer.values.missing import is_missing
+from chatrooms.tables.transfer.values.missing import NULL, is_missing
 
 _SHOWN_CHARACTERS = 60
 _DASHES = ("-", "--", "–", "—", "－")
@@ -62,6 +62,8 @@ class CellReader:
     def read(self, batch: Batch) -> Sequence[Any]:
         cells = self.texts(batch)
         if self.column.kind.is_text:
+            if self.options.nulls == "blank" and NULL in cells:
+                cells = ["" if cell == NULL else cell for cell in cells]
             if self.is_key:
                 cells = [cell if cell in self.spaced_keys else cell.strip() for cell in cells]
             return [cell or None for cell in cells]

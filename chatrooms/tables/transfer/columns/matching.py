@@ -1,6 +1,6 @@
 """Which column of the table each column of the file goes into."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from django.utils.translation import gettext as _
 
@@ -43,17 +43,14 @@ def position_of(layout: Layout, name: str, parameter: str) -> int:
     )
 
 
-def new_column(
-    survey: Survey, readings: Sequence[str], choice: ColumnChoice, table_name: str, is_key: bool
-) -> ColumnSpec:
+def new_column(survey: Survey, readings: Sequence[str], choice: ColumnChoice, is_key: bool) -> ColumnSpec:
     type, scale = (choice.type, choice.scale) if choice.type else inferred_type(survey, readings)
     kind = COLUMN_TYPES[type]
     if kind.has_scale:
         found = min(survey.marks[readings[0]].scale, MAX_SCALE) or None
         scale = next((each for each in (choice.scale, scale, found) if each is not None), None)
     options = choice.options or (_options_found(survey) if kind.has_options else None)
-    linked = choice.table or (table_name if kind.holds_link else None)
-    fields = {"type": type, "scale": scale, "options": options, "table": linked, "unique": is_key}
+    fields = {"type": type, "scale": scale, "options": options, "table": choice.table, "unique": is_key}
     return parse(ColumnSpec, {"name": choice.name or survey.name, **fields})
 
 
@@ -85,7 +82,10 @@ def matched_columns(layout: Layout, table: SnapshotTable, choices: Sequence[Colu
         if choice.column and not choice.skip
     }
     if len({column.id for column in matched.values()}) < len(matched):
-        raise COLUMN_MISMATCH(_("`columns` sends two of the file's columns to the same column."), parameter="columns")
+        ids = [column.id for column in matched.values()]
+        twice = next(column.name for column in matched.values() if ids.count(column.id) > 1)
+        message = _("`columns` sends two of the file's columns to the same column.")
+        raise COLUMN_MISMATCH(message, parameter="columns", twice=twice)
     for form in (str, folded):
         for position, header in enumerate(layout.headers):
             if position in matched or choices[position].skip:
@@ -103,16 +103,18 @@ def is_importable(column: SnapshotColumn) -> bool:
     return column.kind.importable
 
 
-def refuse_stray_columns(strays: Sequence[str], table: SnapshotTable, matched: Sequence[SnapshotColumn]) -> None:
+def refuse_stray_columns(strays: Mapping[int, str], table: SnapshotTable, matched: Sequence[SnapshotColumn]) -> None:
     """A column that the table lacks is passed over only when it cannot be another name for one that it has."""
     unfilled = [column.name for column in table.columns if is_importable(column) and column not in matched]
     if strays and (unfilled or not matched):
+        first = next(iter(strays.values()))
         raise COLUMN_MISMATCH(
             _(
                 '{table} has no column for \'{name}\'. {hint} In `columns`, give it {{"column": "its '
                 'name in the table"}} or {{"skip": true}}.'
-            ).format(table=table.name, name=strays[0], hint=did_you_mean(strays[0], unfilled) or ""),
-            column=strays[0],
+            ).format(table=table.name, name=first, hint=did_you_mean(first, unfilled) or ""),
+            column=first,
+            unknown=[{"column": name, "position": at + 1} for at, name in strays.items()],
             parameter="columns",
             choices=unfilled,
         )

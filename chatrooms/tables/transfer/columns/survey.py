@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time
 from decimal import Decimal
@@ -14,9 +14,9 @@ from chatrooms.tables.schema.column_types import COLUMN_TYPES, ColumnType
 from chatrooms.tables.schema.column_types.scalars import DECIMAL_DIGITS, MAX_INTEGER, MAX_SCALE
 from chatrooms.tables.schemas import MAX_OPTIONS
 from chatrooms.tables.transfer import limits
-from chatrooms.tables.transfer.files.layout import Layout
+from chatrooms.tables.transfer.files.layout import Batch, Layout
 from chatrooms.tables.transfer.values import dates, numbers
-from chatrooms.tables.transfer.values.missing import is_missing
+from chatrooms.tables.transfer.values.missing import NULL, is_missing
 
 SKIPPED = "skipped"
 
@@ -55,6 +55,7 @@ class Survey:
     has_values: bool = False
     is_boolean: bool = True
     has_times: bool = False
+    has_nulls: bool = False
     values: dict[str, None] = field(default_factory=dict)
     calendar: str | None = None
     """The calendar that the caller chose."""
@@ -88,6 +89,7 @@ class Survey:
 
     def add(self, cells: Sequence[str], row_numbers: Sequence[int]) -> None:
         self.is_blank = self.is_blank and not "".join(cells).strip()
+        self.has_nulls = self.has_nulls or NULL in cells
         if self.kind and (most := _most_values(self.kind)):
             self._keep(cells, most)
         elif self.marks or self.orders or (self.is_boolean and self.type is None):
@@ -151,7 +153,9 @@ class Survey:
         return self.type is None
 
 
-def survey_columns(layout: Layout, types: Sequence[str | None]) -> tuple[list[Survey], int, set[int]]:
+def survey_columns(
+    layout: Layout, types: Sequence[str | None], watch: Callable[[Batch], None] | None = None
+) -> tuple[list[Survey], int, set[int]]:
     """A survey of each column, given its type or None to infer one; how many rows there are; and those left out."""
     surveys = [_new_survey(layout, position, type) for position, type in enumerate(types)]
     count, left_out = 0, set[int]()
@@ -159,6 +163,8 @@ def survey_columns(layout: Layout, types: Sequence[str | None]) -> tuple[list[Su
         count += len(batch.row_numbers)
         for survey, cells in zip(surveys, batch.columns, strict=True):
             survey.add(cells, batch.row_numbers)
+        if watch:
+            watch(batch)
     return surveys, count, left_out
 
 

@@ -65,6 +65,10 @@ class Layout:
             if rows:
                 yield Batch(row_numbers, list(zip(*rows, strict=True)))
 
+    def texts(self, batch: Batch, position: int) -> Sequence[str]:
+        cells = batch.columns[position]
+        return formulas.all_restored(cells) if self.source.is_csv else cells
+
     def _extra_rows(self, above: "_Rows", part: "_Rows", is_end: bool) -> frozenset[int]:
         """The numbers of those to skip. Asks about them, unless the caller has said."""
         options = self.options
@@ -134,6 +138,8 @@ class Layout:
                     "quotes around a value that holds the separator, or set `header_row` if the header is another row."
                 ).format(number=number, cells=len(row), header_row=self.header_row, width=width),
                 row=number,
+                cells=len(row),
+                width=width,
                 parameter="header_row",
             )
         # Fixed-width exports pad with NULs.
@@ -185,7 +191,8 @@ def find_layout(source: Source, options: ImportOptions, column_names: Collection
     sample = _sample(source, options.header_row or 1)
     if not sample:
         raise UNREADABLE_FILE(
-            _("The file is empty.") if not options.header_row else _("`header_row` is past the last row.")
+            _("The file is empty.") if not options.header_row else _("`header_row` is past the last row."),
+            **({"parameter": "header_row"} if options.header_row else {"is_empty": True}),
         )
     if options.header_row == 0:
         header = _Row(0, [""] * max(len(row.cells) for row in sample))

@@ -100,11 +100,15 @@ class Source:
                 text.detach()
 
 
+def is_workbook(file: IO[bytes]) -> bool:
+    file.seek(0)
+    return file.read(4).startswith(_WORKBOOK_STARTS)
+
+
 @contextmanager
 def open_source(file: IO[bytes], options: ImportOptions) -> Iterator[Source]:
     size = file.seek(0, io.SEEK_END)
-    file.seek(0)
-    if not file.read(4).startswith(_WORKBOOK_STARTS):
+    if not is_workbook(file):
         _require_size(size, limits.MAX_TEXT_BYTES, _("A text file"))
         yield _text_source(file, options)
         return

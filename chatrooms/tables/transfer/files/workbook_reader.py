@@ -103,7 +103,8 @@ def _convert(request: dict[str, Any], content: bytes) -> dict[str, Any]:
             size += writer.writerow(row)
             if size > limits.MAX_TEXT_BYTES:
                 raise MemoryError
-    return {"sheet": sheet.name, "sheets": names, **cells.facts()}
+    hidden = [each.name for each in workbook.sheets_metadata if each.visible != SheetVisibleEnum.Visible]
+    return {"sheet": sheet.name, "sheets": names, "hidden_sheets": hidden, **cells.facts()}
 
 
 def main() -> None:

@@ -28,6 +28,7 @@ class Workbook:
         self._facts = facts = self._convert()
         self.sheet: str = facts["sheet"]
         self.sheets: list[str] = facts["sheets"]
+        self.visible_sheets = [name for name in self.sheets if name not in facts["hidden_sheets"]]
         self.fractional: set[int] = set(facts["fractional"])
         """The columns that hold true fractions, whose decimal mark is therefore known."""
         self.places: dict[int, int] = dict(facts["places"])

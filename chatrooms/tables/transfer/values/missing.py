@@ -1,3 +1,6 @@
+NULL = "NULL"
+"""How a database's export writes an empty cell."""
+
 _MISSING = {"", "null", "n/a", "#n/a", "na", "nan"}
 
 

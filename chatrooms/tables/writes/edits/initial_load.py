@@ -40,7 +40,7 @@ class Load:
     """The last number of each autonumber column."""
 
 
-def load_tables(access: RoomAccess, loads: Sequence[Load], title: str) -> RunResult:
+def load_tables(access: RoomAccess, loads: Sequence[Load], title: str, source: str = "api") -> RunResult:
     """Call it in a schema change that has locked the tables, and end with `move_ids_on`."""
     snapshot, tables = room_snapshot(access), [load.table for load in loads]
     require_manage_all(access, snapshot, [table.id for table in tables])
@@ -51,7 +51,7 @@ def load_tables(access: RoomAccess, loads: Sequence[Load], title: str) -> RunRes
             for load in loads:
                 _load(run, checks, load)
 
-    return perform(access, WriteRequest("import", title), checks, write)
+    return perform(access, WriteRequest("import", title, source=source), checks, write)
 
 
 def _load(run: OpenRun, checks: WriteChecks, load: Load) -> None:

@@ -35,6 +35,7 @@ CHOICES: dict[str, list[tuple[str, Any]]] = {
     "extra_rows": [("skip", gettext_lazy("Leave them out")), ("import", gettext_lazy("Import them as records"))],
     "hidden_rows": [("skip", gettext_lazy("Leave them out")), ("import", gettext_lazy("Import them as records"))],
     "uncalculated": [("blank", gettext_lazy("Read them as empty cells"))],
+    "nulls": [("blank", gettext_lazy("Is an empty cell")), ("text", gettext_lazy("Is text"))],
     "blanks": [("keep", gettext_lazy("Keep the saved values")), ("clear", gettext_lazy("Erase the saved values"))],
     "similar_keys": [("update", gettext_lazy("Update the same record")), ("add", gettext_lazy("Add a new record"))],
     "columns": [("text", gettext_lazy("Keep them apart, as text")), ("decimal", gettext_lazy("They are numbers"))],
@@ -69,6 +70,8 @@ _QUESTIONS = {
     "similar_keys": gettext_lazy("Some rows nearly match another record. Are they the same one?"),
     "sheet": gettext_lazy("Choose the sheet to import."),
     "columns": gettext_lazy("Say where each column of the file should go."),
+    "key": gettext_lazy("The file has no column for what records are matched by. Choose another, or say which it is."),
+    "label": gettext_lazy("Choose again what records are known by."),
 }
 
 
@@ -83,6 +86,12 @@ class Question:
 def question_of(refusal: Refusal) -> Question | None:
     facts = refusal.extra
     parameter = facts.get("parameter", "")
+    if "errors" in facts:
+        return Question(_("A row number or a name is too long, too short or not valid. Check what you typed."), "", [])
+    if "unknown" in facts:
+        names = ", ".join(f"“{each['column']}”" for each in facts["unknown"])
+        example = _("The table has no column named {names}.").format(names=names)
+        return Question(str(_QUESTIONS["columns"]), example, [("skip", _("Leave these out"))])
     if parameter not in _QUESTIONS:
         return None
     text = str(_QUESTIONS[parameter])
@@ -94,8 +103,15 @@ def question_of(refusal: Refusal) -> Question | None:
 
 
 def _example(facts: dict[str, Any]) -> str:
+    if "twice" in facts:
+        return _("Two of them go into {twice}.").format(**facts)
     if "row" not in facts:
         return ""
+    if "cells" in facts:
+        return _(
+            "Row {row} has {cells} cells, but there are {width} column names. If a value holds the separator, "
+            "the file needs quotes around it."
+        ).format(**facts)
     if "other" in facts:
         return _("Row {row} has “{value}” under {column}, and there is also “{other}”.").format(**facts)
     if "value" in facts and "column" in facts:

@@ -1,0 +1,125 @@
+"""The second pass over a file: its rows as values for a table, and the report of them."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.tables import permissions
+from chatrooms.tables.reads.keys import key_column
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.sql import fetch_column
+from chatrooms.tables.transfer import references
+from chatrooms.tables.transfer.columns.cells import CellReader
+from chatrooms.tables.transfer.columns.study import Study
+from chatrooms.tables.transfer.schemas import ImportedColumn, ImportReport
+from chatrooms.tables.writes.edits.bulk import Staged
+
+PREVIEW_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Filling:
+    """`targets` has the column that each position of the file goes into."""
+
+    access: RoomAccess
+    snapshot: Snapshot
+    table: SnapshotTable
+    study: Study
+    targets: Mapping[int, SnapshotColumn]
+    key: SnapshotColumn | None = None
+    beside: Mapping[str, "Filling"] = field(default_factory=dict)
+    """By id, the tables that this import makes. A link to one of their rows is read as minus its position."""
+
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        readers = [self._reader(position, column) for position, column in self.targets.items()]
+        batches = self.study.layout.batches()
+        return chain.from_iterable(zip(*(reader.read(batch) for reader in readers), strict=True) for batch in batches)
+
+    def _reader(self, position: int, column: SnapshotColumn) -> CellReader:
+        study = self.study
+        study.refuse_uncalculated(position, column.name)
+        reader = CellReader(
+            position,
+            column,
+            study.layout.options,
+            study.readings[position],
+            has_roc_years=any(survey.has_roc_years and survey.orders for survey in study.surveys),
+            is_csv=study.layout.source.is_csv,
+        )
+        if column.kind.shown_by_name:
+            return replace(reader, find=self._finder(position, column))
+        if column.kind.numbered and self.beside:
+            return replace(reader, is_key=True, options=reader.options.model_copy(update={"nulls": "blank"}))
+        if column == self.key and column.kind.sql_type == "text":
+            records = Reader(self.access, self.snapshot).careful.records(self.table, [column])
+            spaced = fetch_column(rf"SELECT {column.id} FROM {records} live WHERE {column.id} ~ '^\s|\s$'")
+            return replace(reader, is_key=True, spaced_keys=frozenset(spaced))
+        return reader
+
+    def _finder(self, position: int, column: SnapshotColumn) -> Callable[[str], Any]:
+        key, names = self.study.choices[position].key, self.study.surveys[position].values
+        find = partial(references.finder, self.access, self.snapshot, column, key, names)
+        linked = self if column.link_table_id == self.table.id else self.beside.get(column.link_table_id or "")
+        if linked is None:
+            return find()
+        return find(linked.cells_of(key_column(linked.table, column, key)), has_records=not self.beside)
+
+    def cells_of(self, column: SnapshotColumn | None) -> Iterator[str]:
+        """Trimmed, and as the file has them. None if the file has no such column."""
+        for position in (at for at, target in self.targets.items() if target == column):
+            yield from (text for _row, text in self.study.cells(position))
+
+    def report(self, staged: Staged, first_rows: Sequence[Sequence[Any]]) -> ImportReport:
+        layout = self.study.layout
+        is_preview, workbook = layout.options.preview, layout.source.workbook
+        return ImportReport(
+            status="preview" if is_preview else staged.status,
+            run_id=staged.run_id,
+            name=self.table.name,
+            table_id=None if is_preview and self.beside else self.table.id,
+            row_count=self.study.row_count,
+            inserted=staged.inserted,
+            updated=staged.updated,
+            nulls=(layout.options.nulls or "text") if self.study.has_nulls else None,
+            header_row=layout.header_row,
+            left_out=len(self.study.left_out),
+            sheet=workbook.sheet if workbook else None,
+            sheets=workbook.sheets if workbook else [],
+            columns=[self._described(position) for position in self.study.present_positions],
+            rows=self._shown(first_rows) if is_preview else [],
+        )
+
+    def _described(self, position: int) -> ImportedColumn:
+        header, column = self.study.layout.headers[position], self.targets.get(position)
+        if column is None:
+            return ImportedColumn(position=position + 1, header=header, skipped=True)
+        scale = column.scale if column.kind.has_scale else None
+        linked = self.snapshot.table(column.link_table_id) if column.link_table_id else None
+        shown = linked.name if linked and permissions.can_read(self.access, linked) else None
+        return ImportedColumn(
+            position=position + 1, header=header, name=column.name, type=column.type, scale=scale, table=shown
+        )
+
+    def _shown(self, rows: Sequence[Sequence[Any]]) -> list[list[str | None]]:
+        """The preview's values, as they were parsed.
+
+        Links, users and skipped columns are shown as the file has them.
+        """
+        written = next(self.study.layout.batches(), None)
+
+        def cell(index: int, position: int) -> str | None:
+            column = self.targets.get(position)
+            if column is None or column.kind.shown_by_name:
+                cells = written.columns[position] if written else ()
+                return cells[index] or None
+            value = rows[index][list(self.targets).index(position)]
+            if column.kind.has_scale:
+                value = column.kind.read(value, column.rules)
+            return column.kind.to_text(value, column.rules) or None
+
+        count = min(len(rows), len(written.row_numbers) if written else 0)
+        return [[cell(index, position) for position in self.study.present_positions] for index in range(count)]
