@@ -1,4 +1,4 @@
-import { on } from "./dom.js";
+import { isComposing, on } from "./dom.js";
 
 const dialog = document.getElementById("dialog");
 const confirmation = document.getElementById("confirm");
@@ -26,6 +26,24 @@ document.addEventListener("htmx:confirm", async (event) => {
   if (!question) return;
   event.preventDefault();
   if (await ask(question, elt.dataset.confirmLabel)) issueRequest(true);
+});
+
+let isFilled = false;
+on("input", "#dialog form[hx-post]", () => (isFilled = true));
+on("htmx:beforeOnLoad", "#dialog form", ({ target, detail }, form) => target === form && detail.xhr.status < 300 && (isFilled = false));
+dialog.addEventListener("close", () => (isFilled = false));
+
+async function askBeforeDiscarding(event) {
+  if (!isFilled || event.defaultPrevented) return;
+  event.preventDefault();
+  if (await ask(dialog.dataset.unsaved, dialog.dataset.discard)) dialog.close();
+}
+
+// A phone's back gesture cancels. Browsers let a page refuse that only once in a row, so Esc is caught as a key.
+dialog.addEventListener("cancel", (event) => event.target === dialog && askBeforeDiscarding(event));
+addEventListener("keydown", (event) => {
+  const isOnTop = document.querySelectorAll("dialog[open]").length === 1 && !dialog.querySelector(":popover-open");
+  if (event.key === "Escape" && isOnTop && !isComposing(event)) askBeforeDiscarding(event);
 });
 
 document.addEventListener("close-dialog", () => dialog.close());

@@ -6,6 +6,8 @@ const TYPING_PAUSE_MS = 120;
 const BOX = "[data-picker] [role=combobox]";
 let timer;
 let lookup;
+/** By form: the lookups of text that was typed and left, which its sending waits for. */
+const settling = new WeakMap();
 
 function parts(element) {
   const picker = element.closest("[data-picker]");
@@ -19,17 +21,36 @@ function option({ value, label }, position) {
   return Object.assign(element, { className: "menu-item", role: "option", id: `picker-option-${position}`, textContent: label });
 }
 
-async function open(element, text) {
-  const { picker, box, list } = parts(element);
+async function choicesFor(element, text, options) {
+  const { picker, box } = parts(element);
   const url = new URL(picker.dataset.picker, location);
   if ("sendsForm" in picker.dataset) {
     for (const [name, value] of new FormData(box.form)) if (typeof value === "string") url.searchParams.append(name, value);
   }
   url.searchParams.set("q", text);
+  return (await request(url, options))?.json().catch(() => null);
+}
+
+/** The one choice that the text names in full, else the only one that it matches. */
+function sureAmong(items, text) {
+  const wanted = text.trim();
+  const exact = items.filter(({ label }) => label === wanted);
+  const alike = items.filter(({ label }) => label.toLowerCase() === wanted.toLowerCase());
+  return [exact, alike, items].find((found) => found.length === 1)?.[0];
+}
+
+/** Resolves to the choice that a picker's text surely names, if there is one. */
+export async function sureChoice(box) {
+  const text = box.value;
+  return sureAmong((await choicesFor(box, text.trim()))?.items ?? [], text);
+}
+
+async function open(element, text) {
+  const { box, list } = parts(element);
   lookup?.abort();
   lookup = new AbortController();
-  const found = await (await request(url, { signal: lookup.signal }))?.json().catch(() => null);
-  if (!found || document.activeElement !== box) return;
+  const found = await choicesFor(element, text, { signal: lookup.signal });
+  if (!found || document.activeElement !== box || (text && text !== box.value)) return;
   const nothing = Object.assign(document.createElement("div"), { className: "menu-label", textContent: list.dataset.empty });
   list.replaceChildren(...(found.items.length ? found.items.map(option) : [nothing]));
   list.style.width = `${box.offsetWidth}px`;
@@ -37,7 +58,7 @@ async function open(element, text) {
   box.setAttribute("aria-expanded", "true");
   placeNear(list, box);
   // Enter must not swap a value that is already chosen for whichever happens to be first.
-  const chosen = parts(element).value.value;
+  const chosen = parts(element).value.value || (text && sureAmong(found.items, text)?.value);
   highlight(box, list, list.querySelector(chosen ? `[data-value="${CSS.escape(chosen)}"]` : "[role=option]"));
 }
 
@@ -58,26 +79,48 @@ on("click", BOX, (_event, box) => {
 on("input", BOX, (_event, box) => {
   const { value, list } = parts(box);
   value.value = "";
+  box.setCustomValidity("");
   highlight(box, list, null);
   clearTimeout(timer);
   timer = setTimeout(() => open(box, box.value), TYPING_PAUSE_MS);
 });
 
-/** A quick typist or a barcode scanner presses Enter before the list is there. Only a sure match is taken. */
-async function pickTyped(box) {
-  clearTimeout(timer);
-  await open(box, box.value);
-  const options = [...parts(box).list.querySelectorAll("[role=option]")];
-  const exact = options.filter(({ textContent }) => textContent === box.value);
-  [exact, options].find((found) => found.length === 1)?.[0].click();
+function pick(box, { value, label }) {
+  const picked = parts(box);
+  picked.value.value = value;
+  box.value = label;
+  box.setCustomValidity("");
+  if (document.activeElement === box) close(picked);
+  for (const type of ["input", "change"]) picked.value.dispatchEvent(new Event(type, { bubbles: true }));
+}
+
+const isUnpicked = (box) => Boolean(box.value.trim()) && !parts(box).value.value;
+
+/** A quick typist or a barcode scanner goes on before the list is there. Text that names no choice stays, and stops the form. */
+function pickTyped(box) {
+  const text = box.value;
+  const done = sureChoice(box).then((choice) => {
+    if (box.value !== text || !isUnpicked(box)) return;
+    if (choice) return pick(box, choice);
+    box.setCustomValidity(parts(box).list.dataset.unpicked);
+    if (document.activeElement === box) open(box, text);
+  });
+  if (!box.form) return;
+  const { form } = box;
+  const all = Promise.all([settling.get(form), done]).then(() => settling.get(form) === all && settling.delete(form));
+  settling.set(form, all);
 }
 
 on("keydown", BOX, (event, box) => {
-  const { list, value } = parts(box);
+  const { list } = parts(box);
+  const highlighted = list.querySelector("[aria-selected=true]");
   if (isComposing(event)) return;
-  if (event.key === "Enter" && box.value && !value.value && !list.querySelector("[aria-selected=true]")) {
+  if (event.key === "Enter" && isUnpicked(box) && !highlighted) {
     event.preventDefault();
+    clearTimeout(timer);
     pickTyped(box);
+  } else if (event.key === "Tab") {
+    if (isUnpicked(box)) highlighted?.click();
   } else if (!list.matches(":popover-open")) {
     if (event.key === "ArrowDown") open(box, "");
   } else if (event.key === "Escape") {
@@ -88,18 +131,19 @@ on("keydown", BOX, (event, box) => {
   }
 });
 
-// Text that names no choice is cleared, so the box never shows something that would not be sent.
 on("focusout", BOX, (_event, box) => {
-  if (!parts(box).value.value) box.value = "";
   close(parts(box));
+  if (isUnpicked(box) && !box.form?.noValidate) pickTyped(box);
 });
 
+async function sendOnceSettled(event, form) {
+  if (!settling.has(form)) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+  await settling.get(form);
+  form.requestSubmit(event.submitter);
+}
+
+on("submit", "form", sendOnceSettled, true);
 on("mousedown", "[data-picker] [role=listbox]", (event) => event.preventDefault());
-
-on("click", "[data-picker] [role=option]", (_event, chosen) => {
-  const picked = parts(chosen);
-  picked.value.value = chosen.dataset.value;
-  picked.box.value = chosen.textContent;
-  close(picked);
-  for (const type of ["input", "change"]) picked.value.dispatchEvent(new Event(type, { bubbles: true }));
-});
+on("click", "[data-picker] [role=option]", (_event, chosen) => pick(parts(chosen).box, { value: chosen.dataset.value, label: chosen.textContent }));

@@ -5,29 +5,30 @@ import { toast } from "./toasts.js";
 
 const { csrf, offline, failed } = document.body.dataset;
 
-/** fetch() as htmx would send it. A refusal is shown to the person, and the result is then null. */
-export async function request(url, { source, headers, ...options } = {}) {
+/** fetch() as htmx would send it. A failure is shown to the person, or given to `refused`, and the result is then null. */
+export async function request(url, { source, headers, refused, ...options } = {}) {
+  const fail = (message) => (refused ? refused({ message }) : toast(message, "error"));
   let response;
   try {
     response = await fetch(url, { ...options, headers: { "X-CSRFToken": csrf, "HX-Request": "true", ...headers } });
   } catch (error) {
-    if (error.name !== "AbortError") toast(offline, "error");
+    if (error.name !== "AbortError") fail(offline);
     return null;
   }
   if (response.headers.has("HX-Redirect")) location.assign(response.headers.get("HX-Redirect"));
   else if (response.ok) return response;
-  else if (!response.headers.has("X-Refusal")) toast(failed, "error");
+  else if (!response.headers.has("X-Refusal")) fail(failed);
   else {
-    const choices = await settle(await response.json(), source);
-    if (choices) return request(url, { source, headers, ...options, body: new URLSearchParams([...options.body, ...choices]) });
+    const choices = await settle(await response.json(), source, refused);
+    if (choices) return request(url, { source, headers, refused, ...options, body: new URLSearchParams([...options.body, ...choices]) });
   }
   return null;
 }
 
 /** Shows a refusal. For one that the person can settle by choosing, resolves to their choices. */
-async function settle(refusal, source) {
+async function settle(refusal, source, refused = showRefusal) {
   if (refusal.conflicts) return choose(refusal.conflicts);
-  showRefusal(refusal, source);
+  refused(refusal, source);
   return null;
 }
 
