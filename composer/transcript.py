@@ -10,7 +10,9 @@ from django.utils.translation import gettext as _
 from chatrooms.core.errors.composer import NO_PENDING_APPROVAL, TURN_IN_PROGRESS
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import parse
+from chatrooms.core.web.pages.pickers import ASKED_CHOICES
 from chatrooms.jobs import leases
+from chatrooms.tables.reads.choices import Choice
 from chatrooms.tables.reads.reader import Reader
 from commands.execution.inputs import offered_records
 from commands.language.input_fields import InputField
@@ -25,8 +27,6 @@ from composer.threads.checkpoints import Entry, in_transcript, load_checkpoint, 
 from composer.threads.choices import Choices, Pick, changing_choices, load_choices
 from composer.threads.items import Answer, Card, Imported
 from composer.turns.status import latest_failure, running_turn
-
-CHOICES_OFFERED = 50
 
 
 class Transcript:
@@ -68,9 +68,9 @@ class Transcript:
         assert isinstance(action, RunAction)
         return action.fields
 
-    def card_choices(self, path: str, search: str = "", inputs: Json | None = None) -> list[Json]:
-        """The records to offer for one of its link inputs, as `{id, label}`."""
-        return offered_records(Reader(self.access), self.card_fields(), path, search, CHOICES_OFFERED, inputs or {})
+    def card_choices(self, path: str, search: str = "", inputs: Json | None = None) -> list[Choice]:
+        """The records to offer for one of its link inputs."""
+        return offered_records(Reader(self.access), self.card_fields(), path, search, ASKED_CHOICES, inputs or {})
 
     def revise_card(self, approval_id: str, inputs: Json) -> ShownCard:
         """Replaces all of the waiting run's inputs, and tries it again. A link or user may still be text."""

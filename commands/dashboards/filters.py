@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core import json
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.web.pages.pickers import ASKED_CHOICES
 from chatrooms.tables.pages.fields import Field, Sheet
 from chatrooms.tables.pages.grid.conditions import Condition, combined
 from chatrooms.tables.pages.grid.periods import PERIODS
@@ -18,7 +19,6 @@ from chatrooms.tables.summarize.paths import Path, Route, routes_from
 CUSTOM = "custom"
 """The period whose first and last days are typed."""
 RANGE_ENDS = ("_from", "_to")
-_CHOICES = 50
 
 
 def can_filter_by(field: Field) -> bool:
@@ -84,7 +84,7 @@ class Filter:
             "where": f"icontains({value}, $input.search)" if search else f"not is_empty({value})",
             "group_by": [{"name": "value", "value": value}],
             "order_by": ["value"],
-            "limit": _CHOICES,
+            "limit": ASKED_CHOICES,
         }
         return [row[0] for row in run_query(self.sheet.access, query, {"search": search}).rows]
 

@@ -1,6 +1,6 @@
 """What a form, a trigger or an agent needs to know of a command in order to run it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -11,10 +11,9 @@ from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import WHOLE_DATA, Scope, Value, compile_condition, from_json, quote, types
 from chatrooms.tables.changes.drafts import proposed_snapshot
-from chatrooms.tables.reads.labels import label_sql
+from chatrooms.tables.reads.choices import Choice, as_choices, choices_sql
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.records import require_current
-from chatrooms.tables.reads.search import contains_sql
 from chatrooms.tables.restarts import restarts
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot
@@ -59,10 +58,10 @@ def link_choices(
     limit: int = 50,
     *,
     inputs: Json | None = None,
-) -> list[Json]:
-    """The records that a link input accepts, as `{id, label}`. Its `where` may read the other `inputs`.
+) -> list[Choice]:
+    """The records that a link input accepts. Its `where` may read the other `inputs`.
 
-    Whoever may run the command sees these labels, so only labels are searched.
+    Whoever may run the command sees their labels, even without the right to read the table.
     """
     if isinstance(command, dict):
         snapshot = room_snapshot(access)
@@ -76,12 +75,10 @@ def link_choices(
 
 def offered_records(
     reader: Reader, fields: Sequence[InputField], input_path: str, search: str, limit: int, inputs: Json
-) -> list[Json]:
+) -> list[Choice]:
     link, reader = _link_at(fields, input_path), reader.careful
-    label = label_sql(reader, reader.snapshot.table(link.table_id or ""), "t")
-    found = contains_sql(label, search.strip())
-    rows = accepted_records(reader, fields, link, inputs, f"t.id, {label}", found, "t.id", limit)
-    return [{"id": record_id, "label": text} for record_id, text in rows]
+    table, accepted = reader.snapshot.table(link.table_id or ""), _accepted_sql(reader, fields, link, inputs)
+    return as_choices(_fetch(reader.snapshot, lambda: choices_sql(reader, table, search, limit, among=accepted)))
 
 
 def accepted_records(
@@ -95,15 +92,23 @@ def accepted_records(
     limit: int,
 ) -> list[tuple[Any, ...]]:
     """Reads those of the records `t` that a link input accepts, and that meet the condition."""
-    snapshot = reader.snapshot
-    table, accepted = snapshot.table(link.table_id or ""), "true"
-    if link.where is not None:
-        scope = _scope(reader.access, snapshot, fields, inputs).bind("row", Value("t", table.row_type, True))
-        accepted = compile_condition(link.where, scope).sql
+    table, accepted = reader.snapshot.table(link.table_id or ""), _accepted_sql(reader, fields, link, inputs)
     query = f"SELECT {select} FROM {reader.rows(table)} t WHERE ({accepted}) AND ({condition})"
+    return _fetch(reader.snapshot, lambda: f"{query} ORDER BY {order} LIMIT {limit:d}")
+
+
+def _accepted_sql(reader: Reader, fields: Sequence[InputField], link: InputField, inputs: Json) -> str:
+    if link.where is None:
+        return "true"
+    row = Value("t", reader.snapshot.table(link.table_id or "").row_type, True)
+    return compile_condition(link.where, _scope(reader.access, reader.snapshot, fields, inputs).bind("row", row)).sql
+
+
+def _fetch(snapshot: Snapshot, query: Callable[[], str]) -> list[tuple[Any, ...]]:
+    """Making the query can read too, since a search looks its linked records up first."""
     try:
         with transaction.atomic():
-            rows = fetch_all(f"{query} ORDER BY {order} LIMIT {limit:d}")
+            rows = fetch_all(query())
     except DatabaseError as error:
         require_current(snapshot)
         if not (sqlstate(error) or "").startswith((REFUSED, _DATA_ERRORS)):

@@ -88,6 +88,11 @@ def load_agent_tools(access: RoomAccess) -> list[Runnable]:
     return _load(access, "agent_enabled", True)
 
 
+def load_commands(access: RoomAccess) -> list[Runnable]:
+    """All that the person may run, by name."""
+    return _load(access, "command__deleted_at", None)
+
+
 def _one(found: list[Runnable]) -> Runnable:
     if not found:
         raise not_found()

@@ -14,8 +14,9 @@ from chatrooms.core.folding import fold
 from chatrooms.core.models import User
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import format_path
-from chatrooms.expressions import quote, to_text
-from chatrooms.tables.reads.labels import label_column, label_sql, reference_label_sql
+from chatrooms.expressions import quote
+from chatrooms.tables.reads.choices import SHOWN_DETAILS, details_sql
+from chatrooms.tables.reads.labels import label_column, label_sql
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.search import contains_sql, search_sql
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
@@ -26,7 +27,6 @@ from commands.schemas import Json
 
 CANDIDATES = 10
 _COMPARED = 500
-_DETAILS = 3
 _LONGEST_TEXT = 200
 _ONESELF = ("me", "$user")
 # How a record can match, best first.
@@ -189,10 +189,5 @@ class _Search:
 
     def _described(self) -> str:
         """The label, with a few cells that tell namesakes apart."""
-        reader, table = self.reader, self.table
-        parts, label = [label_sql(reader, table, "t")], label_column(table)
-        others = [each for each in table.stored_columns if each != label and not each.kind.holds_files]
-        for column in others[:_DETAILS] if reader.can_read(table) else ():
-            value = reader.column(column.id).value
-            parts.append(reference_label_sql(reader, value) or to_text(value, reader.snapshot.time_zone))
-        return f"concat_ws(' · ', {', '.join(f'left({part}, 60)' for part in parts)})"
+        label = f"left({label_sql(self.reader, self.table, 't')}, 60)"
+        return f"concat_ws(' · ', {', '.join([label, *details_sql(self.reader, self.table, SHOWN_DETAILS)])})"

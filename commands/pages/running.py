@@ -1,10 +1,12 @@
 """Running a command from its form, and undoing the run."""
 
 import secrets
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from chatrooms.core.accounts.people import colleagues
@@ -13,6 +15,7 @@ from chatrooms.core.errors.writes import KEY_REUSED
 from chatrooms.core.pages.people import people_choices
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages import room_page, user_of
+from chatrooms.core.web.pages.pickers import ASKED_CHOICES, offer
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.writes.engine.results import result_of
 from chatrooms.tables.writes.models import Run, RunStatus
@@ -24,13 +27,16 @@ from commands.authoring.catalog import get_command, list_commands
 from commands.execution.inputs import CommandOrDraft, input_fields, link_choices
 from commands.execution.running import dry_run_command, execute_command
 from commands.pages.inputs import read_inputs, saved_command_form
-from commands.schemas import CommandOut
+from commands.schemas import CommandOut, Json
 
 MENU_LENGTH = 8
 
 
-def form_context(access: RoomAccess, command: CommandOut) -> dict[str, Any]:
-    controls = saved_command_form(access, command.id).controls(input_fields(access, command.id))
+def form_context(
+    access: RoomAccess, command: CommandOut, given: Json | None = None, labels: Mapping[str, str] | None = None
+) -> dict[str, Any]:
+    form = replace(saved_command_form(access, command.id), labels=labels or {})
+    controls = form.controls(input_fields(access, command.id), given)
     return {"command": command, "controls": controls, "key": secrets.token_hex(16)}
 
 
@@ -51,7 +57,9 @@ def run(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpRespo
     if "preview" in request.POST:
         inputs = read_inputs(request, access, input_fields(access, command_id))
         return render(request, "commands/preview.html", {"result": dry_run_command(access, command_id, inputs)})
-    result, is_earlier = _run_once(request, access, command_id)
+    result, is_earlier = run_once(
+        access, command_id, form_key(request), lambda: read_inputs(request, access, input_fields(access, command_id))
+    )
     undoable = (
         result.effects and result.run_id and can_undo(access, room_snapshot(access), find_run(access, result.run_id))
     )
@@ -59,18 +67,22 @@ def run(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpRespo
     return render(request, "commands/run_result.html", context)
 
 
-def _run_once(request: HttpRequest, access: RoomAccess, command_id: UUID) -> tuple[RunResult, bool]:
+def form_key(request: HttpRequest) -> str:
+    return request.POST.get("key") or secrets.token_hex(16)
+
+
+def run_once(access: RoomAccess, command_id: UUID, of_form: str, read: Callable[[], Json]) -> tuple[RunResult, bool]:
     """A form runs once, whatever is typed into it afterwards. Also says whether the result is an earlier sending's.
 
     A run that failed keeps its key, so each attempt has a number.
     """
-    form_key, attempt = request.POST.get("key") or secrets.token_hex(16), 1
+    attempt = 1
     runs = Run.objects.filter(room_id=access.room_id, user_id=access.user_id)
     while True:
-        key = f"page:{form_key}:{attempt}"
+        key = f"page:{of_form}:{attempt}"
         earlier = runs.filter(idempotency_key=key).first()
         if earlier is None:
-            inputs = read_inputs(request, access, input_fields(access, command_id))
+            inputs = read()
             try:
                 return execute_command(access, command_id, inputs, idempotency_key=key, source="page"), False
             except Refusal as refusal:
@@ -101,8 +113,8 @@ def choices(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpR
 def record_choices(request: HttpRequest, access: RoomAccess, command: CommandOrDraft) -> HttpResponse:
     """The records to offer for a link input, which may depend on the form's other inputs."""
     others = read_inputs(request, access, input_fields(access, command))
-    records = link_choices(access, command, request.GET.get("input", ""), request.GET.get("q", ""), inputs=others)
-    return JsonResponse({"items": [{"value": str(record["id"]), "label": record["label"]} for record in records]})
+    path, search = request.GET.get("input", ""), request.GET.get("q", "")
+    return offer(link_choices(access, command, path, search, ASKED_CHOICES, inputs=others))
 
 
 @room_page()

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from commands.pages import browsing, editor, revisions, runners, running
+from commands.pages import browsing, editor, on_records, revisions, runners, running
 
 ROOM = "rooms/<uuid:chatroom_id>"
 COMMAND = f"{ROOM}/commands/<uuid:command_id>"
@@ -13,6 +13,8 @@ urlpatterns = [
     path(f"{ROOM}/commands/people", running.people, name="people"),
     path(f"{ROOM}/commands/new", editor.new_command, name="new"),
     path(f"{ROOM}/commands/new/check", editor.check),
+    path(f"{ROOM}/tables/<uuid:table_id>/commands", on_records.buttons, name="for-table"),
+    path(f"{ROOM}/tables/<uuid:table_id>/commands/<uuid:command_id>", on_records.run_on, name="run-on"),
     path(COMMAND, browsing.overview, name="command"),
     path(f"{COMMAND}/run", running.run, name="run"),
     path(f"{COMMAND}/choices", running.choices, name="choices"),

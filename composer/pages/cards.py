@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
@@ -13,6 +13,7 @@ from chatrooms.core.errors.writes import INVALID_INPUTS
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import parse
 from chatrooms.core.web.pages import done, room_page
+from chatrooms.core.web.pages.pickers import offer
 from chatrooms.core.web.pages.refusals import by_field
 from chatrooms.core.web.pages.sidebar import room_url
 from chatrooms.tables.schemas import TableSpec
@@ -127,8 +128,7 @@ def choices(request: HttpRequest, access: RoomAccess, client_id: str, approval_i
     if save := thread.checkpoint.pending:
         return record_choices(request, access, save.request)
     others = read_inputs(request, access, thread.card_fields())
-    records = thread.card_choices(request.GET.get("input", ""), request.GET.get("q", ""), others)
-    return JsonResponse({"items": [{"value": str(record["id"]), "label": record["label"]} for record in records]})
+    return offer(thread.card_choices(request.GET.get("input", ""), request.GET.get("q", ""), others))
 
 
 @room_page("GET", "POST", writes_room=True, viewed="private")

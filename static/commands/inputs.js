@@ -14,7 +14,7 @@ function renumber(list) {
   });
 }
 
-on("click", "[data-add-row]", (_event, button) => {
+on("click", "[data-add-item]", (_event, button) => {
   const list = button.closest("fieldset");
   const rows = list.querySelector(".input-rows");
   rows.insertAdjacentHTML("beforeend", list.querySelector("template").innerHTML.replaceAll("__row__", `new${++rowCount}`));
@@ -23,12 +23,12 @@ on("click", "[data-add-row]", (_event, button) => {
   rows.lastElementChild.querySelector("input:not([type=hidden]), select, textarea").focus();
 });
 
-on("click", "[data-remove-row]", (_event, button) => {
+on("click", "[data-remove-item]", (_event, button) => {
   const list = button.closest("fieldset");
   button.closest(".input-row").remove();
   renumber(list);
   changed(list);
-  list.querySelector("[data-add-row]").focus();
+  list.querySelector("[data-add-item]").focus();
 });
 
 on("click", ".unmatched button", (_event, button) => {
@@ -41,4 +41,4 @@ on("click", ".unmatched button", (_event, button) => {
 on("input", ".field [data-picker] [type=hidden]", (_event, value) => value.closest(".field").querySelector(".unmatched")?.remove());
 
 // A preview of other inputs than those on screen would mislead.
-on("input", ".run form", (_event, form) => form.querySelector(".preview").replaceChildren());
+on("input", ".run form", (_event, form) => form.querySelector(".preview")?.replaceChildren());

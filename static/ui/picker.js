@@ -1,4 +1,4 @@
-// A searchable choice. `data-picker` is a URL that answers ?q= with {items: [{value, label}]}.
+// A searchable choice. `data-picker` is a URL that answers ?q= with {items: [{value, label, detail}], note}.
 import { highlight, isComposing, on, placeNear, steerList } from "./dom.js";
 import { request } from "./requests.js";
 
@@ -15,10 +15,13 @@ function parts(element) {
   return { picker, value, box, list: picker.querySelector("[role=listbox]") };
 }
 
-function option({ value, label }, position) {
-  const element = document.createElement("div");
-  element.dataset.value = value;
-  return Object.assign(element, { className: "menu-item", role: "option", id: `picker-option-${position}`, textContent: label });
+const part = (className, textContent = "") => Object.assign(document.createElement("div"), { className, textContent });
+
+function option({ value, label, detail }, position) {
+  const element = Object.assign(part("menu-item"), { role: "option", id: `picker-option-${position}` });
+  Object.assign(element.dataset, { value, label });
+  element.appendChild(part("described")).append(label, ...(detail ? [part("hint", detail)] : []));
+  return element;
 }
 
 async function choicesFor(element, text, options) {
@@ -51,8 +54,8 @@ async function open(element, text) {
   lookup = new AbortController();
   const found = await choicesFor(element, text, { signal: lookup.signal });
   if (!found || document.activeElement !== box || (text && text !== box.value)) return;
-  const nothing = Object.assign(document.createElement("div"), { className: "menu-label", textContent: list.dataset.empty });
-  list.replaceChildren(...(found.items.length ? found.items.map(option) : [nothing]));
+  list.replaceChildren(...(found.items.length ? found.items.map(option) : [part("menu-label", list.dataset.empty)]));
+  if (found.note) list.append(part("menu-label note", found.note));
   list.style.width = `${box.offsetWidth}px`;
   list.showPopover();
   box.setAttribute("aria-expanded", "true");
@@ -146,4 +149,4 @@ async function sendOnceSettled(event, form) {
 
 on("submit", "form", sendOnceSettled, true);
 on("mousedown", "[data-picker] [role=listbox]", (event) => event.preventDefault());
-on("click", "[data-picker] [role=option]", (_event, chosen) => pick(parts(chosen).box, { value: chosen.dataset.value, label: chosen.textContent }));
+on("click", "[data-picker] [role=option]", (_event, chosen) => pick(parts(chosen).box, chosen.dataset));

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.db.models import Count, Q, QuerySet, Value
 from django.db.models.functions import Coalesce, Lower, NullIf
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -23,8 +23,7 @@ from chatrooms.core.web.merging import State
 from chatrooms.core.web.pages import FieldErrors, cleaned, go_to, page, user_of
 from chatrooms.core.web.pages.editing import form_parts, merged
 from chatrooms.core.web.pages.paging import numbered_page
-
-SUGGESTIONS = 20
+from chatrooms.core.web.pages.pickers import ASKED_CHOICES, offer, repeated
 
 
 def by_name(users: QuerySet[User], search: str = "") -> QuerySet[User]:
@@ -34,8 +33,9 @@ def by_name(users: QuerySet[User], search: str = "") -> QuerySet[User]:
 
 def people_choices(request: HttpRequest, users: QuerySet[User]) -> HttpResponse:
     """The people to offer in a picker."""
-    found = by_name(users.filter(is_active=True), request.GET.get("q", ""))[:SUGGESTIONS]
-    return JsonResponse({"items": [{"value": user.id, "label": user.name} for user in found]})
+    found = by_name(users.filter(is_active=True), request.GET.get("q", ""))[:ASKED_CHOICES]
+    twins = zip(found, repeated([user.name for user in found]), strict=True)
+    return offer([{"id": user.id, "label": user.name, "detail": user.username * is_twin} for user, is_twin in twins])
 
 
 @contextmanager

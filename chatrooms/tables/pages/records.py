@@ -3,7 +3,7 @@
 from typing import Any
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
@@ -14,6 +14,7 @@ from chatrooms.core.models import User
 from chatrooms.core.pages.people import people_choices
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages import done, room_page, toast, user_of
+from chatrooms.core.web.pages.pickers import ASKED_CHOICES, offer
 from chatrooms.tables import permissions
 from chatrooms.tables.attachments import download_file
 from chatrooms.tables.pages.cells import shown_text
@@ -24,7 +25,7 @@ from chatrooms.tables.pages.record_edits import save_edit
 from chatrooms.tables.pages.redrawing import redrawn
 from chatrooms.tables.reads.labels import label_column
 from chatrooms.tables.reads.records import get_record, require_current
-from chatrooms.tables.results.listing import link_choices
+from chatrooms.tables.results.finding import link_choices
 from chatrooms.tables.writes.comparison import compare
 from chatrooms.tables.writes.edits import records
 from chatrooms.tables.writes.runs.history import record_history
@@ -32,7 +33,6 @@ from chatrooms.tables.writes.schemas import Effect
 from chatrooms.tables.writes.undo.undoing import undo_run
 
 CHANGED = "records-changed"
-_CHOICES = 50
 
 
 @room_page("GET", "POST", writes_room=True)
@@ -116,10 +116,8 @@ def choices(request: HttpRequest, access: RoomAccess, table_id: UUID, column_id:
     if field.kind.holds_user:
         return people_choices(request, colleagues(user_of(request)))
     if field.column.link_table_id:
-        found = [(each["id"], each["label"]) for each in link_choices(access, field.column.link_table_id, search)]
-    else:
-        found = [(option, option) for option in field.column.options if fold(search) in fold(option)]
-    return JsonResponse({"items": [{"value": str(value), "label": label} for value, label in found[:_CHOICES]]})
+        return offer(link_choices(access, field.column.link_table_id, search, ASKED_CHOICES))
+    return offer([{"id": option, "label": option} for option in field.column.options if fold(search) in fold(option)])
 
 
 def _defaults(sheet: Sheet) -> dict[str, Any]:

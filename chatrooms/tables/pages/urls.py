@@ -3,6 +3,7 @@ from django.urls import path
 from chatrooms.tables.pages import columns, importing, listing, records, settings
 from chatrooms.tables.pages.access import groups, rules
 from chatrooms.tables.pages.grid import views
+from chatrooms.tables.pages.record_page import views as record_page
 
 TABLES = "rooms/<uuid:chatroom_id>/tables"
 GROUPS = "rooms/<uuid:chatroom_id>/groups"
@@ -33,12 +34,14 @@ urlpatterns = [
     path(f"{TABLE}/undo/<uuid:run_id>", records.undo),
     path(f"{TABLE}/records/new", records.new_record),
     path(RECORD, records.record),
+    path(f"{RECORD}/page", record_page.record_page, name="record"),
     path(f"{RECORD}/delete", records.delete_record),
     path(f"{RECORD}/history", records.history),
     path(f"{RECORD}/files/<uuid:file_id>", records.download),
     path(f"{TABLE}/columns/new", columns.new_column),
     path(COLUMN, columns.edit_column),
     path(f"{COLUMN}/choices", records.choices),
+    path(f"{COLUMN}/linked-to/<int:record_id>", record_page.related, name="related"),
     path(f"{COLUMN}/move", columns.move_column),
     path(f"{COLUMN}/delete", columns.delete_column),
     path(f"{TABLE}/settings", settings.general),
@@ -51,6 +54,7 @@ urlpatterns = [
     path(f"{TABLE}/settings/access/read", rules.edit_rule, {"kind": "read"}),
     path(f"{TABLE}/settings/access/write", rules.edit_rule, {"kind": "write"}),
     path(f"{TABLE}/settings/access/words", rules.rule_in_words),
+    path("rooms/<uuid:chatroom_id>/jump/records", record_page.find, name="find"),
     path(GROUPS, groups.group_list, name="groups"),
     path(f"{GROUPS}/new", groups.new_group, name="new-group"),
     path(f"{GROUPS}/<uuid:group_id>", groups.edit_group, name="group"),

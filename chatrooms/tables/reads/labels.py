@@ -27,12 +27,17 @@ def automatic_label(table: SnapshotTable) -> SnapshotColumn | None:
     for column in table.columns:
         if column.kind.is_text:
             return number if is_document else column
-        if number is None and column.kind.is_whole_number and (column.unique or _NUMBERING.search(column.name)):
+        if number is None and column.kind.is_whole_number and (column.unique or is_numbering(column.name)):
             number = column
         is_document |= bool(number) and (column.kind.holds_link or column.kind.has_date)
     # Beside a link, a plain number is a quantity, and names nothing.
     plain = (each for each in table.columns if each.kind.can_name_record)
     return number or next((each for each in plain if each.kind.has_options or not table.linked_table_ids), None)
+
+
+def is_numbering(name: str) -> bool:
+    """Whether a column's name says that it numbers things, as `Order no.` and `productID` do."""
+    return bool(_NUMBERING.search(name))
 
 
 def label_sql(reader: Reader, table: SnapshotTable, alias: str) -> str:

@@ -33,10 +33,22 @@ def labelled_targets(reader: Reader, table: SnapshotTable) -> dict[str, Snapshot
 
 def search_sql(reader: Reader, table: SnapshotTable, text: str) -> str:
     """A condition on the record `t` of `table`, which is as the reader sees it."""
-    words = sorted(dict.fromkeys(unicodedata.normalize("NFKC", text).split()), key=len, reverse=True)
-    linked = _linked_ids(reader, labelled_targets(reader, table).values(), words)
+    words = _words(text)
+    return _holds_words(reader, table, words, _linked_ids(reader, labelled_targets(reader, table).values(), words))
+
+
+def own_text_sql(reader: Reader, table: SnapshotTable, text: str) -> str:
+    """As `search_sql`, but only in the text and numbers that the table's one search index holds."""
+    return _holds_words(reader, table, _words(text), None)
+
+
+def _words(text: str) -> list[str]:
+    return sorted(dict.fromkeys(unicodedata.normalize("NFKC", text).split()), key=len, reverse=True)
+
+
+def _holds_words(reader: Reader, table: SnapshotTable, words: Sequence[str], linked: LinkedIds | None) -> str:
     stored = _stored_text(reader.snapshot.table(table.id))
-    shown = _joined(_only_shown(reader, column, column.id) for column in _with_own_text(table))
+    shown = _joined(_only_shown(reader, column, column.id) for column in with_own_text(table))
     conditions = []
     for place, word in enumerate(words):
         # Few records get as far as the later words, and PostgreSQL keeps only 32 patterns compiled.
@@ -47,7 +59,7 @@ def search_sql(reader: Reader, table: SnapshotTable, text: str) -> str:
         elsewhere = [
             _only_shown(reader, column, test)
             for column in table.columns
-            if (test := _elsewhere(reader.snapshot, column, word, linked))
+            if linked is not None and (test := _elsewhere(reader.snapshot, column, word, linked))
         ]
         conditions.append(f"({' OR '.join([own, *elsewhere])})")
     # In a subquery, PostgreSQL frees its copies of the record's text as soon as it has the answer.
@@ -94,7 +106,7 @@ def _labelled_sql(reader: Reader, target: SnapshotTable, word: str) -> str:
     label = label_column(target)
     assert label
     in_label = contains_sql(f"{reader.cell(label, 'l')}::text", word)
-    is_indexed = label in _with_own_text(target)
+    is_indexed = label in with_own_text(target)
     in_record = _folded_contains(_stored_text(reader.snapshot.table(target.id)), word) if is_indexed else "true"
     return f"SELECT id FROM {reader.rows(target)} l WHERE {in_label} AND {in_record}"
 
@@ -104,12 +116,12 @@ def _only_shown(reader: Reader, column: SnapshotColumn, sql: str) -> str:
     return sql if shown == ALWAYS else f"(CASE WHEN {shown} THEN {sql} END)"
 
 
-def _with_own_text(table: SnapshotTable) -> list[SnapshotColumn]:
+def with_own_text(table: SnapshotTable) -> list[SnapshotColumn]:
     return [each for each in table.columns if each.kind.is_text or each.kind.is_number or each.kind.is_single_choice]
 
 
 def _stored_text(table: SnapshotTable) -> str:
-    return _joined(column.id for column in _with_own_text(table))
+    return _joined(column.id for column in with_own_text(table))
 
 
 def _joined(values: Iterable[str]) -> str:

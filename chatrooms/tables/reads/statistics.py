@@ -1,5 +1,6 @@
 """What PostgreSQL has measured of a table. It chooses between ways to the same result, so it may be a little old."""
 
+from collections.abc import Sequence
 from math import inf
 from time import monotonic
 
@@ -13,6 +14,10 @@ SELECT attname::text, greatest(CASE WHEN n_distinct < 0 THEN -n_distinct * reltu
 FROM pg_stats JOIN pg_namespace ON nspname = schemaname
 JOIN pg_class ON relname = tablename AND relnamespace = pg_namespace.oid WHERE schemaname = %s AND tablename = %s
 """
+_SIZES = """
+SELECT name, coalesce(pg_sequence_last_value(pg_get_serial_sequence(name, 'id')::regclass), 0)
+FROM unnest(%s::text[]) name
+"""
 
 
 def different_values(snapshot: Snapshot, table: SnapshotTable, column_id: str) -> float:
@@ -23,3 +28,9 @@ def different_values(snapshot: Snapshot, table: SnapshotTable, column_id: str) -
         counts = dict(fetch_all(_DIFFERENT_VALUES, [table.physical_schema, table.physical_name]))
         snapshot.memo[key] = monotonic() + _KEPT_SECONDS, counts
     return float(counts.get(column_id, inf))
+
+
+def table_sizes(tables: Sequence[SnapshotTable]) -> dict[str, int]:
+    """By id, how many records each has ever had. Unlike PostgreSQL's own count, it is right just after an import."""
+    names = {table.relation: table.id for table in tables}
+    return {names[name]: size for name, size in fetch_all(_SIZES, [list(names)])}

@@ -1,4 +1,4 @@
-"""One table's records, filtered, searched and sorted: the queries of the grid, the record list, counts and pickers."""
+"""One table's records, filtered, searched and sorted: the queries of the grid, the record list and counts."""
 
 import json
 import re
@@ -12,11 +12,9 @@ from django.utils.translation import gettext as _
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.core.schemas import parse
 from chatrooms.expressions import Problem
 from chatrooms.tables.queries.compiled import Json
 from chatrooms.tables.queries.compiler import CompiledQuery
-from chatrooms.tables.reads.labels import label_sql, shortened
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.record_json import record_json_sql
 from chatrooms.tables.reads.records import rereading
@@ -91,17 +89,6 @@ def count_records(access: RoomAccess, table_id: UUID | str, query: RecordFilter)
     return rereading(access, table_id, read)
 
 
-def link_choices(access: RoomAccess, table_id: UUID | str, search: str = "", limit: int = 50) -> list[dict[str, Any]]:
-    """Records to offer for a link to this table, as `{id, label}`."""
-    matching = parse(RecordFilter, {"search": search})
-
-    def read(reader: Reader, table: SnapshotTable) -> list[dict[str, Any]]:
-        page = _prepare(reader, table, matching, {"limit": limit}, _choice_sql).page(None, limit)
-        return [json.loads(item) for item, _key in fetch_page(reader.snapshot, page, gives_way=False)[0]]
-
-    return rereading(access, table_id, read)
-
-
 def sorted_records(
     reader: Reader, table: SnapshotTable, matching: RecordFilter, order_by: str | None, form: Form | None = None
 ) -> Statement:
@@ -145,7 +132,3 @@ def _record_sql(reader: Reader, compiled: CompiledQuery) -> str:
 
 def _labelled_record_sql(reader: Reader, compiled: CompiledQuery) -> str:
     return record_json_sql(reader, compiled.table, labels=True)
-
-
-def _choice_sql(reader: Reader, compiled: CompiledQuery) -> str:
-    return f"json_build_object('id', t.id, 'label', {shortened(label_sql(reader, compiled.table, 't'))})::text"

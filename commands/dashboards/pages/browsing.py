@@ -2,12 +2,13 @@
 
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages import room_page
+from chatrooms.core.web.pages.pickers import offer
 from chatrooms.core.web.pages.sidebar import Item, Section
 from chatrooms.tables.pages.grid.periods import PERIODS
 from chatrooms.tables.reads.reader import Reader
@@ -83,7 +84,7 @@ def filter_choices(request: HttpRequest, access: RoomAccess, dashboard_id: UUID,
     filters = open_board(request, access, dashboard_id).filters
     found = (each for each in filters if each.id == column_id and each.field.kind.is_text)
     texts = [text for each in found for text in each.texts(request.GET.get("q", "")[:200])]
-    return JsonResponse({"items": [{"value": text, "label": text} for text in texts]})
+    return offer([{"id": text, "label": text} for text in texts])
 
 
 def _choices_url(board: Board, each: Filter) -> str:

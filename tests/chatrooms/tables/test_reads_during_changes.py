@@ -117,4 +117,4 @@ def test_a_command_form_offers_records_by_the_labels_that_they_have(cast, orders
         return [choice["label"] for choice in link_choices(cast.owner.access, command["id"], "order")]
 
     assert offered() == ["502", "501"]
-    assert while_changing(lambda: CHANGES["integer to link"](orders), offered) == ["7", "8"]
+    assert while_changing(lambda: CHANGES["integer to link"](orders), offered) == ["#1", "#2"]

@@ -12,7 +12,7 @@ from chatrooms.core.models import Chatroom
 from chatrooms.tables.reads.index_building import LARGE_TABLE_ROWS, renew_search_indexes
 from chatrooms.tables.reads.indexes import existing_indexes
 from chatrooms.tables.reads.search import contains_sql
-from chatrooms.tables.results.listing import link_choices
+from chatrooms.tables.results.finding import link_choices
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.sql import execute, fetch_column, fetch_row
 from tests.chatrooms.tables.test_records import plan_of

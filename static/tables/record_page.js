@@ -1,0 +1,62 @@
+// A record's page: its parts load by themselves, and again whenever the record may have changed.
+import { on } from "../ui/dom.js";
+
+const page = document.getElementById("record-page");
+const dialog = document.getElementById("dialog");
+const latest = new WeakMap();
+
+/** Resolves to the answer's status and text, or to nothing if a later question has overtaken it. */
+async function ask(element, address) {
+  const asking = fetch(address, { headers: { "HX-Request": "true" } })
+    .then(async (response) => ({ status: response.status, isRefusal: response.headers.has("X-Refusal"), text: await response.text() }))
+    .catch(() => ({ status: 0 }));
+  latest.set(element, asking);
+  const answer = await asking;
+  return latest.get(element) === asking ? answer : null;
+}
+
+function problemOf({ status, isRefusal, text }) {
+  const { offline, failed } = document.body.dataset;
+  const message = isRefusal ? JSON.parse(text).message : status ? failed : offline;
+  return Object.assign(document.createElement("p"), { className: "notice danger", textContent: message });
+}
+
+const shownIn = new WeakMap();
+
+/** What is as before stays, with its focus and selection. */
+function show(part, html) {
+  if (shownIn.get(part) === html) return;
+  shownIn.set(part, html);
+  part.innerHTML = html;
+  htmx.process(part);
+}
+
+async function load(part) {
+  const answer = await ask(part, part.dataset.loads);
+  if (answer) show(part, answer.status === 200 ? answer.text : problemOf(answer).outerHTML);
+}
+
+const loadParts = () => page.querySelectorAll("[data-loads]").forEach(load);
+const linksOf = (root) => [...root.querySelectorAll("[data-link]")].map(({ dataset }) => dataset.link).join();
+
+async function refresh() {
+  const answer = await ask(page, location.pathname);
+  if (answer?.status === 404) return location.replace(page.dataset.table);
+  if (answer?.status === 403) return location.reload();
+  if (answer?.status !== 200) return;
+  const fresh = new DOMParser().parseFromString(answer.text, "text/html");
+  document.title = fresh.title;
+  const changed = [".topbar h1", "#record-head", "#record-facts", ...(linksOf(fresh) === linksOf(page) ? [] : ["#record-relations"])];
+  for (const part of changed) show(document.querySelector(part), fresh.querySelector(part).innerHTML);
+  loadParts();
+}
+
+on("click", "#print", () => print());
+on("click", "[data-list-more]", (_event, button) => {
+  const part = button.closest("[data-loads]");
+  part.dataset.loads += "?all";
+  load(part);
+});
+dialog.addEventListener("close", refresh);
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
+loadParts();
