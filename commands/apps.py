@@ -13,6 +13,7 @@ class CommandsConfig(AppConfig):
         from chatrooms.tables.pages.access.cases import say_conditions_with
         from chatrooms.tables.queries.words import tell_queries_with
         from chatrooms.tables.writes.hooks import on_replay
+        from chatrooms.timeline.cards.runs import command_names
         from commands.authoring import catalog, dependencies
         from commands.execution import once, running
         from commands.language.words.expressions import access_rule_in_words
@@ -23,6 +24,7 @@ class CommandsConfig(AppConfig):
         sidebar.add_section(browsing.SECTION)
         on_recompile(dependencies.KIND, dependencies.recompile)
         api_keys.runnable_ids.register(catalog.runnable_ids)
+        command_names.register(catalog.visible_names)
         ownership.register(PRIVATE_COMMAND)
         say_conditions_with(access_rule_in_words)
         tell_queries_with(query_in_words)

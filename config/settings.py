@@ -49,6 +49,7 @@ INSTALLED_APPS = [
     "chatrooms.tables",
     "chatrooms.tables.writes",
     "chatrooms.tables.saved_views",
+    "chatrooms.timeline",
     "commands",
     "commands.automation",
     "commands.plans",

@@ -10,6 +10,7 @@ urlpatterns = [
     path("", include("chatrooms.tables.writes.urls")),
     path("", include("chatrooms.tables.urls")),
     path("", include("chatrooms.tables.saved_views.urls")),
+    path("", include("chatrooms.timeline.urls")),
     path("", include("commands.automation.urls")),
     path("", include("commands.dashboards.urls")),
     path("", include("commands.plans.urls")),

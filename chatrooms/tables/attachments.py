@@ -77,6 +77,11 @@ def download_file(access: RoomAccess, table_id: UUID | str, record_id: int, file
     reader = Reader(access)
     if str(file_id) not in files_in_record(reader, reader.table(table_id), record_id):
         raise NOT_FOUND(_("This record has no such file."))
+    return file_response(file_id)
+
+
+def file_response(file_id: UUID) -> FileResponse:
+    """The caller has checked that the person may have it."""
     attachment = Attachment.objects.get(id=file_id)
     # Never shown in place: an uploaded page or SVG image would run with the reader's session.
     return FileResponse(

@@ -25,6 +25,10 @@ def visible_commands(access: RoomAccess, *, or_editable: bool = False) -> QueryS
     return Command.objects.filter(seen_by(access), chatroom_id=access.room_id, deleted_at=None).exclude(id__in=barred)
 
 
+def visible_names(access: RoomAccess) -> list[tuple[UUID, str]]:
+    return list(visible_commands(access).values_list("id", "name"))
+
+
 def runnable_ids(user: User, command_ids: Collection[UUID]) -> set[UUID]:
     """Those of these, in any room, that an API key of this user could run."""
     offered = Command.objects.filter(id__in=command_ids, agent_enabled=True)

@@ -43,8 +43,12 @@ _TOUCHED = f"SELECT DISTINCT table_id::text FROM writes_change WHERE run_number 
 
 def can_undo(access: RoomAccess, plan: AppliedPlan) -> bool:
     """Whether an undo is worth offering. It may still meet a conflict."""
+    return is_open_to_undo(access, plan) and _has_rights(access, plan)
+
+
+def is_open_to_undo(access: RoomAccess, plan: AppliedPlan) -> bool:
     is_open = plan.undone_at is None and plan.sealed_journal and plan.created_at >= oldest_undoable()
-    return bool(is_open and not (access.read_only or access.viewer_id) and _has_rights(access, plan))
+    return bool(is_open and not (access.read_only or access.viewer_id))
 
 
 @retries_deadlocks

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages.sidebar import Link, room_url
 
-CHAT = Link(_("Chat"), "chat", 10, "composer:chat")
+CHAT = Link(_("Assistant"), "sparkle", 10, "composer:chat")
 
 CHANGED = "chat-changed"
 """The event on which the page reads its conversation again."""

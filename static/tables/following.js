@@ -8,12 +8,15 @@ async function leaveIfShutOut(address) {
   if (response?.type === "opaqueredirect" || [403, 404].includes(response?.status)) location.reload();
 }
 
-/** `address` is the page's own, and `element` has data-live while the socket is heard. */
-export function follow(element, address, { opened, changed, closed }) {
+/** `address` is the page's own, and `element` has data-live while the socket is heard. `signal` ends it. */
+export function follow(element, address, { opened, changed, closed, signal }) {
   let wait = FIRST_WAIT_MS;
+  let socket;
+  signal?.addEventListener("abort", () => socket.readyState === WebSocket.OPEN && socket.close());
   function connect() {
-    const socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws${address}`);
-    socket.addEventListener("open", () => opened(socket));
+    if (signal?.aborted) return;
+    socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws${address}`);
+    socket.addEventListener("open", () => (signal?.aborted ? socket.close() : opened?.(socket)));
     socket.addEventListener("message", ({ data }) => {
       element.dataset.live = "";
       wait = FIRST_WAIT_MS;
@@ -21,6 +24,7 @@ export function follow(element, address, { opened, changed, closed }) {
     });
     socket.addEventListener("close", () => {
       delete element.dataset.live;
+      if (signal?.aborted) return;
       closed?.();
       leaveIfShutOut(address);
       setTimeout(connect, wait);

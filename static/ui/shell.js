@@ -23,3 +23,23 @@ on("keydown", "#jump-box", (event, box) => steerList(event, box, document.getEle
 on("htmx:afterSwap", "#jump-results", (_event, list) => {
   highlight(document.getElementById("jump-box"), list, list.querySelector("[role=option]"));
 });
+
+const COUNT_EVERY_MS = 60000;
+const links = document.getElementById("sidebar-links");
+let lastCount = 0;
+
+/** Brings the sidebar's badges up to date. Nobody asked for it, so a failure is not shown. */
+async function recount() {
+  if (!links || document.hidden) return;
+  const count = ++lastCount;
+  const response = await fetch(links.dataset.url, { headers: { "HX-Request": "true" } }).catch(() => null);
+  if (response?.status !== 200) return;
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  for (const link of count === lastCount ? links.querySelectorAll("a") : []) {
+    link.querySelector(".badge")?.remove();
+    link.append(...fresh.querySelectorAll(`[href="${link.getAttribute("href")}"] .badge`));
+  }
+}
+
+for (const type of ["counts-changed", "visibilitychange"]) document.addEventListener(type, recount);
+setInterval(recount, COUNT_EVERY_MS);

@@ -6,7 +6,7 @@ from django.shortcuts import render
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages import room_page, user_of
 from chatrooms.core.web.pages.responses import shown_path
-from chatrooms.core.web.pages.sidebar import sections_for, sidebar_for
+from chatrooms.core.web.pages.sidebar import links_for, sections_for, sidebar_for
 
 
 @room_page()
@@ -14,6 +14,11 @@ def sidebar_sections(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     path = shown_path(request)
     sidebar = sidebar_for(user_of(request).id, access, path)
     return render(request, "ui/sidebar_sections.html", {"sidebar": sidebar})
+
+
+@room_page()
+def sidebar_links(request: HttpRequest, access: RoomAccess) -> HttpResponse:
+    return render(request, "ui/sidebar_links.html", {"sidebar": {"links": links_for(user_of(request).id, access)}})
 
 
 @room_page()

@@ -39,5 +39,6 @@ urlpatterns = [
     path(f"{ROOM}/rename", rooms.rename_room, name="rename-room"),
     path(f"{ROOM}/delete", rooms.delete_room, name="delete-room"),
     path(f"{ROOM}/sidebar", navigation.sidebar_sections, name="sidebar"),
+    path(f"{ROOM}/sidebar/links", navigation.sidebar_links, name="sidebar-links"),
     path(f"{ROOM}/jump", navigation.jump, name="jump"),
 ]

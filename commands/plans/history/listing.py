@@ -40,11 +40,15 @@ def get_entry(access: RoomAccess, plan_id: UUID | str) -> PlanEntry:
     return _entry(access, plan, changes)
 
 
-def _entry(access: RoomAccess, plan: AppliedPlan, changes: list[Change]) -> PlanEntry:
+def shown_title(access: RoomAccess, plan: AppliedPlan, changes: list[Change]) -> str:
     is_whole = len(changes) == len(plan.changes) and (access.is_manager or plan.user_id == access.user_id)
+    return plan.title if is_whole else ""
+
+
+def _entry(access: RoomAccess, plan: AppliedPlan, changes: list[Change]) -> PlanEntry:
     return PlanEntry(
         id=plan.id,
-        title=plan.title if is_whole else "",
+        title=shown_title(access, plan, changes),
         source=plan.source,
         user_id=plan.user_id,
         user_name=plan.user.name if plan.user else "",

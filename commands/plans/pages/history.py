@@ -12,7 +12,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages import go_to, room_page
 from chatrooms.core.web.pages.responses import shown_path
 from chatrooms.core.web.pages.sidebar import Link, room_home, room_url
-from commands.plans.history.listing import list_history
+from commands.plans.history.listing import get_entry, list_history
 from commands.plans.history.schemas import PlansQuery
 from commands.plans.undoing import undo_plan
 
@@ -26,6 +26,11 @@ def history(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     listing = list_history(access, PlansQuery(cursor=cursor))
     is_more = request.headers.get("HX-Target") == "older"
     return render(request, "plans/entries.html" if is_more else "plans/history.html", {"listing": listing})
+
+
+@room_page()
+def changes(request: HttpRequest, access: RoomAccess, plan_id: UUID) -> HttpResponse:
+    return render(request, "plans/entry_changes.html", {"entry": get_entry(access, plan_id)})
 
 
 @room_page("GET", "POST", writes_room=True)

@@ -37,7 +37,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Link:
-    """One fixed entry. With `in_room` its URL takes the room's id; `count(user_id)` is its badge."""
+    """One fixed entry. With `in_room` its URL takes the room's id. Its badge is `count(user_id)` or `room_count`."""
 
     title: "StrOrPromise"
     icon: str
@@ -45,6 +45,12 @@ class Link:
     url_name: str
     in_room: bool = True
     count: Callable[[UUID], int] | None = None
+    room_count: Callable[[RoomAccess], int] | None = None
+
+    def badge(self, user_id: UUID, access: RoomAccess | None) -> int:
+        if self.room_count and access:
+            return self.room_count(access)
+        return self.count(user_id) if self.count else 0
 
 
 _sections: dict[str, Section] = {}
@@ -73,7 +79,7 @@ def links_for(user_id: UUID, access: RoomAccess | None) -> list[dict[str, Any]]:
             "title": link.title,
             "icon": link.icon,
             "url": room_url(link.url_name, access) if link.in_room and access else reverse(link.url_name),
-            "count": link.count(user_id) if link.count else 0,
+            "count": link.badge(user_id, access),
         }
         for link in sorted(_links.values(), key=lambda link: link.order)
         if access or not link.in_room

@@ -20,6 +20,7 @@ from chatrooms.core.permissions import RoomAccess, accessible_rooms, room_access
 from chatrooms.tables.restarts import restarts
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.writes.engine.approvers import REQUESTED, Groups, approver_groups, ask, ask_again
+from chatrooms.tables.writes.engine.events import announce_approval
 from chatrooms.tables.writes.engine.gates import sealed
 from chatrooms.tables.writes.engine.results import record_failure, result_of
 from chatrooms.tables.writes.hooks import REPLAYERS, send_hooks
@@ -179,6 +180,7 @@ def _close(run: Run, approval: Approval, event: Event) -> None:
     approval.save()
     HeldRow.objects.filter(run_id=run.id).delete()
     send_hooks(_hooks(approval), event, run.room_id, run.id, run.depth)
+    announce_approval(run.room_id)
     run_decided.send(Run, run=run)
 
 

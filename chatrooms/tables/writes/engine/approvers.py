@@ -15,6 +15,7 @@ from chatrooms.tables.restarts import StartAgain
 from chatrooms.tables.schema.loading import load_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot
 from chatrooms.tables.writes.engine.checks import change_scope, room_rules, rows_of_change, usable
+from chatrooms.tables.writes.engine.events import announce_approval
 from chatrooms.tables.writes.models import Approval, ApprovalRule, HeldChange, Run, RunStatus
 
 Groups = set[frozenset[UUID]]
@@ -66,6 +67,7 @@ def ask(run: Run, approval: Approval, groups: Groups) -> None:
     approval.save()
     run.approver_ids = sorted(set(approval.approved_by).union(*groups))
     run.save(update_fields=["approver_ids"])
+    announce_approval(run.room_id)
     if newly_asked:
         requester = User.objects.get(id=run.user_id)
         name = requester.display_name or requester.username

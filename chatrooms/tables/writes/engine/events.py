@@ -10,7 +10,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from chatrooms.jobs.events import publish
+from chatrooms.jobs.events import publish, publish_on_commit
 
 _GATHER_SECONDS = 0.1
 
@@ -21,6 +21,15 @@ _gathered: dict[str, UUID | None] = {}
 def table_channel(table_id: str | UUID) -> str:
     """Gets `{table_id, run_id}`. `run_id` is null when the message stands for several runs."""
     return f"table:{table_id}"
+
+
+def approvals_channel(room_id: UUID) -> str:
+    """Told, with no details, that one of the room's runs began to wait, or was answered."""
+    return f"approvals:{room_id}"
+
+
+def announce_approval(room_id: UUID) -> None:
+    publish_on_commit(approvals_channel(room_id), {})
 
 
 def announce(table_ids: Collection[str], run_id: UUID) -> None:

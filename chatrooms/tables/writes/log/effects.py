@@ -1,6 +1,6 @@
 """Reading a run's changes back as effects."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 from uuid import UUID
@@ -19,6 +19,7 @@ from chatrooms.tables.writes.schemas import Effect, Operation
 LEFT_A_MARK = "num_nonnulls(before, after, last_id) > 0"
 IMAGES_SQL = "json_build_array(before, after)::text"
 _RECORDS = "(coalesce(last_id - record_id, 0) + 1)"
+_TRIED = 1000
 
 
 class Entry(NamedTuple):
@@ -54,6 +55,29 @@ def logged_effects(reader: Reader, table_ids: Iterable[str | UUID], number: int)
     if not any(map(reader.hides_any, tables)):
         return logged
     return _Listed(reader, visible_changes_sql(reader, tables, f"SELECT * FROM {logged.changes_sql} ORDER BY position"))
+
+
+def any_logged_sql(table_ids: Collection[str], number_sql: str) -> str:
+    """A condition: the run with this number changed one of these tables."""
+    return f"EXISTS (SELECT FROM {_logged_sql(table_ids, number_sql)} OFFSET 0)" if table_ids else "false"
+
+
+def any_effect_sql(reader: Reader, tables: Sequence[SnapshotTable], number_sql: str) -> str:
+    """A condition: the person can see a change that it made to these tables. Under rules, only its first are tried."""
+    ruled = [table for table in tables if reader.hides_any(table)]
+    plain = any_logged_sql({table.id for table in tables} - {table.id for table in ruled}, number_sql)
+    if not ruled:
+        return plain
+    last_id = f"CASE WHEN last_id - record_id >= {_TRIED} THEN record_id + {_TRIED - 1} ELSE last_id END"
+    first = (
+        f"SELECT run_number, table_id, record_id, {last_id} AS last_id, before, after"
+        f" FROM {_logged_sql((table.id for table in ruled), number_sql)} ORDER BY position LIMIT {_TRIED}"
+    )
+    return f"({plain} OR EXISTS ({visible_changes_sql(reader, ruled, first)} OFFSET 0))"
+
+
+def _logged_sql(table_ids: Iterable[str], number_sql: str) -> str:
+    return f"writes_change WHERE run_number = {number_sql} AND {_among(table_ids)} AND {LEFT_A_MARK}"
 
 
 def held_effects(reader: Reader, run: Run, with_gated: bool) -> Effects:
@@ -108,7 +132,7 @@ class _Logged:
 
     @property
     def changes_sql(self) -> str:
-        return f"writes_change WHERE run_number = {self.number:d} AND {_among(self.table_ids)} AND {LEFT_A_MARK}"
+        return _logged_sql(self.table_ids, f"{self.number:d}")
 
     def _entries(self, start: int, count: int) -> Iterator[Entry]:
         """A range takes up as many positions as it has records, so a page can start inside one."""

@@ -18,7 +18,7 @@ from chatrooms.core.storage.database import fetch_one
 from chatrooms.core.web.pages import go_to, page, room_page, user_of
 from chatrooms.core.web.pages.paging import numbered_page
 from chatrooms.core.web.pages.responses import shown_path
-from chatrooms.core.web.pages.sidebar import room_url
+from chatrooms.core.web.pages.sidebar import room_home, room_url
 from chatrooms.core.web.pages.waiting import SOURCES, questions_for
 from chatrooms.core.wording import for_reader
 from chatrooms.tables.writes.approvals import decisions
@@ -110,6 +110,7 @@ def withdraw(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResp
 
 
 def _back(request: HttpRequest, access: RoomAccess, run_id: UUID, message: str = "") -> HttpResponse:
-    inbox_url = reverse("writes:inbox")
-    from_inbox = shown_path(request) == inbox_url
-    return go_to(request, inbox_url if from_inbox else room_url("writes:run", access, run_id=run_id), message)
+    """To the page that showed the request, or else to the run's own."""
+    shown = shown_path(request)
+    stays = shown == reverse("writes:inbox") or shown.startswith(f"{room_home(access.room_id)}/")
+    return go_to(request, shown if stays else room_url("writes:run", access, run_id=run_id), message)

@@ -26,7 +26,7 @@ _ONE_OF_EACH = """
     SELECT * FROM found"""
 
 # With `=` in place of BETWEEN, the planner could walk the room's runs by number and test each.
-_NEWEST_OF_ONE = """
+NEWEST_OF_ONE = """
     SELECT number FROM writes_run
     WHERE {scope} = %(id)s AND cohort BETWEEN wanted AND wanted AND number < %(below)s
     ORDER BY cohort DESC, number DESC"""
@@ -35,14 +35,17 @@ _NEWEST_OF_ONE = """
 _NEWEST = f"""
     SELECT number FROM (
         SELECT wanted, row_number() OVER (ORDER BY number DESC) AS place
-        FROM unnest(%(cohorts)s::bigint[]) wanted, LATERAL ({_NEWEST_OF_ONE} LIMIT 1) newest
-    ) ranked, LATERAL ({_NEWEST_OF_ONE} LIMIT greatest(0, %(count)s + 1 - place)) runs
+        FROM unnest(%(cohorts)s::bigint[]) wanted, LATERAL ({NEWEST_OF_ONE} LIMIT 1) newest
+    ) ranked, LATERAL ({NEWEST_OF_ONE} LIMIT greatest(0, %(count)s + 1 - place)) runs
     ORDER BY number DESC LIMIT %(count)s"""
+
+
+def one_of_each_cohort(scope: Scope, scope_id: UUID) -> list[Run]:
+    return list(Run.objects.raw(_ONE_OF_EACH.format(scope=scope, judged=_JUDGED), {"id": scope_id}))
 
 
 def newest_numbers(scope: Scope, scope_id: UUID, passes: Callable[[Run], bool], below: int, count: int) -> list[int]:
     """The numbers of the last `count` runs before `below` that pass, among a room's or a user's."""
-    judged = Run.objects.raw(_ONE_OF_EACH.format(scope=scope, judged=_JUDGED), {"id": scope_id})
-    cohorts = [run.cohort for run in judged if passes(run)]
+    cohorts = [run.cohort for run in one_of_each_cohort(scope, scope_id) if passes(run)]
     parameters = {"id": scope_id, "cohorts": cohorts, "below": below, "count": count}
     return fetch_column(_NEWEST.format(scope=scope), parameters) if cohorts else []

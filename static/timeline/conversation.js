@@ -1,0 +1,150 @@
+// <room-conversation>: the room's conversation, or with data-record a record's comments, kept up to date.
+import { follow } from "../tables/following.js";
+import { Box } from "./box.js";
+import { merge, noteSources } from "./lines.js";
+import { Seen } from "./seen.js";
+
+const NEAR_END_PX = 60;
+const LONGEST_TAIL = 100;
+
+class RoomConversation extends HTMLElement {
+  refreshing = Promise.resolve();
+  sticksToEnd = true;
+
+  connectedCallback() {
+    const { signal } = (this.connection = new AbortController());
+    this.list = this.querySelector(".talk-lines");
+    this.scroller = this.querySelector(":scope > .scroll");
+    this.start = this.list.dataset.start;
+    noteSources(this.list);
+    const form = this.querySelector(".talk-box");
+    this.box = form && new Box(this, form);
+    if (this.scroller) this.takePlace();
+    this.seen = new Seen(this, this.list, signal);
+    this.addEventListener("click", (event) => this.clicked(event), { signal });
+    document.addEventListener("conversation-changed", () => this.refresh(), { signal });
+    const { url, record } = this.dataset;
+    const notice = this.scroller && document.getElementById("reconnecting");
+    let wasOut = false;
+    follow(this, record ? `${url}?only=messages` : url, {
+      opened: () => {
+        if (wasOut) this.box?.outbox.flush();
+        if (notice) notice.hidden = true;
+      },
+      changed: () => this.refresh(),
+      closed: () => {
+        wasOut = true;
+        if (notice) notice.hidden = false;
+      },
+      signal,
+    });
+  }
+
+  disconnectedCallback() {
+    this.connection.abort();
+  }
+
+  message(id) {
+    return id ? this.querySelector(`#message-${id}`) : null;
+  }
+
+  takePlace() {
+    const { scroller } = this;
+    const opened = this.message(this.dataset.opened);
+    this.markNew();
+    if (opened && "linked" in this.dataset) this.pointAt(opened);
+    else if (opened) opened.scrollIntoView({ block: "start" });
+    else scroller.scrollTop = scroller.scrollHeight;
+    let top = Infinity;
+    const scrolled = () => {
+      // Content that grows moves the end away too, but only the person scrolls up.
+      const isAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PX;
+      if (isAtEnd || scroller.scrollTop < top) this.sticksToEnd = isAtEnd && !this.hasLater;
+      top = scroller.scrollTop;
+      this.querySelector("[data-latest]").hidden = this.sticksToEnd;
+    };
+    scrolled();
+    scroller.addEventListener("scroll", scrolled);
+    const resizes = new ResizeObserver(() => (this.sticksToEnd ? (scroller.scrollTop = scroller.scrollHeight) : scrolled()));
+    for (const each of [scroller, scroller.firstElementChild]) resizes.observe(each);
+  }
+
+  get hasLater() {
+    return Boolean(this.querySelector("#talk-later"));
+  }
+
+  /** The line stays above the first message that was unread on opening, though it is read by now. */
+  markNew() {
+    this.message(this.dataset.firstNew)?.setAttribute("data-new", this.dataset.new);
+  }
+
+  pointAt(message) {
+    this.querySelector(".pointed")?.classList.remove("pointed");
+    message.classList.add("pointed");
+    message.scrollIntoView({ block: "center" });
+  }
+
+  clicked(event) {
+    const control = event.target.closest("button, a");
+    if (!control) return;
+    const { start, goTo } = control.dataset;
+    if (control.matches("[data-reply]")) this.box.answer(control.closest("[data-message]"));
+    else if (control.matches("[data-latest]")) this.goToLatest();
+    else if (control.matches("[data-unfold]")) this.sticksToEnd = false;
+    else if (start) {
+      [this.start, this.sticksToEnd] = [start, false];
+      this.refresh();
+    } else if (this.message(goTo)) {
+      event.preventDefault();
+      this.pointAt(this.message(goTo));
+    }
+  }
+
+  goToLatest() {
+    if (this.hasLater) {
+      this.start = "";
+      this.refresh();
+    }
+    this.sticksToEnd = true;
+    if (this.scroller) this.scroller.scrollTop = this.scroller.scrollHeight;
+  }
+
+  /** Resolves once the page shows all that was so when it was called. Calls made during a fetch share the next. */
+  refresh() {
+    this.next ??= this.refreshing.then(() => {
+      this.next = null;
+      return (this.refreshing = this.load());
+    });
+    return this.next;
+  }
+
+  async load() {
+    const { list, dataset } = this;
+    if (this.sticksToEnd && list.querySelectorAll("[data-message]").length > LONGEST_TAIL) this.start = "";
+    const start = this.start;
+    const address = `${dataset.url}/lines?start=${start}&${dataset.record ?? ""}`;
+    const response = await fetch(address, { headers: { "HX-Request": "true" } }).catch(() => null);
+    const html = response?.status === 200 && (await response.text().catch(() => ""));
+    if (!html || start !== this.start) return;
+    const fresh = Object.assign(document.createElement("template"), { innerHTML: html }).content.firstElementChild;
+    this.keepingPlace(() => merge(list, fresh));
+    for (const sent of this.querySelectorAll("[data-becomes]")) if (this.message(sent.dataset.becomes)) sent.remove();
+    this.start = list.dataset.start;
+    this.markNew();
+    this.seen.watch();
+    document.dispatchEvent(new Event("counts-changed"));
+  }
+
+  /** What the person is reading stays where it is, whatever comes or goes above it. */
+  keepingPlace(change) {
+    const { scroller } = this;
+    if (!scroller || this.sticksToEnd) return change();
+    const edge = scroller.getBoundingClientRect().top;
+    const tops = [...this.list.querySelectorAll(":scope > :is(.talk-message, .talk-card)")].map((line) => [line, line.getBoundingClientRect().top]);
+    change();
+    const [line, top] = tops.find(([each, was]) => was >= edge && each.isConnected) ?? [];
+    if (line) scroller.scrollTop += line.getBoundingClientRect().top - top;
+  }
+}
+
+customElements.define("room-conversation", RoomConversation);

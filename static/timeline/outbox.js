@@ -1,0 +1,85 @@
+// Messages on their way, in order. Each keeps its key until the server has answered, so it is posted once.
+import { newKey, request } from "../ui/requests.js";
+
+const SEND_WITHIN_MS = 20000;
+
+export function recall(name, otherwise) {
+  return JSON.parse(sessionStorage.getItem(name)) ?? otherwise;
+}
+
+export function remember(name, value) {
+  try {
+    sessionStorage.setItem(name, JSON.stringify(value));
+  } catch {
+    // It is larger than the browser's storage, and stays on the page.
+  }
+}
+
+export class Outbox {
+  /** `posted(answer)` shows a message that has arrived, and `takenBack(draft)` returns one to the box. */
+  constructor(conversation, form, { posted, takenBack }) {
+    Object.assign(this, { conversation, posted, takenBack });
+    this.list = conversation.querySelector(".talk-outbox");
+    this.template = form.querySelector("[data-unsent]").content.firstElementChild;
+    this.store = `${form.dataset.store} outbox`;
+    this.waiting = new Map();
+    for (const draft of recall(this.store, [])) this.show(draft);
+    this.list.addEventListener("click", (event) => this.clicked(event));
+    this.flush();
+  }
+
+  add(draft) {
+    this.show({ ...draft, key: newKey() });
+    this.save();
+    this.flush();
+  }
+
+  show(draft) {
+    const element = this.template.cloneNode(true);
+    element.querySelector(".talk-text").textContent = [draft.text, ...draft.files.map(({ name }) => name)].filter(Boolean).join("\n");
+    this.list.append(element);
+    this.waiting.set(element, draft);
+  }
+
+  save() {
+    remember(this.store, [...this.waiting.values()]);
+  }
+
+  forget(element) {
+    this.waiting.delete(element);
+    this.save();
+  }
+
+  clicked({ target }) {
+    const element = target.closest(".talk-unsent");
+    if (target.closest("[data-resend]")) this.flush();
+    else if (target.closest("[data-take-back]")) {
+      this.takenBack(this.waiting.get(element));
+      this.forget(element);
+      element.remove();
+    }
+  }
+
+  async flush() {
+    if (this.isSending) return;
+    this.isSending = true;
+    for (const element of this.waiting.keys()) element.classList.remove("failed");
+    for (const [element, draft] of this.waiting) {
+      const answer = await this.post(draft);
+      element.classList.toggle("failed", !answer);
+      if (!answer) continue;
+      this.forget(element);
+      element.dataset.becomes = answer.id;
+      this.posted(answer).then(() => element.remove());
+    }
+    this.isSending = false;
+  }
+
+  async post({ key, text, reply, files }) {
+    const { url, record } = this.conversation.dataset;
+    const fields = [...new URLSearchParams(record), ["key", key], ["text", text], ["reply_to", reply?.id ?? ""]];
+    const body = new URLSearchParams([...fields, ...files.map(({ id }) => ["file_id", id])]);
+    const response = await request(`${url}/send`, { method: "POST", body, signal: AbortSignal.timeout(SEND_WITHIN_MS) });
+    return response?.json().catch(() => null);
+  }
+}

@@ -1,0 +1,3 @@
+from tests.access.conftest import sales
+
+__all__ = ["sales"]

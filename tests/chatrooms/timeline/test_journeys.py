@@ -1,0 +1,175 @@
+"""Two people in two browsers at once."""
+
+import re
+
+from playwright.sync_api import expect
+
+from chatrooms.core.models import User
+from tests.support.browser import look
+from tests.support.conversation import notifications, say, texts, unread
+from tests.support.program import wait_for
+from tests.support.summaries import grouped
+from tests.support.tables import ok
+
+HOSTILE = '<img src=x onerror="document.title=1"> <b>bold</b> https://example.com/a?b=1&c=2.'
+VIEW = {"name": "Credit", "chart": "table", "query": grouped("Customers", {"Name": "$row.Name"}, {"N": "count($rows)"})}
+
+
+def opened(visit, person, path="", **options):
+    page = visit(person, f"/rooms/{person.cast.room.id}/messages{path}", **options)
+    expect(page.locator("room-conversation[data-live]")).to_be_attached()
+    return page
+
+
+def box(page):
+    return page.locator(".talk-box textarea")
+
+
+def message(page, text):
+    return page.locator(".talk-message", has=page.locator(".talk-text", has_text=text))
+
+
+def press(line, name):
+    line.hover()
+    line.get_by_role("button", name=name).click()
+
+
+def test_two_people_talk_carelessly(cast, visit):
+    User.objects.filter(id=cast.member.id).update(display_name="Mei Lin")
+    mine, hers = opened(visit, cast.owner), opened(visit, cast.member)
+    look(mine, "talk-empty")
+    expect(mine.locator(".audience [aria-current]")).to_have_text("Colleagues")
+
+    # A mention is completed, arrives live, and is read once it has been seen.
+    box(mine).press_sequentially("Hello @mei")
+    expect(mine.get_by_role("option")).to_have_count(1)
+    look(mine, "talk-mention")
+    box(mine).press("Enter")
+    expect(box(mine)).to_have_value(f"Hello @{cast.member.username} ")
+    mine.get_by_role("button", name="Send").dblclick()
+    expect(hers.locator(".mention.me")).to_have_count(1)
+    wait_for(lambda: notifications(cast.member)[0]["read_at"] and not unread(cast.member))
+
+    # Enter that ends a composition sends nothing, and a half-typed reply outlives a reload.
+    press(message(hers, "Hello"), "Reply")
+    keyboard = hers.context.new_cdp_session(hers)
+    keyboard.send("Input.imeSetComposition", {"text": "ㄏㄠ", "selectionStart": 2, "selectionEnd": 2})
+    keyboard.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 229})
+    keyboard.send("Input.insertText", {"text": "好的"})
+    hers.locator(".talk-box [type=file]").set_input_files({"name": "報價.txt", "mimeType": "text/plain", "buffer": b"9"})
+    expect(hers.locator(".talk-box .talk-file:not(.uploading)")).to_have_count(1)
+    hers.reload()
+    expect(box(hers)).to_have_value("好的")
+    box(hers).press("Enter")
+    expect(message(mine, "好的").locator(".talk-quote")).to_contain_text("Hello")
+    with mine.expect_download() as download:
+        mine.get_by_role("link", name="報價.txt").click()
+    assert download.value.path().read_bytes() == b"9"
+
+    # The answer is lost, and the message is sent again, by hand and then by a reload.
+    def lose_the_answer(route):
+        route.fetch()
+        route.fulfill(status=200, body="cut short")
+
+    mine.route("**/send", lose_the_answer)
+    box(mine).fill(HOSTILE)
+    box(mine).press("Enter")
+    with mine.expect_response("**/send"):
+        mine.get_by_role("button", name="Retry").click()
+    expect(mine.get_by_role("button", name="Retry")).to_be_visible()
+    look(mine, "talk-unsent")
+    mine.unroute("**/send")
+    mine.reload()
+    expect(mine.locator("room-conversation[data-live]")).to_be_attached()
+    expect(mine.locator(".talk-unsent")).to_have_count(0)
+    expect(message(hers, "bold").locator(".talk-text")).to_have_text(HOSTILE)
+    expect(hers.locator(".talk-text a")).to_have_attribute("href", "https://example.com/a?b=1&c=2")
+
+    box(mine).press_sequentially("one\ntwo\nthree\n")
+    expect(message(hers, "three")).to_be_visible()
+    assert texts(cast.owner) == ["three", "two", "one", HOSTILE, "好的", f"Hello @{cast.member.username}"]
+
+    press(message(mine, "two"), "Edit")
+    mine.get_by_role("dialog").get_by_label("Message").fill("two crates")
+    mine.keyboard.press("Enter")
+    expect(message(hers, "two crates")).to_contain_text("(edited)")
+    press(message(mine, "Hello"), "Delete")
+    mine.get_by_role("alertdialog").get_by_role("button", name="Delete").click()
+    expect(message(hers, "好的")).to_contain_text("A deleted message")
+    look(hers, "talk")
+
+    # Elsewhere she has a count, returns to the first unread message, and can search far back.
+    wait_for(lambda: not unread(cast.member))
+    hers.get_by_role("link", name="The assistant").click()
+    expect(hers.locator(".audience [aria-current]")).to_have_text("The assistant")
+    for number in range(45):
+        say(cast.owner, f"Line {number}")
+    expect(message(mine, "Line 44")).to_be_in_viewport()
+    hers.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    team_chat = hers.get_by_role("link", name="Team chat")
+    expect(team_chat).to_contain_text("45")
+    look(hers, "talk-assistant")
+    team_chat.click()
+    expect(hers.locator(".talk-message[data-new]")).to_contain_text("Line 0")
+    expect(message(hers, "Line 0")).to_be_in_viewport()
+    look(hers, "talk-unread")
+    hers.get_by_role("button", name="Go to the latest").click()
+    expect(team_chat.locator(".badge")).to_have_count(0)
+    hers.reload()
+    hers.get_by_role("button", name="Show earlier messages").click()
+    expect(message(hers, "two crates")).to_be_attached()
+    expect(message(hers, "Line 15")).to_be_in_viewport()
+    hers.get_by_role("button", name="Search messages").click()
+    hers.get_by_role("searchbox").fill("CRATES")
+    expect(hers.locator(".talk-found li")).to_have_count(1)
+    look(hers, "talk-search")
+    hers.locator(".talk-found a").click()
+    expect(hers.locator(".pointed")).to_contain_text("two crates")
+    expect(hers.locator(".pointed")).to_be_in_viewport()
+
+
+def test_cards_are_approved_undone_and_shared(sales, visit):
+    cast, orders = sales.cast, sales.orders
+    orders.gate(approver_ids=[str(cast.owner.id)], on=["delete"])
+    say(sales.rep, "Clearing up")
+    owner, rep = opened(visit, cast.owner), opened(visit, sales.rep, language="zh-hant", dark=True)
+
+    ok(orders.delete(sales.own_order, by=sales.rep), 202)
+    expect(rep.locator("[data-kind=approval]")).to_be_visible()
+    expect(owner.locator("[data-kind=approval]")).to_contain_text("tea")
+    expect(owner.get_by_role("button", name="Approve")).to_be_in_viewport()
+    look(owner, "talk-approval")
+    box(owner).fill("Half a thought")
+    with owner.expect_navigation(url=re.compile("/messages$")):
+        owner.get_by_role("button", name="Approve").click()
+    expect(rep.locator("[data-kind=approval]")).to_have_count(0)
+    expect(box(owner)).to_have_value("Half a thought")
+
+    deletion = owner.locator("[data-kind=run]", has_text="Delete a record").first
+    deletion.get_by_role("button", name="Undo").click()
+    owner.get_by_role("alertdialog").get_by_role("button", name="Undo").click()
+    expect(deletion).to_contain_text("Undone")
+    assert orders.values("Item") == ["tea", "flour"]
+
+    say(cast.owner, "Now the prices")
+    for price in range(3):
+        ok(orders.patch(sales.own_order, {"Price": price, "Cost": 700 + price}))
+    burst = rep.locator("[data-kind=burst]").last
+    expect(burst).to_contain_text(re.compile(r"^\s*3 "))
+    burst.locator("[data-unfold]").click()
+    expect(burst.locator("[data-kind=run]")).to_have_count(3)
+    ok(orders.patch(sales.own_order, {"Price": 55, "Cost": 703}))
+    expect(burst.locator("[data-kind=run]")).to_have_count(4)
+    burst.locator("[data-kind=run] [data-unfold]").first.click()
+    expect(burst.locator("ins")).to_have_text("55")
+
+    owner.goto(f"/rooms/{cast.room.id}/views/" + ok(cast.owner.post(f"{cast.url}/views", VIEW), 201)["id"])
+    owner.get_by_role("button", name="Share with the team").click()
+    owner.get_by_role("dialog").get_by_label("Message").fill("Our customers")
+    look(owner, "talk-share")
+    owner.get_by_role("button", name="Share", exact=True).dblclick()
+    expect(message(rep, "Our customers")).to_be_attached()
+    message(rep, "Our customers").scroll_into_view_if_needed()
+    expect(rep.locator(".result")).to_contain_text("Harbour Cafe")
+    expect(rep.locator(".result")).not_to_contain_text("Hill Bakery")
+    look(rep, "talk-cards")
