@@ -31,6 +31,7 @@ def grow(world, count):
         name = f"n{uuid.uuid4().hex[:12]}"
         people = _add_people(world, name)
         _add_tables_and_runs(world, name, people)
+        _add_messages(world, people)
         _add_automation(world, name)
         _add_what_operators_see(world, name, people)
     running = WorkflowRun.objects.filter(chatroom=world.cast.room, status="running")
@@ -68,6 +69,11 @@ def _add_tables_and_runs(world, name, people):
     execute = f"commands/{world.ids['command_id']}/execute"
     for write in (f"{url}/records", {"values": record}), (execute, {"inputs": {}}):
         cast.manager.post(f"{cast.url}/runs/{world.make(*write)['run_id']}/approve", {})
+
+
+def _add_messages(world, people):
+    world.make("messages", world.bodies["MessageSpec"] | {"text": f"@{people[0].username}"})
+    world.cast.member.post(f"{world.cast.url}/messages", {"text": f"@{world.cast.owner.username}"})
 
 
 def _add_automation(world, name):

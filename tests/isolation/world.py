@@ -67,6 +67,7 @@ class World:
         self._add_table()
         self._add_command()
         self._add_dashboard()
+        self._add_conversation()
         self._add_automation()
         self._add_plan()
         self._add_workflow()
@@ -144,6 +145,22 @@ class World:
             "TilePatch": {"title": "New", "position": 1},
         }
         self.ids |= {"view_id": view["id"], "dashboard_id": dashboard["id"], "tile_id": dashboard["tiles"][0]["id"]}
+
+    def _add_conversation(self):
+        record = {"table_id": self.ids["table_id"], "record_id": self.ids["record_id"]}
+        comment = {
+            "text": f"{SECRET} @{self.cast.manager.username}",
+            "record": record,
+            "reply_to": self.make("messages", {"text": ROOMS})["id"],
+            "file_ids": [self.ids["file_id"]],
+            "answer": {"title": SECRET, "query": self.bodies["ViewSpec"]["query"]},
+        }
+        self.ids |= {"message_id": self.make("messages", comment)["id"], "attachment_id": self.ids["file_id"]}
+        self.bodies |= {
+            "MessageSpec": comment,
+            "MessagePatch": {"text": SECRET},
+            "MessagesSeen": {"ids": [self.ids["message_id"]]},
+        }
 
     def _add_automation(self):
         tool = {"name": SECRET, "url": f"{self.receiver.url}/{SECRET}"}
@@ -252,7 +269,7 @@ class World:
         query = f"?client_id={FIRST_CLIENT_ID}" if "/commands/composer/" in route.pattern else ""
         if route.pattern.startswith(("/api/workflow", "/api/capabilities")) and route.method == "GET":
             query = f"?chatroomId={ids['chatroom_id']}"
-        if re.search(r"/result(/|$)|/views/new$|/dashboards/pin$", route.pattern):
+        if re.search(r"/result(/|$)|/views/new$|/dashboards/pin$|/messages/share$", route.pattern):
             query = f"?result={self.result}"
         return PARAMETER.sub(lambda found: str(ids[found[1]]), route.pattern) + query
 

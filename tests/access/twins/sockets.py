@@ -65,7 +65,17 @@ def _dashboard(room, open_socket):
             yield socket.recv(4 * PAUSE_SECONDS)
 
 
+def _messages(room, open_socket):
+    with open_socket("ws/rooms/<room>/messages") as socket:
+        yield socket.recv(20)
+        room.edit_in_secret(Random(2), times=2 * room.side)
+        room.comment_in_secret(times=room.side)
+        with suppress(TimeoutError):
+            yield socket.recv(6 * PAUSE_SECONDS)
+
+
 _CONVERSATIONS = {
+    "ws/rooms/<uuid:chatroom_id>/messages": _messages,
     "ws/rooms/<uuid:chatroom_id>/dashboards/<uuid:dashboard_id>": _dashboard,
     "ws/custom-tables/composer": _composer,
     "api/ws/chat": _workflow_chat,

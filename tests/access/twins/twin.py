@@ -24,8 +24,10 @@ class Twin(Room):
         self._add_commands()
         self._add_dashboard()
         self._add_conversation()
+        self._add_messages()
         self._edit_in_the_open(Random(scenario.seed))
         self.edit_in_secret(Random(f"{scenario.seed} {side}"), times=2 + 3 * side)
+        self.comment_in_secret(times=1 + 2 * side)
         self._ask_for_approval()
 
     def edit_in_secret(self, dice, times):
@@ -42,6 +44,28 @@ class Twin(Room):
                 response = sheet.patch(record_id, {name: value})
                 ok(response)
                 self.ids["<secret run>"] = response["X-Run-Id"]
+
+    def comment_in_secret(self, times):
+        """On hidden records, with a mention of the member. Each has a reply, which is then edited."""
+        hidden = [{"table_id": "<Payroll>", "record_id": 1}] + [
+            {"table_id": f"<{table}>", "record_id": id_}
+            for table, rows in self.data.items()
+            for id_, row in rows.items()
+            if id_ not in self.scenario.view[table] and not row.get("gone")
+        ]
+        text = f"{self.secret} pay @{self.member.username}"
+        for record in hidden[:1] + hidden[-times:] if times else ():
+            self.make("<secret comment>", "messages", {"text": text, "record": record})
+            reply = self.make("<secret reply>", "messages", {"text": "Yes", "reply_to": "<secret comment>"})
+            ok(self.owner.patch(f"{self.cast.url}/messages/{reply['id']}", {"text": text}))
+
+    def _add_messages(self):
+        record = {"table_id": "<Customers>", "record_id": min(self.scenario.view["Customers"])}
+        orders = grouped("Orders", {"Customer": "$row.Customer"}, {"N": "count($rows)"}, order_by=["Customer"])
+        pay = {"title": self.secret, "query": {"from": "<Payroll>"}}
+        self.make("<comment>", "messages", {"text": f"Did they pay, @{self.member.username}?", "record": record})
+        self.make("<shared answer>", "messages", {"answer": {"query": orders}})
+        self.make("<closed answer>", "messages", {"answer": pay})
 
     def _add_closed_table(self):
         payroll = Sheet(self.cast, self.secret, [column("Pay")], member_access="none")
