@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from uuid import UUID
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from chatrooms.core.permissions import RoomAccess
@@ -15,6 +14,8 @@ from chatrooms.timeline.models import Message, ReadMark
 from chatrooms.timeline.permissions import visible_messages
 
 MOST_COUNTED = 100
+_LOOKED_AT = 200
+"""A program that only ever posts has any number of its own messages past its mark."""
 
 _MAY_HAVE_ANY = """
     SELECT (SELECT max(number) FROM timeline_message WHERE chatroom_id = %(room)s)
@@ -29,20 +30,21 @@ def read_up_to(access: RoomAccess) -> int:
     return marks.values_list("number", flat=True).first() or 0
 
 
-def unread_messages(reader: Reader) -> QuerySet[Message]:
-    """Oldest first. What a member has read is not shown to a manager who views the room as them."""
+def unread_ids(reader: Reader) -> list[UUID]:
+    """The newest of them, newest first. A manager who views the room as a member is not shown what they have read."""
     access = reader.access
     if access.viewer_id:
-        return Message.objects.none()
-    later = visible_messages(reader).filter(number__gt=read_up_to(access))
-    return later.exclude(author=access.user_id).order_by("number")
+        return []
+    later = visible_messages(reader).filter(number__gt=read_up_to(access)).order_by("-number")
+    recent = later.values_list("id", "author")[:_LOOKED_AT]
+    return [id_ for id_, author_id in recent if author_id != access.user_id][:MOST_COUNTED]
 
 
 def unread_count(access: RoomAccess) -> int:
     # Every page shows this, and building the exact query costs more than finding that there is nothing new.
     if not fetch_column(_MAY_HAVE_ANY, {"room": access.room_id, "user": access.user_id})[0]:
         return 0
-    return len(reading(access, lambda reader: list(unread_messages(reader).values("number")[:MOST_COUNTED])))
+    return len(reading(access, unread_ids))
 
 
 def unseen_among(access: RoomAccess, messages: Sequence[Message], *, by_mark: bool) -> list[UUID]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from tests.benchmarks import (
     access,
     automation,
+    conversation,
     database,
     every_route,
     headline,
@@ -33,7 +34,7 @@ _IN_ORDER = (
     *(turns.time_to_card, turns.assistant, turns.large_room, turns.long_thread, turns.waiting_turns),
     *(language.loops, language.long_command),
     *(wide.rooms, wide.large_tables, wide.sockets, wide.neighbours, wide.start),
-    *(access.access_rules, queries.queries),
+    *(access.access_rules, conversation.conversation, queries.queries),
     *(automation.many_commands, automation.webhooks, automation.schedules),
     *(transfer.files, transfer.room_files, plans.plans, every_route.every_route),
 )

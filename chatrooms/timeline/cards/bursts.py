@@ -57,6 +57,6 @@ def fold(cards: Sequence[Card], span: Span) -> list[Card | Burst]:
 
 def _repeats(cards: Sequence[Card]) -> int:
     for count, (later, card) in enumerate(pairwise(cards), 1):
-        if (card.user_id, card.title) != (later.user_id, later.title) or later.at - card.at > _PAUSE:
+        if (card.user_id, card.topic) != (later.user_id, later.topic) or later.at - card.at > _PAUSE:
             return count
     return len(cards)

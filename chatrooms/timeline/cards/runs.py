@@ -81,7 +81,8 @@ class _Log:
     def card(self, kind: str, run: Run, **facts: object) -> Card:
         status = "undone" if run.undone_by else run.status
         facts |= {"may_open": self.may_open(run), "source": run.source}
-        return Card(kind, run.id, run.number, run.finished_at, run.user_id, self._title(run), status, facts)
+        title = self._title(run)
+        return Card(kind, run.id, run.number, run.finished_at, run.user_id, title, status, facts, topic=title)
 
     def _title(self, run: Run) -> str:
         """It names a command or a table, which may be one that the reader must not know of."""

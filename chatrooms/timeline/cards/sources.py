@@ -45,6 +45,8 @@ class Card:
     status: str
     facts: dict[str, Any]
     """For its template."""
+    topic: str = ""
+    """One person's cards on one topic can fold into a burst."""
 
 
 @dataclass(frozen=True)

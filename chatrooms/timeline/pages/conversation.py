@@ -52,10 +52,10 @@ def conversation(request: HttpRequest, access: RoomAccess, message_id: UUID | No
     """It opens at the message, or else at the first unread one unless there are very many."""
 
     def context(reader: Reader) -> dict[str, Any]:
-        new = list(unread.unread_messages(reader).only("number")[: unread.MOST_COUNTED])
-        first_new = new[0] if 0 < len(new) < unread.MOST_COUNTED else None
-        opened = find_message(reader, message_id) if message_id else first_new
-        shown = lines_context(reader, start_near(reader, opened) if opened else None)
+        new = unread.unread_ids(reader)
+        first_new = new[-1] if 0 < len(new) < unread.MOST_COUNTED else None
+        opened = message_id or first_new
+        shown = lines_context(reader, start_near(reader, find_message(reader, opened)) if opened else None)
         return shown | {"first_new": first_new, "opened": opened, "is_linked": bool(message_id)}
 
     return render(request, "timeline/conversation.html", reading(access, context))

@@ -48,7 +48,8 @@ def _card(reader: Reader, plan: AppliedPlan, changes: list[Change]) -> Card:
     is_theirs = access.is_manager or (plan.user_id == access.user_id and plan.source != "import")
     facts = {"can_undo": is_theirs and is_open_to_undo(access, plan)}
     status = "undone" if plan.undone_at else "applied"
-    return Card("plan", plan.id, microseconds_of(plan.created_at), plan.created_at, plan.user_id, title, status, facts)
+    at = plan.created_at
+    return Card("plan", plan.id, microseconds_of(at), at, plan.user_id, title, status, facts, topic=plan.source)
 
 
 PLANS = Source(
