@@ -6,6 +6,7 @@ The questions come from the URL map, so a new route is asked without being named
 from dataclasses import replace
 
 import pytest
+from django.db import transaction
 from django.http import HttpResponse
 from django.urls import clear_url_caches, path
 
@@ -16,13 +17,16 @@ from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.results import listing, running, statements
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.sql import fetch_column
+from chatrooms.timeline import mentions
+from chatrooms.timeline import permissions as comments
+from chatrooms.timeline.cards import runs as cards
 from config import urls
 from tests.access.twins.data import Scenario
 from tests.access.twins.sockets import socket_differences
 from tests.access.twins.visits import Twins
 
 SEED = 1
-OF_RECORDS = r"ROOM/(tables/.*/(records|export)|runs)|\{column_id\}/choices"
+OF_RECORDS = r"ROOM/(tables/.*/(records|export)|runs)|\{column_id\}/choices|/messages$|/notifications"
 
 
 def assert_none(*parts):
@@ -93,6 +97,8 @@ LEAKS = {
     "a search of hidden cells": (search, "_only_shown", lambda reader, column, sql: sql, "ROOM.*/(count|records)$"),
     "an error from a hidden row": (listing, "prepare", _tried_on_every_row, "ROOM.*/count"),
     "hidden files": (attachments, "files_in_record", _any_file, "ROOM.*file_id"),
+    "comments on hidden records": (comments, "_has_record", lambda *_: "true", "ROOM/messages$"),
+    "runs that changed what is hidden": (cards, "any_effect_sql", lambda *_: "true", "PAGES/messages$"),
     "hidden changes in the history": (Reader, "holds", lambda *_: "true", "ROOM.*/history"),
 }
 
@@ -137,6 +143,14 @@ QUERY_LEAKS = {
 def test_a_leak_planted_in_queries_is_found(afresh, monkeypatch, leak):
     monkeypatch.setattr(*QUERY_LEAKS[leak])
     assert any("group_by" in each.question for each in afresh.queries())
+
+
+def test_a_mention_that_tells_of_a_hidden_record_is_found(twins, monkeypatch):
+    monkeypatch.setattr(mentions, "can_see", lambda *_: True)
+    with transaction.atomic():
+        twins.rooms[1].make("<told>", "messages", {"text": "@<member username>", "reply_to": "<secret comment>"})
+        assert any(twins.reads("/private/notifications"))
+        transaction.set_rollback(True)
 
 
 def test_a_leak_in_a_new_page_is_found(twins):

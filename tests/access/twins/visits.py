@@ -35,6 +35,8 @@ _OBJECTS = {
     "view_id": ["<view>", "<closed view>"],
     "dashboard_id": ["<dashboard>"],
     "tile_id": [f"<tile {place}>" for place in range(5)],
+    "message_id": ["<comment>", "<secret comment>", "<secret reply>", "<shared answer>", "<closed answer>"],
+    "attachment_id": ["<nothing>"],
     "client_id": ["web"],
     "approval_id": ["waiting"],
     "item_id": ["answer-near", "answer-closed", "card-1"],
