@@ -62,6 +62,7 @@ MEMBERS_MAY = {
     *(f"POST PAGES/chat/{{client_id}}/card/{{approval_id}}/{each}" for each in ("decide", "try")),
     "POST PAGES/commands/{command_id}/edit/check",
     "POST PAGES/view-as/stop",
+    *("GET ROOM/messages", "GET ROOM/messages/unread", "POST ROOM/messages/read"),
 }
 # These make something of the member's own, which would show as a change to the room.
 MEMBERS_MAKE = {
@@ -285,6 +286,7 @@ def sockets_that_let_in(world, server, visitor):
     command = {"type": "chat.command", "payload": world.chat}
     sockets = {
         "ws/custom-tables/composer": (f"ws/custom-tables/composer?chatroom_id={room}&client_id=tab", None, "connected"),
+        "ws/rooms/<uuid:chatroom_id>/messages": (f"ws/rooms/{room}/messages?", None, None),
         "api/ws/chat": ("api/ws/chat?", command, "command.ack"),
         "ws/rooms/<uuid:chatroom_id>/tables/<uuid:table_id>": (f"ws/rooms/{room}/tables/{table}?", None, None),
         "ws/rooms/<uuid:chatroom_id>/dashboards/<uuid:dashboard_id>": (
@@ -307,7 +309,7 @@ def sockets_that_let_in(world, server, visitor):
                     if first_frame:
                         socket.send(json.dumps(first_frame))
                     if welcome is None or f'"{welcome}"' in socket.recv(20):
-                        yield path.split("/")[3 if "/rooms/" in path else 1], name
+                        yield re.split("[/?]", path)[3 if "/rooms/" in path else 1], name
             except (InvalidStatus, ConnectionClosed):
                 continue
 
@@ -320,6 +322,7 @@ def test_no_socket_lets_a_stranger_in(world, server, kind):
 def test_sockets_let_members_in_but_not_to_a_closed_table(world, server):
     chats = {("custom-tables", "session"), ("custom-tables", "signature")}
     chats |= {("ws", "session"), ("ws", "token"), ("ws", "signature"), ("dashboards", "session")}
+    chats.add(("messages", "session"))
     assert set(sockets_that_let_in(world, server, Visitor(world, world.cast.member))) == chats
     assert set(sockets_that_let_in(world, server, Visitor(world, world.cast.owner))) == {*chats, ("tables", "session")}
 

@@ -61,6 +61,8 @@ _MAY_DIFFER = [
         ("notification's id", r'"id":\d+,"chatroom_id"'),
         ("tool call's id", r'"toolCallId":"[^"]+'),
         ("hash of what is shown, ids included", r'(?:layout|digest|frame)("?[:=] ?)"\w+'),
+        ("hash of a group's value, which may be an id", r'data-group=\\?"\w+'),
+        ("count of commits, which a slow moment raises", r'"stateVersion":\d+'),
         ("query, signed with ids", r"result=[\w.:-]+"),
         ("cursor, signed with ids", r'(cursor|"next)(": ?"|=)[^"&]+'),
         ("sorted by id", r'"table_ids":\[[^]]*'),
