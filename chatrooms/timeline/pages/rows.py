@@ -59,7 +59,8 @@ def _follows(lines: Sequence[Line], place: int) -> bool:
         place > 0
         and isinstance(before, Message)
         and isinstance(message, Message)
-        and (before.author_id, before.table_id, before.record_id) == (message.author_id, message.table_id, message.record_id)
+        and (before.author_id, before.table_id, before.record_id)
+        == (message.author_id, message.table_id, message.record_id)
         and message.reply_to_id is None
         and timedelta() <= message.created_at - before.created_at < _SAME_BREATH
     )

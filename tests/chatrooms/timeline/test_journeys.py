@@ -56,7 +56,9 @@ def test_two_people_talk_carelessly(cast, visit):
     keyboard.send("Input.imeSetComposition", {"text": "ㄏㄠ", "selectionStart": 2, "selectionEnd": 2})
     keyboard.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 229})
     keyboard.send("Input.insertText", {"text": "好的"})
-    hers.locator(".talk-box [type=file]").set_input_files({"name": "報價.txt", "mimeType": "text/plain", "buffer": b"9"})
+    hers.locator(".talk-box [type=file]").set_input_files(
+        {"name": "報價.txt", "mimeType": "text/plain", "buffer": b"9"}
+    )
     expect(hers.locator(".talk-box .talk-file:not(.uploading)")).to_have_count(1)
     hers.reload()
     expect(box(hers)).to_have_value("好的")
