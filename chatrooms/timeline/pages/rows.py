@@ -9,7 +9,7 @@ from uuid import UUID
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from chatrooms.core.web.pages.sidebar import room_url
+from chatrooms.tables.pages.record_page.values import record_url
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.records import link_labels
 from chatrooms.timeline.cards.bursts import Burst
@@ -91,7 +91,7 @@ def _records(reader: Reader, messages: Sequence[Message]) -> dict[tuple[UUID | N
         (table_id, record_id): {
             "table": reader.table(table_id).name,
             "label": excerpt(label),
-            "url": f"{room_url('tables:table', reader.access, table_id=table_id)}/records/{record_id}/page",
+            "url": record_url(reader.access, table_id, record_id),
         }
         for table_id, record_ids in ids.items()
         for record_id, label in link_labels(reader.access, table_id, record_ids).items()

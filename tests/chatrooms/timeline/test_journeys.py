@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from chatrooms.core.models import User
 from tests.support.browser import look
-from tests.support.conversation import notifications, say, texts, unread
+from tests.support.conversation import notifications, on, say, texts, unread
 from tests.support.program import wait_for
 from tests.support.summaries import grouped
 from tests.support.tables import ok
@@ -175,3 +175,53 @@ def test_cards_are_approved_undone_and_shared(sales, visit):
     expect(rep.locator(".result")).to_contain_text("Harbour Cafe")
     expect(rep.locator(".result")).not_to_contain_text("Hill Bakery")
     look(rep, "talk-cards")
+
+
+def test_two_people_comment_on_a_record_that_a_third_cannot_see(sales, visit):
+    cast, other = sales.cast, sales.other_rep
+    address = f"/rooms/{cast.room.id}/tables/{sales.customers.id}/records/{sales.own}/page"
+    say(cast.owner, "About nothing")
+    say(cast.owner, "About another", record=on(sales.customers, sales.other))
+    mine, hers = visit(sales.accountant, address), visit(sales.rep, address, language="zh-hant", dark=True)
+    for page in (mine, hers):
+        expect(page.locator("room-conversation[data-live]")).to_be_attached()
+        expect(page.locator(".talk-message")).to_have_count(0)
+    look(mine, "comments-empty")
+
+    # The list warns before the comment is sent, and the box after.
+    box(mine).press_sequentially(f"Late again @{other.username}")
+    expect(mine.get_by_role("option")).to_contain_text("Cannot see this record")
+    look(mine, "comments-mention")
+    box(mine).press("Enter")
+    mine.keyboard.insert_text(f"@{sales.rep.username} ")
+    box(mine).press("Enter")
+    expect(mine.locator("[data-warning]")).to_have_text(f"@{other.username} cannot see this, and was not told.")
+    expect(hers.locator(".mention")).to_have_text(f"@{sales.rep.username}")
+    message(hers, "Late again").scroll_into_view_if_needed()
+    wait_for(lambda: notifications(sales.rep)[0]["read_at"])
+
+    press(message(hers, "Late again"), "回覆")
+    box(hers).fill("我會打電話")
+    box(hers).press("Enter")
+    expect(message(mine, "我會打電話").locator(".talk-quote")).to_contain_text("Late again")
+    look(mine, "comments")
+    assert notifications(other) == [] and texts(other) == ["About another", "About nothing"]
+
+    # Closing a dialog redraws the record, and leaves what is being typed.
+    box(mine).fill("Half a thought")
+    press(message(mine, "Late again"), "Edit")
+    mine.get_by_role("dialog").get_by_label("Message").fill("Late twice")
+    mine.keyboard.press("Enter")
+    expect(message(hers, "Late twice")).to_be_visible()
+    expect(box(mine)).to_have_value("Half a thought")
+    look(hers, "comments-chinese")
+
+    # A mention leads to the team chat, and the comment there to its record.
+    say(cast.owner, f"And now? @{sales.accountant.username}", record=on(sales.customers, sales.own))
+    mine.goto("/inbox")
+    mine.get_by_role("link", name="mentioned you in a comment").click()
+    expect(mine.locator(".pointed")).to_contain_text("And now?")
+    look(mine, "comments-in-chat")
+    mine.locator(".pointed").get_by_role("link", name="Customers · Harbour Cafe").click()
+    expect(mine.locator("#comments .talk-message")).to_have_count(3)
+    expect(box(mine)).to_have_value("Half a thought")
