@@ -56,6 +56,7 @@ class Column(models.Model):
     scale = models.SmallIntegerField(null=True, blank=True)
     options = models.JSONField(default=list, blank=True)
     prefix = models.TextField(blank=True, default="")
+    format = models.JSONField(null=True, blank=True)
     link_table = models.ForeignKey(Table, models.CASCADE, null=True, blank=True, related_name="+")
     # Both name columns by id, so that a rename breaks nothing.
     expression = models.TextField(blank=True, default="")

@@ -1,10 +1,10 @@
 """The requests and answers of the table routes."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from chatrooms.core.schemas import Name, Shape
 from chatrooms.tables.schema.column_types import COLUMN_TYPES
@@ -28,6 +28,22 @@ class RollupSpec(Shape):
     column: str | None = None
 
 
+class FormatSpec(Shape):
+    style: Literal["number", "money", "percent", "link"]
+    symbol: Annotated[str, Field(min_length=1, max_length=10)] | None = Field(
+        None, exclude_if=lambda symbol: symbol is None, description="For money, such as `NT$`."
+    )
+    places: int | None = Field(None, ge=0, le=MAX_SCALE, exclude_if=lambda places: places is None)
+
+    @model_validator(mode="after")
+    def _has_what_its_style_takes(self) -> Self:
+        if self.symbol and self.style != "money":
+            raise ValueError("only money takes a symbol")
+        if self.places is not None and self.style == "link":
+            raise ValueError("a link takes no places")
+        return self
+
+
 class ColumnSettings(Shape):
     required: bool = False
     unique: bool = False
@@ -36,6 +52,7 @@ class ColumnSettings(Shape):
     options: list[Name] | None = Field(None, max_length=MAX_OPTIONS, description="For select and multi_select.")
     table: str | None = Field(None, description="For link: a table's name or id.")
     prefix: str | None = Field(None, max_length=50, description="For autonumber.")
+    format: FormatSpec | None = Field(None, description="How pages show a number or a text.")
     expression: str | None = Field(None, description="For computed.")
     rollup: RollupSpec | None = Field(None, description="For computed.")
     publish: bool = Field(False, description="Show a computed value whose source is less readable.")

@@ -15,7 +15,8 @@ triggers?, records?: [{column: plain JSON}]}. member_access is what members may 
 or "write". Commands work whatever it is. label is the column that names a record.
 - column {name, type, required?, unique?, default? (a constant)}. Types: COLUMN_TYPES. select and multi_select take \
 options (all of them; rename_options: {old: new}), link table, decimal scale, autonumber prefix, and computed an \
-expression of $row or rollup: {table, link, function: sum|count|avg|min|max, column?}.
+expression of $row or rollup: {table, link, function: sum|count|avg|min|max, column?}. A number or text may \
+have format: {style: number|money|percent|link, symbol? (money), places?}; percent shows 0.15 as 15%.
 - access {read?, write?, columns?: {name: {read?, write?}}}: conditions on $row, $user and in_group('Name') that \
 narrow member_access. Managers are exempt.
 - approval {approver_ids: [people] or approvers: an expression, on?: [insert, update, delete], when?}: such writes wait.

@@ -52,11 +52,13 @@ def update_column(
     with table_change(access, table_id, patch.table) as (change, table):
         old = table.get_column(column_id)
         model = Column.objects.get(id=old.id)
-        if patch.model_fields_set - {"name", "position"}:
+        if patch.model_fields_set - {"name", "position", "format"}:
             spec = _patched_spec(access, change.snapshot, table, old, patch)
             snapshot = drafts.draft_columns(access, change.snapshot, [(model, spec)])
             step = conversion.Conversion(access, change.snapshot, snapshot, table.id, old.id, patch, values_sql)
             _apply(step, model)
+        elif "format" in patch.model_fields_set:
+            model.format = drafts.checked_format(model, patch.format)
         model.name = patch.name or model.name
         model.save()
         if patch.position is not None:
@@ -99,7 +101,9 @@ def _patched_spec(
     given = patch.model_dump(include=set(ColumnSettings.model_fields), exclude_unset=True)
     if "publish" in kind.keys and (given.get("expression") or given.get("rollup")):
         # A changed formula is unpublished again: its author agreed to publish only the previous one.
-        fields = {}
+        fields = {"format": fields["format"]}
+    if old.format and not old.format.suits(kind):
+        fields.pop("format", None)
     if "options" in kind.keys and "options" not in given:
         known = fields["options"] or conversion.options_in_use(access, snapshot, table, old, kind)
         fields["options"] = [patch.rename_options.get(option, option) for option in known]

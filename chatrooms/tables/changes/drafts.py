@@ -15,9 +15,10 @@ from chatrooms.tables.models import Column, Table
 from chatrooms.tables.reads import computed
 from chatrooms.tables.reads.descriptions import value_kind
 from chatrooms.tables.schema.column_types import COLUMN_TYPES, BadValue
+from chatrooms.tables.schema.formats import Format
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable, column_info, table_info
-from chatrooms.tables.schemas import ColumnSettings, ColumnSpec, RollupSpec, TableSpec
+from chatrooms.tables.schemas import ColumnSettings, ColumnSpec, FormatSpec, RollupSpec, TableSpec
 from chatrooms.tables.values import unknown_users
 
 
@@ -116,6 +117,15 @@ def label_id(snapshot: Snapshot, table: SnapshotTable, name: str | None) -> str:
     return column.id
 
 
+def checked_format(column: Column, spec: FormatSpec | None) -> dict[str, Any] | None:
+    if not spec:
+        return None
+    kind, wanted = COLUMN_TYPES[column.type], Format(spec.style, spec.symbol, spec.places)
+    if "format" not in kind.keys or not wanted.suits(kind):
+        raise _invalid(column, f"A {column.type} column cannot have the format `{spec.style}`.")
+    return wanted.settings
+
+
 def _fill(access: RoomAccess, snapshot: Snapshot, column: Column, spec: ColumnSpec) -> None:
     _check_keys(spec)
     column.name = spec.name
@@ -125,6 +135,7 @@ def _fill(access: RoomAccess, snapshot: Snapshot, column: Column, spec: ColumnSp
     column.scale = spec.scale
     column.options = list(dict.fromkeys(spec.options or ()))
     column.prefix = spec.prefix or ""
+    column.format = checked_format(column, spec.format)
     column.expression = spec.expression or ""
     column.rollup = None
     column.published = spec.publish

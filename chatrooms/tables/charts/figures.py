@@ -8,6 +8,7 @@ from typing import Any
 
 from chatrooms.core import json
 from chatrooms.tables.schema.column_types import ColumnType
+from chatrooms.tables.schema.formats import Format
 
 Row = Sequence["Cell"]
 
@@ -24,6 +25,7 @@ class Heading:
     """A sum or a count, which is 0 where there are no records."""
     adds_up: bool = False
     """Its value for several groups is the sum of theirs, unlike an average or a count of distinct values."""
+    format: Format | None = None
 
     @property
     def is_figure(self) -> bool:

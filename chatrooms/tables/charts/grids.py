@@ -11,7 +11,8 @@ from django.utils.translation import gettext as _
 from chatrooms.tables.charts.choosing import MOST_PIVOT_COLUMNS
 from chatrooms.tables.charts.figures import Cell, Figures, Heading, Row
 from chatrooms.tables.charts.gaps import run_of
-from chatrooms.tables.charts.texts import EXACT, number_text, places_for
+from chatrooms.tables.charts.texts import number_text, places_for
+from chatrooms.tables.schema.formats import EXACT, link_html
 
 MOST_ROWS = 500
 
@@ -100,7 +101,7 @@ class _Totals:
             return "<td></td>"
         with localcontext(EXACT):
             total = sum((row[figure.place].number or Decimal(0) for row in rows), Decimal(0))
-        cell = Cell(str(total), number_text(total, self.places[figure]))
+        cell = Cell(str(total), number_text(total, self.places[figure], figure.format))
         return _cell(figure, cell, self.figures.keys(rows[0], figure, shared), "total")
 
 
@@ -138,7 +139,8 @@ def _record(heading: Heading, text: str, url: str) -> str:
 
 def _cell(heading: Heading, cell: Cell, keys: str, classes: str = "") -> str:
     if not heading.kind.is_number:
-        return f'<td><span class="truncate" title="{escape(cell.text)}">{_opener(cell.text, keys)}</span></td>'
+        link = cell.text == cell.value and link_html(cell.text, heading.format)
+        return f'<td><span class="truncate" title="{escape(cell.text)}">{link or _opener(cell.text, keys)}</span></td>'
     return f'<td class="number {classes}">{_opener(cell.text, keys)}</td>'
 
 

@@ -11,7 +11,8 @@ from chatrooms.core import json
 from chatrooms.tables.charts.choosing import MOST_BARS, MOST_SERIES, is_apart, plotted_axes
 from chatrooms.tables.charts.figures import Cell, Figures, Heading, Row
 from chatrooms.tables.charts.gaps import is_in_order, run_of
-from chatrooms.tables.charts.texts import EXACT, number_text, places_for
+from chatrooms.tables.charts.texts import number_text, places_for
+from chatrooms.tables.schema.formats import EXACT
 
 Point = dict[str, Any] | None
 _UPRIGHT_BARS = 6
@@ -85,7 +86,11 @@ def _series(
     if figures.groups:
         place = plotted_axes(figures)[0].place
         by_key = {row[place].key: _point(figures, row, figure) for row in rows}
-        missing = {"number": 0, "text": "0"} if figure.starts_at_zero and figures.is_whole else None
+        missing = (
+            {"number": 0, "text": number_text(Decimal(0), 0, figure.format)}
+            if figure.starts_at_zero and figures.is_whole
+            else None
+        )
         points = [by_key.get(label.key, missing) for label in labels]
     else:
         points = [_point(figures, row, figure) for row in rows[: len(labels)]]
@@ -108,7 +113,7 @@ def _pie(figures: Figures) -> Plot:
         if len(slices) > MOST_SERIES:
             slices, rest = slices[: MOST_SERIES - 1], slices[MOST_SERIES - 1 :]
             number = sum((point["number"] for _label, point in rest), Decimal(0))
-            others = {"number": number, "text": number_text(number, places_for([number]))}
+            others = {"number": number, "text": number_text(number, places_for([number]), figure.format)}
             slices.append((_("{count} others").format(count=len(rest)), others))
         shares = [(label, f"{point['number'] / total:.1%}", point.get("keys", "")) for label, point in slices]
     data = {

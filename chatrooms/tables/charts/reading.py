@@ -1,24 +1,28 @@
 """A query's result, read into `Figures`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from chatrooms.expressions import parse, types
-from chatrooms.expressions.syntax.nodes import Call, Node
+from chatrooms.expressions.syntax.nodes import Binary, Call, Node
 from chatrooms.tables.charts.addresses import Asked
 from chatrooms.tables.charts.figures import Cell, Figures, Heading
 from chatrooms.tables.charts.texts import exact_places, number_text, places_for, value_text
 from chatrooms.tables.pages.fields import table_url
 from chatrooms.tables.queries.compiler import CompiledQuery, check_query
 from chatrooms.tables.queries.stages import period_of
+from chatrooms.tables.reads.descriptions import format_of
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.results.running import Result
 from chatrooms.tables.schema.column_types import kind_of_result
+from chatrooms.tables.schema.formats import Format
+from chatrooms.tables.schema.snapshot import Snapshot
 
 _LISTS = ("group_by", "select")
 _ADDING = ("sum", "count")
 _COUNTING = (*_ADDING, "count_distinct")
+_KEEPING_UNITS = ("sum", "avg", "median", "min", "max", "round", "coalesce")
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,11 @@ def figures_of(reader: Reader, asked: Asked, compiled: CompiledQuery, result: Re
     headings = [Heading(each.name, place, kind_of_result(each.type)) for place, each in enumerate(compiled.columns)]
     if grouping:
         headings = list(_described(headings, grouping, _groups_overlap(reader, asked, grouping)))
+    for place, column in enumerate(compiled.columns):
+        total = grouping.totals.get(column.name) if grouping else None
+        found = _format(reader.snapshot, total) if total else _column_format(reader.snapshot, column.source)
+        if found and found.suits(headings[place].kind):
+            headings[place] = replace(headings[place], format=found)
     labels = result.labels or [[None] * len(headings)] * len(result.rows)
     columns = [
         _cells(each, [row[each.place] for row in result.rows], [row[each.place] for row in labels], compiled.is_listing)
@@ -50,6 +59,28 @@ def figures_of(reader: Reader, asked: Asked, compiled: CompiledQuery, result: Re
         leaves_groups_out=bool(grouping and grouping.leaves_groups_out),
         record_urls=[f"{url}?record={each['id']}" for each in result.records or ()],
     )
+
+
+def _column_format(snapshot: Snapshot, path: Sequence[str] | None) -> Format | None:
+    """Of the column whose id ends the path."""
+    table, column = snapshot.columns_by_id.get(path[-1] if path else "", (None, None))
+    return format_of(snapshot, snapshot.table(table.id).column(column.id)) if table and column else None
+
+
+def _format(snapshot: Snapshot, total: Node) -> Format | None:
+    """A total is shown as the column that it totals. A price times a quantity is still money."""
+    if _is_call(total, *_KEEPING_UNITS, "map"):
+        return _format(snapshot, total.children[-1 if _is_call(total, "map") else 0])
+    if not isinstance(total, Binary):
+        return _column_format(snapshot, total.path)
+    left, right = (
+        each if (each := _format(snapshot, side)) and each.style == "money" else None for side in total.children
+    )
+    if total.operator == "*":
+        return None if left and right else left or right
+    if total.operator == "/":
+        return None if right else left
+    return left if left == right and total.operator in ("+", "-") else None
 
 
 def _grouping(query: Mapping[str, Any], count: int) -> _Grouping | None:
@@ -117,4 +148,6 @@ def _cells(heading: Heading, values: list[Any], labels: list[str | None], are_re
         return [Cell(value, value_text(heading, value, label)) for value, label in zip(values, labels, strict=True)]
     numbers = [Cell(value, "").number for value in values]
     places = exact_places(numbers) if are_records else places_for(numbers)
-    return [Cell(value, number_text(number, places)) for value, number in zip(values, numbers, strict=True)]
+    return [
+        Cell(value, number_text(number, places, heading.format)) for value, number in zip(values, numbers, strict=True)
+    ]

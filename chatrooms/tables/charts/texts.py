@@ -10,11 +10,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from chatrooms.tables.charts.figures import Heading
+from chatrooms.tables.schema.formats import EXACT, Format, places_of, shortened
 from chatrooms.tables.writes.comparison import plain_text
 
 LONGEST_TEXT = 200
-EXACT = Context(prec=200, rounding=ROUND_HALF_UP)
-"""Python would otherwise round at 28 digits."""
 _USUAL_PLACES = 2
 _MOST_PLACES = 8
 
@@ -30,13 +29,15 @@ def places_for(numbers: Iterable[Decimal | None]) -> int:
 
 
 def exact_places(numbers: Iterable[Decimal | None]) -> int:
-    written = max((-int(number.as_tuple().exponent) for number in numbers if number is not None), default=0)
-    return min(max(written, 0), _MOST_PLACES)
+    written = max((places_of(shortened(number)) for number in numbers if number is not None), default=0)
+    return min(written, _MOST_PLACES)
 
 
-def number_text(number: Decimal | None, places: int) -> str:
+def number_text(number: Decimal | None, places: int, shown_as: Format | None = None) -> str:
     if number is None:
         return ""
+    if shown_as:
+        return shown_as.number(number)
     rounded = number.quantize(Decimal(1).scaleb(-places), context=EXACT)
     if number and not rounded:
         # A figure that is not zero never reads as zero.
@@ -49,6 +50,8 @@ def value_text(heading: Heading, value: Any, label: str | None = None) -> str:
         return _("(empty)") if heading.is_group else ""
     if heading.kind.shown_by_name:
         text = label or f"#{value}"
+    elif heading.kind.is_number and heading.format:
+        text = heading.format.number(Decimal(str(value)))
     elif heading.kind.has_time:
         text = datetime.fromisoformat(value).replace(tzinfo=None).isoformat(" ", "seconds").removesuffix(":00")
     elif heading.kind.has_date:

@@ -6,10 +6,12 @@ from datetime import datetime
 from html import escape
 from typing import Any
 
+from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
 from chatrooms.core.web.pages.tags import icon
 from chatrooms.tables.pages.fields import Field, Sheet
+from chatrooms.tables.schema.formats import link_html, number_text
 from chatrooms.tables.writes.comparison import plain_text
 
 Record = Mapping[str, Any]
@@ -38,7 +40,15 @@ def shown_text(field: Field, record: Record) -> str:
         return record.get("labels", {}).get(field.key) or f"#{value}"
     if field.kind.has_time:
         return form_texts(field, value)[0].replace("T", " ")
+    if field.kind.is_number:
+        return number_text(value, field.format, field.column.scale)
     return plain_text(value)
+
+
+def shown_html(field: Field, record: Record) -> SafeString:
+    """Its `shown_text`, as a link if the column holds addresses."""
+    text = shown_text(field, record)
+    return mark_safe(link_html(text, field.format) or escape(text))
 
 
 def row_drawer(sheet: Sheet, fields: Sequence[Field], locked: Mapping[int, frozenset[str]]) -> Callable[[Record], str]:
@@ -70,13 +80,16 @@ def _cell(sheet: Sheet, field: Field, record: Record, ticks: Mapping[bool, str],
     text = shown_text(field, record)
     if field.kind.free_text and len(text) > LONGEST_CELL:
         return f"{td} data-long>{escape(text[:LONGEST_CELL])}…</td>"
-    return f'{td} class="{field.kind.widget}"{_held(field, value)}>{cell_content(sheet, field, record, text)}</td>'
+    return (
+        f'{td} class="{field.kind.widget}"{_held(field, value, text)}>{cell_content(sheet, field, record, text)}</td>'
+    )
 
 
-def _held(field: Field, value: Any) -> str:
-    """What the cell's editor starts from, where that is not simply its text."""
+def _held(field: Field, value: Any, text: str = "") -> str:
+    """What the cell's editor starts from and what is copied, where that is not simply its text."""
     kind = field.kind
-    if not field.editable or kind.is_text or (kind.is_ordered and not kind.has_time):
+    is_plain = not field.editable or kind.is_text or (kind.is_ordered and not kind.has_time)
+    if text == str(value) if kind.is_number else is_plain:
         return ""
     return f' data-values="{escape(json.dumps(form_texts(field, value)))}"'
 
@@ -93,7 +106,7 @@ def cell_content(sheet: Sheet, field: Field, record: Record, text: str) -> str:
             f'<a class="chip file" tabindex="-1" href="{file_url(sheet, record, file)}">{escape(file["name"])}</a>'
             for file in value
         )
-    return escape(text[:LONGEST_CELL])
+    return link_html(text, field.format, in_tab_order=False) or escape(text[:LONGEST_CELL])
 
 
 def colour_of(field: Field, option: str) -> str:

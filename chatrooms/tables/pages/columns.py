@@ -21,7 +21,8 @@ from chatrooms.tables.pages.records import CHANGED
 from chatrooms.tables.reads.descriptions import describe_column, value_kind
 from chatrooms.tables.schema.column_types import COLUMN_TYPES, BadValue, ValueRules
 from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
-from chatrooms.tables.schemas import ColumnPatch, ColumnSpec
+from chatrooms.tables.schema.formats import STYLES, Format
+from chatrooms.tables.schemas import ColumnPatch, ColumnSettings, ColumnSpec
 
 
 @room_page("GET", "POST", writes_room=True)
@@ -72,11 +73,24 @@ def formula_columns(sheet: Sheet) -> list[tuple[Field, str]]:
 def _keys(type_name: str) -> frozenset[str]:
     """The parts of the dialog that a type uses."""
     if type_name == ROLLUP:
-        return frozenset({"publish", "rollup"})
+        return frozenset({"publish", "rollup", "format"})
     kind = COLUMN_TYPES[type_name]
     if kind.is_boolean:
         return frozenset({"checked"})
     return kind.keys - ({"default"} if kind.holds_user else {"rollup"})
+
+
+def _format_choices(type_name: str) -> list[str]:
+    """Which of the dialog's two ways to choose a format a type has."""
+    if type_name == ROLLUP:
+        return ["number-format"]
+    kind = COLUMN_TYPES[type_name]
+    choices = {"number-format": Format("number"), "link-format": Format("link")}
+    return [name for name, each in choices.items() if "format" in kind.keys and each.suits(kind)]
+
+
+def _format_parts(style: str) -> str:
+    return "format-places format-symbol" if style == "money" else "format-places"
 
 
 def _dialog(request: HttpRequest, sheet: Sheet, field: Field | None) -> HttpResponse:
@@ -87,7 +101,10 @@ def _dialog(request: HttpRequest, sheet: Sheet, field: Field | None) -> HttpResp
         "column": column,
         "state": field and _state(sheet, field),
         "default": _default_text(field) if field else "",
-        "types": [(name, label, " ".join(_keys(name))) for name, (label, _icon) in TYPES.items()],
+        "styles": [(name, label, _format_parts(name)) for name, label in STYLES.items() if name != "link"],
+        "types": [
+            (name, label, " ".join([*_keys(name), *_format_choices(name)])) for name, (label, _icon) in TYPES.items()
+        ],
         "tables": managed_tables(sheet.access),
         "formula_columns": [each for each in formula_columns(sheet) if each[0] != field],
         "rollups": _rollup_sources(sheet),
@@ -138,9 +155,19 @@ def _posted(sheet: Sheet, form: QueryDict) -> dict[str, Any]:
         spec["default"] = _default(sheet, type_name, form.get("default", ""), options)
     if "checked" in keys:
         spec["default"] = "checked" in form or None
+    if "format" in keys:
+        spec["format"] = _format(form, _format_choices(type_name))
     if "rollup" in keys:
         spec["rollup"] = _rollup(sheet, form)
     return spec | {"name": form.get("name", ""), "type": "computed" if type_name == ROLLUP else type_name}
+
+
+def _format(form: QueryDict, choices: list[str]) -> dict[str, Any] | None:
+    if "number-format" in choices and (style := form.get("format.style")):
+        symbol = form.get("format.symbol", "").strip() if style == "money" else ""
+        given = {"style": style, "symbol": symbol or None, "places": form.get("format.places") or None}
+        return parse(ColumnSettings, {"format": given}).model_dump()["format"]
+    return {"style": "link"} if "link-format" in choices and "is_address" in form else None
 
 
 def _default(sheet: Sheet, type_name: str, text: str, options: list[str]) -> Any:
@@ -190,6 +217,7 @@ def _parts(sheet: Sheet) -> dict[str, Part]:
         "options": Part(_("Options"), "nested"),
         "table": Part(_("Links to"), show=lambda table_id: names.get(table_id, "")),
         "prefix": Part(_("Prefix")),
+        "format": Part(_("Shown as"), show=lambda settings: str(Format.stored(settings) or "")),
         "expression": Part(_("Formula")),
         "rollup": Part(_("What to sum up"), show=partial(_rollup_text, sheet)),
         "default": Part(_("Default value")),

@@ -13,10 +13,11 @@ from chatrooms.core.storage.database import locked
 from chatrooms.expressions.sight import NEVER
 from chatrooms.tables import permissions
 from chatrooms.tables.reads.computed import ROW
-from chatrooms.tables.reads.descriptions import value_kind
+from chatrooms.tables.reads.descriptions import format_of, value_kind
 from chatrooms.tables.reads.labels import label_column
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.column_types import COLUMN_TYPES, ColumnType
+from chatrooms.tables.schema.formats import Format
 from chatrooms.tables.schema.loading import refreshed, room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
 
@@ -38,6 +39,7 @@ class Field:
     target: SnapshotTable | None
     """The table that it links to, if the caller may read it."""
     editable: bool
+    format: Format | None = None
 
     @property
     def id(self) -> str:
@@ -143,6 +145,7 @@ def _field(reader: Reader, table: SnapshotTable, column: SnapshotColumn) -> Fiel
         kind=value_kind(snapshot, column),
         target=target if can_choose else None,
         editable=column.kind.writable and can_choose and _can_write(reader, table, column.write_rule),
+        format=format_of(snapshot, column),
     )
 
 

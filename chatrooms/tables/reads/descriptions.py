@@ -10,6 +10,7 @@ from chatrooms.tables.models import Column, Table
 from chatrooms.tables.reads.computed import compiled_column
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.column_types import ColumnType, kind_of_result
+from chatrooms.tables.schema.formats import Format
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable, table_info
 from chatrooms.tables.schemas import ColumnOut, DeletedOut, TableOut
@@ -74,6 +75,7 @@ def column_spec(column: SnapshotColumn) -> dict[str, Any]:
         "options": list(column.options) if "options" in keys else None,
         "table": column.link_table_id,
         "prefix": column.prefix if "prefix" in keys else None,
+        "format": column.format and column.format.settings,
         "expression": column.expression,
         "rollup": rollup
         and {"table": rollup.table_id, "link": rollup.link_id, "function": rollup.function, "column": rollup.column_id},
@@ -84,6 +86,14 @@ def column_spec(column: SnapshotColumn) -> dict[str, Any]:
 def value_kind(snapshot: Snapshot, column: SnapshotColumn) -> ColumnType:
     """The type of its values, which for a computed column is that of its result."""
     return kind_of_result(compiled_column(snapshot, column.id).type) if column.is_computed else column.kind
+
+
+def format_of(snapshot: Snapshot, column: SnapshotColumn) -> Format | None:
+    """How its values are shown. A rollup with no format of its own has that of the column which it adds up."""
+    found, rollup = column.format, column.rollup
+    if not found and rollup and rollup.function != "count" and rollup.column_id in snapshot.columns_by_id:
+        found = format_of(snapshot, snapshot.table(rollup.table_id).column(rollup.column_id or ""))
+    return found if found and found.suits(value_kind(snapshot, column)) else None
 
 
 def list_deleted(access: RoomAccess) -> list[DeletedOut]:

@@ -18,6 +18,7 @@ from chatrooms.tables.refusals import refusal_for
 from chatrooms.tables.rehearsal import rehearsal
 from chatrooms.tables.schema.column_types import COLUMN_TYPES, ColumnType, ValueRules
 from chatrooms.tables.schema.column_types.base import DEFAULT_SCALE
+from chatrooms.tables.schema.formats import Format
 
 TEMPORARY = "pg_temp"
 _PHYSICAL_NAME = re.compile(r"tbl_([0-9a-f]{32})")
@@ -29,6 +30,7 @@ class SnapshotColumn(Column):
     write_rule: str = ""
     retyped_at: datetime | None = None
     time_zone: str = "UTC"
+    format: Format | None = None
 
     @cached_property
     def kind(self) -> ColumnType:
@@ -180,6 +182,7 @@ def column_info(row: Mapping[str, Any], time_zone: str) -> SnapshotColumn:
         options=tuple(row["options"]),
         link_table_id=row["link_table_id"] and str(row["link_table_id"]),
         prefix=row["prefix"],
+        format=Format.stored(row["format"]),
         expression=row["expression"] or None,
         rollup=row["rollup"] and Rollup(**row["rollup"]),
         published=row["published"],

@@ -15,6 +15,7 @@ from chatrooms.tables.permissions import readable_ids
 from chatrooms.tables.reads.labels import label_column
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.records import link_labels
+from chatrooms.tables.schema.formats import unrounded_text
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.writes.runs.listing import user_names
@@ -127,6 +128,10 @@ class _Names:
         if column.kind.has_time and isinstance(value, str):
             with suppress(ValueError):
                 return datetime.fromisoformat(value).strftime("%Y-%m-%d %H:%M:%S").removesuffix(":00")
+        if column.kind.is_number and column.format and value is not None:
+            # The log may hold a value from before the column had this type. A small change must still show.
+            with suppress(ArithmeticError, ValueError):
+                return unrounded_text(value, column.format)
         return plain_text(value)
 
 

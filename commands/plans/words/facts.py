@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core import json
 from chatrooms.tables.schema.column_types import COLUMN_TYPES
+from chatrooms.tables.schema.formats import Format
 from commands.automation.pages.timing import cron_in_words
 from commands.language.words.expressions import Speaker
 from commands.language.words.phrases import phrase
@@ -80,6 +81,7 @@ def _column(voice: Voice, column: Object) -> Iterator[Fact]:
     yield _("Options"), say.listed([say.literal(option) for option in column.get("options") or ()])
     yield _("Decimal places"), "" if column.get("scale") is None else str(column["scale"])
     yield _("Prefix"), column.get("prefix") or ""
+    yield _("Shown as"), str(Format.stored(column.get("format")) or "")
     if rollup := column.get("rollup"):
         names = (voice.names([rollup.get(key) or ""]) for key in ("column", "table", "link"))
         yield _("Worked out as"), say(_ROLLUPS[rollup["function"]], *names)

@@ -5,7 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.tables.pages.cells import Record, file_url, shown_text
+from chatrooms.tables.pages.cells import Record, file_url, shown_html, shown_text
 from chatrooms.tables.pages.fields import Field, Sheet, table_url
 from chatrooms.tables.reads.labels import label_column
 
@@ -25,6 +25,10 @@ class Shown:
     @property
     def text(self) -> str:
         return shown_text(self.field, self.record)
+
+    @property
+    def html(self) -> str:
+        return shown_html(self.field, self.record)
 
     @property
     def is_long(self) -> bool:

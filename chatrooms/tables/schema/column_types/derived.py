@@ -31,7 +31,7 @@ class Computed(ColumnType):
     doc = "The value of `expression`, or a `rollup` of the records that link here. Read-only."
     sql_type = ""
     schema: ClassVar = {"readOnly": True}
-    keys = frozenset({"expression", "rollup", "publish"})
+    keys = frozenset({"expression", "rollup", "publish", "format"})
     writable = False
     stored = False
 

@@ -38,6 +38,7 @@ class Text(ColumnType):
     doc = "Any text. JSON: a string."
     sql_type = "text"
     schema: ClassVar = {"type": "string"}
+    keys = ColumnType.keys | {"format"}
     plain_type = types.TEXT
     is_text = True
     free_text = True
@@ -86,6 +87,7 @@ class Integer(ColumnType):
     doc = "A 64-bit whole number. JSON: a number."
     sql_type = "bigint"
     schema: ClassVar = {"type": "integer"}
+    keys = ColumnType.keys | {"format"}
     plain_type = types.INTEGER
     is_number = True
 
@@ -113,7 +115,7 @@ class DecimalNumber(ColumnType):
     described_as = pgettext_lazy("plain words", "a number")
     doc = "An exact number with `scale` places (default 2). JSON: a string; a number is read too."
     schema: ClassVar = {"type": ["string", "number"]}
-    keys = ColumnType.keys | {"scale"}
+    keys = ColumnType.keys | {"scale", "format"}
     is_number = True
 
     def value_type(self, rules: ValueRules, link: types.LinkType | None) -> types.Type:

@@ -102,3 +102,32 @@ def test_a_long_table_is_scrolled_from_either_end_with_few_rows_in_the_page(shee
     choose(page, "Part", "Move here for everyone")
     page.wait_for_selector('[data-home="0"] > [title="Part"]')
     assert list(table.rows(limit=1)[0]) == ["Part", "N"]
+
+
+def test_a_column_is_given_a_format_and_is_still_edited_by_its_exact_value(shop, open_table):
+    shop.patch(1, {"Name": "tea.example/oolong", "Price": "1234.56"})
+    page = open_table(shop)
+    choose(page, "Price", "Edit column")
+    expect(page.get_by_label("Currency symbol")).to_be_hidden()
+    page.get_by_label("Show numbers as").select_option(label="Money")
+    page.get_by_label("Currency symbol").fill("NT$")
+    page.get_by_label("Round the display").fill("0")
+    look(page, "format-dialog")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save").click()
+    choose(page, "Name", "Edit column")
+    expect(page.get_by_label("Show numbers as")).to_be_hidden()
+    page.get_by_label("Show web and email addresses as links").check()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save").click()
+    expect(page.locator("#grid td a[target]")).to_have_attribute("href", "https://tea.example/oolong")
+    expect(cell(page, 1, "Price")).to_have_text("NT$1,235")
+    page.wait_for_selector("#grid[data-live]")
+    cell(page, 1, "Price").click()
+    for key in ("Enter", "End", "Backspace", "9", "Enter"):
+        page.keyboard.press(key)
+    choose(page, "Price", "Show a total…", "Sum")
+    expect(page.locator("tfoot")).to_contain_text("Sum NT$1,238")
+    expect(page.locator("#grid[data-saving]")).to_have_count(0)
+    assert shop.values("Price")[0] == "1234.59"
+    look(page, "format-grid")
