@@ -8,9 +8,13 @@ class DashboardsConfig(AppConfig):
 
     def ready(self) -> None:
         from chatrooms.core.web.pages import sidebar
-        from commands.dashboards import plan_parts
+        from chatrooms.tables.saved_views.layouts import hooks
+        from commands.dashboards import card_moves, plan_parts
         from commands.dashboards.pages import browsing
         from commands.plans.parts.base import register
 
         sidebar.add_section(browsing.SECTION)
         register(plan_parts.Views(), plan_parts.Dashboards())
+        hooks.command_names.register(card_moves.command_names)
+        hooks.record_commands.register(card_moves.record_commands)
+        hooks.run_move.register(card_moves.run_move)

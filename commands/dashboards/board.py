@@ -22,6 +22,7 @@ from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.saved_views.models import SavedView
 from chatrooms.tables.saved_views.permissions import can_edit, visible_views
 from chatrooms.tables.schema.snapshot import SnapshotTable
+from chatrooms.tables.saved_views.quoting import seen_query
 from commands.authoring.catalog import visible_commands
 from commands.dashboards.filters import (
     RANGE_ENDS,
@@ -158,7 +159,7 @@ class Board:
         if command := self._commands.get(tile.get("command", "")):
             return replace(command, id=tile["id"], width=tile["width"], title=title or command.title)
         view = self._views.get(tile.get("view", ""))
-        query, chart = (view.query, view.chart) if view else (tile.get("query"), tile.get("chart", "auto"))
+        query, chart = (seen_query(self.reader, view), view.chart) if view else (tile.get("query"), tile.get("chart", "auto"))
         # A manager reads every table, so is told of one that was deleted.
         if query and (self.access.is_manager or table_of(query) in self._readable_ids):
             name = view.name if view else ""

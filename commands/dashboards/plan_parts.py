@@ -11,6 +11,7 @@ from chatrooms.core.schemas import parse
 from chatrooms.tables.queries.compiler import check_query
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.saved_views import saving as views
+from chatrooms.tables.saved_views.layouts.storing import Commands
 from chatrooms.tables.saved_views.models import SavedView
 from chatrooms.tables.saved_views.permissions import visible_views
 from chatrooms.tables.saved_views.schemas import ViewPatch, ViewSpec
@@ -27,7 +28,7 @@ from commands.plans.schemas import LeftOut, Object
 class Views(Part):
     kind, section, stage = "view", "views", Stage.VIEWS
     required = ("query",)
-    defaults = {"description": "", "chart": "auto"}
+    defaults = {"description": "", "chart": "auto", "layout": None}
 
     def rows(self, access: RoomAccess) -> QuerySet[SavedView]:
         return SavedView.objects.filter(chatroom_id=access.room_id, shared=True)
@@ -36,10 +37,12 @@ class Views(Part):
         return {str(id_): name for id_, name in visible_views(access).filter(shared=True).values_list("id", "name")}
 
     def read(self, access: RoomAccess, ids: Collection[str]) -> Iterator[Thing]:
-        reader = Reader(access)
+        reader, commands = Reader(access), Commands(access)
         for view in visible_views(access).filter(shared=True, id__in=ids):
             state = {"name": view.name, "description": view.description, "query": view.query, "chart": view.chart}
-            value = state | {"query": views.show_view(reader, view).query}
+            state["layout"], shown = view.layout, views.show_view(reader, view, commands)
+            layout = shown.layout and shown.layout.model_dump(exclude_defaults=True)
+            value = state | {"query": shown.query, "layout": layout}
             yield Thing(str(view.id), value, state, kept={"row": row_of(view)})
 
     def save(self, access: RoomAccess, thing_id: str | None, value: Object, table_id: str) -> object:

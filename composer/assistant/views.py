@@ -8,6 +8,7 @@ from chatrooms.tables.queries.compiler import check_query
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.saved_views.models import SavedView
 from chatrooms.tables.saved_views.permissions import visible_views
+from chatrooms.tables.saved_views.quoting import seen_query
 from composer.schemas import Json
 from composer.threads.items import Answer
 
@@ -37,5 +38,6 @@ def query_of(access: RoomAccess, answer: Answer) -> Json:
     if answer.view_id is None:
         return answer.query
     if view := visible_views(access).filter(id=answer.view_id).first():
-        return with_source(answer.query, view.query) if answer.query else view.query
+        source = seen_query(Reader(access), view)
+        return with_source(answer.query, source) if answer.query else source
     raise NOT_FOUND(_("The view that this answer reads is no longer there."))

@@ -29,7 +29,8 @@ _COLUMNS_NAMED = 8
 
 
 def sidebar_items(access: RoomAccess, search: str, limit: int) -> list[Item]:
-    return [Item(table.name, table_url(access, table.id)) for table in _readable(Reader(access), search)[:limit]]
+    tables = sorted(_readable(Reader(access), search), key=lambda table: fold(table.name))
+    return [Item(table.name, table_url(access, table.id)) for table in tables[:limit]]
 
 
 @room_page()

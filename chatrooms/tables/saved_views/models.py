@@ -6,6 +6,8 @@ from django.db.models import Q
 
 from chatrooms.core.models import Chatroom
 
+ICONS = {"grid": "table", "board": "board", "calendar": "calendar"}
+
 
 class Shareable(models.Model):
     """Something that its author keeps to themselves, or shares with the room."""
@@ -40,3 +42,9 @@ class SavedView(Shareable):
     table_id = models.UUIDField()
     """The table at the bottom of the query's `from`. Only those who may read it see the view."""
     chart = models.CharField(max_length=20, default="auto")
+    layout = models.JSONField(null=True, blank=True)
+    """For a grid, a board or a calendar, with columns and commands by id. Without one the view is a result."""
+
+    @property
+    def icon(self) -> str:
+        return ICONS[self.layout["kind"]] if self.layout else "chart-bar"

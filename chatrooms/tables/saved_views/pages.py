@@ -18,17 +18,17 @@ from chatrooms.tables.saved_views import saving
 from chatrooms.tables.saved_views.forms import DetailsForm, changed_details, details_dialog
 from chatrooms.tables.saved_views.permissions import can_edit, can_mend, require_editor, visible_views
 from chatrooms.tables.saved_views.schemas import ViewPatch, ViewSpec
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.saved_views.quoting import seen_query
+from chatrooms.tables.saved_views.record_pages import records_page
+from chatrooms.tables.saved_views.sharing import view_url
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.summarize.pages import Holder, can_open, edited, editing_page
 
 
-def view_url(access: RoomAccess, view_id: UUID | str) -> str:
-    return room_url("views:view", access, view_id=view_id)
-
-
 def _sidebar_items(access: RoomAccess, search: str, limit: int) -> list[Item]:
-    found = visible_views(access).filter(name__folded__contains=search).order_by("name").values_list("id", "name")
-    return [Item(name, view_url(access, view_id)) for view_id, name in found[:limit]]
+    found = visible_views(access).filter(name__folded__contains=search).order_by("name").defer("query")
+    return [Item(view.name, view_url(access, view.id)) for view in found[:limit]]
 
 
 SECTION = Section(
@@ -37,7 +37,7 @@ SECTION = Section(
     order=12,
     items=_sidebar_items,
     index="views:index",
-    empty=gettext_lazy("Summarize a table, and save it"),
+    empty=gettext_lazy("Save a grid, board, calendar or chart"),
 )
 
 
@@ -62,9 +62,13 @@ def new_view(request: HttpRequest, access: RoomAccess) -> HttpResponse:
 @room_page(runs_queries=True)
 def view_page(request: HttpRequest, access: RoomAccess, view_id: UUID) -> HttpResponse:
     view = saving.find_view(access, view_id)
-    result = show_result(access, view.query, request.GET.get("chart", view.chart), view.name)
-    can_summarize = can_open(access, result, view.query, can_mend(access, view))
+    if view.layout:
+        return records_page(request, access, view)
+    query = seen_query(Reader(access), view)
+    result = show_result(access, query, request.GET.get("chart", view.chart), view.name)
+    can_summarize = can_open(access, result, query, can_mend(access, view))
     context = {"saved": view, "result": result, "can_edit": can_edit(access, view), "can_summarize": can_summarize}
+    context["is_unquoted"] = query != view.query
     return render(request, "saved_views/view.html", context)
 
 

@@ -1,12 +1,14 @@
 """Saving what views and dashboards have in common: a name, and who sees them."""
 
 from typing import Any
+from uuid import UUID
 
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.common import FORBIDDEN, NAME_CONFLICT, STALE_VERSION
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.web.pages.sidebar import room_url
 from chatrooms.jobs.events import publish_on_commit
 from chatrooms.tables.saved_views.models import Shareable
 from chatrooms.tables.saved_views.permissions import can_edit
@@ -16,6 +18,10 @@ from chatrooms.tables.saved_views.schemas import ShareableOut, ShareablePatch
 def views_channel(room_id: object) -> str:
     """The events channel that is told, with no details, that one of the room's views or dashboards changed."""
     return f"views:{room_id}"
+
+
+def view_url(access: RoomAccess, view_id: UUID | str) -> str:
+    return room_url("views:view", access, view_id=view_id)
 
 
 def apply_patch(access: RoomAccess, saved: Shareable, patch: ShareablePatch) -> None:

@@ -69,10 +69,10 @@ def routes_from(start: Sheet) -> Iterator[Route]:
 class Paths(dict[str, Path]):
     """By id."""
 
-    def __init__(self, sheet: Sheet) -> None:
+    def __init__(self, sheet: Sheet, most_routes: int = _MOST_ROUTES) -> None:
         found = (
             Path(route, field)
-            for route in islice(routes_from(sheet), _MOST_ROUTES)
+            for route in islice(routes_from(sheet), most_routes)
             for field in route.sheet.fields.values()
             if not sheet.reader.is_closed(field.column)
         )

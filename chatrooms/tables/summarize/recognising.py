@@ -49,7 +49,10 @@ def recognise(sheet: Sheet, query: Mapping[str, Any], chart: str) -> Summary:
     order_by = query.get("order_by") or []
     ways = (replace(summary, order=order) for order in summary.orders)
     summary = next((each for each in ways if each.order_by == order_by), summary)
-    return _filtered(summary, parse(query["where"])) if query.get("where") else summary
+    if not query.get("where"):
+        return summary
+    conditions, match_any, formula = recognise_filter(sheet, paths, parse(query["where"]))
+    return replace(summary, conditions=conditions, match_any=match_any, formula=formula)
 
 
 def runnable_part(sheet: Sheet, query: Mapping[str, Any]) -> dict[str, Any]:
@@ -109,8 +112,8 @@ def _steps(paths: Paths, node: Node) -> Iterator[tuple[str, Path]]:
                 return
 
 
-def _filtered(summary: Summary, where: Node) -> Summary:
-    paths = summary.paths
+def recognise_filter(sheet: Sheet, paths: Paths, where: Node) -> tuple[list[Condition], bool, str]:
+    """The conditions, whether any one of them is enough, and a formula for the rest."""
     any_of = list(_split(paths, where, "or"))
     match_any = len(any_of) > 1 and all(isinstance(each, Condition) for each in any_of)
     parts = any_of if match_any else list(_split(paths, where, "and"))
@@ -119,9 +122,7 @@ def _filtered(summary: Summary, where: Node) -> Summary:
     if len(conditions) > MAX_CONDITIONS:
         conditions, rest, match_any = [], [where], False
     formula = " and ".join(("({})" if len(rest) > 1 else "{}").format(print_expression(each)) for each in rest)
-    return replace(
-        summary, conditions=conditions, match_any=match_any, formula=display(formula, summary.sheet.snapshot)
-    )
+    return conditions, match_any, display(formula, sheet.snapshot)
 
 
 def _split(paths: Paths, node: Node, operator: str) -> Iterator[Condition | Node]:

@@ -45,7 +45,3 @@ export function recall() {
   change(Object.fromEntries(new URLSearchParams(remembered)));
   return true;
 }
-
-document.addEventListener("htmx:configRequest", ({ detail }) => {
-  if (detail.elt.matches("[data-sends-state]")) detail.path = detail.path.split("?")[0] + location.search;
-});

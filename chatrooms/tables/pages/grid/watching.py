@@ -51,7 +51,7 @@ def look_at(access: RoomAccess, table_id: UUID, window: Window) -> Sighting:
 
     def look(reader: Reader, _table: SnapshotTable) -> Sighting:
         sheet = Sheet.open(replace(access, schema_version=reader.snapshot.version), table_id)
-        table_ids = _sources(sheet)
+        table_ids = source_tables(sheet)
         if not sheet.is_ruled:
             versions = {each: sheet.snapshot.table(each).version for each in table_ids}
             return Sighting(window, table_ids, layout_of(sheet), False, {}, versions)
@@ -61,7 +61,7 @@ def look_at(access: RoomAccess, table_id: UUID, window: Window) -> Sighting:
     return rereading(access, table_id, look)
 
 
-def _sources(sheet: Sheet) -> frozenset[str]:
+def source_tables(sheet: Sheet) -> frozenset[str]:
     reader, snapshot = sheet.reader, sheet.snapshot
     reached = reached_tables(snapshot, sheet.table)
     if not sheet.is_ruled:

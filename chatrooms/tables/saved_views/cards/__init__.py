@@ -1,0 +1,1 @@
+"""Boards and calendars, which show records as cards that people move."""

@@ -1,0 +1,1 @@
+"""How a view of records is drawn: as a grid, a board or a calendar."""

@@ -1,0 +1,93 @@
+"""Keeps a shared view's filter from quoting a record to someone who cannot see that record.
+
+A test such as `$row.Customer = 'Acme'` is told only to those who can see a record that passes it. For anyone else it
+is false in every row, so `false` stands in its place and gives them the same result. Which it is depends only on what
+they can see.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from chatrooms.core.errors import Refusal
+from chatrooms.expressions import parse, print_expression
+from chatrooms.expressions.syntax.names import free_names, walk, with_children
+from chatrooms.expressions.syntax.nodes import Binary, Call, Field, ListOf, Literal, Node
+from chatrooms.tables.queries.compiler import check_query
+from chatrooms.tables.reads.descriptions import value_kind
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.results.running import run_query
+from chatrooms.tables.saved_views.models import SavedView
+
+_MATCHES = {"=": "=", "!=": "=", "in": "in", "not in": "in"}
+_TEXT_TESTS = ("contains", "icontains", "starts_with", "istarts_with", "ends_with", "iends_with", "iequals")
+
+
+def seen_query(reader: Reader, view: SavedView, query: dict[str, Any] | None = None) -> dict[str, Any]:
+    """The view's query, as this person may be told of it. Whatever shows or runs a saved view starts from this."""
+    query = query or dict(view.query)
+    if not reader.ruled_ids or view.author_id == reader.access.user_id:
+        return query
+    compiled = check_query(query, reader)
+    if compiled.report.found:
+        return query
+    tables = map(reader.snapshot.table, {compiled.table.id, *compiled.usage.all_tables})
+    return _unquoted(reader, query) if any(map(reader.is_bound_in, tables)) else query
+
+
+def _unquoted(reader: Reader, query: Mapping[str, Any]) -> dict[str, Any]:
+    source, told = query["from"], dict(query)
+    if not isinstance(source, str):
+        told["from"] = source = _unquoted(reader, source)
+    if query.get("search") and not _any_record(reader, {"from": source, "search": query["search"]}):
+        del told["search"]
+        return told | {"where": "false"}
+    if query.get("where") and (tree := _unquoted_test(reader, source, parse(query["where"]))) != parse(query["where"]):
+        told["where"] = print_expression(tree)
+    return told
+
+
+def _unquoted_test(reader: Reader, source: object, node: Node) -> Node:
+    if not _is_match(node):
+        return with_children(node, [_unquoted_test(reader, source, child) for child in node.children])
+    if not any(_quotes(reader, node)):
+        return node
+    test = replace(node, operator=_MATCHES[node.operator]) if isinstance(node, Binary) else node
+    nothing = Literal(test != node)
+
+    def passes(part: Node) -> bool:
+        return _any_record(reader, {"from": source, "where": print_expression(part)})
+
+    if isinstance(test, Binary) and isinstance(test.right, ListOf):
+        kept = tuple(each for each in test.right.items if passes(replace(test, right=ListOf((each,)))))
+        return with_children(node, [test.left, ListOf(kept)]) if kept else nothing
+    return node if passes(test) else nothing
+
+
+def _is_match(node: Node) -> bool:
+    tests = node.operator in _MATCHES if isinstance(node, Binary) else isinstance(node, Call) and node.name in _TEXT_TESTS
+    return tests and free_names(node) == {"row"}
+
+
+def _quotes(reader: Reader, node: Node) -> Iterator[bool]:
+    """Options and checkboxes tell nothing of a record. Nor does an id, which is named only to those who may see it."""
+    if not any(isinstance(each, Literal) and not isinstance(each.value, bool | None) for each in walk(node)):
+        return
+    waiting = [node]
+    while waiting:
+        each = waiting.pop()
+        if not isinstance(each, Field):
+            waiting += each.children
+        elif each.name in reader.snapshot.columns_by_id:
+            table, column = reader.snapshot.columns_by_id[each.name]
+            kind = value_kind(reader.snapshot, reader.snapshot.table(table.id).column(column.id))
+            yield not (kind.has_options or kind.is_boolean or kind.shown_by_name)
+        else:
+            yield each.name != "id"
+
+
+def _any_record(reader: Reader, query: Mapping[str, Any]) -> bool:
+    try:
+        return bool(run_query(reader.access, {**query, "select": [{"name": "Found", "value": "true"}], "limit": 1}).rows)
+    except Refusal:
+        return False

@@ -1,0 +1,86 @@
+// Draws a board's or a calendar's cards again when they change, keeping the scroll and the focus where they were.
+import { follow } from "../tables/following.js";
+import { request } from "../ui/requests.js";
+
+export const deck = document.getElementById("deck");
+export const lanes = () => [...deck.querySelectorAll("[data-lane]")];
+export const laneOf = (element) => element.closest("[data-lane]");
+let socket;
+let latest = 0;
+let isHeld = false;
+let isBehind = false;
+
+/** One card is the deck's stop for Tab, and the arrow keys go on from it. */
+export function makeCurrent(card) {
+  for (const button of deck.querySelectorAll(".record-card button[tabindex='0']")) button.tabIndex = -1;
+  for (const button of card?.querySelectorAll("button") ?? []) button.tabIndex = 0;
+}
+
+function show(fresh) {
+  const old = deck.firstElementChild;
+  const current = deck.querySelector(".card-title[tabindex='0']")?.parentElement;
+  const focused = deck.contains(document.activeElement) ? document.activeElement : null;
+  const scrolls = new Map(lanes().map((lane) => [lane.dataset.lane, lane.querySelector(".lane-scroll")?.scrollTop]));
+  const { scrollLeft, scrollTop } = deck;
+  old.replaceWith(fresh);
+  htmx.process(fresh);
+  for (const lane of lanes()) lane.querySelector(".lane-scroll")?.scrollTo(0, scrolls.get(lane.dataset.lane) ?? 0);
+  deck.scrollTo(scrollLeft, scrollTop);
+  const copies = [...deck.querySelectorAll(`.record-card[data-id="${current?.dataset.id}"]`)];
+  const card = copies.find((each) => laneOf(each).dataset.lane === laneOf(current).dataset.lane) ?? copies[0] ?? deck.querySelector(".record-card");
+  makeCurrent(card);
+  if (focused) (document.getElementById(focused.id) ?? card?.querySelector(".card-title"))?.focus({ preventScroll: true });
+}
+
+export async function refresh() {
+  const turn = ++latest;
+  const html = await (await request(`${location.pathname}/cards${location.search}`))?.text();
+  if (!html || turn !== latest) return;
+  isBehind = isHeld;
+  if (!isHeld) show(new DOMParser().parseFromString(html, "text/html").getElementById("cards"));
+}
+
+/** While someone has a card in hand, nothing moves under it. */
+export function hold(wanted) {
+  isHeld = wanted;
+  if (!isHeld && isBehind) refresh();
+}
+
+function watch() {
+  if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ address: document.hidden ? null : location.search.slice(1) }));
+}
+
+export function changeAddress(change) {
+  const url = new URL(location);
+  change(url.searchParams);
+  history.replaceState(null, "", url);
+  document.dispatchEvent(new Event("state-changed"));
+  watch();
+  return refresh();
+}
+
+function changed(data) {
+  const { version, cards } = JSON.parse(data);
+  const isIdle = !isHeld && !document.querySelector("dialog[open]");
+  // Someone changed the view itself. Filters that this person has set and not saved stay.
+  if (isIdle && String(version) !== deck.dataset.version) {
+    if (!document.getElementById("view-changes").hidden) return location.reload();
+    const month = new URLSearchParams(location.search).get("month");
+    return location.replace(location.pathname + (month ? `?${new URLSearchParams({ month })}` : ""));
+  }
+  if (cards !== deck.firstElementChild.dataset.digest) refresh();
+}
+
+function opened(fresh) {
+  socket = fresh;
+  watch();
+}
+
+document.addEventListener("visibilitychange", watch);
+document.addEventListener("records-changed", refresh);
+document.getElementById("dialog").addEventListener("close", () => {
+  if (document.activeElement === document.body || document.activeElement.closest("dialog")) deck.querySelector(".card-title[tabindex='0']")?.focus();
+  watch();
+});
+makeCurrent(deck.querySelector(".record-card"));
+follow(deck, location.pathname, { opened, changed });

@@ -1,0 +1,130 @@
+// Moves a card: by dragging, by the keyboard, or from its button, which is what a finger uses.
+import { on } from "../ui/dom.js";
+import { newKey, request } from "../ui/requests.js";
+import { toast } from "../ui/toasts.js";
+import { deck, hold, laneOf, lanes, makeCurrent, refresh } from "./deck.js";
+
+const chooser = document.getElementById("move-dialog");
+const day = document.getElementById("move-day");
+const undoButton = document.getElementById("undo-move");
+const runs = [];
+/** The card in hand, and the lane that it is over. */
+export let held = null;
+let over = null;
+
+const laneWith = (key) => lanes().find((lane) => lane.dataset.lane === key);
+
+function tell(response) {
+  const said = JSON.parse(response.headers.get("HX-Trigger") ?? "{}").toast;
+  if (said) toast(said.message, said.level);
+}
+
+/** The card goes there at once, and back again unless the move went through. */
+async function move(card, target) {
+  const home = laneOf(card);
+  if (target === home.dataset.lane || card.ariaBusy) return;
+  const body = new URLSearchParams({ record: card.dataset.id, place: card.dataset.place, source: home.dataset.lane, target });
+  const [list, next, hadFocus] = [card.parentElement, card.nextElementSibling, card.contains(document.activeElement)];
+  const put = (parent, before) => {
+    parent?.insertBefore(card, before?.parentElement === parent ? before : null);
+    if (hadFocus) card.querySelector(".card-title").focus();
+  };
+  const there = laneWith(target)?.querySelector(".lane-cards");
+  card.ariaBusy = "true";
+  makeCurrent(card);
+  put(there, there?.firstElementChild);
+  const response = await request(`${location.pathname}/move`, { method: "POST", body, headers: { "Idempotency-Key": newKey() } });
+  const run = response?.headers.get("X-Run-Id");
+  if (run) runs.push(run);
+  else {
+    card.ariaBusy = null;
+    if (card.isConnected) put(list, next);
+  }
+  undoButton.hidden = !runs.length;
+  // The command needs more than the move tells, so this is its form.
+  if (response?.status === 200) return htmx.swap("#dialog", await response.text(), { swapStyle: "innerHTML" });
+  if (response) tell(response);
+  // A lost answer may have been to a move that went through.
+  if (navigator.onLine) refresh();
+}
+
+export async function undo() {
+  const run = runs.pop();
+  undoButton.hidden = !runs.length;
+  const response = run && (await request(`${deck.dataset.table}/undo/${run}`, { method: "POST" }));
+  if (!response) return;
+  tell(response);
+  refresh();
+}
+
+export function pickUp(card) {
+  if (!card.draggable) return;
+  held = card;
+  hold(true);
+  card.classList.add("held");
+  hover(laneOf(card));
+}
+
+export function hover(lane) {
+  if (lane === over) return;
+  over?.classList.remove("over");
+  over = lane;
+  over?.classList.add("over");
+  document.getElementById("card-status").textContent = over?.ariaLabel ?? "";
+}
+
+export function hoverBy(steps) {
+  const all = lanes();
+  hover(all[all.indexOf(over) + steps] ?? over);
+  over.scrollIntoView({ block: "nearest", inline: "nearest" });
+}
+
+/** Without a lane's key, the card stays where it was. */
+export function putDown(target) {
+  const card = held;
+  if (!card) return;
+  held = null;
+  card.classList.remove("held");
+  hover(null);
+  hold(false);
+  if (target !== undefined) move(card, target);
+}
+
+export const drop = () => putDown(over?.dataset.lane);
+
+on("dragstart", ".record-card", (event, card) => {
+  event.dataTransfer.setData("text/plain", card.querySelector(".card-title").textContent);
+  event.dataTransfer.effectAllowed = "move";
+  pickUp(card);
+});
+on("dragover", "[data-lane]", (event, lane) => {
+  if (!held) return;
+  event.preventDefault();
+  hover(lane);
+});
+on("drop", "[data-lane]", (event, lane) => {
+  event.preventDefault();
+  putDown(lane.dataset.lane);
+});
+document.addEventListener("dragend", () => putDown());
+
+function laneButton(lane) {
+  const button = Object.assign(document.createElement("button"), { className: "button", textContent: lane.ariaLabel, value: lane.dataset.lane });
+  button.disabled = lane === laneOf(held);
+  return button;
+}
+
+on("click", ".card-move", (_event, button) => {
+  pickUp(button.closest(".record-card"));
+  document.getElementById("move-title").textContent = held.querySelector(".card-title").textContent;
+  if (day) day.value = laneOf(held).dataset.lane;
+  else document.getElementById("move-lanes").replaceChildren(...lanes().map(laneButton));
+  chooser.showModal();
+  chooser.querySelector(".dialog-body :is(input, button:enabled)")?.focus();
+});
+chooser.addEventListener("submit", ({ submitter }) => {
+  chooser.close();
+  putDown(day ? day.value : submitter.value);
+});
+chooser.addEventListener("close", () => chooser.open || putDown());
+undoButton.addEventListener("click", undo);
