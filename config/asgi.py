@@ -8,6 +8,7 @@ django.setup()
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 
 from chatrooms.tables import consumers as grid_routing  # noqa: E402
+from chatrooms.tables.saved_views import consumers as view_routing  # noqa: E402
 from chatrooms.timeline import consumers as conversation_routing  # noqa: E402
 from commands.dashboards import consumers as dashboard_routing  # noqa: E402
 from composer import routing as composer_routing  # noqa: E402
@@ -18,6 +19,7 @@ websocket_urlpatterns = [
     *composer_routing.websocket_urlpatterns,
     *workflow_routing.websocket_urlpatterns,
     *grid_routing.websocket_urlpatterns,
+    *view_routing.websocket_urlpatterns,
     *conversation_routing.websocket_urlpatterns,
     *dashboard_routing.websocket_urlpatterns,
 ]

@@ -21,8 +21,8 @@ from chatrooms.tables.permissions import readable_ids
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.saved_views.models import SavedView
 from chatrooms.tables.saved_views.permissions import can_edit, visible_views
-from chatrooms.tables.schema.snapshot import SnapshotTable
 from chatrooms.tables.saved_views.quoting import seen_query
+from chatrooms.tables.schema.snapshot import SnapshotTable
 from commands.authoring.catalog import visible_commands
 from commands.dashboards.filters import (
     RANGE_ENDS,
@@ -159,7 +159,9 @@ class Board:
         if command := self._commands.get(tile.get("command", "")):
             return replace(command, id=tile["id"], width=tile["width"], title=title or command.title)
         view = self._views.get(tile.get("view", ""))
-        query, chart = (seen_query(self.reader, view), view.chart) if view else (tile.get("query"), tile.get("chart", "auto"))
+        query, chart = (
+            (seen_query(self.reader, view), view.chart) if view else (tile.get("query"), tile.get("chart", "auto"))
+        )
         # A manager reads every table, so is told of one that was deleted.
         if query and (self.access.is_manager or table_of(query) in self._readable_ids):
             name = view.name if view else ""

@@ -7,6 +7,7 @@ function showSidebar(shown) {
   if (shown) document.querySelector(".sidebar .nav-item").focus();
 }
 
+document.querySelector("#sidebar-sections [aria-current]")?.scrollIntoView({ block: "nearest" });
 on("click", ".sidebar-toggle", () => showSidebar(true));
 on("click", ".sidebar-shade", () => showSidebar(false));
 

@@ -94,7 +94,7 @@ def test_each_part_of_a_handshake(world, server):
     room, table = world.ids["chatroom_id"], world.ids["table_id"]
     cookie = "; ".join(f"{name}={each.value}" for name, each in session_client(world.cast.owner).cookies.items())
     paths = ["/ws/custom-tables/composer", "/api/ws/chat", f"/ws/rooms/{room}/tables/{table}"]
-    paths.append(f"/ws/rooms/{room}/dashboards/{world.ids['dashboard_id']}")
+    paths += [f"/ws/rooms/{room}/{name}s/{world.ids[f'{name}_id']}" for name in ("dashboard", "view")]
     names = ["signature", "chatroom_id", "client_id", "Cookie", "Origin", "Authorization", "Accept-Language"]
     for path, name, text in some(list(product(paths, names, TEXTS))):
         query, headers = {"chatroom_id": room, "client_id": "tab"}, {"Cookie": cookie, "Origin": server.url}

@@ -282,13 +282,14 @@ def test_only_a_company_manager_adds_people_and_departments(world, unchanged):
 
 
 def sockets_that_let_in(world, server, visitor):
-    room, table, dashboard = (world.ids[name] for name in ("chatroom_id", "table_id", "dashboard_id"))
+    room, table, view, dashboard = (world.ids[f"{name}_id"] for name in ("chatroom", "table", "view", "dashboard"))
     command = {"type": "chat.command", "payload": world.chat}
     sockets = {
         "ws/custom-tables/composer": (f"ws/custom-tables/composer?chatroom_id={room}&client_id=tab", None, "connected"),
         "ws/rooms/<uuid:chatroom_id>/messages": (f"ws/rooms/{room}/messages?", None, None),
         "api/ws/chat": ("api/ws/chat?", command, "command.ack"),
         "ws/rooms/<uuid:chatroom_id>/tables/<uuid:table_id>": (f"ws/rooms/{room}/tables/{table}?", None, None),
+        "ws/rooms/<uuid:chatroom_id>/views/<uuid:view_id>": (f"ws/rooms/{room}/views/{view}?", None, None),
         "ws/rooms/<uuid:chatroom_id>/dashboards/<uuid:dashboard_id>": (
             f"ws/rooms/{room}/dashboards/{dashboard}?",
             None,
@@ -324,7 +325,8 @@ def test_sockets_let_members_in_but_not_to_a_closed_table(world, server):
     chats |= {("ws", "session"), ("ws", "token"), ("ws", "signature"), ("dashboards", "session")}
     chats.add(("messages", "session"))
     assert set(sockets_that_let_in(world, server, Visitor(world, world.cast.member))) == chats
-    assert set(sockets_that_let_in(world, server, Visitor(world, world.cast.owner))) == {*chats, ("tables", "session")}
+    closed = {("tables", "session"), ("views", "session")}
+    assert set(sockets_that_let_in(world, server, Visitor(world, world.cast.owner))) == chats | closed
 
 
 def test_a_read_only_key_opens_no_socket(world, server):

@@ -144,7 +144,9 @@ class World:
             "TileSpec": tiles[0],
             "TilePatch": {"title": "New", "position": 1},
         }
-        self.ids |= {"view_id": view["id"], "dashboard_id": dashboard["id"], "tile_id": dashboard["tiles"][0]["id"]}
+        board = {"query": {"from": self.ids["table_id"]}, "layout": {"kind": "board", "by": "select"}}
+        board = self.make("views", {"name": f"{SECRET} board", "shared": True, **board})
+        self.ids |= {"view_id": board["id"], "dashboard_id": dashboard["id"], "tile_id": dashboard["tiles"][0]["id"]}
 
     def _add_conversation(self):
         record = {"table_id": self.ids["table_id"], "record_id": self.ids["record_id"]}

@@ -24,7 +24,12 @@ class Tasks:
         self.sheet = Sheet(cast, "Tasks", columns, member_access="write")
         self.ids = self.sheet.column_ids
         self.paint, self.plan, self.sweep = self.sheet.add(
-            {"Task": "Paint <b>", "Owner": str(cast.member.id), "Starts": "2026-03-06T09:30", "Ends": "2026-03-08T00:00"},
+            {
+                "Task": "Paint <b>",
+                "Owner": str(cast.member.id),
+                "Starts": "2026-03-06T09:30",
+                "Ends": "2026-03-08T00:00",
+            },
             {"Task": "Plan", "Status": "Doing", "Starts": "2026-03-10T14:00", "Urgent": True},
             {"Task": "Sweep"},
         )

@@ -8,6 +8,8 @@ from chatrooms.core.web.pages import room_page, user_of
 from chatrooms.core.web.pages.responses import shown_path
 from chatrooms.core.web.pages.sidebar import links_for, sections_for, sidebar_for
 
+_FOUND_PER_SECTION = 10
+
 
 @room_page()
 def sidebar_sections(request: HttpRequest, access: RoomAccess) -> HttpResponse:
@@ -23,6 +25,6 @@ def sidebar_links(request: HttpRequest, access: RoomAccess) -> HttpResponse:
 
 @room_page()
 def jump(request: HttpRequest, access: RoomAccess) -> HttpResponse:
-    parts = sections_for(access, request.GET.get("q", "").strip())
-    found = [(part["section"].icon, item) for part in parts for item in part["entries"]]
+    parts = sections_for(access, request.GET.get("q", "").strip(), _FOUND_PER_SECTION)
+    found = [(item.icon or part["section"].icon, item) for part in parts for item in part["entries"]]
     return render(request, "ui/jump_results.html" if "q" in request.GET else "ui/jump.html", {"found": found})

@@ -20,6 +20,7 @@ from chatrooms.tables.attachments import download_file
 from chatrooms.tables.pages.cells import shown_text
 from chatrooms.tables.pages.controls import controls_for, posted_texts, read_texts
 from chatrooms.tables.pages.fields import Field, Sheet
+from chatrooms.tables.pages.grid.starting import starting_values
 from chatrooms.tables.pages.read_only import RECORD, locked_cells
 from chatrooms.tables.pages.record_edits import save_edit
 from chatrooms.tables.pages.redrawing import redrawn
@@ -42,7 +43,9 @@ def new_record(request: HttpRequest, access: RoomAccess, table_id: UUID) -> Http
     if request.method == "POST":
         values = read_texts(sheet, posted_texts(request, sheet))
         return _answer(records.create_record(access, table_id, values, source="page"), _("Record added"))
-    controls = [control for control in controls_for(sheet, _defaults(sheet)) if control.field.editable]
+    defaults = _defaults(sheet)
+    start = {key: defaults[key] | given for key, given in starting_values(sheet, request.GET).items()}
+    controls = [control for control in controls_for(sheet, start) if control.field.editable]
     return render(request, "tables/new_record.html", {"sheet": sheet, "controls": controls})
 
 

@@ -75,7 +75,10 @@ class LayoutForm:
         moves = self.chosen.get("moves", {})
         names = {"true": _("Yes"), "false": _("No")} if self.by.kind.is_boolean else {}
         lanes = [each for at, each in enumerate(fixed_lanes(self.by)) if at < _MOST_LANES or each in moves]
-        return [(lane, str(names.get(lane, lane)), moves.get(lane, _USUAL) or (_NEVER if lane in moves else _USUAL)) for lane in ("*", *lanes)]
+        return [
+            (lane, str(names.get(lane, lane)), moves.get(lane, _USUAL) or (_NEVER if lane in moves else _USUAL))
+            for lane in ("*", *lanes)
+        ]
 
     @property
     def state(self) -> dict[str, Any]:

@@ -14,13 +14,13 @@ from chatrooms.core.web.pages.sidebar import Item, Section, room_url
 from chatrooms.tables.charts.addresses import Asked
 from chatrooms.tables.charts.showing import show_result
 from chatrooms.tables.permissions import can_read
+from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.saved_views import saving
 from chatrooms.tables.saved_views.forms import DetailsForm, changed_details, details_dialog
 from chatrooms.tables.saved_views.permissions import can_edit, can_mend, require_editor, visible_views
-from chatrooms.tables.saved_views.schemas import ViewPatch, ViewSpec
-from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.saved_views.quoting import seen_query
 from chatrooms.tables.saved_views.record_pages import records_page
+from chatrooms.tables.saved_views.schemas import ViewPatch, ViewSpec
 from chatrooms.tables.saved_views.sharing import view_url
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.summarize.pages import Holder, can_open, edited, editing_page
@@ -28,7 +28,7 @@ from chatrooms.tables.summarize.pages import Holder, can_open, edited, editing_p
 
 def _sidebar_items(access: RoomAccess, search: str, limit: int) -> list[Item]:
     found = visible_views(access).filter(name__folded__contains=search).order_by("name").defer("query")
-    return [Item(view.name, view_url(access, view.id)) for view in found[:limit]]
+    return [Item(view.name, view_url(access, view.id), view.icon) for view in found[:limit]]
 
 
 SECTION = Section(

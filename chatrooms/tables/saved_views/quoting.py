@@ -65,7 +65,9 @@ def _unquoted_test(reader: Reader, source: object, node: Node) -> Node:
 
 
 def _is_match(node: Node) -> bool:
-    tests = node.operator in _MATCHES if isinstance(node, Binary) else isinstance(node, Call) and node.name in _TEXT_TESTS
+    tests = (
+        node.operator in _MATCHES if isinstance(node, Binary) else isinstance(node, Call) and node.name in _TEXT_TESTS
+    )
     return tests and free_names(node) == {"row"}
 
 
@@ -88,6 +90,8 @@ def _quotes(reader: Reader, node: Node) -> Iterator[bool]:
 
 def _any_record(reader: Reader, query: Mapping[str, Any]) -> bool:
     try:
-        return bool(run_query(reader.access, {**query, "select": [{"name": "Found", "value": "true"}], "limit": 1}).rows)
+        return bool(
+            run_query(reader.access, {**query, "select": [{"name": "Found", "value": "true"}], "limit": 1}).rows
+        )
     except Refusal:
         return False

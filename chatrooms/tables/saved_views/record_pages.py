@@ -51,8 +51,13 @@ def records_page(request: HttpRequest, access: RoomAccess, saved: SavedView) -> 
     if request.GET.get("view") != str(saved.id):
         # The scripts and dialogs of the grid take its state from the address.
         rest = [(key, value) for key, value in request.GET.items() if key in ("month", "record")]
-        return go_to(request, "&".join(filter(None, [replace(opened.view, saved_id=str(saved.id)).url, urlencode(rest)])))
-    context |= {"saved_state": opened.as_saved.query, "is_unquoted": seen_query(opened.view.sheet.reader, saved) != saved.query}
+        return go_to(
+            request, "&".join(filter(None, [replace(opened.view, saved_id=str(saved.id)).url, urlencode(rest)]))
+        )
+    context |= {
+        "saved_state": opened.as_saved.query,
+        "is_unquoted": seen_query(opened.view.sheet.reader, saved) != saved.query,
+    }
     if opened.layout["kind"] == "grid":
         return _grid(request, access, saved.table_id, context=context)
     context |= {"deck": opened.deck, "view": opened.view, "sheet": opened.view.sheet}

@@ -15,16 +15,22 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import Listing, Paging
 from chatrooms.core.web.paging import page_of
 from chatrooms.tables.charts.problems import Unshown
+from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.queries.compiler import compile_query
 from chatrooms.tables.queries.naming import shown
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.saved_views import sharing
-from chatrooms.tables.pages.fields import Sheet
-from chatrooms.tables.saved_views.layouts.storing import Commands, require_drawable, require_listing, shown_layout, stored_layout
 from chatrooms.tables.saved_views.layouts.state import can_sort_by
-from chatrooms.tables.saved_views.quoting import seen_query
+from chatrooms.tables.saved_views.layouts.storing import (
+    Commands,
+    require_drawable,
+    require_listing,
+    shown_layout,
+    stored_layout,
+)
 from chatrooms.tables.saved_views.models import SavedView
 from chatrooms.tables.saved_views.permissions import require_editor, visible_views
+from chatrooms.tables.saved_views.quoting import seen_query
 from chatrooms.tables.saved_views.schemas import Layout, ViewOut, ViewPatch, ViewSpec
 
 
@@ -64,7 +70,9 @@ def show_view(reader: Reader, view: SavedView, commands: Commands | None = None)
     try:
         query = shown(runnable_query(reader, view), reader.snapshot)
         if view.layout:
-            layout = shown_layout(Sheet.seen_by(reader, view.table_id), view.layout, commands or Commands(reader.access))
+            layout = shown_layout(
+                Sheet.seen_by(reader, view.table_id), view.layout, commands or Commands(reader.access)
+            )
     except Refusal as refusal:
         problem = why_unshown(reader.access, view, refusal).problem
     common = sharing.described(reader.access, view)

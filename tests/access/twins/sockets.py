@@ -65,6 +65,15 @@ def _dashboard(room, open_socket):
             yield socket.recv(4 * PAUSE_SECONDS)
 
 
+def _board(room, open_socket):
+    with open_socket("ws/rooms/<room>/views/<board>") as socket:
+        socket.send(json.dumps({"address": ""}))
+        yield str(json.loads(socket.recv(20))["cards"] is None)
+        room.edit_in_secret(Random(3), times=2 * room.side)
+        with suppress(TimeoutError):
+            yield socket.recv(4 * PAUSE_SECONDS)
+
+
 def _messages(room, open_socket):
     with open_socket("ws/rooms/<room>/messages") as socket:
         yield socket.recv(20)
@@ -77,6 +86,7 @@ def _messages(room, open_socket):
 _CONVERSATIONS = {
     "ws/rooms/<uuid:chatroom_id>/messages": _messages,
     "ws/rooms/<uuid:chatroom_id>/dashboards/<uuid:dashboard_id>": _dashboard,
+    "ws/rooms/<uuid:chatroom_id>/views/<uuid:view_id>": _board,
     "ws/custom-tables/composer": _composer,
     "api/ws/chat": _workflow_chat,
     "ws/rooms/<uuid:chatroom_id>/tables/<uuid:table_id>": _grid,

@@ -104,6 +104,10 @@ class Twin(Room):
         pay = grouped("<Payroll>", {"Pay": "$row.Pay"}, {"People": "count($rows)"})
         self.make("<view>", "views", {"name": "By customer", "query": orders, "shared": True})
         self.make("<closed view>", "views", {"name": self.secret, "query": pay, "shared": True})
+        for name, layout in (("board", {"kind": "board", "by": "Customer"}), ("grid", {"kind": "grid"})):
+            self.make(
+                f"<{name}>", "views", {"name": name, "query": {"from": "Orders"}, "layout": layout, "shared": True}
+            )
         tiles = [{"query": orders}, {"view": "<view>"}, {"view": "<closed view>"}, {"title": self.secret, "query": pay}]
         filters = [{"table": "Customers", "column": "Name"}, {"table": "<Payroll>", "column": "Pay"}]
         body = {"name": "Sales", "shared": True, "tiles": [*tiles, {"command": "<Order>"}], "filters": filters}

@@ -32,7 +32,7 @@ _OBJECTS = {
     "group_id": ["<Accounts group>"],
     "user_id": ["<rival>"],
     "actor_id": ["<workflow run>"],
-    "view_id": ["<view>", "<closed view>"],
+    "view_id": ["<view>", "<closed view>", "<board>", "<grid>"],
     "dashboard_id": ["<dashboard>"],
     "tile_id": [f"<tile {place}>" for place in range(5)],
     "message_id": ["<comment>", "<secret comment>", "<secret reply>", "<shared answer>", "<closed answer>"],

@@ -12,13 +12,15 @@ from chatrooms.core.permissions import RoomAccess
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
-SHOWN_PER_SECTION = 10
+SHOWN_PER_SECTION = 30
 
 
 @dataclass(frozen=True)
 class Item:
     label: str
     url: str
+    icon: str = ""
+    """In place of its section's."""
 
 
 @dataclass(frozen=True)
@@ -86,15 +88,15 @@ def links_for(user_id: UUID, access: RoomAccess | None) -> list[dict[str, Any]]:
     ]
 
 
-def sections_for(access: RoomAccess, search: str = "") -> list[dict[str, Any]]:
+def sections_for(access: RoomAccess, search: str = "", limit: int = SHOWN_PER_SECTION) -> list[dict[str, Any]]:
     shown = []
     for section in sorted(_sections.values(), key=lambda section: section.order):
-        items = section.items(access, search, SHOWN_PER_SECTION + 1)
+        items = section.items(access, search, limit + 1)
         shown.append(
             {
                 "section": section,
-                "entries": items[:SHOWN_PER_SECTION],
-                "has_more": len(items) > SHOWN_PER_SECTION,
+                "entries": items[:limit],
+                "has_more": len(items) > limit,
                 "url": room_url(section.index, access),
                 "add_url": room_url(section.add, access) if section.add else "",
             }

@@ -57,7 +57,9 @@ def _about_the_user(sheet: Sheet, formula: str) -> list[Condition]:
     """No list of conditions offers `$row.Owner = $user`, so a view of one's own records has it as a formula."""
     with suppress(ProblemError):
         fields = (sheet.fields[sheet.table.column(name).id] for name in _equal_to_user(parse(formula or "true")))
-        return [Condition.of(sheet, field, "is", str(sheet.access.user_id)) for field in fields if field.kind.holds_user]
+        return [
+            Condition.of(sheet, field, "is", str(sheet.access.user_id)) for field in fields if field.kind.holds_user
+        ]
     return []
 
 
@@ -65,5 +67,7 @@ def _equal_to_user(node: Node) -> Iterator[str]:
     match node:
         case Binary("and", left, right):
             yield from (*_equal_to_user(left), *_equal_to_user(right))
-        case Binary("=", Field(Variable("row"), name), Variable("user")) | Binary("=", Variable("user"), Field(Variable("row"), name)):
+        case Binary("=", Field(Variable("row"), name), Variable("user")) | Binary(
+            "=", Variable("user"), Field(Variable("row"), name)
+        ):
             yield name

@@ -49,7 +49,9 @@ class Board(Deck):
         """Every option, or the people or linked records that some record has."""
         by, cell = self.by, f"$row.{self.by.id}"
         if not by.kind.shown_by_name:
-            return [Lane(each, each, f"{cell} = {text_literal(each)}", colour_of(by, each)) for each in by.column.options]
+            return [
+                Lane(each, each, f"{cell} = {text_literal(each)}", colour_of(by, each)) for each in by.column.options
+            ]
         matching = {key: text for key, text in self.matching(f"not is_empty({cell})").items() if text.strip()}
         query = {"from": self.sheet.table.id, **matching, "group_by": [{"name": "Lane", "value": cell}]}
         result = run_query(self.sheet.access, query | {"order_by": ["Lane"], "limit": MOST_LANES + 1}, labels=True)

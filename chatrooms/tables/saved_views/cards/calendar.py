@@ -106,7 +106,8 @@ class Calendar(Deck):
         start, opens = f"$row.{self.by.id}", f"date('{first.isoformat()}')"
         reaches = f"{start} >= {opens}"
         if self.until:
-            reaches += f" or $row.{self.until.id} {'>' if self.until.kind.has_time else '>='} {opens}"
+            after = f"> datetime('{first.isoformat()}')" if self.until.kind.has_time else f">= {opens}"
+            reaches += f" or $row.{self.until.id} {after}"
         return f"{start} < date('{(last + _DAY).isoformat()}') and ({reaches})"
 
 

@@ -152,7 +152,9 @@ class Deck:
 
     def _read(self, condition: str, limit: int) -> tuple[list[Record], bool]:
         query = parse(RecordQuery, {**self.matching(condition), "order_by": self.order_by, "limit": limit})
-        page = json.loads(list_records(self.sheet.access, self.sheet.table.id, query.model_copy(update={"labels": True})))
+        page = json.loads(
+            list_records(self.sheet.access, self.sheet.table.id, query.model_copy(update={"labels": True}))
+        )
         return page["items"], page["next_cursor"] is not None
 
     def _count(self, condition: str) -> int:

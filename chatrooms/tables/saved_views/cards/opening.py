@@ -6,6 +6,7 @@ from functools import cached_property
 from django.http import QueryDict
 from django.utils.translation import gettext as _
 
+from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.pages.grid.state import View
@@ -16,9 +17,8 @@ from chatrooms.tables.saved_views.cards.deck import Deck
 from chatrooms.tables.saved_views.layouts.state import state_of
 from chatrooms.tables.saved_views.layouts.storing import Stored, require_drawable
 from chatrooms.tables.saved_views.models import SavedView
-from chatrooms.tables.saved_views.saving import layout_of, runnable_query
 from chatrooms.tables.saved_views.permissions import can_edit
-from chatrooms.core.errors import Refusal
+from chatrooms.tables.saved_views.saving import layout_of, runnable_query
 
 _DECKS: dict[str, type[Deck]] = {"board": Board, "calendar": Calendar}
 

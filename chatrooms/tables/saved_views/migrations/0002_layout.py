@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('saved_views', '0001_initial'),
+        ("saved_views", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='savedview',
-            name='layout',
+            model_name="savedview",
+            name="layout",
             field=models.JSONField(blank=True, null=True),
         ),
     ]

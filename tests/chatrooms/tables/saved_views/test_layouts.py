@@ -173,8 +173,15 @@ def test_a_long_lane_is_counted_whole_and_shown_in_parts(cast, tasks):
 def test_a_new_record_starts_with_the_values_of_the_filters_and_the_lane(cast, tasks):
     ids, browser = tasks.ids, session_client(cast.member)
     address = f"/rooms/{cast.room.id}/tables/{tasks.sheet.id}/records/new"
-    filters = {"column": [ids["Note"], ids["Urgent"], ids["Task"]], "op": ["is", "checked", "lacks"], "value": ["x", "", "y"]}
-    for given in (filters | {"where": "$row.Owner = $user", "start": f"{ids['Status']}:Done"}, filters | {"match": "any"}):
+    filters = {
+        "column": [ids["Note"], ids["Urgent"], ids["Task"]],
+        "op": ["is", "checked", "lacks"],
+        "value": ["x", "", "y"],
+    }
+    for given in (
+        filters | {"where": "$row.Owner = $user", "start": f"{ids['Status']}:Done"},
+        filters | {"match": "any"},
+    ):
         (form,) = Page(browser.get(address, given).text, address).forms
         assert browser.post(address, form.fields, headers=HTMX).status_code == 204
     started, plain = ([row[key] for key in ("Task", "Status", "Owner", "Note")] for row in tasks.sheet.rows()[-2:])
@@ -199,7 +206,13 @@ def test_a_shared_filter_quotes_no_hidden_record_and_still_gives_the_same_rows(c
     dashboard = ok(sales.rep.post(f"{cast.url}/dashboards", tiles), 201)
     browser, told = session_client(sales.rep), ok(sales.rep.get(board.url))["query"]
     tile = f"/rooms/{cast.room.id}/dashboards/{dashboard['id']}/tiles/{dashboard['tiles'][0]['id']}"
-    shown = [str(told), browser.get(board.page).url, board.html(sales.rep), result.html(sales.rep), browser.get(tile).text]
+    shown = [
+        str(told),
+        browser.get(board.page).url,
+        board.html(sales.rep),
+        result.html(sales.rep),
+        browser.get(tile).text,
+    ]
     assert not any("Bakery" in text for text in shown)
     assert [row[0] for row in ok(sales.rep.post(f"{cast.url}/query", {"query": told}))["rows"]] == seen
     assert sum(board.lanes(sales.rep).values(), []) == seen
