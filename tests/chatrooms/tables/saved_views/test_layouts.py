@@ -183,7 +183,9 @@ def test_a_new_record_starts_with_the_values_of_the_filters_and_the_lane(cast, t
         filters | {"match": "any"},
     ):
         (form,) = Page(browser.get(address, given).text, address).forms
-        assert browser.post(address, form.fields, headers=HTMX).status_code == 204
+        # A browser drops the first line break of a textarea.
+        typed = {name: [text.removeprefix("\n") for text in texts] for name, texts in form.fields.items()}
+        assert browser.post(address, typed, headers=HTMX).status_code == 204
     started, plain = ([row[key] for key in ("Task", "Status", "Owner", "Note")] for row in tasks.sheet.rows()[-2:])
     assert (started, plain) == ([None, "Done", str(cast.member.id), "x"], [None, "To do", None, None])
     assert tasks.sheet.values("Urgent")[-2] is True
@@ -215,7 +217,7 @@ def test_a_shared_filter_quotes_no_hidden_record_and_still_gives_the_same_rows(c
     ]
     assert not any("Bakery" in text for text in shown)
     assert [row[0] for row in ok(sales.rep.post(f"{cast.url}/query", {"query": told}))["rows"]] == seen
-    assert sum(board.lanes(sales.rep).values(), []) == seen
+    assert [title for titles in board.lanes(sales.rep).values() for title in titles] == seen
     assert "Bakery" in str(ok(sales.accountant.get(board.url))["query"])
 
 
