@@ -175,6 +175,14 @@ commands:
       examples:
         - inputs: {name: «Quiet room», seats: 2}
 
+views:
+  - name: «Booking calendar»
+    query: {from: «Bookings», where: "$row.[«Status»] = '«Booked»'"}
+    layout: {kind: calendar, by: «Starts», until: «Ends», moves: {"*": «Move a booking»}}
+  - name: «My bookings»
+    query: {from: «Bookings», where: "$row.[«Booked by»] = $user and $row.[«Ends»] > $now", order_by: [«Starts»]}
+    layout: {kind: grid}
+
 dashboards:
   - name: «What is booked»
     filters:

@@ -154,6 +154,18 @@ commands:
       examples:
         - inputs: {name: «Training», approval_above: 200, approver: "<user:$me>"}
 
+views:
+  - name: «Claim board»
+    query: {from: «Claims», order_by: [-«Spent on»]}
+    layout:
+      kind: board
+      by: «Status»
+      fields: [«Claimant», «Amount», «Spent on»]
+      moves: {«Withdrawn»: «Withdraw a claim», "*": null}
+  - name: «My claims»
+    query: {from: «Claims», where: "$row.[«Claimant»] = $user", order_by: [-«Spent on»]}
+    layout: {kind: grid}
+
 dashboards:
   - name: «Spending»
     filters:

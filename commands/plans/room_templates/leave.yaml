@@ -202,6 +202,14 @@ commands:
       examples:
         - inputs: {name: «Office move», date: <monday+46>}
 
+views:
+  - name: «Leave calendar»
+    query: {from: «Time off», where: "$row.[«Status»] = '«Approved»'"}
+    layout: {kind: calendar, by: «First day», until: «Last day», moves: {"*": null}}
+  - name: «My leave»
+    query: {from: «Time off», where: "$row.[«Employee»].[«Person»] = $user", order_by: [-«First day»]}
+    layout: {kind: grid}
+
 dashboards:
   - name: «Who is away»
     tiles:

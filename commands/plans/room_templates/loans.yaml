@@ -142,6 +142,18 @@ commands:
       examples:
         - inputs: {name: «Tablet», asset_tag: IT-20}
 
+views:
+  - name: «Equipment board»
+    query: {from: «Equipment», order_by: [«Name»]}
+    layout:
+      kind: board
+      by: «Status»
+      fields: [«Asset tag», «Keeper»]
+      moves: {«On loan»: «Borrow equipment», «Available»: «Finish a repair», "*": null}
+  - name: «Due dates»
+    query: {from: «Loans», where: "is_empty($row.[«Returned»])"}
+    layout: {kind: calendar, by: «Due», fields: [«Borrower»], moves: {"*": «Extend a loan»}}
+
 dashboards:
   - name: «What is out»
     tiles:

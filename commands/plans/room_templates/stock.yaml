@@ -256,6 +256,18 @@ commands:
       examples:
         - inputs: {name: «Black tea», sku: TEA-2, price: 11, reorder_at: 10}
 
+views:
+  - name: «Order board»
+    query: {from: «Orders», order_by: [-«Placed»]}
+    layout:
+      kind: board
+      by: «Status»
+      fields: [«Customer», «Placed», «Total»]
+      moves: {«Shipped»: «Ship an order», «Cancelled»: «Cancel an order», "*": null}
+  - name: «To reorder»
+    query: {from: «Products», where: "$row.[«Stock»] <= $row.[«Reorder at»]", order_by: [«Stock»]}
+    layout: {kind: grid}
+
 dashboards:
   - name: «Sales and stock»
     filters:

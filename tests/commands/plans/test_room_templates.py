@@ -5,6 +5,7 @@ from django.utils import translation
 
 from commands.plans.room_templates.catalog import TEMPLATES
 from tests.commands.plans.templated import Templated, day, monday
+from tests.support.browser import session_client
 from tests.support.tables import column, ok, refused
 
 
@@ -23,6 +24,9 @@ def test_a_template_works_in_chinese_and_its_samples_can_all_go(cast, template):
     for tile in plan["dashboards"][0]["tiles"]:
         if "query" in tile:
             ok(cast.member.post(f"{cast.url}/query", {"query": tile["query"]}))
+    for view in room.named("views", cast.member).values():
+        page = session_client(cast.member).get(f"/rooms/{cast.room.id}/views/{view['id']}", follow=True)
+        assert view["layout"] and page.status_code == 200
     assert room.remove_samples() == {
         "removed": sum(len(table.get("records", ())) for table in plan["tables"]),
         "kept": 0,
@@ -136,6 +140,6 @@ def test_templates_share_no_name_so_that_one_room_can_have_them_all(cast):
     for language in ("en", "zh-hant"):
         with translation.override(language):
             plans = [template.plan(cast.owner.access) for template in TEMPLATES]
-        for section in ("groups", "tables", "commands", "dashboards"):
+        for section in ("groups", "tables", "commands", "views", "dashboards"):
             names = [each["name"].lower() for plan in plans for each in plan[section]]
             assert len(names) == len(set(names))
