@@ -157,6 +157,18 @@ SIMPLE_JWT = {
     "CHECK_REVOKE_TOKEN": True,
 }
 
+# Email
+
+COMPOSER_EMAIL_FROM = DEFAULT_FROM_EMAIL = env.str("COMPOSER_EMAIL_FROM", "")
+EMAIL_URL = env.str("EMAIL_URL", "")
+EMAIL_TIMEOUT = 20
+if EMAIL_URL:
+    _email = env.email_url_config(EMAIL_URL)
+    _email["EMAIL_PORT"] = _email["EMAIL_PORT"] or (
+        465 if _email.get("EMAIL_USE_SSL") else 587 if _email.get("EMAIL_USE_TLS") else 25
+    )
+    vars().update(_email)
+
 # REST
 
 REST_FRAMEWORK: dict[str, Any] = {

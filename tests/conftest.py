@@ -10,6 +10,7 @@ pytest_plugins = [
     "tests.support.tables",
     "tests.support.browser",
     "tests.support.loopback",
+    "tests.support.mail",
     "tests.support.model",
 ]
 

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.apps import AppConfig
+from django.contrib.auth.signals import user_logged_in
 from django.db import connections, models
 from django.db.models.signals import post_migrate
 
@@ -14,10 +15,12 @@ class CoreConfig(AppConfig):
 
     def ready(self) -> None:
         from chatrooms.core.accounts import ownership
-        from chatrooms.core.pages import setup
+        from chatrooms.core.pages import mail_setup, setup, sign_in
         from chatrooms.core.rooms import members
 
         setup.add_step(setup.COMPANY_STEP)
+        setup.add_step(mail_setup.STEP)
+        user_logged_in.connect(sign_in.note_language)
         ownership.register(members.OWNED_ROOM)
         models.CharField.register_lookup(folding.Folded)
         models.TextField.register_lookup(folding.Folded)

@@ -99,6 +99,11 @@ def computing_threads_of(user_id: UUID) -> asyncio.Semaphore:
     return _share("computing threads", user_id, places=2)
 
 
+def mail_connections() -> asyncio.Semaphore:
+    """Each blocks a thread, and mail servers limit how many one client may open."""
+    return _share("mail connections", places=2)
+
+
 def workflow_runs_of(user: Hashable, places: int) -> asyncio.Semaphore:
     return _share("workflow runs", user, places=places)
 

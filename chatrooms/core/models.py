@@ -11,6 +11,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from chatrooms.core.mail.addresses import validate_address
 from chatrooms.core.storage.fields import MessageField, MessagesJSONField
 
 
@@ -69,6 +70,10 @@ class User(Entity, AbstractUser):
     department = models.ForeignKey(Department, models.SET_NULL, null=True, blank=True, related_name="users")
     role = models.CharField(max_length=20, choices=Role, default=Role.MEMBER)
     display_name = models.CharField(max_length=200, blank=True)
+    email = models.EmailField("email address", blank=True, validators=[validate_address])
+    wants_mail = models.BooleanField("mail unread notifications", default=True, db_default=True)
+    # The language that they last signed in with or chose, for mail.
+    language = models.CharField(max_length=20, default="", db_default="", editable=False)
     # Part of every token and session. Disabling the user changes it, so old ones stay invalid if they are re-enabled.
     credential_salt = models.CharField(max_length=32, db_default="", default="", editable=False)
 
@@ -174,9 +179,14 @@ class Notification(models.Model):
     data = MessagesJSONField(default=dict)
     created_at = models.DateTimeField(db_default=Now())
     read_at = models.DateTimeField(null=True)
+    # Cleared once it has been decided whether to mail it.
+    awaits_mail = models.BooleanField(default=False, db_default=False)
 
     class Meta:
-        indexes = [models.Index(fields=["user", "-id"], name="notifications_of_user")]
+        indexes = [
+            models.Index(fields=["user", "-id"], name="notifications_of_user"),
+            models.Index(fields=["created_at"], name="notifications_to_mail", condition=models.Q(awaits_mail=True)),
+        ]
 
 
 class KeptAnswer(models.Model):

@@ -3,6 +3,7 @@
 import atexit
 import os
 import shutil
+import socket
 import tempfile
 from pathlib import Path
 
@@ -17,7 +18,15 @@ for folder in (DIRECTORY, SOCKETS):
 POSTGRES = Postgres(DIRECTORY / "postgres", SOCKETS, DIRECTORY / "postgres.log", {"fsync": "off"})
 VALKEY = Valkey(SOCKETS, DIRECTORY / "valkey.log")
 
+# This holds the port and refuses connections. The `smtp` fixture listens on it too, so mail is down without it.
+MAIL_PORT = socket.socket()
+MAIL_PORT.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+MAIL_PORT.bind(("127.0.0.1", 0))
+atexit.register(MAIL_PORT.close)
+
 os.environ.update(
+    EMAIL_URL=f"smtp://127.0.0.1:{MAIL_PORT.getsockname()[1]}",
+    COMPOSER_EMAIL_FROM="Composer <composer@example.com>",
     COMPOSER_DATA_DIR=str(DIRECTORY),
     DATABASE_URL=POSTGRES.url,
     REDIS_URL=VALKEY.url,

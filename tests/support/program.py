@@ -45,7 +45,7 @@ def example(name):
 
 def clean_environment(**extra):
     """This process's variables without those that point at the test suite's own services."""
-    ours = ("DATABASE_URL", "REDIS_URL", "COMPOSER_", "DJANGO_")
+    ours = ("DATABASE_URL", "REDIS_URL", "EMAIL_URL", "COMPOSER_", "DJANGO_")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(ours) or "CACHE" in name}
     return {**kept, "COMPOSER_ROOT_PASSWORD": PASSWORD, **extra}
 

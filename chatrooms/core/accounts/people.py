@@ -35,11 +35,13 @@ def create_user(
     role: str = Role.MEMBER,
     department_id: UUID | None = None,
     display_name: str = "",
+    email: str = "",
 ) -> User:
     company = _managed_company(actor, company_id)
     department = find_department(company.id, department_id)
     username = User.normalize_username(username)
     user = User(company=company, username=username, role=role, department=department, display_name=display_name)
+    user.email = email
     taken = NAME_CONFLICT(_("That username is taken."))
     if User.objects.filter(username__iexact=username).exists():
         raise taken
@@ -65,7 +67,7 @@ def managed_user(actor: User, user_id: UUID) -> User:
 
 
 def update_user(actor: User, user_id: UUID, **changes: Any) -> User:
-    """Change any of `display_name`, `role`, `department_id`, `is_active` and `password`."""
+    """Change any of `display_name`, `email`, `role`, `department_id`, `is_active` and `password`."""
     user = managed_user(actor, user_id)
     if user == actor and (changes.get("is_active") is False or changes.get("role", actor.role) != actor.role):
         raise FORBIDDEN(_("Ask another manager to change your own role or to disable your account."))
@@ -85,6 +87,19 @@ def set_password(user: User, password: str) -> None:
     validate_password(password, user)
     user.set_password(password)
     user.save(update_fields=["password"])
+
+
+def set_own_email(user: User, email: str, wants_mail: bool) -> None:
+    user.email, user.wants_mail = email, wants_mail
+    user.full_clean(exclude=["password"])
+    user.save(update_fields=["email", "wants_mail"])
+
+
+def remember_language(user: User, language: str) -> None:
+    """Mail is written when its reader's browser is not there to ask."""
+    if user.language != language:
+        user.language = language
+        user.save(update_fields=["language"])
 
 
 def colleagues(user: User) -> QuerySet[User]:

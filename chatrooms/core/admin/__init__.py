@@ -73,10 +73,10 @@ class UserAdmin(Kept, DjangoUserAdmin):
     list_display = ["username", "display_name", "company", "department", "role", "is_active"]
     list_select_related = ["company", "department"]
     list_filter = ["role", "is_active", "is_superuser"]
-    search_fields = ["username__folded", "display_name__folded", "company__name__folded"]
+    search_fields = ["username__folded", "display_name__folded", "email__folded", "company__name__folded"]
     autocomplete_fields = ["company", "department"]
     filter_horizontal = []
-    place = ("Company", {"fields": ["display_name", "company", "department", "role"]})
+    place = ("Company", {"fields": ["display_name", "email", "company", "department", "role"]})
     add_fieldsets = [(None, {"fields": ["username", "password1", "password2"]}), place]
     fieldsets = [(None, {"fields": ["username", "password", "is_active", "is_superuser"]}), place]  # type: ignore[list-item]
 

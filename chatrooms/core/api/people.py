@@ -1,12 +1,19 @@
+from typing import Annotated
 from uuid import UUID
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from chatrooms.core.accounts import people
 from chatrooms.core.models import Company, Department, Role, User
 from chatrooms.core.schemas import Name
 from chatrooms.core.web.paging import page_of
 from chatrooms.core.web.rest import ApiView, Listing, Paging, RootView, Shape, operation
+
+Email = Annotated[
+    str | None,
+    AfterValidator(lambda text: (text or "").strip()),
+    Field(description="One address. Empty or null for none."),
+]
 
 
 class CompanyCreate(Shape):
@@ -36,6 +43,7 @@ class UserCreate(Shape):
     role: Role = Role.MEMBER
     department_id: UUID | None = None
     display_name: str = ""
+    email: Email = ""
 
 
 class RootUserCreate(UserCreate):
@@ -49,6 +57,7 @@ class UserChange(Shape):
     role: Role = Role.MEMBER
     department_id: UUID | None = None
     display_name: str = ""
+    email: Email = ""
     is_active: bool = True
 
 
@@ -56,6 +65,7 @@ class UserOut(Shape):
     id: UUID
     username: str
     name: str
+    email: str
     role: Role
     company_id: UUID | None
     department_id: UUID | None

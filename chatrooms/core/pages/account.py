@@ -1,4 +1,4 @@
-"""A person's own password and API keys."""
+"""A person's own password, email address and API keys."""
 
 from datetime import timedelta
 from uuid import UUID
@@ -8,12 +8,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from chatrooms.core.accounts import api_keys, people
 from chatrooms.core.auth.sign_in import check_password
 from chatrooms.core.errors import Refusal
-from chatrooms.core.pages.forms import KEY_SCOPES, ApiKeyForm, PasswordForm
+from chatrooms.core.mail.sending import mail_is_on
+from chatrooms.core.pages.forms import KEY_SCOPES, ApiKeyForm, OwnEmailForm, PasswordForm
 from chatrooms.core.pages.people import account_faults_at_fields
 from chatrooms.core.web.pages import FieldErrors, cleaned, go_to, page, user_of
 
@@ -21,7 +23,35 @@ from chatrooms.core.web.pages import FieldErrors, cleaned, go_to, page, user_of
 @page()
 def account(request: HttpRequest) -> HttpResponse:
     keys = api_keys.api_keys_of(user_of(request)).select_related("chatroom").order_by("-created_at")
-    return render(request, "core/account.html", {"keys": keys, "scopes": KEY_SCOPES, "now": timezone.now()})
+    context = {"keys": keys, "scopes": KEY_SCOPES, "now": timezone.now(), "mail_is_on": mail_is_on()}
+    return render(request, "core/account.html", context)
+
+
+def _require_password(request: HttpRequest, typed: str) -> None:
+    try:
+        check_password(request, user_of(request).username, typed)
+    except Refusal as refusal:
+        wrong = refusal.status == 401
+        raise FieldErrors({"current": _("That is not your password.") if wrong else refusal.message}) from None
+
+
+@page("GET", "POST")
+def change_email(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    form = OwnEmailForm(request.POST if request.method == "POST" else None, initial=vars(user))
+    if not user.has_usable_password():
+        del form.fields["current"]
+    if request.method == "GET":
+        return render(request, "core/change_email.html", {"form": form})
+    values = cleaned(form)
+    # Whoever holds the address can reset the password.
+    if values["email"] != user.email and "current" in values:
+        if not values["current"]:
+            raise FieldErrors({"current": _("Enter your password to change the address.")})
+        _require_password(request, values["current"])
+    people.set_own_email(user, values["email"], values["wants_mail"])
+    people.remember_language(user, get_language())
+    return go_to(request, reverse("pages:account"), _("Saved."))
 
 
 @page("GET", "POST")
@@ -29,11 +59,7 @@ def change_password(request: HttpRequest) -> HttpResponse:
     if request.method == "GET":
         return render(request, "core/change_password.html", {"form": PasswordForm()})
     user, values = user_of(request), cleaned(PasswordForm(request.POST))
-    try:
-        check_password(request, user.username, values["current"])
-    except Refusal as refusal:
-        wrong = refusal.status == 401
-        raise FieldErrors({"current": _("That is not your password.") if wrong else refusal.message}) from None
+    _require_password(request, values["current"])
     with account_faults_at_fields():
         people.set_password(user, values["password"])
     update_session_auth_hash(request, user)

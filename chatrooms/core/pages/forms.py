@@ -6,6 +6,7 @@ from zoneinfo import available_timezones
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from chatrooms.core.mail.addresses import LONGEST_ADDRESS, validate_address
 from chatrooms.core.models import Department, Role, User
 from chatrooms.core.permissions import accessible_rooms
 
@@ -21,6 +22,16 @@ def _password(label: Any, purpose: str, **options: Any) -> forms.CharField:
 def _username(purpose: str, **options: Any) -> forms.CharField:
     widget = forms.TextInput({"autocomplete": purpose, "autocapitalize": "none", "spellcheck": "false"})
     return forms.CharField(label=_("Username"), max_length=150, widget=widget, **options)
+
+
+def _email(purpose: str, required: bool = False) -> forms.CharField:
+    return forms.CharField(
+        label=_("Email address"),
+        required=required,
+        max_length=LONGEST_ADDRESS,
+        validators=[validate_address],
+        widget=forms.EmailInput({"autocomplete": purpose}),
+    )
 
 
 def _optional_id(label: Any, **options: Any) -> forms.TypedChoiceField:
@@ -60,6 +71,7 @@ class RoomForm(NameForm, InDepartmentForm):
 class NewAccountForm(forms.Form):
     display_name = forms.CharField(label=_("Full name"), max_length=NAME_LENGTH)
     username = _username("off")
+    email = _email("off")
     password = _password(_("Password"), "new-password", help_text=_PASSWORD_RULES)
 
 
@@ -79,9 +91,10 @@ class NewPersonForm(RoleForm, NewAccountForm):
 
 class PersonForm(RoleForm):
     display_name = forms.CharField(label=_("Full name"), max_length=NAME_LENGTH, required=False)
+    email = _email("off")
     password = _password(_("New password"), "new-password", required=False, empty_value=None)
     is_active = forms.BooleanField(label=_("Can sign in"), required=False)
-    field_order = ["display_name", "role", "department_id"]
+    field_order = ["display_name", "email", "role", "department_id"]
 
 
 class CompanyForm(NewAccountForm):
@@ -98,6 +111,22 @@ class CompanyForm(NewAccountForm):
 class PasswordForm(forms.Form):
     current = _password(_("Current password"), "current-password")
     password = _password(_("New password"), "new-password", help_text=_PASSWORD_RULES)
+
+
+class OwnEmailForm(forms.Form):
+    email = _email("email")
+    wants_mail = forms.BooleanField(
+        label=_("Mail me what I have not read"),
+        required=False,
+        help_text=_("Mentions, requests for approval and other notifications that stay unread for two minutes."),
+    )
+    current = _password(
+        _("Current password"), "current-password", required=False, help_text=_("Needed only to change the address.")
+    )
+
+
+class TestMailForm(forms.Form):
+    email = _email("email", required=True)
 
 
 KEY_SCOPES = {

@@ -91,7 +91,7 @@ def edit_person(request: HttpRequest, user_id: UUID) -> HttpResponse:
 
 
 def _state(person: User) -> State:
-    return {name: getattr(person, name) for name in ("display_name", "role", "department_id", "is_active")}
+    return {name: getattr(person, name) for name in ("display_name", "email", "role", "department_id", "is_active")}
 
 
 @page()

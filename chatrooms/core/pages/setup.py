@@ -35,6 +35,7 @@ class Step:
     action: "StrOrPromise"
     later_action: "StrOrPromise"
     outcome: Callable[[], str]
+    optional: bool = False
 
 
 _steps: dict[str, Step] = {}
@@ -72,7 +73,7 @@ def setup(request: HttpRequest) -> HttpResponse:
     steps = [(step, step.outcome()) for step in sorted(_steps.values(), key=lambda step: step.order)]
     context = {
         "steps": steps,
-        "next_step": next((step for step, outcome in steps if not outcome), None),
+        "next_step": next((step for step, outcome in steps if not (outcome or step.optional)), None),
         "manager": User.objects.filter(role=Role.COMPANY_MANAGER, is_active=True).order_by("created_at").last(),
     }
     return render(request, "core/setup.html", context)

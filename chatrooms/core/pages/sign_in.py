@@ -1,6 +1,7 @@
 """Signing in and out, and the preferences that a browser keeps."""
 
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.contrib import auth
@@ -9,8 +10,9 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from chatrooms.core.accounts.people import remember_language
 from chatrooms.core.auth.sign_in import check_password
-from chatrooms.core.models import Company
+from chatrooms.core.models import Company, User
 from chatrooms.core.pages.forms import SignInForm
 from chatrooms.core.web.pages import cleaned, go_to, public_page
 
@@ -31,6 +33,11 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     return render(request, "core/sign_in.html", {"form": form, "first_run": not Company.objects.exists()})
 
 
+def note_language(request: HttpRequest, user: User, **_signal: Any) -> None:
+    if language := getattr(request, "LANGUAGE_CODE", None):
+        remember_language(user, language)
+
+
 @public_page("POST")
 def sign_out(request: HttpRequest) -> HttpResponse:
     auth.logout(request)
@@ -46,4 +53,6 @@ def preferences(request: HttpRequest) -> HttpResponse:
     ):
         if (choice := request.POST.get(field, "")) in choices:
             response.set_cookie(cookie, choice, max_age=REMEMBERED_FOR, samesite="Lax")
+            if field == "language" and isinstance(request.user, User):
+                remember_language(request.user, choice)
     return response

@@ -2,7 +2,7 @@ from django.conf import settings
 from django.urls import path
 from django.views.generic import RedirectView
 
-from chatrooms.core.pages import account, members, navigation, people, rooms, setup, sign_in, viewing
+from chatrooms.core.pages import account, mail_setup, members, navigation, people, rooms, setup, sign_in, viewing
 
 ROOM = "rooms/<uuid:chatroom_id>"
 
@@ -15,7 +15,9 @@ urlpatterns = [
     path("preferences", sign_in.preferences, name="preferences"),
     path("setup", setup.setup, name="setup"),
     path("setup/company", setup.new_company, name="new-company"),
+    path("setup/mail", mail_setup.test_mail, name="test-mail"),
     path("account", account.account, name="account"),
+    path("account/email", account.change_email, name="email"),
     path("account/password", account.change_password, name="password"),
     path("account/keys", account.new_api_key, name="new-key"),
     path("account/keys/<uuid:key_id>/revoke", account.revoke_api_key, name="revoke-key"),

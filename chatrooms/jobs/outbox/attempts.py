@@ -76,10 +76,11 @@ def _undelivered(message: Message, error: Exception) -> Outcome:
         logger.error("Delivery %s to %s raised", message.id, message.handler, exc_info=error)
     result = str(error) if expected else _INTERNAL()
     hopeless = isinstance(error, GiveUp) or (isinstance(error, Refusal) and error.status < 500)
-    if hopeless or message.attempt >= DELIVERERS[message.handler].attempts:
+    deliverer = DELIVERERS[message.handler]
+    if hopeless or message.attempt >= deliverer.attempts:
         return Outcome(message, DeliveryStatus.FAILED, result, 0)
     pause = BACKOFF_SECONDS[min(message.attempt, len(BACKOFF_SECONDS)) - 1]
-    return Outcome(message, DeliveryStatus.PENDING, result, pause)
+    return Outcome(message, DeliveryStatus.PENDING, result, min(pause, deliverer.longest_pause or pause))
 
 
 def settle(outcomes: list[Outcome]) -> None:

@@ -37,19 +37,26 @@ class Deliverer:
     attempts: int
     gave_up: GaveUp | None
     cancellable: bool
+    longest_pause: int | None
 
 
 DELIVERERS: dict[str, Deliverer] = {}
 
 
 def on_delivery(
-    name: str, deliver: Deliver, attempts: int = 8, gave_up: GaveUp | None = None, cancellable: bool = False
+    name: str,
+    deliver: Deliver,
+    attempts: int = 8,
+    gave_up: GaveUp | None = None,
+    cancellable: bool = False,
+    longest_pause: int | None = None,
 ) -> None:
     """A plain function gets the messages of a `claims.Lane` one at a time, in order; a coroutine, several.
 
     `cancellable` says that nothing waits for these messages, so that a manager or an undo may stop them.
+    `longest_pause` is in seconds, between two attempts.
     """
-    DELIVERERS[name] = Deliverer(deliver, attempts, gave_up, cancellable)
+    DELIVERERS[name] = Deliverer(deliver, attempts, gave_up, cancellable, longest_pause)
 
 
 def cancellable_handlers() -> list[str]:
