@@ -16,6 +16,7 @@ export class Box {
   constructor(conversation, form) {
     Object.assign(this, { conversation, form });
     this.text = form.querySelector("textarea");
+    this.label = this.text.placeholder;
     this.restore(recall(form.dataset.store, { text: "", files: [] }));
     this.outbox = new Outbox(conversation, form, {
       posted: (answer) => this.posted(answer),
@@ -68,14 +69,24 @@ export class Box {
 
   answer(message) {
     const words = (message.querySelector(".talk-text, .talk-file")?.textContent ?? "").slice(0, QUOTED_CHARACTERS);
-    this.replyTo({ id: message.dataset.message, quote: `${message.querySelector("[data-author]").textContent}: ${words}` });
+    const { message: id, record } = message.dataset;
+    this.replyTo({ id, record, quote: `${message.querySelector("[data-author]").textContent}: ${words}` });
     this.text.focus();
   }
 
   replyTo(reply) {
     this.reply = reply;
     this.note("[data-replying]", reply?.quote);
+    this.showAudience(reply?.record);
     this.save();
+  }
+
+  /** In the team chat, a reply to a comment goes to the readers of its record and not to the whole room. */
+  showAudience(record) {
+    const { form, text } = this;
+    form.querySelector("[data-commenting]").hidden = !record;
+    form.querySelector(".talk-people").dataset.record = record ?? this.conversation.dataset.record ?? "";
+    text.placeholder = text.ariaLabel = record ? text.dataset.commentLabel : this.label;
   }
 
   note(selector, text) {

@@ -18,7 +18,7 @@ async function suggest(box) {
   const typed = typedIn(box);
   if (!typed) return closeMentions(box);
   const [list, asked] = [listOf(box), ++lastAsked];
-  const address = `${list.dataset.url}&q=${encodeURIComponent(typed[1])}`;
+  const address = `${list.dataset.url}?q=${encodeURIComponent(typed[1])}&${list.dataset.record}`;
   const response = await fetch(address, { headers: { "HX-Request": "true" } }).catch(() => null);
   const html = response?.status === 200 ? await response.text() : "";
   if (asked !== lastAsked) return;
@@ -56,6 +56,12 @@ function steer(event, box) {
   }
 }
 
+function followBox() {
+  const list = document.querySelector(".talk-people:not([hidden])");
+  if (list) placeNear(list, list.previousElementSibling);
+}
+
+for (const type of ["resize", "scroll"]) addEventListener(type, followBox, { capture: true });
 on("input", BOX, (_event, box) => suggest(box));
 // Before the Enter that sends.
 on("keydown", BOX, steer, { capture: true });

@@ -153,6 +153,14 @@ def test_cards_are_approved_undone_and_shared(sales, visit):
     expect(deletion).to_contain_text("Undone")
     assert orders.values("Item") == ["tea", "flour"]
 
+    ok(cast.owner.post(f"{cast.url}/plans", {"plan": {"title": "Notes", "tables": [{"name": "Memos"}]}}), 201)
+    plan = owner.locator("[data-kind=plan]", has_text="Notes")
+    plan.get_by_role("button", name="What changed").click()
+    expect(plan.locator(".talk-more")).to_contain_text("Memos")
+    plan.get_by_role("button", name="Undo").click()
+    owner.get_by_role("dialog").get_by_role("button", name="Undo").click()
+    expect(plan).to_contain_text("Undone")
+
     say(cast.owner, "Now the prices")
     for price in range(3):
         ok(orders.patch(sales.own_order, {"Price": price, "Cost": 700 + price}))
@@ -221,7 +229,14 @@ def test_two_people_comment_on_a_record_that_a_third_cannot_see(sales, visit):
     mine.goto("/inbox")
     mine.get_by_role("link", name="mentioned you in a comment").click()
     expect(mine.locator(".pointed")).to_contain_text("And now?")
+    press(mine.locator(".pointed"), "Reply")
+    expect(mine.get_by_text("only for those who can see its record")).to_be_visible()
+    expect(mine.get_by_text("Everyone in this room can read this")).to_be_hidden()
+    mine.get_by_label("Write a comment").fill(f"@{other.username}")
+    expect(mine.get_by_role("option")).to_contain_text("Cannot see this record")
     look(mine, "comments-in-chat")
+    mine.get_by_role("button", name="Cancel the reply").click()
+    expect(mine.get_by_label("Write to everyone in this room")).to_be_visible()
     mine.locator(".pointed").get_by_role("link", name="Customers · Harbour Cafe").click()
     expect(mine.locator("#comments .talk-message")).to_have_count(3)
     expect(box(mine)).to_have_value("Half a thought")

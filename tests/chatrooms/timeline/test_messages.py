@@ -1,4 +1,6 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
+from html import unescape
 from html.parser import HTMLParser
 
 import pytest
@@ -9,6 +11,8 @@ from hypothesis import strategies as st
 from chatrooms.timeline.mentions import find_mentions
 from chatrooms.timeline.models import Message
 from chatrooms.timeline.templatetags.conversation import message_text
+from tests.pages.chatting import ChatPage, ask
+from tests.pages.shop import make_products
 from tests.support.browser import session_client
 from tests.support.conversation import items, notifications, on, post, say, texts, unread
 from tests.support.summaries import grouped
@@ -139,6 +143,21 @@ def test_a_shared_answer_is_run_with_each_readers_rights(sales):
     assert "Hill Bakery" in shown(cast.owner, names)
     assert "Harbour Cafe" in shown(sales.rep, names) and "Hill Bakery" not in shown(sales.rep, names)
     assert post(sales.rep, answer=share).status_code in (403, 422)
+    refused(post(cast.owner, answer=share, record=on(sales.customers, sales.own)), 422, "invalid_request")
+
+
+def test_the_assistants_answer_is_shared_and_no_message_goes_to_its_model(cast, model, worker):
+    make_products(cast)
+    say(cast.member, "Between ourselves")
+    chat = ChatPage(cast.owner, model)
+    chat.say("How much stock?", ask())
+    (address,) = re.findall(r'hx-get="([^"]*/messages/share[^"]*)"', chat.html)
+    assert chat.browser.post(unescape(address), {"text": "Look"}, headers={"HX-Request": "true"}).status_code == 204
+    shared = items(cast.member)[0]
+    assert (shared["text"], shared["answer"]["title"]) == ("Look", "Stock in all")
+    assert "How much" not in str(items(cast.member))
+    chat.say("And now?", ask())
+    assert "And now?" in str(model.requests) and "Between ourselves" not in str(model.requests)
 
 
 def test_a_message_sent_many_times_at_once_is_posted_once(cast):
