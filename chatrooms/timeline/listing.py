@@ -30,7 +30,7 @@ _SALT = "cursor:conversation"
 
 def read_page(reader: Reader, query: MessagesQuery) -> tuple[list[Line], str | None]:
     """Newest first, with the cursor of the next page."""
-    kind, first, second = _read_cursor(query.cursor) if query.cursor else ("", END, 0)
+    kind, first, second = _read_cursor(query.cursor)
     if kind:
         return _page_of_burst(reader, kind, Span(first, second), query.limit)
     high, skipped = Moment(*first), second
@@ -43,7 +43,8 @@ def read_page(reader: Reader, query: MessagesQuery) -> tuple[list[Line], str | N
         high = Moment.of(next_number(), timezone.now())
     found = list(messages.filter(number__lt=high.number).order_by("-number")[: query.limit + 1])
     low = None if len(found) > query.limit else BEGINNING
-    lines = (_with_cards(reader, found, high, low) if with_cards else [*found])[skipped:]
+    lines: list[Line] = _with_cards(reader, found, high, low) if with_cards else [*found]
+    del lines[:skipped]
     page = lines[: query.limit]
     for line in page:
         high, skipped = (_moment(line), 0) if isinstance(line, Message) else (high, skipped + 1)
@@ -127,7 +128,10 @@ def _cursor(*parts: object) -> str:
     return signing.Signer(salt=_SALT).sign_object(parts)
 
 
-def _read_cursor(cursor: str) -> Any:
+def _read_cursor(cursor: str | None) -> Any:
+    """A burst's kind and span, or else no kind, a moment, and how many lines below it were given already."""
+    if not cursor:
+        return "", END, 0
     try:
         return signing.Signer(salt=_SALT).unsign_object(cursor)
     except signing.BadSignature:
