@@ -110,10 +110,7 @@ def _record_for(reader: Reader, spec: MessageSpec) -> MessageRecord | None:
     inherited = record_of(find_message(reader, spec.reply_to)) if spec.reply_to else None
     if inherited and spec.record not in (None, inherited):
         raise INVALID_REQUEST(_("A reply to a comment belongs to the same record."), path="record")
-    record = inherited or spec.record
-    if record and spec.answer:
-        raise INVALID_REQUEST("An answer is shared with the whole room, so a comment cannot hold one.", path="answer")
-    return record
+    return inherited or spec.record
 
 
 def _files(access: RoomAccess, file_ids: list[UUID]) -> list[dict[str, Any]]:

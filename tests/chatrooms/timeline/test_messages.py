@@ -143,7 +143,6 @@ def test_a_shared_answer_is_run_with_each_readers_rights(sales):
     assert "Hill Bakery" in shown(cast.owner, names)
     assert "Harbour Cafe" in shown(sales.rep, names) and "Hill Bakery" not in shown(sales.rep, names)
     assert post(sales.rep, answer=share).status_code in (403, 422)
-    refused(post(cast.owner, answer=share, record=on(sales.customers, sales.own)), 422, "invalid_request")
 
 
 def test_the_assistants_answer_is_shared_and_no_message_goes_to_its_model(cast, model, worker):
