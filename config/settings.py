@@ -48,6 +48,7 @@ INSTALLED_APPS = [
     "chatrooms.jobs",
     "chatrooms.tables",
     "chatrooms.tables.writes",
+    "chatrooms.tables.transfer",
     "chatrooms.tables.saved_views",
     "chatrooms.timeline",
     "commands",

@@ -135,6 +135,13 @@ async def place_in(places: asyncio.Semaphore) -> AsyncIterator[None]:
         places.release()
 
 
+@asynccontextmanager
+async def transfer_place(user_id: UUID | str) -> AsyncIterator[None]:
+    """A long import or export keeps a thread busy, so a worker does two at a time, and one for each person."""
+    async with place_in(_share("transfers", str(user_id), places=1)), place_in(_share("transfers", places=2)):
+        yield
+
+
 async def wait_for_a_turn(owner: Hashable) -> None:
     """Let jobs that compute run one at a time, alternating between owners, so that the event loop stays responsive."""
     async with _share("turn", owner, places=1), _share("turn", places=1):

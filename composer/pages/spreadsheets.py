@@ -11,9 +11,10 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.composer import TURN_IN_PROGRESS
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages import done, room_page
-from chatrooms.tables.pages.importing import import_posted, outcome_of, preview_posted
+from chatrooms.tables.pages.importing import outcome_of, posted_parts, preview_posted
 from chatrooms.tables.permissions import can_write
 from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.tables.transfer.importing import import_from_page
 from composer.pages.navigation import CHANGED
 from composer.transcript import Transcript, add_import
 
@@ -32,8 +33,9 @@ def preview(request: HttpRequest, access: RoomAccess, client_id: str) -> HttpRes
 def import_file(request: HttpRequest, access: RoomAccess, client_id: str) -> HttpResponse:
     if Transcript(access, client_id).running:
         raise TURN_IN_PROGRESS(_("It is still working on your last message."))
-    reports = import_posted(request, access, request.POST.get("table") or None)
+    table_id = request.POST.get("table") or None
+    reports = import_from_page(access, table_id, posted_parts(request, access, table_id))
     # The records are in. A turn that began meanwhile must not make the import look refused.
     with suppress(Refusal):
         add_import(access, client_id, str(reports[0].table_id), reports[0].run_id)
-    return done(outcome_of(reports), event=CHANGED)
+    return done(outcome_of(reports[0].status, list(map(dict, reports))), event=CHANGED)

@@ -30,7 +30,7 @@ preview.addEventListener("htmx:afterSwap", () => {
 // Row numbers and answers were given for another sheet.
 function forgetSheetChoices() {
   for (const field of preview.querySelectorAll("input, select")) {
-    if (!["table", "name", "suggested_name", "key", "sheet", "sheets"].includes(field.name)) field.value = "";
+    if (!["table", "name", "suggested_name", "key", "update_only", "sheet", "sheets"].includes(field.name)) field.value = "";
   }
 }
 

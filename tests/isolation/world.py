@@ -12,6 +12,9 @@ from chatrooms.core.accounts.notifications import notify
 from chatrooms.core.auth.credentials import Caller
 from chatrooms.jobs.models import Delivery
 from chatrooms.tables.charts.addresses import Asked
+from chatrooms.tables.transfer.background.transfers import start_export
+from chatrooms.tables.transfer.models import Transfer
+from chatrooms.tables.transfer.schemas import ExportQuery
 from composer.llm.models import CatalogModel, Quota, Usage
 from composer.models import Thread, Turn
 from composer.threads.conversations import FIRST_CLIENT_ID
@@ -65,6 +68,7 @@ class World:
         self.room = room_of(self.cast)
         self.ids, self.bodies = {"chatroom_id": self.cast.room.id}, {}
         self._add_table()
+        self._add_transfer()
         self._add_command()
         self._add_dashboard()
         self._add_conversation()
@@ -107,6 +111,11 @@ class World:
             "file_id": file.json()["id"],
             "tag_id": self.make("tags", {**self.bodies["TagSpec"], "name": "Tag"})["id"],
         }
+
+    def _add_transfer(self):
+        transfer = start_export(self.cast.owner.access, self.ids["table_id"], ExportQuery())
+        wait_for(Transfer.objects.filter(id=transfer.id, status="done").exists)
+        self.ids["transfer_id"] = transfer.id
 
     def _add_command(self):
         step = {"kind": "insert", "table": self.ids["table_id"], "values": {self.column_ids[0]: f"'{SECRET}'"}}

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from chatrooms.tables.pages import columns, importing, listing, records, settings
+from chatrooms.tables.pages import columns, importing, listing, records, settings, transfers
 from chatrooms.tables.pages.access import groups, rules
 from chatrooms.tables.pages.grid import views
 from chatrooms.tables.pages.record_page import views as record_page
@@ -8,6 +8,7 @@ from chatrooms.tables.pages.record_page import views as record_page
 TABLES = "rooms/<uuid:chatroom_id>/tables"
 GROUPS = "rooms/<uuid:chatroom_id>/groups"
 TABLE = f"{TABLES}/<uuid:table_id>"
+TRANSFER = f"{TABLES}/transfers/<uuid:transfer_id>"
 COLUMN = f"{TABLE}/columns/<slug:column_id>"
 RECORD = f"{TABLE}/records/<int:record_id>"
 
@@ -20,6 +21,10 @@ urlpatterns = [
     path(f"{TABLES}/deleted", listing.deleted, name="deleted"),
     path(f"{TABLES}/import", importing.import_page, name="import"),
     path(f"{TABLES}/import/preview", importing.preview),
+    path(f"{TABLES}/transfers", transfers.index, name="transfers"),
+    path(TRANSFER, transfers.transfer_page),
+    path(f"{TRANSFER}/stop", transfers.stop),
+    path(f"{TRANSFER}/file", transfers.download),
     path(f"{TABLES}/keys", columns.key_choices, name="keys"),
     path(f"{TABLES}/people", settings.person_choices, name="people"),
     path(TABLE, views.table_page, name="table"),
@@ -27,7 +32,7 @@ urlpatterns = [
     path(f"{TABLE}/count", views.count),
     path(f"{TABLE}/filter", views.filter_dialog),
     path(f"{TABLE}/sort", views.sort_dialog),
-    path(f"{TABLE}/export", views.export),
+    path(f"{TABLE}/export", transfers.export),
     path(f"{TABLE}/import", importing.import_page),
     path(f"{TABLE}/import/preview", importing.preview),
     path(f"{TABLE}/restore", listing.restore, name="restore"),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from math import inf
 from tempfile import TemporaryFile
-from typing import Any
+from typing import IO, Any, NamedTuple
 from uuid import UUID
 
 from django.db import transaction
@@ -26,7 +26,7 @@ from chatrooms.tables.results.statements import prepare
 from chatrooms.tables.schema.column_types import kind_of_result
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import execute, time_limit_sql
-from chatrooms.tables.transfer import limits, references
+from chatrooms.tables.transfer import limits, progress, references
 from chatrooms.tables.transfer.csv_writer import Heading, Rows, write_csv
 from chatrooms.tables.transfer.schemas import ExportQuery
 from chatrooms.tables.transfer.streaming import streamed_rows
@@ -34,8 +34,21 @@ from chatrooms.tables.transfer.streaming import streamed_rows
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
+class Export(NamedTuple):
+    file: IO[bytes]
+    title: str
+    format: str
+
+    def response(self) -> FileResponse:
+        return download(self.file, self.title, self.format, "text/csv; charset=utf-8" if self.format == "csv" else XLSX)
+
+
 def export_response(access: RoomAccess, table_id: UUID | str, query: ExportQuery) -> FileResponse:
-    def export(reader: Reader, table: SnapshotTable) -> FileResponse:
+    return export_file(access, table_id, query).response()
+
+
+def export_file(access: RoomAccess, table_id: UUID | str, query: ExportQuery) -> Export:
+    def export(reader: Reader, table: SnapshotTable) -> Export:
         compiled = sorted_records(reader, table, query, query.order_by).compiled
         hidden = reader.empty_ids(table)
         cells = [("NULL", "") if c.id in hidden else _stored_cell_sql(reader, c) for c in table.columns]
@@ -65,7 +78,7 @@ def query_download(
             headings = [Heading(column.name, kind_of_result(column.type), _scale(reader, column)) for column in columns]
             sql = compiled.selecting(", ".join(_shown_sql(reader, Value(each.sql, each.type)) for each in columns))
             with _streamed(reader, sql, time_limit_sql(seconds), seconds) as rows:
-                return _file(reader, name or compiled.table.name, headings, _within_size(rows), format)
+                return _file(reader, name or compiled.table.name, headings, _within_size(rows), format).response()
 
     return reading(access, export)
 
@@ -78,16 +91,17 @@ def _streamed(reader: Reader, sql: str, setting: str, seconds: float) -> Iterato
             yield rows
 
 
-def _file(reader: Reader, title: str, headings: Sequence[Heading], rows: Rows, format: str) -> FileResponse:
+def _file(reader: Reader, title: str, headings: Sequence[Heading], rows: Rows, format: str) -> Export:
     """The file is made on disk first, so that a slow download holds no connection and no lock."""
     file = TemporaryFile()  # noqa: SIM115 - The response closes it.
+    rows = progress.counted("exporting", rows)
     if format == "csv":
         write_csv(file, headings, rows)
-        return download(file, title, format, "text/csv; charset=utf-8")
-    from chatrooms.tables.transfer.workbook_writer import write_workbook
+    else:
+        from chatrooms.tables.transfer.workbook_writer import write_workbook
 
-    write_workbook(file, title, headings, rows, reader.snapshot.time_zone)
-    return download(file, title, "xlsx", XLSX)
+        write_workbook(file, title, headings, rows, reader.snapshot.time_zone)
+    return Export(file, title, format)
 
 
 def _within_size(rows: Rows) -> Rows:

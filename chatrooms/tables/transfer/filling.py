@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from chatrooms.core.permissions import RoomAccess
@@ -11,11 +11,12 @@ from chatrooms.tables import permissions
 from chatrooms.tables.reads.keys import key_column
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.schemas import MAX_NAME
 from chatrooms.tables.sql import fetch_column
 from chatrooms.tables.transfer import references
 from chatrooms.tables.transfer.columns.cells import CellReader
 from chatrooms.tables.transfer.columns.study import Study
-from chatrooms.tables.transfer.schemas import ImportedColumn, ImportReport
+from chatrooms.tables.transfer.schemas import ChangedRow, ChangedValue, ImportedColumn, ImportReport, KeyedRow
 from chatrooms.tables.writes.edits.bulk import Staged
 
 PREVIEW_ROWS = 20
@@ -30,7 +31,7 @@ class Filling:
     table: SnapshotTable
     study: Study
     targets: Mapping[int, SnapshotColumn]
-    key: SnapshotColumn | None = None
+    keys: Sequence[SnapshotColumn] = ()
     beside: Mapping[str, "Filling"] = field(default_factory=dict)
     """By id, the tables that this import makes. A link to one of their rows is read as minus its position."""
 
@@ -54,7 +55,7 @@ class Filling:
             return replace(reader, find=self._finder(position, column))
         if column.kind.numbered and self.beside:
             return replace(reader, is_key=True, options=reader.options.model_copy(update={"nulls": "blank"}))
-        if column == self.key and column.kind.sql_type == "text":
+        if column in self.keys and column.kind.sql_type == "text":
             records = Reader(self.access, self.snapshot).careful.records(self.table, [column])
             spaced = fetch_column(rf"SELECT {column.id} FROM {records} live WHERE {column.id} ~ '^\s|\s$'")
             return replace(reader, is_key=True, spaced_keys=frozenset(spaced))
@@ -62,7 +63,11 @@ class Filling:
 
     def _finder(self, position: int, column: SnapshotColumn) -> Callable[[str], Any]:
         key, names = self.study.choices[position].key, self.study.surveys[position].values
-        find = partial(references.finder, self.access, self.snapshot, column, key, names)
+        options = self.study.layout.options
+        if options.suggest and column.link_table_id and not (key or self.beside):
+            key = references.best_key(Reader(self.access, self.snapshot).careful, column, names)
+        may_miss = options.update_only and column in self.keys
+        find = partial(references.finder, self.access, self.snapshot, column, key, names, may_miss=may_miss)
         linked = self if column.link_table_id == self.table.id else self.beside.get(column.link_table_id or "")
         if linked is None:
             return find()
@@ -76,6 +81,14 @@ class Filling:
     def report(self, staged: Staged, first_rows: Sequence[Sequence[Any]]) -> ImportReport:
         layout = self.study.layout
         is_preview, workbook = layout.options.preview, layout.source.workbook
+        differences = staged.differences
+        keyed = self._keyed_rows({*differences.unmatched_rows, *differences.changes})
+        changes = [
+            ChangedRow(
+                **dict(keyed[at]), values=[ChangedValue(column=name, old=old, new=new) for name, old, new in each]
+            )
+            for at, each in differences.changes.items()
+        ]
         return ImportReport(
             status="preview" if is_preview else staged.status,
             run_id=staged.run_id,
@@ -86,12 +99,27 @@ class Filling:
             updated=staged.updated,
             nulls=(layout.options.nulls or "text") if self.study.has_nulls else None,
             header_row=layout.header_row,
+            unmatched=differences.unmatched,
+            unmatched_rows=[keyed[position] for position in differences.unmatched_rows],
+            changes=changes,
             left_out=len(self.study.left_out),
             sheet=workbook.sheet if workbook else None,
             sheets=workbook.sheets if workbook else [],
             columns=[self._described(position) for position in self.study.present_positions],
             rows=self._shown(first_rows) if is_preview else [],
         )
+
+    def _keyed_rows(self, positions: set[int]) -> dict[int, KeyedRow]:
+        places = [at for key in self.keys for at, column in self.targets.items() if column == key]
+        batches = self.study.layout.batches()
+        rows = chain.from_iterable(
+            zip(each.row_numbers, *(each.columns[at] for at in places), strict=True) for each in batches
+        )
+        return {
+            position: KeyedRow(row=number, key=" · ".join(cells)[:MAX_NAME])
+            for position, (number, *cells) in enumerate(islice(rows, max(positions, default=0)), start=1)
+            if position in positions
+        }
 
     def _described(self, position: int) -> ImportedColumn:
         header, column = self.study.layout.headers[position], self.targets.get(position)

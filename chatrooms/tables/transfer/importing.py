@@ -1,10 +1,11 @@
 """Imports a file into a table: one pass to learn how it is written, and one to write it through the write path."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import chain, islice
 from typing import IO
 from uuid import UUID
 
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors import Refusal
@@ -12,13 +13,16 @@ from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.errors.transfer import COLUMN_MISMATCH
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.reads.reader import Reader
-from chatrooms.tables.schema.snapshot import SnapshotColumn
+from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
+from chatrooms.tables.transfer import mappings, progress
 from chatrooms.tables.transfer.columns import matching
 from chatrooms.tables.transfer.columns.study import Study
 from chatrooms.tables.transfer.columns.survey import SKIPPED
 from chatrooms.tables.transfer.files.layout import Layout, find_layout, folded
 from chatrooms.tables.transfer.files.sources import open_source
 from chatrooms.tables.transfer.filling import PREVIEW_ROWS, Filling
+from chatrooms.tables.transfer.new_tables.importing import import_parts, reports_of
+from chatrooms.tables.transfer.new_tables.parts import Part
 from chatrooms.tables.transfer.schemas import ImportOptions, ImportReport
 from chatrooms.tables.writes.edits.bulk import write_rows
 from chatrooms.tables.writes.edits.columns import writable_table
@@ -30,13 +34,17 @@ def import_into_table(
     """Adds the rows. With a `key`, a row that matches a record updates it."""
     snapshot, whole = writable_table(access, table_id)
     table = Reader(access, snapshot).visible(whole)
+    if options.remembered:
+        options = _with_remembered(table, file, options)
+    if options.update_only and not options.keys:
+        raise INVALID_REQUEST(_("`update_only` needs a `key`."), parameter="key")
     with open_source(file, options) as opened:
         names = [name for column in table.columns for name in (column.id, column.name)]
         layout = find_layout(opened, options, [*names, *options.columns])
         choices = matching.column_choices(layout)
         matched = matching.matched_columns(layout, table, choices)
-        key = _key_column(layout, matched)
-        targets = {at: column for at, column in matched.items() if matching.is_importable(column) or column == key}
+        keys = list({each.id: each for each in (_key_column(layout, matched, key) for key in options.keys)}.values())
+        targets = {at: column for at, column in matched.items() if matching.is_importable(column) or column in keys}
         study = Study.of(
             layout, choices, [targets[at].type if at in targets else SKIPPED for at in range(len(choices))]
         )
@@ -46,20 +54,39 @@ def import_into_table(
             raise COLUMN_MISMATCH(
                 _("No column of the file can be written to {table}.").format(table=table.name), parameter="columns"
             )
-        return _write(Filling(access, snapshot, table, study, targets, key), source)
+        return _write(Filling(access, snapshot, table, study, targets, keys), source)
 
 
+def import_from_page(access: RoomAccess, table_id: UUID | str | None, parts: Sequence[Part]) -> list[ImportReport]:
+    """Into new tables, if no table is given."""
+    if table_id:
+        return [import_into_table(access, table_id, parts[0].file, parts[0].options, "page")]
+    return reports_of(import_parts(access, parts, "page"))
+
+
+def _with_remembered(table: SnapshotTable, file: IO[bytes], options: ImportOptions) -> ImportOptions:
+    earlier = mappings.recall(table, file, options.sheet)
+    if earlier is None:
+        message = _("{table} remembers no import of a file with these headers.")
+        raise COLUMN_MISMATCH(message.format(table=table.name), parameter="remembered")
+    given = {name: getattr(options, name) for name in options.model_fields_set}
+    return earlier.model_copy(update=given | {"columns": earlier.columns | options.columns})
+
+
+@transaction.atomic
 def _write(filling: Filling, source: str) -> ImportReport:
     layout, table, columns = filling.study.layout, filling.table, filling.targets.values()
-    rows = filling.rows()
+    key_ids, rows = [key.id for key in filling.keys], filling.rows()
     first = list(islice(rows, PREVIEW_ROWS))
     try:
         staged = write_rows(
             filling.access,
             table.id,
             [column.id for column in columns],
-            chain(first, rows),
-            key=filling.key.id if filling.key else None,
+            progress.counted("saving", chain(first, rows)),
+            key=key_ids if len(key_ids) > 1 else next(iter(key_ids), None),
+            update_only=layout.options.update_only,
+            numbers=layout.options.numbers or ("ask" if layout.options.suggest else "new"),
             inner_links=[column.id for column in columns if column.link_table_id == table.id],
             blanks=layout.options.blanks or "ask",
             similar_keys=layout.options.similar_keys or "ask",
@@ -68,14 +95,13 @@ def _write(filling: Filling, source: str) -> ImportReport:
         )
     except Refusal as refusal:
         raise _with_file_row(refusal, layout) from None
+    if not layout.options.preview:
+        mappings.remember(filling, filling.keys)
     return filling.report(staged, first)
 
 
-def _key_column(layout: Layout, matched: Mapping[int, SnapshotColumn]) -> SnapshotColumn | None:
+def _key_column(layout: Layout, matched: Mapping[int, SnapshotColumn], name: str) -> SnapshotColumn:
     """`key` names the column as the table or the file does."""
-    name = layout.options.key
-    if name is None:
-        return None
     named = (column for column in matched.values() if name == column.id or folded(name) == folded(column.name))
     column = next(named, None) or matched.get(matching.position_of(layout, name, "key"))
     if column is None or "unique" not in column.kind.keys:
@@ -85,7 +111,11 @@ def _key_column(layout: Layout, matched: Mapping[int, SnapshotColumn]) -> Snapsh
 
 def _with_file_row(refusal: Refusal, layout: Layout) -> Refusal:
     """The write path counts rows of data; people count the file's."""
-    is_from_write = refusal.status in (403, 409) or refusal.extra.get("parameter") in ("blanks", "similar_keys")
+    is_from_write = refusal.status in (403, 409) or refusal.extra.get("parameter") in (
+        "blanks",
+        "similar_keys",
+        "numbers",
+    )
     if not is_from_write or "row" not in refusal.extra:
         return refusal
     row = layout.row_number(refusal.extra["row"])

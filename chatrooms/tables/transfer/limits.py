@@ -5,6 +5,7 @@ MAX_ROW_CHARACTERS = 4 * MB
 MAX_ROWS = 2_000_000
 MAX_CELLS = 100_000_000
 MAX_LINK_KEYS = 1_000_000
+MAX_KEY_COLUMNS = 10
 MAX_TABLES = 50
 
 # A sheet is read whole, in a process of its own.
@@ -22,3 +23,12 @@ SHEET_DIGITS = 15
 # Of a query's result.
 DOWNLOAD_SECONDS = 120
 DOWNLOAD_MB = 1_000
+
+# Of those started on a page. Anything longer than these two goes to a worker.
+SHORT_IMPORT_BYTES = 1 * MB
+SHORT_EXPORT_CELLS = 200_000
+TRANSFER_ATTEMPTS = 3
+TRANSFER_HOURS = 24
+# For each person.
+UNFINISHED_TRANSFERS = 3
+KEPT_EXPORTS = 10

@@ -1,8 +1,10 @@
 """Links and users in a file: named by a key, which must pick out exactly one of them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
+from itertools import count, islice
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -11,13 +13,16 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import Value, types
 from chatrooms.tables import permissions
 from chatrooms.tables.reads import keys
+from chatrooms.tables.reads.labels import label_column
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.column_types import BadValue
-from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn
+from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import fetch_all, fetch_column
 from chatrooms.tables.transfer.formulas import restored
 from chatrooms.tables.transfer.values.missing import is_missing
 
+_PAST_EVERY_ID = 2**62
+_SAMPLED_NAMES = 1000
 _RECORD_ID = re.compile(r"(id:)?([0-9]{1,18})")
 _FORMATTED_INTEGER = re.compile(r"0*([0-9]+|[0-9]{1,3}(?:,[0-9]{3})+)(?:\.0{1,2})?")
 
@@ -31,11 +36,13 @@ def finder(
     own_keys: Iterable[str] = (),
     *,
     has_records: bool = True,
+    may_miss: bool = False,
 ) -> Callable[[str], Any]:
     """Looks all the names up at once, since no query can run while rows are being copied.
 
     For a link to the table being imported, `own_keys` has the key of each row of the file. A name that no record
-    has may be one of those, and is given as minus that row's position.
+    has may be one of those, and is given as minus that row's position. With `may_miss`, any other gets an id that
+    no record has.
     """
     wanted = {*names, *map(restored, names)}
     reader = Reader(access, snapshot).careful
@@ -63,6 +70,8 @@ def finder(
         if own_key in wanted:
             found[own_key] = [*found.get(own_key, ())[:1], -position]
 
+    missing = defaultdict[str, int](count(_PAST_EVERY_ID).__next__)
+
     def find(name: str) -> Any:
         record_id = _RECORD_ID.fullmatch(name) if column.link_table_id else None
         matches = found.get(name) or found.get(integers.get(name, name), [])
@@ -72,9 +81,26 @@ def finder(
             return matches[0]
         if not matches and is_missing(name):
             return None
+        if not matches and may_miss and column.link_table_id:
+            return missing[name]
         raise BadValue(f"matches {'more than one' if matches else 'no'} {noun}")
 
     return find
+
+
+def likely_keys(table: SnapshotTable) -> list[SnapshotColumn]:
+    """The columns by which a file may name this table's records."""
+    named = (each for each in table.stored_columns if each.unique or each.kind.numbered or each == label_column(table))
+    return [column for column in named if column.kind.is_text or column.kind.is_whole_number]
+
+
+def best_key(reader: Reader, column: SnapshotColumn, names: Iterable[str]) -> str | None:
+    """The linked table's column that the most names match. None if the usual one does as well as any."""
+    linked, sample = reader.snapshot.table(column.link_table_id or ""), list(islice(names, _SAMPLED_NAMES))
+    if not reader.can_read(linked):
+        return None
+    candidates = [None, *(key.id for key in likely_keys(reader.visible(linked)))]
+    return max(candidates, key=lambda key: len(ids_by_name(keys.names_sql(reader, column, key)[0], sample)))
 
 
 def ids_by_name(query: str, names: Collection[str]) -> dict[str, list[Any]]:

@@ -1,16 +1,18 @@
 """The requests and answers of import and export."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 from uuid import UUID
 
 from pydantic import Field, field_validator, model_validator
 
 from chatrooms.core import json
+from chatrooms.core.errors import Refusal
 from chatrooms.core.schemas import Name, Shape
 from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
 from chatrooms.tables.schemas import MAX_OPTIONS, RecordFilter, TableOut
-from chatrooms.tables.transfer.limits import MAX_TABLES
+from chatrooms.tables.transfer.limits import MAX_KEY_COLUMNS, MAX_TABLES
 
 if TYPE_CHECKING:
     ImportType = str
@@ -46,13 +48,15 @@ class _Form(Shape):
 
 
 _PREVIEW = "Check everything and describe the result, but write nothing."
-_SUGGEST = "In a new table: find the key, the links and the label, and continue numbers as an autonumber."
+_SUGGEST = "Find keys, links and labels from the values, and continue numbers as an autonumber."
 
 
 class FileOptions(_Form):
     name: Name | None = Field(None, description="For a new table. By default, the file's name.")
     encoding: str | None = Field(None, max_length=40, description="Of a text file, such as big5. By default, UTF-8.")
-    key: str | None = Field(None, description="A row whose value in this column matches a record updates it.")
+    key: str | Annotated[list[str], Field(max_length=MAX_KEY_COLUMNS)] | None = Field(
+        None, description="A row whose value in this column matches a record updates it. Several go in a JSON list."
+    )
     label: str | None = Field(None, description="For a new table: the column that names a record.")
     sheet: str | None = Field(None, max_length=200, description="By default, the first that holds a table.")
     separator: Literal[",", ";", "|", "\t", "tab"] | None = None
@@ -74,8 +78,26 @@ class FileOptions(_Form):
     )
     columns: dict[str, ColumnChoice] = Field({}, description='JSON, by header or by position such as "#3".')
 
+    @field_validator("key", mode="before")
+    @classmethod
+    def _key_from_json(cls, value: Any) -> Any:
+        """A header may start with a bracket too."""
+        with suppress(Refusal):
+            if isinstance(value, str) and value.startswith('["'):
+                return json.loads(value.encode())
+        return value
+
+    @property
+    def keys(self) -> list[str]:
+        return [self.key] if isinstance(self.key, str) else self.key or []
+
 
 class ImportOptions(FileOptions):
+    update_only: bool = Field(False, description="With `key`: leave out the rows that match no record.")
+    numbers: Literal["keep", "new"] | None = Field(
+        None, description="When `key` is an autonumber: whether a new record keeps the file's number."
+    )
+    remembered: bool = Field(False, description="Take the fields left out from the last import with these headers.")
     preview: bool = Field(False, description=_PREVIEW)
     suggest: bool = Field(False, description=_SUGGEST)
 
@@ -113,6 +135,21 @@ class MissedLink(Shape):
     value: str = Field(description="The first that matches no record.")
 
 
+class KeyedRow(Shape):
+    row: int
+    key: str = Field(description="As the file has it.")
+
+
+class ChangedValue(Shape):
+    column: str
+    old: str | None
+    new: str | None
+
+
+class ChangedRow(KeyedRow):
+    values: list[ChangedValue]
+
+
 class ImportReport(Shape):
     status: Literal["preview", "succeeded", "pending_approval"]
     run_id: UUID | None = None
@@ -121,6 +158,11 @@ class ImportReport(Shape):
     row_count: int
     inserted: int
     updated: int = Field(description="Leaves out records whose values were already the same.")
+    unmatched: int = Field(0, description="With `key`: how many rows match no record.")
+    unmatched_rows: list[KeyedRow] = Field([], description="The first 50 of them.")
+    changes: list[ChangedRow] = Field(
+        [], description="In a preview with `key`: the first 50 rows that change a record."
+    )
     left_out: int = Field(0, description="How many rows `extra_rows` and `hidden_rows` left out.")
     label: str | None = Field(None, description="In a new table: the column that names a record.")
     missed_links: list[MissedLink] = []

@@ -43,6 +43,8 @@ _OBJECTS = {
     # These hold nothing of a table's records or of a command.
     **{name: ["<nothing>"] for name in ("tool_id", "trigger_id", "delivery_id", "key_id", "wait_id", "workflow_id")},
     "name": ["nothing"],
+    # A transfer is its starter's alone.
+    "transfer_id": ["<nothing>"],
     "template_key": ["loans"],
     # The list of plans has all that one entry has.
     "plan_id": ["<nothing>"],

@@ -3,12 +3,11 @@
 from typing import Any
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from chatrooms.core import json
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.core.schemas import parse
 from chatrooms.core.web.pages import go_to, room_page
 from chatrooms.tables.pages.controls import controls_for
 from chatrooms.tables.pages.fields import Sheet
@@ -18,8 +17,6 @@ from chatrooms.tables.pages.grid.state import View
 from chatrooms.tables.pages.grid.subtotals import grand_total
 from chatrooms.tables.pages.grid.totals import TOTALS, totals_for
 from chatrooms.tables.pages.redrawing import redrawn
-from chatrooms.tables.transfer.exporting import export_response
-from chatrooms.tables.transfer.schemas import ExportQuery
 
 _SORT_ROWS = 3
 
@@ -57,13 +54,6 @@ def rows(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpRespon
 def count(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
     total = grand_total(View.read(Sheet.open(access, table_id), request.GET))
     return JsonResponse({"text": total.count_text, "totals": total.cells})
-
-
-@room_page(runs_queries=True)
-def export(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponseBase:
-    view = View.read(Sheet.open(access, table_id), request.GET)
-    query = {**view.selection, "order_by": view.order_by, "format": request.GET.get("format", "csv")}
-    return export_response(access, table_id, parse(ExportQuery, query))
 
 
 @room_page("GET", "POST", viewed="posts only read")

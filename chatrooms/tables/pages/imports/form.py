@@ -14,13 +14,14 @@ from chatrooms.core.web.pages import FieldErrors
 from chatrooms.tables import permissions
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.pages.imports.questions import ANSWER_LABELS
+from chatrooms.tables.transfer import mappings
 from chatrooms.tables.transfer.new_tables.importing import every_sheet
 from chatrooms.tables.transfer.new_tables.parts import Part
 from chatrooms.tables.transfer.schemas import ImportOptions
 
 SKIP = "skip"
 RARE_OPTIONS = ("separator", "header_row", "first_row", "last_row", "date_order", "calendar", "decimal_mark")
-_OPTIONS = ("key", "label", "sheet", "encoding", "nulls", *RARE_OPTIONS, *ANSWER_LABELS)
+_OPTIONS = ("label", "sheet", "encoding", "nulls", *RARE_OPTIONS, *ANSWER_LABELS)
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,31 @@ class FileForm:
         name = self.given.get("name", "").strip()
         return "" if name == self.given.get("suggested_name") else name
 
+    @property
+    def keys(self) -> list[str]:
+        """The later ones count only while there is a first."""
+        return (
+            list(dict.fromkeys(filter(None, self.given.getlist("key")))) if any(self.given.getlist("key")[:1]) else []
+        )
+
+    def recall(self) -> None:
+        """Fills a form that has not been shown yet as it was for the table's last such file."""
+        assert self.into
+        if self.given.get("recalled") in ("yes", "no"):
+            return
+        sheet, forgets = self.given.get("sheet", ""), self.given.get("recalled") == "forget"
+        earlier = None if forgets else mappings.recall(self.into.table, self.file, sheet or None)
+        self.given = QueryDict(mutable=True) if earlier or forgets else self.given.copy()
+        self.given.update({"sheet": sheet, "recalled": "yes" if earlier else "no"})
+        if earlier:
+            self.given.update({name: str(value) for name in _OPTIONS if (value := getattr(earlier, name)) is not None})
+            self.given["update_only"] = "true" if earlier.update_only else ""
+            self.given.setlist("key", earlier.keys)
+            for reference, choice in earlier.columns.items():
+                self.given.update(
+                    {"reference": reference, "header": choice.name or "", "choice": choice.column or SKIP}
+                )
+
     @cached_property
     def columns(self) -> list[FileColumn]:
         rows = zip(*map(self.given.getlist, ("reference", "header", "choice")), strict=False)
@@ -62,6 +88,7 @@ class FileForm:
 
     def options(self, preview: bool) -> ImportOptions:
         given: dict[str, Any] = {name: self.given.get(name, "") for name in _OPTIONS}
+        given |= {"key": self.keys, "update_only": bool(self.keys and self.given.get("update_only"))}
         given["columns"] = {each.reference: self._choice(each.choice) for each in self.columns if each.choice}
         return parse(ImportOptions, {**given, "name": self.name, "preview": preview, "suggest": True})
 

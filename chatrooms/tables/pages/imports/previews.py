@@ -16,6 +16,7 @@ from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.transfer.columns.matching import is_importable
 from chatrooms.tables.transfer.files.sources import is_workbook
 from chatrooms.tables.transfer.importing import import_into_table
+from chatrooms.tables.transfer.limits import MAX_KEY_COLUMNS
 from chatrooms.tables.transfer.new_tables.importing import import_parts
 from chatrooms.tables.transfer.new_tables.parts import file_name
 from chatrooms.tables.transfer.schemas import ImportedColumn, ImportReport
@@ -61,6 +62,12 @@ class Preview:
     @property
     def answers(self) -> list[tuple[str, Any, Any, str | None]]:
         return [(name, label, CHOICES[name], self.form.given.get(name)) for name, label in ANSWER_LABELS.items()]
+
+    @property
+    def more_keys(self) -> list[str]:
+        """Those after the first, and a place for another."""
+        keys = self.form.keys
+        return [*keys[1:], ""][: MAX_KEY_COLUMNS - 1] if keys else []
 
     @property
     def nulls(self) -> str | None:
@@ -140,6 +147,7 @@ def previews_of(access: RoomAccess, forms: Sequence[FileForm]) -> list[Preview]:
     if into is None:
         return _new_tables(access, forms)
     columns = [(column.id, column.name) for column in into.table.columns if is_importable(column)]
+    forms[0].recall()
     preview = Preview(forms[0], destinations=[(_("Columns"), columns)])
     try:
         preview.report = import_into_table(access, into.table.id, preview.form.file, preview.form.options(preview=True))

@@ -38,6 +38,8 @@ CHOICES: dict[str, list[tuple[str, Any]]] = {
     "nulls": [("blank", gettext_lazy("Is an empty cell")), ("text", gettext_lazy("Is text"))],
     "blanks": [("keep", gettext_lazy("Keep the saved values")), ("clear", gettext_lazy("Erase the saved values"))],
     "similar_keys": [("update", gettext_lazy("Update the same record")), ("add", gettext_lazy("Add a new record"))],
+    "numbers": [("keep", gettext_lazy("Keep the file’s numbers")), ("new", gettext_lazy("Give them the next numbers"))],
+    "update_only": [("", gettext_lazy("Add them as new records")), ("true", gettext_lazy("Leave them out"))],
     "columns": [("text", gettext_lazy("Keep them apart, as text")), ("decimal", gettext_lazy("They are numbers"))],
 }
 # These fields appear only once their question is answered.
@@ -49,6 +51,7 @@ ANSWER_LABELS = {
     "negative": gettext_lazy("Debits and credits"),
     "similar_keys": gettext_lazy("Near matches"),
     "blanks": gettext_lazy("Empty cells"),
+    "numbers": gettext_lazy("Numbers of new records"),
 }
 _QUESTIONS = {
     "encoding": gettext_lazy("The text cannot be read. Choose the encoding that the file was saved in."),
@@ -68,6 +71,7 @@ _QUESTIONS = {
     ),
     "blanks": gettext_lazy("Some cells are empty where the record already has a value. What should happen?"),
     "similar_keys": gettext_lazy("Some rows nearly match another record. Are they the same one?"),
+    "numbers": gettext_lazy("Some rows have a number that no record has. How should the new records be numbered?"),
     "sheet": gettext_lazy("Choose the sheet to import."),
     "columns": gettext_lazy("Say where each column of the file should go."),
     "key": gettext_lazy("The file has no column for what records are matched by. Choose another, or say which it is."),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.transfer import AMBIGUOUS_FILE
-from chatrooms.tables.transfer import limits
+from chatrooms.tables.transfer import limits, progress
 from chatrooms.tables.transfer.columns.readings import settle_readings
 from chatrooms.tables.transfer.columns.survey import Survey, survey_columns
 from chatrooms.tables.transfer.files.layout import Batch, Layout
@@ -33,7 +33,14 @@ class Study:
     ) -> "Study":
         if layout.source.workbook:
             layout.source.workbook.read_as(types)
-        surveys, row_count, left_out = survey_columns(layout, types, watch)
+
+        def see(batch: Batch) -> None:
+            # A second survey is of rows that are already counted.
+            progress.advance("checking", 0 if layout.left_out is not None else len(batch.row_numbers))
+            if watch:
+                watch(batch)
+
+        surveys, row_count, left_out = survey_columns(layout, types, see)
         readings = settle_readings(surveys, layout.source.separator)
         return cls(replace(layout, left_out=frozenset(left_out)), choices, surveys, readings, row_count)
 

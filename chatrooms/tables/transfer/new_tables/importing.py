@@ -25,7 +25,7 @@ from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.schema.loading import refreshed, room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot
 from chatrooms.tables.schemas import MAX_NAME, TableSpec
-from chatrooms.tables.transfer import limits
+from chatrooms.tables.transfer import limits, mappings, progress
 from chatrooms.tables.transfer.filling import PREVIEW_ROWS, Filling
 from chatrooms.tables.transfer.new_tables.parts import Part, file_name, sheets_of
 from chatrooms.tables.transfer.new_tables.suggesting import suggest
@@ -39,6 +39,7 @@ from chatrooms.tables.transfer.schemas import (
 )
 from chatrooms.tables.writes.edits.bulk import Staged
 from chatrooms.tables.writes.edits.initial_load import Load, load_tables
+from chatrooms.tables.writes.edits.keyed_rows import key_name
 from chatrooms.tables.writes.engine.record_ids import move_ids_on
 
 
@@ -203,9 +204,8 @@ def _load(access: RoomAccess, specs: dict[Part, TableSpec], source: str) -> None
         for part, filling in fillings.items():
             with part.noting_refusal():
                 counters = {filling.targets[at].id: each.last for at, each in part.numberings.items()}
-                loads.append(
-                    Load(filling.table, filling.table.columns, _with_ids(part, filling, filling.rows()), counters)
-                )
+                rows = progress.counted("saving", filling.rows())
+                loads.append(Load(filling.table, filling.table.columns, _with_ids(part, filling, rows), counters))
         try:
             if len(loads) == len(fillings):
                 run_id = load_tables(access, loads, ", ".join(part.name for part in specs)[:MAX_NAME], source).run_id
@@ -221,6 +221,8 @@ def _load(access: RoomAccess, specs: dict[Part, TableSpec], source: str) -> None
             return
         for part, filling in fillings.items():
             move_ids_on(filling.table)
+            keys = [filling.targets[at] for at in part.keys if at in filling.targets]
+            mappings.remember(filling, keys, numbers="keep" if part.numberings else None)
             part.report = _report(part, filling, Staged(run_id, "succeeded", part.study.row_count), [])
 
 
@@ -239,17 +241,22 @@ def _with_ids(part: Part, filling: Filling, rows: Iterator[tuple[Any, ...]]) -> 
 
 
 def _refuse_repeats(part: Part, filling: Filling, rows: Iterator[tuple[Any, ...]]) -> None:
-    columns = filling.table.columns
-    seen: dict[int, set[Any]] = {at: set() for at, column in enumerate(columns) if column.unique}
+    table = filling.table
+    groups = [
+        *([column] for column in table.columns if column.unique),
+        *(list(map(table.column, ids)) for ids in table.unique_together),
+    ]
+    seen = [
+        (group, [(table.columns.index(each), each.kind.is_number) for each in group], set[Any]()) for group in groups
+    ]
     for position, row in enumerate(rows, start=1):
-        for at, values in seen.items():
-            column = columns[at]
-            value = Decimal(row[at]) if column.kind.is_number and row[at] is not None else row[at]
-            if value is not None and value in values:
+        for group, places, keys in seen:
+            key = tuple(Decimal(row[at]) if is_number and row[at] is not None else row[at] for at, is_number in places)
+            if key in keys and None not in key:
                 number = part.study.layout.row_number(position)
-                message = _("An earlier row has the same {key}, which is the key.").format(key=column.name)
+                message = _("An earlier row has the same {key}, which is the key.").format(key=key_name(group))
                 raise CONSTRAINT_VIOLATION(_("Row {row}: {message}").format(row=number, message=message), row=number)
-            values.add(value)
+            keys.add(key)
 
 
 def _report(part: Part, filling: Filling, staged: Staged, first_rows: Sequence[Sequence[Any]]) -> ImportReport:

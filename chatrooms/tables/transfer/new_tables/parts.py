@@ -39,6 +39,7 @@ class Part:
     report: ImportReport | None = None
     choices: list[ColumnChoice] = field(default_factory=list)
     """The caller's, and then those suggested."""
+    keys: list[int] = field(default_factory=list)
     unique: set[int] = field(default_factory=set)
     label: int | None = None
     missed_links: list[MissedLink] = field(default_factory=list)
@@ -70,8 +71,8 @@ class Part:
             self._name_after(source.workbook.sheet if source.workbook else None)
             layout = find_layout(source, self.options)
             self.choices, self.profiles = matching.column_choices(layout), Profiles(layout)
-            if self.options.key:
-                self.unique.add(matching.position_of(layout, self.options.key, "key"))
+            self.keys = list(dict.fromkeys(matching.position_of(layout, key, "key") for key in self.options.keys))
+            self.unique = set(self.keys) if len(self.keys) == 1 else set()
             if self.options.label:
                 self.label = matching.position_of(layout, self.options.label, "label")
             self.study = Study.of(
@@ -99,7 +100,9 @@ class Part:
             read_as = {at: None if at in self.numberings else column.type for at, column in columns.items()}
             workbook.read_as([read_as.get(at) for at in range(len(self.choices))])
         label = columns[self.label].name if self.label in columns else None
-        return TableSpec(name=self.name, columns=list(columns.values()), label=label)
+        keys = [columns[at].name for at in self.keys if at in columns]
+        together = [keys] if len(keys) > 1 else []
+        return TableSpec(name=self.name, columns=list(columns.values()), label=label, unique_together=together)
 
     def _column(self, position: int) -> ColumnSpec:
         survey, choice = self.study.surveys[position], self.choices[position]

@@ -11,7 +11,6 @@ from functools import cached_property, partial
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables import permissions
 from chatrooms.tables.reads.keys import names_sql
-from chatrooms.tables.reads.labels import label_column
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.column_types import COLUMN_TYPES, ColumnType
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
@@ -19,7 +18,7 @@ from chatrooms.tables.transfer import limits
 from chatrooms.tables.transfer.new_tables.names import Words
 from chatrooms.tables.transfer.new_tables.numbering import is_sequence
 from chatrooms.tables.transfer.new_tables.parts import Part
-from chatrooms.tables.transfer.references import ids_by_name
+from chatrooms.tables.transfer.references import ids_by_name, likely_keys
 from chatrooms.tables.transfer.schemas import MissedLink
 from chatrooms.tables.transfer.values.missing import is_missing
 
@@ -61,6 +60,7 @@ def suggest(access: RoomAccess, parts: Sequence[Part]) -> None:
         key = _own_key(part)
         if key is not None and part.profiles[key].words.is_key:
             part.unique.add(key)
+            part.keys = part.keys or [key]
             if not part.choices[key].type and is_sequence(part.profiles[key].keys):
                 part.choose(key, type="autonumber")
         if part.label is None:
@@ -98,11 +98,8 @@ def _part_targets(parts: Sequence[Part]) -> Iterator[Target]:
 def _room_targets(reader: Reader) -> Iterator[Target]:
     for table in reader.snapshot.tables:
         if permissions.can_manage(reader.access, table):
-            for column in table.stored_columns:
-                if _can_be_key(column.kind) and (
-                    column.unique or column.kind.numbered or column == label_column(table)
-                ):
-                    yield Target(table.name, table.id, column.name, partial(_stored, reader, table, column))
+            for column in likely_keys(table):
+                yield Target(table.name, table.id, column.name, partial(_stored, reader, table, column))
 
 
 def _stored(reader: Reader, table: SnapshotTable, key: SnapshotColumn, values: set[str]) -> set[str]:

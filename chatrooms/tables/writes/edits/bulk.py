@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 from uuid import UUID, uuid4
@@ -14,12 +14,15 @@ from psycopg import errors
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import COLUMNS_CHANGED
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.tables.permissions import can_manage, require_manage
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.restarts import restarts
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
-from chatrooms.tables.writes.edits import faulty_rows, keyed_rows
+from chatrooms.tables.sql import execute
+from chatrooms.tables.writes.edits import faulty_rows, kept_numbers, keyed_rows
 from chatrooms.tables.writes.edits.columns import as_parameter, autonumbers_sql, retyped_since, writable_table
 from chatrooms.tables.writes.edits.deferred_links import links_deferred
+from chatrooms.tables.writes.edits.differences import Differences
 from chatrooms.tables.writes.edits.proposals import RECORD_ID, match_sql, new_value_sql, proposed_sql
 from chatrooms.tables.writes.engine.access_rules import under_rules
 from chatrooms.tables.writes.engine.checks import WriteChecks, write_checks
@@ -40,6 +43,7 @@ class Staged:
     inserted: int = 0
     updated: int = 0
     first_id: int = 0
+    differences: Differences = field(default_factory=Differences, compare=False)
 
     @property
     def inserted_ids(self) -> range:
@@ -65,7 +69,9 @@ def write_rows(
     column_ids: Sequence[str],
     rows: Iterable[Sequence[Any]],
     *,
-    key: str | None = None,
+    key: str | Sequence[str] | None = None,
+    update_only: bool = False,
+    numbers: str = "new",
     inner_links: Sequence[str] = (),
     blanks: str = "clear",
     similar_keys: str = "add",
@@ -73,13 +79,16 @@ def write_rows(
     dry_run: bool = False,
     source: str = "api",
 ) -> Staged:
-    """Insert `rows`; with `key`, a row that matches a record on that column updates it.
+    """Insert `rows`; with `key`, a row that matches a record on those columns updates it.
 
     In the columns of `inner_links`, which link to this table, -N stands for the record that the Nth row writes.
     `blanks` is clear, keep or ask, and `similar_keys` is add, update or ask.
+    `numbers` is new, keep or ask, for a new row whose key is an autonumber.
     """
     _snapshot, table = writable_table(access, table_id)
     inputs = {"table_id": table.id, "columns": list(column_ids), "key": key}
+    inputs |= {"update_only": True} if update_only else {}
+    inputs |= {"numbers": numbers} if key and numbers != "new" else {}
     inputs |= {"inner_links": list(inner_links)} if inner_links else {}
     inputs |= {"blanks": blanks, "similar_keys": similar_keys} if key else {}
     request = WriteRequest("import", title or table.name, inputs=inputs, dry_run=dry_run, source=source)
@@ -145,59 +154,91 @@ def _write(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
     snapshot, table = writable_table(access, request.inputs["table_id"])
     if list(map(_storage, _columns(table, request))) != list(map(_storage, stage.columns)):
         raise _columns_changed()
-    key, inner_links = request.inputs.get("key"), request.inputs.get("inner_links")
-    keeps = request.inputs.get("blanks") == "keep"
+    inputs, keys, inner_links = request.inputs, key_ids(request.inputs), request.inputs.get("inner_links")
+    keeps, differences = inputs.get("blanks") == "keep", Differences()
     reader, checks = Reader(access, snapshot).careful, write_checks(snapshot, {table.id})
-    if key:
+    key_columns = [table.column(key) for key in keys if key != RECORD_ID]
+    keyed = keyed_rows.Keyed(stage.name, reader.records(table, stage.columns), key_columns)
+    if keys:
         with connection.cursor() as cursor:
-            cursor.execute(f"ANALYZE {stage.name} ({key})")
-    if key and key != RECORD_ID:
-        faulty_rows.refuse_repeated_key(stage.name, table.column(key))
+            cursor.execute(f"ANALYZE {stage.name} ({', '.join(keys)})")
+    if key_columns:
+        faulty_rows.refuse_partial_key(stage.name, key_columns)
+        faulty_rows.refuse_repeated_key(stage.name, key_columns)
 
     def write(run: OpenRun) -> dict[str, int]:
-        if key == RECORD_ID:
+        numbered: list[SnapshotColumn] = []
+        if key_columns:
+            _match_keys(table, stage, keyed, inputs)
+            differences.find_unmatched(keyed)
+            if inputs.get("update_only"):
+                run.cursor.execute(f"DELETE FROM {stage.name} staged WHERE {keyed.is_new}")
+            elif differences.unmatched:
+                numbered = _settle_numbers(access, table, keyed, inputs.get("numbers"))
+        elif keys:
             faulty_rows.refuse_missing_record(stage.name, reader.source(table))
-        elif key:
-            _match_keys(reader, table, stage, table.column(key), request.inputs)
         with (
-            _linked_within(run, reader, table, stage, key, inner_links) if inner_links else nullcontext(),
-            under_rules(reader, run.number, [table], partial(_proposed, reader, stage, key, keeps)),
+            _linked_within(run, reader, table, stage, keys, inner_links) if inner_links else nullcontext(),
+            under_rules(reader, run.number, [table], partial(_proposed, reader, stage, keys, keeps)),
         ):
-            updated = _update(run, reader, table, stage, key, keeps) if key else 0
-            inserted, first_id = _insert(run, reader, checks, table, stage, key)
+            if key_columns and request.dry_run:
+                differences.find_changes(reader, keyed, list(map(table.column, stage.written)), keeps)
+            updated = _update(run, reader, table, stage, keys, keeps) if keys else 0
+            inserted, first_id = _insert(run, reader, checks, table, stage, keys, numbered)
         return {"inserted": inserted, "updated": updated, "first_id": first_id}
 
     try:
         result = perform(access, request, checks, write)
     except Refusal as refusal:
         if isinstance(refusal.__cause__, errors.IntegrityError):
-            faulty_rows.name_row(refusal, refusal.__cause__, reader, table, stage.name, stage.columns, key)
+            if inputs.get("update_only"):
+                execute(f"DELETE FROM {stage.name} staged WHERE {keyed.is_new}")
+            faulty_rows.name_row(refusal, refusal.__cause__, reader, table, stage.name, stage.columns, keys)
         raise
-    return Staged(result.run_id, result.status, **(result.output or {}))
+    return Staged(result.run_id, result.status, **(result.output or {}), differences=differences)
 
 
-def _proposed(reader: Reader, stage: _Stage, key: str | None, keeps: bool, table: SnapshotTable) -> str:
+def key_ids(inputs: Mapping[str, Any]) -> list[str]:
+    """A run's inputs have one key as it is, and several as a list."""
+    key = inputs.get("key") or []
+    return [key] if isinstance(key, str) else list(key)
+
+
+def _proposed(reader: Reader, stage: _Stage, keys: Sequence[str], keeps: bool, table: SnapshotTable) -> str:
     """A row that matches a record and changes nothing is no write, so a whole export can be sent back."""
-    rows = proposed_sql(reader, table, _matched(reader, table, stage, key), stage.written, keeps)
+    rows = proposed_sql(reader, table, _matched(reader, table, stage, keys), stage.written, keeps)
     return f"SELECT * FROM ({rows} OFFSET 0) proposed WHERE before IS NULL OR changes <> '{{}}'"
 
 
-def _matched(reader: Reader, table: SnapshotTable, stage: _Stage, key: str | None) -> str:
-    return f"{stage.name} staged LEFT JOIN {reader.source(table)} live ON {match_sql(reader, table, key)}"
+def _matched(reader: Reader, table: SnapshotTable, stage: _Stage, keys: Sequence[str]) -> str:
+    return f"{stage.name} staged LEFT JOIN {reader.source(table)} live ON {match_sql(reader, table, keys)}"
 
 
-def _match_keys(
-    reader: Reader, table: SnapshotTable, stage: _Stage, key: SnapshotColumn, inputs: Mapping[str, Any]
-) -> None:
+def _match_keys(table: SnapshotTable, stage: _Stage, keyed: keyed_rows.Keyed, inputs: Mapping[str, Any]) -> None:
     similar_keys = inputs.get("similar_keys", "add")
-    records = reader.records(table, stage.columns)
-    if similar_keys != "add" and key.kind.sql_type == "text":
-        keyed_rows.match_similar_keys(stage.name, records, key, updates=similar_keys == "update")
-        if similar_keys == "update":
-            faulty_rows.refuse_repeated_key(stage.name, key)
-    faulty_rows.refuse_ambiguous_key(stage.name, records, table, key)
+    if similar_keys != "add":
+        keyed_rows.match_similar_keys(keyed, updates=similar_keys == "update")
+    if similar_keys == "update":
+        faulty_rows.refuse_repeated_key(stage.name, keyed.keys)
+    faulty_rows.refuse_ambiguous_key(keyed, table)
     if inputs.get("blanks") == "ask":
-        keyed_rows.refuse_erasing(stage.name, records, key, [table.column(each) for each in stage.written])
+        keyed_rows.refuse_erasing(keyed, [table.column(each) for each in stage.written])
+
+
+def _settle_numbers(
+    access: RoomAccess, table: SnapshotTable, keyed: keyed_rows.Keyed, numbers: str | None
+) -> list[SnapshotColumn]:
+    """Gives the autonumber whose staged values are written, if there is one."""
+    key, *others = keyed.keys
+    if others or not key.kind.numbered or not numbers:
+        return []
+    if numbers == "ask":
+        kept_numbers.ask_about_numbers(keyed, key, may_keep=can_manage(access, table))
+        return []
+    # Anyone else might repeat the number of a record that is hidden from them.
+    require_manage(access, table)
+    kept_numbers.keep_numbers(keyed, key)
+    return [key]
 
 
 def _storage(column: SnapshotColumn) -> tuple[str, int, str | None]:
@@ -206,11 +247,11 @@ def _storage(column: SnapshotColumn) -> tuple[str, int, str | None]:
 
 @contextmanager
 def _linked_within(
-    run: OpenRun, reader: Reader, table: SnapshotTable, stage: _Stage, key: str | None, links: Sequence[str]
+    run: OpenRun, reader: Reader, table: SnapshotTable, stage: _Stage, keys: Sequence[str], links: Sequence[str]
 ) -> Iterator[None]:
     """Turn links to staged rows into the ids that those rows have, or that `_insert` is about to give them."""
     new_id = f"{last_record_id(table)} + row_number() OVER (PARTITION BY live.id IS NULL ORDER BY position)"
-    ids = f"SELECT position, coalesce(live.id, {new_id}) AS id FROM {_matched(reader, table, stage, key)}"
+    ids = f"SELECT position, coalesce(live.id, {new_id}) AS id FROM {_matched(reader, table, stage, keys)}"
     for link in links:
         run.cursor.execute(
             f"UPDATE {stage.name} SET {link} = target.id FROM ({ids}) target WHERE -{link} = target.position"
@@ -220,11 +261,11 @@ def _linked_within(
         yield
 
 
-def _update(run: OpenRun, reader: Reader, table: SnapshotTable, stage: _Stage, key: str, keeps: bool) -> int:
+def _update(run: OpenRun, reader: Reader, table: SnapshotTable, stage: _Stage, keys: Sequence[str], keeps: bool) -> int:
     values = {
         each: new_value_sql(reader, table.column(each), f"staged.{each}", keeps)
         for each in stage.written
-        if each != key
+        if each not in keys
     }
     if not values:
         return 0
@@ -232,28 +273,36 @@ def _update(run: OpenRun, reader: Reader, table: SnapshotTable, stage: _Stage, k
     differences = " OR ".join(f"live.{column_id} IS DISTINCT FROM {value}" for column_id, value in values.items())
     run.cursor.execute(
         f"UPDATE {table.relation} live SET {assignments}, version = version + 1 FROM {stage.name} staged "
-        f"WHERE {match_sql(reader, table, key)} AND ({differences})"
+        f"WHERE {match_sql(reader, table, keys)} AND ({differences})"
     )
     return int(run.cursor.rowcount)
 
 
 def _insert(
-    run: OpenRun, reader: Reader, checks: WriteChecks, table: SnapshotTable, stage: _Stage, key: str | None
+    run: OpenRun,
+    reader: Reader,
+    checks: WriteChecks,
+    table: SnapshotTable,
+    stage: _Stage,
+    keys: Sequence[str],
+    numbered: Sequence[SnapshotColumn],
 ) -> tuple[int, int]:
     """Gives the count and the first id. The lock lets a run take a whole range of ids at once."""
     source, ordinal = f"{stage.name} staged", "position"
-    if key:
-        source += f" WHERE NOT EXISTS (SELECT FROM {reader.source(table)} live WHERE {match_sql(reader, table, key)})"
+    if keys:
+        source += f" WHERE NOT EXISTS (SELECT FROM {reader.source(table)} live WHERE {match_sql(reader, table, keys)})"
         ordinal = "row_number() OVER (ORDER BY position)"
     run.cursor.execute(f"SELECT count(*) FROM {source}")
     count = run.cursor.fetchone()[0]
     if not count:
         return 0, 0
     last_id = take_ids(table, count)
+    to_number = replace(table, columns=tuple(column for column in table.columns if column not in numbered))
     cells = {
         "id": f"{last_id - count} + {ordinal}",
         **{column_id: column_id for column_id in stage.written},
-        **autonumbers_sql(run.cursor, table, count, ordinal),
+        **{column.id: column.id for column in numbered},
+        **autonumbers_sql(run.cursor, to_number, count, ordinal),
     }
     insert = f"INSERT INTO {table.relation} ({', '.join(cells)}) SELECT {', '.join(cells.values())} FROM {source}"
     if count <= _ROWS_LOGGED_IN_FULL or checks.reads_changes("insert"):

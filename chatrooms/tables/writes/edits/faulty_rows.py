@@ -13,25 +13,30 @@ from chatrooms.core.errors.writes import AMBIGUOUS_ROW, CONSTRAINT_VIOLATION
 from chatrooms.expressions import WHOLE_DATA
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
+from chatrooms.tables.writes.edits.keyed_rows import Keyed, key_name
 from chatrooms.tables.writes.edits.proposals import match_sql
 
 
-def refuse_repeated_key(stage: str, key: SnapshotColumn) -> None:
-    if row := _first(_repeats_sql(stage, [key.id])):
+def refuse_repeated_key(stage: str, keys: Sequence[SnapshotColumn]) -> None:
+    if row := _first(_repeats_sql(stage, [key.id for key in keys])):
         raise CONSTRAINT_VIOLATION(
-            _("An earlier row has the same {key}, which is the key.").format(key=key.name), row=row
+            _("An earlier row has the same {key}, which is the key.").format(key=key_name(keys)), row=row
         )
 
 
-def refuse_ambiguous_key(stage: str, records: str, table: SnapshotTable, key: SnapshotColumn) -> None:
-    if key.unique:
+def refuse_partial_key(stage: str, keys: Sequence[SnapshotColumn]) -> None:
+    """Such a row would never match, and so be added again by every import."""
+    for key in keys if len(keys) > 1 else ():
+        if row := _first(f"SELECT position FROM {stage} WHERE {key.id} IS NULL"):
+            raise CONSTRAINT_VIOLATION(_("{column} is empty, and is part of the key.").format(column=key.name), row=row)
+
+
+def refuse_ambiguous_key(keyed: Keyed, table: SnapshotTable) -> None:
+    if any(key.unique for key in keyed.keys):
         return
-    matches = f"SELECT position FROM {stage} JOIN {records} live USING ({key.id}) GROUP BY 1 HAVING count(*) > 1"
-    if row := _first(matches):
-        raise AMBIGUOUS_ROW(
-            _("Several records of {table} have this {key}, which is the key.").format(table=table.name, key=key.name),
-            row=row,
-        )
+    if row := _first(f"SELECT position FROM {keyed.joined} GROUP BY 1 HAVING count(*) > 1"):
+        message = _("Several records of {table} have this {key}, which is the key.")
+        raise AMBIGUOUS_ROW(message.format(table=table.name, key=key_name(keyed.keys)), row=row)
 
 
 def refuse_missing_record(rows: str, records: str) -> None:
@@ -48,13 +53,13 @@ def name_row(
     table: SnapshotTable,
     stage: str,
     columns: Sequence[SnapshotColumn],
-    key: str | None,
+    keys: Sequence[str],
 ) -> None:
     """Add `row`, counted from 1, to the refusal of a constraint, and `column_id` if it is one column's."""
     staged = {column.id: column for column in columns}
     constraint = error.diag.constraint_name or ""
     column = staged.get(error.diag.column_name or constraint.rpartition("_")[0])
-    match = match_sql(reader, table, key)
+    match = match_sql(reader, table, keys)
     unmatched = f"NOT EXISTS (SELECT FROM {reader.source(table)} live WHERE {match})"
     rows = f"SELECT position FROM {stage} staged WHERE"
     if isinstance(error, errors.NotNullViolation):

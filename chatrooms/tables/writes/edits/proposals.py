@@ -26,12 +26,12 @@ def new_value_sql(reader: Reader, column: SnapshotColumn, sent: str, keeps: bool
     return sent
 
 
-def match_sql(reader: Reader, table: SnapshotTable, key: str | None) -> str:
+def match_sql(reader: Reader, table: SnapshotTable, keys: Sequence[str]) -> str:
     """Whether the row `staged` stands for the stored record `live`."""
-    if key is None:
+    if not keys:
         return "false"
-    stored = "live.id" if key == RECORD_ID else reader.stored_cell(table.column(key), "live")
-    same = f"{stored} = staged.{key}"
+    stored = {key: "live.id" if key == RECORD_ID else reader.stored_cell(table.column(key), "live") for key in keys}
+    same = " AND ".join(f"{cell} = staged.{key}" for key, cell in stored.items())
     shown = reader.row_shown_if(table, "live")
     return same if shown == ALWAYS else f"{same} AND {shown}"
 

@@ -17,6 +17,7 @@ from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.rule_conditions import RULE_ROW
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.sql import fetch_column
+from chatrooms.tables.writes.edits.bulk import key_ids
 from chatrooms.tables.writes.engine.gates import sealed
 from chatrooms.tables.writes.log import effects
 from chatrooms.tables.writes.log.pruning import is_pruned
@@ -146,7 +147,7 @@ def _inputs(viewer: Viewer, run: Run) -> dict[str, Any]:
     inputs |= {
         name: [each for each in inputs[name] if each in keys] for name in inputs.keys() & {"columns", "inner_links"}
     }
-    if inputs.get("key") not in (None, *keys):
+    if not keys.keys() >= set(key_ids(inputs)):
         inputs["key"] = None
     if "values" in inputs:
         after = next((effect.after for effect in _changes(viewer, run).page(0, 1).effects), None) or {}

@@ -73,3 +73,37 @@ def test_choices_belong_to_their_sheet(cast, visit):
     expect(page.get_by_text("Rows checked and ready: 12")).to_be_visible()
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_text("Imported: 12 added")).to_be_visible()
+
+
+def test_a_table_remembers_how_a_file_went_in(shop, open_table):
+    page = open_table(shop, "/import")
+    choose(page, "Product,From,Counted,Shelf\nRice,River Mill,9,a\nRice,Hill Farm,2,b\n")
+    expect(page.get_by_role("alert")).to_contain_text("“Product”, “From”, “Counted”, “Shelf”")
+    screenshot(page, "import-unknown")
+    for header, name in (("Product", "Name"), ("From", "Supplier"), ("Counted", "Stock")):
+        page.get_by_label(header, exact=True).select_option(label=name)
+        expect(page.get_by_role("alert")).not_to_contain_text(header)
+    answer(page, "no column named “Shelf”", "Leave these out")
+    expect(page.get_by_role("alert")).to_contain_text("unique")
+    page.get_by_label("Records that are already here").select_option(label="Update those with the same Name")
+    page.get_by_label("And the same").select_option(label="Supplier")
+    expect(page.get_by_label("And the same")).to_have_count(2)
+    page.get_by_label("Rows that match no record").select_option(label="Leave them out")
+    expect(page.get_by_role("group", name="Changes")).to_contain_text("4 → 9")
+    expect(page.get_by_role("group", name="Unmatched rows")).to_have_text("3 Rice · Hill Farm")
+    check_accessibility(page)
+    screenshot(page, "import-changes")
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("Imported: 0 added, 1 updated")).to_be_visible()
+
+    page = open_table(shop, "/import")
+    choose(page, "Shelf,Product,From,Counted\nc,Oolong,Hill Farm,30\nc,Salt,Hill Farm,1\n")
+    expect(page.get_by_text("To add: 0. To update: 1.")).to_be_visible()
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("Imported: 0 added, 1 updated")).to_be_visible()
+    assert shop.values("Stock") == [30, 9, None]
+
+    page = open_table(shop, "/import")
+    choose(page, "Shelf,Product,From,Counted\nc,Oolong,Hill Farm,31\n")
+    page.get_by_role("button", name="Start afresh").click()
+    expect(page.get_by_role("alert")).to_contain_text("“Shelf”, “Product”")

@@ -102,3 +102,7 @@ def test_every_sheet_of_a_workbook_is_asked_about_and_linked(cast, visit):
         "Customers": [["C-1", "大同", "2026-02-01"], ["C-2", "永豐", "2026-04-03"]],
         "訂單": [["501", 2, 30], ["502", 1, 45]],
     }
+    page.get_by_role("button", name="Undo").click()
+    with page.expect_navigation():
+        page.get_by_role("alertdialog").get_by_role("button", name="Undo").click()
+    assert [Desk(cast).rows(table) for table in tables_of(cast).values()] == [[], []]
