@@ -12,6 +12,7 @@ from tests.support.tables import ok, refused
 
 TABLE = "ROOM/tables/{table_id}"
 RECORD = f"{TABLE}/records/{{record_id}}"
+MESSAGE = "ROOM/messages/{message_id}"
 TOOLS = "/private/agent_tools/{chatroom_id}"
 OUTLINE = {
     *(f"GET ROOM/{each}" for each in ("views", "views/{view_id}", "dashboards", "dashboards/{dashboard_id}")),
@@ -24,10 +25,12 @@ READ = {
     *(f"GET {TABLE}/{each}" for each in ("records", "records/count", "export")),
     *(f"GET {RECORD}{each}" for each in ("", "/history", "/attachments/{file_id}")),
     "GET /private/notifications",
+    *("GET ROOM/messages", "GET ROOM/messages/unread", f"GET {MESSAGE}", f"GET {MESSAGE}/files/{{attachment_id}}"),
 }
 WRITE = {
     *(f"POST {TABLE}/{each}" for each in ("records", "records/bulk", "import")),
     *(f"PATCH {RECORD}", f"DELETE {RECORD}", "POST ROOM/attachments", "POST /private/notifications/read"),
+    *("POST ROOM/messages", "POST ROOM/messages/read", f"PATCH {MESSAGE}", f"DELETE {MESSAGE}"),
 }
 
 

@@ -39,7 +39,7 @@ class Showroom:
         self.ids = self._real_ids()
         self.requests = self._table_requests() | self._command_requests() | self._people_requests()
         self.requests |= self._run_requests() | self._workflow_requests() | self._operator_requests()
-        self.requests |= self._dashboard_requests()
+        self.requests |= self._dashboard_requests() | self._message_requests()
 
     def get(self, path):
         return ok(self.manager.get(f"{self.url}/{path}"))["items"]
@@ -169,6 +169,17 @@ class Showroom:
             f"POST {at}/tiles": {"body": {"view": "Daily"}},
             f"PATCH {at}/tiles/{{tile_id}}": {"body": {"width": "full"}},
             f"DELETE {at}/tiles/{{tile_id}}": {"path": {"tile_id": spare}},
+        }
+
+    def _message_requests(self):
+        record = {"table_id": self.sheet.id, "record_id": self.ids["record_id"]}
+        message = {"text": f"Look, @{self.cast.member.username}", "record": record, "file_ids": [self.ids["file_id"]]}
+        self.ids |= {"message_id": self.make("messages", message), "attachment_id": self.ids["file_id"]}
+        return {
+            "POST ROOM/messages": {"body": {"text": "Here", "answer": {"query": {"from": "All"}}}},
+            "POST ROOM/messages/read": {"body": {"ids": [self.ids["message_id"]]}},
+            "PATCH ROOM/messages/{message_id}": {"body": {"text": "Look again"}},
+            "DELETE ROOM/messages/{message_id}": {"path": {"message_id": self.make("messages", {"text": "Spare"})}},
         }
 
     def _run_requests(self):
