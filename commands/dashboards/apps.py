@@ -8,8 +8,9 @@ class DashboardsConfig(AppConfig):
 
     def ready(self) -> None:
         from chatrooms.core.web.pages import sidebar
+        from chatrooms.tables.changes.hooks import option_followers
         from chatrooms.tables.saved_views.layouts import hooks
-        from commands.dashboards import card_moves, plan_parts
+        from commands.dashboards import card_moves, options, plan_parts
         from commands.dashboards.pages import browsing
         from commands.plans.parts.base import register
 
@@ -18,3 +19,4 @@ class DashboardsConfig(AppConfig):
         hooks.command_names.register(card_moves.command_names)
         hooks.record_commands.register(card_moves.record_commands)
         hooks.run_move.register(card_moves.run_move)
+        option_followers.append(options.follow_in_tiles)

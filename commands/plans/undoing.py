@@ -14,6 +14,7 @@ from chatrooms.core.errors.common import FORBIDDEN, NOT_FOUND
 from chatrooms.core.errors.plans import NEEDS_APPROVAL
 from chatrooms.core.errors.writes import NOT_UNDOABLE, UNDO_CONFLICT
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.tables.changes.hooks import follow_options
 from chatrooms.tables.changes.restoring import restore
 from chatrooms.tables.changes.stand_ins import stand_in
 from chatrooms.tables.models import Table
@@ -196,6 +197,7 @@ class _Undo:
             more = {"values_sql": kept_values_sql(self.plan.id, thing.id), "is_log_as_before": not runs.exists()}
             thing = replace(thing, kept=thing.kept | more)
         entry.part.put_back(access, thing, entry.old)
+        follow_options(access.room_id, thing.id, self.items[entry].former_options)
 
     def _order(self, access: RoomAccess) -> None:
         """Where someone has moved columns since, they stay as they are."""

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.contrib.postgres.functions import RandomUUID
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.errors.tables import CANNOT_RESTORE
@@ -24,23 +25,24 @@ from chatrooms.tables.schemas import ColumnOut, TableOut
 from chatrooms.tables.sql import execute, fetch_column, retries_deadlocks
 
 
-def restore_table(access: RoomAccess, table_id: UUID | str) -> TableOut:
-    snapshot = restore(access, [str(table_id)], {})
+def restore_table(access: RoomAccess, table_id: UUID | str, *, empty_links: bool = True) -> TableOut:
+    snapshot = restore(access, [str(table_id)], {}, empty_links=empty_links)
     return describe_table(access, snapshot, snapshot.table(str(table_id)))
 
 
-def restore_column(access: RoomAccess, table_id: UUID | str, column_id: str) -> ColumnOut:
+def restore_column(access: RoomAccess, table_id: UUID | str, column_id: str, *, empty_links: bool = True) -> ColumnOut:
     # Checked before locking too, so that others cannot hold up the table's writers.
     table = permissions.managed_table(access, room_snapshot(access), table_id)
-    snapshot = restore(access, [], {column_id: table.id})
+    snapshot = restore(access, [], {column_id: table.id}, empty_links=empty_links)
     return describe_column(access, snapshot, snapshot.table(table.id).column(column_id))
 
 
 @retries_deadlocks
-def restore(access: RoomAccess, table_ids: Collection[str], columns: Mapping[str, str]) -> Snapshot:
+def restore(access: RoomAccess, table_ids: Collection[str], columns: Mapping[str, str], *, empty_links: bool = True) -> Snapshot:
     """Restore tables and columns that may need one another. `columns` has each one's table, by id.
 
-    A table whose name was taken meanwhile gets a number after it.
+    A table whose name was taken meanwhile gets a number after it. Links to records that were deleted meanwhile are
+    emptied, or without `empty_links` the restore is refused and says how many there are.
     """
     with schema_change(access) as change:
         change.watch(access, "table", *table_ids, *columns.values())
@@ -57,6 +59,10 @@ def restore(access: RoomAccess, table_ids: Collection[str], columns: Mapping[str
         change.table_ids.update(columns.values())
         for table_id, its_columns in revived.items():
             table = snapshot.table(table_id)
+            for column in its_columns:
+                _require_sources(snapshot, column)
+            if not empty_links:
+                _require_linked_records(snapshot, table, its_columns)
             _revive(change, table, its_columns)
             access_rules.record_rules(snapshot, table, [table, *its_columns] if table_id in table_ids else its_columns)
         Table.objects.filter(id__in=revived).update(version=RandomUUID())
@@ -90,8 +96,6 @@ def _undelete_column(access: RoomAccess, change: SchemaChange, table_id: str, co
 def _revive(change: SchemaChange, table: SnapshotTable, columns: Sequence[SnapshotColumn]) -> None:
     snapshot = change.snapshot
     for column in columns:
-        _require_sources(snapshot, column)
-    for column in columns:
         if column.link_table_id:
             # The records that these linked to were deleted meanwhile.
             dangling = constraints.dangling_link(snapshot, column)
@@ -102,6 +106,22 @@ def _revive(change: SchemaChange, table: SnapshotTable, columns: Sequence[Snapsh
         ddl.number_records(table, column)
         dependencies.record_column(snapshot, column)
     indexes.index_links(snapshot, table)
+
+
+def _require_linked_records(snapshot: Snapshot, table: SnapshotTable, columns: Sequence[SnapshotColumn]) -> None:
+    told = []
+    for column in (column for column in columns if column.link_table_id):
+        dangling = constraints.dangling_link(snapshot, column)
+        (count,) = fetch_column(f"SELECT count(*) FROM {table.relation} t WHERE {dangling}")
+        if count:
+            message = ngettext(
+                "In {count} record, {column} links to a record that has been deleted.",
+                "In {count} records, {column} links to a record that has been deleted.",
+                count,
+            )
+            told.append(message.format(count=count, column=column.name))
+    if told:
+        raise CANNOT_RESTORE(" ".join(told), empties_links=True)
 
 
 def _require_sources(snapshot: Snapshot, column: SnapshotColumn) -> None:

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
+from chatrooms.core.errors import Refusal
 from chatrooms.core.folding import fold
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import parse
@@ -67,10 +68,16 @@ def deleted(request: HttpRequest, access: RoomAccess) -> HttpResponse:
 
 @room_page("POST", writes_room=True)
 def restore(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
-    if column_id := request.POST.get("column"):
-        restoring.restore_column(access, table_id, column_id)
-    else:
-        restoring.restore_table(access, table_id)
+    column_id, empty_links = request.POST.get("column", ""), "empty_links" in request.GET
+    try:
+        if column_id:
+            restoring.restore_column(access, table_id, column_id, empty_links=empty_links)
+        else:
+            restoring.restore_table(access, table_id, empty_links=empty_links)
+    except Refusal as refusal:
+        if not refusal.extra.get("empties_links"):
+            raise
+        return render(request, "tables/restore_links.html", {"message": refusal.message, "column_id": column_id})
     return go_to(request, table_url(access, table_id), _("Restored"))
 
 

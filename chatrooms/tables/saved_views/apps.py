@@ -8,6 +8,8 @@ class SavedViewsConfig(AppConfig):
 
     def ready(self) -> None:
         from chatrooms.core.web.pages import sidebar
-        from chatrooms.tables.saved_views import pages
+        from chatrooms.tables.changes.hooks import option_followers
+        from chatrooms.tables.saved_views import options, pages
 
         sidebar.add_section(pages.SECTION)
+        option_followers.append(options.follow_in_views)

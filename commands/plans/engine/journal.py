@@ -1,5 +1,6 @@
 """What is kept of an applied plan so that it can be undone. It holds earlier secrets, so it is sealed."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -29,10 +30,20 @@ class Item:
     held: Object = field(default_factory=dict)
     converts: bool = False
     is_late: bool = False
+    renamed_options: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, entry: Entry) -> "Item":
-        return cls(entry.part.kind, entry.old, entry.new, entry.held, entry.converts, entry.is_late)
+        renamed = entry.given.get("rename_options") or {}
+        return cls(entry.part.kind, entry.old, entry.new, entry.held, entry.converts, entry.is_late, renamed)
+
+    @property
+    def former_options(self) -> dict[str, str]:
+        """What each renamed option was called. One that two were merged into has no one former name."""
+        options = (self.old and self.old.state.get("options")) or ()
+        later = {option: self.renamed_options.get(option, option).strip() for option in options}
+        counts = Counter(later.values())
+        return {new: old for old, new in later.items() if new != old and counts[new] == 1}
 
     @property
     def thing(self) -> Thing:

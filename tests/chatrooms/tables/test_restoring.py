@@ -1,3 +1,4 @@
+from tests.support.browser import session_client
 from tests.support.tables import column, ok, refused
 
 
@@ -64,3 +65,23 @@ def test_an_approval_rule_goes_and_comes_back_with_its_table(cast, sheet):
     ok(cast.owner.delete(table.url), 204)
     ok(cast.owner.post(f"{table.url}/restore"))
     ok(table.write({"N": 2}), 202)
+
+
+def test_the_page_asks_before_it_empties_links(cast, sheet):
+    products = sheet("Products", column("Name"))
+    gone, kept = products.fill("Name", "ab")
+    lines = sheet("Lines", column("Product", "link", table="Products"))
+    lines.fill("Product", [gone, kept, gone])
+    page, form = f"/rooms/{cast.room.id}/tables/{lines.id}/restore", {"column": lines.column_ids["Product"]}
+    ok(cast.owner.delete(lines.column_url("Product")), 204)
+    deletion = cast.owner.delete(f"{products.url}/records/{gone}")
+    browser = session_client(cast.owner)
+    assert "In 2 records, Product links to a record that has been deleted." in browser.post(page, form).text
+
+    undone = ok(cast.owner.post(f"{cast.url}/runs/{deletion['X-Run-Id']}/undo"))
+    assert undone["status"] == "succeeded" and browser.post(page, form).status_code == 302
+    assert lines.values("Product") == [gone, kept, gone]
+    ok(cast.owner.delete(f"{lines.url}/columns/{form['column']}"), 204)
+    cast.owner.delete(f"{products.url}/records/{gone}")
+    assert browser.post(f"{page}?empty_links", form).status_code == 302
+    assert lines.values("Product") == [None, kept, None]

@@ -109,6 +109,9 @@ class Condition:
         if self.operator == "within":
             period = PERIODS[self.value]
             return OPERATORS[self.operator][1].format(column=column, value=period.start, end=period.end)
+        if self.takes_value and self.field.column.options and self.value not in self.field.column.options:
+            # An address can outlive an option, and no record has one that is gone.
+            return "true" if self.operator in ("is_not", "has_not") else "false"
         pattern = (self.field.kind.is_text and _FOR_TEXT.get(self.operator)) or OPERATORS[self.operator][1]
         return pattern.format(column=column, value=self._literal() if self.takes_value else "")
 

@@ -30,8 +30,9 @@ class Board(Deck):
 
     @property
     def shown_lanes(self) -> list[Lane]:
-        """No card can be moved out of a required column, so its empty lane is shown only if cells are hidden."""
-        return [lane for lane in self.lanes if lane.key != NOWHERE or lane.count or not self.by.column.required]
+        """With no cards, the lane for an empty value goes last. A required column then has none."""
+        lanes = [lane for lane in self.lanes if lane.key != NOWHERE or lane.count]
+        return lanes if self.by.column.required or len(lanes) == len(self.lanes) else [*lanes, self.lanes[0]]
 
     @property
     def has_more_lanes(self) -> bool:

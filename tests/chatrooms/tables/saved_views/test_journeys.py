@@ -26,7 +26,7 @@ def test_a_board_is_saved_and_its_cards_are_moved(cast, visit):
     page.get_by_label("Name", exact=True).fill("Work")
     page.get_by_role("radio", name="Board").check()
     page.get_by_text("Moving a card").click()
-    page.get_by_label("To Done").select_option(label="Runs Finish")
+    page.get_by_label("Into “Done”").select_option(label="Runs Finish")
     page.get_by_label("Share with the room").check()
     look(page, "views-save")
     page.get_by_role("button", name="Save", exact=True).click()
