@@ -10,6 +10,7 @@ from chatrooms.core.errors.tables import IN_USE, INVALID_COLUMN
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import parse
 from chatrooms.tables.changes import conversion, dependencies, drafts
+from chatrooms.tables.changes.hooks import follow_options
 from chatrooms.tables.changes.transaction import is_combined, table_change
 from chatrooms.tables.models import Column
 from chatrooms.tables.reads import indexes
@@ -57,6 +58,8 @@ def update_column(
             snapshot = drafts.draft_columns(access, change.snapshot, [(model, spec)])
             step = conversion.Conversion(access, change.snapshot, snapshot, table.id, old.id, patch, values_sql)
             _apply(step, model)
+            if old.options:
+                follow_options(access.room_id, old.id, patch.rename_options)
         elif "format" in patch.model_fields_set:
             model.format = drafts.checked_format(model, patch.format)
         model.name = patch.name or model.name

@@ -110,7 +110,7 @@ class Conversion:
     def _read(self, text: str, rules: ValueRules) -> Any:
         if not self.new.kind.writable or "attachment" in (self.old.type, self.new.type):
             raise BadValue(_("would lose this value"))
-        return _read_renamed(self.new.kind, text, rules, self.patch.rename_options)
+        return read_renamed(self.new.kind, text, rules, self.patch.rename_options)
 
     def _match_names(self) -> None:
         """Replaces each staged name by the one record or user that has it."""
@@ -165,7 +165,7 @@ def converted_default(old: SnapshotColumn, kind: ColumnType, settings: Mapping[s
     rules = ValueRules(scale, tuple(settings.get("options") or ()), old.time_zone, exact=True)
     try:
         text = old.kind.to_text(old.kind.read(old.default, old.rules), old.rules)
-        return kind.to_json(_read_renamed(kind, text, rules, patch.rename_options), rules)
+        return kind.to_json(read_renamed(kind, text, rules, patch.rename_options), rules)
     except BadValue:
         return None
 
@@ -177,8 +177,8 @@ def _options_named(kind: ColumnType, text: str) -> list[str]:
         return []  # Converting the value then refuses it, with its record.
 
 
-def _read_renamed(kind: ColumnType, text: str, rules: ValueRules, renamed: Mapping[str, str]) -> Any:
-    if renamed and rules.options:
+def read_renamed(kind: ColumnType, text: str, rules: ValueRules, renamed: Mapping[str, str]) -> Any:
+    if renamed and rules.options and text.strip():
         options = [renamed.get(option, option) for option in _options_named(kind, text)]
         return kind.read(options if kind.is_list else options[0], rules)
     return kind.read_text(text, rules)

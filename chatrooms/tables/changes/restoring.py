@@ -38,7 +38,9 @@ def restore_column(access: RoomAccess, table_id: UUID | str, column_id: str, *, 
 
 
 @retries_deadlocks
-def restore(access: RoomAccess, table_ids: Collection[str], columns: Mapping[str, str], *, empty_links: bool = True) -> Snapshot:
+def restore(
+    access: RoomAccess, table_ids: Collection[str], columns: Mapping[str, str], *, empty_links: bool = True
+) -> Snapshot:
     """Restore tables and columns that may need one another. `columns` has each one's table, by id.
 
     A table whose name was taken meanwhile gets a number after it. Links to records that were deleted meanwhile are

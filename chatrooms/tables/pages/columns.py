@@ -1,5 +1,6 @@
 """The dialog that adds or changes a column."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -12,11 +13,14 @@ from chatrooms.core import json
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import parse
 from chatrooms.core.web.merging import Part, State, replacements, same
-from chatrooms.core.web.pages import FieldErrors, done, room_page
+from chatrooms.core.web.pages import FieldErrors, done, go_to, room_page
 from chatrooms.core.web.pages.editing import merged, opened_state
+from chatrooms.core.web.pages.responses import shown_query
 from chatrooms.expressions import field_text
 from chatrooms.tables.changes import columns as column_changes
+from chatrooms.tables.changes.conversion import read_renamed
 from chatrooms.tables.pages.fields import ROLLUP, TYPES, Field, Sheet, managed_tables
+from chatrooms.tables.pages.grid.state import View
 from chatrooms.tables.pages.records import CHANGED
 from chatrooms.tables.reads.descriptions import describe_column, value_kind
 from chatrooms.tables.schema.column_types import COLUMN_TYPES, BadValue, ValueRules
@@ -43,7 +47,15 @@ def edit_column(request: HttpRequest, access: RoomAccess, table_id: UUID, column
     with sheet.held_still() as sheet:
         patch = _changes(request, sheet, sheet.field(column_id))
         column_changes.update_column(sheet.access, table_id, field.id, parse(ColumnPatch, patch))
-    return done(event=CHANGED)
+    # The grid's filters are in its address, which must follow a renamed option as saved views do.
+    view, renamed = View.read(sheet, QueryDict(shown_query(request))), patch.get("rename_options", {})
+    conditions = tuple(
+        replace(each, value=renamed.get(each.value, each.value)) if each.field.id == field.id else each
+        for each in view.conditions
+    )
+    if conditions == view.conditions:
+        return done(event=CHANGED)
+    return go_to(request, replace(view, conditions=conditions).url)
 
 
 @room_page("POST", writes_room=True)
@@ -152,7 +164,7 @@ def _posted(sheet: Sheet, form: QueryDict) -> dict[str, Any]:
     keys = _keys(type_name)
     spec = {key: value for key, value in given.items() if key in keys}
     if "default" in keys:
-        spec["default"] = _default(sheet, type_name, form.get("default", ""), options)
+        spec["default"] = _default(sheet, type_name, form, options)
     if "checked" in keys:
         spec["default"] = "checked" in form or None
     if "format" in keys:
@@ -170,10 +182,17 @@ def _format(form: QueryDict, choices: list[str]) -> dict[str, Any] | None:
     return {"style": "link"} if "link-format" in choices and "is_address" in form else None
 
 
-def _default(sheet: Sheet, type_name: str, text: str, options: list[str]) -> Any:
+def _option_rows(form: QueryDict) -> list[tuple[str, str]]:
+    """What each option was called when the form opened, and what it is called in the form."""
+    return list(zip(form.getlist("option-was"), map(str.strip, form.getlist("option")), strict=False))
+
+
+def _default(sheet: Sheet, type_name: str, form: QueryDict, options: list[str]) -> Any:
+    """It may still name an option that the same form renames."""
     kind, rules = COLUMN_TYPES[type_name], ValueRules(MAX_SCALE, tuple(options), sheet.access.time_zone)
+    renamed = {old: new for old, new in _option_rows(form) if old and new and old not in options}
     try:
-        return kind.to_json(kind.read_text(text, rules), rules)
+        return kind.to_json(read_renamed(kind, form.get("default", ""), rules, renamed), rules)
     except BadValue as error:
         raise FieldErrors({"default": error.about(_("Its default"))}) from None
 
@@ -250,7 +269,7 @@ def _changes(request: HttpRequest, sheet: Sheet, field: Field) -> dict[str, Any]
         patch["prefix"] = patch["prefix"] or ""
     if "options" in patch and current["options"]:
         now_called = replacements(opened.get("options") or [], current["options"])
-        rows = zip(form.getlist("option-was"), map(str.strip, form.getlist("option")), strict=False)
+        rows = _option_rows(form)
         renamed = {now_called.get(old, old): new for old, new in rows if old != new and new in patch["options"]}
         patch["rename_options"] = {old: new for old, new in renamed.items() if old in current["options"] and old != new}
     if "table" in patch and form.get("key"):

@@ -24,7 +24,9 @@ def layout_facts(voice: Voice, layout: Object) -> Iterator[tuple[str, str | list
     moves = dict(layout.get("moves") or {})
     usual = _move(voice, moves.pop("*")) if "*" in moves else _("Edits the record")
     lanes = {"true": _("Yes"), "false": _("No")}
-    told = [say("{0}: {1}", say.name(lanes.get(lane, lane)), _move(voice, name)) for lane, name in sorted(moves.items())]
+    told = [
+        say("{0}: {1}", say.name(lanes.get(lane, lane)), _move(voice, name)) for lane, name in sorted(moves.items())
+    ]
     yield _("Moving a card"), [*told, say("{0}: {1}", _("Otherwise"), usual) if told else usual]
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from django.contrib import messages
 from django.forms import Form
@@ -34,10 +34,18 @@ def is_htmx(request: HttpRequest) -> bool:
 
 def shown_path(request: HttpRequest) -> str:
     """The path of the page that made this htmx request."""
+    return _shown_url(request).path
+
+
+def shown_query(request: HttpRequest) -> str:
+    return _shown_url(request).query
+
+
+def _shown_url(request: HttpRequest) -> SplitResult:
     try:
-        return urlsplit(request.headers.get("HX-Current-URL", "/")).path
+        return urlsplit(request.headers.get("HX-Current-URL", "/"))
     except ValueError:
-        return "/"
+        return urlsplit("/")
 
 
 def _trigger(response: HttpResponse, event: str, detail: object = True) -> HttpResponse:
