@@ -115,7 +115,7 @@ class LayoutForm:
         if self.kind == "grid":
             return {"kind": "grid", "state": grid_state}
         if self.by is None:
-            raise FieldErrors({"kind": _("This table has no column that could place the cards.")})
+            raise FieldErrors({"kind": str(_("This table has no column that could place the cards."))})
         if len(state["fields"]) > MAX_CARD_FIELDS:
             raise FieldErrors({"fields": _("A card shows at most {limit} columns.").format(limit=MAX_CARD_FIELDS)})
         return state | {"fields": state["fields"] or None}

@@ -89,7 +89,7 @@ def new_view(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpRe
     """The dialog opens with the grid's state in its address, and then carries it in `state`."""
     sheet, given = Sheet.open(access, table_id), request.POST if request.method == "POST" else request.GET
     view = View.read(sheet, QueryDict(given["state"]) if "state" in given else given)
-    began_as = visible_views(access).filter(id=view.saved_id).first() if "kind" not in given else None
+    began_as = visible_views(access).filter(id=view.saved_id).first() if view.saved_id and "kind" not in given else None
     form = LayoutForm(sheet, began_as.layout) if began_as and began_as.layout else LayoutForm.read(sheet, given)
     if request.method != "POST":
         return render(request, "saved_views/new_records.html", {"form": DetailsForm(), "layout": form, "view": view})
