@@ -26,4 +26,5 @@ urlpatterns = [
     path(f"{ROOM}/tags", tags.TagsView.as_view()),
     path(f"{ROOM}/tags/<uuid:tag_id>", tags.TagView.as_view()),
     path("", include("chatrooms.tables.pages.urls")),
+    path("", include("chatrooms.tables.pages.grid.urls")),
 ]

@@ -1,64 +1,15 @@
-// What the mouse and the keyboard do in the grid, and its search box.
-import { isComposing, on } from "../ui/dom.js";
-import { edit, openRecord, put, undo } from "./editing.js";
+// The grid's page: its parts, its search box, and the record that its address asks for.
+import "./cells/keys.js";
+import "./cells/pointer.js";
+import { openRecord } from "./editing.js";
 import "./headers.js";
 import "./live.js";
-import { refresh, reloadIfIdle, restart, scroller } from "./rows.js";
-import { CELL, currentCell, headerOf, move, recordOf, select } from "./selection.js";
+import { refresh, reloadIfIdle, restart } from "./rows.js";
+import { currentCell, focusGrid } from "./selection.js";
 
 const search = document.getElementById("search");
 const TYPING_PAUSE_MS = 200;
-const PASTEABLE = ["text", "integer", "decimal", "date", "datetime", "select"];
 let timer;
-let wasCurrent = false;
-
-function stepFor({ key, ctrlKey, metaKey }, cell) {
-  const far = ctrlKey || metaKey ? Infinity : 1;
-  const page = Math.floor(scroller.clientHeight / cell.offsetHeight) - 2;
-  return {
-    ArrowUp: [-far, 0], ArrowDown: [far, 0], ArrowLeft: [0, -far], ArrowRight: [0, far],
-    Home: [0, -Infinity], End: [0, Infinity], PageUp: [-page, 0], PageDown: [page, 0],
-  }[key];
-}
-
-on("keydown", `${CELL}, #grid [data-column]`, (event, cell) => {
-  const step = stepFor(event, cell);
-  const command = event.ctrlKey || event.metaKey;
-  if (step) move(cell, ...step);
-  else if (!cell.matches(CELL)) return;
-  else if (command && event.key === "z") undo();
-  else if (command || event.altKey) return;
-  else if (event.key === "Enter" || event.key === "F2") edit(cell);
-  else if (event.key === " ") headerOf(cell).dataset.edits === "boolean" ? edit(cell) : openRecord(recordOf(cell));
-  else if (event.key === "Delete" || event.key === "Backspace") put(cell, []);
-  else if (isComposing(event)) return edit(cell, "");
-  else if (event.key.length === 1) edit(cell, event.key);
-  else return;
-  event.preventDefault();
-});
-
-// A second click edits, which works for a double click and for a finger alike.
-on("pointerdown", CELL, (_event, cell) => (wasCurrent = cell === currentCell()));
-on("click", CELL, ({ target }, cell) => {
-  if (target.closest("a")) return;
-  select(cell);
-  if (target.closest("[data-values] > .tick") || (wasCurrent && !cell.matches(".boolean"))) edit(cell);
-});
-on("click", "#grid [data-open]", (_event, button) => openRecord(button.closest("tr").dataset.id));
-
-document.addEventListener("copy", (event) => {
-  const cell = document.activeElement;
-  if (!cell.matches(CELL) || "long" in cell.dataset || !getSelection().isCollapsed) return;
-  event.clipboardData.setData("text/plain", cell.textContent);
-  event.preventDefault();
-});
-
-document.addEventListener("paste", (event) => {
-  const cell = document.activeElement;
-  if (!cell.matches(CELL) || !PASTEABLE.includes(headerOf(cell).dataset.edits)) return;
-  const text = event.clipboardData.getData("text/plain").replace(/\r?\n$/, "");
-  if (text) put(cell, [text]);
-});
 
 function withSearch(address) {
   const url = new URL(address);
@@ -82,7 +33,7 @@ search.addEventListener("compositionend", searchSoon);
 document.addEventListener("records-changed", refresh);
 document.getElementById("dialog").addEventListener("close", () => {
   reloadIfIdle();
-  if (document.activeElement === document.body || document.activeElement.closest("dialog")) currentCell()?.focus({ preventScroll: true });
+  if (currentCell() && (document.activeElement === document.body || document.activeElement.closest("dialog"))) focusGrid();
 });
 
 // ?record= opens that record once, and not again on each reload.

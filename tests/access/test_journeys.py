@@ -132,7 +132,7 @@ def test_locked_cells_and_records_say_why(sales, open_table):
     for record, name in ((sales.other, "Name"), (sales.own, "Credit")):
         cell(page, record, name).click()
         page.keyboard.type("12")
-        expect(page.locator("#editor")).to_be_hidden()
+        expect(page.locator("#entry.open")).to_have_count(0)
     expect(page.locator("#toasts .toast")).to_have_text(["Ask Accounts."])
     look(page, "locked-grid")
 
@@ -158,7 +158,7 @@ def test_a_change_that_the_rules_refuse_shows_their_message(sales, open_table):
     cell(page, sales.own_order, "Price").click()
     page.keyboard.type("500\n")
     expect(page.locator("#toasts")).to_contain_text("Large orders go through Accounts.")
-    expect(page.locator("#editor input")).to_have_value("500")
+    expect(page.locator("#typing")).to_have_value("500")
 
 
 def test_what_is_taken_away_leaves_the_open_page(sales, open_table):

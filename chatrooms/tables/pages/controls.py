@@ -12,6 +12,7 @@ from chatrooms.tables.attachments import upload_file
 from chatrooms.tables.pages.cells import Record, colour_of, file_url, form_texts, shown_text
 from chatrooms.tables.pages.fields import Field, Sheet
 from chatrooms.tables.schema.column_types import BadValue
+from chatrooms.tables.transfer.pasting import read_typed
 
 
 @dataclass(frozen=True)
@@ -88,4 +89,10 @@ def read_control(field: Field, texts: Sequence[str]) -> Any:
     if field.kind.is_list:
         return kind.read([text for text in texts if text], rules)
     # Browsers send each line break as CR LF.
-    return kind.to_json(kind.read_text("".join(texts[:1]).replace("\r\n", "\n"), rules), rules)
+    text = "".join(texts[:1]).replace("\r\n", "\n")
+    try:
+        value = kind.read_text(text, rules)
+    except BadValue:
+        if not (kind.has_date or kind.is_number) or (value := read_typed(field.column, text)) is None:
+            raise
+    return kind.to_json(value, rules)

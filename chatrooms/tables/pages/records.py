@@ -13,10 +13,11 @@ from chatrooms.core.folding import fold
 from chatrooms.core.models import User
 from chatrooms.core.pages.people import people_choices
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.core.web.pages import done, room_page, toast, user_of
+from chatrooms.core.web.pages import done, room_page, user_of
 from chatrooms.core.web.pages.pickers import ASKED_CHOICES, offer
 from chatrooms.tables import permissions
 from chatrooms.tables.attachments import download_file
+from chatrooms.tables.pages.answers import CHANGED, answer_run
 from chatrooms.tables.pages.cells import shown_text
 from chatrooms.tables.pages.controls import controls_for, posted_texts, read_texts
 from chatrooms.tables.pages.fields import Field, Sheet
@@ -33,8 +34,6 @@ from chatrooms.tables.writes.runs.history import record_history
 from chatrooms.tables.writes.schemas import Effect
 from chatrooms.tables.writes.undo.undoing import undo_run
 
-CHANGED = "records-changed"
-
 
 @room_page("GET", "POST", writes_room=True)
 def new_record(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
@@ -42,7 +41,7 @@ def new_record(request: HttpRequest, access: RoomAccess, table_id: UUID) -> Http
     permissions.require_write(access, sheet.table)
     if request.method == "POST":
         values = read_texts(sheet, posted_texts(request, sheet))
-        return _answer(records.create_record(access, table_id, values, source="page"), _("Record added"))
+        return answer_run(records.create_record(access, table_id, values, source="page"), _("Record added"))
     defaults = _defaults(sheet)
     start = {key: defaults[key] | given for key, given in starting_values(sheet, request.GET).items()}
     controls = [control for control in controls_for(sheet, start) if control.field.editable]
@@ -57,7 +56,7 @@ def record(request: HttpRequest, access: RoomAccess, table_id: UUID, record_id: 
     permissions.require_write(access, sheet.table)
     if not (written := save_edit(request, sheet, record_id)):
         return done(event=CHANGED)
-    return _answer(written, _("Saved") if "whole" in request.POST else "")
+    return answer_run(written, _("Saved") if "whole" in request.POST else "")
 
 
 @redrawn
@@ -81,13 +80,12 @@ def _record_form(request: HttpRequest, access: RoomAccess, table_id: UUID, recor
 
 @room_page("POST", writes_room=True)
 def delete_record(request: HttpRequest, access: RoomAccess, table_id: UUID, record_id: int) -> HttpResponse:
-    return _answer(records.delete_record(access, table_id, record_id, source="page"), _("Record deleted"))
+    return answer_run(records.delete_record(access, table_id, record_id, source="page"), _("Record deleted"))
 
 
 @room_page("POST", writes_room=True)
 def undo(request: HttpRequest, access: RoomAccess, table_id: UUID, run_id: UUID) -> HttpResponse:
-    result = undo_run(access, run_id, source="page")
-    return done(_("Undone") if result.status == "succeeded" else _("Sent for approval"), event=CHANGED)
+    return answer_run(undo_run(access, run_id, source="page"), _("Undone"))
 
 
 @room_page()
@@ -141,12 +139,3 @@ def _owner_field(sheet: Sheet) -> Field | None:
         return None
     rules = {sheet.reader.conditions.remainder(rule) for rule in (sheet.table.read_rule, sheet.table.write_rule)}
     return next((field for field in sheet.fields.values() if f"$row.{field.id} = $user" in rules), None)
-
-
-def _answer(written: records.Written, message: str) -> HttpResponse:
-    """`X-Run-Id` lets the grid offer to undo it."""
-    if written.status != "succeeded":
-        return toast(done(event=CHANGED), _("Sent for approval. The table changes once it is approved."))
-    response = done(message, event=CHANGED)
-    response["X-Run-Id"] = str(written.run_id)
-    return response

@@ -24,6 +24,10 @@ from chatrooms.core.wording import for_reader
 _LAST_PLACE_OF_A_ROOM_ID = 5
 
 
+class CellRefusal(Refusal):
+    """Its `extra` tells the page which cell of a range is at fault."""
+
+
 def _message(refusal: Refusal) -> str:
     """The API's fixed wording is for programs; people get a sentence that says what to do."""
     if refusal.kind == NOT_A_MEMBER:
@@ -64,9 +68,11 @@ def show_refusal(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     """An error page, or for htmx the facts from which the page shows a field error or a toast."""
     response: HttpResponse
     if is_htmx(request):
-        facts = {"message": _message(refusal), "fields": _fields(refusal)}
+        facts: dict[str, Any] = {"message": _message(refusal), "fields": _fields(refusal)}
         if isinstance(refusal, EditConflict):
             facts["conflicts"] = render_to_string("ui/conflicts.html", {"conflicts": refusal.conflicts})
+        if isinstance(refusal, CellRefusal):
+            facts["cell"] = refusal.extra
         response = JsonResponse(facts, status=refusal.status)
     else:
         response = render(request, "ui/error.html", _page(refusal), status=refusal.status)

@@ -15,6 +15,7 @@ from chatrooms.tables.schema.column_types.scalars import DECIMAL_DIGITS, MAX_INT
 from chatrooms.tables.schemas import MAX_OPTIONS
 from chatrooms.tables.transfer import limits
 from chatrooms.tables.transfer.files.layout import Batch, Layout
+from chatrooms.tables.transfer.schemas import ImportOptions
 from chatrooms.tables.transfer.values import dates, numbers
 from chatrooms.tables.transfer.values.missing import NULL, is_missing
 
@@ -62,6 +63,23 @@ class Survey:
     has_roc_years: bool = False
     versions: dict[str, int] | None = field(default_factory=dict)
     """While the values may all be versions such as 1.10: a row that has each."""
+
+    @classmethod
+    def of(
+        cls, name: str, type: str | None, options: ImportOptions, mark: str | None = None, places: int = 0
+    ) -> "Survey":
+        """With every reading that the options leave open. A workbook knows its own `mark` and decimal `places`."""
+        mark = mark or options.decimal_mark
+        marks = [mark] if mark else numbers.MARKS
+        orders = [options.date_order] if options.date_order else dates.ORDERS
+        kind = COLUMN_TYPES.get(type or "")
+        return cls(
+            name,
+            type,
+            {mark: NumberFacts(places) for mark in marks} if type is None or (kind and kind.is_number) else {},
+            list(orders) if type is None or (kind and kind.has_date) else [],
+            calendar=options.calendar,
+        )
 
     @property
     def kind(self) -> ColumnType | None:
@@ -181,15 +199,6 @@ def _most_values(kind: ColumnType) -> int:
 
 def _new_survey(layout: Layout, position: int, type: str | None) -> Survey:
     workbook = layout.source.workbook
-    mark = workbook.mark if workbook and position in workbook.fractional else layout.options.decimal_mark
+    mark = workbook.mark if workbook and position in workbook.fractional else None
     places = min(workbook.places.get(position, 0), MAX_SCALE) if workbook else 0
-    marks = [mark] if mark else numbers.MARKS
-    orders = [layout.options.date_order] if layout.options.date_order else dates.ORDERS
-    kind = COLUMN_TYPES.get(type or "")
-    return Survey(
-        layout.headers[position] or f"Column {position + 1}",
-        type,
-        {mark: NumberFacts(places) for mark in marks} if type is None or (kind and kind.is_number) else {},
-        list(orders) if type is None or (kind and kind.has_date) else [],
-        calendar=layout.options.calendar,
-    )
+    return Survey.of(layout.headers[position] or f"Column {position + 1}", type, layout.options, mark, places)

@@ -1,0 +1,77 @@
+// Copying, cutting and pasting, in the form that spreadsheets exchange.
+import { currentEdit } from "../editing.js";
+import { shownIds } from "../layout/columns.js";
+import { refresh } from "../rows.js";
+import { focusGrid, selectedRange, typing } from "../selection.js";
+import { moved } from "./moving.js";
+import { cellsOf, editorType, recordRows } from "./places.js";
+import { inOrder } from "./history.js";
+import { clear, paste } from "./ranges.js";
+import { exactTextOf, isCutShort, readWhole, textOf } from "./texts.js";
+import { formatRows, parseRows } from "./tsv.js";
+import { complain, words } from "./words.js";
+
+const EXACT = "application/x-command-composer-links";
+const isAtGrid = () => document.activeElement === typing && !currentEdit();
+const isUnsettled = (cell) => isCutShort(cell) || ("draft" in cell.dataset && !cell.ariaInvalid);
+let copyingLater = null;
+
+/** A copy must be given at once, so one that needs the server is asked for again when the answer is here. */
+async function copyLater(range, type) {
+  if (cellsOf(range).flat().some((cell) => "draft" in cell.dataset)) await inOrder(refresh);
+  const rows = cellsOf(range);
+  if (!(await readWhole(rows.flat()))) return;
+  copyingLater = { range, rows, type };
+  if (!document.execCommand("copy")) complain(words("copyAgain"));
+  copyingLater = null;
+}
+
+function copy(event) {
+  if (!isAtGrid() && !copyingLater) return;
+  const { range = selectedRange(), rows = cellsOf(range), type = event.type } = copyingLater ?? {};
+  if (!rows.length) return;
+  event.preventDefault();
+  if (!copyingLater && rows.some((cells) => cells.some(isUnsettled))) return copyLater(range, type);
+  const exact = {};
+  for (const [source, column] of range.columns.entries()) {
+    if (["link", "user"].includes(editorType(column))) exact[column] = { source, texts: rows.map((cells) => exactTextOf(cells[source])) };
+  }
+  event.clipboardData.setData("text/plain", formatRows(rows.map((cells) => cells.map(textOf))));
+  event.clipboardData.setData(EXACT, JSON.stringify(exact));
+  // Files are copied by name only, so a cut leaves them.
+  if (type === "cut") clear({ ...range, columns: range.columns.filter((column) => editorType(column) !== "attachment") });
+}
+
+async function pasteText(text, exact) {
+  await moved();
+  if (selectedRange().records.length) paste(parseRows(text), exact);
+  else complain(words("noCell"));
+}
+
+/** For a button, where there is no keyboard. */
+export async function pasteFromClipboard() {
+  const text = await navigator.clipboard?.readText().catch(() => null);
+  if (text) pasteText(text);
+  else complain(words("noClipboard"));
+}
+
+export function copyToClipboard() {
+  focusGrid();
+  document.execCommand("copy");
+}
+
+document.addEventListener("copy", copy);
+document.addEventListener("cut", copy);
+// Safari offers Copy only when text is selected, unless it is told otherwise.
+for (const type of ["beforecopy", "beforecut"]) typing.addEventListener(type, (event) => isAtGrid() && event.preventDefault());
+
+document.addEventListener("paste", (event) => {
+  const focused = document.activeElement;
+  const text = event.clipboardData.getData("text/plain");
+  const adds = focused.closest("#grid-end") || (!recordRows().length && (focused === document.body || isAtGrid()));
+  if (!text || !(adds || isAtGrid())) return;
+  event.preventDefault();
+  const exact = JSON.parse(event.clipboardData.getData(EXACT) || "{}");
+  if (!adds) pasteText(text, exact);
+  else if (shownIds().length) paste(parseRows(text), exact, { records: [], columns: shownIds().slice(0, 1) });
+});
