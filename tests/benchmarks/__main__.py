@@ -17,6 +17,7 @@ from tests.benchmarks import (
     large_workflows,
     plans,
     queries,
+    scrolling,
     transfer,
     turns,
     wide,
@@ -35,6 +36,7 @@ _IN_ORDER = (
     *(language.loops, language.long_command),
     *(wide.rooms, wide.large_tables, wide.sockets, wide.neighbours, wide.start),
     *(access.access_rules, conversation.conversation, queries.queries),
+    *(scrolling.scroll_long, scrolling.scroll_wide),
     *(automation.many_commands, automation.webhooks, automation.schedules),
     *(transfer.files, transfer.room_files, plans.plans, every_route.every_route),
 )
