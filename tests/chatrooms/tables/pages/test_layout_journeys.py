@@ -114,12 +114,12 @@ def test_a_column_is_given_a_format_and_is_still_edited_by_its_exact_value(shop,
     page.get_by_label("Round the display").fill("0")
     look(page, "format-dialog")
     with page.expect_navigation():
-        page.get_by_role("button", name="Save").click()
+        page.get_by_role("button", name="Save", exact=True).click()
     choose(page, "Name", "Edit column")
     expect(page.get_by_label("Show numbers as")).to_be_hidden()
     page.get_by_label("Show web and email addresses as links").check()
     with page.expect_navigation():
-        page.get_by_role("button", name="Save").click()
+        page.get_by_role("button", name="Save", exact=True).click()
     expect(page.locator("#grid td a[target]")).to_have_attribute("href", "https://tea.example/oolong")
     expect(cell(page, 1, "Price")).to_have_text("NT$1,235")
     page.wait_for_selector("#grid[data-live]")
