@@ -51,6 +51,7 @@ INSTALLED_APPS = [
     "chatrooms.tables.transfer",
     "chatrooms.tables.saved_views",
     "chatrooms.timeline",
+    "chatrooms.identity",
     "commands",
     "commands.automation",
     "commands.plans",
@@ -152,6 +153,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
     {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
 ]
+PASSWORD_RESET_TIMEOUT = 3600
 SIMPLE_JWT = {
     "ACCESS_TOKEN_LIFETIME": timedelta(hours=1),
     "REFRESH_TOKEN_LIFETIME": timedelta(days=14),

@@ -17,6 +17,7 @@ urlpatterns = [
     path("", include("composer.urls")),
     path("", include("composer.workflows.urls")),
     path("", include("composer.llm.urls")),
+    path("", include("chatrooms.identity.urls")),
     path("", include("chatrooms.core.urls")),
     path("", include("chatrooms.core.pages.urls")),
     path("healthz", HealthView.as_view()),

@@ -63,6 +63,11 @@ def password_checks() -> Place:
     return _place_or_busy("sign-ins", None, places=2)
 
 
+def provider_calls(short_name: str) -> Place:
+    """The queue for one sign-in provider. Anyone can start a sign-in, and a provider that hangs holds its thread."""
+    return _place_or_busy(f"sign-ins through {short_name}", None, places=2)
+
+
 @asynccontextmanager
 async def _place_or_busy(work: str, room_id: UUID | None, places: int) -> AsyncIterator[None]:
     queue = _share(work, room_id, places=places)

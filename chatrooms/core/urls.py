@@ -1,6 +1,6 @@
 from django.urls import path
 
-from chatrooms.core.api import credentials, members, notifications, people, rooms
+from chatrooms.core.api import credentials, departments, members, notifications, people, rooms
 
 urlpatterns = [
     path("public/auth/token", credentials.TokenView.as_view()),
@@ -12,6 +12,7 @@ urlpatterns = [
     path("private/users", people.UsersView.as_view()),
     path("private/users/<uuid:user_id>", people.UserView.as_view()),
     path("private/departments", people.DepartmentsView.as_view()),
+    path("private/departments/<uuid:department_id>", departments.DepartmentView.as_view()),
     path("private/chatrooms", rooms.ChatroomsView.as_view()),
     path("private/chatrooms/<uuid:chatroom_id>", rooms.ChatroomView.as_view()),
     path("private/chatrooms/<uuid:chatroom_id>/members", members.MembersView.as_view()),

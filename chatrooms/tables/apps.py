@@ -13,10 +13,10 @@ class TablesConfig(AppConfig):
     verbose_name = "Tables"
 
     def ready(self) -> None:
-        from chatrooms.core.accounts import ownership
+        from chatrooms.core.accounts import departments, ownership
         from chatrooms.core.web.pages import sidebar
         from chatrooms.jobs.sweeps import every
-        from chatrooms.tables import attachments
+        from chatrooms.tables import attachments, department_formulas
         from chatrooms.tables.changes import access_rules, dependencies, groups, hooks
         from chatrooms.tables.changes.transaction import announce_rights
         from chatrooms.tables.ownership import MODERATED_TABLE
@@ -24,6 +24,7 @@ class TablesConfig(AppConfig):
 
         sidebar.add_section(navigation.SECTION)
         post_migrate.connect(_install_expression_helpers, sender=self)
+        departments.register_formulas(department_formulas.of_tables)
         ownership.register(MODERATED_TABLE)
         ownership.on_access_change(groups.remove_leavers)
         ownership.on_access_change(announce_rights)

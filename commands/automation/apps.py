@@ -7,14 +7,14 @@ class AutomationConfig(AppConfig):
     label = "automation"
 
     def ready(self) -> None:
-        from chatrooms.core.accounts import ownership
+        from chatrooms.core.accounts import departments, ownership
         from chatrooms.jobs.outbox.handlers import on_delivery
         from chatrooms.tables.changes.hooks import on_recompile
         from commands import hooks
         from commands.authoring.callbacks import HANDLER
         from commands.automation import dependents, input_checks
         from commands.automation.schedules import schedules
-        from commands.automation.triggers import firing, triggers
+        from commands.automation.triggers import department_formulas, firing, triggers
         from commands.automation.webhooks import api_tools, callbacks
 
         on_delivery(HANDLER, callbacks.send_callback, gave_up=callbacks.gave_up, cancellable=True)
@@ -25,6 +25,7 @@ class AutomationConfig(AppConfig):
         on_delivery(triggers.handler_name("notify"), firing.notify_recipients, gave_up=firing.gave_up, cancellable=True)
         on_delivery(triggers.handler_name("webhook"), firing.send_webhook, gave_up=firing.gave_up, cancellable=True)
         on_recompile(triggers.KIND, triggers.broken_triggers)
+        departments.register_formulas(department_formulas.of_triggers)
         ownership.register(triggers.OWNED)
         ownership.register(schedules.OWNED)
         post_save.connect(schedules.follow_time_zone, sender="core.Company")

@@ -25,8 +25,10 @@ _GROUPS = {
     ),
     "People and rooms": (
         ("Companies", "domain", "/admin/core/company/", "Names and time zones."),
-        ("Departments", "account_tree", "/admin/core/department/", "Rename or delete one."),
+        ("Departments", "account_tree", "/admin/core/department/", "Add or rename one."),
         ("Users", "group", "/admin/core/user/", "Roles and passwords."),
+        ("Sign-in providers", "login", "/admin/identity/provider/", "Each company's OpenID Connect sign-in."),
+        ("Connected accounts", "link", "/admin/identity/identity/", "Who signs in through a provider."),
         ("Chatrooms", "meeting_room", "/admin/core/chatroom/", "Every company's rooms."),
         ("API keys", "key", "/admin/core/apikey/", "The keys that people have made."),
         ("Setup", "checklist", "/setup", "The first-run checklist."),

@@ -34,6 +34,7 @@ _FILE = {"type": "string", "format": "binary"}
 _TAGS = {
     "config": "Operation",
     "chatrooms.core": "People and rooms",
+    "chatrooms.identity": "Invitations",
     "chatrooms.timeline": "Team chat",
     "chatrooms.tables.transfer": "Import and export",
     "chatrooms.tables.writes": "Records, runs and approvals",

@@ -9,7 +9,7 @@ from typing import Any
 from asgiref.sync import iscoroutinefunction
 from django.urls import Resolver404, ResolverMatch, URLPattern, URLResolver, get_resolver
 
-from chatrooms.core.fairness import Place, password_checks, room_queries, room_reads, room_writes
+from chatrooms.core.fairness import Place, password_checks, provider_calls, room_queries, room_reads, room_writes
 from chatrooms.core.web.rest import RestView
 
 
@@ -39,6 +39,8 @@ def route_of(path: str) -> Route:
         writing_queue = partial(room_writes, room_id)
     elif getattr(view, "checks_password", False) or match.view_name == "admin:login":
         writing_queue = password_checks
+    elif getattr(view, "asks_provider", False):
+        reading_queue = writing_queue = partial(provider_calls, match.kwargs["short_name"].lower())
     is_api = isinstance(view, type) and issubclass(view, RestView)
     return Route(match, is_api, iscoroutinefunction(match.func), reading_queue, writing_queue)
 

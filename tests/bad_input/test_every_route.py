@@ -27,9 +27,9 @@ HEADERS = ["Idempotency-Key", "If-Match", "Last-Event-ID", "Accept", "Accept-Lan
 HEADERS += ["Referer", "HX-Current-URL", "HX-Target", "Mcp-Protocol-Version", "Content-Type", "Authorization"]
 # These would take away what the others need.
 _DESTRUCTIVE = r"^DELETE|/(delete|remove|revoke|sign-out|logout|password|rotate)|\b(users|people)/[{\da-f]|/django_rq/"
-# These are the operator's choice of a model, which could then be asked somewhere other than on loopback.
-_CHOOSES_A_MODEL = r"/(setup|root|catalogmodel|jobpin)\b"
-LEFT_OUT = re.compile(f"{_DESTRUCTIVE}|{_CHOOSES_A_MODEL}")
+# These are the operator's choice of a model or a provider, which could then be asked somewhere other than on loopback.
+_CHOOSES_A_SERVER = r"/(setup|root|catalogmodel|jobpin|provider)\b"
+LEFT_OUT = re.compile(f"{_DESTRUCTIVE}|{_CHOOSES_A_SERVER}")
 # Pages read their parameters by hand, and scripts add some that no form shows.
 _READ = re.compile(r"""(?:GET|POST|data|query|form)(?:\.get(?:list)?\(|\[)"([\w-]+)\"""")
 

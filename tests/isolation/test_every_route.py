@@ -27,6 +27,7 @@ from tests.support.forms import Form
 
 PUBLIC = {"/public/auth/token", "/public/auth/refresh", "/healthz", "/openapi.json", "/docs", "/api/ws/chat"}
 PUBLIC_PAGES = {"/sign-in", "/sign-out", "/preferences", "/favicon.ico"}
+PUBLIC_PAGES |= {"/sso", "/join", "/forgot-password", "/reset-password"}
 # About the caller, their own company, or the product itself.
 PERSONAL = {
     "GET ROOM/commands/composer/ws/docs",
@@ -36,8 +37,10 @@ PERSONAL = {
     *(f"POST /private/{each}" for each in ("users", "departments", "chatrooms", "api-keys", "notifications/read")),
     *(f"GET /{each}" for each in ("", "inbox", "account", "people", "departments", "rooms")),
     *(f"{method} /{each}/new" for method in ("GET", "POST") for each in ("people", "departments", "rooms")),
-    *(f"{method} /account/{each}" for method in ("GET", "POST") for each in ("password", "keys")),
+    *(f"{method} /account/{each}" for method in ("GET", "POST") for each in ("password", "keys", "email")),
     "POST /inbox/read",
+    *(f"{method} /{each}" for method in ("GET", "POST") for each in ("private/invitations", "invitations/new")),
+    "GET /invitations",
 }
 KEYS_MAY = {"GET /api/agents", "GET /api/primitives"}
 # What any member may ask of a room. Each answer is still searched for what they may not see.

@@ -10,6 +10,7 @@ from django.urls import Resolver404, resolve, reverse
 
 from chatrooms.core.accounts.notifications import notify
 from chatrooms.core.auth.credentials import Caller
+from chatrooms.identity.models import Identity, Provider
 from chatrooms.jobs.models import Delivery
 from chatrooms.tables.charts.addresses import Asked
 from chatrooms.tables.transfer.background.transfers import start_export
@@ -235,8 +236,24 @@ class World:
             "NewMember": {"user_id": self.cast.colleague.id},
             **{shape: {"name": "New"} for shape in ("DepartmentCreate", "ChatroomRename")},
         }
+        self._add_ways_in()
         self.ids["group_id"] = self.make("groups", {"name": SECRET, "user_ids": [self.cast.owner.id]})["id"]
         self.ids |= {"user_id": self.cast.owner.id, "key_id": self.make("/private/api-keys", {"name": SECRET})["id"]}
+
+    def _add_ways_in(self):
+        """The provider is disabled, so that no sweep makes us call it."""
+        cast, issuer = self.cast, self.receiver.url
+        provider = Provider.objects.create(
+            company=cast.company, short_name=uuid.uuid4().hex, issuer=issuer, client_id="client", enabled=False
+        )
+        self.identity = Identity.objects.create(provider=provider, user=cast.owner.user, issuer=issuer, subject="owner")
+        self.bodies["InvitationCreate"] = {"role": "member", "department_id": cast.department.id}
+        invitation = cast.manager.post("/private/invitations", {"email": f"{SECRET}@example.com"}).json()
+        self.ids |= {
+            "department_id": cast.department.id,
+            "invitation_id": invitation["id"],
+            "short_name": provider.short_name,
+        }
 
     def _add_thread(self):
         draft = {**self.bodies["CommandCreateRequest"], "name": f"{SECRET} draft"}
@@ -257,6 +274,8 @@ class World:
             "department": cast.department.id,
             "user": cast.colleague.id,
             "chatroom": cast.room.id,
+            "provider": self.identity.provider_id,
+            "identity/identity": self.identity.id,
             "apikey": self.ids["key_id"],
             "delivery": delivery.id,
             "catalogmodel": model.id,

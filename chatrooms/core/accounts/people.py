@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from chatrooms.core.accounts.ownership import changing_account
+from chatrooms.core.auth.sign_in import require_passwords
 from chatrooms.core.errors.common import FORBIDDEN, NAME_CONFLICT, NOT_FOUND
 from chatrooms.core.models import Company, Department, Role, User
 
@@ -21,7 +22,7 @@ def create_company(name: str, time_zone: str = "UTC") -> Company:
 
 
 def create_department(actor: User, company_id: UUID | None, name: str) -> Department:
-    department, created = Department.objects.get_or_create(company=_managed_company(actor, company_id), name=name)
+    department, created = Department.objects.get_or_create(company=managed_company(actor, company_id), name=name)
     if not created:
         raise NAME_CONFLICT(_("The company already has a department of that name."))
     return department
@@ -31,13 +32,14 @@ def create_user(
     actor: User,
     company_id: UUID | None,
     username: str,
-    password: str,
+    password: str | None,
     role: str = Role.MEMBER,
     department_id: UUID | None = None,
     display_name: str = "",
     email: str = "",
 ) -> User:
-    company = _managed_company(actor, company_id)
+    """With no password, the user can sign in only through the company's provider."""
+    company = managed_company(actor, company_id)
     department = find_department(company.id, department_id)
     username = User.normalize_username(username)
     user = User(company=company, username=username, role=role, department=department, display_name=display_name)
@@ -45,7 +47,8 @@ def create_user(
     taken = NAME_CONFLICT(_("That username is taken."))
     if User.objects.filter(username__iexact=username).exists():
         raise taken
-    validate_password(password, user)
+    if password is not None:
+        _check_new_password(user, password)
     user.full_clean(exclude=["password"], validate_unique=False)
     user.set_password(password)
     try:
@@ -62,7 +65,7 @@ def managed_user(actor: User, user_id: UUID) -> User:
     if user is None:
         raise NOT_FOUND(_("No such user."))
     if not actor.is_superuser:
-        _managed_company(actor, user.company_id)
+        managed_company(actor, user.company_id)
     return user
 
 
@@ -84,9 +87,14 @@ def update_user(actor: User, user_id: UUID, **changes: Any) -> User:
 
 
 def set_password(user: User, password: str) -> None:
-    validate_password(password, user)
+    _check_new_password(user, password)
     user.set_password(password)
     user.save(update_fields=["password"])
+
+
+def _check_new_password(user: User, password: str) -> None:
+    require_passwords(user)
+    validate_password(password, user)
 
 
 def set_own_email(user: User, email: str, wants_mail: bool) -> None:
@@ -115,7 +123,7 @@ def find_department(company_id: UUID | None, department_id: UUID | None) -> Depa
     return department
 
 
-def _managed_company(actor: User, company_id: UUID | None) -> Company:
+def managed_company(actor: User, company_id: UUID | None) -> Company:
     company = Company.objects.filter(id=company_id).first() if company_id else None
     if company is None or not (actor.is_superuser or actor.company_id == company_id):
         raise NOT_FOUND(_("No such company."))

@@ -7,11 +7,13 @@ from django.contrib.auth.admin import UserAdmin as DjangoUserAdmin
 from django.contrib.auth.models import Group
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
+from django.forms import ModelForm
 from django.http import HttpRequest
 from django.utils import timezone
 from unfold.admin import TabularInline
 from unfold.forms import AdminPasswordChangeForm, AuthenticationForm, UserChangeForm, UserCreationForm
 
+from chatrooms.core.accounts.departments import check_renaming
 from chatrooms.core.accounts.ownership import access_changed, changing_account
 from chatrooms.core.admin.base import ModelAdmin
 from chatrooms.core.errors import Refusal
@@ -57,8 +59,19 @@ class CompanyAdmin(Kept):
             obj.chatrooms.update(schema_version=uuid.uuid4())
 
 
+class DepartmentForm(ModelForm):
+    def clean_name(self) -> str:
+        try:
+            if not self.instance._state.adding:
+                check_renaming(self.instance, self.cleaned_data["name"])
+        except Refusal as refusal:
+            raise ValidationError(refusal.message) from None
+        return str(self.cleaned_data["name"])
+
+
 @admin.register(Department)
 class DepartmentAdmin(Kept):
+    form = DepartmentForm
     list_display = ["name", "company"]
     search_fields = ["name__folded", "company__name__folded"]
     ordering = ["name"]

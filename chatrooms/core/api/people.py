@@ -82,12 +82,12 @@ class MeView(ApiView):
         return UserOut.of(self.user)
 
 
-class _ManagesPeople(ApiView):
+class ManagesPeople(ApiView):
     api_keys = False
     jwt_required_message = "People routes require JWT authentication"
 
 
-class UsersView(_ManagesPeople):
+class UsersView(ManagesPeople):
     @operation(Listing[UserOut])
     def get(self, query: Paging) -> Listing[UserOut]:
         """List my company's users"""
@@ -99,14 +99,14 @@ class UsersView(_ManagesPeople):
         return UserOut.of(people.create_user(self.user, self.user.company_id, **dict(body)))
 
 
-class UserView(_ManagesPeople):
+class UserView(ManagesPeople):
     @operation(UserOut)
     def patch(self, body: UserChange, user_id: UUID) -> UserOut:
         """Change or disable a user, as a company manager or an operator"""
         return UserOut.of(people.update_user(self.user, user_id, **body.model_dump(exclude_unset=True)))
 
 
-class DepartmentsView(_ManagesPeople):
+class DepartmentsView(ManagesPeople):
     @operation(Listing[DepartmentOut])
     def get(self, query: Paging) -> Listing[DepartmentOut]:
         """List my company's departments"""

@@ -1,6 +1,7 @@
 """Password sign-in, with a limit on failures that the API, the pages and the admin share."""
 
 from typing import Any
+from uuid import UUID
 
 from django.contrib import auth
 from django.contrib.auth.backends import ModelBackend
@@ -9,12 +10,31 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.auth.credentials import digest
 from chatrooms.core.errors.common import TOO_MANY_SIGN_INS, UNAUTHENTICATED
+from chatrooms.core.errors.identity import PASSWORDS_OFF
+from chatrooms.core.hooks import Hook
 from chatrooms.core.models import User
-from chatrooms.core.storage.redis import redis
+from chatrooms.core.storage.redis import count_within, redis
 
 FAILURES_FROM_ONE_ADDRESS = 10
 FAILURES_FROM_ANYWHERE = 100
 WINDOW_SECONDS = 300
+
+passwords_are_off = Hook[[UUID], bool]()
+"""Whether this company has made its provider the only way in. The identity app registers it."""
+
+
+def _may_use_password(user: User) -> bool:
+    """Operators always may, so that they can mend a provider's settings."""
+    return user.is_superuser or not (user.company_id and passwords_are_off(user.company_id))
+
+
+def has_password(user: User) -> bool:
+    return user.has_usable_password() and _may_use_password(user)
+
+
+def require_passwords(user: User) -> None:
+    if not _may_use_password(user):
+        raise PASSWORDS_OFF(_("This company has turned passwords off. Its people sign in with their company account."))
 
 
 def _stored_name(typed: str) -> str:
@@ -40,15 +60,12 @@ class LimitedPasswordBackend(ModelBackend):
         address = request.META.get("REMOTE_ADDR") if request else None
         # An attempt is counted before its check, so that simultaneous guesses cannot slip past the limit.
         for key, limit in ((f"{account}:{address}", FAILURES_FROM_ONE_ADDRESS), (account, FAILURES_FROM_ANYWHERE)):
-            with redis().pipeline() as pipeline:
-                pipeline.incr(key)
-                pipeline.expire(key, WINDOW_SECONDS, nx=True)
-                attempts, _expiry = pipeline.execute()
-            if attempts > limit:
+            if count_within(key, WINDOW_SECONDS) > limit:
                 raise TOO_MANY_SIGN_INS(_("Too many failed sign-ins. Try again in five minutes."))
         user = super().authenticate(request, username, password, **kwargs)
         if user:
             redis().delete(f"{account}:{address}", account)
+            require_passwords(user)
         return user
 
 

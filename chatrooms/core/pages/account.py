@@ -12,7 +12,7 @@ from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from chatrooms.core.accounts import api_keys, people
-from chatrooms.core.auth.sign_in import check_password
+from chatrooms.core.auth.sign_in import check_password, has_password
 from chatrooms.core.errors import Refusal
 from chatrooms.core.mail.sending import mail_is_on
 from chatrooms.core.pages.forms import KEY_SCOPES, ApiKeyForm, OwnEmailForm, PasswordForm
@@ -24,7 +24,7 @@ from chatrooms.core.web.pages import FieldErrors, cleaned, go_to, page, user_of
 def account(request: HttpRequest) -> HttpResponse:
     keys = api_keys.api_keys_of(user_of(request)).select_related("chatroom").order_by("-created_at")
     context = {"keys": keys, "scopes": KEY_SCOPES, "now": timezone.now(), "mail_is_on": mail_is_on()}
-    return render(request, "core/account.html", context)
+    return render(request, "core/account.html", context | {"has_password": has_password(user_of(request))})
 
 
 def _require_password(request: HttpRequest, typed: str) -> None:
@@ -39,7 +39,7 @@ def _require_password(request: HttpRequest, typed: str) -> None:
 def change_email(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     form = OwnEmailForm(request.POST if request.method == "POST" else None, initial=vars(user))
-    if not user.has_usable_password():
+    if not has_password(user):
         del form.fields["current"]
     if request.method == "GET":
         return render(request, "core/change_email.html", {"form": form})

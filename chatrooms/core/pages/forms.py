@@ -6,6 +6,7 @@ from zoneinfo import available_timezones
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from chatrooms.core.auth.sign_in import passwords_are_off
 from chatrooms.core.mail.addresses import LONGEST_ADDRESS, validate_address
 from chatrooms.core.models import Department, Role, User
 from chatrooms.core.permissions import accessible_rooms
@@ -24,7 +25,7 @@ def _username(purpose: str, **options: Any) -> forms.CharField:
     return forms.CharField(label=_("Username"), max_length=150, widget=widget, **options)
 
 
-def _email(purpose: str, required: bool = False) -> forms.CharField:
+def email_field(purpose: str, required: bool = False) -> forms.CharField:
     return forms.CharField(
         label=_("Email address"),
         required=required,
@@ -34,7 +35,7 @@ def _email(purpose: str, required: bool = False) -> forms.CharField:
     )
 
 
-def _optional_id(label: Any, **options: Any) -> forms.TypedChoiceField:
+def optional_id(label: Any, **options: Any) -> forms.TypedChoiceField:
     return forms.TypedChoiceField(
         label=label, required=False, empty_value=None, coerce=forms.UUIDField().clean, **options
     )
@@ -61,7 +62,7 @@ class InDepartmentForm(forms.Form):
         super().__init__(*args, **options)
         departments = Department.objects.filter(company=user.company_id).order_by("name").values_list("id", "name")
         if departments:
-            self.fields["department_id"] = _optional_id(_("Department"), choices=[("", "—"), *departments])
+            self.fields["department_id"] = optional_id(_("Department"), choices=[("", "—"), *departments])
 
 
 class RoomForm(NameForm, InDepartmentForm):
@@ -71,7 +72,7 @@ class RoomForm(NameForm, InDepartmentForm):
 class NewAccountForm(forms.Form):
     display_name = forms.CharField(label=_("Full name"), max_length=NAME_LENGTH)
     username = _username("off")
-    email = _email("off")
+    email = email_field("off")
     password = _password(_("Password"), "new-password", help_text=_PASSWORD_RULES)
 
 
@@ -91,10 +92,15 @@ class NewPersonForm(RoleForm, NewAccountForm):
 
 class PersonForm(RoleForm):
     display_name = forms.CharField(label=_("Full name"), max_length=NAME_LENGTH, required=False)
-    email = _email("off")
+    email = email_field("off")
     password = _password(_("New password"), "new-password", required=False, empty_value=None)
     is_active = forms.BooleanField(label=_("Can sign in"), required=False)
     field_order = ["display_name", "email", "role", "department_id"]
+
+    def __init__(self, user: User, *args: Any, **options: Any) -> None:
+        super().__init__(user, *args, **options)
+        if user.company_id and passwords_are_off(user.company_id):
+            del self.fields["password"]
 
 
 class CompanyForm(NewAccountForm):
@@ -114,7 +120,7 @@ class PasswordForm(forms.Form):
 
 
 class OwnEmailForm(forms.Form):
-    email = _email("email")
+    email = email_field("email")
     wants_mail = forms.BooleanField(
         label=_("Mail me what I have not read"),
         required=False,
@@ -126,7 +132,7 @@ class OwnEmailForm(forms.Form):
 
 
 class TestMailForm(forms.Form):
-    email = _email("email", required=True)
+    email = email_field("email", required=True)
 
 
 KEY_SCOPES = {
@@ -152,5 +158,5 @@ class ApiKeyForm(NameForm):
     def __init__(self, user: User, *args: Any) -> None:
         super().__init__(*args)
         rooms = accessible_rooms(user).order_by("name").values_list("id", "name")
-        self.fields["chatroom_id"] = _optional_id(_("Limit to one room"), choices=[("", "—"), *rooms])
+        self.fields["chatroom_id"] = optional_id(_("Limit to one room"), choices=[("", "—"), *rooms])
         self.order_fields(["name", "chatroom_id"])

@@ -1,11 +1,11 @@
-"""A company's people and departments."""
+"""A company's people."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
-from django.db.models import Count, Q, QuerySet, Value
+from django.db.models import Q, QuerySet, Value
 from django.db.models.functions import Coalesce, Lower, NullIf
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -16,8 +16,8 @@ from chatrooms.core.accounts import people
 from chatrooms.core.accounts.ownership import left_by
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import NAME_CONFLICT
-from chatrooms.core.models import Department, User
-from chatrooms.core.pages.forms import NameForm, NewPersonForm, PersonForm
+from chatrooms.core.models import User
+from chatrooms.core.pages.forms import NewPersonForm, PersonForm
 from chatrooms.core.storage.database import locked
 from chatrooms.core.web.merging import State
 from chatrooms.core.web.pages import FieldErrors, cleaned, go_to, page, user_of
@@ -55,7 +55,9 @@ def account_faults_at_fields() -> Iterator[None]:
 
 @page()
 def people_list(request: HttpRequest) -> HttpResponse:
-    found = by_name(people.colleagues(user_of(request)), request.GET.get("q", "")).select_related("department")
+    found = by_name(people.colleagues(user_of(request)), request.GET.get("q", "")).select_related(
+        "department", "identity__provider"
+    )
     return render(request, "core/people.html", {"people": numbered_page(request, found)})
 
 
@@ -92,18 +94,3 @@ def edit_person(request: HttpRequest, user_id: UUID) -> HttpResponse:
 
 def _state(person: User) -> State:
     return {name: getattr(person, name) for name in ("display_name", "email", "role", "department_id", "is_active")}
-
-
-@page()
-def departments(request: HttpRequest) -> HttpResponse:
-    found = Department.objects.filter(company=user_of(request).company_id).annotate(size=Count("users"))
-    return render(request, "core/departments.html", {"departments": numbered_page(request, found.order_by("name"))})
-
-
-@page("GET", "POST")
-def new_department(request: HttpRequest) -> HttpResponse:
-    if request.method == "GET":
-        return render(request, "core/new_department.html", {"form": NameForm()})
-    user = user_of(request)
-    people.create_department(user, user.company_id, **cleaned(NameForm(request.POST)))
-    return go_to(request, reverse("pages:departments"), _("Saved."))

@@ -19,7 +19,7 @@ from chatrooms.core.web.pages import cleaned, go_to, public_page
 REMEMBERED_FOR = timedelta(days=365)
 
 
-def _own_address(address: str | None) -> str:
+def own_address(address: str | None) -> str:
     return address if address and address.startswith("/") and url_has_allowed_host_and_scheme(address, None) else "/"
 
 
@@ -27,7 +27,7 @@ def _own_address(address: str | None) -> str:
 def sign_in(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         auth.login(request, check_password(request, **cleaned(SignInForm(request.POST))))
-        return go_to(request, _own_address(request.GET.get("next")))
+        return go_to(request, own_address(request.GET.get("next")))
     form = SignInForm(initial={"username": request.GET.get("username")})
     form.fields["password" if form.initial["username"] else "username"].widget.attrs["autofocus"] = True
     return render(request, "core/sign_in.html", {"form": form, "first_run": not Company.objects.exists()})
@@ -46,7 +46,7 @@ def sign_out(request: HttpRequest) -> HttpResponse:
 
 @public_page("POST")
 def preferences(request: HttpRequest) -> HttpResponse:
-    response = go_to(request, _own_address(request.POST.get("next")))
+    response = go_to(request, own_address(request.POST.get("next")))
     for field, cookie, choices in (
         ("language", settings.LANGUAGE_COOKIE_NAME, dict(settings.LANGUAGES)),
         ("theme", "theme", ("light", "dark", "system")),

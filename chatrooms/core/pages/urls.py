@@ -2,7 +2,18 @@ from django.conf import settings
 from django.urls import path
 from django.views.generic import RedirectView
 
-from chatrooms.core.pages import account, mail_setup, members, navigation, people, rooms, setup, sign_in, viewing
+from chatrooms.core.pages import (
+    account,
+    departments,
+    mail_setup,
+    members,
+    navigation,
+    people,
+    rooms,
+    setup,
+    sign_in,
+    viewing,
+)
 
 ROOM = "rooms/<uuid:chatroom_id>"
 
@@ -25,8 +36,10 @@ urlpatterns = [
     path("people/new", people.new_person, name="new-person"),
     path("people/<uuid:user_id>", people.edit_person, name="person"),
     path("people/<uuid:user_id>/left-behind", members.left_behind, name="left-behind"),
-    path("departments", people.departments, name="departments"),
-    path("departments/new", people.new_department, name="new-department"),
+    path("departments", departments.department_list, name="departments"),
+    path("departments/new", departments.new_department, name="new-department"),
+    path("departments/<uuid:department_id>/rename", departments.rename_department, name="rename-department"),
+    path("departments/<uuid:department_id>/delete", departments.delete_department, name="delete-department"),
     path("rooms", rooms.room_list, name="rooms"),
     path("rooms/new", rooms.new_room, name="new-room"),
     path(f"{ROOM}/members", members.member_list, name="members"),

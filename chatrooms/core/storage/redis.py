@@ -27,6 +27,14 @@ def redis(retries: int = 1) -> Redis:
     return Redis.from_pool(pool)
 
 
+def count_within(key: str, seconds: int) -> int:
+    """Add one to a count that all processes share, and that starts again this long after its first."""
+    with redis().pipeline() as pipeline:
+        pipeline.incr(key)
+        pipeline.expire(key, seconds, nx=True)
+        return int(pipeline.execute()[0])
+
+
 class _CancellableRedis(aioredis.Redis):
     """Under a `socket_timeout` redis-py sends through `wait_for`, which on Python 3.11 can swallow a cancellation."""
 

@@ -57,8 +57,11 @@ def _private(request: HttpRequest) -> HttpResponseBase:
     return response
 
 
-def public_page(*methods: str, checks_password: bool = False) -> Callable[[View], View]:
-    """A page that needs no sign-in. With no methods it takes GET. `checks_password` is as on a REST view."""
+def public_page(*methods: str, checks_password: bool = False, asks_provider: bool = False) -> Callable[[View], View]:
+    """A page that needs no sign-in. With no methods it takes GET.
+
+    `checks_password` is as on a REST view. A page that `asks_provider` waits in that sign-in provider's queue.
+    """
 
     def decorate(view: View) -> View:
         @wraps(view)
@@ -75,7 +78,7 @@ def public_page(*methods: str, checks_password: bool = False) -> Callable[[View]
                 patch_cache_control(response, no_store=True)
             return response
 
-        vars(answer)["checks_password"] = checks_password
+        vars(answer).update(checks_password=checks_password, asks_provider=asks_provider)
         return answer
 
     return decorate

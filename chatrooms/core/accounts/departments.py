@@ -1,0 +1,104 @@
+"""Renaming and deleting departments.
+
+A formula knows a department only by its name, so `$user.department != 'Sales'` would let the people of Sales in as
+soon as Sales was renamed or deleted. Both changes are therefore checked against the formulas that read a department.
+"""
+
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db import IntegrityError, transaction
+from django.utils.translation import gettext as _
+
+from chatrooms.core.accounts.ownership import changing_account
+from chatrooms.core.errors.common import FORBIDDEN, NAME_CONFLICT, NOT_FOUND
+from chatrooms.core.errors.tables import IN_USE
+from chatrooms.core.models import Chatroom, Department, Role, User
+
+_NAMES_IN_A_MESSAGE = 10
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A saved formula that reads someone's department."""
+
+    room: Chatroom
+    owner: str
+    """The name of the table, column, command or trigger that has it."""
+    quoted: frozenset[str]
+    """The texts that are written in it."""
+    is_deleted: bool = False
+
+
+_finders: list[Callable[[UUID], Iterable[Formula]]] = []
+
+
+def register_formulas(find: Callable[[UUID], Iterable[Formula]]) -> None:
+    """`find` is given a company's id. Higher apps register in `ready()`."""
+    _finders.append(find)
+
+
+def managed_department(actor: User, department_id: UUID, *, lock: bool = False) -> Department:
+    reachable = Department.objects.all() if actor.is_superuser else Department.objects.filter(company=actor.company_id)
+    department = (reachable.select_for_update() if lock else reachable).filter(id=department_id).first()
+    if department is None:
+        raise NOT_FOUND(_("No such department."))
+    if not (actor.is_superuser or actor.role == Role.COMPANY_MANAGER):
+        raise FORBIDDEN(_("Only a company manager can do that."))
+    return department
+
+
+@transaction.atomic
+def rename_department(actor: User, department_id: UUID, name: str) -> Department:
+    department = managed_department(actor, department_id, lock=True)
+    check_renaming(department, name)
+    department.name = name
+    try:
+        department.save(update_fields=["name"])
+    except IntegrityError:
+        raise NAME_CONFLICT(_("The company already has a department of that name."), path="name") from None
+    return department
+
+
+def check_renaming(department: Department, name: str) -> None:
+    """Refuse a name that would leave a formula with only the old one."""
+    outdated = [
+        each
+        for each in _formulas(department)
+        if department.name in each.quoted and name not in each.quoted and not (each.is_deleted or each.room.deleted_at)
+    ]
+    if outdated:
+        message = _("Formulas name this department. Make these accept the new name too, then rename it: {names}")
+        raise IN_USE(message.format(names=_names(outdated)), path="name")
+
+
+def check_deleting(department: Department) -> None:
+    """Refuse while a formula could treat the department's people differently for having none."""
+    if department.users.exists() and (formulas := _formulas(department)):
+        message = _(
+            "Move this department’s people out of it first. "
+            "These depend on a person’s department, so deleting it could change what they see: {names}"
+        )
+        raise IN_USE(message.format(names=_names(formulas)))
+
+
+@transaction.atomic
+def delete_department(actor: User, department_id: UUID) -> None:
+    """Its people and rooms stay, with no department. Its managers no longer manage those rooms."""
+    department = managed_department(actor, department_id, lock=True)
+    check_deleting(department)
+    with ExitStack() as changes:
+        for user_id in department.users.filter(role=Role.DEPARTMENT_MANAGER).values_list("id", flat=True):
+            changes.enter_context(changing_account(user_id))
+        department.delete()
+
+
+def _formulas(department: Department) -> list[Formula]:
+    return [formula for find in _finders for formula in find(department.company_id)]
+
+
+def _names(formulas: list[Formula]) -> str:
+    names = sorted({f"{each.owner} ({each.room.name})" for each in formulas})
+    return ", ".join(names[:_NAMES_IN_A_MESSAGE] + ["…"] * (len(names) > _NAMES_IN_A_MESSAGE))

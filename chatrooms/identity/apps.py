@@ -1,0 +1,13 @@
+from django.apps import AppConfig
+
+
+class IdentityConfig(AppConfig):
+    name = "chatrooms.identity"
+    label = "identity"
+    verbose_name = "Sign-in"
+
+    def ready(self) -> None:
+        from chatrooms.core.auth import sign_in
+        from chatrooms.identity.sso import providers
+
+        sign_in.passwords_are_off.register(providers.passwords_are_off)

@@ -1,0 +1,119 @@
+import pytest
+
+from chatrooms.core.models import Department
+from chatrooms.core.permissions import accessible_rooms
+from chatrooms.core.rooms.chatrooms import create_room
+from composer.llm.models import Quota
+from composer.llm.quotas import set_quota
+from tests.access.sales import set_rules
+from tests.support.definitions import command, step
+from tests.support.tables import Sheet, column, ok, refused
+
+NOT_SALES = "is_empty($user.department) or $user.department != 'Sales'"
+
+
+@pytest.fixture
+def url(cast):
+    return f"/private/departments/{cast.department.id}"
+
+
+@pytest.fixture
+def seller(cast):
+    return cast.person("seller", joined=True, department=cast.department)
+
+
+@pytest.fixture
+def pay(cast):
+    sheet = Sheet(cast, "Pay", [column("Note"), column("Who", "user"), column("department")])
+    sheet.write({"Note": "secret"})
+    return sheet
+
+
+def test_a_company_manager_renames_a_department(cast, url):
+    Department.objects.create(company=cast.company, name="Stock")
+    assert ok(cast.manager.patch(url, {"name": "Trade"}))["name"] == "Trade"
+    refused(cast.manager.patch(url, {"name": "Stock"}), 409, "name_conflict")
+    refused(cast.manager.patch(url, {"name": " "}), 422, "invalid_request")
+    assert Department.objects.get(id=cast.department.id).name == "Trade"
+
+
+def test_nobody_else_renames_or_deletes_one(cast, url, signed_in):
+    for person, status in ((cast.member, 403), (cast.department_manager, 403), (cast.outsider, 404)):
+        answers = [person.patch(url, {"name": "Mine"}), person.delete(url)]
+        pages = (f"/departments/{cast.department.id}/{action}" for action in ("rename", "delete"))
+        answers += [signed_in(person).post(page, {"name": "Mine"}) for page in pages]
+        assert {answer.status_code for answer in answers} == {status}
+    assert Department.objects.get(id=cast.department.id).name == "Sales"
+
+
+def test_deleting_keeps_people_and_rooms_and_opens_no_room_to_anyone(cast, url, seller):
+    head, homeless = cast.department_manager, cast.person("homeless", role="department_manager")
+    create_room(cast.owner.user, "No department")
+    set_quota("department", cast.department.id, "workflow_chat", 10)
+    assert cast.manager.delete(url).status_code == 204
+    refused(cast.manager.delete(url), 404, "not_found")
+    assert ok(seller.get("/private/me"))["department_id"] is None
+    assert ok(seller.get(f"/private/chatrooms/{cast.room.id}"))["department_id"] is None
+    for person in (head, homeless):
+        person.user.refresh_from_db()
+        assert not accessible_rooms(person.user).exists()
+        assert person.get(f"{cast.url}/tables").status_code == 403
+    assert not Quota.objects.filter(scope_id=cast.department.id).exists()
+
+
+def test_a_rule_that_shuts_a_department_out_survives_renaming_and_deleting(cast, url, seller, pay):
+    set_rules(pay, read=NOT_SALES)
+    for answer in (cast.manager.delete(url), cast.manager.patch(url, {"name": "Trade"})):
+        refused(answer, 409, "in_use")
+        assert "Pay (Shop)" in answer.text
+    assert pay.rows(seller) == []
+
+    set_rules(pay, read="not ($user.department in ['Sales', 'Trade'])")
+    ok(cast.manager.patch(url, {"name": "Trade"}))
+    assert pay.rows(seller) == []
+
+    other = Department.objects.create(company=cast.company, name="Stock")
+    ok(cast.manager.patch(f"/private/users/{seller.id}", {"department_id": other.id}))
+    assert cast.manager.delete(url).status_code == 204
+
+
+HOLDERS = {
+    "column rule": lambda cast, pay: set_rules(pay, columns={"Note": {"read": NOT_SALES}}),
+    "computed column": lambda cast, pay: cast.owner.post(
+        f"{pay.url}/columns", column("Ours", "computed", expression="$row.Who.department = 'Sales'")
+    ),
+    "run_if": lambda cast, pay: cast.owner.post(
+        f"{cast.url}/commands", {**command(step("insert", table="Pay", values={})), "run_if": NOT_SALES}
+    ),
+    "step": lambda cast, pay: cast.owner.post(
+        f"{cast.url}/commands", command(step("insert", table="Pay", values={"Note": f"if({NOT_SALES}, 'a', 'b')"}))
+    ),
+    "trigger": lambda cast, pay: cast.owner.post(
+        f"{pay.url}/triggers",
+        {
+            "name": "Tell",
+            "on": "created",
+            "when": "$row.Who.department != 'Sales'",
+            "actions": [{"type": "notify", "recipients": [str(cast.owner.id)], "message": "New"}],
+        },
+    ),
+}
+
+
+@pytest.mark.parametrize("holder", HOLDERS)
+def test_every_kind_of_formula_is_noticed(cast, url, seller, pay, holder):
+    HOLDERS[holder](cast, pay)
+    refused(cast.manager.delete(url), 409, "in_use")
+    refused(cast.manager.patch(url, {"name": "Trade"}), 409, "in_use")
+
+
+def test_a_column_or_a_text_that_says_department_is_no_obstacle(cast, url, seller, pay):
+    set_rules(pay, read="$row.department = 'Sales' or $row.Note = '$user.department'")
+    ok(cast.manager.patch(url, {"name": "Trade"}))
+    assert cast.manager.delete(url).status_code == 204
+
+
+def test_the_rule_of_a_deleted_table_counts_since_it_can_be_restored(cast, url, seller, pay):
+    set_rules(pay, read=NOT_SALES)
+    assert cast.owner.delete(pay.url).status_code in (200, 204)
+    refused(cast.manager.delete(url), 409, "in_use")
