@@ -17,6 +17,7 @@ from chatrooms.tables.transfer import references
 from chatrooms.tables.transfer.columns.cells import CellReader
 from chatrooms.tables.transfer.columns.study import Study
 from chatrooms.tables.transfer.schemas import ChangedRow, ChangedValue, ImportedColumn, ImportReport, KeyedRow
+from chatrooms.tables.transfer.values.numbers import as_key
 from chatrooms.tables.writes.edits.bulk import Staged
 
 PREVIEW_ROWS = 20
@@ -76,7 +77,8 @@ class Filling:
     def cells_of(self, column: SnapshotColumn | None) -> Iterator[str]:
         """Trimmed, and as the file has them. None if the file has no such column."""
         for position in (at for at, target in self.targets.items() if target == column):
-            yield from (text for _row, text in self.study.cells(position))
+            texts = (text for _row, text in self.study.cells(position))
+            yield from map(as_key, texts) if column and (column.kind.is_number or column.kind.numbered) else texts
 
     def report(self, staged: Staged, first_rows: Sequence[Sequence[Any]]) -> ImportReport:
         layout = self.study.layout

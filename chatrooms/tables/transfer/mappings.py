@@ -1,8 +1,9 @@
-"""A table remembers how each shape of file went in. The choices come back only for a file with the same headers."""
+"""A table remembers how each shape of file went in. The choices come back for a file that has all its headers."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from operator import itemgetter
 from typing import IO, Any
 
 from chatrooms.core.errors import Refusal
@@ -38,6 +39,7 @@ def remember(filling: Filling, keys: Sequence[SnapshotColumn], **more: Any) -> N
 def recall(table: SnapshotTable, file: IO[bytes], sheet: str | None) -> ImportOptions | None:
     """Give it the table as the caller sees it. A column that has gone, or is hidden, is asked about again."""
     sources: dict[tuple[Any, ...], Source] = {}
+    fitting: list[tuple[int, ImportOptions]] = []
     with ExitStack() as stack:
         for mapping in ImportMapping.objects.filter(table_id=table.id).order_by("-id"):
             options = ImportOptions(**{**mapping.options, "key": None, "columns": {}}, sheet=sheet)
@@ -45,9 +47,21 @@ def recall(table: SnapshotTable, file: IO[bytes], sheet: str | None) -> ImportOp
                 if (written := (options.encoding, options.separator, options.header_row)) not in sources:
                     sources[written] = stack.enter_context(open_source(file, options))
                 headers = find_layout(sources[written], options, mapping.headers).headers
-                if sorted(map(folded, headers)) == sorted(mapping.headers):
-                    return ImportOptions(**options.model_dump() | _columns_now(mapping, table, headers))
-    return None
+                if (added := _headers_added(mapping, headers)) is not None:
+                    recalled = ImportOptions(**options.model_dump() | _columns_now(mapping, table, headers))
+                    if not added:
+                        return recalled
+                    fitting.append((added, recalled))
+    return min(fitting, key=itemgetter(0))[1] if fitting else None
+
+
+def _headers_added(mapping: ImportMapping, headers: Sequence[str]) -> int | None:
+    """None if the file is of another shape. Without headers, only the number of columns tells."""
+    now = Counter(map(folded, headers))
+    earlier = Counter(header for at, header in enumerate(mapping.headers) if str(at) in mapping.options["columns"])
+    if earlier - now or (not any(mapping.headers) and len(headers) != len(mapping.headers)):
+        return None
+    return sum(count for header, count in (now - earlier).items() if header)
 
 
 def _columns_now(mapping: ImportMapping, table: SnapshotTable, headers: Sequence[str]) -> dict[str, Any]:
@@ -57,6 +71,8 @@ def _columns_now(mapping: ImportMapping, table: SnapshotTable, headers: Sequence
         places[folded(header)].append(position)
     columns = {}
     for earlier, header in enumerate(mapping.headers):
+        if not places[header]:
+            continue
         choice, position = mapping.options["columns"].get(str(earlier)), places[header].pop(0)
         if choice and (choice.get("skip") or choice["column"] in table.value_keys):
             columns[f"#{position}"] = {**choice, "name": headers[position - 1] or None}

@@ -20,6 +20,7 @@ from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotT
 from chatrooms.tables.sql import fetch_all, fetch_column
 from chatrooms.tables.transfer.formulas import restored
 from chatrooms.tables.transfer.values.missing import is_missing
+from chatrooms.tables.transfer.values.numbers import as_key
 
 _PAST_EVERY_ID = 2**62
 _SAMPLED_NAMES = 1000
@@ -51,6 +52,7 @@ def finder(
     # A sheet may show the integer key 42 as 00042.
     formatted = map(_FORMATTED_INTEGER.fullmatch, wanted) if by and by.kind.is_whole_number else ()
     integers = {each[0]: each[1].replace(",", "") for each in formatted if each and each[0] != each[1].replace(",", "")}
+    integers |= {name: plain for name in wanted if (plain := as_key(name)) != name}
     wanted.update(integers.values())
     takes_bare_ids = False
     found: dict[str, list[Any]] = {}

@@ -82,7 +82,7 @@ class Preview:
         if self.report:
             return self.report.sheets
         asked = self.facts.get("choices" if self.asked == "sheet" else "sheets")
-        return asked or self.form.given.getlist("sheets")
+        return list(asked or self.form.given.getlist("sheets") or [])
 
     @property
     def sheet(self) -> str | None:

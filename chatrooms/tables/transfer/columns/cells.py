@@ -66,6 +66,8 @@ class CellReader:
                 cells = ["" if cell == NULL else cell for cell in cells]
             if self.is_key:
                 cells = [cell if cell in self.spaced_keys else cell.strip() for cell in cells]
+            if self.column.kind.numbered:
+                cells = list(map(numbers.as_key, cells))
             return [cell or None for cell in cells]
         values = self._iso_moments(cells) if self.column.kind.has_date else {}
         for text in dict.fromkeys(filterfalse(values.__contains__, self._not_plain(cells))):

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from chatrooms.core.errors.tables import INVALID_VALUE
 from chatrooms.tables.transfer.columns.study import Study
 from chatrooms.tables.transfer.values.missing import NULL
+from chatrooms.tables.transfer.values.numbers import as_key
 
 _NUMBERED = re.compile(r"(.{0,50}?)([0-9]{1,15})")
 # Codes such as barcodes lie far apart. A sequence has few gaps.
@@ -43,7 +44,7 @@ def numbering_of(study: Study, position: int) -> Numbering:
         if not text or text == NULL:
             blanks += 1
             continue
-        match = _NUMBERED.fullmatch(text)
+        match = _NUMBERED.fullmatch(as_key(text))
         if not match or prefix not in (None, match[1]):
             name = study.surveys[position].name
             message = _(

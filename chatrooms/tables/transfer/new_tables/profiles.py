@@ -7,6 +7,7 @@ from chatrooms.tables.transfer import limits
 from chatrooms.tables.transfer.files.layout import Batch, Layout
 from chatrooms.tables.transfer.new_tables.names import Words
 from chatrooms.tables.transfer.values.missing import NULL, is_missing
+from chatrooms.tables.transfer.values.numbers import as_key
 
 _SAMPLE = 1000
 _LONGEST_KEY = 200
@@ -28,12 +29,12 @@ class Profile:
     def add(self, cells: Sequence[str]) -> None:
         if self.most_keys:
             count = len(self.keys) + len(cells)
-            self.keys.update(map(str.strip, cells))
+            self.keys.update(map(as_key, map(str.strip, cells)))
             is_key = len(self.keys) == count <= self.most_keys and max(map(len, cells)) <= _LONGEST_KEY
             if not is_key or "" in self.keys or NULL in self.keys:
                 self.keys, self.most_keys = set(), 0
         if len(self.sample) < _SAMPLE:
-            self.sample.update(cell.strip()[: _LONGEST_KEY + 1] for cell in set(cells) if not is_missing(cell))
+            self.sample.update(as_key(cell.strip())[: _LONGEST_KEY + 1] for cell in set(cells) if not is_missing(cell))
             self.sampled_rows += len(cells)
         else:
             self.is_sample_whole = False

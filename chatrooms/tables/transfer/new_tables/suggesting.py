@@ -12,7 +12,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables import permissions
 from chatrooms.tables.reads.keys import names_sql
 from chatrooms.tables.reads.reader import Reader
-from chatrooms.tables.schema.column_types import COLUMN_TYPES, ColumnType
+from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.transfer import limits
 from chatrooms.tables.transfer.new_tables.names import Words
@@ -21,6 +21,7 @@ from chatrooms.tables.transfer.new_tables.parts import Part
 from chatrooms.tables.transfer.references import ids_by_name, likely_keys
 from chatrooms.tables.transfer.schemas import MissedLink
 from chatrooms.tables.transfer.values.missing import is_missing
+from chatrooms.tables.transfer.values.numbers import as_key
 
 _LABELS_THAT_DIFFER = 0.8
 
@@ -67,13 +68,14 @@ def suggest(access: RoomAccess, parts: Sequence[Part]) -> None:
             part.label = _label(part, key)
 
 
-def _can_be_key(kind: ColumnType) -> bool:
-    return kind.is_text or kind.is_whole_number
+def _can_be_key(part: Part, position: int) -> bool:
+    kind, sample = COLUMN_TYPES[part.type_at(position)], part.profiles[position].sample
+    return kind.is_text or kind.is_whole_number or (kind.is_number and all(map(str.isdigit, sample)))
 
 
 def _key_positions(part: Part) -> list[int]:
     wanted = part.study.wanted_positions
-    return [at for at in wanted if part.profiles[at].keys and _can_be_key(COLUMN_TYPES[part.type_at(at)])]
+    return [at for at in wanted if part.profiles[at].keys and _can_be_key(part, at)]
 
 
 def _own_key(part: Part) -> int | None:
@@ -123,7 +125,7 @@ def _suggest_links(part: Part, targets: Collection[Target]) -> None:
     free = [
         at
         for at in part.study.wanted_positions
-        if not part.choices[at].type and part.profiles[at].sample and _can_be_key(COLUMN_TYPES[part.type_at(at)])
+        if not part.choices[at].type and part.profiles[at].sample and _can_be_key(part, at)
     ]
     own_key = _own_key(part)
     found = [(_evidence(part, at, at == own_key, target), at, target) for at in free for target in targets]
@@ -175,7 +177,7 @@ def _evidence(part: Part, position: int, is_own_key: bool, target: Target) -> Ev
 def _first_stray(part: Part, position: int, target: Target) -> tuple[int, str] | None:
     rows: dict[str, int] = {}
     for row, text in part.study.cells(position):
-        rows.setdefault(text, row)
+        rows.setdefault(as_key(text), row)
         if len(rows) > limits.MAX_LINK_KEYS:
             return row, text[:60]
     matched = target.matching(set(rows))

@@ -112,3 +112,8 @@ def _plain(text: str) -> str:
         unicodedata.normalize("NFKC", char) if char.isspace() or "\uff01" <= char <= "\uffe6" else char for char in text
     )
     return ascii_digits("".join(narrowed)).translate(_ASCII_SIGNS).strip()
+
+
+def as_key(text: str) -> str:
+    """Programs write the key 12 as 12.0 when they hold it as a float, as they do in a column with gaps."""
+    return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text

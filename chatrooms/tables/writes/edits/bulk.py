@@ -86,7 +86,7 @@ def write_rows(
     `numbers` is new, keep or ask, for a new row whose key is an autonumber.
     """
     _snapshot, table = writable_table(access, table_id)
-    inputs = {"table_id": table.id, "columns": list(column_ids), "key": key}
+    inputs: dict[str, Any] = {"table_id": table.id, "columns": list(column_ids), "key": key}
     inputs |= {"update_only": True} if update_only else {}
     inputs |= {"numbers": numbers} if key and numbers != "new" else {}
     inputs |= {"inner_links": list(inner_links)} if inner_links else {}

@@ -48,7 +48,7 @@ class Differences:
             f"SELECT position, {', '.join(cells)} FROM {keyed.joined} WHERE position IN ({first}) ORDER BY position"
         )
         self.changes = {
-            position: [(column.name, *pair) for column, pair in zip(columns, pairs, strict=True) if pair]
+            position: [(column.name, pair[0], pair[1]) for column, pair in zip(columns, pairs, strict=True) if pair]
             for position, *pairs in rows
         }
 

@@ -93,3 +93,19 @@ def test_a_later_file_keeps_its_own_numbers(cast, desk):
     desk.load(later, table, remembered=True)
     numbers = [number for number, _item in desk.read("Item\negg\n", table)]
     assert numbers == ["SO-7", "SO-8", "SO-12", "SO-13", "SO-10", "SO-14"]
+
+
+@pytest.mark.parametrize("text", ["Code,Count,\na,2,\n", "Remark,Count,Code\nx,2,a\n", "Code,Count\na,2\n"])
+@pytest.mark.parametrize("end", ["", ","])
+def test_a_further_column_or_separator_does_not_lose_the_key(desk, text, end):
+    table = desk.create(Code="text", Qty="integer")
+    desk.load(f"Code,Count{end}\na,1{end}\n", table, key="Code", columns={"Count": {"column": "Qty"}})
+    assert desk.read(text, table, remembered=True) == [["a", 2]]
+
+
+def test_keys_written_as_floats_are_the_same_keys(desk):
+    staff = desk.load("ID,Name,Reports to\n1.0,Ada,\n2.0,Bo,1.0\n3.0,Cy,2.0\n", name="Staff", suggest=True)
+    assert desk.rows(staff) == [["1", "Ada", None], ["2", "Bo", 1], ["3", "Cy", 2]]
+    tasks = desk.load("Task,Staff ID,Hours\nsweep,3.0,1.0\ncook,,2.0\n", suggest=True)
+    assert desk.rows(tasks) == [["sweep", 3, "1.0"], ["cook", None, "2.0"]]
+    assert desk.read("ID,Name\n2.0,Bob\n", staff, key="ID")[1:] == [["2", "Bob", 1], ["3", "Cy", 2]]
