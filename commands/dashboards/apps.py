@@ -9,9 +9,11 @@ class DashboardsConfig(AppConfig):
     def ready(self) -> None:
         from chatrooms.core.web.pages import sidebar
         from chatrooms.tables.changes.hooks import option_followers
+        from chatrooms.tables.queries import words
         from chatrooms.tables.saved_views.layouts import hooks
         from commands.dashboards import card_moves, options, plan_parts
         from commands.dashboards.pages import browsing
+        from commands.language.words.queries import filter_in_words
         from commands.plans.parts.base import register
 
         sidebar.add_section(browsing.SECTION)
@@ -20,3 +22,4 @@ class DashboardsConfig(AppConfig):
         hooks.record_commands.register(card_moves.record_commands)
         hooks.run_move.register(card_moves.run_move)
         option_followers.append(options.follow_in_tiles)
+        words.filter_in_words.register(filter_in_words)

@@ -2,9 +2,13 @@
 
 from collections.abc import Callable
 
+from chatrooms.core.hooks import Hook
 from chatrooms.expressions import Schema
 from chatrooms.tables.queries.compiled import Json
 from chatrooms.tables.queries.naming import shown
+
+filter_in_words = Hook[[str, Schema], str]()
+"""A condition on `$row`, by names, as the person who is `$user` reads it."""
 
 _tell: Callable[[Json, Schema], list[str]]
 

@@ -13,9 +13,17 @@ from commands.language.words.expressions import Speaker
 
 
 def query_in_words(query: Mapping[str, Any], schema: Schema) -> list[str]:
+    return list(QueryTeller(_speaker(schema)).sentences(query))
+
+
+def filter_in_words(formula: str, schema: Schema) -> str:
+    return _speaker(schema).condition(formula)
+
+
+def _speaker(schema: Schema) -> Speaker:
     columns = (column for _table, column in schema.columns_by_id.values())
     say = Speaker(times=frozenset(column.name for column in columns if COLUMN_TYPES[column.type].has_date))
-    return list(QueryTeller(replace(say, user=say("you"))).sentences(query))
+    return replace(say, user=say("you"))
 
 
 @dataclass(frozen=True)

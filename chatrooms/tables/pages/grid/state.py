@@ -9,6 +9,7 @@ from django.http import QueryDict
 from chatrooms.tables.pages.fields import Field, Sheet
 from chatrooms.tables.pages.grid.conditions import Condition, combined
 from chatrooms.tables.pages.grid.layout import Layout
+from chatrooms.tables.queries.words import filter_in_words
 from chatrooms.tables.results.listing import MAX_SORT_KEYS
 
 MAX_CONDITIONS = 20
@@ -131,7 +132,9 @@ class View:
             (str(each), replace(self, conditions=tuple(c for c in self.conditions if c is not each)).url)
             for each in self.filters
         ]
-        return chips + [(self.formula, replace(self, formula="").url)] * bool(self.formula)
+        if self.formula:
+            chips.append((filter_in_words(self.formula, self.sheet.snapshot), replace(self, formula="").url))
+        return chips
 
     @property
     def sort_chips(self) -> list[tuple[Field, bool, str]]:

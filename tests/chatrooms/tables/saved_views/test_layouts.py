@@ -48,6 +48,13 @@ def test_a_grid_is_saved_from_its_address_and_opens_as_it_was(cast, tasks):
     assert browser.post(f"{page}/state?view={page[-36:]}", {"version": 1}).status_code == 409
 
 
+def test_a_filter_that_is_a_formula_is_said_in_words(cast, tasks):
+    for name, layout in [("Grid", {"kind": "grid"}), ("Board", BOARD)]:
+        assert ">Owner is you<" in tasks.view(name, layout, where="$row.Owner = $user").html(cast.member)
+    mistyped = session_client(cast.member).get(f"/rooms/{cast.room.id}/tables/{tasks.sheet.id}", {"where": "$row.("})
+    assert mistyped.status_code < 500
+
+
 def test_a_layout_that_does_not_fit_is_refused_by_name(cast, tasks):
     other = Sheet(cast, "Other", [column("Name")])
     steps = [{"kind": "insert", "table": other.id, "values": {"Name": "'x'"}}]
