@@ -5,11 +5,11 @@ from contextlib import suppress
 from uuid import UUID
 
 from django.db.models import Q
-from django.utils.translation import gettext as _
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import FORBIDDEN, NOT_FOUND
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.wording import lasting as _
 from chatrooms.expressions import ProblemError
 from chatrooms.tables.permissions import can_manage
 from chatrooms.tables.reads.rule_conditions import truths_for

@@ -12,6 +12,7 @@ from chatrooms.core.auth.encryption import seal, unseal
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.automation import UNRESTORABLE_SECRET
 from chatrooms.core.errors.common import INVALID_REQUEST
+from chatrooms.core.wording import Wording, at_path
 
 REDACTED = "<REDACTED>"
 REDACTED_BODY = {"redacted": REDACTED}
@@ -20,6 +21,9 @@ MAX_BYTES = 64 * 1024
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _SET_WHEN_SENDING = re.compile("host|connection|content-length|transfer-encoding|webhook-.*", re.IGNORECASE)
+_UNRESTORABLE = Wording("callback '{name}' redacted {part} requires an existing live value").for_people(
+    lambda **_values: _("A hidden address, header or body has no saved value for this site. Type it in, or remove it.")
+)
 
 
 @dataclass(frozen=True)
@@ -92,7 +96,7 @@ class SavedRequest:
 def accept_request(name: str, given: SavedRequest, live: SavedRequest | None) -> SavedRequest:
     """The request to store, or a refusal."""
     for key, message in given.problems():
-        raise INVALID_REQUEST(f"{name}: {message}", path=key)
+        raise INVALID_REQUEST(at_path(name, message), path=key)
     return given.restored(name, live)
 
 
@@ -121,4 +125,4 @@ def _restored(name: str, part: str, given: Any, live: Any) -> Any:
 
 
 def _unrestorable(name: str, part: str) -> Refusal:
-    return UNRESTORABLE_SECRET(f"callback '{name}' redacted {part} requires an existing live value")
+    return UNRESTORABLE_SECRET(_UNRESTORABLE(name=name, part=part))

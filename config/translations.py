@@ -73,7 +73,7 @@ def _calls_in(path: Path) -> Iterator[tuple[str, list[str]]]:
     if path.suffix == ".html":
         for name, arguments in TEMPLATE_CALL.findall(templatize(source, origin=str(path))):
             yield name, ast.literal_eval(f"[{arguments}]")
-    elif any(name in source for name in ("gettext", *PLAIN_WORDS)):
+    elif any(name in source for name in ("gettext", "lasting", *PLAIN_WORDS)):
         for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.Call):
                 name = getattr(node.func, "id", None) or getattr(node.func, "attr", "")

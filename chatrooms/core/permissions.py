@@ -5,15 +5,18 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.utils.translation import gettext as _
 
 from chatrooms.core.auth.credentials import Caller
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import FORBIDDEN, NOT_A_MEMBER, ROOM_NOT_FOUND
 from chatrooms.core.models import Chatroom, Membership, Role, User
 from chatrooms.core.storage.database import fetch_one
+from chatrooms.core.wording import Wording
+from chatrooms.core.wording import lasting as _
 
-_NOT_A_MEMBER = "Insufficient permissions, not a member (Required department manager)."
+_NOT_A_MEMBER = Wording("Insufficient permissions, not a member (Required department manager).").for_people(
+    lambda: _("The person that this runs as is no longer in the room. A manager can add them again, or take it over.")
+)
 
 # Plain SQL, because every request runs it and the ORM would take longer to build it than PostgreSQL to answer.
 _ACCESS = """
@@ -77,7 +80,7 @@ def room_access(caller: Caller | UUID, room_id: UUID) -> RoomAccess:
     if isinstance(caller, Caller):
         caller.check_account(is_active, password_hash, salt)
     elif not is_active:
-        raise NOT_A_MEMBER(_NOT_A_MEMBER)
+        raise NOT_A_MEMBER(_NOT_A_MEMBER())
     limits: dict[str, Any] = {
         "via_api_key": who.via_api_key,
         "read_only": who.read_only,
@@ -87,7 +90,7 @@ def room_access(caller: Caller | UUID, room_id: UUID) -> RoomAccess:
     if access.company_id is None:
         raise ROOM_NOT_FOUND("Chatroom Not found")
     if not (access.is_member or access.is_manager):
-        raise NOT_A_MEMBER(_NOT_A_MEMBER)
+        raise NOT_A_MEMBER(_NOT_A_MEMBER())
     if who.only_room_id not in (None, room_id):
         raise FORBIDDEN("This API key is limited to another chatroom.")
     return access

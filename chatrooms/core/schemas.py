@@ -17,7 +17,7 @@ from pydantic import (
 from pydantic_core import CoreSchema
 
 from chatrooms.core.errors.common import INVALID_REQUEST
-from chatrooms.core.wording import Worded
+from chatrooms.core.wording import Worded, at_path, joined
 
 T = TypeVar("T")
 Model = TypeVar("Model", bound=BaseModel)
@@ -97,5 +97,5 @@ def parse(shape: type[Model], value: Any) -> Model:
             {"path": format_path(fault["loc"]), "message": fault["msg"].removeprefix("Value error, ")}
             for fault in error.errors(include_url=False, include_input=False)[:_MOST_ERRORS]
         ]
-        summary = "; ".join(": ".join(filter(None, fault.values())) for fault in faults[:5])
+        summary = joined((at_path(fault["path"], fault["message"]) for fault in faults[:5]), "; ")
         raise INVALID_REQUEST(summary, errors=faults) from None

@@ -5,18 +5,21 @@ The API answers in English, and a page translates the message as it shows it.
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from django.utils.translation import gettext
 
+from chatrooms.core.places import place_in_words
+
 # Starts a packed message. Unicode sets this code point aside for a program's internal use.
 MARK = "\ufdd0"
+_FOR_PEOPLE: dict[str, Callable[..., str]] = {}
 
 
 class Worded(str):
-    """A message in English that remembers its template and parameters. Joining or slicing it gives a plain str."""
+    """A message that remembers its template and parameters. Joining or slicing it gives a plain str."""
 
     template: str
     parameters: dict[str, str]
@@ -25,25 +28,72 @@ class Worded(str):
         """Keeps the template through `str(error)`."""
         return self
 
+    def format(self, /, *_positional: object, **values: object) -> "Worded":
+        return _worded(str.__str__(self), self.template, values)
+
+
+def _worded(text: str, template: str, values: dict[str, object]) -> Worded:
+    parameters = {name: str(value) for name, value in values.items()}
+    message = Worded(text.format(**parameters) if parameters else text)
+    message.template, message.parameters = template, parameters
+    return message
+
+
+def lasting(template: str) -> Worded:
+    """`gettext` for a message that may also be stored for other readers. Import it as `_`, and use only named holes."""
+    return _worded(gettext(template), template, {})
+
 
 @dataclass(frozen=True)
 class Wording:
-    """`Wording(gettext_noop("No record of {table} matches."))`. A parameter may itself be a `Worded`."""
+    """`Wording(gettext_noop("No record of {table} matches."))`. A parameter may itself be a `Worded`.
+
+    A parameter named `path` is a path into a request. A page shows it in words, or shows the parameter `place`.
+    """
 
     template: str
 
     def __call__(self, /, **values: object) -> Worded:
-        parameters = {name: str(value) for name, value in values.items()}
-        message = Worded(self.template.format(**parameters))
-        message.template, message.parameters = self.template, parameters
-        return message
+        return _worded(self.template, self.template, values)
+
+    def for_people(self, say: Callable[..., str]) -> "Wording":
+        """For a template that programs rely on: pages show what `say` makes of the parameters instead."""
+        _FOR_PEOPLE[self.template] = say
+        return self
 
 
 def for_reader(message: str) -> str:
     """The message in the active language. Any other text, such as a command's own refusal, stays as it is."""
     if not isinstance(message, Worded):
         return message
-    return gettext(message.template).format(**{name: for_reader(each) for name, each in message.parameters.items()})
+    values = {name: for_reader(each) for name, each in message.parameters.items()}
+    if "path" in values:
+        values["path"] = place_of(message)
+    if say := _FOR_PEOPLE.get(message.template):
+        return say(**values)
+    return gettext(message.template).format(**values) if values else gettext(message.template)
+
+
+def place_of(message: str) -> str:
+    """What `for_reader` calls the place that the message is about, if it names one."""
+    values = message.parameters if isinstance(message, Worded) else {}
+    return values.get("place") or place_in_words(values.get("path", ""))
+
+
+_AT_PATH = Wording("{path}: {message}").for_people(
+    lambda path, message: gettext("{place}: {message}").format(place=path, message=message)
+)
+_BOTH = Wording("{first}{between}{second}").for_people(lambda first, between, second: first + between + second)
+
+
+def at_path(path: str, message: str) -> str:
+    return _AT_PATH(path=path, message=message) if path else message
+
+
+def joined(messages: Iterable[str], between: str = " ") -> str:
+    """A few messages as one, in which each can still be translated."""
+    first, *rest = messages
+    return _BOTH(first=first, between=between, second=joined(rest, between)) if rest else first
 
 
 def shortened(message: str, length: int) -> str:

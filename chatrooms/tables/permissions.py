@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from uuid import UUID
 
-from django.utils.translation import gettext as _
-
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.wording import lasting as _
 from chatrooms.expressions.problems import ProblemError
 from chatrooms.tables.refusals import refusal_for
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable

@@ -5,10 +5,9 @@ from itertools import chain
 from typing import Any
 from uuid import UUID
 
-from django.utils.translation import gettext as _
-
 from chatrooms.core.errors.tables import INVALID_VALUE
 from chatrooms.core.models import User
+from chatrooms.core.wording import lasting as _
 from chatrooms.tables.models import Attachment
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.records import files_in_record

@@ -13,6 +13,7 @@ from chatrooms.core import json
 from chatrooms.core.errors.commands import INVALID_COMMAND
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.wording import at_path, joined
 from chatrooms.expressions import Compiled, compile_condition
 from chatrooms.tables.permissions import managed_ids, readable_ids, within_one_tag
 from chatrooms.tables.reads.computed import tables_to_manage
@@ -54,7 +55,7 @@ class Checked:
         if forbidden:
             raise FORBIDDEN(forbidden[0].message, **self.report.model_dump())
         if self.errors:
-            summary = " ".join(f"{each.path}: {each.message}" for each in self.errors[:_ERRORS_IN_MESSAGE])
+            summary = joined(at_path(each.path, each.message) for each in self.errors[:_ERRORS_IN_MESSAGE])
             raise INVALID_COMMAND(summary, **self.report.model_dump())
         return self
 

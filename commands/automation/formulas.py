@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.utils.translation import gettext as _
-
 from chatrooms.core import json
 from chatrooms.core.errors.automation import INVALID_AUTOMATION
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.storage.database import fetch_one
+from chatrooms.core.wording import at_path, joined
+from chatrooms.core.wording import lasting as _
 from chatrooms.expressions import Compiled, Scope, Usage, compile_expression, did_you_mean, to_json, types
 from chatrooms.tables.schema.snapshot import Snapshot
 from chatrooms.tables.writes.engine.errors import explained
@@ -104,5 +104,5 @@ class Formulas:
 
 def require_valid(*checked: Formulas) -> None:
     if errors := [error for formulas in checked for error in formulas.errors]:
-        summary = " ".join(f"{error['path']}: {error['message']}" for error in errors[:5])
+        summary = joined(at_path(error["path"], error["message"]) for error in errors[:5])
         raise INVALID_AUTOMATION(summary, errors=errors)

@@ -13,6 +13,7 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND
 from chatrooms.core.errors.tables import IN_USE
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.wording import at_path
 from chatrooms.expressions import ProblemError
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.permissions import readable_ids
@@ -180,7 +181,7 @@ def _at(place: str) -> Iterator[None]:
         if "errors" in extra:
             extra["errors"] = [{**each, "path": f"{place}.{each['path']}"} for each in extra["errors"]]
         kind = INVALID_REQUEST if refusal.kind == NOT_FOUND else refusal.kind
-        raise Refusal(kind, f"{place}: {refusal.message}", extra) from None
+        raise Refusal(kind, at_path(place, refusal.message), extra) from None
 
 
 def _replaced_tile(board: Board, spec: Tile, earlier: Stored | None) -> Stored:

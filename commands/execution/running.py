@@ -5,12 +5,11 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
-from django.utils.translation import gettext as _
-
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.errors.writes import INVALID_INPUTS
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.wording import lasting as _
 from chatrooms.tables.restarts import restarts
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.values import describe_files

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal
 
+from django.utils.translation import gettext as _
 from pydantic import Field
 
 from chatrooms.expressions import did_you_mean
@@ -88,4 +89,5 @@ def _check_triggers(site: Site, triggers: Sequence[object], callbacks: Mapping[s
             wired.add(trigger.callback)
     for name, place in callbacks.items():
         if name not in wired:
-            place.advise("unused_callback", f"No trigger sends '{name}'.", "Add {on, callback} to definition.triggers.")
+            message = _("No trigger sends '{name}'.").format(name=name)
+            place.advise("unused_callback", message, _("Name it as the `callback` of one of the `triggers`."))

@@ -120,7 +120,7 @@ def _check_examples(definition: OpenDefinition) -> None:
         if example and inputs_are_sound:
             reader.read_object(definition.inputs, example.inputs)
         for fault in reader.faults:
-            place.at("inputs", *fault.location).error("invalid_example", fault.message, fault.hint)
+            place.at("inputs", *fault.location).error("invalid_example", fault.message(), fault.hint)
 
 
 def _stored(raw: object, definition: OpenDefinition) -> dict[str, Any]:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from django.utils.translation import gettext as _
 from pydantic_core import SchemaValidator, core_schema
 
+from chatrooms.core.wording import lasting as _
 from chatrooms.expressions import types
 from chatrooms.tables.schema.column_types import COLUMN_TYPES, LIST, ColumnType, Target, ValueRules
 from chatrooms.tables.schema.column_types.base import DEFAULT_SCALE

@@ -14,6 +14,7 @@ from chatrooms.tables.permissions import can_read
 from chatrooms.tables.schema.loading import room_snapshot
 from commands.authoring.catalog import barred_editable_commands, get_command, list_commands, visible_commands
 from commands.authoring.descriptions import describe_command
+from commands.models import CommandRevision
 from commands.pages.running import form_context
 
 PAGE_LENGTH = 50
@@ -53,6 +54,9 @@ def overview(request: HttpRequest, access: RoomAccess, command_id: UUID) -> Http
     command = get_command(access, command_id)
     words = describe_command(access, command_id, get_language())
     context = {"command": command, "words": words, "tables": table_names(access, command.table_ids)}
+    context["revision"] = CommandRevision.objects.select_related("author").get(
+        command=command_id, number=command.revision
+    )
     return render(
         request, "commands/overview.html", context | (form_context(access, command) if command.can_run else {})
     )

@@ -18,12 +18,14 @@ from chatrooms.core.web.merging import Part, State
 from chatrooms.core.web.pages import go_to, room_page
 from chatrooms.core.web.pages.editing import SECRET, merged, opened_state, secret_digest, without_digest
 from chatrooms.core.web.pages.sidebar import room_url
+from chatrooms.core.wording import for_reader
 from chatrooms.tables.schema.loading import refreshed
 from commands.authoring.callbacks import Secrets
 from commands.authoring.catalog import get_editable_command
 from commands.authoring.descriptions import describe_command
 from commands.authoring.saving import create_command, delete_command, replace_command, validate_command
 from commands.models import CommandRevision
+from commands.pages.json_lines import line_of_syntax_error, lines_by_path
 from commands.pages.revisions import revisions_from
 from commands.schemas import CommandOut, Json, RevisionOut
 
@@ -40,7 +42,11 @@ def _starter() -> dict[str, Any]:
 
 
 def _typed(request: HttpRequest) -> dict[str, Any]:
-    typed = json.loads(request.POST.get("source", ""))
+    source = request.POST.get("source", "")
+    if line := line_of_syntax_error(source):
+        message = _("This is not valid JSON. Look for a missing or extra comma, quote or bracket near line {number}.")
+        raise INVALID_REQUEST(message.format(number=line), line=line)
+    typed = json.loads(source)
     if not isinstance(typed, dict):
         raise INVALID_REQUEST(_("A command is one JSON object, between { and }."))
     return typed
@@ -128,9 +134,15 @@ def check(request: HttpRequest, access: RoomAccess, command_id: UUID | None = No
         typed = _typed(request)
         report = validate_command(access, typed, command_id=command_id)
     except Refusal as refusal:
-        return render(request, "commands/report.html", {"report": {"errors": [{"message": refusal.message}]}})
-    words = describe_command(access, typed, get_language(), command_id=command_id) if report.valid else None
-    return render(request, "commands/report.html", {"report": report, "words": words})
+        problem = {"message": for_reader(refusal.message)}
+        return render(request, "commands/report.html", {"errors": [(problem, refusal.extra.get("line"))]})
+    lines = lines_by_path(request.POST.get("source", ""), {each.path for each in (*report.errors, *report.advisories)})
+    context = {
+        "errors": [(each, lines[each.path]) for each in report.errors],
+        "advisories": [(each, lines[each.path]) for each in report.advisories],
+        "words": describe_command(access, typed, get_language(), command_id=command_id) if report.valid else None,
+    }
+    return render(request, "commands/report.html", context)
 
 
 @room_page("POST", writes_room=True)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import monotonic
 from typing import Any, Literal
 from uuid import UUID
@@ -24,6 +24,7 @@ from commands.execution.inputs import input_fields
 from commands.execution.loading import Runnable, load_commands
 from commands.language.input_fields import InputField
 from commands.pages.inputs import read_inputs, saved_command_form
+from commands.pages.naming import all_named, run_output
 from commands.pages.running import form_context, form_key, run_once
 from commands.schemas import Json
 
@@ -93,6 +94,8 @@ def run_on(request: HttpRequest, access: RoomAccess, table_id: UUID, command_id:
         if not labels:
             raise INVALID_REQUEST(_("Select the records to run it on."))
         outcomes = list(_run_each(request, access, command_id, taker, others, labels))
+        outputs = all_named(access, [run_output(access, each.output, command_id) for each in outcomes])
+        outcomes = [replace(each, output=output) for each, output in zip(outcomes, outputs, strict=True)]
         return render(request, "commands/record_outcomes.html", context | _summary(outcomes))
     if len(labels) > 1 and not taker.takes_many:
         form = {"controls": saved_command_form(access, command_id).controls(others), "key": form_key(request)}

@@ -53,7 +53,7 @@ def runners(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpR
         except Refusal as refusal:
             if refusal.kind != INVALID_COMMAND:
                 raise
-            raise FieldErrors({"run_if": refusal.message}) from None
+            raise FieldErrors({"run_if": " ".join(each["message"] for each in refusal.extra["errors"])}) from None
     return go_to(request, room_url("commands:command", access, command_id=command_id), _("Saved."))
 
 

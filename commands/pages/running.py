@@ -56,7 +56,8 @@ def run(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpRespo
         return render(request, template, form_context(access, command))
     if "preview" in request.POST:
         inputs = read_inputs(request, access, input_fields(access, command_id))
-        return render(request, "commands/preview.html", {"result": dry_run_command(access, command_id, inputs)})
+        preview = {"result": dry_run_command(access, command_id, inputs), "output_source": command_id}
+        return render(request, "commands/preview.html", preview)
     result, is_earlier = run_once(
         access, command_id, form_key(request), lambda: read_inputs(request, access, input_fields(access, command_id))
     )

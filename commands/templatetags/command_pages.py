@@ -1,7 +1,6 @@
 """Template filters for showing commands."""
 
 import re
-from collections.abc import Mapping
 from difflib import SequenceMatcher
 from functools import cache
 from typing import Any
@@ -82,13 +81,6 @@ def rewording(before: str, after: str) -> SafeString:
 @register.filter
 def times(count: int) -> range:
     return range(count)
-
-
-@register.filter
-def labelled(values: Mapping[str, Any]) -> dict[str, Any]:
-    """The same values under names for people, unless two of those would be alike."""
-    renamed = {label_of(name): value for name, value in values.items()}
-    return renamed if len(renamed) == len(values) else dict(values)
 
 
 @register.filter

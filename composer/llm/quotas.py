@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import F, Model, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
-from django.utils.translation import gettext_noop
+from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.errors.llm import BUDGET_EXCEEDED
@@ -18,7 +18,20 @@ from chatrooms.core.storage.database import fetch_one
 from chatrooms.core.wording import Wording
 from composer.llm.models import Category, Quota, Usage
 
-_EXCEEDED = Wording(gettext_noop("Budget exceeded for {scope} category={category} ({tokens} tokens this month)"))
+
+def _exceeded_in_words(scope: str, **_values: str) -> str:
+    spent = {
+        "company": _("Your company has used up this month’s allowance for the model."),
+        "department": _("Your department has used up this month’s allowance for the model."),
+        "chatroom": _("This room has used up this month’s allowance for the model."),
+        "user": _("You have used up this month’s allowance for the model."),
+    }
+    return f"{spent[scope]} {_('Ask the operator to raise it, or wait until next month.')}"
+
+
+_EXCEEDED = Wording("Budget exceeded for {scope} category={category} ({tokens} tokens this month)").for_people(
+    _exceeded_in_words
+)
 
 COMPOSER_CATEGORY: str = Category.COMPOSER.value
 WORKFLOW_CATEGORY: str = Category.WORKFLOW.value

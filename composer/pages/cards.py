@@ -20,6 +20,7 @@ from chatrooms.tables.schemas import TableSpec
 from commands.execution.inputs import input_fields
 from commands.pages.browsing import table_names
 from commands.pages.inputs import FormBuilder, read_inputs
+from commands.pages.naming import draft_output
 from commands.pages.running import record_choices
 from commands.plans.pages import trying
 from commands.plans.schemas import Change
@@ -74,6 +75,7 @@ def _command_card(thread: Transcript, save: PendingSave, choices_url: str) -> di
         fields = input_fields(access, save.request)
         shown["controls"] = FormBuilder(access, choices_url).controls(fields, checkpoint.example_for(fields))
         shown["dry_run"] = try_example(access, checkpoint)
+        shown["output_type"] = draft_output(access, save.request)
     return shown
 
 
@@ -142,4 +144,5 @@ def try_command(request: HttpRequest, access: RoomAccess, client_id: str, approv
     result = try_draft(access, checkpoint, read_inputs(request, access, input_fields(access, checkpoint.request)))
     if result and result.error and result.error["error"] == INVALID_INPUTS.code:
         raise INVALID_INPUTS(result.error["message"], errors=result.error.get("errors"))
-    return render(request, "commands/preview.html", {"result": result})
+    context = {"result": result, "output_source": draft_output(access, checkpoint.request)}
+    return render(request, "commands/preview.html", context)

@@ -1,5 +1,6 @@
 // A command's input form: rows that repeat, and its preview.
 import { on } from "../ui/dom.js";
+import { clearErrors } from "../ui/forms.js";
 
 let rowCount = 0;
 const changed = (element) => element.dispatchEvent(new Event("input", { bubbles: true }));
@@ -40,5 +41,29 @@ on("click", ".unmatched button", (_event, button) => {
 });
 on("input", ".field [data-picker] [type=hidden]", (_event, value) => value.closest(".field").querySelector(".unmatched")?.remove());
 
-// A preview of other inputs than those on screen would mislead.
-on("input", ".run form", (_event, form) => form.querySelector(".preview")?.replaceChildren());
+// Forms that have changed since their preview was asked for.
+const outdated = new WeakSet();
+
+function dropPreview(form) {
+  outdated.add(form);
+  form.querySelector(".preview")?.replaceChildren();
+}
+
+// A preview or a refusal of other inputs than those on screen would mislead.
+on("input", ".run form", (_event, form) => {
+  dropPreview(form);
+  form.querySelector(".form-error")?.remove();
+});
+on("refused", ".run form", (_event, form) => dropPreview(form));
+on("htmx:beforeRequest", ".run [name=preview]", (_event, { form }) => {
+  outdated.delete(form);
+  clearErrors(form);
+});
+for (const type of ["htmx:beforeOnLoad", "htmx:afterRequest"]) {
+  on(type, ".run [name=preview]", (event, { form }) => {
+    if (!outdated.has(form)) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, { capture: true });
+}
+on("htmx:afterSettle", ".run .preview", (_event, preview) => preview.scrollIntoView({ block: "nearest" }));

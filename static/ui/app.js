@@ -6,5 +6,6 @@ import "./menus.js";
 import "./picker.js";
 import "./requests.js";
 import "./shell.js";
+import "./source.js";
 import "./tabs.js";
 import "./toasts.js";

@@ -3,7 +3,7 @@ import { toast } from "./toasts.js";
 
 let errorCount = 0;
 
-function clearErrors(scope) {
+export function clearErrors(scope) {
   for (const error of scope.querySelectorAll(".field-error, .form-error")) error.remove();
   for (const control of scope.querySelectorAll("[aria-invalid]")) control.removeAttribute("aria-invalid");
 }
@@ -26,8 +26,13 @@ export function markField(form, name, message) {
 }
 
 /** Show a refusal at the fields that it names, else in the form that was sent, else as a toast. */
-export function showRefusal({ message, fields = {} }, source) {
+export function showRefusal(refusal, source) {
   const form = source?.closest("form");
+  placeRefusal(refusal, form);
+  form?.dispatchEvent(new CustomEvent("refused", { bubbles: true, detail: refusal }));
+}
+
+function placeRefusal({ message, fields = {} }, form) {
   if (!form?.querySelector(".field")) return toast(message, "error");
   clearErrors(form);
   const unplaced = Object.entries(fields).filter(([name, text]) => !markField(form, name, text));

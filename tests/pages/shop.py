@@ -1,5 +1,7 @@
 """A products table and a command that sells from it."""
 
+import re
+
 from tests.support.tables import Sheet, column, ok
 
 
@@ -45,4 +47,4 @@ def save(cast, command):
 
 def pick(scope, label, choice):
     scope.get_by_role("combobox", name=label).fill(choice)
-    scope.get_by_role("option", name=choice, exact=True).click()
+    scope.get_by_role("option", name=re.compile(rf"^{choice}\b")).click()

@@ -111,7 +111,7 @@ def test_the_editor_checks_as_you_type_and_an_old_revision_can_come_back(visit, 
     editor.fill(source.rstrip().removesuffix("}"))
     expect(report).to_contain_text("not valid JSON")
     editor.fill(source.replace("$row.Stock", "$row.Stok"))
-    expect(report).to_contain_text("definition.steps[1].values.Stock")
+    expect(report).to_contain_text("Step 2 › Values › Stock")
     look(page, "editor")
     editor.fill(source.replace("- $input.quantity", "- 2 * $input.quantity"))
     page.get_by_role("button", name="Save").click()

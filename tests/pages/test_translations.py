@@ -22,7 +22,7 @@ def test_the_catalog_is_complete_current_and_compiled(area, language):
     ("stored", "shown"),
     [
         ("The trigger {Low} failed: No record of Stock matches.", "觸發器 {Low} 失敗：Stock 中沒有符合的資料列。"),
-        ("The trigger Low failed: qty must be a record of A.", "觸發器 Low 失敗：qty 必須是 A 的資料列。"),
+        ("The trigger Low failed: qty must be a record of A.", "觸發器 Low 失敗：Qty 必須是 A 的資料列。"),
         ("Only 3 left", "Only 3 left"),
     ],
 )

@@ -9,6 +9,7 @@ from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.errors.tables import INVALID_RULE
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import format_path
+from chatrooms.core.wording import at_path, joined
 from chatrooms.expressions import Problem, ProblemError, Usage, compile_condition, display
 from chatrooms.tables import permissions
 from chatrooms.tables.changes.dependencies import ACCESS_RULE, clear_dependencies, set_dependencies
@@ -110,7 +111,7 @@ class _Checker:
                 self._report(("columns", name), error.problem)
         if self.errors:
             kind = FORBIDDEN if any(each["error"] == "forbidden" for each in self.errors) else INVALID_RULE
-            summary = " ".join(f"{each['path']}: {each['message']}" for each in self.errors[:_ERRORS_IN_MESSAGE])
+            summary = joined(at_path(each["path"], each["message"]) for each in self.errors[:_ERRORS_IN_MESSAGE])
             raise kind(summary, valid=False, errors=self.errors)
         permissions.require_manage_all(self.access, self.snapshot, self.usage.all_tables)
         return stored

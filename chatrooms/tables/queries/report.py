@@ -13,6 +13,7 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.errors.tables import INVALID_QUERY
 from chatrooms.core.schemas import format_path
+from chatrooms.core.wording import at_path, joined
 from chatrooms.expressions import Problem, did_you_mean
 from chatrooms.tables.queries.schemas import Query
 
@@ -62,7 +63,7 @@ class Report:
 
     def refusal(self) -> Refusal:
         kind = FORBIDDEN if any(problem.error == "forbidden" for _place, problem in self.found) else INVALID_QUERY
-        summary = " ".join(f"{format_path(place) or 'query'}: {each}" for place, each in self.found[:_IN_MESSAGE])
+        summary = joined(at_path(format_path(place) or "query", str(each)) for place, each in self.found[:_IN_MESSAGE])
         return kind(summary, valid=False, errors=self.as_json())
 
     def read(self, raw: object, location: Location) -> tuple[Query | None, set[str]]:

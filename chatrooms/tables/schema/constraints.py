@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from django.db import IntegrityError, transaction
-from django.utils.translation import gettext as _
 
+from chatrooms.core.wording import lasting as _
 from chatrooms.tables.refusals import ROWS_NAMED, rows_refusal
 from chatrooms.tables.schema.ddl import text_array
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
@@ -157,8 +157,12 @@ def _unique(table: SnapshotTable, columns: tuple[SnapshotColumn, ...]) -> Constr
     )
 
 
+def _text_sql(column: SnapshotColumn) -> str:
+    return f"array_to_string(t.{column.id}, ', ')" if column.kind.is_list and column.options else f"t.{column.id}"
+
+
 def _refusal(table: SnapshotTable, constraint: Constraint) -> Exception:
-    shown = ", ".join(f"t.{column.id}" for column in constraint.columns)
+    shown = ", ".join(map(_text_sql, constraint.columns))
     found = fetch_all(
         f"SELECT t.id, concat_ws(', ', {shown}), count(*) OVER () FROM {table.relation} t"
         f" WHERE {constraint.offenders} ORDER BY t.id LIMIT {ROWS_NAMED}"

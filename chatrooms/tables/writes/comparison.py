@@ -29,6 +29,7 @@ class Cell:
     text: str
     before: str | None
     numeric: bool
+    column: str
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def _cell(effect: Effect, column: SnapshotColumn, key: str, names: "_Names") -> 
     value = (effect.after or effect.before or {}).get(key)
     changed = effect.op == "update" and _differs(effect, key)
     before = names.text(column, (effect.before or {}).get(key)) if changed else None
-    return Cell(names.text(column, value), before, column.kind.is_number)
+    return Cell(names.text(column, value), before, column.kind.is_number, column.name)
 
 
 def plain_text(value: Any) -> str:

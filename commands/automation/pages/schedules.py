@@ -1,8 +1,10 @@
 """A command's schedules."""
 
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from decimal import Decimal
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -12,40 +14,29 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.automation import INVALID_AUTOMATION
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.storage.database import locked
+from chatrooms.core.web.merging import Part, State
 from chatrooms.core.web.pages import cleaned, go_to, room_page
+from chatrooms.core.web.pages.editing import merged, opened_state
 from chatrooms.core.web.pages.sidebar import room_url
-from chatrooms.expressions.syntax.printer import literal_text, text_literal
+from chatrooms.tables.writes.comparison import plain_text
 from commands.authoring.catalog import get_command
+from commands.automation.formulas import map_leaves
+from commands.automation.models import Schedule
 from commands.automation.ownership import owners_of
-from commands.automation.pages.timing import TimingForm, cron_in_words
+from commands.automation.pages.fixed_inputs import NotFixed, as_expressions, fixed_value, form_values, moving_dates
+from commands.automation.pages.timing import TimingForm, cron_in_words, timing_of
 from commands.automation.schedules import schedules
-from commands.automation.schemas import ScheduleSpec
+from commands.automation.schemas import ScheduleOut, ScheduleSpec
 from commands.execution.inputs import input_fields
 from commands.language.inputs.values import InputReader
+from commands.language.words.expressions import Speaker
 from commands.pages.inputs import read_inputs, saved_command_form
-from commands.schemas import InputField
+from commands.pages.naming import Values, all_named, named, run_inputs
+from commands.schemas import InputField, Json
 from commands.templatetags.command_pages import label_of
 
-
-def _expressions(inputs: Sequence[InputField], values: dict[str, Any]) -> dict[str, Any]:
-    """A schedule's inputs are expressions. A needed date that was left empty follows the day of each run."""
-    needed = (each for each in inputs if each.must_be_given and each.kind.has_date)
-    moving = {each.name: "$now" if each.kind.has_time else "$today" for each in needed}
-    return moving | {each.name: _expression(each, values[each.name]) for each in inputs if each.name in values}
-
-
-def _expression(input: InputField, value: Any) -> Any:
-    if isinstance(value, list):
-        return [_expression(input.of or input, item) for item in value]
-    if isinstance(value, dict):
-        return _expressions(input.fields or [], value)
-    if not isinstance(value, str):
-        return value
-    if input.kind.has_scale:
-        return literal_text(Decimal(value))
-    if input.kind.has_date:
-        return f"{'datetime' if input.kind.has_time else 'date'}({text_literal(value)})"
-    return text_literal(value)
+_FRACTION = re.compile(r"^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)\.\d+")
 
 
 def _checked(inputs: Sequence[InputField], typed: dict[str, Any]) -> dict[str, Any]:
@@ -54,7 +45,7 @@ def _checked(inputs: Sequence[InputField], typed: dict[str, Any]) -> dict[str, A
     values = reader.read_object(inputs, typed)
     reader.faults = [fault for fault in reader.faults if fault.error != "missing_input"]
     if reader.faults:
-        raise reader.refusal()
+        raise reader.refusal(inputs)
     return values
 
 
@@ -75,6 +66,81 @@ def _file_inputs(inputs: Sequence[InputField], is_needed: bool = True) -> Iterat
         yield from _file_inputs(each.fields, is_needed and each.must_be_given)
 
 
+def _readable(access: RoomAccess, command_id: UUID, expressions: dict[str, Any]) -> Values:
+    return run_inputs(access, map_leaves(expressions, partial(fixed_value, otherwise=Speaker().value)), command_id)
+
+
+def _in_words(access: RoomAccess, command_id: UUID, name: str, expression: Any) -> str:
+    return plain_text(named(access, _readable(access, command_id, {name: expression}))) if expression != "" else ""
+
+
+def _fixed(inputs: Sequence[InputField], expressions: dict[str, Any]) -> tuple[list[InputField], dict[str, Any]]:
+    """The inputs that a form can show, and their values. The others have formulas, which only the API sets."""
+    shown = []
+    values: dict[str, Any] = {}
+    for each in inputs:
+        with suppress(NotFixed):
+            values |= form_values([each], {each.name: expressions[each.name]} if each.name in expressions else {})
+            shown.append(each)
+    return shown, values
+
+
+def _typed(request: HttpRequest, access: RoomAccess, inputs: Sequence[InputField]) -> dict[str, Any]:
+    return as_expressions(inputs, _checked(inputs, read_inputs(request, access, inputs)))
+
+
+def _edited(request: HttpRequest, access: RoomAccess, inputs: Sequence[InputField], before: Json) -> Json:
+    """An input that was left alone keeps its expression, since changing one takes the schedule over."""
+    shown, values = _fixed(inputs, before)
+    old = as_expressions(shown, InputReader().read_object(shown, map_leaves(values, _to_the_second)))
+    new = _typed(request, access, shown)
+    changed = {each.name for each in shown if old.get(each.name) != new.get(each.name)}
+    kept = {name: each for name, each in before.items() if name not in changed}
+    return kept | {name: each for name, each in new.items() if name in changed}
+
+
+def _to_the_second(value: Any) -> Any:
+    """As a form's control for a time sends it back."""
+    return _FRACTION.sub(r"\1", value) if isinstance(value, str) else value
+
+
+def _state(schedule: ScheduleOut) -> State:
+    return {"cron": schedule.cron, "inputs": schedule.inputs}
+
+
+def _by_part(inputs: Sequence[InputField], state: State) -> State:
+    """Each input is a part of its own, and is empty text where it is not given."""
+    given = state.get("inputs", {})
+    return {"cron": state.get("cron"), **{f"inputs.{each.name}": given.get(each.name, "") for each in inputs}}
+
+
+def _form_inputs(request: HttpRequest, access: RoomAccess, command_id: UUID) -> tuple[Sequence[InputField], list[str]]:
+    """With the labels of those that take files, which are left out."""
+    declared = input_fields(access, command_id)
+    files = dict(_file_inputs(declared))
+    if refused := [label for label, is_needed in files.items() if is_needed or request.FILES]:
+        message = _("A schedule cannot give a file, so it cannot fill in {inputs}. Nothing was scheduled.")
+        raise INVALID_AUTOMATION(message.format(inputs=", ".join(refused)))
+    return _without_files(declared), list(files)
+
+
+def _dialog(request: HttpRequest, access: RoomAccess, command_id: UUID, saved: ScheduleOut | None) -> HttpResponse:
+    (inputs, files), expressions = _form_inputs(request, access, command_id), saved.inputs if saved else {}
+    shown, values = _fixed(inputs, expressions)
+    names = {each.name for each in shown}
+    formulas = {name: each for name, each in expressions.items() if name not in names}
+    context = {
+        "state": saved and _state(saved),
+        "is_anothers": saved and saved.creator_id != access.user_id,
+        "form": TimingForm(initial=timing_of(saved.cron) if saved else {}),
+        "controls": saved_command_form(access, command_id).controls(shown, values),
+        "formulas": named(access, _readable(access, command_id, formulas)),
+        "files": files,
+        "has_dates": bool(moving_dates(shown)),
+    }
+    return render(request, "commands/schedule.html", context)
+
+
 def _back(request: HttpRequest, access: RoomAccess, command_id: UUID, message: str) -> HttpResponse:
     return go_to(request, room_url("automation:schedules", access, command_id=command_id), message)
 
@@ -84,30 +150,45 @@ def schedule_list(request: HttpRequest, access: RoomAccess, command_id: UUID) ->
     command = get_command(access, command_id)
     saved = schedules.list_schedules(access, command_id)
     owners = owners_of(access, (schedule.creator_id for schedule in saved))
-    found = [(schedule, cron_in_words(schedule.cron), owners[schedule.creator_id]) for schedule in saved]
+    inputs = all_named(access, [_readable(access, command_id, schedule.inputs) for schedule in saved])
+    found = [
+        (schedule, cron_in_words(schedule.cron), owners[schedule.creator_id], given)
+        for schedule, given in zip(saved, inputs, strict=True)
+    ]
     return render(request, "commands/schedules.html", {"command": command, "schedules": found})
 
 
 @room_page("GET", "POST")
 def new_schedule(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpResponse:
-    declared = input_fields(access, command_id)
-    inputs, files = _without_files(declared), dict(_file_inputs(declared))
-    if refused := [label for label, is_needed in files.items() if is_needed or request.FILES]:
-        message = _("A schedule cannot give a file, so it cannot fill in {inputs}. Nothing was scheduled.")
-        raise INVALID_AUTOMATION(message.format(inputs=", ".join(refused)))
-    if request.method == "GET":
-        context = {
-            "form": TimingForm(),
-            "controls": saved_command_form(access, command_id).controls(inputs),
-            "files": list(files),
-            "has_dates": bool(_expressions(inputs, {})),
-        }
-        return render(request, "commands/new_schedule.html", context)
+    if request.method != "POST":
+        return _dialog(request, access, command_id, None)
+    inputs, _files = _form_inputs(request, access, command_id)
     cron = cleaned(TimingForm(request.POST))["cron"]
-    values = _checked(inputs, read_inputs(request, access, inputs))
-    spec = ScheduleSpec(command_id=command_id, inputs=_expressions(inputs, values), cron=cron)
+    spec = ScheduleSpec(command_id=command_id, inputs=_typed(request, access, inputs), cron=cron)
     schedules.create_schedule(access, spec)
     return _back(request, access, command_id, _("Scheduled."))
+
+
+@room_page("GET", "POST")
+def edit_schedule(request: HttpRequest, access: RoomAccess, schedule_id: UUID) -> HttpResponse:
+    saved = schedules.get_schedule(access, schedule_id)
+    command_id = saved.command_id
+    if request.method != "POST":
+        return _dialog(request, access, command_id, saved)
+    inputs, _files = _form_inputs(request, access, command_id)
+    opened, cron = opened_state(request) or _state(saved), cleaned(TimingForm(request.POST))["cron"]
+    mine = _by_part(inputs, {"cron": cron, "inputs": _edited(request, access, inputs, opened.get("inputs", {}))})
+    parts = {"cron": Part(_("When"), show=cron_in_words)}
+    for each in inputs:
+        show = partial(_in_words, access, command_id, each.name)
+        parts[f"inputs.{each.name}"] = Part(each.label or label_of(each.name), show=show)
+    with locked(Schedule, schedule_id):
+        saved = schedules.get_schedule(access, schedule_id)
+        fields = merged(request, mine, _by_part(inputs, _state(saved)), parts, opened=_by_part(inputs, opened))
+        given = {each.name: value for each in inputs if (value := fields[f"inputs.{each.name}"]) != ""}
+        spec = ScheduleSpec(command_id=command_id, inputs=given, cron=fields["cron"], enabled=saved.enabled)
+        schedules.replace_schedule(access, schedule_id, spec)
+    return _back(request, access, command_id, _("Saved."))
 
 
 @room_page("POST")

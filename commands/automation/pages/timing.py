@@ -53,12 +53,26 @@ class TimingForm(forms.Form):
         return values
 
 
-def cron_in_words(cron: str) -> str:
-    """A sentence for one of the usual rhythms, and otherwise the expression as it is."""
+def _rhythm_of(cron: str) -> tuple[str, dict[str, str]]:
+    """With the weekday, day and time that it has."""
     holes = {name: rf"(?P<{name}>\d\d?)" for name in ("minute", "hour", "day")} | {"weekday": "(?P<weekday>[0-6])"}
-    for shape, _name, sentence in RHYTHMS.values():
+    for rhythm, (shape, _name, _sentence) in RHYTHMS.items():
         if match := re.fullmatch(shape.replace("*", r"\*").format(**holes), cron):
             parts = match.groupdict()
-            time = f"{parts.get('hour', ''):0>2}:{parts.get('minute', ''):0>2}"
-            return sentence.format(time=time, day=parts.get("day"), weekday=DAY_NAMES.get(parts.get("weekday", "")))
-    return cron
+            return rhythm, parts | ({"time": f"{parts['hour']:0>2}:{parts['minute']:0>2}"} if parts else {})
+    return CUSTOM, {}
+
+
+def timing_of(cron: str) -> dict[str, str]:
+    """The initial values of a `TimingForm`. What its choices cannot say is custom."""
+    rhythm, parts = _rhythm_of(cron)
+    values = {"rhythm": rhythm, "cron": cron, "weekday": "1", "day": "1", "time": "09:00", **parts}
+    return values if TimingForm(values).is_valid() else {"rhythm": CUSTOM, "cron": cron}
+
+
+def cron_in_words(cron: str) -> str:
+    """A sentence for one of the usual rhythms, and otherwise the expression as it is."""
+    rhythm, parts = _rhythm_of(cron)
+    if rhythm == CUSTOM:
+        return cron
+    return RHYTHMS[rhythm][2].format(**parts | {"weekday": DAY_NAMES.get(parts.get("weekday", ""))})

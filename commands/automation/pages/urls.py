@@ -1,6 +1,6 @@
 from django.urls import path
 
-from commands.automation.pages import api_tools, deliveries, schedules, triggers
+from commands.automation.pages import api_tools, callbacks, deliveries, schedules, triggers
 from commands.pages.urls import COMMAND, ROOM
 
 TRIGGERS = f"{ROOM}/tables/<uuid:table_id>/settings/triggers"
@@ -10,8 +10,12 @@ app_name = "automation"
 urlpatterns = [
     path(f"{COMMAND}/schedules", schedules.schedule_list, name="schedules"),
     path(f"{COMMAND}/schedules/new", schedules.new_schedule, name="new-schedule"),
+    path(f"{ROOM}/schedules/<uuid:schedule_id>", schedules.edit_schedule, name="schedule"),
     path(f"{ROOM}/schedules/<uuid:schedule_id>/switch", schedules.switch_schedule, name="switch-schedule"),
     path(f"{ROOM}/schedules/<uuid:schedule_id>/delete", schedules.delete_schedule, name="delete-schedule"),
+    path(f"{COMMAND}/callbacks", callbacks.callback_list, name="callbacks"),
+    path(f"{COMMAND}/callbacks/edit", callbacks.edit_callback, name="callback"),
+    path(f"{COMMAND}/callbacks/delete", callbacks.delete_callback, name="delete-callback"),
     path(f"{ROOM}/api-tools", api_tools.tool_list, name="api-tools"),
     path(f"{ROOM}/api-tools/new", api_tools.edit_tool, name="new-api-tool"),
     path(f"{ROOM}/api-tools/<uuid:tool_id>", api_tools.edit_tool, name="api-tool"),

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, gettext_noop
@@ -206,7 +207,8 @@ def gave_up(message: Message, reason: str) -> None:
     if schedule := row.first():
         row.update(last_run_at=timezone.now(), last_error=reason)
         text = _FAILED(command=schedule.command.name, reason=reason)
-        report_failure(message, schedule.creator_id, text, schedule_id=str(schedule.id))
+        url = reverse("automation:schedules", args=(message.room_id, schedule.command_id))
+        report_failure(message, schedule.creator_id, text, url, schedule_id=str(schedule.id))
 
 
 def _owned(room_id: UUID) -> list[tuple[UUID, UUID, str]]:

@@ -101,7 +101,8 @@ def notify_recipients(message: Message) -> str:
     recipients = {user_id for user_id in named if can_enter(user_id, message.room_id)}
     data = {name: message.payload[name] for name in ("trigger_id", "table_id", "record_id")}
     data["delivery_id"] = str(message.id)
-    if message.attempt == 1 or not Notification.objects.filter(user__in=recipients, data=data).exists():
+    if message.attempt == 1 or not Notification.objects.filter(user__in=recipients, data__contains=data).exists():
+        data |= {"run_id": str(message.run_id), "trigger": firing.trigger.name}
         notify(recipients, message.room_id, "trigger", (firing.values["message"] or "")[:MAX_MESSAGE_LENGTH], data)
     return _NOTIFIED(count=len(recipients))
 

@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from django.utils.translation import gettext as _
+
+from chatrooms.core.places import place_in_words
 from chatrooms.expressions import Table, Value, field_text
 from commands.language.problems import Location, Report
 
@@ -50,10 +53,11 @@ class Ledger:
     def advise(self, report: Report, inputs: Mapping[str, Location]) -> None:
         for name, location in inputs.items():
             if name not in self.inputs_read:
-                report.advise(location, "unused_input", f"Nothing uses the input '{name}'.", "Use it or remove it.")
+                message = _("Nothing uses the input '{name}'.").format(name=name)
+                report.advise(location, "unused_input", message, _("Use it or remove it."))
         for binding in self.made_to_be_read:
             if not binding.is_read:
-                report.advise(binding.location, "unused_result", f"Nothing uses ${binding.name}.")
+                report.advise(binding.location, "unused_result", _("Nothing uses ${name}.").format(name=binding.name))
         for use in self.snapshot_uses:
             self._advise_if_stale(report, use)
 
@@ -61,13 +65,11 @@ class Ledger:
         for write in self._writes_since(use):
             if use.column_id in write.column_ids:
                 column = field_text(write.table.label(write.table.column(use.column_id)))
-                report.advise(
-                    use.location,
-                    "stale_snapshot",
-                    f"${use.binding.name}{column} is the value from when its step ran, and "
-                    f"{report.path(write.location)} may have changed that column since.",
-                    f"Write $row{column} for the value as it stands now, or get the row again.",
-                )
+                stale = _("{value} is the value from when its step ran, and {step} may have changed that column since.")
+                hint = _("Write {value} for the value as it stands now, or get the row again.")
+                step = place_in_words(report.path(write.location))
+                message = stale.format(value=f"${use.binding.name}{column}", step=step)
+                report.advise(use.location, "stale_snapshot", message, hint.format(value=f"$row{column}"))
                 return
 
     def _writes_since(self, use: SnapshotUse) -> Iterable[Write]:

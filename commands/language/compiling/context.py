@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any, Protocol
 
+from chatrooms.core.places import place_in_words
 from chatrooms.expressions import (
     Column,
     Compiled,
@@ -251,7 +252,7 @@ class Site:
         if name in RESERVED_NAMES:
             self.at(key).error("reserved_name", f"${name} already has a meaning.", "Choose another name.")
         elif name in self.names:
-            first = self.frame.report.path(self.names[name].location)
+            first = place_in_words(self.frame.report.path(self.names[name].location))
             hint = "Use a `set` step to change a variable, or choose another name."
             self.at(key).error("duplicate_name", f"${name} is already defined, at {first}.", hint)
         else:

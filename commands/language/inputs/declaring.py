@@ -107,7 +107,7 @@ def _declare(site: Site, input: Input, depth: int) -> InputField:
     default = reader.read(replace(field, required=False), input.default, ("default",))
     for fault in reader.faults:
         hint = "A default is a JSON value, not an expression. For one that varies, use coalesce(…) in a step."
-        site.at(*fault.location).error("invalid_default", f"The {fault.message}", hint)
+        site.at(*fault.location).error("invalid_default", f"The {fault.message()}", hint)
     return field if reader.faults else replace(field, default=default)
 
 

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.utils.translation import gettext as _
-
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import INVALID_INPUTS
+from chatrooms.core.places import place_in_words
 from chatrooms.core.schemas import format_path
+from chatrooms.core.wording import joined
+from chatrooms.core.wording import lasting as _
 from chatrooms.expressions import did_you_mean
 from chatrooms.tables.schema.column_types import BadValue
 from commands.language import limits
@@ -26,9 +27,21 @@ class Fault:
     error: str = "invalid_value"
     hint: str | None = None
 
-    @property
-    def message(self) -> str:
-        return BadValue(self.complaint).about(format_path(self.location) or "inputs")
+    def message(self, fields: Sequence[InputField] = ()) -> str:
+        """Pages name the place by the inputs' labels, if they have any."""
+        parts: list[str] = []
+        is_labelled = False
+        for key in self.location:
+            if isinstance(key, int):
+                parts[-1] += f" {key + 1}"
+                continue
+            input = next((each for each in fields if each.name == key), None)
+            is_labelled |= bool(input and input.label)
+            parts.append((input and input.label) or place_in_words(key))
+            fields = input.fields if input else ()
+        place = " › ".join(parts) if is_labelled else ""
+        path = format_path(self.location) or "inputs"
+        return _("{path} {complaint}.").format(path=path, place=place, complaint=self.complaint)
 
 
 @dataclass
@@ -102,13 +115,13 @@ class InputReader:
             hint = did_you_mean(str(name), names)
             self.faults.append(Fault((*location, name), _("is not an input of this command"), "unknown_input", hint))
 
-    def refusal(self) -> Refusal:
+    def refusal(self, fields: Sequence[InputField]) -> Refusal:
         errors = [
-            {"path": format_path(("inputs", *fault.location)), "error": fault.error, "message": fault.message}
+            {"path": format_path(("inputs", *fault.location)), "error": fault.error, "message": fault.message(fields)}
             | ({"hint": fault.hint} if fault.hint else {})
             for fault in self.faults[:_MOST_FAULTS]
         ]
-        summary = " ".join(error["message"] for error in errors[:_FAULTS_IN_MESSAGE])
+        summary = joined(error["message"] for error in errors[:_FAULTS_IN_MESSAGE])
         return INVALID_INPUTS(summary, path=errors[0]["path"], errors=errors)
 
 
@@ -127,7 +140,7 @@ def read_inputs(fields: Sequence[InputField], given: Any, find_files: FileLookup
             else:
                 reader.faults.append(Fault(location, _("can only take files that you uploaded here")))
     if reader.faults:
-        raise reader.refusal()
+        raise reader.refusal(fields)
     return values
 
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from chatrooms.expressions import WHOLE_DATA, Compiled, from_json, types
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from commands.language.compiling.advice import SnapshotUse, Write
@@ -73,8 +75,10 @@ def require_complete(site: Site, table: SnapshotTable, values: Mapping[str, Any]
         site.at("values").error("missing_value", f"A new record of {table.name} needs: {', '.join(missing)}.")
     for each in found:
         if each.column in needed and each.given_sql and each.compiled.reference:
-            message = f"{each.column.name} is required, but '{each.compiled.reference[-1]}' may be left out."
-            each.site.advise("optional_into_required", message, "Make it required, or give it a default.")
+            message = _("{column} is required, but '{input}' may be left out.").format(
+                column=each.column.name, input=each.compiled.reference[-1]
+            )
+            each.site.advise("optional_into_required", message, _("Make it required, or give it a default."))
 
 
 def insert_sql(site: Site, table: SnapshotTable, assignments: Sequence[Assignment]) -> str:

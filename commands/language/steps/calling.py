@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar, Literal
 
+from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from pydantic import Field
 
@@ -93,7 +94,8 @@ class Call(Step):
         if outer.author and not frame.table_ids <= outer.author.manages:
             place.error("forbidden", f"You do not manage every table that {callee.name} uses.")
         if callee.definition.get("triggers"):
-            place.advise("callbacks_not_sent", f"The callbacks of {callee.name} are not sent when it is called.")
+            message = _("The callbacks of {name} are not sent when it is called.").format(name=callee.name)
+            place.advise("callbacks_not_sent", message)
         outer.table_ids |= frame.table_ids
         return output
 

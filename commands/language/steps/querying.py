@@ -3,6 +3,7 @@
 from functools import reduce
 from typing import ClassVar, Literal
 
+from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from chatrooms.expressions import WHOLE_DATA, Term, Value, sql, types
@@ -53,7 +54,9 @@ class QueryStep(Step):
             listed = sql.list_from_query(compiled.selecting(f"{item.sql} AS item"), item.type)
             site.emit(f"{rows.sql} := {sql.bounded(listed).sql};")
         if self.name is None:
-            site.advise("unused_result", "This `query` has no name, so nothing can use its rows.")
+            site.advise(
+                "unused_result", _("This `{kind}` has no name, so nothing can use its rows.").format(kind=self.kind)
+            )
         else:
             site.frame.ledger.made_to_be_read.append(site.define(self.name, rows))
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
+from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from pydantic import Field
 
@@ -156,7 +157,9 @@ class Find(Step):
             else:
                 rows = _totalled(site, table, f"{found} ORDER BY {order}{limit}" if limit else found)
         if self.name is None:
-            site.advise("unused_result", "This `find` has no name, so nothing can use its rows.")
+            site.advise(
+                "unused_result", _("This `{kind}` has no name, so nothing can use its rows.").format(kind=self.kind)
+            )
         else:
             site.frame.ledger.made_to_be_read.append(site.define(self.name, rows))
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
+from django.utils.translation import gettext as _
 from pydantic import Field
 
 from chatrooms.expressions import WHOLE_DATA, Value, types
@@ -88,8 +89,10 @@ class _Targeted(Step):
         if self.where is not None and not site.follows_caller and (site.frame.inputs or "row" not in site.mentioned):
             site.at("where").advise(
                 "where_ignores_inputs",
-                f"This `{self.kind}` picks its rows without looking at any input, so it may reach more than is meant.",
-                "Compare a column with an input, such as $row.SKU = $input.sku.",
+                _(
+                    "This `{kind}` picks its rows without looking at any input, so it may reach more than is meant."
+                ).format(kind=self.kind),
+                _("Compare a column with an input, such as $row.SKU = $input.sku."),
             )
         return where.sql
 
@@ -266,5 +269,5 @@ def _advise_on_empty_row(assignment: Assignment) -> None:
     written = assignment.compiled.stored
     is_guarded = any(guard in written.lower() for guard in ("coalesce", "if", "is_empty"))
     if ("row",) in assignment.compiled.usage.references and "empty_operand" in assignment.sql and not is_guarded:
-        message = "$row is empty when the upsert adds a row, and arithmetic on an empty fails the run."
-        assignment.site.advise("empty_row_in_upsert", message, "Write coalesce($row.…, 0).")
+        message = _("$row is empty when the upsert adds a row, and arithmetic on an empty fails the run.")
+        assignment.site.advise("empty_row_in_upsert", message, _("Write coalesce($row.…, 0)."))

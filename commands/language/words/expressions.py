@@ -1,7 +1,7 @@
 """Puts expressions, and the clauses that steps share, into plain words."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
@@ -16,6 +16,7 @@ from commands.language.words import phrases
 _CLAUSE, _NOT, _TIGHTEST = 0, 3, 9
 _CONDITIONS = (*phrases.NEGATED, "if", "coalesce")
 _TIMES = ("now", "today", "date", "datetime", "date_add", "start_of")
+_ISO_TIME = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d(?::\d\d)?)(?:\.\d+)?(Z|[+-][\d:]+)?")
 _PLAIN_NAME = re.compile(r"(?!.*\b(and|or|not|is|of|if|to|where)\b)\w+( \w+){0,3}")
 _HAN_BESIDE_LATIN = re.compile(r"(?<=[\u4e00-\u9fff])(?=[A-Za-z0-9])|(?<=[A-Za-z0-9])(?=[\u4e00-\u9fff])")
 
@@ -104,7 +105,10 @@ class Speaker:
 
     def value(self, source: Any) -> str:
         if isinstance(source, dict):
-            return self._object_list(source)
+            is_list = source.keys() == {"from", "fields"}
+            return self._object_list(source) if is_list else self._members(source, self.value)
+        if isinstance(source, list):
+            return self.listed([self.value(item) for item in source]) or self.say("an empty list")
         node = _tree(source)
         return self._words(node)[0] if node else str(source)
 
@@ -162,9 +166,12 @@ class Speaker:
         if isinstance(value, list):
             return self.listed([self.literal(item) for item in value]) or self.say("an empty list")
         if isinstance(value, dict):
-            parts = [self.say("{0}: {1}", self.term(name), self.literal(each)) for name, each in value.items()]
-            return self.say("({0})", self.say(", ").join(parts))
+            return self._members(value, self.literal)
         return self.say("‘{0}’", value) if isinstance(value, str) else str(value)
+
+    def _members(self, members: Mapping[str, Any], words: Callable[[Any], str]) -> str:
+        parts = [self.say("{0}: {1}", self.term(name), words(each)) for name, each in members.items()]
+        return self.say("({0})", self.say(", ").join(parts))
 
     def _field(self, node: nodes.Field) -> str:
         match node.subject:
@@ -224,6 +231,8 @@ class Speaker:
                 said[0] = self.say("{0} from the lowest", self._operand(key, _TIGHTEST))
             case "sort" | "running_total" | "previous", (_, nodes.Unary("-", key), *_):
                 said[1] = self.say("{0} from the highest", self._operand(key, _TIGHTEST))
+            case "datetime", (nodes.Literal(str(text)),) if moment := _ISO_TIME.fullmatch(text):
+                said[0] = self.literal(" ".join(filter(None, moment.groups())))
             case "if", (condition, _, _):
                 said[0] = self._test(condition, _NOT)
             case "filter" | "any" | "all", (_, condition):

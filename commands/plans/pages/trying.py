@@ -11,10 +11,12 @@ from chatrooms.core.errors.writes import INVALID_INPUTS
 from chatrooms.core.permissions import RoomAccess
 from commands.authoring.catalog import find_command
 from commands.execution.inputs import input_fields
+from commands.execution.loading import load_command
 from commands.pages.inputs import FormBuilder, read_inputs
 from commands.pages.running import record_choices
 from commands.plans import examples
 from commands.plans.applying import rehearsed
+from commands.schemas import CommandOut
 
 
 def try_command(request: HttpRequest, access: RoomAccess, plan: Any) -> HttpResponse:
@@ -25,7 +27,7 @@ def try_command(request: HttpRequest, access: RoomAccess, plan: Any) -> HttpResp
             return record_choices(request, planned, command.id)
         fields = input_fields(planned, command.id)
         if request.method == "POST":
-            return _result(request, planned, command.name, read_inputs(request, planned, fields))
+            return _result(request, planned, command, read_inputs(request, planned, fields))
         address = f"{request.path}?{request.GET.urlencode()}"
         example: dict[str, Any] = next(iter(command.definition.get("examples") or ()), {})
         controls = FormBuilder(planned, address).controls(fields, example.get("inputs"))
@@ -33,12 +35,13 @@ def try_command(request: HttpRequest, access: RoomAccess, plan: Any) -> HttpResp
     return render(request, "plans/trial.html", context)
 
 
-def _result(request: HttpRequest, planned: RoomAccess, name: str, inputs: dict[str, Any]) -> HttpResponse:
+def _result(request: HttpRequest, planned: RoomAccess, command: CommandOut, inputs: dict[str, Any]) -> HttpResponse:
     result: Any
     try:
-        result = examples.try_command(planned, name, inputs)
+        result = examples.try_command(planned, command.name, inputs)
     except Refusal as refusal:
         if refusal.kind == INVALID_INPUTS or refusal.status >= 500:
             raise
         result = {"status": "failed", "error": {"message": refusal.message}}
-    return render(request, "commands/preview.html", {"result": result})
+    output = load_command(planned, command.id).compilation.output
+    return render(request, "commands/preview.html", {"result": result, "output_source": output})

@@ -61,7 +61,7 @@ def run_command(context: Context, arguments: CommandCall) -> Json:
     # What is missing is left for the user to fill in.
     reader.faults = [fault for fault in reader.faults if fault.error != "missing_input"]
     if reader.faults:
-        raise reader.refusal()
+        raise reader.refusal(fields)
     command, request = runnable.command, {"inputs": arguments.inputs}
     return offer_card(
         context.work.checkpoint, action="run_command", title=command.name, command_id=str(command.id), request=request

@@ -10,6 +10,7 @@ from chatrooms.core.errors.common import BUSY
 from chatrooms.core.errors.writes import INVALID_INPUTS
 from chatrooms.core.fairness import database_threads_of, room_writes, workflow_commands_of
 from chatrooms.core.storage.database import in_database
+from chatrooms.core.wording import Wording
 from chatrooms.tables.writes.schemas import RunOut, RunResult
 from commands.execution.running import execute_command
 from commands.language.inputs.tool_schemas import with_declared_names
@@ -28,6 +29,7 @@ from composer.workflows.storage.memory import Node
 
 FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 30
+_REFUSED = Wording("{message} ({code})").for_people(lambda message, code: message)
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ async def run_command(step: StepRun, memory: Node, name: str, arguments: str, ch
     if run.status != "succeeded":
         forget_call(step, memory)
     if run.error:
-        raise StepFailed(f"{run.error['message']} ({run.error['error']})")
+        raise StepFailed(_REFUSED(message=run.error["message"], code=run.error["error"]))
     if run.status == "rejected" and not has_branch(step, run.status, chosen_by_model):
         raise StepFailed(held.why_rejected(run))
     return outcome_of(run)
@@ -86,7 +88,7 @@ async def make_call(step: StepRun, memory: Node, name: str, arguments: str, need
         try:
             memory.set(call=asdict(await in_database(prepare, step.execution, name, arguments)))
         except Refusal as refusal:
-            raise StepFailed(f"{refusal.message} ({refusal.code})") from None
+            raise StepFailed(_REFUSED(message=refusal.message, code=refusal.code)) from None
     call = Call(**memory.get("call"))
     if "key" not in memory.values:
         if needs_consent and call.writes:
@@ -108,7 +110,7 @@ async def make_call(step: StepRun, memory: Node, name: str, arguments: str, need
             was_rolled_back = "run_id" in refusal.extra and refusal.kind is not INVALID_INPUTS
             if was_rolled_back or (first_try and refusal.status < 500):
                 forget_call(step, memory)
-            message = f"{refusal.message} ({refusal.code})"
+            message = _REFUSED(message=refusal.message, code=refusal.code)
             raise StepFailed(message, bad_values=refused_values(call.inputs, refusal)) from None
 
 

@@ -17,13 +17,13 @@ from chatrooms.core.schemas import parse
 from chatrooms.core.web.pages import FieldErrors, done, go_to, room_page
 from chatrooms.core.web.pages.paging import numbered_page
 from chatrooms.core.web.pages.sidebar import room_url
+from chatrooms.core.web.pages.source_errors import SourceErrors
 from composer.llm.catalog import WORKFLOW_JOB, pinned_model
 from composer.workflows import catalog, saving, schemas
 from composer.workflows.engine.waits import HELD
 from composer.workflows.language.fences import fenced
 from composer.workflows.models import ACTIVE, Status, WorkflowRun
 from composer.workflows.pages import labels
-from composer.workflows.pages.content import content_of
 from composer.workflows.pages.transcript import Transcript
 from composer.workflows.permissions import find_run, runs_in_room
 from composer.workflows.runs import control, retrying
@@ -79,12 +79,13 @@ def run_in(access: RoomAccess, run_id: UUID) -> WorkflowRun:
 
 
 def progress_of(access: RoomAccess, run: WorkflowRun) -> dict[str, Any]:
+    transcript = Transcript(access, run)
     return {
         **(ways_to_retry(access, run) if run.status == Status.FAILED else {}),
         **summary(run),
         "version": version_of(access, run),
-        "transcript": Transcript(run),
-        "result": content_of(run.output),
+        "transcript": transcript,
+        "result": transcript.result,
         "active": run.status in ACTIVE,
     }
 
@@ -154,7 +155,7 @@ def decision(request: HttpRequest, access: RoomAccess) -> dict[str, Any]:
         try:
             edited = fenced(saving.proofread(edited, access).source)
         except Refusal as refusal:
-            raise FieldErrors({"edited": refusal.message}) from None
+            raise SourceErrors("edited", refusal) from None
     return {
         "approved": approved,
         "userInput": typed(request, "text"),
@@ -185,6 +186,6 @@ def retry(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpRespons
         retrying.retry(Caller(access.user_id), parse(schemas.RetryRequest, reference(run) | fields))
     except Refusal as refusal:
         if refusal.kind is INVALID_WORKFLOW_YAML and "yaml" in request.POST:
-            raise FieldErrors({"yaml": refusal.message}) from None
+            raise SourceErrors("yaml", refusal) from None
         raise
     return done(event=CHANGED)

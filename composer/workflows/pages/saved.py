@@ -12,9 +12,10 @@ from chatrooms.core.models import Chatroom
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.storage.database import locked
 from chatrooms.core.web.merging import Part, State
-from chatrooms.core.web.pages import FieldErrors, go_to, room_page
+from chatrooms.core.web.pages import go_to, room_page
 from chatrooms.core.web.pages.editing import merged
 from chatrooms.core.web.pages.sidebar import Item, room_url
+from chatrooms.core.web.pages.source_errors import SourceErrors
 from composer.workflows import saving
 from composer.workflows.catalog import ORDER_EXAMPLE
 from composer.workflows.models import SavedWorkflow
@@ -48,7 +49,7 @@ def edit(request: HttpRequest, access: RoomAccess, workflow_id: UUID | None = No
         saved = _save(request, access, workflow_id)
     except Refusal as refusal:
         if refusal.kind is INVALID_WORKFLOW_YAML:
-            raise FieldErrors({"yaml": refusal.message}) from None
+            raise SourceErrors("yaml", refusal) from None
         raise
     return go_to(request, room_url("workflows:saved", access, workflow_id=saved.id), _("Workflow saved"))
 

@@ -1,13 +1,18 @@
 """A run's frames, folded into the rows of a timeline and the cards that wait for an answer."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.wording import for_reader
+from chatrooms.tables.writes.models import Run
+from commands.pages.naming import Values, all_named, run_inputs, run_output
 from composer.workflows.catalog import BUILT_IN_NAMES
 from composer.workflows.language.fences import fenced, yaml_in
 from composer.workflows.models import Wait, WorkflowRun
 from composer.workflows.pages import labels
-from composer.workflows.pages.content import Content, content_of
+from composer.workflows.pages.content import Content, Fact, content_of, data_in, facts_of
 from composer.workflows.runs.control import open_waits
 from composer.workflows.steps.waiting import COMMENT
 from composer.workflows.storage import frames
@@ -18,6 +23,8 @@ LONGEST_DETAIL = 4000
 DEEPEST_INDENT = 3
 # A command step that took one of these branches has finished, but has written nothing.
 UNWRITTEN = {"pending_approval": "held", "rejected": "declined"}
+# The frames of a refused command end with its code, which is for programs.
+_CODE = re.compile(r" \([a-z_]+\)$")
 
 
 @dataclass
@@ -31,6 +38,9 @@ class Row:
     state: str = "running"
     seconds: float | None = None
     detail: str = ""
+    output: str = ""
+    facts: list[Fact] | None = None
+    command_run_id: str = ""
     comment: str = ""
     busy: bool = False
     words: list[str] = field(default_factory=list)
@@ -67,7 +77,8 @@ def recent_frames(run: WorkflowRun, waits: list[Wait]) -> tuple[list[frames.Fram
 
 
 class Transcript:
-    def __init__(self, run: WorkflowRun) -> None:
+    def __init__(self, access: RoomAccess, run: WorkflowRun) -> None:
+        self.access, self.run = access, run
         waits = list(open_waits(run))
         recent, self.is_whole = recent_frames(run, waits)
         self.rows: list[Row] = []
@@ -78,7 +89,25 @@ class Transcript:
         self.approved: Content | None = None
         for frame in recent:
             self.read(frame.get("name") or frame["type"], frame.get("value", frame), frame["timestamp"])
+        self.data = self.named_data([self.asked.get(wait.step_id, {}) for wait in waits])
         self.cards = [self.card(wait) for wait in waits]
+        self.result = content_of(run.output, self.data.get(run.output))
+        for row in self.rows:
+            row.facts = facts_of(self.data.get(row.output))
+
+    def named_data(self, questions: list[dict[str, Any]]) -> dict[str, Any]:
+        """Each text on the page that is data, as people read it. A command says what its inputs and output hold."""
+        texts = {self.run.output, *(row.output for row in self.rows), *(each.get("content", "") for each in questions)}
+        found = {text: Values(data) for text in texts if (data := data_in(text))}
+        outputs = {row.command_run_id: row.output for row in self.rows if row.command_run_id and row.output in found}
+        for ran in Run.objects.filter(id__in=outputs).only("command_id", "revision"):
+            text = outputs[str(ran.id)]
+            found[text] = run_output(self.access, found[text].data, ran.command_id, ran.revision)
+        for asked in questions:
+            text, command_id = asked.get("content", ""), asked.get("metadata", {}).get("commandId")
+            if command_id and text in found:
+                found[text] = run_inputs(self.access, found[text].data, command_id)
+        return dict(zip(found, all_named(self.access, list(found.values())), strict=True))
 
     def read(self, kind: str, fields: dict[str, Any], timestamp: int) -> None:
         row = self.open.get(fields.get("stepId", ""))
@@ -122,7 +151,9 @@ class Transcript:
         del self.open[result["stepId"]]
         row.state = "done" if result["success"] else "failed"
         row.seconds = (timestamp - row.started) / 1000
-        row.detail = result["error"] or result["output"]
+        row.command_run_id = result["annotations"].get("command.run_id", "")
+        row.output = "" if result["error"] else result["output"]
+        row.detail = self.cause(row, result["error"]) if result["error"] else row.output
         row.comment = result["annotations"].get(COMMENT, "")[:LONGEST_DETAIL]
         if len(row.detail) > LONGEST_DETAIL:
             row.detail = row.detail[:LONGEST_DETAIL] + "…"
@@ -131,11 +162,17 @@ class Transcript:
         elif row.type == "human_approval" and result.get("branchKey") == "false":
             row.state = "declined"
         elif status := UNWRITTEN.get(result["annotations"].get("command.status")):
-            row.state = status
+            row.state, row.output, row.detail = status, "", ""
         elif row.type == "human_approval" and self.planning and result["success"]:
             self.approved = content_of(fenced(yaml_in(result["output"])))
         elif row.type == "dynamic_workflow" and result["success"]:
             self.planning = False
+
+    def cause(self, row: Row, error: str) -> str:
+        """A frame has only the English text. The error that ended the run can still be translated."""
+        if error == self.run.error:
+            return for_reader(self.run.error)
+        return _CODE.sub("", error) if row.type in ("command", "tool_call") else error
 
     def card(self, wait: Wait) -> Card:
         asked = self.asked.get(wait.step_id, {})
@@ -143,5 +180,6 @@ class Transcript:
             row.state, row.busy = "waiting", False
         prompt = "" if self.planning else asked.get("prompt", "")
         metadata = asked.get("metadata", asked)
-        content = content_of(asked.get("content", ""))
+        text = asked.get("content", "")
+        content = content_of(text, self.data.get(text))
         return Card(wait, prompt, content, metadata.get("commandName", ""), wait.objection)

@@ -80,7 +80,7 @@ def test_on_pages(cast, command, signed_in):
     form = {"inputs.lines[0]#": "", "inputs.lines[0].product": "tea", "inputs.lines[0].at": "1"}
     result = browser.post(f"{room}/commands/{command['id']}/run", form).text
     run_id = ok(cast.owner.get(f"{cast.url}/runs"))["items"][0]["id"]
-    expected = ["Customers", "customerID", "companyName", "city", "orders", "Lines", "product", "at", "N"]
+    expected = ["Customers", "CustomerID", "CompanyName", "City", "Orders", "Lines", "Product", "At", "N"]
     for page in (result, browser.get(f"{room}/runs/{run_id}").text.partition("<h2>Output")[2]):
         assert re.findall(r'<(?:dt|th scope="col")>(\w+)<', page)[: len(expected)] == expected
 

@@ -122,7 +122,7 @@ def test_writing_editing_and_deleting_yaml(visit, cast, home):
     look(page, "workflows-editor")
     editor.fill("name: x\nsteps: 5")
     press(page, "Save")
-    expect(page.get_by_text("line 2: 'steps' must be a list")).to_be_visible()
+    expect(page.get_by_text("Line 2 'steps' must be a list")).to_be_visible()
     editor.fill(REPLY)
     press(page, "Save")
     press(page, "Edit")

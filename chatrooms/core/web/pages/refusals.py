@@ -19,7 +19,8 @@ from chatrooms.core.errors.common import FORBIDDEN, INTERNAL_ERROR, NOT_A_MEMBER
 from chatrooms.core.errors.exceptions import as_refusal
 from chatrooms.core.web.pages.editing import EditConflict
 from chatrooms.core.web.pages.responses import is_htmx
-from chatrooms.core.wording import for_reader
+from chatrooms.core.web.pages.source_errors import SourceErrors
+from chatrooms.core.wording import for_reader, place_of
 
 _LAST_PLACE_OF_A_ROOM_ID = 5
 
@@ -52,7 +53,8 @@ def _beside_field(fault: dict[str, str], name: str) -> str:
     """The message to show under a field, without the field's name: "lines[1].qty must be…" becomes "Must be…"."""
     if fault.get("error") == "missing_input":
         return _("Fill this in.")
-    return capfirst(for_reader(fault["message"]).removeprefix(f"{name} "))
+    message, place = for_reader(fault["message"]), place_of(fault["message"]) or name
+    return capfirst(re.sub(f"^({re.escape(place)} |「{re.escape(place)}」)", "", message))
 
 
 def _page(refusal: Refusal) -> dict[str, str]:
@@ -73,6 +75,8 @@ def show_refusal(request: HttpRequest, refusal: Refusal) -> HttpResponse:
             facts["conflicts"] = render_to_string("ui/conflicts.html", {"conflicts": refusal.conflicts})
         if isinstance(refusal, CellRefusal):
             facts["cell"] = refusal.extra
+        if isinstance(refusal, SourceErrors):
+            facts["lines"] = refusal.lines
         response = JsonResponse(facts, status=refusal.status)
     else:
         response = render(request, "ui/error.html", _page(refusal), status=refusal.status)

@@ -7,6 +7,7 @@ from django.templatetags.static import static
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from chatrooms.core.places import place_in_words
 from chatrooms.core.web.merging import State
 from chatrooms.core.web.pages import sidebar
 from chatrooms.core.web.pages.editing import signed_state
@@ -16,6 +17,7 @@ from chatrooms.core.wording import for_reader
 register = template.Library()
 register.filter("markdown", render_markdown)
 register.filter("for_reader", for_reader)
+register.filter("in_words", place_in_words)
 register.filter("room_home", sidebar.room_home)
 
 

@@ -2,8 +2,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from django.utils.translation import gettext as _
-
+from chatrooms.core.wording import lasting as _
 from chatrooms.expressions import types
 
 if TYPE_CHECKING:
@@ -16,7 +15,7 @@ class BadValue(ValueError):
     """A value that its type refuses. The message completes a sentence about the column."""
 
     def about(self, name: str) -> str:
-        return _(_("{name} {complaint}.")).format(name=name, complaint=self)
+        return _("{name} {complaint}.").format(name=name, complaint=self)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,9 +3,9 @@ from datetime import UTC, date, datetime, time
 from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
-from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
+from chatrooms.core.wording import lasting as _
 from chatrooms.expressions import types
 from chatrooms.tables.schema.column_types.base import BadValue, ColumnType, ValueRules
 

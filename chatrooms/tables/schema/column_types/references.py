@@ -3,9 +3,9 @@
 from typing import Any, ClassVar
 from uuid import UUID
 
-from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
+from chatrooms.core.wording import lasting as _
 from chatrooms.expressions import types
 from chatrooms.tables.schema.column_types.base import BadValue, ColumnType, Target, ValueRules
 from chatrooms.tables.schema.column_types.scalars import Integer

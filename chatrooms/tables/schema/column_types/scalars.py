@@ -2,9 +2,9 @@ import re
 from decimal import ROUND_HALF_UP, Context, Decimal, InvalidOperation
 from typing import Any, ClassVar
 
-from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
+from chatrooms.core.wording import lasting as _
 from chatrooms.expressions import types
 from chatrooms.tables.schema.column_types.base import BadValue, ColumnType, ValueRules
 

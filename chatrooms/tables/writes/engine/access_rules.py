@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from django.db import IntegrityError, transaction
-from django.utils.translation import gettext as _
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.errors.writes import CONSTRAINT_VIOLATION
+from chatrooms.core.wording import lasting as _
 from chatrooms.expressions import WHOLE_DATA, quote
 from chatrooms.expressions.sight import ALWAYS
 from chatrooms.tables.reads.reader import Reader

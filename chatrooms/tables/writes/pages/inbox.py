@@ -23,6 +23,7 @@ from chatrooms.core.web.pages.waiting import SOURCES, questions_for
 from chatrooms.core.wording import for_reader
 from chatrooms.tables.writes.approvals import decisions
 from chatrooms.tables.writes.engine.approvers import REQUESTED
+from chatrooms.tables.writes.pages.notifications import with_subjects
 from chatrooms.tables.writes.runs import listing
 from chatrooms.tables.writes.schemas import Rejection
 
@@ -53,11 +54,13 @@ def inbox(request: HttpRequest) -> HttpResponse:
     rooms = dict(accessible_rooms(user).filter(id__in={run.room_id for run in shown}).values_list("id", "name"))
     # A request that still waits has its card above.
     told = notifications_of(user).exclude(kind=REQUESTED).select_related("chatroom").order_by("-id")
+    notifications = numbered_page(request, told)
     context = {
         "waiting": [{"run": run, "user_name": names.get(run.user_id), "room": rooms.get(run.room_id)} for run in shown],
         "more_waiting": waiting.count() - len(shown),
         "questions": questions_for(user),
-        "notifications": numbered_page(request, told),
+        "notifications": notifications,
+        "told": with_subjects(user, notifications),
         "has_unread": told.filter(read_at=None).exists(),
     }
     return render(request, "writes/inbox.html", context)
