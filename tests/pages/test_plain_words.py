@@ -8,9 +8,11 @@ import pytest
 from django.urls import Resolver404, resolve
 
 from tests.pages.filled_room import FilledRoom
+from tests.pages.shop import make_products, save, sell
 from tests.support.browser import session_client
 from tests.support.forms import Page
 from tests.support.loopback import Receiver
+from tests.support.tables import ok
 
 FOR_PROGRAMS = {
     "a UUID": r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\bcol_[0-9a-f]{16}",
@@ -110,3 +112,35 @@ def test_no_page_or_answer_shows_what_is_meant_for_programs(room, who, language)
     assert len(pages) > 40
     found = {fault: address for address, pieces in pages.items() for fault in faults_in(pieces, kinds)}
     assert not found, "\n".join(f"{kind}: {piece[:200]!r} at {address}" for (kind, piece), address in found.items())
+
+
+def text_of(person, address):
+    return " ".join(shown(session_client(person).get(address)))
+
+
+def test_ids_are_shown_by_name(room):
+    sold = room.run_pages[0]
+    for address in (sold, f"{room.page}/schedules", room.workflow_runs["sold"], room.workflow_runs["called"]):
+        text = text_of(room.cast.owner, address)
+        assert all(each in text for each in ("烏龍茶", "白米", room.cast.member.username, "綠, 藍")), address
+    assert "時間 2026-03-01 09:30:15 " in text_of(room.cast.member, sold)
+
+
+def test_notifications_lead_to_their_runs_and_can_be_told_apart(room):
+    inbox = session_client(room.cast.member).get("/inbox")
+    text, links = " ".join(shown(inbox)), Page(inbox.text, "/inbox").links
+
+    assert set(room.run_pages[4:6]) <= set(links)
+    assert all(each in text for each in ("白米, 3", "白米, 4", "有新商品 鳳梨酥"))
+
+
+def test_a_member_is_told_that_a_command_changed_and_whose_runs_they_see(signed_in, cast):
+    products = make_products(cast)
+    page = save(cast, sell())
+    signed_in(cast.owner).post(f"{page}/run", {"inputs.product": products.chai, "inputs.quantity": 1})
+    assert "Changed by" not in text_of(cast.member, page)
+
+    ok(cast.owner.put(f"{cast.url}/commands/{page.rpartition('/')[2]}", sell(name="Sell")))
+
+    assert f"Changed by {cast.owner.username}" in text_of(cast.member, page)
+    assert "No runs that you can see" in text_of(cast.member, f"{page}/runs")
