@@ -87,3 +87,9 @@ class InputField:
     @property
     def pattern_complaint(self) -> str:
         return _("must match the pattern {pattern}").format(pattern=self.pattern)
+
+
+def label_of(name: str) -> str:
+    """`unit_price` as "Unit price"."""
+    words = name.replace("_", " ").strip()
+    return words[:1].upper() + words[1:]

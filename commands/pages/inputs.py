@@ -25,8 +25,8 @@ from chatrooms.tables.permissions import readable_ids
 from chatrooms.tables.reads.records import link_labels
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.values import describe_files
+from commands.language.input_fields import label_of
 from commands.schemas import InputField
-from commands.templatetags.command_pages import label_of
 
 NEW_ROW = "__row__"
 MOST_STARTING_ROWS = 20

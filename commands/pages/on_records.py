@@ -22,9 +22,9 @@ from chatrooms.tables.reads.records import link_labels
 from commands.authoring.catalog import get_command
 from commands.execution.inputs import input_fields
 from commands.execution.loading import Runnable, load_commands
+from commands.execution.naming import all_named, run_output
 from commands.language.input_fields import InputField
 from commands.pages.inputs import read_inputs, saved_command_form
-from commands.pages.naming import all_named, run_output
 from commands.pages.running import form_context, form_key, run_once
 from commands.schemas import Json
 

@@ -33,12 +33,6 @@ STEP_ICONS = {
 }
 
 
-def label_of(name: str) -> str:
-    """`unit_price` as "Unit price"."""
-    words = name.replace("_", " ").strip()
-    return words[:1].upper() + words[1:]
-
-
 @register.filter
 def step_icon(kind: str) -> str:
     return STEP_ICONS.get(kind, "formula")

@@ -12,7 +12,7 @@ from chatrooms.expressions import types
 from chatrooms.tables.writes.comparison import plain_text
 from chatrooms.tables.writes.pages.notifications import Told
 from chatrooms.tables.writes.schemas import RunSummary
-from commands.pages.naming import Values, all_named, named, run_inputs, run_output
+from commands.execution.naming import Values, all_named, named, run_inputs, run_output
 
 register = template.Library()
 

@@ -18,9 +18,9 @@ from chatrooms.core.web.pages.refusals import by_field
 from chatrooms.core.web.pages.sidebar import room_url
 from chatrooms.tables.schemas import TableSpec
 from commands.execution.inputs import input_fields
+from commands.execution.naming import draft_output
 from commands.pages.browsing import table_names
 from commands.pages.inputs import FormBuilder, read_inputs
-from commands.pages.naming import draft_output
 from commands.pages.running import record_choices
 from commands.plans.pages import trying
 from commands.plans.schemas import Change

@@ -137,10 +137,11 @@ def test_notifications_lead_to_their_runs_and_can_be_told_apart(room):
 def test_a_member_is_told_that_a_command_changed_and_whose_runs_they_see(signed_in, cast):
     products = make_products(cast)
     page = save(cast, sell())
+    command_id = page.rpartition("/")[2]
     signed_in(cast.owner).post(f"{page}/run", {"inputs.product": products.chai, "inputs.quantity": 1})
     assert "Changed by" not in text_of(cast.member, page)
 
-    ok(cast.owner.put(f"{cast.url}/commands/{page.rpartition('/')[2]}", sell(name="Sell")))
+    ok(cast.owner.put(f"{cast.url}/commands/{command_id}", sell(name="Sell")))
 
     assert f"Changed by {cast.owner.username}" in text_of(cast.member, page)
-    assert "No runs that you can see" in text_of(cast.member, f"{page}/runs")
+    assert "No runs that you can see" in text_of(cast.member, f"/rooms/{cast.room.id}/runs?command_id={command_id}")

@@ -10,8 +10,8 @@ from typing import Any
 
 from django.http import QueryDict
 
+from commands.language.input_fields import label_of
 from commands.schemas import InputField
-from commands.templatetags.command_pages import label_of
 
 
 @dataclass(frozen=True)

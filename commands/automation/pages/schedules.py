@@ -29,12 +29,12 @@ from commands.automation.pages.timing import TimingForm, cron_in_words, timing_o
 from commands.automation.schedules import schedules
 from commands.automation.schemas import ScheduleOut, ScheduleSpec
 from commands.execution.inputs import input_fields
+from commands.execution.naming import Values, all_named, named, run_inputs
+from commands.language.input_fields import label_of
 from commands.language.inputs.values import InputReader
 from commands.language.words.expressions import Speaker
 from commands.pages.inputs import read_inputs, saved_command_form
-from commands.pages.naming import Values, all_named, named, run_inputs
 from commands.schemas import InputField, Json
-from commands.templatetags.command_pages import label_of
 
 _FRACTION = re.compile(r"^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)\.\d+")
 

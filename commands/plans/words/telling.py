@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.permissions import RoomAccess
 from commands.authoring.descriptions import changed_lines
+from commands.language.input_fields import label_of
 from commands.plans.schemas import Change, Object, Risk
 from commands.plans.words import risks
 from commands.plans.words.facts import as_text, facts_of
@@ -15,7 +16,6 @@ from commands.plans.words.kinds import headline
 from commands.plans.words.voice import Voice
 from commands.schemas import Change as Edit
 from commands.schemas import Line
-from commands.templatetags.command_pages import label_of
 
 _GRAVITY = get_args(Risk)
 

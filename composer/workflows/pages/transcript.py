@@ -7,7 +7,7 @@ from typing import Any
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.wording import for_reader
 from chatrooms.tables.writes.models import Run
-from commands.pages.naming import Values, all_named, run_inputs, run_output
+from commands.execution.naming import Values, all_named, run_inputs, run_output
 from composer.workflows.catalog import BUILT_IN_NAMES
 from composer.workflows.language.fences import fenced, yaml_in
 from composer.workflows.models import Wait, WorkflowRun

@@ -21,10 +21,10 @@ from chatrooms.tables.schema.loading import room_snapshot
 from commands.authoring.checking import check_request
 from commands.authoring.dependencies import compile_revision
 from commands.language.compiler import Compilation
+from commands.language.input_fields import label_of
 from commands.models import CommandRevision, current_revisions
 from commands.permissions import as_id
 from commands.schemas import InputField, Json
-from commands.templatetags.command_pages import label_of
 
 _USER_ID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d\S*")
