@@ -35,6 +35,9 @@ def read_typed(column: SnapshotColumn, text: str) -> Any:
     except Refusal as refusal:
         if len(meanings := refusal.extra.get("meanings", {})) < 2 or refusal.extra["parameter"] == "dashes":
             return None
+        if column.format and refusal.extra["parameter"] == "decimal_mark":
+            # The column itself shows 1,500 with a comma between thousands.
+            return column.kind.read_text(meanings["."], column.rules)
         ways = " / ".join(dict.fromkeys(meanings.values()))
         raise BadValue(
             _("can be read in more than one way ({ways}). Type the one you mean").format(ways=ways)
