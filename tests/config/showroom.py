@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from chatrooms.core.auth.credentials import issue_tokens
 from chatrooms.core.web.rest import ROOM
+from chatrooms.identity.models import Provider
 from chatrooms.jobs.models import Delivery
 from tests.commands.automation.shop import invoke, notify, ok
 from tests.commands.plans.planning import SHOP, on
@@ -232,6 +233,10 @@ class Showroom:
     def _people_requests(self):
         person = {"username": f"new-{uuid.uuid4().hex}", "password": "a long test password"}
         spare_room = self.make("/private/chatrooms", {"name": "Spare"})
+        spare_department = self.make("/private/departments", {"name": "Spare"})
+        invitation = self.make("/private/invitations", {})
+        # A connection link needs one. No REST route calls it.
+        Provider.objects.create(company=self.cast.company, short_name=uuid.uuid4().hex, issuer=self.hook_url)
         return {
             "POST /public/auth/token": {
                 "body": {"username": self.cast.member.username, "password": self.manager.password}
@@ -247,6 +252,9 @@ class Showroom:
                 "body": {"heir_id": str(self.manager.id)},
             },
             "POST /private/departments": {"body": {"name": "New"}},
+            "PATCH /private/departments/{department_id}": {"body": {"name": "Renamed"}},
+            "DELETE /private/departments/{department_id}": {"path": {"department_id": spare_department["id"]}},
+            "DELETE /private/invitations/{invitation_id}": {"path": {"invitation_id": invitation["id"]}},
             "POST /private/users": {"body": person},
             "PATCH /private/users/{user_id}": {"body": {"display_name": "Spare"}},
         }

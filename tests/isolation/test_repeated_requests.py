@@ -13,6 +13,7 @@ from django.db import transaction
 from django.test import Client
 
 from chatrooms.core.auth.credentials import Caller
+from chatrooms.identity.models import Provider
 from chatrooms.jobs.models import Delivery
 from chatrooms.tables.sql import fetch_all
 from composer.workflows.models import Wait, WorkflowRun
@@ -119,8 +120,13 @@ class Request:
                 self.body = world.bodies["StopRequest"]
             case ["POST", "/chatrooms/{chatroom_id}/members/{user_id}/hand-on"]:
                 self.ids["user_id"], self.body = cast.colleague.id, {"heir_id": cast.member.id}
-            case ["POST", "/users" | "/departments"]:
+            case [_, "/users" | "/departments" | "/departments/{department_id}" | "/invitations"]:
                 self.by = cast.manager
+            case ["DELETE", "/invitations/{invitation_id}"]:
+                self.by = cast.manager
+            case ["POST", "/users/{user_id}/connection-link"]:
+                self.by = cast.manager
+                Provider.objects.filter(company=cast.company).update(enabled=True)
             case ["PATCH", "/users/{user_id}"] | ["DELETE", "/chatrooms/{chatroom_id}/members/{user_id}"]:
                 self.by, self.ids["user_id"] = cast.manager, cast.member.id
             case ["POST", "/chatrooms" | "/api-keys" | "/root/companies"]:

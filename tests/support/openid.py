@@ -96,5 +96,6 @@ def link_in(text):
 
 @pytest.fixture
 def openid(issuer, cast):
-    yield OpenId(issuer, cast.company).save()
-    Provider.objects.filter(issuer__startswith="http://", enabled=True).delete()
+    """The only enabled provider, whatever earlier tests left."""
+    Provider.objects.filter(enabled=True).delete()
+    return OpenId(issuer, cast.company).save()

@@ -1,3 +1,4 @@
+import json
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,6 +12,7 @@ from chatrooms.core.models import User
 from chatrooms.identity.invitations import _free_username
 from chatrooms.identity.models import Invitation
 from chatrooms.identity.sso.client import Claims
+from tests.bad_input.careless import TEXTS
 from tests.support.cast import Cast
 from tests.support.mail import new_address
 from tests.support.openid import OpenId, link_in, new_browser, who_is_in
@@ -155,6 +157,20 @@ def test_a_connection_link_moves_an_account_to_another_subject(cast, openid):
 
     assert who_is_in(by_provider(openid, made, after).client) == cast.member.id
     assert (who_is_in(session), openid.sign_in(before).status_code) == (None, 403)
+
+
+def test_careless_input_is_never_a_fault_of_ours(cast):
+    """The sweep of every route acts as someone who is turned away before these fields are read."""
+    manager, url = new_browser(cast.manager), invite(cast)["url"]
+    for text in TEXTS[::3]:
+        answers = [
+            cast.manager.post("/private/invitations", json.dumps({"email": text}).encode()),
+            cast.manager.patch(f"/private/departments/{cast.department.id}", json.dumps({"name": text}).encode()),
+            manager.post("/invitations/new", {"email": text, "role": "member", "chatroom_id": text}),
+            new_browser().post(url, account(display_name=text, username=text, password="short")),
+            *(new_browser().get(path, {"token": text}) for path in ("/join", "/reset-password")),
+        ]
+        assert max(answer.status_code for answer in answers) < 500, text
 
 
 @settings(max_examples=100)

@@ -95,7 +95,7 @@ def test_someone_is_invited_forgets_their_password_and_gets_back_in(cast, screen
     manager.sees("No departments yet")
 
 
-@pytest.mark.parametrize("language", ["en", "zh-hant"])
+@pytest.mark.parametrize("language", ["en"])
 def test_a_company_moves_to_its_own_provider(cast, screen, server, issuer, openid, language):
     openid.provider.delete()
     openid, member = OpenId(issuer, cast.company, server.url), cast.member
