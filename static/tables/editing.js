@@ -37,7 +37,7 @@ function position() {
 function begin(cell, facts) {
   const place = placeOf(cell);
   const belief = beliefAbout(cell);
-  const before = draftAt(place) ? null : belief.values;
+  const before = draftAt(place) || belief.isOld ? null : belief.values;
   editing = { place, type: editorType(place.column), belief, before, release: holdPage(), ...facts };
   reveal(cell);
 }
@@ -50,7 +50,7 @@ function showEntry() {
 }
 
 function editText(cell, text) {
-  begin(cell, { startText: text });
+  begin(cell, { startText: draftAt(placeOf(cell))?.refusal ? null : text });
   showEntry();
   typing.value = text;
   // A phone shows its keyboard only when the focus arrives.
@@ -160,7 +160,7 @@ function entered() {
 export async function commit() {
   const { place, belief, before, startText } = editing;
   const [text, values] = entered();
-  const isSame = before && (text === startText || (Array.isArray(values) && JSON.stringify(values.toSorted()) === JSON.stringify(before.toSorted())));
+  const isSame = text === startText || (before && Array.isArray(values) && JSON.stringify(values.toSorted()) === JSON.stringify(before.toSorted()));
   const actionsThen = actions;
   close();
   if (isSame || !(await save(place, text, values, belief))) return;

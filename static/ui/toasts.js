@@ -12,6 +12,7 @@ export function toast(message, level = "success") {
   region.hidePopover();
   region.showPopover();
   setTimeout(() => element.remove(), SHOWN_FOR_MS[level]);
+  return element;
 }
 
 document.addEventListener("toast", ({ detail }) => toast(detail.message, detail.level));

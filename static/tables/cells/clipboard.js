@@ -3,9 +3,9 @@ import { currentEdit } from "../editing.js";
 import { shownIds } from "../layout/columns.js";
 import { refresh } from "../rows.js";
 import { focusGrid, selectedRange, typing } from "../selection.js";
+import { inOrder, isBehind } from "./history.js";
 import { moved } from "./moving.js";
 import { cellsOf, editorType, recordRows } from "./places.js";
-import { inOrder } from "./history.js";
 import { clear, paste } from "./ranges.js";
 import { exactTextOf, isCutShort, readWhole, textOf } from "./texts.js";
 import { formatRows, parseRows } from "./tsv.js";
@@ -13,12 +13,12 @@ import { complain, words } from "./words.js";
 
 const EXACT = "application/x-command-composer-links";
 const isAtGrid = () => document.activeElement === typing && !currentEdit();
-const isUnsettled = (cell) => isCutShort(cell) || ("draft" in cell.dataset && !cell.ariaInvalid);
+const isUnsettled = (cell) => isBehind() || isCutShort(cell) || ("draft" in cell.dataset && !cell.ariaInvalid);
 let copyingLater = null;
 
 /** A copy must be given at once, so one that needs the server is asked for again when the answer is here. */
 async function copyLater(range, type) {
-  if (cellsOf(range).flat().some((cell) => "draft" in cell.dataset)) await inOrder(refresh);
+  if (isBehind() || cellsOf(range).flat().some((cell) => "draft" in cell.dataset)) await inOrder(refresh);
   const rows = cellsOf(range);
   if (!(await readWhole(rows.flat()))) return;
   copyingLater = { range, rows, type };

@@ -1,15 +1,15 @@
 // The order of one's own writes, and undoing and redoing them. A redo is the undo of an undo.
 import { ask } from "../../ui/dialogs.js";
 import { request } from "../../ui/requests.js";
-import { toast } from "../../ui/toasts.js";
 import { grid, refresh } from "../rows.js";
 import { currentCell, focusGrid, reveal, selectRange, selection } from "../selection.js";
 import { cellsOf } from "./places.js";
 import { holdPage } from "./unsaved.js";
-import { messageIn, words } from "./words.js";
+import { messageIn, tell, words } from "./words.js";
 
 const stacks = { undo: [], redo: [] };
 let queue = Promise.resolve();
+let unshown = 0;
 
 /** Writes go in the order in which they were made. */
 export function inOrder(write) {
@@ -17,6 +17,16 @@ export function inOrder(write) {
   const result = queue.then(write).finally(release);
   queue = result.catch(reportError);
   return result;
+}
+
+/** Whether the rows are still to show a write whose values only the server knows, such as a paste or an undo. */
+export const isBehind = () => unshown > 0;
+
+/** For such a write. */
+export function writeAndReread(write) {
+  const count = (step) => grid.toggleAttribute("data-behind", (unshown += step) > 0);
+  count(1);
+  return inOrder(write).finally(() => refresh().finally(() => count(-1)));
 }
 
 function showButtons() {
@@ -44,16 +54,15 @@ async function takeBack(from, to) {
   if (run) stacks[to].push({ ...change, run });
   showButtons();
   if (!response) return;
-  toast(run ? words(`${from}Done`, change) : messageIn(response.headers.get("HX-Trigger")));
-  refresh();
+  tell(run ? words(`${from}Done`, change) : messageIn(response.headers.get("HX-Trigger")));
   const isIdle = selection() === selected && !document.querySelector("#entry.open, #editor:popover-open");
   if (!change.range || !isIdle || !cellsOf(change.range).length) return;
   selectRange(change.range);
   reveal(currentCell());
 }
 
-export const undo = () => inOrder(() => takeBack("undo", "redo"));
-export const redo = () => inOrder(() => takeBack("redo", "undo"));
+export const undo = () => writeAndReread(() => takeBack("undo", "redo"));
+export const redo = () => writeAndReread(() => takeBack("redo", "undo"));
 
 for (const [name, action] of Object.entries({ undo, redo })) {
   document.getElementById(name)?.addEventListener("click", () => {

@@ -5,12 +5,12 @@ import { toast } from "../../ui/toasts.js";
 import { shownIds } from "../layout/columns.js";
 import { grid, refresh } from "../rows.js";
 import { selectRange, selectedRange } from "../selection.js";
-import { inOrder, remember } from "./history.js";
+import { isBehind, remember, writeAndReread } from "./history.js";
 import { cellsOf, editorType, nameOf, nextCursor, recordIds } from "./places.js";
 import { correct } from "./refused_paste.js";
 import { draftAt, dropDraft, refusedPlaces } from "./saving.js";
 import { exactTextOf, readWhole } from "./texts.js";
-import { complain, messageIn, words } from "./words.js";
+import { complain, messageIn, tell, words } from "./words.js";
 
 const takesText = (column) => ![undefined, "attachment"].includes(editorType(column));
 const refuseColumns = (columns) => complain(words("readOnly", { column: columns.slice(0, 3).map(nameOf).join(", ") }));
@@ -25,9 +25,8 @@ async function send(path, range, key = newKey()) {
   const { records, columns = shownIds() } = range;
   const message = messageIn(response.headers.get("HX-Trigger"));
   for (const place of refusedPlaces()) if (records.includes(place.record) && columns.includes(place.column)) dropDraft(place);
-  toast(message);
+  tell(message);
   remember(response.headers.get("X-Run-Id"), message, { records, columns });
-  refresh();
 }
 
 async function sendOrComplain(path, range) {
@@ -57,7 +56,7 @@ export function paste(block, exact = {}, selected = selectedRange()) {
   const range = { action: "paste", records, after, columns: written.map(({ column }) => column), rows, answers: {} };
   const skipped = columns.filter((column) => !takesText(column));
   selectRange({ records, columns });
-  return inOrder(async () => {
+  return writeAndReread(async () => {
     // One key for every try, so that a paste whose answer was lost does not add its records twice.
     const key = newKey();
     for (let refusal; (refusal = await send("write", range, key)); ) if (!(await correct(range, refusal))) return;
@@ -72,9 +71,10 @@ export function fillDown() {
   const [source, ...records] = selected.records.length === 1 ? [ids[ids.indexOf(selected.records[0]) - 1], ...selected.records] : selected.records;
   if (!source) return;
   if (!columns.length) return refuseColumns(selected.columns);
-  return inOrder(async () => {
-    // A value that was typed a moment ago is the one to copy.
-    if (columns.some((column) => draftAt({ record: source, column }))) await refresh();
+  const wasBehind = isBehind();
+  return writeAndReread(async () => {
+    // A value that was typed or pasted a moment ago is the one to copy.
+    if (wasBehind || columns.some((column) => draftAt({ record: source, column }))) await refresh();
     const [cells] = cellsOf({ records: [source], columns });
     if (!cells) return complain(grid.dataset.gone);
     if (columns.some((column) => draftAt({ record: source, column })?.refusal)) return complain(words("mendFirst"));
@@ -89,12 +89,12 @@ export function clear(selected = selectedRange()) {
   if (!records.length) return;
   if (!columns.length) return refuseColumns(selected.columns);
   const blank = columns.map((column) => (editorType(column) === "boolean" ? "false" : ""));
-  return inOrder(() => sendOrComplain("write", { action: "clear", records, columns, rows: Array(records.length).fill(blank) }));
+  return writeAndReread(() => sendOrComplain("write", { action: "clear", records, columns, rows: Array(records.length).fill(blank) }));
 }
 
 export async function deleteRecords() {
   const { records } = selectedRange();
   if (!records.length || !document.getElementById("undo")) return;
   const question = records.length > 1 ? words("deleteMany", { count: records.length }) : words("deleteOne", { record: records[0] });
-  if (await ask(question, words("delete"))) await inOrder(() => sendOrComplain("delete", { records }));
+  if (await ask(question, words("delete"))) await writeAndReread(() => sendOrComplain("delete", { records }));
 }

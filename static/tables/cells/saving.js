@@ -2,7 +2,7 @@
 import { request } from "../../ui/requests.js";
 import { toast } from "../../ui/toasts.js";
 import { grid, refresh } from "../rows.js";
-import { inOrder, remember } from "./history.js";
+import { inOrder, isBehind, remember } from "./history.js";
 import { cellAt, describe, placeOf, valuesOf } from "./places.js";
 import { holdPage } from "./unsaved.js";
 import { complain, messageIn, words } from "./words.js";
@@ -13,7 +13,10 @@ const drafts = new Map();
 const beliefs = new Map();
 
 export const draftAt = (place) => drafts.get(keyOf(place));
-export const beliefAbout = (cell) => beliefs.get(keyOf(placeOf(cell))) ?? { values: valuesOf(cell), saves: 0 };
+
+export function beliefAbout(cell) {
+  return (!isBehind() && beliefs.get(keyOf(placeOf(cell)))) || { values: valuesOf(cell), saves: 0, isOld: isBehind() };
+}
 
 function draw({ place, text, refusal }) {
   const cell = cellAt(place);
@@ -34,6 +37,9 @@ export const refusedPlaces = () => [...drafts.values()].filter((draft) => draft.
 async function send(place, values, belief) {
   let cause = words("notChosen");
   const { record, column } = place;
+  // Their own paste or undo is no conflict with what they typed over it.
+  if (belief.isOld) await refresh();
+  if (belief.isOld && cellAt(place)) Object.assign(belief, { values: valuesOf(cellAt(place)), isOld: false });
   const was = belief.values.map((value) => [`${column}-was`, value]);
   const body = new URLSearchParams([["field", column], ...values.map((value) => [column, value]), ...was]);
   const response = await request(`${grid.dataset.url}/records/${record}`, { method: "POST", body, refused: ({ message }) => (cause = message) });
@@ -63,7 +69,7 @@ export function save(place, text, values, belief) {
     const cause = known ? await send(place, known, belief) : words("noChoice", { text });
     if (cause) refused(cause);
     refresh().then(() => {
-      if (!(belief.saves -= 1)) beliefs.delete(keyOf(place));
+      if (!(belief.saves -= 1) && beliefs.get(keyOf(place)) === belief) beliefs.delete(keyOf(place));
       if (draftAt(place) === draft && !draft.refusal) dropDraft(place);
     });
     return Boolean(draft.refusal);

@@ -5,6 +5,14 @@ const { dataset } = document.getElementById("grid-words");
 
 export const words = (name, values = {}) => dataset[name].replace(/\{(\w+)\}/g, (_match, key) => values[key].toLocaleString());
 
+let lastOutcome = null;
+
+/** Takes the place of the last outcome, so that quick work does not bury the rows under toasts. */
+export function tell(outcome) {
+  lastOutcome?.remove();
+  lastOutcome = toast(outcome);
+}
+
 /** Shows an error once, however many keys run into it. */
 export function complain(message) {
   if (!document.getElementById("toasts").textContent.includes(message)) toast(message, "error");

@@ -15,7 +15,7 @@ def press(page, *keys):
 
 
 def saved(page):
-    expect(page.locator("#grid[data-saving], #grid [data-draft]")).to_have_count(0)
+    expect(page.locator("#grid:is([data-saving], [data-behind]), #grid [data-draft]")).to_have_count(0)
 
 
 def paste(page, text):
@@ -44,6 +44,11 @@ def compose(page, stages, text):
         return session.send("Input.imeSetComposition", {"text": "", "selectionStart": 0, "selectionEnd": 0})
     session.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 229})
     return session.send("Input.insertText", {"text": text})
+
+
+def lose_answer(route):
+    route.fetch()
+    route.fulfill(status=503, headers={"X-Refusal": "busy"}, json={"message": "No answer came."})
 
 
 def type_across(page, *texts):
@@ -95,6 +100,14 @@ def test_a_quick_typist_and_an_input_method_lose_nothing(cast, shop, open_table)
     expect(cell(page, 1, "Stock")).to_have_attribute("data-draft", "many")
     screenshot(page, "cell-refused")
     press(page, "ArrowUp", "ArrowUp", "Escape")
+    saved(page)
+    assert shop.values("Stock") == [1200, 50, None]
+
+    # Typing over one's own clearing is no conflict, and the old value typed again is a change.
+    press(page, "Delete")
+    page.keyboard.type("1200\n")
+    press(page, "ArrowUp")
+    told(page, "Cleared 1 cell")
     saved(page)
     assert shop.values("Stock") == [1200, 50, None]
 
@@ -190,8 +203,10 @@ def test_keys_and_pastes_reach_past_the_loaded_rows(sheet, open_table):
     page.keyboard.type("777\n")
     expect(cell(page, 500, "N")).to_have_text("777")
     press(page, "ArrowDown")
+    page.route("**/range/write", lose_answer, times=1)
     paste(page, "1\tadded")
-    told(page, "adding 1 record")
+    page.get_by_role("button", name="Paste again").click()
+    told(page, "It was not sent twice.")
     rows = [*table.records().values()]
     assert [row["N"] for row in rows] == [0, *range(-2, -401, -1), *range(400, 499), 777, 1]
     assert [row["Note"] for row in rows[:3]] == [long_text, long_text, None]
