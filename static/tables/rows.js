@@ -20,6 +20,13 @@ let isReloading = false;
 const pages = () => [...grid.tBodies];
 const cellCount = (bodies) => bodies.reduce((sum, body) => sum + body.rows.length, 0) * grid.tHead.rows[0].cells.length;
 
+/** Each row as the server drew it, before it was selected or marked. */
+const sources = new WeakMap();
+
+function noteSources(body) {
+  for (const row of body.rows) sources.set(row, row.outerHTML);
+}
+
 /** Requests that change the rows go one after another, so that a slow answer cannot undo a later one. */
 function inTurn(work) {
   queue = queue.then(work, work);
@@ -48,6 +55,7 @@ async function fetchPage(place, search) {
   }
   const body = document.createElement("tbody");
   body.innerHTML = page.rows;
+  noteSources(body);
   const { cursor, previous, next, digest, columns } = page;
   Object.assign(body.dataset, { cursor, previous, next: next ?? "", digest, columns: columns.join(" ") });
   return body;
@@ -59,6 +67,7 @@ function blank(bodies) {
   for (const cell of bodies.flatMap((body) => [...body.querySelectorAll("td, tr.group > th")])) {
     cell.replaceChildren();
     delete cell.dataset.values;
+    sources.delete(cell.parentElement);
   }
 }
 
@@ -145,10 +154,21 @@ function fillSoon() {
   });
 }
 
+const rowKeys = (body) => [...(body?.rows ?? [])].map(({ dataset }) => dataset.id ?? dataset.group).join();
+
+/** Replaces only the rows that differ, since laying out a whole wide page would hold up the next key. */
+function patch(body, fresh) {
+  for (const [position, row] of [...fresh.rows].entries()) {
+    if (sources.get(row) !== sources.get(body.rows[position])) body.rows[position].replaceWith(row);
+  }
+  Object.assign(body.dataset, fresh.dataset);
+  delete body.dataset.stale;
+}
+
 /** Fetches the pages in sight or selected again. Later ones are dropped, and earlier ones marked for when they are next seen. */
 async function reloadPages() {
   const [bodies, { search }] = [pages(), location];
-  const isWanted = (body) => inSight(body) || body.querySelector(SELECTED);
+  const isWanted = (body) => inSight(body, LOOK_AHEAD_PX) || body.querySelector(SELECTED);
   const first = Math.max(bodies.findIndex(isWanted), 0);
   const wanted = Math.max(bodies.findLastIndex(isWanted) - first + 1, 1);
   const fresh = [];
@@ -165,7 +185,10 @@ async function reloadPages() {
   if (fitsHeaders(fresh[0])) {
     for (const body of earlier) body.dataset.stale = "";
     if (isRuled) blank(earlier);
-    show(fresh, bodies.slice(first));
+    const later = bodies.slice(first);
+    const hasSameRows = fresh.every((body, place) => later[place] && fitsHeaders(later[place]) && rowKeys(body) === rowKeys(later[place]));
+    if (hasSameRows) for (const body of fresh) patch(later.shift(), body);
+    show(hasSameRows ? [] : fresh, later);
   } else {
     const scrollTop = scroller.scrollTop - (bodies[first].offsetTop - bodies[0].offsetTop);
     show(fresh, bodies);
@@ -238,6 +261,7 @@ export function loadBelow({ dataset: { id } }, number) {
   });
 }
 
+noteSources(pages()[0]);
 on("click", "[data-jump]", (_event, button) => jumpTo(button.dataset.jump));
 new ResizeObserver(fillSoon).observe(scroller);
 scroller.addEventListener("scroll", fillSoon);

@@ -11,6 +11,7 @@ from tests.benchmarks import (
     automation,
     conversation,
     database,
+    editing,
     every_route,
     headline,
     language,
@@ -39,6 +40,7 @@ _IN_ORDER = (
     *(scrolling.scroll_long, scrolling.scroll_wide),
     *(automation.many_commands, automation.webhooks, automation.schedules),
     *(transfer.files, transfer.room_files, plans.plans, every_route.every_route),
+    *(editing.keys_long, editing.keys_wide, editing.pasting),
 )
 BENCHMARKS = {each.__name__: each for each in _IN_ORDER}
 PEERS = ("floor", "by hand", "Directus", "DBOS", "LangGraph", "the composer")

@@ -1,6 +1,7 @@
 """The grid in Chromium, on a long table and on a wide one. Times run until the rows have been painted."""
 
 import time
+from contextlib import contextmanager
 from functools import partial
 from uuid import UUID
 
@@ -38,7 +39,7 @@ _SCROLL = """async (pages) => {
 }"""
 
 
-def _add_table(bench, product, rows, columns):
+def add_table(bench, product, rows, columns):
     """Texts and whole numbers in turn. Each number is in one row only."""
     specs = [{"name": f"C{place}", "type": "integer" if place % 2 else "text"} for place in range(columns)]
     table = product.api.post(f"{product.room.url}/tables", {"name": f"Of {columns}", "columns": specs})
@@ -49,6 +50,18 @@ def _add_table(bench, product, rows, columns):
     execute(bench.database_url, f"INSERT INTO {relation} ({ids}) SELECT {values} FROM {source}")
     execute(bench.database_url, f"ANALYZE {relation}")
     return table
+
+
+@contextmanager
+def signed_in_page(api):
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium_program()) as browser:
+        page = browser.new_page(base_url=api.url, viewport=WIDE)
+        page.goto("/sign-in")
+        page.fill("[name=username]", api.username)
+        page.fill("[name=password]", PASSWORD)
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+        yield page
 
 
 def _times(page, url, ends):
@@ -90,18 +103,12 @@ def _memory(browser, page, marks):
 def _scrolling(bench, rows, columns, marks):
     """`marks` says after how many pages of scrolling the memory is read."""
     product, name = Product(bench.up), f"{rows:,} rows of {columns}"
-    api, table = product.api, _add_table(bench, product, rows, columns)
+    api, table = product.api, add_table(bench, product, rows, columns)
     url = f"/rooms/{product.room.id}/tables/{table['id']}"
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium_program()) as browser:
-        page = browser.new_page(base_url=api.url, viewport=WIDE)
+    with signed_in_page(api) as page:
         page.add_init_script(_HELPERS)
-        page.goto("/sign-in")
-        page.fill("[name=username]", api.username)
-        page.fill("[name=password]", PASSWORD)
-        with page.expect_navigation():
-            page.keyboard.press("Enter")
         yield f"{name}, ms", _times(page, url, {"start": 1, "end": rows})
-        for work, figures in _memory(browser, page, marks).items():
+        for work, figures in _memory(page.context.browser, page, marks).items():
             yield f"{name}: {work}", figures
         api.get(f"{product.room.url}/tables/{table['id']}/records", order_by="C1")
         wait_for_indexes(bench)

@@ -18,7 +18,9 @@ const refuseColumns = (columns) => complain(words("readOnly", { column: columns.
 /** Resolves to the refusal, if there is one. */
 async function send(path, range, key = newKey()) {
   let refusal;
-  const body = new URLSearchParams({ range: JSON.stringify({ ...range, records: range.records.map(Number) }) });
+  // Percent-encoding would take the server longer to read than the cells take to write.
+  const body = new FormData();
+  body.set("range", JSON.stringify({ ...range, records: range.records.map(Number) }));
   const options = { method: "POST", body, headers: { "Idempotency-Key": key }, refused: (facts) => (refusal = facts) };
   const response = await request(`${grid.dataset.url}/range/${path}${location.search}`, options);
   if (!response) return refusal;
