@@ -38,13 +38,13 @@ def export(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResp
     return export_response(access, table_id, query)
 
 
-@room_page(viewed="as oneself")
+@room_page(viewed="private")
 def index(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     context = {"transfers": transfers.own_transfers(access)[:_LISTED], "hours": limits.TRANSFER_HOURS}
     return render(request, "tables/transfers/index.html", context)
 
 
-@room_page(viewed="as oneself")
+@room_page(viewed="private")
 def transfer_page(request: HttpRequest, access: RoomAccess, transfer_id: UUID) -> HttpResponse:
     """The page asks for its progress again and again, and is loaded anew at the end."""
     transfer = transfers.find(access, transfer_id)
@@ -78,11 +78,11 @@ def _left_out(transfer: Transfer) -> int:
     return sum(each["unmatched"] for each in transfer.results if not each["inserted"])
 
 
-@room_page("POST", viewed="as oneself")
+@room_page("POST", viewed="private")
 def stop(request: HttpRequest, access: RoomAccess, transfer_id: UUID) -> HttpResponse:
     return go_to(request, transfers.stop(access, transfer_id).url)
 
 
-@room_page(viewed="as oneself")
+@room_page(viewed="private")
 def download(request: HttpRequest, access: RoomAccess, transfer_id: UUID) -> HttpResponseBase:
     return transfers.download(access, transfer_id)

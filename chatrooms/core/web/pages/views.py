@@ -49,7 +49,7 @@ def _to_sign_in(request: HttpRequest) -> HttpResponseBase:
 
 
 def _private(request: HttpRequest) -> HttpResponseBase:
-    refusal = FORBIDDEN(_("A person’s conversations are their own, so you cannot open them while viewing as them."))
+    refusal = FORBIDDEN(_("Only this person can open this page, so you cannot while viewing as them."))
     if is_htmx(request):
         raise refusal
     response = render(request, "core/private.html", {"message": refusal.message}, status=refusal.status)
