@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from chatrooms.core.schemas import Shape
+from chatrooms.tables.writes.schemas import WouldSend
 from composer import limits
 
 CLIENT_ID_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
@@ -72,7 +73,7 @@ class Todo(Shape):
     status: Literal["pending", "in_progress", "completed"] = "pending"
 
 
-class DryRun(Shape):
+class DryRun(WouldSend):
     """A real run, rolled back."""
 
     status: Literal["succeeded", "pending_approval", "failed"]

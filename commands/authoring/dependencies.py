@@ -60,7 +60,7 @@ def _facts(compilation: Compilation) -> dict[str, object]:
         "table_ids": [UUID(table_id) for table_id in compilation.table_ids],
         "callee_ids": [UUID(callee_id) for callee_id in sorted(compilation.callee_ids)],
         "api_tool_ids": sorted(compilation.api_tools),
-        "read_only": not compilation.body.writes,
+        "read_only": not (compilation.body.writes or compilation.body.sends),
     }
 
 

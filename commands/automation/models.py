@@ -1,6 +1,7 @@
 import uuid
 
 from django.db import models
+from django.db.models.functions import Now
 
 from chatrooms.core.models import Chatroom, User
 from chatrooms.core.storage.fields import MessageField
@@ -49,12 +50,47 @@ class Trigger(InRoom):
     creator = models.ForeignKey(User, models.CASCADE, related_name="+")
     name = models.CharField(max_length=200)
     on = models.CharField(max_length=10)
+    # A `FiringDate`, for one that fires by a date.
+    date = models.JSONField(null=True)
     when = models.TextField(blank=True)
     actions = models.JSONField()
     enabled = models.BooleanField(default=True)
 
     def __str__(self) -> str:
         return self.name
+
+
+class DateWatch(models.Model):
+    """How far an enabled date trigger has got."""
+
+    trigger = models.OneToOneField(Trigger, models.CASCADE, primary_key=True, related_name="+")
+    checked_at = models.DateTimeField()
+    # The table is searched again only when its version differs from this one, or `next_at` has come.
+    version = models.TextField(blank=True)
+    next_at = models.DateTimeField(null=True)
+    last_error = MessageField(blank=True)
+
+
+class DateFiring(models.Model):
+    """A date that a trigger has fired for. It outlives the trigger, which an undo can bring back."""
+
+    trigger_id = models.UUIDField()
+    record_id = models.BigIntegerField()
+    # The day, or the moment in UTC.
+    value = models.TextField()
+    fired_at = models.DateTimeField(db_default=Now(), db_index=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("trigger_id", "record_id", "value"), name="automation_fired"),)
+
+
+class MailTurn(models.Model):
+    """A room's mail that was tried in the last hour, which counts toward the rate."""
+
+    delivery_id = models.UUIDField(primary_key=True)
+    company_id = models.UUIDField(db_index=True)
+    room_id = models.UUIDField()
+    taken_at = models.DateTimeField()
 
 
 class Schedule(InRoom):

@@ -11,6 +11,7 @@ Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
 Inputs = Annotated[dict[str, Any], Field(description="An expression for each input, or lists and objects of them.")]
 
 MAX_ACTIONS = 10
+MAX_DAYS = 366
 
 
 class ApiToolSpec(Shape):
@@ -85,15 +86,41 @@ class Notify(Shape):
     message: str = Field(min_length=1, max_length=2000, description="Text with `{expression}` holes.")
 
 
-Action = Annotated[InvokeCommand | Webhook | Notify, Field(discriminator="type")]
+class MailAction(Shape):
+    type: Literal["mail"]
+    recipients: Annotated[list[str], Field(min_length=1, max_length=100)] | str = Field(
+        description="Addresses, user ids, or expressions such as `$row.Email` and `$row.Owner`."
+    )
+    subject: str = Field(min_length=1, max_length=500, description="Text with `{expression}` holes.")
+    message: str = Field(min_length=1, max_length=20_000, description="Text with `{expression}` holes.")
+
+
+Action = Annotated[InvokeCommand | Webhook | Notify | MailAction, Field(discriminator="type")]
+
+
+class FiringDate(Shape):
+    value: str = Field(max_length=2000, description="A date of the record, such as `$row.Due`.", examples=["$row.Due"])
+    days_before: int = Field(0, ge=-MAX_DAYS, le=MAX_DAYS, description="Negative for days after.")
+    at: str | None = Field(
+        None,
+        pattern=r"^([01][0-9]|2[0-3]):[0-5][0-9]$",
+        description="The time of day in the company's zone. By default 09:00, or the value's own time if it has one.",
+    )
 
 
 class TriggerSpec(Shape):
     name: Name
-    on: Literal["created", "updated", "deleted"]
+    on: Literal["created", "updated", "deleted", "date"]
+    date: FiringDate | None = Field(None, description="When a trigger `on` a date fires.")
     when: str | None = Field(None, description="A condition on `$row`, and on `$old` for an update.")
     actions: list[Action] = Field(min_length=1, max_length=MAX_ACTIONS)
     enabled: bool = True
+
+    @model_validator(mode="after")
+    def _has_its_date(self) -> Self:
+        if (self.on == "date") != (self.date is not None):
+            raise ValueError('Give date: {value, days_before} when on is "date", and only then.')
+        return self
 
 
 class TriggerOut(TriggerSpec):

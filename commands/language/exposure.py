@@ -12,6 +12,7 @@ from commands.language.problems import Location
 from commands.language.steps.blocks import BLOCK_KEYS
 
 _GIVEN = frozenset({"input", "user", "now", "today"})
+_SENT_KEYS = ("message", "subject")
 _RESULT_KEYS = ("value", "in", "table", "where", "order_by", "inputs", "query")
 """The keys of a step that decide what its name holds."""
 
@@ -46,14 +47,14 @@ def _shown(compilation: Compilation) -> Iterator[Usage]:
         step_at, key = _place(reading.called_at or reading.location)
         if reading.called_at:
             calls[step_at].append(reading)
-        elif reading.location[1] == "output" or key == "message":
+        elif reading.location[1] == "output" or key in _SENT_KEYS:
             waiting.append(reading)
         step = _step(compilation, step_at)
         # The row that an insert gives is the runner's own work.
         if reading.called_at or (key in _RESULT_KEYS and step.get("kind") != "insert"):
             sources[step.get("name") or ("item" if step.get("kind") == "for_each" else None)].append(reading)
     for readings in calls.values():
-        for message in (each for each in readings if each.location[-1] == "message"):
+        for message in (each for each in readings if each.location[-1] in _SENT_KEYS):
             waiting += readings if _names(message.usage) - _GIVEN else [message]
     while waiting:
         reading = waiting.pop()

@@ -14,6 +14,9 @@ COLUMNS = MAX_COLUMNS
 LIST_NESTING = 3
 CALLBACKS = 20
 EXAMPLES = 20
+RECIPIENTS = 100
+MESSAGES = 1_000
+MAIL_CHARACTERS = 100_000
 PATTERN_CHARACTERS = 500
 WIDENING_PASSES = 12
 ERRORS = 1_000
@@ -34,6 +37,9 @@ DESCRIBED = {
     "Levels of lists in an input or the output": LIST_NESTING,
     "Names in the output": OUTPUTS,
     "Callbacks": CALLBACKS,
+    "Entries in `recipients`": RECIPIENTS,
+    "Mails and notifications that one run sends": MESSAGES,
+    "Characters in a mail": MAIL_CHARACTERS,
     "Examples": EXAMPLES,
     "Characters in a pattern": PATTERN_CHARACTERS,
 }

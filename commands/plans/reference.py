@@ -20,12 +20,12 @@ have format: {style: number|money|percent|link, symbol? (money), places?}; perce
 - access {read?, write?, columns?: {name: {read?, write?}}}: conditions on $row, $user and in_group('Name') that \
 narrow member_access. Managers are exempt.
 - approval {approver_ids: [people] or approvers: an expression, on?: [insert, update, delete], when?}: such writes wait.
-- trigger {name, on: created|updated|deleted, when?, actions}; $old is the row before an update. An action is \
-{type: "notify", recipients: [people or expressions], message}, {command, inputs: {name: expression}} or \
-{type: "webhook", url}.
+- trigger {name, on: created|updated|deleted|date, when?, actions}; $old is the row before an update. A reminder is \
+on date, with date: {value: "$row.Due", days_before (negative: after), at?: "09:00"}. An action is \
+{type: "notify", recipients: [people or expressions], message}, the same with type "mail" and subject \
+(to addresses too), {command, inputs: {name: expression}} or {type: "webhook", url}.
 - group {name, members: [people]}. A command may have run_if, a condition on $user or in_group.
-- schedule {command, cron, inputs?: {name: expression}}. Only triggers notify, so to remind people, schedule a command \
-that marks what is due (optional: true), and notify when the mark changes.
+- schedule {command, cron, inputs?: {name: expression}}.
 - view {name, query, chart?}. dashboard {name, tiles: [{title, query, chart?} or {view} or {command}], \
 filters?: [{table, column}]}; add_tiles in place of tiles keeps those that it has.
 - workflow {name, yaml}. run: steps to run once afterwards, such as filling a new column.""".replace(

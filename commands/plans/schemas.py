@@ -19,6 +19,7 @@ Risk = Literal[
     "reveals",
     "changes_approval",
     "calls_hosts",
+    "sends_mail",
     "closes_access",
     "runs_unattended",
 ]
@@ -53,6 +54,7 @@ class Facts(Shape):
     ran_as: str | None = Field(None, description="Whom it acted as before.")
     hosts: list[str] = Field([], description="The hosts that it calls.")
     old_hosts: list[str] = []
+    sends_mail: bool = Field(False, description="Whether a trigger or a command sends email.")
     revealed: list[str] = Field([], description="What a command can show a runner who may not read it.")
     written: list[Written] = Field([], description="What starting records or `run` do to each table.")
     lasting: list[Literal["messages", "later_runs"]] = Field(

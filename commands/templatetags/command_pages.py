@@ -30,6 +30,8 @@ STEP_ICONS = {
     "else": "branch",
     "for_each": "repeat",
     "call": "command",
+    "notify": "bell",
+    "mail": "inbox",
 }
 
 

@@ -70,7 +70,7 @@ class RunAction:
             except Refusal as refusal:
                 shown.dry_run = DryRun(status="failed", error=error_of(refusal))
                 raise
-            shown.dry_run = DryRun(**trial.model_dump(include={"status", "output", "effects", "effect_count"}))
+            shown.dry_run = DryRun(**trial.model_dump(exclude={"run_id"}))
         shown.fingerprint = str(Fingerprint(moment, digest([self.subject, *changes[-1:]]), digest(values)))
 
     def apply(self, fingerprint: str | None, *, has_own_inputs: bool) -> Json:

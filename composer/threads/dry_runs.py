@@ -15,7 +15,7 @@ def try_draft(access: RoomAccess, checkpoint: Checkpoint, inputs: Json) -> DryRu
         run = dry_run_draft(access, checkpoint.request, inputs, command_id=checkpoint.command_id)
     except Refusal as refusal:
         return DryRun(status="failed", error={"error": refusal.code, "message": refusal.message, **refusal.extra})
-    return DryRun(**run.model_dump(include={"status", "output", "effects", "effect_count"}))
+    return DryRun(**run.model_dump(exclude={"run_id"}))
 
 
 def try_example(access: RoomAccess, checkpoint: Checkpoint) -> DryRun | None:

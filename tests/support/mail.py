@@ -9,7 +9,11 @@ from email.message import EmailMessage
 
 import pytest
 from aiosmtpd.smtp import SMTP
+from django.db.models import F
 
+from chatrooms.core.models import Notification, User
+from chatrooms.jobs.models import Delivery
+from chatrooms.tables.writes.pages import digests
 from tests.support.environment import MAIL_PORT
 from tests.support.program import wait_for
 
@@ -82,6 +86,21 @@ class MailServer:
 
 def new_address(label="someone"):
     return f"{label}-{uuid.uuid4().hex[:8]}@example.com"
+
+
+def give_address(person, **fields):
+    User.objects.filter(id=person.id).update(email=(address := new_address()), **fields)
+    return address
+
+
+def mail_unread(person):
+    """Lets two minutes pass for the person's notifications, and gives their mails in the outbox."""
+    Notification.objects.filter(user=person.id).update(created_at=F("created_at") - digests.UNREAD_FOR)
+    digests.sweep()
+    queued = Delivery.objects.filter(handler=digests.HANDLER, payload__user_id=str(person.id))
+    # A worker's own sweep may have got there first.
+    wait_for(queued.exists)
+    return queued
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from chatrooms.core.mail.sending import mail_is_on
 from chatrooms.core.models import Notification, User
 from chatrooms.core.permissions import accessible_rooms
 
@@ -12,10 +13,8 @@ from chatrooms.core.permissions import accessible_rooms
 def notify(
     user_ids: Iterable[UUID], room_id: UUID | None, kind: str, message: str, data: dict[str, Any] | None = None
 ) -> None:
-    Notification.objects.bulk_create(
-        Notification(user_id=user_id, chatroom_id=room_id, kind=kind, message=message, data=data or {})
-        for user_id in set(user_ids)
-    )
+    told = {"chatroom_id": room_id, "kind": kind, "message": message, "data": data or {}, "awaits_mail": mail_is_on()}
+    Notification.objects.bulk_create(Notification(user_id=user_id, **told) for user_id in set(user_ids))
 
 
 def notifications_of(user: User) -> QuerySet[Notification]:

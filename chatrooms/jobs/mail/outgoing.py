@@ -58,5 +58,5 @@ async def deliver(message: Message, write: Callable[[Message], Mail | None]) -> 
         try:
             await asyncio.to_thread(smtp.transmit, mail, message.id)
         except smtp.NotSent as error:
-            raise (GiveUp if error.final else Retry)(*error.args) from None
+            raise (GiveUp if error.final else Retry)(str(error)) from None
     return _SENT()

@@ -79,6 +79,8 @@ def _undelivered(message: Message, error: Exception) -> Outcome:
     deliverer = DELIVERERS[message.handler]
     if hopeless or message.attempt >= deliverer.attempts:
         return Outcome(message, DeliveryStatus.FAILED, result, 0)
+    if isinstance(error, Retry) and error.seconds:
+        return Outcome(message, DeliveryStatus.PENDING, result, error.seconds)
     pause = BACKOFF_SECONDS[min(message.attempt, len(BACKOFF_SECONDS)) - 1]
     return Outcome(message, DeliveryStatus.PENDING, result, min(pause, deliverer.longest_pause or pause))
 

@@ -22,6 +22,11 @@ class Message:
 class Retry(Exception):
     """The message could not be delivered this time. The text shows in the run log."""
 
+    def __init__(self, text: str, seconds: int | None = None) -> None:
+        """`seconds` is how long to wait, where that is known."""
+        super().__init__(text)
+        self.seconds = seconds
+
 
 class GiveUp(Exception):
     """The message can never be delivered. The text shows in the run log."""

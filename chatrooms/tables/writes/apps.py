@@ -10,6 +10,7 @@ class WritesConfig(AppConfig):
     def ready(self) -> None:
         from chatrooms.core.accounts import ownership
         from chatrooms.core.web.pages import sidebar
+        from chatrooms.jobs.mail.outgoing import on_mail
         from chatrooms.jobs.sweeps import every
         from chatrooms.tables.changes.hooks import on_recompile
         from chatrooms.tables.writes import sql
@@ -19,7 +20,7 @@ class WritesConfig(AppConfig):
         from chatrooms.tables.writes.engine import approvers
         from chatrooms.tables.writes.hooks import on_replay
         from chatrooms.tables.writes.log import pruning
-        from chatrooms.tables.writes.pages import navigation
+        from chatrooms.tables.writes.pages import digests, navigation
         from chatrooms.tables.writes.undo import undoing
 
         post_migrate.connect(sql.install, sender=self)
@@ -36,5 +37,7 @@ class WritesConfig(AppConfig):
         on_recompile(rules.DEPENDENT, rules.broken_rules)
         ownership.register(APPROVAL_RULE)
         ownership.on_access_change(approvers.follow_rule)
+        on_mail(digests.HANDLER, digests.send)
+        every(digests.SWEEP_SECONDS, digests.sweep)
         every(approvers.SWEEP_SECONDS, approvers.pass_on_stranded)
         every(pruning.SWEEP_SECONDS, pruning.prune)

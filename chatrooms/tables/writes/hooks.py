@@ -6,7 +6,9 @@ from uuid import UUID
 
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.jobs.outbox import queueing
+from chatrooms.jobs.outbox.handlers import Message
 from chatrooms.tables.writes.requests import Event, Hook, WriteRequest
+from chatrooms.tables.writes.schemas import Outgoing
 
 
 class Replayed(Protocol):
@@ -20,6 +22,15 @@ REPLAYERS: dict[str, Callable[[RoomAccess, WriteRequest], Replayed]] = {}
 def on_replay(kind: str, replay: Callable[[RoomAccess, WriteRequest], Replayed]) -> None:
     """`replay` rechecks the requester's rights, then makes the write with the request it is given."""
     REPLAYERS[kind] = replay
+
+
+Preview = Callable[[RoomAccess, Message], Iterable[Outgoing]]
+PREVIEWS: dict[str, Preview] = {}
+
+
+def on_preview(handler: str, preview: Preview) -> None:
+    """`preview` tells what this handler would send for a dry run's message, as far as the person may know it."""
+    PREVIEWS[handler] = preview
 
 
 def send_hooks(hooks: Iterable[Hook], event: Event, room_id: UUID, run_id: UUID, depth: int) -> None:

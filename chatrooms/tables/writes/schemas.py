@@ -1,4 +1,5 @@
 from datetime import datetime
+from operator import not_
 from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
@@ -25,7 +26,23 @@ class Effect(Shape):
     after: Values | None
 
 
-class RunResult(Shape):
+class Outgoing(Shape):
+    """A mail or a notification that a dry run would send."""
+
+    kind: Literal["mail", "notify"]
+    to: list[str] = Field(description="Addresses, and the names of people.")
+    subject: str = ""
+    text: str = ""
+    trigger: str | None = Field(None, description="The trigger that would send it, if not the command itself.")
+    problem: StoredMessage | None = Field(None, description="Why it would not be sent.")
+
+
+class WouldSend(Shape):
+    messages: list[Outgoing] = Field([], exclude_if=not_, description="For a dry run, the first 20 that it would send.")
+    more_messages: bool = Field(False, exclude_if=not_)
+
+
+class RunResult(WouldSend):
     run_id: UUID | None = Field(description="Null for a dry run.")
     status: Status
     output: Any = None

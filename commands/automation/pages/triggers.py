@@ -1,5 +1,7 @@
 """The triggers tab of a table's settings."""
 
+import re
+from itertools import filterfalse
 from typing import Any
 from uuid import UUID
 
@@ -7,25 +9,35 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
+from chatrooms.core.mail.addresses import is_address
+from chatrooms.core.mail.sending import mail_is_on
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import parse
 from chatrooms.core.web.merging import Part, State
 from chatrooms.core.web.pages import FieldErrors, go_to, room_page
 from chatrooms.core.web.pages.editing import SECRET, merged, opened_state, secret_digest, without_digest
 from chatrooms.tables.pages.columns import formula_columns
-from chatrooms.tables.pages.fields import Sheet
+from chatrooms.tables.pages.fields import Field, Sheet
 from chatrooms.tables.pages.settings import people
 from commands.authoring.catalog import visible_commands
 from commands.automation.models import Trigger
 from commands.automation.ownership import owners_of
 from commands.automation.pages.destinations import destination_in_words, tool_names, with_destination
+from commands.automation.pages.events import EVENTS, event_in_words
 from commands.automation.pages.formula_inputs import boxes, formula_text, read_boxes
-from commands.automation.schemas import MAX_ACTIONS, TriggerOut, TriggerSpec
+from commands.automation.schemas import MAX_ACTIONS, MAX_DAYS, TriggerOut, TriggerSpec
 from commands.automation.triggers import triggers
-from commands.automation.triggers.actions import USER_ID, load_action
+from commands.automation.triggers.actions import load_action
 from commands.execution.inputs import input_fields
+from commands.language.recipients import USER_ID, entries, is_plain
 from commands.permissions import as_id
 from commands.schemas import InputField
+
+_NEEDED = {
+    "notify": ("recipients", "message"),
+    "mail": ("recipients", "subject", "message"),
+    "invoke_command": ("command_id",),
+}
 
 Draft = dict[str, Any]
 """An action as the form holds it, complete or not. `saved` is its place in the saved trigger, if it has one."""
@@ -38,7 +50,10 @@ def trigger_list(request: HttpRequest, access: RoomAccess, table_id: UUID) -> Ht
     is_moderator = access.user_id in sheet.table.moderator_ids and not access.viewer_id
     found = triggers.list_triggers(access, table_id) if is_moderator else []
     owners = owners_of(access, (trigger.creator_id for trigger in found))
-    listed = [(trigger, owners[trigger.creator_id]) for trigger in found]
+    listed = [
+        (trigger, owners[trigger.creator_id], event_in_words(trigger.on, trigger.date and dict(trigger.date)))
+        for trigger in found
+    ]
     return render(request, "tables/triggers.html", {"sheet": sheet, "triggers": listed, "is_moderator": is_moderator})
 
 
@@ -61,6 +76,7 @@ def edit_trigger(
     mine = {
         "name": form.get("name"),
         "on": form.get("on"),
+        "date": _date(form) if form.get("on") == "date" else None,
         "when": form.get("when", "").replace("\r\n", "\n").strip() or None,
         "actions": [_action(place, draft) for place, draft in enumerate(drafts)],
     }
@@ -96,7 +112,7 @@ def _back(request: HttpRequest, sheet: Sheet) -> HttpResponse:
 
 def _state(saved: TriggerOut) -> State:
     """A webhook goes with a digest of its secrets, which the form does not show."""
-    state = saved.model_dump(mode="json", include={"name", "on", "when", "actions"})
+    state = saved.model_dump(mode="json", include={"name", "on", "date", "when", "actions"})
     for action, stored in zip(state["actions"], Trigger.objects.get(id=saved.id).actions, strict=False):
         if action["type"] == "webhook":
             action[SECRET] = secret_digest(load_action(stored))
@@ -104,24 +120,21 @@ def _state(saved: TriggerOut) -> State:
 
 
 def _parts(access: RoomAccess) -> dict[str, Part]:
-    events = {
-        "created": _("A record is added"),
-        "updated": _("A record is changed"),
-        "deleted": _("A record is deleted"),
-    }
     return {
         "name": Part(_("Trigger name")),
-        "on": Part(_("Starts when"), show=lambda event: events.get(event, event)),
+        "on": Part(_("Starts when"), show=event_in_words),
+        "date": Part(_("Date"), show=lambda date: event_in_words("", date)),
         "when": Part(_("Only when")),
         "actions": Part(_("Then"), "nested", lambda actions: "\n".join(_in_words(access, each) for each in actions)),
     }
 
 
 def _in_words(access: RoomAccess, action: Draft) -> str:
-    if action["type"] == "notify":
+    if action["type"] in ("notify", "mail"):
         shown = _shown(access, action)
-        recipients = ", ".join([*(person.name for person in shown["people"]), *shown["formulas"]])
-        return f"{_('Notify people')} ({recipients}): {action['message']}"
+        recipients = ", ".join([*(person.name for person in shown["people"]), *shown["formulas"], *shown["addresses"]])
+        lead = _("Notify people") if action["type"] == "notify" else f"{_('Send an email')}: {action['subject']}"
+        return f"{lead} ({recipients}): {action['message']}"
     if action["type"] == "invoke_command":
         command = visible_commands(access).filter(id=as_id(action["command_id"])).first()
         inputs = ", ".join(f"{name} = {formula_text(value)}" for name, value in action["inputs"].items())
@@ -131,6 +144,7 @@ def _in_words(access: RoomAccess, action: Draft) -> str:
 
 def _dialog(request: HttpRequest, sheet: Sheet, saved: TriggerOut | None, drafts: list[Draft]) -> HttpResponse:
     commands = visible_commands(sheet.access).order_by("name").values("id", "name")
+    columns = formula_columns(sheet)
     context = {
         "sheet": sheet,
         "trigger": saved,
@@ -139,9 +153,31 @@ def _dialog(request: HttpRequest, sheet: Sheet, saved: TriggerOut | None, drafts
         "can_add": len(drafts) < MAX_ACTIONS,
         "commands": commands,
         "tools": tool_names(sheet.access),
-        "formula_columns": formula_columns(sheet),
+        "formula_columns": columns,
+        "events": EVENTS,
+        "dates": _date_choices(columns, saved),
+        "days": abs(saved.date.days_before) if saved and saved.date else 1,
+        "user_columns": {text: field.name for field, text in columns if field.shows == "user"},
+        "text_columns": {text: field.name for field, text in columns if field.kind.free_text},
+        "mail_is_on": mail_is_on(),
     }
     return render(request, "tables/trigger.html", context)
+
+
+def _date_choices(columns: list[tuple[Field, str]], saved: TriggerOut | None) -> dict[str, str]:
+    """The date columns, and a saved formula that is none of them."""
+    choices = {text: field.name for field, text in columns if field.kind.has_date}
+    return ({saved.date.value: saved.date.value} if saved and saved.date else {}) | choices
+
+
+def _date(form: QueryDict) -> dict[str, Any]:
+    if not form.get("date.value"):
+        raise FieldErrors({"date.value": _("Choose a date column.")})
+    days = form.get("date.days_before", "").strip()
+    if not (re.fullmatch("[0-9]{1,3}", days) and int(days) <= MAX_DAYS):
+        raise FieldErrors({"date.days_before": _("Enter a whole number from 0 to {most}.").format(most=MAX_DAYS)})
+    sign = -1 if form.get("date.side") == "after" else 1
+    return {"value": form["date.value"], "days_before": sign * int(days), "at": form.get("date.at") or None}
 
 
 def _fields(access: RoomAccess, command_id: str | None) -> list[InputField]:
@@ -151,12 +187,12 @@ def _fields(access: RoomAccess, command_id: str | None) -> list[InputField]:
 
 
 def _shown(access: RoomAccess, draft: Draft, place: int = 0) -> Draft:
-    named = draft.get("recipients") or []
-    recipients = [named] if isinstance(named, str) else named
+    recipients = entries(draft.get("recipients") or [])
     return {
         **draft,
         "people": people(access, [each for each in recipients if USER_ID.fullmatch(each)]),
-        "formulas": [each for each in recipients if not USER_ID.fullmatch(each)],
+        "formulas": [each for each in recipients if not is_plain(each)],
+        "addresses": [*filter(is_address, recipients), *draft.get("mistyped", ())],
         "boxes": boxes(_fields(access, draft.get("command_id")), draft.get("inputs", {}), f"actions[{place}].inputs"),
     }
 
@@ -166,12 +202,8 @@ def _draft(access: RoomAccess, form: QueryDict, place: int, before: list[Draft])
     kind, prefix = form.getlist("type")[place], f"actions[{place}]"
     same = ({**each, "saved": at} for at, each in enumerate(before) if str(at) == form.get(f"{prefix}.saved"))
     draft: Draft = next((each for each in same if each["type"] == kind), {"type": kind})
-    if kind == "notify":
-        recipients = [each for each in form.getlist(f"{prefix}.recipients") if each]
-        named = draft.get("recipients") or []
-        if set(recipients) == ({named} if isinstance(named, str) else set(named)):
-            recipients = named
-        return draft | {"recipients": recipients, "message": form.get(f"{prefix}.message", "").replace("\r\n", "\n")}
+    if kind in ("notify", "mail"):
+        return draft | _message(form, prefix, kind, draft.get("recipients") or [])
     if kind == "webhook":
         return with_destination(draft, form, f"{prefix}.")
     command_id = form.get(f"{prefix}.command_id")
@@ -180,9 +212,22 @@ def _draft(access: RoomAccess, form: QueryDict, place: int, before: list[Draft])
     return draft | {"command_id": command_id, "inputs": inputs}
 
 
+def _message(form: QueryDict, prefix: str, kind: str, before: str | list[str]) -> Draft:
+    chosen = [each for each in form.getlist(f"{prefix}.recipients") if each]
+    fields: Draft = {"message": form.get(f"{prefix}.message", "").replace("\r\n", "\n")}
+    if kind == "mail":
+        typed = re.findall(r"[^\s,;，；、]+", form.get(f"{prefix}.addresses", ""))
+        chosen += [*filter(None, [form.get(f"{prefix}.column")]), *filter(is_address, typed)]
+        fields |= {"subject": form.get(f"{prefix}.subject", ""), "mistyped": [*filterfalse(is_address, typed)]}
+    return fields | {"recipients": before if set(chosen) == set(entries(before)) else list(dict.fromkeys(chosen))}
+
+
 def _action(place: int, draft: Draft) -> Draft:
-    needed = {"notify": ("recipients", "message"), "invoke_command": ("command_id",)}.get(draft["type"], ("url",))
+    if mistyped := draft.get("mistyped"):
+        fault = _("“{text}” is not one email address.").format(text=mistyped[0][:100])
+        raise FieldErrors({f"actions[{place}].addresses": fault})
+    needed = _NEEDED.get(draft["type"], ("url",))
     missing = [key for key in needed if not (draft.get(key) or draft.get("api_tool_id"))]
     if missing:
         raise FieldErrors({f"actions[{place}].{key}": _("Fill this in.") for key in missing})
-    return {key: value for key, value in draft.items() if key != "saved"}
+    return {key: value for key, value in draft.items() if key not in ("saved", "mistyped")}

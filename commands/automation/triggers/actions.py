@@ -7,6 +7,7 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from django.utils.translation import gettext as _
+from pydantic import TypeAdapter
 
 from chatrooms.core import json
 from chatrooms.core.errors.common import NOT_FOUND
@@ -23,22 +24,23 @@ from chatrooms.jobs.outbox.handlers import Message
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
 from chatrooms.tables.writes.engine.checks import change_scope, rows_of_change
 from commands.automation.formulas import Formulas, Slot, map_leaves, stored_form
-from commands.automation.schemas import Action, InvokeCommand, Notify, Webhook
+from commands.automation.schemas import Action, InvokeCommand, MailAction, Notify, Webhook
 from commands.automation.webhooks.api_tools import api_tool_ids
+from commands.language import recipients
+from commands.language.recipients import USER_ID
 from commands.saved_requests import SavedRequest, accept_request
 
 BODY_EXPRESSION = re.compile(r"\$(row|old|run|user|now|today)\b")
-USER_ID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
-USER_TYPES = (types.USER, types.ListType(types.USER), types.UNKNOWN)
 
 Stored = dict[str, Any]
+_ACTION = TypeAdapter[Action](Action)
 
 
 @dataclass(frozen=True)
 class CompiledAction:
     """`parts` holds what has to be evaluated for each record, with slots where the expressions are."""
 
-    action: InvokeCommand | Webhook | Notify
+    action: Action
     table: SnapshotTable
     formulas: Formulas
     parts: dict[str, Any]
@@ -47,7 +49,8 @@ class CompiledAction:
         change = "SELECT %s::jsonb AS before, %s::jsonb AS after, %s::uuid AS actor, %s::text AS run_id"
         images = [image and json.dumps_text(image) for image in (message.payload["before"], message.payload["after"])]
         source = f"({change}) w_change, {rows_of_change(self.table)}"
-        return self.formulas.evaluate(access, self.parts, source, [*images, access.user_id, str(message.run_id)])
+        run_id = message.run_id and str(message.run_id)
+        return self.formulas.evaluate(access, self.parts, source, [*images, access.user_id, run_id])
 
     def stored(self) -> Stored:
         action = self.action.model_copy(update=stored_form(self.parts))
@@ -79,11 +82,11 @@ def compile_action(
             parts = {"inputs": formulas.add_object(f"{path}.inputs", action.inputs, inputs)}
         case Webhook():
             parts = {"body": map_leaves(action.body, lambda leaf: _body_leaf(formulas, f"{path}.body", leaf))}
-        case Notify():
-            parts = {
-                "recipients": [_recipient(formulas, f"{path}.recipients", text) for text in _recipients(action)],
-                "message": formulas.add(f"{path}.message", compile_template(action.message, scope)),
-            }
+        case Notify() | MailAction():
+            entries, by_mail = recipients.entries(action.recipients), isinstance(action, MailAction)
+            parts = {"recipients": [_recipient(formulas, f"{path}.recipients", text, by_mail) for text in entries]}
+            for key, text in _texts(action).items():
+                parts[key] = formulas.add(f"{path}.{key}", compile_template(text, scope))
     return CompiledAction(action, table, formulas, parts)
 
 
@@ -93,18 +96,21 @@ def _body_leaf(formulas: Formulas, path: str, leaf: Any) -> Any:
     return leaf
 
 
-def _recipients(action: Notify) -> list[str]:
-    return [action.recipients] if isinstance(action.recipients, str) else action.recipients
+def _texts(action: Notify | MailAction) -> dict[str, str]:
+    return action.model_dump(include={"subject", "message"})
 
 
-def _recipient(formulas: Formulas, path: str, text: str) -> Slot | str:
-    if USER_ID.fullmatch(text):
+def _recipient(formulas: Formulas, path: str, text: str, by_mail: bool) -> Slot | str:
+    if USER_ID.fullmatch(text) or (by_mail and recipients.is_plain(text)):
         return text
     compiled = compile_expression(text, formulas.scope)
-    if compiled.type not in USER_TYPES:
-        formulas.report(
-            path, "type_mismatch", _("A recipient is a user or a list of users, not {type}.").format(type=compiled.type)
+    if not recipients.fits(compiled.type, by_mail=by_mail):
+        message = (
+            _("A recipient is a user or an address, or a list of them, not {type}.")
+            if by_mail
+            else _("A recipient is a user or a list of users, not {type}.")
         )
+        formulas.report(path, "type_mismatch", message.format(type=compiled.type))
     return formulas.add(path, compiled)
 
 
@@ -113,8 +119,8 @@ def accept_action(access: RoomAccess, name: str, action: Action, live: dict[UUID
 
     `live` holds the trigger's webhooks by id. Each is taken out when an action claims it.
     """
-    if isinstance(action, Notify):
-        for user_id in filter(USER_ID.fullmatch, _recipients(action)):
+    if isinstance(action, Notify | MailAction):
+        for user_id in filter(USER_ID.fullmatch, recipients.entries(action.recipients)):
             if not can_enter(UUID(user_id), access.room_id):
                 raise NOT_FOUND(_("The recipient {user_id} is not in this chatroom.").format(user_id=user_id))
     if not isinstance(action, Webhook):
@@ -142,7 +148,7 @@ def _webhook(webhook_id: UUID | None, api_tool_id: UUID | None, request: SavedRe
 def load_action(stored: Stored) -> Action:
     if stored["type"] == "webhook":
         return _webhook(stored["id"], stored["api_tool_id"], SavedRequest.unseal(stored["sealed_request"]))
-    return (Notify if stored["type"] == "notify" else InvokeCommand).model_validate(stored)
+    return _ACTION.validate_python(stored)
 
 
 def by_key(actions: list[Stored]) -> dict[str, Stored]:
@@ -164,8 +170,8 @@ def shown_action(snapshot: Snapshot, action: Action) -> Action:
     match action:
         case InvokeCommand():
             return action.model_copy(update={"inputs": named(action.inputs)})
-        case Notify():
-            message = display_template(action.message, snapshot)
-            return action.model_copy(update={"recipients": named(action.recipients), "message": message})
+        case Notify() | MailAction():
+            texts = {key: display_template(text, snapshot) for key, text in _texts(action).items()}
+            return action.model_copy(update={"recipients": recipients.shown(action.recipients, snapshot), **texts})
         case Webhook():
             return _webhook(action.id, action.api_tool_id, request_of(action).redacted())

@@ -8,6 +8,7 @@ from typing import Any
 from uuid import UUID, uuid5
 
 from django.db.models import QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -16,22 +17,22 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.automation import TOO_MANY
 from chatrooms.core.errors.common import FORBIDDEN, NOT_FOUND
 from chatrooms.core.permissions import RoomAccess, room_access
-from chatrooms.expressions import Usage, compile_condition, display, types
+from chatrooms.expressions import Usage, display, types
 from chatrooms.tables.changes.dependencies import clear_dependencies, set_dependencies
 from chatrooms.tables.changes.transaction import schema_change
 from chatrooms.tables.permissions import require_manage_all
 from chatrooms.tables.reads.computed import tables_to_manage, wholly_readable_ids
 from chatrooms.tables.schema.loading import refreshed, room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
-from chatrooms.tables.writes.engine.checks import change_scope
 from chatrooms.tables.writes.engine.watches import remove_watch, set_watch
 from chatrooms.tables.writes.schemas import Operation
-from commands.automation.formulas import Formulas, require_valid
+from commands.automation.formulas import require_valid
 from commands.automation.invoking import wanted_inputs
-from commands.automation.models import Trigger
+from commands.automation.models import DateWatch, Trigger
 from commands.automation.ownership import checking_heir, save_for_owner
 from commands.automation.schemas import Action, InvokeCommand, TriggerOut, TriggerSpec, Webhook
 from commands.automation.triggers.actions import accept_action, by_key, compile_action, load_action, shown_action
+from commands.automation.triggers.conditions import compile_trigger_condition, condition_of, date_of
 
 KIND = "trigger"
 MAX_TRIGGERS = 50
@@ -75,7 +76,11 @@ def _trigger(table: SnapshotTable, trigger_id: UUID) -> Trigger:
 def _shown(snapshot: Snapshot, trigger: Trigger) -> TriggerOut:
     fields = {name: getattr(trigger, name) for name in ("id", "table_id", "creator_id", "name", "on", "enabled")}
     actions = [shown_action(snapshot, load_action(stored)) for stored in trigger.actions]
-    return TriggerOut(**fields, when=display(trigger.when, snapshot) if trigger.when else None, actions=actions)
+    date = date_of(trigger)
+    if date:
+        date.value = display(date.value, snapshot)
+    when = display(trigger.when, snapshot) if trigger.when else None
+    return TriggerOut(**fields, date=date, when=when, actions=actions)
 
 
 def list_triggers(access: RoomAccess, table_id: UUID | str) -> list[TriggerOut]:
@@ -102,13 +107,19 @@ def replace_trigger(access: RoomAccess, table_id: UUID | str, trigger_id: UUID, 
         trigger = _trigger(table, trigger_id)
         save = partial(_save, snapshot=snapshot, trigger=trigger, spec=spec)
         before = _spec_of(snapshot, trigger)
-        if (spec.on, spec.when or None, spec.actions) != (before.on, before.when, before.actions):
+        if (spec.on, spec.date, spec.when or None, spec.actions) != (
+            before.on,
+            before.date,
+            before.when,
+            before.actions,
+        ):
             return save(refreshed(access))
         if spec.enabled or spec.name != trigger.name:
             return save_for_owner(refreshed(access), trigger.creator_id, save)
         _stop_watching(trigger)
         trigger.enabled = False
         trigger.save()
+        _follow_dates(trigger)
         return _shown(snapshot, trigger)
 
 
@@ -134,8 +145,8 @@ def _save(access: RoomAccess, snapshot: Snapshot, trigger: Trigger, spec: Trigge
         path = f"actions[{number}]"
         action = accept_action(access, path, given, live)
         compiled.append(compile_action(snapshot, table, path, action, inputs_of(access, action), readable))
-    condition, when = compile_when(snapshot, table, spec.when or "", readable)
-    checked = [condition, *(action.formulas for action in compiled)]
+    condition = compile_trigger_condition(snapshot, table, spec.when or "", spec.date, access.user_id, readable)
+    checked = [condition.formulas, *(action.formulas for action in compiled)]
     usage = Usage(tables={table.id})
     for formulas in checked:
         usage |= formulas.usage
@@ -144,8 +155,11 @@ def _save(access: RoomAccess, snapshot: Snapshot, trigger: Trigger, spec: Trigge
 
     _stop_watching(trigger)
     trigger.creator_id, trigger.name, trigger.on, trigger.enabled = access.user_id, spec.name, spec.on, spec.enabled
-    trigger.when, trigger.actions = when, [action.stored() for action in compiled]
+    trigger.when = condition.when.stored if condition.when else ""
+    trigger.date = spec.date.model_dump() | {"value": condition.date.stored} if spec.date and condition.date else None
+    trigger.actions = [action.stored() for action in compiled]
     trigger.save()
+    _follow_dates(trigger)
     columns = [column_id for _, column_id in usage.columns]
     set_dependencies(
         access.room_id,
@@ -156,31 +170,36 @@ def _save(access: RoomAccess, snapshot: Snapshot, trigger: Trigger, spec: Trigge
         column_ids=columns,
         group_ids=usage.groups,
     )
-    if trigger.enabled:
+    if trigger.enabled and not trigger.date:
         _watch(snapshot, trigger)
     return _shown(snapshot, trigger)
-
-
-def compile_when(
-    snapshot: Snapshot, table: SnapshotTable, when: str, readable: frozenset[str] | None = None
-) -> tuple[Formulas, str]:
-    """What checking a condition found, and its stored form."""
-    formulas = Formulas(snapshot, change_scope(snapshot, table, readable=readable))
-    return formulas, formulas.add("when", compile_condition(when, formulas.scope)).stored if when.strip() else ""
 
 
 def inputs_of(access: RoomAccess, action: Action) -> types.ObjectType | None:
     return wanted_inputs(access, action.command_id) if isinstance(action, InvokeCommand) else None
 
 
-def _watch(snapshot: Snapshot, trigger: Trigger) -> None:
-    """Each action has a watch of its own, so that it succeeds, fails and is retried alone."""
+def messages_of(trigger: Trigger) -> Iterator[tuple[str, dict[str, str]]]:
+    """A handler and a payload for each action, so that it succeeds, fails and is retried alone."""
     for key, action in by_key(trigger.actions).items():
         payload = {"trigger_id": str(trigger.id), "action": key, "name": trigger.name}
         if action["type"] == "webhook":
             payload["lane"] = key
-        operation, handler = OPERATIONS[trigger.on], handler_name(action["type"])
-        set_watch(snapshot, uuid5(trigger.id, key), trigger.table_id, operation, trigger.when, handler, payload)
+        yield handler_name(action["type"]), payload
+
+
+def _watch(snapshot: Snapshot, trigger: Trigger) -> None:
+    for handler, payload in messages_of(trigger):
+        watch_id = uuid5(trigger.id, payload["action"])
+        set_watch(snapshot, watch_id, trigger.table_id, OPERATIONS[trigger.on], trigger.when, handler, payload)
+
+
+def _follow_dates(trigger: Trigger) -> None:
+    """One that is new or resumed starts from now, and does not make up for the time before."""
+    if trigger.enabled and trigger.date:
+        DateWatch.objects.get_or_create(trigger=trigger, defaults={"checked_at": timezone.now()})
+    else:
+        DateWatch.objects.filter(trigger=trigger).delete()
 
 
 def _stop_watching(trigger: Trigger) -> None:
@@ -195,7 +214,7 @@ def broken_triggers(snapshot: Snapshot, trigger_ids: list[str]) -> list[str]:
 
 def _is_broken(snapshot: Snapshot, trigger: Trigger) -> bool:
     table = snapshot.get_table(trigger.table_id)
-    checked = [compile_when(snapshot, table, trigger.when)[0]]
+    checked = [condition_of(snapshot, trigger).formulas]
     for action in map(load_action, trigger.actions):
         inputs = None
         # A trigger that cannot reach its command fails when it fires. That is no fault of this change.
@@ -252,7 +271,7 @@ def _hand_on(handover: Handover) -> None:
 def _require_rights(access: RoomAccess, snapshot: Snapshot, trigger: Trigger) -> None:
     """Require the same rights that are checked each time the trigger fires."""
     table = snapshot.get_table(trigger.table_id)
-    usage = compile_when(snapshot, table, trigger.when)[0].usage
+    usage = condition_of(snapshot, trigger).formulas.usage
     for action in map(load_action, trigger.actions):
         if isinstance(action, Webhook) and action.api_tool_id:
             access.require_manager()

@@ -78,6 +78,7 @@ class Function:
     listed: set[Location] = field(default_factory=set)
     """The `find`s that an earlier pass found to need their lists."""
     totals: list[Totals] = field(default_factory=list)
+    sends: bool = False
     step_count: int = 0
     size: int = 0
 
@@ -103,6 +104,12 @@ class Function:
     @cached_property
     def looped_writes(self) -> str:
         """The variable that counts the rows which loops have written by id."""
+        return self.declare("integer := 0")
+
+    @cached_property
+    def sent(self) -> str:
+        """The variable that counts mails and notifications."""
+        self.sends = True
         return self.declare("integer := 0")
 
     def take_number(self, column: SnapshotColumn) -> str:
@@ -149,4 +156,5 @@ class Function:
             output=output_sql,
             reads=frozenset(self.usage.all_tables),
             writes=frozenset(self.writes),
+            sends=self.sends,
         )

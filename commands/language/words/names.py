@@ -7,6 +7,7 @@ from typing import Any
 
 from chatrooms.expressions import ProblemError, Schema, display, display_template
 from chatrooms.tables.queries.naming import shown
+from commands.language import recipients
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ class Namer:
                 "key": lambda columns: [self._column(column) for column in columns],
                 "order_by": lambda keys: [self._sort_key(key) for key in keys],
                 "values": lambda values: {self._column(key): self.expression(each) for key, each in values.items()},
-                "message": lambda message: display_template(message, self.schema),
+                **dict.fromkeys(("message", "subject"), lambda text: display_template(text, self.schema)),
+                "recipients": lambda given: recipients.shown(given, self.schema),
                 "command": lambda command_id: self.command_names.get(command_id, command_id),
             },
         )

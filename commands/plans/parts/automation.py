@@ -23,6 +23,7 @@ from commands.automation.triggers import triggers
 from commands.automation.triggers.actions import load_action, request_of
 from commands.automation.webhooks import api_tools
 from commands.plans.parts.base import Part, Stage, Thing, digest_of, read_things, restore_row, row_of
+from commands.plans.parts.mail import note_mail
 from commands.plans.references import Directory, as_reference
 from commands.plans.schemas import Change, Object
 from commands.saved_requests import SavedRequest
@@ -86,7 +87,7 @@ class _Unattended(Part):
 class Triggers(_Unattended):
     kind, section, in_table = "trigger", "triggers", True
     required = ("on", "actions")
-    defaults = {"when": None, "enabled": True}
+    defaults = {"date": None, "when": None, "enabled": True}
     most = 2 * triggers.MAX_TRIGGERS
 
     def rows(self, access: RoomAccess) -> QuerySet[Trigger]:
@@ -114,12 +115,12 @@ class Triggers(_Unattended):
             written if isinstance(action, Webhook) else action.model_dump(exclude_defaults=True)
             for action, written in zip(stored, actions, strict=True)
         ]
-        value = shown.model_dump(include={"name", "on", "when", "enabled"}) | {"actions": actions}
+        value = shown.model_dump(include={"name", "on", "date", "when", "enabled"}) | {"actions": actions}
         hosts = {*(tools.values() if access.is_manager else ()), *(request_of(each).host for each in webhooks)}
         return Thing(
             str(trigger.id),
             value,
-            value | {"when": trigger.when or None, "actions": by_ids},
+            value | {"date": trigger.date, "when": trigger.when or None, "actions": by_ids},
             str(trigger.table_id),
             kept={"row": row_of(trigger)},
             secrets=digest_of([vars(request_of(each)) for each in webhooks]),
@@ -130,6 +131,10 @@ class Triggers(_Unattended):
     def tidied(self, written: Object) -> Object:
         if isinstance(event := written.get("on"), str):
             written = written | {"on": _EVENTS.get(event, event)}  # type: ignore[call-overload]
+        if isinstance(date := written.get("date"), dict):
+            written = {"on": "date"} | written | {"date": {"days_before": 0, "at": None} | date}
+        elif written.get("on", "date") != "date":
+            written = {"date": None} | written
         actions = written.get("actions")
         return written | {"actions": list(map(_tidied_action, actions))} if isinstance(actions, list) else written
 
@@ -144,6 +149,10 @@ class Triggers(_Unattended):
             webhook.id = earlier.id
         return triggers.replace_trigger(access, table_id, UUID(thing_id), spec).id
 
+    def assess(self, access: RoomAccess, change: Change) -> None:
+        super().assess(access, change)
+        note_mail(change, "actions")
+
     def remove(self, access: RoomAccess, thing: Thing) -> None:
         triggers.delete_trigger(access, thing.table_id, UUID(thing.id))
 
@@ -152,7 +161,7 @@ class Triggers(_Unattended):
 
     def written_path(self, written: Object, path: str, error: str) -> str:
         """pydantic puts the action's type in the path."""
-        return re.sub(r"\]\.(invoke_command|webhook|notify)\b", "]", path)
+        return re.sub(r"\]\.(invoke_command|webhook|notify|mail)\b", "]", path)
 
     def require_whole_view(self, access: RoomAccess) -> None:
         snapshot = room_snapshot(access)

@@ -22,6 +22,7 @@ from commands.automation.models import Trigger
 from commands.language.definition import Definition
 from commands.models import Command, CommandRevision, current_revisions
 from commands.plans.parts.base import Part, Stage, Thing, digest_of
+from commands.plans.parts.mail import note_mail
 from commands.plans.schemas import Change, Object
 
 _DEFINITION_KEYS = tuple(Definition.written_keys())
@@ -112,6 +113,7 @@ class Commands(Part):
         return path.removeprefix("definition").removeprefix(".") if is_beside else path
 
     def assess(self, access: RoomAccess, change: Change) -> None:
+        note_mail(change, "definition")
         snapshot = room_snapshot(access)
         hides = snapshot.tables_with_rules or any(table.member_access == "none" for table in snapshot.tables)
         if hides and change.new and change.new["visibility"] == Command.Visibility.CHATROOM:

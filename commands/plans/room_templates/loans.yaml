@@ -32,6 +32,23 @@ tables:
       approvers: $row.[«Item»].[«Keeper»]
       "on": [insert, update]
       when: $row.[«Item»].[«Needs approval»] and $row.[«Due»] != $old.[«Due»] and $row.[«Item»].[«Keeper»] != $user
+    triggers:
+      - name: «Due soon»
+        "on": date
+        date: {value: "$row.[«Due»]", days_before: 1}
+        when: is_empty($row.[«Returned»])
+        actions:
+          - type: notify
+            recipients: ["$row.[«Borrower»]"]
+            message: "Please return {$row.[«Item name»]} by {$row.[«Due»]}, or extend the loan."
+      - name: «Overdue»
+        "on": date
+        date: {value: "$row.[«Due»]", days_before: -1}
+        when: is_empty($row.[«Returned»])
+        actions:
+          - type: notify
+            recipients: ["$row.[«Borrower»]", "$row.[«Item»].[«Keeper»]"]
+            message: "{$row.[«Item name»]} was due on {$row.[«Due»]}, and is not back."
     records:
       - {«Item name»: «Laptop (sample)», «Item»: «Laptop (sample)», «Borrower»: "<user:$me>", «Borrowed»: <today-9>, «Due»: <today-2>}
       - {«Item name»: «Projector (sample)», «Item»: «Projector (sample)», «Borrower»: "<user:$me>", «Borrowed»: <today-20>, «Due»: <today-17>, «Returned»: <today-18>}

@@ -8,8 +8,10 @@ from django.utils.translation import gettext as _
 from chatrooms.core import json
 from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.schema.formats import Format
+from commands.automation.pages.events import event_in_words
 from commands.automation.pages.timing import cron_in_words
 from commands.language.words.expressions import Speaker
+from commands.language.words.messages import mail_in_words, notice_in_words
 from commands.language.words.phrases import phrase
 from commands.language.words.queries import QueryTeller
 from commands.plans.schemas import Object
@@ -121,12 +123,7 @@ def _approval(voice: Voice, rule: Object) -> Iterator[Fact]:
 
 
 def _trigger(voice: Voice, trigger: Object) -> Iterator[Fact]:
-    events = {
-        "created": _("A record is added"),
-        "updated": _("A record is changed"),
-        "deleted": _("A record is deleted"),
-    }
-    yield _("When"), events[trigger["on"]]
+    yield _("When"), voice.named(event_in_words(trigger["on"], trigger.get("date")))
     yield _("Only when"), voice.condition(trigger["when"]) if trigger.get("when") else ""
     yield _("What it does"), [_action(voice, action) for action in trigger["actions"]]
     yield _("Paused"), _yes(trigger.get("enabled") is False)
@@ -135,9 +132,9 @@ def _trigger(voice: Voice, trigger: Object) -> Iterator[Fact]:
 def _action(voice: Voice, action: Object) -> str:
     say = voice.say
     if action["type"] == "notify":
-        given = action["recipients"]
-        people = [voice.value(each) for each in ([given] if isinstance(given, str) else given)]
-        return say("Tell {0}: {1}", say.listed(people), voice.named(say.message(action["message"])))
+        return voice.named(notice_in_words(say, action["recipients"], action["message"]))
+    if action["type"] == "mail":
+        return voice.named(mail_in_words(say, action["recipients"], action["subject"], action["message"]))
     if action["type"] == "invoke_command":
         command = voice.names([action.get("command") or action["command_id"]])
         return say("Run the command {0}{1}.", command, voice.named(say.settings(action.get("inputs") or {})))

@@ -60,6 +60,8 @@ def consequences(voice: Voice, change: Change) -> Iterator[tuple[Risk, str]]:
         yield "calls_hosts", capfirst(say("{0} sends data to {1}.", thing, voice.names(facts.hosts)))
     if dropped := [host for host in facts.old_hosts if host not in facts.hosts]:
         yield "calls_hosts", capfirst(say("{0} no longer sends data to {1}.", thing, voice.names(dropped)))
+    if facts.sends_mail:
+        yield "sends_mail", capfirst(say("{0} sends email, which can leave the company.", thing))
     if facts.runs_as and change.action != "remove":
         now, before = voice.person(facts.runs_as), voice.person(facts.ran_as or facts.runs_as)
         is_taken_over = facts.ran_as not in (None, facts.runs_as)

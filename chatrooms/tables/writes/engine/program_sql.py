@@ -10,6 +10,7 @@ from uuid import UUID
 
 from django.db import connection, transaction
 
+from chatrooms.expressions import quote
 from chatrooms.tables import limits
 from chatrooms.tables.locks import lock_tables
 from chatrooms.tables.rehearsal import rehearsal
@@ -27,13 +28,14 @@ _MARKER = "-- step "
 
 @dataclass(frozen=True)
 class Body:
-    """`output` is a jsonb expression, evaluated after the statements."""
+    """`output` is a jsonb expression, evaluated after the statements. One that `sends` uses `send_sql`."""
 
     declarations: str
     statements: str
     output: str = "'{}'::jsonb"
     reads: Set[str] = frozenset()
     writes: Set[str] = frozenset()
+    sends: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Program:
     owner: UUID | None
     markers: tuple[tuple[int, str], ...]
     limits_rows: bool = True
+    sends: bool = False
 
     @property
     def table_ids(self) -> tuple[str, ...]:
@@ -65,6 +68,20 @@ def step_marker(path: str, step: str | int | None = None) -> str:
 
 def refuse_sql(code: str, message_sql: str) -> str:
     return f"RAISE EXCEPTION USING ERRCODE = '{REFUSED}', DETAIL = '{code}', MESSAGE = coalesce({message_sql}, '');"
+
+
+def send_sql(room_id: UUID, handler: str, counter: str, payloads_sql: str) -> str:
+    """Statements that queue a message for each row of a query of one jsonb column, and add their number to `counter`.
+
+    The messages are one level deeper than the run, as those of triggers are, since they too may quote any table.
+    """
+    return f"""INSERT INTO writes_delivery (room_id, run_id, depth, position, handler, payload)
+SELECT '{room_id}', (w_origin->>0)::uuid, (w_origin->>1)::integer + 1, {counter} + row_number() OVER (),
+{quote(handler)}, w_payload || jsonb_build_object('name', w_origin->2)
+FROM (SELECT current_setting('writes.origin')::jsonb) w_run (w_origin), ({payloads_sql}) w_sent (w_payload);
+GET DIAGNOSTICS w_count = ROW_COUNT;
+{counter} := {counter} + w_count;
+w_queued := w_queued OR w_count > 0;"""
 
 
 def envelope(snapshot: Snapshot, body: Body, owner: UUID | None) -> Program:
@@ -91,7 +108,7 @@ def envelope(snapshot: Snapshot, body: Body, owner: UUID | None) -> Program:
         for number, line in enumerate(source.split("\n"), start=1)
         if line.lstrip().startswith(_MARKER)
     )
-    return Program(name, ddl, checks, owner, markers)
+    return Program(name, ddl, checks, owner, markers, sends=body.sends)
 
 
 def install(program: Program) -> None:
@@ -143,6 +160,7 @@ w_number bigint;
 w_output jsonb;
 w_changes json;
 w_queued boolean := false;
+w_count integer;
 BEGIN
 IF w_call IS NOT NULL THEN
 IF NOT ({checks.locks.attempt_sql}) THEN PERFORM {checks.locks.sql}; END IF;

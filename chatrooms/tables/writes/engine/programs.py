@@ -32,7 +32,7 @@ _NO_TIME_LIMIT = "SET LOCAL statement_timeout TO DEFAULT"
 
 def run_program(access: RoomAccess, program: Program, request: WriteRequest, arguments: Any = None) -> RunResult:
     """The body reads `arguments`, or else the request's inputs. Call this from a function that `restarts`."""
-    if program.checks.writes:
+    if program.checks.writes or program.sends:
         access.require_writable()
     try:
         return _run(access, program, request, arguments)

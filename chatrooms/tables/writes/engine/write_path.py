@@ -16,7 +16,7 @@ from django.db.backends.utils import CursorWrapper
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.jobs.outbox import queueing
 from chatrooms.tables.reads.reader import Reader
-from chatrooms.tables.writes.engine import events, gates
+from chatrooms.tables.writes.engine import events, gates, outgoing
 from chatrooms.tables.writes.engine.checks import WriteChecks
 from chatrooms.tables.writes.engine.errors import Repeated, explained
 from chatrooms.tables.writes.engine.program_sql import Program
@@ -65,13 +65,15 @@ def perform(
             if request.witness:
                 write = partial(_witnessed, request.witness, checks, write)
             if request.dry_run:
-                return _rehearse(access, checks, run, write, with_effects)
+                return _rehearse(access, checks, run, write, with_effects, call if program else None)
             output, held = _write_or_hold(request, checks, run, write)
             if held:
                 record_run(call, RunStatus.PENDING_APPROVAL)
                 gates.ask_for_approval(access, request, checks.snapshot, run_id, held)
                 return RunResult(run_id=run_id, status="pending_approval")
             _finish(access, request, checks, run, call, output)
+            if program and program.sends:
+                queueing.wake(access.room_id)
             if before_commit:
                 before_commit(run)
             if with_effects:
@@ -84,7 +86,7 @@ def perform(
 def _witnessed(witness: Witness, checks: WriteChecks, write: Callable[[OpenRun], Any], run: OpenRun) -> Any:
     with _trial(checks) as keep:
         output = write(run)
-        witness.see(gates.whole_fingerprint(checks, run.cursor))
+        witness.see(gates.whole_fingerprint(checks, run.cursor) + outgoing.fingerprint(run.cursor, run.id))
         keep()
         return output
 
@@ -94,14 +96,22 @@ def _logged(access: RoomAccess, checks: WriteChecks, run: OpenRun) -> Effects:
 
 
 def _rehearse(
-    access: RoomAccess, checks: WriteChecks, run: OpenRun, write: Callable[[OpenRun], Any], with_effects: bool
+    access: RoomAccess,
+    checks: WriteChecks,
+    run: OpenRun,
+    write: Callable[[OpenRun], Any],
+    with_effects: bool,
+    call: str | None,
 ) -> RunResult:
+    """Given the run's `call`, it also tells what would be sent."""
     with _trial(checks):
         result = RunResult(run_id=None, status="succeeded", output=write(run))
         if with_effects:
             result = logged_result(_logged(access, checks, run), None, result.output)
         if gates.is_gated(checks, run.cursor):
             result.status = "pending_approval"
+        if call:
+            result.messages, result.more_messages = outgoing.would_send(access, checks, run.cursor, run.id, call)
     # This lets go of the locks even where the caller's own transaction goes on.
     transaction.set_rollback(True)
     return result

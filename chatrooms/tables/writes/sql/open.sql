@@ -23,6 +23,7 @@ BEGIN
     discarded := set_config('writes.run', drawn::text, true)
         || set_config('writes.rows', '0', true)
         || set_config('writes.row_limit', coalesce(call->>'row_limit', '2000000000'), true)
+        || set_config('writes.origin', jsonb_build_array(call->'id', call->'depth', call->'title')::text, true)
         || set_config('writes.user', call->>'user_id', true)
         || set_config('writes.now', coalesce(call->>'requested_at', clock_timestamp()::text), true);
     RETURN drawn;

@@ -6,6 +6,8 @@ from typing import Any
 from django import template
 from django.utils.translation import gettext as _
 
+from chatrooms.core.models import Notification
+from chatrooms.core.wording import for_reader
 from chatrooms.tables.writes.comparison import compare, plain_text
 from chatrooms.tables.writes.schemas import Effect, Person
 
@@ -64,3 +66,19 @@ def run_title(kind: str, title: str) -> str:
         "undo": _("Undo: %(name)s"),
     }
     return wording.get(kind, "%(name)s") % {"name": title}
+
+
+@register.simple_tag
+def notification_text(notification: Notification) -> str:
+    """In the active language, for the inbox and for mail."""
+    wording = {
+        "approval_requested": _("%(name)s asks you to approve “%(title)s”"),
+        "approved": _("%(name)s approved “%(title)s”"),
+        "rejected": _("%(name)s rejected “%(title)s”"),
+        "approved_but_failed": _("%(name)s approved “%(title)s”, but it failed"),
+    }
+    if notification.kind not in wording:
+        return for_reader(notification.message)
+    data = notification.data
+    title = run_title(data.get("kind", ""), data.get("title", ""))
+    return wording[notification.kind] % {"name": data.get("user_name", ""), "title": title}

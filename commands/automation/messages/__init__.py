@@ -1,0 +1,1 @@
+"""The notifications and mail that commands and triggers send."""
