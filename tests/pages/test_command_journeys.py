@@ -171,16 +171,16 @@ def test_an_api_tool_keeps_its_secrets_through_an_edit_that_never_shows_them(vis
 
 def test_jump_finds_a_command_that_the_sidebar_has_no_room_for(visit, cast):
     make_products(cast)
-    for number in range(12):
+    for number in range(32):
         save(cast, sell(name=f"Sell {number:02}"))
     page = visit(cast.member, f"/rooms/{cast.room.id}/commands")
-    expect(page.get_by_role("navigation", name="Main")).not_to_contain_text("Sell 11")
+    expect(page.get_by_role("navigation", name="Main")).not_to_contain_text("Sell 31")
     look(page, "commands")
 
     page.keyboard.press("Control+k")
-    page.get_by_role("combobox", name="Jump to…").fill("11")
-    expect(page.get_by_role("option")).to_have_text(["Sell 11"])
+    page.get_by_role("combobox", name="Jump to…").fill("31")
+    expect(page.get_by_role("option")).to_have_text(["Sell 31"])
     look(page, "jump")
     page.keyboard.press("Enter")
 
-    expect(page.get_by_role("heading", level=1)).to_have_text("Sell 11")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Sell 31")

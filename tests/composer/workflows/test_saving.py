@@ -89,7 +89,7 @@ def test_saving_refuses_a_slip_but_what_is_stored_still_opens_and_runs(shop, cas
     page = visit(cast.owner, f"/rooms/{shop.room}/workflows/{saved['id']}")
     page.get_by_role("button", name="Edit").click()
     page.get_by_role("button", name="Save").click()
-    expect(page.get_by_text("line 4: step 's': unknown assign parameter 'colour'")).to_be_visible()
+    expect(page.get_by_text("Line 4 step 's': unknown assign parameter 'colour'")).to_be_visible()
 
 
 def test_a_room_file_opens_with_a_workflow_that_saving_would_refuse(cast):
