@@ -253,8 +253,8 @@ class Showroom:
             },
             "POST /private/departments": {"body": {"name": "New"}},
             "PATCH /private/departments/{department_id}": {"body": {"name": "Renamed"}},
-            "DELETE /private/departments/{department_id}": {"path": {"department_id": spare_department["id"]}},
-            "DELETE /private/invitations/{invitation_id}": {"path": {"invitation_id": invitation["id"]}},
+            "DELETE /private/departments/{department_id}": {"path": {"department_id": spare_department}},
+            "DELETE /private/invitations/{invitation_id}": {"path": {"invitation_id": invitation}},
             "POST /private/users": {"body": person},
             "PATCH /private/users/{user_id}": {"body": {"display_name": "Spare"}},
         }
