@@ -19,9 +19,9 @@ from chatrooms.core.web.pages.responses import shown_query
 from chatrooms.expressions import field_text
 from chatrooms.tables.changes import columns as column_changes
 from chatrooms.tables.changes.conversion import read_renamed
+from chatrooms.tables.pages.answers import CHANGED
 from chatrooms.tables.pages.fields import ROLLUP, TYPES, Field, Sheet, managed_tables
 from chatrooms.tables.pages.grid.state import View
-from chatrooms.tables.pages.records import CHANGED
 from chatrooms.tables.reads.descriptions import describe_column, value_kind
 from chatrooms.tables.schema.column_types import COLUMN_TYPES, BadValue, ValueRules
 from chatrooms.tables.schema.column_types.scalars import MAX_SCALE

@@ -8,8 +8,8 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import FORBIDDEN, STALE_VERSION
 from chatrooms.core.web.pages import done
 from chatrooms.tables.locks import busy
+from chatrooms.tables.pages.answers import CHANGED
 from chatrooms.tables.pages.cells import Record
-from chatrooms.tables.pages.records import CHANGED
 from chatrooms.tables.reads.records import get_record
 from chatrooms.tables.saved_views.cards.deck import Deck
 from chatrooms.tables.saved_views.cards.waiting import move_key, waiting_ids

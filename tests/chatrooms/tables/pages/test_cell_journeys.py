@@ -224,6 +224,36 @@ def test_keys_and_pastes_reach_past_the_loaded_rows(sheet, open_table):
     assert page.evaluate(both_ways, blocks) == blocks
 
 
+def test_a_form_keeps_what_is_typed_and_a_grouped_grid_moves_cells(shop, open_table):
+    page = open_table(shop, f"?group={shop.column_ids['Status']}")
+    page.get_by_role("button", name="Add record").click()
+    page.locator("#dialog").get_by_label("Name").fill("Honey")
+    press(page, "Escape")
+    page.locator("#confirm").get_by_role("button", name="Cancel").click()
+    page.get_by_role("combobox", name="Supplier").focus()
+    type_across(page, "river")
+    page.locator("#dialog .primary").click()
+    expect(names(page)).to_have_count(4)
+    assert (shop.values("Name")[3], shop.values("Supplier")[3]) == ("Honey", 2)
+
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    first, second, third, _last = page.locator("tr[data-id]").evaluate_all("rows => rows.map((row) => +row.dataset.id)")
+    before = shop.records()
+    cell(page, first, "Supplier").click()
+    press(page, "Shift+ArrowDown", "Control+x", "ArrowDown", "Control+v")
+    told(page, "Pasted 2 cells")
+    moved = [shop.records()[record]["Supplier"] for record in (first, second, third)]
+    assert moved == [None, before[first]["Supplier"], before[second]["Supplier"]]
+    cell(page, 3, "Due").dblclick()
+    page.locator("#calendar").fill("2026-07-04")
+    expect(cell(page, 3, "Due")).to_have_text("2026-07-04")
+    press(page, "Control+a")
+    expect(page.locator("#selection-bar")).to_contain_text("Records: 4")
+    screenshot(page, "all-selected")
+    press(page, "Escape", "Tab")
+    expect(page.locator("#typing")).not_to_be_focused()
+
+
 def test_a_finger_selects_fills_edits_and_deletes(cast, shop, chromium, open_table):
     first = open_table(shop, language="zh-hant", narrow=True)
     options = {"viewport": first.viewport_size, "locale": "zh-TW", "storage_state": first.context.storage_state()}
