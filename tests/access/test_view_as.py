@@ -11,7 +11,9 @@ from tests.isolation.world import SECRET, open_world
 from tests.support.browser import session_client
 
 SWITCHES = ("POST PAGES/view-as", "POST PAGES/view-as/stop")
-ONLY_READ = {f"POST PAGES/tables/{{table_id}}/{each}" for each in ("filter", "sort", "settings/access/words")}
+ONLY_READ = {
+    f"POST PAGES/tables/{{table_id}}/{each}" for each in ("filter", "sort", "range/texts", "settings/access/words")
+}
 
 
 @pytest.fixture(scope="module")
