@@ -26,7 +26,9 @@ on date, with date: {value: "$row.Due", days_before (negative: after), at?: "09:
 (to addresses too), {command, inputs: {name: expression}} or {type: "webhook", url}.
 - group {name, members: [people]}. A command may have run_if, a condition on $user or in_group.
 - schedule {command, cron, inputs?: {name: expression}}.
-- view {name, query, chart?}. dashboard {name, tiles: [{title, query, chart?} or {view} or {command}], \
+- view {name, query, chart? or layout?}. layout shows records to edit: {kind: grid|board|calendar, by: a select or \
+date column, until?, moves?: {option or "*": command}}.
+- dashboard {name, tiles: [{title, query, chart?} or {view} or {command}], \
 filters?: [{table, column}]}; add_tiles in place of tiles keeps those that it has.
 - workflow {name, yaml}. run: steps to run once afterwards, such as filling a new column.""".replace(
     "COLUMN_TYPES", " ".join(COLUMN_TYPES)

@@ -16,6 +16,7 @@ from commands.language.words.phrases import phrase
 from commands.language.words.queries import QueryTeller
 from commands.plans.schemas import Object
 from commands.plans.words.definitions import WrittenNarrator
+from commands.plans.words.layouts import layout_facts
 from commands.plans.words.voice import Voice
 from commands.schemas import Line
 
@@ -210,7 +211,7 @@ def _workflow(voice: Voice, workflow: Object) -> Iterator[Fact]:
 def _view(voice: Voice, view: Object) -> Iterator[Fact]:
     yield _("Description"), view.get("description") or ""
     yield _("Shows"), _query(voice, view["query"])
-    yield _("Shown as"), _chart(voice, view)
+    yield from layout_facts(voice, view["layout"]) if view.get("layout") else [(_("Shown as"), _chart(voice, view))]
     yield _shared()
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from tests.commands.plans.planning import SHOP, apply_as_previewed, on, outline, preview, undo
 from tests.commands.plans.room_files.rooms import another_room, export, send, sheet_in, structure
+from tests.support.boards import Tasks
 from tests.support.browser import session_client
 from tests.support.summaries import grouped, table_of
 from tests.support.tables import ok
@@ -101,3 +102,24 @@ def test_a_room_file_names_what_it_leaves_out_and_pruning_spares_it(cast, built)
     assert [each["name"] for each in ok(other.owner.get(f"{other.url}/views"))["items"]] == ["Units"]
     page = session_client(cast.owner).get(f"/rooms/{cast.room.id}/file").text
     assert "The view “Units”" in page and "The tile “By code” of the dashboard “Sales”" in page
+
+
+def test_a_board_is_told_in_words_and_travels_in_a_room_file(cast):
+    tasks = Tasks(cast)
+    tasks.command("Finish", {"Status": "'Done'"})
+    layout = {"kind": "board", "by": "Status", "fields": ["Note"], "moves": {"Done": "Finish", "*": None}}
+    hidden = {"kind": "grid", "state": f"hide={tasks.ids['Note']}"}
+    views = [
+        {"name": name, "query": {"from": "Tasks"}, "layout": each} for name, each in [("A", layout), ("B", hidden)]
+    ]
+    applied = apply_as_previewed(cast, {"views": views})
+    told = "\n".join(applied["changes"][0]["details"])
+    assert all(words in told for words in ("a board with a lane for each", "Runs Finish", "Not allowed"))
+
+    other = another_room(cast)
+    ok(send(other, export(cast)))
+    board, grid = (each["layout"] for each in ok(other.owner.get(f"{other.url}/views"))["items"])
+    assert board.items() >= layout.items()
+    assert grid["state"] == f"hide={sheet_in(other, 'Tasks').describe('Note')['id']}"
+    ok(undo(cast, applied))
+    assert ok(cast.owner.get(f"{cast.url}/views"))["items"] == []
