@@ -23,10 +23,10 @@ def test_two_people_attach_a_file_each_and_choose_between_their_titles(cast, she
         page.locator("#dialog").get_by_role("textbox", name="Title").fill(f"Taxi, {name}")
         page.locator("#dialog [type=file]").set_input_files({"name": name, "mimeType": "", "buffer": b"x"})
     first, second = pages
-    first.get_by_role("button", name="Save").click()
+    first.get_by_role("button", name="Save", exact=True).click()
     expect(first.get_by_text("Saved", exact=True)).to_be_visible()
 
-    second.get_by_role("button", name="Save").click()
+    second.get_by_role("button", name="Save", exact=True).click()
     expect(second.locator("#conflicts .value")).to_have_text(["Taxi, hers", "Taxi, his"])
     look(second, "conflict")
     choose(second, "Use yours")
@@ -170,7 +170,7 @@ def test_going_back_to_a_revision_leaves_a_private_command_private(cast, visit):
     expect(page.get_by_text("does not change who may run the command")).to_be_visible()
     screenshot(page, "restoring")
     with page.expect_navigation():
-        page.get_by_role("button", name="Save").click()
+        page.get_by_role("button", name="Save", exact=True).click()
 
     saved = ok(cast.owner.get(url))
     assert (saved["name"], saved["visibility"], saved["agent_enabled"]) == ("Sell a product", "private", False)
