@@ -63,7 +63,7 @@ function idleKey(event) {
   if (step) arrow(event, step);
   else if (shortcut) shortcut();
   else if (key === "Escape") escape();
-  else if (key === "Tab") return Boolean(cell) && lastKey !== "Escape" && tab(shiftKey ? -1 : 1);
+  else if (key === "Tab") return Boolean(cell) && !isWholeRows && lastKey !== "Escape" && tab(shiftKey ? -1 : 1);
   else if (key === "Delete" || key === "Backspace") isWholeRows ? deleteRecords() : clear();
   else if (key === "Enter" || key === "F2") cell && edit(cell);
   else if (key !== " " || !cell) return false;
