@@ -99,9 +99,8 @@ class HttpApplication(ASGIHandler):
         await super().send_response(response, send)
 
     async def _respond_in_turn(self, route: Route, request: HttpRequest) -> HttpResponseBase:
-        queue = route.reading_queue if request.method in ("GET", "HEAD") else route.writing_queue
         try:
-            async with queue():
+            async with route.place_for(request):
                 return await run_on(request_threads, self._respond, route, request)
         except Refusal as refusal:
             return refusal_response(refusal)

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from asgiref.sync import iscoroutinefunction
+from django.http import HttpRequest
 from django.urls import Resolver404, ResolverMatch, URLPattern, URLResolver, get_resolver
 
 from chatrooms.core.fairness import Place, password_checks, provider_calls, room_queries, room_reads, room_writes
@@ -22,6 +23,14 @@ class Route:
     """Where a GET waits its turn."""
     writing_queue: Callable[[], Place] = nullcontext
     """Where any other request does."""
+    is_query: Callable[[HttpRequest], bool] | None = None
+
+    def place_for(self, request: HttpRequest) -> Place:
+        if request.method in ("GET", "HEAD"):
+            return self.reading_queue()
+        if self.match and self.is_query and self.is_query(request):
+            return room_queries(self.match.kwargs["chatroom_id"])
+        return self.writing_queue()
 
 
 @lru_cache(maxsize=4096)
@@ -42,7 +51,8 @@ def route_of(path: str) -> Route:
     elif getattr(view, "asks_provider", False):
         reading_queue = writing_queue = partial(provider_calls, match.kwargs["short_name"].lower())
     is_api = isinstance(view, type) and issubclass(view, RestView)
-    return Route(match, is_api, iscoroutinefunction(match.func), reading_queue, writing_queue)
+    is_query = getattr(view, "is_query", None)
+    return Route(match, is_api, iscoroutinefunction(match.func), reading_queue, writing_queue, is_query)
 
 
 def every_route(patterns: list[Any] | None = None, prefix: str = "/") -> Iterator[tuple[str, URLPattern]]:

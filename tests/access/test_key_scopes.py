@@ -19,8 +19,10 @@ OUTLINE = {
     *("GET ROOM/tables", f"GET {TABLE}", "GET /private/me", "GET /private/chatrooms"),
     *("GET /private/chatrooms/{chatroom_id}", "GET /private/chatrooms/{chatroom_id}/members"),
 }
-RUN = {f"GET {TOOLS}", f"POST {TOOLS}/{{agent_tool_name}}", "POST /mcp/chatroom/{chatroom_id}"}
+MCP = "POST /mcp/chatroom/{chatroom_id}"
+RUN = {f"GET {TOOLS}", f"POST {TOOLS}/{{agent_tool_name}}", MCP}
 READ = {
+    MCP,
     *QUERIES,
     *(f"GET {TABLE}/{each}" for each in ("records", "records/count", "export")),
     *(f"GET {RECORD}{each}" for each in ("", "/history", "/attachments/{file_id}")),

@@ -1,1 +1,1 @@
-"""The agent_enabled commands of a room, offered as tools over MCP and plain REST."""
+"""What a room offers to agents: its agent_enabled commands, and tools that read its tables."""

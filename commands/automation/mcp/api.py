@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from chatrooms.core.web.rest import Listing, Reply, RoomView, operation
 from chatrooms.tables.writes.schemas import Pending, RunResult
+from commands.automation.mcp.read_tools import calls_read_tool
 from commands.automation.mcp.tools import AgentToolOut, list_agent_tools
 from commands.automation.schemas import AgentCall
 from commands.execution.running import execute_agent_tool
@@ -56,13 +57,19 @@ class JsonRpcAnswer(BaseModel):
 
 class McpView(AgentView):
     protocol_error_shape = JsonRpcAnswer
+    writing_scopes = ("run", "read")
+    is_query = staticmethod(calls_read_tool)
 
     @operation(JsonRpcAnswer, also={202: None}, documented_body=JsonRpcRequest)
     def post(self, idempotency_key: str | None) -> HttpResponse:
-        """Speak MCP over streamable HTTP. The tools are the chatroom's agent_enabled commands."""
+        """Speak MCP over streamable HTTP.
+
+        The tools are the chatroom's agent_enabled commands. A credential that names the scope `read` also gets
+        tools that describe tables, search records and run queries.
+        """
         # Imported here so that only a web process that serves agents pays for the library.
-        from commands.automation.mcp.server import answer
+        from commands.automation.mcp.server import Exchange, answer
 
         # The view is synchronous so that it waits in the room's queue. Its queries run on other threads.
         connection.close()
-        return asyncio.run(answer(self.access, self.http_request, idempotency_key))
+        return asyncio.run(answer(Exchange(self.caller, self.access, self.http_request, idempotency_key)))

@@ -14,9 +14,12 @@ ADVICE = {
     "ambiguous_row": "An input matches several records. Ask the user which one they mean.",
     "assertion_failed": "A business rule refused this. Tell the user; the same inputs will be refused again.",
     "constraint_violation": "This would break a rule of the table. Change the inputs or tell the user.",
+    "invalid_query": "Correct what `errors` names, then call the tool again. explain-queries has the reference.",
+    "query_failed": "Narrow the query, or correct what the message names.",
+    "invalid_request": "Correct the arguments that the message names, then call the tool again.",
     "limit_exceeded": "Split the work into smaller calls.",
     "forbidden": "This credential may not do that. Tell the user rather than trying again.",
-    "not_found": "List the tools again: they may have changed.",
+    "not_found": "Check the name. The tools or the tables may have changed.",
     "busy": "Wait a few seconds, then make the same call again.",
 }
 USUAL_ADVICE = "Tell the user what the message says."
@@ -49,7 +52,7 @@ def _tool(runnable: Runnable) -> AgentToolOut:
     )
 
 
-def explain_refusal(refusal: Refusal) -> dict[str, Any]:
-    unknown = refusal.status >= 500 and refusal.code != "busy"
+def explain_refusal(refusal: Refusal, may_write: bool) -> dict[str, Any]:
+    unknown = may_write and refusal.status >= 500 and refusal.code != "busy"
     advice = OUTCOME_UNKNOWN if unknown else f"Nothing was changed. {ADVICE.get(refusal.code, USUAL_ADVICE)}"
     return {"error": refusal.code, "message": refusal.message, **refusal.extra, "advice": advice}

@@ -6,6 +6,7 @@ import json
 import re
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from random import Random
 from urllib.parse import unquote
@@ -13,11 +14,14 @@ from urllib.parse import unquote
 from django.core.files.uploadedfile import SimpleUploadedFile
 from openpyxl import load_workbook
 
+from chatrooms.core.accounts.api_keys import create_api_key
 from tests.access.twins.data import SIZES, UNRULED, WORDS, new_order, stored
 from tests.access.twins.queries import Queries
 from tests.access.twins.twin import Twin
 from tests.isolation.routes import PARAMETER, routes
+from tests.support.agents import call_tool
 from tests.support.browser import session_client
+from tests.support.cast import Bearer
 
 ROOM = "/private/module/custom_tables/chatroom/<room>"
 COMMANDS = ("Order", "Reprice", "Closed")
@@ -155,6 +159,18 @@ class Twins:
         for method, params in calls:
             body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
             yield from self.send("POST", "/mcp/chatroom/<room>", body)
+        reads = [("describe-tables", {}), *(("search-records", {"text": text}) for text in "ae1")]
+        for table in SIZES:
+            reads += [("search-records", {"table": table, "text": "1"}), ("run-query", {"query": {"from": table}})]
+
+        def read(room, name, arguments):
+            key = Bearer(create_api_key(room.member.user, "Agent", scopes=["read"])[1])
+            answer = _said(call_tool(room.cast, key, name, **arguments))
+            room.member.user.api_keys.filter(name="Agent").delete()
+            return answer
+
+        for name, arguments in reads:
+            yield from self.compare(f"MCP {name} {arguments}", partial(read, name=name, arguments=arguments))
 
     def send(self, method, path, body=None, run_name=None):
         def ask(room):

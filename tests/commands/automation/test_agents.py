@@ -1,5 +1,4 @@
 import asyncio
-import json
 from decimal import Decimal
 
 import httpx2
@@ -9,8 +8,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from commands.automation.mcp.tools import list_agent_tools
 from tests.commands.automation.shop import ok
-
-ACCEPT = {"Accept": "application/json, text/event-stream"}
+from tests.support.agents import ACCEPT, call_tool, refusal_in
 
 
 @pytest.fixture
@@ -43,17 +41,6 @@ def rest(cast, command):
     return f"/private/agent_tools/{cast.room.id}/{command['agent_tool_name']}"
 
 
-def rpc(cast, bearer, name, **arguments):
-    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
-    return bearer.post(f"/mcp/chatroom/{cast.room.id}", request, headers=ACCEPT)
-
-
-def refusal_in(response):
-    result = ok(response)["result"]
-    assert result["isError"]
-    return json.loads(result["content"][0]["text"])
-
-
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 def test_the_official_client_lists_and_calls_commands(cast, shop, commands, mcp, mode):
     async def work(client):
@@ -82,19 +69,23 @@ def test_a_run_that_waits_for_approval_fits_the_output_schema(cast, shop, comman
     [({"note": "bad"}, "assertion_failed", "That note is bad"), ({"nite": "a"}, "invalid_inputs", "nite")],
 )
 def test_a_refusal_tells_the_model_what_to_do(cast, commands, arguments, error, words):
-    refusal = refusal_in(rpc(cast, cast.member, commands["write"]["agent_tool_name"], **arguments))
+    refusal = refusal_in(call_tool(cast, cast.member, commands["write"]["agent_tool_name"], **arguments))
     assert (refusal["error"], words in refusal["message"]) == (error, True)
     assert refusal["advice"].startswith("Nothing was changed. ")
 
 
 def test_numbers_never_pass_through_a_float(cast, shop, commands):
-    ok(rpc(cast, cast.member, commands["write"]["agent_tool_name"], note="a", amount=Decimal("9007199254740993.01")))
+    ok(
+        call_tool(
+            cast, cast.member, commands["write"]["agent_tool_name"], note="a", amount=Decimal("9007199254740993.01")
+        )
+    )
     assert shop.rows(shop.log)[0]["Amount"] == "9007199254740993.01"
 
 
 def test_a_command_that_is_not_agent_enabled_is_out_of_reach(cast, commands):
     for name in commands["hidden"]["id"], "Hidden", "hidden":
-        assert refusal_in(rpc(cast, cast.owner, name, note="a"))["error"] == "not_found"
+        assert refusal_in(call_tool(cast, cast.owner, name, note="a"))["error"] == "not_found"
         ok(cast.owner.post(rest(cast, {"agent_tool_name": name}), {"inputs": {"note": "a"}}), 404)
 
 
@@ -103,13 +94,13 @@ def test_a_read_only_key_is_offered_and_allowed_only_reads(cast, shop, commands,
     assert [tool.title for tool in mcp(key, lambda client: client.list_tools()).tools] == ["Count log"]
     assert ok(key.post(rest(cast, commands["read"])))["output"] == {"entries": 0}
     ok(key.post(rest(cast, commands["write"]), {"inputs": {"note": "a"}}), 403)
-    assert refusal_in(rpc(cast, key, commands["write"]["agent_tool_name"], note="a"))["error"] == "forbidden"
+    assert refusal_in(call_tool(cast, key, commands["write"]["agent_tool_name"], note="a"))["error"] == "forbidden"
     assert shop.rows(shop.log) == []
 
 
 def test_the_room_check_comes_first(cast):
     callers = cast.anonymous, cast.colleague, cast.outsider
-    assert [rpc(cast, caller, "any").status_code for caller in callers] == [401, 403, 404]
+    assert [call_tool(cast, caller, "any").status_code for caller in callers] == [401, 403, 404]
 
 
 @pytest.mark.parametrize("body", [b" ", b"[]", b"{", b'{"jsonrpc": "2.0", "id": 1}', b"\xff", b"[" * 5000])

@@ -39,6 +39,8 @@ class RestView(APIView):
     """Requests other than GET wait their turn in the room's queue of writes."""
     runs_queries = False
     """Its requests may run long, so they leave one of the room's places for reads to other requests."""
+    is_query: Callable[[HttpRequest], bool] | None = None
+    """On a route that `writes_room`, picks out the requests that only run a query, and so must hold up no write."""
     checks_password = False
     """They wait in the queue of sign-ins."""
 
