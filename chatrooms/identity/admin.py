@@ -9,11 +9,12 @@ from unfold.widgets import UnfoldAdminPasswordWidget
 from chatrooms.core.admin.base import ModelAdmin
 from chatrooms.core.admin.buttons import RowButtonsAdmin
 from chatrooms.core.auth.encryption import seal
+from chatrooms.core.auth.sign_in import sign_out_everywhere
 from chatrooms.core.errors import Refusal
 from chatrooms.core.models import Role, User
 from chatrooms.identity.models import Identity, Provider
 from chatrooms.identity.sso import accounts, client
-from chatrooms.identity.sso.providers import people_of, sign_out_everywhere
+from chatrooms.identity.sso.providers import people_of
 
 
 class ProviderForm(forms.ModelForm):

@@ -16,6 +16,7 @@ from unfold.forms import AdminPasswordChangeForm, AuthenticationForm, UserChange
 from chatrooms.core.accounts.departments import check_renaming
 from chatrooms.core.accounts.ownership import access_changed, changing_account
 from chatrooms.core.admin.base import ModelAdmin
+from chatrooms.core.auth.sign_in import has_password, sign_out_everywhere
 from chatrooms.core.errors import Refusal
 from chatrooms.core.models import ApiKey, Chatroom, Company, Department, Membership, User
 from chatrooms.core.permissions import people_with_access
@@ -97,6 +98,9 @@ class UserAdmin(Kept, DjangoUserAdmin):
         obj.is_staff = obj.is_superuser
         with changing_account(obj.id) if change else nullcontext():
             super().save_model(request, obj, form, change)
+        # Either change can bring someone who is signed in by password under a company that allows none.
+        if {"is_superuser", "company"} & set(form.changed_data) and not has_password(obj):
+            sign_out_everywhere(User.objects.filter(id=obj.id))
 
 
 class MembershipInline(TabularInline):

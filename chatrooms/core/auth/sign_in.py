@@ -1,10 +1,13 @@
 """Password sign-in, with a limit on failures that the API, the pages and the admin share."""
 
+import secrets
 from typing import Any
 from uuid import UUID
 
 from django.contrib import auth
 from django.contrib.auth.backends import ModelBackend
+from django.db import transaction
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
@@ -12,7 +15,7 @@ from chatrooms.core.auth.credentials import digest
 from chatrooms.core.errors.common import TOO_MANY_SIGN_INS, UNAUTHENTICATED
 from chatrooms.core.errors.identity import PASSWORDS_OFF
 from chatrooms.core.hooks import Hook
-from chatrooms.core.models import User
+from chatrooms.core.models import SocketSignature, User
 from chatrooms.core.storage.redis import count_within, redis
 
 FAILURES_FROM_ONE_ADDRESS = 10
@@ -74,3 +77,10 @@ def check_password(request: HttpRequest, username: str, password: str) -> User:
     if not isinstance(user, User):
         raise UNAUTHENTICATED(_("The username or password is wrong."))
     return user
+
+
+@transaction.atomic
+def sign_out_everywhere(users: QuerySet[User]) -> None:
+    """End these users' sessions, tokens, signatures and reset links."""
+    SocketSignature.objects.filter(user__in=users).delete()
+    users.update(credential_salt=secrets.token_hex(8))

@@ -4,11 +4,12 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from chatrooms.core.auth.sign_in import sign_out_everywhere
 from chatrooms.core.errors.common import FORBIDDEN, NAME_CONFLICT
 from chatrooms.core.models import User
 from chatrooms.identity.models import Identity, Provider
 from chatrooms.identity.sso.client import Claims
-from chatrooms.identity.sso.providers import people_of, sign_out_everywhere
+from chatrooms.identity.sso.providers import people_of
 
 
 def connected_people(provider: Provider) -> QuerySet[User]:

@@ -1,14 +1,12 @@
-"""Which provider a company has, and what follows from making it the only way in."""
+"""Which provider a company has, and whom it can sign in."""
 
-import secrets
 from uuid import UUID
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.common import NOT_FOUND
-from chatrooms.core.models import SocketSignature, User
+from chatrooms.core.models import User
 from chatrooms.identity.models import Provider
 
 
@@ -34,10 +32,3 @@ def passwords_are_off(company_id: UUID) -> bool:
 def people_of(provider: Provider) -> QuerySet[User]:
     """Never an operator: whoever runs one company's provider must not gain the whole installation."""
     return User.objects.filter(company=provider.company_id, is_superuser=False)
-
-
-@transaction.atomic
-def sign_out_everywhere(users: QuerySet[User]) -> None:
-    """End these users' sessions, tokens, signatures and reset links."""
-    SocketSignature.objects.filter(user__in=users).delete()
-    users.update(credential_salt=secrets.token_hex(8))

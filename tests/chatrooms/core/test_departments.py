@@ -117,3 +117,11 @@ def test_the_rule_of_a_deleted_table_counts_since_it_can_be_restored(cast, url, 
     set_rules(pay, read=NOT_SALES)
     assert cast.owner.delete(pay.url).status_code in (200, 204)
     refused(cast.manager.delete(url), 409, "in_use")
+
+
+def test_the_admin_and_the_dialog_name_the_obstacle(cast, seller, pay, signed_in):
+    set_rules(pay, read=NOT_SALES)
+    renaming = signed_in(cast.root).post(f"/admin/core/department/{cast.department.id}/change/", {"name": "Trade"})
+    dialog = signed_in(cast.manager).get(f"/departments/{cast.department.id}/delete")
+    assert "Pay (Shop)" in renaming.text and "Pay (Shop)" in dialog.text
+    assert "Delete department" not in dialog.text

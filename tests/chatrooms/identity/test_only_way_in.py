@@ -104,11 +104,14 @@ def test_no_password_signs_in_or_can_be_set(cast, openid):
     ok(Bearer().post("/public/auth/token", typed))
 
 
-def test_an_operator_keeps_their_password(cast, openid):
+def test_an_operator_keeps_their_password_until_they_are_one_no_more(cast, openid):
     operator = cast.person("operator", is_superuser=True)
     turn_passwords_off(cast, openid)
     ok(operator.get("/private/me"))
     ok(Bearer().post("/public/auth/token", {"username": operator.username, "password": operator.password}))
+    demoted = {"username": operator.username, "is_active": "on", "role": "member"}
+    assert new_browser(cast.root).post(f"/admin/core/user/{operator.id}/change/", demoted).status_code == 302
+    assert operator.get("/private/me").status_code == 401
 
 
 def test_a_reset_mail_has_no_link_that_gives_a_password(cast, openid, smtp, worker):
