@@ -9,6 +9,7 @@ import pytest
 from django.db import transaction
 from django.http import HttpResponse
 from django.urls import clear_url_caches, path
+from django.utils import timezone
 
 from chatrooms.core.web.pages import room_page
 from chatrooms.tables import attachments
@@ -17,6 +18,7 @@ from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.results import listing, running, statements
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.sql import fetch_column
+from chatrooms.tables.writes.pages import digests, notifications
 from chatrooms.timeline import mentions
 from chatrooms.timeline import permissions as comments
 from chatrooms.timeline.cards import runs as cards
@@ -24,6 +26,9 @@ from config import urls
 from tests.access.twins.data import Scenario
 from tests.access.twins.sockets import socket_differences
 from tests.access.twins.visits import Twins
+from tests.support.mail import give_address, mail_unread
+from tests.support.program import wait_for
+from tests.support.tables import ok
 
 SEED = 1
 OF_RECORDS = r"ROOM/(tables/.*/(records|export)|runs)|\{column_id\}/choices|/messages$|/notifications"
@@ -166,3 +171,33 @@ def test_a_leak_in_a_new_page_is_found(twins):
     finally:
         urls.urlpatterns.pop()
         clear_url_caches()
+
+
+def test_mail_says_the_same_and_a_leak_in_it_is_found(twins, smtp, monkeypatch):
+    """Besides mentions and a request for approval, each member is notified of a change to a closed table."""
+    mailed = {}
+    for room in twins.rooms:
+        action = {"type": "notify", "recipients": ["<member>"], "message": "Pay changed"}
+        room.make(
+            "<trigger>",
+            room.spelled("tables/<Payroll>/triggers"),
+            {"name": "Tell", "on": "updated", "actions": [action]},
+        )
+        path = room.spelled(f"{room.cast.url}/tables/<Payroll>/records/1")
+        ok(room.owner.patch(path, {"values": {"Pay": f"More {room.secret}"}}))
+        wait_for(room.member.user.notifications.filter(kind="trigger").exists)
+        # The rooms were made some time ago, and the sweep has passed over their earlier notifications.
+        address = give_address(room.member)
+        room.member.user.notifications.update(awaits_mail=True, created_at=timezone.now())
+        mail_unread(room.member)
+        mailed[room] = smtp.wait_for(address)[-1]
+    assert_none(twins.compare("mail", lambda room: f"{mailed[room].subject}\n{mailed[room].text}"))
+    assert all(words in twins.last_answer for words in ("comment", "asks you to approve", "Pay changed"))
+
+    def written(room):
+        return digests.write_digest(room.member.user, list(room.member.user.notifications.values_list("id", flat=True)))
+
+    assert_none(twins.compare("mail", lambda room: written(room).text))
+    owners = {room.member.id: room.owner.access for room in twins.rooms}
+    monkeypatch.setattr(notifications, "room_access", lambda user_id, _room_id: owners[user_id])
+    assert any(twins.compare("mail", lambda room: written(room).text))
