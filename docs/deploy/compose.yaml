@@ -10,6 +10,8 @@ x-product: &product
     COMPOSER_SECRET_KEY: ${COMPOSER_SECRET_KEY:?set it to 50 or more random characters}
     COMPOSER_ROOT_PASSWORD: ${COMPOSER_ROOT_PASSWORD:?set the operator's password}
     COMPOSER_PUBLIC_URL: ${COMPOSER_PUBLIC_URL:?set it to the https address that users open}
+    EMAIL_URL: ${EMAIL_URL:-}
+    COMPOSER_EMAIL_FROM: ${COMPOSER_EMAIL_FROM:-}
   # Attachments. On more than one host, set COMPOSER_S3_BUCKET instead.
   volumes: [data:/data]
   depends_on:

@@ -51,7 +51,6 @@ def test_a_reminder_is_set_up_in_the_form_and_mailed(cast, visit, smtp, worker):
     ]
     command = shop.command("Thank", [{"name": "to", "type": "text"}], steps)
     page.goto(f"/rooms/{cast.room.id}/commands/{command['id']}")
-    page.get_by_role("button", name="Run", exact=True).first.click()
     page.get_by_label("To", exact=True).fill(customer)
     page.get_by_role("button", name="Preview").click()
     for text in (f"Email to {customer}", "<b>Thanks</b>", "has no email address", f"Thanked {customer}"):

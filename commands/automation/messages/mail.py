@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 from uuid import UUID, uuid5
 
+from django.db.models import Q
 from django.utils.translation import gettext_noop
 
 from chatrooms.core.mail.addresses import LONGEST_ADDRESS, is_address
@@ -84,11 +85,12 @@ def _write(message: Message) -> Mail | None:
 
 
 def _is_wanted(message: Message) -> bool:
-    """It may have waited long. Pausing a trigger stops the mail that it has queued."""
+    """It may have waited long. Undoing its run stops it, and so does pausing its trigger."""
     trigger_id = message.payload.get("trigger_id")
     return (
         claims.is_pending(message)
         and Chatroom.objects.filter(id=message.room_id, deleted_at=None).exists()
+        and not Run.objects.filter(Q(id=message.run_id), undone_by__isnull=False).exists()
         and (trigger_id is None or Trigger.objects.filter(id=trigger_id, enabled=True).exists())
     )
 
@@ -117,5 +119,5 @@ def gave_up(message: Message, reason: str) -> None:
         if trigger := Trigger.objects.filter(id=trigger_id).first():
             report_failure(message, trigger.creator_id, text, trigger_id=trigger_id)
     elif run := Run.objects.filter(id=str(message.run_id)).only("command_id", "revision", "user_id").first():
-        revision = CommandRevision.objects.filter(command_id=run.command_id, number=run.revision).first()
+        revision = CommandRevision.objects.filter(Q(command_id=run.command_id, number=run.revision)).first()
         report_failure(message, revision.author_id if revision else run.user_id, text, command_id=str(run.command_id))

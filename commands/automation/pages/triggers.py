@@ -51,7 +51,7 @@ def trigger_list(request: HttpRequest, access: RoomAccess, table_id: UUID) -> Ht
     found = triggers.list_triggers(access, table_id) if is_moderator else []
     owners = owners_of(access, (trigger.creator_id for trigger in found))
     listed = [
-        (trigger, owners[trigger.creator_id], event_in_words(trigger.on, trigger.date and dict(trigger.date)))
+        (trigger, owners[trigger.creator_id], event_in_words(trigger.on, trigger.model_dump()["date"]))
         for trigger in found
     ]
     return render(request, "tables/triggers.html", {"sheet": sheet, "triggers": listed, "is_moderator": is_moderator})

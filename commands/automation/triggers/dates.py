@@ -7,6 +7,7 @@ bookkeeping, and `DateFiring` keeps a record from firing twice for one date.
 import logging
 from contextlib import suppress
 from datetime import datetime, timedelta
+from uuid import UUID
 
 from django.db import connection, transaction
 from django.utils import timezone
@@ -42,9 +43,11 @@ _REMEMBERED = timedelta(days=2 * MAX_DAYS + 30)
 
 def sweep() -> None:
     live = DateWatch.objects.filter(trigger__table__deleted_at=None, trigger__chatroom__deleted_at=None)
+    # A table or a room that is brought back does not make up for the time in which it was deleted.
+    DateWatch.objects.exclude(trigger__in=live.values("trigger")).update(checked_at=timezone.now())
     for trigger_id in list(live.order_by("checked_at").values_list("trigger", flat=True)):
         try:
-            fire_due(str(trigger_id), timezone.now())
+            fire_due(trigger_id, timezone.now())
         except Exception:
             # One room's fault must not hold up the others.
             logger.exception("Looking for the dates of trigger %s raised", trigger_id)
@@ -54,7 +57,7 @@ def forget_old() -> None:
     DateFiring.objects.filter(fired_at__lt=timezone.now() - _REMEMBERED).delete()
 
 
-def fire_due(trigger_id: str, now: datetime) -> None:
+def fire_due(trigger_id: UUID, now: datetime) -> None:
     """Queue the actions for each record whose moment has come. After a failure the next call covers the gap."""
     row = DateWatch.objects.filter(trigger=trigger_id)
     watch = row.select_related("trigger").first()
@@ -66,7 +69,9 @@ def fire_due(trigger_id: str, now: datetime) -> None:
     except Refusal as refusal:
         if refusal.status < 500 and refusal.message != watch.last_error:
             row.update(last_error=refusal.message)
-            stand_in = Message(watch.trigger.id, watch.trigger.chatroom_id, None, "", {"trigger_id": trigger_id}, 0, 1)
+            stand_in = Message(
+                watch.trigger.id, watch.trigger.chatroom_id, None, "", {"trigger_id": str(trigger_id)}, 0, 1
+            )
             firing.gave_up(stand_in, refusal.message)
 
 

@@ -46,6 +46,7 @@ class _Sending(Step):
 
 
 def _array_sql(site: Site, entry: str, by_mail: bool) -> str:
+    given: types.Type
     if recipients.is_plain(entry):
         sql, given = quote(entry), types.USER if recipients.USER_ID.fullmatch(entry) else types.TEXT
     else:

@@ -32,6 +32,7 @@ from commands.authoring.checking import check_request
 from commands.plans.engine.entries import Draft, Entry
 from commands.plans.engine.work import Step, Work
 from commands.plans.parts.base import Stage
+from commands.plans.parts.mail import note_mail
 from commands.plans.references import Directory, as_reference
 from commands.plans.schemas import Change, Facts, Object, Written
 
@@ -94,6 +95,7 @@ def note_run(work: Work, access: RoomAccess, run_id: UUID, name: str, steps: lis
     facts = facts_of_run(access, run_id)
     change = Change(kind="run", name=name, action="add", new={"steps": steps}, facts=facts)
     change.risks = ["rewrites_records"] if any(each.updated or each.deleted for each in facts.written) else []
+    note_mail(change, "steps")
     work.written.append(change)
 
 

@@ -13,6 +13,7 @@ from chatrooms.jobs.queue import enqueue
 from commands.automation.models import DateWatch
 from commands.automation.triggers import dates
 from tests.commands.automation.shop import Shop, editable, notify, ok
+from tests.commands.plans.room_files.rooms import another_room, export, send
 from tests.support.cast import Cast
 from tests.support.mail import new_address
 
@@ -161,3 +162,11 @@ def test_a_worker_mails_a_records_address_and_a_paused_trigger_rests(smtp, worke
     enqueue(dates.sweep)
     (sent,) = smtp.wait_for(address)
     assert (sent.subject, sent.text) == (f"Due {due}", "Run: .\n")
+
+
+def test_a_room_file_carries_it():
+    diary = Diary(days_before=-2, at="07:30")
+    ok(send(other := another_room(diary.cast), export(diary.cast)))
+    (watch,) = DateWatch.objects.filter(trigger__chatroom=other.room)
+    (copied,) = ok(other.owner.get(f"{other.url}/tables/{watch.trigger.table_id}/triggers"))["items"]
+    assert copied["date"] == {"value": "$row.Due", "days_before": -2, "at": "07:30"}

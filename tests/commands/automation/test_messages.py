@@ -72,6 +72,17 @@ def test_a_run_that_waits_sends_only_when_approved(shop, cast, smtp, worker):
     assert len(smtp.to(buyer)) == 1
 
 
+def test_undoing_a_run_stops_mail_that_waits_for_the_server(shop, cast, smtp, worker):
+    command, buyer = shop.command("Sell", INPUTS, SELL), new_address()
+    smtp.stop()
+    run_id = ok(run(shop, command, to=buyer, note="1"))["run_id"]
+    wait_for(lambda: "could not be reached" in shop.deliveries.get(payload__to=buyer).result)
+    ok(cast.owner.post(f"{shop.url}/runs/{run_id}/undo"))
+    smtp.start()
+    shop.settled()
+    assert smtp.to(buyer) == []
+
+
 def test_a_bad_address_fails_alone_and_is_told_to_the_author_only(shop, cast, smtp, worker):
     command, own = shop.command("Sell", INPUTS, SELL), give_address(cast.member)
     bad = "a@example.com\nBcc: b@example.com"

@@ -65,7 +65,7 @@ async def send(message: Message) -> str:
 
 def _write(message: Message) -> Mail | None:
     user = _reader(message.payload["user_id"])
-    return user and write_digest(user, message.payload["ids"])
+    return write_digest(user, message.payload["ids"]) if user else None
 
 
 def write_digest(user: User, ids: list[int]) -> Mail | None:
