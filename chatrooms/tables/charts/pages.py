@@ -19,7 +19,7 @@ from chatrooms.tables.queries.drilling import drill_down
 from chatrooms.tables.queries.naming import shown as by_names
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.results.running import run_query
-from chatrooms.tables.transfer.exporting import query_download
+from chatrooms.tables.transfer.exports.exporting import query_download
 
 
 @room_page(runs_queries=True)

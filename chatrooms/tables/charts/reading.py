@@ -11,7 +11,7 @@ from chatrooms.tables.charts.figures import Cell, Figures, Heading
 from chatrooms.tables.charts.texts import exact_places, number_text, places_for, value_text
 from chatrooms.tables.pages.fields import table_url
 from chatrooms.tables.queries.compiler import CompiledQuery, check_query
-from chatrooms.tables.queries.stages import period_of
+from chatrooms.tables.queries.sql.stages import period_of
 from chatrooms.tables.reads.descriptions import format_of
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.results.running import Result

@@ -17,7 +17,7 @@ from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.transfer import limits
 from chatrooms.tables.transfer.background import transfers
 from chatrooms.tables.transfer.background.meter import progress_of
-from chatrooms.tables.transfer.exporting import export_response
+from chatrooms.tables.transfer.exports.exporting import export_response
 from chatrooms.tables.transfer.models import Transfer
 from chatrooms.tables.transfer.schemas import ExportQuery
 from chatrooms.tables.writes.runs.listing import get_run

@@ -8,12 +8,13 @@ from datetime import datetime
 from django.utils.translation import gettext as _
 
 from chatrooms.expressions import Scope, Value, sql, types
-from chatrooms.tables.queries import limits, sources
+from chatrooms.tables.queries import limits
 from chatrooms.tables.queries.checking import Checking, TooLarge
 from chatrooms.tables.queries.compiled import CompiledQuery, Json, ResultColumn
 from chatrooms.tables.queries.inputs import typed_inputs
 from chatrooms.tables.queries.report import Location
-from chatrooms.tables.queries.stages import Grouped, Listing, Stage, Ungrouped
+from chatrooms.tables.queries.sql import sources
+from chatrooms.tables.queries.sql.stages import Grouped, Listing, Stage, Ungrouped
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.snapshot import Snapshot
 

@@ -15,7 +15,7 @@ from chatrooms.expressions.syntax.names import ROW_NAMES, free_names, item_as_ro
 from chatrooms.expressions.syntax.nodes import Binary, Call, Literal, Node, Unary, Variable
 from chatrooms.tables.queries.compiled import Json
 from chatrooms.tables.queries.compiler import compile_query
-from chatrooms.tables.queries.stages import period_of
+from chatrooms.tables.queries.sql.stages import period_of
 from chatrooms.tables.reads.reader import Reader
 
 _NUMBER = re.compile(r"-?\d{1,60}(\.\d{1,60})?", re.ASCII)

@@ -7,7 +7,7 @@ from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.web.rest import Reply, RoomView, operation
 from chatrooms.tables.api.queries import RunsQueries
 from chatrooms.tables.results.schemas import DownloadRequest
-from chatrooms.tables.transfer.exporting import XLSX, export_response, query_download
+from chatrooms.tables.transfer.exports.exporting import XLSX, export_response, query_download
 from chatrooms.tables.transfer.importing import import_into_table
 from chatrooms.tables.transfer.new_tables.importing import import_many, import_new_table
 from chatrooms.tables.transfer.schemas import (

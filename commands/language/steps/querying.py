@@ -10,7 +10,7 @@ from chatrooms.expressions import WHOLE_DATA, Term, Value, sql, types
 from chatrooms.tables.queries.compiled import CompiledQuery
 from chatrooms.tables.queries.compiler import check_in_scope
 from chatrooms.tables.queries.schemas import Query
-from chatrooms.tables.queries.sources import object_sql
+from chatrooms.tables.queries.sql.sources import object_sql
 from chatrooms.tables.reads.computed import ROW
 from commands.language.compiling.context import UNKNOWN, Site
 from commands.language.parts import Unread

@@ -24,7 +24,7 @@ from chatrooms.tables.models import Attachment, Counter
 from chatrooms.tables.schema.loading import refreshed, room_snapshot
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import execute, sqlstate
-from chatrooms.tables.transfer.streaming import streamed_rows
+from chatrooms.tables.transfer.exports.streaming import streamed_rows
 from commands.plans.room_files import archive, limits
 from commands.plans.room_files.describing import describe_room
 from commands.plans.room_files.schemas import Contents, TableRecords

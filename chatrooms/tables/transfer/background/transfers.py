@@ -23,7 +23,7 @@ from chatrooms.tables.results.listing import count_records
 from chatrooms.tables.schemas import MAX_NAME
 from chatrooms.tables.transfer import limits
 from chatrooms.tables.transfer.background import working
-from chatrooms.tables.transfer.exporting import Export
+from chatrooms.tables.transfer.exports.exporting import Export
 from chatrooms.tables.transfer.importing import import_from_page
 from chatrooms.tables.transfer.models import Transfer, TransferStatus
 from chatrooms.tables.transfer.new_tables.parts import Part, file_name

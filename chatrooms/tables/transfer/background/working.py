@@ -28,7 +28,7 @@ from chatrooms.jobs.queue import enqueue_on_commit
 from chatrooms.tables.results.listing import count_records
 from chatrooms.tables.transfer import limits, progress
 from chatrooms.tables.transfer.background.meter import Meter
-from chatrooms.tables.transfer.exporting import export_file
+from chatrooms.tables.transfer.exports.exporting import export_file
 from chatrooms.tables.transfer.importing import import_from_page
 from chatrooms.tables.transfer.models import Transfer, TransferStatus
 from chatrooms.tables.transfer.new_tables.parts import Part

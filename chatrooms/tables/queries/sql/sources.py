@@ -8,8 +8,8 @@ from chatrooms.expressions import ProblemError, Term, quote, to_json, types
 from chatrooms.expressions.frames import Frame
 from chatrooms.tables.queries.checking import Checking
 from chatrooms.tables.queries.compiled import CompiledQuery, ResultColumn
-from chatrooms.tables.queries.layers import listed
 from chatrooms.tables.queries.report import Location
+from chatrooms.tables.queries.sql.layers import listed
 from chatrooms.tables.reads.computed import ROW
 from chatrooms.tables.reads.indexes import Wish
 from chatrooms.tables.reads.paging import SortKey, id_key

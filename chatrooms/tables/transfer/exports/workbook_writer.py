@@ -13,7 +13,7 @@ from xlsxwriter import Workbook
 from chatrooms.core.errors.transfer import CANNOT_EXPORT
 from chatrooms.tables.schema.column_types import ColumnType
 from chatrooms.tables.transfer import limits
-from chatrooms.tables.transfer.csv_writer import Heading, Rows
+from chatrooms.tables.transfer.exports.csv_writer import Heading, Rows
 
 # Spreadsheets disagree about earlier days.
 _FIRST_DAY = date(1900, 3, 1)

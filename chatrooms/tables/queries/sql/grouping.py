@@ -7,7 +7,7 @@ from functools import cached_property
 from math import inf, prod
 
 from chatrooms.expressions.frames import Frame, of_subtotals
-from chatrooms.tables.queries.layers import listed
+from chatrooms.tables.queries.sql.layers import listed
 from chatrooms.tables.reads import statistics
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.snapshot import SnapshotTable

@@ -19,14 +19,14 @@ from chatrooms.expressions.syntax.printer import apply_edits
 from chatrooms.expressions.values import FAILED, Order, Rows
 from chatrooms.tables.queries.checking import Checking, searches, tree_of
 from chatrooms.tables.queries.compiled import CompiledQuery, ResultColumn
-from chatrooms.tables.queries.filling import Fill
-from chatrooms.tables.queries.grouping import GroupedRecords
-from chatrooms.tables.queries.layers import Layers, listed
 from chatrooms.tables.queries.naming import column_reference
-from chatrooms.tables.queries.ordering import Ordering
 from chatrooms.tables.queries.report import Location
 from chatrooms.tables.queries.schemas import FillRange, Grouping, Query, Selected
-from chatrooms.tables.queries.sources import Source, search_condition
+from chatrooms.tables.queries.sql.filling import Fill
+from chatrooms.tables.queries.sql.grouping import GroupedRecords
+from chatrooms.tables.queries.sql.layers import Layers, listed
+from chatrooms.tables.queries.sql.ordering import Ordering
+from chatrooms.tables.queries.sql.sources import Source, search_condition
 from chatrooms.tables.reads.computed import ROW
 from chatrooms.tables.reads.indexes import Wish
 from chatrooms.tables.reads.paging import SortKey, id_key

@@ -27,9 +27,9 @@ from chatrooms.tables.schema.column_types import kind_of_result
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import execute, time_limit_sql
 from chatrooms.tables.transfer import limits, progress, references
-from chatrooms.tables.transfer.csv_writer import Heading, Rows, write_csv
+from chatrooms.tables.transfer.exports.csv_writer import Heading, Rows, write_csv
+from chatrooms.tables.transfer.exports.streaming import streamed_rows
 from chatrooms.tables.transfer.schemas import ExportQuery
-from chatrooms.tables.transfer.streaming import streamed_rows
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
@@ -98,7 +98,7 @@ def _file(reader: Reader, title: str, headings: Sequence[Heading], rows: Rows, f
     if format == "csv":
         write_csv(file, headings, rows)
     else:
-        from chatrooms.tables.transfer.workbook_writer import write_workbook
+        from chatrooms.tables.transfer.exports.workbook_writer import write_workbook
 
         write_workbook(file, title, headings, rows, reader.snapshot.time_zone)
     return Export(file, title, format)
