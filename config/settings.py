@@ -54,6 +54,7 @@ INSTALLED_APPS = [
     "chatrooms.identity",
     "commands",
     "commands.automation",
+    "commands.automation.endpoints",
     "commands.plans",
     "commands.dashboards",
     "composer.llm",

@@ -158,14 +158,15 @@ async def wait_for_a_turn(owner: Hashable) -> None:
 
 class RequestRate:
     def __init__(self) -> None:
-        self._counts = Counter[UUID]()
+        self._counts = Counter[Hashable]()
         self._window_ends = 0.0
 
-    def count(self, user_id: UUID) -> None:
+    def count(self, sender: Hashable, most: int | None = None) -> None:
+        """A sender is a user's id, or for a published command its address or a visitor to it."""
         if (now := time.monotonic()) >= self._window_ends:
             self._counts, self._window_ends = Counter(), now + WINDOW_SECONDS
-        self._counts[user_id] += 1
-        if self._counts[user_id] > (most := settings.COMPOSER_REQUESTS_PER_MINUTE):
+        self._counts[sender] += 1
+        if self._counts[sender] > (most := most or settings.COMPOSER_REQUESTS_PER_MINUTE):
             raise TOO_MANY_REQUESTS(
                 _("You can send {most} requests a minute. Try again in a minute.").format(most=f"{most:,}")
             )

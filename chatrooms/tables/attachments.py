@@ -1,13 +1,14 @@
 """Files in Django's default storage. Reading a record is what grants its files."""
 
 import mimetypes
+from collections.abc import Collection
 from datetime import timedelta
 from uuid import UUID
 
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import DatabaseError
-from django.db.models import Count, Sum
+from django.db.models import Count, QuerySet, Sum
 from django.http import FileResponse
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -66,8 +67,18 @@ def _require_room_for(user_id: UUID, size: int) -> None:
 
 def purge_unused() -> None:
     cutoff = timezone.now() - timedelta(days=UNUSED_DAYS)
-    unused = Attachment.objects.filter(is_used=False, created_at__lt=cutoff)
-    for file_id, path in unused.values_list("id", "path"):
+    _discard(Attachment.objects.filter(created_at__lt=cutoff))
+
+
+def discard_files(file_ids: Collection[str]) -> None:
+    """For uploads that the caller knows to be in no record, such as those of a run that failed."""
+    files = Attachment.objects.filter(id__in=file_ids)
+    files.update(is_used=False)
+    _discard(files)
+
+
+def _discard(files: QuerySet[Attachment]) -> None:
+    for file_id, path in files.filter(is_used=False).values_list("id", "path"):
         # Check again and delete the row in one statement, before deleting the file: a write may be using it just now.
         if fetch_row("DELETE FROM tables_attachment WHERE id = %s AND NOT is_used RETURNING id", [file_id]):
             default_storage.delete(path)

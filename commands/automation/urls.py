@@ -23,5 +23,6 @@ urlpatterns = [
     path("private/agent_tools/<uuid:chatroom_id>", AgentToolsView.as_view()),
     path("private/agent_tools/<uuid:chatroom_id>/<str:agent_tool_name>", AgentToolView.as_view()),
     path("mcp/chatroom/<uuid:chatroom_id>", McpView.as_view()),
+    path("", include("commands.automation.endpoints.urls")),
     path("", include("commands.automation.pages.urls")),
 ]

@@ -43,7 +43,7 @@ def execute_command(
     runnable = load_command(access, command_id)
     if (as_agent or access.via_api_key) and not runnable.command.agent_enabled:
         raise FORBIDDEN(_("This command is not offered to agents."))
-    return _execute(
+    return execute_runnable(
         access, runnable, inputs, idempotency_key=idempotency_key, source=source, depth=depth, witness=witness
     )
 
@@ -54,7 +54,7 @@ def execute_agent_tool(access: RoomAccess, agent_tool_name: str, inputs: Any, **
     runnable = load_agent_tool(access, agent_tool_name)
     if not runnable.command.agent_enabled:
         raise not_found()
-    return _execute(access, runnable, with_declared_names(inputs, runnable.inputs_schema), **options)
+    return execute_runnable(access, runnable, with_declared_names(inputs, runnable.inputs_schema), **options)
 
 
 @restarts
@@ -64,7 +64,7 @@ def dry_run_command(
     runnable = load_command(access, command_id)
     if not manages_all(access, runnable.snapshot, runnable.command.table_ids):
         raise FORBIDDEN(_("A dry run is for the managers of the command's tables."))
-    return _execute(access, runnable, inputs, dry_run=True, witness=witness)
+    return execute_runnable(access, runnable, inputs, dry_run=True, witness=witness)
 
 
 @restarts
@@ -94,7 +94,8 @@ def replay(access: RoomAccess, request: WriteRequest) -> RunResult:
     return run_program(access, runnable.program, request, arguments)
 
 
-def _execute(access: RoomAccess, runnable: Runnable, inputs: Any, **options: Any) -> RunResult:
+def execute_runnable(access: RoomAccess, runnable: Runnable, inputs: Any, **options: Any) -> RunResult:
+    """Runs this very revision. Call it from a function that `restarts`."""
     command, compilation = runnable.command, runnable.compilation
     require_runner(access, runnable.snapshot, command)
     if compilation.body.writes:

@@ -20,7 +20,7 @@ _RESULT_KEYS = ("value", "in", "table", "where", "order_by", "inputs", "query")
 def exposed(snapshot: Snapshot, compilation: Compilation) -> set[tuple[str, str | None]]:
     """By id: tables that some runner cannot read all rows of, and columns that have a `read` rule."""
     found: set[tuple[str, str | None]] = set()
-    for usage in _shown(compilation):
+    for usage in shown_usage(compilation):
         for table in map(snapshot.table, usage.all_tables):
             if table.member_access == "none" or (table.read_rule and not _reads_only_chosen_rows(usage)):
                 found.add((table.id, None))
@@ -38,7 +38,7 @@ def _names(usage: Usage) -> set[str]:
     return {name for name, *_path in usage.references}
 
 
-def _shown(compilation: Compilation) -> Iterator[Usage]:
+def shown_usage(compilation: Compilation) -> Iterator[Usage]:
     """What the output and messages read, and what went into the names that they use."""
     sources: dict[str | None, list[Reading]] = defaultdict(list)
     calls: dict[Location, list[Reading]] = defaultdict(list)

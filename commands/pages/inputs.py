@@ -41,6 +41,8 @@ class Control:
     value: Any = None
     value_label: str = ""
     choices_url: str = ""
+    offered: Mapping[int, str] | None = None
+    """For a link, the only records to choose from, in place of a search."""
     rows: list["Row"] = field(default_factory=list)
     new_row: "Row | None" = None
     files: list[dict[str, Any]] = field(default_factory=list)

@@ -79,9 +79,11 @@ def _add_messages(world, people):
 def _add_automation(world, name):
     world.make("workflows", {"yaml": WORKFLOW.replace(ROOMS, name)})
     world.start_workflow()
-    # These three have a limit, at which they are refused.
+    # These have a limit, at which they are refused.
     owner, url = world.cast.owner, world.cast.url
     owner.post(f"{url}/api-tools", {**world.bodies["ApiToolSpec"], "name": name})
+    owner.post(f"{url}/commands/{world.ids['command_id']}/endpoints", world.bodies["EndpointSpec"])
+    owner.post(f"/webhooks/{world.cast.room.id}/{world.ids['webhook_token']}", {"n": name})
     owner.post(f"{url}/schedules", world.bodies["ScheduleSpec"])
     owner.post(f"{world.room.table_url(SECRET)}/triggers", world.bodies["TriggerSpec"])
 

@@ -28,6 +28,8 @@ from tests.support.forms import Form
 PUBLIC = {"/public/auth/token", "/public/auth/refresh", "/healthz", "/openapi.json", "/docs", "/api/ws/chat"}
 PUBLIC_PAGES = {"/sign-in", "/sign-out", "/preferences", "/favicon.ico"}
 PUBLIC_PAGES |= {"/sso", "/join", "/forgot-password", "/reset-password"}
+# Whoever has the address may use it.
+PUBLISHED = {"/forms/<uuid:chatroom_id>/<slug:form_token>", "/webhooks/<uuid:chatroom_id>/<slug:webhook_token>"}
 # About the caller, their own company, or the product itself.
 PERSONAL = {
     "GET ROOM/commands/composer/ws/docs",
@@ -182,7 +184,7 @@ def unchanged(world):
 
 
 def guarded():
-    return [route for route in routes() if route.pattern not in PUBLIC | PUBLIC_PAGES]
+    return [route for route in routes() if route.pattern not in PUBLIC | PUBLIC_PAGES | PUBLISHED]
 
 
 def test_the_owner_finds_the_markers_and_each_object(world):
@@ -214,6 +216,18 @@ def test_a_stranger_gets_nothing(world, unchanged, owners_forms, kind):
     refusals = (404,) if kind == "another company" else (401, 403, 404)
     assert dict(let_in(visitor, guarded(), allowed, refusals)) == {}
     assert visitor.forms_accepted(owners_forms) == set()
+
+
+def test_a_published_address_shows_nothing_of_the_room_and_no_other_address_works(world, unchanged):
+    published = [route for route in routes() if route.pattern in PUBLISHED]
+    owner, own_room = Visitor(world, world.cast.owner), create_room(world.cast.owner.user, "Own")
+    answers = [owner.visit(route) for route in published]
+    assert sorted(status for status, _said in answers) == [200, 200, 202]
+    assert not any(SECRET in said or ROOMS in said for _status, said in answers)
+    unchanged(owner)
+    swapped = {"form_token": world.ids["webhook_token"], "webhook_token": world.ids["form_token"]}
+    for instead in ({"chatroom_id": own_room.id}, swapped, dict.fromkeys(swapped, "a" * 32)):
+        assert {owner.visit(route, **instead)[0] for route in published} == {404}
 
 
 def test_whoever_is_let_in_is_noticed(world):

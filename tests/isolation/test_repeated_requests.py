@@ -16,6 +16,7 @@ from chatrooms.core.auth.credentials import Caller
 from chatrooms.identity.models import Provider
 from chatrooms.jobs.models import Delivery
 from chatrooms.tables.sql import fetch_all
+from commands.automation.endpoints.models import Call
 from composer.workflows.models import Wait, WorkflowRun
 from composer.workflows.runs.starting import start_run
 from composer.workflows.schemas import ChatRequest
@@ -107,6 +108,8 @@ class Request:
                 self.body = self.body | name
             case ["POST", "ROOM/deliveries/{delivery_id}/cancel"]:
                 Delivery.objects.filter(id=world.ids["delivery_id"]).update(status="pending")
+            case ["POST", "ROOM/commands/{command_id}/endpoints/{endpoint_id}/calls/{call_id}/replay"]:
+                Call.objects.filter(id=world.ids["call_id"]).update(body=b"{}")
             case ["POST", "ROOM/import"]:
                 self.file = ("room.json", json.dumps(ROOM_FILE).encode())
             case ["POST", "ROOM/commands/composer/chat"]:
@@ -156,7 +159,11 @@ def repeat(world, route):
         return f"The first request needs something: {first.text}"
     written = set(fetch_all(ROWS_WRITTEN))
     second = request.send(key)
-    if more := set(fetch_all(ROWS_WRITTEN)) - written:
+    more = set(fetch_all(ROWS_WRITTEN)) - written
+    if route.pattern.startswith("/webhooks/"):
+        # A repeat is listed among its calls.
+        more = {each for each in more if each[0] != Call._meta.db_table}
+    if more:
         return f"The repeat wrote to {more}"
     if route.short == "DELETE /private/chatrooms/{chatroom_id}":
         return None if second.status_code == 404 else "The room is still there"

@@ -74,6 +74,7 @@ class World:
         self._add_dashboard()
         self._add_conversation()
         self._add_automation()
+        self._add_endpoints()
         self._add_plan()
         self._add_workflow()
         self._add_people()
@@ -189,6 +190,22 @@ class World:
             "trigger_id": self.make(f"{self.room.table_url(SECRET)}/triggers", trigger)["id"],
             "schedule_id": self.make("schedules", schedule)["id"],
         }
+
+    def _add_endpoints(self):
+        url, inputs = (
+            f"commands/{self.ids['command_id']}/endpoints",
+            {"a_text": "$body.note", "a_integer": "coalesce($body.n, 0) + 1"},
+        )
+        inputs["a_list"] = {"each": "$body.rows", "item": {"a": "$item.a"}}
+        body = {"note": SECRET, "n": 1, "rows": [{"a": "a"}]}
+        spec = {"kind": "webhook", "name": SECRET, "inputs": inputs, "sample": body}
+        webhook = self.make(url, spec)
+        form = self.make(url, {"kind": "form", "name": "Open to all", "choices": {"a_link": []}})
+        self.cast.anonymous.post(urlsplit(webhook["url"]).path, body | {"n": "not a number"})
+        (call,) = self.room.api.get(f"{self.cast.url}/{url}/{webhook['id']}/calls")["items"]
+        self.bodies |= {"EndpointSpec": spec, "Confirmation": {}, "AnyJson": body}
+        self.ids |= {"endpoint_id": webhook["id"], "form_id": form["id"], "call_id": call["id"]}
+        self.ids |= {f"{each['kind']}_token": each["url"].rpartition("/")[2] for each in (webhook, form)}
 
     def _add_plan(self):
         self.bodies |= {

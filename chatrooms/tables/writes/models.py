@@ -88,6 +88,11 @@ class Run(models.Model):
     def __str__(self) -> str:
         return self.title
 
+    @property
+    def asker_id(self) -> uuid.UUID | None:
+        """Who may not decide on it. Through a form or a webhook a stranger asks, not its publisher."""
+        return None if self.source in ("form", "webhook") else self.user_id
+
     @classmethod
     def from_db(cls, db: str | None, field_names: Collection[str], values: Collection[Any]) -> Self:
         """Whoever reads a run gets its output in the declared order."""

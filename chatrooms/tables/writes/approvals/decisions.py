@@ -99,7 +99,7 @@ def _deciding(access: RoomAccess, run_id: UUID) -> Iterator[tuple[Run, Approval,
     ask_again(snapshot, run_id)
     with transaction.atomic():
         run, approval = _lock_waiting(access, run_id)
-        if run.user_id == access.user_id:
+        if run.asker_id == access.user_id:
             raise FORBIDDEN(_("You cannot decide on your own change."))
         groups = approver_groups(snapshot, run)
         mine = [group for group in groups if access.user_id in group]
@@ -186,4 +186,4 @@ def _close(run: Run, approval: Approval, event: Event) -> None:
 
 def _tell_requester(decider: RoomAccess, run: Run, kind: str, message: str, **data: Any) -> None:
     data |= {"run_id": str(run.id), "title": run.title, "kind": run.kind, "user_name": decider.user_name}
-    notify([run.user_id], run.room_id, kind, message, data)
+    notify({run.user_id} - {decider.user_id}, run.room_id, kind, message, data)

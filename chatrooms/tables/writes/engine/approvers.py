@@ -32,7 +32,7 @@ def approver_groups(snapshot: Snapshot, run: Run) -> Groups:
     groups = named_groups(snapshot, run)
     if all(groups):
         return groups
-    managers = frozenset(room_managers(run.room_id).exclude(id=run.user_id).values_list("id", flat=True))
+    managers = frozenset(room_managers(run.room_id).exclude(id=run.asker_id).values_list("id", flat=True))
     return {group or managers for group in groups}
 
 
@@ -41,7 +41,7 @@ def named_groups(snapshot: Snapshot, run: Run) -> Groups:
 
     @cache
     def is_eligible(user_id: UUID) -> bool:
-        return user_id != run.user_id and can_enter(user_id, run.room_id)
+        return user_id != run.asker_id and can_enter(user_id, run.room_id)
 
     rules = room_rules(snapshot.room_id, snapshot.version).gates
     live = {table.id for table in snapshot.tables}

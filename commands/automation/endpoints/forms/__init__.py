@@ -1,0 +1,1 @@
+"""Public forms: what they ask for, and sending one."""

@@ -1,0 +1,1 @@
+"""The public form, and the pages on which a command is published."""
