@@ -5,52 +5,33 @@ from contextlib import contextmanager
 from dataclasses import replace
 from uuid import UUID
 
-from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from chatrooms.core import json
 from chatrooms.core.errors.automation import TOO_MANY
-from chatrooms.core.errors.common import FORBIDDEN, NOT_FOUND, STALE_VERSION
+from chatrooms.core.errors.common import STALE_VERSION
 from chatrooms.core.errors.endpoints import ENDPOINT_GONE, INVALID_ENDPOINT
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.changes.transaction import schema_change
-from chatrooms.tables.schema.loading import room_snapshot
-from commands.authoring.catalog import current_revision
 from commands.automation.endpoints import limits
 from commands.automation.endpoints.addresses import give_address, path_of, publishers_access, state_of
 from commands.automation.endpoints.forms.fields import checked_choices, offered
 from commands.automation.endpoints.models import Endpoint
+from commands.automation.endpoints.permissions import editable, endpoints_of, find_endpoint, publishable
 from commands.automation.endpoints.schemas import Choice, EndpointOut, EndpointSpec, MessageWarning
 from commands.automation.endpoints.terms import terms_of
 from commands.automation.endpoints.webhooks.mapping import Body, check_mapping
 from commands.automation.endpoints.webhooks.signatures import set_signature
-from commands.execution.loading import Runnable, load_command
-from commands.permissions import barred_among, require_editor
+from commands.execution.loading import Runnable
 
 _SETTINGS = ("name", "show_output", "description", "thanks", "inputs")
-
-
-def editable(access: RoomAccess, command_id: UUID) -> Runnable:
-    """Even for an editor who fails the command's `run_if`, who must still be able to revoke."""
-    revision, snapshot = current_revision(access, command_id), room_snapshot(access)
-    require_editor(access, snapshot, revision.command)
-    if barred_among(access, snapshot, [revision.command]):
-        return Runnable(snapshot, revision)
-    return load_command(access, command_id)
-
-
-def publishable(access: RoomAccess, command_id: UUID) -> Runnable:
-    runnable = editable(access, command_id)
-    if barred_among(access, runnable.snapshot, [runnable.command]):
-        raise FORBIDDEN(_("It would run as you, and you may not run this command."))
-    return runnable
 
 
 def list_endpoints(access: RoomAccess, command_id: UUID, origin: str) -> list[EndpointOut]:
     """`origin` is what each address starts with. Revoked ones are left out."""
     runnable = editable(access, command_id)
-    endpoints = list(_of_command(command_id).filter(revoked_at=None).order_by("created_at"))
+    endpoints = list(endpoints_of(command_id).filter(revoked_at=None).order_by("created_at"))
     by_publisher = {each.publisher_id: each for each in endpoints}
     publishers = {user_id: publishers_access(each) for user_id, each in by_publisher.items()}
     return [_shown(each, runnable, publishers[each.publisher_id], origin) for each in endpoints]
@@ -63,7 +44,7 @@ def get_endpoint(access: RoomAccess, command_id: UUID, endpoint_id: UUID, origin
 
 def publish(access: RoomAccess, command_id: UUID, spec: EndpointSpec, origin: str) -> EndpointOut:
     with _changing(access, command_id) as access:
-        if _of_command(command_id).filter(revoked_at=None).count() >= limits.ENDPOINTS_PER_COMMAND:
+        if endpoints_of(command_id).filter(revoked_at=None).count() >= limits.ENDPOINTS_PER_COMMAND:
             message = _("A command can have at most {most} forms and webhooks.")
             raise TOO_MANY(message.format(most=limits.ENDPOINTS_PER_COMMAND))
         endpoint = Endpoint(chatroom_id=access.room_id, command_id=command_id, kind=spec.kind)
@@ -99,18 +80,6 @@ def revoke(access: RoomAccess, command_id: UUID, endpoint_id: UUID) -> None:
         endpoint = find_endpoint(command_id, endpoint_id)
         endpoint.revoked_at, endpoint.sealed_secret = endpoint.revoked_at or timezone.now(), ""
         endpoint.save()
-
-
-def find_endpoint(command_id: UUID, endpoint_id: UUID) -> Endpoint:
-    """The caller has checked the right to edit the command."""
-    endpoint = _of_command(command_id).filter(id=endpoint_id).first()
-    if endpoint is None:
-        raise NOT_FOUND(_("This command has no such form or webhook."))
-    return endpoint
-
-
-def _of_command(command_id: UUID) -> QuerySet[Endpoint]:
-    return Endpoint.objects.filter(command=command_id).select_related("publisher")
 
 
 def _unrevoked(command_id: UUID, endpoint_id: UUID) -> Endpoint:

@@ -9,15 +9,16 @@ from django.utils.translation import gettext as _
 from chatrooms.core.errors import Refusal
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages import room_page
-from commands.automation.endpoints import limits, publishing
+from commands.automation.endpoints import limits
 from commands.automation.endpoints.forms.fields import candidates, leaves, require_askable
 from commands.automation.endpoints.pages.listing import back_to_list, save, saved_endpoint, setup_context
+from commands.automation.endpoints.permissions import publishable
 from commands.language.input_fields import label_of
 
 
 @room_page("GET", "POST", writes_room=True)
 def set_up(request: HttpRequest, access: RoomAccess, command_id: UUID, form_id: UUID | None = None) -> HttpResponse:
-    runnable = publishing.publishable(access, command_id)
+    runnable = publishable(access, command_id)
     saved = saved_endpoint(request, access, command_id, form_id, "form")
     inputs = [
         (path, each.label or label_of(each.name), each, value)

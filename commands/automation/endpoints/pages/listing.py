@@ -17,6 +17,7 @@ from commands.authoring.catalog import get_command
 from commands.automation.endpoints import publishing
 from commands.automation.endpoints.addresses import origin_of
 from commands.automation.endpoints.forms.fields import withdrawn_count
+from commands.automation.endpoints.permissions import editable
 from commands.automation.endpoints.schemas import EndpointOut, EndpointSpec
 from commands.automation.endpoints.terms import terms_of
 from commands.automation.endpoints.webhooks.calls import failed_counts
@@ -27,7 +28,7 @@ from commands.language.input_fields import label_of
 @room_page()
 def endpoint_list(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpResponse:
     endpoints = publishing.list_endpoints(access, command_id, origin_of(request))
-    runnable = publishing.editable(access, command_id)
+    runnable = editable(access, command_id)
     failed = failed_counts([each.id for each in endpoints if each.publisher_id == access.user_id])
     rows = [
         {"endpoint": each, "failed": failed.get(each.id), "withdrawn": withdrawn_count(access, runnable, each)}

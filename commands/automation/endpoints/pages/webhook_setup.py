@@ -13,9 +13,10 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages import FieldErrors, room_page
 from chatrooms.core.wording import for_reader
-from commands.automation.endpoints import limits, publishing
+from commands.automation.endpoints import limits
 from commands.automation.endpoints.pages.boxes import as_typed, boxes, labelled, paths_in, read_boxes, suggested
 from commands.automation.endpoints.pages.listing import back_to_list, save, saved_endpoint, setup_context
+from commands.automation.endpoints.permissions import publishable
 from commands.automation.endpoints.webhooks import calls
 from commands.automation.endpoints.webhooks.mapping import Body, check_mapping
 from commands.execution.loading import Runnable
@@ -28,7 +29,7 @@ _NAMES_OF_AN_ID = ("id", "event_id", "order_id")
 
 @room_page("GET", "POST", writes_room=True)
 def set_up(request: HttpRequest, access: RoomAccess, command_id: UUID, endpoint_id: UUID | None = None) -> HttpResponse:
-    runnable = publishing.publishable(access, command_id)
+    runnable = publishable(access, command_id)
     saved = saved_endpoint(request, access, command_id, endpoint_id, "webhook")
     if request.method == "POST":
         try:
@@ -51,7 +52,7 @@ def set_up(request: HttpRequest, access: RoomAccess, command_id: UUID, endpoint_
 @room_page("POST", viewed="posts only read")
 def try_sample(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpResponse:
     """The boxes again, for a new sample, or only what the command would get."""
-    runnable, suggests = publishing.publishable(access, command_id), "suggest" in request.GET
+    runnable, suggests = publishable(access, command_id), "suggest" in request.GET
     inputs, dedupe = read_boxes(request.POST, runnable.compilation.inputs), request.POST.get("dedupe", "").strip()
     sample, problem = None, {}
     try:

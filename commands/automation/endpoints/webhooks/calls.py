@@ -21,7 +21,7 @@ from chatrooms.core.wording import pack, shortened
 from chatrooms.tables.writes.models import Run, RunStatus
 from commands.automation.endpoints import limits
 from commands.automation.endpoints.models import Call, Endpoint
-from commands.automation.endpoints.publishing import editable, find_endpoint
+from commands.automation.endpoints.permissions import editable, find_endpoint
 from commands.automation.endpoints.schemas import CallOut, CallQuery, CallSummary, Receipt
 from commands.permissions import as_id
 
