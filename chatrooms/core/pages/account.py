@@ -38,7 +38,8 @@ def _require_password(request: HttpRequest, typed: str) -> None:
 @page("GET", "POST")
 def change_email(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
-    form = OwnEmailForm(request.POST if request.method == "POST" else None, initial=vars(user))
+    saved = {"email": user.email, "wants_mail": user.wants_mail}
+    form = OwnEmailForm(request.POST if request.method == "POST" else None, initial=saved)
     if not has_password(user):
         del form.fields["current"]
     if request.method == "GET":

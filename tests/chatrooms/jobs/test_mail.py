@@ -106,6 +106,8 @@ def test_changing_ones_own_address_takes_the_password(cast, signed_in):
     form = {"email": "a@example.com", "wants_mail": "on", "current": cast.owner.password}
     client.post("/account/email", form, headers={"Accept-Language": "zh-TW"})
     assert saved("email", "wants_mail", "language").get() == ("a@example.com", True, "zh-hant")
+    shown = client.get("/account/email").text
+    assert 'value="a@example.com"' in shown and " checked" in shown
     client.post("/account/email", {"email": "a@example.com"})
     client.post("/preferences", {"language": "zh-hant"})
     assert saved("wants_mail", "language").get() == (False, "zh-hant")

@@ -29,8 +29,8 @@ def would_send(
         for watch, selection in checks.watches
         if watch.handler in PREVIEWS and access.user_id in selection.table.moderator_ids
     )
-    for statement in replace(checks, watches=watches).queue_sql("%(call)s::jsonb"):
-        cursor.execute(statement, {"call": call})
+    if watches:
+        cursor.execute("; ".join(replace(checks, watches=watches).queue_sql("%(call)s::jsonb")), {"call": call})
     queued = Delivery.objects.filter(run_id=run_id, handler__in=PREVIEWS).order_by("position", "handler")
     rows = list(queued[: _READ + 1])
     messages = (Message(row.id, row.room_id, run_id, row.handler, row.payload, row.depth, 1) for row in rows[:_READ])
