@@ -218,6 +218,7 @@ LARGEST_FRAME_BYTES = 16 * 2**20
 LANGUAGE_CODE = "en"
 LANGUAGES = languages_in(BASE_DIR / "config" / "locale")
 LOCALE_PATHS = sorted((BASE_DIR / "config" / "locale").glob("*/"))
+FORMAT_MODULE_PATH = "config.formats"
 TIME_ZONE = "UTC"
 USE_TZ = True
 

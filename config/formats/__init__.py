@@ -1,0 +1,1 @@
+"""Where we differ from the formats that Django gives a language."""
