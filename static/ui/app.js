@@ -2,6 +2,7 @@
 import "./clicks.js";
 import "./dialogs.js";
 import "./forms.js";
+import "./jump.js";
 import "./menus.js";
 import "./picker.js";
 import "./requests.js";

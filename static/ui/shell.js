@@ -1,5 +1,5 @@
-// The sidebar on a phone, and the "Jump to" box.
-import { highlight, on, steerList } from "./dom.js";
+// The sidebar on a phone, and its badges.
+import { on } from "./dom.js";
 
 function showSidebar(shown) {
   document.body.classList.toggle("sidebar-open", shown);
@@ -11,19 +11,7 @@ document.querySelector("#sidebar-sections [aria-current]")?.scrollIntoView({ blo
 on("click", ".sidebar-toggle", () => showSidebar(true));
 on("click", ".sidebar-shade", () => showSidebar(false));
 
-document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape") showSidebar(false);
-  const jump = document.getElementById("jump");
-  if (jump && event.key === "k" && (event.ctrlKey || event.metaKey)) {
-    event.preventDefault();
-    jump.click();
-  }
-});
-
-on("keydown", "#jump-box", (event, box) => steerList(event, box, document.getElementById("jump-results")));
-on("htmx:afterSwap", "#jump-results", (_event, list) => {
-  highlight(document.getElementById("jump-box"), list, list.querySelector("[role=option]"));
-});
+document.addEventListener("keydown", (event) => event.key === "Escape" && showSidebar(false));
 
 const COUNT_EVERY_MS = 60000;
 const links = document.getElementById("sidebar-links");

@@ -27,4 +27,4 @@ def sidebar_links(request: HttpRequest, access: RoomAccess) -> HttpResponse:
 def jump(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     parts = sections_for(access, request.GET.get("q", "").strip(), _FOUND_PER_SECTION)
     found = [(item.icon or part["section"].icon, item) for part in parts for item in part["entries"]]
-    return render(request, "ui/jump_results.html" if "q" in request.GET else "ui/jump.html", {"found": found})
+    return render(request, "ui/jump_results.html", {"found": found})
