@@ -46,6 +46,16 @@ class Calendar(Deck):
     def neighbours(self) -> tuple[str, ...]:
         return tuple(day.isoformat()[:7] for day in (self.month - _DAY, self.month + 31 * _DAY))
 
+    @property
+    def nearest_months(self) -> list[date]:
+        """For a month with no card: the last before it and the first after it that have one."""
+        if any(lane.count for _day, lane in self.days):
+            return []
+        start, found = f"$row.{self.by.id}", []
+        for comparison, order in (("<", "-"), (">", "")):
+            found += self._read(f"{start} {comparison} date('{self.month.isoformat()}')", 1, order + self.by.id)[0]
+        return [moment.date() for record in found if (moment := _moment(self.by, record)) and moment.year in _YEARS]
+
     @cached_property
     def dates(self) -> list[date]:
         """Whole weeks, from Monday as in `start_of`."""

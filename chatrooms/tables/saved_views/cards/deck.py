@@ -150,8 +150,8 @@ class Deck:
     def _size(self, lane: Lane) -> int:
         return min(self.first_cards + _MORE * self.given.getlist("more").count(lane.key), MOST_IN_A_LANE)
 
-    def _read(self, condition: str, limit: int) -> tuple[list[Record], bool]:
-        query = parse(RecordQuery, {**self.matching(condition), "order_by": self.order_by, "limit": limit})
+    def _read(self, condition: str, limit: int, order_by: str = "") -> tuple[list[Record], bool]:
+        query = parse(RecordQuery, {**self.matching(condition), "order_by": order_by or self.order_by, "limit": limit})
         page = json.loads(
             list_records(self.sheet.access, self.sheet.table.id, query.model_copy(update={"labels": True}))
         )

@@ -138,6 +138,8 @@ def test_a_calendar_move_keeps_the_times_of_day_across_a_change_of_clocks(cast):
     calendar = tasks.view("Calendar", CALENDAR)
     days = {"2026-03-06": ["09:30 Paint <b>"], "2026-03-07": ["Paint <b>"], "2026-03-10": ["14:00 Plan"]}
     assert calendar.lanes(cast.member, month="2026-03") == days | {"": ["Sweep"]}
+    for month, is_offered in {"2025-01": True, "2026-03": False, "2030-12": True}.items():
+        assert ('data-month="2026-03">March 2026<' in calendar.html(cast.member, month=month)) is is_offered
 
     assert calendar.move(cast.member, tasks.paint, "2026-03-07", "2026-03-14", "2026-03-06T09:30").status_code == 204
     assert calendar.move(cast.member, tasks.sweep, "", "2026-04-01").status_code == 204
