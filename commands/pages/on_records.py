@@ -19,6 +19,7 @@ from chatrooms.core.web.pages import room_page
 from chatrooms.core.wording import for_reader
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.records import link_labels
+from chatrooms.tables.writes.schemas import Status
 from commands.authoring.catalog import get_command
 from commands.execution.inputs import input_fields
 from commands.execution.loading import Runnable, load_commands
@@ -58,7 +59,7 @@ class Taker:
 class Outcome:
     record_id: int
     label: str
-    status: Literal["succeeded", "pending_approval", "refused", "not_run"]
+    status: Status | Literal["refused", "not_run"]
     run_id: UUID | None = None
     message: str = ""
     output: Any = None

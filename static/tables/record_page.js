@@ -1,8 +1,11 @@
 // A record's page: its parts load by themselves, and again whenever the record may have changed.
 import { on } from "../ui/dom.js";
+import { follow } from "./following.js";
 
 const page = document.getElementById("record-page");
 const dialog = document.getElementById("dialog");
+const PAUSE_MS = 1000;
+const PARTS = [".topbar h1", "#record-head", "#record-facts"];
 const latest = new WeakMap();
 
 /** Resolves to the answer's status and text, or to nothing if a later question has overtaken it. */
@@ -36,27 +39,60 @@ async function load(part) {
   if (answer) show(part, answer.status === 200 ? answer.text : problemOf(answer).outerHTML);
 }
 
-const loadParts = () => page.querySelectorAll("[data-loads]").forEach(load);
+const loadParts = () => Promise.all([...page.querySelectorAll("[data-loads]")].map(load));
 const linksOf = (root) => [...root.querySelectorAll("[data-link]")].map(({ dataset }) => dataset.link).join();
+
+/** The page stays, since an undo may bring the record back. */
+function showGone(isGone) {
+  page.hidden = isGone;
+  document.getElementById("record-gone").hidden = !isGone;
+  for (const button of document.querySelectorAll("[data-needs-record]")) button.hidden = isGone;
+}
 
 async function refresh() {
   const answer = await ask(page, location.pathname);
-  if (answer?.status === 404) return location.replace(page.dataset.table);
+  if (answer?.status === 404) return showGone(true);
   if (answer?.status === 403) return location.reload();
   if (answer?.status !== 200) return;
   const fresh = new DOMParser().parseFromString(answer.text, "text/html");
   document.title = fresh.title;
-  const changed = [".topbar h1", "#record-head", "#record-facts", ...(linksOf(fresh) === linksOf(page) ? [] : ["#record-relations"])];
+  showGone(false);
+  const changed = [...PARTS, ...(linksOf(fresh) === linksOf(page) ? [] : ["#record-relations"])];
   for (const part of changed) show(document.querySelector(part), fresh.querySelector(part).innerHTML);
-  loadParts();
+  await loadParts();
 }
 
-on("click", "#print", () => print());
+let isBehind = false;
+let isCatchingUp = false;
+
+/** However busy the table is, the page is read again at most once in each pause. */
+async function catchUp() {
+  isBehind = true;
+  if (isCatchingUp) return;
+  isCatchingUp = true;
+  while (isBehind && !document.hidden) {
+    isBehind = false;
+    await refresh().catch(reportError);
+    await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+  }
+  isCatchingUp = false;
+}
+
+// Paper outlasts the screen, so it gets what is stored now.
+on("click", "#print", async (event) => {
+  if (event.detail > 1) return;
+  await refresh();
+  if (!page.hidden) print();
+});
 on("click", "[data-list-more]", (_event, button) => {
   const part = button.closest("[data-loads]");
   part.dataset.loads += "?all";
   load(part);
 });
 dialog.addEventListener("close", refresh);
-document.addEventListener("visibilitychange", () => document.hidden || refresh());
+document.addEventListener("visibilitychange", () => document.hidden || catchUp());
+// What has not changed must stay, with its focus.
+for (const part of PARTS.map((each) => document.querySelector(each))) shownIn.set(part, part.innerHTML);
 loadParts();
+const opened = (socket) => socket.send(JSON.stringify({ pages: {}, record: Number(page.dataset.id) }));
+follow(page, page.dataset.table, { opened, changed: catchUp });

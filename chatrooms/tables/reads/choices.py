@@ -9,7 +9,7 @@ from chatrooms.tables.reads.indexes import Wish
 from chatrooms.tables.reads.labels import label_column, label_sql, reference_label_sql, shortened
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.search import contains_sql, own_text_sql, search_sql, with_own_text
-from chatrooms.tables.schema.snapshot import SnapshotTable
+from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import Rows
 
 SHOWN_DETAILS = 3
@@ -67,10 +67,17 @@ def details_sql(reader: Reader, table: SnapshotTable, count: int) -> list[str]:
     """The first cells of the record `t` other than its label, as short texts."""
     label = label_column(table)
     others = [each for each in table.stored_columns if each != label]
-    telling = [each for each in others if not (each.kind.holds_files or each.kind.is_boolean)]
+    telling = [each for each in others if _tells(reader, each)]
     values = [reader.column(column.id).value for column in telling[:count] if reader.can_read(table)]
     texts = (reference_label_sql(reader, value) or to_text(value, reader.snapshot.time_zone) for value in values)
     return [f"left({text}, {_DETAIL_LENGTH})" for text in texts]
+
+
+def _tells(reader: Reader, column: SnapshotColumn) -> bool:
+    """A link to a table that the reader may not read would show only as a number."""
+    if column.link_table_id:
+        return reader.can_read(reader.snapshot.table(column.link_table_id))
+    return not (column.kind.holds_files or column.kind.is_boolean)
 
 
 def as_choices(rows: Rows) -> list[Choice]:

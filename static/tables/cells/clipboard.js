@@ -1,11 +1,11 @@
 // Copying, cutting and pasting, in the form that spreadsheets exchange.
 import { currentEdit } from "../editing.js";
 import { shownIds } from "../layout/columns.js";
-import { refresh } from "../rows.js";
-import { focusGrid, selectedRange, typing } from "../selection.js";
+import { jumpTo, refresh } from "../rows.js";
+import { focusGrid, select, selectedRange, typing } from "../selection.js";
 import { inOrder, isBehind } from "./history.js";
 import { moved } from "./moving.js";
-import { cellsOf, editorType, recordRows } from "./places.js";
+import { cellAt, cellsOf, editorType, recordIds, recordRows } from "./places.js";
 import { clear, paste } from "./ranges.js";
 import { exactTextOf, isCutShort, readWhole, textOf } from "./texts.js";
 import { formatRows, parseRows } from "./tsv.js";
@@ -48,6 +48,15 @@ async function pasteText(text, exact) {
   else complain(words("noCell"));
 }
 
+/** Ends on the last record, so that the new ones are in sight and the keys go on from there. */
+async function pasteNewRecords(text, exact) {
+  const [column] = shownIds();
+  await paste(parseRows(text), exact, { records: [], columns: [column] });
+  const isIdle = () => document.activeElement.matches("body, #grid-end *") && !selectedRange().records.length;
+  if (isIdle()) await jumpTo("end");
+  if (isIdle() && recordIds().length) select(cellAt({ record: recordIds().at(-1), column }));
+}
+
 /** For a button, where there is no keyboard. */
 export async function pasteFromClipboard() {
   const text = await navigator.clipboard?.readText().catch(() => null);
@@ -73,5 +82,5 @@ document.addEventListener("paste", (event) => {
   event.preventDefault();
   const exact = JSON.parse(event.clipboardData.getData(EXACT) || "{}");
   if (!adds) pasteText(text, exact);
-  else if (shownIds().length) paste(parseRows(text), exact, { records: [], columns: shownIds().slice(0, 1) });
+  else if (shownIds().length) pasteNewRecords(text, exact);
 });

@@ -85,7 +85,7 @@ def test_a_dropped_file_updates_records_by_key(shop, open_table):
     )
     page.get_by_label("Counted").select_option(label="Stock")
     expect(page.get_by_role("alert")).to_contain_text("unique")
-    page.get_by_label("Records that are already here").select_option(label="Update those with the same Name")
+    page.get_by_label("Records that are already here").select_option(label="Update by Name")
     expect(page.get_by_text("To add: 1. To update: 1.")).to_be_visible()
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_text("Imported: 1 added, 1 updated")).to_be_visible()
