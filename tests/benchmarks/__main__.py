@@ -12,6 +12,7 @@ from tests.benchmarks import (
     conversation,
     database,
     editing,
+    endpoints,
     every_route,
     headline,
     language,
@@ -38,7 +39,7 @@ _IN_ORDER = (
     *(wide.rooms, wide.large_tables, wide.sockets, wide.neighbours, wide.start),
     *(access.access_rules, conversation.conversation, queries.queries),
     *(scrolling.scroll_long, scrolling.scroll_wide),
-    *(automation.many_commands, automation.webhooks, automation.schedules),
+    *(automation.many_commands, automation.webhooks, automation.schedules, endpoints.incoming_webhooks),
     *(transfer.files, transfer.room_files, plans.plans, every_route.every_route),
     *(editing.keys_long, editing.keys_wide, editing.pasting),
 )
