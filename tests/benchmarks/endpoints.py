@@ -72,4 +72,4 @@ def incoming_webhooks(bench):
         in_turns(sides, rounds=50)
         took = in_turns(sides, rounds=1000)
         yield f"ms for an order, by a webhook with {kind}", {side: 1000 * seconds for side, seconds in took.items()}
-        yield "  as a multiple of REST", {"webhook": took["webhook"] / took["REST"]}
+        yield "  as a percentage of REST", {"webhook": 100 * took["webhook"] / took["REST"]}

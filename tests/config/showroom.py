@@ -2,6 +2,7 @@
 
 import uuid
 from datetime import timedelta
+from urllib.parse import urlsplit
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
@@ -40,7 +41,7 @@ class Showroom:
         self.ids = self._real_ids()
         self.requests = self._table_requests() | self._command_requests() | self._people_requests()
         self.requests |= self._run_requests() | self._workflow_requests() | self._operator_requests()
-        self.requests |= self._dashboard_requests() | self._message_requests()
+        self.requests |= self._dashboard_requests() | self._message_requests() | self._endpoint_requests()
 
     def get(self, path):
         return ok(self.manager.get(f"{self.url}/{path}"))["items"]
@@ -181,6 +182,22 @@ class Showroom:
             "POST ROOM/messages/read": {"body": {"ids": [self.ids["message_id"]]}},
             "PATCH ROOM/messages/{message_id}": {"body": {"text": "Look again"}},
             "DELETE ROOM/messages/{message_id}": {"path": {"message_id": self.make("messages", {"text": "Spare"})}},
+        }
+
+    def _endpoint_requests(self):
+        url, at = f"commands/{self.command['id']}/endpoints", "ROOM/commands/{command_id}/endpoints"
+        spec = {"kind": "webhook", "inputs": {"note": "upper($body.note)"}, "sample": {"note": "a"}}
+        # Generated requests change the first, and would leave it with nothing to call.
+        changed, called = (ok(self.manager.post(f"{self.url}/{url}", spec)) for _ in range(2))
+        ok(self.cast.anonymous.post(urlsplit(called["url"]).path, spec["sample"]))
+        (call,) = self.get(f"{url}/{called['id']}/calls")
+        self.ids |= {"endpoint_id": called["id"], "call_id": call["id"]}
+        self.ids["webhook_token"] = called["url"].rpartition("/")[2]
+        return {
+            f"POST {at}": {"body": {"kind": "form"}},
+            f"PUT {at}/{{endpoint_id}}": {"path": {"endpoint_id": changed["id"]}, "body": spec},
+            f"DELETE {at}/{{endpoint_id}}": {"path": {"endpoint_id": self.make(url, spec)}},
+            "POST /webhooks/{chatroom_id}/{webhook_token}": {"body": spec["sample"]},
         }
 
     def _run_requests(self):

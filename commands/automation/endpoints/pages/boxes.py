@@ -46,7 +46,8 @@ def paths_in(sample: Any, root: str = "$body") -> dict[str, Any]:
             yield path, value
             return
         for name, each in sorted(value.items(), key=lambda pair: isinstance(pair[1], dict)):
-            yield from below(each, path + field_text(name)) if name else ()
+            # Only a record's own id needs telling from a field of that name.
+            yield from below(each, path + (".id" if name == "id" else field_text(name))) if name else ()
 
     return {} if sample is None else dict(islice(below(sample, root), _MOST_PATHS))
 
