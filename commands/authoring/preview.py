@@ -16,7 +16,7 @@ from commands.schemas import Json
 def preview_example(access: RoomAccess, request: object, inputs: Any, *, proposed_tables: ProposedTables = ()) -> Json:
     """Version 1 gives its `plan`, with the inputs filled in. Version 2 gives a `walkthrough` of its steps."""
     checked = check_request(access, proposed_snapshot(access, proposed_tables), request).require_valid()
-    values = read_inputs(checked.compilation.inputs, inputs)
+    values = read_inputs(checked.compilation.inputs, inputs, takes_keys=True)
     definition = namer_for(checked.snapshot, ()).definition(checked.compilation.stored)
     if definition["version"] == 1:
         mode, entries = "plan", list(_plan(definition["actions"], values))

@@ -77,8 +77,8 @@ def offered_records(
     reader: Reader, fields: Sequence[InputField], input_path: str, search: str, limit: int, inputs: Json
 ) -> list[Choice]:
     link, reader = _link_at(fields, input_path), reader.careful
-    table, accepted = reader.snapshot.table(link.table_id or ""), _accepted_sql(reader, fields, link, inputs)
-    return as_choices(_fetch(reader.snapshot, lambda: choices_sql(reader, table, search, limit, among=accepted)))
+    table, accepted = reader.snapshot.table(link.table_id or ""), accepted_sql(reader, fields, link, inputs)
+    return as_choices(fetch_accepted(reader.snapshot, lambda: choices_sql(reader, table, search, limit, among=accepted)))
 
 
 def accepted_records(
@@ -92,19 +92,19 @@ def accepted_records(
     limit: int,
 ) -> list[tuple[Any, ...]]:
     """Reads those of the records `t` that a link input accepts, and that meet the condition."""
-    table, accepted = reader.snapshot.table(link.table_id or ""), _accepted_sql(reader, fields, link, inputs)
+    table, accepted = reader.snapshot.table(link.table_id or ""), accepted_sql(reader, fields, link, inputs)
     query = f"SELECT {select} FROM {reader.rows(table)} t WHERE ({accepted}) AND ({condition})"
-    return _fetch(reader.snapshot, lambda: f"{query} ORDER BY {order} LIMIT {limit:d}")
+    return fetch_accepted(reader.snapshot, lambda: f"{query} ORDER BY {order} LIMIT {limit:d}")
 
 
-def _accepted_sql(reader: Reader, fields: Sequence[InputField], link: InputField, inputs: Json) -> str:
+def accepted_sql(reader: Reader, fields: Sequence[InputField], link: InputField, inputs: Json) -> str:
     if link.where is None:
         return "true"
     row = Value("t", reader.snapshot.table(link.table_id or "").row_type, True)
     return compile_condition(link.where, _scope(reader.access, reader.snapshot, fields, inputs).bind("row", row)).sql
 
 
-def _fetch(snapshot: Snapshot, query: Callable[[], str]) -> list[tuple[Any, ...]]:
+def fetch_accepted(snapshot: Snapshot, query: Callable[[], str]) -> list[tuple[Any, ...]]:
     """Making the query can read too, since a search looks its linked records up first."""
     try:
         with transaction.atomic():

@@ -10,7 +10,10 @@ from chatrooms.tables.schema.column_types import Target
 from chatrooms.tables.schema.snapshot import Snapshot
 from chatrooms.tables.sql import fetch_all
 from commands.language.input_fields import InputField
+from commands.language.problems import Location
 from commands.schemas import Json
+
+LinkChange = Callable[[InputField, Any, Location], Any]
 
 _NO_RECORD = 0
 
@@ -24,17 +27,17 @@ def without_hidden_links(access: RoomAccess, snapshot: Snapshot, fields: Sequenc
         return values
     reader = Reader(access, snapshot)
     linked: dict[str, set[int]] = defaultdict(set)
-    _map_links(fields, values, lambda table_id, record_id: linked[table_id].add(record_id))
+    map_links(fields, values, lambda link, record_id, _at: linked[str(link.table_id)].add(record_id))
     ruled = {each: ids for each, ids in linked.items() if reader.hides_rows(snapshot.table(each))}
     if not ruled:
         return values
     seen = reader.read(lambda reader: _seen(reader, ruled))
     if len(seen) == sum(map(len, ruled.values())):
         return values
-    return _map_links(
+    return map_links(
         fields,
         values,
-        lambda table_id, record_id: record_id if table_id not in ruled or (table_id, record_id) in seen else _NO_RECORD,
+        lambda link, each, _at: each if link.table_id not in ruled or (link.table_id, each) in seen else _NO_RECORD,
     )
 
 
@@ -47,12 +50,18 @@ def _seen(reader: Reader, ids_by_table: dict[str, set[int]]) -> set[tuple[str, i
     return {(table_id, record_id) for table_id, record_id in fetch_all(" UNION ALL ".join(queries))}
 
 
-def _map_links(fields: Sequence[InputField], values: Json, change: Callable[[str, int], Any]) -> Json:
-    def changed(field: InputField, value: Any) -> Any:
+def map_links(fields: Sequence[InputField], values: Json, change: LinkChange, location: Location = ()) -> Json:
+    """`values` with what `change` gives for each link that is not empty."""
+
+    def changed(field: InputField, value: Any, at: Location) -> Any:
         if value is None or Target.RECORD not in field.targets_within:
             return value
         if field.kind.holds_link:
-            return change(str(field.table_id), value)
-        return [changed(field.of, item) if field.of else _map_links(field.fields, item, change) for item in value]
+            return change(field, value, at)
+        return [
+            changed(field.of, item, (*at, index)) if field.of else map_links(field.fields, item, change, (*at, index))
+            for index, item in enumerate(value)
+        ]
 
-    return values | {field.name: changed(field, values[field.name]) for field in fields if field.name in values}
+    given = (field for field in fields if field.name in values)
+    return values | {field.name: changed(field, values[field.name], (*location, field.name)) for field in given}

@@ -43,3 +43,4 @@ DESCRIBED = {
     "Examples": EXAMPLES,
     "Characters in a pattern": PATTERN_CHARACTERS,
 }
+KEY_CHARACTERS = 1_000

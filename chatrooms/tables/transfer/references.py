@@ -49,10 +49,7 @@ def finder(
     reader = Reader(access, snapshot).careful
     linked = reader.visible(snapshot.table(column.link_table_id)) if column.link_table_id else None
     by = keys.key_column(linked, column, key) if linked and permissions.can_read(access, linked) else None
-    # A sheet may show the integer key 42 as 00042.
-    formatted = map(_FORMATTED_INTEGER.fullmatch, wanted) if by and by.kind.is_whole_number else ()
-    integers = {each[0]: each[1].replace(",", "") for each in formatted if each and each[0] != each[1].replace(",", "")}
-    integers |= {name: plain for name in wanted if (plain := as_key(name)) != name}
+    integers = plain_spellings(by, wanted)
     wanted.update(integers.values())
     takes_bare_ids = False
     found: dict[str, list[Any]] = {}
@@ -90,6 +87,13 @@ def finder(
     return find
 
 
+def plain_spellings(key: SnapshotColumn | None, names: Collection[str]) -> dict[str, str]:
+    """For the names that are formatted numbers. A sheet may show the integer key 42 as 00042, or 42.0."""
+    formatted = map(_FORMATTED_INTEGER.fullmatch, names) if key and key.kind.is_whole_number else ()
+    integers = {each[0]: each[1].replace(",", "") for each in formatted if each and each[0] != each[1].replace(",", "")}
+    return integers | {name: plain for name in names if (plain := as_key(name)) != name}
+
+
 def likely_keys(table: SnapshotTable) -> list[SnapshotColumn]:
     """The columns by which a file may name this table's records."""
     named = (each for each in table.stored_columns if each.unique or each.kind.numbered or each == label_column(table))
@@ -106,9 +110,13 @@ def best_key(reader: Reader, column: SnapshotColumn, names: Iterable[str]) -> st
 
 
 def ids_by_name(query: str, names: Collection[str]) -> dict[str, list[Any]]:
+    return dict(fetch_all(ids_by_name_sql(query, "%s::text[]"), [list(names)]))
+
+
+def ids_by_name_sql(query: str, names_sql: str) -> str:
     """Two ids are enough to show that a name is shared."""
-    matching = f"FROM ({query}) k WHERE name IN (SELECT unnest(%s::text[]))"
-    return dict(fetch_all(f"SELECT name, (array_agg(DISTINCT id))[1:2] {matching} GROUP BY name", [list(names)]))
+    matching = f"FROM ({query}) k WHERE name IN (SELECT unnest({names_sql}))"
+    return f"SELECT name, (array_agg(DISTINCT id))[1:2] {matching} GROUP BY name"
 
 
 def exported_name(reader: Reader, column: SnapshotColumn, value: Value, alias: str) -> tuple[str, str]:

@@ -53,6 +53,8 @@ class WriteRequest:
     command_id: UUID | None = None
     revision: int | None = None
     inputs: Mapping[str, Any] = field(default_factory=dict)
+    asked: Mapping[str, Any] | None = None
+    """What the caller sent, where `inputs` has what was looked up from it. A repeat is told by this."""
     output_order: KeyOrder | None = None
     idempotency_key: str | None = None
     source: str = "api"
@@ -72,7 +74,7 @@ class WriteRequest:
             return self.replay.request_digest
         if self.idempotency_key is None:
             return None
-        asked = json.dumps([self.kind, self.command_id, self.inputs], sort_keys=True, default=str)
+        asked = json.dumps([self.kind, self.command_id, self.asked or self.inputs], sort_keys=True, default=str)
         return sha256(asked.encode()).hexdigest()[:32]
 
     def new_run_id(self) -> UUID:

@@ -49,6 +49,8 @@ class InputReader:
     faults: list[Fault] = field(default_factory=list)
     files: list[tuple[Location, list[dict[str, Any]]]] = field(default_factory=list)
     """Each attachment value, which holds only ids until the caller fills it in."""
+    takes_keys: bool = False
+    """A link may be `{"key": …}`, for the caller to look up."""
 
     def read_object(self, fields: Sequence[InputField], given: Any, location: Location = ()) -> dict[str, Any]:
         """An optional field that was left out stays out, since that differs from null."""
@@ -81,6 +83,8 @@ class InputReader:
         return value
 
     def _single(self, input: InputField, given: Any) -> Any:
+        if self.takes_keys and input.kind.holds_link and isinstance(given, dict):
+            return _read_key(given)
         value = input.kind.read(given, input.rules)
         if value is None:
             return None
@@ -128,9 +132,9 @@ class InputReader:
 FileLookup = Callable[[set[str]], dict[str, dict[str, Any]]]
 
 
-def read_inputs(fields: Sequence[InputField], given: Any, find_files: FileLookup | None = None) -> dict[str, Any]:
+def read_inputs(fields: Sequence[InputField], given: Any, find_files: FileLookup | None = None, *, takes_keys: bool = False) -> dict[str, Any]:
     """Raises `invalid_inputs` with every fault. Records and users are looked for later, under the run's locks."""
-    reader = InputReader()
+    reader = InputReader(takes_keys=takes_keys)
     values = reader.read_object(fields, given)
     if reader.files and find_files:
         found = find_files({file["id"] for _location, files in reader.files for file in files})
@@ -142,6 +146,17 @@ def read_inputs(fields: Sequence[InputField], given: Any, find_files: FileLookup
     if reader.faults:
         raise reader.refusal(fields)
     return values
+
+
+def _read_key(given: dict[str, Any]) -> dict[str, str] | None:
+    """An empty key is an empty link, as an empty cell is in an import."""
+    key = given.get("key")
+    if given.keys() != {"key"} or isinstance(key, bool | list | dict):
+        raise BadValue(_("must be a record id, or an object with only a `key` that is text or a number"))
+    text = "" if key is None else str(key).strip()
+    if len(text) > limits.KEY_CHARACTERS:
+        raise BadValue(_("has a key of more than {most} characters").format(most=f"{limits.KEY_CHARACTERS:,}"))
+    return {"key": text} if text else None
 
 
 def _check_bounds(input: InputField, value: Any) -> None:
