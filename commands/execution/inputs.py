@@ -78,7 +78,9 @@ def offered_records(
 ) -> list[Choice]:
     link, reader = _link_at(fields, input_path), reader.careful
     table, accepted = reader.snapshot.table(link.table_id or ""), accepted_sql(reader, fields, link, inputs)
-    return as_choices(fetch_accepted(reader.snapshot, lambda: choices_sql(reader, table, search, limit, among=accepted)))
+    return as_choices(
+        fetch_accepted(reader.snapshot, lambda: choices_sql(reader, table, search, limit, among=accepted))
+    )
 
 
 def accepted_records(

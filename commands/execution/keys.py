@@ -109,9 +109,13 @@ class _Lookup:
 
     def fault(self, location: Location, key: str, *, is_shared: bool) -> Fault:
         if self.column is None:
-            return Fault(location, _("must be a record id, since you can see no key of {table}").format(table=self.table.name))
+            return Fault(
+                location, _("must be a record id, since you can see no key of {table}").format(table=self.table.name)
+            )
         facts = {"table": self.table.name, "column": self.column.name, "key": key[:_SHOWN_CHARACTERS]}
         if is_shared:
             complaint = _("matches several records: more than one in {table} has the {column} '{key}'")
             return Fault(location, complaint.format(**facts), "ambiguous_match")
-        return Fault(location, _("matches no record: none in {table} has the {column} '{key}'").format(**facts), "no_match")
+        return Fault(
+            location, _("matches no record: none in {table} has the {column} '{key}'").format(**facts), "no_match"
+        )

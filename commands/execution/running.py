@@ -15,10 +15,11 @@ from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.values import describe_files
 from chatrooms.tables.writes.engine.program_sql import Program, envelope
 from chatrooms.tables.writes.engine.programs import run_program
-from chatrooms.tables.writes.engine.results import log_failure
+from chatrooms.tables.writes.engine.results import first_result, has_first_result, log_failure
 from chatrooms.tables.writes.requests import Witness, WriteRequest
 from chatrooms.tables.writes.schemas import RunResult
 from commands.authoring.checking import check_request
+from commands.execution.keys import with_record_ids
 from commands.execution.links import without_hidden_links
 from commands.execution.loading import Runnable, load_agent_tool, load_command
 from commands.language.compiler import Compilation
@@ -72,7 +73,8 @@ def dry_run_draft(
     access: RoomAccess, request: object, inputs: Any, *, command_id: UUID | str | None = None
 ) -> RunResult:
     checked = check_request(access, room_snapshot(access), request, command_id).require_valid()
-    values = _read(access, checked.compilation, inputs)
+    asked = _read(access, checked.compilation, inputs)
+    values = with_record_ids(access, checked.snapshot, checked.compilation.inputs, asked)
     program = envelope(checked.snapshot, checked.compilation.body, None)
     order = checked.compilation.output_order
     return _run(
@@ -109,19 +111,26 @@ def execute_runnable(access: RoomAccess, runnable: Runnable, inputs: Any, **opti
         hooks=runnable.hooks,
         **options,
     )
+    asked = None
     try:
-        values = _read(access, compilation, inputs)
+        asked = _read(access, compilation, inputs)
+        values = with_record_ids(access, runnable.snapshot, compilation.inputs, asked)
     except Refusal as refusal:
+        # The run that this request repeats may have deleted the record that a link's key named.
+        if asked and has_first_result(access, repeat := request_with(inputs=asked)):
+            return first_result(access, repeat, runnable.snapshot)
         # Nothing ran, so the key is not used up: the same request, once corrected, may carry it.
         failed = replace(request_with(inputs=_worth_logging(inputs, refusal)), idempotency_key=None)
         log_failure(access, failed, refusal, runnable.program.table_ids)
         raise
     arguments = without_hidden_links(access, runnable.snapshot, compilation.inputs, values)
-    return _run(access, runnable.program, request_with(inputs=values), None if arguments is values else arguments)
+    request = request_with(inputs=values, asked=asked)
+    return _run(access, runnable.program, request, None if arguments is values else arguments)
 
 
 def _read(access: RoomAccess, compilation: Compilation, inputs: Any) -> dict[str, Any]:
-    return read_inputs(compilation.inputs, inputs, lambda ids: describe_files(access.room_id, ids, access.user_id))
+    find_files = partial(describe_files, access.room_id, uploader_id=access.user_id)
+    return read_inputs(compilation.inputs, inputs, find_files, takes_keys=True)
 
 
 def _worth_logging(inputs: Any, refusal: Refusal) -> dict[str, Any]:

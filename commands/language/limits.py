@@ -18,6 +18,7 @@ RECIPIENTS = 100
 MESSAGES = 1_000
 MAIL_CHARACTERS = 100_000
 PATTERN_CHARACTERS = 500
+KEY_CHARACTERS = 1_000
 WIDENING_PASSES = 12
 ERRORS = 1_000
 """Past so many, the remaining steps are not checked."""
@@ -42,5 +43,5 @@ DESCRIBED = {
     "Characters in a mail": MAIL_CHARACTERS,
     "Examples": EXAMPLES,
     "Characters in a pattern": PATTERN_CHARACTERS,
+    "Characters in a link's key": KEY_CHARACTERS,
 }
-KEY_CHARACTERS = 1_000

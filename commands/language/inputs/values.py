@@ -132,7 +132,9 @@ class InputReader:
 FileLookup = Callable[[set[str]], dict[str, dict[str, Any]]]
 
 
-def read_inputs(fields: Sequence[InputField], given: Any, find_files: FileLookup | None = None, *, takes_keys: bool = False) -> dict[str, Any]:
+def read_inputs(
+    fields: Sequence[InputField], given: Any, find_files: FileLookup | None = None, *, takes_keys: bool = False
+) -> dict[str, Any]:
     """Raises `invalid_inputs` with every fault. Records and users are looked for later, under the run's locks."""
     reader = InputReader(takes_keys=takes_keys)
     values = reader.read_object(fields, given)

@@ -54,6 +54,13 @@ def record_failure(
     refusal.extra["run_id"] = str(run_id)
 
 
+def has_first_result(access: RoomAccess, request: WriteRequest) -> bool:
+    key = request.idempotency_key
+    return (
+        bool(key) and Run.objects.filter(room_id=access.room_id, user_id=access.user_id, idempotency_key=key).exists()
+    )
+
+
 def first_result(access: RoomAccess, request: WriteRequest, snapshot: Snapshot) -> RunResult:
     """What the run that first used this key answered; if it had to wait, what became of it."""
     run = Run.objects.get(room_id=access.room_id, user_id=access.user_id, idempotency_key=request.idempotency_key)
