@@ -10,3 +10,4 @@ BYTES_IN_A_PAGE_OF_RUNS = 2 * 1024 * 1024
 # Well within what one batch of a read holds.
 CHARACTERS_IN_A_PAGE_OF_EFFECTS = 8_000_000
 BULK_RECORDS = 10_000
+MAX_KEY_COLUMNS = 10

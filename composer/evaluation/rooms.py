@@ -17,7 +17,7 @@ from chatrooms.tables.results.listing import list_records
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.schemas import MAX_PAGE, RecordQuery
-from chatrooms.tables.writes.edits.records import create_records
+from chatrooms.tables.writes.edits.batches import create_records
 from commands.authoring.catalog import visible_commands
 from commands.authoring.saving import create_command
 from commands.plans.applying import apply_plan

@@ -11,7 +11,7 @@ from chatrooms.core.models import Role, User
 from chatrooms.core.permissions import RoomAccess, room_access
 from chatrooms.core.rooms.chatrooms import create_room
 from chatrooms.tables.changes.tables import create_tables
-from chatrooms.tables.writes.edits.records import create_records
+from chatrooms.tables.writes.edits.batches import create_records
 from commands.authoring.saving import create_command
 from commands.execution.running import execute_command
 from composer.workflows.catalog import ORDER_EXAMPLE

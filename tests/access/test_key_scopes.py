@@ -30,7 +30,11 @@ READ = {
     *("GET ROOM/messages", "GET ROOM/messages/unread", f"GET {MESSAGE}", f"GET {MESSAGE}/files/{{attachment_id}}"),
 }
 WRITE = {
-    *(f"POST {TABLE}/{each}" for each in ("records", "records/bulk", "import")),
+    *(
+        f"POST {TABLE}/{each}"
+        for each in ("records", "records/bulk", "records/bulk/upsert", "records/bulk/delete", "import")
+    ),
+    f"PATCH {TABLE}/records/bulk",
     *(f"PATCH {RECORD}", f"DELETE {RECORD}", "POST ROOM/attachments", "POST /private/notifications/read"),
     *("POST ROOM/messages", "POST ROOM/messages/read", f"PATCH {MESSAGE}", f"DELETE {MESSAGE}"),
 }

@@ -148,6 +148,10 @@ LIMITS = {
     "files in a cell": Limit(100, 400_000, RECORDS, lambda n: {"values": {"attachment": numbered(n, file_id)}}),
     "bytes of a file": Limit(25 * MB, 200 * MB, "ROOM/attachments", lambda n: Upload("a", size=n), "25"),
     "records": Limit(10_000, 1_000_000, f"{RECORDS}/bulk", lambda n: {"records": [{"values": {}}] * n}),
+    "records to upsert": Limit(
+        10_000, 1_000_000, f"{RECORDS}/bulk/upsert", lambda n: {"key": "integer", "records": [{"values": {}}] * n}
+    ),
+    "records to delete": Limit(10_000, 5_000_000, f"{RECORDS}/bulk/delete", lambda n: {"ids": [9] * n}),
     "steps": Limit(500, 350_000, COMMANDS, lambda n: command(*[LET] * n)),
     "levels of steps": Limit(8, 29, COMMANDS, lambda n: with_raw(command("RAW"), nested(n, IF, json.dumps(LET), "]}"))),
     "characters in a command": Limit(

@@ -97,6 +97,11 @@ class Showroom:
             "POST TABLE/moderators": {"body": {"user_id": self.ids["user_id"]}},
             "POST TABLE/records": {"body": {"values": self.values}},
             "POST TABLE/records/bulk": {"body": {"records": [{"values": self.values}]}},
+            "PATCH TABLE/records/bulk": {
+                "body": {"records": [{"id": self.ids["record_id"], "values": {"integer": 3}}]}
+            },
+            "POST TABLE/records/bulk/upsert": {"body": {"key": "integer", "records": [{"values": {"integer": 404}}]}},
+            "POST TABLE/records/bulk/delete": {"path": in_spare, "body": {"ids": spare.add({})}},
             "PATCH TABLE/records/{record_id}": {"body": {"values": {"integer": 2}}},
             "DELETE TABLE/records/{record_id}": {"path": {**in_spare, "record_id": spare.add({})[0]}},
             "GET TABLE/approval": {"path": {"table_id": self.shop.items["id"]}},

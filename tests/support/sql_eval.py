@@ -19,7 +19,7 @@ from django.db import transaction
 from chatrooms.core.permissions import room_access
 from chatrooms.tables.changes.tables import create_table
 from chatrooms.tables.sql import execute, fetch_all, fetch_column
-from chatrooms.tables.writes.edits.records import create_records
+from chatrooms.tables.writes.edits.batches import create_records
 
 DATABASES = ("broker", "car_dealership")
 _TYPES = {

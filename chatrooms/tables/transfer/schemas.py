@@ -9,10 +9,11 @@ from pydantic import Field, field_validator, model_validator
 from chatrooms.core import json
 from chatrooms.core.errors import Refusal
 from chatrooms.core.schemas import Name, Shape
+from chatrooms.tables.limits import MAX_KEY_COLUMNS
 from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
 from chatrooms.tables.schemas import MAX_OPTIONS, RecordFilter, TableOut
-from chatrooms.tables.transfer.limits import MAX_KEY_COLUMNS, MAX_TABLES
+from chatrooms.tables.transfer.limits import MAX_TABLES
 
 if TYPE_CHECKING:
     ImportType = str

@@ -32,6 +32,7 @@ class WritesConfig(AppConfig):
         on_replay("bulk", bulk.replay)
         on_replay("import", bulk.replay)
         on_replay("cells", bulk.replay)
+        on_replay(bulk.UPSERT, bulk.replay)
         on_replay("bulk_delete", ranges.delete)
         on_replay("undo", undoing.undo)
         on_recompile(rules.DEPENDENT, rules.broken_rules)

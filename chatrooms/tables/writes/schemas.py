@@ -1,18 +1,20 @@
 from datetime import datetime
 from operator import not_
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NotRequired, Self
 from uuid import UUID
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator, with_config
 from typing_extensions import TypedDict
 
 from chatrooms.core.schemas import Paging, Shape, StoredMessage
 from chatrooms.tables import limits
+from chatrooms.tables.schemas import RecordOut
 
 Operation = Literal["insert", "update", "delete"]
 Status = Literal["succeeded", "failed", "pending_approval", "rejected"]
 DeliveryState = Literal["pending", "delivered", "failed", "cancelled", "dropped"]
 Values = dict[str, Any]
+Positive = Annotated[int, Field(strict=True, ge=1, lt=2**63)]
 
 
 class Effect(Shape):
@@ -67,7 +69,7 @@ class RunQuery(Paging):
 class RunSummary(Shape):
     id: UUID
     run_id: UUID
-    kind: str = Field(description="command, create, update, delete, bulk, cells, bulk_delete, import or undo")
+    kind: str = Field(description="command, create, update, delete, bulk, cells, upsert, bulk_delete, import or undo")
     title: str = Field(description="The name of the command or table.")
     command_id: UUID | None
     revision: int | None
@@ -163,3 +165,37 @@ class BulkRecord(TypedDict):
 
 class BulkRecords(Shape):
     records: Annotated[list[BulkRecord], Field(max_length=limits.BULK_RECORDS)]
+
+
+class BulkUpsert(BulkRecords):
+    key: str | Annotated[list[str], Field(min_length=1, max_length=limits.MAX_KEY_COLUMNS)] = Field(
+        description="The column, or columns, by which an item matches a record. Every item must fill them."
+    )
+
+
+@with_config(ConfigDict(extra="forbid"))
+class BulkChange(TypedDict):
+    """With `version`, the request is refused if the record has another by now."""
+
+    id: Positive
+    values: Values
+    version: NotRequired[Positive]
+
+
+class BulkChanges(Shape):
+    records: Annotated[list[BulkChange], Field(max_length=limits.BULK_RECORDS)]
+
+
+class BulkIds(Shape):
+    ids: Annotated[list[Positive], Field(max_length=limits.BULK_RECORDS)]
+
+
+class BulkWritten(Shape):
+    items: list[RecordOut] = Field(description="The records as they now stand, in id order.")
+    ids: list[int] = Field(description="The id of each item's record, in the request's order.")
+    inserted: int
+    updated: int = Field(description="It leaves out records that had these values already.")
+
+
+class BulkDeleted(Shape):
+    deleted: int

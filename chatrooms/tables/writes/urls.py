@@ -1,14 +1,16 @@
 from django.urls import include, path
 
 from chatrooms.core.web.rest import ROOM
-from chatrooms.tables.writes.api import records, rules, runs
+from chatrooms.tables.writes.api import bulk, records, rules, runs
 
 _TABLE = f"{ROOM}/tables/<uuid:table_id>"
 _RUN = f"{ROOM}/runs/<uuid:run_id>"
 
 urlpatterns = [
     path(f"{_TABLE}/records", records.RecordsView.as_view()),
-    path(f"{_TABLE}/records/bulk", records.BulkView.as_view()),
+    path(f"{_TABLE}/records/bulk", bulk.BulkView.as_view()),
+    path(f"{_TABLE}/records/bulk/upsert", bulk.UpsertView.as_view()),
+    path(f"{_TABLE}/records/bulk/delete", bulk.DeleteView.as_view()),
     path(f"{_TABLE}/records/<int:record_id>", records.RecordView.as_view()),
     path(f"{_TABLE}/records/<int:record_id>/history", records.HistoryView.as_view()),
     path(f"{_TABLE}/approval", rules.ApprovalRuleView.as_view()),

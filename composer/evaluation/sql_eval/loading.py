@@ -20,7 +20,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.changes.tables import create_tables
 from chatrooms.tables.schema.loading import refreshed
-from chatrooms.tables.writes.edits.records import create_records
+from chatrooms.tables.writes.edits.batches import create_records
 from composer.evaluation.cases import BadCases, Row
 
 QUERY_SECONDS = 20

@@ -5,7 +5,7 @@ import yaml
 from playwright.sync_api import expect
 
 from chatrooms.tables.changes.tables import create_tables
-from chatrooms.tables.writes.edits.records import create_records
+from chatrooms.tables.writes.edits.batches import create_records
 from commands.authoring.saving import create_command
 from composer.workflows.catalog import BUILT_IN_NAMES, ORDER_EXAMPLE, built_in
 from composer.workflows.language.loading import load_workflow

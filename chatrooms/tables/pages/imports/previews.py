@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.tables.limits import MAX_KEY_COLUMNS
 from chatrooms.tables.pages.fields import TYPES, managed_tables
 from chatrooms.tables.pages.imports.form import RARE_OPTIONS, FileColumn, FileForm
 from chatrooms.tables.pages.imports.questions import ANSWER_LABELS, CHOICES, Question, question_of
@@ -16,7 +17,6 @@ from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.transfer.columns.matching import is_importable
 from chatrooms.tables.transfer.files.sources import is_workbook
 from chatrooms.tables.transfer.importing import import_into_table
-from chatrooms.tables.transfer.limits import MAX_KEY_COLUMNS
 from chatrooms.tables.transfer.new_tables.importing import import_parts
 from chatrooms.tables.transfer.new_tables.parts import file_name
 from chatrooms.tables.transfer.schemas import ImportedColumn, ImportReport

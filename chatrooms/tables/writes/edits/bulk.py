@@ -18,8 +18,8 @@ from chatrooms.tables.permissions import can_manage, require_manage
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.restarts import restarts
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
-from chatrooms.tables.sql import execute
-from chatrooms.tables.writes.edits import faulty_rows, kept_numbers, keyed_rows
+from chatrooms.tables.sql import execute, fetch_column
+from chatrooms.tables.writes.edits import faulty_rows, kept_numbers, keyed_rows, partial_rows
 from chatrooms.tables.writes.edits.columns import as_parameter, autonumbers_sql, retyped_since, writable_table
 from chatrooms.tables.writes.edits.deferred_links import links_deferred
 from chatrooms.tables.writes.edits.differences import Differences
@@ -33,6 +33,9 @@ from chatrooms.tables.writes.requests import WriteRequest
 # A larger insert is logged as one range of ids, with no images.
 _ROWS_LOGGED_IN_FULL = 100
 
+UPSERT = "upsert"
+"""The kind of run whose output has the id of each row's record."""
+
 
 @dataclass(frozen=True)
 class Staged:
@@ -43,6 +46,7 @@ class Staged:
     inserted: int = 0
     updated: int = 0
     first_id: int = 0
+    record_ids: Sequence[int] = ()
     differences: Differences = field(default_factory=Differences, compare=False)
 
     @property
@@ -52,7 +56,7 @@ class Staged:
 
 @dataclass(frozen=True)
 class _Stage:
-    """A temporary table: `position` from 1, `id` if that is the key, and these columns."""
+    """A temporary table: `position` from 1, `id` if that is the key, these columns, and any of `partial_rows`."""
 
     name: str
     columns: tuple[SnapshotColumn, ...]
@@ -99,7 +103,7 @@ def stage_and_write(access: RoomAccess, request: WriteRequest, rows: Iterable[It
     with transaction.atomic(), connection.cursor() as cursor:
         stage = _new_stage(access, request)
         if any(column.kind.holds_files for column in stage.columns):
-            rows = (map(as_parameter, stage.columns, row) for row in rows)
+            rows = (_as_parameters(stage, row, request) for row in rows)
         with connection.wrap_database_errors, cursor.copy(f"COPY {stage.name} FROM STDIN") as copy:
             for position, row in enumerate(rows, start=1):
                 copy.write_row((position, *row))
@@ -111,6 +115,13 @@ def stage_and_write(access: RoomAccess, request: WriteRequest, rows: Iterable[It
                 [staged.run_id],
             )
         return staged
+
+
+def _as_parameters(stage: _Stage, row: Iterable[Any], request: WriteRequest) -> list[Any]:
+    cells = list(row)
+    for place, column in enumerate(stage.columns, start=request.inputs.get("key") == RECORD_ID):
+        cells[place] = as_parameter(column, cells[place])
+    return cells
 
 
 def replay(access: RoomAccess, request: WriteRequest) -> Staged:
@@ -133,6 +144,7 @@ def _new_stage(access: RoomAccess, request: WriteRequest) -> _Stage:
     stage = _Stage(f"pg_temp.stage_{uuid4().hex}", _columns(table, request))
     definitions = ", id bigint" if request.inputs.get("key") == RECORD_ID else ""
     definitions += "".join(f", {column.id} {column.kind.storage(column.rules)}" for column in stage.columns)
+    definitions += partial_rows.DEFINITIONS if request.inputs.get("partial") else ""
     with connection.cursor() as cursor:
         cursor.execute(f"CREATE TEMPORARY TABLE {stage.name} (position integer{definitions}) ON COMMIT DROP")
     return stage
@@ -166,7 +178,11 @@ def _write(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
         faulty_rows.refuse_partial_key(stage.name, key_columns)
         faulty_rows.refuse_repeated_key(stage.name, key_columns)
 
-    def write(run: OpenRun) -> dict[str, int]:
+    def keep_omitted() -> None:
+        if inputs.get("partial"):
+            partial_rows.keep_omitted(reader, table, stage.name, stage.columns, keys)
+
+    def write(run: OpenRun) -> dict[str, Any]:
         numbered: list[SnapshotColumn] = []
         if key_columns:
             _match_keys(table, stage, keyed, inputs)
@@ -177,6 +193,10 @@ def _write(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
                 numbered = _settle_numbers(access, table, keyed, inputs.get("numbers"))
         elif keys:
             faulty_rows.refuse_missing_record(stage.name, reader.source(table))
+            if inputs.get("partial") and not request.replay:
+                partial_rows.refuse_stale_version(reader, table, stage.name)
+        keep_omitted()
+        matched = _matched_ids(reader, table, stage, keys) if request.kind == UPSERT else None
         with (
             _linked_within(run, reader, table, stage, keys, inner_links) if inner_links else nullcontext(),
             under_rules(reader, run.number, [table], partial(_proposed, reader, stage, keys, keeps)),
@@ -185,7 +205,11 @@ def _write(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
                 differences.find_changes(reader, keyed, list(map(table.column, stage.written)), keeps)
             updated = _update(run, reader, table, stage, keys, keeps) if keys else 0
             inserted, first_id = _insert(run, reader, checks, table, stage, keys, numbered)
-        return {"inserted": inserted, "updated": updated, "first_id": first_id}
+        output: dict[str, Any] = {"inserted": inserted, "updated": updated, "first_id": first_id}
+        if matched is not None:
+            new_ids = iter(range(first_id, first_id + inserted))
+            output["record_ids"] = [record_id or next(new_ids) for record_id in matched]
+        return output
 
     try:
         result = perform(access, request, checks, write)
@@ -193,6 +217,7 @@ def _write(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
         if isinstance(refusal.__cause__, errors.IntegrityError):
             if inputs.get("update_only"):
                 execute(f"DELETE FROM {stage.name} staged WHERE {keyed.is_new}")
+            keep_omitted()
             faulty_rows.name_row(refusal, refusal.__cause__, reader, table, stage.name, stage.columns, keys)
         raise
     return Staged(result.run_id, result.status, **(result.output or {}), differences=differences)
@@ -212,6 +237,10 @@ def _proposed(reader: Reader, stage: _Stage, keys: Sequence[str], keeps: bool, t
 
 def _matched(reader: Reader, table: SnapshotTable, stage: _Stage, keys: Sequence[str]) -> str:
     return f"{stage.name} staged LEFT JOIN {reader.source(table)} live ON {match_sql(reader, table, keys)}"
+
+
+def _matched_ids(reader: Reader, table: SnapshotTable, stage: _Stage, keys: Sequence[str]) -> list[int | None]:
+    return fetch_column(f"SELECT live.id FROM {_matched(reader, table, stage, keys)} ORDER BY position")
 
 
 def _match_keys(table: SnapshotTable, stage: _Stage, keyed: keyed_rows.Keyed, inputs: Mapping[str, Any]) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
+from uuid import UUID
 
 from psycopg import errors
 
@@ -34,11 +35,19 @@ def write_cells(
 
 
 @restarts
-def delete_records(access: RoomAccess, table_id: str, record_ids: Sequence[int], *, source: str) -> RunResult:
+def delete_records(
+    access: RoomAccess,
+    table_id: UUID | str,
+    record_ids: Sequence[int],
+    *,
+    source: str = "api",
+    idempotency_key: str | None = None,
+) -> RunResult:
     """A refusal's `row` counts these ids from 1."""
     _snapshot, table = writable_table(access, table_id)
     inputs = {"table_id": table.id, "record_ids": list(record_ids)}
-    return delete(access, WriteRequest("bulk_delete", table.name, inputs=inputs, source=source))
+    request = WriteRequest("bulk_delete", table.name, inputs=inputs, idempotency_key=idempotency_key, source=source)
+    return delete(access, request)
 
 
 def delete(access: RoomAccess, request: WriteRequest) -> RunResult:

@@ -1,32 +1,29 @@
 """Direct edits of records. Each is a run: logged, gated and undoable."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from hashlib import sha256
 from typing import Any
 from uuid import UUID
 
 from django.utils.translation import gettext as _
 
 from chatrooms.core import json
-from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND, STALE_VERSION
+from chatrooms.core.errors.common import NOT_FOUND, STALE_VERSION
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import quote
-from chatrooms.tables import limits
 from chatrooms.tables.reads.reader import Reader
-from chatrooms.tables.reads.records import records_json, require_current, rereading
+from chatrooms.tables.reads.records import records_json
 from chatrooms.tables.restarts import restarts
 from chatrooms.tables.schema.snapshot import SnapshotTable
 from chatrooms.tables.sql import fetch_row
-from chatrooms.tables.values import read_rows, read_values
-from chatrooms.tables.writes.edits.bulk import stage_and_write
+from chatrooms.tables.values import read_values
 from chatrooms.tables.writes.edits.columns import as_parameter, autonumbers_sql, writable_table
 from chatrooms.tables.writes.edits.proposals import new_value_sql, proposed_sql
 from chatrooms.tables.writes.engine.access_rules import under_rules
 from chatrooms.tables.writes.engine.checks import write_checks
 from chatrooms.tables.writes.engine.write_path import OpenRun, perform
-from chatrooms.tables.writes.log.images import default_of, row_from_image
+from chatrooms.tables.writes.log.images import row_from_image
 from chatrooms.tables.writes.requests import WriteRequest
 
 TableId = str | UUID
@@ -35,7 +32,7 @@ Values = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Written:
-    """`content` is the record's JSON, or the list's; None for a delete, or while the run waits."""
+    """`content` is the record's JSON; None for a delete, or while the run waits."""
 
     run_id: UUID | None
     status: str
@@ -76,37 +73,6 @@ def delete_record(
 ) -> Written:
     request = _request(access, "delete", table_id, idempotency_key, source, record_id=record_id)
     return delete(access, request, expected_version)
-
-
-def create_records(
-    access: RoomAccess,
-    table_id: TableId,
-    records: Sequence[Values],
-    *,
-    idempotency_key: str | None = None,
-    source: str = "api",
-) -> Written:
-    snapshot, table = writable_table(access, table_id)
-    if len(records) > limits.BULK_RECORDS:
-        raise INVALID_REQUEST(f"One request can create at most {limits.BULK_RECORDS:,} records.")
-    rows = read_rows(Reader(access, snapshot), table, records)
-    named = set().union(*rows)
-    defaults = {column.id: default_of(column) for column in table.columns if column.id in named}
-    inputs = {"table_id": table.id, "columns": list(defaults)}
-    if idempotency_key:
-        inputs["digest"] = sha256(json.dumps(records)).hexdigest()
-    request = WriteRequest("bulk", table.name, inputs=inputs, idempotency_key=idempotency_key, source=source)
-    staged = stage_and_write(access, request, (map(row.get, defaults, defaults.values()) for row in rows))
-    if staged.status != "succeeded":
-        return Written(staged.run_id, staged.status)
-
-    def read_back(reader: Reader, table: SnapshotTable) -> bytes:
-        """Once the lock is released, by which time the columns may have changed."""
-        content = records_json(reader, table, staged.inserted_ids)
-        require_current(reader.snapshot)
-        return content
-
-    return Written(staged.run_id, staged.status, rereading(access, table.id, read_back))
 
 
 def create(access: RoomAccess, request: WriteRequest) -> Written:

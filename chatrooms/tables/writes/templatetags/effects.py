@@ -61,6 +61,7 @@ def run_title(kind: str, title: str) -> str:
         "delete": _("Delete a record from %(name)s"),
         "bulk": _("Add records to %(name)s"),
         "cells": _("Edit cells in %(name)s"),
+        "upsert": _("Add or update records in %(name)s"),
         "bulk_delete": _("Delete records from %(name)s"),
         "import": _("Import: %(name)s"),
         "undo": _("Undo: %(name)s"),
