@@ -17,7 +17,7 @@ from commands.language.steps.base import Step
 from commands.language.steps.calling import Call
 from commands.language.steps.querying import QueryStep
 from commands.language.steps.reading import Find, Get
-from commands.language.steps.sending import Notify, SendMail
+from commands.language.steps.sending import MailStep, NotifyStep
 from commands.language.steps.variables import Assert, Let, Set
 from commands.language.steps.writing import Delete, Insert, Update, Upsert
 from commands.language.words.expressions import Speaker
@@ -111,8 +111,8 @@ _Kinds = (
     | If
     | ForEach
     | Call
-    | Notify
-    | SendMail
+    | NotifyStep
+    | MailStep
 )
 AnyStep = Annotated[_Kinds, Field(discriminator="kind")]
 STEP_KINDS: dict[str, type[Step]] = {get_args(kind.__annotations__["kind"])[0]: kind for kind in get_args(_Kinds)}

@@ -59,7 +59,7 @@ def _array_sql(site: Site, entry: str, by_mail: bool) -> str:
     return f"({sql})::text[]" if isinstance(given, types.ListType) else f"ARRAY[({sql})::text]"
 
 
-class Notify(_Sending):
+class NotifyStep(_Sending):
     """Puts `message` in the inbox of `recipients`, who are users."""
 
     example: ClassVar = {"recipients": ["$user"], "message": "{$product.Stock} left"}
@@ -76,7 +76,7 @@ class Notify(_Sending):
         return notice_in_words(say, self.recipients, self.message)
 
 
-class SendMail(_Sending):
+class MailStep(_Sending):
     """Emails each of `recipients`, who are users or addresses."""
 
     example: ClassVar = {"recipients": ["$input.who"], "subject": "Your order", "message": "{$input.qty} on the way"}
