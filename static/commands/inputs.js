@@ -41,13 +41,6 @@ on("click", ".unmatched button", (_event, button) => {
 });
 on("input", ".field [data-picker] [type=hidden]", (_event, value) => value.closest(".field").querySelector(".unmatched")?.remove());
 
-// A form that opens for a record starts at what is still to be filled in.
-on("htmx:afterSettle", "#dialog", ({ target }, dialog) => {
-  const controls = target === dialog ? [...dialog.querySelectorAll(".run .field :is(input:not([type=hidden]), select, textarea)")] : [];
-  if (!controls[0]?.matches("[role=combobox]") || !controls[0].value) return;
-  (controls.find(({ value }) => !value) ?? dialog.querySelector(".dialog-footer .primary")).focus();
-});
-
 // Forms that have changed since their preview was asked for.
 const outdated = new WeakSet();
 

@@ -2,7 +2,7 @@
 import { ask } from "../ui/dialogs.js";
 import { neighbour, on, placeNear } from "../ui/dom.js";
 import { request } from "../ui/requests.js";
-import { fit, freezeTo, groupBy, moveBy, setHidden, setTotal, wantedIds } from "./layout/actions.js";
+import { fit, freezeTo, moveBy, setHidden, setTotal, wantedIds } from "./layout/actions.js";
 import { headers, orderedIds } from "./layout/columns.js";
 import "./layout/dragging.js";
 import "./layout/panel.js";
@@ -11,6 +11,7 @@ import { grid, refresh } from "./rows.js";
 
 const menu = document.getElementById("column-menu");
 const totalMenu = document.getElementById("total-menu");
+const LAST_HEADING = "last-heading";
 let id;
 
 const columnUrl = () => `${grid.dataset.url}/columns/${id}`;
@@ -44,12 +45,18 @@ function openTotals(anchor, byKeyboard) {
   open(totalMenu, anchor, byKeyboard);
 }
 
+/** The page loads again, and goes on at this column's heading. */
+function reopenWith(changes) {
+  sessionStorage.setItem(LAST_HEADING, id);
+  location.assign(addressWith(changes));
+}
+
 const actions = {
   edit: () => htmx.ajax("GET", columnUrl(), "#dialog"),
-  ascending: () => location.assign(addressWith({ sort: id })),
-  descending: () => location.assign(addressWith({ sort: `-${id}` })),
+  ascending: () => reopenWith({ sort: id }),
+  descending: () => reopenWith({ sort: `-${id}` }),
   filter: () => htmx.ajax("GET", `${grid.dataset.url}/filter${location.search || "?"}&column=${id}&op=&value=`, "#dialog"),
-  group: () => groupBy(id),
+  group: () => reopenWith({ group: id }),
   total: (_item, event) => openTotals(headers.get(id), event.detail === 0),
   left: () => moveBy(id, -1),
   right: () => moveBy(id, 1),
@@ -91,3 +98,6 @@ on("keydown", "#column-menu, #total-menu", (event, popover) => {
   event.preventDefault();
   neighbour(itemsOf(popover), document.activeElement, event.key).focus();
 });
+
+headers.get(sessionStorage.getItem(LAST_HEADING))?.firstElementChild.focus();
+sessionStorage.removeItem(LAST_HEADING);

@@ -25,12 +25,15 @@ function problemOf({ status, isRefusal, text }) {
 }
 
 const shownIn = new WeakMap();
+const addressOf = (control) => control.getAttribute("href") ?? control.getAttribute("hx-get");
 
 /** What is as before stays, with its focus and selection. */
 function show(part, html) {
   if (shownIn.get(part) === html) return;
   shownIn.set(part, html);
+  const focused = part.contains(document.activeElement) && addressOf(document.activeElement);
   part.innerHTML = html;
+  if (focused) [...part.querySelectorAll("a, button")].find((each) => addressOf(each) === focused)?.focus();
   htmx.process(part);
 }
 
@@ -65,12 +68,12 @@ async function refresh() {
 let isBehind = false;
 let isCatchingUp = false;
 
-/** However busy the table is, the page is read again at most once in each pause. */
+/** At most once in each pause, however busy the table is. Under a dialog it waits, which keeps the button that opened it. */
 async function catchUp() {
   isBehind = true;
   if (isCatchingUp) return;
   isCatchingUp = true;
-  while (isBehind && !document.hidden) {
+  while (isBehind && !document.hidden && !dialog.open) {
     isBehind = false;
     await refresh().catch(reportError);
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));

@@ -15,10 +15,17 @@ export function ask(question, action) {
   });
 }
 
+/** A form that is opened for a record has that record filled in, and starts at what is left. */
+function firstStop() {
+  const stops = [...dialog.querySelectorAll("[autofocus], .dialog-body :is(input:not([type=hidden]), select, textarea)")];
+  if (!stops[0]?.matches(".for-record [role=combobox]") || !stops[0].value) return stops[0];
+  return stops.find(({ value }) => !value) ?? dialog.querySelector(".dialog-footer .primary");
+}
+
 document.addEventListener("htmx:afterSwap", ({ target }) => {
   if (target !== dialog) return;
   if (!dialog.open) dialog.showModal();
-  dialog.querySelector("[autofocus], .dialog-body :is(input:not([type=hidden]), select, textarea)")?.focus();
+  firstStop()?.focus();
 });
 
 document.addEventListener("htmx:confirm", async (event) => {

@@ -1,4 +1,5 @@
 import pytest
+from django.template.defaultfilters import floatformat
 from django.utils import translation
 
 from chatrooms.core.migrations._english_messages import converted
@@ -29,6 +30,11 @@ def test_the_catalog_is_complete_current_and_compiled(area, language):
 def test_a_stored_message_is_translated_as_it_is_shown(stored, shown):
     with translation.override("zh-hant"):
         assert for_reader(unpack(converted(stored))) == shown
+
+
+def test_a_count_has_thousands_separators_in_chinese():
+    with translation.override("zh-hant"):
+        assert floatformat(1234567, "0g") == "1,234,567"
 
 
 def test_a_translation_that_loses_a_placeholder_is_unfinished():

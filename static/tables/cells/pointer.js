@@ -4,7 +4,7 @@ import { toast } from "../../ui/toasts.js";
 import { edit, openRecord, toggle } from "../editing.js";
 import { shownIds } from "../layout/columns.js";
 import { grid, scroller } from "../rows.js";
-import { currentCell, extendTo, focusGrid, selectPlace, selectRange, selectRows, selectedRange, selection, toggleRow, typing } from "../selection.js";
+import { currentCell, extendTo, focusGrid, reveal, selectPlace, selectRange, selectRows, selectedRange, selection, toggleRow, typing } from "../selection.js";
 import { copyToClipboard, pasteFromClipboard } from "./clipboard.js";
 import { selectAll } from "./moving.js";
 import { CELL, editorType, placeOf } from "./places.js";
@@ -99,7 +99,10 @@ grid.addEventListener("selection-changed", () => {
   const { records, columns } = selectedRange();
   const { isWholeRows } = selection();
   const count = records.length * (isWholeRows ? 1 : columns.length);
+  const wasHidden = bar.hidden;
   bar.hidden = count < (isWholeRows || isTouch ? 1 : 2);
   bar.querySelector("[role=status]").textContent = words(isWholeRows ? "recordsSelected" : "cellsSelected", { count });
   for (const button of bar.querySelectorAll("[data-touch]")) button.hidden = !isTouch;
+  // The bar takes the place of the lowest rows, which may be the ones that were tapped.
+  if (wasHidden && !bar.hidden && isTouch) reveal(isWholeRows ? currentCell()?.parentElement.cells[0] : currentCell());
 });

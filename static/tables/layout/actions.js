@@ -1,7 +1,7 @@
 // What people can do to the layout.
 import { refresh } from "../rows.js";
 import { applySizes, headers, orderedIds, setWidth, shownIds } from "./columns.js";
-import { addressWith, change, entriesOf, recall, reset, textOf, withEntry } from "./state.js";
+import { change, entriesOf, recall, reset, textOf, withEntry } from "./state.js";
 
 /** As the address has them, which is ahead of the page while the rows are being fetched. */
 export function wantedIds() {
@@ -57,8 +57,6 @@ export function setTotal(id, name) {
   change({ total: withEntry("total", id, name || null) });
   return refresh();
 }
-
-export const groupBy = (id) => location.assign(addressWith({ group: id }));
 
 export function resetLayout() {
   reset();

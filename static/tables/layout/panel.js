@@ -1,8 +1,8 @@
 // The toolbar's list of columns to show, with grouping and freezing.
 import { fromTemplate } from "../../ui/dom.js";
-import { freezeTo, groupBy, resetLayout, setHidden, wantedIds } from "./actions.js";
+import { freezeTo, resetLayout, setHidden, wantedIds } from "./actions.js";
 import { headers, orderedIds, shownIds } from "./columns.js";
-import { frozenCount } from "./state.js";
+import { addressWith, frozenCount } from "./state.js";
 
 const panel = document.getElementById("layout-panel");
 const [list, group, frozen, badge] = ["layout-columns", "layout-group", "layout-freeze", "hidden-count"].map((id) => document.getElementById(id));
@@ -43,7 +43,7 @@ panel.addEventListener("beforetoggle", ({ newState }) => newState === "open" && 
 panel.addEventListener("toggle", update);
 list.addEventListener("change", ({ target }) => setHidden(target.value, !target.checked));
 frozen.addEventListener("change", () => freezeTo(frozen.value));
-group.addEventListener("change", () => groupBy(group.value));
+group.addEventListener("change", () => location.assign(addressWith({ group: group.value })));
 document.getElementById("layout-reset").addEventListener("click", resetLayout);
 document.addEventListener("state-changed", update);
 update();

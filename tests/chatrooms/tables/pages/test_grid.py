@@ -99,6 +99,7 @@ def test_records_are_searched_filtered_sorted_and_exported(shop, open_table):
     page.get_by_role("button", name="Supplier", exact=True).click()
     page.get_by_role("button", name="Sort descending").click()
     expect(names(page)).to_have_text(["Rice", "Oolong"])
+    expect(page.get_by_role("button", name="Supplier", exact=True)).to_be_focused()
     screenshot(page, "grid-filtered")
     page.get_by_role("button", name="More").click()
     with page.expect_download() as download:

@@ -50,6 +50,8 @@ def test_a_commands_picker_shows_only_labels_to_someone_who_may_not_read_the_tab
         return [(each["label"], each["detail"]) for each in items]
 
     assert offered("toms") == [("10249", "Toms · 11.61")]
+    ok(cast.owner.patch(trade.customers.url, {"member_access": "none"}))
+    assert offered("10249") == [("10249", "11.61")]
     ok(cast.owner.patch(trade.orders.url, {"member_access": "none"}))
     assert (offered("toms"), offered("10249")) == ([], [("10249", "")])
 
