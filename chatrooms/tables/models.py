@@ -91,6 +91,16 @@ class DataVersion(models.Model):
     version = models.UUIDField()
 
 
+class StructureChange(models.Model):
+    """When a table's columns or access rules last changed, as a number from the sequence that numbers runs.
+
+    Triggers keep it, so that no way of changing them is missed.
+    """
+
+    table_id = models.UUIDField(primary_key=True)
+    number = models.BigIntegerField()
+
+
 class Tag(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     chatroom = models.ForeignKey(Chatroom, models.CASCADE, related_name="tags")

@@ -7,8 +7,7 @@ from django.conf import settings
 
 # Modules and folders that may use a table's physical name in any way, and why.
 EXEMPT = {
-    "chatrooms/tables/reads/reader.py": "It is the Reader.",
-    "chatrooms/expressions/sight.py": "It is the sight of the whole data.",
+    "chatrooms/expressions/sight.py": "It is the sight of the whole data, which the Reader narrows.",
     "chatrooms/expressions/schema.py": "It names the type of a table's rows.",
     "chatrooms/expressions/types.py": "It names the type of a table's rows.",
     "chatrooms/tables/schema/": "It makes the tables and their constraints.",

@@ -16,6 +16,7 @@ from django.utils.translation import gettext as _
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import (
+    WHOLE_DATA,
     Column,
     Compiled,
     Scope,
@@ -42,6 +43,9 @@ _DATA_ERRORS = "22"
 
 class Reader(Sight):
     """Make one for each request, or each time that something is shown again: it keeps what it has found out."""
+
+    data: Sight = WHOLE_DATA
+    """The records, before anything is hidden."""
 
     def __init__(self, access: RoomAccess, snapshot: Snapshot | None = None, *, is_careful: bool = False) -> None:
         self.access = access
@@ -119,8 +123,8 @@ class Reader(Sight):
 
     def source(self, table: Table) -> str:
         """For looking records up by id or by link. To filter or sort them, use `rows`."""
-        shown = self.row_shown_if(table, RULE_ROW)
-        return table.relation if shown == ALWAYS else f"(SELECT * FROM {table.relation} {RULE_ROW} WHERE {shown})"
+        whole, shown = self.data.source(table), self.row_shown_if(table, RULE_ROW)
+        return whole if shown == ALWAYS else f"(SELECT * FROM {whole} {RULE_ROW} WHERE {shown})"
 
     def rows(self, table: Table) -> str:
         """The table's visible rows, for FROM. Read their cells with `column` or `cell`."""

@@ -92,7 +92,7 @@ class Conditions:
         key = ("rule", table.id, rule, row_sql)
         compiled: Compiled | None = self.memo.get(key)
         if compiled is None:
-            compiled = compile_condition(remainder, rule_scope(self._snapshot, self._user_id, table, row_sql))
+            compiled = compile_condition(remainder, self._scope(table, row_sql))
             # Cache only plain aliases: the row SQL in people's own expressions can take endless forms.
             if row_sql.isidentifier():
                 self.memo[key] = compiled
@@ -108,7 +108,14 @@ class Conditions:
         alone = self.compiled(table, rule)
         assert isinstance(alone, Compiled)
         query = f"SELECT {alone.sql} FROM jsonb_populate_record(NULL::{table.relation}, $1) {RULE_ROW}"
-        return f"expr.holds({quote(query)}, to_jsonb({row_sql}))"
+        return self._guarded(query, f"to_jsonb({row_sql})")
+
+    def _scope(self, table: Table, row_sql: str) -> Scope:
+        return rule_scope(self._snapshot, self._user_id, table, row_sql)
+
+    def _guarded(self, query: str, image_sql: str) -> str:
+        """The answer of a query about the image `$1`, or no if it fails."""
+        return f"expr.holds({quote(query)}, {image_sql})"
 
 
 def _personal_test(snapshot: Snapshot, condition: str) -> str:

@@ -77,14 +77,14 @@ def any_effect_sql(reader: Reader, tables: Sequence[SnapshotTable], number_sql: 
 
 
 def _logged_sql(table_ids: Iterable[str], number_sql: str) -> str:
-    return f"writes_change WHERE run_number = {number_sql} AND {_among(table_ids)} AND {LEFT_A_MARK}"
+    return f"writes_change WHERE run_number = {number_sql} AND {among_tables(table_ids)} AND {LEFT_A_MARK}"
 
 
 def held_effects(reader: Reader, run: Run, with_gated: bool) -> Effects:
     """What a waiting run would change; `with_gated`, also the changes that made it wait, in any table."""
     tables, readable = _existing(reader, run.table_ids), [table.id for table in readable_tables(reader, run.table_ids)]
-    gated = f"gated AND {_among(table.id for table in tables)}" if with_gated else "false"
-    held = _Held(reader, f"writes_heldchange WHERE run_id = '{run.id}' AND ({_among(readable)} OR {gated})")
+    gated = f"gated AND {among_tables(table.id for table in tables)}" if with_gated else "false"
+    held = _Held(reader, f"writes_heldchange WHERE run_id = '{run.id}' AND ({among_tables(readable)} OR {gated})")
     if not any(map(reader.hides_any, tables)):
         return held
     columns = f"{run.number:d} AS run_number, table_id, record_id, before, after, {gated} AS gated"
@@ -135,12 +135,7 @@ class _Logged:
         return _logged_sql(self.table_ids, f"{self.number:d}")
 
     def _entries(self, start: int, count: int) -> Iterator[Entry]:
-        """A range takes up as many positions as it has records, so a page can start inside one."""
-        covering = (
-            f"SELECT max(position) FROM writes_change WHERE run_number = {self.number:d} AND position <= {start:d}"
-        )
-        from_start = f"position >= coalesce(({covering}), 0) AND position + {_RECORDS} > {start:d}"
-        changes = f"SELECT * FROM {self.changes_sql} AND {from_start}"
+        changes = f"SELECT * FROM {self.changes_sql} AND {from_position(self.number, start)}"
         for images, (position, table_id, record_id, last_id) in _first(changes, count, ", last_id"):
             if last_id is None:
                 yield Entry(position, table_id, record_id, images)
@@ -196,7 +191,13 @@ def _inserted_images(table: SnapshotTable, number: int, ids: range) -> list[tupl
     return images
 
 
-def _among(table_ids: Iterable[str]) -> str:
+def from_position(number: int, start: int) -> str:
+    """A test of a run's entries. A range takes up as many positions as it has records, so `start` can be inside one."""
+    covering = f"SELECT max(position) FROM writes_change WHERE run_number = {number:d} AND position <= {start:d}"
+    return f"position >= coalesce(({covering}), 0) AND position + {_RECORDS} > {start:d}"
+
+
+def among_tables(table_ids: Iterable[str]) -> str:
     """A test of `table_id` as text, so that the planner does not use the index to scan a table's whole history."""
     return f"table_id::text = ANY ('{{{','.join(table_ids)}}}')"
 
