@@ -61,6 +61,7 @@ def report(trial, findings):
     for kind, told in sorted(trial.ledger.told.items()):
         print(f"{kind}: {listed(Counter(told.values()))}")
     print(f"{trial.ledger.repeats} requests met an outage; {len(trial.receiver.accepted)} deliveries were accepted")
+    print(f"{trial.follower.items} changes came from the feed")
     print("turns ended:", listed(Counter(turn["outcome"] for turn in trial.bank.sql("SELECT * FROM composer_turn"))))
     for check, found in findings.items():
         print("FAILED" if found else "ok    ", check.__doc__)

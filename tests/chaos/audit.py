@@ -104,6 +104,20 @@ def callbacks(books):
         yield "the delivery {id} to {handler} is {status}: {result}".format(**delivery)
 
 
+def feed(books):
+    """A mirror built only from the change feed equals the tables, and each change came once"""
+    follower = books.trial.follower
+    follower.work()
+    yield from follower.mirror.faults
+    yield from follower.mirror.differences(
+        {name: {row["id"]: _values(row) for row in rows} for name, rows in books.tables.items()}
+    )
+
+
+def _values(row):
+    return {name: value for name, value in row.items() if name != "id"}
+
+
 def turns(books):
     """No composer turn is stuck"""
     for turn in books.turns:
@@ -131,7 +145,19 @@ def survivors(books):
         yield f"{restarts} restarts followed {kills} kills"
 
 
-CHECKS = (acknowledged_writes, money, whole_runs, approvals, triggers, callbacks, turns, workflows, answers, survivors)
+CHECKS = (
+    acknowledged_writes,
+    money,
+    whole_runs,
+    approvals,
+    triggers,
+    callbacks,
+    feed,
+    turns,
+    workflows,
+    answers,
+    survivors,
+)
 
 
 def audit(trial):

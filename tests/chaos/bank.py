@@ -73,12 +73,10 @@ class Bank:
         self.approver = root.new_user(self.clerk.company_id)
         self.room = room = Room(self.clerk)
         self.clerk.post(f"/private/chatrooms/{room.id}/members", {"user_id": self.approver.id})
-        self.paths = {"order": room.open_shop(PRODUCTS, OPENING_STOCK)["execute_path"]}
+        self.paths = {}
 
         ref = {"name": "Ref", "type": "text"}
         room.add_table({"name": "Accounts", "columns": [{"name": "Balance", "type": "decimal"}]})
-        accounts = room.insert("Accounts", [{"Balance": str(OPENING_BALANCE)}] * ACCOUNTS)
-        self.account_ids = [account["id"] for account in accounts]
         room.add_table({"name": "Notes", "columns": [ref]})
         room.add_table({"name": "Batches", "columns": [ref]})
         note = room.add_command(note_command("Note"))
@@ -97,6 +95,11 @@ class Bank:
             trigger = {"name": "Record it", "on": "created", "actions": actions}
             self.clerk.post(f"{room.table_url(journal)}/triggers", trigger)
         self.require_approval()
+
+        # Records come after the last table, so that the change feed has them all.
+        self.paths["order"] = room.open_shop(PRODUCTS, OPENING_STOCK)["execute_path"]
+        accounts = room.insert("Accounts", [{"Balance": str(OPENING_BALANCE)}] * ACCOUNTS)
+        self.account_ids = [account["id"] for account in accounts]
 
     def require_approval(self):
         self.clerk.put(f"{self.room.table_url('Payouts')}/approval", {"approver_ids": [self.approver.id]})

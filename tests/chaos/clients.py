@@ -15,7 +15,8 @@ from tests.support.program import PASSWORD
 
 PATIENCE_SECONDS = 300
 RETRY_SECONDS = 0.3
-BATCH_ROWS = 20
+# Enough for the log to keep them as a range.
+BATCH_ROWS = 101
 
 
 @dataclass

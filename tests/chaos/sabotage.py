@@ -38,6 +38,16 @@ def lose_outbox_messages(trial):
     trial.bank.sql("DROP FUNCTION lose CASCADE")
 
 
+def commit_a_run_behind_the_feed(trial):
+    """What a late commit would be to a feed that went by one number: a run below those that it has passed."""
+    trial.bank.room.insert("Batches", [{"Ref": "late"}])
+    trial.bank.sql("""
+        WITH moved AS (
+            UPDATE writes_run SET number = -number
+            WHERE number = (SELECT max(number) FROM writes_run WHERE kind = 'bulk') RETURNING number)
+        UPDATE writes_change SET run_number = number FROM moved WHERE run_number = -number""")
+
+
 def leave_a_turn_without_its_lease(trial):
     trial.bank.sql("""UPDATE composer_turn SET outcome = 'running', finished_at = NULL
         WHERE id = (SELECT id FROM composer_turn LIMIT 1)""")
@@ -75,6 +85,7 @@ SABOTAGES = {
     audit.acknowledged_writes: undo_an_acknowledged_batch,
     audit.whole_runs: drop_an_order_line,
     audit.money: print_money,
+    audit.feed: commit_a_run_behind_the_feed,
     audit.answers: hide_a_table_from_the_code,
     audit.survivors: kill_off_the_record,
     audit.turns: leave_a_turn_without_its_lease,

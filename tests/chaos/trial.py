@@ -8,6 +8,7 @@ from itertools import count
 from tests.chaos.bank import MODEL_TIMED_OUT, Bank
 from tests.chaos.clients import Client, Ledger
 from tests.chaos.faults import Faults
+from tests.chaos.follower import Follower
 from tests.chaos.neighbours import UnreliableModel, UnreliableReceiver
 from tests.support.program import Up
 
@@ -23,6 +24,7 @@ CLIENTS = (
     ("workflow", 1),
     ("workflow", 1),
 )
+FOLLOWER_REST_SECONDS = 0.2
 # Past the deadlines of a webhook and of the workflow's model step.
 HANG_SECONDS = 20
 SETTLE_SECONDS = 180
@@ -41,6 +43,8 @@ class Trial(ExitStack):
             self.up = started.enter_context(up)
             self.bank = Bank(self.up, self.receiver)
             self.faults = Faults(self.bank, {"model": model, "receiver": self.receiver}, seed, spared)
+            self.follower = Follower(self.bank, self.ledger, seed)
+            started.callback(self.follower.http.close)
             self.push(started.pop_all())
 
     def client(self, kind):
@@ -52,9 +56,10 @@ class Trial(ExitStack):
     def traffic(self, pace=1.0):
         """Clients work while the body injects faults. Afterwards all that they began has had time to finish."""
         stopping = threading.Event()
+        clients = [*((self.client(kind), rest) for kind, rest in CLIENTS), (self.follower, FOLLOWER_REST_SECONDS)]
         threads = [
-            threading.Thread(target=self.client(kind).keep_working, args=(rest / pace, stopping), daemon=True)
-            for kind, rest in CLIENTS
+            threading.Thread(target=client.keep_working, args=(rest / pace, stopping), daemon=True)
+            for client, rest in clients
         ]
         for thread in threads:
             thread.start()

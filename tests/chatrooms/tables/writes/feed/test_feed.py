@@ -64,7 +64,9 @@ def test_a_range_gives_its_records_as_they_were_imported(cast):
     follower = Follower(cast, cast.owner)
     follower.cursor = ""
     *inserts, update, delete = follower.items(limit=70)
-    assert [(item["op"], item["after"]) for item in inserts] == [("insert", {"Title": f"row {n}"}) for n in range(1, 251)]
+    assert [(item["op"], item["after"]) for item in inserts] == [
+        ("insert", {"Title": f"row {n}"}) for n in range(1, 251)
+    ]
     assert (update["after"], delete["op"]) == ({"Title": "changed"}, "delete")
 
 
