@@ -27,6 +27,7 @@ READ = {
     *(f"GET {TABLE}/{each}" for each in ("records", "records/count", "export")),
     *(f"GET {RECORD}{each}" for each in ("", "/history", "/attachments/{file_id}")),
     "GET /private/notifications",
+    "GET ROOM/changes",
     *("GET ROOM/messages", "GET ROOM/messages/unread", f"GET {MESSAGE}", f"GET {MESSAGE}/files/{{attachment_id}}"),
 }
 WRITE = {

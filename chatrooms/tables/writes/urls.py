@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from chatrooms.core.web.rest import ROOM
-from chatrooms.tables.writes.api import bulk, records, rules, runs
+from chatrooms.tables.writes.api import bulk, changes, records, rules, runs
 
 _TABLE = f"{ROOM}/tables/<uuid:table_id>"
 _RUN = f"{ROOM}/runs/<uuid:run_id>"
@@ -14,6 +14,7 @@ urlpatterns = [
     path(f"{_TABLE}/records/<int:record_id>", records.RecordView.as_view()),
     path(f"{_TABLE}/records/<int:record_id>/history", records.HistoryView.as_view()),
     path(f"{_TABLE}/approval", rules.ApprovalRuleView.as_view()),
+    path(f"{ROOM}/changes", changes.ChangesView.as_view()),
     path(f"{ROOM}/runs", runs.RunsView.as_view()),
     path(_RUN, runs.RunView.as_view()),
     path(f"{_RUN}/effects", runs.EffectsView.as_view()),

@@ -54,8 +54,8 @@ class Room:
         self.runs = {name: [] for name in self.sheets}
         sale = command(
             step("insert", "new", table="Customers", values={"N": "2", "Rep": f"'{cast.member.id}'"}),
-            step("insert", table="Orders", values={"Customer": "$steps.new", "N": "2"}),
-            step("update", table="Orders", where="$row.N = 3", values={"Secret": "7"}, many=True, optional=True),
+            step("insert", table="Orders", values={"Customer": "$new", "N": "2"}),
+            step("update", table="Orders", where="$row.N = 3", values={"Secret": "7"}, optional=True),
         )
         self.sale = ok(cast.owner.post(f"{cast.url}/commands", sale), 201)["execute_path"]
         for name in self.sheets:
