@@ -212,7 +212,8 @@ def test_a_cursor_from_a_history_that_a_restore_replaced_is_refused(cast, notes)
 
 def test_a_cursor_serves_only_whom_it_was_given_to(cast, notes):
     owners, follower = Follower(cast, cast.owner), Follower(cast, cast.member)
-    for follower.cursor in "1", "新", follower.cursor[:-8], seal("another secret"):
+    for cursor in "1", "新", follower.cursor[:-8], seal("another secret"):
+        follower.cursor = cursor
         refused(follower.ask(), 422, "invalid_request")
     follower.cursor = owners.cursor
     assert reason(follower) == "sight"

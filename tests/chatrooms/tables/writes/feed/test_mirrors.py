@@ -176,4 +176,3 @@ def test_a_mirror_equals_what_the_person_can_read(cast, monkeypatch, seed):
     assert done.keys() >= {"insert", "update", "delete", "import", "undo"}
     assert owner.counts["expired"] <= STEPS // 30
     assert member.counts["items"] > member.counts["expired"]
-    print("COUNTS", done, owner.counts, member.counts)
