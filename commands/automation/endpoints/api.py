@@ -12,7 +12,7 @@ from commands.automation.endpoints.schemas import (
     Confirmation,
     EndpointOut,
     EndpointSpec,
-    Receipt,
+    RunReceipt,
 )
 from commands.automation.endpoints.webhooks import calls, receiving
 
@@ -87,7 +87,7 @@ class WebhookView(PublicView):
     permission_classes = ()
     writes_room = True
 
-    @operation(Receipt, also={202: Receipt}, documented_body=AnyJson)
+    @operation(RunReceipt, also={202: RunReceipt}, documented_body=AnyJson)
     def post(self, chatroom_id: UUID, webhook_token: str, idempotency_key: str | None) -> Reply:
         """Call an incoming webhook. Its address is its credential."""
         receipt = receiving.receive(self.http_request, chatroom_id, webhook_token, idempotency_key)

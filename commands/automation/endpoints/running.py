@@ -15,7 +15,7 @@ from chatrooms.tables.restarts import StartAgain, restarts
 from chatrooms.tables.writes.models import Run, RunStatus
 from commands.automation.endpoints.addresses import Opened
 from commands.automation.endpoints.models import Endpoint
-from commands.automation.endpoints.schemas import Receipt
+from commands.automation.endpoints.schemas import RunReceipt
 from commands.execution.loading import Runnable
 from commands.execution.running import execute_runnable
 from commands.schemas import Json
@@ -28,13 +28,13 @@ _EARLIER = """
     ORDER BY status = 'failed' LIMIT 1"""
 
 
-def run_endpoint(opened: Opened, key: str | None, inputs: Inputs) -> Receipt:
+def run_endpoint(opened: Opened, key: str | None, inputs: Inputs) -> RunReceipt:
     """A key whose run failed runs afresh. Any other key that has a run gets that run, whatever the inputs are now."""
     return _run(opened.access or opened.ready()[0], opened, key, inputs)
 
 
 @restarts
-def _run(latest: RoomAccess, opened: Opened, key: str | None, inputs: Inputs) -> Receipt:
+def _run(latest: RoomAccess, opened: Opened, key: str | None, inputs: Inputs) -> RunReceipt:
     opened = opened.again(latest)
     endpoint, (access, runnable) = opened.endpoint, opened.ready()
     if key and (earlier := _earlier(endpoint, key)):
@@ -52,10 +52,10 @@ def _run(latest: RoomAccess, opened: Opened, key: str | None, inputs: Inputs) ->
             raise StartAgain from None
         raise
     output = result.output if endpoint.show_output else None
-    return Receipt(run_id=result.run_id, status=result.status, output=output)
+    return RunReceipt(run_id=result.run_id, status=result.status, output=output)
 
 
-def earlier_receipt(endpoint: Endpoint, key: str) -> Receipt | None:
+def earlier_receipt(endpoint: Endpoint, key: str) -> RunReceipt | None:
     """Of the run that this key has, unless it failed."""
     earlier = _earlier(endpoint, key)
     return _repeat(endpoint, earlier[0]) if earlier and earlier[1] != RunStatus.FAILED else None
@@ -84,10 +84,10 @@ def _earlier(endpoint: Endpoint, key: str) -> tuple[UUID, str] | None:
     return (found[0], found[1]) if found else None
 
 
-def _repeat(endpoint: Endpoint, run_id: UUID) -> Receipt:
+def _repeat(endpoint: Endpoint, run_id: UUID) -> RunReceipt:
     run = Run.objects.defer("inputs").get(id=run_id)
     if run.status == RunStatus.REJECTED:
         raise RUN_REJECTED(_("This run was not approved."), run_id=str(run.id))
     if run.status == RunStatus.FAILED:
         raise StartAgain
-    return Receipt(run_id=run.id, status=run.status, repeated=True, output=run.output if endpoint.show_output else None)
+    return RunReceipt(run_id=run.id, status=run.status, repeated=True, output=run.output if endpoint.show_output else None)

@@ -15,13 +15,13 @@ RecordIds = Annotated[list[Annotated[int, Field(ge=1, lt=2**63)]], Field(max_len
 _KEYS_OF_KIND = {"form": ("description", "thanks", "choices"), "webhook": ("inputs", "dedupe", "signature", "sample")}
 
 
-class Signature(Shape):
+class SignatureScheme(Shape):
     scheme: Literal["standard", "hmac"] = Field(description="Standard Webhooks, or an HMAC of the body.")
     header: str | None = Field(None, pattern="^[A-Za-z0-9][A-Za-z0-9-]{0,99}$", description="Where an HMAC is sent.")
     algorithm: Literal["sha256", "sha512", "sha1"] = Field("sha256", description="Of an HMAC.")
 
 
-class SignatureSpec(Signature):
+class SignatureSpec(SignatureScheme):
     secret: str | None = Field(
         None, min_length=1, max_length=500, repr=False, description="If left out, the saved one stays or one is made."
     )
@@ -77,7 +77,7 @@ class EndpointOut(Shape):
     choices: dict[str, list[Choice]]
     inputs: dict[str, Any]
     dedupe: str | None
-    signature: Signature | None
+    signature: SignatureScheme | None
     sample: Any
     secret: str | None = Field(None, repr=False, description="Only in the answer to the request that made it.")
     created_at: datetime
@@ -87,7 +87,7 @@ class AnyJson(RootModel[Any]):
     """Whatever the sender sends."""
 
 
-class Receipt(Shape):
+class RunReceipt(Shape):
     run_id: UUID
     status: Literal["succeeded", "pending_approval"]
     # It is not sent, so that a repeat gets the very answer that the first call got.

@@ -15,7 +15,7 @@ from commands.automation.endpoints.addresses import Opened
 from commands.automation.endpoints.forms.fields import Labels, asked_fields, offered
 from commands.automation.endpoints.models import Endpoint
 from commands.automation.endpoints.running import for_strangers, run_endpoint
-from commands.automation.endpoints.schemas import Receipt
+from commands.automation.endpoints.schemas import RunReceipt
 from commands.execution.loading import Runnable
 from commands.language.input_fields import InputField
 from commands.language.inputs.values import Fault, InputReader
@@ -25,7 +25,7 @@ from commands.schemas import Json
 Read = Callable[[RoomAccess, Sequence[InputField]], Json]
 
 
-def send_form(opened: Opened, key: str | None, read: Read) -> Receipt:
+def send_form(opened: Opened, key: str | None, read: Read) -> RunReceipt:
     """`read` gives what was filled in for these fields, and uploads its files. Those of a refused form are removed."""
     # A run that starts again uploads them again.
     uploads: list[list[str]] = []

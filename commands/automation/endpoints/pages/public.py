@@ -33,7 +33,7 @@ from commands.automation.endpoints.forms.fields import Labels, asked_fields, lea
 from commands.automation.endpoints.forms.sending import send_form
 from commands.automation.endpoints.models import Endpoint
 from commands.automation.endpoints.running import earlier_receipt
-from commands.automation.endpoints.schemas import Receipt
+from commands.automation.endpoints.schemas import RunReceipt
 from commands.execution.naming import Values, named
 from commands.language.input_fields import InputField
 from commands.pages.inputs import Control, FormBuilder, read_inputs
@@ -150,7 +150,7 @@ def _form(opened: Opened, given: Json | None = None, key: str | None = None) -> 
     }
 
 
-def _sent(request: HttpRequest, opened: Opened, receipt: Receipt | None, is_asked_again: bool = True) -> HttpResponse:
+def _sent(request: HttpRequest, opened: Opened, receipt: RunReceipt | None, is_asked_again: bool = True) -> HttpResponse:
     """Without a receipt, the run was rejected."""
     access, runnable = opened.ready()
     output = None

@@ -22,7 +22,7 @@ from chatrooms.tables.writes.models import Run, RunStatus
 from commands.automation.endpoints import limits
 from commands.automation.endpoints.models import Call, Endpoint
 from commands.automation.endpoints.permissions import editable, find_endpoint
-from commands.automation.endpoints.schemas import CallOut, CallQuery, CallSummary, Receipt
+from commands.automation.endpoints.schemas import CallOut, CallQuery, CallSummary, RunReceipt
 from commands.permissions import as_id
 
 SWEEP_SECONDS = 3600
@@ -36,7 +36,7 @@ _KEEP = """
     RETURNING CASE WHEN error = '' THEN set_config('synchronous_commit', 'off', true) END"""
 
 
-def keep(endpoint: Endpoint, body: bytes | None, key: str | None, outcome: Receipt | Refusal) -> None:
+def keep(endpoint: Endpoint, body: bytes | None, key: str | None, outcome: RunReceipt | Refusal) -> None:
     facts = _facts(outcome)
     given = {"id": uuid4(), "endpoint": endpoint.id, "body": body, "key": key, "message": pack(facts["message"])}
     fetch_one(_KEEP, facts | given)
@@ -45,7 +45,7 @@ def keep(endpoint: Endpoint, body: bytes | None, key: str | None, outcome: Recei
         prune(endpoint.id)
 
 
-def settle(call: Call, outcome: Receipt | Refusal) -> None:
+def settle(call: Call, outcome: RunReceipt | Refusal) -> None:
     """Record a replay, unless another replay has just made the call run."""
     Call.objects.filter(id=call.id, run_id=call.run_id).update(replayed_at=timezone.now(), **_facts(outcome))
 
@@ -119,8 +119,8 @@ def prune_all() -> None:
         prune(endpoint_id)
 
 
-def _facts(outcome: Receipt | Refusal) -> dict[str, Any]:
-    if isinstance(outcome, Receipt):
+def _facts(outcome: RunReceipt | Refusal) -> dict[str, Any]:
+    if isinstance(outcome, RunReceipt):
         ran = {"run_id": outcome.run_id, "repeated": outcome.repeated, "http_status": outcome.http_status}
         return ran | {"error": "", "message": ""}
     run_id, message = outcome.extra.get("run_id"), shortened(outcome.message, _LONGEST_MESSAGE)

@@ -17,7 +17,7 @@ from commands.automation.endpoints import limits
 from commands.automation.endpoints.addresses import Opened, open_address, open_by_id
 from commands.automation.endpoints.models import Endpoint
 from commands.automation.endpoints.running import for_strangers, run_endpoint
-from commands.automation.endpoints.schemas import CallOut, Receipt
+from commands.automation.endpoints.schemas import CallOut, RunReceipt
 from commands.automation.endpoints.webhooks import calls
 from commands.automation.endpoints.webhooks.mapping import Body
 from commands.automation.endpoints.webhooks.signatures import verify
@@ -27,7 +27,7 @@ from commands.schemas import Json
 _TOO_LARGE = Wording(gettext_noop("A body can have at most 1 MB."))
 
 
-def receive(request: HttpRequest, room_id: UUID, token: str, idempotency_key: str | None) -> Receipt:
+def receive(request: HttpRequest, room_id: UUID, token: str, idempotency_key: str | None) -> RunReceipt:
     opened = open_address(room_id, Endpoint.Kind.WEBHOOK, token)
     endpoint, body, key = opened.endpoint, None, None
     request_rate.count(endpoint.id)
@@ -62,7 +62,7 @@ def replay(access: RoomAccess, command_id: UUID, endpoint_id: UUID, call_id: UUI
     return calls.get_call(access, command_id, endpoint_id, call_id)
 
 
-def _run(opened: Opened, body: bytes, key: str | None) -> Receipt:
+def _run(opened: Opened, body: bytes, key: str | None) -> RunReceipt:
     access, runnable = opened.ready()
     value = json.loads(body)
 
