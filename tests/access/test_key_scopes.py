@@ -6,7 +6,7 @@ import pytest
 
 from tests.access.commanding import save
 from tests.isolation.routes import QUERIES, routes
-from tests.isolation.test_every_route import PUBLIC, Visitor, sockets_that_let_in
+from tests.isolation.test_every_route import PUBLIC, PUBLISHED, Visitor, sockets_that_let_in
 from tests.isolation.world import open_world
 from tests.support.tables import ok, refused
 
@@ -52,7 +52,7 @@ def reached(world, scope):
     """Each request names a room that does not exist, so one that passes the scope's check still changes nothing."""
     key, found = Visitor(world, bearer=world.cast.owner.api_key(scopes=[scope])), set()
     for route in routes():
-        if route.operation and route.pattern not in PUBLIC:
+        if route.operation and route.pattern not in PUBLIC | PUBLISHED:
             status, said = key.visit(route, chatroom_id=uuid.uuid4())
             if not (status == 403 and ("This API key is limited" in said or "require JWT" in said)):
                 found.add(route.short)

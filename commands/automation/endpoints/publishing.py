@@ -141,6 +141,7 @@ def _shown(endpoint: Endpoint, runnable: Runnable, publisher: RoomAccess | None,
         state=state_of(endpoint, publisher),
         fingerprint=terms.fingerprint,
         warnings=[MessageWarning(message=text) for text in terms.revealing],
+        sends_mail=terms.sends_mail,
         choices={
             path: [Choice(id=record_id, label=label) for record_id, label in records]
             for path, records in endpoint.choices.items()

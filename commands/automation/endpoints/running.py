@@ -90,4 +90,6 @@ def _repeat(endpoint: Endpoint, run_id: UUID) -> RunReceipt:
         raise RUN_REJECTED(_("This run was not approved."), run_id=str(run.id))
     if run.status == RunStatus.FAILED:
         raise StartAgain
-    return RunReceipt(run_id=run.id, status=run.status, repeated=True, output=run.output if endpoint.show_output else None)
+    return RunReceipt(
+        run_id=run.id, status=run.status, repeated=True, output=run.output if endpoint.show_output else None
+    )

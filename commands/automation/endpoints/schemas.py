@@ -71,6 +71,7 @@ class EndpointOut(Shape):
     state: State = Field(description="`stopped` while its publisher may not edit and run the command.")
     fingerprint: str = Field(description="Of the command's inputs, output and messages as they are now.")
     warnings: list[MessageWarning]
+    sends_mail: bool = Field(description="Whoever has the address can make the command send email.")
     show_output: bool
     description: str
     thanks: str

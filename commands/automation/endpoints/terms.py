@@ -26,6 +26,7 @@ class Terms:
     """It is made of ids, so a rename does not change it."""
     revealing: tuple[str, ...]
     """The messages that can show more than their reader sent."""
+    sends_mail: bool
 
 
 def terms_of(runnable: Runnable) -> Terms:
@@ -39,14 +40,18 @@ def terms_of(runnable: Runnable) -> Terms:
 def _work_out(runnable: Runnable) -> Terms:
     compilation, definition = runnable.compilation, runnable.revision.definition
     callees = current_revisions().filter(command_id__in=compilation.callee_ids)
-    own, called = set(_messages(definition)), {text for each in callees for text in _messages(each.definition)}
+    own_steps = list(_steps_with_messages(definition))
+    called_steps = [step for each in callees for step in _steps_with_messages(each.definition)]
+    own, called = _texts(own_steps), _texts(called_steps)
+    mailed_to = sorted(str(step["recipients"]) for step in own_steps + called_steps if step.get("kind") == "mail")
     columns = {column_id for usage in shown_usage(compilation) for _table_id, column_id in usage.columns}
     shape = [definition.get("inputs") or [], _targets(compilation.inputs), definition.get("output") or {}]
-    fingerprint = sha256(json.dumps([_sorted(shape), own | called, columns])).hexdigest()
+    fingerprint = sha256(json.dumps([_sorted(shape), own | called, columns, mailed_to])).hexdigest()
     links = {each.name for each in compilation.inputs if each.targets_within}
     # A callee's inputs are whatever its caller read.
     revealing = {text for text in own if _reveals(text, links)} | {text for text in called if _holes(text)}
-    return Terms(fingerprint, tuple(display_template(text, runnable.snapshot) for text in sorted(revealing)))
+    shown = tuple(display_template(text, runnable.snapshot) for text in sorted(revealing))
+    return Terms(fingerprint, shown, sends_mail=bool(mailed_to))
 
 
 def _sorted(value: Any) -> Any:
@@ -60,7 +65,8 @@ def _targets(fields: Sequence[InputField]) -> list[Any]:
     return [[each.type, each.table_id, _targets(each.children)] for each in fields]
 
 
-def _messages(definition: dict[str, Any]) -> Iterator[str]:
+def _steps_with_messages(definition: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Refusals and mails. A notification reaches only the room's own people."""
     waiting: list[Any] = [definition.get("steps"), definition.get("actions")]
     while waiting:
         part = waiting.pop()
@@ -68,8 +74,12 @@ def _messages(definition: dict[str, Any]) -> Iterator[str]:
             waiting += part
         elif isinstance(part, dict):
             if isinstance(part.get("message"), str) and part.get("kind") != "notify":
-                yield part["message"]
+                yield part
             waiting += (each for key, each in part.items() if key not in _AUTHORS_KEYS)
+
+
+def _texts(steps: Sequence[dict[str, Any]]) -> set[str]:
+    return {step[key] for step in steps for key in ("message", "subject") if key in step}
 
 
 def _holes(message: str) -> list[str]:

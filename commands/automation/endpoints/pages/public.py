@@ -150,7 +150,9 @@ def _form(opened: Opened, given: Json | None = None, key: str | None = None) -> 
     }
 
 
-def _sent(request: HttpRequest, opened: Opened, receipt: RunReceipt | None, is_asked_again: bool = True) -> HttpResponse:
+def _sent(
+    request: HttpRequest, opened: Opened, receipt: RunReceipt | None, is_asked_again: bool = True
+) -> HttpResponse:
     """Without a receipt, the run was rejected."""
     access, runnable = opened.ready()
     output = None

@@ -3,8 +3,8 @@ from django.urls import path
 from commands.automation.endpoints.pages import calls, form_setup, listing, public, webhook_setup
 from commands.pages.urls import COMMAND
 
-FORMS = f"{COMMAND}/forms"
-WEBHOOKS = f"{COMMAND}/webhooks"
+FORMS = f"{COMMAND}/publish/forms"
+WEBHOOKS = f"{COMMAND}/publish/webhooks"
 CALLS = f"{WEBHOOKS}/<uuid:endpoint_id>/calls"
 
 app_name = "endpoints"

@@ -13,14 +13,17 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages import FieldErrors, room_page
 from chatrooms.core.wording import for_reader
+from chatrooms.tables.restarts import restarts
 from commands.automation.endpoints import limits
 from commands.automation.endpoints.pages.boxes import as_typed, boxes, labelled, paths_in, read_boxes, suggested
 from commands.automation.endpoints.pages.listing import back_to_list, save, saved_endpoint, setup_context
 from commands.automation.endpoints.permissions import publishable
 from commands.automation.endpoints.webhooks import calls
 from commands.automation.endpoints.webhooks.mapping import Body, check_mapping
-from commands.execution.loading import Runnable
-from commands.language.inputs.values import InputReader
+from commands.execution.keys import with_record_ids
+from commands.execution.loading import Runnable, load_command
+from commands.execution.naming import Values, named
+from commands.language.inputs.values import read_inputs
 from commands.permissions import as_id
 from commands.schemas import Json
 
@@ -49,7 +52,7 @@ def set_up(request: HttpRequest, access: RoomAccess, command_id: UUID, endpoint_
     return render(request, "endpoints/webhook_setup.html", context)
 
 
-@room_page("POST", viewed="posts only read")
+@room_page("POST")
 def try_sample(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpResponse:
     """The boxes again, for a new sample, or only what the command would get."""
     runnable, suggests = publishable(access, command_id), "suggest" in request.GET
@@ -106,17 +109,22 @@ def _mapping(
     own_ids = {path: value for path, value in singles.items() if path.count(".") == 1}
     dedupe = dedupe or (suggested(_NAMES_OF_AN_ID, own_ids) if suggests else "")
     context = {"boxes": shown, "dedupe": dedupe, "dedupe_paths": list(singles), "has_sample": sample is not None}
-    return context | ({} if sample is None else _trial(access, runnable, sample, inputs, dedupe))
+    return context | ({} if sample is None else _trial(access, runnable.command.id, sample, inputs, dedupe))
 
 
-def _trial(access: RoomAccess, runnable: Runnable, sample: Any, inputs: Json, dedupe: str) -> dict[str, Any]:
-    body, fields, reader = Body(access, runnable.snapshot, sample), runnable.compilation.inputs, InputReader()
+@restarts
+def _trial(access: RoomAccess, command_id: UUID, sample: Any, inputs: Json, dedupe: str) -> dict[str, Any]:
+    runnable = load_command(access, command_id)
+    body, fields = Body(access, runnable.snapshot, sample), runnable.compilation.inputs
     try:
         check_mapping(runnable, inputs, dedupe)
         values, key = body.inputs(fields, inputs), dedupe and body.key(dedupe)
     except Refusal as refusal:
         faults = refusal.extra.get("errors") or [{"message": for_reader(refusal.message)}]
         return {"problems": [" ".join(filter(None, (each["message"], each.get("hint")))) for each in faults]}
-    reader.read_object(fields, values)
-    problems = [for_reader(fault.message(fields)) for fault in reader.faults]
-    return {"values": labelled(fields, values), "key": key, "problems": problems}
+    try:
+        read = with_record_ids(access, runnable.snapshot, fields, read_inputs(fields, values, takes_keys=True))
+    except Refusal as refusal:
+        problems = [for_reader(each["message"]) for each in refusal.extra["errors"]]
+        return {"values": labelled(fields, values), "key": key, "problems": problems}
+    return {"values": named(access, Values.of_inputs(read, fields)), "key": key}

@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID, uuid4
 
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models import Case, F, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -143,5 +143,11 @@ def _awaiting_replay(calls: QuerySet[Call]) -> QuerySet[Call]:
 
 def _with_outcomes(calls: QuerySet[Call]) -> QuerySet[Call]:
     of_run = Subquery(Run.objects.filter(id=OuterRef("run_id")).values("status"))
-    status = Coalesce(of_run, Value(RunStatus.FAILED.value), output_field=Run.status.field)
+    # Without a run, which may also have been pruned, the answer says how it ended.
+    answered = Case(
+        When(http_status=200, then=Value("succeeded")),
+        When(http_status=202, then=Value("pending_approval")),
+        default=Value("failed"),
+    )
+    status = Coalesce(of_run, answered, output_field=Run.status.field)
     return calls.annotate(status=status).order_by("-received_at", "-id")

@@ -132,6 +132,7 @@ def test_mapping_a_webhook_from_a_sample_and_replaying_its_calls(clinic, cast, v
     expect(page.locator(".field-error")).to_contain_text("uper")
     page.get_by_label("Your name").fill("upper($body.patient.[full name])")
     expect(page.locator("#trial")).to_contain_text("ANN")
+    expect(page.locator("#trial")).to_contain_text("09:00")
     look(page, "webhook-setup")
     page.locator("#trial").scroll_into_view_if_needed()
     look(page, "webhook-trial")

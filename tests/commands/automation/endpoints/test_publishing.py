@@ -34,6 +34,8 @@ def test_only_a_change_to_inputs_output_or_messages_pauses(clinic, cast):
     changes = [
         {"message": "{$input.slot.Doctor} is away"},
         {"more_inputs": [given("phone", required=False)]},
+        {"more_steps": [step("mail", recipients=["$user"], subject="Booked", message="Hello")]},
+        {"more_steps": [step("mail", recipients=["$input.name & '@example.com'"], subject="Booked", message="Hello")]},
         {"more_steps": [step("let", "fact", value="$input.slot.Time")], "output": {"fact": "$fact"}},
         {"more_steps": [step("let", "fact", value="$input.slot.Doctor")], "output": {"fact": "$fact"}},
     ]
@@ -46,7 +48,7 @@ def test_only_a_change_to_inputs_output_or_messages_pauses(clinic, cast):
         refused(cast.owner.post(f"{hook.url}/confirm", {"fingerprint": seen}), 409, "stale_version")
         assert [ok(cast.owner.post(f"{each.url}/confirm", {}))["state"] for each in (hook, form)] == ["live"] * 2
         ok(hook.replay(hook.calls()[0]))
-    assert clinic.names == ["Ann"] * 5
+    assert clinic.names == ["Ann"] * 7
     assert kinds_told(cast.owner) == ["endpoint_paused"] * 2
 
     clinic.change(more_inputs=[given("room", "link", table="Slots")])

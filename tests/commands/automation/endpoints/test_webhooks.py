@@ -24,6 +24,13 @@ def test_a_call_runs_as_the_publisher_and_shows_nothing_unless_chosen(clinic, ca
     assert clinic.names == ["Ann", "Ann"]
 
 
+def test_a_link_is_found_by_its_key(clinic):
+    hook = clinic.webhook(inputs={"name": "$body.who", "slot": {"key": "$body.time"}})
+    ok(hook.call({"who": "Ann", "time": "10:00"}))
+    assert refused(hook.call({"who": "Bob", "time": 11}), 422, "invalid_inputs")["errors"][0]["error"] == "no_match"
+    assert clinic.slots.values("Left") == [1, 49, 50]
+
+
 def test_a_key_belongs_to_its_endpoint_whoever_publishes_it(clinic, cast):
     first, second = (clinic.webhook(dedupe="$body.id") for _ in range(2))
     body = {"id": 7, "who": "Ann", "slot": clinic.late}
