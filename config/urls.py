@@ -12,6 +12,7 @@ urlpatterns = [
     path("", include("chatrooms.tables.saved_views.urls")),
     path("", include("chatrooms.timeline.urls")),
     path("", include("commands.automation.urls")),
+    path("", include("commands.automation.oauth.urls")),
     path("", include("commands.dashboards.urls")),
     path("", include("commands.plans.urls")),
     path("", include("composer.urls")),

@@ -116,7 +116,7 @@ class OperationSchema(AutoSchema):
             form = {"type": "object", "properties": {**fields, "file": _FILE}, "required": [*required, "file"]}
             return {"multipart/form-data": form}
         body = self.described.documented_body or self.described.body
-        return {"application/json": _schemas().request(body)} if body else None
+        return {self.view.body_media_type: _schemas().request(body)} if body else None
 
     def get_response_serializers(self) -> Any:
         responses: dict[Any, OpenApiResponse] = {}

@@ -49,7 +49,7 @@ def route_of(path: str) -> Route:
     elif getattr(view, "checks_password", False) or match.view_name == "admin:login":
         writing_queue = password_checks
     elif getattr(view, "asks_provider", False):
-        reading_queue = writing_queue = partial(provider_calls, match.kwargs["short_name"].lower())
+        reading_queue = writing_queue = partial(provider_calls, match.kwargs.get("short_name", "").lower() or "OAuth")
     is_api = isinstance(view, type) and issubclass(view, RestView)
     is_query = getattr(view, "is_query", None)
     return Route(match, is_api, iscoroutinefunction(match.func), reading_queue, writing_queue, is_query)

@@ -15,6 +15,7 @@ from tests.commands.automation.shop import invoke, notify, ok
 from tests.commands.plans.planning import SHOP, on
 from tests.commands.plans.room_files.rooms import WORKFLOW, export, furnish, named
 from tests.support.assistant import waiting_card
+from tests.support.oauth import App
 from tests.support.summaries import grouped
 from tests.support.tables import Sheet, column
 from tests.support.workflows import Chat, step
@@ -252,6 +253,15 @@ class Showroom:
             "POST ROOM/workflows": {"body": {"yaml": WORKFLOW, "replace": True}},
         }
 
+    def _oauth_requests(self):
+        app = App(self.cast.room)
+        refreshing = {"grant_type": "refresh_token", "refresh_token": app.connect(self.cast.member)["refresh_token"]}
+        return {
+            "POST /oauth/register": {"body": {"redirect_uris": [self.hook_url]}},
+            "POST /oauth/token": {"body": {"client_id": app.id, **refreshing}},
+            "POST /oauth/revoke": {"body": {"client_id": app.id, "token": "unknown"}},
+        }
+
     def _people_requests(self):
         person = {"username": f"new-{uuid.uuid4().hex}", "password": "a long test password"}
         spare_room = self.make("/private/chatrooms", {"name": "Spare"})
@@ -264,6 +274,7 @@ class Showroom:
                 "body": {"username": self.cast.member.username, "password": self.manager.password}
             },
             "POST /public/auth/refresh": {"body": {"refresh": issue_tokens(self.manager.user)["refresh"]}},
+            **self._oauth_requests(),
             "POST /private/api-keys": {"body": {"name": "Key"}},
             "POST /private/chatrooms": {"body": {"name": "New"}},
             "PATCH /private/chatrooms/{chatroom_id}": {"body": {"name": "Renamed"}},

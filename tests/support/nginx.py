@@ -9,12 +9,18 @@ from tests.support.program import PROJECT
 DEPLOY = PROJECT / "docs" / "deploy"
 
 
-def nginx_command(folder, port, replacements):
-    """Its certificate is `certificate.pem` in the folder."""
+def self_signed(folder):
+    """A certificate for this machine, and its key."""
     key, certificate = folder / "key.pem", folder / "certificate.pem"
-    subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
+    subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost,IP:127.0.0.1"]
     make = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", certificate, *subject]
     subprocess.run(make, check=True, capture_output=True)
+    return certificate, key
+
+
+def nginx_command(folder, port, replacements):
+    """Its certificate is `certificate.pem` in the folder."""
+    self_signed(folder)
     site = (DEPLOY / "nginx.conf").read_text()
     here = {"listen 443": f"listen 127.0.0.1:{port}", "/etc/nginx/tls": str(folder), "/var/log/nginx": str(folder)}
     for old, new in (here | replacements).items():

@@ -19,7 +19,7 @@ from chatrooms.core.storage.database import fetch_one
 KeyScope = Literal["run", "read", "write", "manage"]
 
 API_KEY_PREFIX = "cck_"
-_INVALID = "The token is invalid, expired or revoked."
+INVALID_TOKEN = "The token is invalid, expired or revoked."
 _LIVE_KEY = """
     SELECT user_id, read_only, chatroom_id, scopes, command_ids FROM core_apikey
     WHERE digest = %s AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())
@@ -57,12 +57,12 @@ class Caller:
 
     def check_account(self, is_active: bool, password_hash: str, salt: str) -> None:
         if not is_active or self.stamp not in (None, _stamp(password_hash, salt)):
-            raise UNAUTHENTICATED(_INVALID)
+            raise UNAUTHENTICATED(INVALID_TOKEN)
 
     def load_user(self) -> User:
         user = User.objects.filter(id=self.user_id).first()
         if user is None:
-            raise UNAUTHENTICATED(_INVALID)
+            raise UNAUTHENTICATED(INVALID_TOKEN)
         self.check_account(user.is_active, user.password, user.credential_salt)
         return user
 
@@ -71,28 +71,38 @@ def _stamp(password_hash: str, salt: str) -> str:
     return get_md5_hash_password(password_hash + salt)
 
 
+def stamp_of(user: User) -> str:
+    """It changes with the password, and whenever else the person is signed out everywhere."""
+    return _stamp(user.password, user.credential_salt)
+
+
 def digest(secret: str) -> str:
     """What is stored of a long random secret; such a secret needs no slow hash."""
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def authenticate(authorization: str | None) -> Caller:
-    """The caller behind an `Authorization` header."""
+def bearer_token(authorization: str | None) -> str:
     scheme, _, token = (authorization or "").partition(" ")
     token = token.strip()
     if scheme.lower() != "bearer" or not token:
         raise UNAUTHENTICATED("Send a JWT or an API key as 'Authorization: Bearer <token>'.")
+    return token
+
+
+def authenticate(authorization: str | None) -> Caller:
+    """The caller behind an `Authorization` header."""
+    token = bearer_token(authorization)
     if token.startswith(API_KEY_PREFIX):
         return _api_key_caller(token)
     caller, expires = _verify_jwt(AccessToken, token)
     if expires <= time.time():
-        raise UNAUTHENTICATED(_INVALID)
+        raise UNAUTHENTICATED(INVALID_TOKEN)
     return caller
 
 
 def issue_tokens(user: User) -> dict[str, str]:
     refresh = RefreshToken.for_user(user)
-    refresh["hash_password"] = _stamp(user.password, user.credential_salt)
+    refresh["hash_password"] = stamp_of(user)
     return {"access": str(refresh.access_token), "refresh": str(refresh)}
 
 
@@ -106,14 +116,14 @@ def _verify_jwt(kind: type[Token], text: str) -> tuple[Caller, int]:
     try:
         token = kind(text)  # type: ignore[arg-type]
     except TokenError:
-        raise UNAUTHENTICATED(_INVALID) from None
+        raise UNAUTHENTICATED(INVALID_TOKEN) from None
     return Caller(UUID(token["user_id"]), stamp=token["hash_password"]), token["exp"]
 
 
 def _api_key_caller(secret: str) -> Caller:
     key = fetch_one(_LIVE_KEY, [digest(secret)])
     if key is None:
-        raise UNAUTHENTICATED(_INVALID)
+        raise UNAUTHENTICATED(INVALID_TOKEN)
     user_id, read_only, room_id, scopes, command_ids = key
     again = partial(_api_key_caller, secret)
     return Caller(

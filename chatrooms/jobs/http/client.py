@@ -8,10 +8,11 @@ without a client around it: there is no cookie jar or proxy to share, and no URL
 import asyncio
 import socket
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import httpcore2
@@ -46,11 +47,15 @@ class Fetched:
 
 
 class GuardedNetwork(httpcore2.AnyIOBackend):
+    def __init__(self, only_public: bool = False) -> None:
+        self.only_public = only_public
+
     async def connect_tcp(self, host: str, port: int, *_: Any, **__: Any) -> httpcore2.AsyncNetworkStream:
-        allowed = settings.COMPOSER_ALLOWED_CALLBACK_HOSTS
+        allowed = () if self.only_public else settings.COMPOSER_ALLOWED_CALLBACK_HOSTS
         addresses = [a for a in await _resolve(host) if may_connect(host, a, port, allowed)]
         if not addresses:
-            raise RefusedAddress("The host has a private address and is not in COMPOSER_ALLOWED_CALLBACK_HOSTS.")
+            way_out = "" if self.only_public else " and is not in COMPOSER_ALLOWED_CALLBACK_HOSTS"
+            raise RefusedAddress(f"The host has a private address{way_out}.")
         for address in addresses:
             with suppress(httpcore2.ConnectError, httpcore2.ConnectTimeout):
                 return await super().connect_tcp(address, port, CONNECT_SECONDS)
@@ -76,14 +81,14 @@ def _addresses_of(host: str) -> list[str]:
 
 
 class GuardedTransport(httpx2.AsyncHTTPTransport):
-    def __init__(self) -> None:
+    def __init__(self, only_public: bool = False) -> None:
         # The base class has no argument for a network backend.
         self._pool = httpcore2.AsyncConnectionPool(
             ssl_context=httpx2.create_ssl_context(),
             max_connections=None,
             max_keepalive_connections=20,
             keepalive_expiry=4,
-            network_backend=GuardedNetwork(),
+            network_backend=GuardedNetwork(only_public),
         )
 
 
@@ -109,9 +114,24 @@ async def fetch(
     truncate: bool = False,
 ) -> Fetched:
     """Make one request within a deadline. A longer answer is an error, unless `truncate`."""
+    send = partial(_send, method.upper(), parse_url(url), headers or {}, content)
+    return await _fetched(send, timeout, max_bytes, truncate)
+
+
+async def fetch_public(url: str, *, timeout: float, max_bytes: int) -> Fetched:
+    """GET an address that a stranger chose. It follows no redirect, and ignores the operator's list of hosts."""
+    target = parse_url(url)
+    request = httpx2.Request("GET", target, headers=_headers(target, {"accept": "application/json"}))
+    async with GuardedTransport(only_public=True) as transport:
+        return await _fetched(partial(transport.handle_async_request, request), timeout, max_bytes, truncate=False)
+
+
+async def _fetched(
+    send: Callable[[], Awaitable[httpx2.Response]], timeout: float, max_bytes: int, truncate: bool
+) -> Fetched:
     try:
         async with asyncio.timeout(timeout):
-            response = await _send(method.upper(), parse_url(url), headers or {}, content)
+            response = await send()
             body = await _read(response, max_bytes)
     except TimeoutError:
         raise OutboundError(f"No complete answer within {timeout:g} seconds.") from None

@@ -4,11 +4,13 @@ from typing import Any, Literal
 from django.db import connection
 from django.http import HttpResponse
 from pydantic import BaseModel, Field
+from rest_framework.response import Response
 
 from chatrooms.core.web.rest import Listing, Reply, RoomView, operation
 from chatrooms.tables.writes.schemas import Pending, RunResult
 from commands.automation.mcp.read_tools import calls_read_tool
 from commands.automation.mcp.tools import AgentToolOut, list_agent_tools
+from commands.automation.oauth.authentication import GrantAuthentication, challenge
 from commands.automation.schemas import AgentCall
 from commands.execution.running import execute_agent_tool
 
@@ -56,6 +58,7 @@ class JsonRpcAnswer(BaseModel):
 
 
 class McpView(AgentView):
+    authentication_classes = (GrantAuthentication,)
     protocol_error_shape = JsonRpcAnswer
     writing_scopes = ("run", "read")
     is_query = staticmethod(calls_read_tool)
@@ -73,3 +76,9 @@ class McpView(AgentView):
         # The view is synchronous so that it waits in the room's queue. Its queries run on other threads.
         connection.close()
         return asyncio.run(answer(Exchange(self.caller, self.access, self.http_request, idempotency_key)))
+
+    def handle_exception(self, exc: Exception) -> Response:
+        response = super().handle_exception(exc)
+        if response.status_code == 401:
+            response["WWW-Authenticate"] = challenge(self.http_request, self.kwargs["chatroom_id"])
+        return response

@@ -21,7 +21,7 @@ from chatrooms.core.models import User
 from chatrooms.core.permissions import room_access
 from chatrooms.core.web.pages.refusals import show_refusal
 from chatrooms.core.web.pages.resending import once_for_form
-from chatrooms.core.web.pages.responses import go_to, is_htmx, shown_path
+from chatrooms.core.web.pages.responses import go_to, is_htmx, shown_path, shown_query
 from chatrooms.core.web.pages.viewing import shown_access
 
 View = Callable[..., HttpResponseBase]
@@ -43,7 +43,8 @@ def _check(request: HttpRequest, methods: tuple[str, ...]) -> None:
 
 
 def _to_sign_in(request: HttpRequest) -> HttpResponseBase:
-    address = shown_path(request) if is_htmx(request) else request.get_full_path()
+    shown = f"{shown_path(request)}?{shown_query(request)}".removesuffix("?")
+    address = shown if is_htmx(request) else request.get_full_path()
     query = "" if address == "/" else "?" + urlencode({"next": address})
     return go_to(request, reverse("pages:sign-in") + query)
 
@@ -84,11 +85,11 @@ def public_page(*methods: str, checks_password: bool = False, asks_provider: boo
     return decorate
 
 
-def page(*methods: str) -> Callable[[View], View]:
+def page(*methods: str, asks_provider: bool = False) -> Callable[[View], View]:
     """A page for anyone who is signed in."""
 
     def decorate(view: View) -> View:
-        @public_page(*methods)
+        @public_page(*methods, asks_provider=asks_provider)
         @wraps(view)
         def answer(request: HttpRequest, **parameters: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:

@@ -11,6 +11,9 @@ class BearerAuthentication(BaseAuthentication):
     """A JWT or an API key. `request.auth` is the `Caller`."""
 
     def authenticate(self, request: Request) -> tuple[Any, Caller]:
-        caller = authenticate(request.META.get("HTTP_AUTHORIZATION"))
+        caller = self.caller_of(request)
         # Lazy, because a room's routes check the account in the same query as the room.
         return SimpleLazyObject(caller.load_user), caller
+
+    def caller_of(self, request: Request) -> Caller:
+        return authenticate(request.META.get("HTTP_AUTHORIZATION"))

@@ -31,6 +31,8 @@ class RestView(APIView):
 
     http_request: HttpRequest
     """Django's own request, which `request` wraps."""
+    body_media_type = "application/json"
+    """For OpenAPI, how a `documented_body` is sent."""
     error_shape: Any = None
     """For OpenAPI, what `refuse` answers when it is overridden."""
     protocol_error_shape: Any = None

@@ -1,0 +1,3 @@
+from tests.support.openid import issuer, openid
+
+__all__ = ["issuer", "openid"]
