@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from uuid import UUID
 
 from authlib.oauth2 import OAuth2Error
-from authlib.oauth2.rfc6749 import AccessDeniedError
+from authlib.oauth2.rfc6749 import AccessDeniedError, InsecureTransportError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -26,6 +26,9 @@ def consent(request: HttpRequest) -> HttpResponse:
     clients.read_document(request.GET.get("client_id", ""))
     try:
         asked: Any = server.get_consent_grant(request, end_user=user)
+    except InsecureTransportError as error:
+        message = _("Apps can connect only over HTTPS. Ask whoever runs this installation to set that up.")
+        return _refuse(request, server, error, message)
     except OAuth2Error as error:
         message = _("The app’s request cannot be used. Remove this connection from the app, and add it again.")
         return _refuse(request, server, error, message, detail=error.get_error_description() or error.error)

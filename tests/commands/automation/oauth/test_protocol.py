@@ -109,6 +109,11 @@ def test_a_faulty_request_is_explained_and_never_redirected(cast):
     assert not Grant.objects.filter(chatroom=cast.room).exists()
 
 
+def test_plain_http_is_refused_except_on_loopback(cast, app):
+    assert "only over HTTPS" in session_client(cast.member).get(app.address()).text
+    assert error_in(app.trade(app.code(cast.member), headers={"Host": "testserver"})) == "insecure_transport"
+
+
 def test_someone_outside_the_room_learns_nothing_and_can_allow_nothing(cast, app):
     assert "/sign-in?next=" in Browser().get(app.address(), headers=HOST)["Location"]
     for stranger in (cast.colleague, cast.outsider, cast.root):
