@@ -55,6 +55,7 @@ INSTALLED_APPS = [
     "commands",
     "commands.automation",
     "commands.automation.endpoints",
+    "commands.automation.oauth",
     "commands.plans",
     "commands.dashboards",
     "composer.llm",

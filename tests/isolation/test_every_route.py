@@ -26,6 +26,8 @@ from tests.support.cast import Bearer
 from tests.support.forms import Form
 
 PUBLIC = {"/public/auth/token", "/public/auth/refresh", "/healthz", "/openapi.json", "/docs", "/api/ws/chat"}
+PUBLIC |= {"/oauth/register", "/oauth/token", "/oauth/revoke", "/.well-known/oauth-authorization-server"}
+PUBLIC.add("/.well-known/oauth-protected-resource/mcp/chatroom/<uuid:chatroom_id>")
 PUBLIC_PAGES = {"/sign-in", "/sign-out", "/preferences", "/favicon.ico"}
 PUBLIC_PAGES |= {"/sso", "/join", "/forgot-password", "/reset-password"}
 # Whoever has the address may use it.
@@ -43,6 +45,7 @@ PERSONAL = {
     "POST /inbox/read",
     *(f"{method} /{each}" for method in ("GET", "POST") for each in ("private/invitations", "invitations/new")),
     "GET /invitations",
+    *("GET /account/apps", "GET /oauth/authorize", "POST /oauth/authorize"),
 }
 KEYS_MAY = {"GET /api/agents", "GET /api/primitives"}
 # What any member may ask of a room. Each answer is still searched for what they may not see.
@@ -262,6 +265,11 @@ def test_a_read_only_key_changes_nothing(world, unchanged):
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
     answer = key.bearer.post(f"/mcp/chatroom/{world.cast.room.id}", request, headers={"Accept": MCP_TYPES})
     assert "read-only" in answer.text
+
+
+def test_an_oauth_token_reaches_only_its_rooms_mcp_server(world, unchanged):
+    agent = unchanged(Visitor(world, bearer=Bearer(world.oauth_tokens["access_token"])))
+    assert [short for short, _ in let_in(agent, guarded())] == ["POST /mcp/chatroom/{chatroom_id}"]
 
 
 def test_a_rooms_objects_cannot_be_reached_through_another_room(world, unchanged):

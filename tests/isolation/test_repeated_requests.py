@@ -31,6 +31,7 @@ from tests.support.workflows import step, workflow
 WRITE_NOTHING = {
     *QUERIES,
     "POST ROOM/plans/preview",
+    *(f"POST /oauth/{each}" for each in ("register", "token", "revoke")),
     *(f"POST ROOM/commands/{each}" for each in ("validate", "dry-run", "{command_id}/dry-run")),
     *("POST /public/auth/token", "POST /public/auth/refresh", "POST /private/get_signature/{chatroom_id}"),
 }

@@ -16,6 +16,7 @@ from chatrooms.tables.charts.addresses import Asked
 from chatrooms.tables.transfer.background.transfers import start_export
 from chatrooms.tables.transfer.models import Transfer
 from chatrooms.tables.transfer.schemas import ExportQuery
+from commands.automation.oauth.models import Grant
 from composer.llm.models import CatalogModel, Quota, Usage
 from composer.models import Thread, Turn
 from composer.threads.conversations import FIRST_CLIENT_ID
@@ -30,6 +31,7 @@ from tests.support.forms import Page
 from tests.support.in_process import room_of
 from tests.support.loopback import Receiver
 from tests.support.model import MODEL_NAME, pinned_model
+from tests.support.oauth import App
 from tests.support.program import wait_for
 from tests.support.tables import column
 
@@ -257,6 +259,7 @@ class World:
             **{shape: {"name": "New"} for shape in ("DepartmentCreate", "ChatroomRename")},
         }
         self._add_ways_in()
+        self._add_grant()
         self.ids["group_id"] = self.make("groups", {"name": SECRET, "user_ids": [self.cast.owner.id]})["id"]
         self.ids |= {"user_id": self.cast.owner.id, "key_id": self.make("/private/api-keys", {"name": SECRET})["id"]}
 
@@ -274,6 +277,11 @@ class World:
             "invitation_id": invitation["id"],
             "short_name": provider.short_name,
         }
+
+    def _add_grant(self):
+        self.oauth_tokens = App(self.cast.room, client_name=SECRET).connect(self.cast.owner)
+        self.ids["grant_id"] = Grant.objects.get(chatroom=self.cast.room).id
+        self.bodies["ClientMetadata"] = {"redirect_uris": [self.receiver.url]}
 
     def _add_thread(self):
         draft = {**self.bodies["CommandCreateRequest"], "name": f"{SECRET} draft"}
