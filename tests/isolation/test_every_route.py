@@ -64,6 +64,7 @@ MEMBERS_MAY = {
     "GET /private/chatrooms/{chatroom_id}/access",
     "POST /private/get_signature/{chatroom_id}",
     "POST /mcp/chatroom/{chatroom_id}",
+    "GET ROOM/changes",
     "POST ROOM/attachments",
     *(f"POST PAGES/{each}" for each in ("tables/import", "tables/import/preview", "commands/new/check")),
     *(f"POST PAGES/chat/{{client_id}}/{each}" for each in ("send", "stop", "delete", "import", "import/preview")),
