@@ -24,6 +24,7 @@ _RATES = re.compile(
     r"|單價|售價|定價|價格|折扣|率|平均|年份|年度|年齡",
     re.IGNORECASE,
 )
+_CODES = re.compile(r"\b(code|zip|phone|fax|extension)\b|代碼|電話|分機", re.IGNORECASE)
 _SUMS = re.compile(r"total|amount|總|合計|小計|金額", re.IGNORECASE)
 _WORD_BREAKS = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 
@@ -95,7 +96,9 @@ def adds_up(field: Field) -> bool:
     """Quantities and amounts do. The sum of unit prices, rates or serial numbers would mean nothing."""
     if not field.kind.is_number or field.column.unique or is_numbering(field.name):
         return False
-    return bool(_SUMS.search(field.name)) or not _RATES.search(_WORD_BREAKS.sub(" ", field.name))
+    words = _WORD_BREAKS.sub(" ", field.name)
+    is_code = field.kind.is_whole_number and _CODES.search(words)
+    return bool(_SUMS.search(words)) or not (is_code or _RATES.search(words))
 
 
 def _is_filled(field: Field, records: Sequence[Record]) -> bool:

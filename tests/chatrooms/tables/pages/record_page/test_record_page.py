@@ -52,6 +52,11 @@ def test_totals_cover_the_records_that_are_not_listed(cast, trade):
     assert text_of(lines_of(cast.member, trade, 3, all="")).count("Tea") == 120
 
 
+def test_a_code_has_no_total(cast, trade):
+    ok(trade.lines.add_column("postalCode", "integer", default=100), 201)
+    assert "174.00 100 Total 17 342.00 2 records" in text_of(lines_of(cast.member, trade))
+
+
 def test_each_record_runs_once_and_is_told_apart(cast, trade, monkeypatch):
     assert ship(cast.member, trade, [1, 2], **{"inputs.carrier": ""}).json()["fields"] == {"carrier": "Fill this in."}
     first = ship(cast.member, trade, [1, 3, 99])
