@@ -31,8 +31,8 @@ function searchSoon(event) {
 search.addEventListener("input", searchSoon);
 search.addEventListener("compositionend", searchSoon);
 document.addEventListener("records-changed", refresh);
+document.addEventListener("close", reloadIfIdle, true);
 document.getElementById("dialog").addEventListener("close", () => {
-  reloadIfIdle();
   if (currentCell() && (document.activeElement === document.body || document.activeElement.closest("dialog"))) focusGrid();
 });
 
