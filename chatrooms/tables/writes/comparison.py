@@ -41,6 +41,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Comparison:
+    table_id: str
     name: str
     columns: list[tuple[str, bool]]
     rows: list[Row]
@@ -75,7 +76,7 @@ def _comparison(table: SnapshotTable, effects: list[Effect], names: "_Names") ->
     ]
     rows = [Row(effect.op, effect.record_id, [_cell(effect, *each, names) for each in shown]) for effect in effects]
     columns = [(column.name, column.kind.is_number) for column, _key in shown]
-    return Comparison(table.name, columns, rows, dict(Counter(effect.op for effect in effects)))
+    return Comparison(table.id, table.name, columns, rows, dict(Counter(effect.op for effect in effects)))
 
 
 def _differs(effect: Effect, key: str) -> bool:

@@ -19,12 +19,20 @@ _SHOWN_ITEMS = 50
 
 @register.inclusion_tag("writes/effects.html", takes_context=True)
 def effects_table(
-    context: template.RequestContext, effects: Sequence[Effect | dict[str, Any]], total: int | None = None
+    context: template.RequestContext,
+    effects: Sequence[Effect | dict[str, Any]],
+    total: int | None = None,
+    status: str = "",
 ) -> dict[str, Any]:
-    """The first 100 effects as before-and-after tables. For a page inside a room."""
+    """The first 100 effects as before-and-after tables. For a page inside a room.
+
+    Give the `status` of a real run, and its records are links if it was written.
+    """
     shown = [Effect.model_validate(effect) for effect in effects[:SHOWN_EFFECTS]]
     total = max(total or 0, len(effects))
-    return {"tables": compare(context["request"].access, shown), "shown": len(shown), "total": total}
+    access = context["request"].access
+    written_in = access.room_id if status == "succeeded" else None
+    return {"tables": compare(access, shown), "shown": len(shown), "total": total, "written_in": written_in}
 
 
 @register.inclusion_tag("writes/named_values.html")

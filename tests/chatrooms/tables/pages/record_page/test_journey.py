@@ -37,7 +37,9 @@ def test_an_order_is_found_given_lines_shipped_and_printed(cast, trade, open_tab
     activate(page, "Ship")
     expect(page.get_by_role("textbox", name="Carrier")).to_be_focused()
     page.keyboard.type("Van\n")
-    expect(page.get_by_text("Done.")).to_be_visible()
+    expect(page.get_by_role("link", name="Open record")).to_have_attribute(
+        "href", f"{trade.orders.page}/records/2/page"
+    )
     press(page, "Escape")
     facts = page.locator("#record-facts")
     expect(facts).to_contain_text("Van")
