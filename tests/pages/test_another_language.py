@@ -75,3 +75,8 @@ def test_a_language_takes_its_plural_forms_from_django(catalogs):
     assert counted.text in translations.update_catalog(area, "pl", {counted.text: [counted.plural] * 2})
     assert counted.text not in translations.update_catalog(area, "pl", {counted.text: [counted.plural] * 4})
     assert [code for code, _ in languages_in(catalogs)] == ["en", "pl", "zh-hant"]
+
+
+def test_the_switch_names_each_language_in_itself(client):
+    assert "English</button>" in client.get("/sign-in", headers={"Accept-Language": "zh-TW"}).text
+    assert "繁體中文</button>" in client.get("/sign-in").text

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import template
+from django.conf import settings
 from django.templatetags.static import static
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -32,6 +33,12 @@ def icon(name: str, classes: str = "") -> SafeString:
 def opened(state: State | None) -> str:
     """What a form showed when it was opened, so that saving it can tell its own changes from other people's."""
     return format_html('<input type="hidden" name="opened" value="{}">', signed_state(state)) if state else ""
+
+
+@register.simple_tag
+def languages() -> list[tuple[str, str]]:
+    """Each is named in itself. Django's own tag translates the names, and a lost reader could not find theirs."""
+    return list(settings.LANGUAGES)
 
 
 @register.filter
