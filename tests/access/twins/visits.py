@@ -46,7 +46,7 @@ _OBJECTS = {
     "item_id": ["answer-near", "answer-closed", "card-1"],
     # These hold nothing of a table's records or of a command.
     **{name: ["<nothing>"] for name in ("tool_id", "trigger_id", "delivery_id", "key_id", "wait_id", "workflow_id")},
-    **{name: ["<nothing>"] for name in ("department_id", "invitation_id")},
+    **{name: ["<nothing>"] for name in ("department_id", "invitation_id", "endpoint_id", "grant_id")},
     **{name: ["nothing"] for name in ("name", "short_name")},
     # A transfer is its starter's alone.
     "transfer_id": ["<nothing>"],
@@ -63,6 +63,7 @@ _MAY_DIFFER = [
     for name, pattern in (
         ("time", r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*"),
         ("time", r">[^<>]*</time>"),
+        ("time, in words", r"[A-Z][a-z]+\.? \d\d?, \d{4}(, (noon|midnight|\d\d?(:\d\d)? [ap]\.m\.))?"),
         ("time", r'("timestamp":|id="step-)\d+'),
         ("version", r'version(":|=\\?"|" value="|\\":)\d+'),
         ("notification's id", r'"id":\d+,"chatroom_id"'),
