@@ -21,10 +21,8 @@ from chatrooms.tables.writes.models import Run, RunStatus
 from chatrooms.tables.writes.permissions import Viewer
 from chatrooms.tables.writes.runs.paging import NEWEST_OF_ONE, one_of_each_cohort
 from chatrooms.tables.writes.templatetags.effects import run_title
+from chatrooms.timeline.cards.buried import LOOKED_AT, buried_numbers
 from chatrooms.timeline.cards.sources import Card, Source, Span
-
-LOOKED_AT = 100
-"""Between two messages, of each cohort. It bounds the search among runs that changed only what is hidden."""
 
 command_names = Hook[[RoomAccess], Collection[tuple[UUID, str]]]()
 """The id and name of each command that the person may know of."""
@@ -40,10 +38,12 @@ _NEWEST = f"""
             FROM unnest(%(cohorts)s::bigint[]) wanted,
                 LATERAL (SELECT FROM ({_OF_COHORT} LIMIT 1) newest WHERE number > low OFFSET 0) active,
                 LATERAL ({_OF_COHORT} LIMIT {LOOKED_AT}) earlier
-            WHERE earlier.number > low ORDER BY earlier.number DESC OFFSET 0
+            WHERE earlier.number > low
+            UNION SELECT number FROM unnest(%(buried)s::bigint[]) number WHERE number > low AND number < high
+            ORDER BY number DESC OFFSET 0
         ) candidates,
         LATERAL (SELECT * FROM writes_run WHERE room_id = %(id)s AND number = candidates.number LIMIT 1) run
-        WHERE {{shown}} ORDER BY candidates.number DESC LIMIT %(count)s
+        WHERE cohort = ANY (%(cohorts)s::bigint[]) AND {{shown}} ORDER BY candidates.number DESC LIMIT %(count)s
     ) run
     WHERE (SELECT max(number) FROM writes_run WHERE room_id = %(id)s AND number < high) > low
     ORDER BY place, run.number DESC"""
@@ -57,7 +57,9 @@ class _Log:
         self.viewer = Viewer(self.access, permissions.managed_ids(self.access, reader.snapshot), reader)
         self.readable = [table for table in reader.snapshot.tables if reader.can_read(table)]
 
-    def newest(self, spans: Sequence[Span], count: int, cohorts: list[Run], shown: str, more: str) -> list[list[Run]]:
+    def newest(
+        self, spans: Sequence[Span], count: int, cohorts: list[Run], shown: str, more: str, buried: Sequence[int] = ()
+    ) -> list[list[Run]]:
         found: list[list[Run]] = [[] for _span in spans]
         parameters = {
             "id": self.access.room_id,
@@ -67,6 +69,7 @@ class _Log:
             "cohorts": [run.cohort for run in cohorts],
             "overseen": [run.cohort for run in cohorts if self.viewer.oversees(run)],
             "count": count,
+            "buried": list(buried),
         }
         for run in Run.objects.raw(_NEWEST.format(shown=shown, more=more), parameters) if cohorts else ():
             found[run.place - 1].append(run)  # type: ignore[attr-defined]
@@ -111,7 +114,8 @@ def _decided(reader: Reader, spans: Sequence[Span], count: int) -> list[list[Car
         )
     )
     touched = {str(table_id) for run in cohorts for table_id in run.table_ids}
-    changed = any_effect_sql(reader, [table for table in log.readable if table.id in touched], "run.number")
+    tables = [table for table in log.readable if table.id in touched]
+    changed = any_effect_sql(reader, tables, "run.number")
     shown = f"CASE WHEN approver_ids IS NOT NULL AND {_MAY_OPEN} THEN true ELSE {changed.replace('%', '%%')} END"
     closed = touched - {table.id for table in log.readable if permissions.can_write(access, table)}
     oldest = timezone.now() - timedelta(days=settings.COMPOSER_UNDO_DAYS)
@@ -121,7 +125,8 @@ def _decided(reader: Reader, spans: Sequence[Span], count: int) -> list[list[Car
         is_writable = not (access.read_only or run.wrote_closed)  # type: ignore[attr-defined]
         return log.card("run", run, can_undo=stands and is_writable and log.may_open(run))
 
-    found = log.newest(spans, count, cohorts, shown, f"{any_logged_sql(closed, 'run.number')} AS wrote_closed")
+    more = f"{any_logged_sql(closed, 'run.number')} AS wrote_closed"
+    found = log.newest(spans, count, cohorts, shown, more, buried_numbers(reader, tables, spans))
     return [list(map(card, runs)) for runs in found]
 
 

@@ -3,6 +3,7 @@ from random import Random
 from django.db import transaction
 
 from chatrooms.tables.sql import fetch_all
+from chatrooms.timeline.cards.buried import LOOKED_AT
 from chatrooms.timeline.cards.bursts import MOST_LINES
 from tests.support.browser import session_client
 from tests.support.conversation import items, say
@@ -37,6 +38,19 @@ def test_a_run_shows_to_those_who_can_see_something_that_it_changed(sales):
     assert browser.get(f"{pages}/messages/runs/{hidden}/changes").status_code == 404
     assert f"{seen}/undo" in session_client(cast.owner).get(f"{pages}/messages").text
     assert f"{seen}/undo" not in browser.get(f"{pages}/messages").text
+
+
+def test_a_run_on_the_readers_record_shows_behind_any_number_of_hidden_ones(sales):
+    start, hers, theirs = say(sales.rep, "Start"), {"Rep": str(sales.rep.id)}, {"Rep": str(sales.other_rep.id)}
+    sales.customers.add(*[theirs] * 150, hers, *[theirs] * 150)
+    sales.customers.add(*[theirs] * 150)
+    ok(sales.customers.patch(sales.own, {"Note": "hers"}))
+    shown = since(sales.rep, start)
+    for number in range(LOOKED_AT + 1):
+        ok(sales.customers.patch(sales.other, {"Credit": number}))
+    assert len(shown) == 2 and since(sales.rep, start) == shown
+    say(sales.rep, "End")
+    assert [item["kind"] for item in items(sales.rep, limit=1)[:4]] == ["message", "run", "run", "message"]
 
 
 def test_a_command_that_the_reader_may_not_know_is_not_named(sales):
