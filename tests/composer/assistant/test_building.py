@@ -1,6 +1,12 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from commands.automation.triggers import dates
 from commands.plans.reference import EXAMPLE
 from tests.support.assistant import count_of, update
-from tests.support.tables import ok
+from tests.support.program import wait_for
+from tests.support.tables import column, ok
 
 
 def table_names(cast):
@@ -43,8 +49,8 @@ def test_a_plan_is_one_card_and_is_applied_used_and_undone(cast, owner, model):
 
 
 def test_a_plans_faults_go_back_to_the_model_and_make_no_card(shop, owner, rep):
-    column = {"tables": [{"name": "Products", "columns": [{"name": "Note", "type": "text"}]}]}
-    assert rep.is_refused("propose_plan", plan=column)["errors"][0]["error"] == "forbidden"
+    widening = {"tables": [{"name": "Products", "columns": [{"name": "Note", "type": "text"}]}]}
+    assert rep.is_refused("propose_plan", plan=widening)["errors"][0]["error"] == "forbidden"
     faulty = {"tables": [{"name": "New", "colums": []}], "groups": [{"name": "G", "members": ["<user:Nobody>"]}]}
     assert len(owner.is_refused("propose_plan", plan=faulty)["errors"]) == 2
 
@@ -58,3 +64,24 @@ def test_a_plan_that_would_now_do_more_asks_again_and_a_revision_holds_nothing_o
     owner.card("propose_plan", plan=EXAMPLE)
     assert owner.decide()["status"] == "applied"
     assert "Plants" in table_names(cast) and shop.customers.describe("Country")
+
+
+def test_a_plan_makes_a_board_and_a_reminder_that_fires(cast, owner, worker):
+    due = str(timezone.localdate() + timedelta(1))
+    remind = {"type": "notify", "recipients": ["<user:$me>"], "message": "{$row.Name} is due"}
+    tasks = {
+        "name": "Tasks",
+        "columns": [column("Name"), column("Stage", "select", options=["Open", "Done"]), column("Due", "date")],
+        "records": [{"Name": "Taxes", "Stage": "Open", "Due": due}],
+        "triggers": [
+            {"name": "Remind", "on": "date", "date": {"value": "$row.Due", "days_before": 3}, "actions": [remind]}
+        ],
+    }
+    board = {"name": "Board", "query": {"from": "Tasks"}, "layout": {"kind": "board", "by": "Stage"}}
+    card = owner.card("propose_plan", plan={"title": "Tasks", "tables": [tasks], "views": [board]})
+    assert "3 days before Due" in str(card["changes"])
+    assert owner.decide()["status"] == "applied"
+    (view,) = ok(cast.owner.get(f"{cast.url}/views"))["items"]
+    assert ok(cast.owner.get(f"{cast.url}/views/{view['id']}"))["layout"]["kind"] == "board"
+    dates.sweep()
+    wait_for(lambda: "Taxes is due" in cast.owner.get("/private/notifications").text)
