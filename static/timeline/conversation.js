@@ -2,10 +2,12 @@
 import { follow } from "../tables/following.js";
 import { Box } from "./box.js";
 import { merge, noteSources } from "./lines.js";
+import { ANSWER_WITHIN_MS } from "./outbox.js";
 import { Seen } from "./seen.js";
 
 const NEAR_END_PX = 60;
 const LONGEST_TAIL = 100;
+const AGAIN_MS = 2000;
 
 class RoomConversation extends HTMLElement {
   refreshing = Promise.resolve();
@@ -122,9 +124,7 @@ class RoomConversation extends HTMLElement {
     const { list, dataset } = this;
     if (this.sticksToEnd && list.querySelectorAll("[data-message]").length > LONGEST_TAIL) this.start = "";
     const start = this.start;
-    const address = `${dataset.url}/lines?start=${start}&${dataset.record ?? ""}`;
-    const response = await fetch(address, { headers: { "HX-Request": "true" } }).catch(() => null);
-    const html = response?.status === 200 && (await response.text().catch(() => ""));
+    const html = await this.fetchLines(`${dataset.url}/lines?start=${start}&${dataset.record ?? ""}`);
     if (!html || start !== this.start) return;
     const fresh = Object.assign(document.createElement("template"), { innerHTML: html }).content.firstElementChild;
     this.keepingPlace(() => merge(list, fresh));
@@ -133,6 +133,19 @@ class RoomConversation extends HTMLElement {
     this.markNew();
     this.seen.watch();
     document.dispatchEvent(new Event("counts-changed"));
+  }
+
+  /** The socket tells of a change only once, so a fetch that fails is repeated. Someone who is shut out gets null. */
+  async fetchLines(address) {
+    while (this.isConnected) {
+      const options = { headers: { "HX-Request": "true" }, signal: AbortSignal.timeout(ANSWER_WITHIN_MS) };
+      const response = await fetch(address, options).catch(() => null);
+      if (response?.headers.has("HX-Redirect") || [401, 403, 404].includes(response?.status)) break;
+      const html = response?.status === 200 && (await response.text().catch(() => ""));
+      if (html) return html;
+      await new Promise((resolve) => setTimeout(resolve, AGAIN_MS));
+    }
+    return null;
   }
 
   /** What the person is reading stays where it is, whatever comes or goes above it. */

@@ -1,7 +1,7 @@
 // Messages on their way, in order. Each keeps its key until the server has answered, so it is posted once.
 import { newKey, request } from "../ui/requests.js";
 
-const SEND_WITHIN_MS = 20000;
+export const ANSWER_WITHIN_MS = 20000;
 
 export function recall(name, otherwise) {
   return JSON.parse(sessionStorage.getItem(name)) ?? otherwise;
@@ -65,7 +65,8 @@ export class Outbox {
     this.isSending = true;
     for (const element of this.waiting.keys()) element.classList.remove("failed");
     for (const [element, draft] of this.waiting) {
-      const answer = await this.post(draft);
+      // When only the answer was lost, asking again settles it.
+      const answer = (await this.post(element, draft)) ?? (await this.post(element, draft));
       element.classList.toggle("failed", !answer);
       if (!answer) continue;
       this.forget(element);
@@ -75,11 +76,16 @@ export class Outbox {
     this.isSending = false;
   }
 
-  async post({ key, text, reply, files }) {
+  /** Resolves to the answer, to false if the server refused it, or to nothing if no answer came. */
+  async post(element, { key, text, reply, files }) {
     const { url, record } = this.conversation.dataset;
     const fields = [...new URLSearchParams(record), ["key", key], ["text", text], ["reply_to", reply?.id ?? ""]];
     const body = new URLSearchParams([...fields, ...files.map(({ id }) => ["file_id", id])]);
-    const response = await request(`${url}/send`, { method: "POST", body, signal: AbortSignal.timeout(SEND_WITHIN_MS) });
-    return response?.json().catch(() => null);
+    let reason;
+    // Only the server's own refusals come with `fields`.
+    const refused = (refusal) => (reason = refusal.fields && refusal.message);
+    const response = await request(`${url}/send`, { method: "POST", body, refused, signal: AbortSignal.timeout(ANSWER_WITHIN_MS) });
+    element.querySelector("[data-reason]").textContent = reason ?? this.template.querySelector("[data-reason]").textContent;
+    return reason ? false : response?.json().catch(() => null);
   }
 }

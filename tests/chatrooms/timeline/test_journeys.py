@@ -87,9 +87,25 @@ def test_two_people_talk_carelessly(cast, visit):
     expect(message(hers, "bold").locator(".talk-text")).to_have_text(HOSTILE)
     expect(hers.locator(".talk-text a")).to_have_attribute("href", "https://example.com/a?b=1&c=2")
 
+    # One lost answer needs no help, on either side.
+    hers.route("**/lines?*", lambda route: route.fulfill(body=""), times=1)
+    mine.route("**/send", lose_the_answer, times=1)
+    box(mine).fill("Once more")
+    box(mine).press("Enter")
+    expect(message(hers, "Once more")).to_be_visible()
+    expect(mine.locator(".talk-unsent")).to_have_count(0)
+
+    # A refusal says why, and the text can be taken back.
+    box(mine).fill("x" * 10_001)
+    box(mine).press("Enter")
+    expect(mine.locator(".talk-unsent [data-failed]")).to_contain_text("this one has 10,001")
+    mine.locator(".talk-unsent").get_by_role("button", name="Edit").click()
+    expect(box(mine)).to_have_value("x" * 10_001)
+    box(mine).clear()
+
     box(mine).press_sequentially("one\ntwo\nthree\n")
     expect(message(hers, "three")).to_be_visible()
-    assert texts(cast.owner) == ["three", "two", "one", HOSTILE, "好的", f"Hello @{cast.member.username}"]
+    assert texts(cast.owner) == ["three", "two", "one", "Once more", HOSTILE, "好的", f"Hello @{cast.member.username}"]
 
     press(message(mine, "two"), "Edit")
     mine.get_by_role("dialog").get_by_label("Message").fill("two crates")
