@@ -1,6 +1,7 @@
 """Text as a search sees it: letter case, accents, composed forms and widths do not matter.
 
 Python and PostgreSQL fold alike. PostgreSQL needs no extension for it, and the function can be indexed.
+A change to it needs a migration that rebuilds the index `messages_by_text`.
 """
 
 import re

@@ -7,15 +7,15 @@ from uuid import UUID
 
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
-from django.db import DatabaseError
-from django.db.models import Count, QuerySet, Sum
+from django.db import DatabaseError, transaction
+from django.db.models import Count, F, QuerySet, Sum
 from django.http import FileResponse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND, TOO_LARGE, TOO_MANY_AT_ONCE
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.tables.models import Attachment
+from chatrooms.tables.models import UNUSED_FILE, Attachment
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.records import files_in_record
 from chatrooms.tables.schemas import FileOut
@@ -26,6 +26,7 @@ MAX_UNUSED_FILES = 10_000
 MAX_UNUSED_MB = 2_000
 UNUSED_DAYS = 7
 SWEEP_SECONDS = 3600
+_DELETE_UNUSED = "DELETE FROM tables_attachment WHERE id = %s AND NOT is_used AND message_count = 0 RETURNING id"
 
 
 def upload_file(access: RoomAccess, file: UploadedFile | None, *, is_used: bool = False) -> FileOut:
@@ -56,7 +57,7 @@ def upload_file(access: RoomAccess, file: UploadedFile | None, *, is_used: bool 
 
 
 def _require_room_for(user_id: UUID, size: int) -> None:
-    unused = Attachment.objects.filter(uploader=user_id, is_used=False)
+    unused = Attachment.objects.filter(UNUSED_FILE, uploader=user_id)
     held = unused.aggregate(files=Count("*"), bytes=Sum("size", default=0))
     if held["files"] >= MAX_UNUSED_FILES or held["bytes"] + size > MAX_UNUSED_MB * 2**20:
         message = _(
@@ -77,10 +78,24 @@ def discard_files(file_ids: Collection[str]) -> None:
     _discard(files)
 
 
+def hold_for_message(access: RoomAccess, file_ids: Collection[UUID]) -> dict[UUID, FileOut]:
+    """Those that the person uploaded to this room. They are kept until they are released."""
+    files = Attachment.objects.filter(chatroom_id=access.room_id, uploader_id=access.user_id, id__in=file_ids)
+    files.update(message_count=F("message_count") + 1)
+    return {file.id: FileOut.of(file) for file in files}
+
+
+def release_from_message(file_ids: Collection[str]) -> None:
+    """Those that no record or other message has leave the disk."""
+    files = Attachment.objects.filter(id__in=file_ids)
+    files.filter(message_count__gt=0).update(message_count=F("message_count") - 1)
+    transaction.on_commit(lambda: _discard(files), robust=True)
+
+
 def _discard(files: QuerySet[Attachment]) -> None:
-    for file_id, path in files.filter(is_used=False).values_list("id", "path"):
+    for file_id, path in files.filter(UNUSED_FILE).values_list("id", "path"):
         # Check again and delete the row in one statement, before deleting the file: a write may be using it just now.
-        if fetch_row("DELETE FROM tables_attachment WHERE id = %s AND NOT is_used RETURNING id", [file_id]):
+        if fetch_row(_DELETE_UNUSED, [file_id]):
             default_storage.delete(path)
 
 

@@ -142,8 +142,11 @@ class Dependency(models.Model):
         indexes = (models.Index(fields=("owner_id", "kind")),)
 
 
+UNUSED_FILE = models.Q(is_used=False, message_count=0)
+
+
 class Attachment(models.Model):
-    """A stored file. Cells refer to it by id, and a cell is what grants a download."""
+    """A stored file. Cells and messages refer to it by id, and are what grants a download."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     chatroom = models.ForeignKey(Chatroom, models.CASCADE, related_name="+")
@@ -154,10 +157,12 @@ class Attachment(models.Model):
     path = models.CharField(max_length=255)
     # Set once a write or a run names it, and never cleared: an undo or an approval may need it again.
     is_used = models.BooleanField(default=False)
+    # A message cannot be brought back, so it keeps a file only until it is deleted.
+    message_count = models.PositiveIntegerField(db_default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        indexes = (models.Index(fields=("uploader",), condition=models.Q(is_used=False), name="tables_unused_uploads"),)
+        indexes = (models.Index(fields=("uploader",), condition=UNUSED_FILE, name="tables_unused_uploads"),)
 
     def __str__(self) -> str:
         return self.name

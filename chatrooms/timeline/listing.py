@@ -1,17 +1,21 @@
 """Reading the conversation: a page of it for the API, and the stretch of it that a web page shows."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
 from django.core import signing
-from django.db.models import QuerySet
+from django.db.models import BooleanField, QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from chatrooms.core.errors.common import INVALID_REQUEST
-from chatrooms.core.folding import fold, screening_pattern
+from chatrooms.core.folding import fold
+from chatrooms.expressions import quote
 from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.reads.search import contains_sql
 from chatrooms.timeline.cards.bursts import Burst, cards_between
 from chatrooms.timeline.cards.sources import BEGINNING, END, SOURCES, Card, Moment, Span
 from chatrooms.timeline.models import Message
@@ -25,6 +29,7 @@ STEP = 30
 """How many messages a web page opens with, and adds at a time."""
 MOST_SHOWN = 150
 _SEARCHED_WORDS = 10
+_THREE_LETTERS = re.compile(r"[^\W_]{3}")
 _SALT = "cursor:conversation"
 
 
@@ -36,7 +41,7 @@ def read_page(reader: Reader, query: MessagesQuery) -> tuple[list[Line], str | N
     high, skipped = Moment(*first), second
     record = _record_in(query)
     messages = comments_on(reader, record) if record else visible_messages(reader)
-    messages = _containing(messages, query.search or "").filter(number__lt=high.number)
+    messages = containing(messages, query.search or "").filter(number__lt=high.number)
     with_cards = not (record or query.search or query.kind)
     if with_cards and high == END:
         # A page may end among the cards above the newest message, and what happens next must not shift those.
@@ -106,10 +111,20 @@ def _page_of_burst(reader: Reader, kind: str, span: Span, limit: int) -> tuple[l
     return [*cards[:limit]], cursor
 
 
-def _containing(messages: QuerySet[Message], search: str) -> QuerySet[Message]:
+def containing(messages: QuerySet[Message], search: str) -> QuerySet[Message]:
     for word in list(filter(fold, search.split()))[:_SEARCHED_WORDS]:
-        messages = messages.filter(text__regex=screening_pattern(word), text__folded__contains=word)
+        messages = messages.filter(RawSQL(_holds_sql(word).replace("%", "%%"), (), BooleanField()))
     return messages
+
+
+def _holds_sql(word: str) -> str:
+    """A word with no trigram is kept from the index, which would give every message, and be slower than a scan.
+
+    What counts as a letter depends on the database's locale. PostgreSQL settles the CASE before it plans.
+    """
+    holds, letters = contains_sql("timeline_message.text", word), _THREE_LETTERS.search(fold(word))
+    has_trigram = f"cardinality(show_trgm({quote(letters[0])})) > 0" if letters else "false"
+    return f"CASE WHEN {has_trigram} THEN {holds} ELSE {holds}::integer <> 0 END"
 
 
 def _record_in(query: MessagesQuery) -> MessageRecord | None:

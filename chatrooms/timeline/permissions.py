@@ -31,8 +31,8 @@ def comments_on(reader: Reader, record: MessageRecord) -> QuerySet[Message]:
     return Message.objects.filter(table_id=record.table_id, record_id=record.record_id, is_deleted=False)
 
 
-def find_message(reader: Reader, message_id: UUID) -> Message:
-    if message := visible_messages(reader).filter(id=message_id).first():
+def find_message(reader: Reader, message_id: UUID, *, with_deleted: bool = False) -> Message:
+    if message := visible_messages(reader, with_deleted=with_deleted).filter(id=message_id).first():
         return message
     raise NOT_FOUND(_("This message was deleted, or you may not see it."))
 

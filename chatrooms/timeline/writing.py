@@ -10,10 +10,10 @@ from django.utils.translation import gettext as _
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.jobs.events import publish_on_commit
+from chatrooms.tables.attachments import hold_for_message, release_from_message
 from chatrooms.tables.queries.compiler import compile_query
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.sql import execute, fetch_column
-from chatrooms.tables.values import describe_files
 from chatrooms.timeline.mentions import resolve_mentions, tell_mentioned
 from chatrooms.timeline.models import Message
 from chatrooms.timeline.permissions import find_message, own_message, record_of, require_record
@@ -42,10 +42,10 @@ def post_message(access: RoomAccess, spec: MessageSpec, key: str = "") -> Messag
         **(record.model_dump() if record else {}),
     )
     with transaction.atomic():
-        message.files = _files(access, spec.file_ids)
-        _require_content(message)
         _lock_conversation(access)
         if not (key and Message.objects.filter(id=message.id).exists()):
+            message.files = _files(access, spec.file_ids)
+            _require_content(message)
             message.number, message.created_at = next_number(), timezone.now()
             message.save(force_insert=True)
             tell_mentioned(access, message)
@@ -69,6 +69,7 @@ def edit_message(access: RoomAccess, message_id: UUID, text: str) -> MessageSent
 def delete_message(access: RoomAccess, message_id: UUID) -> None:
     _lock_conversation(access)
     message = own_message(Reader(access), message_id)
+    release_from_message([file["id"] for file in message.files])
     message.text, message.files, message.answer, message.is_deleted = "", [], None, True
     _save_change(access, message, {})
 
@@ -104,21 +105,21 @@ def _require_content(message: Message) -> None:
 
 
 def _record_for(reader: Reader, spec: MessageSpec) -> MessageRecord | None:
-    """A reply to a comment is a comment on the same record."""
+    """A reply to a comment is a comment on the same record, even if that comment was deleted meanwhile."""
     if spec.record:
         require_record(reader, spec.record)
-    inherited = record_of(find_message(reader, spec.reply_to)) if spec.reply_to else None
+    inherited = record_of(find_message(reader, spec.reply_to, with_deleted=True)) if spec.reply_to else None
     if inherited and spec.record not in (None, inherited):
         raise INVALID_REQUEST(_("A reply to a comment belongs to the same record."), path="record")
     return inherited or spec.record
 
 
 def _files(access: RoomAccess, file_ids: list[UUID]) -> list[dict[str, Any]]:
-    ids = list(dict.fromkeys(map(str, file_ids)))
-    found = describe_files(access.room_id, ids, access.user_id) if ids else {}
+    ids = list(dict.fromkeys(file_ids))
+    found = hold_for_message(access, ids)
     if len(found) < len(ids):
         raise INVALID_REQUEST(_("One of the files is not among your uploads to this room."), path="file_ids")
-    return [found[id_] for id_ in ids]
+    return [found[id_].model_dump(mode="json") for id_ in ids]
 
 
 def _stored_answer(reader: Reader, answer: AnswerSpec) -> dict[str, Any]:

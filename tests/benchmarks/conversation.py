@@ -25,12 +25,13 @@ _FILL = """
     SELECT gen_random_uuid(), places.number, room_id, user_id, kind, title, source, depth, table_ids, status, inputs,
            at, at
     FROM places, copied WHERE NOT is_message;
+    SELECT gin_clean_pending_list('messages_by_text');
     ANALYZE timeline_message, writes_run, writes_change
 """
 
 
 class _Room:
-    """A rule hides from `rep` the record that every run changes."""
+    """A rule hides from `rep` the record that every run changes, and shows 2,000 others."""
 
     def __init__(self, bench, messages, runs):
         product = Product(bench.up)
@@ -40,6 +41,8 @@ class _Room:
         columns = [{"name": "Rep", "type": "user"}, {"name": "Stock", "type": "integer"}]
         room.add_table({"name": "Orders", "columns": columns, "member_access": "write"})
         api.put(f"{room.table_url('Orders')}/access", {"read": "$row.Rep = $user"})
+        for _ in range(2):
+            room.insert("Orders", [{"Rep": rep.id}] * 1000)
         (record,) = room.insert("Orders", [{"Rep": api.id}])
         api.call("PATCH", f"{room.table_url('Orders')}/records/{record['id']}", {"values": {"Stock": 1}})
         database.execute(bench.database_url, _FILL.format(room=room.id, messages=messages, runs=runs))
@@ -66,5 +69,6 @@ def conversation(bench):
             measures = {f"at {size:,}:": partial(seconds_of, room.opens[work]) for size, room in rooms.items()}
             yield f"{what}, {work}, ms", {size: each * 1000 for size, each in in_turns(measures, 21).items()}
     search = pairs["messages"][1_000_000].list
-    seconds = {word: median_seconds(partial(search, search=word), times=3) for word in ("order", "unheard")}
-    yield "search of 1,000,000 messages for a common and an absent word, ms", {k: v * 1000 for k, v in seconds.items()}
+    words = ("order", "123", "unheard", "報價", "報價單")
+    seconds = {word: median_seconds(partial(search, search=word), times=3) for word in words}
+    yield "search of 1,000,000 messages: common, rare and absent words, ms", {k: v * 1000 for k, v in seconds.items()}

@@ -1,13 +1,21 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from html import unescape
 from html.parser import HTMLParser
 
 import pytest
+from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
+from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chatrooms.tables.attachments import purge_unused
+from chatrooms.tables.models import Attachment
+from chatrooms.tables.sql import execute
+from chatrooms.timeline.listing import containing
 from chatrooms.timeline.mentions import find_mentions
 from chatrooms.timeline.models import Message
 from chatrooms.timeline.templatetags.conversation import message_text
@@ -16,7 +24,7 @@ from tests.pages.shop import make_products
 from tests.support.browser import session_client
 from tests.support.conversation import items, notifications, on, post, say, texts, unread
 from tests.support.summaries import grouped
-from tests.support.tables import ok, refused
+from tests.support.tables import column, ok, refused
 
 
 def test_messages_are_listed_newest_first_and_paged(cast):
@@ -119,6 +127,37 @@ def test_a_file_is_granted_by_its_message(sales):
     assert sales.other_rep.get(f"{cast.url}/messages/{say(sales.rep, 'Hi')}/files/{file['id']}").status_code == 404
     ok(sales.rep.delete(url), 204)
     assert cast.owner.get(f"{url}/files/{file['id']}").status_code == 404
+
+
+def test_a_file_leaves_the_disk_with_the_last_message_that_has_it_unless_a_record_does(cast, sheet):
+    me, papers = cast.owner, sheet("Papers", column("File", "attachment"))
+    ids = [ok(me.upload(f"{cast.url}/attachments", {"file": SimpleUploadedFile("a", b"a")}), 201)["id"] for _ in "abc"]
+    paths = [Attachment.objects.get(id=id_).path for id_ in ids]
+    form = {"key": "sent twice", "file_id": ids}
+    (first,) = {session_client(me).post(f"/rooms/{cast.room.id}/messages/send", form).json()["id"] for _ in range(2)}
+    second = say(me, file_ids=ids[1:2])
+    papers.add({"File": ids[2:]})
+    Attachment.objects.filter(id__in=ids).update(created_at=timezone.now() - timedelta(days=30))
+    purge_unused()
+    assert all(map(default_storage.exists, paths))
+    for message_id, left in ((first, [False, True, True]), (second, [False, False, True])):
+        ok(me.delete(f"{cast.url}/messages/{message_id}"), 204)
+        assert list(map(default_storage.exists, paths)) == left
+
+
+def test_a_reply_to_a_comment_that_was_just_deleted_is_still_a_comment(sales):
+    gone = say(sales.cast.owner, "Call them", record=on(sales.customers, sales.own))
+    ok(sales.cast.owner.delete(f"{sales.cast.url}/messages/{gone}"), 204)
+    say(sales.rep, "I did", reply_to=gone)
+    refused(post(sales.other_rep, "Hm", reply_to=gone), 404, "not_found")
+    assert (texts(sales.accountant), texts(sales.other_rep)) == (["I did"], [])
+
+
+@pytest.mark.parametrize(("word", "is_indexed"), [("unheard", True), ("García", True), ("報價", False), ("a-b", False)])
+def test_the_index_is_asked_only_for_a_word_that_it_can_find(cast, word, is_indexed):
+    with transaction.atomic():
+        execute("SET LOCAL enable_seqscan = off")
+        assert ("messages_by_text" in containing(Message.objects.all(), word).explain()) == is_indexed
 
 
 def test_a_search_takes_all_words_in_any_form(cast):
