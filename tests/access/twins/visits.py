@@ -46,8 +46,11 @@ _OBJECTS = {
     "item_id": ["answer-near", "answer-closed", "card-1"],
     # These hold nothing of a table's records or of a command.
     **{name: ["<nothing>"] for name in ("tool_id", "trigger_id", "delivery_id", "key_id", "wait_id", "workflow_id")},
-    **{name: ["<nothing>"] for name in ("department_id", "invitation_id", "endpoint_id", "form_id", "grant_id")},
-    **{name: ["nothing"] for name in ("name", "short_name")},
+    **{
+        name: ["<nothing>"]
+        for name in ("department_id", "invitation_id", "endpoint_id", "form_id", "call_id", "grant_id")
+    },
+    **{name: ["nothing"] for name in ("name", "short_name", "form_token")},
     # A transfer is its starter's alone.
     "transfer_id": ["<nothing>"],
     "template_key": ["loans"],
