@@ -1,9 +1,11 @@
 from django.contrib import admin
 from django.urls import include, path
 
+from chatrooms.core.web.rest import ROOM
 from config.operations.health import HealthView
 from config.operations.metrics import MetricsView
 from config.operations.openapi import OpenApiView, api_page
+from config.operations.room_api.api import RoomDocumentView
 
 urlpatterns = [
     path("", include("commands.urls")),
@@ -24,6 +26,7 @@ urlpatterns = [
     path("healthz", HealthView.as_view()),
     path("metrics", MetricsView.as_view()),
     path("openapi.json", OpenApiView.as_view()),
+    path(f"{ROOM}/openapi.json", RoomDocumentView.as_view()),
     path("docs", api_page),
     path("admin/", admin.site.urls),
 ]

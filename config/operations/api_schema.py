@@ -83,6 +83,8 @@ class OperationSchema(AutoSchema):
         return {"security": [], **operation}
 
     def get_operation_id(self) -> str:
+        if named := getattr(self.view, "operation_id", None):
+            return str(named)
         words = re.findall(r"[a-z]+", self.path.rpartition("/chatroom/{chatroom_id}")[2] or self.path)
         return "_".join([self.method.lower(), *words])
 

@@ -20,8 +20,10 @@ OUTLINE = {
     *("GET /private/chatrooms/{chatroom_id}", "GET /private/chatrooms/{chatroom_id}/members"),
 }
 MCP = "POST /mcp/chatroom/{chatroom_id}"
-RUN = {f"GET {TOOLS}", f"POST {TOOLS}/{{agent_tool_name}}", MCP}
+DOCUMENT = "GET ROOM/openapi.json"
+RUN = {DOCUMENT, f"GET {TOOLS}", f"POST {TOOLS}/{{agent_tool_name}}", MCP}
 READ = {
+    DOCUMENT,
     MCP,
     *QUERIES,
     *(f"GET {TABLE}/{each}" for each in ("records", "records/count", "export")),
@@ -31,6 +33,7 @@ READ = {
     *("GET ROOM/messages", "GET ROOM/messages/unread", f"GET {MESSAGE}", f"GET {MESSAGE}/files/{{attachment_id}}"),
 }
 WRITE = {
+    DOCUMENT,
     *(
         f"POST {TABLE}/{each}"
         for each in ("records", "records/bulk", "records/bulk/upsert", "records/bulk/delete", "import")

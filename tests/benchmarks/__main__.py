@@ -9,6 +9,7 @@ from pathlib import Path
 from tests.benchmarks import (
     access,
     automation,
+    bulk_writes,
     conversation,
     database,
     editing,
@@ -32,6 +33,7 @@ from tests.support.program import Up
 
 _IN_ORDER = (
     *(headline.memory, headline.orders, headline.bulk, headline.imports),
+    *(bulk_writes.bulk_routes, bulk_writes.link_keys),
     *(writing.function, writing.undo, writing.run_log, writing.trigger),
     *(workflows.workflows, workflows.workflow_commands, *large_workflows.BENCHMARKS),
     *(turns.time_to_card, turns.assistant, turns.large_room, turns.long_thread, turns.waiting_turns),

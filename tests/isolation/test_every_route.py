@@ -58,6 +58,7 @@ MEMBERS_MAY = {
     *(f"POST ROOM/commands/composer/{each}" for each in ("card", "pick")),
     *(f"GET /api/{each}" for each in ("workflows", "workflows/{name}", "workflow-catalog", "capabilities")),
     "DELETE ROOM/commands/composer/thread",
+    "GET ROOM/openapi.json",
     "GET /private/agent_tools/{chatroom_id}",
     "GET /private/chatrooms/{chatroom_id}",
     "GET /private/chatrooms/{chatroom_id}/members",

@@ -1,7 +1,6 @@
 """The AG-UI route, driven by the protocol's own JavaScript client."""
 
 import json
-import shutil
 import subprocess
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,6 +10,7 @@ import pytest
 from composer.workflows.language.fences import fenced
 from composer.workflows.models import WorkflowRun
 from tests.composer.workflows.shop import ORDER, Shop
+from tests.support import npm
 from tests.support.model import call, say
 from tests.support.workflows import step, workflow
 
@@ -19,19 +19,12 @@ DRIVER = Path(__file__).parents[2] / "support" / "agui_client.mjs"
 SHOUT = fenced(workflow(step("shout", "transform", op="uppercase"), name="shout"))
 APPROVE = step("ask", "human_approval", prompt="Go?")
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("node") and shutil.which("npm")), reason="The AG-UI client needs Node.js and npm."
-)
+pytestmark = npm.needs_node
 
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("agui")
-    options = ["--prefer-offline", "--ignore-scripts", "--no-package-lock", "--no-audit", "--no-fund"]
-    command = ["npm", "install", "--prefix", folder, *options, *PACKAGES]
-    installing = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
-    assert installing.returncode == 0, installing.stderr
-    return folder
+    return npm.install(tmp_path_factory.mktemp("agui"), *PACKAGES)
 
 
 class Agent:

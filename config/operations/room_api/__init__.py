@@ -1,0 +1,1 @@
+"""A room's own OpenAPI document: the general routes, made specific to its tables and commands."""
