@@ -46,6 +46,9 @@ class JsonFormatter(logging.Formatter):
             **_ids.get(),
             **getattr(record, "fields", {}),
         }
+        if record.name == "django.request" and isinstance(record.args, tuple) and record.args:
+            # Django adds the path, which can hold a published command's address. The request's own line has its route.
+            line["message"] = str(record.args[0])
         error = record.exc_info[1] if record.exc_info else None
         if error:
             if not record.name.startswith(("chatrooms", "commands", "composer", "config")) and not self.error_text:

@@ -26,7 +26,9 @@ function showOutcome(html) {
 
 function showProblem({ message, fields = {} }) {
   const unplaced = Object.entries(fields).filter(([name, text]) => !markField(form, name, text));
-  form.querySelector("[aria-invalid]")?.focus();
+  const first = form.querySelector("[aria-invalid]");
+  first?.focus();
+  first?.scrollIntoView({ block: "center" });
   if (Object.keys(fields).length && !unplaced.length) return;
   const notice = form.querySelector("[data-problem]");
   notice.querySelector("span").textContent = message;

@@ -84,7 +84,8 @@ class ReplayView(PublisherView):
 
 
 class WebhookView(PublicView):
-    permission_classes = ()
+    # It has a larger limit of its own, and a call that is past it is listed.
+    permission_classes = ()  # type: ignore[assignment]
     writes_room = True
 
     @operation(RunReceipt, also={202: RunReceipt}, documented_body=AnyJson)

@@ -32,7 +32,7 @@ def approver_groups(snapshot: Snapshot, run: Run) -> Groups:
     groups = named_groups(snapshot, run)
     if all(groups):
         return groups
-    managers = frozenset(room_managers(run.room_id).exclude(id=run.asker_id).values_list("id", flat=True))
+    managers = frozenset(room_managers(run.room_id).values_list("id", flat=True)) - {run.asker_id}
     return {group or managers for group in groups}
 
 
@@ -72,6 +72,8 @@ def ask(run: Run, approval: Approval, groups: Groups) -> None:
         requester = User.objects.get(id=run.user_id)
         name = requester.display_name or requester.username
         data = {"run_id": str(run.id), "title": run.title, "kind": run.kind, "user_name": name}
+        if run.asker_id is None:
+            name, data["user_name"] = "Someone from outside", ""
         notify(newly_asked, run.room_id, REQUESTED, f"{name} asks for your approval: {run.title}", data)
 
 

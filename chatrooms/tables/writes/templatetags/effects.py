@@ -90,4 +90,4 @@ def notification_text(notification: Notification) -> str:
         return for_reader(notification.message)
     data = notification.data
     title = run_title(data.get("kind", ""), data.get("title", ""))
-    return wording[notification.kind] % {"name": data.get("user_name", ""), "title": title}
+    return wording[notification.kind] % {"name": data.get("user_name") or _("Someone from outside"), "title": title}

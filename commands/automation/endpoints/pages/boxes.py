@@ -4,13 +4,11 @@ A box is named by its mapping's path, such as `inputs.lines.item.qty`. What boxe
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
-
-from django.http import QueryDict
 
 from chatrooms.core import json
 from chatrooms.core.errors import Refusal
@@ -66,14 +64,14 @@ def suggested(names: Sequence[str], paths: dict[str, Any]) -> str:
     return ""
 
 
-def read_boxes(form: QueryDict, fields: Sequence[InputField], prefix: str = "inputs") -> Json:
+def read_boxes(form: Mapping[str, Any], fields: Sequence[InputField], prefix: str = "inputs") -> Json:
     mappings = {each.name: _read(form, each, f"{prefix}.{each.name}") for each in fields}
     return {name: mapping for name, mapping in mappings.items() if mapping != ""}
 
 
-def as_typed(shown: Sequence[Box]) -> QueryDict:
+def as_typed(shown: Sequence[Box]) -> dict[str, str]:
     """The form that these boxes would send."""
-    form = QueryDict(mutable=True)
+    form: dict[str, str] = {}
     for box in shown:
         form.update({box.name: box.text, f"{box.name}.by": "key" if box.by_key else "id"})
         form.update(as_typed(box.item))
@@ -113,20 +111,27 @@ def _box(name: str, input: InputField, mapping: Any, paths: dict[str, Any], sugg
         return Box(name, label, input, _text(mapping["key"] if by_key and mapping else mapping), fitting, by_key)
     if input.type != "list":
         return Box(name, label, input, _text(mapping), fitting)
-    each, item = mapping, ""
+    each, item = mapping, None
     if isinstance(mapping, dict) and (input.of or isinstance(mapping.get("item"), dict)):
-        each, item = mapping.get("each", ""), mapping.get("item", "")
+        each, item = mapping.get("each", ""), mapping.get("item")
     inner: dict[str, Any] = {}
     for one in fitting.get(str(each), ())[:_SAMPLED_ITEMS]:
         inner = paths_in(one, "$item") | inner
     inner |= {path: value for path, value in paths.items() if path.startswith("$body")}
     if input.of:
-        return Box(name, label, input, _text(each), fitting, item=[_box(f"{name}.item", input.of, item, inner, False)])
+        return Box(
+            name,
+            label,
+            input,
+            _text(each),
+            fitting,
+            item=[_box(f"{name}.item", input.of, "" if item is None else item, inner, False)],
+        )
     item_boxes = _boxes(f"{name}.item", input.fields, item or {}, inner, suggests and bool(each))
     return Box(name, label, input, _text(each), fitting, item=item_boxes)
 
 
-def _read(form: QueryDict, input: InputField, name: str) -> Any:
+def _read(form: Mapping[str, Any], input: InputField, name: str) -> Any:
     text = form.get(name, "").strip()
     if text.startswith(("{", "[")):
         with suppress(Refusal):

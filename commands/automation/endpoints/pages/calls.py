@@ -41,7 +41,12 @@ def call_list(request: HttpRequest, access: RoomAccess, command_id: UUID, endpoi
 @room_page()
 def call(request: HttpRequest, access: RoomAccess, command_id: UUID, endpoint_id: UUID, call_id: UUID) -> HttpResponse:
     found = calls.get_call(access, command_id, endpoint_id, call_id)
-    context = {"call": found, "body": found.body, "command_id": command_id, "endpoint_id": endpoint_id}
+    context: dict[str, object] = {
+        "call": found,
+        "body": found.body,
+        "command_id": command_id,
+        "endpoint_id": endpoint_id,
+    }
     with suppress(Refusal):
         context |= {"body": json.dumps_unbounded(json.loads(found.body or ""), indented=True), "is_json": True}
     return render(request, "endpoints/call.html", context)

@@ -126,10 +126,10 @@ def _too_many_megabytes() -> str:
 
 def _read(request: HttpRequest, access: RoomAccess, fields: Sequence[InputField]) -> Json:
     # A name that ends in + keeps an earlier upload, which here would be one of the publisher's own files.
-    request.POST = typed = request.POST.copy()
+    typed = request.POST.copy()
     for name in [name for name in typed if name.endswith("+")]:
         del typed[name]
-    typed["key"] = typed.get("key", "")
+    request.POST = typed  # type: ignore[assignment]
     for file in _files(request):
         file.seek(0)
     return read_inputs(request, access, fields)

@@ -101,6 +101,7 @@ def test_its_publisher_may_approve_its_runs_and_no_others_of_their_own(clinic, c
     hook = clinic.webhook(dedupe="$body.who")
     clinic.bookings.gate(approver_ids=[cast.owner.id])
     ann, bob, cy = (ok(hook.call({"who": who, "slot": clinic.early}), 202)["run_id"] for who in ("Ann", "Bob", "Cy"))
+    assert "Someone from outside asks" in cast.owner.get("/private/notifications").text
     ok(cast.owner.post(f"{cast.url}/runs/{ann}/approve", {}))
     refused(cast.owner.post(f"{cast.url}/runs/{bob}/approve", {}), 409, "assertion_failed")
     ok(cast.owner.post(f"{cast.url}/runs/{cy}/reject", {}))
