@@ -19,6 +19,10 @@ class Sight:
         """As `source`, for rows that are then filtered or sorted."""
         return self.source(table)
 
+    def source_for(self, table: Table, id_sql: str) -> str:
+        """As `source`, where only the record with this id is wanted. The others may be left out."""
+        return self.source(table)
+
     def hides_rows(self, table: Table) -> bool:
         return False
 

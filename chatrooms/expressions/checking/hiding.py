@@ -35,10 +35,12 @@ def unless_hidden(context: Context, result: Term) -> Term:
 
 def linked(context: Context, link: Term, table: Table, alias: str, value: Term) -> Term:
     """`value`, worked out on the visible record `alias` that the link leads to."""
-    source, is_careful = context.sight.source(table), context.sight.is_careful
-    return context.on_linked(
-        _unchecked(link), lambda it: Hop(sql.index_key(it.sql), source, alias, value, is_careful).term
-    )
+
+    def there(it: Term) -> Term:
+        key = sql.index_key(it.sql)
+        return Hop(key, context.sight.source_for(table, key), alias, value, context.sight.is_careful).term
+
+    return context.on_linked(_unchecked(link), there)
 
 
 def joined(context: Context, link: Term, table: Table) -> Term | None:

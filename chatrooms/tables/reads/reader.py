@@ -123,8 +123,11 @@ class Reader(Sight):
 
     def source(self, table: Table) -> str:
         """For looking records up by id or by link. To filter or sort them, use `rows`."""
-        whole, shown = self.data.source(table), self.row_shown_if(table, RULE_ROW)
-        return whole if shown == ALWAYS else f"(SELECT * FROM {whole} {RULE_ROW} WHERE {shown})"
+        return self._shown_among(table, self.data.source(table))
+
+    def _shown_among(self, table: Table, rows_sql: str) -> str:
+        shown = self.row_shown_if(table, RULE_ROW)
+        return rows_sql if shown == ALWAYS else f"(SELECT * FROM {rows_sql} {RULE_ROW} WHERE {shown})"
 
     def rows(self, table: Table) -> str:
         """The table's visible rows, for FROM. Read their cells with `column` or `cell`."""

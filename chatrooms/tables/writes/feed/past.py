@@ -10,7 +10,7 @@ from chatrooms.tables.reads.rule_conditions import Conditions
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
 from chatrooms.tables.sql import fetch_column
 from chatrooms.tables.writes.feed.places import Place
-from chatrooms.tables.writes.log.images import row_from_image
+from chatrooms.tables.writes.log.images import live_image_sql, row_from_image
 
 _NUMBER = "w_moment.number"
 
@@ -28,6 +28,9 @@ class PastReader(Reader):
         self.data = _PastData(reader.snapshot, first, last)
         self.conditions = _PastConditions(self)
         self.conditions.truths = reader.conditions.truths
+
+    def source_for(self, table: Table, id_sql: str) -> str:
+        return self._shown_among(table, self.data.source_for(table, id_sql))
 
     def shown_sql(self, table: SnapshotTable, image_sql: str, number_sql: str) -> str:
         """An image as it was seen after that run: without its version, with hidden cells empty, or null if hidden."""
@@ -51,28 +54,32 @@ class _PastData(Sight):
 
     def source(self, table: Table) -> str:
         """The records that no later run changed, and the others as the first such run found them."""
-        moment = f"greatest({self._first.numbers[table.id]:d}, least({_NUMBER}, {self._last.numbers[table.id]:d}))"
-
-        def later(alias: str) -> str:
-            return f"writes_change {alias} WHERE {alias}.table_id = '{table.id}' AND {alias}.run_number > {moment}"
-
-        def in_no_later_range(id_sql: str) -> str:
-            covers = f"{id_sql} BETWEEN w_range.record_id AND w_range.last_id"
-            return f"NOT EXISTS (SELECT FROM {later('w_range')} AND {covers})"
-
+        later = self._later_sql(table)
         # The id is the log's own, so that a search by id can use the log's index.
         names = self._physical_columns(table)
-        cells = ", ".join("w_found.record_id" if name == "id" else f"w_was.{name}" for name in names)
+        cells = ", ".join("w_first.record_id" if name == "id" else f"w_was.{name}" for name in names)
+        first = f"SELECT DISTINCT ON (record_id) record_id, before FROM {later} ORDER BY record_id, run_number"
         return f"""(
             SELECT w_live.* FROM {WHOLE_DATA.source(table)} w_live
-            WHERE NOT EXISTS (SELECT FROM {later("w_next")} AND w_next.record_id = w_live.id)
-                AND {in_no_later_range("w_live.id")}
+            WHERE NOT EXISTS (SELECT FROM {later} AND record_id = w_live.id) AND {_in_no_range(later, "w_live.id")}
             UNION ALL
-            SELECT {cells}
-            FROM (SELECT * FROM {later("w_next")}) w_found, {row_from_image(table, "w_found.before")} w_was
-            WHERE w_found.before IS NOT NULL AND {in_no_later_range("w_found.record_id")} AND NOT EXISTS (
-                SELECT FROM {later("w_sooner")}
-                    AND w_sooner.record_id = w_found.record_id AND w_sooner.run_number < w_found.run_number))"""
+            SELECT {cells} FROM ({first}) w_first, {row_from_image(table, "w_first.before")} w_was
+            WHERE w_first.before IS NOT NULL AND {_in_no_range(later, "w_first.record_id")})"""
+
+    def source_for(self, table: Table, id_sql: str) -> str:
+        """It reads one entry of the log, however often the record has changed since."""
+        later = self._later_sql(table)
+        first = f"SELECT coalesce(before, '{{}}') FROM {later} AND record_id = w_key.id ORDER BY run_number LIMIT 1"
+        image = f"coalesce(({first}), {live_image_sql(table, 'w_key.id')})"
+        return f"""(
+            SELECT w_was.* FROM (SELECT {id_sql} AS id OFFSET 0) w_key, {row_from_image(table, image)} w_was
+            WHERE {_in_no_range(later, "w_key.id")})"""
+
+    def _later_sql(self, table: Table) -> str:
+        """The table's entries in the log after the moment."""
+        first, last = (place.numbers[table.id] for place in (self._first, self._last))
+        moment = f"least({_NUMBER}, {last:d})"
+        return f"writes_change WHERE table_id = '{table.id}' AND run_number > {first:d} AND run_number > {moment}"
 
     def _physical_columns(self, table: Table) -> list[str]:
         """Those of deleted columns too, which the table's row type still has."""
@@ -85,6 +92,10 @@ class _PastData(Sight):
             )
         names: list[str] = memo[key]
         return names
+
+
+def _in_no_range(entries_sql: str, id_sql: str) -> str:
+    return f"NOT EXISTS (SELECT FROM {entries_sql} AND {id_sql} BETWEEN record_id AND last_id)"
 
 
 class _PastConditions(Conditions):
