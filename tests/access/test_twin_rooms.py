@@ -19,6 +19,7 @@ from chatrooms.tables.results import listing, running, statements
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.sql import fetch_column
 from chatrooms.tables.writes.pages import digests, notifications
+from chatrooms.tables.writes.feed.past import PastReader
 from chatrooms.timeline import mentions
 from chatrooms.timeline import permissions as comments
 from chatrooms.timeline.cards import runs as cards
@@ -104,6 +105,7 @@ LEAKS = {
     "hidden files": (attachments, "files_in_record", _any_file, "ROOM.*file_id"),
     "comments on hidden records": (comments, "_has_record", lambda *_: "true", "ROOM/messages$"),
     "runs that changed what is hidden": (cards, "any_effect_sql", lambda *_: "true", "PAGES/messages$"),
+    "hidden cells in the feed": (PastReader, "may_hide", lambda *_: False, "ROOM/changes"),
     "hidden changes in the history": (Reader, "holds", lambda *_: "true", "ROOM.*/history"),
 }
 

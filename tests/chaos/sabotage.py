@@ -27,7 +27,8 @@ def pay_with_the_rule_lifted(trial):
 def queue_a_trigger_again_under_a_new_id(trial):
     trial.bank.sql("""
         INSERT INTO writes_delivery (room_id, run_id, handler, payload, depth)
-        SELECT room_id, run_id, handler, payload, depth FROM writes_delivery WHERE result LIKE 'Run %' LIMIT 1""")
+        SELECT room_id, run_id, handler, payload, depth FROM writes_delivery
+        WHERE result LIKE '%Run {run_id}%' LIMIT 1""")
 
 
 def lose_outbox_messages(trial):
