@@ -18,8 +18,8 @@ from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.results import listing, running, statements
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.sql import fetch_column
-from chatrooms.tables.writes.pages import digests, notifications
 from chatrooms.tables.writes.feed.past import PastReader
+from chatrooms.tables.writes.pages import digests, notifications
 from chatrooms.timeline import mentions
 from chatrooms.timeline import permissions as comments
 from chatrooms.timeline.cards import runs as cards
