@@ -129,6 +129,11 @@ class Twins:
             yield from self.send("POST", "commands/<Order>/execute", {"inputs": {"customer": customer_id}})
         bulk = {"records": [{"values": {"Customer": hidden_id["Customers"]}}]}
         yield from self.send("POST", "tables/<Orders>/records/bulk", bulk)
+        for table in SIZES:
+            cells = [cell for cell in scenario.cells(table, hidden=True) if cell[1] in UNRULED[table]]
+            changes = [{"id": record_id, "values": {name: None}} for record_id, name in dict(cells).items()]
+            yield from self.send("PATCH", f"tables/<{table}>/records/bulk", {"records": changes})
+            yield from self.send("POST", f"tables/<{table}>/records/bulk/delete", {"ids": [hidden_id[table]]})
         yield from self.send("POST", "tables/<Orders>/records", {"values": new_order(hidden_id["Customers"])})
         yield from self.send("POST", "commands/<Reprice>/execute", {"inputs": {}}, "<own command>")
         yield from self.send("POST", "commands/<Closed>/execute", {"inputs": {}})
@@ -136,6 +141,7 @@ class Twins:
             yield from self.send("POST", f"runs/{run}/undo")
         names = {row["Name"] for side in scenario.sides for row in side["Customers"].values()} - {None}
         for word in dice.sample(sorted(names), 5):
+            yield from self.send("POST", "commands/<Order>/execute", {"inputs": {"customer": {"key": word}}})
             yield from self._preview("Customers", f"Name\n{word}\n", key="Name")
             yield from self._preview("Orders", f"Item,Customer\nnew,{word}\n", columns='{"Customer": {"key": "Name"}}')
 
