@@ -182,9 +182,9 @@ def inputs_of(access: RoomAccess, action: Action) -> types.ObjectType | None:
 def messages_of(trigger: Trigger) -> Iterator[tuple[str, dict[str, str]]]:
     """A handler and a payload for each action, so that it succeeds, fails and is retried alone."""
     for key, action in by_key(trigger.actions).items():
-        payload = {"trigger_id": str(trigger.id), "action": key, "name": trigger.name}
-        if action["type"] == "webhook":
-            payload["lane"] = key
+        # A table's commands keep their order, and wait for no other table's. Each webhook has a lane to itself.
+        lane = key if action["type"] == "webhook" else str(trigger.table_id)
+        payload = {"trigger_id": str(trigger.id), "action": key, "name": trigger.name, "lane": lane}
         yield handler_name(action["type"]), payload
 
 
