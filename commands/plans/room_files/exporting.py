@@ -1,6 +1,6 @@
 """Exports a room as it stands at one moment."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedWriter
 from shutil import copyfileobj
@@ -23,7 +23,7 @@ from chatrooms.expressions import WHOLE_DATA
 from chatrooms.tables.models import Attachment, Counter
 from chatrooms.tables.schema.loading import refreshed, room_snapshot
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
-from chatrooms.tables.sql import execute, sqlstate
+from chatrooms.tables.sql import execute, fetch_column, sqlstate
 from chatrooms.tables.transfer.exports.streaming import streamed_rows
 from commands.plans.room_files import archive, limits
 from commands.plans.room_files.describing import describe_room
@@ -72,6 +72,15 @@ def _hold_schema(access: RoomAccess) -> bool:
     return True
 
 
+def _refuse_too_many(tables: Iterable[SnapshotTable]) -> None:
+    """Counted first, since packing that many records takes far longer than counting them."""
+    records = 0
+    for table in tables:
+        some = f"SELECT FROM {WHOLE_DATA.source(table)} LIMIT {limits.RECORDS + 1}"
+        records += fetch_column(f"SELECT count(*) FROM ({some}) records")[0]
+        limits.check_counts(records=records)
+
+
 class _Packer:
     """Writes the records at once. Attachments never change, so `finish` adds them after the transaction."""
 
@@ -82,7 +91,7 @@ class _Packer:
         self.users: set[str] = set()
         self.file_numbers: dict[str, int] = {}
         self.tables: list[TableRecords] = []
-        self.record_count = 0
+        _refuse_too_many(self.snapshot.tables)
         self.zip.writestr(archive.ROOM, room_text)
         for table in sorted(self.snapshot.tables, key=lambda table: table.name):
             self._add_table(table)
@@ -124,9 +133,8 @@ class _Packer:
             for row in rows:
                 line = json.dumps([None if v is None else write(v) for write, v in zip(writers, row, strict=True)])
                 entry.count += 1
-                self.record_count += 1
                 limits.check_size(subject, lines.write(line + b"\n"), limits.RECORD_MB)
-                limits.check_counts(self.record_count, len(self.file_numbers))
+                limits.check_counts(files=len(self.file_numbers))
 
     def _writer(self, column: SnapshotColumn) -> Callable[[Any], Any]:
         if column.kind.holds_user:

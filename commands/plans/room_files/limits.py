@@ -20,7 +20,7 @@ def check_size(what: str, size: int, limit_mb: int) -> None:
         raise TOO_LARGE(_("{what} can have at most {limit:,} MB.").format(what=what, limit=limit_mb))
 
 
-def check_counts(records: int, files: int) -> None:
+def check_counts(records: int = 0, files: int = 0) -> None:
     if records > RECORDS or files > FILES:
         message = _("A room file can hold at most {records:,} records and {files:,} attachments.")
         raise TOO_LARGE(message.format(records=RECORDS, files=FILES))
