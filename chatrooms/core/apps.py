@@ -14,12 +14,16 @@ class CoreConfig(AppConfig):
     verbose_name = "People and rooms"
 
     def ready(self) -> None:
+        from chatrooms.core import lifetimes
         from chatrooms.core.accounts import ownership
-        from chatrooms.core.pages import mail_setup, setup, sign_in
+        from chatrooms.core.accounts.lifetimes import NOTIFICATIONS
+        from chatrooms.core.pages import lifetime_setup, mail_setup, setup, sign_in
         from chatrooms.core.rooms import members
 
         setup.add_step(setup.COMPANY_STEP)
         setup.add_step(mail_setup.STEP)
+        setup.add_step(lifetime_setup.STEP)
+        lifetimes.register(NOTIFICATIONS)
         user_logged_in.connect(sign_in.note_language)
         ownership.register(members.OWNED_ROOM)
         models.CharField.register_lookup(folding.Folded)

@@ -201,3 +201,13 @@ class KeptAnswer(models.Model):
 
     def __str__(self) -> str:
         return self.slot
+
+
+class Lifetime(models.Model):
+    """How long the operator keeps one kind of thing. A kind without a row has not been chosen, and is kept."""
+
+    kind = models.TextField(primary_key=True)
+    days = models.PositiveIntegerField(null=True, help_text="Empty is for ever.")
+
+    def __str__(self) -> str:
+        return self.kind

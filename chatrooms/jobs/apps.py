@@ -6,6 +6,7 @@ class JobsConfig(AppConfig):
     label = "jobs"
 
     def ready(self) -> None:
+        from chatrooms.core import lifetimes
         from chatrooms.core.mail.sending import send_mail
         from chatrooms.core.web.idempotency import answers
         from chatrooms.jobs import health, leases, sweeps
@@ -18,3 +19,4 @@ class JobsConfig(AppConfig):
         sweeps.every(1, leases.recover_all)
         sweeps.every(60, health.forget_dead_workers)
         sweeps.every(answers.SWEEP_SECONDS, answers.forget_old)
+        sweeps.every(lifetimes.SWEEP_SECONDS, lifetimes.remove_expired)

@@ -9,6 +9,7 @@ class WorkflowsConfig(AppConfig):
     verbose_name = "Workflows"
 
     def ready(self) -> None:
+        from chatrooms.core import lifetimes
         from chatrooms.core.accounts import ownership
         from chatrooms.core.web.pages import sidebar
         from chatrooms.core.web.pages.waiting import SOURCES
@@ -20,6 +21,7 @@ class WorkflowsConfig(AppConfig):
         from composer.workflows.pages import navigation, waiting
         from composer.workflows.plans import Workflows
         from composer.workflows.storage import waking
+        from composer.workflows.storage.lifetimes import WORKFLOW_RUNS, memory_still_needed
 
         sidebar.add_section(navigation.SECTION)
         SOURCES.append(waiting.SOURCE)
@@ -30,4 +32,6 @@ class WorkflowsConfig(AppConfig):
         register(Workflows())
         ownership.register(SAVED_WORKFLOW)
         ownership.register(UNFINISHED_RUN)
+        lifetimes.register(WORKFLOW_RUNS)
+        lifetimes.spare_what_is_named_in(memory_still_needed, "content")
         queue.preload("composer.workflows.engine.roles.conversation")

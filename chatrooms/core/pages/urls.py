@@ -5,6 +5,7 @@ from django.views.generic import RedirectView
 from chatrooms.core.pages import (
     account,
     departments,
+    lifetime_setup,
     mail_setup,
     members,
     navigation,
@@ -27,6 +28,7 @@ urlpatterns = [
     path("setup", setup.setup, name="setup"),
     path("setup/company", setup.new_company, name="new-company"),
     path("setup/mail", mail_setup.test_mail, name="test-mail"),
+    path("setup/lifetimes", lifetime_setup.choose_lifetimes, name="lifetimes"),
     path("account", account.account, name="account"),
     path("account/email", account.change_email, name="email"),
     path("account/password", account.change_password, name="password"),

@@ -8,6 +8,7 @@ class WritesConfig(AppConfig):
     verbose_name = "Runs and deliveries"
 
     def ready(self) -> None:
+        from chatrooms.core import lifetimes
         from chatrooms.core.accounts import ownership
         from chatrooms.core.web.pages import sidebar
         from chatrooms.jobs.mail.outgoing import on_mail
@@ -20,6 +21,7 @@ class WritesConfig(AppConfig):
         from chatrooms.tables.writes.engine import approvers
         from chatrooms.tables.writes.hooks import on_replay
         from chatrooms.tables.writes.log import pruning
+        from chatrooms.tables.writes.log.lifetimes import RUNS, spare_what_waits
         from chatrooms.tables.writes.pages import digests, navigation
         from chatrooms.tables.writes.undo import undoing
 
@@ -42,3 +44,5 @@ class WritesConfig(AppConfig):
         every(digests.SWEEP_SECONDS, digests.sweep)
         every(approvers.SWEEP_SECONDS, approvers.pass_on_stranded)
         every(pruning.SWEEP_SECONDS, pruning.prune)
+        lifetimes.register(RUNS)
+        spare_what_waits()

@@ -133,6 +133,8 @@ class Horizon(models.Model):
 
     room_id = models.UUIDField(primary_key=True)
     number = models.BigIntegerField()
+    # For each table's id, the number of its last successful run that has been removed from the log altogether.
+    removed = models.JSONField(default=dict, db_default={})
 
 
 class ApprovalRule(models.Model):

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import NOT_FOUND
+from chatrooms.core.lifetimes import days_kept
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.permissions import managed_ids
 from chatrooms.tables.reads.reader import Reader
@@ -60,4 +61,6 @@ def find_run(access: RoomAccess, run_id: UUID) -> Run:
 
 
 def _no_such_run() -> Refusal:
+    if days := days_kept("runs"):
+        return NOT_FOUND(_("No such run. A run leaves the log after %(days)d days.") % {"days": days})
     return NOT_FOUND(_("No such run."))

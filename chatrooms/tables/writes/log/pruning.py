@@ -1,4 +1,4 @@
-"""Dropping the row images of runs that are too old to undo. The runs stay in the log."""
+"""Dropping the row images of runs that are too old to undo. The runs stay until their lifetime ends."""
 
 from datetime import datetime, timedelta
 from itertools import takewhile

@@ -97,8 +97,8 @@ def _mark_undone(run: Run, undo_id: UUID) -> None:
     if not Run.objects.filter(id=run.id, undone_by=None).update(undone_by=undo_id):
         raise UNDO_CONFLICT(_("This run has already been undone."), rows=[])
     stands = False
-    while run.kind == "undo":
-        target = Run.objects.only("kind", "inputs").get(id=run.inputs["run_id"])
+    # The earliest runs of a long chain may have left the log.
+    while run.kind == "undo" and (target := Run.objects.only("kind", "inputs").filter(id=run.inputs["run_id"]).first()):
         Run.objects.filter(id=target.id).update(undone_by=run.id if stands else None)
         run, stands = target, not stands
 
