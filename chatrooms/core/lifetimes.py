@@ -13,6 +13,8 @@ from django.db import transaction
 from django.db.models import BigIntegerField, Count, Func, QuerySet, Sum, TextField, Value
 from django.db.models.functions import Cast
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from chatrooms.core.models import Lifetime
 
@@ -66,6 +68,10 @@ def chosen_days() -> dict[str, int | None]:
 
 def days_kept(name: str) -> int | None:
     return KINDS[name].days_kept(chosen_days())
+
+
+def in_words(days: int | None) -> str:
+    return ngettext("%(days)d day", "%(days)d days", days) % {"days": days} if days else _("For ever")
 
 
 @transaction.atomic

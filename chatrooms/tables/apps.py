@@ -13,6 +13,7 @@ class TablesConfig(AppConfig):
     verbose_name = "Tables"
 
     def ready(self) -> None:
+        from chatrooms.core import lifetimes
         from chatrooms.core.accounts import departments, ownership
         from chatrooms.core.web.pages import sidebar
         from chatrooms.jobs.sweeps import every
@@ -21,6 +22,7 @@ class TablesConfig(AppConfig):
         from chatrooms.tables.changes.transaction import announce_rights
         from chatrooms.tables.ownership import MODERATED_TABLE
         from chatrooms.tables.pages import navigation
+        from chatrooms.tables.storage.erasing import DELETED_TABLES
 
         sidebar.add_section(navigation.SECTION)
         post_migrate.connect(_install_expression_helpers, sender=self)
@@ -30,6 +32,7 @@ class TablesConfig(AppConfig):
         ownership.on_access_change(announce_rights)
         hooks.on_recompile(dependencies.ACCESS_RULE, access_rules.broken_access_rules)
         every(attachments.SWEEP_SECONDS, attachments.purge_unused)
+        lifetimes.register(DELETED_TABLES)
 
 
 def _install_expression_helpers(using: str, **_signal: Any) -> None:

@@ -25,6 +25,7 @@ urlpatterns = [
     path(f"{ROOM}/groups/<uuid:group_id>", groups.GroupView.as_view()),
     path(f"{ROOM}/tags", tags.TagsView.as_view()),
     path(f"{ROOM}/tags/<uuid:tag_id>", tags.TagView.as_view()),
+    path("", include("chatrooms.tables.storage.urls")),
     path("", include("chatrooms.tables.pages.urls")),
     path("", include("chatrooms.tables.pages.grid.urls")),
 ]

@@ -8,6 +8,7 @@ class AutomationConfig(AppConfig):
 
     def ready(self) -> None:
         from chatrooms.core.accounts import departments, ownership
+        from chatrooms.core.lifetimes import spare_what_is_named_in
         from chatrooms.jobs.mail.outgoing import on_mail
         from chatrooms.jobs.outbox.handlers import on_delivery
         from chatrooms.jobs.sweeps import every
@@ -17,6 +18,7 @@ class AutomationConfig(AppConfig):
         from commands.authoring.callbacks import HANDLER
         from commands.automation import dependents, input_checks
         from commands.automation.messages import mail, notices
+        from commands.automation.models import Schedule
         from commands.automation.schedules import schedules
         from commands.automation.triggers import dates, department_formulas, firing, triggers
         from commands.automation.webhooks import api_tools, callbacks
@@ -38,6 +40,7 @@ class AutomationConfig(AppConfig):
         on_preview(MAIL_HANDLER, mail.preview)
         every(dates.SWEEP_SECONDS, dates.sweep)
         every(dates.FORGETTING_SECONDS, dates.forget_old)
+        spare_what_is_named_in(lambda room_id: Schedule.objects.filter(chatroom=room_id), "inputs")
         on_recompile(triggers.KIND, triggers.broken_triggers)
         departments.register_formulas(department_formulas.of_triggers)
         ownership.register(triggers.OWNED)

@@ -6,15 +6,11 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, ngettext
+from django.utils.translation import gettext_lazy
 
 from chatrooms.core import lifetimes
 from chatrooms.core.pages.setup import Step, require_operator
 from chatrooms.core.web.pages import cleaned, go_to, page
-
-
-def in_words(days: int | None) -> str:
-    return ngettext("%(days)d day", "%(days)d days", days) % {"days": days} if days else _("For ever")
 
 
 def _outcome() -> str:
@@ -22,7 +18,7 @@ def _outcome() -> str:
     if lifetimes.KINDS.keys() - chosen.keys():
         return ""
     return " · ".join(
-        _("%(kind)s: %(time)s") % {"kind": kind.title, "time": in_words(kind.days_kept(chosen))}
+        _("%(kind)s: %(time)s") % {"kind": kind.title, "time": lifetimes.in_words(kind.days_kept(chosen))}
         for kind in lifetimes.KINDS.values()
     )
 

@@ -77,10 +77,10 @@ def restore(
 
 
 def _undelete_table(access: RoomAccess, change: SchemaChange, table_id: str) -> None:
-    deleted = Table.objects.filter(chatroom_id=access.room_id, id=table_id, deleted_at__isnull=False)
+    deleted = Table.objects.filter(chatroom_id=access.room_id, id=table_id, deleted_at__isnull=False, is_erased=False)
     model = deleted.first()
     if model is None:
-        raise NOT_FOUND(_("No such table has been deleted."))
+        raise NOT_FOUND(_("No such table has been deleted, or it was deleted too long ago to be restored."))
     permissions.require_manage(access, without_columns(change.snapshot, model))
     change.edit(table_id)
     deleted.update(name=drafts.free_table_name(change.snapshot, model.name), deleted_at=None)

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.folding import fold
+from chatrooms.core.lifetimes import days_kept
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import parse
 from chatrooms.core.web.pages import go_to, room_page
@@ -63,7 +64,8 @@ def new_table(request: HttpRequest, access: RoomAccess) -> HttpResponse:
 
 @room_page()
 def deleted(request: HttpRequest, access: RoomAccess) -> HttpResponse:
-    return render(request, "tables/deleted.html", {"deleted": descriptions.list_deleted(access)})
+    context = {"deleted": descriptions.list_deleted(access), "days": days_kept("deleted_tables")}
+    return render(request, "tables/deleted.html", context)
 
 
 @room_page("POST", writes_room=True)

@@ -99,7 +99,7 @@ def format_of(snapshot: Snapshot, column: SnapshotColumn) -> Format | None:
 def list_deleted(access: RoomAccess) -> list[DeletedOut]:
     """The tables and columns that the caller may restore, most recently deleted first."""
     snapshot = room_snapshot(access)
-    tables = Table.objects.filter(chatroom_id=access.room_id, deleted_at__isnull=False)
+    tables = Table.objects.filter(chatroom_id=access.room_id, deleted_at__isnull=False, is_erased=False)
     columns = Column.objects.filter(table_id__in=permissions.managed_ids(access, snapshot), deleted_at__isnull=False)
     deleted = [
         DeletedOut(table_id=str(t.id), name=t.name, table_name=t.name, deleted_at=t.deleted_at)

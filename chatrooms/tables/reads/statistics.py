@@ -1,6 +1,6 @@
 """What PostgreSQL has measured of a table. It chooses between ways to the same result, so it may be a little old."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import inf
 from time import monotonic
 
@@ -34,3 +34,11 @@ def table_sizes(tables: Sequence[SnapshotTable]) -> dict[str, int]:
     """By id, how many records each has ever had. Unlike PostgreSQL's own count, it is right just after an import."""
     names = {table.relation: table.id for table in tables}
     return {names[name]: size for name, size in fetch_all(_SIZES, [list(names)])}
+
+
+def sizes_on_disk(tables: Iterable[SnapshotTable]) -> dict[str, int]:
+    """In bytes, with their indexes, by id. A table that has been dropped is left out."""
+    relations = {table.id: table.relation for table in tables}
+    query = "SELECT id, pg_total_relation_size(to_regclass(name)) FROM unnest(%s::text[], %s::text[]) given (id, name)"
+    sizes = fetch_all(query, [list(relations), list(relations.values())])
+    return {table_id: size for table_id, size in sizes if size is not None}

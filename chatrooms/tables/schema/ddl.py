@@ -17,6 +17,10 @@ def create_storage(table: SnapshotTable) -> None:
     Counter.objects.bulk_create(Counter(column_id=column.id) for column in table.columns if column.kind.numbered)
 
 
+def drop_table(table: SnapshotTable) -> None:
+    execute(f"DROP TABLE IF EXISTS {table.relation}")
+
+
 def add_storage(table: SnapshotTable, column: SnapshotColumn) -> None:
     """Existing records get the column's default."""
     if column.kind.stored:

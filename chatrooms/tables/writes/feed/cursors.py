@@ -34,7 +34,10 @@ def read_cursor(log: RoomLog, sight: str, cursor: str) -> Place:
         raise expired("sight")
     run_number, position, *numbers = (int(each, 16) for each in words[3:])
     place = Place(dict(zip(sorted(log.table_ids), numbers, strict=True)), run_number, position)
-    if words[2] != _history(log, place):
+    if any(place.numbers[table_id] < number for table_id, number in log.removed.numbers.items()):
+        raise expired("age")
+    # The run that it stands at may have left the log, with nothing missed.
+    if _last_passed(place) not in set(log.removed.numbers.values()) - {0} and words[2] != _history(log, place):
         raise expired("restored")
     return place
 
@@ -49,4 +52,8 @@ def digest(*facts: object) -> str:
 
 def _history(log: RoomLog, place: Place) -> str:
     """After a restore, the same numbers go to other runs."""
-    return digest(log.run_ids([place.run_number, *place.numbers.values()]))
+    return digest(log.run_ids([place.run_number, _last_passed(place)]))
+
+
+def _last_passed(place: Place) -> int:
+    return max(place.numbers.values(), default=0)

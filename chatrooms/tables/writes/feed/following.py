@@ -21,7 +21,6 @@ from chatrooms.tables.writes.feed.past import PastReader
 from chatrooms.tables.writes.feed.places import END, LoggedRun, Place, RoomLog
 from chatrooms.tables.writes.feed.schemas import NOW, ChangeItem, ChangePage, ChangeQuery
 from chatrooms.tables.writes.log.effects import present
-from chatrooms.tables.writes.models import Horizon
 
 SEARCHING_SECONDS = 10
 """How long a page goes on looking past changes that the person cannot see."""
@@ -45,7 +44,6 @@ class _Page:
     def __init__(self, reader: Reader, query: ChangeQuery) -> None:
         self.reader, self.query, self.outlook = reader, query, Outlook(reader)
         self.log = RoomLog(reader.access.room_id, self.outlook.followed_ids)
-        self.horizon = Horizon.objects.filter(room_id=self.log.room_id).values_list("number", flat=True).first() or 0
         self.found: list[tuple[Entry, list[Any]]] = []
         self.characters_left = limits.CHARACTERS_IN_A_PAGE_OF_EFFECTS
         self.deadline = time.monotonic() + SEARCHING_SECONDS
@@ -58,7 +56,7 @@ class _Page:
         elif cursor:
             place = self._fill(read_cursor(self.log, sight, cursor))
         else:
-            place = self._fill(self.log.place_before(max(self.outlook.last_structure_change, self.horizon) + 1))
+            place = self._fill(self.log.place_before(max(self.outlook.last_structure_change, self.log.horizon) + 1))
         return ChangePage(items=self._items(), cursor=write_cursor(self.log, sight, place))
 
     @property
@@ -72,7 +70,7 @@ class _Page:
     def _fill(self, place: Place) -> Place:
         stretch = max(self.query.limit, FIRST_STRETCH)
         while runs := self.log.runs_after(place, stretch):
-            if runs[0].number <= self.horizon:
+            if runs[0].number <= self.log.horizon:
                 raise expired("age")
             past = PastReader(self.reader, place, place.after(runs))
             if not place.run_number:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from chatrooms.tables.sql import fetch_all
-from chatrooms.tables.writes.models import RunStatus
+from chatrooms.tables.writes.models import Horizon, RunStatus
 from chatrooms.tables.writes.runs.paging import NEWEST_OF_ONE, one_of_each_cohort
 
 END = 2**63 - 1
@@ -56,6 +56,10 @@ class RoomLog:
 
     def __init__(self, room_id: UUID, table_ids: Collection[str]) -> None:
         self.room_id, self.table_ids = room_id, frozenset(table_ids)
+        horizon = Horizon.objects.filter(room_id=room_id).first() or Horizon(number=0)
+        self.horizon = horizon.number
+        self.removed = Place({table_id: horizon.removed.get(table_id, 0) for table_id in self.table_ids})
+        """The place after the runs that have left the log."""
         # A cohort's runs all have the same tables, so its index serves as one by table.
         self._cohorts = {
             run.cohort: followed
@@ -65,8 +69,7 @@ class RoomLog:
 
     def place_before(self, number: int) -> Place:
         last = fetch_all(_LAST, {"id": self.room_id, "cohorts": list(self._cohorts), "below": number})
-        start = Place(dict.fromkeys(self.table_ids, 0))
-        return start.after(LoggedRun(found, self._cohorts[cohort]) for cohort, found in last)
+        return self.removed.after(LoggedRun(found, self._cohorts[cohort]) for cohort, found in last)
 
     def runs_after(self, place: Place, count: int) -> list[LoggedRun]:
         """In order. A run that is partly passed comes alone."""

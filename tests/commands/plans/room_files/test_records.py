@@ -124,6 +124,14 @@ def test_blank_lines_among_records_are_passed_over_but_not_without_end(source, a
     assert members(export(target, records=True))["records/1.jsonl"] == lines
 
 
+def test_too_many_records_are_refused_before_any_is_packed(source, monkeypatch):
+    monkeypatch.setattr(limits, "RECORDS", 2)
+    # Packing even one would be refused in other words.
+    monkeypatch.setattr(limits, "RECORD_MB", 0)
+    refusal = refused(source.owner.get(f"{source.url}/export", {"records": True}), 413, "too_large")
+    assert "at most 2 records" in refusal["message"]
+
+
 def test_a_record_too_long_to_import_is_not_exported(source, monkeypatch):
     monkeypatch.setattr(limits, "RECORD_MB", 0)
     refusal = refused(source.owner.get(f"{source.url}/export", {"records": True}), 413, "too_large")
