@@ -23,6 +23,19 @@ STRUCTURE = """
     UNION SELECT tablename, indexname FROM pg_indexes WHERE schemaname = 'public' AND tablename = ANY (%(tables)s)
     UNION SELECT proname, prosrc FROM pg_proc WHERE pronamespace = 'expr'::regnamespace OR proname ^@ 'writes_'
 """
+AGED_BY = {
+    "writes_run": "finished_at",
+    "core_notification": "created_at",
+    "workflows_workflowrun": "updated_at",
+    "composer_thread": "updated_at",
+    "tables_table": "deleted_at",
+}
+SWEEP = """
+from chatrooms.core.lifetimes import remove_expired
+from chatrooms.tables.writes.log.pruning import prune
+prune()
+remove_expired()
+"""
 
 
 @pytest.mark.parametrize("backup", sorted(make.FOLDER.glob("*.backup")), ids=lambda path: path.stem)
@@ -47,6 +60,7 @@ def test_a_restored_installation_goes_on_where_it_left_off(backup, tmp_path):
         check_undo(room, facts)
         check_thread_and_model_key(room, model)
         check_workflow(room, facts)
+        check_that_nothing_expires_until_the_operator_chooses(room, up, database)
 
 
 def test_the_backup_is_made_with_every_column_type():
@@ -62,6 +76,28 @@ def check_that_it_is_built_like_a_new_one(database):
 def check_that_timers_find_their_functions(database):
     (function,) = database.execute("SELECT function FROM jobs_timer WHERE key ^@ 'schedule:'").fetchone()
     assert callable(import_string(function))
+
+
+def check_that_nothing_expires_until_the_operator_chooses(room, up, database):
+    def stored():
+        return {each["kind"]: (each["count"], each["days_kept"]) for each in room.api.get(url)["expiring"]}
+
+    def sweep():
+        swept = program("shell", "-c", SWEEP, **up.addresses, COMPOSER_SECRET_KEY="unused")
+        assert swept.returncode == 0, swept.stderr
+
+    url = f"{room.url}/storage"
+    room.add_table({"name": "Deleted", "columns": [{"name": "Name", "type": "text"}]})
+    room.api.call("DELETE", room.table_url("Deleted"))
+    before = stored()
+    assert {days for _count, days in before.values()} == {None}
+    for table, moment in AGED_BY.items():
+        database.execute(f"UPDATE {table} SET {moment} = {moment} - interval '10 years'")
+    sweep()
+    assert all(stored()[kind][0] >= count for kind, (count, _days) in before.items())
+    database.execute("INSERT INTO core_lifetime SELECT unnest(%s::text[]), 365", [list(before)])
+    sweep()
+    assert all(stored()[kind][0] < before[kind][0] for kind in ("runs", "notifications", "threads", "deleted_tables"))
 
 
 def check_records_and_files(room, facts):
