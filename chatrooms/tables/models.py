@@ -39,6 +39,8 @@ class Table(models.Model):
     version = models.UUIDField(db_default=RandomUUID(), editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
     deleted_at = models.DateTimeField(null=True, blank=True)
+    # It was deleted too long ago to be restored, and its records are gone.
+    is_erased = models.BooleanField(default=False, db_default=False)
 
     def __str__(self) -> str:
         return self.name
