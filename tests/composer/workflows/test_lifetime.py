@@ -7,7 +7,8 @@ from tests.support.workflows import step
 
 def test_a_finished_run_goes_and_one_that_waits_keeps_the_command_that_it_waits_for(cast, chat, shop):
     order = step("order", "tool_call", tool="place_order")
-    finished = shop.run(order).finish()
+    finished = shop.run(order)
+    finished.finish()
     rule = {"approver_ids": [str(cast.member.id)], "on": ["insert"]}
     assert cast.owner.put(f"{cast.url}/tables/{shop.tables['Orders']}/approval", rule).status_code == 200
     waiting = shop.run(order)
