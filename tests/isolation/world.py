@@ -367,7 +367,8 @@ class World:
 
     def as_its_owner_sees_it(self):
         readable = (route for route in routes() if route.operation and route.method == "GET")
-        objects = [each for each in readable if each.parameters and not each.pattern.endswith(("/events", "/export"))]
+        never_the_same = ("/events", "/export", "/changes", "/storage")
+        objects = [each for each in readable if each.parameters and not each.pattern.endswith(never_the_same)]
         lists = {route.short: self.cast.owner.get(self.path(route)).getvalue() for route in objects}
         own = ("/private/api-keys", "/private/users", "/private/departments", "/private/notifications")
         return lists | {path: self.cast.owner.get(path).content for path in own}
