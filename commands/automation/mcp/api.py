@@ -6,6 +6,7 @@ from django.http import HttpResponse
 from pydantic import BaseModel, Field
 from rest_framework.response import Response
 
+from chatrooms.core.auth.credentials import KeyScope
 from chatrooms.core.web.rest import Listing, Reply, RoomView, operation
 from chatrooms.tables.writes.schemas import Pending, RunResult
 from commands.automation.mcp.read_tools import calls_read_tool
@@ -19,7 +20,7 @@ class AgentView(RoomView):
     """A read-only key may POST here: the run itself refuses a command that writes."""
 
     reading_scopes = ("run",)
-    writing_scopes = ("run",)
+    writing_scopes: tuple[KeyScope, ...] = ("run",)
     checks_key_limits = True
     writes_room = True
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from chatrooms.core.auth.credentials import INVALID_TOKEN, Caller, digest, stamp_of
 from chatrooms.core.errors.common import NOT_FOUND, UNAUTHENTICATED
 from chatrooms.core.models import User
-from commands.automation.oauth.models import Client, Grant, Token
+from commands.automation.oauth.models import SCOPES, Client, Grant, Token
 
 ACCESS_PREFIX = "cca_"
 REFRESH_PREFIX = "ccr_"
@@ -46,7 +46,8 @@ def caller_of(access_token: str, room_id: UUID) -> Caller:
         grant__chatroom=room_id,
     )
     for user_id, stamp, scopes in tokens.values_list("grant__user", "grant__stamp", "scopes"):
-        return Caller(user_id, via_api_key=True, only_room_id=room_id, scopes=tuple(scopes), stamp=stamp)
+        held = tuple(scope for scope in SCOPES if scope in scopes)
+        return Caller(user_id, via_api_key=True, only_room_id=room_id, scopes=held, stamp=stamp)
     raise UNAUTHENTICATED(INVALID_TOKEN)
 
 
