@@ -65,7 +65,7 @@ _MAY_DIFFER = [
     (name, re.compile(pattern))
     for name, pattern in (
         ("time", r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*"),
-        ("time", r">[^<>]*</time>"),
+        ("time", r"(?s)<time\b.*?</time>"),
         ("time, in words", r"[A-Z][a-z]+\.? \d\d?, \d{4}(, (noon|midnight|\d\d?(:\d\d)? [ap]\.m\.))?"),
         ("time", r'("timestamp":|id="step-)\d+'),
         ("version", r'version(":|=\\?"|" value="|\\":)\d+'),
