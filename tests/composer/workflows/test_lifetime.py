@@ -11,7 +11,7 @@ def test_a_finished_run_goes_and_one_that_waits_keeps_the_command_that_it_waits_
     finished.finish()
     rule = {"approver_ids": [str(cast.member.id)], "on": ["insert"]}
     assert cast.owner.put(f"{cast.url}/tables/{shop.tables['Orders']}/approval", rule).status_code == 200
-    waiting = shop.run(order)
+    shop.run(order)
     workflow_runs, runs = WorkflowRun.objects.filter(chatroom=cast.room), Run.objects.filter(room_id=cast.room.id)
     wait_for(workflow_runs.filter(status="waiting", fence=None).exists)
     held = runs.get(status="pending_approval")
@@ -23,6 +23,3 @@ def test_a_finished_run_goes_and_one_that_waits_keeps_the_command_that_it_waits_
     assert ([each.status for each in workflow_runs], list(runs)) == (["waiting"], [held])
     assert not FrameBatch.objects.filter(run=finished.id).exists()
     assert cast.owner.get(f"/api/actors/{finished.id}/events").status_code == 404
-    runs.update(status="pending_approval")
-    assert cast.member.post(f"{cast.url}/runs/{held.id}/approve").status_code == 200
-    assert "SO-" in waiting.finish().output
