@@ -7,21 +7,28 @@ a user's request rate and open sockets, is counted and refused. Each process kee
 import asyncio
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Hashable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from typing import TypeVar
 from uuid import UUID
 from weakref import WeakValueDictionary
 
 from django.conf import settings
 from django.utils.translation import gettext as _
 
+from chatrooms.core import patience
+from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import BUSY, TOO_MANY_AT_ONCE, TOO_MANY_REQUESTS
+from chatrooms.core.errors.exceptions import OUTAGES
+from chatrooms.core.storage.database import fetch_value, in_database
 
 LONGEST_WAIT_SECONDS = 30
 TURN_PAUSE_SECONDS = 0.001
 WINDOW_SECONDS = 60
+_LOOKING_SECONDS = 0.05
 
+_T = TypeVar("_T")
 Place = AbstractAsyncContextManager[None]
 
 # The connection pool has this many left beside those of `in_database`.
@@ -80,6 +87,36 @@ async def _place_or_busy(work: str, room_id: UUID | None, places: int) -> AsyncI
         yield
     finally:
         queue.release()
+
+
+async def past_obstacles(attempt: Callable[[], Awaitable[_T]]) -> _T:
+    """Makes the attempt again after each long job that it steps aside for, and a last time when its wait is over."""
+    current, deadline = patience.Attempt(), 0.0
+    while True:
+        token = patience.attempt.set(current)
+        try:
+            outcome = await attempt()
+            if not patience.will_be_repeated():
+                return outcome
+        except Refusal:
+            if not patience.will_be_repeated():
+                raise
+        finally:
+            patience.attempt.reset(token)
+        assert current.obstacle
+        deadline = deadline or time.monotonic() + LONGEST_WAIT_SECONDS
+        current = patience.Attempt(is_repeat=True, is_last=not await _goes(current.obstacle, deadline))
+
+
+async def _goes(obstacle: str, deadline: float) -> bool:
+    """Of all who wait for one obstacle, only the first keeps looking."""
+    try:
+        async with asyncio.timeout(deadline - time.monotonic()), _share("looking", obstacle, places=1):
+            while await in_database(fetch_value, obstacle):
+                await asyncio.sleep(_LOOKING_SECONDS)
+    except (TimeoutError, *OUTAGES):
+        return False
+    return True
 
 
 def _half_of_the_threads() -> int:
@@ -163,6 +200,8 @@ class RequestRate:
 
     def count(self, sender: Hashable, most: int | None = None) -> None:
         """A sender is a user's id, or for a published command its address or a visitor to it."""
+        if (attempt := patience.attempt.get()) and attempt.is_repeat:
+            return
         if (now := time.monotonic()) >= self._window_ends:
             self._counts, self._window_ends = Counter(), now + WINDOW_SECONDS
         self._counts[sender] += 1

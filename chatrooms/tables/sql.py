@@ -1,10 +1,16 @@
 """Raw SQL on Django's connection."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import Error, OperationalError, connection
+from django.utils.translation import gettext as _
+
+from chatrooms.core import patience
+from chatrooms.core.errors.common import BUSY
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -15,7 +21,9 @@ READ_SECONDS = 30
 READ_MB = 64
 DEADLOCK = "40P01"
 CANCELLED = "57014"
+LOCK_NOT_AVAILABLE = "55P03"
 _DEADLOCK_RETRIES = 4
+_BRIEF_WAIT = "SET LOCAL lock_timeout = 25"
 
 
 def execute(sql: str, params: Parameters = None) -> None:
@@ -37,9 +45,29 @@ def time_limit_sql(seconds: float | None = None) -> str:
 def fetch_each(*statements: str) -> list[Rows]:
     """Runs a caller's statements under a time limit, in one round trip. Gives the rows of those that return some."""
     lifted = ["SET LOCAL statement_timeout TO DEFAULT"] if connection.in_atomic_block else []
-    with connection.cursor() as cursor:
-        cursor.execute("; ".join([time_limit_sql(), *statements, *lifted]))
-        return [cursor.fetchall() for _ in iter(cursor.nextset, None) if cursor.pgresult.nfields]
+    may_leave = patience.may_step_aside() and not connection.in_atomic_block
+    sql = "; ".join([time_limit_sql(), *([_BRIEF_WAIT] if may_leave else []), *statements, *lifted])
+    with connection.cursor() as cursor, stepping_aside(sql) if may_leave else nullcontext():
+        cursor.execute(sql)
+        return [cursor.fetchall() for _more in iter(cursor.nextset, None) if cursor.pgresult.nfields]
+
+
+@contextmanager
+def stepping_aside(sql: str) -> Iterator[None]:
+    """A read waits only for a change of structure: for the tables that it alters, or the gates that it has shut."""
+    try:
+        yield
+    except OperationalError as error:
+        if sqlstate(error) != LOCK_NOT_AVAILABLE:
+            raise
+        names = ",".join(sorted(set(re.findall(r"\btbl_[0-9a-f]{32}\b", sql))))
+        gates = ",".join(sorted(set(re.findall(r"pg_advisory_xact_lock_shared\(1, (\d+)\)", sql))))
+        patience.step_aside(
+            "SELECT EXISTS (SELECT FROM pg_locks WHERE mode = 'AccessExclusiveLock'"
+            f" AND relation IN (SELECT oid FROM pg_class WHERE relname = ANY ('{{{names}}}'))"
+            f" OR mode = 'ExclusiveLock' AND classid = 1 AND objsubid = 2 AND objid = ANY ('{{{gates}}}'))"
+        )
+        raise BUSY(_("The table is busy. Try again in a moment.")) from None
 
 
 def fetch_in_time(sql: str) -> Rows:
@@ -75,7 +103,7 @@ def retries_deadlocks(change: Callable[_P, _T]) -> Callable[_P, _T]:
 
     @wraps(change)
     def retrying(*args: _P.args, **kwargs: _P.kwargs) -> _T:
-        for _ in range(_DEADLOCK_RETRIES):
+        for _attempt in range(_DEADLOCK_RETRIES):
             try:
                 return change(*args, **kwargs)
             except OperationalError as error:

@@ -5,17 +5,19 @@ view and all of its middleware take one crossing, and only async views, which wa
 """
 
 import asyncio
+import logging
 import os
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from django.core.handlers.asgi import ASGIHandler
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 
+from chatrooms.core import patience
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.exceptions import full_disk
-from chatrooms.core.fairness import request_threads
+from chatrooms.core.fairness import past_obstacles, request_threads
 from chatrooms.core.logs import logged_as
 from chatrooms.core.storage.database import run_on
 from chatrooms.core.storage.disk import is_disk_full
@@ -26,10 +28,27 @@ from config.serving.routes import Route, route_of
 
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 Send = Callable[[Mapping[str, Any]], Awaitable[None]]
+_REPEATABLE = ("writes_room", "runs_queries")
+
+# An attempt that steps aside is not an error.
+logging.getLogger("django.request").addFilter(lambda _record: not patience.will_be_repeated())
 
 
 class _NoRoomForBody(Exception):
     pass
+
+
+class _KeptBody:
+    """Django closes a body once it has read it, but a request that steps aside is read again."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.file, name)
+
+    def close(self) -> None:
+        pass
 
 
 class HttpApplication(ASGIHandler):
@@ -60,6 +79,8 @@ class HttpApplication(ASGIHandler):
         if request and "CONTENT_LENGTH" not in request.META and (length := body_file.seek(0, os.SEEK_END)):
             request.META["CONTENT_LENGTH"] = str(length)
             body_file.seek(0)
+        if request:
+            request.body_file = body_file  # type: ignore[attr-defined]
         return request, refusal
 
     async def _serve(self, scope: dict[str, Any], receive: Receive, send: Send) -> None:
@@ -69,7 +90,7 @@ class HttpApplication(ASGIHandler):
         self.unfinished += 1
         try:
             with await self.read_body(receive) as body:
-                request, refusal = self.create_request(scope, body)
+                request, refusal = self.create_request(scope, cast(IO[bytes], _KeptBody(body)))
                 await self.send_response(refusal if request is None else await self.run_get_response(request), send)
         finally:
             self.unfinished -= 1
@@ -99,11 +120,20 @@ class HttpApplication(ASGIHandler):
         await super().send_response(response, send)
 
     async def _respond_in_turn(self, route: Route, request: HttpRequest) -> HttpResponseBase:
+        async def attempt() -> HttpResponseBase:
+            current = patience.attempt.get()
+            fresh = self._afresh(request) if current and current.is_repeat else request
+            async with route.place_for(fresh):
+                return await run_on(request_threads, self._respond, route, fresh)
+
         try:
-            async with route.place_for(request):
-                return await run_on(request_threads, self._respond, route, request)
+            return await (past_obstacles(attempt) if _can_be_repeated(route, request) else attempt())
         except Refusal as refusal:
             return refusal_response(refusal)
+
+    def _afresh(self, request: Any) -> HttpRequest:
+        request.body_file.seek(0)
+        return cast(HttpRequest, self.create_request(request.scope, request.body_file)[0])
 
     def _respond(self, route: Route, request: HttpRequest) -> HttpResponseBase:
         try:
@@ -125,3 +155,11 @@ class HttpApplication(ASGIHandler):
                 await run_on(request_threads, response.close)
 
         return pull()
+
+
+def _can_be_repeated(route: Route, request: HttpRequest) -> bool:
+    """A room's reads and its writes to tables. Other requests may save things that `patience` does not hear of."""
+    if not route.match or "chatroom_id" not in route.match.kwargs:
+        return False
+    view = getattr(route.match.func, "view_class", route.match.func)
+    return request.method in ("GET", "HEAD") or any(getattr(view, mark, False) for mark in _REPEATABLE)

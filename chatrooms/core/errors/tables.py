@@ -15,3 +15,4 @@ UNKNOWN_NAMES = {
 CANNOT_RESTORE = ErrorKind("cannot_restore", 409)
 CONVERSION_FAILED = ErrorKind("conversion_failed", 409)
 IN_USE = ErrorKind("in_use", 409)
+STOPPED = ErrorKind("stopped", 409)

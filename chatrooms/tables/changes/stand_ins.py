@@ -11,11 +11,13 @@ from uuid import UUID
 from django.db import transaction
 
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.tables.locks import giving_way_sql
 from chatrooms.tables.models import Column, Counter, DataVersion
 from chatrooms.tables.reads.indexes import ensure_index, existing_indexes
 from chatrooms.tables.rehearsal import Rehearsal, rehearsal
+from chatrooms.tables.restarts import StartAgain
 from chatrooms.tables.schema.constraints import table_constraints
-from chatrooms.tables.schema.loading import load_snapshot
+from chatrooms.tables.schema.loading import load_snapshot, room_snapshot
 from chatrooms.tables.schema.log_trigger import install_log
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable, physical_name, physical_schema
 from chatrooms.tables.sql import execute, fetch_column
@@ -34,6 +36,20 @@ def rehearsing(access: RoomAccess, *, is_blind: bool = False) -> Iterator[Rehear
             transaction.set_rollback(True)
     finally:
         rehearsal.reset(token)
+
+
+@contextmanager
+def on_stand_ins(access: RoomAccess, table_id: str) -> Iterator[None]:
+    """Rehearses writes to one table without locking the room. A change to what it has copied cancels it."""
+    snapshot = room_snapshot(access)
+    with transaction.atomic():
+        execute(giving_way_sql(_with_targets(snapshot, {table_id})))
+        with rehearsing(access) as current:
+            current.real, current.with_records = load_snapshot(access.room_id), True
+            if current.real.version != snapshot.version:
+                raise StartAgain
+            stand_in([table_id])
+            yield
 
 
 def stand_in(table_ids: Iterable[str], *, with_referrers: bool = False) -> None:

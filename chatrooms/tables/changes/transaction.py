@@ -9,20 +9,23 @@ from uuid import UUID, uuid4
 from django.db import OperationalError, transaction
 from django.utils.translation import gettext as _
 
+from chatrooms.core import patience
+from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import BUSY
 from chatrooms.core.models import Chatroom
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.storage.database import lock_row
 from chatrooms.jobs.events import publish_on_commit
 from chatrooms.tables import permissions
 from chatrooms.tables.changes.dependencies import recompile_dependents
 from chatrooms.tables.changes.hooks import watch_things
-from chatrooms.tables.locks import lock_for_change
+from chatrooms.tables.locks import job_in_the_way, lock_for_change
+from chatrooms.tables.long_jobs import STRUCTURE, busy_behind, stopped
 from chatrooms.tables.models import Table
+from chatrooms.tables.rehearsal import rehearsal
 from chatrooms.tables.schema.loading import load_snapshot, room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
-from chatrooms.tables.sql import execute, sqlstate
-
-_LOCK_NOT_AVAILABLE = "55P03"
+from chatrooms.tables.sql import CANCELLED, LOCK_NOT_AVAILABLE, execute, sqlstate
 
 
 def schema_channel(room_id: UUID) -> str:
@@ -95,7 +98,8 @@ def schema_change(access: RoomAccess, table_ids: Iterable[UUID | str] = ()) -> I
     try:
         with transaction.atomic():
             execute("SET LOCAL lock_timeout = '30s'")
-            room.select_for_update(no_key=True).values_list("id").get()
+            lock_row(Chatroom, access.room_id)
+            execute("SELECT writes_label(%s, %s, %s)", [STRUCTURE, access.user_id, access.room_id])
             change = SchemaChange(load_snapshot(access.room_id), {str(id_) for id_ in table_ids})
             change.lock(change.table_ids)
             # Change the version before the block too, so that a half-made change is not cached under the old version.
@@ -112,9 +116,17 @@ def schema_change(access: RoomAccess, table_ids: Iterable[UUID | str] = ()) -> I
             for record in change.recorders:
                 record()
             publish_on_commit(schema_channel(access.room_id), {"schema": True})
+        if not rehearsal.get():
+            patience.note_write()
+    except Refusal as refusal:
+        if refusal.kind == BUSY and not refusal.extra and not is_combined():
+            raise busy_behind(access, job_in_the_way(refusal.__cause__)) from None
+        raise
     except OperationalError as error:
-        if sqlstate(error) == _LOCK_NOT_AVAILABLE:
+        if sqlstate(error) == LOCK_NOT_AVAILABLE:
             raise BUSY(_("The table is busy. Try again in a moment.")) from None
+        if sqlstate(error) == CANCELLED and not is_combined():
+            raise stopped() from None
         raise
 
 

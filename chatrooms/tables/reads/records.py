@@ -8,12 +8,14 @@ from django.db import DatabaseError, DataError, connection
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
+from chatrooms.core import patience
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import BUSY, NOT_FOUND
 from chatrooms.core.errors.tables import QUERY_FAILED
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.wording import Wording
 from chatrooms.tables import sql
+from chatrooms.tables.long_jobs import busy_behind
 from chatrooms.tables.reads.labels import label_sql, shortened
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.record_json import BARE_RECORD_SQL, record_json_sql
@@ -115,6 +117,10 @@ def reading(access: RoomAccess, read: Callable[[Reader], _T]) -> _T:
             return Reader(access, snapshot).read(read)
         except SchemaMoved:
             snapshot = load_snapshot(access.room_id)
+        except Refusal as refusal:
+            if refusal.kind == BUSY and patience.has_stepped_aside():
+                raise busy_behind(access) from None
+            raise
         except DatabaseError as error:
             if sqlstate(error) == CANCELLED:
                 raise too_slow(sql.READ_SECONDS) from None

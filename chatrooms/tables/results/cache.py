@@ -6,6 +6,9 @@ from concurrent.futures import Future
 from threading import Lock
 from typing import Generic, NamedTuple, TypeVar
 
+from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.common import BUSY
+
 _T = TypeVar("_T")
 _BYTES_OF_AN_ENTRY = 1500
 """Its key, its version and the objects around its value."""
@@ -44,7 +47,9 @@ class Cache(Generic[_T]):
                 return entry.value
             awaited = self._awaited.setdefault((key, version), mine)
         if awaited is not mine:
-            return awaited.result()
+            failure = awaited.exception()
+            # Whoever began it may have stepped aside for a long job. Each asker decides that alone.
+            return compute() if isinstance(failure, Refusal) and failure.kind == BUSY else awaited.result()
         try:
             value = compute()
         except BaseException as error:

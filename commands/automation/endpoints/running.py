@@ -11,6 +11,7 @@ from chatrooms.core.errors.writes import INVALID_INPUTS, KEY_REUSED, RUN_FAILURE
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.storage.database import fetch_one
 from chatrooms.core.wording import Worded
+from chatrooms.tables.locks import busy
 from chatrooms.tables.restarts import StartAgain, restarts
 from chatrooms.tables.writes.models import Run, RunStatus
 from commands.automation.endpoints.addresses import Opened
@@ -65,6 +66,8 @@ def for_strangers(refusal: Refusal) -> Refusal:
     """A run's refusal without its step, and without the product's words, which name tables and columns."""
     if refusal.kind == INVALID_INPUTS and "errors" in refusal.extra:
         return refusal.kind(refusal.message, errors=refusal.extra["errors"])
+    if "running" in refusal.extra:
+        return busy()
     if "run_id" not in refusal.extra:
         return refusal
     is_the_commands_own = refusal.code in RUN_FAILURES and not isinstance(refusal.message, Worded)

@@ -8,7 +8,7 @@ from chatrooms.core import json
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import BUSY
 from chatrooms.core.errors.writes import INVALID_INPUTS
-from chatrooms.core.fairness import database_threads_of, room_writes, workflow_commands_of
+from chatrooms.core.fairness import database_threads_of, past_obstacles, room_writes, workflow_commands_of
 from chatrooms.core.storage.database import in_database
 from chatrooms.core.wording import Wording
 from chatrooms.tables.writes.schemas import RunOut, RunResult
@@ -141,8 +141,12 @@ async def execute_in_turn(execution: Execution, call: Call, key: str) -> RunResu
     """One person's commands fill neither a room's queue nor, across rooms, the worker's database threads."""
     starter_id, room_id = execution.run.starter_id, execution.run.chatroom_id
     assert room_id
-    async with workflow_commands_of(starter_id, room_id), room_writes(room_id), database_threads_of(starter_id):
-        return await in_database(execute, execution, call, key)
+
+    async def attempt() -> RunResult:
+        async with workflow_commands_of(starter_id, room_id), room_writes(room_id), database_threads_of(starter_id):
+            return await in_database(execute, execution, call, key)
+
+    return await past_obstacles(attempt)
 
 
 def prepare(execution: Execution, name: str, arguments: str) -> Call:

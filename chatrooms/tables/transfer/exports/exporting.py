@@ -10,6 +10,7 @@ from uuid import UUID
 from django.db import transaction
 from django.http import FileResponse
 
+from chatrooms.core import patience
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.downloads import download
 from chatrooms.expressions import Value, quote, to_text, types
@@ -25,7 +26,7 @@ from chatrooms.tables.results.running import explained
 from chatrooms.tables.results.statements import prepare
 from chatrooms.tables.schema.column_types import kind_of_result
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
-from chatrooms.tables.sql import execute, time_limit_sql
+from chatrooms.tables.sql import execute, fetch_each, time_limit_sql
 from chatrooms.tables.transfer import limits, progress, references
 from chatrooms.tables.transfer.exports.csv_writer import Heading, Rows, write_csv
 from chatrooms.tables.transfer.exports.streaming import streamed_rows
@@ -85,8 +86,12 @@ def query_download(
 
 @contextmanager
 def _streamed(reader: Reader, sql: str, setting: str, seconds: float) -> Iterator[Rows]:
+    giving_way = giving_way_sql(reader.snapshot.tables_read_by(sql))
+    if patience.may_step_aside():
+        # This meets a change that is under way before the transaction does, which could only wait for it.
+        fetch_each(giving_way)
     with stopped_after(seconds), transaction.atomic():
-        execute(f"{setting}; {giving_way_sql(reader.snapshot.tables_read_by(sql))}")
+        execute(f"{setting}; {giving_way}")
         with streamed_rows(reader.snapshot, sql) as rows:
             yield rows
 

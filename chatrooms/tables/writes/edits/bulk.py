@@ -14,8 +14,10 @@ from psycopg import errors
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import COLUMNS_CHANGED
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.tables.changes.stand_ins import on_stand_ins
 from chatrooms.tables.permissions import can_manage, require_manage
 from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.rehearsal import rehearsal
 from chatrooms.tables.restarts import restarts
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import execute, fetch_column
@@ -26,12 +28,15 @@ from chatrooms.tables.writes.edits.differences import Differences
 from chatrooms.tables.writes.edits.proposals import RECORD_ID, match_sql, new_value_sql, proposed_sql
 from chatrooms.tables.writes.engine.access_rules import under_rules
 from chatrooms.tables.writes.engine.checks import WriteChecks, write_checks
+from chatrooms.tables.writes.engine.errors import explained
 from chatrooms.tables.writes.engine.record_ids import last_record_id, take_ids
 from chatrooms.tables.writes.engine.write_path import OpenRun, perform
 from chatrooms.tables.writes.requests import WriteRequest
 
 # A larger insert is logged as one range of ids, with no images.
 _ROWS_LOGGED_IN_FULL = 100
+# So few hold the table no longer than a write does, and are not worth a copy of it.
+_ROWS_PREVIEWED_IN_PLACE = 1000
 
 UPSERT = "upsert"
 """The kind of run whose output has the id of each row's record."""
@@ -104,10 +109,12 @@ def stage_and_write(access: RoomAccess, request: WriteRequest, rows: Iterable[It
         stage = _new_stage(access, request)
         if any(column.kind.holds_files for column in stage.columns):
             rows = (_as_parameters(stage, row, request) for row in rows)
+        position = 0
         with connection.wrap_database_errors, cursor.copy(f"COPY {stage.name} FROM STDIN") as copy:
             for position, row in enumerate(rows, start=1):
                 copy.write_row((position, *row))
-        staged = _write(access, request, stage)
+        is_long_preview = request.dry_run and position > _ROWS_PREVIEWED_IN_PLACE and not rehearsal.get()
+        staged = (_preview if is_long_preview else _write)(access, request, stage)
         if staged.run_id and staged.status == "pending_approval":
             cursor.execute(
                 "INSERT INTO writes_heldrow (run_id, position, image) "
@@ -162,7 +169,13 @@ def _columns_changed() -> Refusal:
 
 
 @restarts
-def _write(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
+def _preview(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
+    snapshot, table = writable_table(access, request.inputs["table_id"])
+    with explained(access, snapshot, is_trial=True), on_stand_ins(access, table.id):
+        return _write_once(access, request, stage)
+
+
+def _write_once(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
     snapshot, table = writable_table(access, request.inputs["table_id"])
     if list(map(_storage, _columns(table, request))) != list(map(_storage, stage.columns)):
         raise _columns_changed()
@@ -221,6 +234,9 @@ def _write(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
             faulty_rows.name_row(refusal, refusal.__cause__, reader, table, stage.name, stage.columns, keys)
         raise
     return Staged(result.run_id, result.status, **(result.output or {}), differences=differences)
+
+
+_write = restarts(_write_once)
 
 
 def key_ids(inputs: Mapping[str, Any]) -> list[str]:

@@ -1,6 +1,7 @@
 """What a database error during a write means to the caller."""
 
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -16,7 +17,8 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.wording import Wording, unpack
 from chatrooms.expressions import run_failure
 from chatrooms.tables import limits
-from chatrooms.tables.locks import busy
+from chatrooms.tables.locks import step_aside_for
+from chatrooms.tables.long_jobs import busy_behind, gave_way, stopped
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.restarts import StartAgain
 from chatrooms.tables.schema.constraints import explain_violation
@@ -35,13 +37,22 @@ class Repeated(Exception):
 
 
 @contextmanager
-def explained(access: RoomAccess, snapshot: Snapshot, program: Program | None = None) -> Iterator[None]:
+def explained(
+    access: RoomAccess, snapshot: Snapshot, program: Program | None = None, *, is_trial: bool = False
+) -> Iterator[None]:
     """Raise a refusal, `StartAgain` or `Repeated` in place of the database error that amounts to it."""
+    started = time.monotonic()
     try:
         yield
     except DatabaseError as error:
         if not isinstance(error.__cause__, psycopg.Error):
             raise
+        # A cancel and a time limit have one code, and words that depend on the server's language.
+        is_out_of_time = "timeout" in str(error).partition("\n")[0] or (
+            program and time.monotonic() - started >= limits.RUN_SECONDS
+        )
+        if isinstance(error.__cause__, errors.QueryCanceled) and not is_out_of_time:
+            raise (gave_way() if is_trial else stopped()) from None
         refusal = _refusal(access, snapshot, error.__cause__)
         if refusal is None:
             raise
@@ -57,7 +68,7 @@ def _refusal(access: RoomAccess, snapshot: Snapshot, error: psycopg.Error) -> Re
     if state == _KEY_USED or details.constraint_name == "writes_run_key":
         raise Repeated
     if isinstance(error, errors.LockNotAvailable):
-        return busy()
+        return busy_behind(access, step_aside_for(error))
     if isinstance(error, errors.QueryCanceled):
         return LIMIT_EXCEEDED(_TOO_SLOW(seconds=f"{limits.RUN_SECONDS:g}"))
     if state == REFUSED:

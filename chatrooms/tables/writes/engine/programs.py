@@ -7,13 +7,14 @@ from django.db import DatabaseError, ProgrammingError, connection, transaction
 from django.utils.translation import gettext_noop
 from psycopg.errors import UndefinedFunction
 
-from chatrooms.core import json
+from chatrooms.core import json, patience
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.writes import KEY_REUSED, LIMIT_EXCEEDED
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.wording import Wording
 from chatrooms.jobs.outbox import queueing
 from chatrooms.tables import limits
+from chatrooms.tables.long_jobs import letter_of
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.restarts import StartAgain
 from chatrooms.tables.writes.engine import events
@@ -66,12 +67,12 @@ def _run(access: RoomAccess, program: Program, request: WriteRequest, arguments:
 def _call(access: RoomAccess, program: Program, request: WriteRequest, arguments: Any) -> RunResult | None:
     """The whole run in one round trip. None, with nothing done, if it has to wait for approval."""
     checks, run_id = program.checks, request.new_run_id()
-    context: dict[str, Any] = {**checks.context, "row_limit": limits.ROWS_PER_RUN}
+    context: dict[str, Any] = {**checks.context, "row_limit": limits.ROWS_PER_RUN, "letter": letter_of(request.kind)}
     if hooks := [hook for hook in request.hooks if hook.on == "succeeded"]:
         context["hooks"] = hooks
     call = request.as_call(access.room_id, access.user_id, run_id, checks.table_ids, **context)
     # The locks come in a statement of their own, so that waiting for them is not counted as running.
-    sql = f"SELECT {checks.locks.sql}; {_time_limit()}; SELECT {program.name}(%s, %s)"
+    sql = f"SELECT {checks.locks.waiting_sql()}; {_time_limit()}; SELECT {program.name}(%s, %s)"
     nested = connection.in_atomic_block
     try:
         with (
@@ -90,6 +91,7 @@ def _call(access: RoomAccess, program: Program, request: WriteRequest, arguments
         if getattr(error.__cause__, "sqlstate", None) == NEEDS_APPROVAL:
             return None
         raise
+    patience.note_write()
     if queued:
         queueing.wake(access.room_id)
     reader = Reader(access, checks.snapshot)

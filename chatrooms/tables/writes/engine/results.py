@@ -6,13 +6,14 @@ from uuid import UUID
 from django.db import IntegrityError, connection, transaction
 from django.utils.translation import gettext as _
 
-from chatrooms.core import json
+from chatrooms.core import json, patience
 from chatrooms.core.errors import ErrorKind, Refusal
 from chatrooms.core.errors.writes import KEY_REUSED, RUN_REJECTED
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.wording import pack_within
 from chatrooms.tables import limits
 from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.rehearsal import rehearsal
 from chatrooms.tables.schema.snapshot import Snapshot
 from chatrooms.tables.writes.hooks import send_hooks
 from chatrooms.tables.writes.log.effects import Effects, logged_effects
@@ -26,6 +27,8 @@ def record_run(call: str, status: RunStatus, output: Any = None, error: Any = No
     values = [None if value is None else json.dumps_text(value) for value in (output, pack_within(error))]
     with connection.cursor() as cursor:
         cursor.execute("SELECT writes_record(%s, %s, %s, %s)", [call, status.value, *values])
+    if not rehearsal.get():
+        patience.note_write()
 
 
 def is_logged(request: WriteRequest, refusal: Refusal) -> bool:

@@ -15,6 +15,7 @@ from django.db.backends.utils import CursorWrapper
 
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.jobs.outbox import queueing
+from chatrooms.tables.long_jobs import letter_of
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.writes.engine import events, gates, outgoing
 from chatrooms.tables.writes.engine.checks import WriteChecks
@@ -54,12 +55,16 @@ def perform(
     `before_commit` is called if the run succeeds, once its messages are queued.
     """
     run_id = request.new_run_id()
-    call = request.as_call(
-        access.room_id, access.user_id, run_id, checks.table_ids, **checks.context, row_limit=row_limit
-    )
+    context = {**checks.context, "row_limit": row_limit, "letter": letter_of(request.kind, request.dry_run)}
+    call = request.as_call(access.room_id, access.user_id, run_id, checks.table_ids, **context)
+    locking = checks.locks.waiting_sql(is_trial=request.dry_run)
     try:
-        with explained(access, checks.snapshot, program), transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute(f"SELECT {checks.locks.sql}; SELECT writes_open(%s)", [call])
+        with (
+            explained(access, checks.snapshot, program, is_trial=request.dry_run),
+            transaction.atomic(),
+            connection.cursor() as cursor,
+        ):
+            cursor.execute(f"SELECT {locking}; SELECT writes_open(%s)", [call])
             cursor.nextset()
             run = OpenRun(run_id, cursor.fetchone()[0], cursor)
             if request.witness:

@@ -1,5 +1,6 @@
 """A room's run log, and a run's page."""
 
+from functools import partial
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
@@ -10,6 +11,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import Paging, parse
 from chatrooms.core.web.pages import go_to, is_htmx, room_page
 from chatrooms.core.web.pages.sidebar import room_url
+from chatrooms.tables.long_jobs import long_jobs, stop_job
 from chatrooms.tables.writes.pages.undoing import shows_conflicts
 from chatrooms.tables.writes.runs import listing as runs
 from chatrooms.tables.writes.schemas import RunQuery
@@ -25,7 +27,14 @@ def run_log(request: HttpRequest, access: RoomAccess) -> HttpResponse:
     filters = {name: request.GET[name] for name in ("command_id", "status", "cursor") if request.GET.get(name)}
     query = parse(RunQuery, {**filters, "limit": _RUNS_A_PAGE})
     template = "runs" if not is_htmx(request) else "run_rows" if query.cursor else "run_list"
-    return render(request, f"writes/{template}.html", {"listing": runs.list_runs(access, query), "query": query})
+    context = {"listing": runs.list_runs(access, query), "query": query, "long_jobs": partial(long_jobs, access)}
+    return render(request, f"writes/{template}.html", context)
+
+
+@room_page("POST")
+def stop(request: HttpRequest, access: RoomAccess) -> HttpResponse:
+    stop_job(access, request.POST.get("job", ""))
+    return go_to(request, room_url("writes:runs", access), _("That job is no longer running."))
 
 
 @room_page()

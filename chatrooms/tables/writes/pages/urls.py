@@ -10,6 +10,7 @@ urlpatterns = [
     path("inbox", inbox.inbox, name="inbox"),
     path("inbox/read", inbox.mark_all_read, name="mark-all-read"),
     path(_RUNS, runs.run_log, name="runs"),
+    path(f"{_RUNS}/stop", runs.stop, name="stop"),
     path(_RUN, runs.run_page, name="run"),
     path(f"{_RUN}/effects", runs.more_effects, name="effects"),
     path(f"{_RUN}/undo", runs.undo, name="undo"),

@@ -26,5 +26,6 @@ BEGIN
         || set_config('writes.origin', jsonb_build_array(call->'id', call->'depth', call->'title')::text, true)
         || set_config('writes.user', call->>'user_id', true)
         || set_config('writes.now', coalesce(call->>'requested_at', clock_timestamp()::text), true);
+    discarded := writes_label(call->>'letter', (call->>'user_id')::uuid, (call->>'room_id')::uuid);
     RETURN drawn;
 END $$;

@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from chatrooms.core import json
+from chatrooms.core import json, patience
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import TOO_LARGE
 from chatrooms.core.errors.endpoints import NOT_REPLAYABLE
@@ -38,7 +38,8 @@ def receive(request: HttpRequest, room_id: UUID, token: str, idempotency_key: st
         body = request.body
         receipt = _run(opened, body, key)
     except Refusal as refusal:
-        calls.keep(endpoint, body, key, refusal)
+        if not patience.will_be_repeated():
+            calls.keep(endpoint, body, key, refusal)
         raise for_strangers(refusal) from None
     calls.keep(endpoint, body, key, receipt)
     return receipt
