@@ -15,13 +15,14 @@ from uuid import UUID
 from weakref import WeakValueDictionary
 
 from django.conf import settings
+from django.db import connection
 from django.utils.translation import gettext as _
 
 from chatrooms.core import patience
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import BUSY, TOO_MANY_AT_ONCE, TOO_MANY_REQUESTS
 from chatrooms.core.errors.exceptions import OUTAGES
-from chatrooms.core.storage.database import fetch_value, in_database
+from chatrooms.core.storage.database import in_database
 
 LONGEST_WAIT_SECONDS = 30
 TURN_PAUSE_SECONDS = 0.001
@@ -112,11 +113,17 @@ async def _goes(obstacle: str, deadline: float) -> bool:
     """Of all who wait for one obstacle, only the first keeps looking."""
     try:
         async with asyncio.timeout(deadline - time.monotonic()), _share("looking", obstacle, places=1):
-            while await in_database(fetch_value, obstacle):
+            while await in_database(_is_there, obstacle):
                 await asyncio.sleep(_LOOKING_SECONDS)
     except (TimeoutError, *OUTAGES):
         return False
     return True
+
+
+def _is_there(obstacle: str) -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(obstacle)
+        return bool(cursor.fetchone()[0])
 
 
 def _half_of_the_threads() -> int:

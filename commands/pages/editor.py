@@ -11,9 +11,8 @@ from django.utils.translation import gettext as _
 from chatrooms.core import json
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
-from chatrooms.core.models import Chatroom
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.core.storage.database import locked
+from chatrooms.core.room_lock import locked_room
 from chatrooms.core.web.merging import Part, State
 from chatrooms.core.web.pages import go_to, room_page
 from chatrooms.core.web.pages.editing import SECRET, merged, opened_state, secret_digest, without_digest
@@ -123,7 +122,7 @@ def edit_command(request: HttpRequest, access: RoomAccess, command_id: UUID) -> 
         source = _restored(access, command, restoring) if restoring else state
         context = {"command": command, "state": state, "source": _without_digests(source), "restoring": restoring}
         return render(request, "commands/editor.html", context)
-    with locked(Chatroom, access.room_id):
+    with locked_room(access.room_id):
         _save_edit(request, refreshed(access), command_id)
     return go_to(request, room_url("commands:command", access, command_id=command_id), _("Saved."))
 

@@ -11,9 +11,8 @@ from django.utils.translation import gettext_lazy
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.commands import INVALID_COMMAND
-from chatrooms.core.models import Chatroom
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.core.storage.database import locked
+from chatrooms.core.room_lock import locked_room
 from chatrooms.core.web.merging import Part
 from chatrooms.core.web.pages import FieldErrors, cleaned, go_to, room_page
 from chatrooms.core.web.pages.editing import merged
@@ -44,7 +43,7 @@ def runners(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpR
         context = {"command": command, "state": state} | _choice(access, state["run_if"])
         return render(request, "commands/runners.html", context)
     typed = cleaned(RunnersForm(request.POST))
-    with locked(Chatroom, access.room_id):
+    with locked_room(access.room_id):
         access = refreshed(access)
         current = {"run_if": get_editable_command(access, command_id).run_if or ""}
         run_if = merged(request, typed, current, {"run_if": Part(_("Who can run it"))})["run_if"]

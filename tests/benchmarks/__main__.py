@@ -19,6 +19,7 @@ from tests.benchmarks import (
     headline,
     language,
     large_workflows,
+    long_jobs,
     plans,
     queries,
     scrolling,
@@ -45,6 +46,7 @@ _IN_ORDER = (
     *(automation.many_commands, automation.webhooks, automation.schedules, endpoints.incoming_webhooks),
     *(transfer.files, transfer.room_files, plans.plans, every_route.every_route),
     *(editing.keys_long, editing.keys_wide, editing.pasting),
+    *(long_jobs.behind_long_jobs, long_jobs.during_previews, long_jobs.behind_dry_run, long_jobs.import_lock),
 )
 BENCHMARKS = {each.__name__: each for each in _IN_ORDER}
 PEERS = ("floor", "by hand", "Directus", "DBOS", "LangGraph", "the composer")

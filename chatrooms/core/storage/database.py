@@ -11,10 +11,6 @@ import psycopg
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.models import Model
-from django.utils.translation import gettext as _
-
-from chatrooms.core import patience
-from chatrooms.core.errors.common import BUSY
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -30,28 +26,12 @@ def fetch_one(sql: str, parameters: Sequence[Any] | Mapping[str, Any]) -> tuple[
         return cursor.execute(sql.encode(), parameters, prepare=True).fetchone()
 
 
-def fetch_value(sql: str) -> Any:
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(sql)
-        return cursor.fetchone()[0]
-
-
 @contextmanager
 def locked(model: type[Model], pk: object) -> Iterator[None]:
     """A transaction in which nobody else changes this row."""
     with transaction.atomic():
-        lock_row(model, pk)
+        list(model._base_manager.filter(pk=pk).select_for_update(no_key=True).values_list("pk"))
         yield
-
-
-def lock_row(model: type[Model], pk: object) -> None:
-    """A room's row is held for the whole of a change of structure, so a request does not wait for one in its queue."""
-    row, may_leave = model._base_manager.filter(pk=pk).values_list("pk"), patience.may_step_aside()
-    if not list(row.select_for_update(no_key=True, skip_locked=may_leave)) and may_leave and row.exists():
-        sql, parameters = row.query.sql_with_params()
-        free = connections[DEFAULT_DB_ALIAS].ops.compose_sql(sql, parameters)  # type: ignore[attr-defined]
-        patience.step_aside(f"SELECT EXISTS ({free}) AND NOT EXISTS ({free} FOR NO KEY UPDATE SKIP LOCKED)")
-        raise BUSY(_("Another change is being saved. Nothing was changed; try again."))
 
 
 async def in_database(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:

@@ -14,7 +14,7 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import BUSY
 from chatrooms.core.models import Chatroom
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.core.storage.database import lock_row
+from chatrooms.core.room_lock import lock_room
 from chatrooms.jobs.events import publish_on_commit
 from chatrooms.tables import permissions
 from chatrooms.tables.changes.dependencies import recompile_dependents
@@ -98,7 +98,7 @@ def schema_change(access: RoomAccess, table_ids: Iterable[UUID | str] = ()) -> I
     try:
         with transaction.atomic():
             execute("SET LOCAL lock_timeout = '30s'")
-            lock_row(Chatroom, access.room_id)
+            lock_room(access.room_id)
             execute("SELECT writes_label(%s, %s, %s)", [STRUCTURE, access.user_id, access.room_id])
             change = SchemaChange(load_snapshot(access.room_id), {str(id_) for id_ in table_ids})
             change.lock(change.table_ids)

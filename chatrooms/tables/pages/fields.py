@@ -7,9 +7,8 @@ from uuid import UUID
 
 from django.utils.translation import gettext_lazy as _
 
-from chatrooms.core.models import Chatroom
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.core.storage.database import locked
+from chatrooms.core.room_lock import locked_room
 from chatrooms.expressions.sight import NEVER
 from chatrooms.tables import permissions
 from chatrooms.tables.reads.computed import ROW
@@ -98,7 +97,7 @@ class Sheet:
     @contextmanager
     def held_still(self) -> Iterator["Sheet"]:
         """Yield the current table, and meanwhile keep others from changing the room's tables, rules or triggers."""
-        with locked(Chatroom, self.access.room_id):
+        with locked_room(self.access.room_id):
             yield Sheet.manage(refreshed(self.access), self.table.id)
 
     @property

@@ -9,9 +9,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from chatrooms.core.errors.common import NOT_FOUND
-from chatrooms.core.models import Chatroom
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.core.storage.database import locked
+from chatrooms.core.room_lock import locked_room
 from chatrooms.core.web.merging import Part
 from chatrooms.core.web.pages import FieldErrors, go_to, room_page
 from chatrooms.core.web.pages.editing import SECRET, merged, opened_state, secret_digest, without_digest
@@ -111,7 +110,7 @@ def edit_callback(request: HttpRequest, access: RoomAccess, command_id: UUID) ->
     if request.method != "POST":
         context = {"state": name and _saved(command, name), "events": EVENTS, "tools": tool_names(access)}
         return render(request, "commands/callback.html", context)
-    with locked(Chatroom, access.room_id):
+    with locked_room(access.room_id):
         access = refreshed(access)
         command = get_editable_command(access, command_id)
         if name:
@@ -133,7 +132,7 @@ def edit_callback(request: HttpRequest, access: RoomAccess, command_id: UUID) ->
 @room_page("POST", writes_room=True)
 def delete_callback(request: HttpRequest, access: RoomAccess, command_id: UUID) -> HttpResponse:
     get_editable_command(access, command_id)
-    with locked(Chatroom, access.room_id):
+    with locked_room(access.room_id):
         access, name = refreshed(access), request.POST.get("name", "")
         command = get_editable_command(access, command_id)
         _saved(command, name)

@@ -3,9 +3,8 @@
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.common import NAME_CONFLICT
-from chatrooms.core.models import Chatroom
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.core.storage.database import locked
+from chatrooms.core.room_lock import locked_room
 from chatrooms.tables.schema.loading import refreshed
 from commands.plans.applying import apply_plan, preview_plan
 from commands.plans.parts.base import PARTS
@@ -34,7 +33,7 @@ def preview_template(access: RoomAccess, template: Template) -> Preview:
 
 def apply_template(access: RoomAccess, template: Template, *, fingerprint: str | None = None) -> Applied:
     access.require_manager()
-    with locked(Chatroom, access.room_id):
+    with locked_room(access.room_id):
         access = refreshed(access)
         plan = template_plan(access, template)
         applied = apply_plan(access, plan, fingerprint=fingerprint, source="template")

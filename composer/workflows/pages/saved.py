@@ -8,9 +8,8 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.workflows import INVALID_WORKFLOW_YAML
-from chatrooms.core.models import Chatroom
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.core.storage.database import locked
+from chatrooms.core.room_lock import locked_room
 from chatrooms.core.web.merging import Part, State
 from chatrooms.core.web.pages import go_to, room_page
 from chatrooms.core.web.pages.editing import merged
@@ -62,7 +61,7 @@ def _save(request: HttpRequest, access: RoomAccess, workflow_id: UUID | None) ->
     text = typed(request, "yaml")
     if workflow_id is None:
         return saving.save_workflow(access, text)
-    with locked(Chatroom, access.room_id):
+    with locked_room(access.room_id):
         saved = saving.get_saved(access, workflow_id)
         saving.require_change(access, saved)
         text = merged(request, _state(text), _state(saved.yaml), {"yaml": Part("YAML", "lines")})["yaml"]

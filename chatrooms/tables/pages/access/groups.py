@@ -6,10 +6,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from chatrooms.core.models import Chatroom
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.room_lock import locked_room
 from chatrooms.core.schemas import parse
-from chatrooms.core.storage.database import locked
 from chatrooms.core.web.merging import Part, State
 from chatrooms.core.web.pages import go_to, room_page
 from chatrooms.core.web.pages.editing import merged
@@ -42,7 +41,7 @@ def edit_group(request: HttpRequest, access: RoomAccess, group_id: UUID) -> Http
         context = {"group": group, "state": _state(group), "members": people(access, group.user_ids)}
         return render(request, "tables/access/group.html", context)
     parts = {"name": Part(_("Group name")), "user_ids": Part(_("People in the group"), "members")}
-    with locked(Chatroom, access.room_id):
+    with locked_room(access.room_id):
         wanted = merged(request, _state(_posted(request)), _state(groups.get_group(access, group_id)), parts)
         group = groups.update_group(access, group_id, parse(GroupPatch, wanted))
     return _back(request, access, _("The group “{group}” was saved."), group)
