@@ -13,8 +13,8 @@ from redis import RedisError
 
 from chatrooms.core.models import KeptAnswer
 from chatrooms.core.web.idempotency import answers
-from chatrooms.tables.locks import lock_tables
-from chatrooms.tables.sql import fetch_column
+from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.tables.sql import execute, fetch_column
 from tests.support.model import pinned_model
 from tests.support.program import wait_for
 from tests.support.tables import column, ok, refused
@@ -48,11 +48,11 @@ def test_an_import_repeated_while_the_first_still_runs_is_made_once(cast, items,
             return http.post(f"{items.url}/import", files=files, headers=KEY, timeout=timeout)
 
     def waiting():
-        return fetch_column("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted")[0]
+        return fetch_column("SELECT count(*) FROM pg_locks WHERE NOT granted")[0]
 
     answered = []
     with transaction.atomic():
-        lock_tables([items.id])
+        execute(f"LOCK {room_snapshot(cast.owner.access).table(items.id).relation} IN SHARE MODE")
         with pytest.raises(httpx.ReadTimeout):
             post(0.5)
         wait_for(lambda: waiting() == 1)

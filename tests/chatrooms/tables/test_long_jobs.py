@@ -166,7 +166,7 @@ def test_a_manager_stops_a_job_and_a_member_cannot(cast, tables, visit, signed_i
         expect(page.get_by_text(f"A command (Items), started by {cast.member.username}, is running.")).to_be_visible()
         screenshot(page, "long-job")
         page.get_by_role("button", name="Stop").click()
-        page.get_by_role("dialog").get_by_role("button", name="Stop").click()
+        page.get_by_role("alertdialog").get_by_role("button", name="Stop").click()
         expect(page.get_by_text("That job is no longer running.")).to_be_visible()
         (refusal,) = job.result()
     assert Run.objects.get(id=refusal.extra["run_id"]).error["error"] == "stopped"

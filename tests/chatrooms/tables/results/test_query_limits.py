@@ -9,6 +9,7 @@ from tests.access.sales import fails_if
 from tests.support.environment import POSTGRES
 from tests.support.program import wait_for
 from tests.support.queries import named, rows, send, totals
+from tests.support.slow_reads import slow_to_read
 from tests.support.tables import column, ok, refused
 
 # It runs for as long as the test keeps the table Brake locked.
@@ -76,8 +77,9 @@ def test_writes_and_changes_of_structure_do_not_wait_for_a_heavy_query(cast, ord
     assert b"17.500" in heavy.result().getvalue()
 
 
-def test_heavy_queries_leave_a_place_for_the_room_s_other_reads(cast, orders, server, brake, meanwhile):
-    with cast.owner.http(server) as client:
+def test_heavy_queries_leave_a_place_for_the_room_s_other_reads(cast, orders, server, sheet, meanwhile):
+    table_id = sheet("Brake", column("N", "integer")).id
+    with cast.owner.http(server) as client, slow_to_read(room_snapshot(cast.owner.access).table(table_id)) as brake:
 
         def ask(number):
             return client.post(f"{cast.url}/query", json={"query": {**HEAVY, "where": f"$row.id > -{number}"}})
