@@ -44,7 +44,7 @@ class _Room:
 
     def slow_command(self, scans):
         """Each scan reads the whole table."""
-        scan = step("update", table="Large", where="$row.stock + $n < 0", values={"name": "'none'"})
+        scan = step("update", table="Large", where="$row.stock + $n < 0", optional=True, values={"name": "'none'"})
         steps = step("for_each", "n", in_="$input.items", steps=[scan])
         saved = self.product.room.add_command(command(steps, inputs=[given("items", "list", of="integer")]))
         return saved, {"inputs": {"items": list(range(scans))}}
@@ -69,7 +69,7 @@ def _ratios(room, job, actions, waiters=()):
 
 def behind_long_jobs(bench):
     room = _Room(bench)
-    saved, body = room.slow_command(100_000_000 // ROWS)
+    saved, body = room.slow_command(min(200, 40_000_000 // ROWS))
     stock = next(each["id"] for each in room.api.get(room.large)["columns"] if each["name"] == "stock")
     jobs = {
         "a long command": partial(room.send, "POST", saved["execute_path"], body),
