@@ -77,8 +77,8 @@ def long_jobs(access: RoomAccess) -> list[LongJob]:
     for job_id, letter, user_id, since, keys in rows:
         (kind, words), user = _KINDS[letter], users.get(user_id)
         tables = [table.name for table in readable if real_key(table.id) in keys]
-        is_named = user and (tables or access.is_manager or user_id == access.user_id)
-        jobs.append(LongJob(job_id, kind, for_reader(words()), tables, user.name if is_named else None, since))
+        name = user.name if user and (tables or access.is_manager or user_id == access.user_id) else None
+        jobs.append(LongJob(job_id, kind, for_reader(words()), tables, name, since))
     return jobs
 
 
