@@ -117,6 +117,7 @@ class Showroom:
             "PATCH ROOM/tags/{tag_id}": {"body": {"name": "Store"}},
             "POST ROOM/attachments": {"body": file},
             "POST ROOM/tables/import": {"body": {**file, "name": "Imported"}},
+            "POST ROOM/tables/import-many": {"body": file},
             "POST TABLE/import": {"body": file},
             "POST ROOM/plans/preview": {"body": {"plan": on("Previewed")}},
             "POST ROOM/plans": {"body": {"plan": SHOP}},
