@@ -1,7 +1,6 @@
 """Who waits for a long job, where, and what they are told. Each job here lasts until the test lets it go."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import psycopg
 import pytest
@@ -18,12 +17,12 @@ from chatrooms.tables.writes.models import Run
 from tests.support.browser import screenshot
 from tests.support.cast import Cast
 from tests.support.environment import POSTGRES
+from tests.support.long_jobs import GATE, running
 from tests.support.program import wait_for
 from tests.support.tables import column, ok, refused
 from tests.support.writing import Script, at_once
 
 MORE_THAN_THE_THREADS = 14
-_GATE = 24_024
 
 
 @pytest.fixture
@@ -33,20 +32,8 @@ def tables(sheet):
     return items, notes
 
 
-@contextmanager
-def running(job):
-    """`job` waits at the gate until the block ends. Its future holds a list of what it returned or raised."""
-    with ThreadPoolExecutor(1) as thread, psycopg.connect(POSTGRES.url) as gate:
-        gate.execute("SELECT pg_advisory_xact_lock(%s, 0)", [_GATE])
-        future = thread.submit(at_once, [job])
-        waiting = "SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))"
-        wait_for(lambda: future.done() or gate.execute(waiting).rowcount)
-        assert not future.done(), future.result()
-        yield future
-
-
 def long_command(person, **options):
-    script = Script(f"UPDATE <Items> SET <Items.Qty> = '2'; PERFORM pg_advisory_xact_lock_shared({_GATE}, 0);")
+    script = Script(f"UPDATE <Items> SET <Items.Qty> = '2'; PERFORM pg_advisory_xact_lock_shared({GATE}, 0);")
     return running(lambda: script.run(person, **options))
 
 
@@ -122,7 +109,7 @@ def test_writes_go_on_during_an_imports_preview(cast, sheet, monkeypatch):
 
     def insert_and_wait(run, *arguments):
         counts = insert(run, *arguments)
-        run.cursor.execute(f"SELECT pg_advisory_xact_lock_shared({_GATE}, 0)")
+        run.cursor.execute(f"SELECT pg_advisory_xact_lock_shared({GATE}, 0)")
         return counts
 
     def preview(**options):

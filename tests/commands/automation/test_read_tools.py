@@ -2,7 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import psycopg
 import pytest
 
 from chatrooms.core import json
@@ -12,7 +11,8 @@ from tests.access.sales import Sales
 from tests.bad_input.careless import RAW_JSON
 from tests.composer.llm.test_tool_schemas import assert_portable
 from tests.support.agents import ACCEPT, answer_in, call_tool, refusal_in, tools_of
-from tests.support.environment import POSTGRES
+from tests.support.program import wait_for
+from tests.support.slow_reads import slow_to_read
 from tests.support.tables import Sheet, column
 
 VALID = {
@@ -106,7 +106,7 @@ def test_careless_arguments_are_never_a_fault(cast, shop, name):
             assert response.status_code == 400 or "result" in response.json(), (field, raw[:40], response.text)
 
 
-def test_queries_that_wait_hold_up_no_write(cast, shop, server):
+def test_slow_queries_hold_up_no_write(cast, shop, server):
     command, agent = shop.log_command(), cast.owner.api_key(scopes=["run", "read"]).http(server)
     shop.add(Name="Tea")
 
@@ -114,11 +114,10 @@ def test_queries_that_wait_hold_up_no_write(cast, shop, server):
         request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
         return answer_in(agent.post(f"/mcp/chatroom/{cast.room.id}", json=request, headers=ACCEPT))
 
-    with ThreadPoolExecutor(4) as clients:
-        with psycopg.connect(POSTGRES.url) as other:
-            other.execute(f"LOCK {room_snapshot(cast.owner.access).table('Items').relation}")
-            queries = [clients.submit(call, "run-query", query={"from": "Items", "limit": n}) for n in range(1, 5)]
-            for _ in range(5):
-                assert call(command["agent_tool_name"], note="meanwhile")["status"] == "succeeded"
-            assert not any(query.done() for query in queries)
+    with ThreadPoolExecutor(4) as clients, slow_to_read(room_snapshot(cast.owner.access).table("Items")) as brake:
+        queries = [clients.submit(call, "run-query", query={"from": "Items", "limit": n}) for n in range(1, 5)]
+        wait_for(lambda: brake.execute("SELECT count(*) FROM pg_locks WHERE NOT granted").fetchone()[0] >= 3)
+        assert call(command["agent_tool_name"], note="meanwhile")["status"] == "succeeded"
+        assert not any(query.done() for query in queries)
+        brake.rollback()
         assert [len(query.result()["rows"]) for query in queries] == [1] * 4

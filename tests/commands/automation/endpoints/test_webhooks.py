@@ -11,7 +11,9 @@ from chatrooms.core import json
 from commands.automation.endpoints import limits
 from commands.automation.endpoints.models import Call
 from commands.automation.endpoints.webhooks import calls
+from tests.support.long_jobs import GATE, running
 from tests.support.tables import ok, refused
+from tests.support.writing import Script
 
 
 def test_a_call_runs_as_the_publisher_and_shows_nothing_unless_chosen(clinic, cast):
@@ -77,6 +79,16 @@ def test_a_sender_gets_the_commands_words_and_never_the_names_of_tables(clinic):
     assert full == {"error": "assertion_failed", "message": "09:00 is full"}
     assert "Name" not in str(refused(hook.call({"who": "Ann", "slot": clinic.late}), 409, "constraint_violation"))
     assert "Name" in hook.calls()[0]["message"]
+
+
+def test_a_sender_is_not_told_of_the_job_in_the_way(clinic, cast, monkeypatch):
+    monkeypatch.setattr("chatrooms.tables.limits.LOCK_WAIT_SECONDS", 0.4)
+    hook, job = clinic.webhook(), Script(f"DELETE FROM <Bookings>; PERFORM pg_advisory_xact_lock_shared({GATE}, 0);")
+    with running(lambda: job.run(cast.owner)):
+        told = str(refused(hook.call({"who": "Ann", "slot": clinic.late}), 503, "busy"))
+    for private in ("Bookings", cast.owner.username):
+        assert private in hook.calls()[0]["message"]
+        assert private not in told
 
 
 @pytest.mark.parametrize("dedupe", [None, "$body.who"])
