@@ -1,4 +1,4 @@
-"""Django's settings. Operators set environment variables, which docs/settings.md lists."""
+"""Django's settings. Operators set environment variables, which docs/operators/settings.md lists."""
 
 from datetime import timedelta
 from pathlib import Path

@@ -72,7 +72,7 @@ def prompt_reference() -> str:
 
 
 def manual() -> str:
-    """docs/command-reference.md"""
+    """docs/reference/command-reference.md"""
     lines = [
         "# Command reference",
         "",

@@ -1,4 +1,4 @@
-"""The YAML format of cases, which docs/evaluation.md describes."""
+"""The YAML format of cases, which docs/operators/evaluation.md describes."""
 
 from collections import Counter
 from collections.abc import Sequence

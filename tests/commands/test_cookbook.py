@@ -8,7 +8,7 @@ import pytest
 from tests.support.in_process import room_of
 from tests.support.program import PROJECT
 
-SECTIONS = (PROJECT / "docs" / "cookbook.md").read_text().split("\n## ")[1:]
+SECTIONS = (PROJECT / "docs/reference/cookbook.md").read_text().split("\n## ")[1:]
 BLOCKS = [[json.loads(block) for block in re.findall(r"```json\n(.*?)```", section, re.S)] for section in SECTIONS]
 RECIPES = {command["name"]: (tables, command) for tables, command in BLOCKS}
 

@@ -13,7 +13,7 @@ from tests.support.tables import ok
 
 
 def test_the_manual_is_up_to_date():
-    assert (Path(__file__).parents[2] / "docs" / "command-reference.md").read_text() == manual()
+    assert (Path(__file__).parents[2] / "docs/reference/command-reference.md").read_text() == manual()
 
 
 def test_the_prompt_reference_is_short_and_its_example_is_valid(desk):

@@ -35,5 +35,5 @@ def test_metrics_count_requests_by_route(cast, server):
 def test_every_environment_variable_is_documented():
     source = "".join(file.read_text() for file in (PROJECT / "config").rglob("*.py"))
     read = set(re.findall(r"""(?:env\.\w+|environ\.get)\(\s*"([A-Z0-9_]+)""", source))
-    documented = set(re.findall(r"`([A-Z0-9_]+)`", (PROJECT / "docs" / "settings.md").read_text()))
+    documented = set(re.findall(r"`([A-Z0-9_]+)`", (PROJECT / "docs/operators/settings.md").read_text()))
     assert len(read) > 10 and read <= documented

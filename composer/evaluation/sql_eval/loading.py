@@ -1,4 +1,4 @@
-"""A folder of questions with reference SQL, in the layout that docs/evaluation.md describes."""
+"""A folder of questions with reference SQL, in the layout that docs/operators/evaluation.md describes."""
 
 import json
 import re

@@ -5,9 +5,9 @@ from tests.support.program import PROJECT
 
 
 def test_the_manual_lists_the_functions_as_they_are_defined():
-    manual = (PROJECT / "docs" / "expressions.md").read_text()
+    manual = (PROJECT / "docs/reference/expressions.md").read_text()
     current = function_tables()
-    assert manual.endswith(current), f"Replace the end of docs/expressions.md with:\n\n{current}"
+    assert manual.endswith(current), f"Replace the end of docs/reference/expressions.md with:\n\n{current}"
 
 
 def test_the_prompt_names_every_function():

@@ -15,9 +15,11 @@ from composer.workflows.language.loading import load_bundle
 from tests.support.program import PROJECT
 from tests.support.tables import ok
 
+DOCS = PROJECT / "docs"
+
 
 def blocks(page, language):
-    text = (PROJECT / "docs" / f"{page}.md").read_text()
+    text = (DOCS / f"{page}.md").read_text()
     found = re.findall(r"^ *```(\w*)\n(.*?)^ *```$", text, re.DOTALL | re.MULTILINE)
     return [textwrap.dedent(body) for tag, body in found if tag == language]
 
@@ -33,7 +35,7 @@ def post(cast):
 
 @pytest.fixture
 def products(post):
-    table = shown("tables", "columns")
+    table = shown("reference/tables", "columns")
     table["columns"] += [
         {"name": "Buyer", "type": "user"},
         {"name": "Product", "type": "link", "table": "Products"},
@@ -51,19 +53,19 @@ def command(inputs, *steps, **rest):
     return {"name": "Example", "visibility": "chatroom", "agent_enabled": True, "definition": definition}
 
 
-@pytest.mark.parametrize("page", sorted(path.stem for path in (PROJECT / "docs").glob("*.md")))
+@pytest.mark.parametrize("page", sorted(str(path.relative_to(DOCS).with_suffix("")) for path in DOCS.rglob("*.md")))
 def test_json_examples_are_json(page):
     assert all(isinstance(json.loads(block), dict | list) for block in blocks(page, "json"))
 
 
 def test_the_command_runs(cast, post, products):
     post(f"{products}/records", {"values": {"SKU": "A1", "Stock": 5}})
-    saved = post("commands", shown("commands", "definition"))
+    saved = post("commands", shown("reference/commands", "definition"))
     assert ok(cast.owner.post(saved["execute_path"], {"inputs": {"sku": "A1", "qty": 2}}))["output"] == {"left": 3}
 
 
 def test_the_expressions_are_valid(post, products):
-    block = blocks("expressions", "")[0]
+    block = blocks("reference/expressions", "")[0]
     in_prompt = re.findall(r"\$row(?:\.\w+|\.\[[^\]]+\])+|coalesce\(\$[^)]+\) \+ 1", prompt_reference())
     assert len(in_prompt) >= 5
     lines = {"name": "lines", "type": "list", "fields": [{"name": n, "type": "integer"} for n in ("qty", "price")]}
@@ -82,7 +84,7 @@ def test_the_prompt_says_truly_what_a_record_id_is(post, products):
 def test_the_trigger_is_valid(post, products):
     inputs = [{"name": "product", "type": "link", "table": "Products"}, {"name": "qty", "type": "integer"}]
     step = {"kind": "update", "table": "Products", "row": "$input.product", "values": {"Qty": "$input.qty"}}
-    trigger = shown("automation", "actions")
+    trigger = shown("reference/automation", "actions")
     trigger["actions"][0]["command_id"] = post("commands", command(inputs, step))["id"]
     trigger["actions"][2]["url"] = (
         "http://127.0.0.1/low"  # Saving looks the host up. No record changes, so none is sent.
@@ -91,10 +93,10 @@ def test_the_trigger_is_valid(post, products):
 
 
 def test_the_approval_rule_is_valid(cast, products):
-    ok(cast.owner.put(f"{cast.url}/{products}/approval", shown("writes", "approvers")))
+    ok(cast.owner.put(f"{cast.url}/{products}/approval", shown("reference/writes", "approvers")))
 
 
 def test_the_workflow_steps_are_valid():
-    (steps,) = blocks("workflows", "yaml")
+    (steps,) = blocks("reference/workflows", "yaml")
     (workflow,) = load_bundle([f"name: example\nsteps:\n{steps}"])
     assert len(workflow.body.steps) == 2

@@ -95,7 +95,7 @@ def test_the_planners_example_is_valid():
 
 
 def test_the_reference_page_is_current():
-    assert (PROJECT / "docs" / "workflow-reference.md").read_text() == manual()
+    assert (PROJECT / "docs/reference/workflow-reference.md").read_text() == manual()
 
 
 PIECES = st.sampled_from([*"[]{}:,-&*!|>#'\"\n ?%", "\n  ", "\n    - ", "${", "children", "retry", "~", *BY_ANY_NAME])

@@ -42,7 +42,7 @@ def test_each_documented_example_is_true(store, name):
 
 
 def test_the_manual_and_the_prompt_are_true(cast, sheet):
-    manual = (PROJECT / "docs" / "queries.md").read_text()
+    manual = (PROJECT / "docs/reference/queries.md").read_text()
     assert all(f"| `{signature}` | {summary} |" in manual for signature, summary in across_rows())
     sheet("Books", column("Title"), column("Shelf"))
     numbers = [column("Days", "integer"), column("Rate", "decimal")]

@@ -1,0 +1,47 @@
+"""Every link in the manual leads to a file and a heading that exist, and every page can be reached from the README."""
+
+import re
+from pathlib import Path
+
+from tests.support.program import PROJECT
+
+README = PROJECT / "README.md"
+PAGES = [README, PROJECT / "CHANGELOG.md", *sorted((PROJECT / "docs").rglob("*.md"))]
+
+
+def prose(page: Path) -> str:
+    return re.sub(r"^ *```.*?^ *```$", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+
+
+def anchors(page: Path) -> set[str]:
+    headings = re.findall(r"^#+ (.+)$", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page: Path) -> list[tuple[Path, str]]:
+    """The file and anchor of each link that stays in the project."""
+    targets = re.findall(r"\]\(([^)\s:]+)\)", re.sub(r"`[^`\n]*`", "", prose(page)))
+    parts = (target.partition("#") for target in targets)
+    return [((page.parent / path).resolve() if path else page, anchor) for path, _, anchor in parts]
+
+
+def test_no_link_is_broken():
+    broken = [
+        f"{page.relative_to(PROJECT)} -> {target.name}#{anchor}"
+        for page in PAGES
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
+
+
+def test_every_page_and_picture_is_reached_from_the_readme():
+    reached, waiting = set(), [README]
+    while waiting:
+        page = waiting.pop()
+        if page not in reached and page.name != "CHANGELOG.md":
+            reached.add(page)
+            if page.suffix == ".md" and page.exists():
+                waiting += [target for target, _ in links(page)]
+    files = {path for path in (PROJECT / "docs").rglob("*") if path.suffix in (".md", ".png")}
+    assert files - reached == set()
