@@ -20,6 +20,7 @@ from tests.benchmarks import (
     language,
     large_workflows,
     long_jobs,
+    memory,
     plans,
     queries,
     scrolling,
@@ -34,7 +35,7 @@ from tests.benchmarks.product import Product
 from tests.support.program import Up
 
 _IN_ORDER = (
-    *(headline.memory, headline.orders, headline.bulk, headline.imports),
+    *(memory.memory, headline.orders, headline.bulk, headline.imports),
     *(bulk_writes.bulk_routes, bulk_writes.link_keys),
     *(writing.function, writing.undo, writing.run_log, writing.trigger),
     *(workflows.workflows, workflows.workflow_commands, *large_workflows.BENCHMARKS),
@@ -57,8 +58,14 @@ class Bench:
         self.cleanup = cleanup
         self.seconds = seconds
         self.folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="composer-bench-")))
-        self.up = cleanup.enter_context(Up(self.folder, COMPOSER_ALLOWED_CALLBACK_HOSTS="127.0.0.1"))
-        self.database_url = self.up.addresses["DATABASE_URL"]
+
+    @cached_property
+    def up(self):
+        return self.cleanup.enter_context(Up(self.folder, COMPOSER_ALLOWED_CALLBACK_HOSTS="127.0.0.1"))
+
+    @property
+    def database_url(self):
+        return self.up.addresses["DATABASE_URL"]
 
     @cached_property
     def product(self):

@@ -7,15 +7,6 @@ from tests.benchmarks import catalogue, database
 from tests.benchmarks.timing import in_turns, median_seconds, rate, seconds_of
 
 
-def memory(bench):
-    time.sleep(3)
-    shares = {}
-    for process in bench.up.family():
-        name = next((word for word in ("up", "web", "worker") if word in process.cmdline()), process.name())
-        shares[name] = shares.get(name, 0) + process.memory_full_info().pss / 2**20
-    yield "memory at rest, MB (PSS)", {"ours": sum(shares.values()), **shares}
-
-
 def orders(bench):
     floor = database.Floor(bench.database_url)
     for side in bench.sides.values():

@@ -1,0 +1,37 @@
+import platform
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.program import PROJECT
+
+# Each large block lies between two small ones that stay, and belongs to a cycle, as a request's body does.
+BURST = """
+import gc, psutil, threading, time
+from chatrooms.core.storage import memory
+
+def burst():
+    for _ in range(2000):
+        cycle = [b"x" * 100_000]
+        cycle.append(cycle)
+        kept.append(b"x" * 1000)
+
+def megabytes():
+    return psutil.Process().memory_info().rss / 2**20
+
+gc.disable()
+memory.PAUSE_SECONDS = 0.05
+memory.keep_memory_low()
+time.sleep(0.1)
+kept, before, thread = [], megabytes(), threading.Thread(target=burst)
+thread.start()
+thread.join()
+while megabytes() > before + 40:
+    time.sleep(0.05)
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc has to be asked")
+def test_a_quiet_process_gives_back_what_a_burst_took():
+    assert subprocess.run([sys.executable, "-c", BURST], cwd=PROJECT, timeout=30).returncode == 0
