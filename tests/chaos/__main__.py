@@ -11,10 +11,11 @@ from pathlib import Path
 
 from tests.chaos.audit import audit
 from tests.chaos.gauges import by_quarter, growth, read_gauges
-from tests.chaos.sabotage import SABOTAGES, sabotage
+from tests.chaos.sabotage import SABOTAGES, can_sabotage, sabotage
 from tests.chaos.trial import Trial
+from tests.support.disks import NO_SMALL_DISKS
 
-FAULT_PAUSE_SECONDS = 1
+FAULT_PAUSE_SECONDS = 2
 SOAK_PAUSE_SECONDS = 8
 SHOWN_FINDINGS = 10
 
@@ -29,7 +30,7 @@ def parse_options():
     parser.add_argument(
         "--sabotage", action="store_true", help="then break each guarantee, and expect its check to fail"
     )
-    parser.add_argument("--keep", action="store_true", help="keep the data directory and logs of a run that passes")
+    parser.add_argument("--keep", action="store_true", help="keep the logs of a run that passes")
     return parser.parse_args()
 
 
@@ -61,7 +62,8 @@ def report(trial, findings):
     for kind, told in sorted(trial.ledger.told.items()):
         print(f"{kind}: {listed(Counter(told.values()))}")
     print(f"{trial.ledger.repeats} requests met an outage; {len(trial.receiver.accepted)} deliveries were accepted")
-    print(f"{trial.follower.items} changes came from the feed")
+    print(f"{trial.follower.items} changes came from the feed; {len(trial.mail.accepted)} mails were accepted")
+    print(f"{len(trial.ledger.readings)} reads met {len(trial.ledger.rule_changes) - 1} changes of access")
     print("turns ended:", listed(Counter(turn["outcome"] for turn in trial.bank.sql("SELECT * FROM composer_turn"))))
     for check, found in findings.items():
         print("FAILED" if found else "ok    ", check.__doc__)
@@ -73,6 +75,8 @@ def report(trial, findings):
 def every_sabotage_is_caught(trial):
     caught = []
     for check, act in SABOTAGES.items():
+        if not can_sabotage(trial, check):
+            continue
         caught.append(sabotage(trial, check))
         print(f"{act.__name__.replace('_', ' ')}:", f"caught ({caught[-1][0]})" if caught[-1] else "NOT CAUGHT")
     return all(caught)
@@ -84,6 +88,8 @@ def main():
     folder, started = Path(tempfile.mkdtemp(prefix="composer-chaos-")), time.monotonic()
     print(f"Seed {options.seed}, in {folder}", flush=True)
     with Trial(folder, options.seed, spared=("web", "worker") if options.soak else ()) as trial:
+        if not trial.faults.full_disk:
+            print(f"The disk will not be filled: {NO_SMALL_DISKS}.")
         with trial.traffic(options.pace):
             findings = soak(trial, options.soak) if options.soak else inject(trial, options.faults)
         passed = report(trial, audit(trial) | findings)

@@ -1,6 +1,10 @@
 """Breaks each guarantee on purpose in a settled bank, to show that its check notices."""
 
+from contextlib import contextmanager
+from unittest import mock
+
 from tests.chaos import audit
+from tests.chaos.office import rules_for
 
 
 def undo_an_acknowledged_batch(trial):
@@ -32,11 +36,66 @@ def queue_a_trigger_again_under_a_new_id(trial):
 
 
 def lose_outbox_messages(trial):
-    trial.bank.sql("""
-        CREATE FUNCTION lose() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
-        CREATE TRIGGER lose BEFORE INSERT ON writes_delivery FOR EACH ROW EXECUTE FUNCTION lose()""")
-    _move_a_cent(trial, "transfer")
-    trial.bank.sql("DROP FUNCTION lose CASCADE")
+    with _before_each_insert(trial, "writes_delivery", "RETURN NULL"):
+        _move_a_cent(trial, "transfer")
+
+
+def lose_a_mail(trial):
+    with _before_each_insert(trial, "writes_delivery", "RETURN NULL"):
+        trial.client("webhook").work()
+
+
+def forget_the_key_of_a_form(trial):
+    _book_twice_with_no_key(trial, "form")
+
+
+def forget_the_key_of_a_webhook(trial):
+    _book_twice_with_no_key(trial, "webhook")
+
+
+def _book_twice_with_no_key(trial, kind):
+    """A client sends its first booking twice."""
+    with _before_each_insert(trial, "writes_run", "NEW.idempotency_key = NULL; RETURN NEW"):
+        trial.client(kind).work()
+
+
+def offer_an_applied_card_again(trial):
+    ref = next(ref for ref, told in trial.ledger.told["card"].items() if told == "done" and ref.endswith("-1"))
+    talker = trial.client("card")
+    talker.number = 1
+    talker.card(ref)
+
+
+def take_a_command_out_of_a_plan(trial):
+    room = trial.bank.office.room
+    command = next(each for each in room.listing(f"{room.url}/commands") if each["name"].startswith("plan"))
+    room.api.call("DELETE", f"{room.url}/commands/{command['id']}")
+
+
+def acknowledge_a_rule_and_keep_the_old_one(trial):
+    before = trial.ledger.rule_changes[-1].sight
+    keeper = trial.client("rule")
+    keeper.number = 2
+    keeper.work()
+    trial.bank.clerk.put(trial.bank.office.rules_url, rules_for(before))
+    keeper.reading("stale")
+
+
+def give_a_full_disk_another_name(trial):
+    """As if it were another host's disk, and PostgreSQL's error did not say what was wrong."""
+    full_disk = trial.faults.full_disk
+    with _before_each_insert(trial, "writes_run", "RAISE io_error"), mock.patch.object(full_disk.disk, "fill"):
+        full_disk.strike(seconds=0)
+    full_disk.wait_until_freed()
+
+
+@contextmanager
+def _before_each_insert(trial, table, statements):
+    trial.bank.sql(f"""
+        CREATE FUNCTION meddle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN {statements}; END';
+        CREATE TRIGGER meddle BEFORE INSERT ON {table} FOR EACH ROW EXECUTE FUNCTION meddle()""")
+    yield
+    trial.bank.sql("DROP FUNCTION meddle CASCADE")
 
 
 def commit_a_run_behind_the_feed(trial):
@@ -83,6 +142,13 @@ SABOTAGES = {
     audit.approvals: pay_with_the_rule_lifted,
     audit.triggers: queue_a_trigger_again_under_a_new_id,
     audit.callbacks: lose_outbox_messages,
+    audit.mail: lose_a_mail,
+    audit.forms: forget_the_key_of_a_form,
+    audit.incoming_webhooks: forget_the_key_of_a_webhook,
+    audit.cards: offer_an_applied_card_again,
+    audit.plans: take_a_command_out_of_a_plan,
+    audit.access_rules: acknowledge_a_rule_and_keep_the_old_one,
+    audit.full_disk: give_a_full_disk_another_name,
     audit.acknowledged_writes: undo_an_acknowledged_batch,
     audit.whole_runs: drop_an_order_line,
     audit.money: print_money,
@@ -92,6 +158,10 @@ SABOTAGES = {
     audit.turns: leave_a_turn_without_its_lease,
     audit.workflows: leave_a_workflow_without_its_lease,
 }
+
+
+def can_sabotage(trial, check):
+    return check is not audit.full_disk or trial.faults.full_disk is not None
 
 
 def sabotage(trial, check):

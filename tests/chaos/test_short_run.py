@@ -7,8 +7,9 @@ import pytest
 
 from tests.chaos.audit import CHECKS, audit
 from tests.chaos.gauges import growth, read_gauges
-from tests.chaos.sabotage import SABOTAGES, sabotage
+from tests.chaos.sabotage import SABOTAGES, can_sabotage, sabotage
 from tests.chaos.trial import Trial
+from tests.support.disks import NO_SMALL_DISKS
 
 pytestmark = pytest.mark.timeout(600)
 
@@ -16,7 +17,7 @@ pytestmark = pytest.mark.timeout(600)
 @pytest.fixture(scope="module")
 def trial(tmp_path_factory):
     with Trial(tmp_path_factory.mktemp("chaos"), seed=1, hang_seconds=1) as trial:
-        with trial.traffic(pace=3):
+        with trial.traffic(pace=1.5):
             for _ in trial.faults.kinds:
                 trial.faults.inject_next(pause=0.2)
         trial.findings = audit(trial)
@@ -34,6 +35,8 @@ def test_the_guarantee_holds(trial, check):
 
 @pytest.mark.parametrize("check", sorted(CHECKS, key=list(SABOTAGES).index))
 def test_breaking_the_guarantee_is_noticed(trial, check):
+    if not can_sabotage(trial, check):
+        pytest.skip(NO_SMALL_DISKS)
     assert sabotage(trial, check)
 
 

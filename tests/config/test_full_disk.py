@@ -1,11 +1,8 @@
-"""`up` on small disks that really fill: each is a tmpfs in a namespace of its own, which needs no privilege."""
+"""`up` on small disks that really fill."""
 
 import errno
 import os
-import shutil
-import subprocess
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -19,50 +16,18 @@ from chatrooms.core.storage.files import DiskStorage
 from config.local.binaries import cache_directory
 from config.local.files import LARGEST_LOG_BYTES, rotate_log
 from tests.support.browser import session_client
+from tests.support.disks import MB, NO_SMALL_DISKS, Disk, can_mount, on_small_disks
 from tests.support.program import PROGRAM, Api, Room, Up, free_port, refusal_of, wait_for
 
-MB = 2**20
 SIZES = {"data": 400 * MB, "tmp": 100 * MB, "tablespace": 40 * MB}
-
-
-def on_small_disks(folder, sizes, command):
-    for name in sizes:
-        (folder / name).mkdir(exist_ok=True)
-    mounts = "".join(
-        f"mount -t tmpfs -o size={size},mode=700 tmpfs {folder / name} && " for name, size in sizes.items()
-    )
-    # Mounting takes being root in the namespace, and PostgreSQL takes being someone else.
-    user = os.geteuid() or 65534
-    script = f'{mounts} exec unshare --map-user={user} --map-group={user} "$@"'
-    return ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh", *command]
-
-
-class Disk:
-    def __init__(self, up, folder, name):
-        self.inside = folder / name
-        self.path = Path(f"/proc/{up.child.pid}/root{self.inside}")
-        assert shutil.disk_usage(self.path).total == SIZES[name], "This is not the small disk."
-
-    @property
-    def free(self):
-        return shutil.disk_usage(self.path).free
-
-    def fill(self, leaving=0):
-        with (self.path / "ballast").open("ab", buffering=0) as ballast, suppress(OSError):
-            while self.free > leaving:
-                ballast.write(bytes(min(MB, self.free - leaving)))
-
-    def clear(self):
-        (self.path / "ballast").unlink(missing_ok=True)
 
 
 @pytest.fixture(scope="module")
 def folder():
     """Short, because sockets go into it."""
+    if not can_mount():
+        pytest.skip(NO_SMALL_DISKS)
     with tempfile.TemporaryDirectory() as name:
-        trial = on_small_disks(Path(name), {"data": MB}, ["true"])
-        if not shutil.which("unshare") or subprocess.run(trial, capture_output=True).returncode:
-            pytest.skip("this machine does not let a user mount a tmpfs in a namespace")
         yield Path(name)
 
 
@@ -70,7 +35,7 @@ def folder():
 def running(folder):
     settings = {"COMPOSER_CACHE_DIR": str(cache_directory()), "TMPDIR": str(folder / "tmp")}
     with Up(folder, program=on_small_disks(folder, SIZES, PROGRAM), **settings) as up:
-        disks = {name: Disk(up, folder, name) for name in SIZES}
+        disks = {name: Disk(up, folder / name, size) for name, size in SIZES.items()}
         yield SimpleNamespace(up=up, api=Api(up.url).new_user(), **disks)
 
 

@@ -3,12 +3,12 @@
 import atexit
 import os
 import shutil
-import socket
 import tempfile
 from pathlib import Path
 
 from config.local.postgres import Postgres
 from config.local.valkey import Valkey
+from tests.support.smtp import hold_port
 
 DIRECTORY = Path(tempfile.mkdtemp(prefix="composer-test-"))
 SOCKETS = Path(tempfile.mkdtemp(prefix="composer-"))
@@ -18,10 +18,8 @@ for folder in (DIRECTORY, SOCKETS):
 POSTGRES = Postgres(DIRECTORY / "postgres", SOCKETS, DIRECTORY / "postgres.log", {"fsync": "off"})
 VALKEY = Valkey(SOCKETS, DIRECTORY / "valkey.log")
 
-# This holds the port and refuses connections. The `smtp` fixture listens on it too, so mail is down without it.
-MAIL_PORT = socket.socket()
-MAIL_PORT.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
-MAIL_PORT.bind(("127.0.0.1", 0))
+# Mail is down without the `smtp` fixture.
+MAIL_PORT = hold_port()
 atexit.register(MAIL_PORT.close)
 
 os.environ.update(

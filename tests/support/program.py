@@ -109,7 +109,8 @@ class Up(Process):
 
     def healthy(self):
         try:
-            return httpx.get(f"{self.url}/healthz", trust_env=False).status_code == 200
+            # Loading certificates, which plain HTTP never uses, would be most of the cost of asking.
+            return httpx.get(f"{self.url}/healthz", trust_env=False, verify=False).status_code == 200
         except httpx.TransportError:
             return False
 

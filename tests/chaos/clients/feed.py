@@ -1,12 +1,12 @@
 """A client that copies the bank from the change feed alone, while the others write."""
 
-from tests.chaos.clients import Client
+from tests.chaos.clients.base import Client
 from tests.support.mirror import Mirror
 
 
 class Follower(Client):
-    def __init__(self, bank, ledger, seed):
-        super().__init__(bank, ledger, "feed", seed)
+    def __init__(self, bank, ledger, kind, seed):
+        super().__init__(bank, ledger, kind, seed)
         self.mirror, self.cursor, self.items = Mirror(), "", 0
 
     def work(self):

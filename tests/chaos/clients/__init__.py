@@ -1,0 +1,1 @@
+"""Clients that use the product as a careful integrator would."""
