@@ -38,9 +38,10 @@ class Command(BaseCommand):
         if model:
             call_command("use_model", model, url=model_url)
         if demo:
-            from config.demo import USERNAME, prepare_demo
+            from config.demo import prepare_demo
 
-            self.stdout.write(f"Demo sign-in: {USERNAME} / {prepare_demo() or '(the password that you set)'}")
+            for username, password in prepare_demo().items():
+                self.stdout.write(f"Demo sign-in: {username} / {password or '(the password that you set)'}")
 
     def prepare_operator(self) -> None:
         root = User.objects.filter(username="root", is_superuser=True).first()

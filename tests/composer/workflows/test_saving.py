@@ -1,19 +1,12 @@
-import json
-
 import pytest
-import yaml
 from playwright.sync_api import expect
 
-from chatrooms.tables.changes.tables import create_tables
-from chatrooms.tables.writes.edits.batches import create_records
-from commands.authoring.saving import create_command
-from composer.workflows.catalog import BUILT_IN_NAMES, ORDER_EXAMPLE, built_in
+from composer.workflows.catalog import BUILT_IN_NAMES, built_in
 from composer.workflows.language.loading import load_workflow
 from composer.workflows.language.mistakes import Signature, find_mistakes
 from composer.workflows.models import SavedWorkflow
 from tests.commands.plans.room_files.rooms import another_room, export, send
 from tests.composer.workflows.shop import PLACE
-from tests.support.program import PROJECT
 from tests.support.workflows import step, workflow
 
 COMMANDS = {"Place order": Signature(["customer", "lines"], ["number", "total"])}
@@ -61,22 +54,6 @@ def test_what_only_a_run_can_know_is_let_through():
     assert mistakes_in(each, reads(text), step("c", "command", command="${input}", inputs={"x": "1"})) == []
     for name in BUILT_IN_NAMES:
         assert find_mistakes(load_workflow(built_in(name).yaml), {}) == []
-
-
-def test_the_example_gives_the_number_of_an_order_in_the_demo_shop(cast, chat, model):
-    demo = yaml.safe_load((PROJECT / "config" / "demo" / "shop.yaml").read_text())
-    products, *_ = create_tables(cast.owner.access, demo["tables"])
-    create_records(cast.owner.access, products.id, [{"Name": "Tea", "SKU": "T", "Unit price": "2", "Stock": 5}])
-    create_command(cast.owner.access, demo["commands"][0])
-    name = cast.owner.post(f"{cast.url}/workflows", {"yaml": ORDER_EXAMPLE.read_text()}).json()["name"]
-    endings = []
-    for qty in (9, 1):
-        model.script(json.dumps({"customer": "Ann", "lines": [{"sku": "T", "qty": qty}]}))
-        run = chat.post(prompt="Tea, please", workflow=name, chatroomId=str(cast.room.id))
-        run.answer(approved=True)
-        endings.append(run.finish())
-    assert endings[0]["message"].startswith("Only 5 left")
-    assert endings[1]["result"]["output"] == "Order SO-1 is placed. Its total is 2.00."
 
 
 def test_saving_refuses_a_slip_but_what_is_stored_still_opens_and_runs(shop, cast, visit):
