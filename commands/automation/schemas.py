@@ -32,12 +32,12 @@ class ApiToolOut(ApiToolSpec):
 
 
 class ApiToolOutline(Shape):
-    """As much of a tool as a model may see."""
+    """As much of a tool as a model may see. Many services put a secret in the path, so it has only the host."""
 
     id: UUID
     name: str
     method: str
-    url: str
+    host: str
     header_names: list[str]
     body_keys: list[str]
     wireable: bool

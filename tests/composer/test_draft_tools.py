@@ -104,7 +104,7 @@ def test_the_dry_run_shown_is_of_the_final_draft(chat, shop):
 def api_tool(cast):
     spec = {
         "name": "ERP",
-        "url": f"https://erp.example/{'p' * 400}?key=secret#part",
+        "url": "https://erp.example/secret?key=secret#part",
         "headers": {"X-B": "secret", "X-A": "secret"},
         "body": {"token": "secret", "nested": {"inner": 1}},
     }
@@ -117,7 +117,7 @@ def test_api_tools_are_outlined_and_wired_into_the_draft(chat, shop, api_tool):
         ("list_api_tools", {}), WRITE, *[("wire_api_tool", wiring)] * 2, ("wire_api_tool", wiring | {"tool_id": "x"})
     )
     (outline,) = listed["api_tools"]
-    assert (outline["url"], outline["header_names"]) == (f"https://erp.example/{'p' * 280}", ["X-A", "X-B"])
+    assert (outline["host"], outline["header_names"]) == ("erp.example", ["X-A", "X-B"])
     assert (sorted(outline["body_keys"]), outline["method"], outline["wireable"]) == (["nested", "token"], "POST", True)
     assert (wired["validation"]["valid"], unknown["error"]) == (True, "not_found")
     definition = chat.history()["draft"]["definition"]

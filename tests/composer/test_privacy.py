@@ -26,7 +26,7 @@ def plant(cast):
     )
     record = post(f"tables/{table['id']}/records", {"values": {"SKU": "A1", "Stock": NUMBER, "Note": MARKER}})
     secrets = {
-        "url": f"https://erp.example/?key={MARKER}#{MARKER}",
+        "url": f"https://erp.example/{MARKER}?key={MARKER}#{MARKER}",
         "headers": {"X-Key": MARKER},
         "body": {"k": MARKER},
     }

@@ -1,7 +1,6 @@
 """A chatroom's saved HTTP requests, which its managers keep."""
 
 from collections.abc import Iterable
-from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
@@ -24,7 +23,6 @@ from commands.saved_requests import SavedRequest, accept_request
 _DELETED = Wording(gettext_noop("The API tool has been deleted."))
 
 MAX_TOOLS = 200
-OUTLINE_URL_LENGTH = 300
 
 
 def api_tools_of(access: RoomAccess) -> QuerySet[ApiTool]:
@@ -102,12 +100,11 @@ def outline_api_tools(access: RoomAccess) -> list[ApiToolOutline]:
 
 
 def _outline(tool: ApiTool, request: SavedRequest) -> ApiToolOutline:
-    url = urlsplit(request.url or "")
     return ApiToolOutline(
         id=tool.id,
         name=tool.name,
         method=request.method,
-        url=f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"[:OUTLINE_URL_LENGTH],
+        host=request.host,
         header_names=sorted(request.headers),
         body_keys=sorted(request.body) if isinstance(request.body, dict) else [],
         # A callback's body is laid over the tool's, which takes an object.

@@ -26,7 +26,7 @@ def test_secrets_are_sealed_at_rest_and_redacted_when_read(cast, shop):
 def test_a_model_sees_only_the_outline(cast, shop):
     shop.tool(URL, **SECRETS)
     [outline] = outline_api_tools(cast.owner.access)
-    assert (outline.url, outline.header_names) == ("https://erp.example/orders", ["Accept", "X-Key"])
+    assert (outline.host, outline.header_names) == ("erp.example", ["Accept", "X-Key"])
     assert (outline.body_keys, outline.wireable) == (["token"], True)
 
 
