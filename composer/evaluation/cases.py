@@ -1,4 +1,4 @@
-"""The YAML format of cases, which docs/operators/evaluation.md describes."""
+"""The YAML format of cases, which docs/reference/evaluation-cases.md describes."""
 
 from collections import Counter
 from collections.abc import Sequence

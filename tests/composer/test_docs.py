@@ -11,7 +11,7 @@ from tests.support.program import PROJECT
 
 @pytest.mark.skipif(not all(map(shutil.which, ("bash", "curl", "jq"))), reason="needs bash, curl and jq")
 def test_the_curl_session_works_as_written(cast, model, server, worker):
-    script = re.search(r"```sh\n(.*?)```", (PROJECT / "docs/integrators/composer.md").read_text(), re.DOTALL)[1]
+    script = re.search(r"```sh\n(.*?)```", (PROJECT / "docs/integrators/assistant.md").read_text(), re.DOTALL)[1]
     model.script(to_card(restock(), {"sku": "A1", "qty": 1}))
     variables = {"URL": server.url, "USERNAME": cast.owner.username, "PASSWORD": cast.owner.password}
     environment = {"PATH": os.environ["PATH"], **variables}

@@ -3,24 +3,18 @@
 import re
 from pathlib import Path
 
+from tests.manual.pages import DOCS, PAGES, README, prose, without_blocks
 from tests.support.program import PROJECT
-
-README = PROJECT / "README.md"
-PAGES = [README, PROJECT / "CHANGELOG.md", *sorted((PROJECT / "docs").rglob("*.md"))]
-
-
-def prose(page: Path) -> str:
-    return re.sub(r"^ *```.*?^ *```$", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
 
 
 def anchors(page: Path) -> set[str]:
-    headings = re.findall(r"^#+ (.+)$", prose(page), re.MULTILINE)
+    headings = re.findall(r"^#+ (.+)$", without_blocks(page), re.MULTILINE)
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def links(page: Path) -> list[tuple[Path, str]]:
     """The file and anchor of each link that stays in the project."""
-    targets = re.findall(r"\]\(([^)\s:]+)\)", re.sub(r"`[^`\n]*`", "", prose(page)))
+    targets = re.findall(r"\]\(([^)\s:]+)\)", prose(page))
     parts = (target.partition("#") for target in targets)
     return [((page.parent / path).resolve() if path else page, anchor) for path, _, anchor in parts]
 
@@ -28,7 +22,7 @@ def links(page: Path) -> list[tuple[Path, str]]:
 def test_no_link_is_broken():
     broken = [
         f"{page.relative_to(PROJECT)} -> {target.name}#{anchor}"
-        for page in PAGES
+        for page in [*PAGES, PROJECT / "CHANGELOG.md"]
         for target, anchor in links(page)
         if not target.exists() or (anchor and anchor not in anchors(target))
     ]
@@ -43,5 +37,18 @@ def test_every_page_and_picture_is_reached_from_the_readme():
             reached.add(page)
             if page.suffix == ".md" and page.exists():
                 waiting += [target for target, _ in links(page)]
-    files = {path for path in (PROJECT / "docs").rglob("*") if path.suffix in (".md", ".png")}
+    files = {path for path in DOCS.rglob("*") if path.suffix in (".md", ".png")}
     assert files - reached == set()
+
+
+def test_the_files_that_the_manual_names_exist():
+    named = {
+        name
+        for page in PAGES
+        for name in re.findall(
+            r"`((?:chatrooms|commands|composer|config|static|templates|tests)/[\w/.]+)`", page.read_text()
+        )
+        if page.name != "architecture.md"  # Its paths start inside a package.
+    }
+    assert len(named) > 10
+    assert {name for name in named if not (PROJECT / name).exists()} == set()

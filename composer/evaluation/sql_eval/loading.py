@@ -1,4 +1,4 @@
-"""A folder of questions with reference SQL, in the layout that docs/operators/evaluation.md describes."""
+"""A folder of questions with reference SQL, in the layout that docs/reference/evaluation-cases.md describes."""
 
 import json
 import re

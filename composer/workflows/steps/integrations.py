@@ -41,7 +41,7 @@ async def run_as_tool(step: StepRun, name: str, arguments: str) -> Outcome:
     check=check_command,
 )
 async def command(step: StepRun) -> Outcome:
-    """Runs one of the chatroom's agent-enabled commands as the run's starter, exactly once, and outputs its output
+    """Runs one of the room's agent-enabled commands as the run's starter, exactly once, and outputs its output
     as JSON. If a table's approval rule holds it back, it waits for the decision, unless it has a `pending_approval`
     branch. A rejection fails it, unless it has a `rejected` branch."""
     return await run_as_tool(step, step.required("command"), step.text("inputs") if step.has("inputs") else step.input)
@@ -80,7 +80,7 @@ CONNECTOR_PARAMETERS = (
     presets={f"http_{method.lower()}": {"method": method} for method in ("GET", "POST", "PUT", "DELETE")},
 )
 async def connector_call(step: StepRun) -> Outcome:
-    """Sends the input to one of the chatroom's API tools, and outputs the response. A workflow can't name a URL."""
+    """Sends the input to one of the room's API tools, and outputs the response. A workflow can't name a URL."""
     return await use_connector(step, payload_of(step))
 
 
