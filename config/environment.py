@@ -5,8 +5,10 @@ import os
 import secrets
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 SERVICES_FILE = "services.env"
 SECRET_KEY_FILE = "secret-key"
@@ -23,6 +25,19 @@ def read_environment() -> environ.Env:
     if services.exists():
         environ.Env.read_env(services)
     return environ.Env()
+
+
+def mail_settings(url: str) -> dict[str, Any]:
+    """Django's settings for an `EMAIL_URL`. A password is sent only over TLS, unless the URL says otherwise."""
+    found: dict[str, Any] = environ.Env.email_url_config(url)
+    port, password = found["EMAIL_PORT"], found["EMAIL_HOST_PASSWORD"] or ""
+    if not f"{found['EMAIL_HOST_USER']}{password}".isascii():
+        raise ImproperlyConfigured("The user and password in EMAIL_URL must be ASCII.")
+    # django-environ reads `smtps` as STARTTLS, but other programs and port 465 mean TLS from the first byte.
+    use_ssl = bool(found.get("EMAIL_USE_SSL") or port == 465 or (url.startswith("smtps:") and port not in (25, 587)))
+    use_tls = not use_ssl and bool(found.get("EMAIL_USE_TLS", password))
+    usual_port = 465 if use_ssl else 587 if use_tls else 25
+    return found | {"EMAIL_USE_SSL": use_ssl, "EMAIL_USE_TLS": use_tls, "EMAIL_PORT": port or usual_port}
 
 
 def stored_secret_key() -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from config.environment import data_directory, read_environment, stored_secret_key
+from config.environment import data_directory, mail_settings, read_environment, stored_secret_key
 from config.languages import languages_in
 
 env = read_environment()
@@ -169,11 +169,7 @@ EMAIL_URL = env.str("EMAIL_URL", "")
 COMPOSER_MAILS_PER_HOUR = max(1, env.int("COMPOSER_MAILS_PER_HOUR", 200))
 EMAIL_TIMEOUT = 20
 if EMAIL_URL:
-    _email = env.email_url_config(EMAIL_URL)
-    _email["EMAIL_PORT"] = _email["EMAIL_PORT"] or (
-        465 if _email.get("EMAIL_USE_SSL") else 587 if _email.get("EMAIL_USE_TLS") else 25
-    )
-    vars().update(_email)
+    vars().update(mail_settings(EMAIL_URL))
 
 # REST
 
