@@ -12,6 +12,7 @@ from chatrooms.tables.writes.schemas import Pending, RunResult
 from commands.automation.mcp.read_tools import calls_read_tool
 from commands.automation.mcp.tools import AgentToolOut, list_agent_tools
 from commands.automation.oauth.authentication import GrantAuthentication, challenge
+from commands.automation.oauth.cors import OpenToAnyOrigin
 from commands.automation.schemas import AgentCall
 from commands.execution.running import execute_agent_tool
 
@@ -58,7 +59,7 @@ class JsonRpcAnswer(BaseModel):
     error: dict[str, Any] | None = None
 
 
-class McpView(AgentView):
+class McpView(OpenToAnyOrigin, AgentView):
     authentication_classes = (GrantAuthentication,)
     protocol_error_shape = JsonRpcAnswer
     writing_scopes = ("run", "read")

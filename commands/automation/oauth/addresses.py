@@ -1,6 +1,7 @@
 """The addresses of the protocol: our own, each room's as a resource, and those that a client may be sent back to."""
 
 import re
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.conf import settings
@@ -13,6 +14,11 @@ RESOURCE_METADATA_PATH = ".well-known/oauth-protected-resource"
 _LOOPBACK = re.compile(r"(https?://(?:localhost|127\.0\.0\.1|\[::1\]))(?::\d{1,5})?(?=[/?]|$)")
 # Narrower than a URL, so that the host which the consent page names is the one that a browser goes to.
 _HTTPS = re.compile(r"https://[A-Za-z0-9](?:[A-Za-z0-9.-]{0,252})(?::\d{1,5})?(?=[/?]|$)")
+# RFC 8252 has an app name its scheme after its domain, and a few editors do not. Any other scheme could be one that
+# runs a script, or that opens another browser at any site.
+_APP_SCHEME = re.compile(
+    r"(?:[a-z][a-z0-9-]{0,62}(?:\.[a-z0-9-]{1,63}){1,8}|cursor|vscode(?:-insiders)?|windsurf):(?=/)"
+)
 _PATH_AND_QUERY = re.compile(r"(?:[\w\-.~!$&'()*+,;=:@/?]|%[0-9A-Fa-f]{2}){0,1000}", re.ASCII)
 
 
@@ -47,7 +53,17 @@ def is_https(address: str) -> bool:
 
 
 def may_redirect_to(address: str) -> bool:
-    return is_https(address) or _is_whole(_LOOPBACK, address)
+    return any(_is_whole(origin, address) for origin in (_HTTPS, _LOOPBACK, _APP_SCHEME))
+
+
+def is_on_this_computer(address: str) -> bool:
+    return is_loopback(address) or bool(_APP_SCHEME.match(address))
+
+
+def destination_of(address: str) -> str:
+    """What decides who gets a redirect. After an app's own scheme, a host means nothing and could mislead."""
+    found = _APP_SCHEME.match(address)
+    return f"{found[0]}//" if found else urlsplit(address).netloc
 
 
 def _is_whole(origin: re.Pattern[str], address: str) -> bool:

@@ -13,13 +13,14 @@ from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.web.rest import PublicView, operation
 from commands.automation.oauth import clients, schemas
 from commands.automation.oauth.addresses import issuer_of, resource_of
+from commands.automation.oauth.cors import OpenToAnyOrigin
 from commands.automation.oauth.models import GRANT_TYPES, SCOPES
 from commands.automation.oauth.server import AUTH_METHODS, Revocation, Server
 
 FORM = "application/x-www-form-urlencoded"
 
 
-class OAuthView(PublicView):
+class OAuthView(OpenToAnyOrigin, PublicView):
     protocol_error_shape = schemas.OAuthError
 
     def initial(self, request: Request, *args: object, **kwargs: object) -> None:

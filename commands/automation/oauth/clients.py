@@ -15,7 +15,7 @@ from chatrooms.core.errors.automation import INVALID_CLIENT_METADATA, TOO_MANY_R
 from chatrooms.core.schemas import parse
 from chatrooms.core.storage.redis import count_within
 from chatrooms.jobs.http.client import OutboundError, fetch_public
-from commands.automation.oauth.addresses import is_https
+from commands.automation.oauth.addresses import destination_of, is_https
 from commands.automation.oauth.models import GRANT_TYPES, SCOPES, Client
 from commands.automation.oauth.schemas import ClientMetadata, RegisteredClient
 
@@ -82,7 +82,7 @@ def _metadata_at(address: str) -> ClientMetadata:
 
 def _save(client_id: str, metadata: ClientMetadata, secret: str | None = None) -> Client:
     fields = {
-        "name": metadata.client_name or urlsplit(metadata.redirect_uris[0]).netloc,
+        "name": metadata.client_name or destination_of(metadata.redirect_uris[0]),
         "redirect_uris": metadata.redirect_uris,
         "secret_digest": digest(secret) if secret else "",
         "described_at": timezone.now(),

@@ -1,7 +1,6 @@
 """Asking a person whether an app may act as them, and taking that back."""
 
 from typing import Any
-from urllib.parse import urlsplit
 from uuid import UUID
 
 from authlib.oauth2 import OAuth2Error
@@ -15,7 +14,7 @@ from chatrooms.core.errors.automation import INVALID_AUTHORIZATION
 from chatrooms.core.permissions import accessible_rooms
 from chatrooms.core.web.pages import FieldErrors, go_to, is_htmx, page, user_of
 from commands.automation.oauth import clients, grants
-from commands.automation.oauth.addresses import is_loopback, resource_of
+from commands.automation.oauth.addresses import destination_of, is_on_this_computer, resource_of
 from commands.automation.oauth.server import Server
 
 
@@ -42,8 +41,8 @@ def consent(request: HttpRequest) -> HttpResponse:
         context = {
             "client": asked.client,
             "publisher": clients.publisher_of(asked.client.id),
-            "destination": urlsplit(asked.redirect_uri).netloc,
-            "is_local": is_loopback(asked.redirect_uri),
+            "destination": destination_of(asked.redirect_uri),
+            "is_local": is_on_this_computer(asked.redirect_uri),
             "room": room,
             "scopes": scopes,
         }
@@ -66,7 +65,7 @@ def _refuse(
     context = {"message": message, "detail": detail}
     if error.redirect_uri:
         back = server.handle_error_response(request, error)["Location"]
-        context |= {"back": back, "destination": urlsplit(back).netloc}
+        context |= {"back": back, "destination": destination_of(back)}
     response = render(request, "oauth/refused.html", context, status=refusal.status)
     response["X-Refusal"] = refusal.code
     return response

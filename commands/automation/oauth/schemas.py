@@ -11,7 +11,7 @@ LONGEST_NAME = 80
 
 
 class ClientMetadata(BaseModel):
-    redirect_uris: list[str] = Field(max_length=20, description="Only https and loopback addresses are kept.")
+    redirect_uris: list[str] = Field(max_length=20, description="Only https, loopback and app addresses are kept.")
     client_name: str | None = None
     token_endpoint_auth_method: AuthMethod | None = None
 
@@ -20,7 +20,9 @@ class ClientMetadata(BaseModel):
     def _usable(cls, addresses: list[str]) -> list[str]:
         if usable := [address for address in addresses if may_redirect_to(address)]:
             return usable
-        raise ValueError("Give an https or loopback address, with no credentials and no fragment.")
+        raise ValueError(
+            "Give an https or loopback address, or one such as com.example.app:/back, with no credentials or fragment."
+        )
 
     @field_validator("client_name")
     @classmethod

@@ -1,9 +1,9 @@
 from typing import Any
-from urllib.parse import urlsplit
 
 from django import template
 
 from chatrooms.core.models import User
+from commands.automation.oauth.addresses import destination_of
 from commands.automation.oauth.grants import grants_of
 
 register = template.Library()
@@ -12,4 +12,4 @@ register = template.Library()
 @register.inclusion_tag("oauth/grants.html")
 def connected_apps(user: User) -> dict[str, Any]:
     grants = grants_of(user).select_related("client", "chatroom").order_by("-created_at")
-    return {"grants": [(grant, urlsplit(grant.redirect_uri).hostname) for grant in grants]}
+    return {"grants": [(grant, destination_of(grant.redirect_uri)) for grant in grants]}

@@ -27,15 +27,33 @@ UNSAFE = [
     "https://app.example/\n",
     "https://аpp.example/",
     "/back",
+    "javascript://app.example/%0Aalert(1)",
+    "data:/text/html,x",
+    "file:///back",
+    "x-safari-https://app.example/",
+    "app.example:8000/back",
+    "com.example.app:/back#part",
 ]
 
 
-def test_only_https_and_loopback_addresses_are_registered():
+def test_only_https_loopback_and_app_addresses_are_registered():
     for address in UNSAFE:
         assert ok(register(redirect_uris=[address]), 400)["error"] == "invalid_redirect_uri"
     safe = ["https://app.example/back?to=a%20b", "http://[::1]:5000", CALLBACK]
     assert ok(register(redirect_uris=UNSAFE + safe, logo_uri="ignored"), 201)["redirect_uris"] == safe
     assert ok(register(token_endpoint_auth_method="private_key_jwt"), 400)["error"] == "invalid_client_metadata"
+
+
+@pytest.mark.parametrize(
+    ("back", "shown"), [("com.example.app:/back", "com.example.app://"), ("cursor://bank.example/back", "cursor://")]
+)
+def test_an_app_is_answered_at_its_own_scheme_and_the_page_names_that(cast, back, shown):
+    app = App(cast.room, redirect_uris=[back])
+    assert f"on this computer, at <strong>{shown}<" in app.ask(cast.member, redirect_uri=back).text
+    assert app.ask(cast.member, redirect_uri=f"{back}/other").status_code == 400
+    answer = app.decide(cast.member, redirect_uri=back)["HX-Redirect"]
+    assert answer.startswith(f"{back}?code=")
+    ok(app.trade(query_of(answer)["code"], redirect_uri=back))
 
 
 @settings(derandomize=True, max_examples=300)
