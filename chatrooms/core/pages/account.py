@@ -12,8 +12,10 @@ from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from chatrooms.core.accounts import api_keys, people
+from chatrooms.core.auth.credentials import issue_tokens
 from chatrooms.core.auth.sign_in import check_password, has_password
 from chatrooms.core.errors import Refusal
+from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.mail.sending import mail_is_on
 from chatrooms.core.pages.forms import KEY_SCOPES, ApiKeyForm, OwnEmailForm, PasswordForm
 from chatrooms.core.pages.people import account_faults_at_fields
@@ -82,6 +84,14 @@ def new_api_key(request: HttpRequest) -> HttpResponse:
     response = render(request, "core/api_key_secret.html", {"secret": secret})
     response["HX-Trigger"] = "keys-changed"
     return response
+
+
+@page("POST")
+def new_token(request: HttpRequest) -> HttpResponse:
+    """A JWT for someone who has no password to trade for one. A refresh token would outlast their company account."""
+    if has_password(user_of(request)):
+        raise FORBIDDEN(_("Get a token with your password, from POST /public/auth/token."))
+    return render(request, "core/token.html", {"secret": issue_tokens(user_of(request))["access"]})
 
 
 @page("POST")

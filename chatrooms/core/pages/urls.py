@@ -32,6 +32,7 @@ urlpatterns = [
     path("account", account.account, name="account"),
     path("account/email", account.change_email, name="email"),
     path("account/password", account.change_password, name="password"),
+    path("account/token", account.new_token, name="new-token"),
     path("account/keys", account.new_api_key, name="new-key"),
     path("account/keys/<uuid:key_id>/revoke", account.revoke_api_key, name="revoke-key"),
     path("people", people.people_list, name="people"),

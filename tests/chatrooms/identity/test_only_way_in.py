@@ -1,5 +1,7 @@
 """Setting a provider up in the admin, and every other way in once it is the only one."""
 
+import re
+
 import pytest
 
 from chatrooms.core.auth.credentials import issue_tokens
@@ -102,6 +104,19 @@ def test_no_password_signs_in_or_can_be_set(cast, openid):
 
     save_in_admin(cast, openid)
     ok(Bearer().post("/public/auth/token", typed))
+
+
+def test_someone_with_no_password_gets_a_token_from_the_account_page(cast, openid):
+    assert new_browser(cast.manager).post("/account/token").status_code == 403
+    assert "/account/token" not in new_browser(cast.manager).get("/account").text
+    manager = turn_passwords_off(cast, openid)
+    assert "/account/token" in manager.get("/account").text
+    bearer = Bearer(re.search(r'id="secret">(.*?)<', manager.post("/account/token").text)[1])
+    ok(bearer.get("/private/invitations"))
+    assert Bearer().post("/public/auth/refresh", {"refresh": bearer.token}).status_code == 401
+    identity = Identity.objects.get(user=cast.manager.id)
+    new_browser(cast.root).post(f"/admin/identity/identity/{identity.id}/delete/", {"post": "yes"})
+    assert bearer.get("/private/invitations").status_code == 401
 
 
 def test_an_operator_keeps_their_password_until_they_are_one_no_more(cast, openid):
