@@ -58,6 +58,17 @@ def with_record_ids(access: RoomAccess, snapshot: Snapshot, fields: Sequence[Inp
     return filled()
 
 
+def key_column_of(reader: Reader, input: InputField, name: str) -> SnapshotColumn | None:
+    """The column in which this person's keys for a link input are looked up, if they can see one."""
+    table = reader.visible(reader.snapshot.table(input.table_id or ""))
+    column = key_column(table, _as_column(input, name), None)
+    return column if reader.can_read(table) or column == label_column(table) else None
+
+
+def _as_column(input: InputField, name: str) -> SnapshotColumn:
+    return SnapshotColumn("", name, input.type, link_table_id=input.table_id)
+
+
 def _array(texts: set[str], sql_type: str) -> str:
     return f"ARRAY[{', '.join(map(quote, texts))}]::{sql_type}[]"
 
@@ -74,11 +85,9 @@ class _Lookup:
 
     def __post_init__(self) -> None:
         self.table = self.reader.visible(self.reader.snapshot.table(self.input.table_id or ""))
-        self.link = SnapshotColumn("", self.name, self.input.type, link_table_id=self.table.id)
+        self.link = _as_column(self.input, self.name)
         self.can_read = self.reader.can_read(self.table)
-        self.column = key_column(self.table, self.link, None)
-        if not self.can_read and self.column != label_column(self.table):
-            self.column = None
+        self.column = key_column_of(self.reader, self.input, self.name)
 
     def ids_by_key(self, keys: set[str]) -> dict[str, list[int]]:
         if self.column is None:

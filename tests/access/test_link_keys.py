@@ -2,6 +2,7 @@ import pytest
 
 from tests.access.commanding import CUSTOMER, run, save
 from tests.access.sales import set_rules
+from tests.support.agents import answer_in, call_tool, tools_of
 from tests.support.tables import Sheet, column, ok, refused
 
 ECHO = {"customer": "$input.customer"}
@@ -36,11 +37,24 @@ def test_keys_are_matched_at_any_depth_as_an_import_matches_them(sales):
 
 
 @pytest.mark.parametrize(
-    "given", [{}, {"id": 1}, {"key": "a", "more": 1}, {"key": []}, {"key": True}, {"key": "a" * 1001}]
+    "given", [{}, {"id": 1, "key": "a"}, {"key": "a", "more": 1}, {"key": []}, {"key": True}, {"key": "a" * 1001}]
 )
 def test_a_key_of_the_wrong_shape_is_refused(sales, given):
     error = miss(run(sales.rep, save(sales, inputs=[CUSTOMER]), customer=given))
     assert (error["error"], "key" in error["message"]) == ("invalid_value", True)
+
+
+def test_a_tool_takes_an_id_or_a_key_and_names_the_key_that_its_caller_can_see(sales):
+    staff = sales.table("Staff", column("Name"), column("Tax no", unique=True))
+    staff.add({"Name": "Al", "Tax no": "T1"}, {"Name": "Bo", "Tax no": "T2"})
+    ok(set_rules(staff, columns={"Tax no": {"read": "in_group('Accounts')"}}))
+    who = {"name": "who", "type": "list", "of": "link", "table": "Staff"}
+    tool = save(sales, inputs=[who], output={"who": "$input.who"})["agent_tool_name"]
+    for person, key_column, key in ((sales.accountant, "Tax no", "T2"), (sales.rep, "Name", "Bo")):
+        ways = tools_of(sales.cast, person)[tool]["inputSchema"]["properties"]["who"]["items"]["properties"]
+        assert (ways["id"]["type"], ways["key"]["description"].split(".")[0]) == ("integer", f"Its {key_column}")
+        given = [1, {"id": 1}, {"id": 1, "key": ""}, {"key": key}, {"id": None, "key": key}]
+        assert answer_in(call_tool(sales.cast, person, tool, who=given))["output"]["who"] == [1, 1, 1, 2, 2]
 
 
 def test_only_rows_that_the_runner_sees_are_matched(sales):

@@ -1,11 +1,17 @@
 """Describes commands as tools, and words their refusals for a model."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import Shape
+from chatrooms.tables.reads.reader import Reader
+from commands.execution.keys import key_column_of
+from commands.execution.links import map_links
 from commands.execution.loading import Runnable, load_agent_tools
+from commands.language.input_fields import InputField
+from commands.language.inputs.schemas import JsonSchema, object_schema
 from commands.language.inputs.tool_schemas import tool_schema
 
 ADVICE = {
@@ -37,19 +43,48 @@ class AgentToolOut(Shape):
 
 def list_agent_tools(access: RoomAccess) -> list[AgentToolOut]:
     """A read-only key is offered only the commands that write nothing."""
-    return [_tool(each) for each in load_agent_tools(access) if each.command.read_only or not access.read_only]
+    offered = [each for each in load_agent_tools(access) if each.command.read_only or not access.read_only]
+    if not offered:
+        return []
+    reader = Reader(access, offered[0].snapshot)
+    return [_tool(reader, each) for each in offered]
 
 
-def _tool(runnable: Runnable) -> AgentToolOut:
+def _tool(reader: Reader, runnable: Runnable) -> AgentToolOut:
     command = runnable.command
     return AgentToolOut(
         name=command.agent_tool_name,
         title=command.name,
         description=command.description or command.name,
         read_only=command.read_only,
-        input_schema=tool_schema(runnable.inputs_schema),
+        input_schema=tool_schema(_inputs_schema(reader, runnable)),
         output_schema=runnable.output_schema,
     )
+
+
+def _inputs_schema(reader: Reader, runnable: Runnable) -> JsonSchema:
+    """A link is an object with an id or a key, because model servers refuse a choice between two types."""
+    fields = runnable.compilation.inputs
+    list_names = {each.of.location: each.name for each in _within(fields) if each.of}
+
+    def with_keys(input: InputField, schema: JsonSchema) -> JsonSchema:
+        if not input.kind.holds_link:
+            return schema
+        table = reader.snapshot.table(input.table_id or "")
+        ways: JsonSchema = {"id": {"type": "integer"}}
+        if column := key_column_of(reader, input, input.name or list_names[input.location]):
+            ways["key"] = {"type": "string", "description": f"Its {column.name}. Give this or id, not both."}
+        described = f"{input.description or ''} A record of {table.name}.".strip()
+        kept = {key: schema[key] for key in ("title", "default") if key in schema}
+        return kept | {"type": "object", "properties": ways, "description": described}
+
+    written = runnable.inputs_schema.get("examples", ())
+    examples = [map_links(fields, each, lambda _link, value, _at: {"id": value}) for each in written]
+    return object_schema(fields, reader.snapshot, with_keys) | ({"examples": examples} if examples else {})
+
+
+def _within(fields: Sequence[InputField]) -> list[InputField]:
+    return [each for field in fields for each in (field, *_within(field.fields))]
 
 
 def explain_refusal(refusal: Refusal, may_write: bool) -> dict[str, Any]:

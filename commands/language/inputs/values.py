@@ -50,7 +50,7 @@ class InputReader:
     files: list[tuple[Location, list[dict[str, Any]]]] = field(default_factory=list)
     """Each attachment value, which holds only ids until the caller fills it in."""
     takes_keys: bool = False
-    """A link may be `{"key": …}`, for the caller to look up."""
+    """A link may be `{"key": …}`, for the caller to look up, or `{"id": …}`."""
 
     def read_object(self, fields: Sequence[InputField], given: Any, location: Location = ()) -> dict[str, Any]:
         """An optional field that was left out stays out, since that differs from null."""
@@ -84,7 +84,11 @@ class InputReader:
 
     def _single(self, input: InputField, given: Any) -> Any:
         if self.takes_keys and input.kind.holds_link and isinstance(given, dict):
-            return _read_key(given)
+            # A model may send both properties of a tool's schema, and leave one of them empty.
+            filled = {name: value for name, value in given.items() if value not in (None, "")}
+            if filled.keys() != {"id"}:
+                return _read_key(filled or given)
+            given = filled["id"]
         value = input.kind.read(given, input.rules)
         if value is None:
             return None
@@ -153,8 +157,8 @@ def read_inputs(
 def _read_key(given: dict[str, Any]) -> dict[str, str] | None:
     """An empty key is an empty link, as an empty cell is in an import."""
     key = given.get("key")
-    if given.keys() != {"key"} or isinstance(key, bool | list | dict):
-        raise BadValue(_("must be a record id, or an object with only a `key` that is text or a number"))
+    if given.keys() - {"id"} != {"key"} or given.get("id") or isinstance(key, bool | list | dict):
+        raise BadValue(_("must be a record id, or an object with either an `id` or a `key` that is text or a number"))
     text = "" if key is None else str(key).strip()
     if len(text) > limits.KEY_CHARACTERS:
         raise BadValue(_("has a key of more than {most} characters").format(most=f"{limits.KEY_CHARACTERS:,}"))

@@ -17,6 +17,25 @@ from tests.support.browser import look
 from tests.support.cast import Bearer
 from tests.support.oauth import App, query_of
 
+# What a client that lives in a web page of another origin can read.
+FROM_A_PAGE = """async ([url, token]) => {
+  const headers = { "Content-Type": "application/json", Accept: "application/json, text/event-stream" };
+  const post = (to, body, more) =>
+    fetch(to, { method: "POST", body: JSON.stringify(body), headers: { ...headers, ...more } });
+  const get = async (from) => (await fetch(from, { headers: { "MCP-Protocol-Version": "2025-06-18" } })).json();
+  const list = { jsonrpc: "2.0", id: 1, method: "tools/list" };
+  const challenge = (await post(url, list)).headers.get("WWW-Authenticate");
+  const resource = await get(challenge.match(/resource_metadata="(.*?)"/)[1]);
+  const server = await get(`${resource.authorization_servers[0]}/.well-known/oauth-authorization-server`);
+  const trade = { method: "POST", body: new URLSearchParams({ grant_type: "password" }) };
+  return {
+    registered: (await post(server.registration_endpoint, { redirect_uris: [location.origin] })).status,
+    traded: (await (await fetch(server.token_endpoint, trade)).json()).error,
+    tools: (await (await post(url, list, { Authorization: `Bearer ${token}` })).json()).result.tools.length,
+    page: await fetch(server.authorization_endpoint).then(() => "read", () => "closed"),
+  };
+}"""
+
 
 class Agent:
     """It keeps its credentials as the library's `TokenStorage`, and hands the address of each sign-in to a person."""
@@ -53,7 +72,7 @@ class Agent:
         ):
             assert {"search-records", "order"} <= {tool.name for tool in (await client.list_tools()).tools}
             found = (await client.call_tool("search-records", {"text": name})).structured_content["records"][0]
-            return (await client.call_tool("order", {"product": found["id"]})).structured_content["status"]
+            return (await client.call_tool("order", {"product": {"id": found["id"]}})).structured_content["status"]
 
 
 def test_the_official_client_signs_in_finds_a_product_by_name_and_orders_it(cast, shop, server, receiver, visit):
@@ -89,6 +108,13 @@ def test_the_official_client_signs_in_finds_a_product_by_name_and_orders_it(cast
         assert elsewhere.submit(asyncio.run, agent.order("Chang")).result(60) == "succeeded"
     assert agent.tokens.refresh_token != first and agent.to_open.empty()
     assert shop.rows(orders) == [{"Product": products[name], "By": str(person.id)} for name in ("Chai", "Chang")]
+
+    foreign = page.context.browser.new_page()
+    receiver.answers.append((200, b'<link rel="icon" href="data:,">', {"Content-Type": "text/html"}))
+    foreign.goto(receiver.url)
+    seen = foreign.evaluate(FROM_A_PAGE, [agent.url, agent.tokens.access_token])
+    foreign.close()
+    assert seen == {"registered": 201, "traded": "unsupported_grant_type", "tools": 5, "page": "closed"}
 
     page = visit(person, "/account")
     expect(page.locator("#apps li")).to_contain_text(["Shopping agent"])
