@@ -7,11 +7,12 @@ class DashboardsConfig(AppConfig):
     verbose_name = "Dashboards"
 
     def ready(self) -> None:
+        from chatrooms.core.accounts import departments
         from chatrooms.core.web.pages import sidebar
         from chatrooms.tables.changes.hooks import option_followers
         from chatrooms.tables.queries import words
         from chatrooms.tables.saved_views.layouts import hooks
-        from commands.dashboards import card_moves, options, plan_parts
+        from commands.dashboards import card_moves, department_formulas, options, plan_parts
         from commands.dashboards.pages import browsing
         from commands.language.words.queries import filter_in_words
         from commands.plans.parts.base import register
@@ -21,5 +22,6 @@ class DashboardsConfig(AppConfig):
         hooks.command_names.register(card_moves.command_names)
         hooks.record_commands.register(card_moves.record_commands)
         hooks.run_move.register(card_moves.run_move)
+        departments.register_formulas(department_formulas.of_dashboards)
         option_followers.append(options.follow_in_tiles)
         words.filter_in_words.register(filter_in_words)

@@ -26,7 +26,7 @@ class Formula:
 
     room: Chatroom
     owner: str
-    """The name of the table, column, command or trigger that has it."""
+    """The name of the table, column, command, trigger, view or dashboard that has it."""
     quoted: frozenset[str]
     """The texts that are written in it."""
     is_deleted: bool = False

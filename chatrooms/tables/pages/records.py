@@ -20,7 +20,7 @@ from chatrooms.tables.attachments import download_file
 from chatrooms.tables.pages.answers import CHANGED, answer_run
 from chatrooms.tables.pages.cells import shown_text
 from chatrooms.tables.pages.controls import controls_for, posted_texts, read_texts
-from chatrooms.tables.pages.fields import Field, Sheet
+from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.pages.grid.starting import starting_values
 from chatrooms.tables.pages.read_only import RECORD, locked_cells
 from chatrooms.tables.pages.record_edits import save_edit
@@ -124,18 +124,8 @@ def choices(request: HttpRequest, access: RoomAccess, table_id: UUID, column_id:
 def _defaults(sheet: Sheet) -> dict[str, Any]:
     fields = sheet.fields.values()
     people = {field.key: field.column.default for field in fields if field.kind.holds_user and field.column.default}
-    if owner := _owner_field(sheet):
-        people[owner.key] = str(sheet.access.user_id)
     names = {str(user.id): user.name for user in User.objects.filter(id__in=people.values())}
     return {
         "values": {field.key: field.column.default for field in fields} | people,
         "labels": {key: names.get(str(user_id)) for key, user_id in people.items()},
     }
-
-
-def _owner_field(sheet: Sheet) -> Field | None:
-    """The column that must name the person, for the rules to let them add a record."""
-    if sheet.table.id not in sheet.reader.ruled_ids:
-        return None
-    rules = {sheet.reader.conditions.remainder(rule) for rule in (sheet.table.read_rule, sheet.table.write_rule)}
-    return next((field for field in sheet.fields.values() if f"$row.{field.id} = $user" in rules), None)

@@ -9,13 +9,13 @@ class WritesConfig(AppConfig):
 
     def ready(self) -> None:
         from chatrooms.core import lifetimes
-        from chatrooms.core.accounts import ownership
+        from chatrooms.core.accounts import departments, ownership
         from chatrooms.core.web.pages import sidebar
         from chatrooms.jobs.mail.outgoing import on_mail
         from chatrooms.jobs.sweeps import every
         from chatrooms.tables.changes.hooks import on_recompile
         from chatrooms.tables.writes import sql
-        from chatrooms.tables.writes.approvals import rules
+        from chatrooms.tables.writes.approvals import department_formulas, rules
         from chatrooms.tables.writes.approvals.ownership import APPROVAL_RULE
         from chatrooms.tables.writes.edits import bulk, ranges, records
         from chatrooms.tables.writes.engine import approvers
@@ -38,6 +38,7 @@ class WritesConfig(AppConfig):
         on_replay("bulk_delete", ranges.delete)
         on_replay("undo", undoing.undo)
         on_recompile(rules.DEPENDENT, rules.broken_rules)
+        departments.register_formulas(department_formulas.of_approval_rules)
         ownership.register(APPROVAL_RULE)
         ownership.on_access_change(approvers.follow_rule)
         on_mail(digests.HANDLER, digests.send)

@@ -77,7 +77,15 @@ def test_a_rule_that_shuts_a_department_out_survives_renaming_and_deleting(cast,
     assert cast.manager.delete(url).status_code == 204
 
 
+OURS = {"from": "Pay", "where": "$row.Who.department = 'Sales'"}
 HOLDERS = {
+    "approval rule": lambda cast, pay: cast.owner.put(
+        f"{pay.url}/approval", {"on": ["insert"], "when": NOT_SALES, "approver_ids": [str(cast.owner.id)]}
+    ),
+    "view": lambda cast, pay: cast.owner.post(f"{cast.url}/views", {"name": "Ours", "query": OURS, "shared": True}),
+    "dashboard": lambda cast, pay: cast.owner.post(
+        f"{cast.url}/dashboards", {"name": "Ours", "tiles": [{"title": "Pay", "query": OURS}], "shared": True}
+    ),
     "column rule": lambda cast, pay: set_rules(pay, columns={"Note": {"read": NOT_SALES}}),
     "computed column": lambda cast, pay: cast.owner.post(
         f"{pay.url}/columns", column("Ours", "computed", expression="$row.Who.department = 'Sales'")

@@ -22,6 +22,7 @@ from chatrooms.core.wording import for_reader
 from chatrooms.tables import permissions
 from chatrooms.tables.pages.answers import answer_run
 from chatrooms.tables.pages.fields import Field, Sheet
+from chatrooms.tables.pages.grid.starting import checked_starting_values
 from chatrooms.tables.pages.grid.state import View
 from chatrooms.tables.pages.imports.questions import question_of
 from chatrooms.tables.queries.compiler import CompiledQuery
@@ -88,8 +89,10 @@ def write(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpRespo
         values = read_pasted(sheet.reader, [field.column for field in fields], cells.rows, cells.answers)
     except Refusal as refusal:
         raise _at_cell(refusal, targets, None) from None
+    rows = zip(targets, *values)  # noqa: B905
+    starting = checked_starting_values(sheet, request.GET) if len(ids) < len(targets) else {}
     try:
-        written = ranges.write_cells(access, sheet.table.id, cells.columns, zip(targets, *values), source="page")  # noqa: B905
+        written = ranges.write_cells(access, sheet.table.id, cells.columns, rows, starting=starting, source="page")
     except Refusal as refusal:
         raise _at_cell(refusal, targets, fields) from None
     if written.status == "succeeded" and not (written.inserted or written.updated):

@@ -14,6 +14,7 @@ from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.pages.grid.conditions import Condition
 from chatrooms.tables.pages.grid.state import View
 from chatrooms.tables.schema.column_types import BadValue
+from chatrooms.tables.values import Row, read_rows
 
 _TICKS = {"checked": "true", "unchecked": "false"}
 
@@ -22,7 +23,7 @@ def starting_values(sheet: Sheet, given: QueryDict) -> dict[str, Any]:
     """The `values` and `labels` of a record. `start=COLUMN:VALUE` adds a card's lane or day to the view's filters."""
     view = View.read(sheet, given)
     conditions = [] if view.match_any and len(view.filters) > 1 else view.filters
-    conditions += _about_the_user(sheet, view.formula)
+    conditions = [*_of_rules(sheet), *conditions, *_about_the_user(sheet, view.formula)]
     values: dict[str, Any] = {}
     labels: dict[str, str] = {}
     for condition in [*conditions, *_of_lanes(sheet, given)]:
@@ -33,6 +34,15 @@ def starting_values(sheet: Sheet, given: QueryDict) -> dict[str, Any]:
                 values[field.key] = read_control(field, [*earlier, *texts])
                 labels[field.key] = condition.value_label
     return {"values": values, "labels": labels}
+
+
+def checked_starting_values(sheet: Sheet, given: QueryDict) -> Row:
+    """By column id. A filter's value that no record could have is left out."""
+    checked: Row = {}
+    for key, value in starting_values(sheet, given)["values"].items():
+        with suppress(Refusal):
+            checked |= read_rows(sheet.reader, sheet.table, [{key: value}])[0]
+    return checked
 
 
 def _texts(condition: Condition) -> list[str] | None:
@@ -51,6 +61,15 @@ def _of_lanes(sheet: Sheet, given: QueryDict) -> Iterator[Condition]:
         if field := sheet.fields.get(column_id):
             tick = "checked" if value == "true" else "unchecked"
             yield Condition.of(sheet, field, tick if field.kind.is_boolean else "is" if value else "empty", value)
+
+
+def _of_rules(sheet: Sheet) -> list[Condition]:
+    """The columns that must name the person, for the rules to let them add a record."""
+    if sheet.table.id not in sheet.reader.ruled_ids:
+        return []
+    rules = {sheet.reader.conditions.remainder(rule) for rule in (sheet.table.read_rule, sheet.table.write_rule)}
+    fields = (field for field in sheet.fields.values() if f"$row.{field.id} = $user" in rules)
+    return [Condition.of(sheet, field, "is", str(sheet.access.user_id)) for field in fields]
 
 
 def _about_the_user(sheet: Sheet, formula: str) -> list[Condition]:

@@ -1,7 +1,7 @@
 """Changing or deleting many records that are named by id, as one run."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -15,6 +15,7 @@ from chatrooms.tables.schema.snapshot import SnapshotTable
 from chatrooms.tables.writes.edits.bulk import Staged, stage_and_write
 from chatrooms.tables.writes.edits.columns import writable_table
 from chatrooms.tables.writes.edits.faulty_rows import refuse_missing_record
+from chatrooms.tables.writes.edits.partial_rows import staged_cells
 from chatrooms.tables.writes.edits.proposals import RECORD_ID
 from chatrooms.tables.writes.engine.access_rules import under_rules
 from chatrooms.tables.writes.engine.checks import write_checks
@@ -26,11 +27,24 @@ _KEY_IN_DETAIL = re.compile(r"\(id\)=\((\d+)\)")
 
 
 def write_cells(
-    access: RoomAccess, table_id: str, column_ids: Sequence[str], rows: Iterable[Sequence[Any]], *, source: str
+    access: RoomAccess,
+    table_id: str,
+    column_ids: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    *,
+    starting: Mapping[str, Any],
+    source: str,
 ) -> Staged:
-    """Each row is a record's id, or None for a new record, and then its values."""
+    """Each row is a record's id, or None for a new record, and then its values.
+
+    `starting` has checked values by column id, which only the new records get, and only in other columns.
+    """
     _snapshot, table = writable_table(access, table_id)
-    inputs = {"table_id": table.id, "columns": list(column_ids), "key": RECORD_ID}
+    others = {column_id: value for column_id, value in starting.items() if column_id not in column_ids}
+    inputs: dict[str, Any] = {"table_id": table.id, "columns": [*column_ids, *others], "key": RECORD_ID}
+    if others:
+        inputs["partial"], defaults = True, dict.fromkeys(column_ids) | others
+        rows = ((id_, *staged_cells(dict(zip(column_ids, cells, strict=True)), defaults)) for id_, *cells in rows)
     return stage_and_write(access, WriteRequest("cells", table.name, inputs=inputs, source=source), rows)
 
 

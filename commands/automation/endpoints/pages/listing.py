@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.errors.endpoints import ENDPOINT_GONE
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.room_lock import locked_room
 from chatrooms.core.schemas import parse
 from chatrooms.core.web.pages import go_to, room_page
 from chatrooms.core.web.pages.sidebar import room_url
@@ -17,6 +18,7 @@ from commands.authoring.catalog import get_command
 from commands.automation.endpoints import publishing
 from commands.automation.endpoints.addresses import origin_of
 from commands.automation.endpoints.forms.fields import withdrawn_count
+from commands.automation.endpoints.pages.merging import merged_spec, shown_state
 from commands.automation.endpoints.permissions import editable
 from commands.automation.endpoints.schemas import EndpointOut, EndpointSpec
 from commands.automation.endpoints.terms import terms_of
@@ -64,6 +66,7 @@ def setup_context(access: RoomAccess, runnable: Runnable, saved: EndpointOut | N
     return {
         "command": get_command(access, runnable.command.id),
         "saved": saved,
+        "state": saved and shown_state(saved),
         "terms": terms_of(runnable),
         "outputs": [label_of(name) for name, _type in runnable.compilation.output.fields],
     }
@@ -78,6 +81,8 @@ def save(
         "fingerprint": request.POST.get("fingerprint", ""),
     }
     spec, origin = parse(EndpointSpec, shared | settings), origin_of(request)
-    if saved:
-        return publishing.replace_endpoint(access, command_id, saved.id, spec, origin)
-    return publishing.publish(access, command_id, spec, origin)
+    if not saved:
+        return publishing.publish(access, command_id, spec, origin)
+    with locked_room(access.room_id):
+        current = publishing.get_endpoint(access, command_id, saved.id, origin)
+        return publishing.replace_endpoint(access, command_id, saved.id, merged_spec(request, spec, current), origin)

@@ -8,10 +8,10 @@ from tests.support.tables import column, ok
 
 @pytest.fixture
 def send(cast, signed_in):
-    def post(table, path, by=None, **facts):
+    def post(table, path, by=None, view="", **facts):
         if "columns" in facts:
             facts = {"action": "paste", **facts, "columns": [table.column_ids[name] for name in facts["columns"]]}
-        url = f"/rooms/{cast.room.id}/tables/{table.id}/range/{path}"
+        url = f"/rooms/{cast.room.id}/tables/{table.id}/range/{path}?{view}"
         return signed_in(by or cast.owner).post(url, {"range": json.dumps(facts)}, headers={"HX-Request": "true"})
 
     return post
@@ -32,6 +32,25 @@ def test_a_paste_is_read_as_an_import_and_is_one_run(cast, shop, send):
     assert (added[1], added[4], added[6]) == ("-5.00", "2026-03-02", 1)
     assert cast.owner.post(f"{cast.url}/runs/{answer['X-Run-Id']}/undo").status_code < 300
     assert shop.rows() == before
+
+
+def test_only_new_records_take_what_the_view_and_the_rules_ask_for(cast, sheet, send):
+    columns = column("Name"), column("Town"), column("Kind"), column("Rep", "user")
+    table, rep = sheet("T", *columns, member_access="write"), str(cast.member.id)
+    table.add({"Name": "Old", "Town": "Elsewhere", "Rep": rep})
+    ok(set_rules(table, write="$row.Rep = $user"))
+    view = "&".join(f"column={table.column_ids[name]}&op=is&value=Ours" for name in ("Town", "Kind"))
+    rows = [["Changed", "Shop"], ["New", "Café"]]
+
+    answer = send(table, "write", by=cast.member, view=view, records=[1], columns=["Name", "Kind"], rows=rows)
+
+    assert answer.status_code == 204, answer.content
+    assert [table.values(name) for name in ("Name", "Town", "Kind", "Rep")] == [
+        ["Changed", "New"],
+        ["Elsewhere", "Ours"],
+        ["Shop", "Café"],
+        [rep, rep],
+    ]
 
 
 def test_a_refusal_names_the_cell_and_writes_nothing(shop, send):

@@ -1,0 +1,15 @@
+"""The shared dashboards whose tiles read someone's department."""
+
+from collections.abc import Iterator
+from uuid import UUID
+
+from chatrooms.core.accounts.departments import Formula
+from chatrooms.tables.department_formulas import FIELD, formula_in
+from commands.dashboards.models import Dashboard
+
+
+def of_dashboards(company_id: UUID) -> Iterator[Formula]:
+    dashboards = Dashboard.objects.filter(shared=True, tiles__icontains=FIELD, chatroom__company=company_id)
+    for dashboard in dashboards.select_related("chatroom"):
+        for tile in dashboard.tiles:
+            yield from formula_in(dashboard.chatroom, dashboard.name, tile.get("query"))
