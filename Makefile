@@ -6,7 +6,7 @@ PORT ?= 8000
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench chaos pins
+.PHONY: demo test lint bench chaos pictures pins
 
 demo: $(VENV)/.installed
 	@$(BIN)/command-composer up --demo --port $(PORT) $(if $(DATA_DIR),--data-dir "$(DATA_DIR)") \
@@ -26,6 +26,9 @@ bench: $(VENV)/.installed-dev
 
 chaos: $(VENV)/.installed-dev
 	$(BIN)/python -m tests.chaos $(ARGS)
+
+pictures: $(VENV)/.installed-dev
+	PICTURES=docs/images $(BIN)/pytest -q tests/manual/test_tutorial.py
 
 pins: $(BIN)/uv
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --all-extras --no-header --no-annotate \

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import look
 from tests.support.definitions import command, given, step
+from tests.support.summaries import Summarize
 from tests.support.tables import ok
 
 LINKS = [
@@ -55,39 +56,6 @@ def sales_lines(folder):
 
 def money(lines):
     return f"{sum(line['amount'] for line in lines).quantize(Decimal('0.01'), ROUND_HALF_UP):,}"
-
-
-class Summarize:
-    def __init__(self, page):
-        self.page, self.result = page, page.locator("#summary-result")
-
-    def settle(self):
-        expect(self.result).not_to_have_attribute("aria-busy", "true")
-
-    def choose(self, menu, option):
-        self.page.get_by_role("combobox", name=menu, exact=True).last.select_option(label=option)
-        self.settle()
-
-    def press(self, name):
-        self.page.get_by_role("button", name=name, exact=True).click()
-        self.settle()
-
-    def type(self, box, text):
-        self.page.locator(box).last.fill(text)
-        self.settle()
-
-    def group_by(self, column, name):
-        self.choose("Group by", column)
-        self.type("[name=by_name]", name)
-
-    def pin(self, title, new_dashboard=""):
-        self.press("Pin")
-        dialog = self.page.locator("#dialog")
-        dialog.get_by_label("Title").fill(title)
-        if new_dashboard:
-            dialog.get_by_label("The new dashboard’s name").fill(new_dashboard)
-        dialog.get_by_role("button", name="Pin").click()
-        expect(dialog).to_be_hidden()
 
 
 def build_the_tiles(page):
