@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from chatrooms.core import folding
 from chatrooms.tables.reads.computed import compiled_column
-from chatrooms.tables.reads.paging import sorted_sql
+from chatrooms.tables.reads.paging import number_sql, sorted_sql
 from chatrooms.tables.reads.search import haystacks_sql
 from chatrooms.tables.rehearsal import rehearsal
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
@@ -48,7 +48,7 @@ def index_for(snapshot: Snapshot, wish: Wish) -> Index | None:
             # A B-tree refuses long text, and a hash index slows down as equal values pile up.
             return Index(f"{column.id}_lookup", f"USING spgist ({column.id})")
         purpose = "asc"
-    key = sorted_sql(column.id, snapshot.stored_type(column))
+    key = f"({number_sql(column.id)})" if column.kind.numbered else sorted_sql(column.id, snapshot.stored_type(column))
     return Index(f"{column.id}_{purpose}", f"({key} {purpose} NULLS LAST, id)")
 
 

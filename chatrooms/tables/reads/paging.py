@@ -64,16 +64,18 @@ def sort_key(value: Value, descending: bool, time_zone: str) -> SortKey:
     return SortKey(sorted_sql(value.sql, value.type), value.type.sql, descending, value.required, linked)
 
 
-def as_numbered(snapshot: Snapshot, value: Term, alias: str) -> Term:
-    """An autonumber sorts by its record's id: as text, 10 would come before 9."""
+def as_numbered(snapshot: Snapshot, value: Term) -> Term:
+    """An autonumber sorts by its number. As text, 10 would come before 9, and an import may bring any order of ids."""
     if value.hop:
-        return replace(value.hop, value=as_numbered(snapshot, value.hop.value, value.hop.alias)).term
+        return replace(value.hop, value=as_numbered(snapshot, value.hop.value)).term
     if not value.column or not COLUMN_TYPES[snapshot.columns_by_id[value.column[1]][1].type].numbered:
         return value
-    if value.sql == f"{alias}.{value.column[1]}":
-        return Term(f"{alias}.id", types.INTEGER, True)
-    # A rule may hide the cell, so the number is taken from the value as it is shown.
-    return Term(f"substring({value.sql} FROM '[0-9]+\\Z')::numeric", types.DECIMAL)
+    return Term(number_sql(value.sql), types.DECIMAL, column=value.column)
+
+
+def number_sql(text_sql: str) -> str:
+    """The digits that a text ends with."""
+    return f"nullif(substr({text_sql}, length(rtrim({text_sql}, '0123456789')) + 1), '')::numeric"
 
 
 def sorted_sql(sql: str, value_type: types.Type) -> str:

@@ -68,9 +68,8 @@ def _order_sql(site: Site, table: SnapshotTable, order_by: Sequence[str], where:
         elif column := place.column(table, name):
             place.store(sign + column.id)
             value = read_field(Value("t", table.row_type, True), column.id, site.scope.lenient())
-            key = sort_key(
-                as_numbered(site.function.snapshot, place.accept(None, value).term, "t"), bool(sign), site.time_zone
-            )
+            sorted_by = as_numbered(site.function.snapshot, place.accept(None, value).term)
+            key = sort_key(sorted_by, bool(sign), site.time_zone)
             keys.append(f"{key.sql} {key.direction}")
     # A plain `id` would tempt the planner to walk the whole table in id order, and pass over the lookup's index.
     return ", ".join([*keys, "t.id + 0" if where.usage.lookups else "t.id"])

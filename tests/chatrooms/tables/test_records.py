@@ -129,10 +129,11 @@ def large(sheet):
 
 
 def test_every_page_of_a_large_table_comes_from_an_index(cast, large):
-    name, price = (large.describe(each)["id"] for each in ("Name", "Price"))
-    wishes = [("desc", price), ("asc", name), ("lookup", name), ("search", "")]
+    ok(large.add_column("No", "autonumber", prefix="INV-"), 201)
+    name, price, number = (large.describe(each)["id"] for each in ("Name", "Price", "No"))
+    wishes = [("desc", price), ("asc", name), ("desc", number), ("lookup", name), ("search", "")]
     build_indexes(str(cast.room.id), large.id, [[purpose, large.id, column_id] for purpose, column_id in wishes])
-    for order_by in ("-Price", "Name"):
+    for order_by in ("-Price", "Name", "-No"):
         page, plan = plan_of(large, order_by=order_by)
         _, next_plan = plan_of(large, order_by=order_by, cursor=page["next_cursor"])
         assert "Seq Scan" not in plan + next_plan

@@ -53,7 +53,7 @@ class Ordering:
     def _value(self, location: Location, name: str, names: set[str]) -> tuple[str, Term]:
         snapshot, table = self.checking.snapshot, self.table
         if name in self.columns:
-            return name, as_numbered(snapshot, self.columns[name], ROW)
+            return name, as_numbered(snapshot, self.columns[name])
         if table and name == "id" and name not in names:
             return name, self.lift(Term(f"{ROW}.id", types.INTEGER, True))
         is_path = bool(table and re.search(r"[.\[]", name))
@@ -70,4 +70,4 @@ class Ordering:
             error = "syntax_error" if is_path else "unknown_column"
             raise ProblemError(error, message, hint or did_you_mean(name, sorted(names)))
         compiled = self.checking.value(location, written, self.scope)
-        return compiled.stored.removeprefix("$row."), self.lift(as_numbered(snapshot, compiled.term, ROW))
+        return compiled.stored.removeprefix("$row."), self.lift(as_numbered(snapshot, compiled.term))

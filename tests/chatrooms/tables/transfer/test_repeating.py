@@ -93,6 +93,12 @@ def test_a_later_file_keeps_its_own_numbers(cast, desk):
     desk.load(later, table, remembered=True)
     numbers = [number for number, _item in desk.read("Item\negg\n", table)]
     assert numbers == ["SO-7", "SO-8", "SO-12", "SO-13", "SO-10", "SO-14"]
+    found, page = [], {"next_cursor": ""}
+    while page["next_cursor"] is not None:
+        asked = {"order_by": "-Order no", "limit": 2} | ({"cursor": page["next_cursor"]} if found else {})
+        page = ok(cast.owner.get(f"{desk.tables}/{table['id']}/records", params=asked))
+        found += [record["values"]["Order no"] for record in page["items"]]
+    assert found == ["SO-14", "SO-13", "SO-12", "SO-10", "SO-8", "SO-7"]
 
 
 @pytest.mark.parametrize("text", ["Code,Count,\na,2,\n", "Remark,Count,Code\nx,2,a\n", "Code,Count\na,2\n"])
