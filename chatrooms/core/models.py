@@ -107,7 +107,7 @@ class User(Entity, AbstractUser):
 
 def _check_user(field: str, user: User, company_id: uuid.UUID | None) -> None:
     if company_id and user.company_id != company_id:
-        raise ValidationError({field: _("This user is not in the chatroom’s company.")})
+        raise ValidationError({field: _("This user is not in the room’s company.")})
 
 
 class Chatroom(Entity):

@@ -137,7 +137,7 @@ class Schema:
         by_name = {group.name: group for group in self.groups}
         found = {**by_name, **{group.id: group for group in self.groups}}.get(name_or_id)
         if found is None:
-            message = _("This chatroom has no group '{name}'.").format(name=name_or_id)
+            message = _("This room has no group '{name}'.").format(name=name_or_id)
             raise ProblemError("unknown_group", message, did_you_mean(name_or_id, by_name))
         return found
 
@@ -172,7 +172,7 @@ class _Names(Generic[_Named]):
                 "Write the id of the one that you mean.",
             )
         missing = (
-            _("This chatroom has no table '{name}'.") if self._noun == "table" else _("{table} has no column '{name}'.")
+            _("This room has no table '{name}'.") if self._noun == "table" else _("{table} has no column '{name}'.")
         )
         raise ProblemError(
             f"unknown_{self._noun}",

@@ -182,7 +182,7 @@ class Scope:
             table = self.schema.table(name_or_id)
         except ProblemError as error:
             names = [each.name for each in self.schema.tables if self.may_read(each)]
-            message = _("This chatroom has no table '{name}'.").format(name=name_or_id)
+            message = _("This room has no table '{name}'.").format(name=name_or_id)
             if error.problem.error == "ambiguous_table" and name_or_id in names:
                 raise
             raise ProblemError("unknown_table", message, did_you_mean(name_or_id, names)) from None

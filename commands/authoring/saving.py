@@ -192,7 +192,7 @@ def _prepare(
         restored: Json = vars(request) | {"definition": secrets.written_into(stored)}
         check_request(access, snapshot, restored, command.id).require_valid()
     if _name_is_taken(access, request.name, command.id):
-        raise NAME_CONFLICT(_("This chatroom already has a command named {name}.").format(name=request.name))
+        raise NAME_CONFLICT(_("This room already has a command named {name}.").format(name=request.name))
     if request.visibility == Command.Visibility.PRIVATE:
         command.author_id = access.user_id
     if live is None or is_combined():

@@ -64,7 +64,7 @@ def dry_run_command(
 ) -> RunResult:
     runnable = load_command(access, command_id)
     if not manages_all(access, runnable.snapshot, runnable.command.table_ids):
-        raise FORBIDDEN(_("A dry run is for the managers of the command's tables."))
+        raise FORBIDDEN(_("A trial run is for the managers of the command's tables."))
     return execute_runnable(access, runnable, inputs, dry_run=True, witness=witness)
 
 

@@ -81,7 +81,7 @@ class Narrator:
         return [
             say("Name: {0}", request.get("name")),
             say("Description: {0}", request.get("description") or say("none")),
-            say("Everyone in the chatroom may run it.") if is_shared else say("Only its author may run it."),
+            say("Everyone in the room may run it.") if is_shared else say("Only its author may run it."),
             say("It is offered to agents.") if request.get("agent_enabled") else say("It is not offered to agents."),
         ]
 

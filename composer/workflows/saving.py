@@ -38,7 +38,7 @@ def can_change(access: RoomAccess, saved: SavedWorkflow) -> bool:
 def require_change(access: RoomAccess, saved: SavedWorkflow) -> None:
     access.require_writable()
     if not can_change(access, saved):
-        raise FORBIDDEN(_("Only its author or a manager of this chatroom can change a saved workflow."))
+        raise FORBIDDEN(_("Only its author or a manager of this room can change a saved workflow."))
 
 
 def checked(text: str) -> Workflow:

@@ -16,7 +16,7 @@ from chatrooms.core.permissions import RoomAccess
 @transaction.atomic
 def create_room(user: User, name: str, department_id: UUID | None = None) -> Chatroom:
     if user.company_id is None:
-        raise FORBIDDEN(_("Only someone in a company can create a chatroom."))
+        raise FORBIDDEN(_("Only someone in a company can create a room."))
     department = find_department(user.company_id, department_id)
     room = Chatroom.objects.create(company_id=user.company_id, creator=user, name=name, department=department)
     Membership.objects.create(chatroom=room, user=user, is_owner=True)

@@ -59,7 +59,7 @@ def remove_member(access: RoomAccess, user_id: UUID, heir_id: UUID | None = None
             access.require_manager()
         membership = Membership.objects.filter(chatroom=access.room_id, user=user_id).first()
         if membership is None:
-            raise NOT_FOUND(_("That user is not a member of this chatroom."))
+            raise NOT_FOUND(_("That user is not a member of this room."))
         user = membership.user
         if heir_id:
             ownership.hand_on(access, user, heir_id)

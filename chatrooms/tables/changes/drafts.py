@@ -82,7 +82,7 @@ def with_columns(snapshot: Snapshot, columns: Sequence[Column]) -> Snapshot:
 
 def require_free_name(snapshot: Snapshot, name: str) -> None:
     if any(table.name == name for table in snapshot.tables):
-        raise NAME_CONFLICT(_("This chatroom already has a table named {name}.").format(name=name))
+        raise NAME_CONFLICT(_("This room already has a table named {name}.").format(name=name))
 
 
 def free_table_name(snapshot: Snapshot, name: str) -> str:

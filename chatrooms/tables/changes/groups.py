@@ -68,13 +68,13 @@ def _find(access: RoomAccess, group_id: UUID) -> Group:
 
 def _save(access: RoomAccess, group: Group, name: str, user_ids: Collection[UUID] | None) -> GroupOut:
     if _groups(access).filter(name=name).exclude(id=group.id).exists():
-        raise NAME_CONFLICT(_("This chatroom already has a group named {name}.").format(name=name), path="name")
+        raise NAME_CONFLICT(_("This room already has a group named {name}.").format(name=name), path="name")
     group.name = name
     group.save()
     if user_ids is not None:
         added = set(user_ids) - set(group.members.values_list("id", flat=True))
         if not all(can_enter(user_id, access.room_id) for user_id in added):
-            raise INVALID_REQUEST(_("Only people who can enter this chatroom can be in its groups."), path="user_ids")
+            raise INVALID_REQUEST(_("Only people who can enter this room can be in its groups."), path="user_ids")
         group.members.set(User.objects.filter(id__in=user_ids))
     return _shown(group)
 

@@ -70,7 +70,7 @@ def _managed_tag(access: RoomAccess, snapshot: Snapshot, tag_id: UUID) -> Tag:
 
 def _rename(tag: Tag, name: str) -> None:
     if Tag.objects.filter(chatroom_id=tag.chatroom_id, name=name).exclude(id=tag.id).exists():
-        raise NAME_CONFLICT(_("This chatroom already has a tag named {name}.").format(name=name))
+        raise NAME_CONFLICT(_("This room already has a tag named {name}.").format(name=name))
     tag.name = name
     tag.save()
 

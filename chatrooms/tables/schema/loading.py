@@ -64,7 +64,7 @@ def load_snapshot(room_id: UUID | str) -> Snapshot:
     versions = f"{{{','.join(kept)}}}"
     row = fetch_row(_LOAD, {"room_id": room_id, "time_zone": known and known.time_zone, "known": versions})
     if row is None:
-        raise NOT_FOUND(_("Chatroom not found."))
+        raise NOT_FOUND(_("Room not found."))
     version, company_id, time_zone, content = row
     tables, tags, groups = json.loads(content)
     snapshot = Snapshot(

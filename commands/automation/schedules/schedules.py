@@ -94,7 +94,7 @@ def get_schedule(access: RoomAccess, schedule_id: UUID) -> ScheduleOut:
 def create_schedule(access: RoomAccess, spec: ScheduleSpec) -> ScheduleOut:
     access.require_writable()
     if Schedule.objects.filter(chatroom=access.room_id).count() >= MAX_SCHEDULES:
-        raise TOO_MANY(_("A chatroom can have at most {most} schedules.").format(most=MAX_SCHEDULES))
+        raise TOO_MANY(_("A room can have at most {most} schedules.").format(most=MAX_SCHEDULES))
     return _save(access, Schedule(chatroom_id=access.room_id), spec)
 
 

@@ -122,7 +122,7 @@ def accept_action(access: RoomAccess, name: str, action: Action, live: dict[UUID
     if isinstance(action, Notify | MailAction):
         for user_id in filter(USER_ID.fullmatch, recipients.entries(action.recipients)):
             if not can_enter(UUID(user_id), access.room_id):
-                raise NOT_FOUND(_("The recipient {user_id} is not in this chatroom.").format(user_id=user_id))
+                raise NOT_FOUND(_("The recipient {user_id} is not in this room.").format(user_id=user_id))
     if not isinstance(action, Webhook):
         return action
     if action.api_tool_id:

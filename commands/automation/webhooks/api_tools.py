@@ -59,7 +59,7 @@ def get_api_tool(access: RoomAccess, tool_id: UUID) -> ApiToolOut:
 
 def create_api_tool(access: RoomAccess, spec: ApiToolSpec) -> ApiToolOut:
     if api_tools_of(access).count() >= MAX_TOOLS:
-        raise TOO_MANY(_("A chatroom can have at most {most} API tools.").format(most=MAX_TOOLS))
+        raise TOO_MANY(_("A room can have at most {most} API tools.").format(most=MAX_TOOLS))
     return _save(access, ApiTool(chatroom_id=access.room_id), spec, None)
 
 
@@ -77,7 +77,7 @@ def _save(access: RoomAccess, tool: ApiTool, spec: ApiToolSpec, live: SavedReque
         with transaction.atomic():
             tool.save()
     except IntegrityError:
-        raise NAME_CONFLICT(_("This chatroom already has an API tool named {name}.").format(name=spec.name)) from None
+        raise NAME_CONFLICT(_("This room already has an API tool named {name}.").format(name=spec.name)) from None
     return _shown(tool)
 
 

@@ -131,7 +131,7 @@ def test_admin_refuses_people_from_outside_the_rooms_company(cast):
             (add, room_form(cast, stranger)),
             (add, room_form(cast, creator=stranger.id)),
         ):
-            assert "This user is not in the chatroom’s company." in admin.post(path, form).text
+            assert "This user is not in the room’s company." in admin.post(path, form).text
         assert not stranger.user.memberships.exists()
     assert cast.company.chatrooms.count() == 1
 

@@ -138,7 +138,7 @@ def _requester(run: Run) -> RoomAccess:
     try:
         return room_access(run.user_id, run.room_id)
     except Refusal:
-        raise FORBIDDEN(_("The person who asked can no longer enter this chatroom.")) from None
+        raise FORBIDDEN(_("The person who asked can no longer enter this room.")) from None
 
 
 def _request_of(run: Run, approval: Approval) -> WriteRequest:

@@ -120,7 +120,7 @@ def test_mapping_a_webhook_from_a_sample_and_replaying_its_calls(clinic, cast, v
         "guests": [{"name": "Bo", "years": 7}],
     }
     page = visit(cast.owner, f"{clinic.pages}/publish")
-    page.get_by_role("link", name="Add a webhook").click()
+    page.get_by_role("link", name="Add an incoming webhook").click()
     page.get_by_label("A sample body").fill(json.dumps(body, indent=2))
     expect(page.locator("[name='inputs.guests.item.name']")).to_have_value("$item.name")
     expect(page.get_by_label("What tells one call")).to_have_value("$body.id")
