@@ -3,12 +3,14 @@
 import socket
 from itertools import count
 from unittest import mock
+from urllib.parse import urlsplit
 
 import psycopg
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
+from tests.chaos.definitions import REF, note_command
 from tests.support.in_process import room_of
 from tests.support.program import example
 
@@ -56,6 +58,22 @@ class Requests:
 
     def new_command(self):
         return lambda: self.post(f"{self.room.url}/commands", example("place-order.json") | {"name": "Another"})
+
+    def plan(self):
+        return lambda: self.post(f"{self.room.url}/plans", {"plan": {"groups": [{"name": "Accounts"}]}})
+
+    def incoming_webhook(self):
+        path = self._publish(kind="webhook", inputs={"ref": "$body.ref"}, dedupe="$body.ref")
+        return lambda: self.cast.anonymous.post(path, {"ref": "once"})
+
+    def public_form(self):
+        path = self._publish(kind="form")
+        return lambda: self.cast.anonymous.upload(path, {"key": "once", "inputs.ref": "once"})
+
+    def _publish(self, **endpoint):
+        self.room.add_table({"name": "Notes", "columns": [REF]})
+        note = self.room.add_command(note_command("Note"))
+        return urlsplit(self.room.api.post(f"{self.room.url}/commands/{note['id']}/endpoints", endpoint)["url"]).path
 
 
 KINDS = [name for name in vars(Requests) if not name.startswith("_")]
