@@ -22,11 +22,11 @@ from commands.authoring.checking import check_request
 from commands.authoring.dependencies import compile_revision
 from commands.language.compiler import Compilation
 from commands.language.input_fields import label_of
+from commands.language.recipients import USER_ID
 from commands.models import CommandRevision, current_revisions
 from commands.permissions import as_id
 from commands.schemas import InputField, Json
 
-_USER_ID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d\S*")
 _LARGEST_ID = 2**63 - 1
 
@@ -107,7 +107,7 @@ class _Naming:
                 return self._object(value, dict(held.fields) if isinstance(held, types.ObjectType) else {}, fields)
             case int(), types.LinkType(table_id=table_id) if type(value) is int and 0 < value <= _LARGEST_ID:
                 return self._name(table_id, value) or f"#{value}"
-            case str(), types.UserType() | types.UnknownType() if _USER_ID.fullmatch(value):
+            case str(), types.UserType() | types.UnknownType() if USER_ID.fullmatch(value):
                 return self._name(None, UUID(value)) or (_("Someone unknown") if held == types.USER else value)
             case str(), types.DatetimeType() | types.UnknownType() if _MOMENT.fullmatch(value):
                 return _local_time(value)

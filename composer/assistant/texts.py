@@ -19,6 +19,7 @@ from chatrooms.expressions import (
     types,
 )
 from chatrooms.expressions.syntax.nodes import Binary, Call, Field, ListOf, Literal, Node, Variable
+from chatrooms.expressions.syntax.patterns import EQUALITY_OPERATORS, TEXT_TESTS
 from chatrooms.expressions.syntax.printer import Edit, apply_edits
 from chatrooms.tables.reads.labels import label_column
 from chatrooms.tables.reads.reader import Reader
@@ -32,8 +33,6 @@ from composer.threads.choices import LONGEST_VALUE, Pick
 MOST_TEXTS = 30
 NEAR_VALUES = 12
 _COMPARED = 1000
-_EQUALITY = ("=", "!=", "in", "not in")
-_TEXT_TESTS = ("contains", "starts_with", "ends_with", "iequals", "icontains", "istarts_with", "iends_with")
 _SAME_TEXT = ("lower", "upper", "trim")
 
 
@@ -73,12 +72,12 @@ def _is_text(node: Node) -> bool:
 
 def _comparisons(node: Node) -> Iterator[_Comparison]:
     match node:
-        case Binary(operator, left, right) if operator in _EQUALITY:
+        case Binary(operator, left, right) if operator in EQUALITY_OPERATORS:
             for subject, other in (left, right), (right, left):
                 for item in other.items if isinstance(other, ListOf) else [other]:
                     if isinstance(item, Literal) and _is_text(item):
                         yield _Comparison(subject, item, "=", operator == "=" and isinstance(subject, Field))
-        case Call(name, (subject, Literal() as part)) if name in _TEXT_TESTS and _is_text(part):
+        case Call(name, (subject, Literal() as part)) if name in TEXT_TESTS and _is_text(part):
             yield _Comparison(subject, part, name, name == "iequals" and isinstance(subject, Field))
         case Call("matching" | "lookup", (_table, Literal(str() as column_id), Literal() as text)) if _is_text(text):
             yield _Comparison(Field(Variable("row"), column_id), text, "=")

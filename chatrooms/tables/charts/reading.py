@@ -6,12 +6,12 @@ from typing import Any
 
 from chatrooms.expressions import parse, types
 from chatrooms.expressions.syntax.nodes import Binary, Call, Node
+from chatrooms.expressions.syntax.patterns import is_call, period_of
 from chatrooms.tables.charts.addresses import Asked
 from chatrooms.tables.charts.figures import Cell, Figures, Heading
 from chatrooms.tables.charts.texts import exact_places, number_text, places_for, value_text
 from chatrooms.tables.pages.fields import table_url
 from chatrooms.tables.queries.compiler import CompiledQuery, check_query
-from chatrooms.tables.queries.sql.stages import period_of
 from chatrooms.tables.reads.descriptions import format_of
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.results.running import Result
@@ -69,8 +69,8 @@ def _column_format(snapshot: Snapshot, path: Sequence[str] | None) -> Format | N
 
 def _format(snapshot: Snapshot, total: Node) -> Format | None:
     """A total is shown as the column that it totals. A price times a quantity is still money."""
-    if _is_call(total, *_KEEPING_UNITS, "map"):
-        return _format(snapshot, total.children[-1 if _is_call(total, "map") else 0])
+    if is_call(total, *_KEEPING_UNITS, "map"):
+        return _format(snapshot, total.children[-1 if is_call(total, "map") else 0])
     if not isinstance(total, Binary):
         return _column_format(snapshot, total.path)
     left, right = (
@@ -115,23 +115,19 @@ def _described(headings: list[Heading], grouping: _Grouping, groups_overlap: boo
     for heading in headings:
         if node := grouping.groups.get(heading.name):
             is_day = heading.kind.has_date and not heading.kind.has_time
-            unit = period_of(node) or ("day" if is_day else "year" if _is_call(node, "year") else "")
+            unit = period_of(node) or ("day" if is_day else "year" if is_call(node, "year") else "")
             yield replace(heading, is_group=True, unit=unit)
         elif node := grouping.totals.get(heading.name):
-            exact = node.children[0] if _is_call(node, "round") else node
-            adds_up = _is_call(node, *_ADDING) and _is_of_each_record(node.children[0]) and not groups_overlap
-            yield replace(heading, starts_at_zero=_is_call(exact, *_COUNTING), adds_up=adds_up)
+            exact = node.children[0] if is_call(node, "round") else node
+            adds_up = is_call(node, *_ADDING) and _is_of_each_record(node.children[0]) and not groups_overlap
+            yield replace(heading, starts_at_zero=is_call(exact, *_COUNTING), adds_up=adds_up)
         else:
             yield heading
 
 
-def _is_call(node: Node | None, *names: str) -> bool:
-    return isinstance(node, Call) and node.name.lower() in names
-
-
 def _is_of_each_record(items: Node) -> bool:
     """Whether a list takes its items from the group's records one by one, with no regard to the rest of the group."""
-    if _is_call(items, "map", "filter"):
+    if is_call(items, "map", "filter"):
         return _is_of_each_record(items.children[0]) and not _reads_the_group(items.children[1])
     if items.path or not items.children:
         return items.path[:1] == ("rows",)

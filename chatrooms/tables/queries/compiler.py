@@ -14,7 +14,9 @@ from chatrooms.tables.queries.compiled import CompiledQuery, Json, ResultColumn
 from chatrooms.tables.queries.inputs import typed_inputs
 from chatrooms.tables.queries.report import Location
 from chatrooms.tables.queries.sql import sources
-from chatrooms.tables.queries.sql.stages import Grouped, Listing, Stage, Ungrouped
+from chatrooms.tables.queries.sql.grouped import Grouped
+from chatrooms.tables.queries.sql.stages import Stage
+from chatrooms.tables.queries.sql.ungrouped import Listing, Ungrouped
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.snapshot import Snapshot
 

@@ -13,9 +13,9 @@ from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.expressions import parse, print_expression, types
 from chatrooms.expressions.syntax.names import ROW_NAMES, free_names, item_as_row, walk
 from chatrooms.expressions.syntax.nodes import Binary, Call, Literal, Node, Unary, Variable
+from chatrooms.expressions.syntax.patterns import period_of
 from chatrooms.tables.queries.compiled import Json
 from chatrooms.tables.queries.compiler import compile_query
-from chatrooms.tables.queries.sql.stages import period_of
 from chatrooms.tables.reads.reader import Reader
 
 _NUMBER = re.compile(r"-?\d{1,60}(\.\d{1,60})?", re.ASCII)

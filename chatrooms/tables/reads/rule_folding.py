@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from chatrooms.expressions import Compiled, Schema, parse, print_expression
+from chatrooms.expressions.syntax.names import walk
 from chatrooms.expressions.syntax.nodes import Binary, Call, Literal, Node, Unary, Variable
 
 Truths = Mapping[str, bool | None]
@@ -28,11 +29,11 @@ def fold(rule: str, truths: Truths) -> str | bool:
 def can_fail(schema: Schema, compiled: Compiled) -> bool:
     """Whether some row's values could make a rule raise an error, as a product that overflows does."""
     reads_formula = any(schema.columns_by_id[column_id][1].is_computed for _table, column_id in compiled.usage.columns)
-    return reads_formula or any(map(_calculates, _walk(parse(compiled.stored))))
+    return reads_formula or any(map(_calculates, walk(parse(compiled.stored))))
 
 
 def _personal(node: Node) -> Iterator[Node]:
-    if Variable("row") not in _walk(node):
+    if Variable("row") not in walk(node):
         yield node
     elif _is_logic(node):
         for child in node.children:
@@ -40,7 +41,7 @@ def _personal(node: Node) -> Iterator[Node]:
 
 
 def _fold(node: Node, truths: Truths) -> Node | bool:
-    if Variable("row") not in _walk(node):
+    if Variable("row") not in walk(node):
         return bool(truths[print_expression(node)])
     if not _is_logic(node):
         return node
@@ -68,9 +69,3 @@ def _calculates(node: Node) -> bool:
     if isinstance(node, Call):
         return node.name not in _SAFE_FUNCTIONS
     return isinstance(node, Binary | Unary) and node.operator in _ARITHMETIC
-
-
-def _walk(node: Node) -> Iterator[Node]:
-    yield node
-    for child in node.children:
-        yield from _walk(child)

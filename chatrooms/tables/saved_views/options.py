@@ -6,12 +6,12 @@ from uuid import UUID
 
 from chatrooms.expressions import parse, print_expression
 from chatrooms.expressions.syntax.names import with_children
-from chatrooms.expressions.syntax.nodes import Binary, Call, Field, ListOf, Literal, Node
+from chatrooms.expressions.syntax.nodes import Binary, Field, ListOf, Literal, Node
+from chatrooms.expressions.syntax.patterns import EQUALITY_OPERATORS, is_call
 from chatrooms.tables.saved_views import sharing
 from chatrooms.tables.saved_views.models import SavedView
 
 _EXPRESSION_KEYS = ("where", "value", "having")
-_COMPARISONS = ("=", "!=", "in", "not in")
 
 
 def follow_in_views(room_id: UUID, column_id: str, renamed: Mapping[str, str]) -> None:
@@ -42,25 +42,21 @@ def with_options_renamed(stored: Any, column_id: str, renamed: Mapping[str, str]
 def _in_tests(node: Node, column_id: str, renamed: Mapping[str, str]) -> Node:
     """Only text that is compared with the column is one of its options."""
     children = [_in_tests(child, column_id, renamed) for child in node.children]
-    compares = node.operator in _COMPARISONS if isinstance(node, Binary) else _is_call(node, "contains")
+    compares = node.operator in EQUALITY_OPERATORS if isinstance(node, Binary) else is_call(node, "contains")
     if compares and any(_is_column(child, column_id) for child in children):
         children = [_renamed(child, renamed) for child in children]
     return with_children(node, children)
 
 
 def _is_column(node: Node, column_id: str) -> bool:
-    if _is_call(node, "coalesce"):
+    if is_call(node, "coalesce"):
         return any(_is_column(child, column_id) for child in node.children)
     return isinstance(node, Field) and node.name == column_id
 
 
 def _renamed(node: Node, renamed: Mapping[str, str]) -> Node:
-    if isinstance(node, ListOf) or _is_call(node, "coalesce"):
+    if isinstance(node, ListOf) or is_call(node, "coalesce"):
         return with_children(node, [_renamed(child, renamed) for child in node.children])
     if isinstance(node, Literal) and isinstance(node.value, str):
         return Literal(renamed.get(node.value, node.value))
     return node
-
-
-def _is_call(node: Node, name: str) -> bool:
-    return isinstance(node, Call) and node.name == name

@@ -12,7 +12,8 @@ from typing import Any
 from chatrooms.core.errors import Refusal
 from chatrooms.expressions import parse, print_expression
 from chatrooms.expressions.syntax.names import free_names, walk, with_children
-from chatrooms.expressions.syntax.nodes import Binary, Call, Field, ListOf, Literal, Node
+from chatrooms.expressions.syntax.nodes import Binary, Field, ListOf, Literal, Node
+from chatrooms.expressions.syntax.patterns import TEXT_TESTS, is_call
 from chatrooms.tables.queries.compiler import check_query
 from chatrooms.tables.reads.descriptions import value_kind
 from chatrooms.tables.reads.reader import Reader
@@ -20,7 +21,6 @@ from chatrooms.tables.results.running import run_query
 from chatrooms.tables.saved_views.models import SavedView
 
 _MATCHES = {"=": "=", "!=": "=", "in": "in", "not in": "in"}
-_TEXT_TESTS = ("contains", "icontains", "starts_with", "istarts_with", "ends_with", "iends_with", "iequals")
 
 
 def seen_query(reader: Reader, view: SavedView, query: dict[str, Any] | None = None) -> dict[str, Any]:
@@ -65,9 +65,7 @@ def _unquoted_test(reader: Reader, source: object, node: Node) -> Node:
 
 
 def _is_match(node: Node) -> bool:
-    tests = (
-        node.operator in _MATCHES if isinstance(node, Binary) else isinstance(node, Call) and node.name in _TEXT_TESTS
-    )
+    tests = node.operator in _MATCHES if isinstance(node, Binary) else is_call(node, *TEXT_TESTS)
     return tests and free_names(node) == {"row"}
 
 

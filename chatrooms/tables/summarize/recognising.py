@@ -10,7 +10,9 @@ from typing import Any, TypeVar
 
 from chatrooms.core.errors import Refusal
 from chatrooms.expressions import display, parse, print_expression
+from chatrooms.expressions.syntax.names import walk
 from chatrooms.expressions.syntax.nodes import Binary, Call, Literal, Node, Unary
+from chatrooms.expressions.syntax.patterns import conditions_in
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.pages.grid.conditions import Condition, operators_of
 from chatrooms.tables.pages.grid.periods import PERIODS
@@ -61,7 +63,7 @@ def runnable_part(sheet: Sheet, query: Mapping[str, Any]) -> dict[str, Any]:
     def passes(**part: object) -> bool:
         return not check_query({"from": query["from"], **part}, sheet.reader).problems
 
-    conditions = map(print_expression, _terms(parse(query["where"]))) if query.get("where") else ()
+    conditions = map(print_expression, conditions_in(parse(query["where"]))) if query.get("where") else ()
     groups = [each for each in query["group_by"] if passes(group_by=[each])]
     totals = [each for each in query["select"] if passes(group_by=groups, select=[each])]
     count = Total("count")
@@ -71,11 +73,6 @@ def runnable_part(sheet: Sheet, query: Mapping[str, Any]) -> dict[str, Any]:
         "group_by": groups,
         "select": totals or [{"name": count.usual_name, "value": count.expression}],
     }
-
-
-def _terms(node: Node) -> list[Node]:
-    is_and = isinstance(node, Binary) and node.operator == "and"
-    return [term for child in node.children for term in _terms(child)] if is_and else [node]
 
 
 def _part(sheet: Sheet, column: Mapping[str, str], guesses: Iterator[_Part]) -> _Part | Formula:
@@ -93,7 +90,7 @@ def _groups(paths: Paths, node: Node) -> Iterator[Group]:
 
 def _totals(paths: Paths, node: Node) -> Iterator[Total]:
     yield Total("count")
-    mapped = next((each for each in _within(node) if isinstance(each, Call) and each.name == "map"), None)
+    mapped = next((each for each in walk(node) if isinstance(each, Call) and each.name == "map"), None)
     steps = tuple(reversed(list(_steps(paths, mapped.arguments[-1])))) if mapped else ()
     for path in _paths_in(paths, node)[:1]:
         totals = (Total(name, path, steps) for name, each in FUNCTIONS.items() if each.takes and each.takes(path.field))
@@ -137,9 +134,7 @@ def _split(paths: Paths, node: Node, operator: str) -> Iterator[Condition | Node
 
 def _condition(paths: Paths, node: Node) -> Condition | None:
     values = (
-        each
-        for each in _within(node)
-        if isinstance(each, Literal) or (isinstance(each, Unary) and each.operator == "-")
+        each for each in walk(node) if isinstance(each, Literal) or (isinstance(each, Unary) and each.operator == "-")
     )
     value = next((str(each.value) if isinstance(each, Literal) else print_expression(each) for each in values), "")
     for path in _paths_in(paths, node)[:1]:
@@ -157,9 +152,3 @@ def _paths_in(paths: Paths, node: Node) -> list[Path]:
         return [path for child in node.children for path in _paths_in(paths, child)]
     found = paths.get(".".join(node.path[1:]).removesuffix(".id"))
     return [found] if found else []
-
-
-def _within(node: Node) -> Iterator[Node]:
-    yield node
-    for child in node.children:
-        yield from _within(child)

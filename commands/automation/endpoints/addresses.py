@@ -3,7 +3,6 @@
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
-from hashlib import sha256
 from uuid import UUID
 
 from django.conf import settings
@@ -11,6 +10,7 @@ from django.db.models import F
 from django.http import HttpRequest
 from django.utils.translation import gettext_noop
 
+from chatrooms.core.auth.credentials import digest
 from chatrooms.core.auth.encryption import seal, unseal
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import NOT_FOUND
@@ -61,7 +61,7 @@ class Opened:
 
 def give_address(endpoint: Endpoint) -> None:
     token = secrets.token_urlsafe(24)
-    endpoint.token_digest, endpoint.sealed_token = _digest(token), seal(token)
+    endpoint.token_digest, endpoint.sealed_token = digest(token), seal(token)
 
 
 def origin_of(request: HttpRequest) -> str:
@@ -80,7 +80,7 @@ def open_address(room_id: UUID, kind: str, token: str) -> Opened:
         access = publishers_access(kept[0])
         if access and access.schema_version == kept[1]:
             return Opened(*kept, access)
-    opened = _open(chatroom=room_id, kind=kind, token_digest=_digest(token))
+    opened = _open(chatroom=room_id, kind=kind, token_digest=digest(token))
     if len(_kept) >= _MOST_KEPT:
         _kept.clear()
     _kept[key] = opened.endpoint, opened.version
@@ -129,7 +129,3 @@ def _runnable(publisher: RoomAccess, endpoint: Endpoint) -> Runnable | None:
             raise
         return None
     return runnable if can_edit(publisher, runnable.snapshot, runnable.command) else None
-
-
-def _digest(token: str) -> str:
-    return sha256(token.encode(errors="replace")).hexdigest()
