@@ -18,5 +18,5 @@ def prose(page: Path) -> str:
     return re.sub(r"`[^`\n]*`", "", without_blocks(page))
 
 
-def first_block(page: str, language: str) -> str:
-    return re.search(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)[1]
+def blocks(page: str, language: str) -> list[str]:
+    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
