@@ -8,13 +8,12 @@ class PlansConfig(AppConfig):
 
     def ready(self) -> None:
         from chatrooms.core.pages.hooks import template_page
-        from chatrooms.core.web.pages import sidebar
         from chatrooms.jobs import sweeps
         from chatrooms.tables.changes.hooks import watch_things
         from chatrooms.timeline.cards import sources
         from commands.plans.engine import journal
         from commands.plans.history import by_hand, cards
-        from commands.plans.pages import history, room_templates
+        from commands.plans.pages import room_templates
         from commands.plans.parts import automation, rules
         from commands.plans.parts.base import register
         from commands.plans.parts.commands import Commands
@@ -24,6 +23,5 @@ class PlansConfig(AppConfig):
         register(rules.Approval(), automation.Triggers(), automation.Schedules())
         sweeps.every(journal.SWEEP_SECONDS, journal.prune)
         watch_things.register(by_hand.watch)
-        sidebar.add_link(history.LINK)
         sources.register(cards.PLANS)
         template_page.register(room_templates.template_page)

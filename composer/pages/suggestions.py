@@ -10,9 +10,11 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages.sidebar import room_url
 from chatrooms.tables.pages.fields import Field, Sheet
 from chatrooms.tables.permissions import can_read, can_write
+from chatrooms.tables.saved_views.pages import SECTION as VIEWS
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import SnapshotTable
 from commands.authoring.catalog import visible_commands
+from commands.dashboards.pages.browsing import SECTION as DASHBOARDS
 from composer.workflows.saving import saved_workflows
 
 PER_GROUP = 3
@@ -45,7 +47,7 @@ def suggestions_for(access: RoomAccess, *, has_model: bool) -> list[Group]:
         ]
     else:
         groups = [
-            (_("Look through a table"), "table", (Suggestion(sheet.table.name, url=sheet.url) for sheet in sheets)),
+            (_("Look around"), "search", _places(access, sheets)),
             (_("Run a command"), "play", _commands(access)),
             (_("Build"), "plus", iter([Suggestion(_("Make a table"), url=room_url("tables:new", access))])),
         ]
@@ -68,6 +70,13 @@ def _has_date(table: SnapshotTable) -> bool:
 
 def _in_turns(sources: Iterable[Iterator[Suggestion]]) -> Iterator[Suggestion]:
     return filter(None, chain.from_iterable(zip_longest(*sources)))
+
+
+def _places(access: RoomAccess, sheets: list[Sheet]) -> Iterator[Suggestion]:
+    """A dashboard says most about a room, then a view, then a table."""
+    saved = (section.items(access, "", PER_GROUP) for section in (DASHBOARDS, VIEWS))
+    tables = (Suggestion(sheet.table.name, url=sheet.url) for sheet in sheets)
+    return _in_turns([*((Suggestion(item.label, url=item.url) for item in items) for items in saved), tables])
 
 
 def _questions(sheet: Sheet) -> Iterator[Suggestion]:

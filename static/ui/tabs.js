@@ -12,7 +12,7 @@ function select(chosen) {
 
 on("click", "[role=tab]", (_event, tab) => select(tab));
 on("keydown", "[role=tab]", ({ key }, tab) => {
-  if (key === "ArrowLeft" || key === "ArrowRight") select(neighbour([...tab.parentElement.children], tab, key));
+  if (key === "ArrowLeft" || key === "ArrowRight") select(neighbour([...tab.parentElement.children].filter((each) => each.offsetParent), tab, key));
 });
 
 on("click", "[data-reveal]", (_event, button) => {

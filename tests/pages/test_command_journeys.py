@@ -60,7 +60,7 @@ def test_rows_repeat_and_an_error_finds_its_field_after_one_is_removed(visit, ca
     expect(page.locator(".run-result")).to_contain_text("12.50")
     expect(page.get_by_role("button", name="Undo")).to_have_count(0)
     look(page, "command-result")
-    page.get_by_role("link", name="Run log").click()
+    page.locator(".tabs").get_by_role("link", name="Runs").click()
     expect(page.get_by_role("main").get_by_role("listitem").first).to_contain_text("Place order")
     look(page, "command-runs")
 

@@ -5,18 +5,16 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages import go_to, room_page
 from chatrooms.core.web.pages.responses import shown_path
-from chatrooms.core.web.pages.sidebar import Link, room_home, room_url
+from chatrooms.core.web.pages.sidebar import room_home, room_url
 from commands.plans.history.listing import get_entry, list_history
 from commands.plans.history.schemas import PlansQuery
 from commands.plans.undoing import undo_plan
 
-LINK = Link(gettext_lazy("History"), "clock", 35, "plans:history")
 _CONFLICT = 409
 
 

@@ -41,6 +41,7 @@ def test_a_new_room_starts_from_a_template_that_was_tried_first(cast, visit):
     look(page, "samples")
     page.get_by_role("button", name="Remove the sample records").click()
     expect(page.get_by_text("Removed 12 sample records.")).to_be_visible()
+    page.locator("#sidebar .prominent").click()
     page.get_by_role("link", name="History").click()
     expect(page.locator(".plan-history h2")).to_have_text(["Remove the sample records", "Stock and orders"])
     for title in ("Remove the sample records", "Stock and orders"):
