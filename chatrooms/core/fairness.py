@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
 from typing import TypeVar
 from uuid import UUID
 from weakref import WeakValueDictionary
@@ -63,6 +63,19 @@ def room_reads(room_id: UUID) -> Place:
 async def room_queries(room_id: UUID) -> AsyncIterator[None]:
     """Reads that may run long, which leave one of the room's places to its other reads."""
     async with _place_or_busy("queries", room_id, places=max(1, _half_of_the_threads() - 1)), room_reads(room_id):
+        yield
+
+
+def room_refreshes(room_id: UUID) -> Place:
+    """What open pages fetch without being asked to. Nobody's own request waits for these places."""
+    return _place_or_busy("refreshes", room_id, places=2)
+
+
+@asynccontextmanager
+async def room_rounds(room_id: UUID, *, is_slow: bool) -> AsyncIterator[None]:
+    """For bringing open pages up to date, which waits as long as it takes. Slow pages leave a place to the others."""
+    slow = _share("slow rounds", room_id, places=1) if is_slow else nullcontext()
+    async with slow, _share("rounds", room_id, places=2):
         yield
 
 

@@ -1,9 +1,11 @@
 """The access check that every way into a chatroom passes."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
+from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from chatrooms.core.auth.credentials import Caller
@@ -19,19 +21,19 @@ _NOT_A_MEMBER = Wording("Insufficient permissions, not a member (Required depart
 )
 
 # Plain SQL, because every request runs it and the ORM would take longer to build it than PostgreSQL to answer.
-_ACCESS = """
-    SELECT u.is_active, u.password, u.credential_salt,
-           coalesce(nullif(u.display_name, ''), u.username), u.role, u.department_id,
-           r.company_id, r.name, c.time_zone, r.schema_version,
-           m.id IS NOT NULL,
-           (m.is_owner OR u.role = 'company_manager'
-               OR u.role = 'department_manager' AND u.department_id = r.department_id) IS TRUE
+_FACTS = """
+    u.is_active, u.password, u.credential_salt,
+    coalesce(nullif(u.display_name, ''), u.username), u.role, u.department_id,
+    r.company_id, r.name, c.time_zone, r.schema_version,
+    m.id IS NOT NULL,
+    (m.is_owner OR u.role = 'company_manager'
+        OR u.role = 'department_manager' AND u.department_id = r.department_id) IS TRUE
     FROM core_user u
     LEFT JOIN core_chatroom r ON r.id = %s AND r.company_id = u.company_id AND r.deleted_at IS NULL
     LEFT JOIN core_company c ON c.id = r.company_id
     LEFT JOIN core_membership m ON m.chatroom_id = r.id AND m.user_id = u.id
-    WHERE u.id = %s
 """
+_ACCESS = f"SELECT {_FACTS} WHERE u.id = %s"
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +96,13 @@ def room_access(caller: Caller | UUID, room_id: UUID) -> RoomAccess:
     if who.only_room_id not in (None, room_id):
         raise FORBIDDEN("This API key is limited to another chatroom.")
     return access
+
+
+def grounds_of_access(user_ids: Collection[UUID], room_id: UUID) -> dict[UUID, object]:
+    """For many people in one query, all that `room_access` reads. While it stays the same, so does their access."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT u.id, {_FACTS} WHERE u.id = ANY (%s)", [room_id, list(user_ids)])
+        return {row[0]: row for row in cursor.fetchall()}
 
 
 def can_enter(user_id: UUID, room_id: UUID) -> bool:

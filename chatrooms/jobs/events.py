@@ -7,7 +7,7 @@ workers all listen so.
 import asyncio
 import logging
 from collections import deque
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from functools import cache
 from hashlib import sha1
@@ -91,14 +91,25 @@ class Listener:
         self._arrived.set()
 
 
+class Bell(Listener):
+    """Keeps no messages, and needs no task: `ring` is called whenever some come or may have been missed."""
+
+    def __init__(self, ring: Callable[[], None]) -> None:
+        super().__init__()
+        self._ring = ring
+
+    def deliver(self, messages: list[Message | None]) -> None:
+        self._ring()
+
+
 @asynccontextmanager
-async def subscribe(topic: str) -> AsyncIterator[Listener]:
+async def subscribe(topic: str, listener: Listener | None = None) -> AsyncIterator[Listener]:
     """Hear everything published from now on. Subscribe first, then read the stored state.
 
     If Redis is away this goes on without it, and the listener is told of a gap when it is back.
     A topic's listeners get the same messages, so none may change them.
     """
-    memberships, listener = _memberships(), Listener()
+    memberships, listener = _memberships(), listener or Listener()
     membership = memberships.get(topic) or memberships.setdefault(topic, _Membership(group_of(topic)))
     membership.listeners.add(listener)
     try:

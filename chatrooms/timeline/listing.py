@@ -14,6 +14,7 @@ from django.utils import timezone
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.folding import fold
 from chatrooms.expressions import quote
+from chatrooms.tables.reads.alike import shared
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.search import contains_sql
 from chatrooms.timeline.cards.bursts import Burst, cards_between
@@ -71,22 +72,31 @@ class Stretch:
     """Where it would start after a step back or on. Both are None at that end of the conversation."""
 
 
-def read_stretch(reader: Reader, start: UUID | None = None, record: MessageRecord | None = None) -> Stretch:
-    """From the message `start` on, or else the newest messages."""
+def read_stretch(
+    reader: Reader, start: UUID | None = None, record: MessageRecord | None = None, *, with_cards: bool = True
+) -> Stretch:
+    """From the message `start` on, or else the newest messages. A record's comments have no cards."""
+    shown, beyond, earlier = shared(("stretch", start, repr(record)), lambda: _messages_from(reader, start, record))
+    high, low = _moment(beyond[0]) if beyond else END, None if earlier else BEGINNING
+    return Stretch(
+        lines=_with_cards(reader, shown[::-1], high, low)[::-1] if with_cards and not record else shown,
+        start=shown[0].id if shown else None,
+        earlier=earlier[-1] if earlier else None,
+        later=shown[STEP].id if beyond else None,
+    )
+
+
+def _messages_from(
+    reader: Reader, start: UUID | None, record: MessageRecord | None
+) -> tuple[list[Message], list[Message], list[UUID]]:
+    """Those to show, the one after them if any, and the ids of a step back."""
     messages = comments_on(reader, record) if record else visible_messages(reader)
     number = start and Message.objects.filter(id=start, chatroom=reader.access.room_id).values("number")[:1]
     found = list(messages.filter(number__gte=number).order_by("number")[: MOST_SHOWN + 1]) if start else []
     found = found or list(messages.order_by("-number")[:STEP])[::-1]
     shown, beyond = found[:MOST_SHOWN], found[MOST_SHOWN:]
     before = messages.filter(number__lt=shown[0].number if shown else 0).order_by("-number")
-    earlier = list(before.values_list("id", flat=True)[:STEP])
-    high, low = _moment(beyond[0]) if beyond else END, None if earlier else BEGINNING
-    return Stretch(
-        lines=shown if record else _with_cards(reader, shown[::-1], high, low)[::-1],
-        start=shown[0].id if shown else None,
-        earlier=earlier[-1] if earlier else None,
-        later=shown[STEP].id if beyond else None,
-    )
+    return shown, beyond, list(before.values_list("id", flat=True)[:STEP])
 
 
 def start_near(reader: Reader, message: Message) -> UUID:

@@ -1,7 +1,7 @@
 """A dashboard as one person sees it now: the tiles and filters that are theirs to see, and each tile's result."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -20,7 +20,7 @@ from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.permissions import readable_ids
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.saved_views.models import SavedView
-from chatrooms.tables.saved_views.permissions import can_edit, visible_views
+from chatrooms.tables.saved_views.permissions import can_edit, stake_in, visible_views
 from chatrooms.tables.saved_views.quoting import seen_query
 from chatrooms.tables.schema.snapshot import SnapshotTable
 from commands.authoring.catalog import visible_commands
@@ -73,20 +73,27 @@ class TileResult:
 
 
 class Board:
-    """`given` has the filters' values, as in the page's address."""
+    """`given` has the filters' values, as in the page's address. It takes the views and commands of `like`."""
 
-    def __init__(self, reader: Reader, dashboard: Dashboard, given: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self, reader: Reader, dashboard: Dashboard, given: Mapping[str, Any] | None = None, like: "Board | None" = None
+    ) -> None:
         self.reader, self.access, self.dashboard, self.given = reader, reader.access, dashboard, given or {}
         self.can_edit = can_edit(self.access, dashboard)
+        if like:
+            self._views, self._commands = like._views, like._commands
 
     @classmethod
     def of_each(cls, reader: Reader, dashboards: Sequence[Dashboard]) -> Iterator["Board"]:
         """Their views and commands are looked up together."""
         together = cls(reader, Dashboard(tiles=[tile for each in dashboards for tile in each.tiles]))
-        for dashboard in dashboards:
-            board = cls(reader, dashboard)
-            board._views, board._commands = together._views, together._commands
-            yield board
+        return (cls(reader, dashboard, like=together) for dashboard in dashboards)
+
+    @cached_property
+    def particulars(self) -> Hashable:
+        """People with the same rights in the room have the same tiles, if this is the same too."""
+        stakes = frozenset(stake_in(self.access, each) for each in (self.dashboard, *self._views.values()))
+        return stakes, frozenset(self._commands.values())
 
     @property
     def url(self) -> str:

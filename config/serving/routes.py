@@ -10,7 +10,15 @@ from asgiref.sync import iscoroutinefunction
 from django.http import HttpRequest
 from django.urls import Resolver404, ResolverMatch, URLPattern, URLResolver, get_resolver
 
-from chatrooms.core.fairness import Place, password_checks, provider_calls, room_queries, room_reads, room_writes
+from chatrooms.core.fairness import (
+    Place,
+    password_checks,
+    provider_calls,
+    room_queries,
+    room_reads,
+    room_refreshes,
+    room_writes,
+)
 from chatrooms.core.web.rest import RestView
 
 
@@ -27,7 +35,8 @@ class Route:
 
     def place_for(self, request: HttpRequest) -> Place:
         if request.method in ("GET", "HEAD"):
-            return self.reading_queue()
+            room_id = self.match and self.match.kwargs.get("chatroom_id")
+            return room_refreshes(room_id) if room_id and "HTTP_X_UNASKED" in request.META else self.reading_queue()
         if self.match and self.is_query and self.is_query(request):
             return room_queries(self.match.kwargs["chatroom_id"])
         return self.writing_queue()

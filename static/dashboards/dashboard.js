@@ -1,4 +1,4 @@
-// Fetches each tile, and again when a filter is set or the server says that it would now look different.
+// Fetches each tile, and again when a filter is set. The server sends those that a change makes look different.
 import { follow } from "../tables/following.js";
 import { on } from "../ui/dom.js";
 
@@ -18,10 +18,17 @@ let timer;
 let applied = String(new URLSearchParams(chosen()));
 /** What the server last said the layout and each tile should be. An entry goes once it has been acted on. */
 let due = { tiles: {} };
+/** The last drawing that it sent of each tile, for the filters that are set. */
+let drawn = {};
 
 function refresh(tile, { dimmed }) {
   if (dimmed) tile.ariaBusy = "true";
   htmx.trigger(tile, "refresh");
+}
+
+function show(tile, html) {
+  notePlace(tile);
+  htmx.swap(tile, html, { swapStyle: "innerHTML", settleDelay: 0 });
 }
 
 function catchUp() {
@@ -36,7 +43,10 @@ function catchUp() {
     delete due.tiles[tile.dataset.tile];
     const isNew = !("asked" in tile.dataset);
     tile.dataset.asked = "";
-    if (isNew || (digest && (tile.ariaBusy || digest !== tile.firstElementChild.dataset.digest))) refresh(tile, { dimmed: isNew });
+    if (!isNew && !(digest && (tile.ariaBusy || digest !== tile.firstElementChild.dataset.digest))) continue;
+    const fresh = drawn[tile.dataset.tile];
+    if (!isNew && fresh?.digest === digest) show(tile, fresh.html);
+    else refresh(tile, { dimmed: isNew });
   }
 }
 
@@ -52,7 +62,7 @@ function applyFilters() {
   if (query === applied) return;
   applied = query;
   history.replaceState(null, "", `${dashboard.dataset.url}${query && `?${query}`}${location.hash}`);
-  due.tiles = {};
+  [due.tiles, drawn] = [{}, {}];
   for (const tile of tiles()) refresh(tile, { dimmed: true });
   watch();
 }
@@ -79,11 +89,13 @@ on("click", "#print", () => setTimeout(print));
 // New figures leave the reader where they were in the tile.
 const places = new WeakMap();
 const stops = (tile) => [...tile.querySelectorAll("a, button, summary, [tabindex]")];
-on("htmx:beforeSwap", "[data-tile]", (_event, tile) => {
+function notePlace(tile) {
   const { scrollLeft, scrollTop } = tile.querySelector(".figures") ?? {};
   const focused = stops(tile).indexOf(document.activeElement);
   places.set(tile, { isOpen: tile.querySelector("details")?.open, scrollLeft, scrollTop, focused });
-});
+}
+
+on("htmx:beforeSwap", "[data-tile]", (_event, tile) => notePlace(tile));
 on("htmx:afterSwap", "[data-tile]", (_event, tile) => {
   const { isOpen, scrollLeft, scrollTop, focused } = places.get(tile);
   tile.ariaBusy = null;
@@ -115,7 +127,9 @@ follow(dashboard, dashboard.dataset.url, {
     watch();
   },
   changed(message) {
-    due = JSON.parse(message);
+    due = message;
+    const sent = String(new URLSearchParams(message.filters)) === applied ? message.drawn : {};
+    for (const [id, html] of Object.entries(sent)) drawn[id] = { html, digest: message.tiles[id] };
     catchUp();
   },
   closed: () => (notLive.hidden = false),

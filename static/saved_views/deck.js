@@ -9,6 +9,7 @@ let socket;
 let latest = 0;
 let isHeld = false;
 let isBehind = false;
+let hasAskedItself = false;
 
 /** One card is the deck's stop for Tab, and the arrow keys go on from it. */
 export function makeCurrent(card) {
@@ -32,9 +33,14 @@ function show(fresh) {
   if (focused) (document.getElementById(focused.id) ?? card?.querySelector(".card-title"))?.focus({ preventScroll: true });
 }
 
-export async function refresh() {
+export function refresh() {
+  hasAskedItself = true;
+  return redraw();
+}
+
+async function redraw(drawn) {
   const turn = ++latest;
-  const html = await (await request(`${location.pathname}/cards${location.search}`))?.text();
+  const html = drawn || (await (await request(`${location.pathname}/cards${location.search}`))?.text());
   if (!html || turn !== latest) return;
   isBehind = isHeld;
   if (!isHeld) show(new DOMParser().parseFromString(html, "text/html").getElementById("cards"));
@@ -59,8 +65,10 @@ export function changeAddress(change) {
   return refresh();
 }
 
-function changed(data) {
-  const { version, cards } = JSON.parse(data);
+function changed({ version, cards, address, drawn }) {
+  // The first message after the person's own change may have been drawn before it.
+  const isUsable = !hasAskedItself && address === location.search.slice(1);
+  hasAskedItself = false;
   const isIdle = !isHeld && !document.querySelector("dialog[open]");
   // Someone changed the view itself. Filters that this person has set and not saved stay.
   if (isIdle && String(version) !== deck.dataset.version) {
@@ -68,7 +76,7 @@ function changed(data) {
     const month = new URLSearchParams(location.search).get("month");
     return location.replace(location.pathname + (month ? `?${new URLSearchParams({ month })}` : ""));
   }
-  if (cards !== deck.firstElementChild.dataset.digest) refresh();
+  if (cards !== deck.firstElementChild.dataset.digest) redraw(isUsable && drawn);
 }
 
 function opened(fresh) {

@@ -8,7 +8,13 @@ async function leaveIfShutOut(address) {
   if (response?.type === "opaqueredirect" || [403, 404].includes(response?.status)) location.reload();
 }
 
-/** `address` is the page's own, and `element` has data-live while the socket is heard. `signal` ends it. */
+/** The headers of a fetch that nobody asked for, which waits apart from people's own requests. */
+export const UNASKED = { "HX-Request": "true", "X-Unasked": "true" };
+
+/**
+ * `address` is the page's own, and `element` has data-live while the socket is heard. `signal` ends it.
+ * `changed` gets the message's object, which is empty if the server only says that something changed.
+ */
 export function follow(element, address, { opened, changed, closed, signal }) {
   let wait = FIRST_WAIT_MS;
   let socket;
@@ -20,7 +26,7 @@ export function follow(element, address, { opened, changed, closed, signal }) {
     socket.addEventListener("message", ({ data }) => {
       element.dataset.live = "";
       wait = FIRST_WAIT_MS;
-      changed(data);
+      changed(data === "changed" ? {} : JSON.parse(data));
     });
     socket.addEventListener("close", () => {
       delete element.dataset.live;

@@ -1,32 +1,31 @@
-// Hears that the table changed. A hidden tab catches up when it is next shown.
+// Follows the table's changes. A hidden tab catches up when it is next shown.
 import { follow } from "./following.js";
 import { openRecordId, reviewOpenRecord } from "./open_record.js";
-import { grid, inSight, isRuled, refresh, scroller } from "./rows.js";
+import { grid, inSight, isRuled, LOOK_AHEAD_PX, scroller, showSent } from "./rows.js";
 
 const PAGES_IN_SIGHT = 4;
 let isBehind = false;
 let socket;
 let watched;
 
-async function catchUp() {
-  if (document.hidden || !isBehind) return;
-  isBehind = false;
-  await refresh();
+async function changed(message) {
+  isBehind = document.hidden;
+  if (isBehind) return;
+  await showSent(message);
   if (isRuled) reviewOpenRecord();
 }
 
-/** Someone whom rules bind hears only of changes to what is in sight, so the server must know what that is. */
+/** The server sends the rows that are in sight. Someone whom rules bind hears of no other change. */
 function watch() {
-  if (!isRuled || socket?.readyState !== WebSocket.OPEN) return;
-  const bodies = [...grid.tBodies].filter((body) => inSight(body) || !body.rows.length).slice(0, PAGES_IN_SIGHT);
-  const record = openRecordId();
-  const place = JSON.stringify([location.search, bodies.map((body) => body.dataset.cursor), record]);
+  if (socket?.readyState !== WebSocket.OPEN) return;
+  const isWatched = (body) => !document.hidden && (inSight(body, LOOK_AHEAD_PX) || !body.rows.length);
+  const bodies = [...grid.tBodies].filter(isWatched).slice(0, PAGES_IN_SIGHT);
+  const [address, record] = [location.search.slice(1), isRuled ? openRecordId() : null];
+  const place = JSON.stringify([address, bodies.map((body) => body.dataset.cursor), record]);
   if (place === watched) return;
   watched = place;
-  const given = new URLSearchParams(location.search);
-  const query = Object.fromEntries([...given.keys()].map((name) => [name, given.getAll(name)]));
   const pages = Object.fromEntries(bodies.map(({ dataset }) => [dataset.cursor, dataset.digest]));
-  socket.send(JSON.stringify({ query, pages, record }));
+  socket.send(JSON.stringify({ address, pages, record }));
 }
 
 function opened(fresh) {
@@ -35,12 +34,10 @@ function opened(fresh) {
   watch();
 }
 
-function changed() {
-  isBehind = true;
-  catchUp();
-}
-
-document.addEventListener("visibilitychange", catchUp);
+document.addEventListener("visibilitychange", () => {
+  watch();
+  if (isBehind) changed({});
+});
 document.addEventListener("htmx:afterSettle", watch);
 grid.addEventListener("rows-changed", watch);
 scroller.addEventListener("scrollend", watch);

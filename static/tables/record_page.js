@@ -1,6 +1,6 @@
 // A record's page: its parts load by themselves, and again whenever the record may have changed.
 import { on } from "../ui/dom.js";
-import { follow } from "./following.js";
+import { follow, UNASKED } from "./following.js";
 
 const page = document.getElementById("record-page");
 const dialog = document.getElementById("dialog");
@@ -9,8 +9,8 @@ const PARTS = [".topbar h1", "#record-head", "#record-facts"];
 const latest = new WeakMap();
 
 /** Resolves to the answer's status and text, or to nothing if a later question has overtaken it. */
-async function ask(element, address) {
-  const asking = fetch(address, { headers: { "HX-Request": "true" } })
+async function ask(element, address, headers = { "HX-Request": "true" }) {
+  const asking = fetch(address, { headers })
     .then(async (response) => ({ status: response.status, isRefusal: response.headers.has("X-Refusal"), text: await response.text() }))
     .catch(() => ({ status: 0 }));
   latest.set(element, asking);
@@ -37,12 +37,12 @@ function show(part, html) {
   htmx.process(part);
 }
 
-async function load(part) {
-  const answer = await ask(part, part.dataset.loads);
+async function load(part, headers) {
+  const answer = await ask(part, part.dataset.loads, headers);
   if (answer) show(part, answer.status === 200 ? answer.text : problemOf(answer).outerHTML);
 }
 
-const loadParts = () => Promise.all([...page.querySelectorAll("[data-loads]")].map(load));
+const loadParts = (headers) => Promise.all([...page.querySelectorAll("[data-loads]")].map((part) => load(part, headers)));
 const linksOf = (root) => [...root.querySelectorAll("[data-link]")].map(({ dataset }) => dataset.link).join();
 
 /** The page stays, since an undo may bring the record back. */
@@ -52,8 +52,8 @@ function showGone(isGone) {
   for (const button of document.querySelectorAll("[data-needs-record]")) button.hidden = isGone;
 }
 
-async function refresh() {
-  const answer = await ask(page, location.pathname);
+async function refresh(headers) {
+  const answer = await ask(page, location.pathname, headers);
   if (answer?.status === 404) return showGone(true);
   if (answer?.status === 403) return location.reload();
   if (answer?.status !== 200) return;
@@ -62,7 +62,7 @@ async function refresh() {
   showGone(false);
   const changed = [...PARTS, ...(linksOf(fresh) === linksOf(page) ? [] : ["#record-relations"])];
   for (const part of changed) show(document.querySelector(part), fresh.querySelector(part).innerHTML);
-  await loadParts();
+  await loadParts(headers);
 }
 
 let isBehind = false;
@@ -75,7 +75,7 @@ async function catchUp() {
   isCatchingUp = true;
   while (isBehind && !document.hidden && !dialog.open) {
     isBehind = false;
-    await refresh().catch(reportError);
+    await refresh(UNASKED).catch(reportError);
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
   }
   isCatchingUp = false;
@@ -92,7 +92,7 @@ on("click", "[data-list-more]", (_event, button) => {
   part.dataset.loads += "?all";
   load(part);
 });
-dialog.addEventListener("close", refresh);
+dialog.addEventListener("close", () => refresh());
 document.addEventListener("visibilitychange", () => document.hidden || catchUp());
 // What has not changed must stay, with its focus.
 for (const part of PARTS.map((each) => document.querySelector(each))) shownIn.set(part, part.innerHTML);

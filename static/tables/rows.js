@@ -7,12 +7,15 @@ export const grid = document.getElementById("grid");
 export const scroller = document.getElementById("scroller");
 /** Whether rules limit what this person sees, or have come to since the page was loaded. */
 export let isRuled = "ruled" in grid.dataset;
-const LOOK_AHEAD_PX = 600;
+export const LOOK_AHEAD_PX = 600;
 const KEPT = { cells: 6000, pages: 6, selectedCells: 100_000 };
 const SELECTED = "[aria-selected=true]";
 
 let queue = Promise.resolve();
 let refreshWaits = false;
+/** What the socket sent for the refresh that waits. */
+let sent = null;
+let hasAskedItself = false;
 let fillWaits = false;
 let layoutChanged = false;
 let isReloading = false;
@@ -39,8 +42,8 @@ async function ask(path, extra = {}, search = location.search) {
   return (await request(`${grid.dataset.url}/${path}?${query}`))?.json();
 }
 
-async function fetchPage(place, search) {
-  const page = await ask("rows", place, search);
+async function fetchPage(place, search, given) {
+  const page = given?.pages.find(({ cursor }) => cursor === place.cursor) ?? (await ask("rows", place, search));
   if (!page) return null;
   if (page.layout !== grid.dataset.layout) {
     layoutChanged = true;
@@ -166,7 +169,7 @@ function patch(body, fresh) {
 }
 
 /** Fetches the pages in sight or selected again. Later ones are dropped, and earlier ones marked for when they are next seen. */
-async function reloadPages() {
+async function reloadPages(given) {
   const [bodies, { search }] = [pages(), location];
   const isWanted = (body) => inSight(body, LOOK_AHEAD_PX) || body.querySelector(SELECTED);
   const first = Math.max(bodies.findIndex(isWanted), 0);
@@ -174,7 +177,7 @@ async function reloadPages() {
   const fresh = [];
   let cursor = bodies[first].dataset.cursor;
   do {
-    const body = await fetchPage({ cursor }, search);
+    const body = await fetchPage({ cursor }, search, given);
     if (!body) return false;
     fresh.push(body);
     cursor = body.dataset.next;
@@ -212,6 +215,11 @@ async function replaceAll(side) {
 let counting = null;
 let countIsOld = false;
 
+function showCount({ text, totals }) {
+  document.getElementById("count").textContent = text;
+  showTotals(totals);
+}
+
 async function count() {
   countIsOld = true;
   if (counting) return;
@@ -219,20 +227,34 @@ async function count() {
     countIsOld = false;
     counting = ask("count");
     const answer = await counting;
-    if (!answer) continue;
-    document.getElementById("count").textContent = answer.text;
-    showTotals(answer.totals);
+    if (answer) showCount(answer);
   }
   counting = null;
 }
 
-export function refresh() {
+function refreshFrom(message) {
+  sent = refreshWaits && !sent ? null : message;
   if (refreshWaits) return queue;
   refreshWaits = true;
   return inTurn(async () => {
     refreshWaits = false;
-    if (await reloadPages()) count();
+    const given = sent?.address === location.search.slice(1) ? sent : null;
+    if (!(await reloadPages(given))) return;
+    if (given && !counting) showCount(given.count);
+    else count();
   });
+}
+
+export function refresh() {
+  hasAskedItself = true;
+  return refreshFrom(null);
+}
+
+/** Shows the rows in a message of the socket. The first after the person's own change may have been read before it. */
+export function showSent(message) {
+  const mayBeOlder = hasAskedItself;
+  hasAskedItself = false;
+  return refreshFrom(mayBeOlder ? null : message);
 }
 
 /** The search changed, so the rows start again from the top. */

@@ -1,5 +1,5 @@
 // <room-conversation>: the room's conversation, or with data-record a record's comments, kept up to date.
-import { follow } from "../tables/following.js";
+import { follow, UNASKED } from "../tables/following.js";
 import { Box } from "./box.js";
 import { merge, noteSources } from "./lines.js";
 import { ANSWER_WITHIN_MS } from "./outbox.js";
@@ -8,6 +8,8 @@ import { Seen } from "./seen.js";
 const NEAR_END_PX = 60;
 const LONGEST_TAIL = 100;
 const AGAIN_MS = 2000;
+
+const parsed = (html) => Object.assign(document.createElement("template"), { innerHTML: html }).content.firstElementChild;
 
 class RoomConversation extends HTMLElement {
   refreshing = Promise.resolve();
@@ -33,7 +35,7 @@ class RoomConversation extends HTMLElement {
         if (wasOut) this.box?.outbox.flush();
         if (notice) notice.hidden = true;
       },
-      changed: () => this.refresh(),
+      changed: (message) => this.showCards(message) || this.refresh(UNASKED),
       closed: () => {
         wasOut = true;
         if (notice) notice.hidden = false;
@@ -111,23 +113,35 @@ class RoomConversation extends HTMLElement {
     if (this.scroller) this.scroller.scrollTop = this.scroller.scrollHeight;
   }
 
+  /** Shows the cards that the socket sent for below the last message. Gives false if the lines must be fetched. */
+  showCards({ after, drawn }) {
+    if (!drawn || this.next || this.isLoading) return false;
+    if (this.hasLater) return true;
+    const lines = [...this.list.children];
+    const last = lines.findLastIndex((line) => line.dataset.message);
+    if ((lines[last]?.dataset.message ?? null) !== after) return false;
+    this.keepingPlace(() => merge(this.list, parsed(drawn), last + 1));
+    return true;
+  }
+
   /** Resolves once the page shows all that was so when it was called. Calls made during a fetch share the next. */
-  refresh() {
+  refresh(headers = { "HX-Request": "true" }) {
     this.next ??= this.refreshing.then(() => {
-      this.next = null;
-      return (this.refreshing = this.load());
+      [this.next, this.isLoading] = [null, true];
+      return (this.refreshing = this.load(headers).finally(() => (this.isLoading = false)));
     });
     return this.next;
   }
 
-  async load() {
+  async load(headers) {
     const { list, dataset } = this;
     if (this.sticksToEnd && list.querySelectorAll("[data-message]").length > LONGEST_TAIL) this.start = "";
     const start = this.start;
-    const html = await this.fetchLines(`${dataset.url}/lines?start=${start}&${dataset.record ?? ""}`);
+    const html = await this.fetchLines(`${dataset.url}/lines?start=${start}&${dataset.record ?? ""}`, headers);
     if (!html || start !== this.start) return;
-    const fresh = Object.assign(document.createElement("template"), { innerHTML: html }).content.firstElementChild;
+    const fresh = parsed(html);
     this.keepingPlace(() => merge(list, fresh));
+    Object.assign(list.dataset, fresh.dataset);
     for (const sent of this.querySelectorAll("[data-becomes]")) if (this.message(sent.dataset.becomes)) sent.remove();
     this.start = list.dataset.start;
     this.markNew();
@@ -136,9 +150,9 @@ class RoomConversation extends HTMLElement {
   }
 
   /** The socket tells of a change only once, so a fetch that fails is repeated. Someone who is shut out gets null. */
-  async fetchLines(address) {
+  async fetchLines(address, headers) {
     while (this.isConnected) {
-      const options = { headers: { "HX-Request": "true" }, signal: AbortSignal.timeout(ANSWER_WITHIN_MS) };
+      const options = { headers, signal: AbortSignal.timeout(ANSWER_WITHIN_MS) };
       const response = await fetch(address, options).catch(() => null);
       if (response?.headers.has("HX-Redirect") || [401, 403, 404].includes(response?.status)) break;
       const html = response?.status === 200 && (await response.text().catch(() => ""));

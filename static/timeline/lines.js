@@ -8,8 +8,9 @@ export function noteSources(list) {
   for (const line of list.children) sources.set(line, line.outerHTML);
 }
 
-export function merge(list, fresh) {
-  const old = new Map([...list.children].map((line) => [line.id, line]));
+/** The first `count` lines stay, and the fresh ones replace the rest. */
+export function merge(list, fresh, count = 0) {
+  const old = new Map([...list.children].slice(count).map((line) => [line.id, line]));
   const wanted = [...fresh.children].map((line) => {
     if (sources.get(old.get(line.id)) === line.outerHTML) return old.get(line.id);
     sources.set(line, line.outerHTML);
@@ -18,14 +19,13 @@ export function merge(list, fresh) {
   const kept = new Set(wanted);
   for (const line of old.values()) if (!kept.has(line)) line.remove();
   wanted.forEach((line, place) => {
-    if (list.children[place] === line) return;
-    list.insertBefore(line, list.children[place] ?? null);
+    if (list.children[count + place] === line) return;
+    list.insertBefore(line, list.children[count + place] ?? null);
     if (old.get(line.id) === line) return;
     htmx.process(line);
     const more = old.get(line.id)?.querySelector(":scope > .talk-more");
     if (more && line.querySelector("[data-unfold]")) unfold(line, more);
   });
-  Object.assign(list.dataset, fresh.dataset);
 }
 
 /** `more` is what the card showed before it was replaced, and stays until the fresh content comes. */

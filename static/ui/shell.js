@@ -21,7 +21,7 @@ let lastCount = 0;
 async function recount() {
   if (!links || document.hidden) return;
   const count = ++lastCount;
-  const response = await fetch(links.dataset.url, { headers: { "HX-Request": "true" } }).catch(() => null);
+  const response = await fetch(links.dataset.url, { headers: { "HX-Request": "true", "X-Unasked": "true" } }).catch(() => null);
   if (response?.status !== 200) return;
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const link of count === lastCount ? links.querySelectorAll("a") : []) {

@@ -8,9 +8,10 @@ from uuid import UUID
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import WHOLE_DATA, Compiled, Scope, Table, Value, compile_condition, quote, types
 from chatrooms.expressions.sight import ALWAYS, NEVER
+from chatrooms.tables.reads import alike
 from chatrooms.tables.reads.rule_folding import Truths, can_fail, fold, personal_conditions
 from chatrooms.tables.schema.snapshot import Snapshot
-from chatrooms.tables.sql import fetch_all
+from chatrooms.tables.sql import fetch_in_time
 
 RULE_ROW = "_v"
 """The alias of the row that a rule tests, and the start of the aliases inside a rule."""
@@ -31,7 +32,7 @@ def truths_for(snapshot: Snapshot, user_ids: Collection[UUID], conditions: Colle
         return {user_id: {} for user_id in user_ids}
     tests = ", ".join(_personal_test(snapshot, condition) for condition in conditions)
     people = f"unnest('{{{','.join(map(str, user_ids))}}}'::uuid[]) _person(id)"
-    found = fetch_all(f"SELECT _person.id, ARRAY[{tests}]::boolean[] FROM {people}")
+    found = fetch_in_time(f"SELECT _person.id, ARRAY[{tests}]::boolean[] FROM {people}")
     return {user_id: dict(zip(conditions, answers, strict=True)) for user_id, answers in found}
 
 
@@ -45,7 +46,10 @@ class Conditions:
 
     @cached_property
     def truths(self) -> Truths:
-        """Never kept beyond one reader, so that leaving a group or a role takes effect at once."""
+        """Never kept beyond one reader or one look, so that leaving a group or a role takes effect at once."""
+        look = alike.current.get()
+        if look and (look.access.user_id, look.snapshot.version) == (self._user_id, self._snapshot.version):
+            return dict(look.truths)
         return truths_for(self._snapshot, [self._user_id], self._personal)[self._user_id]
 
     @staticmethod

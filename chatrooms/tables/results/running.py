@@ -15,6 +15,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import Value, run_failure, to_json, types
 from chatrooms.tables import sql
 from chatrooms.tables.queries.compiled import CompiledQuery, Json, ResultColumn
+from chatrooms.tables.reads.alike import note_sql
 from chatrooms.tables.reads.labels import reference_label_sql, shortened
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.records import reading, require_current
@@ -112,6 +113,7 @@ def explained(reader: Reader) -> Iterator[None]:
 
 
 def _cached_page(reader: Reader, statement: Statement, cursor: str | None, size: int) -> bytes:
+    note_sql(statement.compiled.sql, statement.item)
     version = current_version(reader.snapshot, statement.table_ids)
 
     def key(at: str | None) -> Hashable:

@@ -1,11 +1,11 @@
-"""Sockets for pages that show saved things. They carry no values.
+"""Sockets for pages that show saved things. Each sends digests of what the person would see.
 
-Each sends a digest of what the person would see, so a write that is hidden from them makes no message.
+The first message has only those. A later one also has what changed, drawn.
 """
 
+from collections.abc import Hashable
 from contextlib import suppress
-from time import monotonic
-from typing import Annotated, Any, ClassVar
+from typing import Annotated
 
 from django.core.exceptions import TooManyFieldsSent
 from django.http import QueryDict
@@ -15,58 +15,37 @@ from pydantic import StringConstraints
 from chatrooms.core import json
 from chatrooms.core.auth.credentials import Caller
 from chatrooms.core.errors import Refusal
-from chatrooms.core.fairness import room_queries
-from chatrooms.core.permissions import RoomAccess
-from chatrooms.core.schemas import Shape, parse
-from chatrooms.core.storage.database import in_database
-from chatrooms.tables.consumers import INVALID_FRAME, WatchingSocket
+from chatrooms.core.schemas import Shape
+from chatrooms.tables.live.rounds import Sighting
+from chatrooms.tables.live.sockets import WatchingSocket
 from chatrooms.tables.pages.grid.watching import source_tables
 from chatrooms.tables.queries.compiler import compile_query
+from chatrooms.tables.reads.alike import shared
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.saved_views.cards.opening import Opened
+from chatrooms.tables.saved_views.cards.waiting import waiting_ids
 from chatrooms.tables.saved_views.layouts.state import query_of
+from chatrooms.tables.saved_views.permissions import stake_in
 from chatrooms.tables.saved_views.saving import find_view
 from chatrooms.tables.saved_views.sharing import views_channel
 
-_SHORTEST_PAUSE_SECONDS = 0.5
-_RESTS = 4
-"""Under constant writes, a page rests this many times as long as its queries took."""
-
 
 class DigestSocket(WatchingSocket):
-    frame: ClassVar[type[Shape]]
-    """What the page says that it shows. With every key null nobody is looking, and then no query is run."""
-    access: RoomAccess
-    window: Any = None
-    told: dict[str, Any] | None = None
+    """Until its page sends a frame, or while every key of that is null, nobody is looking and no query is run."""
 
-    def look(self, window: Any) -> dict[str, Any]:
-        """The digests. It also sets `table_ids`."""
-        raise NotImplementedError
+    @property
+    def subject(self) -> Hashable:
+        return repr(self.window)
 
     def channels(self) -> list[str]:
         return [*super().channels(), views_channel(self.place["chatroom_id"])]
 
-    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
-        try:
-            window = parse(self.frame, json.loads(text_data or ""))
-        except Refusal:
-            await self.close(INVALID_FRAME)
-        else:
-            self.window, self.told = None if window == self.frame() else window, None
-            self.is_due.set()
+    def look(self) -> Sighting:
+        is_seen = self.window and self.window != type(self.window)()
+        return self.look_through_window() if is_seen else Sighting(None, self.table_ids, None)
 
-    async def tell_if_changed(self) -> None:
-        await in_database(self.recheck.now)
-        if (window := self.window) is None:
-            return
-        async with room_queries(self.access.room_id):
-            started = monotonic()
-            sighting = await in_database(self.look, window)
-        self.pause_seconds = max(_SHORTEST_PAUSE_SECONDS, (monotonic() - started) * _RESTS)
-        if sighting != self.told and window is self.window:
-            self.told = sighting
-            await self.send(json.dumps_text(sighting))
+    def look_through_window(self) -> Sighting:
+        raise NotImplementedError
 
 
 class CardsWindow(Shape):
@@ -78,18 +57,31 @@ class CardsSocket(DigestSocket):
     frame = CardsWindow
 
     def check_rights(self, caller: Caller) -> None:
-        self.access = self.access_of(caller)
+        super().check_rights(caller)
         self.saved = find_view(self.access, self.place["view_id"])
 
-    def look(self, window: CardsWindow) -> dict[str, Any]:
-        # The page is told why it cannot be drawn when it asks for its cards.
+    def look_through_window(self) -> Sighting:
+        theirs = (stake_in(self.access, self.saved), waiting_ids(self.access, str(self.saved.table_id)))
+        return shared((self.window.address, self.told, theirs), self._look) or self._undrawable()
+
+    def _look(self) -> Sighting | None:
+        address = self.window.address
         with suppress(Refusal, TooManyFieldsSent):
             reader = Reader(self.access)
-            opened = Opened.of(reader, self.saved, QueryDict(window.address))
+            opened = Opened.of(reader, self.saved, QueryDict(address))
             filtered_by = compile_query(query_of(opened.view), reader).usage.all_tables
-            self.table_ids = source_tables(opened.view.sheet).union(filtered_by)
-            return {"version": self.saved.version, "cards": opened.deck.digest}
-        return {"version": None, "cards": None}
+            table_ids = source_tables(opened.view.sheet).union(filtered_by)
+            if (told := (self.saved.version, opened.deck.digest)) == self.told:
+                return Sighting(told, table_ids, None)
+            drawn = self.told and self.draw("saved_views/cards.html", opened.context)
+            message = {"version": told[0], "cards": told[1], "address": address, "drawn": drawn}
+            return Sighting(told, table_ids, json.dumps_text(message))
+        return None
+
+    def _undrawable(self) -> Sighting:
+        """The page is told why when it asks for its cards."""
+        message = json.dumps_text({"version": None, "cards": None})
+        return Sighting((), self.table_ids, None if self.told == () else message)
 
 
 websocket_urlpatterns = [path("ws/rooms/<uuid:chatroom_id>/views/<uuid:view_id>", CardsSocket.as_asgi())]

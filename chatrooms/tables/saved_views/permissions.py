@@ -1,5 +1,7 @@
 """Who may see and change a saved view or a dashboard."""
 
+from collections.abc import Hashable
+
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
@@ -24,6 +26,11 @@ def visible_views(access: RoomAccess) -> QuerySet[SavedView]:
 
 def can_edit(access: RoomAccess, saved: Shareable) -> bool:
     return not access.read_only and (saved.author_id == access.user_id or (saved.shared and access.is_manager))
+
+
+def stake_in(access: RoomAccess, saved: Shareable) -> Hashable:
+    """People with the same rights in the room are shown the same of it, if this is the same too."""
+    return saved.pk, saved.version, saved.shared, saved.author_id == access.user_id
 
 
 def can_mend(access: RoomAccess, saved: Shareable) -> bool:

@@ -73,8 +73,7 @@ def _grid(request: HttpRequest, access: RoomAccess, table_id: UUID, context: dic
 @room_page(runs_queries=True)
 def cards(request: HttpRequest, access: RoomAccess, view_id: UUID) -> HttpResponse:
     opened = Opened.of(Reader(access), saving.find_view(access, view_id), request.GET)
-    context = {"saved": opened.saved, "deck": opened.deck, "view": opened.view, "sheet": opened.view.sheet}
-    return render(request, "saved_views/cards.html", context)
+    return render(request, "saved_views/cards.html", opened.context)
 
 
 @room_page("POST", writes_room=True)

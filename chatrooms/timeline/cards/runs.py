@@ -14,6 +14,7 @@ from django.utils.translation import ngettext
 from chatrooms.core.hooks import Hook
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables import permissions
+from chatrooms.tables.reads.alike import kept, shared
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.writes.engine.gates import sealed
 from chatrooms.tables.writes.log.effects import any_effect_sql, any_logged_sql
@@ -63,7 +64,8 @@ class _Log:
         found: list[list[Run]] = [[] for _span in spans]
         parameters = {
             "id": self.access.room_id,
-            "user": self.access.user_id,
+            # Only a request for approval is shown for being the person's own.
+            "user": self.access.user_id if any(map(_needed_approval, cohorts)) else None,
             "lows": [span.low for span in spans],
             "highs": [span.high for span in spans],
             "cohorts": [run.cohort for run in cohorts],
@@ -71,12 +73,13 @@ class _Log:
             "count": count,
             "buried": list(buried),
         }
-        for run in Run.objects.raw(_NEWEST.format(shown=shown, more=more), parameters) if cohorts else ():
+        sql = _NEWEST.format(shown=shown, more=more)
+        for run in shared((sql, repr(parameters)), lambda: list(Run.objects.raw(sql, parameters))) if cohorts else ():
             found[run.place - 1].append(run)  # type: ignore[attr-defined]
         return found
 
     def cohorts(self, passes: Callable[[Run], bool]) -> list[Run]:
-        return list(filter(passes, one_of_each_cohort("room_id", self.access.room_id)))
+        return list(filter(passes, shared("cohorts", lambda: one_of_each_cohort("room_id", self.access.room_id))))
 
     def may_open(self, run: Run) -> bool:
         return self.viewer.requested(run) or self.viewer.oversees(run)
@@ -99,7 +102,11 @@ class _Log:
 
     @cached_property
     def _commands(self) -> set[tuple[UUID, str]]:
-        return set(command_names(self.access))
+        return kept("commands", lambda: set(command_names(self.access)))
+
+
+def _needed_approval(run: Run) -> bool:
+    return run.approver_ids is not None or run.status == RunStatus.PENDING_APPROVAL
 
 
 def _decided(reader: Reader, spans: Sequence[Span], count: int) -> list[list[Card]]:
@@ -126,7 +133,8 @@ def _decided(reader: Reader, spans: Sequence[Span], count: int) -> list[list[Car
         return log.card("run", run, can_undo=stands and is_writable and log.may_open(run))
 
     more = f"{any_logged_sql(closed, 'run.number')} AS wrote_closed"
-    found = log.newest(spans, count, cohorts, shown, more, buried_numbers(reader, tables, spans))
+    buried = shared(("buried", *spans, *(each.id for each in tables)), lambda: buried_numbers(reader, tables, spans))
+    found = log.newest(spans, count, cohorts, shown, more, buried)
     return [list(map(card, runs)) for runs in found]
 
 

@@ -34,12 +34,16 @@ def record_in(fields: QueryDict) -> MessageRecord | None:
     return parse(MessageRecord, given) if given else None
 
 
+def conversation_url(access: RoomAccess) -> str:
+    return room_url("timeline:conversation", access)
+
+
 def lines_context(reader: Reader, start: UUID | None = None, record: MessageRecord | None = None) -> dict[str, Any]:
     """For `timeline/lines.html`."""
     stretch = read_stretch(reader, start, record)
     messages = [line for line in stretch.lines if isinstance(line, Message)]
     return {
-        "url": room_url("timeline:conversation", reader.access),
+        "url": conversation_url(reader.access),
         "stretch": stretch,
         "commented": record,
         "rows": rows_of(reader, stretch.lines, names_records=record is None),

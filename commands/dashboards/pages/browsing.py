@@ -14,7 +14,7 @@ from chatrooms.tables.pages.grid.periods import PERIODS
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.saved_views.permissions import can_mend
 from chatrooms.tables.summarize.pages import can_open
-from commands.dashboards.board import Board, dashboard_url, tile_not_found
+from commands.dashboards.board import Board, SeenTile, TileResult, dashboard_url, tile_not_found
 from commands.dashboards.filters import Filter
 from commands.dashboards.saving import find_dashboard, visible_dashboards
 
@@ -69,14 +69,18 @@ def tile_result(request: HttpRequest, access: RoomAccess, dashboard_id: UUID, ti
     tile = board.tile(tile_id)
     if not tile.query:
         raise tile_not_found()
-    found = board.result(tile)
-    context = {"board": board, "tile": tile, "found": found, "result": found.result}
+    return render(request, "dashboards/tile.html", tile_context(board, tile, board.result(tile)))
+
+
+def tile_context(board: Board, tile: SeenTile, found: TileResult) -> dict[str, object]:
+    assert tile.query
+    access, context = board.access, {"board": board, "tile": tile, "found": found, "result": found.result}
     can_summarize = (
         board.can_edit
         and not tile.view
         and can_open(access, found.result, tile.query, can_mend(access, board.dashboard))
     )
-    return render(request, "dashboards/tile.html", context | {"can_summarize": can_summarize})
+    return context | {"can_summarize": can_summarize}
 
 
 @room_page(runs_queries=True)

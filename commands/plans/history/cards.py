@@ -7,6 +7,7 @@ from operator import attrgetter
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from chatrooms.tables.reads.alike import kept, shared
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.timeline.cards.sources import Card, Source, Span, microseconds_of
 from commands.plans.history.listing import shown_title
@@ -29,10 +30,20 @@ _NEWEST = f"""
 
 
 def _newest(reader: Reader, spans: Sequence[Span], count: int) -> list[list[Card]]:
-    onlooker = Onlooker(reader.access)
+    plans = shared(("plans", *spans), lambda: _plans_in(reader, spans))
+    version = (spans, count, [(plan.id, plan.undone_at) for plan in plans])
+    return kept("plans", lambda: _cards(reader, plans, len(spans), count), version)
+
+
+def _plans_in(reader: Reader, spans: Sequence[Span]) -> list[AppliedPlan]:
     lows, highs = ([_EPOCH + timedelta(microseconds=each) for each in ends] for ends in zip(*spans, strict=True))
-    found: list[list[Card]] = [[] for _span in spans]
-    for plan in AppliedPlan.objects.raw(_NEWEST, [lows, highs, reader.access.room_id]):
+    return list(AppliedPlan.objects.raw(_NEWEST, [lows, highs, reader.access.room_id]))
+
+
+def _cards(reader: Reader, plans: Sequence[AppliedPlan], span_count: int, count: int) -> list[list[Card]]:
+    onlooker = Onlooker(reader.access)
+    found: list[list[Card]] = [[] for _span in range(span_count)]
+    for plan in plans:
         cards = found[plan.place - 1]  # type: ignore[attr-defined]
         if len(cards) < count and (changes := onlooker.changes(plan)):
             cards.append(_card(reader, plan, changes))

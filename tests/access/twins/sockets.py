@@ -6,7 +6,7 @@ from random import Random
 
 from websockets.sync.client import connect
 
-from chatrooms.tables.consumers import PAUSE_SECONDS
+from chatrooms.tables.live.rounds import PAUSE_SECONDS
 from config.asgi import websocket_urlpatterns
 from tests.support.workflows import step, workflow
 
@@ -52,7 +52,7 @@ def _grid(room, open_socket):
         yield socket.recv(20)
         room.edit_in_secret(Random(0), times=2 * room.side)
         with suppress(TimeoutError):
-            yield socket.recv(4 * PAUSE_SECONDS)
+            yield socket.recv(2 * PAUSE_SECONDS)
 
 
 def _dashboard(room, open_socket):
@@ -62,7 +62,7 @@ def _dashboard(room, open_socket):
         yield " ".join(json.loads(socket.recv(20))["tiles"])
         room.edit_in_secret(Random(1), times=2 * room.side)
         with suppress(TimeoutError):
-            yield socket.recv(4 * PAUSE_SECONDS)
+            yield socket.recv(2 * PAUSE_SECONDS)
 
 
 def _board(room, open_socket):
@@ -71,7 +71,7 @@ def _board(room, open_socket):
         yield str(json.loads(socket.recv(20))["cards"] is None)
         room.edit_in_secret(Random(3), times=2 * room.side)
         with suppress(TimeoutError):
-            yield socket.recv(4 * PAUSE_SECONDS)
+            yield socket.recv(2 * PAUSE_SECONDS)
 
 
 def _messages(room, open_socket):
@@ -80,7 +80,7 @@ def _messages(room, open_socket):
         room.edit_in_secret(Random(2), times=2 * room.side)
         room.comment_in_secret(times=room.side)
         with suppress(TimeoutError):
-            yield socket.recv(6 * PAUSE_SECONDS)
+            yield socket.recv(3 * PAUSE_SECONDS)
 
 
 _CONVERSATIONS = {

@@ -35,6 +35,9 @@ class Subtotal:
     def count_text(self) -> str:
         return ngettext("{count} record", "{count} records", self.count).format(count=f"{self.count:,}")
 
+    def for_page(self) -> dict[str, Any]:
+        return {"text": self.count_text, "totals": self.cells}
+
 
 def grand_total(view: View) -> Subtotal:
     return _subtotal(view, _read(view, [])[0])

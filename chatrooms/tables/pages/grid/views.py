@@ -52,8 +52,7 @@ def rows(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpRespon
 @room_page()
 @redrawn
 def count(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpResponse:
-    total = grand_total(View.read(Sheet.open(access, table_id), request.GET))
-    return JsonResponse({"text": total.count_text, "totals": total.cells})
+    return JsonResponse(grand_total(View.read(Sheet.open(access, table_id), request.GET)).for_page())
 
 
 @room_page("GET", "POST", viewed="posts only read")

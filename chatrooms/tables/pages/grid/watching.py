@@ -1,16 +1,20 @@
 """Whether an open grid is out of date, told without giving away a change that its reader cannot see."""
 
-from dataclasses import dataclass, field, replace
-from typing import Annotated, Any
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Annotated
 from uuid import UUID
 
+from django.core.exceptions import TooManyFieldsSent
 from django.http import QueryDict
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from chatrooms.core import json
 from chatrooms.core.errors import Refusal
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import Shape
+from chatrooms.tables.live.rounds import Sighting
+from chatrooms.tables.live.sockets import CHANGED
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.pages.grid.rows import Rows, layout_of
 from chatrooms.tables.pages.grid.state import View
@@ -25,38 +29,44 @@ _PAGES_IN_SIGHT = 4
 
 
 class Window(Shape):
-    """What a grid has in sight. Only a grid that rules bind sends it."""
+    """What a grid has in sight."""
 
-    query: dict[str, list[str]] = {}
+    address: Annotated[str, StringConstraints(max_length=100_000)] | None = None
+    """The page's query string. A page that gives it is sent its rows, and any other is only told to fetch them."""
     pages: Annotated[dict[str, str], Field(max_length=_PAGES_IN_SIGHT)] = {"": ""}
-    """The digest of each page of rows, by its cursor."""
+    """The digests of consecutive pages of rows, by their cursors."""
     record: Annotated[int, Field(ge=1, lt=2**63)] | None = None
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Shown:
     """Two are equal when the grid would look the same. Where no rule binds the reader, the records are left out."""
 
-    window: Window = field(compare=False)
-    table_ids: frozenset[str] = field(compare=False)
-    """The tables whose writes could change it."""
     layout: str
     is_ruled: bool
-    pages: dict[str, str]
-    rest: Any
+    pages: tuple[tuple[str, str], ...]
+    rest: str
 
 
-def look_at(access: RoomAccess, table_id: UUID, window: Window) -> Sighting:
+def look_at(access: RoomAccess, table_id: UUID, window: Window, told: Shown | None, *, was_written: bool) -> Sighting:
     """Refuses someone who may not read the table."""
 
     def look(reader: Reader, _table: SnapshotTable) -> Sighting:
         sheet = Sheet.open(replace(access, schema_version=reader.snapshot.version), table_id)
-        table_ids = source_tables(sheet)
-        if not sheet.is_ruled:
-            versions = {each: sheet.snapshot.table(each).version for each in table_ids}
-            return Sighting(window, table_ids, layout_of(sheet), False, {}, versions)
-        pages, total = _rows(sheet, window)
-        return Sighting(window, table_ids, layout_of(sheet), True, pages, (total, _record(sheet, window.record)))
+        table_ids, layout = source_tables(sheet), layout_of(sheet)
+        may_send = window.address is not None and told is not None and told.layout == layout
+        pages, total = _rows(sheet, window) if sheet.is_ruled or (may_send and was_written) else ({}, None)
+        if sheet.is_ruled:
+            digests = tuple((cursor, rows.digest) for cursor, rows in pages.items())
+            shown = Shown(layout, True, digests, repr((total, _record(sheet, window.record))))
+        else:
+            shown = Shown(layout, False, (), repr([sheet.snapshot.table(each).version for each in sorted(table_ids)]))
+        if shown == told and (sheet.is_ruled or not was_written):
+            return Sighting(shown, table_ids, None)
+        if not (may_send and total):
+            return Sighting(shown, table_ids, CHANGED)
+        sent = {"address": window.address, "pages": [rows.for_page() for rows in pages.values()]}
+        return Sighting(shown, table_ids, json.dumps_text(sent | {"count": total.for_page()}))
 
     return rereading(access, table_id, look)
 
@@ -71,19 +81,18 @@ def source_tables(sheet: Sheet) -> frozenset[str]:
     return reached.union(*(rule.usage.all_tables for rule in rules if not isinstance(rule, bool)))
 
 
-def _rows(sheet: Sheet, window: Window) -> tuple[dict[str, str], Subtotal | None]:
-    if not window.pages:
-        return {}, None
-    given = QueryDict(mutable=True)
-    for name, values in window.query.items():
-        given.setlist(name, values)
-    view = View.read(sheet, given)
-    try:
-        pages = {cursor: Rows.read(view, cursor or None).digest for cursor in window.pages}
-        return pages, grand_total(view)
-    except Refusal:
-        # The page is told why when it asks for its rows.
-        return {}, None
+def _rows(sheet: Sheet, window: Window) -> tuple[dict[str, Rows], Subtotal | None]:
+    """As the page reads them: from its first cursor on, each page after the one before."""
+    pages: dict[str, Rows] = {}
+    cursor = next(iter(window.pages), None)
+    # The page is told of a fault when it asks for its rows.
+    with suppress(Refusal, TooManyFieldsSent):
+        view = View.read(sheet, QueryDict(window.address))
+        while cursor is not None and len(pages) < len(window.pages):
+            pages[cursor] = rows = Rows.read(view, cursor or None)
+            cursor = rows.next_cursor
+        return pages, grand_total(view) if pages else None
+    return {}, None
 
 
 def _record(sheet: Sheet, record_id: int | None) -> object:

@@ -53,3 +53,8 @@ class Opened:
         if self.layout["kind"] not in _DECKS:
             raise NOT_FOUND(_("This view is not a board or a calendar."))
         return _DECKS[self.layout["kind"]](self.view, self.layout, self.given)
+
+    @property
+    def context(self) -> dict[str, object]:
+        """For `saved_views/cards.html`."""
+        return {"saved": self.saved, "deck": self.deck, "view": self.view, "sheet": self.view.sheet}

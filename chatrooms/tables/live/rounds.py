@@ -1,0 +1,192 @@
+"""Everyone who has one page open is brought up to date in the same round, so that they can share its work.
+
+A round takes none of the places of people's own requests, and the next waits in proportion to what it cost.
+"""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from contextvars import Context
+from functools import partial
+from typing import Any, NamedTuple, Protocol, TypeVar
+from uuid import UUID
+
+from django.contrib.sessions.models import Session
+from django.utils import timezone, translation
+
+from chatrooms.core import patience
+from chatrooms.core.errors import Refusal
+from chatrooms.core.fairness import past_obstacles, room_rounds
+from chatrooms.core.permissions import RoomAccess, grounds_of_access
+from chatrooms.core.storage.database import in_database
+from chatrooms.jobs.loops import per_loop
+from chatrooms.tables.reads import alike
+from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.reads.rule_conditions import Conditions
+
+_T = TypeVar("_T")
+
+PAUSE_SECONDS = 0.5
+"""After a round that followed a write. A burst of writes is one message."""
+_SHORTEST_PAUSE_SECONDS = 0.1
+_SLOW_SECONDS = 0.2
+"""Of waiting for the database."""
+_RESTS = 2
+"""A page rests this many times as long as its round took."""
+_RESTS_FOR_COMPUTING = 3
+"""A round's place stays taken this many times as long as it kept Python from other work."""
+
+
+class Sighting(NamedTuple):
+    told: Any
+    """Stands for what the page shows once it has the message."""
+    table_ids: frozenset[str]
+    """The tables whose writes could change that."""
+    message: str | None
+
+
+class Watcher(Protocol):
+    access: RoomAccess
+    language: str
+    own: dict[Hashable, Any]
+
+    @property
+    def credential(self) -> tuple[str | None, UUID]:
+        """Its session's key, and who is signed in."""
+
+    def begin(self) -> bool:
+        """Called on the event loop as its round begins. Gives whether a write was heard of."""
+
+    def check(self, grounds: object) -> None:
+        """Checks the credential and the rights, unless the grounds on which they were last found are the same."""
+
+    def look(self) -> Sighting: ...
+
+
+class _Blocked(NamedTuple):
+    obstacle: str
+
+
+_Outcome = Sighting | _Blocked | Exception
+
+
+class _Audience:
+    def __init__(self, page: Hashable, room_id: UUID) -> None:
+        self.room_id = room_id
+        self.waiting: dict[Watcher, asyncio.Future[_Outcome]] = {}
+        self.is_slow = False
+        self._task = asyncio.create_task(self._run(page), context=Context())
+
+    async def _run(self, page: Hashable) -> None:
+        try:
+            while self.waiting:
+                async with room_rounds(self.room_id, is_slow=self.is_slow):
+                    next_at = await self._round()
+                await asyncio.sleep(next_at - time.monotonic())
+        finally:
+            del _audiences()[page]
+
+    async def _round(self) -> float:
+        """Gives the time at which the next may begin."""
+        watchers, started = list(self.waiting), time.monotonic()
+        pause = PAUSE_SECONDS if sum(each.begin() for each in watchers) else _SHORTEST_PAUSE_SECONDS
+        outcomes, computed = await in_database(_look_at_all, self.room_id, watchers)
+        ended = time.monotonic()
+        self.is_slow = ended - started - computed > _SLOW_SECONDS
+        for watcher, outcome in outcomes.items():
+            if (answer := self.waiting.pop(watcher, None)) and not answer.done():
+                answer.set_result(outcome)
+        await asyncio.sleep(computed * _RESTS_FOR_COMPUTING)
+        return ended + max(pause, (ended - started) * _RESTS)
+
+
+_audiences = per_loop(dict[Hashable, _Audience])
+
+
+async def in_next_round(page: Hashable, watcher: Watcher) -> Sighting:
+    """One whose look meets a long job waits for that outside the rounds, however long it takes."""
+
+    async def attempt() -> Sighting | None:
+        audiences = _audiences()
+        audience = audiences.get(page) or audiences.setdefault(page, _Audience(page, watcher.access.room_id))
+        answer = audience.waiting[watcher] = asyncio.get_running_loop().create_future()
+        try:
+            outcome = await answer
+        finally:
+            audience.waiting.pop(watcher, None)
+        if isinstance(outcome, Exception):
+            raise outcome
+        if isinstance(outcome, _Blocked):
+            patience.step_aside(outcome.obstacle)
+            return None
+        return outcome
+
+    while not (sighting := await past_obstacles(attempt)):
+        pass
+    return sighting
+
+
+def _look_at_all(room_id: UUID, watchers: Sequence[Watcher]) -> tuple[dict[Watcher, _Outcome], float]:
+    """Also gives the seconds of computing that it took."""
+    started = time.thread_time()
+    readers = _tried(lambda: _readers(room_id, watchers))
+    if not isinstance(readers, dict):
+        return dict.fromkeys(watchers, readers), 0
+    outcomes: dict[Watcher, _Outcome] = {}
+    found: dict[Hashable, Any] = {}
+    blocked: dict[Hashable, _Blocked] = {}
+    for watcher, reader in readers.items():
+        if not isinstance(reader, Reader):
+            outcomes[watcher] = reader
+            continue
+        look = alike.Look(
+            reader.access, reader.snapshot, reader.conditions.truths, watcher.language, found, watcher.own
+        )
+        outcome = outcomes[watcher] = blocked.get(look.outlook) or _tried(partial(_look, watcher, look))
+        if isinstance(outcome, _Blocked):
+            blocked[look.outlook] = outcome
+        # Python would make a request's thread wait 5 ms for each of its turns.
+        time.sleep(0)
+    return outcomes, time.thread_time() - started
+
+
+def _tried(work: Callable[[], _T]) -> _T | _Blocked | Exception:
+    """Work that stepped aside has no outcome, even if it made a notice of the refusal."""
+    patience.attempt.set(attempt := patience.Attempt())
+    outcome: _T | Exception
+    try:
+        outcome = work()
+    except Exception as error:
+        outcome = error
+    return _Blocked(attempt.obstacle) if attempt.obstacle else outcome
+
+
+def _readers(room_id: UUID, watchers: Sequence[Watcher]) -> dict[Watcher, Reader | Refusal]:
+    readers: dict[Watcher, Reader | Refusal] = {}
+    by_version = defaultdict(list)
+    for watcher, grounds in zip(watchers, _grounds(room_id, watchers), strict=True):
+        try:
+            watcher.check(grounds)
+        except Refusal as refusal:
+            readers[watcher] = refusal
+        else:
+            readers[watcher] = reader = Reader(watcher.access)
+            by_version[reader.snapshot.version].append(reader.conditions)
+    for conditions in by_version.values():
+        Conditions.ask_together(conditions)
+    return readers
+
+
+def _grounds(room_id: UUID, watchers: Sequence[Watcher]) -> list[object]:
+    """For each, all that its credential and its rights were worked out from, or None."""
+    credentials = [each.credential for each in watchers]
+    live = Session.objects.filter(session_key__in={key for key, _id in credentials}, expire_date__gt=timezone.now())
+    sessions = dict(live.values_list("session_key", "session_data"))
+    people = grounds_of_access({user_id for _key, user_id in credentials}, room_id)
+    return [(sessions[key], people.get(user_id)) if key in sessions else None for key, user_id in credentials]
+
+
+def _look(watcher: Watcher, look: alike.Look) -> Sighting:
+    with alike.taking(look), translation.override(look.language), timezone.override(look.access.time_zone):
+        return watcher.look()
