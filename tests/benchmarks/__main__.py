@@ -26,6 +26,7 @@ from tests.benchmarks import (
     scrolling,
     transfer,
     turns,
+    viewers,
     wide,
     workflows,
     writing,
@@ -48,6 +49,7 @@ _IN_ORDER = (
     *(transfer.files, transfer.room_files, plans.plans, every_route.every_route),
     *(editing.keys_long, editing.keys_wide, editing.pasting),
     *(long_jobs.behind_long_jobs, long_jobs.during_previews, long_jobs.behind_dry_run, long_jobs.import_lock),
+    *viewers.BENCHMARKS,
 )
 BENCHMARKS = {each.__name__: each for each in _IN_ORDER}
 PEERS = ("floor", "by hand", "Directus", "DBOS", "LangGraph", "the composer")
