@@ -40,6 +40,12 @@ def will_be_repeated() -> bool:
     return bool((current := attempt.get()) and has_stepped_aside() and not current.is_last)
 
 
+def next_piece() -> None:
+    """For work in pieces. What the earlier ones wrote stays, and only this one would be made again."""
+    if current := attempt.get():
+        current.has_written = False
+
+
 def note_write() -> None:
     if current := attempt.get():
         current.has_written = True

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from chatrooms.core.fairness import database_threads_of, turn_threads_of
+from chatrooms.core.fairness import database_threads_of, past_obstacles, turn_threads_of
 from chatrooms.core.permissions import RoomAccess, room_access
 from chatrooms.core.schemas import Shape
 from chatrooms.core.storage.database import in_database
@@ -31,10 +31,17 @@ class Workspace:
         return room_access(UUID(self.order.address.user_id), UUID(self.order.address.room_id))
 
     async def in_room(self, function: Callable[..., T], *arguments: Any) -> T:
-        """Database work that may wait for the room's table locks. No one room or user can take every thread."""
+        """Database work that may wait for the room's table locks. No one room or user can take every thread.
+
+        It steps aside for a long job and is then called again, unless it has written or called `patience.note_write`.
+        """
         room_id, user_id = self.order.address.room_id, self.order.address.user_id
-        async with turn_threads_of(room_id), database_threads_of(user_id):
-            return await in_database(function, *arguments)
+
+        async def attempt() -> T:
+            async with turn_threads_of(room_id), database_threads_of(user_id):
+                return await in_database(function, *arguments)
+
+        return await past_obstacles(attempt)
 
     @transaction.atomic
     def store(self) -> None:

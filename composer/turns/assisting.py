@@ -6,6 +6,7 @@ from django.db import transaction
 from django.utils import translation
 from django.utils.translation import gettext as _
 
+from chatrooms.core import patience
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import STALE_VERSION
 from composer.agent.results import quoted, sanitised
@@ -31,6 +32,8 @@ def conclude(work: Workspace, message: str, answers: list[Answer], *, asks: bool
         access, choices = work.check_access(), load_choices(thread_id)
         fields: Json = {"answers": [show_answer(access, answer, choices.picks, rows=True) for answer in answers]}
         shown = card and show_card(access, card, choices)
+    if patience.will_be_repeated():
+        return
     if shown:
         fields["pending_approval"] = shown
     with transaction.atomic():
@@ -83,6 +86,7 @@ def _apply(work: Workspace, card: Card) -> Refusal | None:
 def _ask_again(work: Workspace, card: Card, refusal: Refusal) -> None:
     """Under a new id, so that a second click on the old card cannot approve what its person has not seen."""
     resume = work.order.said.resume
+    patience.note_write()
     with transaction.atomic():
         work.order.lease.check()
         with changing_choices(work.order.address.id) as choices:

@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from chatrooms.core import patience
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.storage.database import fetch_one
 from chatrooms.jobs import leases
@@ -33,6 +34,7 @@ def finish_turn(
     model_calls: int = 0,
 ) -> None:
     """End the caller's own turn, in a transaction that has checked its lease."""
+    patience.note_write()
     if result:
         keep_result(result)
     lease.release()

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.utils import translation
 from django.utils.translation import gettext as _
 
+from chatrooms.core import patience
 from chatrooms.core.errors import Refusal
 from chatrooms.core.storage.database import in_database
 from chatrooms.jobs.leases import LeaseLost, hold
@@ -111,6 +112,7 @@ def _approve(work: Workspace) -> None:
             if refusal.status >= 500:
                 # Nothing is wrong with the draft, so its card stays for another try.
                 raise
+            patience.note_write()
             message = _("The command was not saved: %(reason)s") % {"reason": refusal.message}
             checkpoint.answer_pending(encode_result(sanitised(save_refused(refusal))))
             checkpoint.entries.append(Entry(role="assistant", text=message))

@@ -8,7 +8,9 @@ from typing import cast
 from django.db import connection, transaction
 from django.utils.translation import gettext_noop
 
+from chatrooms.core import patience
 from chatrooms.core.errors import Refusal
+from chatrooms.core.fairness import past_obstacles
 from chatrooms.core.storage.database import in_database
 from chatrooms.core.wording import Wording
 from chatrooms.jobs.models import DeliveryStatus
@@ -35,28 +37,29 @@ async def attempt(message: Message) -> list[Outcome]:
 async def attempt_in_turn(messages: list[Message]) -> list[Outcome]:
     """For a handler that is a plain function."""
     outcomes: list[Outcome] = []
-    while rest := messages[len(outcomes) :]:
-        outcomes += await in_database(_attempt_first_few, rest)
+    while len(outcomes) < len(messages):
+        await past_obstacles(lambda: in_database(_attempt_next_few, messages, outcomes))
     return outcomes
 
 
-def _attempt_first_few(messages: list[Message]) -> list[Outcome]:
-    """Attempt as many messages as fit in a short time on one thread.
+def _attempt_next_few(messages: list[Message], outcomes: list[Outcome]) -> None:
+    """Add the outcomes of as many messages as fit in a short time on one thread, up to one that meets a long job.
 
     Switching to a thread costs as much as a small command, but holding it longer would delay other jobs.
     """
-    outcomes = []
     deadline = time.monotonic() + _THREAD_SECONDS
-    for message in messages:
+    for message in messages[len(outcomes) :]:
+        patience.next_piece()
         try:
-            outcomes.append(_attempt_unless_cancelled(message))
+            outcome = _attempt_unless_cancelled(message)
         except Exception as error:
-            outcomes.append(_undelivered(message, error))
+            outcome = _undelivered(message, error)
             # The connection may be what failed.
             connection.close()
-        if time.monotonic() > deadline:
+        if not patience.will_be_repeated():
+            outcomes.append(outcome)
+        if patience.has_stepped_aside() or time.monotonic() > deadline:
             break
-    return outcomes
 
 
 def _attempt_unless_cancelled(message: Message) -> Outcome:

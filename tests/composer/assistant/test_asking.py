@@ -1,9 +1,14 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
-from tests.support.assistant import count_of
+from django.db import transaction
+
+from tests.support.assistant import Assistant, count_of
 from tests.support.composer import assert_each_call_has_one_result, signature_of
 from tests.support.model import call, calls, fail
 from tests.support.tables import ok
+from tests.support.writing import at_once
 
 BY_COUNTRY = {
     "from": "Customers",
@@ -129,3 +134,16 @@ def test_the_composer_mode_has_none_of_it(shop, chat, model):
     (result,) = chat.use(("ask", {"query": BY_COUNTRY}))
     assert result["error"] == "unknown_tool"
     assert not {"answers", "run_id", "plan_id"} & set(chat.turn()["result"])
+
+
+def test_turns_behind_a_type_change_leave_the_room_free_and_are_answered_after_it(cast, shop, owner, model):
+    waiting = [Assistant(cast.owner, model, client_id=f"waiting-{number}") for number in range(3)]
+    model.script(*[call("ask", {"query": BY_COUNTRY}, text="Here it is.")] * len(waiting))
+    with ThreadPoolExecutor(1) as elsewhere, transaction.atomic():
+        ok(shop.customers.change("Limit", type="decimal"))
+        handles = [elsewhere.submit(at_once, [partial(each.start, "How many?")]).result()[0] for each in waiting]
+        model.wait_for_requests(len(waiting))
+        (answer,) = elsewhere.submit(at_once, [partial(owner.ask, {"from": "Products"})]).result(20)
+        assert len(answer["rows"]) == 3
+    for chat, handle in zip(waiting, handles, strict=True):
+        assert [each["rows"][0] for each in chat.result(handle)["answers"]] == [["Germany", 2]]
