@@ -49,7 +49,8 @@ def test_only_a_change_to_inputs_output_or_messages_pauses(clinic, cast):
         assert [ok(cast.owner.post(f"{each.url}/confirm", {}))["state"] for each in (hook, form)] == ["live"] * 2
         ok(hook.replay(hook.calls()[0]))
     assert clinic.names == ["Ann"] * 7
-    assert kinds_told(cast.owner) == ["endpoint_paused"] * 2
+    # If a worker is running, it also tells of the mails that have no address.
+    assert kinds_told(cast.owner).count("endpoint_paused") == 2
 
     clinic.change(more_inputs=[given("room", "link", table="Slots")])
     for each in (hook, form):
