@@ -48,7 +48,6 @@ def test_the_files_that_the_manual_names_exist():
         for name in re.findall(
             r"`((?:chatrooms|commands|composer|config|static|templates|tests)/[\w/.]+)`", page.read_text()
         )
-        if page.name != "architecture.md"  # Its paths start inside a package.
     }
     assert len(named) > 10
     assert {name for name in named if not (PROJECT / name).exists()} == set()
