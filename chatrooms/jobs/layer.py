@@ -20,6 +20,7 @@ from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
 from chatrooms.jobs.loops import per_loop
+from chatrooms.jobs.shared_connection import shared_connection_class
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +33,7 @@ class ChannelLayer(RedisPubSubChannelLayer):
     def __init__(self, address: str) -> None:
         host = {
             "address": address,
+            "connection_class": shared_connection_class(address),
             "protocol": 2,
             # A read timeout would drop an idle subscription, and on Python 3.11 swallow cancellations.
             "socket_timeout": None,

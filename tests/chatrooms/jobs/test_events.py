@@ -2,6 +2,7 @@ import asyncio
 from contextlib import AsyncExitStack
 
 import pytest
+import uvloop
 from channels.layers import get_channel_layer
 from django.db import transaction
 
@@ -60,6 +61,26 @@ def test_a_listener_is_told_of_a_gap_when_the_connection_comes_back(key):
             return gap, await listener.next()
 
     assert asyncio.run(listen()) == (None, {"n": 1})
+
+
+@pytest.mark.parametrize("turns", range(6))
+def test_a_listener_that_joins_just_as_the_connection_is_lost_hears_what_follows(key, turns):
+    async def hears(listener, topic):
+        publish(topic, {"n": 1})
+        while not (message := await listener.next()):
+            pass
+        return message
+
+    async def listen():
+        async with subscribe(key) as earlier, asyncio.timeout(10):
+            redis().client_kill_filter(_type="pubsub")
+            for _ in range(turns):
+                await asyncio.sleep(0)
+            async with subscribe(f"{key}:later") as later:
+                assert await earlier.next() is None
+                return await hears(earlier, key), await hears(later, f"{key}:later")
+
+    assert uvloop.run(listen()) == ({"n": 1}, {"n": 1})
 
 
 def test_a_slow_listener_gets_a_gap_instead_of_an_endless_backlog(key):
