@@ -1,7 +1,9 @@
 """The guarantees. Each check compares what the bank holds with what its clients were told, and yields what is wrong."""
 
+import json
 import math
 from collections import Counter
+from contextlib import suppress
 from decimal import Decimal
 from functools import cache, cached_property
 
@@ -12,6 +14,7 @@ from tests.chaos.office import STARTING_RECORDS
 from tests.support.program import Room
 
 MAIL_HANDLER = "room.mail"
+OUTAGES = {"OperationalError", "InterfaceError", "PoolTimeout", "ConnectionError", "TimeoutError"}
 TIMES_ALLOWED = {"done": {1}, "refused": {0}, "undone": {0}, "unknown": {0, 1}}
 
 
@@ -235,6 +238,18 @@ def answers(books):
     yield from books.ledger.surprises
 
 
+def logs(books):
+    """No exception was logged as an error but those of an outage or a full disk"""
+    for name in ("web", "worker"):
+        for line in (books.trial.up.data / "logs" / f"{name}.log").read_text(errors="replace").splitlines():
+            # A full disk cuts some lines short.
+            with suppress(json.JSONDecodeError):
+                entry = json.loads(line)
+                types = {error["type"] for error in entry.get("errors", ())}
+                if entry["level"] == "ERROR" and types and not types & OUTAGES and "cause" not in entry:
+                    yield f"{name} at {entry['time']}: {entry['message']}: {entry['errors'][0]['text']}"
+
+
 def survivors(books):
     """No process died but those that were killed, and PostgreSQL on a full disk"""
     for part in PARTS:
@@ -260,6 +275,7 @@ CHECKS = (
     turns,
     workflows,
     answers,
+    logs,
     survivors,
 )
 

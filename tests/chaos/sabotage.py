@@ -125,6 +125,11 @@ def hide_a_table_from_the_code(trial):
     trial.bank.sql("ALTER TABLE hidden RENAME TO composer_thread")
 
 
+def break_the_code_of_a_write(trial):
+    with _before_each_insert(trial, "writes_run", "PERFORM missing(); RETURN NEW"):
+        trial.client("batch").work()
+
+
 def kill_off_the_record(trial):
     trial.faults.kill("valkey")
     trial.faults.kills["valkey"] -= 1
@@ -154,6 +159,7 @@ SABOTAGES = {
     audit.money: print_money,
     audit.feed: commit_a_run_behind_the_feed,
     audit.answers: hide_a_table_from_the_code,
+    audit.logs: break_the_code_of_a_write,
     audit.survivors: kill_off_the_record,
     audit.turns: leave_a_turn_without_its_lease,
     audit.workflows: leave_a_workflow_without_its_lease,
