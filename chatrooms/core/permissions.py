@@ -65,7 +65,7 @@ class RoomAccess:
 
     def require_manager(self) -> None:
         if not self.is_manager:
-            raise FORBIDDEN(_("Only a manager of this chatroom can do that."))
+            raise FORBIDDEN(_("Only a manager of this room can do that."))
 
     def require_writable(self) -> None:
         if self.viewer_id:

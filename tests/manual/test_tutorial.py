@@ -72,7 +72,6 @@ def say(page, message):
 
 
 def look_around(page):
-    page.get_by_role("link", name="Tea shop").click()
     go_to(page, "Sales and stock")
     expect(page.locator("canvas")).to_have_count(2)
     picture(page, "dashboard")
