@@ -4,26 +4,27 @@ import os
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from uuid import UUID
 
 import psycopg
 
 from tests.benchmarks import catalogue
 from tests.benchmarks.product import Product
-from tests.benchmarks.timing import median_seconds, seconds_of
+from tests.benchmarks.timing import in_turns, median_seconds, seconds_of
 from tests.support.definitions import command, given, step
 from tests.support.program import wait_for
 
 ROWS = int(os.environ.get("BENCH_ROWS", 500_000))
 _WAITERS = 8
 _HOLDER = "SELECT FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1 AND mode = 'ExclusiveLock' AND granted"
+_csv_file = cache(catalogue.csv_file)
 
 
 class _Room:
     def __init__(self, bench):
         self.product = product = Product(bench.up)
-        self.api, self.url, self.file = product.api, product.room.url, catalogue.csv_file(ROWS)
+        self.api, self.url, self.file = product.api, product.room.url, _csv_file(ROWS)
         product.import_file("Large", self.file)()
         product.room.add_table({"name": "Notes", "columns": [{"name": "name", "type": "text"}]})
         self.database = bench.cleanup.enter_context(psycopg.connect(bench.database_url, autocommit=True))
@@ -51,7 +52,7 @@ class _Room:
 
 
 def _ratios(room, job, actions, waiters=()):
-    """For each action, its median while the job runs over its median before."""
+    """For each action, its median and its mean while the job runs, over its median before."""
     idle = {name: median_seconds(action, times=51, warm_up=5) for name, action in actions.items()}
     during = {name: [] for name in actions}
     with ThreadPoolExecutor(1 + len(waiters)) as threads:
@@ -64,6 +65,7 @@ def _ratios(room, job, actions, waiters=()):
         for each in (running, *waiting):
             each.result()
     figures = {f"{name} over idle": statistics.median(during[name]) / idle[name] for name in actions}
+    figures |= {f"{name} mean": statistics.mean(during[name]) / idle[name] for name in actions}
     return figures | {"longest ms": 1000 * max(map(max, during.values()))}
 
 
@@ -109,18 +111,24 @@ def import_lock(bench):
     name = f"tbl_{UUID(room.product.room.tables['Large']).hex}"
     found = "SELECT oid::regclass::text FROM pg_class WHERE relname = %s"
     (table,) = room.database.execute(found, [name]).fetchone()
-    room.database.execute(f"CREATE TEMP TABLE staged AS TABLE {table}; UPDATE staged SET id = id + {ROWS}")
+    room.database.execute(f"CREATE TEMP TABLE staged AS TABLE {table}")
     room.database.execute(f"CREATE TABLE bare (LIKE {table} INCLUDING ALL); INSERT INTO bare TABLE {table}")
-    bare = seconds_of(lambda: room.database.execute("INSERT INTO bare TABLE staged"))
+
+    def bare():
+        room.database.execute(f"UPDATE staged SET id = id + {ROWS}")
+        room.database.execute("VACUUM FULL staged")
+        return 1000 * seconds_of(lambda: room.database.execute("INSERT INTO bare TABLE staged"))
+
+    def ours():
+        held = []
+        with ThreadPoolExecutor(1) as thread:
+            importing = thread.submit(room.api.post, f"{room.large}/import", files=room.file)
+            while not importing.done():
+                held += [time.perf_counter()] if room.is_held() else []
+                time.sleep(0.005)
+        assert importing.result()["inserted"] == ROWS
+        return 1000 * (held[-1] - held[0])
+
+    figures = in_turns({"ours": ours, "floor": bare}, rounds=3)
     room.database.execute("DROP TABLE bare, staged")
-    held = []
-    with ThreadPoolExecutor(1) as thread:
-        importing = thread.submit(room.api.post, f"{room.large}/import", files=room.file)
-        while not importing.done():
-            held += [time.perf_counter()] if room.is_held() else []
-            time.sleep(0.005)
-    assert importing.result()["inserted"] == ROWS
-    yield (
-        f"ms that an import of {ROWS:,} rows holds its lock",
-        {"ours": 1000 * (held[-1] - held[0]), "floor": 1000 * bare},
-    )
+    yield f"ms that an import of {ROWS:,} rows holds its lock", figures

@@ -12,6 +12,8 @@ from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.models import Model
 
+from chatrooms.core.storage.switching import switch_often_if_long
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -48,4 +50,6 @@ def run_on(threads: Executor, function: Callable[P, T], /, *args: P.args, **kwar
         finally:
             connections[DEFAULT_DB_ALIAS].close()
 
-    return asyncio.get_running_loop().run_in_executor(threads, contextvars.copy_context().run, call)
+    work = asyncio.get_running_loop().run_in_executor(threads, contextvars.copy_context().run, call)
+    switch_often_if_long(work)
+    return work
