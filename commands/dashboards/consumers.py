@@ -7,7 +7,7 @@ from chatrooms.core.auth.credentials import Caller
 from chatrooms.core.schemas import Shape
 from chatrooms.tables.charts.showing import Shown
 from chatrooms.tables.live.rounds import Sighting
-from chatrooms.tables.reads.alike import kept, shared
+from chatrooms.tables.reads.alike import kept
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.saved_views.consumers import DigestSocket
 from commands.dashboards.board import Board
@@ -29,7 +29,7 @@ class DashboardSocket(DigestSocket):
 
     def look_through_window(self) -> Sighting:
         known = kept("board", lambda: Board(Reader(self.access), self.dashboard))
-        return shared((self.subject, self.told, known.particulars), lambda: self._look(known))
+        return self.shared_look((self.subject, known.particulars), lambda: self._look(known))
 
     def _look(self, known: Board) -> Sighting:
         board = Board(Reader(self.access), self.dashboard, self.window.filters, like=known)

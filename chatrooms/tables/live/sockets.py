@@ -4,9 +4,10 @@ Each speaks only when what its person would see has changed, so a write that is 
 """
 
 import asyncio
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import AsyncExitStack, suppress
 from functools import partial
+from time import monotonic
 from typing import Any, ClassVar
 from uuid import UUID
 
@@ -25,6 +26,9 @@ from chatrooms.core.web.sockets import CheckedSocket, session_caller
 from chatrooms.jobs.events import Bell, subscribe
 from chatrooms.tables.changes.transaction import schema_channel
 from chatrooms.tables.live.rounds import Sighting, in_next_round
+from chatrooms.tables.live.stamps import stamp_of
+from chatrooms.tables.reads import alike
+from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.writes.engine.events import table_channel
 
 CHANGED = "changed"
@@ -51,6 +55,7 @@ class WatchingSocket(CheckedSocket):
     _has_heard_write = False
     _has_heard_more = True
     _grounds: object = None
+    _trusted_until = 0.0
 
     @property
     def place(self) -> dict[str, Any]:
@@ -66,8 +71,27 @@ class WatchingSocket(CheckedSocket):
         return [schema_channel(self.place["chatroom_id"])]
 
     def look(self) -> Sighting:
-        """Runs on a database thread, and changes nothing."""
+        """Runs on a database thread. Its sighting may be thrown away."""
         raise NotImplementedError
+
+    def shared_look(self, key: Hashable, look: Callable[[], Sighting]) -> Sighting:
+        """For a page that only shows records. With `told`, the key holds all else that `look` depends on.
+
+        A look that cannot be shared is left out while no write has touched what its person sees.
+        """
+        current = alike.current.get()
+        assert current
+        reader, key = Reader(self.access, current.snapshot), (current.outlook, key)
+        stamp = stamp_of(reader, self.table_ids) if self.own.get("is personal") else None
+        if stamp and self.own.get("stamp") == (key, self.told, stamp.seen):
+            return Sighting(self.told, self.table_ids, None)
+        times_named = current.times_named
+        sighting = alike.shared((key, self.told), look)
+        self.own |= {"is personal": current.times_named > times_named, "stamp": None}
+        # After a write between the two, the look may show something that the stamp does not stand for.
+        if stamp and sighting.table_ids == self.table_ids and stamp == stamp_of(reader, self.table_ids):
+            self.own["stamp"] = (key, sighting.told, stamp.seen)
+        return sighting
 
     def moved(self) -> None:
         """Called when `window` is a new one."""
@@ -110,8 +134,8 @@ class WatchingSocket(CheckedSocket):
         self._is_due.clear()
         self._take_window()
         self.was_written |= self._has_heard_write
-        if self._has_heard_more:
-            self._grounds = None
+        if self._has_heard_more or monotonic() >= self._trusted_until:
+            self._grounds, self._trusted_until = None, monotonic() + _LONGEST_SILENCE_SECONDS
         self._has_heard_write = self._has_heard_more = False
         return self.was_written
 
@@ -152,11 +176,9 @@ class WatchingSocket(CheckedSocket):
                     await self.send(sighting.message)
                 if self.table_ids != table_ids:
                     return
-                try:
-                    async with asyncio.timeout(_LONGEST_SILENCE_SECONDS):
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(self._trusted_until - monotonic()):
                         await self._is_due.wait()
-                except TimeoutError:
-                    self._has_heard_more = True
 
     def _hear(self, is_write: bool) -> None:
         self._has_heard_write |= is_write

@@ -20,7 +20,6 @@ from chatrooms.tables.live.rounds import Sighting
 from chatrooms.tables.live.sockets import WatchingSocket
 from chatrooms.tables.pages.grid.watching import source_tables
 from chatrooms.tables.queries.compiler import compile_query
-from chatrooms.tables.reads.alike import shared
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.saved_views.cards.opening import Opened
 from chatrooms.tables.saved_views.cards.waiting import waiting_ids
@@ -62,9 +61,9 @@ class CardsSocket(DigestSocket):
 
     def look_through_window(self) -> Sighting:
         theirs = (stake_in(self.access, self.saved), waiting_ids(self.access, str(self.saved.table_id)))
-        return shared((self.window.address, self.told, theirs), self._look) or self._undrawable()
+        return self.shared_look((self.window.address, theirs), self._look)
 
-    def _look(self) -> Sighting | None:
+    def _look(self) -> Sighting:
         address = self.window.address
         with suppress(Refusal, TooManyFieldsSent):
             reader = Reader(self.access)
@@ -76,10 +75,7 @@ class CardsSocket(DigestSocket):
             drawn = self.told and self.draw("saved_views/cards.html", opened.context)
             message = {"version": told[0], "cards": told[1], "address": address, "drawn": drawn}
             return Sighting(told, table_ids, json.dumps_text(message))
-        return None
-
-    def _undrawable(self) -> Sighting:
-        """The page is told why when it asks for its cards."""
+        # The page is told why it cannot be drawn when it asks for its cards.
         message = json.dumps_text({"version": None, "cards": None})
         return Sighting((), self.table_ids, None if self.told == () else message)
 

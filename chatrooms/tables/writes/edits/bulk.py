@@ -191,6 +191,9 @@ def _write_once(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Sta
         faulty_rows.refuse_partial_key(stage.name, key_columns)
         faulty_rows.refuse_repeated_key(stage.name, key_columns)
 
+    # Without a key every row is new, so they can be counted before the table is locked.
+    new_rows = None if keys else fetch_column(f"SELECT count(*) FROM {stage.name}")[0]
+
     def keep_omitted() -> None:
         if inputs.get("partial"):
             partial_rows.keep_omitted(reader, table, stage.name, stage.columns, keys)
@@ -217,7 +220,7 @@ def _write_once(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Sta
             if key_columns and request.dry_run:
                 differences.find_changes(reader, keyed, list(map(table.column, stage.written)), keeps)
             updated = _update(run, reader, table, stage, keys, keeps) if keys else 0
-            inserted, first_id = _insert(run, reader, checks, table, stage, keys, numbered)
+            inserted, first_id = _insert(run, reader, checks, table, stage, keys, numbered, new_rows)
         output: dict[str, Any] = {"inserted": inserted, "updated": updated, "first_id": first_id}
         if matched is not None:
             new_ids = iter(range(first_id, first_id + inserted))
@@ -331,14 +334,16 @@ def _insert(
     stage: _Stage,
     keys: Sequence[str],
     numbered: Sequence[SnapshotColumn],
+    count: int | None,
 ) -> tuple[int, int]:
     """Gives the count and the first id. The lock lets a run take a whole range of ids at once."""
     source, ordinal = f"{stage.name} staged", "position"
     if keys:
         source += f" WHERE NOT EXISTS (SELECT FROM {reader.source(table)} live WHERE {match_sql(reader, table, keys)})"
         ordinal = "row_number() OVER (ORDER BY position)"
-    run.cursor.execute(f"SELECT count(*) FROM {source}")
-    count = run.cursor.fetchone()[0]
+    if count is None:
+        run.cursor.execute(f"SELECT count(*) FROM {source}")
+        count = run.cursor.fetchone()[0]
     if not count:
         return 0, 0
     last_id = take_ids(table, count)

@@ -9,10 +9,11 @@ from playwright.sync_api import expect
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
+from chatrooms.tables.live.stamps import stamp_of
 from chatrooms.tables.reads import alike
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.results.running import run_query
-from tests.access.sales import Sales
+from tests.access.sales import Sales, set_rules
 from tests.support.browser import session_client
 from tests.support.tables import column, ok
 
@@ -84,6 +85,43 @@ def test_work_is_shared_only_by_people_who_are_alike_and_only_if_it_names_nobody
         assert who_computes("Tasks") == [room.rep, room.accountant, room.cast.owner]
         assert who_computes("Tasks", "$row.Who = $user") == people
         assert who_computes("Customers") == people
+
+
+def test_a_stamp_changes_with_whatever_the_person_sees_and_not_with_hidden_records(room):
+    def is_changed_by(write, *tables):
+        def seen():
+            stamp = stamp_of(Reader(room.rep.access), [each.id for each in tables or (room.customers, room.orders)])
+            return stamp.seen if stamp else object()
+
+        before = seen()
+        write()
+        return seen() != before
+
+    def hidden_write():
+        room.customers.add({"Name": "Unseen", "Credit": 1})
+
+    assert not is_changed_by(hidden_write)
+    assert not is_changed_by(lambda: ok(room.customers.patch(room.other, {"Note": "a"})))
+    assert is_changed_by(lambda: ok(room.customers.patch(room.own, {"Note": "a"})))
+    assert is_changed_by(lambda: ok(room.customers.patch(room.other, {"Rep": str(room.rep.id)})))
+    assert is_changed_by(lambda: ok(room.customers.patch(room.other, {"Rep": None})))
+    assert is_changed_by(lambda: ok(room.orders.patch(room.other_order, {"Price": 1})))
+    # Each of these lets a hidden customer change a visible order.
+    ok(set_rules(room.orders, write="$row.Customer.Credit > 0"))
+    assert is_changed_by(hidden_write)
+    ok(set_rules(room.orders))
+    assert not is_changed_by(hidden_write)
+    ok(room.orders.add_column("Credit", "computed", expression="$row.Customer.Credit", publish=True), 201)
+    assert is_changed_by(hidden_write)
+
+
+def test_a_page_of_ones_own_records_follows_each_change_to_them(room, listen):
+    socket = listen(session_client(room.rep), room.dashboard("Customers"), {"filters": {}})
+    for owner, count in ((room.rep, 2), (None, 1), (room.rep, 2), (None, 1)):
+        room.customers.add({"Name": "Unseen"})
+        ok(room.customers.patch(room.other, {"Rep": owner and str(owner.id)}))
+        (drawn,) = json.loads(socket.recv(20))["drawn"].values()
+        assert f">{count}<" in drawn
 
 
 def test_each_is_sent_what_they_would_fetch(room, listen):
