@@ -21,17 +21,18 @@ from chatrooms.tables.permissions import readable_ids
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.saved_views.models import SavedView
 from chatrooms.tables.saved_views.permissions import can_edit, stake_in, visible_views
-from chatrooms.tables.saved_views.quoting import seen_query
+from chatrooms.tables.saved_views.quoting import without_quotes
 from chatrooms.tables.schema.snapshot import SnapshotTable
 from commands.authoring.catalog import visible_commands
 from commands.dashboards.filters import (
     RANGE_ENDS,
     Filter,
+    conditions_for,
     input_names,
     input_values,
-    narrowed,
     table_of,
     visible_filters,
+    with_conditions,
 )
 from commands.dashboards.models import Dashboard
 from commands.models import current_revisions
@@ -47,6 +48,7 @@ class SeenTile:
     width: str
     title: str = ""
     query: Mapping[str, Any] | None = None
+    """As it is stored. It goes through `without_quotes` before it is shown."""
     chart: str = "auto"
     view: SavedView | None = None
     command_id: str = ""
@@ -146,9 +148,12 @@ class Board:
             for each in read:
                 inputs |= input_values(self.access, each)
             others = [each for each in self.filters if each.is_set and each not in read]
-            query, unreached = narrowed(Sheet.seen_by(self.reader, table_of(tile.query)), tile.query, others)
+            conditions, unreached = conditions_for(Sheet.seen_by(self.reader, table_of(tile.query)), tile.query, others)
+            narrowed = with_conditions(tile.query, conditions)
         except Refusal as refusal:
             return TileResult(Unshown.of(self.access, tile.query, refusal, tile.title), [])
+        told = without_quotes(self.reader, tile.view or self.dashboard, tile.query, inputs, narrowed)
+        query = with_conditions(told, conditions)
         return TileResult(show_result(self.access, query, tile.chart, tile.title, inputs), unreached)
 
     @property
@@ -166,9 +171,7 @@ class Board:
         if command := self._commands.get(tile.get("command", "")):
             return replace(command, id=tile["id"], width=tile["width"], title=title or command.title)
         view = self._views.get(tile.get("view", ""))
-        query, chart = (
-            (seen_query(self.reader, view), view.chart) if view else (tile.get("query"), tile.get("chart", "auto"))
-        )
+        query, chart = (view.query, view.chart) if view else (tile.get("query"), tile.get("chart", "auto"))
         # A manager reads every table, so is told of one that was deleted.
         if query and (self.access.is_manager or table_of(query) in self._readable_ids):
             name = view.name if view else ""

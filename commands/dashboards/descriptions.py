@@ -7,6 +7,7 @@ from chatrooms.tables.queries.compiler import check_query
 from chatrooms.tables.queries.naming import shown
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.saved_views import sharing
+from chatrooms.tables.saved_views.quoting import without_quotes
 from chatrooms.tables.saved_views.schemas import ShareableOut
 from commands.dashboards.board import Board, SeenTile
 from commands.dashboards.models import Dashboard
@@ -41,5 +42,7 @@ def named_tile(board: Board, tile: SeenTile) -> Tile:
     stored = stored_tile(board.dashboard, tile.id)
     if "query" not in stored:
         return Tile.model_validate(stored | {"view" if tile.view else "command": tile.source_name})
-    is_sound = not check_query(stored["query"], board.reader, board.unset_inputs).problems
-    return Tile.model_validate(stored | {"query": shown(stored["query"], board.reader.snapshot) if is_sound else None})
+    if check_query(stored["query"], board.reader, board.unset_inputs).problems:
+        return Tile.model_validate(stored | {"query": None})
+    told = without_quotes(board.reader, board.dashboard, stored["query"], board.unset_inputs)
+    return Tile.model_validate(stored | {"query": shown(told, board.reader.snapshot)})

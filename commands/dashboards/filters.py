@@ -109,8 +109,10 @@ def table_of(query: Mapping[str, Any]) -> str:
     return table_of(query["from"]) if isinstance(query["from"], Mapping) else str(query["from"])
 
 
-def narrowed(sheet: Sheet, query: Mapping[str, Any], filters: Sequence[Filter]) -> tuple[dict[str, Any], list[Filter]]:
-    """The query of this sheet with the filters' conditions, and those filters that its table does not link to."""
+def conditions_for(
+    sheet: Sheet, query: Mapping[str, Any], filters: Sequence[Filter]
+) -> tuple[list[Condition], list[Filter]]:
+    """The filters' conditions on this sheet's query, and those filters that its table does not link to."""
     conditions: list[Condition] = []
     unreached = []
     for each in filters:
@@ -118,7 +120,7 @@ def narrowed(sheet: Sheet, query: Mapping[str, Any], filters: Sequence[Filter]) 
             conditions += each.conditions(route)
         else:
             unreached.append(each)
-    return _with_conditions(query, conditions), unreached
+    return conditions, unreached
 
 
 def _route(start: Sheet, table_id: str, query_text: str) -> Route | None:
@@ -132,9 +134,9 @@ def _route(start: Sheet, table_id: str, query_text: str) -> Route | None:
     return min(found, key=lambda route: route.prefix.removesuffix(".") not in query_text, default=None)
 
 
-def _with_conditions(query: Mapping[str, Any], conditions: Sequence[Condition]) -> dict[str, Any]:
+def with_conditions(query: Mapping[str, Any], conditions: Sequence[Condition]) -> dict[str, Any]:
     if isinstance(query["from"], Mapping):
-        return {**query, "from": _with_conditions(query["from"], conditions)}
+        return {**query, "from": with_conditions(query["from"], conditions)}
     return {**query, "where": combined(conditions, False, query.get("where") or "")} if conditions else {**query}
 
 

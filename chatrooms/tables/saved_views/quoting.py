@@ -1,11 +1,11 @@
-"""Keeps a shared view's filter from quoting a record to someone who cannot see that record.
+"""Keeps the filter of a shared view or tile from quoting a record to someone who cannot see that record.
 
 A test such as `$row.Customer = 'Acme'` is told only to those who can see a record that passes it. For anyone else it
 is false in every row, so `false` stands in its place and gives them the same result. Which it is depends only on what
 they can see.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -14,50 +14,60 @@ from chatrooms.expressions import parse, print_expression
 from chatrooms.expressions.syntax.names import free_names, walk, with_children
 from chatrooms.expressions.syntax.nodes import Binary, Field, ListOf, Literal, Node
 from chatrooms.expressions.syntax.patterns import TEXT_TESTS, is_call
+from chatrooms.tables.queries.compiled import Json
 from chatrooms.tables.queries.compiler import check_query
 from chatrooms.tables.reads.descriptions import value_kind
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.results.running import run_query
-from chatrooms.tables.saved_views.models import SavedView
+from chatrooms.tables.saved_views.models import SavedView, Shareable
 
 _MATCHES = {"=": "=", "!=": "=", "in": "in", "not in": "in"}
 
 
-def seen_query(reader: Reader, view: SavedView, query: dict[str, Any] | None = None) -> dict[str, Any]:
+def seen_query(reader: Reader, view: SavedView, query: Json | None = None) -> dict[str, Any]:
     """The view's query, as this person may be told of it. Whatever shows or runs a saved view starts from this."""
-    query = query or dict(view.query)
-    if not reader.ruled_ids or view.author_id == reader.access.user_id:
-        return query
-    compiled = check_query(query, reader)
+    return without_quotes(reader, view, query or view.query)
+
+
+def without_quotes(
+    reader: Reader, saved: Shareable, query: Json, inputs: Json | None = None, narrowed: Json | None = None
+) -> dict[str, Any]:
+    """The same for any query that a view or a dashboard holds.
+
+    `narrowed` is the same query under a dashboard's filters, which change the rows that an outer query tests.
+    """
+    if not reader.ruled_ids or saved.author_id == reader.access.user_id:
+        return dict(query)
+    compiled = check_query(query, reader, inputs)
     if compiled.report.found:
-        return query
+        return dict(query)
     tables = map(reader.snapshot.table, {compiled.table.id, *compiled.usage.all_tables})
-    return _unquoted(reader, query) if any(map(reader.is_bound_in, tables)) else query
+    return _unquoted(reader, inputs, query, narrowed or query) if any(map(reader.is_bound_in, tables)) else dict(query)
 
 
-def _unquoted(reader: Reader, query: Mapping[str, Any]) -> dict[str, Any]:
-    source, told = query["from"], dict(query)
-    if not isinstance(source, str):
-        told["from"] = source = _unquoted(reader, source)
-    if query.get("search") and not _any_record(reader, {"from": source, "search": query["search"]}):
+def _unquoted(reader: Reader, inputs: Json | None, query: Json, narrowed: Json) -> dict[str, Any]:
+    told = dict(query)
+    if not isinstance(query["from"], str):
+        told["from"] = _unquoted(reader, inputs, query["from"], narrowed["from"])
+
+    def passes(test: Node) -> bool:
+        return _any_record(reader, {"from": narrowed["from"], "where": print_expression(test)}, inputs)
+
+    if query.get("search") and not _any_record(reader, {"from": narrowed["from"], "search": query["search"]}, inputs):
         del told["search"]
         return told | {"where": "false"}
-    if query.get("where") and (tree := _unquoted_test(reader, source, parse(query["where"]))) != parse(query["where"]):
+    if query.get("where") and (tree := _unquoted_test(reader, passes, parse(query["where"]))) != parse(query["where"]):
         told["where"] = print_expression(tree)
     return told
 
 
-def _unquoted_test(reader: Reader, source: object, node: Node) -> Node:
+def _unquoted_test(reader: Reader, passes: Callable[[Node], bool], node: Node) -> Node:
     if not _is_match(node):
-        return with_children(node, [_unquoted_test(reader, source, child) for child in node.children])
+        return with_children(node, [_unquoted_test(reader, passes, child) for child in node.children])
     if not any(_quotes(reader, node)):
         return node
     test = replace(node, operator=_MATCHES[node.operator]) if isinstance(node, Binary) else node
     nothing = Literal(test != node)
-
-    def passes(part: Node) -> bool:
-        return _any_record(reader, {"from": source, "where": print_expression(part)})
-
     if isinstance(test, Binary) and isinstance(test.right, ListOf):
         kept = tuple(each for each in test.right.items if passes(replace(test, right=ListOf((each,)))))
         return with_children(node, [test.left, ListOf(kept)]) if kept else nothing
@@ -86,10 +96,9 @@ def _quotes(reader: Reader, node: Node) -> Iterator[bool]:
             yield each.name != "id"
 
 
-def _any_record(reader: Reader, query: Mapping[str, Any]) -> bool:
+def _any_record(reader: Reader, query: Json, inputs: Json | None) -> bool:
+    first = {**query, "select": [{"name": "Found", "value": "true"}], "limit": 1}
     try:
-        return bool(
-            run_query(reader.access, {**query, "select": [{"name": "Found", "value": "true"}], "limit": 1}).rows
-        )
+        return bool(run_query(reader.access, first, inputs).rows)
     except Refusal:
         return False

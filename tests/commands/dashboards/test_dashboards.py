@@ -72,7 +72,7 @@ def test_filters_drive_every_tile_that_links_to_them(cast, shop):
     assert "Not filtered by Status" in board.html(1, {ids["Country"]: "UK", ids["Status"]: "paid"})
     assert "Qty must be" in board.html(0, {f"{ids['Qty']}-from": "x"})
     offered = board.browser.get(f"{board.page}/filters/{ids['Country']}/choices", {"q": "tai"}).json()["items"]
-    assert offered == [{"value": "Taiwan", "label": "Taiwan"}]
+    assert offered == [{"value": "Taiwan", "label": "Taiwan", "detail": ""}]
 
 
 def test_a_query_may_read_a_filter_itself(cast, shop):
@@ -113,6 +113,26 @@ def test_everyone_sees_it_with_their_own_rights(cast):
     cost = {f"{sales.orders.column_ids['Cost']}-from": "5"}
     assert board.html(0, cost, by=sales.rep) == board.html(0, by=sales.rep)
     refused(sales.rep.delete(f"{board.url}/tiles/{board.ids[0]}"), 403, "forbidden")
+
+
+def test_a_tiles_own_filter_quotes_no_hidden_record(cast):
+    sales = Sales(cast)
+    others = grouped("Customers", {}, {"Count": "count($rows)"}) | {"where": "$row.Name != 'Hill Bakery'"}
+    board = Board(cast.owner, {"query": others, "chart": "table"})
+    assert "Bakery" not in board.html(0, by=sales.rep) + str(board.read(sales.rep))
+    assert "Bakery" in str(board.read(sales.accountant))
+    assert board.figure(0, by=sales.rep) == "1"
+
+
+def test_a_test_of_totals_that_holds_only_under_a_filter_is_kept(cast):
+    sales = Sales(cast)
+    sales.orders.add({"Item": "rice", "Customer": sales.own, "Price": 1})
+    each = grouped("Orders", {"Name": "$row.Customer.Name"}, {"Orders": "count($rows)"})
+    once = {"from": each | {"where": "not is_empty($row.Customer)"}, "where": "$row.Orders = 1"}
+    ok(cast.owner.post(f"{cast.url}/views", {"name": "Once", "query": once, "chart": "table", "shared": True}), 201)
+    board = Board(cast.owner, {"view": "Once"}, {"query": once, "chart": "table"}, filters=on("Orders", "Item"))
+    for place in range(2):
+        assert board.figure(place, {sales.orders.column_ids["Item"]: "tea"}, by=sales.rep) == "Harbour Cafe"
 
 
 def test_an_editor_keeps_what_they_cannot_see(cast):
