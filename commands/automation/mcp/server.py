@@ -25,6 +25,8 @@ from commands.execution.running import execute_agent_tool
 
 # A bulk write's thousand effects would crowd out the rest of a model's context.
 SHOWN_EFFECTS = 20
+# The library's own default. It parses a message on the event loop.
+LARGEST_MESSAGE_BYTES = 4 * 2**20
 # Most clients set their headers once for all calls, so a call can carry its own key.
 KEY_IN_META = "idempotencyKey"
 INSTRUCTIONS = (
@@ -151,7 +153,9 @@ def _server(exchange: Exchange) -> Server[Any]:
 async def answer(exchange: Exchange) -> HttpResponse:
     """Pass a request that Django has read and authenticated to the library's ASGI transport."""
     request = exchange.request
-    # The library would refuse this in plain text, which no client expects.
+    # The library would refuse these in plain text, which no client expects.
+    if len(request.body) > LARGEST_MESSAGE_BYTES:
+        raise TOO_LARGE(f"A message can have at most {LARGEST_MESSAGE_BYTES:,} bytes.")
     if not request.headers.get("Content-Type", "").lower().startswith("application/json"):
         raise INVALID_REQUEST("Send one JSON-RPC message, with the Content-Type application/json.")
     headers = [(name.lower().encode(), value.encode("latin-1")) for name, value in request.headers.items()]
@@ -168,7 +172,9 @@ async def answer(exchange: Exchange) -> HttpResponse:
         else:
             response.write(message.get("body", b""))
 
-    transport = StreamableHTTPSessionManager(_server(exchange), json_response=True, stateless=True)
+    transport = StreamableHTTPSessionManager(
+        _server(exchange), json_response=True, stateless=True, max_request_body_size=LARGEST_MESSAGE_BYTES
+    )
     async with transport.run():
         await transport.handle_request(scope, incoming.get, send)
     return response

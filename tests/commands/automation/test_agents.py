@@ -125,6 +125,11 @@ def test_a_message_that_is_not_sent_as_json_is_refused_in_json(cast):
     assert ok(cast.owner.upload(f"/mcp/chatroom/{cast.room.id}", {}), 422)["detail"]["error"] == "invalid_request"
 
 
+def test_a_message_that_is_too_long_is_refused_in_json(cast, commands):
+    response = call_tool(cast, cast.member.api_key(), commands["write"]["agent_tool_name"], note="a" * 5 * 2**20)
+    assert ok(response, 413)["detail"]["error"] == "too_large"
+
+
 def test_listing_takes_one_query_for_any_number_of_tools(cast, shop, commands, django_assert_num_queries):
     shop.log_command("Private", visibility="private")
     access = cast.member.access
