@@ -59,6 +59,10 @@ class InputField:
         return SchemaValidator(core_schema.str_schema(pattern=self.pattern, regex_engine="rust-regex"))
 
     @property
+    def shown_label(self) -> str:
+        return self.label or label_of(self.name)
+
+    @property
     def must_be_given(self) -> bool:
         return self.required and self.default is None
 

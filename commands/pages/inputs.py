@@ -25,7 +25,6 @@ from chatrooms.tables.permissions import readable_ids
 from chatrooms.tables.reads.records import link_labels
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.values import describe_files
-from commands.language.input_fields import label_of
 from commands.schemas import InputField
 
 NEW_ROW = "__row__"
@@ -82,7 +81,7 @@ class FormBuilder:
     def _control(self, input: InputField, path: str, value: Any) -> Control:
         unmatched = self.unmatched.get(path)
         value = None if unmatched else value
-        control = Control(input, path, input.label or label_of(input.name), value, unmatched=unmatched)
+        control = Control(input, path, input.shown_label, value, unmatched=unmatched)
         if input.type == "list":
             blanks = min(input.min or 1, MOST_STARTING_ROWS) if input.required else 0
             items = value if isinstance(value, list) else [None] * blanks
@@ -104,7 +103,7 @@ class FormBuilder:
     def _row(self, input: InputField, path: str, value: Any) -> Row:
         if input.of:
             control = self._control(input.of, path, value)
-            control.label = input.label or label_of(input.name)
+            control.label = input.shown_label
             return Row(path, [control])
         return Row(path, self.controls(input.fields, value, f"{path}."))
 

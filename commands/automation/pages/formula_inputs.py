@@ -10,7 +10,6 @@ from typing import Any
 
 from django.http import QueryDict
 
-from commands.language.input_fields import label_of
 from commands.schemas import InputField
 
 
@@ -39,7 +38,7 @@ def boxes(fields: Sequence[InputField], given: dict[str, Any], prefix: str) -> l
 
 
 def _box(field: InputField, value: Any, path: str) -> Box:
-    label = field.label or label_of(field.name)
+    label = field.shown_label
     items = [{}] * field.must_be_given if value == "" else value
     if not (field.fields and isinstance(items, list) and all(isinstance(item, dict) for item in items)):
         return Box(path, label, field.description, formula_text(value))

@@ -30,7 +30,6 @@ from commands.automation.schedules import schedules
 from commands.automation.schemas import ScheduleOut, ScheduleSpec
 from commands.execution.inputs import input_fields
 from commands.execution.naming import Values, all_named, named, run_inputs
-from commands.language.input_fields import label_of
 from commands.language.inputs.values import InputReader
 from commands.language.words.expressions import Speaker
 from commands.pages.inputs import read_inputs, saved_command_form
@@ -62,7 +61,7 @@ def _file_inputs(inputs: Sequence[InputField], is_needed: bool = True) -> Iterat
     """The label of each, and whether every run needs it."""
     for each in inputs:
         if _takes_files(each):
-            yield each.label or label_of(each.name), is_needed and each.must_be_given
+            yield each.shown_label, is_needed and each.must_be_given
         yield from _file_inputs(each.fields, is_needed and each.must_be_given)
 
 
@@ -181,7 +180,7 @@ def edit_schedule(request: HttpRequest, access: RoomAccess, schedule_id: UUID) -
     parts = {"cron": Part(_("When"), show=cron_in_words)}
     for each in inputs:
         show = partial(_in_words, access, command_id, each.name)
-        parts[f"inputs.{each.name}"] = Part(each.label or label_of(each.name), show=show)
+        parts[f"inputs.{each.name}"] = Part(each.shown_label, show=show)
     with locked(Schedule, schedule_id):
         saved = schedules.get_schedule(access, schedule_id)
         fields = merged(request, mine, _by_part(inputs, _state(saved)), parts, opened=_by_part(inputs, opened))

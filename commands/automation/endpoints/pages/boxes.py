@@ -13,7 +13,7 @@ from typing import Any
 from chatrooms.core import json
 from chatrooms.core.errors import Refusal
 from chatrooms.expressions import field_text
-from commands.language.input_fields import InputField, label_of
+from commands.language.input_fields import InputField
 from commands.schemas import Json
 
 _MOST_PATHS = 300
@@ -88,7 +88,7 @@ def labelled(fields: Sequence[InputField], values: Json) -> Json:
             return labelled(input.fields, value) if input.fields else value.get("key", _text(value))
         return value
 
-    return {each.label or label_of(each.name): shown(each, values[each.name]) for each in fields if each.name in values}
+    return {each.shown_label: shown(each, values[each.name]) for each in fields if each.name in values}
 
 
 def _boxes(
@@ -99,7 +99,7 @@ def _boxes(
 
 
 def _box(name: str, input: InputField, mapping: Any, paths: dict[str, Any], suggests: bool) -> Box:
-    label = input.label or label_of(input.name)
+    label = input.shown_label
     fitting = {path: value for path, value in paths.items() if isinstance(value, list) == input.kind.is_list}
     if mapping == "" and suggests:
         mapping = suggested([input.name, label], fitting)

@@ -13,17 +13,13 @@ from commands.automation.endpoints import limits
 from commands.automation.endpoints.forms.fields import candidates, leaves, require_askable
 from commands.automation.endpoints.pages.listing import back_to_list, save, saved_endpoint, setup_context
 from commands.automation.endpoints.permissions import publishable
-from commands.language.input_fields import label_of
 
 
 @room_page("GET", "POST", writes_room=True)
 def set_up(request: HttpRequest, access: RoomAccess, command_id: UUID, form_id: UUID | None = None) -> HttpResponse:
     runnable = publishable(access, command_id)
     saved = saved_endpoint(request, access, command_id, form_id, "form")
-    inputs = [
-        (path, each.label or label_of(each.name), each, value)
-        for path, each, value in leaves(runnable.compilation.inputs)
-    ]
+    inputs = [(path, each.shown_label, each, value) for path, each, value in leaves(runnable.compilation.inputs)]
     if request.method == "POST":
         choices = {
             path: request.POST.getlist(f"choices.{path}") for path, *_rest, value in inputs if value.kind.holds_link
