@@ -34,7 +34,7 @@ class GridSocket(WatchingSocket):
     def look(self) -> Sighting:
         window, told, was_written = self.window, self.told, self.was_written
         return shared(
-            (window.address, *window.pages, window.record, told, was_written),
+            (window.address, *window.pages, window.record, window.related_rows, told, was_written),
             lambda: look_at(self.access, self.place["table_id"], window, told, was_written=was_written),
         )
 

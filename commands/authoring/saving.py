@@ -102,8 +102,13 @@ def replace_command(
     return _save(access, request, command_id, expected_revision, earlier_secrets=earlier_secrets)
 
 
-def set_run_if(access: RoomAccess, command_id: UUID | str, run_if: str | bool | None) -> None:
-    """Changes nothing else. It adds a revision, so that a save of what was read before it is stale."""
+def set_run_if(
+    access: RoomAccess, command_id: UUID | str, run_if: str | bool | None, *, ends_a_save: bool = False
+) -> None:
+    """Changes nothing else. It adds a revision, so that a save of what was read before it is stale.
+
+    With `ends_a_save`, this transaction has just added one.
+    """
     with schema_change(access) as change:
         revision = _editable(access, change.snapshot, command_id, None)
         command, report = revision.command, Report()
@@ -115,10 +120,12 @@ def set_run_if(access: RoomAccess, command_id: UUID | str, run_if: str | bool | 
         if (stored := _stored_run_if(change.snapshot, run_if)) == command.run_if:
             return
         change.watch(access, "command", command.id)
-        command.run_if, command.revision, command.updated_at = stored, command.revision + 1, timezone.now()
+        command.run_if, command.updated_at = stored, timezone.now()
+        command.revision += 0 if ends_a_save else 1
         dependencies.record(change.snapshot, command, dependencies.compile_revision(change.snapshot, revision))
-        kept = {key: getattr(revision, key) for key in (*_SETTINGS, "source", "sealed_callbacks")}
-        command.revisions.create(**kept, number=command.revision, author_id=access.user_id)
+        if not ends_a_save:
+            kept = {key: getattr(revision, key) for key in (*_SETTINGS, "source", "sealed_callbacks")}
+            command.revisions.create(**kept, number=command.revision, author_id=access.user_id)
 
 
 def delete_command(access: RoomAccess, command_id: UUID | str, *, expected_revision: int | None = None) -> None:

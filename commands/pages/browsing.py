@@ -31,7 +31,6 @@ SECTION = Section(
     order=20,
     items=_sidebar_items,
     index="commands:list",
-    empty=gettext_lazy("Describe one in the chat"),
 )
 
 

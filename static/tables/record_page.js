@@ -45,7 +45,21 @@ async function load(part, headers) {
 const loadParts = (headers) => Promise.all([...page.querySelectorAll("[data-loads]")].map((part) => load(part, headers)));
 const linksOf = (root) => [...root.querySelectorAll("[data-link]")].map(({ dataset }) => dataset.link).join();
 
-/** The page stays, since an undo may bring the record back. */
+/** Nothing of the record is kept, but the page goes on listening, since an undo may bring it back. */
+function forget() {
+  page.replaceChildren();
+  document.title = page.dataset.tableName;
+  const heading = document.querySelector(".topbar h1");
+  heading.textContent = page.dataset.tableName;
+  shownIn.delete(heading);
+  // A command's dialog stays, since it may be telling that it deleted the record.
+  if (dialog.querySelector("[data-record]")) {
+    dialog.close();
+    dialog.replaceChildren();
+  }
+  showGone(true);
+}
+
 function showGone(isGone) {
   page.hidden = isGone;
   document.getElementById("record-gone").hidden = !isGone;
@@ -54,11 +68,16 @@ function showGone(isGone) {
 
 async function refresh(headers) {
   const answer = await ask(page, location.pathname, headers);
-  if (answer?.status === 404) return showGone(true);
+  if (answer?.status === 404) return forget();
   if (answer?.status === 403) return location.reload();
-  if (answer?.status !== 200) return;
+  // Under a dialog it waits, which keeps the button that opened it.
+  if (answer?.status !== 200 || dialog.open) return;
   const fresh = new DOMParser().parseFromString(answer.text, "text/html");
   document.title = fresh.title;
+  if (page.hidden) {
+    page.innerHTML = fresh.getElementById("record-page").innerHTML;
+    htmx.process(page);
+  }
   showGone(false);
   const changed = [...PARTS, ...(linksOf(fresh) === linksOf(page) ? [] : ["#record-relations"])];
   for (const part of changed) show(document.querySelector(part), fresh.querySelector(part).innerHTML);
@@ -68,17 +87,27 @@ async function refresh(headers) {
 let isBehind = false;
 let isCatchingUp = false;
 
-/** At most once in each pause, however busy the table is. Under a dialog it waits, which keeps the button that opened it. */
+/** At most once in each pause, however busy the table is. */
 async function catchUp() {
   isBehind = true;
   if (isCatchingUp) return;
   isCatchingUp = true;
-  while (isBehind && !document.hidden && !dialog.open) {
+  while (isBehind && !document.hidden) {
     isBehind = false;
     await refresh(UNASKED).catch(reportError);
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
   }
   isCatchingUp = false;
+}
+
+let socket;
+
+/** The server tells only of changes to what the page shows, so it must know what that is. */
+function watch(opened = socket) {
+  socket = opened;
+  const { id, firstRows, mostRows } = page.dataset;
+  const rows = page.querySelector("[data-loads$='?all']") ? mostRows : firstRows;
+  if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ pages: {}, record: Number(id), related_rows: Number(rows) }));
 }
 
 // Paper outlasts the screen, so it gets what is stored now.
@@ -91,11 +120,11 @@ on("click", "[data-list-more]", (_event, button) => {
   const part = button.closest("[data-loads]");
   part.dataset.loads += "?all";
   load(part);
+  watch();
 });
 dialog.addEventListener("close", () => refresh());
 document.addEventListener("visibilitychange", () => document.hidden || catchUp());
 // What has not changed must stay, with its focus.
 for (const part of PARTS.map((each) => document.querySelector(each))) shownIn.set(part, part.innerHTML);
 loadParts();
-const opened = (socket) => socket.send(JSON.stringify({ pages: {}, record: Number(page.dataset.id) }));
-follow(page, page.dataset.table, { opened, changed: catchUp });
+follow(page, page.dataset.table, { opened: watch, changed: catchUp });

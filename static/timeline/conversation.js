@@ -27,6 +27,8 @@ class RoomConversation extends HTMLElement {
     this.seen = new Seen(this, this.list, signal);
     this.addEventListener("click", (event) => this.clicked(event), { signal });
     document.addEventListener("conversation-changed", () => this.refresh(), { signal });
+    // A closed dialog keeps its content, which must not keep a socket.
+    this.closest("dialog")?.addEventListener("close", () => this.remove(), { signal });
     const { url, record } = this.dataset;
     const notice = this.scroller && document.getElementById("reconnecting");
     let wasOut = false;

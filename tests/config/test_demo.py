@@ -61,6 +61,10 @@ def test_each_person_finds_their_part_of_the_shop_with_no_model(cast, server, wo
         assert each.get("command") or rows(sales, each["query"])
     assert len(ok(sales.get(f"{cast.url}/messages", {"kind": "message"}))["items"]) == 5
 
+    # Nothing was edited, and nothing came through the API.
+    assert {command["revision"] for command in ok(manager.get(f"{cast.url}/commands"))["items"]} == {1}
+    assert set(Run.objects.filter(room_id=cast.room.id).values_list("source", flat=True)) == {"plan", "page"}
+
     (waiting,) = waiting_for(manager.user)
     assert ok(manager.post(f"{cast.url}/runs/{waiting.id}/approve"))["status"] == "succeeded"
     assert total(manager, "Orders", "count($rows)") == counts[0] + 1

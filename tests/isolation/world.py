@@ -126,13 +126,15 @@ class World:
 
     def _add_command(self):
         step = {"kind": "insert", "table": self.ids["table_id"], "values": {self.column_ids[0]: f"'{SECRET}'"}}
+        step["values"]["attachment"] = "$input.a_attachment"
         types = {**_TYPES, "text": {}, "link": {"table": self.ids["table_id"]}, "list": {"fields": [given("a")]}}
         inputs = [given(f"a_{name}", name, required=False, **keys) for name, keys in types.items()]
         request = {"name": "New", "definition": {"version": 2, "inputs": inputs, "steps": [step]}}
         command = self.make("commands", {**request, "name": SECRET, "visibility": "private", "agent_enabled": True})
         run_id = self.make(command["execute_path"], {"inputs": {}})["run_id"]
         self.room.api.put(f"{self.room.table_url(SECRET)}/approval", {"approver_ids": [self.cast.manager.id]})
-        self.waiting_run_id = self.make(command["execute_path"], {"inputs": {}})["run_id"]
+        with_file = {"inputs": {"a_attachment": [self.ids["file_id"]]}}
+        self.waiting_run_id = self.make(command["execute_path"], with_file)["run_id"]
         self.bodies |= {
             "Inputs": {"inputs": {}},
             "CommandCreateRequest": request,
@@ -321,7 +323,9 @@ class World:
         ids = dict(self.ids)
         if "/workflows/runs/" in route.pattern:
             ids["run_id"] = ids["actor_id"]
-        elif route.pattern.endswith(("/approve", "/reject", "/withdraw", "/card")):
+        elif route.pattern.endswith(
+            ("/approve", "/reject", "/withdraw", "/card", "run_id>/files/<uuid:attachment_id>")
+        ):
             ids["run_id"] = self.waiting_run_id
         ids |= instead
         query = f"?client_id={FIRST_CLIENT_ID}" if "/commands/composer/" in route.pattern else ""

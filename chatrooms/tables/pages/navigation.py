@@ -11,7 +11,6 @@ SECTION = Section(
     order=10,
     items=listing.sidebar_items,
     index="tables:index",
-    empty=_("No tables yet"),
     add="tables:new",
     add_label=_("New table"),
 )

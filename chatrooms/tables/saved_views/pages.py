@@ -37,7 +37,6 @@ SECTION = Section(
     order=12,
     items=_sidebar_items,
     index="views:index",
-    empty=gettext_lazy("Save a grid, board, calendar or chart"),
 )
 
 

@@ -37,7 +37,6 @@ SECTION = Section(
     order=14,
     items=_sidebar_items,
     index="dashboards:index",
-    empty=gettext_lazy("No dashboards yet"),
     add="dashboards:new",
     add_label=gettext_lazy("New dashboard"),
 )

@@ -22,6 +22,7 @@ from commands.language.inputs.patterns import for_postgresql
 # The run puts each input's path in front.
 _NOT_A_USER = Wording(gettext_noop("{path} must be a user of this company."))
 _NOT_ACCEPTED = Wording(gettext_noop("{path} must be a record of {table} that this command accepts."))
+_NOT_AS_DESCRIBED = Wording(gettext_noop("{path} must be a record of {table} that this command accepts. {description}"))
 _NOT_A_RECORD = Wording(gettext_noop("{path} must be a record of {table}."))
 
 
@@ -97,12 +98,15 @@ def _guard_items(site: Site, field: InputField, json_sql: str, path_sql: str) ->
 def _missing_record(site: Site, field: InputField, id_sql: str, path_sql: str) -> tuple[str, str]:
     table = site.function.snapshot.table(field.table_id or "")
     found, complaint = f"t.id = {id_sql}", _NOT_A_RECORD
+    parameters = {"path": path_sql, "table": quote(table.name)}
     if field.where is not None:
         place = replace(site, location=(*field.location, "where")).lending(row=Value("t", table.row_type, True))
         found += f" AND ({place.condition(field.where, lenient=True).sql})"
         complaint = _NOT_ACCEPTED
+        if field.description:
+            complaint, parameters["description"] = _NOT_AS_DESCRIBED, quote(field.description)
     missing = f"{id_sql} IS NOT NULL AND NOT EXISTS (SELECT FROM {WHOLE_DATA.source(table)} t WHERE {found})"
-    return missing, filled_sql(complaint, path=path_sql, table=quote(table.name))
+    return missing, filled_sql(complaint, **parameters)
 
 
 def _broken_rules(field: InputField, json_sql: str) -> list[tuple[str, str]]:

@@ -173,7 +173,7 @@ def _run(work: Work, draft: Draft, access: RoomAccess) -> None:
         if _may_write(work, {*body.writes, *body.reads}):
             # Filling a column takes as many rows as its table has.
             program = replace(envelope(checked.snapshot, body, None), limits_rows=False)
-            running = partial(run_program, access, program, WriteRequest("plan", title))
+            running = partial(run_program, access, program, WriteRequest("plan", title, source="plan"))
             run_id = write(work, body.writes, running)
             note_run(work, access, run_id, draft.title or "run", directory.with_author(steps))
     except Refusal as refusal:

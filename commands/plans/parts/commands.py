@@ -87,7 +87,7 @@ class Commands(Part):
         return {"run_if": None} if is_new else {}
 
     def finish(self, access: RoomAccess, thing_id: str, value: Object, table_id: str) -> None:
-        saving.set_run_if(access, thing_id, value["run_if"])
+        saving.set_run_if(access, thing_id, value["run_if"], ends_a_save=True)
 
     def save(self, access: RoomAccess, thing_id: str | None, value: Object, table_id: str) -> object:
         if thing_id:

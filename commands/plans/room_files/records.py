@@ -77,7 +77,7 @@ class RecordLoader:
         self._offsets = {table.id: last_record_id(table) for table in self.loaded}
         loads = [self._load(access, table, described[table.id], *entries[table.name]) for table in self.loaded]
         try:
-            run_id = writes.write(work, self._offsets, partial(load_tables, access, loads, access.room_name))
+            run_id = writes.write(work, self._offsets, partial(load_tables, access, loads, access.room_name, "plan"))
         except Refusal as refusal:
             if refusal.kind not in (NEEDS_APPROVAL, IN_USE):
                 raise

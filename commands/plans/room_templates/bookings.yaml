@@ -93,6 +93,7 @@ commands:
         - &own_booking
           name: booking
           label: «Booking»
+          description: Only a booking that is not over or cancelled, and that is yours unless you are at the front desk.
           type: link
           table: «Bookings»
           where: $row.[«Status»] = '«Booked»' and $row.[«Ends»] > $now and ($row.[«Booked by»] = $user or in_group('«Front desk»'))

@@ -98,6 +98,7 @@ commands:
       inputs:
         - name: claim
           label: «Claim»
+          description: Only a claim of yours that is still to be paid.
           type: link
           table: «Claims»
           where: $row.[«Claimant»] = $user and $row.[«Status»] = '«To pay»'

@@ -129,6 +129,7 @@ commands:
       inputs:
         - name: leave
           label: «Time off»
+          description: Only approved leave, which is yours unless you are in HR.
           type: link
           table: «Time off»
           where: $row.[«Status»] = '«Approved»' and ($row.[«Employee»].[«Person»] = $user or in_group('«HR»'))

@@ -62,7 +62,12 @@ commands:
     definition:
       version: 2
       inputs:
-        - {name: item, label: «Item», type: link, table: «Equipment», where: "$row.[«Status»] = '«Available»'"}
+        - name: item
+          label: «Item»
+          description: Only something that is available.
+          type: link
+          table: «Equipment»
+          where: $row.[«Status»] = '«Available»'
         - {name: due, label: «Due», type: date}
       steps:
         - &within_30_days
@@ -92,6 +97,7 @@ commands:
         - &open_loan
           name: loan
           label: «Loan»
+          description: Only a loan that has not ended, and that is yours unless you are at the equipment desk.
           type: link
           table: «Loans»
           where: is_empty($row.[«Returned»]) and ($row.[«Borrower»] = $user or in_group('«Equipment desk»'))
@@ -130,7 +136,12 @@ commands:
     definition:
       version: 2
       inputs:
-        - {name: item, label: «Item», type: link, table: «Equipment», where: "$row.[«Status»] = '«In repair»'"}
+        - name: item
+          label: «Item»
+          description: Only something that is in repair. A loan ends with “«Return equipment»”.
+          type: link
+          table: «Equipment»
+          where: $row.[«Status»] = '«In repair»'
       steps:
         - {kind: update, table: «Equipment», row: $input.item, values: {«Status»: "'«Available»'"}}
       examples:

@@ -141,7 +141,13 @@ commands:
     definition:
       version: 2
       inputs:
-        - {name: order, label: «Order», type: link, table: «Orders», where: "$row.[«Status»] = '«Open»'"}
+        - &open_order
+          name: order
+          label: «Order»
+          description: Only an open order.
+          type: link
+          table: «Orders»
+          where: $row.[«Status»] = '«Open»'
       steps:
         - {kind: update, table: «Orders», row: $input.order, values: {«Status»: "'«Shipped»'"}}
       examples:
@@ -155,7 +161,7 @@ commands:
     definition:
       version: 2
       inputs:
-        - {name: order, label: «Order», type: link, table: «Orders», where: "$row.[«Status»] = '«Open»'"}
+        - *open_order
       steps:
         - kind: assert
           that: $input.order.[«Sold by»] = $user or in_group('«Sales leads»')

@@ -11,7 +11,6 @@ SECTION = Section(
     order=30,
     items=saved.sidebar_items,
     index="workflows:index",
-    empty=_("No workflows yet"),
     add="workflows:index",
     add_label=_("New workflow"),
 )

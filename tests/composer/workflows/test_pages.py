@@ -131,7 +131,8 @@ def test_writing_editing_and_deleting_yaml(visit, cast, home):
     expect(page.get_by_role("heading", name=SCRIPT)).to_be_visible()
     press(page, "Delete")
     page.locator("dialog[open]").get_by_role("button", name="Delete").click()
-    expect(page.get_by_text("No workflows yet")).to_be_visible()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Workflows")
+    expect(page.get_by_role("link", name=SCRIPT)).to_have_count(0)
 
 
 def test_a_stale_card_does_not_answer_the_next_round(chat, cast, home, signed_in):

@@ -32,7 +32,6 @@ class Section:
     order: int
     items: Callable[[RoomAccess, str, int], Sequence[Item]]
     index: str
-    empty: "StrOrPromise"
     add: str = ""
     add_label: "StrOrPromise" = ""
 

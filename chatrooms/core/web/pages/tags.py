@@ -4,16 +4,21 @@ from typing import Any
 
 from django import template
 from django.conf import settings
+from django.db.models import QuerySet
 from django.templatetags.static import static
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from chatrooms.core.models import Chatroom, User
+from chatrooms.core.permissions import accessible_rooms
 from chatrooms.core.places import place_in_words
 from chatrooms.core.web.merging import State
 from chatrooms.core.web.pages import sidebar
 from chatrooms.core.web.pages.editing import signed_state
 from chatrooms.core.web.pages.markdown import render_markdown
 from chatrooms.core.wording import for_reader
+
+_ROOMS_IN_THE_SIDEBAR = 12
 
 register = template.Library()
 register.filter("markdown", render_markdown)
@@ -44,6 +49,12 @@ def languages() -> list[tuple[str, str]]:
 @register.filter
 def initial(name: object) -> str:
     return str(name).strip()[:1].upper()
+
+
+@register.simple_tag
+def some_rooms(user: User) -> QuerySet[Chatroom]:
+    """For the way back from the inbox, which belongs to no room."""
+    return accessible_rooms(user).order_by("name", "id")[:_ROOMS_IN_THE_SIDEBAR]
 
 
 @register.simple_tag(takes_context=True)

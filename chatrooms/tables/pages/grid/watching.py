@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from typing import Annotated
 from uuid import UUID
 
@@ -20,6 +21,7 @@ from chatrooms.tables.pages.grid.rows import Rows, layout_of
 from chatrooms.tables.pages.grid.state import View
 from chatrooms.tables.pages.grid.subtotals import Subtotal, grand_total
 from chatrooms.tables.pages.read_only import locked_cells
+from chatrooms.tables.pages.record_page.related import MOST_ROWS, read_related, relations_to
 from chatrooms.tables.reads.computed import reached_tables
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.records import get_record, rereading
@@ -29,13 +31,15 @@ _PAGES_IN_SIGHT = 4
 
 
 class Window(Shape):
-    """What a grid has in sight."""
+    """What a grid or a record's page has in sight."""
 
     address: Annotated[str, StringConstraints(max_length=100_000)] | None = None
     """The page's query string. A page that gives it is sent its rows, and any other is only told to fetch them."""
     pages: Annotated[dict[str, str], Field(max_length=_PAGES_IN_SIGHT)] = {"": ""}
     """The digests of consecutive pages of rows, by their cursors."""
     record: Annotated[int, Field(ge=1, lt=2**63)] | None = None
+    related_rows: Annotated[int, Field(ge=0, le=MOST_ROWS)] = 0
+    """For a record's page, how many rows it lists of each table that links to the record."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,9 @@ def look_at(access: RoomAccess, table_id: UUID, window: Window, told: Shown | No
 
     def look(reader: Reader, _table: SnapshotTable) -> Sighting:
         sheet = Sheet.open(replace(access, schema_version=reader.snapshot.version), table_id)
+        if window.record and window.related_rows:
+            shown, table_ids = _record_page(sheet, window.record, window.related_rows)
+            return Sighting(shown, table_ids, None if shown == told else CHANGED)
         table_ids, layout = source_tables(sheet), layout_of(sheet)
         may_send = window.address is not None and told is not None and told.layout == layout
         pages, total = _rows(sheet, window) if sheet.is_ruled or (may_send and was_written) else ({}, None)
@@ -93,6 +100,20 @@ def _rows(sheet: Sheet, window: Window) -> tuple[dict[str, Rows], Subtotal | Non
             cursor = rows.next_cursor
         return pages, grand_total(view) if pages else None
     return {}, None
+
+
+def _record_page(sheet: Sheet, record_id: int, rows: int) -> tuple[Shown, frozenset[str]]:
+    """Compared by what it shows, since a rule may bind any of its tables."""
+    table_ids, record, lists = source_tables(sheet), _record(sheet, record_id), []
+    for relation in relations_to(sheet.reader, sheet.table) if record else ():
+        linking = Sheet.seen_by(sheet.reader, relation.table.id)
+        table_ids |= source_tables(linking)
+        # The page is told of a fault when it asks for the list.
+        with suppress(Refusal):
+            related = read_related(linking, linking.field(relation.link.id), record_id, rows)
+            lines = [(line.url, line.title, [cell.text for cell in line.cells]) for line in related.lines]
+            lists.append((relation.title, layout_of(linking), lines, related.count, related.totals))
+    return Shown(layout_of(sheet), True, (), sha256(repr((record, lists)).encode()).hexdigest()), table_ids
 
 
 def _record(sheet: Sheet, record_id: int | None) -> object:

@@ -36,6 +36,8 @@ def record_page(request: HttpRequest, access: RoomAccess, table_id: UUID, record
         "title": title_of(sheet, record),
         "facts": [Shown(sheet, field, record) for field in sheet.fields.values() if field is not label],
         "relations": relations_to(sheet.reader, sheet.table),
+        "first_rows": FIRST_ROWS,
+        "most_rows": MOST_ROWS,
         "can_write": sheet.can_write and RECORD not in locked_cells(sheet, [record_id])[record_id],
     }
     return render(request, "tables/record_page/page.html", context)

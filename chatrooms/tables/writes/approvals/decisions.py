@@ -33,6 +33,10 @@ from chatrooms.tables.writes.schemas import RunResult
 run_decided = Signal()
 
 
+class FailedOnceApproved(Refusal):
+    """The approved run was refused, as opposed to the approval."""
+
+
 def waiting_for(user: User) -> QuerySet[Run]:
     """The runs that wait for this person's answer, in the rooms that they can still enter, oldest first."""
     approvals = Approval.objects.exclude(waiting_ids=[]).filter(waiting_ids__contains=[user.id])
@@ -59,7 +63,11 @@ def approve_run(access: RoomAccess, run_id: UUID, fingerprint: str | None = None
         run = find_run(access, run_id)
     sees_all = Viewer.of(access).sees_details(run)
     if failure:
-        raise failure if sees_all else _without_details(failure, run)
+        raise (
+            FailedOnceApproved(failure.kind, failure.message, failure.extra)
+            if sees_all
+            else _without_details(failure, run)
+        )
     if run.status == RunStatus.PENDING_APPROVAL:
         return RunResult(run_id=run.id, status="pending_approval")
     return result_of(access, room_snapshot(access), run, run.output if sees_all else None)

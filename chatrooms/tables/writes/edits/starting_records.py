@@ -57,7 +57,8 @@ def add_records(
                     run.cursor.execute(update, [target, record_id])
             on_record(None)
 
-    return perform(access, WriteRequest("import", title), write_checks(reader.snapshot, set(tables)), write)
+    request = WriteRequest("import", title, source="plan")
+    return perform(access, request, write_checks(reader.snapshot, set(tables)), write)
 
 
 def _insert(run: OpenRun, record: NewRecord, links: Mapping[str, int]) -> int:

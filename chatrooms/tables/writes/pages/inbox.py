@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -24,7 +24,7 @@ from chatrooms.core.wording import for_reader
 from chatrooms.tables.writes.approvals import decisions
 from chatrooms.tables.writes.engine.approvers import REQUESTED
 from chatrooms.tables.writes.pages.notifications import with_subjects
-from chatrooms.tables.writes.runs import listing
+from chatrooms.tables.writes.runs import files, listing
 from chatrooms.tables.writes.schemas import Rejection
 
 _WAITING_SHOWN = 50
@@ -77,6 +77,11 @@ def approval_card(request: HttpRequest, access: RoomAccess, run_id: UUID) -> Htt
     return render(request, "writes/approval_card.html", {"run": listing.get_run(access, run_id, _EFFECTS_ON_A_CARD)})
 
 
+@room_page()
+def download(request: HttpRequest, access: RoomAccess, run_id: UUID, attachment_id: UUID) -> FileResponse:
+    return files.download_file(access, run_id, attachment_id)
+
+
 @room_page("POST", writes_room=True)
 def approve(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponse:
     look_again = _("The data has moved on, so this run would now make other changes. Look at them again.")
@@ -85,8 +90,14 @@ def approve(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpRespo
     except Refusal as refusal:
         if refusal.status >= 500:
             raise
+        reason = for_reader(refusal.message)
+        if isinstance(refusal, decisions.FailedOnceApproved):
+            # A command's message speaks to the person who asked, and would puzzle anyone else.
+            reason = _("You approved it, but it failed. The person who asked was told: {reason}").format(reason=reason)
+        elif refusal.kind == STALE_VERSION:
+            reason = look_again
         # Whatever the cause, what the page shows is out of date.
-        messages.error(request, look_again if refusal.kind == STALE_VERSION else for_reader(refusal.message))
+        messages.error(request, reason)
         # Someone who is no longer an approver may no longer see the run.
         return go_to(request, reverse("writes:inbox")) if refusal.status == 403 else _back(request, access, run_id)
     if result.status == "succeeded":

@@ -15,6 +15,7 @@ urlpatterns = [
     path(f"{_RUN}/effects", runs.more_effects, name="effects"),
     path(f"{_RUN}/undo", runs.undo, name="undo"),
     path(f"{_RUN}/card", inbox.approval_card, name="approval-card"),
+    path(f"{_RUN}/files/<uuid:attachment_id>", inbox.download, name="file"),
     path(f"{_RUN}/approve", inbox.approve, name="approve"),
     path(f"{_RUN}/reject", inbox.reject, name="reject"),
     path(f"{_RUN}/withdraw", inbox.withdraw, name="withdraw"),

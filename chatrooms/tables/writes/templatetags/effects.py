@@ -9,7 +9,8 @@ from django.utils.translation import gettext as _
 from chatrooms.core.models import Notification
 from chatrooms.core.wording import for_reader
 from chatrooms.tables.writes.comparison import compare, plain_text
-from chatrooms.tables.writes.schemas import Effect, Person
+from chatrooms.tables.writes.runs.files import files_to_approve
+from chatrooms.tables.writes.schemas import Effect, Person, RunOut
 
 register = template.Library()
 
@@ -33,6 +34,11 @@ def effects_table(
     access = context["request"].access
     written_in = access.room_id if status == "succeeded" else None
     return {"tables": compare(access, shown), "shown": len(shown), "total": total, "written_in": written_in}
+
+
+@register.simple_tag(takes_context=True)
+def waiting_files(context: template.RequestContext, run: RunOut) -> dict[str, str]:
+    return files_to_approve(context["request"].access, run)
 
 
 @register.inclusion_tag("writes/named_values.html")

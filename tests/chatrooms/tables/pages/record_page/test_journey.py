@@ -50,9 +50,28 @@ def test_an_order_is_found_given_lines_shipped_and_printed(cast, trade, open_tab
     page.emulate_media(media="print")
     assert " ".join(page.locator("body").inner_text().split()).endswith("Salt 0.30 2 0.60 Total 18 180.00")
     page.emulate_media(media="screen")
+    ok(cast.owner.put(f"{trade.lines.url}/access", {"read": "$row.Item != 'Salt'"}))
+    expect(totals).to_have_text(["", "16", "179.40"])
+
+    page.get_by_role("button", name="Edit", exact=True).click()
+    expect(page.get_by_role("dialog")).to_be_visible()
     ok(cast.owner.put(f"{trade.orders.url}/access", {"read": "$row.Freight < 70"}))
     expect(page.get_by_text("That record was deleted, or you can no longer see it.")).to_be_visible()
-    expect(facts).to_be_hidden()
+    assert not [text for text in ("10249", "77.00", "Rice") if text in page.content()]
+    ok(trade.orders.patch(2, {"Freight": "7"}))
+    expect(page.get_by_role("heading", level=1)).to_have_text("10249")
+    expect(totals).to_have_text(["", "16", "179.40"])
+
+    page.get_by_role("textbox", name="Write a comment").fill("Leave it at the door")
+    press(page, "Enter")
+    expect(page.locator(".talk-message")).to_have_count(1)
+    page.goto(trade.orders.page)
+    page.locator("tr[data-id='2'] button").first.click()
+    page.get_by_role("tab", name="Comments").click()
+    page.get_by_role("textbox", name="Write a comment").fill("Done")
+    press(page, "Enter")
+    expect(page.locator("#dialog .talk-message .talk-text")).to_have_text(["Leave it at the door", "Done"])
+    look(page, "record-comments")
 
 
 def test_a_command_runs_on_selected_rows_and_a_deleted_table_closes(cast, trade, open_table):

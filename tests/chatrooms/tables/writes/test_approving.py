@@ -1,0 +1,49 @@
+"""What an approver is given to decide with, and is told afterwards."""
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from tests.access.sales import set_rules
+from tests.support.definitions import command, given, step
+from tests.support.forms import Page
+from tests.support.tables import column, ok
+
+
+def test_a_waiting_file_is_for_its_sender_and_approver_and_not_from_a_hidden_column(cast, sheet, signed_in):
+    claims = sheet("Claims", column("Receipt", "attachment"), column("Private", "attachment"), member_access="write")
+    approver, other = cast.person("approver", joined=True), cast.person("other", joined=True)
+    claims.gate(approver_ids=[approver.id])
+    ok(set_rules(claims, columns={"Private": {"read": "false"}}))
+    receipt, private = (
+        ok(cast.owner.upload(f"{cast.url}/attachments", {"file": SimpleUploadedFile(name, name.encode())}), 201)["id"]
+        for name in ("receipt", "private")
+    )
+    run_id = claims.write({"Receipt": [receipt], "Private": [private]}).json()["run_id"]
+    run, browser = f"/rooms/{cast.room.id}/runs/{run_id}", signed_in(approver)
+
+    for page in (run, f"{run}/card"):
+        links = Page(browser.get(page).text, page).links
+        assert [link for link in links if "/files/" in link] == [f"{run}/files/{receipt}"]
+    assert browser.get(f"{run}/files/{receipt}").getvalue() == b"receipt"
+    assert browser.get(f"{run}/files/{private}").status_code == 404
+    assert signed_in(cast.owner).get(f"{run}/files/{private}").getvalue() == b"private"
+    assert signed_in(other).get(f"{run}/files/{receipt}").status_code == 404
+    ok(approver.post(f"{cast.url}/runs/{run_id}/reject", {}))
+    assert browser.get(f"{run}/files/{receipt}").status_code == 404
+
+
+def test_a_run_that_fails_once_approved_says_so_and_why(cast, sheet, signed_in):
+    loans = sheet("Loans", column("Days", "integer"))
+    loans.add({"Days": 1})
+    loan = given("loan", "link", table="Loans", where="$row.Days < 9", description="Only a short loan.")
+    request = command(step("update", table="Loans", row="$input.loan", values={"Days": "9"}), inputs=[loan])
+    saved = ok(cast.owner.post(f"{cast.url}/commands", request), 201)
+    loans.gate(approver_ids=[cast.owner.id])
+    browser = signed_in(cast.owner)
+    asked = [cast.member.post(f"{cast.url}/commands/{saved['id']}/execute", {"inputs": {"loan": 1}}) for _ in range(2)]
+
+    for each in asked:
+        page = browser.post(f"/rooms/{cast.room.id}/runs/{each.json()['run_id']}/approve", follow=True).text
+
+    assert "You approved it, but it failed." in page
+    assert "that this command accepts. Only a short loan." in page
+    assert f'href="/rooms/{cast.room.id}"' in browser.get("/inbox").text
