@@ -45,7 +45,7 @@ class Kind:
     remove: Callable[[datetime], Iterator[object]]
     """Removes what is older than the moment, and yields after each short transaction."""
     usage: Callable[[UUID], Usage]
-    """Of one room."""
+    """Measures how much one room holds."""
     serves_undo: bool = False
 
     def days_kept(self, chosen: Mapping[str, int | None]) -> int | None:

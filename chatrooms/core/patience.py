@@ -36,7 +36,7 @@ def has_stepped_aside() -> bool:
 
 
 def will_be_repeated() -> bool:
-    """Then this attempt's refusal is not the request's outcome."""
+    """If so, this attempt's refusal is not the request's outcome."""
     return bool((current := attempt.get()) and has_stepped_aside() and not current.is_last)
 
 

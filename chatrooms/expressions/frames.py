@@ -33,7 +33,7 @@ class Frame:
 
     @property
     def joins(self) -> dict[str, str]:
-        """Each one's clause by its alias, in order."""
+        """The clause of each join, by its alias, in order."""
         return {alias: str(clause) for alias, clause in self._joins.items()}
 
     def holding(self, records: str) -> "Frame":

@@ -31,7 +31,7 @@ LIFETIME = timedelta(days=7)
 
 
 def open_invitations(actor: User) -> QuerySet[Invitation]:
-    """Those that nobody has used, expired or not."""
+    """The invitations that nobody has used, including expired ones."""
     return Invitation.objects.filter(company=people.managed_company(actor, actor.company_id), used_at=None)
 
 

@@ -86,7 +86,7 @@ def hold_for_message(access: RoomAccess, file_ids: Collection[UUID]) -> dict[UUI
 
 
 def release_from_message(file_ids: Collection[str]) -> None:
-    """Those that no record or other message has leave the disk."""
+    """Deletes the files that no record or other message refers to."""
     files = Attachment.objects.filter(id__in=file_ids)
     files.filter(message_count__gt=0).update(message_count=F("message_count") - 1)
     transaction.on_commit(lambda: _discard(files), robust=True)

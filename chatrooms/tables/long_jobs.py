@@ -38,7 +38,7 @@ _STOPPED = Wording(gettext_noop("A manager stopped this before it finished. Noth
 
 @dataclass(frozen=True)
 class LongJob:
-    """As one person may know it."""
+    """A long job, with only the details that one person may know."""
 
     id: str
     kind: str

@@ -48,7 +48,7 @@ def unread_count(access: RoomAccess) -> int:
 
 
 def unseen_among(access: RoomAccess, messages: Sequence[Message], *, by_mark: bool) -> list[UUID]:
-    """Those for which `mark_seen` has something to do."""
+    """The messages for which `mark_seen` has something to do."""
     if access.read_only or not messages:
         return []
     mentioning = [message.id for message in messages if str(access.user_id) in message.mentions.values()]

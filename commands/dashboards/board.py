@@ -48,13 +48,13 @@ class SeenTile:
     width: str
     title: str = ""
     query: Mapping[str, Any] | None = None
-    """As it is stored. It goes through `without_quotes` before it is shown."""
+    """The stored query. It must go through `without_quotes` before it is shown."""
     chart: str = "auto"
     view: SavedView | None = None
     command_id: str = ""
     description: str = ""
     source_name: str = ""
-    """Of its view or command."""
+    """The name of the tile's view or command."""
     is_barred: bool = False
     """Its command is one that this person may edit, but not run."""
 
@@ -158,7 +158,7 @@ class Board:
 
     @property
     def tables(self) -> list[SnapshotTable]:
-        """Those that a new tile could summarize."""
+        """The tables that a new tile could summarize."""
         return sorted(map(self.reader.snapshot.table, self._readable_ids), key=lambda table: table.name)
 
     @property

@@ -125,7 +125,7 @@ def _nearest(text: str, candidates: list[Candidate]) -> list[Candidate]:
 
 
 def find_people(access: RoomAccess, text: str) -> tuple[list[Candidate], Callable[[], list[Candidate]]]:
-    """Those who match best, and a way to get the nearest others."""
+    """The people who match best, and a function that gives the nearest others."""
     users = User.objects.filter(company=access.company_id, is_active=True).order_by("display_name", "username")
 
     def listed(test: Q, most: int = CANDIDATES) -> list[Candidate]:

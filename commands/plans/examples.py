@@ -34,7 +34,7 @@ def failing_before(work: Work) -> Failures:
 
 
 def _failing(access: RoomAccess) -> Failures:
-    """Of the commands that the caller may dry-run."""
+    """The failing examples of the commands that the caller may dry-run."""
     failures, snapshot = {}, room_snapshot(access)
     for revision in current_revisions().filter(command__in=visible_commands(access)).order_by("name"):
         if not manages_all(access, snapshot, revision.command.table_ids):

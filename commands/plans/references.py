@@ -76,7 +76,7 @@ class Directory:
 
     @cached_property
     def references(self) -> dict[str, str]:
-        """By id."""
+        """Maps each id to its reference."""
         kinds = (kind for kind in _KINDS if kind != "api_tool" or self.access.is_manager)
         known = self._earlier.references if self._earlier else {}
         return known | {id_: text for kind in kinds for id_, text in self._of_kind(kind)}

@@ -19,7 +19,7 @@ class Offer:
     card: Card
     picks: list[Pick]
     inputs: Json | None
-    """In place of those that the model gave."""
+    """Inputs that replace those that the model gave."""
 
 
 class Action(Protocol):

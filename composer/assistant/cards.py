@@ -23,7 +23,7 @@ def action_of(access: RoomAccess, card: Card, choices: Choices) -> Action:
 
 
 def show_card(access: RoomAccess, card: Card, choices: Choices) -> ShownCard | None:
-    """As it would go now, with the person's present rights."""
+    """The card as it would run now, with the person's present rights."""
     if card.action not in _ACTIONS:
         return None
     shown = ShownCard(approval_id=card.approval_id, kind=card.kind, action=card.action, title=card.title)

@@ -36,7 +36,7 @@ from composer.turns.starting import start_turn
 
 
 def waiting_card(thread: Transcript) -> dict[str, Any]:
-    """As it would go now."""
+    """The waiting card, as it would run now."""
     approval_id = thread.checkpoint.approval_id
     choices_url = room_url("composer:choices", thread.access, client_id=thread.client_id, approval_id=approval_id)
     if save := thread.checkpoint.pending:

@@ -32,7 +32,7 @@ class CardChoices(Shape):
     inputs: Json | None = None
     """The form as the person corrected it."""
     fingerprint: str | None = None
-    """Of the card as a turn or a revision last gave it."""
+    """The fingerprint that a turn or a revision last gave for the card."""
     asked_again: Json | None = None
 
 

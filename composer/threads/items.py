@@ -69,7 +69,7 @@ class Failure(Shape):
     outcome: str
     """`failed`, `turn_lost`, `turn_cancelled` or `internal_error`."""
     code: str = ""
-    """Of a model's failure that the user can act on."""
+    """Set when the model failed in a way that the user can act on."""
     of_decision: bool = False
     """Whether the turn answered a card, and had no message."""
 

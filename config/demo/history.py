@@ -68,7 +68,7 @@ _OPEN_ORDERS = 7
 @dataclass(frozen=True)
 class Year:
     records: dict[str, list[Object]]
-    """By table. Links are ids, which count from 1 in an empty table."""
+    """The records of each table. Links are ids, which count from 1 in an empty table."""
     oldest_open_order: int
 
 

@@ -35,7 +35,7 @@ class Heading:
 @dataclass(frozen=True)
 class Cell:
     value: Any
-    """As in a record."""
+    """The value, in the form that a record gives it."""
     text: str
 
     @property

@@ -21,7 +21,7 @@ MOST_ROWS = 500
 class Grid:
     html: SafeString
     note: str = ""
-    """What it leaves out."""
+    """Says what the grid leaves out."""
 
 
 def table(figures: Figures) -> Grid:

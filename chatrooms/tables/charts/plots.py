@@ -24,7 +24,7 @@ class Plot:
     data: str
     """JSON."""
     note: str
-    """What it leaves out."""
+    """Says what the plot leaves out."""
     shares: Sequence[tuple[str, str, str]] = ()
     """A pie's legend, which a canvas would cut short: each slice's label, share and keys."""
 

@@ -62,7 +62,7 @@ def figures_of(reader: Reader, asked: Asked, compiled: CompiledQuery, result: Re
 
 
 def _column_format(snapshot: Snapshot, path: Sequence[str] | None) -> Format | None:
-    """Of the column whose id ends the path."""
+    """The format of the column whose id ends the path."""
     table, column = snapshot.columns_by_id.get(path[-1] if path else "", (None, None))
     return format_of(snapshot, snapshot.table(table.id).column(column.id)) if table and column else None
 

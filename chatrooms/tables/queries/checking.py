@@ -37,7 +37,7 @@ class TooLarge(Exception):
 class Checking:
     snapshot: Snapshot
     scope: Scope
-    """With no `$row`."""
+    """The scope before `$row` is bound."""
     report: Report = field(default_factory=Report)
     usage: Usage = field(default_factory=Usage)
     indexes: set[Wish] = field(default_factory=set)

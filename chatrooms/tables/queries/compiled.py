@@ -22,7 +22,7 @@ class ResultColumn:
     name: str
     type: types.Type
     sql: str
-    """Its value in the row `t`."""
+    """The SQL of the column's value in the row `t`."""
     is_group: bool = False
     unit: str | None = None
     """For a group made by `start_of`."""
@@ -56,7 +56,7 @@ class CompiledQuery:
     has_all_columns: bool = False
     """Whether its columns are whichever the table has."""
     usage: Usage = field(default_factory=Usage)
-    """What it names. The tables that rules bring in are found from its SQL."""
+    """The tables and columns that the query names. Those that rules bring in are found from its SQL."""
     uses_now: bool = False
     uses_today: bool = False
     indexes: set[Wish] = field(default_factory=set)

@@ -161,7 +161,7 @@ def row_sql(reader: Reader, compiled: CompiledQuery) -> str:
 
 
 def labelled_row_sql(reader: Reader, compiled: CompiledQuery) -> str:
-    """With a third line, for its labels."""
+    """Like `row_sql`, with a third line for the row's labels."""
     labels = (reference_label_sql(reader, Value(column.sql, column.type)) for column in compiled.columns)
     shown = _array_sql([f"to_json({shortened(label)})" if label else "NULL" for label in labels])
     return f"{row_sql(reader, compiled)} || chr(10) || {shown}"
@@ -182,5 +182,5 @@ def _body(statement: Statement, rows: Rows, next_cursor: str | None) -> bytes:
 
 
 def type_name(of_values: types.Type) -> str:
-    """As a formula's `value_type`."""
+    """The type's name, as a formula's `value_type` gives it."""
     return "object" if isinstance(of_values, types.ObjectType) else kind_of_result(of_values).name

@@ -81,7 +81,7 @@ class Page:
         return f"SELECT {self.statement.item} AS item, {paging.position_sql(compiled.keys)} AS key FROM ({found}) t"
 
     def cursor_after(self, rows: Rows, count: int) -> str:
-        """For what follows the first `count` of the rows that were read."""
+        """A cursor for the rows after the first `count` that were read."""
         compiled, now = self.statement.compiled, self.statement.now
         taken = 0 if compiled.limit is None else self.taken + count
         cursor = paging.make_cursor(compiled.keys, rows[count - 1][1], taken)

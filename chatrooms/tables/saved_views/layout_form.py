@@ -24,7 +24,7 @@ _MOST_LANES = 30
 class LayoutForm:
     sheet: Sheet
     chosen: Stored
-    """As a layout is stored, though it may be incomplete."""
+    """The choices so far, in the form of a stored layout. They may be incomplete."""
 
     @classmethod
     def read(cls, sheet: Sheet, given: QueryDict) -> "LayoutForm":
@@ -82,7 +82,7 @@ class LayoutForm:
 
     @property
     def state(self) -> dict[str, Any]:
-        """With every key, so that two can be merged."""
+        """The form's state. It has every key, so that two states can be merged."""
         chosen, by = self.chosen, self.by
         return {
             "kind": self.kind,

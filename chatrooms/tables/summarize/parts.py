@@ -28,7 +28,7 @@ UNITS = {
 class Function:
     label: "StrOrPromise"
     name: "StrOrPromise"
-    """Of its column in the result."""
+    """The name of the function's column in the result."""
     expression: str
     takes: Callable[[Field], bool] | None
 

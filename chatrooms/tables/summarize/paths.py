@@ -67,7 +67,7 @@ def routes_from(start: Sheet) -> Iterator[Route]:
 
 
 class Paths(dict[str, Path]):
-    """By id."""
+    """Maps the id of each path to the path."""
 
     def __init__(self, sheet: Sheet, most_routes: int = _MOST_ROUTES) -> None:
         found = (

@@ -98,7 +98,7 @@ def _totals(paths: Paths, node: Node) -> Iterator[Total]:
 
 
 def _steps(paths: Paths, node: Node) -> Iterator[tuple[str, Path]]:
-    """From the last to the first."""
+    """Yields the steps from the last to the first."""
     if not isinstance(node, Binary) or not (found := _paths_in(paths, node.right)) or not found[0].field.kind.is_number:
         return
     for before in (node.left, *node.left.children[:1]):

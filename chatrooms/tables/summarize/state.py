@@ -67,7 +67,7 @@ class Summary:
 
     @cached_property
     def names(self) -> list[str]:
-        """Of the result's columns, all different."""
+        """The names of the result's columns, which are all different."""
         names: list[str] = []
         for part in (*self.groups, *self.totals):
             # A leading hyphen would read as "descending".

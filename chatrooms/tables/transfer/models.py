@@ -64,5 +64,5 @@ class Transfer(models.Model):
 
     @property
     def paths(self) -> list[str]:
-        """Of its files in the storage."""
+        """The paths of the transfer's files in the storage."""
         return [f"transfers/{self.id}-{place}" for place in range(self.file_count)]

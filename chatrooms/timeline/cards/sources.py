@@ -44,7 +44,7 @@ class Card:
     title: str
     status: str
     facts: dict[str, Any]
-    """For its template."""
+    """The values for the card's template."""
     topic: str = ""
     """One person's cards on one topic can fold into a burst."""
 

@@ -44,7 +44,7 @@ def upload(request: HttpRequest, access: RoomAccess) -> HttpResponse:
 
 @room_page()
 def people(request: HttpRequest, access: RoomAccess) -> HttpResponse:
-    """Those whom `@` could mean, and whether each could read the comment."""
+    """Offers the people whom `@` could mean, and says whether each could read the comment."""
     if record := record_in(request.GET):
         require_record(Reader(access), record)
     found = suggest_people(access, request.GET.get("q", "")[:_LONGEST_NAME])

@@ -38,7 +38,7 @@ class Opened:
     version: UUID
     """The room's schema version when the endpoint was read."""
     access: RoomAccess | None
-    """Its publisher's, if they can still enter the room."""
+    """The publisher's access, or None if they can no longer enter the room."""
 
     def ready(self) -> tuple[RoomAccess, Runnable]:
         """Refuses unless the endpoint is live."""

@@ -57,7 +57,7 @@ def _run(latest: RoomAccess, opened: Opened, key: str | None, inputs: Inputs) ->
 
 
 def earlier_receipt(endpoint: Endpoint, key: str) -> RunReceipt | None:
-    """Of the run that this key has, unless it failed."""
+    """The receipt of the run that has this key, unless that run failed."""
     earlier = _earlier(endpoint, key)
     return _repeat(endpoint, earlier[0]) if earlier and earlier[1] != RunStatus.FAILED else None
 

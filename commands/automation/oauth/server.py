@@ -51,7 +51,7 @@ class CodeGrant(AuthorizationCodeGrant):
 
     room_id: UUID
     allowed_scopes: list[str]
-    """Those that the person left ticked."""
+    """The scopes that the person left ticked."""
 
     def validate_authorization_request_payload(self, redirect_uri: str) -> None:
         super().validate_authorization_request_payload(redirect_uri)

@@ -13,7 +13,7 @@ _OWN_REQUEST = ("url", "method", "headers")
 
 
 def tool_names(access: RoomAccess) -> dict[str, str]:
-    """By id. Only managers may name an API tool."""
+    """Maps ids to names. Only managers may name an API tool."""
     tools = api_tools_of(access).values_list("id", "name") if access.is_manager else ()
     return {str(tool_id): name for tool_id, name in tools}
 

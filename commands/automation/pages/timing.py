@@ -54,7 +54,7 @@ class TimingForm(forms.Form):
 
 
 def _rhythm_of(cron: str) -> tuple[str, dict[str, str]]:
-    """With the weekday, day and time that it has."""
+    """The name of the rhythm, with its weekday, day and time."""
     holes = {name: rf"(?P<{name}>\d\d?)" for name in ("minute", "hour", "day")} | {"weekday": "(?P<weekday>[0-6])"}
     for rhythm, (shape, _name, _sentence) in RHYTHMS.items():
         if match := re.fullmatch(shape.replace("*", r"\*").format(**holes), cron):

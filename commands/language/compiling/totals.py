@@ -26,7 +26,7 @@ def variables_in(pieces: Iterable[str]) -> set[str]:
 class Totals:
     place: Location
     position: int
-    """Of its statement among the function's."""
+    """The position of its statement among the function's statements."""
     frame: Frame
     fixed: set[str]
     """The variables that will hold, when a total is read, what they hold at the step."""

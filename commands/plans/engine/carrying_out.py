@@ -35,7 +35,7 @@ def prepare(work: Work, draft: Draft) -> None:
 
 
 def carry_out(work: Work, draft: Draft, more: Iterable[Step] = ()) -> Comparison:
-    """What is wrong is left in `work.problems`."""
+    """Any problems are left in `work.problems`."""
     steps = [*steps_of(work, draft), *more, *write_steps(work, draft)]
     comparison = Comparison(work)
     work.take(steps)

@@ -81,7 +81,7 @@ class Draft:
     title: str = ""
     entries: list[Entry] = field(default_factory=list)
     records: dict[Entry, list[Object]] = field(default_factory=dict)
-    """By table."""
+    """The records of each table's entry."""
     run: list[Any] = field(default_factory=list)
     is_file: bool = False
     """It describes whole tables, in their columns' order, and things that some room has already accepted."""

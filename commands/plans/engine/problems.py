@@ -55,7 +55,7 @@ class Problems:
                 self.kinds.append(refusal.kind)
 
     def drop(self, is_needless: Callable[[PlanProblem], bool]) -> None:
-        """One is always kept, since something was refused."""
+        """Keeps at least one problem, since something was refused."""
         kept = [pair for pair in zip(self.found, self.kinds, strict=True) if not is_needless(pair[0])]
         if kept:
             self.found, self.kinds = [pair[0] for pair in kept], [pair[1] for pair in kept]

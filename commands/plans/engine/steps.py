@@ -144,7 +144,7 @@ class _Planner:
         return part.merged(entry.old.value, given) if entry.old else part.defaults | part.completed(given)
 
     def _wait_for_namesakes(self, entry: Entry) -> None:
-        """They are told apart by their order."""
+        """Entries of the same name are told apart by their order."""
         siblings = self.columns[entry.table] if entry.part is COLUMNS else self.draft.of(entry.part)
         for other in siblings[: siblings.index(entry)]:
             if (other.table, other.name, other.thing_id) == (entry.table, entry.name, ""):

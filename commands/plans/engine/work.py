@@ -48,7 +48,7 @@ class Work:
         self.entries: list[Entry] = []
         self.run_ids: list[UUID] = []
         self.written: list[Change] = []
-        """What its runs did."""
+        """The changes that the plan's runs made."""
         self.rehearsal = rehearsal.get()
 
     @property

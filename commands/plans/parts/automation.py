@@ -182,7 +182,7 @@ class Schedules(_Unattended):
         return Schedule.objects.filter(chatroom=access.room_id).order_by("created_at")
 
     def _visible(self, access: RoomAccess) -> QuerySet[Schedule]:
-        """Those of someone else's private command stay private too."""
+        """The schedules of someone else's private command are private too."""
         rows = self.rows(access).filter(command__in=visible_commands(access, or_editable=True))
         return rows if access.is_manager else rows.filter(creator=access.user_id)
 

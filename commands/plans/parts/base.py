@@ -54,7 +54,7 @@ class Part:
 
     kind: ClassVar[str]
     section: ClassVar[str]
-    """Its key in a plan, or with `in_table` in a table."""
+    """The part's key in a plan or, with `in_table`, in a table."""
     in_table: ClassVar[bool] = False
     is_single: ClassVar[bool] = False
     """A table has at most one, which has the table's id and no name."""
@@ -90,7 +90,7 @@ class Part:
         return [str(id_) for id_ in rows.values_list("id", flat=True)]
 
     def read(self, access: RoomAccess, ids: Collection[str]) -> Iterable[Thing]:
-        """Those of these that exist and that the caller may see."""
+        """The things with these ids that exist and that the caller may see."""
         raise NotImplementedError
 
     def save(self, access: RoomAccess, thing_id: str | None, value: Object, table_id: str) -> object:

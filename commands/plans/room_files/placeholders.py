@@ -30,7 +30,7 @@ def fill_in(entries: list[Entry], secrets: Mapping[str, Any]) -> None:
 
 
 def missing_secrets(entries: list[Entry], directory: Directory) -> list[str]:
-    """Those that the room does not hold in the same place."""
+    """The secrets that the room does not already hold in the same place."""
     missing = []
     for entry, path in _paths(entries):
         old = directory.with_references(entry.old.value) if entry.old else {}

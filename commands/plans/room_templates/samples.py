@@ -28,7 +28,7 @@ _NOT_EDITS = {"command", "plan", "undo"}
 class Samples:
     removable: Records
     kept: int
-    """Those that someone has made their own, or that a real record links to."""
+    """How many samples someone has made their own, or a real record links to."""
 
     @property
     def count(self) -> int:

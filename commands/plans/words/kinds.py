@@ -53,7 +53,7 @@ _IN_TABLE = {"column": ".", "trigger": ": "}
 
 
 def own_name(change: Change) -> str:
-    """Without its table's."""
+    """The changed thing's name, without the name of its table."""
     if change.kind == "schedule":
         return str((change.new or change.old or {}).get("command", change.name))
     return (

@@ -36,7 +36,7 @@ class Told:
     risks: list[tuple[int, str]] = field(default_factory=list)
     """Each with its rank. The gravest has the lowest."""
     notes: list[str] = field(default_factory=list)
-    """What else follows from it."""
+    """The change's other consequences."""
     lasting: list[str] = field(default_factory=list)
     details: list[Detail] = field(default_factory=list)
 

@@ -44,7 +44,7 @@ def grand_total(view: View) -> Subtotal:
 
 
 def subtotals(view: View, records: Sequence[Record]) -> dict[str, Subtotal]:
-    """Of the whole groups that these records are in, by `group_key`."""
+    """The subtotals of the whole groups that these records are in, by `group_key`."""
     if not (view.group and records):
         return {}
     field = view.group[0]

@@ -27,7 +27,7 @@ _OPTIONS = ("label", "sheet", "encoding", "nulls", *RARE_OPTIONS, *ANSWER_LABELS
 @dataclass(frozen=True)
 class FileColumn:
     reference: str
-    """Its header, or its position as `#3`."""
+    """The column's header, or its position, such as `#3`."""
     header: str
     choice: str = ""
     """A type, `link <table>`, a column id or `skip`; empty leaves it to the importer."""
@@ -52,7 +52,7 @@ class FileForm:
 
     @property
     def name(self) -> str:
-        """Only one that was typed, so that the suggested name can follow the sheet."""
+        """The name, only if it was typed, so that the suggested name can follow the sheet."""
         name = self.given.get("name", "").strip()
         return "" if name == self.given.get("suggested_name") else name
 

@@ -65,7 +65,7 @@ class Preview:
 
     @property
     def more_keys(self) -> list[str]:
-        """Those after the first, and a place for another."""
+        """The keys after the first, and an empty place for another."""
         keys = self.form.keys
         return [*keys[1:], ""][: MAX_KEY_COLUMNS - 1] if keys else []
 

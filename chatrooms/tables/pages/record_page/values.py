@@ -55,7 +55,7 @@ def label_field(sheet: Sheet) -> Field | None:
 
 
 def title_of(sheet: Sheet, record: Record) -> str:
-    """As a link to the record reads, so a number that names it has no separators."""
+    """The same text as a link to the record shows, so a number has no separators."""
     label = label_field(sheet)
     value = record["values"].get(label.key) if label else None
     return f"#{record['id']}" if value is None else str(value)

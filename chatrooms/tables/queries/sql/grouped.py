@@ -95,7 +95,7 @@ class Grouped(Stage):
                 self.checking.report.add(place, "invalid_shape", message.format(name=other.name), hint)
 
     def _unit(self, group: Grouping) -> str | None:
-        """That of its `start_of`, which may be in a formula or in the inner query."""
+        """The unit of the group's `start_of`, which may be in a formula or in the inner query."""
         tree, source = tree_of(group.value), self.columns[group.name].column
         if source and (formula := self.checking.snapshot.columns_by_id[source[1]][1].expression):
             return period_of(tree_of(formula))

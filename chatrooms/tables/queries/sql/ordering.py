@@ -25,7 +25,7 @@ class Ordering:
     table: SnapshotTable | None
     """Where each row is one of its records."""
     scope: Scope
-    """In which `$row` is that record."""
+    """The scope in which `$row` is that record."""
     lift: Callable[[Term], Term] = lambda term: term
     """Makes a record's value readable where the result is sorted."""
 

@@ -75,7 +75,7 @@ class Deck:
         raise NotImplementedError
 
     def keys_of(self, record: Record, keys: Iterable[str]) -> Iterable[str]:
-        """Those of the lanes that the record is in."""
+        """The keys of the lanes that the record is in."""
         raise NotImplementedError
 
     def moved(self, record: Record, source: str, target: str) -> list[tuple[Field, Any]]:

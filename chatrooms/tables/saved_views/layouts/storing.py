@@ -25,7 +25,7 @@ _QUERY_KEYS = {"from", "where", "search", "order_by"}
 
 
 class Commands:
-    """Those that one person can name. They are read once, and only if asked for."""
+    """The commands that one person can name. They are read once, and only if asked for."""
 
     def __init__(self, access: RoomAccess) -> None:
         self.access = access

@@ -73,7 +73,7 @@ def find(access: RoomAccess, transfer_id: UUID, **conditions: Any) -> Transfer:
 
 
 def stop(access: RoomAccess, transfer_id: UUID) -> Transfer:
-    """One that finishes first stays finished."""
+    """A transfer that finishes before it is stopped stays finished."""
     access.require_writable()
     transfer = find(access, transfer_id)
     with transaction.atomic():

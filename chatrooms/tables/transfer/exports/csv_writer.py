@@ -16,7 +16,7 @@ class Heading(NamedTuple):
     kind: ColumnType
     """The type of the column's values."""
     scale: int | None
-    """Of decimals that have a fixed number of places, as a formula's do not."""
+    """The number of places, for a decimal column that has a fixed number. A formula has none."""
 
 
 def write_csv(file: IO[bytes], headings: Sequence[Heading], rows: Rows) -> None:

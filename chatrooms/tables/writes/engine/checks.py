@@ -59,7 +59,7 @@ class WriteChecks:
 
     @cached_property
     def context(self) -> dict[str, Any]:
-        """Its part of a run's call."""
+        """The part of a run's call that these checks supply."""
         return {"schema_version": self.snapshot.version, "written_ids": sorted(self.writes)}
 
     @property

@@ -51,7 +51,7 @@ def digest(*facts: object) -> str:
 
 
 def _history(log: RoomLog, place: Place) -> str:
-    """After a restore, the same numbers go to other runs."""
+    """Identifies the log's history, since after a restore the same numbers go to other runs."""
     return digest(log.run_ids([place.run_number, _last_passed(place)]))
 
 

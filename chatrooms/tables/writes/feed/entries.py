@@ -20,7 +20,7 @@ class Entry(NamedTuple):
 
 
 def first_entries(tables: Sequence[SnapshotTable], numbers: Sequence[int], position: int, count: int) -> list[Entry]:
-    """Of these runs, in order. Give a `position` only with one run."""
+    """The first entries of these runs, in order. Give a `position` only with one run."""
     start = from_position(numbers[0], position) if position else "true"
     logged = fetch_in_time(f"""
         SELECT number, position, table_id::text, record_id, last_id

@@ -82,7 +82,7 @@ class _PastData(Sight):
         return f"writes_change WHERE table_id = '{table.id}' AND run_number > {first:d} AND run_number > {moment}"
 
     def _physical_columns(self, table: Table) -> list[str]:
-        """Those of deleted columns too, which the table's row type still has."""
+        """Includes deleted columns, which the table's row type still has."""
         key, memo = ("physical columns", table.id), self._snapshot.memo
         if key not in memo:
             memo[key] = fetch_column(

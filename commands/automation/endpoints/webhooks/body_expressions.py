@@ -68,7 +68,7 @@ def evaluate(access: RoomAccess, snapshot: Snapshot, text: str, body: Any, items
 
 @lru_cache(maxsize=4096)
 def _outline(text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Its path if it is nothing more, and the name of every field that it reads."""
+    """The expression's path, if it is only a path, and the name of every field that it reads."""
     tree = parse(text)
     return tree.path, tuple(sorted({node.name for node in walk(tree) if isinstance(node, Field)}))
 
