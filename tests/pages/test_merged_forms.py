@@ -14,7 +14,7 @@ from tests.commands.test_secrets import SECRET, hooked, live
 from tests.pages.shop import make_products, save, sell
 from tests.support.browser import session_client
 from tests.support.editing import HTMX, OpenForm, both_open
-from tests.support.tables import column, ok
+from tests.support.tables import Sheet, column, ok
 from tests.support.writing import at_once
 
 HIDDEN = "(a saved secret, which is never shown)"
@@ -230,3 +230,16 @@ def test_a_rooms_name_is_asked_about(cast):
     first.save({"name": "Hers"})
     assert second.choose({"name": "His"}, "theirs") == ["Hers", "His"]
     assert Chatroom.objects.get(id=cast.room.id).name == "Hers"
+
+
+@pytest.mark.parametrize(
+    ("kind", "before", "after"),
+    [("decimal", "1.50", "2.50"), ("datetime", "2026-03-01T09:30", "2026-04-01T09:30"), ("text", "a\nb", "c")],
+)
+def test_a_default_that_was_left_alone_is_no_change(cast, kind, before, after):
+    sheet = Sheet(cast, "Things", [column("A", kind, default=before)])
+    first, second = both_open(cast.owner, f"/rooms/{cast.room.id}/tables/{sheet.id}/columns/{sheet.column_ids['A']}")
+    first.save({"default": after})
+    # A browser drops the line breaks in a one-line box.
+    second.save({"name": "B", "default": second.text("default").replace("\n", "")})
+    assert sheet.describe("B")["default"].startswith(after)

@@ -1,5 +1,6 @@
 """The dialog that adds or changes a column."""
 
+import re
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -255,10 +256,19 @@ def _rollup_text(sheet: Sheet, rollup: dict[str, Any] | None) -> str:
     return f"{rollup['function']}({columns.get(rollup['column'] or rollup['link'], '')})"
 
 
+def _leaves_default(form: QueryDict, posted: State, opened: State) -> bool:
+    """Reading the box back would add places to a decimal, and a browser drops a text's line breaks from it."""
+    was = opened.get("default")
+    is_comparable = isinstance(was, str) and posted["type"] == opened["type"] and "options" not in posted
+    return is_comparable and form.get("default") == re.sub(r"[\r\n]", "", str(was)) and "default" in posted
+
+
 def _changes(request: HttpRequest, sheet: Sheet, field: Field) -> dict[str, Any]:
     """Only the settings that differ, so that a rename does not need the rights that a new formula would."""
     form, current = request.POST, _state(sheet, field)
     posted, opened = _posted(sheet, form), opened_state(request) or current
+    if _leaves_default(form, posted, opened):
+        posted["default"] = opened["default"]
     wanted = merged(request, _comparable(posted), current, _parts(sheet))
     # Someone else may have given the column a type that has no use for some of this form.
     usable = {"name", "type", *COLUMN_TYPES[wanted["type"]].keys}
