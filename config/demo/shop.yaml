@@ -32,7 +32,8 @@ tables:
       - {name: Date, type: date, required: true}
       - {name: Notes, type: text}
     access:
-      read: $row.Customer.Rep = $user or in_group('Sales leads')
+      read: $row.Customer.Rep = $user or in_group('Warehouse') or in_group('Sales leads')
+      write: $row.Customer.Rep = $user or in_group('Sales leads')
 
 views:
   - name: Visit calendar
@@ -47,7 +48,7 @@ workflows:
       steps:
         - id: product
           type: transform
-          parameters: {op: trim}
+          parameters: {op: uppercase}
         - id: how_many
           type: human_input
           parameters:

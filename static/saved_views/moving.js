@@ -35,8 +35,8 @@ async function move(card, target) {
   put(there, there?.firstElementChild);
   const response = await request(`${location.pathname}/move`, { method: "POST", body, headers: { "Idempotency-Key": newKey() } });
   const run = response?.headers.get("X-Run-Id");
-  if (run) runs.push(run);
-  else {
+  if (response?.headers.has("X-Can-Undo")) runs.push(run);
+  if (!run) {
     card.ariaBusy = null;
     if (card.isConnected) put(list, next);
   }

@@ -5,9 +5,17 @@ import { toast } from "./toasts.js";
 
 const { csrf, offline, failed } = document.body.dataset;
 
+let offlineToast;
+
+function showOffline() {
+  offlineToast?.remove();
+  offlineToast = toast(offline, "error");
+}
+
 /** fetch() as htmx would send it. A failure is shown to the person, or given to `refused`, and the result is then null. */
 export async function request(url, { source, headers, refused, ...options } = {}) {
-  const fail = (message) => (refused ? refused({ message }) : toast(message, "error"));
+  const fail = (message) => (refused ? refused({ message }) : message === offline ? showOffline() : toast(message, "error"));
+  if (options.method === "POST") offlineToast?.remove();
   let response;
   try {
     response = await fetch(url, { ...options, headers: { "X-CSRFToken": csrf, "HX-Request": "true", ...headers } });
@@ -63,7 +71,9 @@ document.addEventListener("htmx:afterRequest", async ({ detail: { xhr, elt } }) 
   htmx.trigger(elt, elt.matches("form") ? "submit" : "click");
 });
 
-document.addEventListener("htmx:sendError", () => toast(offline, "error"));
+document.addEventListener("htmx:sendError", showOffline);
+// It would otherwise stand beside the answer to the next try.
+document.addEventListener("htmx:beforeSend", ({ detail }) => detail.requestConfig.verb === "post" && offlineToast?.remove());
 
 // htmx counts a response as a failure only if it also logs it to the console, which a refusal does not deserve.
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {

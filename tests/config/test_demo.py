@@ -69,7 +69,7 @@ def test_each_person_finds_their_part_of_the_shop_with_no_model(cast, server, wo
     assert ok(manager.post(f"{cast.url}/runs/{waiting.id}/approve"))["status"] == "succeeded"
     assert total(manager, "Orders", "count($rows)") == counts[0] + 1
 
-    run = Chat(warehouse, server).post(prompt="TEA-PUE", workflow="Book in a delivery", chatroomId=str(cast.room.id))
+    run = Chat(warehouse, server).post(prompt="tea-pue", workflow="Book in a delivery", chatroomId=str(cast.room.id))
     run.answer(userInput="20")
     assert run.output == "The stock is now 26."
 

@@ -137,6 +137,7 @@ def test_a_run_whose_answer_was_lost_is_not_run_again_with_a_corrected_value(cas
     run.click()
 
     expect(page.get_by_text("Your earlier run went through.")).to_be_visible()
+    assert page.get_by_text("The server could not be reached").count() == 0
     look(page, "earlier-run")
     assert products.values("Stock") == [30, 17]
     page.get_by_role("button", name="Undo").click()

@@ -15,7 +15,9 @@ from chatrooms.tables.saved_views.cards.deck import Deck
 from chatrooms.tables.saved_views.cards.waiting import move_key, waiting_ids
 from chatrooms.tables.saved_views.layouts import hooks
 from chatrooms.tables.writes.edits.records import Written, update_record
+from chatrooms.tables.writes.permissions import find_run
 from chatrooms.tables.writes.schemas import RunResult
+from chatrooms.tables.writes.undo.undoing import can_undo
 
 _ATTEMPTS = 10
 
@@ -34,7 +36,9 @@ def move_card(request: HttpRequest, deck: Deck, record_id: int, place: str, sour
         values, key = deck.moved(record, source, target), move_key(table_id, record_id)
         if command_id:
             ran = hooks.run_move(request, access, hooks.CommandMove(command_id, table_id, record_id, values, key))
-            return ran if isinstance(ran, HttpResponse) else _answer(ran, _("Ran {0}").format(names[command_id]))
+            if isinstance(ran, HttpResponse):
+                return ran
+            return _answer(deck, ran, _("Ran {0}").format(names[command_id]))
         cells, version = {field.id: value for field, value in values}, record["version"]
         try:
             written = update_record(
@@ -45,7 +49,7 @@ def move_card(request: HttpRequest, deck: Deck, record_id: int, place: str, sour
             if refusal.kind != STALE_VERSION:
                 raise
         else:
-            return _answer(written, _("Moved"))
+            return _answer(deck, written, _("Moved"))
     raise busy()
 
 
@@ -56,10 +60,14 @@ def _still_at(deck: Deck, record_id: int, place: str) -> Record:
     return record
 
 
-def _answer(run: Written | RunResult, message: str) -> HttpResponse:
+def _answer(deck: Deck, run: Written | RunResult, message: str) -> HttpResponse:
     if run.status != "succeeded":
         return done(_("Sent for approval. The card moves once it is approved."), event=CHANGED)
     response = done(message, event=CHANGED)
     if run.run_id:
         response["X-Run-Id"] = str(run.run_id)
+        # A command may change what its runner could not change back.
+        access = deck.sheet.access
+        if can_undo(access, deck.sheet.snapshot, find_run(access, run.run_id)):
+            response["X-Can-Undo"] = "true"
     return response

@@ -105,7 +105,7 @@ def test_a_move_is_an_edit_under_the_rules_and_approvals(cast, tasks):
     assert "moved meanwhile" in board.move(cast.member, tasks.paint, "Doing", "Done").json()["message"]
     assert "must be one of" in board.move(cast.member, tasks.paint, "To do", "Gone").json()["message"]
     assert sheet.values("Status") == ["To do", "Doing", "To do"]
-    assert "X-Run-Id" in board.move(cast.member, tasks.paint, "To do", "Doing")
+    assert "X-Can-Undo" in board.move(cast.member, tasks.paint, "To do", "Doing")
 
     sheet.gate(approver_ids=[cast.owner.id])
     assert "Sent for approval" in board.move(cast.member, tasks.paint, "Doing", "Done")["HX-Trigger"]
@@ -125,7 +125,9 @@ def test_a_move_runs_the_command_that_the_view_names_and_never_falls_back_to_an_
     assert board.move(cast.member, tasks.paint, "To do", "Doing").status_code == 403
     assert board.move(cast.owner, tasks.plan, "Doing", "To do").status_code == 403
     assert "Ran Set" in board.move(cast.owner, tasks.paint, "To do", "Doing")["HX-Trigger"]
-    assert board.move(cast.member, tasks.plan, "Doing", "Done").status_code == 204
+    ok(cast.owner.patch(tasks.sheet.url, {"member_access": "read"}))
+    moved = board.move(cast.member, tasks.plan, "Doing", "Done")
+    assert "X-Run-Id" in moved and "X-Can-Undo" not in moved
     ok(cast.owner.delete(f"{cast.url}/commands/{finish['id']}"), 204)
     assert board.move(cast.owner, tasks.paint, "Doing", "Done").status_code == 403
     assert tasks.sheet.values("Status") == ["Doing", "Done", "To do"]
