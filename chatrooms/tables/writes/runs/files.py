@@ -16,7 +16,7 @@ from chatrooms.tables.writes.schemas import RunOut
 
 def files_to_approve(access: RoomAccess, run: RunOut) -> dict[str, str]:
     """Names by id, from the effects as this person sees them. An approver gets all, and the sender their uploads."""
-    snapshot, names = room_snapshot(access), {}
+    snapshot, names = room_snapshot(access), dict[str, str]()
     for effect in run.effects if run.can_decide or run.can_withdraw else ():
         if effect.after and effect.table_id in snapshot.table_ids:
             table = snapshot.table(effect.table_id)
