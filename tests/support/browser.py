@@ -59,7 +59,10 @@ class Console:
         context.on("response", self.note_response)
 
     def note_message(self, message):
-        if message.type == "error":
+        if message.text.startswith("htmx:sendAbort"):
+            # A page drops a request that a newer one outdates, and htmx logs that as two errors.
+            self.logged.remove((message.text.replace("sendAbort", "afterRequest"), message.location["url"]))
+        elif message.type == "error":
             self.logged.append((message.text, message.location["url"]))
 
     def note_response(self, response):

@@ -157,7 +157,7 @@ def _dialog(request: HttpRequest, sheet: Sheet, saved: TriggerOut | None, drafts
         "events": EVENTS,
         "dates": _date_choices(columns, saved),
         "days": abs(saved.date.days_before) if saved and saved.date else 1,
-        "user_columns": {text: field.name for field, text in columns if field.shows == "user"},
+        "user_columns": {text: field.name for field, text in columns if field.kind.holds_user},
         "text_columns": {text: field.name for field, text in columns if field.kind.free_text},
         "mail_is_on": mail_is_on(),
     }

@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 
 from chatrooms.jobs.outbox import attempts, claims
 from chatrooms.tables.writes.models import Run
-from commands.automation.triggers.triggers import handler_name
 from tests.commands.automation.shop import invoke, ok
 from tests.support.browser import look
 from tests.support.program import wait_for
@@ -102,10 +101,11 @@ def test_a_manager_lists_cancels_and_retries(cast, logging, no_worker, _worker):
 
 def test_cancelling_stops_a_claimed_batch_and_keeps_what_was_done(cast, logging, no_worker):
     imported = import_items(logging, 2)
-    started, waiting = claims.claim(cast.room.id, claims.Lane(handler_name("invoke_command")), 2)
-    outcomes = attempts._attempt_first_few([started])
+    (lane,) = claims.due_lanes(cast.room.id)
+    started, waiting = claims.claim(cast.room.id, lane, 2)
+    outcomes = [attempts._attempt_unless_cancelled(started)]
     ok(cast.owner.post(f"{logging.url}/deliveries/cancel"))
-    attempts.settle(outcomes + attempts._attempt_first_few([waiting]))
+    attempts.settle([*outcomes, attempts._attempt_unless_cancelled(waiting)])
     assert statuses(logging, imported) == {"delivered": 1, "cancelled": 1}
     assert len(logging.rows(logging.log)) == 1
 

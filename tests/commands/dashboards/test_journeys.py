@@ -186,7 +186,7 @@ def test_northwinds_sales_dashboard_is_built_by_clicking(cast, shared_data, visi
     phone = visit(cast.member, page.url, language="zh-hant", narrow=True, dark=True)
     expect(phone.locator("#dashboard[data-live]")).to_be_attached()
     tile("Add a line").get_by_role("button").first.click()
-    for name, text in (("order", "Vins et"), ("product", "Chai")):
+    for name, text in (("order", "10248"), ("product", "Chai")):
         page.locator("#dialog").get_by_role("combobox", name=name).fill(text)
         page.locator("#dialog").get_by_role("option", name=text).first.click()
     page.locator("#dialog").get_by_label("quantity").fill("100")

@@ -103,8 +103,9 @@ def test_links_never_point_at_other_records_of_the_same_id(archive, target):
     assert "人員.Team" in refused(send(target, archive), 409, "cannot_load_records")["message"]
     target.owner.delete(f"{teams.url}/records/{own}")
     ok(send(target, archive))
-    labels = [item["labels"]["Team"] for item in ok(sheet_in(target, "人員").list(labels=True))["items"]]
-    assert labels == ["T-3", "T-1"]
+    numbers = {team["id"]: team["values"]["No"] for team in ok(teams.list())["items"]}
+    people = ok(sheet_in(target, "人員").list())["items"]
+    assert [numbers[person["values"]["Team"]] for person in people] == ["T-3", "T-1"]
 
 
 def test_an_archive_packed_again_inside_a_folder_is_read(archive, target):
