@@ -65,8 +65,9 @@ class OpenPage:
         return self.address
 
     def show(self, text):
-        if found := _MARKED.findall(text):
-            self.shown.append((time.time(), int("".join(max(found)))))
+        """Every page has its newest write first."""
+        if found := _MARKED.search(text):
+            self.shown.append((time.time(), int("".join(found.groups()))))
 
     def lags(self, writes):
         """For each `(number, time)`, the seconds until the page showed that write or a later one."""
