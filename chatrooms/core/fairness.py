@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
+from threading import Event
 from typing import TypeVar
 from uuid import UUID
 from weakref import WeakValueDictionary
@@ -137,6 +138,35 @@ def _is_there(obstacle: str) -> bool:
     with connection.cursor() as cursor:
         cursor.execute(obstacle)
         return bool(cursor.fetchone()[0])
+
+
+class Foreground:
+    """The requests that are on threads now. Python runs one thread at a time, so background work gives way to them."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._is_empty = Event()
+        self._is_empty.set()
+
+    def __enter__(self) -> None:
+        self._count += 1
+        self._is_empty.clear()
+
+    def __exit__(self, *_exception: object) -> None:
+        self._count -= 1
+        if not self._count:
+            self._is_empty.set()
+
+    def give_way(self, most_seconds: float) -> float:
+        """Blocks this thread while there are any, and gives the seconds that it waited."""
+        started = time.monotonic()
+        # Lets the event loop take in a request that has just come.
+        time.sleep(0)
+        self._is_empty.wait(most_seconds)
+        return time.monotonic() - started
+
+
+foreground = Foreground()
 
 
 def _half_of_the_threads() -> int:

@@ -17,7 +17,7 @@ from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 from chatrooms.core import patience
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.exceptions import full_disk
-from chatrooms.core.fairness import past_obstacles, request_threads
+from chatrooms.core.fairness import foreground, past_obstacles, request_threads
 from chatrooms.core.logs import logged_as
 from chatrooms.core.storage.database import run_on
 from chatrooms.core.storage.disk import is_disk_full
@@ -124,7 +124,8 @@ class HttpApplication(ASGIHandler):
             current = patience.attempt.get()
             fresh = self._afresh(request) if current and current.is_repeat else request
             async with route.place_for(fresh):
-                return await run_on(request_threads, self._respond, route, fresh)
+                with foreground:
+                    return await run_on(request_threads, self._respond, route, fresh)
 
         try:
             return await (past_obstacles(attempt) if _can_be_repeated(route, request) else attempt())

@@ -1,6 +1,6 @@
 """Everyone who has one page open is brought up to date in the same round, so that they can share its work.
 
-A round takes none of the places of people's own requests, and the next waits in proportion to what it cost.
+A round gives way to requests and takes none of their places, and the next waits in proportion to what it cost.
 """
 
 import asyncio
@@ -17,7 +17,7 @@ from django.utils import timezone, translation
 
 from chatrooms.core import patience
 from chatrooms.core.errors import Refusal
-from chatrooms.core.fairness import past_obstacles, room_rounds
+from chatrooms.core.fairness import foreground, past_obstacles, room_rounds
 from chatrooms.core.permissions import RoomAccess, grounds_of_access
 from chatrooms.core.storage.database import in_database
 from chatrooms.jobs.loops import per_loop
@@ -34,8 +34,9 @@ _SLOW_SECONDS = 0.2
 """Of waiting for the database."""
 _RESTS = 2
 """A page rests this many times as long as its round took."""
-_RESTS_FOR_COMPUTING = 3
-"""A round's place stays taken this many times as long as it kept Python from other work."""
+_WAITS = 3
+_FIRST_WAIT_SECONDS = 0.03
+"""A round waits for requests this long, and so many times as long as it has computed, so it is never starved."""
 
 
 class Sighting(NamedTuple):
@@ -91,14 +92,14 @@ class _Audience:
         """Gives the time at which the next may begin."""
         watchers, started = list(self.waiting), time.monotonic()
         pause = PAUSE_SECONDS if sum(each.begin() for each in watchers) else _SHORTEST_PAUSE_SECONDS
-        outcomes, computed = await in_database(_look_at_all, self.room_id, watchers)
+        outcomes, computed, waited = await in_database(_look_at_all, self.room_id, watchers)
         ended = time.monotonic()
-        self.is_slow = ended - started - computed > _SLOW_SECONDS
+        cost = ended - started - waited
+        self.is_slow = cost - computed > _SLOW_SECONDS
         for watcher, outcome in outcomes.items():
             if (answer := self.waiting.pop(watcher, None)) and not answer.done():
                 answer.set_result(outcome)
-        await asyncio.sleep(computed * _RESTS_FOR_COMPUTING)
-        return ended + max(pause, (ended - started) * _RESTS)
+        return ended + max(pause, cost * _RESTS)
 
 
 _audiences = per_loop(dict[Hashable, _Audience])
@@ -127,12 +128,12 @@ async def in_next_round(page: Hashable, watcher: Watcher) -> Sighting:
     return sighting
 
 
-def _look_at_all(room_id: UUID, watchers: Sequence[Watcher]) -> tuple[dict[Watcher, _Outcome], float]:
-    """Also gives the seconds of computing that it took."""
-    started = time.thread_time()
+def _look_at_all(room_id: UUID, watchers: Sequence[Watcher]) -> tuple[dict[Watcher, _Outcome], float, float]:
+    """Also gives the seconds that it computed, and that it gave way to requests."""
+    started, waited = time.thread_time(), foreground.give_way(_FIRST_WAIT_SECONDS)
     readers = _tried(lambda: _readers(room_id, watchers))
     if not isinstance(readers, dict):
-        return dict.fromkeys(watchers, readers), 0
+        return dict.fromkeys(watchers, readers), 0, waited
     outcomes: dict[Watcher, _Outcome] = {}
     found: dict[Hashable, Any] = {}
     blocked: dict[Hashable, _Blocked] = {}
@@ -140,15 +141,14 @@ def _look_at_all(room_id: UUID, watchers: Sequence[Watcher]) -> tuple[dict[Watch
         if not isinstance(reader, Reader):
             outcomes[watcher] = reader
             continue
+        waited += foreground.give_way(_FIRST_WAIT_SECONDS + (time.thread_time() - started) * _WAITS - waited)
         look = alike.Look(
             reader.access, reader.snapshot, reader.conditions.truths, watcher.language, found, watcher.own
         )
         outcome = outcomes[watcher] = blocked.get(look.outlook) or _tried(partial(_look, watcher, look))
         if isinstance(outcome, _Blocked):
             blocked[look.outlook] = outcome
-        # Python would make a request's thread wait 5 ms for each of its turns.
-        time.sleep(0)
-    return outcomes, time.thread_time() - started
+    return outcomes, time.thread_time() - started, waited
 
 
 def _tried(work: Callable[[], _T]) -> _T | _Blocked | Exception:

@@ -76,8 +76,8 @@ class CardsSocket(DigestSocket):
             message = {"version": told[0], "cards": told[1], "address": address, "drawn": drawn}
             return Sighting(told, table_ids, json.dumps_text(message))
         # The page is told why it cannot be drawn when it asks for its cards.
-        message = json.dumps_text({"version": None, "cards": None})
-        return Sighting((), self.table_ids, None if self.told == () else message)
+        nothing = json.dumps_text({"version": None, "cards": None})
+        return Sighting((), self.table_ids, None if self.told == () else nothing)
 
 
 websocket_urlpatterns = [path("ws/rooms/<uuid:chatroom_id>/views/<uuid:view_id>", CardsSocket.as_asgi())]
