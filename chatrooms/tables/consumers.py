@@ -10,7 +10,6 @@ from chatrooms.tables.live.rounds import Sighting
 from chatrooms.tables.live.sockets import WatchingSocket
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.pages.grid.watching import Window, look_at, source_tables
-from chatrooms.tables.reads.alike import shared
 
 
 class GridSocket(WatchingSocket):
@@ -33,8 +32,8 @@ class GridSocket(WatchingSocket):
 
     def look(self) -> Sighting:
         window, told, was_written = self.window, self.told, self.was_written
-        return shared(
-            (window.address, *window.pages, window.record, window.related_rows, told, was_written),
+        return self.shared_look(
+            (window.address, *window.pages, window.record, window.related_rows, was_written),
             lambda: look_at(self.access, self.place["table_id"], window, told, was_written=was_written),
         )
 
