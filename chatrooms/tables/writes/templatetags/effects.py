@@ -5,12 +5,25 @@ from typing import Any
 
 from django import template
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from chatrooms.core.models import Notification
 from chatrooms.core.wording import for_reader
 from chatrooms.tables.writes.comparison import compare, plain_text
 from chatrooms.tables.writes.runs.files import files_to_approve
 from chatrooms.tables.writes.schemas import Effect, Person, RunOut
+
+_RUN_TITLES = {
+    "create": gettext_lazy("Add a record to %(name)s"),
+    "update": gettext_lazy("Edit a record in %(name)s"),
+    "delete": gettext_lazy("Delete a record from %(name)s"),
+    "bulk": gettext_lazy("Add records to %(name)s"),
+    "cells": gettext_lazy("Edit cells in %(name)s"),
+    "upsert": gettext_lazy("Add or update records in %(name)s"),
+    "bulk_delete": gettext_lazy("Delete records from %(name)s"),
+    "import": gettext_lazy("Import: %(name)s"),
+    "undo": gettext_lazy("Undo: %(name)s"),
+}
 
 register = template.Library()
 
@@ -69,18 +82,7 @@ def names(people: Sequence[Person]) -> str:
 @register.simple_tag
 def run_title(kind: str, title: str) -> str:
     """What a run does, in words. `title` names its command or table."""
-    wording = {
-        "create": _("Add a record to %(name)s"),
-        "update": _("Edit a record in %(name)s"),
-        "delete": _("Delete a record from %(name)s"),
-        "bulk": _("Add records to %(name)s"),
-        "cells": _("Edit cells in %(name)s"),
-        "upsert": _("Add or update records in %(name)s"),
-        "bulk_delete": _("Delete records from %(name)s"),
-        "import": _("Import: %(name)s"),
-        "undo": _("Undo: %(name)s"),
-    }
-    return wording.get(kind, "%(name)s") % {"name": title}
+    return _RUN_TITLES.get(kind, "%(name)s") % {"name": title}
 
 
 @register.simple_tag
