@@ -1,9 +1,10 @@
 """Loads an archive's records and attachments into the tables that have none."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from io import BufferedReader
 from typing import IO, Any
 
 from django.core.files.storage import default_storage
@@ -72,6 +73,8 @@ class RecordLoader:
         entries = {each.table: (number, each) for number, each in enumerate(self.archive.contents.tables, start=1)}
         if unknown := names - {table.name for table in draft.of(TABLES) if not table.remove}:
             raise _mismatch(min(unknown))
+        for name in sorted(names):
+            self._check_count(*entries[name])
         self.loaded = [snapshot.get_table(name) for name in sorted(names)]
         stand_in((table.id for table in self.loaded), with_referrers=True)
         self._offsets = {table.id: last_record_id(table) for table in self.loaded}
@@ -89,6 +92,11 @@ class RecordLoader:
         """Storage does not roll back."""
         for path in self._stored_paths:
             default_storage.delete(path)
+
+    def _check_count(self, number: int, entry: TableRecords) -> None:
+        """The limit was checked on what the archive says that it holds. Counting is far quicker than loading."""
+        with open_member(self.archive.zip, self.archive.folder + records_path(number)) as member:
+            deque(_record_lines(BufferedReader(member), entry), maxlen=0)  # type: ignore[type-var]
 
     def _load(
         self, access: RoomAccess, table: SnapshotTable, column_ids: list[str], number: int, entry: TableRecords
