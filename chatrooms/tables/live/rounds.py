@@ -30,10 +30,10 @@ _T = TypeVar("_T")
 PAUSE_SECONDS = 0.5
 """After a round that followed a write. A burst of writes is one message."""
 _SHORTEST_PAUSE_SECONDS = 0.1
-_SLOW_SECONDS = 0.2
-"""Of waiting for the database."""
+_SLOW_LOOK_SECONDS = 0.2
+_SLOW_ROUND_SECONDS = 1
 _RESTS = 2
-"""A page rests this many times as long as its round took."""
+"""A page rests this many times as long as its slowest look took."""
 _WAITS = 3
 _FIRST_WAIT_SECONDS = 0.03
 """A round waits for requests this long, and so many times as long as it has computed, so it is never starved."""
@@ -83,23 +83,24 @@ class _Audience:
         try:
             while self.waiting:
                 async with room_rounds(self.room_id, is_slow=self.is_slow):
-                    next_at = await self._round()
-                await asyncio.sleep(next_at - time.monotonic())
+                    rest = await self._round()
+                await asyncio.sleep(rest)
         finally:
             del _audiences()[page]
 
     async def _round(self) -> float:
-        """Gives the time at which the next may begin."""
-        watchers, started = list(self.waiting), time.monotonic()
+        """Gives the seconds to rest after it."""
+        watchers, loop = list(self.waiting), asyncio.get_running_loop()
         pause = PAUSE_SECONDS if sum(each.begin() for each in watchers) else _SHORTEST_PAUSE_SECONDS
-        outcomes, computed, waited = await in_database(_look_at_all, self.room_id, watchers)
-        ended = time.monotonic()
-        cost = ended - started - waited
-        self.is_slow = cost - computed > _SLOW_SECONDS
-        for watcher, outcome in outcomes.items():
-            if (answer := self.waiting.pop(watcher, None)) and not answer.done():
-                answer.set_result(outcome)
-        return ended + max(pause, cost * _RESTS)
+        costs = await in_database(
+            _look_at_all, self.room_id, watchers, partial(loop.call_soon_threadsafe, self._answer)
+        )
+        self.is_slow = max(costs) > _SLOW_LOOK_SECONDS or sum(costs) > _SLOW_ROUND_SECONDS
+        return max(pause, max(costs) * _RESTS)
+
+    def _answer(self, watcher: Watcher, outcome: _Outcome) -> None:
+        if (answer := self.waiting.pop(watcher, None)) and not answer.done():
+            answer.set_result(outcome)
 
 
 _audiences = per_loop(dict[Hashable, _Audience])
@@ -128,27 +129,28 @@ async def in_next_round(page: Hashable, watcher: Watcher) -> Sighting:
     return sighting
 
 
-def _look_at_all(room_id: UUID, watchers: Sequence[Watcher]) -> tuple[dict[Watcher, _Outcome], float, float]:
-    """Also gives the seconds that it computed, and that it gave way to requests."""
-    started, waited = time.thread_time(), foreground.give_way(_FIRST_WAIT_SECONDS)
+def _look_at_all(
+    room_id: UUID, watchers: Sequence[Watcher], answer: Callable[[Watcher, _Outcome], object]
+) -> list[float]:
+    """Answers each as soon as it is looked at. Gives the seconds that each look took."""
+    started, waited, costs = time.thread_time(), foreground.give_way(_FIRST_WAIT_SECONDS), [0.0]
     readers = _tried(lambda: _readers(room_id, watchers))
-    if not isinstance(readers, dict):
-        return dict.fromkeys(watchers, readers), 0, waited
-    outcomes: dict[Watcher, _Outcome] = {}
     found: dict[Hashable, Any] = {}
     blocked: dict[Hashable, _Blocked] = {}
-    for watcher, reader in readers.items():
+    for watcher in watchers:
+        reader = readers[watcher] if isinstance(readers, dict) else readers
         if not isinstance(reader, Reader):
-            outcomes[watcher] = reader
+            answer(watcher, reader)
             continue
         waited += foreground.give_way(_FIRST_WAIT_SECONDS + (time.thread_time() - started) * _WAITS - waited)
-        look = alike.Look(
-            reader.access, reader.snapshot, reader.conditions.truths, watcher.language, found, watcher.own
-        )
-        outcome = outcomes[watcher] = blocked.get(look.outlook) or _tried(partial(_look, watcher, look))
+        truths, began = reader.conditions.truths, time.monotonic()
+        look = alike.Look(reader.access, reader.snapshot, truths, watcher.language, found, watcher.own)
+        outcome = blocked.get(look.outlook) or _tried(partial(_look, watcher, look))
         if isinstance(outcome, _Blocked):
             blocked[look.outlook] = outcome
-    return outcomes, time.thread_time() - started, waited
+        costs.append(time.monotonic() - began)
+        answer(watcher, outcome)
+    return costs
 
 
 def _tried(work: Callable[[], _T]) -> _T | _Blocked | Exception:
