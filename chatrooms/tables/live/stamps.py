@@ -6,6 +6,7 @@ People whose rule names them share no work, but most writes are then hidden from
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from chatrooms.tables.reads.alike import kept
 from chatrooms.tables.reads.computed import compiled_column
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.rule_conditions import RULE_ROW
@@ -28,6 +29,13 @@ class Stamp(NamedTuple):
 
 def stamp_of(reader: Reader, table_ids: Collection[str]) -> Stamp | None:
     """None if it would tell no more than that something was written, or would take long."""
+    if not (sql := kept("stamp's SQL", lambda: _stamp_sql(reader, table_ids), table_ids)):
+        return None
+    ((whole, *seen),) = fetch_in_time(sql)
+    return None if None in seen else Stamp(whole, tuple(seen))
+
+
+def _stamp_sql(reader: Reader, table_ids: Collection[str]) -> str | None:
     snapshot = reader.snapshot
     tables = [snapshot.table(each) for each in sorted(snapshot.table_ids.intersection(table_ids))]
     read_whole = {
@@ -39,8 +47,7 @@ def stamp_of(reader: Reader, table_ids: Collection[str]) -> Stamp | None:
     owners = {str(snapshot.room_id), snapshot.company_id, *table_ids}
     parts = [_VERSIONS.format(",".join(each)) for each in (owners, owners - {table.id for table in ruled})]
     parts += [_RECORDS.format(reader.careful.source(table)) for table in ruled]
-    ((whole, *seen),) = fetch_in_time(f"SELECT {', '.join(parts)}")
-    return None if None in seen else Stamp(whole, tuple(seen))
+    return f"SELECT {', '.join(parts)}"
 
 
 def _on_whole_data(reader: Reader, table: SnapshotTable) -> Iterator[str]:

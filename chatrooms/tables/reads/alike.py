@@ -62,14 +62,15 @@ def taking(look: Look) -> Iterator[None]:
         current.reset(token)
 
 
-def shared(key: Hashable, compute: Callable[[], _T]) -> _T:
+def shared(key: Hashable, compute: Callable[[], _T], *, by_anyone: bool = False) -> _T:
     """`compute` runs once for all who are alike and give this key. Nobody may change its value.
 
     The key must hold whatever else it depends on, including any test of the person's id that is made in Python.
+    `by_anyone` is for the rows of a statement whose SQL is the key, which are the same whoever runs it.
     """
     if (look := current.get()) is None:
         return compute()
-    key = (look.outlook, key)
+    key = (look.snapshot.version if by_anyone else look.outlook, key)
     if key in look.found:
         found: _T = look.found[key]
         return found

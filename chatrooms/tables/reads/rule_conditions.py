@@ -15,7 +15,8 @@ from chatrooms.tables.sql import fetch_in_time
 
 RULE_ROW = "_v"
 """The alias of the row that a rule tests, and the start of the aliases inside a rule."""
-_PEOPLE_REMEMBERED = 200
+_PEOPLE_REMEMBERED = 1000
+"""Someone with an open page takes two, since a careful reader has its own."""
 
 
 def rule_scope(snapshot: Snapshot, user_id: UUID, table: Table | None = None, row_sql: str = RULE_ROW) -> Scope:

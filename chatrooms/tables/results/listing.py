@@ -15,6 +15,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import Problem
 from chatrooms.tables.queries.compiled import Json
 from chatrooms.tables.queries.compiler import CompiledQuery
+from chatrooms.tables.reads.alike import shared
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.record_json import record_json_sql
 from chatrooms.tables.reads.records import rereading
@@ -63,7 +64,9 @@ def stretch_of_records(reader: Reader, table: SnapshotTable, query: RecordQuery,
         keys = [key.from_the_end() for key in statement.compiled.keys]
         statement = replace(statement, compiled=replace(statement.compiled, keys=keys))
     page = statement.page(query.cursor, query.limit)
-    rows, is_cut = fetch_page(reader.snapshot, page, gives_way=False)
+    fetch = partial(fetch_page, reader.snapshot, page, gives_way=False)
+    # Under rules, a look must read no earlier than its stamp was taken.
+    rows, is_cut = fetch() if reader.is_bound_in(table) else shared(page.sql, fetch, by_anyone=True)
     # Read backwards, a page needs the record before it for its own cursor.
     count = min(query.limit, max(1, len(rows) - 1) if is_cut and backwards else len(rows))
     items, goes_on = [item for item, _key in rows[:count]], is_cut or len(rows) > count

@@ -74,7 +74,7 @@ class RecordLoader:
         if unknown := names - {table.name for table in draft.of(TABLES) if not table.remove}:
             raise _mismatch(min(unknown))
         for name in sorted(names):
-            self._check_count(*entries[name])
+            self._refuse_surplus(*entries[name])
         self.loaded = [snapshot.get_table(name) for name in sorted(names)]
         stand_in((table.id for table in self.loaded), with_referrers=True)
         self._offsets = {table.id: last_record_id(table) for table in self.loaded}
@@ -93,10 +93,10 @@ class RecordLoader:
         for path in self._stored_paths:
             default_storage.delete(path)
 
-    def _check_count(self, number: int, entry: TableRecords) -> None:
+    def _refuse_surplus(self, number: int, entry: TableRecords) -> None:
         """The limit was checked on what the archive says that it holds. Counting is far quicker than loading."""
         with open_member(self.archive.zip, self.archive.folder + records_path(number)) as member:
-            deque(_record_lines(BufferedReader(member), entry), maxlen=0)  # type: ignore[type-var]
+            deque(_record_lines(BufferedReader(member), entry, at_least=0), maxlen=0)  # type: ignore[type-var]
 
     def _load(
         self, access: RoomAccess, table: SnapshotTable, column_ids: list[str], number: int, entry: TableRecords
@@ -123,7 +123,7 @@ class RecordLoader:
     ) -> Iterator[list[Any]]:
         path, offset = records_path(number), self._offsets[table.id]
         with open_member(self.archive.zip, self.archive.folder + path) as member:
-            for line_number, line in _record_lines(member, entry):
+            for line_number, line in _record_lines(member, entry, at_least=entry.count):
                 try:
                     yield _row(json.loads(line), offset, columns, readers)
                 except (BadValue, Refusal) as error:
@@ -176,7 +176,7 @@ class RecordLoader:
         return stored.model_dump()
 
 
-def _record_lines(member: IO[bytes], entry: TableRecords) -> Iterator[tuple[int, bytes]]:
+def _record_lines(member: IO[bytes], entry: TableRecords, at_least: int) -> Iterator[tuple[int, bytes]]:
     """Each with its number. An editor may have left blank lines, but not without end."""
     found = 0
     for number, line in enumerate(iter(partial(member.readline, limits.RECORD_MB * limits.MB), b""), start=1):
@@ -186,7 +186,7 @@ def _record_lines(member: IO[bytes], entry: TableRecords) -> Iterator[tuple[int,
             raise _mismatch(entry.table)
         if is_record:
             yield number, line
-    if found < entry.count:
+    if found < at_least:
         raise _mismatch(entry.table)
 
 
