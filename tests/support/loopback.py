@@ -29,7 +29,11 @@ class Exchange(BaseHTTPRequestHandler):
 
     def serve(self):
         self.close_connection = True
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        length = int(self.headers.get("Content-Length", 0))
+        body = self.rfile.read(length)
+        if len(body) < length:
+            # Its sender was killed halfway.
+            return
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Received(self.command, self.path, headers, body)
         self.server.record(request)
