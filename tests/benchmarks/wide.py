@@ -29,7 +29,7 @@ def browser_of(api):
     browser = httpx.Client(base_url=api.url, timeout=600, trust_env=False)
     token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', browser.get("/sign-in").text)[1]
     browser.post("/sign-in", data={"username": api.username, "password": PASSWORD, "csrfmiddlewaretoken": token})
-    return lambda path, **query: browser.get(path, params=query).raise_for_status()
+    return lambda path, **query: browser.get(path, params=query, follow_redirects=True).raise_for_status()
 
 
 def side_by_side(sizes, works_at, times=9):
