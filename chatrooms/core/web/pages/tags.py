@@ -1,5 +1,6 @@
 """Template tags that every template has, without loading them."""
 
+from functools import lru_cache
 from typing import Any
 
 from django import template
@@ -28,6 +29,7 @@ register.filter("room_home", sidebar.room_home)
 
 
 @register.simple_tag
+@lru_cache(maxsize=1000)
 def icon(name: str, classes: str = "") -> SafeString:
     return format_html(
         '<svg class="icon {}" aria-hidden="true"><use href="{}#{}"/></svg>', classes, static("ui/icons.svg"), name
