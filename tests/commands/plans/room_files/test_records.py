@@ -133,6 +133,12 @@ def test_too_many_records_are_refused_before_any_is_packed(source, monkeypatch):
     assert "at most 2 records" in refusal["message"]
 
 
+def test_more_records_than_an_archive_states_are_refused_before_any_is_read(source, target):
+    archive = members(export(source, records=True))
+    longer = packed(archive | {"records/1.jsonl": b"unreadable\n" + archive["records/1.jsonl"]})
+    assert "records/1.jsonl:1" not in refused(send(target, longer, secrets=SECRETS), 422, "unreadable_file")["message"]
+
+
 def test_a_record_too_long_to_import_is_not_exported(source, monkeypatch):
     monkeypatch.setattr(limits, "RECORD_MB", 0)
     refusal = refused(source.owner.get(f"{source.url}/export", {"records": True}), 413, "too_large")
