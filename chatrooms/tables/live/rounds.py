@@ -93,7 +93,7 @@ class _Audience:
         watchers, loop = list(self.waiting), asyncio.get_running_loop()
         pause = PAUSE_SECONDS if sum(each.begin() for each in watchers) else _SHORTEST_PAUSE_SECONDS
         costs = await in_database(
-            _look_at_all, self.room_id, watchers, partial(loop.call_soon_threadsafe, self._answer)
+            _look_at_all, self.room_id, watchers, lambda *told: loop.call_soon_threadsafe(self._answer, *told)
         )
         self.is_slow = max(costs) > _SLOW_LOOK_SECONDS or sum(costs) > _SLOW_ROUND_SECONDS
         return max(pause, max(costs) * _RESTS)
@@ -145,7 +145,7 @@ def _look_at_all(
         waited += foreground.give_way(_FIRST_WAIT_SECONDS + (time.thread_time() - started) * _WAITS - waited)
         truths, began = reader.conditions.truths, time.monotonic()
         look = alike.Look(reader.access, reader.snapshot, truths, watcher.language, found, watcher.own)
-        outcome = blocked.get(look.outlook) or _tried(partial(_look, watcher, look))
+        outcome: _Outcome = blocked[look.outlook] if look.outlook in blocked else _tried(partial(_look, watcher, look))
         if isinstance(outcome, _Blocked):
             blocked[look.outlook] = outcome
         costs.append(time.monotonic() - began)

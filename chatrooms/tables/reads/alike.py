@@ -95,6 +95,12 @@ def kept(name: str, compute: Callable[[], _T], version: object = None) -> _T:
     return value
 
 
+def note_personal() -> None:
+    """What is being computed is shared with nobody."""
+    if look := current.get():
+        look.times_named += 1
+
+
 def note_sql(*texts: str) -> None:
     """For a statement whose result may come from a cache. Those that are run are noted anyway."""
     if look := current.get():
