@@ -7,8 +7,12 @@ Nothing in it may expire, and its key and passwords protect nothing.
 import json
 import sys
 import tempfile
+from datetime import UTC, datetime
 from pathlib import Path
 
+import psycopg
+
+from tests.stored_data import sales_room
 from tests.support.definitions import command, given, step
 from tests.support.loopback import Receiver
 from tests.support.main_job import drafts_sell, import_stock, turn
@@ -19,6 +23,7 @@ FOLDER = Path(__file__).parent
 # Sealed addresses cannot be moved, so these are fixed, below the range that the system hands out.
 MODEL_PORT, RECEIVER_PORT = 28431, 28432
 MODEL_KEY, CALLBACK_KEY, WEBHOOK_KEY = "throwaway-model-key", "throwaway-callback-key", "throwaway-webhook-key"
+DAYS_KEPT = 36_500
 FILE = "收據\n".encode()
 WORKFLOW = """
 name: Greet
@@ -96,6 +101,13 @@ def add_waiting_workflow(room):
     return run_id
 
 
+def choose_longest_lifetimes(up):
+    """With a new installation's defaults, the worker would one day empty the restored backup as it starts."""
+    with psycopg.connect(up.addresses["DATABASE_URL"]) as database:
+        database.execute("UPDATE core_lifetime SET days = %s", [DAYS_KEPT])
+    return DAYS_KEPT
+
+
 def fill(up, model, receiver):
     """Gives what the test has to know."""
     root = Api(up.url)
@@ -119,6 +131,8 @@ def fill(up, model, receiver):
         **runs,
         "workflow_run": add_waiting_workflow(room),
         "records": {name: room.records(name) for name in room.tables},
+        "days_kept": choose_longest_lifetimes(up),
+        "sales": sales_room.fill(root, owner, model),
     }
 
 
@@ -136,6 +150,7 @@ def make(name):
         facts = fill(up, model, receiver)
         result = program("backup", FOLDER / f"{name}.backup", "--data-dir", up.data, **environment)
         assert result.returncode == 0, result.stderr
+        assert datetime.now(UTC) < datetime.fromisoformat(facts["sales"]["visit"]), "The reminder may have gone."
         (FOLDER / f"{name}.json").write_text(json.dumps(facts, ensure_ascii=False, indent=2) + "\n", "utf-8")
 
 

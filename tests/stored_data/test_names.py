@@ -1,4 +1,4 @@
-"""The dotted names that 0.1.0 and 0.2.0 stored, which are in names.json, still lead to their code."""
+"""The dotted names that each release stored, which are in names.json, still lead to their code."""
 
 import json
 import uuid
@@ -27,7 +27,7 @@ def test_a_queued_job_finds_its_function(name):
 
 
 def test_the_worker_runs_a_job_that_was_queued_under_a_former_name(worker):
-    [name] = [name for name in NAMES["jobs"] if name.endswith("follow_rule")]
+    name = next(name for name in NAMES["jobs"] if name.endswith("follow_rule"))
     job = job_queue().enqueue_call(name, args=[str(uuid.uuid4()), None, 100], description=name)
     wait_for(lambda: job.get_status() in ("finished", "failed"))
     assert job.get_status() == "finished"
@@ -56,5 +56,6 @@ def test_people_stay_signed_in_and_an_unreadable_session_is_left_alone(cast):
     assert get_user(client).is_anonymous
     import_module("chatrooms.core.migrations.0005_moved_sign_in").rename_backend(apps, None)
     assert (get_user(client), client.session["other"]) == (cast.owner.user, "kept")
+    assert client.session[BACKEND_SESSION_KEY] == NAMES["later_backend"]
     assert Session.objects.get(pk=session.session_key).expire_date == expiry
     assert Session.objects.get(pk=unreadable.pk).session_data == "another key's"

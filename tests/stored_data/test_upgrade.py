@@ -11,11 +11,12 @@ from standardwebhooks import Webhook
 
 from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.sql import fetch_all
-from tests.stored_data import make
+from tests.stored_data import make, sales_room
+from tests.support.forms import Page
 from tests.support.loopback import Receiver
 from tests.support.main_job import approve_and_sell, turn
 from tests.support.model import ScriptedModel
-from tests.support.program import Api, Room, Up, program
+from tests.support.program import Api, Room, Up, program, wait_for
 
 STRUCTURE = """
     SELECT table_name::text, concat_ws(' ', column_name, udt_name, character_maximum_length, is_nullable)
@@ -60,7 +61,9 @@ def test_a_restored_installation_goes_on_where_it_left_off(backup, tmp_path):
         check_undo(room, facts)
         check_thread_and_model_key(room, model)
         check_workflow(room, facts)
-        check_that_nothing_expires_until_the_operator_chooses(room, up, database)
+        if "sales" in facts:
+            check_sales_room(room.api, facts["sales"], model)
+        check_that_nothing_expires_until_the_operator_chooses(room, facts, up, database)
 
 
 def test_the_backup_is_made_with_every_column_type():
@@ -78,7 +81,7 @@ def check_that_timers_find_their_functions(database):
     assert callable(import_string(function))
 
 
-def check_that_nothing_expires_until_the_operator_chooses(room, up, database):
+def check_that_nothing_expires_until_the_operator_chooses(room, facts, up, database):
     def stored():
         return {each["kind"]: (each["count"], each["days_kept"]) for each in room.api.get(url)["expiring"]}
 
@@ -90,11 +93,12 @@ def check_that_nothing_expires_until_the_operator_chooses(room, up, database):
     room.add_table({"name": "Deleted", "columns": [{"name": "Name", "type": "text"}]})
     room.api.call("DELETE", room.table_url("Deleted"))
     before = stored()
-    assert {days for _count, days in before.values()} == {None}
+    assert {days for _count, days in before.values()} == {facts.get("days_kept")}
     for table, moment in AGED_BY.items():
         database.execute(f"UPDATE {table} SET {moment} = {moment} - interval '10 years'")
     sweep()
     assert all(stored()[kind][0] >= count for kind, (count, _days) in before.items())
+    database.execute("DELETE FROM core_lifetime")
     database.execute("INSERT INTO core_lifetime SELECT unnest(%s::text[]), 365", [list(before)])
     sweep()
     assert all(stored()[kind][0] < before[kind][0] for kind in ("runs", "notifications", "threads", "deleted_tables"))
@@ -152,3 +156,85 @@ def check_workflow(room, facts):
     with room.api.http.stream("POST", "/api/chat", json={"prompt": "Again", "agentId": run}) as again:
         started = json.loads(next(line for line in again.iter_lines() if line.startswith("data: "))[6:])
     assert started["threadId"] == run != started["runId"]
+
+
+def check_sales_room(owner, facts, model):
+    room = Room(owner, facts["room"])
+    rep, accountant = (Room(Api(owner.url, facts[role]), room.id) for role in ("rep", "accountant"))
+    check_feed(rep, facts)
+    check_rules_and_group(rep, accountant)
+    check_views(rep, accountant, facts)
+    check_messages(rep, accountant)
+    check_conversation(rep, model)
+    check_undo_of_plan(room, facts)
+    check_import_mapping(room)
+    check_public_addresses(room, facts)
+    wait_for(lambda: "Visit School" in notifications(rep), seconds=90)
+    wait_for(lambda: all(f"{name} signed up" in notifications(accountant) for name in ("Library", "Bakery", "Museum")))
+
+
+def notifications(room):
+    return str(room.api.get("/private/notifications")["items"])
+
+
+def limits(room):
+    return {customer["Name"]: customer.get("Limit") for customer in room.records("Customers")}
+
+
+def check_feed(rep, facts):
+    (item,) = rep.api.get(f"{rep.url}/changes", cursor=facts["cursor"])["items"]
+    assert (item["op"], item["after"]["Name"]) == ("insert", "School")
+
+
+def check_rules_and_group(rep, accountant):
+    assert limits(rep) == {"Café": None, "School": None}
+    assert limits(accountant) == {"Café": 100, "Hotel": 200, "Library": None, "School": None, "Station": None}
+
+
+def check_views(rep, accountant, facts):
+    for room, count in ((rep, 2), (accountant, 5)):
+        view = room.api.get(f"{room.url}/views/{facts['view']}")
+        of_view, own = room.api.get(f"{room.url}/dashboards/{facts['dashboard']}")["tiles"]
+        assert of_view["view"] == view["name"]
+        results = [room.api.post(f"{room.url}/query", {"query": each["query"]})["rows"] for each in (view, own)]
+        assert results == [[[count]], [[1]]]
+
+
+def check_messages(rep, accountant):
+    def texts(room, **query):
+        return [message["text"] for message in room.api.get(f"{room.url}/messages", **query)["items"]]
+
+    greeting = f"早安 @{rep.api.username}"
+    assert texts(rep, kind="message") == texts(accountant, search="早安") == [greeting]
+    assert texts(accountant, table_id=accountant.tables["Customers"], record_id=2) == ["Pays late"]
+    assert "mention" in {each["kind"] for each in rep.api.get("/private/notifications")["items"]}
+
+
+def check_conversation(rep, model):
+    messages = rep.api.get(f"{rep.url}/commands/composer/history", client_id="tab", mode="assistant")["messages"]
+    assert [answer["rows"] for answer in messages[-1]["items"]] == [[[2]]]
+    model.script("You are welcome.")
+    assert turn(rep, mode="assistant", message="Thanks")["status"] == "answered"
+    assert "How many customers?" in str(model.requests[-1])
+
+
+def check_undo_of_plan(room, facts):
+    assert (room.records("Gifts")[0]["Name"], room.records("Customers")[0]["Town"]) == ("Cup", "台北")
+    room.api.post(f"{room.url}/plans/{facts['plan']}/undo", {})
+    assert (list(Room(room.api, room.id).tables), room.records("Customers")[0]["City"]) == (["Customers"], "台北")
+
+
+def check_import_mapping(room):
+    sales_room.import_limits(room, "Hotel,250", remembered="true")
+    assert limits(room)["Hotel"] == 250
+
+
+def check_public_addresses(room, facts):
+    before = limits(room)
+    with httpx.Client(base_url=room.api.url, trust_env=False, follow_redirects=True) as stranger:
+        (form,) = Page(stranger.get(facts["form"]).text, facts["form"]).forms
+        stranger.post(form.address, data={**form.fields, "inputs.name": "Bakery"}).raise_for_status()
+        assert sales_room.call_webhook(stranger, facts["webhook"], "Forged", secret="another").status_code == 401
+        assert sales_room.call_webhook(stranger, facts["webhook"], "Library").json()["run_id"] == facts["webhook_run"]
+        assert sales_room.call_webhook(stranger, facts["webhook"], "Museum").status_code == 200
+    assert limits(room).keys() - before.keys() == {"Bakery", "Museum"}
