@@ -7,6 +7,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import display
 from chatrooms.tables import permissions
 from chatrooms.tables.models import Column, Table
+from chatrooms.tables.reads.alike import note_personal
 from chatrooms.tables.reads.computed import compiled_column
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.column_types import ColumnType, kind_of_result
@@ -98,6 +99,8 @@ def format_of(snapshot: Snapshot, column: SnapshotColumn) -> Format | None:
 
 def list_deleted(access: RoomAccess) -> list[DeletedOut]:
     """The tables and columns that the caller may restore, most recently deleted first."""
+    # People who are alike now may have moderated different tables.
+    note_personal()
     snapshot = room_snapshot(access)
     tables = Table.objects.filter(chatroom_id=access.room_id, deleted_at__isnull=False, is_erased=False)
     columns = Column.objects.filter(table_id__in=permissions.managed_ids(access, snapshot), deleted_at__isnull=False)

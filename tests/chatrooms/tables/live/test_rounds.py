@@ -11,6 +11,7 @@ from websockets.sync.client import connect
 
 from chatrooms.tables.live.stamps import stamp_of
 from chatrooms.tables.reads import alike
+from chatrooms.tables.reads.descriptions import list_deleted
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.results.running import run_query
 from tests.access.sales import Sales, set_rules
@@ -69,22 +70,23 @@ def next_with(socket, text):
 def test_work_is_shared_only_by_people_who_are_alike_and_only_if_it_names_nobody(room):
     people = [room.rep, room.other_rep, room.accountant, room.cast.owner]
 
-    def who_computes(table, where="true"):
+    def who_computes(work):
         found, computing = {}, []
         for person in people:
             reader = Reader(person.access)
             with alike.taking(alike.Look(reader.access, reader.snapshot, reader.conditions.truths, "en", found, {})):
-                alike.shared("key", lambda each=person: computing.append(each) or ask(each, table, where))
+                alike.shared("key", lambda each=person: computing.append(each) or work(each.access))
         return computing
 
-    def ask(person, table, where):
-        return run_query(person.access, {"from": table, "where": where})
+    def asking(table, where="true"):
+        return lambda access: run_query(access, {"from": table, "where": where})
 
     # The second time, the results come from the cache.
     for _ in range(2):
-        assert who_computes("Tasks") == [room.rep, room.accountant, room.cast.owner]
-        assert who_computes("Tasks", "$row.Who = $user") == people
-        assert who_computes("Customers") == people
+        assert who_computes(asking("Tasks")) == [room.rep, room.accountant, room.cast.owner]
+        assert who_computes(asking("Tasks", "$row.Who = $user")) == people
+        assert who_computes(asking("Customers")) == people
+    assert who_computes(list_deleted) == people
 
 
 def test_a_stamp_changes_with_whatever_the_person_sees_and_not_with_hidden_records(room):
