@@ -24,6 +24,7 @@ from chatrooms.tables.attachments import upload_file
 from chatrooms.tables.permissions import readable_ids
 from chatrooms.tables.reads.records import link_labels
 from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.tables.transfer.values.numbers import only_number_in
 from chatrooms.tables.values import describe_files
 from commands.schemas import InputField
 
@@ -163,6 +164,8 @@ def _read(request: HttpRequest, access: RoomAccess, input: InputField, path: str
     text = form.get(name, "").replace("\r\n", "\n").strip()
     if text and input.kind.is_boolean:
         return text == "true"
+    if input.kind.is_number:
+        text = only_number_in(text) or text
     if (input.kind.is_whole_number or input.kind.holds_link) and WHOLE_NUMBER.fullmatch(text):
         return int(text)
     # Words that matched nothing stand until the person chooses, so that they are never silently left out.

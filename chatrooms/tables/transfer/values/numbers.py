@@ -61,6 +61,12 @@ def read_number(text: str, mark: str) -> str | None:
     return "0" if found["exponent"] and is_residue(number) else number
 
 
+def only_number_in(text: str) -> str | None:
+    """The number in plain digits, if the text has no unit and every decimal mark that fits it gives the same one."""
+    meanings = {read_number(text, mark) for mark in _PATTERNS} - {None}
+    return meanings.pop() if len(meanings) == 1 and is_just_a_number(text) else None
+
+
 def is_just_a_number(text: str) -> bool:
     return not _NOT_JUST_A_NUMBER.search(text.strip())
 
