@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from django.core import signing
 from django.db.models import BooleanField, QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.folding import fold
+from chatrooms.core.web.cursors import seal_cursor, unseal_cursor
 from chatrooms.expressions import quote
 from chatrooms.tables.reads.alike import shared
 from chatrooms.tables.reads.reader import Reader
@@ -31,7 +31,6 @@ STEP = 30
 MOST_SHOWN = 150
 _SEARCHED_WORDS = 10
 _THREE_LETTERS = re.compile(r"[^\W_]{3}")
-_SALT = "cursor:conversation"
 
 
 def read_page(reader: Reader, query: MessagesQuery) -> tuple[list[Line], str | None]:
@@ -150,14 +149,9 @@ def _moment(message: Message) -> Moment:
 
 
 def _cursor(*parts: object) -> str:
-    return signing.Signer(salt=_SALT).sign_object(parts)
+    return seal_cursor("conversation", parts)
 
 
 def _read_cursor(cursor: str | None) -> Any:
     """A burst's kind and span, or else no kind, a moment, and how many lines below it were given already."""
-    if not cursor:
-        return "", END, 0
-    try:
-        return signing.Signer(salt=_SALT).unsign_object(cursor)
-    except signing.BadSignature:
-        raise INVALID_REQUEST("cursor: not one that this list gave.") from None
+    return unseal_cursor("conversation", cursor) if cursor else ("", END, 0)

@@ -6,13 +6,14 @@ from uuid import UUID
 from chatrooms.core import json
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import Listing
+from chatrooms.core.web.cursors import seal_cursor, unseal_cursor
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.sql import fetch_batch
 from chatrooms.tables.writes.log.effects import IMAGES_SQL, LEFT_A_MARK, operation_of
 from chatrooms.tables.writes.log.images import present_image
 from chatrooms.tables.writes.log.visibility import visible_changes_sql
 from chatrooms.tables.writes.models import Run
-from chatrooms.tables.writes.runs.listing import read_cursor, user_names
+from chatrooms.tables.writes.runs.listing import user_names
 from chatrooms.tables.writes.schemas import HistoryEntry
 
 
@@ -24,7 +25,8 @@ def record_history(
     table = reader.table(table_id)
     if abs(record_id) >= 2**63:
         return Listing(items=[])
-    found, is_cut = _changes(reader, table.id, record_id, read_cursor(cursor) if cursor else 2**63 - 1, limit + 1)
+    below = unseal_cursor("history", cursor) if cursor else 2**63 - 1
+    found, is_cut = _changes(reader, table.id, record_id, below, limit + 1)
     page = found[:limit]
     numbers = [number for _images, number in page]
     runs = {
@@ -46,7 +48,8 @@ def record_history(
         for images, number in page
         for run, (before, after) in [(runs[number], json.loads_trusted(images))]
     ]
-    return Listing(items=entries, next_cursor=str(numbers[-1]) if is_cut or len(found) > limit else None)
+    has_more = is_cut or len(found) > limit
+    return Listing(items=entries, next_cursor=seal_cursor("history", numbers[-1]) if has_more else None)
 
 
 def _changes(

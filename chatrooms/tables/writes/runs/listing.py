@@ -10,6 +10,7 @@ from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.models import User
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import Listing, Paging
+from chatrooms.core.web.cursors import seal_cursor, unseal_cursor
 from chatrooms.expressions.sight import ALWAYS
 from chatrooms.jobs.models import DELIVERY_NAME, Delivery, DeliveryStatus
 from chatrooms.tables import limits
@@ -47,12 +48,12 @@ def list_runs(access: RoomAccess, query: RunQuery) -> Listing[RunSummary]:
     last = min(shown or numbers[:1], default=0)
     return Listing(
         items=[_summary(viewer, run, names) for run in page],
-        next_cursor=str(last) if numbers and numbers[-1] < last else None,
+        next_cursor=seal_cursor("runs", last) if numbers and numbers[-1] < last else None,
     )
 
 
 def _newest_visible(viewer: Viewer, query: RunQuery, count: int) -> list[int]:
-    access, below = viewer.access, read_cursor(query.cursor) if query.cursor else 2**63 - 1
+    access, below = viewer.access, unseal_cursor("runs", query.cursor) if query.cursor else 2**63 - 1
 
     def is_wanted(run: Run) -> bool:
         in_room = run.room_id == access.room_id
@@ -92,12 +93,12 @@ def get_run(access: RoomAccess, run_id: UUID, limit: int = limits.INLINE_EFFECTS
 
 def list_effects(access: RoomAccess, run_id: UUID, paging: Paging) -> Listing[Effect]:
     viewer = Viewer.of(access)
-    start = min(read_cursor(paging.cursor or "0"), 2**31 - 1)
+    start = min(_read_position(paging.cursor or "0"), 2**31 - 1)
     page = _changes(viewer, viewer.find(run_id)).page(start, paging.limit)
     return Listing(items=page.effects, next_cursor=_cursor(page))
 
 
-def read_cursor(cursor: str) -> int:
+def _read_position(cursor: str) -> int:
     if not (cursor.isascii() and cursor.isdigit() and len(cursor) <= 18):
         raise INVALID_REQUEST("cursor: not one that this list gave.")
     return int(cursor)
