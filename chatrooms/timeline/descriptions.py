@@ -10,6 +10,7 @@ from chatrooms.tables.charts.problems import Unshown
 from chatrooms.tables.queries.compiler import compile_query
 from chatrooms.tables.queries.naming import shown
 from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.saved_views.quoting import without_quotes
 from chatrooms.timeline.cards.bursts import Burst
 from chatrooms.timeline.cards.sources import Card
 from chatrooms.timeline.listing import Line, burst_cursor
@@ -53,8 +54,14 @@ def _fields(reader: Reader, line: Line) -> dict[str, Any]:
         "reply_to": line.reply_to_id,
         "record": record_of(line),
         "mentions": list(line.mentions.values()),
-        "answer": line.answer and _answer(reader, line.answer),
+        "answer": line.answer and _answer(reader, seen_answer(reader, line)),
     }
+
+
+def seen_answer(reader: Reader, message: Message) -> dict[str, Any]:
+    """Its answer, as this person may be told of it. It is empty if there is none."""
+    answer = message.answer or {}
+    return answer and answer | {"query": without_quotes(reader, message, answer["query"], answer["inputs"])}
 
 
 def _answer(reader: Reader, answer: dict[str, Any]) -> SharedAnswer:

@@ -1,4 +1,4 @@
-"""Keeps the filter of a shared view or tile from quoting a record to someone who cannot see that record.
+"""Keeps the filter of a shared view, tile or answer from quoting a record to someone who cannot see that record.
 
 A test such as `$row.Customer = 'Acme'` is told only to those who can see a record that passes it. For anyone else it
 is false in every row, so `false` stands in its place and gives them the same result. Which it is depends only on what
@@ -7,7 +7,8 @@ they can see.
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
+from uuid import UUID
 
 from chatrooms.core.errors import Refusal
 from chatrooms.expressions import parse, print_expression
@@ -19,9 +20,14 @@ from chatrooms.tables.queries.compiler import check_query
 from chatrooms.tables.reads.descriptions import value_kind
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.results.running import run_query
-from chatrooms.tables.saved_views.models import SavedView, Shareable
+from chatrooms.tables.saved_views.models import SavedView
 
 _MATCHES = {"=": "=", "!=": "=", "in": "in", "not in": "in"}
+
+
+class Authored(Protocol):
+    @property
+    def author_id(self) -> UUID | None: ...
 
 
 def seen_query(reader: Reader, view: SavedView, query: Json | None = None) -> dict[str, Any]:
@@ -30,9 +36,9 @@ def seen_query(reader: Reader, view: SavedView, query: Json | None = None) -> di
 
 
 def without_quotes(
-    reader: Reader, saved: Shareable, query: Json, inputs: Json | None = None, narrowed: Json | None = None
+    reader: Reader, saved: Authored, query: Json, inputs: Json | None = None, narrowed: Json | None = None
 ) -> dict[str, Any]:
-    """The same for any query that a view or a dashboard holds.
+    """The same for any query that a view, a dashboard or a message holds.
 
     `narrowed` is the same query under a dashboard's filters, which change the rows that an outer query tests.
     """

@@ -17,6 +17,7 @@ from chatrooms.tables.writes.log.effects import logged_effects
 from chatrooms.tables.writes.pages.undoing import shows_conflicts
 from chatrooms.tables.writes.permissions import Viewer, find_run
 from chatrooms.tables.writes.undo.undoing import undo_run
+from chatrooms.timeline.descriptions import seen_answer
 from chatrooms.timeline.listing import read_page
 from chatrooms.timeline.pages.rows import rows_of
 from chatrooms.timeline.pages.writing import CHANGED
@@ -56,6 +57,7 @@ def undo(request: HttpRequest, access: RoomAccess, run_id: UUID) -> HttpResponse
 
 @room_page(runs_queries=True)
 def answer(request: HttpRequest, access: RoomAccess, message_id: UUID) -> HttpResponse:
-    if not (shared := find_message(Reader(access), message_id).answer):
+    reader = Reader(access)
+    if not (shared := seen_answer(reader, find_message(reader, message_id))):
         raise NOT_FOUND(_("This message holds no answer."))
     return render(request, "timeline/answer.html", {"result": show_result(access, **shared)})

@@ -184,6 +184,16 @@ def test_a_shared_answer_is_run_with_each_readers_rights(sales):
     assert post(sales.rep, answer=share).status_code in (403, 422)
 
 
+def test_a_shared_answer_quotes_only_records_that_its_reader_sees(sales):
+    cast = sales.cast
+    query = {"from": "Customers", "where": "$row.Name = 'Hill Bakery' or $row.Name = 'Harbour Cafe'"}
+    url = f"/rooms/{cast.room.id}/messages/{say(cast.owner, answer={'query': query})}/answer"
+
+    assert "Hill Bakery" in items(cast.owner)[0]["answer"]["query"]["where"]
+    for told in (items(sales.rep)[0]["answer"]["query"]["where"], session_client(sales.rep).get(url).text):
+        assert "Harbour Cafe" in told and "Hill Bakery" not in told
+
+
 def test_the_assistants_answer_is_shared_and_no_message_goes_to_its_model(cast, model, worker):
     make_products(cast)
     say(cast.member, "Between ourselves")
