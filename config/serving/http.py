@@ -63,7 +63,7 @@ class HttpApplication(ASGIHandler):
         try:
             await self._serve(scope, receive, send)
         except _NoRoomForBody as lack:
-            await self.send_response(refusal_response(full_disk(lack)), send)
+            await self.send_response(_refused(route_of(scope["path"]), full_disk(lack)), send)
 
     async def read_body(self, receive: Receive) -> IO[bytes]:
         try:
@@ -130,7 +130,7 @@ class HttpApplication(ASGIHandler):
         try:
             return await (past_obstacles(attempt) if _can_be_repeated(route, request) else attempt())
         except Refusal as refusal:
-            return refusal_response(refusal)
+            return _refused(route, refusal)
 
     def _afresh(self, request: Any) -> HttpRequest:
         request.body_file.seek(0)
@@ -158,9 +158,20 @@ class HttpApplication(ASGIHandler):
         return pull()
 
 
+def _view_of(route: Route) -> object:
+    return route.match and getattr(route.match.func, "view_class", route.match.func)
+
+
+def _refused(route: Route, refusal: Refusal) -> HttpResponseBase:
+    response = refusal_response(refusal)
+    for name, value in getattr(_view_of(route), "constant_headers", {}).items():
+        response[name] = value
+    return response
+
+
 def _can_be_repeated(route: Route, request: HttpRequest) -> bool:
     """A room's reads and its writes to tables. Other requests may save things that `patience` does not hear of."""
     if not route.match or "chatroom_id" not in route.match.kwargs:
         return False
-    view = getattr(route.match.func, "view_class", route.match.func)
+    view = _view_of(route)
     return request.method in ("GET", "HEAD") or any(getattr(view, mark, False) for mark in _REPEATABLE)

@@ -1,11 +1,15 @@
 """Requests that are stuck or slow leave threads for everyone else."""
 
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
 
 import httpx
 import psycopg
 import pytest
 
+from chatrooms.core import fairness
+from config.serving.http import HttpApplication
 from tests.support.cast import Cast
 from tests.support.environment import POSTGRES
 from tests.support.program import wait_for
@@ -40,6 +44,20 @@ def test_slow_reads_in_one_room_leave_threads_for_another(cast, server, stuck_be
         places=4,
     )
     assert statuses == {200}
+
+
+def test_a_client_in_a_web_page_can_read_that_the_room_is_busy(monkeypatch):
+    monkeypatch.setattr(fairness, "LONGEST_WAIT_SECONDS", 0)
+    room_id = uuid4()
+
+    async def ask():
+        client = httpx.AsyncClient(transport=httpx.ASGITransport(HttpApplication()), base_url="http://localhost")
+        async with client, fairness.room_writes(room_id), fairness.room_writes(room_id), fairness.room_writes(room_id):
+            return await client.post(f"/mcp/chatroom/{room_id}", json={})
+
+    with ThreadPoolExecutor(1) as thread:
+        answer = thread.submit(asyncio.run, ask()).result()
+    assert (answer.status_code, answer.headers["Access-Control-Allow-Origin"]) == (503, "*")
 
 
 def test_sign_ins_leave_threads_for_other_requests(server, stuck_behind):
