@@ -127,6 +127,8 @@ def test_a_key_is_shown_only_what_it_may_call(cast, shop):
     assert shown(scopes=["run"], command_ids=[other["id"]]) == {"run_ping"}
     assert shown(scopes=["read"]) == on("orders", READS) | {"query"}
     assert shown(scopes=["write"]) == on("orders", WRITES) | {"upload"}
+    nudge = request("Nudge", [], [step("notify", recipients="$user", message="Look")])
+    ok(cast.owner.post(f"{cast.url}/commands", nudge), 201)
     assert shown(read_only=True) == on("orders", READS) | {"query", "run_ping"}
     assert "SKU" not in json.dumps(document(cast, cast.owner.api_key(scopes=["run"])))
     assert {"execute_by_hand", "execute_ping", "run_ping"} <= operations(document(cast)).keys()

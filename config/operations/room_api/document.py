@@ -105,7 +105,7 @@ class _Builder:
         except Refusal:
             # It no longer fits its tables, so it cannot be run.
             return
-        if compilation.body.writes and self.access.read_only:
+        if self.access.read_only and (compilation.body.writes or compilation.body.sends):
             return
         slug, stem = self._names("command", command.name, command.id)
         output = runnable.output_schema
