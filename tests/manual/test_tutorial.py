@@ -106,8 +106,7 @@ def approve_a_discount(page):
     picture(page, "approval")
     press(main, "Approve")
     expect(main.get_by_role("button", name="Approve")).to_have_count(0)
-    go_to(page, "Rooms")
-    page.get_by_role("link", name="Tea shop").click()
+    go_to(page, "Tea shop")
 
 
 def ship_an_order(page):
