@@ -48,6 +48,8 @@ def route_of(path: str) -> Route:
         match = get_resolver().resolve(path)
     except Resolver404:
         return Route()
+    # Django lists each pattern that it tried, for its debug page. Kept with the match, the lists would fill 100 MB.
+    match.tried = None
     view = getattr(match.func, "view_class", match.func)
     room_id = match.kwargs.get("chatroom_id")
     reads = room_queries if getattr(view, "runs_queries", False) else room_reads
