@@ -5,6 +5,7 @@ import os
 import sys
 from contextlib import ExitStack, suppress
 
+from chatrooms.core.startup import collect_garbage_rarely
 from chatrooms.core.storage.disk import is_disk_full
 from config.environment import SERVICES_FILE, data_directory
 from config.local import LocalError, describe
@@ -52,6 +53,7 @@ def main() -> None:
 
 def _run_django_command(arguments: list[str]) -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+    collect_garbage_rarely()
     from django.core.management import execute_from_command_line
 
     has_addresses = os.environ.get("DATABASE_URL") and os.environ.get("REDIS_URL")

@@ -1,4 +1,4 @@
-"""What a web or worker process does once it has started."""
+"""What a process does as it starts, and a web or worker process once it has."""
 
 import gc
 import resource
@@ -9,11 +9,15 @@ from chatrooms.core.storage.memory import keep_memory_low
 OPEN_FILES = 65_536
 
 
+def collect_garbage_rarely() -> None:
+    """At its usual pace the collector takes a sixth of the time that the program needs to load."""
+    gc.set_threshold(20_000)
+
+
 def settle_process() -> None:
-    # So that the collector neither rescans the program's code nor runs so often.
+    # So that the collector does not rescan the program's code.
     gc.collect()
     gc.freeze()
-    gc.set_threshold(20_000)
     keep_memory_low()
     # The usual 1,024 is less than the sockets, or the model calls, that one user may have open.
     allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
