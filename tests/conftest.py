@@ -1,6 +1,12 @@
+import gc
+from unittest import mock
+
 import pytest
+from django.test.client import ClientHandler
 from hypothesis import HealthCheck, settings
 
+from chatrooms.core.startup import collect_garbage_rarely
+from config.serving.routes import route_of
 from tests.support.cast import Cast
 from tests.support.environment import DIRECTORY
 from tests.support.program import PROJECT
@@ -18,6 +24,12 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+collect_garbage_rarely()
+
+
+def pytest_collection_finish():
+    """As in a web process, the collector need not rescan the code that is now loaded."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -29,6 +41,19 @@ def django_db_setup():
 def services(django_db_blocker):
     """Tests commit for real and are kept apart by company, as users are."""
     with django_db_blocker.unblock(), database_and_valkey():
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def remembered_routes():
+    """Django's test client finds views as our server does. Searching the URL map is a fifth of a refused request."""
+    search = ClientHandler.resolve_request
+
+    def resolve_request(handler, request):
+        request.resolver_match = route_of(request.path_info).match
+        return request.resolver_match or search(handler, request)
+
+    with mock.patch.object(ClientHandler, "resolve_request", resolve_request):
         yield
 
 
