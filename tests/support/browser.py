@@ -36,7 +36,8 @@ def chromium_program():
 # Playwright keeps an event loop running in this thread, so it must not outlive the module that asked for it.
 @pytest.fixture(scope="module")
 def chromium():
-    program = chromium_program()
+    # The same engine without the browser's own window, which costs more to open than most pages do.
+    program = shutil.which("chromium-headless-shell") or chromium_program()
     expect.set_options(timeout=PATIENCE_MS)
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
@@ -108,7 +109,10 @@ def visit(chromium, server):
 
 def check_accessibility(page):
     """Fail on anything that axe rates serious or critical."""
-    violations = Axe().run(page).response["violations"]
+    # Axe.run would send the script each time, and bring back every rule that passed.
+    if not page.evaluate("Boolean(window.axe?.run)"):
+        page.evaluate(Axe().axe_script)
+    violations = page.evaluate("async () => (await axe.run({resultTypes: ['violations']})).violations")
     serious = [
         f"{violation['id']}: {node['html'][:200]} {node['failureSummary']}"
         for violation in violations
