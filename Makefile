@@ -12,8 +12,9 @@ demo: $(VENV)/.installed
 	@$(BIN)/command-composer up --demo --port $(PORT) $(if $(DATA_DIR),--data-dir "$(DATA_DIR)") \
 		$(if $(MODEL),--model "$(MODEL)") $(if $(MODEL_URL),--model-url "$(MODEL_URL)")
 
+# Three processes keep two cores busy, since many tests wait for a lease or a timer.
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(BIN)/pytest -q -n 3 --dist loadfile
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
