@@ -195,7 +195,7 @@ def test_an_edit_shows_what_changed_and_the_hosts_that_it_calls(visit, cast, mod
     model.script(call("load_command", {"command_id": address.split("/")[-1]}), to_card(edited))
     page = visit(cast.owner, address, language="zh-hant")
 
-    page.get_by_role("link", name="用指令助手修改").click()
+    page.get_by_role("link", name="請助理修改").click()
     expect(page.locator("#message")).to_have_value("修改指令「Sell a product」：")
     page.locator("#message").press_sequentially("保留 5 件")
     page.keyboard.press("Enter")
