@@ -34,6 +34,8 @@ class Route:
     is_query: Callable[[HttpRequest], bool] | None = None
 
     def place_for(self, request: HttpRequest) -> Place:
+        if request.method == "OPTIONS":
+            return nullcontext()
         if request.method in ("GET", "HEAD"):
             room_id = self.match and self.match.kwargs.get("chatroom_id")
             return room_refreshes(room_id) if room_id and "HTTP_X_UNASKED" in request.META else self.reading_queue()
