@@ -27,16 +27,16 @@ from chatrooms.tables.reads.rule_conditions import Conditions
 
 _T = TypeVar("_T")
 
-PAUSE_SECONDS = 0.5
+PAUSE_SECONDS = 0.3
 """After a round that followed a write. A burst of writes is one message."""
 _SHORTEST_PAUSE_SECONDS = 0.1
 _SLOW_LOOK_SECONDS = 0.2
 _SLOW_ROUND_SECONDS = 1
 _RESTS = 2
 """A page rests this many times as long as its slowest look took."""
-_WAITS = 3
+_WAITS = 1
 _FIRST_WAIT_SECONDS = 0.03
-"""A round waits for requests this long, and so many times as long as it has computed, so it is never starved."""
+"""A round waits for requests this long, and this many times as long as it has computed, so it is never starved."""
 
 
 class Sighting(NamedTuple):
