@@ -1,6 +1,5 @@
 """`EMAIL_URL`, against real SMTP servers that want TLS and a password."""
 
-import asyncio
 import ssl
 import uuid
 
@@ -11,8 +10,8 @@ from django.core.exceptions import ImproperlyConfigured
 from chatrooms.core.mail.sending import Mail
 from chatrooms.core.mail.smtp import NotSent, transmit
 from config.environment import mail_settings
-from tests.support.mail import MailServer
 from tests.support.nginx import self_signed
+from tests.support.smtp import MailServer, hold_port
 
 SIGN_IN = "shop%40example.com:p%2Fw+1"
 
@@ -21,20 +20,24 @@ class GuardedServer(MailServer):
     """`tls` is "starttls", "implicit" or None."""
 
     def __init__(self, tls, certificate, key):
-        super().__init__()
-        self.tls, self.passwords = tls, []
+        self.held_port = hold_port()
+        super().__init__(self.held_port)
+        self.port, self.tls, self.passwords = self.address[1], tls, []
         self.context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.context.load_cert_chain(certificate, key)
 
-    def start(self):
+    def __exit__(self, *exception):
+        super().__exit__(*exception)
+        self.held_port.close()
+
+    async def _listen(self):
         options = {"hostname": "localhost", "loop": self._loop, "authenticator": self.check, "auth_require_tls": False}
         if self.tls == "starttls":
             options |= {"tls_context": self.context, "require_starttls": True}
-        listening = self._loop.create_server(
-            lambda: SMTP(self, **options), "127.0.0.1", 0, ssl=self.context if self.tls == "implicit" else None
+        context = self.context if self.tls == "implicit" else None
+        self._server = await self._loop.create_server(
+            lambda: SMTP(self, **options), *self.address, ssl=context, reuse_port=True
         )
-        self._server = asyncio.run_coroutine_threadsafe(listening, self._loop).result()
-        self.port = self._server.sockets[0].getsockname()[1]
 
     def check(self, server, session, envelope, mechanism, given):
         self.passwords.append(given.password)
