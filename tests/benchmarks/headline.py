@@ -3,6 +3,8 @@
 import time
 from functools import partial
 
+import psycopg
+
 from tests.benchmarks import catalogue, database
 from tests.benchmarks.timing import in_turns, median_seconds, rate, seconds_of
 
@@ -34,19 +36,27 @@ def imports(bench):
     yield "import of 100,000, rows/s", {name: 10**5 / seconds_of(side.import_file("big", file)) for name, side in sides}
     if bench.directus:
         database.execute(bench.directus_url, "ANALYZE")
+    yield from _pages_with_no_index(bench, {name: side.read_page("big") for name, side in sides})
     yield from _pages("100,000", {name: side.read_page("big") for name, side in sides}, pause=3)
     seconds = seconds_of(bench.product.import_file("huge", catalogue.csv_file(1_000_000)))
     yield "import of 1,000,000, rows/s", {"ours": 10**6 / seconds}
     yield from _pages("1,000,000", {"ours": bench.product.read_page("huge")}, pause=8)
 
 
+def _pages_with_no_index(bench, reads):
+    """The worker builds none while its lock is taken, and is asked again ten seconds after it was last."""
+    with psycopg.connect(bench.database_url) as holder:
+        holder.execute("SELECT pg_advisory_xact_lock(hashtextextended('build indexes', 0))")
+        seconds = in_turns({name: partial(seconds_of, read) for name, read in reads.items()}, rounds=51)
+        time.sleep(11)
+    yield "pages/s of 100 from 100,000, with no index", {name: 1 / each for name, each in seconds.items()}
+
+
 def _pages(size, reads, pause):
     """The first slow reads have the worker build an index, so both the first reads and the later ones are timed."""
     assert {len(read()) for read in reads.values()} == {100}
-    yield (
-        f"pages/s of 100 from {size}, at first",
-        {name: 1 / median_seconds(read, 5, 0) for name, read in reads.items()},
-    )
+    seconds = in_turns({name: partial(seconds_of, read) for name, read in reads.items()})
+    yield f"pages/s of 100 from {size}, while the index is built", {name: 1 / each for name, each in seconds.items()}
     time.sleep(pause)
     later = {name: 1 / median_seconds(read, times=100, warm_up=50) for name, read in reads.items()}
     yield f"pages/s of 100 from {size}, {pause} s later", later

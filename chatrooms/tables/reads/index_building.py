@@ -46,6 +46,8 @@ def build_indexes(room_id: str, table_id: str, wishes: list[list[str]]) -> None:
     if not large or not fetch_column("SELECT pg_try_advisory_lock(hashtextextended('build indexes', 0))")[0]:
         return
     try:
+        # One core only, since the reads that asked for the index are still scanning the table.
+        execute("SET max_parallel_maintenance_workers = 0")
         for wish in wanted:
             # Sorting a large table by a linked column needs an index on the linked table, even if that table is small.
             is_worthwhile = wish.table_id in large or (table_id in large and wish.purpose in ("asc", "desc"))
@@ -56,6 +58,7 @@ def build_indexes(room_id: str, table_id: str, wishes: list[list[str]]) -> None:
     except DatabaseError as error:
         logger.warning("Could not index table %s (SQLSTATE %s)", table_id, sqlstate(error))
     finally:
+        execute("RESET max_parallel_maintenance_workers")
         execute("SELECT pg_advisory_unlock(hashtextextended('build indexes', 0))")
 
 
