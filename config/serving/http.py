@@ -158,13 +158,9 @@ class HttpApplication(ASGIHandler):
         return pull()
 
 
-def _view_of(route: Route) -> object:
-    return route.match and getattr(route.match.func, "view_class", route.match.func)
-
-
 def _refused(route: Route, refusal: Refusal) -> HttpResponseBase:
     response = refusal_response(refusal)
-    for name, value in getattr(_view_of(route), "constant_headers", {}).items():
+    for name, value in getattr(route.view, "constant_headers", {}).items():
         response[name] = value
     return response
 
@@ -173,5 +169,4 @@ def _can_be_repeated(route: Route, request: HttpRequest) -> bool:
     """A room's reads and its writes to tables. Other requests may save things that `patience` does not hear of."""
     if not route.match or "chatroom_id" not in route.match.kwargs:
         return False
-    view = _view_of(route)
-    return request.method in ("GET", "HEAD") or any(getattr(view, mark, False) for mark in _REPEATABLE)
+    return request.method in ("GET", "HEAD") or any(getattr(route.view, mark, False) for mark in _REPEATABLE)

@@ -32,6 +32,8 @@ class Route:
     writing_queue: Callable[[], Place] = nullcontext
     """Where any other request does."""
     is_query: Callable[[HttpRequest], bool] | None = None
+    view: object = None
+    """Its class, or else its function."""
 
     def place_for(self, request: HttpRequest) -> Place:
         if request.method == "OPTIONS":
@@ -65,7 +67,7 @@ def route_of(path: str) -> Route:
         reading_queue = writing_queue = partial(provider_calls, match.kwargs.get("short_name", "").lower() or "OAuth")
     is_api = isinstance(view, type) and issubclass(view, RestView)
     is_query = getattr(view, "is_query", None)
-    return Route(match, is_api, iscoroutinefunction(match.func), reading_queue, writing_queue, is_query)
+    return Route(match, is_api, iscoroutinefunction(match.func), reading_queue, writing_queue, is_query, view)
 
 
 def every_route(patterns: list[Any] | None = None, prefix: str = "/") -> Iterator[tuple[str, URLPattern]]:
