@@ -12,8 +12,7 @@ class CommandsConfig(AppConfig):
         from chatrooms.tables.changes.hooks import on_recompile
         from chatrooms.tables.pages.access.cases import say_conditions_with
         from chatrooms.tables.queries.words import tell_queries_with
-        from chatrooms.tables.writes.hooks import on_replay
-        from chatrooms.timeline.cards.runs import command_names
+        from chatrooms.tables.writes.hooks import command_names, on_replay
         from commands.authoring import catalog, dependencies
         from commands.department_formulas import of_commands
         from commands.execution import once, running

@@ -1,14 +1,18 @@
 """How the write path reaches the layers above it. They register at start-up, or hear through the outbox."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Protocol
 from uuid import UUID
 
+from chatrooms.core import hooks
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.jobs.outbox import queueing
 from chatrooms.jobs.outbox.handlers import Message
 from chatrooms.tables.writes.requests import Event, Hook, WriteRequest
 from chatrooms.tables.writes.schemas import Outgoing
+
+command_names = hooks.Hook[[RoomAccess], Collection[tuple[UUID, str]]]()
+"""The id and name of each command that the person may know of."""
 
 
 class Replayed(Protocol):

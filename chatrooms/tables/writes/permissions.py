@@ -1,6 +1,7 @@
 """Who may see a run: its requester, its approvers, and its tables' managers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from uuid import UUID
 
 from django.utils.translation import gettext as _
@@ -10,7 +11,9 @@ from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.lifetimes import days_kept
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.permissions import managed_ids
+from chatrooms.tables.reads.alike import kept
 from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.writes.hooks import command_names
 from chatrooms.tables.writes.models import Run
 
 
@@ -27,9 +30,25 @@ class Viewer:
 
     def find(self, run_id: UUID) -> Run:
         run = find_run(self.access, run_id)
-        if not (self.requested(run) or self.oversees(run)):
+        if not self.may_open(run):
             raise _no_such_run()
         return run
+
+    def may_open(self, run: Run) -> bool:
+        return self.requested(run) or self.oversees(run)
+
+    def title_of(self, run: Run) -> str:
+        """The name of its command or table. It is empty if that is one that they must not know of."""
+        is_known = self.may_open(run) or run.title in self._table_names or (run.command_id, run.title) in self._commands
+        return run.title if is_known else ""
+
+    @cached_property
+    def _table_names(self) -> set[str]:
+        return {table.name for table in self.reader.snapshot.tables if self.reader.can_read(table)}
+
+    @cached_property
+    def _commands(self) -> set[tuple[UUID, str]]:
+        return kept("commands", lambda: set(command_names(self.access)))
 
     def requested(self, run: Run) -> bool:
         return run.user_id == self.access.user_id

@@ -126,7 +126,7 @@ class HistoryEntry(Shape):
     at: datetime
     user_name: str
     kind: str
-    title: str
+    title: str = Field(description="The name of the command or table. Empty if the caller may not know of it.")
     op: Operation
     before: Values | None
     after: Values | None

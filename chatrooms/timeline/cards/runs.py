@@ -1,20 +1,16 @@
 """Runs and requests for approval, read from the run log."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
-from functools import cached_property
 from operator import attrgetter
 from uuid import UUID
 
 from django.conf import settings
 from django.utils import timezone
-from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from chatrooms.core.hooks import Hook
-from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables import permissions
-from chatrooms.tables.reads.alike import kept, shared
+from chatrooms.tables.reads.alike import shared
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.writes.engine.gates import sealed
 from chatrooms.tables.writes.log.effects import any_effect_sql, any_logged_sql
@@ -24,9 +20,6 @@ from chatrooms.tables.writes.runs.paging import NEWEST_OF_ONE, one_of_each_cohor
 from chatrooms.tables.writes.templatetags.effects import run_title
 from chatrooms.timeline.cards.buried import LOOKED_AT, buried_numbers
 from chatrooms.timeline.cards.sources import Card, Source, Span
-
-command_names = Hook[[RoomAccess], Collection[tuple[UUID, str]]]()
-"""The id and name of each command that the person may know of."""
 
 _OF_COHORT = NEWEST_OF_ONE.format(scope="room_id").replace("%(below)s", "high")
 _NEWEST = f"""
@@ -81,28 +74,11 @@ class _Log:
     def cohorts(self, passes: Callable[[Run], bool]) -> list[Run]:
         return list(filter(passes, shared("cohorts", lambda: one_of_each_cohort("room_id", self.access.room_id))))
 
-    def may_open(self, run: Run) -> bool:
-        return self.viewer.requested(run) or self.viewer.oversees(run)
-
     def card(self, kind: str, run: Run, **facts: object) -> Card:
         status = "undone" if run.undone_by else run.status
-        facts |= {"may_open": self.may_open(run), "source": run.source}
-        title = self._title(run)
+        facts |= {"may_open": self.viewer.may_open(run), "source": run.source}
+        title = run_title(run.kind, self.viewer.title_of(run))
         return Card(kind, run.id, run.number, run.finished_at, run.user_id, title, status, facts, topic=title)
-
-    def _title(self, run: Run) -> str:
-        """It names a command or a table, which may be one that the reader must not know of."""
-        if self.may_open(run) or run.title in self._table_names or (run.command_id, run.title) in self._commands:
-            return run_title(run.kind, run.title)
-        return _("Undo a change") if run.kind == "undo" else _("Change records")
-
-    @cached_property
-    def _table_names(self) -> set[str]:
-        return {table.name for table in self.readable}
-
-    @cached_property
-    def _commands(self) -> set[tuple[UUID, str]]:
-        return kept("commands", lambda: set(command_names(self.access)))
 
 
 def _needed_approval(run: Run) -> bool:
@@ -130,7 +106,7 @@ def _decided(reader: Reader, spans: Sequence[Span], count: int) -> list[list[Car
     def card(run: Run) -> Card:
         stands = run.status == RunStatus.SUCCEEDED and not run.undone_by and run.finished_at > oldest
         is_writable = not (access.read_only or run.wrote_closed)  # type: ignore[attr-defined]
-        return log.card("run", run, can_undo=stands and is_writable and log.may_open(run))
+        return log.card("run", run, can_undo=stands and is_writable and log.viewer.may_open(run))
 
     more = f"{any_logged_sql(closed, 'run.number')} AS wrote_closed"
     buried = shared(("buried", *spans, *(each.id for each in tables)), lambda: buried_numbers(reader, tables, spans))

@@ -67,6 +67,17 @@ def test_a_command_that_the_reader_may_not_know_is_not_named(sales):
     assert "Dismissals" not in str(list(unfolded(sales.rep)))
 
 
+def test_nor_is_it_named_in_a_records_history(sales):
+    cast, change = sales.cast, step("update", table="Customers", where="$row.id > 0", values={"Note": "'changed'"})
+    saved = ok(cast.owner.post(f"{cast.url}/commands", command(change, name="Dismissals", visibility="private")), 201)
+    ok(cast.owner.post(saved["execute_path"], {"inputs": {}}))
+    record = f"tables/{sales.customers.id}/records/{sales.own}/history"
+    for person, title in ((cast.owner, "Dismissals"), (sales.rep, "")):
+        assert ok(person.get(f"{cast.url}/{record}"))["items"][0]["title"] == title
+        page = session_client(person).get(f"/rooms/{cast.room.id}/{record}").text
+        assert "changed this record" in page and ("Dismissals" in page) == bool(title)
+
+
 def test_a_request_shows_to_those_concerned_and_then_its_outcome(sales):
     cast, title = sales.cast, "Add a record to Orders"
     sales.orders.gate(approver_ids=[str(sales.accountant.id)])

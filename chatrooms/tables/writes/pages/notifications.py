@@ -44,7 +44,7 @@ def with_subjects(user: User, notifications: Sequence[Notification]) -> list[Tol
 def _add_runs(viewer: Viewer, told: list[Told]) -> None:
     ids = [data.get("failed_run_id") or data.get("run_id") for data in (each.notification.data for each in told)]
     found = Run.objects.filter(room_id=viewer.access.room_id, id__in=set(ids) - {None}).defer("output")
-    runs = {str(run.id): run for run in found if viewer.requested(run) or viewer.oversees(run)}
+    runs = {str(run.id): run for run in found if viewer.may_open(run)}
     for each, run_id in zip(told, ids, strict=True):
         if run := runs.get(run_id):
             each.url, each.access = room_url("writes:run", viewer.access, run_id=run.id), viewer.access

@@ -45,7 +45,8 @@ def _with_later_runs(access: RoomAccess, rows: list[dict[str, Any]]) -> list[dic
         str(run.id): {
             "run": run,
             "user_name": names.get(run.user_id, ""),
-            "can_open": viewer.requested(run) or viewer.oversees(run),
+            "can_open": viewer.may_open(run),
+            "title": viewer.title_of(run),
         }
         for run in runs
     }

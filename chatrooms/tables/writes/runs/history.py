@@ -13,6 +13,7 @@ from chatrooms.tables.writes.log.effects import IMAGES_SQL, LEFT_A_MARK, operati
 from chatrooms.tables.writes.log.images import present_image
 from chatrooms.tables.writes.log.visibility import visible_changes_sql
 from chatrooms.tables.writes.models import Run
+from chatrooms.tables.writes.permissions import Viewer
 from chatrooms.tables.writes.runs.listing import user_names
 from chatrooms.tables.writes.schemas import HistoryEntry
 
@@ -21,7 +22,8 @@ def record_history(
     access: RoomAccess, table_id: str | UUID, record_id: int, *, limit: int = 50, cursor: str | None = None
 ) -> Listing[HistoryEntry]:
     """Newest first, as far back as runs can be undone. A hidden record has none, like a missing one."""
-    reader = Reader(access)
+    viewer = Viewer.of(access)
+    reader = viewer.reader
     table = reader.table(table_id)
     if abs(record_id) >= 2**63:
         return Listing(items=[])
@@ -40,7 +42,7 @@ def record_history(
             at=run.finished_at,
             user_name=names.get(run.user_id, ""),
             kind=run.kind,
-            title=run.title,
+            title=viewer.title_of(run),
             op=operation_of(before, after),
             before=present_image(table, before),
             after=present_image(table, after),

@@ -81,7 +81,9 @@ def names(people: Sequence[Person]) -> str:
 
 @register.simple_tag
 def run_title(kind: str, title: str) -> str:
-    """What a run does, in words. `title` names its command or table."""
+    """What a run does, in words. `title` names its command or table, unless the reader may not know it."""
+    if not title:
+        return _("Undo a change") if kind == "undo" else _("Change records")
     return _RUN_TITLES.get(kind, "%(name)s") % {"name": title}
 
 
