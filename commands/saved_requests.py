@@ -86,6 +86,14 @@ class SavedRequest:
             return SavedRequest(url, self.method, headers, _restored(name, "body", REDACTED, live.body))
         return SavedRequest(url, self.method, headers, _restored(name, "body value", self.body, live.body))
 
+    def renewed_by(self, newer: "SavedRequest") -> "SavedRequest":
+        """With the URL and header values that have replaced its own, if both requests go to one origin."""
+        if _origin(self.url or "") != _origin(newer.url or ""):
+            return self
+        values = {name.lower(): value for name, value in newer.headers.items()}
+        headers = {name: values.get(name.lower(), value) for name, value in self.headers.items()}
+        return replace(self, url=newer.url, headers=headers)
+
     def with_body(self, body: Any) -> "SavedRequest":
         """An object is laid over the saved one, key by key. Anything else but None replaces it."""
         if isinstance(body, dict) and isinstance(self.body, dict):

@@ -40,6 +40,11 @@ class Secrets:
             requests[name] = callback.request.restored(name, before.request if before and same_tool else None)
         return self._with(requests)
 
+    def renewed_by(self, live: "Secrets") -> "Secrets":
+        """For an earlier revision's, so that a key which has been replaced since does not come back."""
+        newer = {**self.callbacks, **live.callbacks}
+        return self._with({name: old.request.renewed_by(newer[name].request) for name, old in self.callbacks.items()})
+
     def under(self, others: "Secrets | None") -> "Secrets":
         return Secrets({**self.callbacks, **others.callbacks}) if others else self
 

@@ -99,8 +99,9 @@ def _save_edit(request: HttpRequest, access: RoomAccess, command_id: UUID) -> No
         "definition": Part("definition", "nested"),
     }
     result = typed | merged(request, typed, current, parts)
-    # A restored callback gets its own secrets back: the live one may have gone, or may call somewhere else.
-    old = _secrets(command_id, int(restoring)).callbacks if restoring else {}
+    # A restored callback needs its own secrets where the live one has gone, or calls somewhere else.
+    live = _secrets(command_id, command.revision)
+    old = _secrets(command_id, int(restoring)).renewed_by(live).callbacks if restoring else {}
     kept = _named_callbacks(result)
     own = {name: each for name, each in old.items() if name in kept and kept[name][SECRET] == started[name][SECRET]}
     replace_command(access, command_id, _without_digests(result), earlier_secrets=Secrets(own))

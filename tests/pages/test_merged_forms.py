@@ -182,6 +182,15 @@ def test_a_restored_revision_calls_what_it_called_then(cast, later):
     assert live(saved) == SECRET
 
 
+def test_a_restored_revision_does_not_bring_back_a_replaced_key(cast):
+    first = SECRET | {"headers": {"X-Key": "leaked", "X-Shop": "north"}}
+    saved = ok(cast.owner.post(f"{cast.url}/commands", hooked(first)), 201)
+    rotated = {"url": "https://erp.invalid/new", "headers": {"x-key": "new"}, "body": {"other": 1}}
+    ok(cast.owner.put(f"{cast.url}/commands/{saved['id']}", hooked(rotated)))
+    OpenForm(cast.owner, f"/rooms/{cast.room.id}/commands/{saved['id']}/edit?revision=1").save({})
+    assert live(saved) == SECRET | {"url": rotated["url"], "headers": {"X-Key": "new", "X-Shop": "north"}}
+
+
 def test_a_workflow_merges_by_line(cast):
     step = "  - id: a\n    type: assign\n    parameters:\n      target: x\n      value: one\n"
     text = f"name: Greet\ndescription: Old\nsteps:\n{step}"
