@@ -65,6 +65,8 @@ class Step:
     retry: Retry | None = None
     on_error: OnError | None = None
     timeout_ms: int | None = None
+    out_of_range: tuple[str, ...] = ()
+    """A message for each of its own numbers that loading had to change."""
 
     def branch(self, key: str) -> str | None:
         wanted = key.casefold()

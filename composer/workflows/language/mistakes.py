@@ -8,7 +8,7 @@ from composer.workflows.language.definition import DEFAULT_BRANCH, Step, Workflo
 from composer.workflows.language.expressions import Mistake, Variable, expressions_in
 from composer.workflows.language.problems import Problems, quoted, suggestion
 from composer.workflows.language.registry import STEP_TYPES, StepType, resolve_alias
-from composer.workflows.language.values import as_number
+from composer.workflows.language.values import as_number, range_mistakes
 
 COMMAND_PARAMETERS = {"command": "command", "tool_call": "tool"}
 COMMAND_BRANCHES = ("succeeded", "pending_approval", "rejected")
@@ -33,7 +33,7 @@ def find_mistakes(workflow: Workflow, commands: Commands) -> Problems:
     problems, names = Problems(), Names(workflow, commands)
     for step, _ in workflow.body.walk():
         messages = [message for each in with_substeps(step) for message in parameter_mistakes(each, commands)]
-        messages += branch_mistakes(step)
+        messages += [*step.out_of_range, *branch_mistakes(step)]
         for expression in expressions_in(step.parameters):
             messages += [expression.message] if isinstance(expression, Mistake) else names.mistakes(expression)
         for message in dict.fromkeys(messages):
@@ -88,8 +88,11 @@ def parameter_mistakes(step: Step, commands: Commands) -> Iterator[str]:
                 yield f"a {step.type} step needs the parameter '{parameter.name}'"
         elif parameter.choices and value.strip().lower() not in parameter.choices:
             yield unknown(parameter.name, value, parameter.choices)
-        elif parameter.type in ("integer", "number") and as_number(value) is None:
-            yield f"the parameter '{parameter.name}' must be a number, not {quoted(value)}"
+        elif parameter.type in ("integer", "number"):
+            if (number := as_number(value)) is None:
+                yield f"the parameter '{parameter.name}' must be a number, not {quoted(value)}"
+            elif parameter.type == "integer":
+                yield from range_mistakes(parameter.name, number, *parameter.bounds)
     name, inputs = command_of(step), step.parameters.get("inputs")
     if name and name not in commands:
         yield f"there is no command {quoted(name)} that is open to workflows{suggestion(name, commands)}"

@@ -7,7 +7,7 @@ from composer.workflows.language.definition import Block, OnError, Retry, Role, 
 from composer.workflows.language.expressions import Value, parse_template
 from composer.workflows.language.problems import Problems, quoted, suggestion
 from composer.workflows.language.registry import resolve_alias
-from composer.workflows.language.values import as_number, is_true, list_of
+from composer.workflows.language.values import as_number, is_true, list_of, range_mistakes
 from composer.workflows.language.yaml_tree import YamlNode
 
 WORKFLOW_KEYS = ("name", "description", "roles", "steps", "configuration")
@@ -37,6 +37,7 @@ class Fields:
     def __init__(self, node: YamlNode, what: str, allowed: Collection[str] | None, problems: Problems) -> None:
         self.line = node.line
         self.problems = problems
+        self.out_of_range: list[str] = []
         self.nodes = node.value if isinstance(node.value, dict) else {}
         if not isinstance(node.value, dict):
             problems.add(node.line, f"{what} must be a map of keys and values")
@@ -73,7 +74,10 @@ class Fields:
 
     def integer(self, key: str, default: int, lowest: int, highest: int = 2**31) -> int:
         number = self.number(key)
-        return default if number is None else max(lowest, min(highest, int(number)))
+        if number is None:
+            return default
+        self.out_of_range += range_mistakes(key, number, lowest, highest)
+        return max(lowest, min(highest, int(number)))
 
     def choice(self, key: str, *choices: str) -> str:
         chosen = self.text(key).strip().lower() or choices[0]
@@ -158,12 +162,14 @@ def read_step(fields: Fields) -> Step:
         step.children = read_block(children, fields.problems)
     if timeout := fields.integer("timeout_ms", 0, 0, 600_000):
         step.timeout_ms = max(timeout, 100)
+    step.out_of_range = tuple(fields.out_of_range)
     if retry := fields.section("retry", ("max_attempts", "backoff", "delay_ms")):
         step.retry = Retry(
             max_attempts=retry.integer("max_attempts", 3, 1, 10),
             exponential=retry.choice("backoff", "fixed", "exponential") == "exponential",
             delay_ms=retry.integer("delay_ms", 1000, 0, 60_000),
         )
+        step.out_of_range += tuple(retry.out_of_range)
     if policy := fields.section("on_error", ("strategy", "fallback_step", "fallback", "default_output")):
         step.on_error = OnError(
             strategy=policy.choice("strategy", "fail", "skip", "fallback"),

@@ -47,7 +47,7 @@ def parameter_row(parameter: Parameter) -> str:
     if parameter.choices:
         notes.append(f"One of {code_list(parameter.choices)}")
     if parameter.bounds[1] != Parameter.bounds[1]:
-        notes.append("Kept between {:,} and {:,}".format(*parameter.bounds))
+        notes.append("From {:,} to {:,}".format(*parameter.bounds))
     default = "required" if parameter.required else parameter.default and f"`{escaped(parameter.default)}`"
     return f"| {code_list((parameter.name, *parameter.synonyms))} | {default} | {'. '.join(notes)}. |"
 

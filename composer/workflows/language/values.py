@@ -21,6 +21,13 @@ def as_number(text: str) -> Decimal | None:
     return Decimal(text) if len(text) <= 400 and NUMBER.fullmatch(text) else None
 
 
+def range_mistakes(key: str, number: Decimal | float, lowest: int, highest: int) -> list[str]:
+    """A run uses the nearest number within the range, which is seldom what its author meant."""
+    if number > highest:
+        return [f"'{key}' can be at most {highest:,}"]
+    return [f"'{key}' must be at least {lowest:,}"] if number < lowest else []
+
+
 def is_true(text: str) -> bool:
     return text.strip().lower() not in ("", "false") and as_number(text) != 0
 
