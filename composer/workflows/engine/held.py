@@ -1,17 +1,13 @@
 """Waiting for the approvers of a command that a table's rule holds back. The wait has the id of the command's run."""
 
-from contextlib import suppress
 from uuid import UUID
 
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
-from chatrooms.core.errors import Refusal
-from chatrooms.core.permissions import room_access
 from chatrooms.core.storage.database import in_database
 from chatrooms.core.wording import Wording
 from chatrooms.jobs import timers
-from chatrooms.tables.writes.approvals.decisions import withdraw_run
 from chatrooms.tables.writes.models import Run
 from chatrooms.tables.writes.runs import listing
 from chatrooms.tables.writes.schemas import RunOut
@@ -43,11 +39,16 @@ async def decision_on(step: StepRun, memory: Node, run_id: str, command_name: st
     return run
 
 
+def was_withdrawn(run: RunOut) -> bool:
+    person = run.approval and run.approval.rejected_by
+    return run.status == "rejected" and (person is None or person.id == run.user_id)
+
+
 def why_rejected(run: RunOut) -> str:
-    assert run.approval
-    person, reason = run.approval.rejected_by, run.approval.reason
-    if person is None or person.id == run.user_id:
+    if was_withdrawn(run):
         return _WITHDRAWN(command=run.title)
+    assert run.approval and run.approval.rejected_by
+    person, reason = run.approval.rejected_by, run.approval.reason
     return (_REJECTED_BECAUSE if reason else _REJECTED)(name=person.name, command=run.title, comment=reason)
 
 
@@ -62,12 +63,3 @@ def wake_waiter(command_run_id: str) -> None:
     if run := WorkflowRun.objects.select_for_update().filter(id__in=waits.values("run")).first():
         waits.filter(answer__isnull=True).update(answer={})
         waking.wake(run.id)
-
-
-def withdraw_held(run: WorkflowRun) -> None:
-    """A run that is stopped leaves no request behind that could still write."""
-    for wait in Wait.objects.filter(run=run, kind=HELD):
-        assert run.chatroom_id
-        # It may have just been decided; and one whose starter has left the room can no longer succeed.
-        with suppress(Refusal):
-            withdraw_run(room_access(run.starter_id, run.chatroom_id), wait.id)

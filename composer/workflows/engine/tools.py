@@ -56,6 +56,7 @@ async def call_tool(
 
 
 async def run_command(step: StepRun, memory: Node, name: str, arguments: str, chosen_by_model: bool) -> Outcome:
+    gave_up_waiting = "held" in memory.values and "wait" not in memory.values
     if "held" not in memory.values:
         result = await make_call(step, memory, name, arguments, chosen_by_model or step.scope.unapproved)
         if result.status == "succeeded" or has_branch(step, result.status, chosen_by_model):
@@ -65,6 +66,9 @@ async def run_command(step: StepRun, memory: Node, name: str, arguments: str, ch
     memory.pop("held")
     if run.status != "succeeded":
         forget_call(step, memory)
+    if gave_up_waiting and held.was_withdrawn(run):
+        # This is a retry after a timeout, which withdrew the request.
+        return await run_command(step, memory, name, arguments, chosen_by_model)
     if run.error:
         raise StepFailed(_REFUSED(message=run.error["message"], code=run.error["error"]))
     if run.status == "rejected" and not has_branch(step, run.status, chosen_by_model):

@@ -16,7 +16,6 @@ from chatrooms.core.errors import workflows as errors
 from chatrooms.core.errors.common import FORBIDDEN, INVALID_REQUEST
 from chatrooms.jobs import leases
 from composer.workflows import limits
-from composer.workflows.engine.held import withdraw_held
 from composer.workflows.engine.job import end_from_outside
 from composer.workflows.engine.waits import CONFIRMATION, HELD, Answer
 from composer.workflows.language.problems import quoted
@@ -137,7 +136,6 @@ def stop(caller: Caller, request: StopRequest) -> Receipt:
     run = locked_run(caller, request)
     if run.status not in ACTIVE:
         raise errors.RUN_NOT_ACTIVE(_("The run has already ended."))
-    withdraw_held(run)
     leases.cancel(waking.lease_key(run.id))
     message = f"The run was stopped: {request.reason}" if request.reason else "The run was stopped."
     end_from_outside(run, Ending(Status.STOPPED, error=message, code="RUN_STOPPED"))

@@ -1,15 +1,18 @@
 """Commands that cannot take effect at once: held by an approval rule, or kept out by other writes."""
 
 import json
+import re
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from playwright.sync_api import expect
 
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.writes.models import Run
 from chatrooms.tables.writes.pages.inbox import inbox_count
+from composer.workflows.models import MemoryNode
 from composer.workflows.storage.frames import COMMAND_BUSY, COMMAND_HELD
+from composer.workflows.storage.waking import wake
 from tests.composer.workflows.shop import ORDER, PLACE, order
 from tests.support.browser import look
 from tests.support.model import call
@@ -96,6 +99,35 @@ def test_stopping_the_run_withdraws_its_request(shop, decide):
     run = shop.run(PLACE)
     run.until(COMMAND_HELD)
     run.send("stop")
+    assert (decide(run, "approve").json()["detail"]["error"], shop.customers) == ("already_decided", [])
+
+
+def test_a_step_that_times_out_withdraws_its_request_and_a_retry_asks_anew(shop, cast, decide):
+    run = shop.run({**PLACE, "timeout_ms": 600_000}, REPORT)
+    first = run.until(COMMAND_HELD)["value"]["commandRunId"]
+    wait_for(lambda: run.snapshot()["status"] == "waiting")
+    (node,) = MemoryNode.objects.filter(run=run.id, content__contains='"deadline"')
+    node.content = re.sub(r'"deadline":[\d.]+', '"deadline":1', node.content)
+    node.save()
+    with transaction.atomic():
+        wake(run.id)
+    assert run.error == "TIMEOUT after 600000ms"
+    assert decide(run, "approve").json()["detail"]["error"] == "already_decided"
+
+    run.send("retry")
+    again = run.replay()
+    again.until("RUN_ERROR")
+    while again.until(COMMAND_HELD)["value"]["commandRunId"] == first:
+        pass
+    assert decide(again, "approve").status_code == 200
+    assert (again.output[:10], len(shop.customers)) == ("Placed SO-", 1)
+
+
+def test_a_step_that_loses_a_race_withdraws_its_request(shop, decide):
+    run = shop.run(step("either", "race", children=[PLACE, step("ask", "human_input")]))
+    wait_for(lambda: len(run.snapshot()["waiting"]) == 2)
+    assert run.send("resume", stepId="ask", userInput="Never mind").status_code == 200
+    assert run.output == "Never mind"
     assert (decide(run, "approve").json()["detail"]["error"], shop.customers) == ("already_decided", [])
 
 
