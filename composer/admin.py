@@ -26,7 +26,7 @@ class ReadOnlyAdmin(ModelAdmin):
 
 @admin.register(Thread)
 class CheckpointAdmin(ReadOnlyAdmin, RowButtonsAdmin):
-    list_display = ("chatroom", "company", "user", "client_id", "message_count", "size", "age", "waiting", "buttons")
+    list_display = ("room", "company", "user", "client_id", "message_count", "size", "age", "waiting", "buttons")
     list_display_links = None
     list_filter = ("updated_at",)
     search_fields = ("id", "chatroom__name__folded", "chatroom__company__name__folded", "user__username__folded")
@@ -58,9 +58,9 @@ class CheckpointAdmin(ReadOnlyAdmin, RowButtonsAdmin):
 
     def reset(self, request: HttpRequest, thread: Thread) -> None:
         drop_thread(thread.id)
-        messages.success(request, "The thread was reset. Saved commands are untouched.")
+        messages.success(request, "The conversation was reset. Saved commands are untouched.")
 
-    @admin.action(description="Reset the selected threads", permissions=["delete"])
+    @admin.action(description="Reset the selected conversations", permissions=["delete"])
     def reset_selected(self, request: HttpRequest, threads: QuerySet[Thread]) -> None:
         for thread in threads:
             drop_thread(thread.id)
@@ -81,12 +81,18 @@ class TroubleFilter(admin.SimpleListFilter):
 
 @admin.register(Turn)
 class TurnAdmin(ReadOnlyAdmin):
-    list_display = ("started_at", "outcome", "short_cause", "chatroom", "user", "model_name", "model_calls", "seconds")
+    list_display = ("started_at", "outcome", "short_cause", "room", "user", "model_name", "model_calls", "seconds")
     list_filter = (TroubleFilter, "outcome", "started_at")
     list_select_related = ("chatroom", "user")
     search_fields = ("thread_id", "chatroom__name__folded", "user__username__folded", "cause")
     ordering = ("-started_at",)
-    exclude = ("is_latest",)
+    fields = readonly_fields = (
+        *("id", "conversation", "room", "user", "outcome", "cause", "failure", "saved"),
+        *("model_name", "model_calls", "started_at", "finished_at"),
+    )
+
+    def conversation(self, turn: Turn) -> str:
+        return turn.thread_id
 
     @admin.display(description="cause")
     def short_cause(self, turn: Turn) -> str:

@@ -4,7 +4,7 @@ from django.apps import AppConfig
 class ComposerConfig(AppConfig):
     name = "composer"
     label = "composer"
-    verbose_name = "Composer"
+    verbose_name = "Assistant"
 
     def ready(self) -> None:
         from chatrooms.core import lifetimes

@@ -25,7 +25,7 @@ class Thread(models.Model):
     updated_at = models.DateTimeField(auto_now=True)
 
     class Meta:
-        verbose_name = "checkpoint"
+        verbose_name = "conversation"
 
     def __str__(self) -> str:
         return self.id

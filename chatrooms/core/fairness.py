@@ -97,7 +97,7 @@ async def _place_or_busy(work: str, room_id: UUID | None, places: int) -> AsyncI
         async with asyncio.timeout(LONGEST_WAIT_SECONDS if queue.locked() else None):
             await queue.acquire()
     except TimeoutError:
-        raise BUSY(f"{'This chatroom' if room_id else 'The service'} has too many {work} waiting. Try again.") from None
+        raise BUSY(f"{'This room' if room_id else 'The service'} has too many {work} waiting. Try again.") from None
     try:
         yield
     finally:

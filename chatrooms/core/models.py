@@ -120,6 +120,9 @@ class Chatroom(Entity):
     # Random rather than counted, so that a change which is rolled back never shares a cache key with a later one.
     schema_version = models.UUIDField(default=uuid.uuid4, editable=False)
 
+    class Meta:
+        verbose_name = "room"
+
     def __str__(self) -> str:
         return self.name
 

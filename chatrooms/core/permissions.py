@@ -94,7 +94,7 @@ def room_access(caller: Caller | UUID, room_id: UUID) -> RoomAccess:
     if not (access.is_member or access.is_manager):
         raise NOT_A_MEMBER(_NOT_A_MEMBER())
     if who.only_room_id not in (None, room_id):
-        raise FORBIDDEN("This API key is limited to another chatroom.")
+        raise FORBIDDEN("This API key is limited to another room.")
     return access
 
 

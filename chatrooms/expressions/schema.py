@@ -107,7 +107,7 @@ class Schema:
 
     @cached_property
     def _names(self) -> "_Names[Table]":
-        return _Names("table", "This chatroom", self.tables)
+        return _Names("table", "This room", self.tables)
 
     @cached_property
     def columns_by_id(self) -> dict[str, tuple[Table, Column]]:

@@ -135,6 +135,6 @@ def _check_api_tools(access: RoomAccess, compilation: Compilation) -> None:
     known = hooks.api_tool_ids(access.room_id) if compilation.api_tools and access.is_manager else ()
     for tool_id, location in compilation.api_tools.items():
         if not access.is_manager:
-            compilation.report.error(location, "forbidden", "Only a manager of the chatroom can use an API tool.")
+            compilation.report.error(location, "forbidden", "Only a manager of the room can use an API tool.")
         elif tool_id not in known:
-            compilation.report.error(location, "unknown_api_tool", "This chatroom has no API tool with that id.")
+            compilation.report.error(location, "unknown_api_tool", "This room has no API tool with that id.")

@@ -15,7 +15,7 @@ from commands.automation.models import Delivery
 @admin.register(Delivery)
 class DeliveryAdmin(RowButtonsAdmin):
     fields = ("id", "room_id", "run_id", "handler", "status", "attempts", "result", "created_at", "due_at")
-    list_display = ("created_at", "chatroom", "handler", "status", "attempts", "result", "buttons")
+    list_display = ("created_at", "room", "handler", "status", "attempts", "result", "buttons")
     list_filter = ("status", "handler")
     ordering = ("-created_at",)
     show_full_result_count = False
@@ -35,7 +35,7 @@ class DeliveryAdmin(RowButtonsAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
-    def chatroom(self, delivery: Any) -> str:
+    def room(self, delivery: Any) -> str:
         return delivery.room_name
 
     def buttons_for(self, obj: Delivery) -> Mapping[str, str]:

@@ -53,7 +53,7 @@ class CatalogModelAdmin(RowButtonsAdmin):
     def pin(self, request: HttpRequest, entry: CatalogModel) -> None:
         for job in catalog.JOBS:
             catalog.pin_model(job, entry.name)
-        messages.success(request, f"The composer and workflow chat now use {entry.name}.")
+        messages.success(request, f"The assistant and workflows now use {entry.name}.")
 
 
 @admin.register(JobPin)

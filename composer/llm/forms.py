@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.contrib.admin.widgets import AutocompleteSelect
+from django.utils.text import capfirst
 from unfold.widgets import UnfoldAdminPasswordWidget
 
 from chatrooms.core.errors import Refusal
@@ -56,7 +57,8 @@ def _search_box(like: Any, help_text: str = "") -> forms.ModelChoiceField:
     """The admin searches only on behalf of a foreign key, so each box borrows one that leads to its model."""
     widget = AutocompleteSelect(like.field, admin.site)
     owners = like.field.related_model._default_manager.all()
-    return forms.ModelChoiceField(owners, required=False, widget=widget, help_text=help_text)
+    label = capfirst(owners.model._meta.verbose_name)
+    return forms.ModelChoiceField(owners, required=False, label=label, widget=widget, help_text=help_text)
 
 
 class NewQuotaForm(forms.ModelForm):
@@ -72,6 +74,6 @@ class NewQuotaForm(forms.ModelForm):
     def clean(self) -> dict[str, Any]:
         chosen = [(scope, owner.pk) for scope in SCOPE_MODELS if (owner := self.cleaned_data.get(scope))]
         if len(chosen) != 1:
-            raise forms.ValidationError("Choose one company, department, chatroom or user.")
+            raise forms.ValidationError("Choose one company, department, room or user.")
         self.instance.scope, self.instance.scope_id = chosen[0]
         return self.cleaned_data

@@ -21,20 +21,20 @@ class Api(models.TextChoices):
 
 
 class Job(models.TextChoices):
-    COMPOSER = "custom_table_command_composer", "Command composer"
-    WORKFLOW = "workflow_chat", "Workflow chat"
+    COMPOSER = "custom_table_command_composer", "Assistant"
+    WORKFLOW = "workflow_chat", "Workflows"
 
 
 class Scope(models.TextChoices):
     COMPANY = "company"
     DEPARTMENT = "department"
-    CHATROOM = "chatroom"
+    CHATROOM = "chatroom", "Room"
     USER = "user"
 
 
 class Category(models.TextChoices):
-    COMPOSER = "custom_table_composer", "Command composer"
-    WORKFLOW = "workflow_chat", "Workflow chat"
+    COMPOSER = "custom_table_composer", "Assistant"
+    WORKFLOW = "workflow_chat", "Workflows"
 
 
 class CatalogModel(models.Model):
@@ -98,7 +98,7 @@ class Budgeted(models.Model):
         abstract = True
 
     def __str__(self) -> str:
-        return f"{self.get_category_display()} for a {self.scope}"
+        return f"{self.get_category_display()} for a {self.get_scope_display().lower()}"
 
 
 class Quota(Budgeted):

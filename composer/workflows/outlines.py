@@ -14,7 +14,7 @@ from composer.workflows.language.loading import load_workflow
 from composer.workflows.language.registry import STEP_TYPES
 from composer.workflows.language.validation import exits
 
-SOURCE_LABELS = {"builtin": "Built in", "file": "Installed", "chatroom": "Saved in the chatroom"}
+SOURCE_LABELS = {"builtin": "Built in", "file": "Installed", "chatroom": "Saved in the room"}
 
 
 def catalog_entry(workflow: Registered) -> schemas.CatalogEntry:

@@ -34,7 +34,7 @@ def _started(room_id: UUID) -> list[tuple[UUID, UUID, str]]:
 def _stop(handover: Handover) -> None:
     """A run acts as its starter, on their answers, so nobody else can go on with it."""
     for run_id in _unfinished(handover.heir.room_id).filter(starter=handover.leaver_id).values_list("id", flat=True):
-        request = StopRequest(actor_id=str(run_id), run_id=str(run_id), reason="Its starter has left the chatroom.")
+        request = StopRequest(actor_id=str(run_id), run_id=str(run_id), reason="Its starter has left the room.")
         # It may have ended this moment.
         with suppress(Refusal):
             control.stop(Caller(handover.manager.user_id), request)

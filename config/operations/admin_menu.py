@@ -14,14 +14,14 @@ _GROUPS = {
     ),
     "Health": (
         ("Queues", "stacks", "/admin/django_rq/dashboard/", "Waiting jobs and live workers."),
-        ("Failed turns", "error", "/admin/composer/turn/?trouble=yes", "Why the composer could not answer."),
+        ("Failed turns", "error", "/admin/composer/turn/?trouble=yes", "Why the assistant could not answer."),
         (
             "Failed deliveries",
             "sync_problem",
             "/admin/automation/delivery/?status__exact=failed",
-            "Callbacks, triggers and schedules to retry.",
+            "Callbacks, webhooks and mail to retry.",
         ),
-        ("Threads", "forum", "/admin/composer/thread/", "Reset a conversation that is stuck."),
+        ("Conversations", "forum", "/admin/composer/thread/", "Reset one that is stuck."),
     ),
     "People and rooms": (
         ("Companies", "domain", "/admin/core/company/", "Names and time zones."),
@@ -29,7 +29,7 @@ _GROUPS = {
         ("Users", "group", "/admin/core/user/", "Roles and passwords."),
         ("Sign-in providers", "login", "/admin/identity/provider/", "Each company's OpenID Connect sign-in."),
         ("Connected accounts", "link", "/admin/identity/identity/", "Who signs in through a provider."),
-        ("Chatrooms", "meeting_room", "/admin/core/chatroom/", "Every company's rooms."),
+        ("Rooms", "meeting_room", "/admin/core/chatroom/", "Every company's rooms."),
         ("API keys", "key", "/admin/core/apikey/", "The keys that people have made."),
         ("Setup", "checklist", "/setup", "The first-run checklist."),
     ),

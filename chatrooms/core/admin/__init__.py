@@ -135,14 +135,14 @@ class ChatroomAdmin(Kept):
             room.memberships.update_or_create(user=room.creator, defaults={"is_owner": True})
         access_changed(room.id, *form.had_access)
 
-    @admin.action(description="Bring the selected chatrooms back")
+    @admin.action(description="Bring the selected rooms back")
     def restore(self, request: HttpRequest, rooms: QuerySet[Chatroom]) -> None:
         rooms.update(deleted_at=None)
 
 
 @admin.register(ApiKey)
 class ApiKeyAdmin(Kept):
-    list_display = ["name", "user", "chatroom", "read_only", "expires_at", "revoked_at"]
+    list_display = ["name", "user", "room", "scopes", "read_only", "expires_at", "revoked_at"]
     list_select_related = ["user", "chatroom"]
     search_fields = ["name__folded", "user__username__folded"]
     list_display_links = None

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from django.contrib import admin
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.core.exceptions import BadRequest, ValidationError
@@ -20,6 +21,11 @@ class ModelAdmin(UnfoldModelAdmin):
     """Refuse malformed requests that no browser form would send. Django's own admin assumes that they never come."""
 
     change_form_before_template = "admin/merging.html"
+
+    @admin.display(ordering="chatroom__name")
+    def room(self, row: Any) -> Any:
+        """Show the `chatroom` field under the name that people know."""
+        return row.chatroom
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         """A filter that PostgreSQL refuses, such as one with a NUL, is dropped like any other that is wrong."""

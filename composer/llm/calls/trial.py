@@ -51,7 +51,7 @@ async def _try(choice: ModelChoice) -> None:
     try:
         first = await ask_model(choice, messages, payer=None, tools=tools)
         if not any(call.tool_name == TOOL and "word" in call.args_as_dict() for call in first.tool_calls):
-            raise ModelFailure(f"{choice.name} answered, but did not call the tool. The composer needs tool calls.")
+            raise ModelFailure(f"{choice.name} answered, but did not call the tool. The assistant needs tool calls.")
         result = _padding(RESULT_BYTES // len(first.tool_calls)) + _SECOND_REQUEST
         results = [ToolReturnPart(call.tool_name, result, call.tool_call_id) for call in first.tool_calls]
         messages += [first, ModelRequest(results, instructions=instructions)]
@@ -61,5 +61,5 @@ async def _try(choice: ModelChoice) -> None:
     if SECOND_WORD not in f"{second.text} {[call.args for call in second.tool_calls]}".lower():
         raise ContextTooShort(
             f"{choice.name} called the tool, but then could not repeat a word of the request. Its server's context "
-            "is probably too short: the composer needs 32,768 tokens."
+            "is probably too short: the assistant needs 32,768 tokens."
         )

@@ -44,7 +44,7 @@ class Execution:
         try:
             return room_access(self.run.starter_id, self.run.chatroom_id)
         except Refusal as refusal:
-            raise StepFailed(f"The run's starter can no longer use its chatroom ({refusal.code})") from None
+            raise StepFailed(f"The run's starter can no longer use its room ({refusal.code})") from None
 
     def from_room(self, read: Callable[..., T], *arguments: str) -> T:
         """`read(access, *arguments)`, which is kept until the room's tables or commands change."""

@@ -69,7 +69,7 @@ def test_disabling_a_pinned_model_names_the_jobs_that_stop(operator, spec):
     entry = catalog.save_model(**spec)
     catalog.pin_model(catalog.WORKFLOW_JOB, entry.name)
     page = operator.post(f"{MODELS}{entry.id}/change/", {"provider": "openai", "model": "gpt"}, follow=True)
-    assert "these will not work: Workflow chat" in page.text
+    assert "these will not work: Workflows" in page.text
 
 
 def test_a_quota_is_set_and_shown_against_its_usage(operator, cast):

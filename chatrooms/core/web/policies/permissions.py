@@ -37,7 +37,7 @@ class HasActiveAccount(BasePermission):
     def has_permission(self, request: Request, view: Any) -> bool:
         view.user = view.caller.load_user()
         if view.caller.only_room_id and not view.checks_key_limits:
-            raise FORBIDDEN("This API key is limited to one chatroom.")
+            raise FORBIDDEN("This API key is limited to one room.")
         return True
 
 

@@ -9,7 +9,7 @@ from composer.llm.models import Api
 
 
 class Command(BaseCommand):
-    help = "Add a model to the catalog and pin it for the composer and for workflow chat."
+    help = "Add a model to the catalog and pin it for the assistant and for workflows."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("model", metavar="PROVIDER:NAME")
