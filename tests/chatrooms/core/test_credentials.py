@@ -61,13 +61,27 @@ def test_tokens_end_with_the_password_or_the_account(cast, change):
 
 
 def test_an_api_key_is_stored_hashed_and_can_be_revoked(cast):
-    made = cast.owner.post("/private/api-keys", {"name": "Till"}).json()
+    made = cast.owner.post("/private/api-keys", {"name": "Till", "scopes": ["read"]}).json()
     assert made["key"] not in str(ApiKey.objects.values().get(id=made["id"]))
     assert "key" not in cast.owner.get("/private/api-keys").json()["items"][0]
     assert Bearer(made["key"]).get("/private/me").status_code == 200
     assert cast.member.delete(f"/private/api-keys/{made['id']}").status_code == 404
     assert cast.owner.delete(f"/private/api-keys/{made['id']}").status_code == 204
     assert Bearer(made["key"]).get("/private/me").status_code == 401
+
+
+@pytest.mark.parametrize(
+    ("limits", "scopes", "reading", "building"),
+    [({}, ["run"], 403, 403), ({"read_only": True}, None, 200, 403), ({"scopes": None}, None, 200, 201)],
+)
+def test_a_key_only_runs_commands_unless_more_is_asked_for(cast, signed_in, limits, scopes, reading, building):
+    made = cast.owner.post("/private/api-keys", {"name": "Till", **limits}).json()
+    key, table = Bearer(made["key"]), {"name": "Notes", "columns": [{"name": "Text", "type": "text"}]}
+    assert made["scopes"] == scopes
+    assert key.get(f"/private/agent_tools/{cast.room.id}").status_code == 200
+    assert key.get(f"{cast.url}/tables").status_code == reading
+    assert key.post(f"{cast.url}/tables", table).status_code == building
+    assert ("No limits" in signed_in(cast.owner).get("/account").text) == (building == 201)
 
 
 def test_an_api_key_expires(cast):
