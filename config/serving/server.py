@@ -170,6 +170,8 @@ class WebServer(Server):
     def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
         messages: asyncio.Queue[dict[str, Any]]
         receive: Callable[[], Awaitable[dict[str, Any]]]
+        if self.proxy_forwarded_address_header:
+            scope["client"] = _address_from_proxy(scope["headers"]) or scope["client"]
         if scope["type"] == "websocket":
             messages = PacedInbox(protocol)
             receive = messages.get
@@ -215,6 +217,13 @@ class WebServer(Server):
             await asyncio.sleep(0.05)
         await asyncio.sleep(0.1)
         self.stop()
+
+
+def _address_from_proxy(headers: list[tuple[bytes, bytes]]) -> tuple[str, int] | None:
+    """The last forwarded address, which our proxy wrote. daphne takes the first, which a visitor can make up."""
+    forwarded = b",".join(value for name, value in headers if name == b"x-forwarded-for")
+    address = forwarded.rpartition(b",")[2].strip()
+    return (address.decode("latin-1"), 0) if address else None
 
 
 async def _drained(transport: Any) -> None:

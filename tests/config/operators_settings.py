@@ -22,6 +22,7 @@ def asynchronous(get_response):
     async def mark(request):
         response = await get_response(request)
         response["X-Asynchronous"] = "ran"
+        response["X-Visitor"] = request.META["REMOTE_ADDR"]
         return response
 
     return mark

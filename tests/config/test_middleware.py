@@ -13,6 +13,7 @@ def extended_server(pytestconfig):
         DJANGO_SETTINGS_MODULE="tests.config.operators_settings",
         PYTHONPATH=str(pytestconfig.rootpath),
         COMPOSER_SOCKETS_PER_USER="1",
+        COMPOSER_PUBLIC_URL="http://localhost",
     )
     server.start()
     yield server
@@ -27,6 +28,20 @@ def test_it_runs_on_api_routes_streams_and_pages(cast, extended_server, path, st
     response = cast.owner.http(extended_server).get(path)
     assert response.status_code == status
     assert (response.headers["X-Synchronous"], response.headers["X-Asynchronous"]) == (session, "ran")
+
+
+@pytest.mark.parametrize(
+    ("lines", "visitor"),
+    [
+        ([], "127.0.0.1"),
+        (["192.0.2.7"], "192.0.2.7"),
+        (["192.0.2.1, 192.0.2.2, 192.0.2.7"], "192.0.2.7"),
+        (["192.0.2.1", "192.0.2.7"], "192.0.2.7"),
+    ],
+)
+def test_a_visitors_address_is_the_one_that_the_proxy_added(cast, extended_server, lines, visitor):
+    headers = [("X-Forwarded-For", line) for line in lines]
+    assert cast.owner.http(extended_server).get("/private/me", headers=headers).headers["X-Visitor"] == visitor
 
 
 def test_a_stream_behind_it_counts_for_as_long_as_it_is_open(cast, worker, extended_server):
