@@ -19,13 +19,17 @@ usage: command-composer COMMAND [--data-dir DIR] [options]
   prepare         migrate the database and make the operator's account
   backup FILE     save the database, attachments and keys
   restore FILE    load a backup into an empty installation
-  evaluate        measure how well a model writes commands
+  use_model MODEL add a model, as PROVIDER:NAME, and pin it
+  evaluate        measure how well a model answers, does and builds
   changepassword  set a user's password
 
 `COMMAND --help` gives its options, and `help` lists Django's own commands."""
 
 # These start the data directory's PostgreSQL and Valkey for themselves when `up` is not running.
-NEED_SERVICES = {"prepare", "backup", "restore", "evaluate", "changepassword", "createsuperuser", "migrate", "shell"}
+NEED_SERVICES = {
+    *("prepare", "backup", "restore", "use_model", "evaluate"),
+    *("changepassword", "createsuperuser", "migrate", "shell"),
+}
 
 
 def main() -> None:
