@@ -1,6 +1,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+from tests.manual.pages import program_calls
 from tests.support.program import Api, Room, Up, example, program, wait_for
 
 ORDER = {"inputs": {"customer": "c", "lines": [{"sku": "S1", "qty": 1}, {"sku": "S2", "qty": 2}]}}
@@ -9,6 +10,9 @@ ORDER = {"inputs": {"customer": "c", "lines": [{"sku": "S1", "qty": 1}, {"sku": 
 def test_a_backup_taken_under_load_restores_whole(tmp_path_factory):
     first, second = tmp_path_factory.mktemp("first"), tmp_path_factory.mktemp("second")
     backup, done, placed = first / "backup", threading.Event(), []
+    here = {"shop.backup": backup, "/new/place": second / "data"}
+    examples = program_calls("operators/deployment.md")[1:3]
+    backing_up, restoring = ([here.get(word, word) for word in arguments] for arguments in examples)
     with Up(first) as up, ThreadPoolExecutor() as pool:
         room = Room(Api(up.url).new_user())
         path = room.open_shop(products=2, stock=10**6)["execute_path"]
@@ -24,14 +28,14 @@ def test_a_backup_taken_under_load_restores_whole(tmp_path_factory):
         ordering = [pool.submit(keep_ordering) for _ in range(2)]
         try:
             before = len(wait_for(lambda: placed))
-            assert program("backup", backup, "--data-dir", up.data).returncode == 0
+            assert program(*backing_up, "--data-dir", up.data).returncode == 0
             assert "not empty" in program("restore", backup, "--data-dir", up.data).stderr
         finally:
             done.set()
         assert [each.result() for each in ordering] == [None, None]
     assert backup.stat().st_mode & 0o077 == 0
 
-    assert program("restore", backup, "--data-dir", second / "data").returncode == 0
+    assert program(*restoring).returncode == 0
     with Up(second) as up:
         # The token of the first installation still works, because the key came along.
         room.api.http.base_url = up.url

@@ -2,16 +2,20 @@
 
 import pytest
 
+from tests.manual.pages import blocks
 from tests.support.program import wait_for
 from tests.support.services import Server
 from tests.support.workflows import step, workflow
 
 
 @pytest.fixture(scope="module")
-def extended_server(pytestconfig):
+def extended_server(pytestconfig, tmp_path_factory):
+    folder, (example,) = tmp_path_factory.mktemp("settings"), blocks("operators/settings.md", "python")
+    ours = '"tests.config.operators_middleware.synchronous", "tests.config.operators_middleware.asynchronous"'
+    (folder / "operators_settings.py").write_text(example.replace('"company.middleware.AuditMiddleware"', ours))
     server = Server(
-        DJANGO_SETTINGS_MODULE="tests.config.operators_settings",
-        PYTHONPATH=str(pytestconfig.rootpath),
+        DJANGO_SETTINGS_MODULE="operators_settings",
+        PYTHONPATH=f"{folder}:{pytestconfig.rootpath}",
         COMPOSER_SOCKETS_PER_USER="1",
         COMPOSER_PUBLIC_URL="http://localhost",
     )

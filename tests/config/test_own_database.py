@@ -11,8 +11,9 @@ import psycopg
 import pytest
 
 from config.local.binaries import binaries
-from config.local.postgres import Postgres
+from config.local.postgres import ROLE, Postgres
 from config.local.process import Process
+from tests.manual.pages import blocks, paste
 from tests.support import main_job
 from tests.support.program import PROJECT, Api, Room, Up, free_port, listening, program, refusal_of, wait_for
 
@@ -39,7 +40,13 @@ def postgres(tmp_path_factory):
             server.start()
             # The socket's folder is private, so whoever reaches it can be trusted.
             (server.directory / "pg_hba.conf").write_text("local all all trust\n")
-            server.sql("SELECT pg_reload_conf(); CREATE ROLE shop LOGIN")
+            server.sql("SELECT pg_reload_conf()")
+            # The manual's commands make the role shop, and its database of that name.
+            (script,) = (block for block in blocks("operators/deployment.md", "sh") if "createdb" in block)
+            path = f"{binaries()}:{os.environ['PATH']}"
+            paste(
+                "exec <<< $'word\\nword'\n", script.replace("composer", "shop"), PATH=path, PGHOST=sockets, PGUSER=ROLE
+            )
             yield server
         finally:
             server.stop()
@@ -72,22 +79,21 @@ def test_a_database_that_cannot_be_used_is_refused_with_the_cause(postgres, tmp_
 
 
 def test_prepare_reindexes_when_text_sorts_in_another_way(postgres, tmp_path):
-    postgres.sql("CREATE DATABASE sorted OWNER shop")
-    settings = variables(postgres, "sorted", tmp_path)
+    settings = variables(postgres, "shop", tmp_path)
     words = "SELECT letter || n FROM unnest('{a,ä,b,o,ö,z}'::text[]) letter, generate_series(1, 300) n"
-    postgres.sql(f"SET ROLE shop; CREATE TABLE words (word text UNIQUE); INSERT INTO words {words}", "sorted")
+    postgres.sql(f"SET ROLE shop; CREATE TABLE words (word text UNIQUE); INSERT INTO words {words}", "shop")
     # Swedish puts ä and ö last, so the index is now out of order, as it can be under another ICU.
-    postgres.sql("UPDATE pg_database SET datlocale = 'sv', datcollversion = '1.0' WHERE datname = 'sorted'")
+    postgres.sql("UPDATE pg_database SET datlocale = 'sv', datcollversion = '1.0' WHERE datname = 'shop'")
     lost = "SELECT word FROM words w WHERE NOT EXISTS (SELECT FROM words WHERE word = w.word OFFSET 0)"
 
     def lost_words():
-        with psycopg.connect(postgres.url, dbname="sorted", options="-c enable_seqscan=off") as reader:
+        with psycopg.connect(postgres.url, dbname="shop", options="-c enable_seqscan=off") as reader:
             return [word for (word,) in reader.execute(lost)]
 
     twin = lost_words()[0]
-    postgres.sql(f"INSERT INTO words VALUES ('{twin}')", "sorted")
+    postgres.sql(f"INSERT INTO words VALUES ('{twin}')", "shop")
     assert "words_word_key has let duplicates in" in program("prepare", **settings).stdout
-    postgres.sql("DELETE FROM words WHERE ctid = (SELECT max(ctid) FROM words)", "sorted")
+    postgres.sql("DELETE FROM words WHERE ctid = (SELECT max(ctid) FROM words)", "shop")
     assert "rebuilding the indexes" in program("prepare", **settings).stdout
     assert lost_words() == []
     assert program("prepare", **settings).stdout == ""

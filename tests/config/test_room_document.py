@@ -10,8 +10,11 @@ import schemathesis
 from django.core.files.uploadedfile import SimpleUploadedFile
 from jsonschema import Draft202012Validator
 
+from chatrooms.core.models import Chatroom
+from config.demo.shop import open_shop
 from tests.access.commanding import request
 from tests.access.sales import Sales, set_rules
+from tests.manual.pages import blocks, needs_a_shell, paste
 from tests.support import npm
 from tests.support.definitions import given, step
 from tests.support.tables import Sheet, column, ok
@@ -59,7 +62,22 @@ def shop(cast):
     return orders
 
 
+def follow_the_manual(cast, server, folder):
+    """Generate the demo shop's types, and write the manual's program beside them."""
+    open_shop(cast.owner.user, cast.member.user, cast.manager.user)
+    room_id = Chatroom.objects.get(company=cast.company, name="Tea shop").id
+    key = cast.owner.api_key(scopes=["run", "read"]).token
+    api_function = blocks("integrators/api.md", "sh")[0].splitlines(keepends=True)[0]
+    (generating,), (example,) = (blocks("integrators/typed-client.md", language) for language in ("sh", "ts"))
+    folder.mkdir()
+    room = cast.url.replace(str(cast.room.id), str(room_id))
+    paste(api_function, generating, folder=folder, URL=server.url, ROOM=room, KEY=key, npm_config_offline="true")
+    program = f'const url = "{server.url}", key = "{key}";\n{example.replace("ROOM_ID", str(room_id))}'
+    (folder / "example.mts").write_text(program)
+
+
 @npm.needs_node
+@needs_a_shell
 def test_a_generated_client_passes_a_type_check_and_places_an_order(cast, shop, server, tmp_path):
     def call(*command):
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120, check=False)
@@ -76,7 +94,10 @@ def test_a_generated_client_passes_a_type_check_and_places_an_order(cast, shop, 
     shutil.copy(Path(__file__).with_name("room_client.mts"), tmp_path)
     programs = npm.install(tmp_path, *PACKAGES) / "node_modules" / ".bin"
     call(programs / "openapi-typescript", "room.json", "--output", "room.d.ts")
-    call(programs / "tsc", "--strict", "--module", "nodenext", "--target", "es2022", "room_client.mts")
+    follow_the_manual(cast, server, tmp_path / "manual")
+    sources = "room_client.mts", "manual/example.mts"
+    call(programs / "tsc", "--strict", "--module", "nodenext", "--target", "es2022", *sources)
+    assert json.loads(call("node", "manual/example.mjs"))["output"]["Total"] == "19.00"
     assert json.loads(call("node", "room_client.mjs")) == {"total": "9.00", "orders": [["SO-1", 2]]}
     assert shop.values("Customer") == [2]
 

@@ -10,6 +10,7 @@ import pytest
 from composer.workflows.language.fences import fenced
 from composer.workflows.models import WorkflowRun
 from tests.composer.workflows.shop import ORDER, Shop
+from tests.manual.pages import blocks
 from tests.support import npm
 from tests.support.model import call, say
 from tests.support.workflows import step, workflow
@@ -103,6 +104,15 @@ def test_a_draft_is_rejected_then_approved_and_runs(connect, model):
     agent.resume({"approved": True})
     assert (agent.result, agent.interrupts) == ({"output": "SAY IT"}, [])
     assert [content for _, content in agent.transcript] == ["say it", SHOUT, SHOUT, "SAY IT"]
+
+
+def test_the_manuals_example_approves_a_draft(installed, cast, server, worker, model):
+    model.script("workflow", SHOUT)
+    key = cast.owner.api_key(scopes=["run", "write"])
+    (example,) = blocks("integrators/ag-ui.md", "js")
+    script = f'const url = "{server.url}", token = "{key.token}";\n{example}'
+    done = subprocess.run(["node", "--input-type=module"], input=script, cwd=installed, capture_output=True, text=True)
+    assert done.stdout.endswith("MY TEA CAME LATE.\n"), done.stderr
 
 
 def test_the_questions_of_a_fan_out_come_together_and_are_answered_all_or_none(connect, model):

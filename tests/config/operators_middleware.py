@@ -1,11 +1,6 @@
-"""An operator's settings, which add one synchronous and one asynchronous middleware."""
+"""An operator's own middleware, one synchronous and one asynchronous."""
 
 from django.utils.decorators import async_only_middleware
-
-from config.settings import *  # noqa: F403
-from config.settings import MIDDLEWARE
-
-MIDDLEWARE = [*MIDDLEWARE, f"{__name__}.synchronous", f"{__name__}.asynchronous"]
 
 
 def synchronous(get_response):
