@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from tests.isolation.routes import routes
 from tests.manual.pages import DOCS, PAGES, README, prose, without_blocks
 from tests.support.program import PROJECT
 
@@ -51,3 +52,17 @@ def test_the_files_that_the_manual_names_exist():
     }
     assert len(named) > 10
     assert {name for name in named if not (PROJECT / name).exists()} == set()
+
+
+def test_the_routes_that_the_guides_name_exist():
+    """A page may give only the end of a route, after saying what it is under."""
+    guides = [page for page in PAGES if page.parent.name in ("operators", "integrators")]
+    spans = [
+        span for page in guides for span in re.findall(r"`((?:GET|POST|PUT|PATCH|DELETE) [^`?]+)", page.read_text())
+    ]
+    named = {tuple(re.sub(r"\{\w+\}", "{}", span).split()) for span in spans}
+    real = [re.sub(r"\{\w+\}", "{}", route.short).split() for route in routes()]
+    assert len(named) > 50
+    assert {
+        (verb, path) for verb, path in named if not any(r[0] == verb and r[1].endswith(path) for r in real)
+    } == set()
