@@ -1,8 +1,8 @@
 from datetime import datetime
-from typing import Any
+from typing import Self
 from uuid import UUID
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, Field, model_validator
 
 from chatrooms.core.accounts import api_keys
 from chatrooms.core.auth.credentials import KeyScope, issue_tokens, refresh_tokens
@@ -43,22 +43,21 @@ class RefreshView(PublicView):
         return refresh_tokens(body.refresh)
 
 
-def _usual_scopes(given: dict[str, Any]) -> list[KeyScope] | None:
-    """A key that names no limit on what it may do can only run commands."""
-    return None if given.get("read_only") else ["run"]
-
-
 class ApiKeyCreate(Shape):
     name: Name
     chatroom_id: UUID | None = None
     read_only: bool = False
     scopes: list[KeyScope] | None = Field(
-        default_factory=_usual_scopes,
-        min_length=1,
-        description='Null sets no such limit. The default is `["run"]`, or null for a `read_only` key.',
+        ["run"], min_length=1, description="Null sets no such limit, and is the default for a `read_only` key."
     )
     command_ids: list[UUID] | None = Field(None, min_length=1, max_length=1000, description="The only ones it may run.")
     expires_at: AwareDatetime | None = Field(None, lt=datetime.fromisoformat("9999-01-01T00:00Z"))
+
+    @model_validator(mode="after")
+    def _read_only_keys_can_read(self) -> Self:
+        if self.read_only and "scopes" not in self.model_fields_set:
+            self.scopes = None
+        return self
 
 
 class ApiKeyOut(Shape):
