@@ -1,5 +1,7 @@
 """What the composer takes and gives, over REST and on its socket alike."""
 
+from collections.abc import Callable
+from types import NoneType
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
@@ -20,9 +22,9 @@ CardAction = Literal["save_command", "run_command", "run_once", "undo_run", "app
 CardState = Literal["waiting", "applied", "rejected", "replaced", "refused"]
 
 
-def _if_any(default: Any = None, description: str | None = None) -> Any:
+def _if_any(empty: Callable[[], Any] = NoneType, description: str | None = None) -> Any:
     """A field that is left out while it is empty, so that the `composer` mode's bodies do not have it."""
-    return Field(default, description=description, exclude_if=lambda value: not value)
+    return Field(default_factory=empty, description=description, exclude_if=lambda value: not value)
 
 
 def _not_blank(message: str) -> str:
@@ -194,7 +196,7 @@ class TurnResult(DraftState):
     todos: list[Todo] = []
     saved: Saved | None = None
     failure: TurnFailure | None = _if_any()
-    answers: list[ShownAnswer] = _if_any([])
+    answers: list[ShownAnswer] = _if_any(list)
     run_id: str | None = _if_any()
     run: Json | None = _if_any(description="The run's result. Its `status` says whether it waits for approval.")
     plan_id: str | None = _if_any()
@@ -204,7 +206,7 @@ class TurnResult(DraftState):
 class Message(Shape):
     role: Literal["user", "assistant"]
     content: str
-    items: list[Json] = _if_any([], "By `type`: `answer`, `card`, `imported` or `failure`.")
+    items: list[Json] = _if_any(list, "By `type`: `answer`, `card`, `imported` or `failure`.")
 
 
 class History(DraftState):

@@ -36,7 +36,7 @@ class Checker(Context):
             self.expansion.enter()
             result = self.scope.result
             of_record = result and result.of_record(node, lambda scope: self._in_scope(node, scope))
-            return replace(of_record or self._term(node), node=node)
+            return (of_record or self._term(node)).at(node)
         except ProblemError as error:
             start = node.dot + 1 if isinstance(node, Field) else node.start
             self.problems.append(replace(error.problem, start=start, end=node.end))

@@ -70,6 +70,12 @@ class Term(Value):
         """The term at the far end of its links."""
         return self.hop.value.source if self.hop else self
 
+    def at(self, node: Node) -> "Term":
+        """As `replace(self, node=node)`, which with this many fields takes an eighth of compiling a command."""
+        placed = object.__new__(Term)
+        vars(placed).update(vars(self), node=node)
+        return placed
+
 
 @dataclass(frozen=True)
 class Hop:

@@ -23,6 +23,15 @@ def compile_revision(snapshot: Snapshot, revision: CommandRevision, library: Roo
     return compile_definition(revision.definition, snapshot, library, command_id=str(revision.command_id))
 
 
+def kept_compilation(snapshot: Snapshot, revision: CommandRevision, library: RoomLibrary | None = None) -> Compilation:
+    """Made once for each snapshot, so the room's commands must be as they were when it was loaded."""
+    key = (Compilation, revision.id)
+    if key not in snapshot.memo:
+        snapshot.memo[key] = compile_revision(snapshot, revision, library)
+    compilation: Compilation = snapshot.memo[key]
+    return compilation
+
+
 def callers_of(command: Command) -> QuerySet[CommandRevision]:
     """Those that call it through others too."""
     in_room = current_revisions().filter(command__chatroom_id=command.chatroom_id)
@@ -43,7 +52,7 @@ def recompile(snapshot: Snapshot, command_ids: Sequence[str]) -> list[str]:
     library, broken, looked_up = RoomLibrary(snapshot.room_id), [], set[tuple[str, str]]()
     needs = _recorded_needs(command_ids)
     for revision in current_revisions().filter(command_id__in=command_ids):
-        command, compilation = revision.command, compile_revision(snapshot, revision, library)
+        command, compilation = revision.command, kept_compilation(snapshot, revision, library)
         if compilation.report.errors:
             broken.append(str(command.id))
             continue

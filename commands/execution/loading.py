@@ -17,7 +17,7 @@ from chatrooms.tables.schema.snapshot import Snapshot
 from chatrooms.tables.writes.engine.program_sql import Program, envelope
 from chatrooms.tables.writes.requests import Hook
 from commands.authoring.callbacks import hooks_of
-from commands.authoring.dependencies import compile_revision
+from commands.authoring.dependencies import kept_compilation
 from commands.language.compiler import Compilation
 from commands.language.input_fields import InputField
 from commands.language.inputs import schemas
@@ -40,7 +40,7 @@ class Runnable:
 
     @cached_property
     def compilation(self) -> Compilation:
-        compilation = compile_revision(self.snapshot, self.revision)
+        compilation = kept_compilation(self.snapshot, self.revision)
         for problem in compilation.report.errors:
             message = _("This revision of the command no longer fits the tables or commands that it uses.")
             raise COMMAND_BROKEN(message, path=problem.path)

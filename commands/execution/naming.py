@@ -19,7 +19,7 @@ from chatrooms.tables.permissions import readable_ids
 from chatrooms.tables.reads.records import link_labels
 from chatrooms.tables.schema.loading import room_snapshot
 from commands.authoring.checking import check_request
-from commands.authoring.dependencies import compile_revision
+from commands.authoring.dependencies import kept_compilation
 from commands.language.compiler import Compilation
 from commands.language.input_fields import label_of
 from commands.language.recipients import USER_ID
@@ -64,7 +64,7 @@ def _compilation(access: RoomAccess, command_id: UUID | str | None, number: int 
     if command_id and key not in snapshot.memo:
         revisions = CommandRevision.objects.filter(number=number) if number else current_revisions()
         if revision := revisions.filter(command=as_id(command_id), command__chatroom=access.room_id).first():
-            snapshot.memo[key] = compile_revision(snapshot, revision)
+            snapshot.memo[key] = kept_compilation(snapshot, revision)
     compilation: Compilation | None = snapshot.memo.get(key)
     return compilation
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
@@ -69,17 +68,24 @@ class Directory:
     def __init__(self, access: RoomAccess, earlier: "Directory | None" = None) -> None:
         """`earlier` names what has been removed since it was loaded."""
         self.access, self._earlier = access, earlier
+        self._kinds = [kind for kind in _KINDS if kind != "api_tool" or access.is_manager]
+        self._loaded: dict[str, dict[str, str]] = {}
 
     def load(self) -> None:
-        """Read the room now, and not when a name is first asked for."""
-        self.references  # noqa: B018
+        """Read the room now, and not each kind of thing when it is first asked for."""
+        for kind in self._kinds:
+            self._references(kind)
 
-    @cached_property
-    def references(self) -> dict[str, str]:
-        """Maps each id to its reference."""
-        kinds = (kind for kind in _KINDS if kind != "api_tool" or self.access.is_manager)
-        known = self._earlier.references if self._earlier else {}
-        return known | {id_: text for kind in kinds for id_, text in self._of_kind(kind)}
+    def _references(self, kind: str) -> dict[str, str]:
+        if kind not in self._loaded:
+            self._loaded[kind] = dict(self._of_kind(kind))
+        return self._loaded[kind]
+
+    def _reference_to(self, id_: str) -> str | None:
+        for kind in self._kinds:
+            if (kind == "column") == id_.startswith("col_") and (found := self._references(kind).get(id_)):
+                return found
+        return self._earlier._reference_to(id_) if self._earlier else None
 
     def _of_kind(self, kind: str, name: str | None = None) -> Iterator[tuple[str, str]]:
         """Each one's id and reference. With `name`, only those of that name, or a table's columns."""
@@ -100,12 +106,15 @@ class Directory:
             yield str(id_), reference(kind, own_name)
 
     def with_references(self, value: Any) -> Any:
-        return _replaced(as_literal(value), ID, lambda found: self.references.get(found[0].lower(), found[0]))
+        return _replaced(as_literal(value), ID, lambda found: self._reference_to(found[0].lower()) or found[0])
 
     def with_author(self, value: Any) -> Any:
         """For later readers, to whom `$me` would be someone else."""
-        own = str(self.access.user_id)
-        return _replaced(value, _REFERENCE, lambda found: self.references[own] if found[0] == AUTHOR else found[0])
+
+        def named(found: re.Match[str]) -> str:
+            return self._references("user")[str(self.access.user_id)] if found[0] == AUTHOR else found[0]
+
+        return _replaced(value, _REFERENCE, named)
 
     def with_ids(self, value: Any) -> Any:
         return _replaced(value, _REFERENCE, self._id_of)

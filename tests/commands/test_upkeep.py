@@ -1,8 +1,11 @@
 """What is kept of a command, when a table under it changes."""
 
+from unittest.mock import patch
+
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from commands.authoring import dependencies
 from commands.models import Command
 from tests.support.definitions import command, step
 from tests.support.tables import Sheet, column, ok
@@ -22,6 +25,14 @@ def test_a_schema_change_costs_no_more_queries_for_more_commands(cast):
             ok(notes.add_column(f"Extra {added}"), 201)
         counts.append(len(queries))
     assert counts[0] == counts[1]
+
+
+def test_what_a_schema_change_compiled_is_not_compiled_again_to_run(cast):
+    notes, saved = Sheet(cast, "Notes", [column("Size", "integer")]), save_reader(cast, "Read")
+    with patch.object(dependencies, "compile_definition", wraps=dependencies.compile_definition) as compiling:
+        ok(notes.add_column("Extra"), 201)
+        ok(cast.owner.post(saved["execute_path"], {}))
+    assert compiling.call_count == 1
 
 
 def test_a_command_follows_a_link_to_its_new_table(cast):

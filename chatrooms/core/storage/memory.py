@@ -30,6 +30,12 @@ def _watch() -> None:
     while True:
         time.sleep(PAUSE_SECONDS)
         # Not during the burst, whose objects the collector would take long to go through.
-        if process.cpu_percent() < QUIET_PERCENT and process.memory_info().rss > at_rest + SLACK_BYTES:
+        if process.cpu_percent() >= QUIET_PERCENT:
+            continue
+        # Collecting stops every thread, so it is not repeated for memory that has proved to be in use.
+        has_grown = process.memory_info().rss > at_rest + SLACK_BYTES
+        if has_grown:
             gc.collect()
-            _libc.malloc_trim(0)
+        _libc.malloc_trim(0)
+        held = process.memory_info().rss
+        at_rest = held if has_grown else min(at_rest, held)

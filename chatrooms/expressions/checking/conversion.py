@@ -46,7 +46,7 @@ def convert(context: Context, term: Term, target: Type) -> Term:
     converted = _converted(context, term, target)
     if converted is None:
         return context.mismatch(term, target, conversion_hint(term.type, target))
-    return replace(converted, node=term.node)
+    return converted.at(term.node)
 
 
 def condition_of(context: Context, node: Node) -> Term:

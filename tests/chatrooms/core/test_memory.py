@@ -29,9 +29,19 @@ thread.start()
 thread.join()
 while megabytes() > before + 40:
     time.sleep(0.05)
+
+# Memory that stays in use, such as a model's libraries, is gone through once.
+collections, pauses, sleep = [], threading.Semaphore(0), time.sleep
+library = b"x" * 50_000_000
+gc.callbacks.append(lambda phase, _: phase == "start" and collections.append(phase))
+memory.QUIET_PERCENT = 1000
+time.sleep = lambda seconds: (pauses.release(), sleep(seconds))
+for _ in range(8):
+    pauses.acquire()
+assert len(collections) <= 2, collections
 """
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc has to be asked")
-def test_a_quiet_process_gives_back_what_a_burst_took():
+def test_a_quiet_process_gives_back_what_a_burst_took_and_then_rests():
     assert subprocess.run([sys.executable, "-c", BURST], cwd=PROJECT, timeout=30).returncode == 0
