@@ -1,5 +1,6 @@
 """Careless text in each field of each OAuth step, in a request that is otherwise valid."""
 
+import re
 from base64 import b64encode
 from urllib.parse import quote
 
@@ -22,7 +23,7 @@ def test_the_consent_page(cast):
         for name in app.asks
         for text in TEXTS
     }
-    assert statuses == {302, 400, 422}
+    assert statuses == {303, 400, 422}
 
 
 def test_tokens(cast):
@@ -47,9 +48,12 @@ def test_registration(monkeypatch):
     valid = {"redirect_uris": [CALLBACK]}
     holes = [{name: "HOLE"} for name in ("redirect_uris", "client_name", "token_endpoint_auth_method")]
     bodies = [json.dumps(each) for each in ("HOLE", {"redirect_uris": ["HOLE"]}, *(valid | hole for hole in holes))]
-    statuses = {
-        Bearer().post("/oauth/register", body.replace(b'"HOLE"', raw)).status_code
+    headers = HOST | {"Accept-Language": "zh-TW"}
+    answers = [
+        Bearer().post("/oauth/register", body.replace(b'"HOLE"', raw), headers=headers)
         for body in bodies
         for raw in RAW_JSON
-    }
-    assert statuses - {413} == {201, 400}
+    ]
+    assert {answer.status_code for answer in answers} - {413} == {201, 400}
+    for description in {answer.json().get("error_description", "") for answer in answers}:
+        assert description.isascii() and description.isprintable() and not re.search(r'["\\]', description)

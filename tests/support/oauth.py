@@ -61,7 +61,7 @@ class App:
         return query_of(self.decide(person, **instead)["HX-Redirect"])["code"]
 
     def post(self, path, headers=None, **fields):
-        body = urlencode(_given({"client_id": self.id, **fields}))
+        body = urlencode(_given({"client_id": self.id, **fields}), doseq=True)
         return Client().post(path, body, "application/x-www-form-urlencoded", headers=HOST | (headers or {}))
 
     def trading(self, code):

@@ -40,7 +40,9 @@ def transmit(mail: Mail, mail_id: UUID) -> None:
     headers = {"Message-ID": f"<{mail_id}@{domain}>", "Auto-Submitted": "auto-generated"}
     # Mail programs would decode text that looks like an encoded word. An invisible joiner keeps it as it was typed.
     subject = one_line(mail.subject).replace("=?", "=\u2060?")
-    message = EmailMessage(subject, mail.text, settings.COMPOSER_EMAIL_FROM, [mail.to], headers=headers)
+    # Django ends a line at a vertical tab and the like when it looks for overlong ones, and mail servers do not.
+    text = "\n".join(mail.text.splitlines())
+    message = EmailMessage(subject, text, settings.COMPOSER_EMAIL_FROM, [mail.to], headers=headers)
     connection = get_connection()
     try:
         connection.open()

@@ -61,7 +61,7 @@ def begin(request: HttpRequest, provider: Provider, purpose: Mapping[str, str]) 
     client, callback = _client(provider), callback_address(request, provider)
     with _asking(provider):
         attempt = _discovered(client).create_authorization_url(callback)
-    client.save_authorize_data(request, redirect_uri=callback, purpose=purpose, **attempt)
+    client.save_authorize_data(request, redirect_uri=callback, purpose=purpose, issuer=provider.issuer, **attempt)
     return str(attempt["url"])
 
 
@@ -71,10 +71,11 @@ def finish(request: HttpRequest, provider: Provider) -> tuple[Claims, dict[str, 
         raise SIGN_ON_FAILED(_("The sign-in was cancelled, or your company’s provider did not allow it."))
     client = _client(provider)
     attempt = client.framework.get_state_data(request.session, request.GET.get("state"))
-    if attempt is None:
+    if attempt is None or attempt.get("issuer") != provider.issuer:
         raise SIGN_ON_FAILED(_("This sign-in was used already, is too old, or began in another browser. Start again."))
     with _asking(provider):
-        token = _discovered(client).authorize_access_token(request)
+        _check_sender(_discovered(client).server_metadata, request.GET.get("iss"))
+        token = client.authorize_access_token(request)
         if "id_token" not in token:
             # Authlib would pass on a `userinfo` that came in the answer unsigned.
             raise ValueError("The answer has no ID token.")
@@ -99,13 +100,20 @@ def _client(provider: Provider) -> DjangoOAuth2App:
 
 def _discovered(client: DjangoOAuth2App) -> DjangoOAuth2App:
     metadata = client.load_server_metadata()
-    for endpoint in _ENDPOINTS:
+    for endpoint in _ENDPOINTS + (("userinfo_endpoint",) if metadata.get("userinfo_endpoint") else ()):
         if not is_secure_transport(metadata.get(endpoint) or ""):
             raise ValueError(f"The provider gives no https {endpoint}.")
     methods = metadata.get("token_endpoint_auth_methods_supported") or []
     if "client_secret_post" in methods and "client_secret_basic" not in methods:
         client.client_kwargs["token_endpoint_auth_method"] = "client_secret_post"
     return client
+
+
+def _check_sender(metadata: Mapping[str, Any], named: str | None) -> None:
+    """Before the code is sent anywhere, as RFC 9207 has it. Authlib does not read `iss`."""
+    is_promised = metadata.get("authorization_response_iss_parameter_supported") is True
+    if (named or is_promised) and named != metadata["issuer"]:
+        raise ValueError("The answer's iss is not the provider's issuer.")
 
 
 def _claims(client: DjangoOAuth2App, token: Mapping[str, Any]) -> Claims:

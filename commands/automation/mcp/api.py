@@ -81,6 +81,6 @@ class McpView(OpenToAnyOrigin, AgentView):
 
     def handle_exception(self, exc: Exception) -> Response:
         response = super().handle_exception(exc)
-        if response.status_code == 401:
-            response["WWW-Authenticate"] = challenge(self.http_request, self.kwargs["chatroom_id"])
+        if (status := response.status_code) in (401, 403):
+            response["WWW-Authenticate"] = challenge(self.http_request, self.kwargs["chatroom_id"], status)
         return response

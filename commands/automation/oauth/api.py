@@ -1,9 +1,12 @@
 """The routes that a client calls. None takes a session, and their errors have OAuth's shape."""
 
+import re
 from uuid import UUID
 
+from authlib.common.security import is_secure_transport
+from authlib.oauth2.rfc6749 import InsecureTransportError
 from django.db import transaction
-from django.http import HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.urls import reverse
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -15,9 +18,10 @@ from commands.automation.oauth import clients, schemas
 from commands.automation.oauth.addresses import issuer_of, resource_of
 from commands.automation.oauth.cors import OpenToAnyOrigin
 from commands.automation.oauth.models import GRANT_TYPES, SCOPES
-from commands.automation.oauth.server import AUTH_METHODS, Revocation, Server
+from commands.automation.oauth.server import AUTH_METHODS, Revocation, Server, given_in
 
-FORM = "application/x-www-form-urlencoded"
+# RFC 6749 allows an error's description only printable ASCII, with no double quote or backslash.
+_NOT_IN_DESCRIPTION = re.compile(r"[^ !#-\[\]-~]")
 
 
 class OAuthView(OpenToAnyOrigin, PublicView):
@@ -31,7 +35,8 @@ class OAuthView(OpenToAnyOrigin, PublicView):
     def refuse(self, refusal: Refusal) -> Response:
         is_invalid = refusal.kind is INVALID_REQUEST
         error = self.invalid_code(refusal) if is_invalid else refusal.code
-        return Response({"error": error, "error_description": refusal.message}, 400 if is_invalid else refusal.status)
+        description = _NOT_IN_DESCRIPTION.sub("?", refusal.message)
+        return Response({"error": error, "error_description": description}, 400 if is_invalid else refusal.status)
 
     def invalid_code(self, refusal: Refusal) -> str:
         return "invalid_request"
@@ -73,6 +78,8 @@ class RegistrationView(OAuthView):
     @operation(schemas.RegisteredClient, status=201, writes=False)
     def post(self, body: schemas.ClientMetadata) -> HttpResponse:
         """Register an OAuth client"""
+        if not is_secure_transport(self.http_request.build_absolute_uri()):
+            return JsonResponse(dict(InsecureTransportError().get_body()), status=400)
         client = clients.register(body, self.http_request.META.get("REMOTE_ADDR", ""))
         return JsonResponse(client.model_dump(exclude_none=True), status=201, headers={"Cache-Control": "no-store"})
 
@@ -80,20 +87,35 @@ class RegistrationView(OAuthView):
         return "invalid_redirect_uri" if refusal.message.startswith("redirect_uris") else "invalid_client_metadata"
 
 
-class OAuthTokenView(OAuthView):
-    body_media_type = FORM
+class FormView(OAuthView):
+    body_media_type = "application/x-www-form-urlencoded"
 
+    def request_with(self, required: str) -> HttpRequest:
+        """Authlib would also read the query, and would pick one of two values or of two credentials."""
+        request, form = self.http_request, given_in(self.http_request.POST)
+        for name in schemas.FORM_FIELDS - {"resource"}:
+            if len(form.getlist(name)) > 1:
+                raise INVALID_REQUEST(f"Multiple '{name}' in request.")
+        if required not in form:
+            raise INVALID_REQUEST(f"Missing '{required}' in the body, which must be {self.body_media_type}.")
+        if "client_secret" in form and request.headers.get("Authorization", "").lower().startswith("basic "):
+            raise INVALID_REQUEST("Send the client's secret in the Authorization header or in the body, not in both.")
+        request.GET, request.POST = QueryDict(), form  # type: ignore[assignment]
+        return request
+
+
+class OAuthTokenView(FormView):
     @operation(schemas.OAuthTokens, documented_body=schemas.OAuthTokenRequest, writes=False)
     def post(self) -> HttpResponse:
         """Trade an OAuth code or refresh token for new tokens"""
+        request = self.request_with("grant_type")
         with transaction.atomic():
-            return Server(self.http_request).create_token_response(self.http_request)
+            return Server(request).create_token_response(request)
 
 
-class RevocationView(OAuthView):
-    body_media_type = FORM
-
+class RevocationView(FormView):
     @operation(schemas.Revoked, documented_body=schemas.RevocationRequest, writes=False)
     def post(self) -> HttpResponse:
         """End the grant that an OAuth token belongs to"""
-        return Server(self.http_request).create_endpoint_response(Revocation.ENDPOINT_NAME, self.http_request)
+        request = self.request_with("token")
+        return Server(request).create_endpoint_response(Revocation.ENDPOINT_NAME, request)

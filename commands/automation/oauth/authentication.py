@@ -24,10 +24,13 @@ class GrantAuthentication(BearerAuthentication):
         return caller_of(token, context["kwargs"]["chatroom_id"])
 
 
-def challenge(request: HttpRequest, room_id: UUID) -> str:
-    """The `WWW-Authenticate` of a 401, from which a client finds out how to sign in."""
-    if not (issuer := issuer_of(request)):
-        return "Bearer"
-    error = 'error="invalid_token", ' if "Authorization" in request.headers else ""
-    metadata = f"{issuer}/{RESOURCE_METADATA_PATH}/{MCP_PATH}/{room_id}"
-    return f'Bearer {error}resource_metadata="{metadata}", scope="{" ".join(SCOPES)}"'
+def challenge(request: HttpRequest, room_id: UUID, status: int) -> str:
+    """The `WWW-Authenticate` of a 401 or 403 (RFC 6750), from which a client finds out how to sign in."""
+    has_token = request.headers.get("Authorization", "").lower().startswith("bearer ")
+    issuer = issuer_of(request)
+    attributes = {
+        "error": has_token and ("invalid_token" if status == 401 else "insufficient_scope"),
+        "resource_metadata": issuer and f"{issuer}/{RESOURCE_METADATA_PATH}/{MCP_PATH}/{room_id}",
+        "scope": " ".join(SCOPES),
+    }
+    return "Bearer " + ", ".join(f'{name}="{value}"' for name, value in attributes.items() if value)

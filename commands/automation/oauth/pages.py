@@ -15,13 +15,14 @@ from chatrooms.core.permissions import accessible_rooms
 from chatrooms.core.web.pages import FieldErrors, go_to, is_htmx, page, user_of
 from commands.automation.oauth import clients, grants
 from commands.automation.oauth.addresses import destination_of, is_on_this_computer, resource_of
-from commands.automation.oauth.server import Server
+from commands.automation.oauth.server import Server, given_in
 
 
 @page("GET", "POST", asks_provider=True)
 def consent(request: HttpRequest) -> HttpResponse:
     """The page's script leaves for the app, because `form-action 'self'` would stop a form's redirect."""
     user, server = user_of(request), Server(request)
+    request.GET = given_in(request.GET)  # type: ignore[assignment]
     clients.read_document(request.GET.get("client_id", ""))
     try:
         asked: Any = server.get_consent_grant(request, end_user=user)
@@ -51,8 +52,8 @@ def consent(request: HttpRequest) -> HttpResponse:
     asked.allowed_scopes = [scope for scope in scopes if scope in request.POST.getlist("allowed")]
     if is_allowed and not asked.allowed_scopes:
         raise FieldErrors({"allowed": _("Tick at least one, or choose Deny.")})
-    answer = server.create_authorization_response(request, grant_user=user if is_allowed else None, grant=asked)
-    return go_to(request, answer["Location"])
+    answer: HttpResponse = server.create_authorization_response(request, user if is_allowed else None, grant=asked)
+    return go_to(request, answer["Location"]) if is_htmx(request) else answer
 
 
 def _refuse(

@@ -71,6 +71,9 @@ class RevocationRequest(_FromClient):
     token: str
 
 
+FORM_FIELDS = {*OAuthTokenRequest.model_fields, *RevocationRequest.model_fields}
+
+
 class Revoked(BaseModel):
     """It has no fields."""
 
@@ -85,6 +88,7 @@ class ResourceMetadata(BaseModel):
     authorization_servers: list[str]
     scopes_supported: list[str]
     bearer_methods_supported: list[str] = ["header"]
+    resource_name: str = "Command Composer"
 
 
 class ServerMetadata(BaseModel):

@@ -8,7 +8,7 @@ from authlib.integrations.django_oauth2 import AuthorizationServer
 from authlib.oauth2 import OAuth2Error, OAuth2Request, rfc7009, rfc7636, rfc9207
 from authlib.oauth2.rfc6749 import AuthorizationCodeGrant, InvalidGrantError, RefreshTokenGrant
 from django.db.models import Q
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
 from django.utils import timezone
 
 from chatrooms.core.auth.credentials import digest, stamp_of
@@ -142,6 +142,15 @@ def _new_tokens(scope: str, request: OAuth2Request, **_unused: Any) -> dict[str,
         "refresh_token": grants.REFRESH_PREFIX + secrets.token_urlsafe(32),
         "scope": request.client.get_allowed_scope(scope),
     }
+
+
+def given_in(parameters: QueryDict) -> QueryDict:
+    """RFC 6749 has a parameter with no value count as left out. So does a scope that names nothing."""
+    given = QueryDict(mutable=True)
+    for name, values in parameters.lists():
+        if kept := [value for value in values if (value.strip() if name == "scope" else value)]:
+            given.setlist(name, kept)
+    return given
 
 
 class Server(AuthorizationServer):

@@ -87,6 +87,13 @@ def test_an_answer_works_once_in_the_browser_and_at_the_company_that_asked(cast,
     assert "used already" in browser.get(back).text
 
 
+def test_a_code_is_not_taken_to_an_issuer_that_was_set_meanwhile(cast, openid):
+    browser = new_browser()
+    back = openid.answer(browser.get(openid.path), openid.subject(of=cast.member))
+    openid.change(issuer=f"{openid.issuer}/other")
+    assert "Start again" in browser.get(back).text
+
+
 def test_cancelling_a_wrong_secret_and_a_provider_that_is_down_are_told_apart(cast, openid):
     browser = new_browser()
     assert "was cancelled" in browser.get(openid.answer(browser.get(openid.path), "", action="deny")).text
@@ -122,11 +129,12 @@ class FaultyProvider(LoopbackServer):
     """Gives whatever answer a test sets, which a real provider cannot be made to do."""
 
     key = RSAKey.generate_key(2048, {"kid": "1"})
+    described = {}
 
     def answer(self, request, exchange):
         endpoints = {name: f"{self.url}/{name}" for name in ("authorization_endpoint", "token_endpoint", "jwks_uri")}
         answers = {"/jwks_uri": {"keys": [self.key.as_dict(private=False)]}, "/token_endpoint": vars(self).get("token")}
-        exchange.send(200, answers.get(request.path, {"issuer": self.url, **endpoints}))
+        exchange.send(200, answers.get(request.path, {"issuer": self.url, **endpoints, **self.described}))
 
 
 FAULTS = {
@@ -139,6 +147,10 @@ FAULTS = {
     "signature": {},
     "no ID token": {},
     "not an object": {},
+    "shared audience": {},
+    "another sender": {},
+    "no sender": {},
+    "plain profile address": {},
 }
 
 
@@ -151,9 +163,15 @@ def test_an_id_token_is_checked(cast, openid, fault):
         asked = {name: value for name, (value,) in parse_qs(urlsplit(browser.get(openid.path).url).query).items()}
         claims = {"iss": faulty.url, "sub": subject, "aud": asked["client_id"], "nonce": asked["nonce"]}
         claims |= {"iat": int(time.time()), "exp": int(time.time()) + 600, **FAULTS[fault]}
+        if fault == "shared audience":
+            claims["aud"] = [claims["aud"], "another client"]
         key = RSAKey.generate_key(2048, {"kid": "1"}) if fault == "signature" else faulty.key
         proof = {"userinfo": claims} if fault == "no ID token" else {}
         proof = proof or {"id_token": jwt.encode({"alg": "RS256", "kid": "1"}, claims, key)}
         faulty.token = [] if fault == "not an object" else {"access_token": "a", "token_type": "Bearer", **proof}
-        answer = browser.get(f"{openid.path}/callback", {"state": asked["state"], "code": "code"})
+        faulty.described = {"authorization_response_iss_parameter_supported": fault != "another sender"}
+        if fault == "plain profile address":
+            faulty.described["userinfo_endpoint"] = faulty.url.replace("http:", "ftp:")
+        sender = {"another sender": "https://other.invalid", "no sender": ""}.get(fault, faulty.url)
+        answer = browser.get(f"{openid.path}/callback", {"state": asked["state"], "code": "code", "iss": sender})
     assert who_is_in(browser) == cast.member.id if fault == "none" else is_refused(answer, "sign_on_failed")

@@ -85,6 +85,14 @@ def test_no_text_adds_a_header_or_a_recipient(smtp):
     check()
 
 
+@pytest.mark.parametrize("line_end", ["", "\x0b", "\u2028"])
+def test_no_line_is_longer_than_a_mail_server_must_take(smtp, line_end):
+    """This server refuses a line past RFC 5322's limit."""
+    lines = ["字" * 100] * 20
+    transmit(Mail(address := new_address(), "Pasted", line_end.join(lines)), uuid.uuid4())
+    assert smtp.to(address)[0].text.split() == (lines if line_end else ["".join(lines)])
+
+
 def test_a_user_has_one_plain_address_or_none(cast):
     made = {"username": uuid.uuid4().hex, "password": "a long password", "email": " mei@example.com "}
     user = cast.manager.post("/private/users", made).json()

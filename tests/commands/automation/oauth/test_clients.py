@@ -78,7 +78,7 @@ def test_a_name_stays_text_and_an_address_keeps_its_query(cast):
 
 def test_one_address_can_register_only_so_many(monkeypatch):
     monkeypatch.setattr(clients, "REGISTRATIONS_AN_HOUR", 2)
-    browser, body = Browser(REMOTE_ADDR=uuid.uuid4().hex), {"redirect_uris": [CALLBACK]}
+    browser, body = Browser(REMOTE_ADDR=uuid.uuid4().hex, SERVER_NAME="localhost"), {"redirect_uris": [CALLBACK]}
     assert [browser.post("/oauth/register", body, "application/json").status_code for _ in "abc"] == [201, 201, 429]
 
 

@@ -112,6 +112,7 @@ def test_a_faulty_request_is_explained_and_never_redirected(cast):
 def test_plain_http_is_refused_except_on_loopback(cast, app):
     assert "only over HTTPS" in session_client(cast.member).get(app.address()).text
     assert error_in(app.trade(app.code(cast.member), headers={"Host": "testserver"})) == "insecure_transport"
+    assert error_in(Bearer().post("/oauth/register", {"redirect_uris": [CALLBACK]})) == "insecure_transport"
 
 
 def test_someone_outside_the_room_learns_nothing_and_can_allow_nothing(cast, app):
@@ -132,6 +133,7 @@ def test_consent_comes_after_the_companys_own_sign_in_even_if_the_session_ended_
     page = browser.get(openid.answer(begun, openid.subject(of=cast.member)), follow=True)
     assert (page.redirect_chain, page.context["room"]) == ([(app.address(), 302)], cast.room)
     allowed = browser.post(app.address(), {"decision": "allow", "allowed": "read"})
+    assert allowed.status_code == 303
     assert status_of(cast, ok(app.trade(query_of(allowed["Location"])["code"]))) == 200
 
 
@@ -152,12 +154,40 @@ def test_a_code_is_for_one_client_verifier_address_and_room_and_for_one_use(cast
     assert status_of(cast, traded.json()) == 401
 
 
+def test_an_empty_parameter_is_one_left_out_and_none_is_given_twice_or_in_the_query(cast, app):
+    fields = app.trading(app.code(cast.member, allowed=["read"], resource=[app.resource, ""], scope=" "))
+    for path, body in (
+        ("/oauth/token", fields | {"grant_type": ""}),
+        ("/oauth/token", fields | {"code": ""}),
+        ("/oauth/token", fields | {"code": ["other", fields["code"]]}),
+        ("/oauth/token?grant_type=authorization_code", fields | {"grant_type": None}),
+        ("/oauth/revoke", {"token": ""}),
+        ("/oauth/revoke", {"token": ["one", "two"]}),
+    ):
+        assert error_in(app.post(path, **body)) == "invalid_request", body
+    tokens = ok(app.post("/oauth/token", **fields | {"redirect_uri": "", "resource": "", "unknown": ["a", "b"]}))
+    assert ok(app.refresh(tokens, scope=" ", resource=[app.resource] * 2))["scope"] == "read"
+
+
+def test_a_challenge_names_an_error_only_when_a_token_was_sent(cast, app):
+    def challenge(credential):
+        answer = Browser().post(app.resource, headers=HOST | {"Authorization": credential})
+        return answer.status_code, re.findall(r'error="(\w+)"', answer["WWW-Authenticate"])
+
+    token = app.connect(cast.member)["access_token"]
+    Membership.objects.filter(user=cast.member.user).delete()
+    assert challenge("Basic YTpi") == (401, [])
+    assert challenge(f"bearer {token}x") == (401, ["invalid_token"])
+    assert challenge(f"Bearer {token}") == (403, ["insufficient_scope"])
+
+
 def test_a_client_that_was_given_a_secret_must_send_it(cast):
     app = App(cast.room, token_endpoint_auth_method=None)
     code, secret = app.code(cast.member), app.registered["client_secret"]
     for wrong in (None, "wrong"):
         assert error_in(app.trade(code, client_secret=wrong)) == "invalid_client"
     basic = {"Authorization": "Basic " + b64encode(f"{app.id}:{secret}".encode()).decode()}
+    assert error_in(app.trade(code, headers=basic, client_secret=secret)) == "invalid_request"
     ok(app.refresh(ok(app.trade(code, headers=basic)), client_secret=secret))
 
 
