@@ -4,6 +4,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.permissions import can_manage, can_read, can_write
 from chatrooms.tables.reads.descriptions import describe_column
 from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.writes.engine.checks import room_rules
 from composer.schemas import Json, Mode
@@ -27,7 +28,7 @@ def tag_ids(snapshot: Snapshot, table: SnapshotTable) -> list[str]:
 
 def gated_operations(access: RoomAccess) -> dict[str, list[str]]:
     """The writes that wait for approval, by table id. A rule's condition can quote values, so it stays out."""
-    gates = room_rules(access.room_id, access.schema_version).gates
+    gates = room_rules(room_snapshot(access)).gates
     return {table_id: rule.operations for table_id, rule in gates.items()}
 
 

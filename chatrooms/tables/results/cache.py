@@ -1,13 +1,15 @@
 """Values that a process keeps within a number of bytes, and works out once however many threads ask at a time."""
 
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from threading import Lock
 from typing import Generic, NamedTuple, TypeVar
+from uuid import UUID
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import BUSY
+from chatrooms.tables.schema.loading import snapshot_dropped
 
 _T = TypeVar("_T")
 _BYTES_OF_AN_ENTRY = 1500
@@ -16,6 +18,7 @@ _LARGEST_PART = 8
 
 
 class _Entry(NamedTuple, Generic[_T]):
+    room_id: UUID
     version: Hashable
     value: _T
     size: int
@@ -25,6 +28,7 @@ class Cache(Generic[_T]):
     """Each key has one value, which is found only under the version that it was kept with.
 
     So a result that writes keep outdating takes the place of its own last value, and not of other results.
+    A change of structure changes the keys too, so a room's values go when its snapshot does.
     """
 
     def __init__(self, most_bytes: int, size_of: Callable[[_T], int]) -> None:
@@ -32,8 +36,10 @@ class Cache(Generic[_T]):
         self.size = 0
         self._size_of = size_of
         self._entries = OrderedDict[Hashable, _Entry[_T]]()
+        self._keys_by_room = defaultdict[UUID, set[Hashable]](set)
         self._awaited: dict[Hashable, Future[_T]] = {}
         self._lock = Lock()
+        snapshot_dropped.connect(self._forget_room)
 
     def get(self, key: Hashable, version: Hashable, compute: Callable[[], _T]) -> _T:
         """The kept value, or else what `compute` gives or raises, here or on a thread that began it earlier.
@@ -62,15 +68,29 @@ class Cache(Generic[_T]):
             with self._lock:
                 del self._awaited[key, version]
 
-    def keep(self, key: Hashable, version: Hashable, value: _T) -> None:
+    def keep(self, room_id: UUID, key: Hashable, version: Hashable, value: _T) -> None:
         """The least recently used values make room for it. One that would take much of the cache is not kept."""
         size = self._size_of(value) + _BYTES_OF_AN_ENTRY
         if size > self.most_bytes // _LARGEST_PART:
             return
         with self._lock:
-            if earlier := self._entries.pop(key, None):
-                self.size -= earlier.size
-            self._entries[key] = _Entry(version, value, size)
+            if key in self._entries:
+                self._remove(key)
+            self._entries[key] = _Entry(room_id, version, value, size)
+            self._keys_by_room[room_id].add(key)
             self.size += size
             while self.size > self.most_bytes:
-                self.size -= self._entries.popitem(last=False)[1].size
+                self._remove(next(iter(self._entries)))
+
+    def _forget_room(self, room_id: UUID, **_signal: object) -> None:
+        with self._lock:
+            for key in list(self._keys_by_room.get(room_id, ())):
+                self._remove(key)
+
+    def _remove(self, key: Hashable) -> None:
+        entry = self._entries.pop(key)
+        self.size -= entry.size
+        keys = self._keys_by_room[entry.room_id]
+        keys.remove(key)
+        if not keys:
+            del self._keys_by_room[entry.room_id]

@@ -127,7 +127,7 @@ def _cached_page(reader: Reader, statement: Statement, cursor: str | None, size:
         # If the version has moved meanwhile, the rows may be of the later one.
         if current_version(reader.snapshot, statement.table_ids) == version:
             for at, body in reversed(bodies.items()):
-                pages.keep(key(at), version, body)
+                pages.keep(reader.snapshot.room_id, key(at), version, body)
         return bodies[cursor]
 
     return pages.get(key(cursor), version, read_and_keep)

@@ -108,7 +108,7 @@ def prepare(
     def at(now: datetime | None) -> Statement:
         def compile_and_keep() -> Statement:
             statement = _compile(reader, query, inputs, form, now)
-            _statements.keep((asked, bool(now)), now, statement)
+            _statements.keep(reader.snapshot.room_id, (asked, bool(now)), now, statement)
             return statement
 
         if _searches(query):  # Its SQL lists the linked records that match just now.

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
+from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.common import NOT_FOUND
@@ -44,6 +45,9 @@ SELECT room.schema_version, company.id::text, company.time_zone,
 """
 
 _latest: OrderedDict[UUID, Snapshot] = OrderedDict()
+
+snapshot_dropped = Signal()
+"""Sent with a `room_id` when this process lets go of the room's snapshot, for caches that are not in its `memo`."""
 
 
 def room_snapshot(access: RoomAccess) -> Snapshot:
@@ -93,11 +97,14 @@ def _cache() -> OrderedDict[UUID, Snapshot]:
 
 
 def _remember(snapshot: Snapshot) -> None:
-    _cache()[snapshot.room_id] = snapshot
+    cache = _cache()
+    if cache is _latest and snapshot.room_id in cache:
+        snapshot_dropped.send(Snapshot, room_id=snapshot.room_id)
+    cache[snapshot.room_id] = snapshot
     with suppress(KeyError):  # Another thread may have just evicted it.
         _latest.move_to_end(snapshot.room_id)
     if len(_latest) > ROOMS_CACHED:
-        _latest.popitem(last=False)
+        snapshot_dropped.send(Snapshot, room_id=_latest.popitem(last=False)[0])
 
 
 def refreshed(access: RoomAccess) -> RoomAccess:

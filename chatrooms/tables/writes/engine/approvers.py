@@ -43,7 +43,7 @@ def named_groups(snapshot: Snapshot, run: Run) -> Groups:
     def is_eligible(user_id: UUID) -> bool:
         return user_id != run.asker_id and can_enter(user_id, run.room_id)
 
-    rules = room_rules(snapshot.room_id, snapshot.version).gates
+    rules = room_rules(snapshot).gates
     live = {table.id for table in snapshot.tables}
     gated = HeldChange.objects.filter(run_id=run.id, gated=True).values_list("table_id", flat=True).distinct()
     named = [

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
@@ -92,7 +92,7 @@ def write_checks(snapshot: Snapshot, writes: Set[str], reads: Set[str] = frozens
 
 
 def _plan(snapshot: Snapshot, writes: Set[str], reads: Set[str]) -> WriteChecks:
-    rules = room_rules(snapshot.room_id, snapshot.version)
+    rules = room_rules(snapshot)
     written = [snapshot.get_table(table_id) for table_id in sorted(writes)]
     gates = tuple(_gate(snapshot, table, rules.gates[table.id]) for table in written if table.id in rules.gates)
     watches = tuple(
@@ -116,9 +116,15 @@ class RoomRules:
     watches: dict[str, list[Watch]]
 
 
-@lru_cache(maxsize=512)
-def room_rules(room_id: UUID, schema_version: UUID) -> RoomRules:
-    """Rules newer than `schema_version` do no harm: a run under an old version starts again."""
+def room_rules(snapshot: Snapshot) -> RoomRules:
+    """Rules newer than the snapshot do no harm: a run under an old version starts again."""
+    if RoomRules not in snapshot.memo:
+        snapshot.memo[RoomRules] = _read_rules(snapshot.room_id)
+    rules: RoomRules = snapshot.memo[RoomRules]
+    return rules
+
+
+def _read_rules(room_id: UUID) -> RoomRules:
     watches = defaultdict(list)
     for watch in Watch.objects.filter(room_id=room_id).order_by("id"):
         watches[str(watch.table_id)].append(watch)

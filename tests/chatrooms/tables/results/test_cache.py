@@ -1,6 +1,9 @@
 """A result is used again until something that it depends on changes, and no longer."""
 
+import gc
+import weakref
 from threading import Event
+from uuid import uuid4
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -11,8 +14,9 @@ from chatrooms.expressions import WHOLE_DATA
 from chatrooms.tables.models import DataVersion
 from chatrooms.tables.results import running
 from chatrooms.tables.results.cache import Cache
-from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.tables.schema.loading import room_snapshot, snapshot_dropped
 from chatrooms.tables.sql import execute
+from chatrooms.tables.writes.engine.checks import room_rules
 from tests.access.sales import Sales, set_rules
 from tests.support.definitions import command, step
 from tests.support.program import wait_for
@@ -80,6 +84,20 @@ def test_a_change_of_structure_shows_at_once(cast, orders):
     assert sales.rows == [["15.00"]]
     ok(orders.change("Twice", expression="$row.Total * 3"))
     assert sales.rows == [["22.50"]]
+
+
+def test_nothing_is_kept_of_a_room_s_earlier_structure(cast, orders):
+    def use():
+        """What must not outlast this structure, and the room that cached results take."""
+        snapshot, before = room_snapshot(cast.owner.access), running.pages.size
+        assert len(Watched(cast.owner, {"from": "Orders"}).rows) == 3 and running.pages.size > before
+        return [weakref.ref(each) for each in (snapshot, snapshot.table("Orders"), room_rules(snapshot))], before
+
+    earlier, size = use()
+    ok(orders.add_column("Note", "text"), 201)
+    assert use()[1] <= size
+    gc.collect()
+    assert [each() for each in earlier] == [None] * 3
 
 
 def test_a_write_that_commits_late_is_not_missed(cast, orders, sheet, meanwhile):
@@ -236,15 +254,17 @@ def test_simultaneous_askers_share_one_computation_unless_a_write_came_between(c
 
 
 def test_the_cache_keeps_what_was_used_last_within_its_size():
-    cache = Cache(100_000, len)
+    cache, rooms = Cache(100_000, len), [uuid4(), uuid4()]
 
     def has(key, version=1):
         return cache.get(key, version, lambda: None) is not None
 
     for key in range(100):
-        cache.keep(key, 1, b"x" * 8_500)
+        cache.keep(rooms[key % 2], key, 1, b"x" * 8_500)
         assert has(0) and cache.size <= 100_000
     assert [key for key in range(100) if has(key)] == [0, *range(91, 100)]
-    cache.keep("large", 1, b"x" * 50_000)
-    cache.keep(99, 2, b"x" * 8_500)
+    cache.keep(rooms[0], "large", 1, b"x" * 50_000)
+    cache.keep(rooms[1], 99, 2, b"x" * 8_500)
     assert (has("large"), has(99), has(99, 2), has(91)) == (False, False, True, True)
+    snapshot_dropped.send(None, room_id=rooms[1])
+    assert ([key for key in range(100) if has(key) or has(key, 2)], cache.size) == ([0, 92, 94, 96, 98], 50_000)
