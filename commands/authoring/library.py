@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from uuid import UUID
 
 from django.db.models import Q
+from django.utils.translation import gettext as _
 
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import ProblemError, did_you_mean
@@ -36,4 +37,8 @@ class RoomLibrary:
         if found and (author is None or known.filter(id=found.command_id).exists()):
             return Callee(str(found.command_id), found.name, found.definition, found.command.run_if)
         names = known.values_list("name", flat=True)
-        raise ProblemError("unknown_command", f"There is no command '{name_or_id}'.", did_you_mean(name_or_id, names))
+        raise ProblemError(
+            "unknown_command",
+            _("There is no command '{name}'.").format(name=name_or_id),
+            did_you_mean(name_or_id, names),
+        )

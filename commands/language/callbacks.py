@@ -46,7 +46,10 @@ def check_callbacks(
         place = site.at("callbacks", index)
         if callback := place.read(Callback, raw):
             if places.setdefault(callback.name, place) is not place:
-                place.at("name").error("duplicate_name", f"There is already a callback named '{callback.name}'.")
+                place.at("name").error(
+                    "duplicate_name",
+                    _("There is already a callback named '{callback}'.").format(callback=callback.name),
+                )
             _check_request(place, callback)
             _check_body(place.at("body"), callback.body, outputs)
             if callback.api_tool_id is not None:
@@ -57,10 +60,10 @@ def check_callbacks(
 
 def _check_request(site: Site, callback: Callback) -> None:
     if (callback.url is None) == (callback.api_tool_id is None):
-        site.error("invalid_shape", "A callback needs either 'url' or 'api_tool_id'.")
+        site.error("invalid_shape", _("A callback needs either 'url' or 'api_tool_id'."))
     elif callback.url is None:
         for key in sorted({"method", "headers"} & callback.model_fields_set):
-            site.at(key).error("unknown_key", f"An API tool has its own '{key}'.")
+            site.at(key).error("unknown_key", _("An API tool has its own '{key}'.").format(key=key))
     for key, message in callback.request.problems():
         site.at(key).error("invalid_callback", message)
 
@@ -73,7 +76,11 @@ def _check_body(site: Site, body: Any, outputs: Collection[str]) -> None:
         holder, name = found["holder"], found["name"]
         known = {"input": site.frame.inputs, "output": outputs, "run": ("id",)}[holder]
         if name not in known:
-            site.error("unknown_field", f"${holder} has no field '{name}'.", did_you_mean(name, known))
+            site.error(
+                "unknown_field",
+                _("${holder} has no field '{name}'.").format(holder=holder, name=name),
+                did_you_mean(name, known),
+            )
         elif holder == "input":
             site.frame.ledger.inputs_read.add(name)
 
@@ -84,8 +91,10 @@ def _check_triggers(site: Site, triggers: Sequence[object], callbacks: Mapping[s
         place = site.at("triggers", index)
         if trigger := place.read(Trigger, raw):
             if trigger.callback not in callbacks:
-                hint = did_you_mean(trigger.callback, callbacks) or "Add it to definition.callbacks."
-                place.at("callback").error("unknown_callback", f"There is no callback '{trigger.callback}'.", hint)
+                hint = did_you_mean(trigger.callback, callbacks) or _("Add it to definition.callbacks.")
+                place.at("callback").error(
+                    "unknown_callback", _("There is no callback '{callback}'.").format(callback=trigger.callback), hint
+                )
             wired.add(trigger.callback)
     for name, place in callbacks.items():
         if name not in wired:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from chatrooms.expressions import Usage, types
 from chatrooms.expressions.values import ColumnKey
 from chatrooms.tables.reads.reader import Reader
@@ -86,8 +88,8 @@ def compile_definition(
         else:
             passes += 1
     else:
-        hint = "Start each variable with a value of its final type, such as 0.00 for a decimal."
-        frame.report.error(function.unsettled or (), "limit_exceeded", "Too many variables widen one another.", hint)
+        hint = _("Start each variable with a value of its final type, such as 0.00 for a decimal.")
+        frame.report.error(function.unsettled or (), "limit_exceeded", _("Too many variables widen one another."), hint)
     shape = definition.shape
     tools = check_callbacks(site, shape.callbacks or (), shape.triggers or (), shape.output or ())
     if author:

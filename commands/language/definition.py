@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from django.utils.translation import gettext as _
 from pydantic import Field
 
 from chatrooms.core.schemas import Name
@@ -96,14 +97,18 @@ def _steps(site: Site, shape: Definition) -> Sequence[object] | None:
     key, other = ("actions", "steps") if is_flat else ("steps", "actions")
     written = getattr(shape, key)
     if getattr(shape, other) is not None:
-        hint = f"For '{other}', write \"version\": {2 if is_flat else 1}."
-        site.at(other).error("unknown_key", f"Version {shape.version} has '{key}', not '{other}'.", hint)
+        hint = _("For '{other}', write \"version\": {version}.").format(other=other, version=2 if is_flat else 1)
+        site.at(other).error(
+            "unknown_key",
+            _("Version {version} has '{key}', not '{other}'.").format(version=shape.version, key=key, other=other),
+            hint,
+        )
     elif written is None:
-        site.at(key).error("missing_key", f"'{key}' is required here.")
+        site.at(key).error("missing_key", _("'{key}' is required here.").format(key=key))
     if written is None or not _within_limits(site.at(key), written):
         return None
     if not written and not shape.output:
-        site.at(key).error("invalid_shape", f"A command needs {key}, or an output.")
+        site.at(key).error("invalid_shape", _("A command needs {key}, or an output.").format(key=key))
     if is_flat:
         site.frame.report.as_written = version1.as_written
         return version1.lower(written, site.function.snapshot, site.frame.report)
@@ -112,11 +117,13 @@ def _steps(site: Site, shape: Definition) -> Sequence[object] | None:
 
 def _within_limits(site: Site, steps: Sequence[object]) -> bool:
     count, level = 0, [(site, steps)]
-    for _ in range(limits.NESTING + 1):
-        count += sum(len(block) for _, block in level)
+    for _depth in range(limits.NESTING + 1):
+        count += sum(len(block) for _site, block in level)
         if count > limits.STEPS:
-            hint = "Repeat steps with `for_each`, or move some to a command that this one calls."
-            site.error("limit_exceeded", f"A command can have at most {limits.STEPS} steps.", hint)
+            hint = _("Repeat steps with `for_each`, or move some to a command that this one calls.")
+            site.error(
+                "limit_exceeded", _("A command can have at most {limit} steps.").format(limit=limits.STEPS), hint
+            )
             return False
         level = [
             (place.at(index, key), step[key])
@@ -126,7 +133,9 @@ def _within_limits(site: Site, steps: Sequence[object]) -> bool:
             if isinstance(step, dict) and isinstance(step.get(key), list)
         ]
     if level:
-        level[0][0].error("limit_exceeded", f"The nesting of steps is limited to {limits.NESTING} levels.")
+        level[0][0].error(
+            "limit_exceeded", _("The nesting of steps is limited to {limit} levels.").format(limit=limits.NESTING)
+        )
     return not level
 
 
@@ -143,5 +152,5 @@ def _file_column(site: Site, raw: object) -> ColumnKey | None:
         return None
     table, column = found
     if not column.kind.holds_files:
-        site.at("column").error("type_mismatch", f"{column.name} is not an attachment column.")
+        site.at("column").error("type_mismatch", _("{column} is not an attachment column.").format(column=column.name))
     return table.id, column.id

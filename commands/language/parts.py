@@ -2,6 +2,8 @@
 
 from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from pydantic import ConfigDict, ValidationError, WithJsonSchema, WrapValidator
 from pydantic_core import ErrorDetails
 
@@ -17,11 +19,11 @@ Unread = Annotated[_Child, WrapValidator(lambda raw, _validate: raw)]
 Expression = Annotated[Any, WithJsonSchema({"type": ["string", "number", "boolean", "null"]})]
 
 _EXPECTED = {
-    "string_type": "must be a string",
-    "bool_type": "must be true or false",
-    "int_type": "must be a whole number",
-    "list_type": "must be a list",
-    "dict_type": "must be an object",
+    "string_type": gettext_lazy("must be a string"),
+    "bool_type": gettext_lazy("must be true or false"),
+    "int_type": gettext_lazy("must be a whole number"),
+    "list_type": gettext_lazy("must be a list"),
+    "dict_type": gettext_lazy("must be an object"),
 }
 
 
@@ -40,7 +42,7 @@ AnyPart = TypeVar("AnyPart", bound=Part)
 def read_part(shape: type[AnyPart], raw: object, location: Location, report: Report) -> AnyPart | None:
     """Reports each wrong key, and gives the part with a harmless value in its place."""
     if not isinstance(raw, dict):
-        report.error(location, "invalid_shape", "This must be a JSON object.")
+        report.error(location, "invalid_shape", _("This must be a JSON object."))
         return None
     try:
         return shape.model_validate(raw)
@@ -63,10 +65,10 @@ def read_part(shape: type[AnyPart], raw: object, location: Location, report: Rep
 def _explain(shape: type[Part], fault: ErrorDetails) -> tuple[str, str, str | None]:
     key, kind = str(fault["loc"][0]), fault["type"]
     if kind == "missing":
-        return "missing_key", f"'{key}' is required here.", None
+        return "missing_key", _("'{key}' is required here.").format(key=key), None
     if kind == "extra_forbidden":
-        return "unknown_key", f"'{key}' is not a key here.", did_you_mean(key, shape.written_keys())
-    subject = f"'{key}'" if len(fault["loc"]) == 1 else f"This entry of '{key}'"
+        return "unknown_key", _("'{key}' is not a key here.").format(key=key), did_you_mean(key, shape.written_keys())
+    subject = f"'{key}'" if len(fault["loc"]) == 1 else _("This entry of '{key}'").format(key=key)
     if kind in _EXPECTED:
         return "invalid_shape", f"{subject} {_EXPECTED[kind]}.", None
     code = "limit_exceeded" if kind in ("too_long", "string_too_long") else "invalid_shape"

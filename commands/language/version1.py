@@ -6,6 +6,7 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any, Literal
 
+from django.utils.translation import gettext as _
 from pydantic import Field
 
 from chatrooms.expressions import ProblemError, Schema, text_literal
@@ -89,8 +90,8 @@ def _expression(value: Any, location: Location, report: Report, is_number: bool 
     report.error(
         location,
         "invalid_reference",
-        "In version 1 a value is a JSON literal or exactly one of $input.x, $item.x, $user, $now and $today.",
-        "Expressions need version 2. Write $$ for text that starts with a dollar sign.",
+        _("In version 1 a value is a JSON literal or exactly one of $input.x, $item.x, $user, $now and $today."),
+        _("Expressions need version 2. Write $$ for text that starts with a dollar sign."),
     )
     report.muted.add(location)
     return "null"

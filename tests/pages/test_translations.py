@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from django.template.defaultfilters import floatformat
 from django.utils import translation
@@ -5,6 +7,7 @@ from django.utils import translation
 from chatrooms.core.migrations._english_messages import converted
 from chatrooms.core.wording import for_reader, unpack
 from config.translations import AREAS, Phrase, catalog_path, phrases_in, read_catalog, translated_languages, unfinished
+from tests.pages.shop import make_products, sell
 
 
 @pytest.mark.parametrize("language", translated_languages())
@@ -41,3 +44,18 @@ def test_a_translation_that_loses_a_placeholder_is_unfinished():
     catalog = {Phrase("Hello %(name)s"): "你好", Phrase("Bye %(name)s"): "再見 %(name)s", Phrase("Save"): ""}
 
     assert unfinished(catalog) == ["Hello %(name)s", "Save"]
+
+
+def test_the_editors_say_what_is_wrong_in_the_readers_language_and_the_api_in_english(signed_in, cast):
+    make_products(cast)
+    command, chinese = sell(), {"Accept-Language": "zh-TW", "HX-Request": "true"}
+    command["definition"]["steps"].append({"kind": "updat"})
+    client, room = signed_in(cast.owner), f"/rooms/{cast.room.id}"
+
+    report = client.post(f"{room}/commands/new/check", {"source": json.dumps(command)}, headers=chinese)
+    refusal = client.post(f"{room}/workflows/new", {"yaml": "name: a\nsteps: [{id: a, type: asign}]"}, headers=chinese)
+    answer = cast.owner.post(f"{cast.url}/commands/validate", command, headers=chinese)
+
+    assert "「updat」不是步驟的種類。" in report.text
+    assert refusal.json()["lines"][0]["message"] == "步驟 'a'：不明的步驟類型 'asign'（你是指「assign」嗎？）"
+    assert answer.json()["errors"][0]["message"] == "'updat' is not a kind of step."

@@ -48,9 +48,11 @@ class Expansion:
         if self.parts > MAX_EXPANDED_PARTS or self.depth > MAX_EXPANDED_DEPTH:
             raise ProblemError(
                 "limit_exceeded",
-                f"With the computed columns that it reads, an expression may have at most "
-                f"{MAX_EXPANDED_PARTS:,} parts, nested {MAX_EXPANDED_DEPTH} deep.",
-                "Store an intermediate result in an ordinary column.",
+                _(
+                    "With the computed columns that it reads, an expression may have at most "
+                    "{parts} parts, nested {depth} deep."
+                ).format(parts=f"{MAX_EXPANDED_PARTS:,}", depth=MAX_EXPANDED_DEPTH),
+                _("Store an intermediate result in an ordinary column."),
             )
 
     def leave(self) -> None:

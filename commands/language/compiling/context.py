@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any, Protocol
 
+from django.utils.translation import gettext as _
+
 from chatrooms.core.places import place_in_words
 from chatrooms.expressions import (
     Column,
@@ -145,10 +147,10 @@ class Site:
             return None
         if author and table.id not in author.manages:
             if self.function.reader:
-                self.error("forbidden", f"You may not read the table {name_or_id}.")
+                self.error("forbidden", _("You may not read the table {name}.").format(name=name_or_id))
             else:
-                hint = "A command may only use tables that its author manages."
-                self.error("forbidden", f"You do not manage the table {name_or_id}.", hint)
+                hint = _("A command may only use tables that its author manages.")
+                self.error("forbidden", _("You do not manage the table {name}.").format(name=name_or_id), hint)
             return None
         self.store(table.id)
         self.use(table.id)
@@ -199,8 +201,8 @@ class Site:
 
     def accept(self, source: Any, compiled: Compiled) -> Compiled:
         if not _is_expression(source):
-            hint = "A list is written inside the string, such as \"['a', 'b']\"."
-            self.error("invalid_shape", "This must be an expression string, a number, a boolean or null.", hint)
+            hint = _("A list is written inside the string, such as \"['a', 'b']\".")
+            self.error("invalid_shape", _("This must be an expression string, a number, a boolean or null."), hint)
         for problem in compiled.problems:
             spans = isinstance(source, str) and problem.end > 0
             position = Position(start=problem.start, end=problem.end) if spans else None
@@ -250,19 +252,23 @@ class Site:
         if name is None or not self.at(key).accepts_name(name):
             return binding
         if name in RESERVED_NAMES:
-            self.at(key).error("reserved_name", f"${name} already has a meaning.", "Choose another name.")
+            self.at(key).error(
+                "reserved_name", _("${name} already has a meaning.").format(name=name), _("Choose another name.")
+            )
         elif name in self.names:
             first = place_in_words(self.frame.report.path(self.names[name].location))
-            hint = "Use a `set` step to change a variable, or choose another name."
-            self.at(key).error("duplicate_name", f"${name} is already defined, at {first}.", hint)
+            hint = _("Use a `set` step to change a variable, or choose another name.")
+            self.at(key).error(
+                "duplicate_name", _("${name} is already defined, at {first}.").format(name=name, first=first), hint
+            )
         else:
             self.names[name] = binding
         return binding
 
     def accepts_name(self, name: str) -> bool:
         if not name.isidentifier():
-            hint = "Use letters, digits and _, with no $ or spaces, and do not start with a digit."
-            self.error("invalid_name", f"'{name}' cannot be a name.", hint)
+            hint = _("Use letters, digits and _, with no $ or spaces, and do not start with a digit.")
+            self.error("invalid_name", _("'{name}' cannot be a name.").format(name=name), hint)
         return name.isidentifier()
 
 

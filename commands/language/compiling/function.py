@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
 
+from django.utils.translation import gettext as _
+
 from chatrooms.expressions import WHOLE_DATA, ProblemError, Sight, Usage, quote
 from chatrooms.expressions.types import Type
 from chatrooms.expressions.values import ColumnKey
@@ -52,7 +54,7 @@ class NoLibrary:
     is_editing = True
 
     def find(self, name_or_id: str, *, by_author: bool) -> Callee:
-        raise ProblemError("forbidden", "Steps that run once cannot call a command.")
+        raise ProblemError("forbidden", _("Steps that run once cannot call a command."))
 
 
 @dataclass
@@ -127,7 +129,7 @@ class Function:
         """
         wanted = set(self.usage.matched)
         for compared in self.lookups:
-            if not any(self.snapshot.columns_by_id[column_id][1].unique for _, column_id in compared):
+            if not any(self.snapshot.columns_by_id[column_id][1].unique for _table, column_id in compared):
                 wanted |= compared - self.updated or compared
         return frozenset(wanted)
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from django.utils.translation import gettext as _
 from pydantic import Field
 
 from chatrooms.expressions import Value, field_text, gathered, items_query, quote, to_json, types
@@ -39,7 +40,7 @@ def compile_json(site: Site, source: Any, depth: int = 1) -> tuple[str, types.Ty
 
 def _object_list(site: Site, raw: dict[str, Any], depth: int) -> tuple[str, types.Type]:
     if depth > limits.LIST_NESTING:
-        site.error("limit_exceeded", f"Lists can be nested at most {limits.LIST_NESTING} deep.")
+        site.error("limit_exceeded", _("Lists can be nested at most {limit} deep.").format(limit=limits.LIST_NESTING))
         return UNKNOWN.sql, UNKNOWN.type
     wanted = site.read(ObjectList, raw)
     assert wanted
@@ -48,11 +49,11 @@ def _object_list(site: Site, raw: dict[str, Any], depth: int) -> tuple[str, type
     inside = site.at("fields").lending(item=item, row=item)
     written = _named_fields(inside, wanted.fields)
     fields = {name: compile_json(inside.at(name), source, depth + 1) for name, source in written.items()}
-    each = " || ".join(f"jsonb_build_object({quote(name)}, {json_sql})" for name, (json_sql, _) in fields.items())
+    each = " || ".join(f"jsonb_build_object({quote(name)}, {json_sql})" for name, (json_sql, _held) in fields.items())
     objects = f"SELECT {each} AS item FROM ({items_query(items.term)} OFFSET 0) o{depth}"
     return (
         gathered(objects, "coalesce(jsonb_agg(_i.item), '[]')", "pg_column_size(_i.item)"),
-        types.ListType(types.ObjectType(tuple((name, held) for name, (_, held) in fields.items()))),
+        types.ListType(types.ObjectType(tuple((name, held) for name, (_sql, held) in fields.items()))),
     )
 
 
@@ -63,8 +64,8 @@ def _named_fields(site: Site, fields: object) -> dict[str, Any]:
         site.store(fields)
     if isinstance(fields, dict) and 0 < len(fields) <= limits.OUTPUTS:
         return fields
-    message = f"'fields' maps 1 to {limits.OUTPUTS} names to expressions."
-    site.error("invalid_shape", message, 'For example {"sku": "$item.SKU"}.')
+    message = _("'fields' maps 1 to {limit} names to expressions.").format(limit=limits.OUTPUTS)
+    site.error("invalid_shape", message, _('For example {"sku": "$item.SKU"}.'))
     return {}
 
 
@@ -72,8 +73,8 @@ def item_type(site: Site, listed: types.Type) -> types.Type:
     if isinstance(listed, types.ListType):
         return listed.item
     if listed != types.UNKNOWN:
-        hint = "Use a list input, the result of a `find`, or a list such as [a, b]."
-        site.error("type_mismatch", f"This is {listed}, where a list is needed.", hint)
+        hint = _("Use a list input, the result of a `find`, or a list such as [a, b].")
+        site.error("type_mismatch", _("This is {listed}, where a list is needed.").format(listed=listed), hint)
     return types.UNKNOWN
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Annotated, Any
 
+from django.utils.translation import gettext as _
 from pydantic import Field, WithJsonSchema
 from pydantic_core import SchemaError
 
@@ -89,7 +90,9 @@ def declare_inputs(site: Site, written: Sequence[object], depth: int = 1) -> tup
             continue
         field = _declare(place, input, depth)
         if input.name in declared:
-            place.at("name").error("duplicate_name", f"There is already an input named '{input.name}'.")
+            place.at("name").error(
+                "duplicate_name", _("There is already an input named '{input}'.").format(input=input.name)
+            )
         elif place.at("name").accepts_name(input.name):
             declared[input.name] = field
     return tuple(declared.values())
@@ -101,12 +104,12 @@ def _declare(site: Site, input: Input, depth: int) -> InputField:
     if input.default is None or field.value_type == types.UNKNOWN:
         return field
     if Target.FILES in field.targets_within:
-        site.at("default").error("invalid_default", "An input that takes files cannot have a default.")
+        site.at("default").error("invalid_default", _("An input that takes files cannot have a default."))
         return field
     reader = InputReader()
     default = reader.read(replace(field, required=False), input.default, ("default",))
     for fault in reader.faults:
-        hint = "A default is a JSON value, not an expression. For one that varies, use coalesce(…) in a step."
+        hint = _("A default is a JSON value, not an expression. For one that varies, use coalesce(…) in a step.")
         site.at(*fault.location).error("invalid_default", f"The {fault.message()}", hint)
     return field if reader.faults else replace(field, default=default)
 
@@ -137,19 +140,27 @@ def _single(site: Site, item: Item) -> InputField:
 def _followed_column(site: Site, item: Item) -> Column | None:
     for key in ("type", "options", "scale", "table"):
         if getattr(item, key) is not None:
-            site.at(key).error("invalid_shape", f"`like` already settles '{key}'.", "Keep one of them.")
+            site.at(key).error(
+                "invalid_shape", _("`like` already settles '{key}'.").format(key=key), _("Keep one of them.")
+            )
     found = named_column(site.at("like"), item.like)
     if found is None:
         return None
     table, column = found
     if not column.is_writable:
         held = column_type(site.function.snapshot, table, column)
-        site.at("like").error("invalid_shape", f"{column.name} is read-only.", f"Give a type instead: it is {held}.")
+        site.at("like").error(
+            "invalid_shape",
+            _("{column} is read-only.").format(column=column.name),
+            _("Give a type instead: it is {held}.").format(held=held),
+        )
         return None
     if column.link_table_id:
         author = site.frame.author
         if author and column.link_table_id not in author.manages:
-            site.at("like").error("forbidden", f"You do not manage the table that {column.name} links to.")
+            site.at("like").error(
+                "forbidden", _("You do not manage the table that {column} links to.").format(column=column.name)
+            )
             return None
         site.use(column.link_table_id)
     return column
@@ -157,22 +168,24 @@ def _followed_column(site: Site, item: Item) -> Column | None:
 
 def _described_column(site: Site, item: Item) -> Column | None:
     if item.type is None:
-        site.at("type").error("missing_key", "An input needs 'type' or 'like'.", did_you_mean("", INPUT_TYPES))
+        site.at("type").error("missing_key", _("An input needs 'type' or 'like'."), did_you_mean("", INPUT_TYPES))
         return None
     if item.type not in INPUT_TYPES:
         hint = did_you_mean(_OTHER_NAMES.get(item.type, item.type), INPUT_TYPES)
-        site.at("type").error("unknown_type", f"'{item.type}' is not an input type.", hint)
+        site.at("type").error("unknown_type", _("'{type}' is not an input type.").format(type=item.type), hint)
         return None
     column = SnapshotColumn("", "", item.type, scale=DEFAULT_SCALE if item.scale is None else item.scale)
     if column.kind.has_options:
         if not item.options or not all(item.options):
-            hint = "List them, or use `like` to follow a column's."
-            site.at("options").error("missing_key", f"A {item.type} input needs 'options', none of them empty.", hint)
+            hint = _("List them, or use `like` to follow a column's.")
+            site.at("options").error(
+                "missing_key", _("A {type} input needs 'options', none of them empty.").format(type=item.type), hint
+            )
             return None
         return replace(column, options=tuple(dict.fromkeys(item.options)))
     if column.kind.holds_link:
         if item.table is None:
-            site.at("table").error("missing_key", "A link input needs 'table'.")
+            site.at("table").error("missing_key", _("A link input needs 'table'."))
             return None
         table = site.at("table").table(item.table)
         return replace(column, link_table_id=table.id) if table else None
@@ -181,11 +194,13 @@ def _described_column(site: Site, item: Item) -> Column | None:
 
 def _list(site: Site, input: Input, depth: int) -> InputField:
     if depth > limits.LIST_NESTING:
-        site.error("limit_exceeded", f"List inputs can be nested at most {limits.LIST_NESTING} deep.")
+        site.error(
+            "limit_exceeded", _("List inputs can be nested at most {limit} deep.").format(limit=limits.LIST_NESTING)
+        )
         return _unknown(site)
     if bool(input.fields) == (input.item is not None) or input.like is not None:
-        hint = "'fields' gives a list of objects; 'of' gives a list of one type, such as \"text\"."
-        site.error("invalid_shape", "A list input needs either 'fields' or 'of'.", hint)
+        hint = _("'fields' gives a list of objects; 'of' gives a list of one type, such as \"text\".")
+        site.error("invalid_shape", _("A list input needs either 'fields' or 'of'."), hint)
         return _unknown(site)
     _refuse_foreign_keys(site, input, "list", _ITEM_KEYS if isinstance(input.item, str) else ())
     field = InputField("", "list", types.UNKNOWN, site.location)
@@ -206,10 +221,16 @@ def _item(site: Site, input: Input) -> InputField:
     elif input.item in INPUT_TYPES:
         item, place = Item.model_construct(type=input.item, **{key: getattr(input, key) for key in _ITEM_KEYS}), site
     else:
-        place.error("unknown_type", f"'{input.item}' is not an input type.", did_you_mean(input.item, INPUT_TYPES))
+        place.error(
+            "unknown_type",
+            _("'{item}' is not an input type.").format(item=input.item),
+            did_you_mean(input.item, INPUT_TYPES),
+        )
     field = _single(place, item) if item and item.type != "list" else _unknown(site)
     if isinstance(field.value_type, types.ListType) or (item and item.type == "list"):
-        site.at("of").error("invalid_shape", "A list cannot hold lists.", "Use 'fields', with a list as one field.")
+        site.at("of").error(
+            "invalid_shape", _("A list cannot hold lists."), _("Use 'fields', with a list as one field.")
+        )
         return _unknown(site)
     return field
 
@@ -223,8 +244,12 @@ def _refuse_foreign_keys(site: Site, item: Item, type_name: str, excused: Sequen
     written = {info.alias or name: getattr(item, name) for name, info in type(item).model_fields.items()}
     for key, type_names in _KEY_TYPES.items():
         if written.get(key) is not None and type_name not in type_names and key not in excused:
-            hint = f"It is for: {', '.join(type_names)}."
-            site.at(key).error("unknown_key", f"An input of type {type_name} takes no '{key}'.", hint)
+            hint = _("It is for: {names}.").format(names=", ".join(type_names))
+            site.at(key).error(
+                "unknown_key",
+                _("An input of type {type_name} takes no '{key}'.").format(type_name=type_name, key=key),
+                hint,
+            )
 
 
 def _with_bounds(site: Site, field: InputField, item: Item) -> InputField:
@@ -233,7 +258,7 @@ def _with_bounds(site: Site, field: InputField, item: Item) -> InputField:
     field = replace(field, min=_bound(site.at("min"), field, item.min), max=_bound(site.at("max"), field, item.max))
     lowest, highest = field.bounds
     if lowest is not None and highest is not None and lowest > highest:
-        site.at("min").error("invalid_shape", "'min' is greater than 'max', so no value would do.")
+        site.at("min").error("invalid_shape", _("'min' is greater than 'max', so no value would do."))
     return field
 
 
@@ -244,7 +269,7 @@ def _bound(site: Site, field: InputField, written: Any) -> Any:
         if not field.kind.has_length:
             return field.kind.to_json(field.kind.read(written, field.rules), field.rules)
         if type(written) is not int or written < 0:
-            raise BadValue("is a length here, so it must be a whole number from 0")
+            raise BadValue(_("is a length here, so it must be a whole number from 0"))
     except BadValue as error:
         site.error("invalid_shape", f"'{site.location[-1]}' {error}.")
         return None
@@ -260,6 +285,6 @@ def _with_pattern(site: Site, field: InputField, item: Item) -> InputField:
             return patterned
     except SchemaError:
         pass
-    hint = r"Use classes, groups, |, ^, $, \d, \w, \s, \b and repeats up to 255; no flags, look-around or \p."
-    site.at("pattern").error("invalid_pattern", "This is not a regular expression that commands support.", hint)
+    hint = _("Use classes, groups, |, ^, $, \\d, \\w, \\s, \\b and repeats up to 255; no flags, look-around or \\p.")
+    site.at("pattern").error("invalid_pattern", _("This is not a regular expression that commands support."), hint)
     return field

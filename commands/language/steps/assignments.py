@@ -42,9 +42,9 @@ def compile_values(site: Site, table: SnapshotTable | None, values: Mapping[str,
         if not (table and column):
             continue
         if column.id in assignments:
-            place.error("duplicate_column", f"{column.name} is given twice, by name and by id.")
+            place.error("duplicate_column", _("{column} is given twice, by name and by id.").format(column=column.name))
         if column.required and source in _EMPTY_LITERALS:
-            place.error("missing_value", f"{column.name} is required, so it cannot be emptied.")
+            place.error("missing_value", _("{column} is required, so it cannot be emptied.").format(column=column.name))
         _check_file_sources(place, table, column, compiled)
         site.frame.stored_keys[place.location] = column.id
         assignments[column.id] = Assignment(column, compiled, place, compiled.sql, place.was_given(compiled))
@@ -59,8 +59,10 @@ def _check_file_sources(site: Site, table: SnapshotTable, column: SnapshotColumn
             origin, held_in = site.function.snapshot.columns_by_id[source[1]]
             site.error(
                 "attachment_copy_not_granted",
-                f"This copies files from {origin.name}.{held_in.name} to {table.name}.{column.name}.",
-                "Allow it in definition.attachment_copies, with {from: {table, column}, to: {table, column}}.",
+                _("This copies files from {origin}.{held_in} to {table}.{column}.").format(
+                    origin=origin.name, held_in=held_in.name, table=table.name, column=column.name
+                ),
+                _("Allow it in definition.attachment_copies, with {from: {table, column}, to: {table, column}}."),
             )
 
 
@@ -72,7 +74,10 @@ def require_complete(site: Site, table: SnapshotTable, values: Mapping[str, Any]
     missing = [column.name for column in needed if column.id not in given]
     # A misspelt column is probably the missing one, and has its own error.
     if len(missing) > len(values) - len(found):
-        site.at("values").error("missing_value", f"A new record of {table.name} needs: {', '.join(missing)}.")
+        site.at("values").error(
+            "missing_value",
+            _("A new record of {table} needs: {names}.").format(table=table.name, names=", ".join(missing)),
+        )
     for each in found:
         if each.column in needed and each.given_sql and each.compiled.reference:
             message = _("{column} is required, but '{input}' may be left out.").format(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, ClassVar, Literal, get_args
 
+from django.utils.translation import gettext as _
 from pydantic import Field
 
 from chatrooms.expressions import did_you_mean, types
@@ -123,12 +124,12 @@ def read_step(raw: object, location: Location, report: Report) -> Step | None:
     if isinstance(kind, str) and kind in STEP_KINDS:
         return read_part(STEP_KINDS[kind], raw, location, report)
     if not isinstance(raw, dict):
-        report.error(location, "invalid_shape", "A step must be a JSON object.")
+        report.error(location, "invalid_shape", _("A step must be a JSON object."))
     elif kind is None:
-        report.error((*location, "kind"), "missing_key", "A step needs 'kind'.", did_you_mean("", STEP_KINDS))
+        report.error((*location, "kind"), "missing_key", _("A step needs 'kind'."), did_you_mean("", STEP_KINDS))
     else:
         hint = did_you_mean(_OTHER_NAMES.get(str(kind), str(kind)), STEP_KINDS)
-        report.error((*location, "kind"), "unknown_kind", f"'{kind}' is not a kind of step.", hint)
+        report.error((*location, "kind"), "unknown_kind", _("'{kind}' is not a kind of step.").format(kind=kind), hint)
     return None
 
 

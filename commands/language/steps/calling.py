@@ -58,12 +58,15 @@ class Call(Step):
             site.report(error)
             return None
         if callee.id in frame.callers:
-            site.error("call_cycle", "A command cannot call itself, directly or through others.")
+            site.error("call_cycle", _("A command cannot call itself, directly or through others."))
         elif len(frame.callers) > limits.CALL_DEPTH:
-            site.error("limit_exceeded", f"The call depth is limited to {limits.CALL_DEPTH}.")
+            site.error("limit_exceeded", _("The call depth is limited to {limit}.").format(limit=limits.CALL_DEPTH))
         elif function.step_count > limits.STEPS_WITH_CALLS:
             limit = f"{limits.STEPS_WITH_CALLS:,}"
-            site.error("limit_exceeded", f"With the steps of each call counted, a command may have {limit} steps.")
+            site.error(
+                "limit_exceeded",
+                _("With the steps of each call counted, a command may have {limit} steps.").format(limit=limit),
+            )
         elif not function.has_room_for(callee.definition):
             site.error("limit_exceeded", limits.TOO_LARGE)
         else:
@@ -89,10 +92,10 @@ class Call(Step):
         output = definition.compile(self._pass_inputs(site, callee, definition.inputs, frame.arguments))
         for problem in frame.report.errors[:1]:
             is_about_all = problem.error in ("call_cycle", "limit_exceeded")
-            lead = "" if is_about_all else f"{callee.name} cannot run from here: "
+            lead = "" if is_about_all else _("{callee} cannot run from here: ").format(callee=callee.name)
             place.error(problem.error, lead + problem.message, problem.hint)
         if outer.author and not frame.table_ids <= outer.author.manages:
-            place.error("forbidden", f"You do not manage every table that {callee.name} uses.")
+            place.error("forbidden", _("You do not manage every table that {callee} uses.").format(callee=callee.name))
         if callee.definition.get("triggers"):
             message = _("The callbacks of {name} are not sent when it is called.").format(name=callee.name)
             place.advise("callbacks_not_sent", message)
@@ -107,7 +110,11 @@ class Call(Step):
         for name, source in self.inputs.items():
             place = site.at("inputs", name)
             if name not in declared:
-                place.error("unknown_input", f"{callee.name} has no input '{name}'.", did_you_mean(name, declared))
+                place.error(
+                    "unknown_input",
+                    _("{callee} has no input '{name}'.").format(callee=callee.name, name=name),
+                    did_you_mean(name, declared),
+                )
                 compile_json(place, source)
                 continue
             json_sql, given_types[name], given_sql = _argument(place, declared[name], source)
@@ -146,13 +153,20 @@ def _fitted(site: Site, field: InputField, given: types.Type) -> types.Type:
     if field.fields and isinstance(given, types.ListType) and isinstance(given.item, types.ObjectType):
         offered = dict(given.item.fields)
         if missing := [each.name for each in field.fields if each.must_be_given and each.name not in offered]:
-            site.error("missing_input", f"Each item of '{field.name}' needs: {', '.join(missing)}.")
+            site.error(
+                "missing_input",
+                _("Each item of '{field}' needs: {names}.").format(field=field.name, names=", ".join(missing)),
+            )
         fitted = tuple((each.name, _fitted(site, each, offered.get(each.name, types.NULL))) for each in field.fields)
         return types.ListType(types.ObjectType(fitted, frozenset(each.name for each in field.fields if each.required)))
     if not field.fields and _reads_as(given, wanted):
         return given if Target.FILES in field.targets_within else wanted
-    hint = 'Build it with {"from": a list, "fields": {name: expression of $item}}.' if field.fields else None
-    site.error("type_mismatch", f"'{field.name}' must be {wanted}, but is given {given}.", hint)
+    hint = _('Build it with {"from": a list, "fields": {name: expression of $item}}.') if field.fields else None
+    site.error(
+        "type_mismatch",
+        _("'{field}' must be {wanted}, but is given {given}.").format(field=field.name, wanted=wanted, given=given),
+        hint,
+    )
     return wanted
 
 

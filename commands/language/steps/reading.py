@@ -110,7 +110,9 @@ class Get(Step):
     def compile(self, site: Site) -> None:
         table = site.at("table").table(self.table)
         if self.where is None and self.order_by is None:
-            site.at("where").error("missing_key", "'where' is required here.", "Or give 'order_by', for the first row.")
+            site.at("where").error(
+                "missing_key", _("'where' is required here."), _("Or give 'order_by', for the first row.")
+            )
         where = compile_where(site, table, self.where)
         row = site.variable(table.row_type, not self.optional) if table else UNKNOWN
         if table and self.order_by is None:
@@ -167,7 +169,7 @@ class Find(Step):
         if self.limit is None:
             return ""
         if type(self.limit) is int and self.limit < 0:
-            site.error("invalid_shape", "'limit' cannot be negative.")
+            site.error("invalid_shape", _("'limit' cannot be negative."))
         limit = site.variable(types.INTEGER).sql
         site.emit(f"{limit} := {site.value(self.limit, types.INTEGER).sql};")
         return f" LIMIT CASE WHEN {limit} < 0 THEN 0 ELSE {limit} END"

@@ -2,6 +2,7 @@
 
 from typing import Annotated, ClassVar, Literal
 
+from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from pydantic import Field
 
@@ -39,7 +40,7 @@ class _Sending(Step):
     def _send(self, site: Site, handler: str, payloads_sql: str) -> None:
         function = site.function
         if function.reader:
-            site.error("forbidden", "Steps that run once cannot send anything.", "Save them as a command.")
+            site.error("forbidden", _("Steps that run once cannot send anything."), _("Save them as a command."))
         site.emit(send_sql(function.snapshot.room_id, handler, function.sent, payloads_sql))
         too_many = worded_sql(_TOO_MANY(most=f"{limits.MESSAGES:,}"))
         site.refuse_if(f"{function.sent} > {limits.MESSAGES}", "limit_exceeded", too_many)
@@ -53,9 +54,13 @@ def _array_sql(site: Site, entry: str, by_mail: bool) -> str:
         compiled = site.value(entry)
         sql, given = compiled.sql, compiled.type
     if not recipients.fits(given, by_mail=by_mail):
-        wanted = "a user or an address" if by_mail else "a user"
-        hint = "To reach an address, use a `mail` step." if given == types.TEXT else None
-        site.error("type_mismatch", f"A recipient is {wanted}, or a list of them, not {given}.", hint)
+        wanted = _("a user or an address") if by_mail else _("a user")
+        hint = _("To reach an address, use a `mail` step.") if given == types.TEXT else None
+        site.error(
+            "type_mismatch",
+            _("A recipient is {wanted}, or a list of them, not {given}.").format(wanted=wanted, given=given),
+            hint,
+        )
     return f"({sql})::text[]" if isinstance(given, types.ListType) else f"ARRAY[({sql})::text]"
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
+from django.utils.translation import gettext as _
 from pydantic import Field
 
 from chatrooms.expressions import Compiled, Value, assignment, did_you_mean, types
@@ -69,11 +70,15 @@ class Set(Step):
         binding = site.names.get(self.name)
         if binding is None:
             variables = [name for name, each in site.names.items() if each.settable]
-            hint = did_you_mean(self.name, variables) or "Make it with a `let` first, outside any loop that adds to it."
-            site.at("name").error("unknown_variable", f"There is no variable ${self.name} here.", hint)
+            hint = did_you_mean(self.name, variables) or _(
+                "Make it with a `let` first, outside any loop that adds to it."
+            )
+            site.at("name").error(
+                "unknown_variable", _("There is no variable ${name} here.").format(name=self.name), hint
+            )
         elif not binding.settable and binding.value.type != types.UNKNOWN:
-            hint = "Only a variable made by `let` can be set. To change a row, use `update`."
-            site.at("name").error("not_a_variable", f"${self.name} is the result of a step.", hint)
+            hint = _("Only a variable made by `let` can be set. To change a row, use `update`.")
+            site.at("name").error("not_a_variable", _("${name} is the result of a step.").format(name=self.name), hint)
         return binding if binding and binding.settable else None
 
     def words(self, say: Speaker) -> str:

@@ -67,8 +67,8 @@ class _Targeted(Step):
 
     def target(self, site: Site, table: SnapshotTable | None) -> _Target:
         if (self.row is None) == (self.where is None):
-            hint = "'row' takes a row, a link or a list of them; 'where' takes a condition on $row (true for all)."
-            site.error("invalid_shape", f"`{self.kind}` needs either 'row' or 'where'.", hint)
+            hint = _("'row' takes a row, a link or a list of them; 'where' takes a condition on $row (true for all).")
+            site.error("invalid_shape", _("`{kind}` needs either 'row' or 'where'.").format(kind=self.kind), hint)
         if self.row is None:
             return _Target(self._matching(site, table))
         place = site.at("row")
@@ -219,11 +219,13 @@ class Upsert(Step):
                 continue
             place.store(column.id)
             if column.id not in values:
-                place.error("missing_value", f"The key column {column.name} needs an entry in 'values'.")
+                place.error(
+                    "missing_value", _("The key column {column} needs an entry in 'values'.").format(column=column.name)
+                )
                 continue
             value = values[column.id]
             if ("row",) in value.compiled.usage.references:
-                value.site.error("invalid_key", "A key's value finds the row, so it cannot use $row.")
+                value.site.error("invalid_key", _("A key's value finds the row, so it cannot use $row."))
             held = site.variable(value.compiled.type).sql
             site.emit(f"{held} := {value.or_default()};")
             keys[column.id] = replace(value, sql=held, given_sql=None)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+from django.utils.translation import gettext as _
+
 from composer.workflows import limits
 from composer.workflows.language.definition import Workflow
 from composer.workflows.language.problems import InvalidWorkflow, Problem, Problems, quoted
@@ -37,7 +39,9 @@ recent_large = lru_cache(maxsize=2)(parse_workflow)
 def load_bundle(texts: Sequence[str], field: str = "workflowYamls") -> list[Workflow]:
     """The workflows of one request, entry first. A problem's file is its place in the request."""
     if len(texts) > limits.BUNDLE_WORKFLOWS:
-        message = f"workflow limit exceeded: a bundle may hold {limits.BUNDLE_WORKFLOWS} workflows"
+        message = _("workflow limit exceeded: a bundle may hold {limit} workflows").format(
+            limit=limits.BUNDLE_WORKFLOWS
+        )
         raise InvalidWorkflow([Problem(1, message, field)])
     if sum(map(byte_size, texts)) > limits.BUNDLE_BYTES:
         raise InvalidWorkflow([Problem(1, SIZE_LIMIT, field)])
@@ -47,10 +51,12 @@ def load_bundle(texts: Sequence[str], field: str = "workflowYamls") -> list[Work
         try:
             workflow = load_workflow(text)
             if workflow.name.casefold() in workflows:
-                raise refusal(1, f"duplicate workflow name {quoted(workflow.name)} in the bundle")
+                raise refusal(
+                    1, _("duplicate workflow name {workflow} in the bundle").format(workflow=quoted(workflow.name))
+                )
             expanded_size += workflow.expanded_size
             if expanded_size > limits.BUNDLE_BYTES:
-                raise refusal(1, "alias limit exceeded: YAML aliases may not expand a bundle past 1 MB")
+                raise refusal(1, _("alias limit exceeded: YAML aliases may not expand a bundle past 1 MB"))
         except InvalidWorkflow as invalid:
             raise invalid.within(f"{field}[{position}]") from None
         workflows[workflow.name.casefold()] = workflow

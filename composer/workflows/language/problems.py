@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from django.utils.translation import gettext as _
+
 from composer.workflows import limits
 
 
@@ -44,4 +46,8 @@ def quoted(text: str) -> str:
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     matches = get_close_matches(word[:80], list(known)[:500], n=1)
-    return f" (did you mean '{matches[0]}'?)" if matches else ""
+    return _(" (did you mean '{name}'?)").format(name=matches[0]) if matches else ""
+
+
+def about_step(step_id: str, message: str) -> str:
+    return _("step {id}: {message}").format(id=quoted(step_id), message=message)

@@ -2,37 +2,45 @@
 
 from collections.abc import Iterator
 
+from django.utils.translation import gettext as _
+
 from composer.workflows.language.definition import DEFAULT_BRANCH, Block, Step, Workflow
-from composer.workflows.language.problems import Problems, quoted, suggestion
+from composer.workflows.language.problems import Problems, about_step, quoted, suggestion
 from composer.workflows.language.registry import BY_ANY_NAME, STEP_TYPES
 
 
 def check_workflow(workflow: Workflow, problems: Problems) -> None:
     if not workflow.name:
-        problems.add(1, "the workflow needs a 'name'")
+        problems.add(1, _("the workflow needs a 'name'"))
     if not workflow.body.steps:
-        problems.add(1, "the workflow needs at least one step under 'steps'")
+        problems.add(1, _("the workflow needs at least one step under 'steps'"))
     seen: set[str] = set()
     for step, block in workflow.body.walk():
         if not step.id:
-            problems.add(step.line, "a step needs an 'id'")
+            problems.add(step.line, _("a step needs an 'id'"))
         elif step.id in seen:
-            problems.add(step.line, f"duplicate step id {quoted(step.id)}")
+            problems.add(step.line, _("duplicate step id {id}").format(id=quoted(step.id)))
         seen.add(step.id)
         for message in step_problems(step, block, workflow):
-            problems.add(step.line, f"step {quoted(step.id)}: {message}")
+            problems.add(step.line, about_step(step.id, message))
 
 
 def step_problems(step: Step, block: Block, workflow: Workflow) -> Iterator[str]:
     if step.role and step.role not in workflow.roles:
-        yield f"the role {quoted(step.role)} is not under 'roles'{suggestion(step.role, workflow.roles)}"
+        yield _("the role {role} is not under 'roles'{suggestion}").format(
+            role=quoted(step.role), suggestion=suggestion(step.role, workflow.roles)
+        )
     for written in (step.type, *substep_types(step)):
         if written not in BY_ANY_NAME:
-            yield f"unknown step type {quoted(written)}{suggestion(written, BY_ANY_NAME)}"
+            yield _("unknown step type {written}{suggestion}").format(
+                written=quoted(written), suggestion=suggestion(written, BY_ANY_NAME)
+            )
     for label, target in jumps(step):
         if target not in block.by_id:
-            among = "a step" if block is workflow.body else "one of the same 'children'"
-            yield f"{quoted(label)} leads to {quoted(target)}, which is not {among}{suggestion(target, block.by_id)}"
+            among = _("a step") if block is workflow.body else _("one of the same 'children'")
+            yield _("{label} leads to {target}, which is not {among}{suggestion}").format(
+                label=quoted(label), target=quoted(target), among=among, suggestion=suggestion(target, block.by_id)
+            )
     declared = STEP_TYPES.get(step.type)
     if declared and declared.check:
         yield from declared.check(step)
@@ -70,7 +78,7 @@ def exits(step: Step) -> list[tuple[str, str]]:
 def step_types_in(workflow: Workflow) -> list[str]:
     """Every type that a valid workflow may run, counting the sub-steps that its steps make by default."""
     names = set()
-    for step, _ in workflow.body.walk():
+    for step, _block in workflow.body.walk():
         names.update([step.type, *substep_types(step)])
         for parameter in STEP_TYPES[step.type].parameters.values() if not step.children else ():
             if parameter.type == "step_type" and parameter.default and not parameter.written_as(step):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import yaml
+from django.utils.translation import gettext as _
 
 from composer.workflows import limits
 from composer.workflows.language.problems import InvalidWorkflow, Problem, quoted
@@ -31,12 +32,12 @@ class TreeReader:
     def document(self) -> YamlNode:
         self.next_event()
         if not isinstance(self.next_event(), yaml.DocumentStartEvent):
-            raise refusal(1, "the workflow is empty")
+            raise refusal(1, _("the workflow is empty"))
         root = self.node(self.next_event(), 0)
         self.next_event()
         after: Any = self.next_event()
         if not isinstance(after, yaml.StreamEndEvent):
-            raise refusal(after.start_mark.line + 1, "a file holds one workflow, but a second document starts here")
+            raise refusal(after.start_mark.line + 1, _("a file holds one workflow, but a second document starts here"))
         return root
 
     def node(self, event: Any, depth: int) -> YamlNode:
@@ -45,7 +46,7 @@ class TreeReader:
         size_before, height = self.size, 0
         if kind is yaml.ScalarEvent:
             if "\0" in event.value:
-                raise refusal(line, "text may not hold a NUL character")
+                raise refusal(line, _("text may not hold a NUL character"))
             self.size += len(event.value) + 1
             node = YamlNode(event.value, line, not event.style and event.value in NULL_WORDS)
         elif kind is yaml.AliasEvent:
@@ -65,15 +66,17 @@ class TreeReader:
         if depth > self.deepest:
             self.deepest = depth
             if depth > limits.YAML_DEPTH:
-                raise refusal(line, f"nesting limit exceeded: YAML may be {limits.YAML_DEPTH} levels deep")
+                raise refusal(
+                    line, _("nesting limit exceeded: YAML may be {limit} levels deep").format(limit=limits.YAML_DEPTH)
+                )
 
     def alias(self, anchor: str, line: int, depth: int) -> YamlNode:
         if anchor not in self.anchors:
-            raise refusal(line, f"the alias {quoted(anchor)} names no finished anchor")
+            raise refusal(line, _("the alias {anchor} names no finished anchor").format(anchor=quoted(anchor)))
         node, size, height = self.anchors[anchor]
         self.size += size
         if self.size > limits.BUNDLE_BYTES:
-            raise refusal(line, "alias limit exceeded: YAML aliases may not expand a bundle past 1 MB")
+            raise refusal(line, _("alias limit exceeded: YAML aliases may not expand a bundle past 1 MB"))
         self.descend(depth + height, line)
         return node
 
@@ -88,9 +91,9 @@ class TreeReader:
         while type(event := self.next_event()) is not yaml.MappingEndEvent:
             key = self.node(event, depth)
             if not isinstance(key.value, str):
-                raise refusal(key.line, "a key must be text; put quotes around a value that starts with a brace")
+                raise refusal(key.line, _("a key must be text; put quotes around a value that starts with a brace"))
             if key.value in entries:
-                raise refusal(key.line, f"the key {quoted(key.value)} appears twice")
+                raise refusal(key.line, _("the key {value} appears twice").format(value=quoted(key.value)))
             entries[key.value] = value = self.node(self.next_event(), depth)
             value.line = key.line
         return entries
@@ -108,9 +111,9 @@ def read_tree(text: str) -> tuple[YamlNode, int]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = " ".join(filter(None, [error.problem, error.context]))
-        raise refusal(line, f"YAML syntax error: {cause}") from None
+        raise refusal(line, _("YAML syntax error: {cause}").format(cause=cause)) from None
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
-        raise refusal(line, f"YAML syntax error: {error.reason}") from None
+        raise refusal(line, _("YAML syntax error: {reason}").format(reason=error.reason)) from None
     except UnicodeError:
-        raise refusal(1, "YAML syntax error: the text is not valid Unicode") from None
+        raise refusal(1, _("YAML syntax error: the text is not valid Unicode")) from None
