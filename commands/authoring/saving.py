@@ -21,7 +21,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.storage.database import fetch_one
 from chatrooms.tables.changes.dependencies import clear_dependencies
 from chatrooms.tables.changes.drafts import proposed_snapshot
-from chatrooms.tables.changes.transaction import enclosing_change, is_combined, schema_change
+from chatrooms.tables.changes.transaction import SchemaChange, enclosing_change, is_combined, schema_change
 from chatrooms.tables.permissions import within_one_tag
 from chatrooms.tables.schema.snapshot import Snapshot
 from chatrooms.tables.writes.engine.program_sql import envelope, install, uninstall
@@ -102,30 +102,34 @@ def replace_command(
     return _save(access, request, command_id, expected_revision, earlier_secrets=earlier_secrets)
 
 
-def set_run_if(
-    access: RoomAccess, command_id: UUID | str, run_if: str | bool | None, *, ends_a_save: bool = False
-) -> None:
-    """Changes nothing else. It adds a revision, so that a save of what was read before it is stale.
-
-    With `ends_a_save`, this transaction has just added one.
-    """
+def set_run_if(access: RoomAccess, command_id: UUID | str, run_if: str | bool | None) -> None:
+    """Changes nothing else. It adds a revision, so that a save of what was read before it is stale."""
     with schema_change(access) as change:
-        revision = _editable(access, change.snapshot, command_id, None)
-        command, report = revision.command, Report()
-        if run_if is not None:
-            check_run_if(change.snapshot, run_if, report)
-        if report.errors:
-            summary = " ".join(filter(None, (report.errors[0].message, report.errors[0].hint)))
-            raise INVALID_COMMAND(summary, valid=False, errors=[each.model_dump() for each in report.errors])
-        if (stored := _stored_run_if(change.snapshot, run_if)) == command.run_if:
-            return
-        change.watch(access, "command", command.id)
-        command.run_if, command.updated_at = stored, timezone.now()
-        command.revision += 0 if ends_a_save else 1
-        dependencies.record(change.snapshot, command, dependencies.compile_revision(change.snapshot, revision))
-        if not ends_a_save:
+        if revision := amend_run_if(access, change, command_id, run_if):
+            command = revision.command
+            command.revision += 1
+            command.save(update_fields=["revision"])
             kept = {key: getattr(revision, key) for key in (*_SETTINGS, "source", "sealed_callbacks")}
             command.revisions.create(**kept, number=command.revision, author_id=access.user_id)
+
+
+def amend_run_if(
+    access: RoomAccess, change: SchemaChange, command_id: UUID | str, run_if: str | bool | None
+) -> CommandRevision | None:
+    """For a transaction that adds a revision of its own. Gives the live revision, unless nothing changed."""
+    revision = _editable(access, change.snapshot, command_id, None)
+    command, report = revision.command, Report()
+    if run_if is not None:
+        check_run_if(change.snapshot, run_if, report)
+    if report.errors:
+        summary = " ".join(filter(None, (report.errors[0].message, report.errors[0].hint)))
+        raise INVALID_COMMAND(summary, valid=False, errors=[each.model_dump() for each in report.errors])
+    if (stored := _stored_run_if(change.snapshot, run_if)) == command.run_if:
+        return None
+    change.watch(access, "command", command.id)
+    command.run_if, command.updated_at = stored, timezone.now()
+    dependencies.record(change.snapshot, command, dependencies.compile_revision(change.snapshot, revision))
+    return revision
 
 
 def delete_command(access: RoomAccess, command_id: UUID | str, *, expected_revision: int | None = None) -> None:

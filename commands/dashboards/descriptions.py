@@ -7,7 +7,7 @@ from chatrooms.tables.queries.compiler import check_query
 from chatrooms.tables.queries.naming import shown
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.saved_views import sharing
-from chatrooms.tables.saved_views.quoting import without_quotes
+from chatrooms.tables.saved_views.quoting import checked_without_quotes
 from chatrooms.tables.saved_views.schemas import ShareableOut
 from commands.dashboards.board import Board, SeenTile
 from commands.dashboards.models import Dashboard
@@ -42,7 +42,8 @@ def named_tile(board: Board, tile: SeenTile) -> Tile:
     stored = stored_tile(board.dashboard, tile.id)
     if "query" not in stored:
         return Tile.model_validate(stored | {"view" if tile.view else "command": tile.source_name})
-    if check_query(stored["query"], board.reader, board.unset_inputs).problems:
+    compiled = check_query(stored["query"], board.reader, board.unset_inputs)
+    if compiled.problems:
         return Tile.model_validate(stored | {"query": None})
-    told = without_quotes(board.reader, board.dashboard, stored["query"], board.unset_inputs)
+    told = checked_without_quotes(board.reader, board.dashboard, stored["query"], compiled, board.unset_inputs)
     return Tile.model_validate(stored | {"query": shown(told, board.reader.snapshot)})

@@ -15,7 +15,7 @@ from chatrooms.expressions import parse, print_expression
 from chatrooms.expressions.syntax.names import free_names, walk, with_children
 from chatrooms.expressions.syntax.nodes import Binary, Field, ListOf, Literal, Node
 from chatrooms.expressions.syntax.patterns import TEXT_TESTS, is_call
-from chatrooms.tables.queries.compiled import Json
+from chatrooms.tables.queries.compiled import CompiledQuery, Json
 from chatrooms.tables.queries.compiler import check_query
 from chatrooms.tables.reads.descriptions import value_kind
 from chatrooms.tables.reads.reader import Reader
@@ -42,13 +42,28 @@ def without_quotes(
 
     `narrowed` is the same query under a dashboard's filters, which change the rows that an outer query tests.
     """
-    if not reader.ruled_ids or saved.author_id == reader.access.user_id:
+    if not _may_quote(reader, saved):
         return dict(query)
-    compiled = check_query(query, reader, inputs)
-    if compiled.report.found:
+    return checked_without_quotes(reader, saved, query, check_query(query, reader, inputs), inputs, narrowed)
+
+
+def checked_without_quotes(
+    reader: Reader,
+    saved: Authored,
+    query: Json,
+    compiled: CompiledQuery,
+    inputs: Json | None = None,
+    narrowed: Json | None = None,
+) -> dict[str, Any]:
+    """For a caller that has checked the query already."""
+    if not _may_quote(reader, saved) or compiled.report.found:
         return dict(query)
     tables = map(reader.snapshot.table, {compiled.table.id, *compiled.usage.all_tables})
     return _unquoted(reader, inputs, query, narrowed or query) if any(map(reader.is_bound_in, tables)) else dict(query)
+
+
+def _may_quote(reader: Reader, saved: Authored) -> bool:
+    return bool(reader.ruled_ids) and saved.author_id != reader.access.user_id
 
 
 def _unquoted(reader: Reader, inputs: Json | None, query: Json, narrowed: Json) -> dict[str, Any]:

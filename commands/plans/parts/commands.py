@@ -11,6 +11,7 @@ from pydantic import Field
 from chatrooms.core.errors.common import FORBIDDEN
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import Shape, parse
+from chatrooms.tables.changes.transaction import schema_change
 from chatrooms.tables.schema.loading import refreshed, room_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot
 from commands import hooks
@@ -87,7 +88,8 @@ class Commands(Part):
         return {"run_if": None} if is_new else {}
 
     def finish(self, access: RoomAccess, thing_id: str, value: Object, table_id: str) -> None:
-        saving.set_run_if(access, thing_id, value["run_if"], ends_a_save=True)
+        with schema_change(access) as change:
+            saving.amend_run_if(access, change, thing_id, value["run_if"])
 
     def save(self, access: RoomAccess, thing_id: str | None, value: Object, table_id: str) -> object:
         if thing_id:

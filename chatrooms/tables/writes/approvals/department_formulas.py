@@ -14,7 +14,8 @@ from chatrooms.tables.writes.models import ApprovalRule
 def of_approval_rules(company_id: UUID) -> Iterator[Formula]:
     tables = Table.objects.filter(chatroom__company=company_id).select_related("chatroom")
     reading = Q(condition__contains=FIELD) | Q(approvers__contains=FIELD)
-    for rule in ApprovalRule.objects.filter(reading, table_id__in=tables.values("id")):
-        table = tables.get(id=rule.table_id)
+    rules = ApprovalRule.objects.filter(reading, table_id__in=tables.values("id")).in_bulk()
+    for table in tables.filter(id__in=rules):
+        rule = rules[table.id]
         for source in (rule.condition, rule.approvers):
             yield from formula_in(table.chatroom, table.name, source, is_deleted=bool(table.deleted_at))
