@@ -1,4 +1,5 @@
 // Draws each result's chart when it comes onto the page, and opens the records behind a figure.
+import { openDialog } from "../ui/dialogs.js";
 import { on } from "../ui/dom.js";
 import { configuration } from "./drawing.js";
 import { joinWideTables, splitWideTables } from "./printing.js";
@@ -10,7 +11,7 @@ function openRecords(element, keys, click) {
   // The second half of a double click would open them again, perhaps after they were closed.
   if (click.detail > 1) return;
   const address = `${element.closest("[data-records]").dataset.records}&keys=${encodeURIComponent(keys)}`;
-  htmx.ajax("GET", address, { source: element, target: "#dialog" });
+  openDialog(address, { source: element });
 }
 
 function draw(canvas) {

@@ -41,29 +41,20 @@ on("click", ".unmatched button", (_event, button) => {
 });
 on("input", ".field [data-picker] [type=hidden]", (_event, value) => value.closest(".field").querySelector(".unmatched")?.remove());
 
-// Forms that have changed since their preview was asked for.
-const outdated = new WeakSet();
+const TRIED = ".run form, .plan-trial";
 
+/** A preview of other inputs than those on screen would mislead, and so would one that is on its way. */
 function dropPreview(form) {
-  outdated.add(form);
+  const asker = form.matches(".plan-trial") ? form : form.querySelector("[name=preview]");
+  if (asker) htmx.trigger(asker, "htmx:abort");
   form.querySelector(".preview")?.replaceChildren();
 }
 
-// A preview or a refusal of other inputs than those on screen would mislead.
-on("input", ".run form", (_event, form) => {
+on("input", TRIED, (_event, form) => {
   dropPreview(form);
   form.querySelector(".form-error")?.remove();
 });
-on("refused", ".run form", (_event, form) => dropPreview(form));
-on("htmx:beforeRequest", ".run [name=preview]", (_event, { form }) => {
-  outdated.delete(form);
-  clearErrors(form);
-});
-for (const type of ["htmx:beforeOnLoad", "htmx:afterRequest"]) {
-  on(type, ".run [name=preview]", (event, { form }) => {
-    if (!outdated.has(form)) return;
-    event.preventDefault();
-    event.stopPropagation();
-  }, { capture: true });
-}
-on("htmx:afterSettle", ".run .preview", (_event, preview) => preview.scrollIntoView({ block: "nearest" }));
+on("refused", TRIED, (_event, form) => dropPreview(form));
+on("htmx:beforeRequest", ".run [name=preview]", (_event, { form }) => clearErrors(form));
+on("htmx:beforeRequest", ".plan-trial", (_event, form) => form.querySelector(".preview").replaceChildren());
+on("htmx:afterSettle", `:is(${TRIED}) .preview`, (_event, preview) => preview.scrollIntoView({ block: "nearest" }));

@@ -24,4 +24,4 @@ connect(document.getElementById("chat").dataset.socket, {
 
 document.body.addEventListener("chat-changed", () => refresh());
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
-on("htmx:load", "[data-changed-room]", () => htmx.trigger(document.body, "sidebar-changed"));
+on("htmx:load", ".item:has([data-changed-room])", () => htmx.trigger(document.body, "sidebar-changed"));

@@ -1,4 +1,5 @@
 // "/" at the start of the message box finds a command to run.
+import { openDialog } from "../ui/dialogs.js";
 import { highlight, isComposing, on, steerList } from "../ui/dom.js";
 import { request } from "../ui/requests.js";
 
@@ -22,7 +23,7 @@ async function update() {
   lookup = new AbortController();
   highlight(box, menu, null);
   const query = new URLSearchParams({ q: box.value.slice(1).trim() });
-  const html = await (await request(`${menu.dataset.url}?${query}`, { signal: lookup.signal }))?.text().catch(() => null);
+  const html = (await request(`${menu.dataset.url}?${query}`, { signal: lookup.signal }))?.text;
   if (!html) return;
   htmx.swap(menu, html, { swapStyle: "innerHTML" });
   menu.hidden = false;
@@ -43,5 +44,5 @@ menu.addEventListener("mousedown", (event) => event.preventDefault());
 on("click", "#slash-menu [data-form]", (_event, option) => {
   box.value = "";
   box.dispatchEvent(new Event("input"));
-  htmx.ajax("GET", option.dataset.form, "#dialog");
+  openDialog(option.dataset.form);
 });

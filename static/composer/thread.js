@@ -1,4 +1,6 @@
 // The conversation on screen. Blocks whose key is unchanged stay as they are, so charts and half-filled forms survive.
+import { parsed, setChildren } from "../ui/dom.js";
+import { answerTo, isShutOut } from "../ui/fetching.js";
 import { showProgress } from "./progress.js";
 
 const NEAR_END_PX = 120;
@@ -43,21 +45,11 @@ function showStanding() {
 
 function merge(fresh) {
   const kept = new Map([...thread.children].map((block) => [block.dataset.key, block]));
-  const wanted = [...fresh.children].map((block) => kept.get(block.dataset.key) ?? block);
-  const added = wanted.filter((block) => !block.isConnected);
-  for (const block of kept.values()) if (!wanted.includes(block)) block.remove();
-  wanted.forEach((block, position) => {
-    if (thread.children[position] !== block) thread.insertBefore(block, thread.children[position] ?? null);
-  });
-  for (const block of added) {
-    htmx.process(block);
-    htmx.trigger(block.firstElementChild ?? block, "htmx:load");
-  }
-  return added;
+  return setChildren(thread, [...fresh.children].map((block) => kept.get(block.dataset.key) ?? block));
 }
 
 function show(html) {
-  const fresh = Object.assign(document.createElement("template"), { innerHTML: html }).content.firstElementChild;
+  const fresh = parsed(html).firstElementChild;
   // Its suggestions are made only for a page that opens empty.
   if (!fresh.children.length && thread.children.length) return location.reload();
   const wasNearEnd = isNearEnd();
@@ -74,12 +66,11 @@ function show(html) {
 async function ask() {
   const items = [...thread.querySelectorAll(":scope > .item")].slice(-ITEMS_NAMED);
   const query = new URLSearchParams([["seen", thread.dataset.state], ...items.map(({ dataset }) => ["has", dataset.key])]);
-  const response = await fetch(`${chat.dataset.transcript}?${query}`, { signal: AbortSignal.timeout(60000) });
+  const answer = await answerTo(`${chat.dataset.transcript}?${query}`, { signal: AbortSignal.timeout(60000) });
   // The page itself says why: signed out, no longer a member, or viewing as someone.
-  if (response.redirected || response.status === 403 || response.status === 404) return location.reload();
-  if (!response.ok) throw new TypeError(response.statusText);
-  if (response.status === 200) show(await response.text());
-  else if (isRunning()) timer = setTimeout(refresh, ASK_AGAIN_MS);
+  if (isShutOut(answer)) location.reload();
+  else if (answer.status === 200) show(answer.text);
+  else if (!answer.ok || isRunning()) timer = setTimeout(refresh, ASK_AGAIN_MS);
 }
 
 /** Show the stored conversation. One request is under way at a time, and one that fails is made again until it works. */
@@ -93,9 +84,6 @@ export async function refresh() {
       clearTimeout(timer);
       await ask();
     }
-  } catch (error) {
-    timer = setTimeout(refresh, ASK_AGAIN_MS);
-    if (!(error instanceof TypeError || error instanceof DOMException)) throw error;
   } finally {
     isAsking = false;
   }

@@ -1,6 +1,6 @@
 // Fetches each tile, and again when a filter is set. The server sends those that a change makes look different.
-import { follow } from "../tables/following.js";
 import { on } from "../ui/dom.js";
+import { follow } from "../ui/following.js";
 
 const TYPING_PAUSE_MS = 250;
 const RETRY_MS = 5000;
@@ -13,7 +13,6 @@ const tiles = () => [...board.querySelectorAll("[data-tile]")];
 const chosen = () => [...new FormData(filters)].filter(([, value]) => value);
 const isInUse = (part) => part.querySelector(":popover-open");
 
-let socket;
 let timer;
 let applied = String(new URLSearchParams(chosen()));
 /** What the server last said the layout and each tile should be. An entry goes once it has been acted on. */
@@ -52,8 +51,7 @@ function catchUp() {
 
 /** While nobody looks, the server runs no queries for this page. */
 function watch() {
-  if (socket?.readyState !== WebSocket.OPEN) return;
-  socket.send(JSON.stringify({ filters: document.hidden ? null : Object.fromEntries(chosen()) }));
+  send({ filters: document.hidden ? null : Object.fromEntries(chosen()) });
 }
 
 function applyFilters() {
@@ -116,13 +114,12 @@ on("htmx:afterRequest", "[data-tile]", ({ detail: { xhr } }, tile) => (xhr.statu
 
 // The person's own changes show even while the socket is away.
 document.addEventListener("dashboard-changed", () => htmx.trigger(board, "redraw"));
-on("htmx:afterRequest", "#tiles", (event) => event.detail.successful && setTimeout(catchUp));
+on("htmx:afterRequest", "#tiles", (event) => event.detail.xhr.status === 200 && setTimeout(catchUp));
 for (const type of ["toggle", "close"]) document.addEventListener(type, () => setTimeout(catchUp), true);
 document.addEventListener("visibilitychange", watch);
 
-follow(dashboard, dashboard.dataset.url, {
-  opened(fresh) {
-    socket = fresh;
+const send = follow(dashboard, dashboard.dataset.url, {
+  opened() {
     notLive.hidden = true;
     watch();
   },

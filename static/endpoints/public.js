@@ -1,7 +1,7 @@
 // Sends a public form without leaving it, so that a refusal loses nothing that was typed or chosen.
 // The tab remembers the key that it sent: after a reload or a lost answer, the same sending still counts once.
 import { on } from "../ui/dom.js";
-import { clearErrors, markField } from "../ui/forms.js";
+import { clearErrors, markFields } from "../ui/forms.js";
 
 const form = document.querySelector("[data-public-form]");
 const SENT = `sent:${location.pathname}`;
@@ -24,12 +24,10 @@ function showOutcome(html) {
   sheet.querySelector("[autofocus]").focus();
 }
 
-function showProblem({ message, fields = {} }) {
-  const unplaced = Object.entries(fields).filter(([name, text]) => !markField(form, name, text));
-  const first = form.querySelector("[aria-invalid]");
-  first?.focus();
-  first?.scrollIntoView({ block: "center" });
-  if (Object.keys(fields).length && !unplaced.length) return;
+function showProblem({ message, fields }) {
+  const isPlaced = markFields(form, fields);
+  form.querySelector("[aria-invalid]")?.scrollIntoView({ block: "center" });
+  if (isPlaced) return;
   const notice = form.querySelector("[data-problem]");
   notice.querySelector("span").textContent = message;
   notice.hidden = false;

@@ -7,7 +7,7 @@ const clearErrors = () => form.querySelector("[data-errors]").replaceChildren();
 form.addEventListener("change", ({ target }) => {
   if (target.name === "force" || target.matches("[type=text], [role=combobox]")) return;
   clearErrors();
-  byId("confirm")?.remove();
+  byId("apply")?.remove();
   if (target === file) {
     for (const id of ["people", "secrets", "preview"]) byId(id).replaceChildren();
     byId("records-choice").hidden = !file.files[0]?.name.toLowerCase().endsWith(".zip");
@@ -18,7 +18,7 @@ form.addEventListener("change", ({ target }) => {
 form.addEventListener("input", ({ target }) => {
   if (!target.closest(".questions")) return;
   htmx.trigger(form, "htmx:abort");
-  byId("confirm")?.remove();
+  byId("apply")?.remove();
 });
 
 preview.addEventListener("htmx:afterSettle", () => preview.querySelector(".card, [role=alert]")?.scrollIntoView({ block: "nearest" }));

@@ -1,12 +1,11 @@
 // What the keyboard and the buttons of a board or a calendar do.
-import { on } from "../ui/dom.js";
+import { openDialog } from "../ui/dialogs.js";
+import { on, onSearch } from "../ui/dom.js";
 import { changeAddress, deck, laneOf, lanes, makeCurrent } from "./deck.js";
 import { drop, held, hoverBy, pickUp, putDown, undo } from "./moving.js";
 
 const search = document.getElementById("search");
-const TYPING_PAUSE_MS = 200;
 const DAYS_A_WEEK = 7;
-let timer;
 
 const cardsOf = (lane) => [...lane.querySelectorAll(".record-card")];
 
@@ -45,7 +44,7 @@ on("focusin", ".record-card", (_event, card) => makeCurrent(card));
 on("focusout", ".held > .card-title", () => setTimeout(() => document.querySelector("dialog[open], .held:focus-within, .held:active") || putDown()));
 
 document.addEventListener("keydown", (event) => {
-  if (!(event.ctrlKey || event.metaKey) || event.shiftKey || event.key !== "z" || event.target.closest("input, textarea, dialog")) return;
+  if (!(event.ctrlKey || event.metaKey) || event.shiftKey || event.key?.toLowerCase() !== "z" || event.target.closest("input, textarea, dialog")) return;
   event.preventDefault();
   undo();
 });
@@ -54,7 +53,7 @@ on("click", ".record-card", ({ target }, card) => {
   if (target.closest(".card-move")) return;
   putDown();
   makeCurrent(card);
-  htmx.ajax("GET", `${deck.dataset.table}/records/${card.dataset.id}`, "#dialog");
+  openDialog(`${deck.dataset.table}/records/${card.dataset.id}`);
 });
 on("click", "[data-more]", (_event, button) => {
   makeCurrent(cardsOf(laneOf(button)).at(-1));
@@ -67,11 +66,4 @@ on("click", "[data-month]", (_event, { dataset }) =>
   }),
 );
 
-function searchSoon(event) {
-  if (event.isComposing) return;
-  clearTimeout(timer);
-  timer = setTimeout(changeAddress, TYPING_PAUSE_MS, (address) => (search.value.trim() ? address.set("q", search.value) : address.delete("q")));
-}
-
-search.addEventListener("input", searchSoon);
-search.addEventListener("compositionend", searchSoon);
+onSearch(search, () => changeAddress((address) => (search.value.trim() ? address.set("q", search.value) : address.delete("q"))));

@@ -1,11 +1,11 @@
 // Draws a board's or a calendar's cards again when they change, keeping the scroll and the focus where they were.
-import { follow } from "../tables/following.js";
+import { parsed } from "../ui/dom.js";
+import { follow } from "../ui/following.js";
 import { request } from "../ui/requests.js";
 
 export const deck = document.getElementById("deck");
 export const lanes = () => [...deck.querySelectorAll("[data-lane]")];
 export const laneOf = (element) => element.closest("[data-lane]");
-let socket;
 let latest = 0;
 let isHeld = false;
 let isBehind = false;
@@ -40,10 +40,10 @@ export function refresh() {
 
 async function redraw(drawn) {
   const turn = ++latest;
-  const html = drawn || (await (await request(`${location.pathname}/cards${location.search}`))?.text());
+  const html = drawn || (await request(`${location.pathname}/cards${location.search}`))?.text;
   if (!html || turn !== latest) return;
   isBehind = isHeld;
-  if (!isHeld) show(new DOMParser().parseFromString(html, "text/html").getElementById("cards"));
+  if (!isHeld) show(parsed(html).getElementById("cards"));
 }
 
 /** While someone has a card in hand, nothing moves under it. */
@@ -53,7 +53,7 @@ export function hold(wanted) {
 }
 
 function watch() {
-  if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ address: document.hidden ? null : location.search.slice(1) }));
+  send({ address: document.hidden ? null : location.search.slice(1) });
 }
 
 export function changeAddress(change) {
@@ -79,11 +79,6 @@ function changed({ version, cards, address, drawn }) {
   if (cards !== deck.firstElementChild.dataset.digest) redraw(isUsable && drawn);
 }
 
-function opened(fresh) {
-  socket = fresh;
-  watch();
-}
-
 document.addEventListener("visibilitychange", watch);
 document.addEventListener("records-changed", refresh);
 document.getElementById("dialog").addEventListener("close", () => {
@@ -91,4 +86,4 @@ document.getElementById("dialog").addEventListener("close", () => {
   watch();
 });
 makeCurrent(deck.querySelector(".record-card"));
-follow(deck, location.pathname, { opened, changed });
+const send = follow(deck, location.pathname, { opened: watch, changed });

@@ -1,5 +1,7 @@
 // Moves a card: by dragging, by the keyboard, or from its button, which is what a finger uses.
+import { ask } from "../ui/dialogs.js";
 import { on } from "../ui/dom.js";
+import { messageIn } from "../ui/fetching.js";
 import { newKey, request } from "../ui/requests.js";
 import { toast } from "../ui/toasts.js";
 import { deck, hold, laneOf, lanes, makeCurrent, refresh } from "./deck.js";
@@ -7,7 +9,8 @@ import { deck, hold, laneOf, lanes, makeCurrent, refresh } from "./deck.js";
 const chooser = document.getElementById("move-dialog");
 const day = document.getElementById("move-day");
 const undoButton = document.getElementById("undo-move");
-const runs = [];
+let runs = [];
+let undoing = Promise.resolve();
 /** The card in hand, and the lane that it is over. */
 export let held = null;
 let over = null;
@@ -15,8 +18,8 @@ let over = null;
 const laneWith = (key) => lanes().find((lane) => lane.dataset.lane === key);
 
 function tell(response) {
-  const said = JSON.parse(response.headers.get("HX-Trigger") ?? "{}").toast;
-  if (said) toast(said.message, said.level);
+  const message = messageIn(response.headers.get("HX-Trigger"));
+  if (message) toast(message);
 }
 
 /** The card goes there at once, and back again unless the move went through. */
@@ -42,20 +45,26 @@ async function move(card, target) {
   }
   undoButton.hidden = !runs.length;
   // The command needs more than the move tells, so this is its form.
-  if (response?.status === 200) return htmx.swap("#dialog", await response.text(), { swapStyle: "innerHTML" });
+  if (response?.status === 200) return htmx.swap("#dialog", response.text, { swapStyle: "innerHTML" });
   if (response) tell(response);
   // A lost answer may have been to a move that went through.
   if (navigator.onLine) refresh();
 }
 
-export async function undo() {
-  const run = runs.pop();
+/** A move that cannot be taken back stays on top until the person agrees to pass over it. */
+async function takeBack() {
+  const run = runs.at(-1);
+  if (!run) return;
+  let cause;
+  const response = await request(`${deck.dataset.table}/undo/${run}`, { method: "POST", refused: ({ message }) => (cause = message) });
+  if (response || (cause && (await ask(cause, undoButton.dataset.skip)))) runs = runs.filter((each) => each !== run);
   undoButton.hidden = !runs.length;
-  const response = run && (await request(`${deck.dataset.table}/undo/${run}`, { method: "POST" }));
   if (!response) return;
   tell(response);
   refresh();
 }
+
+export const undo = () => (undoing = undoing.then(takeBack));
 
 export function pickUp(card) {
   if (!card.draggable) return;
@@ -65,7 +74,7 @@ export function pickUp(card) {
   hover(laneOf(card));
 }
 
-export function hover(lane) {
+function hover(lane) {
   if (lane === over) return;
   over?.classList.remove("over");
   over = lane;

@@ -21,25 +21,11 @@ function refresh(wait = 0) {
 
 for (const type of ["input", "compositionend"]) {
   form.addEventListener(type, (event) => {
-    if (!isComposing(event) && !event.target.matches("[hx-get]")) refresh(TYPING_PAUSE_MS);
+    if (!isComposing(event) && !event.target.matches("[data-redraws]")) refresh(TYPING_PAUSE_MS);
   });
 }
 
-// What was typed or chosen while the controls were on their way is not in them, so they are asked for again.
-let asked;
-const choices = () => new URLSearchParams(new FormData(form)).toString();
-form.addEventListener("htmx:beforeRequest", ({ target }) => {
-  if (target === form) return;
-  asked = choices();
-  markOutdated();
-});
-form.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  const { elt } = detail.requestConfig;
-  if (elt === form || !detail.shouldSwap || asked === choices()) return;
-  detail.shouldSwap = false;
-  setTimeout(() => htmx.trigger(elt, elt.matches("select") ? "change" : "click"));
-});
-
+on("htmx:beforeRequest", "#summary [data-redraws]", markOutdated);
 on("htmx:afterSettle", "#summary-controls", () => refresh());
 result.addEventListener("htmx:afterSettle", () => (result.ariaBusy = null));
 

@@ -1,4 +1,5 @@
 // Editing a value in place. Text, numbers and dates are typed in the box that already has the focus. Choices have their own controls.
+import { openDialog } from "../ui/dialogs.js";
 import { fromTemplate, on } from "../ui/dom.js";
 import { sureChoice } from "../ui/picker.js";
 import { cellAt, editorType, isLocked, nameOf, placeOf } from "./cells/places.js";
@@ -20,9 +21,7 @@ let actions = 0;
 /** The edit under way. `replaces` is whether it began by typing over the value. */
 export const currentEdit = () => editing;
 
-export function openRecord(record) {
-  htmx.ajax("GET", `${grid.dataset.url}/records/${record}`, "#dialog");
-}
+export const openRecord = (record) => openDialog(`${grid.dataset.url}/records/${record}`);
 
 function position() {
   const cell = editing ? cellAt(editing.place) : currentCell();

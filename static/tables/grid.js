@@ -1,4 +1,5 @@
 // The grid's page: its parts, its search box, and the record that its address asks for.
+import { onSearch } from "../ui/dom.js";
 import "./cells/keys.js";
 import "./cells/pointer.js";
 import { openRecord } from "./editing.js";
@@ -8,8 +9,6 @@ import { refresh, reloadIfIdle, restart } from "./rows.js";
 import { currentCell, focusGrid } from "./selection.js";
 
 const search = document.getElementById("search");
-const TYPING_PAUSE_MS = 200;
-let timer;
 
 function withSearch(address) {
   const url = new URL(address);
@@ -18,18 +17,11 @@ function withSearch(address) {
   return url;
 }
 
-function searchSoon(event) {
-  if (event.isComposing) return;
-  clearTimeout(timer);
-  timer = setTimeout(() => {
-    history.replaceState(null, "", withSearch(location));
-    for (const link of document.querySelectorAll("[data-keeps-search]")) link.href = withSearch(link.href);
-    restart();
-  }, TYPING_PAUSE_MS);
-}
-
-search.addEventListener("input", searchSoon);
-search.addEventListener("compositionend", searchSoon);
+onSearch(search, () => {
+  history.replaceState(null, "", withSearch(location));
+  for (const link of document.querySelectorAll("[data-keeps-search]")) link.href = withSearch(link.href);
+  restart();
+});
 document.addEventListener("records-changed", refresh);
 document.addEventListener("close", reloadIfIdle, true);
 document.getElementById("dialog").addEventListener("close", () => {

@@ -1,5 +1,5 @@
 // A column's menu, and the menu of its total.
-import { ask } from "../ui/dialogs.js";
+import { ask, openDialog } from "../ui/dialogs.js";
 import { neighbour, on, placeNear } from "../ui/dom.js";
 import { request } from "../ui/requests.js";
 import { fit, freezeTo, moveBy, setHidden, setTotal, wantedIds } from "./layout/actions.js";
@@ -52,10 +52,10 @@ function reopenWith(changes) {
 }
 
 const actions = {
-  edit: () => htmx.ajax("GET", columnUrl(), "#dialog"),
+  edit: () => openDialog(columnUrl()),
   ascending: () => reopenWith({ sort: id }),
   descending: () => reopenWith({ sort: `-${id}` }),
-  filter: () => htmx.ajax("GET", `${grid.dataset.url}/filter${location.search || "?"}&column=${id}&op=&value=`, "#dialog"),
+  filter: () => openDialog(`${grid.dataset.url}/filter${location.search || "?"}&column=${id}&op=&value=`),
   group: () => reopenWith({ group: id }),
   total: (_item, event) => openTotals(headers.get(id), event.detail === 0),
   left: () => moveBy(id, -1),

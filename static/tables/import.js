@@ -20,11 +20,16 @@ function removeAll(scope, selector) {
   for (const element of scope.querySelectorAll(selector)) element.remove();
 }
 
-// Each preview replaces the last, which must not close what the person opened.
+// Each preview replaces the last, which must not close what the person opened, or undo a name that they typed meanwhile.
 let opened = [];
-preview.addEventListener("htmx:beforeSwap", () => (opened = [...preview.querySelectorAll("details[open]")]));
+let renamed = [];
+preview.addEventListener("htmx:beforeSwap", () => {
+  opened = [...preview.querySelectorAll("details[open]")];
+  renamed = [...preview.querySelectorAll("[data-name]")].filter((box) => box.value !== box.defaultValue);
+});
 preview.addEventListener("htmx:afterSwap", () => {
   for (const { id } of opened) document.getElementById(id)?.setAttribute("open", "");
+  for (const { id, value } of renamed) Object.assign(document.getElementById(id) ?? {}, { value });
 });
 
 // Row numbers and answers were given for another sheet.
@@ -46,7 +51,7 @@ preview.addEventListener("click", ({ target, detail }) => {
 // A file that misses the zone would replace this page.
 document.addEventListener("dragover", (event) => event.preventDefault());
 document.addEventListener("drop", (event) => {
-  if (event.target === file || !event.dataTransfer.files.length) return;
+  if (event.target.matches("[type=file]") || !event.dataTransfer.files.length) return;
   event.preventDefault();
   file.files = event.dataTransfer.files;
   file.dispatchEvent(new Event("change", { bubbles: true }));

@@ -1,11 +1,10 @@
 // Follows the table's changes. A hidden tab catches up when it is next shown.
-import { follow } from "./following.js";
+import { follow } from "../ui/following.js";
 import { openRecordId, reviewOpenRecord } from "./open_record.js";
 import { grid, inSight, isRuled, LOOK_AHEAD_PX, scroller, showSent } from "./rows.js";
 
 const PAGES_IN_SIGHT = 4;
 let isBehind = false;
-let socket;
 let watched;
 
 async function changed(message) {
@@ -17,7 +16,6 @@ async function changed(message) {
 
 /** The server sends the rows that are in sight. Someone whom rules bind hears of no other change. */
 function watch() {
-  if (socket?.readyState !== WebSocket.OPEN) return;
   const isWatched = (body) => !document.hidden && (inSight(body, LOOK_AHEAD_PX) || !body.rows.length);
   const bodies = [...grid.tBodies].filter(isWatched).slice(0, PAGES_IN_SIGHT);
   const [address, record] = [location.search.slice(1), isRuled ? openRecordId() : null];
@@ -25,11 +23,10 @@ function watch() {
   if (place === watched) return;
   watched = place;
   const pages = Object.fromEntries(bodies.map(({ dataset }) => [dataset.cursor, dataset.digest]));
-  socket.send(JSON.stringify({ address, pages, record }));
+  send({ address, pages, record });
 }
 
-function opened(fresh) {
-  socket = fresh;
+function opened() {
   watched = null;
   watch();
 }
@@ -41,4 +38,4 @@ document.addEventListener("visibilitychange", () => {
 document.addEventListener("htmx:afterSettle", watch);
 grid.addEventListener("rows-changed", watch);
 scroller.addEventListener("scrollend", watch);
-follow(grid, grid.dataset.url, { opened, changed });
+const send = follow(grid, grid.dataset.url, { opened, changed });

@@ -1,5 +1,7 @@
 // Keeps the record that is open within what its reader may see and change. What they have typed stays.
-import { on } from "../ui/dom.js";
+import { openDialog } from "../ui/dialogs.js";
+import { on, parsed } from "../ui/dom.js";
+import { answerTo } from "../ui/fetching.js";
 import { toast } from "../ui/toasts.js";
 import { grid } from "./rows.js";
 
@@ -14,19 +16,18 @@ export async function reviewOpenRecord() {
   const form = openForm();
   if (!form) return;
   const address = `${grid.dataset.url}/records/${form.dataset.record}`;
-  const response = await fetch(address, { headers: { "HX-Request": "true" } }).catch(() => null);
-  const html = await response?.text();
+  const answer = await answerTo(address);
   // A form that is being sent gets its own answer.
   if (form !== openForm() || dialog.querySelector(".htmx-request")) return;
-  if (response?.status === 404) {
+  if (answer.status === 404) {
     dialog.close();
     dialog.replaceChildren();
     return toast(grid.dataset.gone, "error");
   }
-  const page = new DOMParser().parseFromString(html ?? "", "text/html");
+  const page = parsed(answer.text);
   const fresh = page.querySelector("[data-record]");
-  if (!response?.ok || !fresh) return;
-  if (fresh.hasAttribute("hx-post") !== form.hasAttribute("hx-post")) return htmx.ajax("GET", address, "#dialog");
+  if (!answer.ok || !fresh) return;
+  if (fresh.hasAttribute("hx-post") !== form.hasAttribute("hx-post")) return openDialog(address);
   if (!updateFields(form, fresh)) return;
   for (const part of ["#dialog-title", "#history"]) dialog.querySelector(part).replaceChildren(...page.querySelector(part).childNodes);
   htmx.process(dialog);

@@ -1,6 +1,7 @@
 // A record's page: its parts load by themselves, and again whenever the record may have changed.
 import { on } from "../ui/dom.js";
-import { follow, UNASKED } from "./following.js";
+import { answerTo, UNASKED } from "../ui/fetching.js";
+import { follow } from "../ui/following.js";
 
 const page = document.getElementById("record-page");
 const dialog = document.getElementById("dialog");
@@ -8,19 +9,17 @@ const PAUSE_MS = 1000;
 const PARTS = [".topbar h1", "#record-head", "#record-facts"];
 const latest = new WeakMap();
 
-/** Resolves to the answer's status and text, or to nothing if a later question has overtaken it. */
-async function ask(element, address, headers = { "HX-Request": "true" }) {
-  const asking = fetch(address, { headers })
-    .then(async (response) => ({ status: response.status, isRefusal: response.headers.has("X-Refusal"), text: await response.text() }))
-    .catch(() => ({ status: 0 }));
+/** Resolves to the answer, or to nothing if a later question has overtaken it. */
+async function ask(element, address, headers) {
+  const asking = answerTo(address, { headers });
   latest.set(element, asking);
   const answer = await asking;
   return latest.get(element) === asking ? answer : null;
 }
 
-function problemOf({ status, isRefusal, text }) {
+function problemOf({ status, headers, text }) {
   const { offline, failed } = document.body.dataset;
-  const message = isRefusal ? JSON.parse(text).message : status ? failed : offline;
+  const message = headers.has("X-Refusal") ? JSON.parse(text).message : status ? failed : offline;
   return Object.assign(document.createElement("p"), { className: "notice danger", textContent: message });
 }
 
@@ -100,14 +99,11 @@ async function catchUp() {
   isCatchingUp = false;
 }
 
-let socket;
-
 /** The server tells only of changes to what the page shows, so it must know what that is. */
-function watch(opened = socket) {
-  socket = opened;
+function watch() {
   const { id, firstRows, mostRows } = page.dataset;
   const rows = page.querySelector("[data-loads$='?all']") ? mostRows : firstRows;
-  if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ pages: {}, record: Number(id), related_rows: Number(rows) }));
+  send({ pages: {}, record: Number(id), related_rows: Number(rows) });
 }
 
 // Paper outlasts the screen, so it gets what is stored now.
@@ -127,4 +123,4 @@ document.addEventListener("visibilitychange", () => document.hidden || catchUp()
 // What has not changed must stay, with its focus.
 for (const part of PARTS.map((each) => document.querySelector(each))) shownIn.set(part, part.innerHTML);
 loadParts();
-follow(page, page.dataset.table, { opened: watch, changed: catchUp });
+const send = follow(page, page.dataset.table, { opened: watch, changed: catchUp });

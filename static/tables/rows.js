@@ -1,5 +1,6 @@
 // Keeps the rows near those in sight loaded and up to date. Each <tbody> is one page, and far ones are dropped.
 import { on } from "../ui/dom.js";
+import { jsonIn } from "../ui/fetching.js";
 import { request } from "../ui/requests.js";
 import { arrange, freeze, shownIds, showTotals } from "./layout/columns.js";
 
@@ -39,7 +40,8 @@ function inTurn(work) {
 async function ask(path, extra = {}, search = location.search) {
   const query = new URLSearchParams(search);
   for (const [name, value] of Object.entries(extra)) query.set(name, value);
-  return (await request(`${grid.dataset.url}/${path}?${query}`))?.json();
+  const answer = await request(`${grid.dataset.url}/${path}?${query}`);
+  return jsonIn(answer);
 }
 
 async function fetchPage(place, search, given) {
@@ -94,7 +96,6 @@ function hideRepeatedHeadings() {
 
 /** Adds pages at one end and removes others. `anchor` is a row that stays in the page, and stays where it is on screen. */
 function show(added, removed, { atStart = false, anchor = null } = {}) {
-  grid.dispatchEvent(new Event("rows-changing"));
   const [{ scrollTop }, top] = [scroller, anchor?.offsetTop];
   const ids = new Set(added.flatMap((body) => [...body.rows].map((row) => row.dataset.id)));
   for (const body of removed) body.remove();

@@ -14,7 +14,6 @@ let marked = null;
 /** `corner` is the place opposite the current one, which Shift moves. */
 export const selection = () => state;
 export const currentCell = () => marked;
-export const selectedCells = () => cellsOf(state);
 
 /** The ids of the selected records, in the grid's order. */
 export function selectedRecords() {
@@ -25,7 +24,7 @@ export function selectedRecords() {
 export const selectedRange = () => ({ records: selectedRecords(), columns: shownIds().filter((id) => state.columns.includes(id)) });
 
 function paint() {
-  const cells = new Set(selectedCells().flat());
+  const cells = new Set(cellsOf(state).flat());
   if (state.isWholeRows) for (const row of new Set([...cells].map((cell) => cell.parentElement))) cells.add(row.cells[0]);
   for (const cell of painted) if (!cells.has(cell)) cell.removeAttribute("aria-selected");
   for (const cell of cells) if (!painted.has(cell)) cell.setAttribute("aria-selected", "true");

@@ -1,5 +1,6 @@
 // The message box. Its text, its files and what it replies to are kept until they are sent.
 import { isComposing } from "../ui/dom.js";
+import { jsonIn } from "../ui/fetching.js";
 import { request } from "../ui/requests.js";
 import { toast } from "../ui/toasts.js";
 import { closeMentions } from "./mentions.js";
@@ -127,8 +128,8 @@ export class Box {
     chip.classList.add("uploading");
     this.files.set(chip, null);
     body.append("file", file);
-    const response = await request(`${this.conversation.dataset.url}/upload`, { method: "POST", body });
-    const stored = await response?.json().catch(() => null);
+    const answer = await request(`${this.conversation.dataset.url}/upload`, { method: "POST", body });
+    const stored = jsonIn(answer);
     chip.classList.remove("uploading");
     if (!stored) this.detach(chip);
     else if (this.files.has(chip)) this.files.set(chip, stored);

@@ -1,5 +1,7 @@
 // <room-conversation>: the room's conversation, or with data-record a record's comments, kept up to date.
-import { follow, UNASKED } from "../tables/following.js";
+import { parsed } from "../ui/dom.js";
+import { answerTo, isShutOut, UNASKED } from "../ui/fetching.js";
+import { follow } from "../ui/following.js";
 import { Box } from "./box.js";
 import { merge, noteSources } from "./lines.js";
 import { ANSWER_WITHIN_MS } from "./outbox.js";
@@ -8,8 +10,6 @@ import { Seen } from "./seen.js";
 const NEAR_END_PX = 60;
 const LONGEST_TAIL = 100;
 const AGAIN_MS = 2000;
-
-const parsed = (html) => Object.assign(document.createElement("template"), { innerHTML: html }).content.firstElementChild;
 
 class RoomConversation extends HTMLElement {
   refreshing = Promise.resolve();
@@ -122,15 +122,15 @@ class RoomConversation extends HTMLElement {
     const lines = [...this.list.children];
     const last = lines.findLastIndex((line) => line.dataset.message);
     if ((lines[last]?.dataset.message ?? null) !== after) return false;
-    this.keepingPlace(() => merge(this.list, parsed(drawn), last + 1));
+    this.keepingPlace(() => merge(this.list, parsed(drawn).firstElementChild, last + 1));
     return true;
   }
 
   /** Resolves once the page shows all that was so when it was called. Calls made during a fetch share the next. */
-  refresh(headers = { "HX-Request": "true" }) {
+  refresh(headers) {
     this.next ??= this.refreshing.then(() => {
       [this.next, this.isLoading] = [null, true];
-      return (this.refreshing = this.load(headers).finally(() => (this.isLoading = false)));
+      return (this.refreshing = this.load(headers).catch(reportError).finally(() => (this.isLoading = false)));
     });
     return this.next;
   }
@@ -141,7 +141,7 @@ class RoomConversation extends HTMLElement {
     const start = this.start;
     const html = await this.fetchLines(`${dataset.url}/lines?start=${start}&${dataset.record ?? ""}`, headers);
     if (!html || start !== this.start) return;
-    const fresh = parsed(html);
+    const fresh = parsed(html).firstElementChild;
     this.keepingPlace(() => merge(list, fresh));
     Object.assign(list.dataset, fresh.dataset);
     for (const sent of this.querySelectorAll("[data-becomes]")) if (this.message(sent.dataset.becomes)) sent.remove();
@@ -154,11 +154,9 @@ class RoomConversation extends HTMLElement {
   /** The socket tells of a change only once, so a fetch that fails is repeated. Someone who is shut out gets null. */
   async fetchLines(address, headers) {
     while (this.isConnected) {
-      const options = { headers, signal: AbortSignal.timeout(ANSWER_WITHIN_MS) };
-      const response = await fetch(address, options).catch(() => null);
-      if (response?.headers.has("HX-Redirect") || [401, 403, 404].includes(response?.status)) break;
-      const html = response?.status === 200 && (await response.text().catch(() => ""));
-      if (html) return html;
+      const answer = await answerTo(address, { headers, signal: AbortSignal.timeout(ANSWER_WITHIN_MS) });
+      if (isShutOut(answer)) break;
+      if (answer.status === 200 && answer.text) return answer.text;
       await new Promise((resolve) => setTimeout(resolve, AGAIN_MS));
     }
     return null;

@@ -1,5 +1,5 @@
 // The lines on screen. One is replaced only when its markup changes, so selections and loaded cards stay.
-import { on } from "../ui/dom.js";
+import { on, setChildren } from "../ui/dom.js";
 
 const sources = new WeakMap();
 
@@ -16,16 +16,10 @@ export function merge(list, fresh, count = 0) {
     sources.set(line, line.outerHTML);
     return line;
   });
-  const kept = new Set(wanted);
-  for (const line of old.values()) if (!kept.has(line)) line.remove();
-  wanted.forEach((line, place) => {
-    if (list.children[count + place] === line) return;
-    list.insertBefore(line, list.children[count + place] ?? null);
-    if (old.get(line.id) === line) return;
-    htmx.process(line);
+  for (const line of setChildren(list, wanted, count)) {
     const more = old.get(line.id)?.querySelector(":scope > .talk-more");
     if (more && line.querySelector("[data-unfold]")) unfold(line, more);
-  });
+  }
 }
 
 /** `more` is what the card showed before it was replaced, and stays until the fresh content comes. */

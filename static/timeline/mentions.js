@@ -1,5 +1,6 @@
 // Completes @names in a <textarea data-mentions>, from the list that follows it.
 import { highlight, isComposing, on, placeNear, steerList } from "../ui/dom.js";
+import { answerTo } from "../ui/fetching.js";
 
 const TYPED = /(?<![A-Za-z0-9_/])@([\p{L}\p{N}_.+-]{0,40})$/u;
 const BOX = "textarea[data-mentions]";
@@ -19,10 +20,9 @@ async function suggest(box) {
   if (!typed) return closeMentions(box);
   const [list, asked] = [listOf(box), ++lastAsked];
   const address = `${list.dataset.url}?q=${encodeURIComponent(typed[1])}&${list.dataset.record}`;
-  const response = await fetch(address, { headers: { "HX-Request": "true" } }).catch(() => null);
-  const html = response?.status === 200 ? await response.text() : "";
+  const answer = await answerTo(address);
   if (asked !== lastAsked) return;
-  list.innerHTML = html;
+  list.innerHTML = answer.status === 200 ? answer.text : "";
   list.hidden = !list.children.length;
   list.dataset.typed = typed[1];
   placeNear(list, box);

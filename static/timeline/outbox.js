@@ -1,4 +1,5 @@
 // Messages on their way, in order. Each keeps its key until the server has answered, so it is posted once.
+import { jsonIn } from "../ui/fetching.js";
 import { newKey, request } from "../ui/requests.js";
 
 export const ANSWER_WITHIN_MS = 20000;
@@ -84,8 +85,8 @@ export class Outbox {
     let reason;
     // Only the server's own refusals come with `fields`.
     const refused = (refusal) => (reason = refusal.fields && refusal.message);
-    const response = await request(`${url}/send`, { method: "POST", body, refused, signal: AbortSignal.timeout(ANSWER_WITHIN_MS) });
+    const answer = await request(`${url}/send`, { method: "POST", body, refused, signal: AbortSignal.timeout(ANSWER_WITHIN_MS) });
     element.querySelector("[data-reason]").textContent = reason ?? this.template.querySelector("[data-reason]").textContent;
-    return reason ? false : response?.json().catch(() => null);
+    return reason ? false : jsonIn(answer);
   }
 }

@@ -1,4 +1,6 @@
 // Tells the server which unread messages have been on screen, in a tab that is being shown.
+import { answerTo } from "../ui/fetching.js";
+
 export class Seen {
   inSight = new Set();
   told = new Set();
@@ -27,9 +29,8 @@ export class Seen {
     for (const id of ids) this.told.add(id);
     const { url, record } = this.conversation.dataset;
     const body = new URLSearchParams([...new URLSearchParams(record), ...ids.map((id) => ["id", id])]);
-    const headers = { "X-CSRFToken": document.body.dataset.csrf, "HX-Request": "true" };
-    const response = await fetch(`${url}/seen`, { method: "POST", body, headers, keepalive: true }).catch(() => null);
-    if (response?.ok) document.dispatchEvent(new Event("counts-changed"));
+    const answer = await answerTo(`${url}/seen`, { method: "POST", body, keepalive: true });
+    if (answer.ok) document.dispatchEvent(new Event("counts-changed"));
     else for (const id of ids) this.told.delete(id);
   }
 }

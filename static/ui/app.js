@@ -5,6 +5,7 @@ import "./forms.js";
 import "./jump.js";
 import "./menus.js";
 import "./picker.js";
+import "./redrawing.js";
 import "./requests.js";
 import "./shell.js";
 import "./source.js";

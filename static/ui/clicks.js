@@ -35,6 +35,8 @@ document.addEventListener("htmx:beforeOnLoad", ({ detail: { xhr } }) => {
   if (xhr.getResponseHeader("HX-Redirect")) isLeaving = true;
 });
 addEventListener("pageshow", () => (isLeaving = false));
+// Someone who is asked about unsaved work may choose to stay.
+addEventListener("beforeunload", (event) => setTimeout(() => (isLeaving &&= !event.defaultPrevented)));
 
 // htmx would queue a second sending behind the first.
 document.addEventListener("htmx:confirm", (event) => {

@@ -15,6 +15,20 @@ export function ask(question, action) {
   });
 }
 
+/** Shows in the dialog what this address answers with. `options` are those of `htmx.ajax`. */
+export function openDialog(address, options) {
+  // A failure is shown like that of any other request.
+  htmx.ajax("GET", address, { ...options, target: dialog }).catch(() => {});
+}
+
+// A slow answer must not replace what the person has opened since.
+let lastOpening;
+const opensDialog = ({ target, verb }) => target === dialog && verb === "get";
+document.addEventListener("htmx:beforeSend", ({ detail }) => opensDialog(detail.requestConfig) && (lastOpening = detail.xhr));
+dialog.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (opensDialog(detail.requestConfig) && detail.xhr !== lastOpening) detail.shouldSwap = false;
+});
+
 /** A form that is opened for a record has that record filled in, and starts at what is left. */
 function firstStop() {
   const stops = [...dialog.querySelectorAll("[autofocus], .dialog-body :is(input:not([type=hidden]), select, textarea)")];
@@ -53,10 +67,14 @@ addEventListener("keydown", (event) => {
   if (event.key === "Escape" && isOnTop && !isComposing(event)) askBeforeDiscarding(event);
 });
 
-document.addEventListener("close-dialog", () => dialog.close());
+// Only an answer to the dialog's own content closes it, and not one to a comment on the record that it shows.
+dialog.addEventListener("close-dialog", ({ target }) => target.closest("room-conversation") || dialog.close());
 on("click", "dialog [data-close]", (_event, button) => button.closest("dialog").close());
 
 // A stray click outside must not throw away what was typed into a form.
 on("mousedown", "dialog", (event, element) => {
-  if (event.target === element && !element.querySelector("form[hx-post]")) element.close();
+  // The dialog is the target on its backdrop, but also on its scroll bar and under its content.
+  const { left, right, top, bottom } = element.getBoundingClientRect();
+  const isOutside = event.clientX < left || event.clientX > right || event.clientY < top || event.clientY > bottom;
+  if (event.target === element && isOutside && !element.querySelector("form[hx-post]")) element.close();
 });

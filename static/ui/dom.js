@@ -12,6 +12,35 @@ export function fromTemplate(id) {
   return document.getElementById(id).content.firstElementChild.cloneNode(true);
 }
 
+export const parsed = (html) => Object.assign(document.createElement("template"), { innerHTML: html }).content;
+
+/** Makes these the children of `parent`, after the first `kept`. Those that it has already keep their focus and their state. */
+export function setChildren(parent, wanted, kept = 0) {
+  const [staying, added] = [new Set(wanted), wanted.filter((child) => child.parentElement !== parent)];
+  for (const child of [...parent.children].slice(kept)) if (!staying.has(child)) child.remove();
+  for (const [position, child] of wanted.entries()) {
+    const there = parent.children[kept + position];
+    if (there !== child) parent.insertBefore(child, there ?? null);
+  }
+  for (const child of added) {
+    htmx.process(child);
+    htmx.trigger(child, "htmx:load");
+  }
+  return added;
+}
+
+/** Calls `search` when the typing in a box pauses, but not while an input method is at work. */
+export function onSearch(box, search) {
+  const pauseMs = 200;
+  let timer;
+  for (const type of ["input", "compositionend"]) {
+    box.addEventListener(type, (event) => {
+      clearTimeout(timer);
+      if (!event.isComposing) timer = setTimeout(search, pauseMs);
+    });
+  }
+}
+
 /** Whether a key belongs to an input method. Safari ends the composition first, and marks the key with 229. */
 export function isComposing(event) {
   return event.isComposing || event.keyCode === 229;

@@ -11,7 +11,7 @@ export function clearErrors(scope) {
 export function markField(form, name, message) {
   const quoted = `"${CSS.escape(name)}"`;
   const field = form.querySelector(`.field[data-field=${quoted}], .field [name=${quoted}]`)?.closest(".field");
-  if (!field) return false;
+  if (!field?.checkVisibility()) return false;
   const error = Object.assign(document.createElement("p"), {
     className: "field-error",
     id: `field-error-${++errorCount}`,
@@ -19,25 +19,31 @@ export function markField(form, name, message) {
     textContent: message,
   });
   field.append(error);
+  if (field.matches("details")) field.open = true;
   const control = field.querySelector("input:not([type=hidden]), select, textarea");
   control?.setAttribute("aria-invalid", "true");
   control?.setAttribute("aria-errormessage", error.id);
   return true;
 }
 
-/** Show a refusal at the fields that it names, else in the form that was sent, else as a toast. */
+/** Whether the refusal names fields, and each now shows its message. */
+export function markFields(form, fields = {}) {
+  const marked = Object.entries(fields).map(([name, message]) => markField(form, name, message));
+  form.querySelector("[aria-invalid]")?.focus();
+  return marked.length > 0 && marked.every(Boolean);
+}
+
+/** Show a refusal at the fields that it names, else in the form that was sent if that is still on screen, else as a toast. */
 export function showRefusal(refusal, source) {
   const form = source?.closest("form");
   placeRefusal(refusal, form);
   form?.dispatchEvent(new CustomEvent("refused", { bubbles: true, detail: refusal }));
 }
 
-function placeRefusal({ message, fields = {} }, form) {
-  if (!form?.querySelector(".field")) return toast(message, "error");
+function placeRefusal({ message, fields }, form) {
+  if (!form?.querySelector(".field") || !form.checkVisibility()) return toast(message, "error");
   clearErrors(form);
-  const unplaced = Object.entries(fields).filter(([name, text]) => !markField(form, name, text));
-  form.querySelector("[aria-invalid]")?.focus();
-  if (Object.keys(fields).length && !unplaced.length) return;
+  if (markFields(form, fields)) return;
   const notice = fromTemplate("form-error-template");
   notice.querySelector("span").textContent = message;
   (form.querySelector("[data-errors]") ?? form.querySelector(".dialog-body, .card-body") ?? form).prepend(notice);
@@ -58,10 +64,9 @@ on("keydown", "textarea[data-enter-sends]", (event, box) => {
 on("click", "[data-copy]", async (_event, button) => {
   const source = document.getElementById(button.dataset.copy);
   getSelection().selectAllChildren(source);
-  // Browsers offer the clipboard only over HTTPS and on localhost; elsewhere the text is left selected.
-  if (!navigator.clipboard) return;
-  await navigator.clipboard.writeText(source.textContent);
-  toast(document.body.dataset.copied);
+  // Browsers offer the clipboard only over HTTPS and on localhost. If the older way fails too, the text is left selected.
+  const isWritten = await navigator.clipboard?.writeText(source.textContent).then(() => true, () => false);
+  if (isWritten || document.execCommand("copy")) toast(document.body.dataset.copied);
 });
 
 on("htmx:load", "dialog", (_event, dialog) => {

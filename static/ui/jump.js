@@ -14,10 +14,7 @@ let listed;
 let opensFirst = false;
 let recordSearch;
 
-async function answerTo(address, text) {
-  const response = await request(`${address}?${new URLSearchParams({ q: text })}`);
-  return (await response?.text().catch(() => "")) ?? "";
-}
+const listFor = async (address, text) => (await request(`${address}?${new URLSearchParams({ q: text })}`))?.text ?? "";
 
 function offer() {
   const choice = list.querySelector(`${CHOICE}[aria-selected=true]`) ?? list.querySelector(CHOICE);
@@ -30,7 +27,7 @@ function offer() {
 async function search() {
   const text = box.value;
   const isWanted = () => dialog.open && box.value === text;
-  const names = await answerTo(dialog.dataset.names, text);
+  const names = await listFor(dialog.dataset.names, text);
   if (!isWanted()) return;
   list.innerHTML = names;
   listed = text;
@@ -39,7 +36,7 @@ async function search() {
   // Records take longer than names, so they follow, and only one search for them runs at a time.
   recordSearch = Promise.allSettled([recordSearch]).then(async () => {
     if (!searching?.isConnected || !isWanted()) return;
-    const records = await answerTo(searching.dataset.address, text);
+    const records = await listFor(searching.dataset.address, text);
     if (!searching.isConnected || !isWanted()) return;
     searching.outerHTML = records;
     offer();

@@ -1,5 +1,6 @@
 // A searchable choice. `data-picker` is a URL that answers ?q= with {items: [{value, label, detail}], note}.
 import { highlight, isComposing, on, placeNear, steerList } from "./dom.js";
+import { jsonIn } from "./fetching.js";
 import { request } from "./requests.js";
 
 const TYPING_PAUSE_MS = 120;
@@ -31,7 +32,8 @@ async function choicesFor(element, text, options) {
     for (const [name, value] of new FormData(box.form)) if (typeof value === "string") url.searchParams.append(name, value);
   }
   url.searchParams.set("q", text);
-  return (await request(url, options))?.json().catch(() => null);
+  const answer = await request(url, options);
+  return jsonIn(answer);
 }
 
 /** The one choice that the text names in full, else the only one that it matches. */
@@ -52,8 +54,9 @@ async function open(element, text) {
   const { box, list } = parts(element);
   lookup?.abort();
   lookup = new AbortController();
+  const shown = box.value;
   const found = await choicesFor(element, text, { signal: lookup.signal });
-  if (!found || document.activeElement !== box || (text && text !== box.value)) return;
+  if (!found || document.activeElement !== box || box.value !== shown) return;
   list.replaceChildren(...(found.items.length ? found.items.map(option) : [part("menu-label", list.dataset.empty)]));
   if (found.note) list.append(part("menu-label note", found.note));
   list.style.width = `${box.offsetWidth}px`;

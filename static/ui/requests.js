@@ -1,5 +1,6 @@
 // What happens around every request: the CSRF token going out, and failures coming back.
 import { choose } from "./conflicts.js";
+import { answerTo } from "./fetching.js";
 import { showRefusal } from "./forms.js";
 import { toast } from "./toasts.js";
 
@@ -8,35 +9,22 @@ const { csrf, offline, failed } = document.body.dataset;
 let offlineToast;
 
 function showOffline() {
-  offlineToast?.remove();
   offlineToast = toast(offline, "error");
 }
 
-/** fetch() as htmx would send it. A failure is shown to the person, or given to `refused`, and the result is then null. */
-export async function request(url, { source, headers, refused, ...options } = {}) {
+/** As `answerTo`, but a failure is shown to the person, or given to `refused`, and the result is then null. */
+export async function request(url, { refused, ...options } = {}) {
   const fail = (message) => (refused ? refused({ message }) : message === offline ? showOffline() : toast(message, "error"));
   if (options.method === "POST") offlineToast?.remove();
-  let response;
-  try {
-    response = await fetch(url, { ...options, headers: { "X-CSRFToken": csrf, "HX-Request": "true", ...headers } });
-  } catch (error) {
-    if (error.name !== "AbortError") fail(offline);
-    return null;
-  }
-  if (response.headers.has("HX-Redirect")) location.assign(response.headers.get("HX-Redirect"));
-  else if (response.ok) return response;
-  else if (!response.headers.has("X-Refusal")) fail(failed);
-  else {
-    const choices = await settle(await response.json(), source, refused);
-    if (choices) return request(url, { source, headers, refused, ...options, body: new URLSearchParams([...options.body, ...choices]) });
-  }
-  return null;
-}
-
-/** Shows a refusal. For one that the person can settle by choosing, resolves to their choices. */
-async function settle(refusal, source, refused = showRefusal) {
-  if (refusal.conflicts) return choose(refusal.conflicts);
-  refused(refusal, source);
+  const answer = await answerTo(url, options);
+  if (answer.headers.has("HX-Redirect")) location.assign(answer.headers.get("HX-Redirect"));
+  else if (answer.ok) return answer;
+  else if (answer.headers.has("X-Refusal")) {
+    const refusal = JSON.parse(answer.text);
+    const choices = refusal.conflicts && (await choose(refusal.conflicts));
+    if (choices) return request(url, { ...options, refused, body: new URLSearchParams([...options.body, ...choices]) });
+    if (!refusal.conflicts) (refused ?? showRefusal)(refusal);
+  } else if (options.signal?.reason?.name !== "AbortError") fail(answer.status ? failed : offline);
   return null;
 }
 
@@ -59,23 +47,25 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   for (const [name, value] of chosen.get(detail.elt) ?? []) detail.parameters[name] = value;
 });
 
-document.addEventListener("htmx:afterRequest", async ({ detail: { xhr, elt } }) => {
-  const earlier = chosen.get(elt) ?? [];
-  chosen.delete(elt);
-  if ((xhr?.status >= 200 && xhr.status < 300) || xhr?.getResponseHeader("X-Refusal") === "already_sent") keys.delete(elt);
-  if (!xhr || xhr.status < 400) return;
-  if (!xhr.getResponseHeader("X-Refusal")) return toast(failed, "error");
-  const choices = await settle(JSON.parse(xhr.responseText), elt);
+async function answered(xhr, source) {
+  const [earlier, code] = [chosen.get(source) ?? [], xhr.getResponseHeader("X-Refusal")];
+  chosen.delete(source);
+  if (!xhr.status) return showOffline();
+  if (xhr.status < 300 || code === "already_sent") keys.delete(source);
+  if (xhr.status < 400) return;
+  if (!code) return toast(failed, "error");
+  const refusal = JSON.parse(xhr.responseText);
+  if (!refusal.conflicts || !source.isConnected) return showRefusal(refusal, source);
+  const choices = await choose(refusal.conflicts);
   if (!choices) return;
-  chosen.set(elt, [...earlier, ...choices]);
-  htmx.trigger(elt, elt.matches("form") ? "submit" : "click");
-});
+  chosen.set(source, [...earlier, ...choices]);
+  htmx.trigger(source, source.matches("form") ? "submit" : "click");
+}
 
-document.addEventListener("htmx:sendError", showOffline);
-// It would otherwise stand beside the answer to the next try.
-document.addEventListener("htmx:beforeSend", ({ detail }) => detail.requestConfig.verb === "post" && offlineToast?.remove());
-
-// htmx counts a response as a failure only if it also logs it to the console, which a refusal does not deserve.
-document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  if (detail.xhr.getResponseHeader("X-Refusal")) detail.isError = false;
+// htmx's own events start at the element that asked, so they are not heard once it has left the page.
+document.addEventListener("htmx:beforeSend", ({ detail: { xhr, elt, requestConfig } }) => {
+  const isPost = requestConfig.verb === "post";
+  // It would otherwise stand beside the answer to this try.
+  if (isPost) offlineToast?.remove();
+  for (const type of ["load", "error", "timeout"]) xhr.addEventListener(type, () => (isPost || elt.isConnected) && answered(xhr, elt));
 });

@@ -1,5 +1,6 @@
 // The sidebar on a phone, and its badges.
-import { on } from "./dom.js";
+import { on, parsed } from "./dom.js";
+import { answerTo, UNASKED } from "./fetching.js";
 
 function showSidebar(shown) {
   document.body.classList.toggle("sidebar-open", shown);
@@ -21,10 +22,10 @@ let lastCount = 0;
 async function recount() {
   if (!links || document.hidden) return;
   const count = ++lastCount;
-  const response = await fetch(links.dataset.url, { headers: { "HX-Request": "true", "X-Unasked": "true" } }).catch(() => null);
-  if (response?.status !== 200) return;
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-  for (const link of count === lastCount ? links.querySelectorAll("a") : []) {
+  const answer = await answerTo(links.dataset.url, { headers: UNASKED });
+  if (answer.status !== 200 || count !== lastCount) return;
+  const fresh = parsed(answer.text);
+  for (const link of links.querySelectorAll("a")) {
     link.querySelector(".badge")?.remove();
     link.append(...fresh.querySelectorAll(`[href="${link.getAttribute("href")}"] .badge`));
   }

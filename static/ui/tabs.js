@@ -14,10 +14,3 @@ on("click", "[role=tab]", (_event, tab) => select(tab));
 on("keydown", "[role=tab]", ({ key }, tab) => {
   if (key === "ArrowLeft" || key === "ArrowRight") select(neighbour([...tab.parentElement.children].filter((each) => each.offsetParent), tab, key));
 });
-
-on("click", "[data-reveal]", (_event, button) => {
-  const panel = document.getElementById(button.getAttribute("aria-controls"));
-  panel.hidden = !panel.hidden;
-  button.setAttribute("aria-expanded", !panel.hidden);
-  if (!panel.hidden) panel.scrollIntoView({ block: "start" });
-});

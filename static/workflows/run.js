@@ -1,7 +1,9 @@
 // Keeps a run current, on its page or in the chat. Only the parts that changed are replaced, so typing and open rows survive.
-import { on } from "../ui/dom.js";
+import { on, parsed, setChildren } from "../ui/dom.js";
+import { answerTo, isShutOut } from "../ui/fetching.js";
 
 const PAUSES_MS = { running: 300, waiting: 1500, failed: 5000 };
+const ANSWER_WITHIN_MS = 60000;
 const served = new WeakMap();
 let transcript;
 let timer;
@@ -16,28 +18,22 @@ function merge(shown, fresh) {
   const kept = new Map([...shown.children].map((child) => [child.id, child]));
   const wanted = [...fresh.children].map((child) => {
     const old = kept.get(child.id);
-    kept.delete(child.id);
     if (old?.hasAttribute("data-keyed")) return merge(old, child);
     if (old && served.get(old) === child.outerHTML) return old;
-    old?.remove();
     remember(child);
     return child;
   });
-  for (const gone of kept.values()) gone.remove();
-  wanted.forEach((child, position) => {
-    if (shown.children[position] !== child) shown.insertBefore(child, shown.children[position] ?? null);
-  });
+  setChildren(shown, wanted);
   return shown;
 }
 
 function show(html) {
   const scroller = transcript.closest(".scroll");
   const following = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 80;
-  const parts = Object.assign(document.createElement("template"), { innerHTML: html }).content;
-  for (const fresh of [...parts.children]) {
+  for (const fresh of [...parsed(html).children]) {
     const shown = document.getElementById(fresh.id);
     Object.assign(shown.dataset, fresh.dataset);
-    htmx.process(merge(shown, fresh));
+    merge(shown, fresh);
   }
   if (following) scroller.scrollTop = scroller.scrollHeight;
 }
@@ -46,16 +42,12 @@ async function refresh() {
   const turn = ++latest;
   clearTimeout(timer);
   if (!transcript?.isConnected) return;
-  try {
-    const response = await fetch(`${transcript.dataset.url}?seen=${transcript.dataset.seen}`);
-    if (response.redirected || response.status === 403 || response.status === 404) return location.reload();
-    const html = response.status === 200 && (await response.text());
-    if (html && turn === latest && transcript.isConnected) show(html);
-  } catch (error) {
-    // The run goes on while the connection is down, and the next try catches up.
-    if (!(error instanceof TypeError)) throw error;
-  }
-  if (turn === latest) schedule();
+  const answer = await answerTo(`${transcript.dataset.url}?seen=${transcript.dataset.seen}`, { signal: AbortSignal.timeout(ANSWER_WITHIN_MS) });
+  if (isShutOut(answer)) return location.reload();
+  if (turn !== latest) return;
+  // The run goes on while the connection is down, and the next try catches up.
+  if (answer.status === 200 && transcript.isConnected) show(answer.text);
+  schedule();
 }
 
 function schedule() {

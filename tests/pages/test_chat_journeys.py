@@ -318,6 +318,10 @@ GIVE = """([type, name, text, kind]) => {
 def test_a_spreadsheet_is_picked_dropped_or_pasted_and_imported_with_a_click(open_chat, cast, model):
     page = open_chat()
     form, log = page.locator("#import"), page.get_by_role("log")
+    # A file that is dropped on a command's own input is that input's.
+    page.locator("#dialog").evaluate("(dialog) => (dialog.innerHTML = '<input type=file id=own>')")
+    page.evaluate(GIVE.replace('"message"', '"own"'), ["drop", "receipt.csv", "a,b", "text/csv"])
+    assert not form.is_visible()
     with page.expect_file_chooser() as chooser:
         button(page, "Attach a spreadsheet").click()
     chooser.value.set_files({"name": "Teas.csv", "mimeType": "text/csv", "buffer": b"Name,Stock\nChai,39\n"})

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from tests.pages.shop import make_products, pick, save, sell
 from tests.support.browser import look
+from tests.support.slow import held_back
 from tests.support.tables import Sheet, column
 
 
@@ -31,13 +32,8 @@ def test_a_run_form_shows_only_what_is_true_of_its_inputs_and_shows_it_on_screen
     expect(preview.locator("ins")).to_be_in_viewport(ratio=1)
     look(page, "preview-in-sight")
 
-    def type_before_the_answer(route):
+    with held_back(page, "**/run", try_it.click):
         quantity.fill("8")
-        route.continue_()
-
-    page.route("**/run", type_before_the_answer, times=1)
-    with page.expect_response("**/run"):
-        try_it.click()
     expect(page.locator(".htmx-request")).to_have_count(0)
     expect(preview).to_be_empty()
 

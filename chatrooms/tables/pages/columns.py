@@ -1,6 +1,5 @@
 """The dialog that adds or changes a column."""
 
-import re
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -25,7 +24,7 @@ from chatrooms.tables.pages.fields import ROLLUP, TYPES, Field, Sheet, managed_t
 from chatrooms.tables.pages.grid.state import View
 from chatrooms.tables.reads.descriptions import describe_column, value_kind
 from chatrooms.tables.schema.column_types import COLUMN_TYPES, BadValue, ValueRules
-from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
+from chatrooms.tables.schema.column_types.base import DEFAULT_SCALE
 from chatrooms.tables.schema.formats import STYLES, Format
 from chatrooms.tables.schemas import ColumnPatch, ColumnSettings, ColumnSpec
 
@@ -165,7 +164,7 @@ def _posted(sheet: Sheet, form: QueryDict) -> dict[str, Any]:
     keys = _keys(type_name)
     spec = {key: value for key, value in given.items() if key in keys}
     if "default" in keys:
-        spec["default"] = _default(sheet, type_name, form, options)
+        spec["default"] = _default(sheet, type_name, form, options, spec.get("scale", DEFAULT_SCALE))
     if "checked" in keys:
         spec["default"] = "checked" in form or None
     if "format" in keys:
@@ -188,12 +187,13 @@ def _option_rows(form: QueryDict) -> list[tuple[str, str]]:
     return list(zip(form.getlist("option-was"), map(str.strip, form.getlist("option")), strict=False))
 
 
-def _default(sheet: Sheet, type_name: str, form: QueryDict, options: list[str]) -> Any:
+def _default(sheet: Sheet, type_name: str, form: QueryDict, options: list[str], scale: object) -> Any:
     """It may still name an option that the same form renames."""
-    kind, rules = COLUMN_TYPES[type_name], ValueRules(MAX_SCALE, tuple(options), sheet.access.time_zone)
+    places = parse(ColumnSettings, {"scale": scale}).scale or 0
+    kind, rules = COLUMN_TYPES[type_name], ValueRules(places, tuple(options), sheet.access.time_zone)
     renamed = {old: new for old, new in _option_rows(form) if old and new and old not in options}
     try:
-        return kind.to_json(read_renamed(kind, form.get("default", ""), rules, renamed), rules)
+        return kind.to_json(read_renamed(kind, form.get("default", "").replace("\r\n", "\n"), rules, renamed), rules)
     except BadValue as error:
         raise FieldErrors({"default": error.about(_("Its default"))}) from None
 
@@ -223,6 +223,8 @@ def _comparable(settings: dict[str, Any]) -> dict[str, Any]:
         plain["scale"] = str(plain["scale"])
     if plain.get("expression"):
         plain["expression"] = plain["expression"].replace("\r\n", "\n")
+    if isinstance(plain.get("default"), str):
+        plain["default"] = plain["default"].replace("\r\n", "\n").strip() or None
     if plain.get("rollup"):
         plain["rollup"] = {key: plain["rollup"].get(key) for key in ("table", "link", "function", "column")}
     return plain
@@ -256,19 +258,10 @@ def _rollup_text(sheet: Sheet, rollup: dict[str, Any] | None) -> str:
     return f"{rollup['function']}({columns.get(rollup['column'] or rollup['link'], '')})"
 
 
-def _leaves_default(form: QueryDict, posted: State, opened: State) -> bool:
-    """Reading the box back would add places to a decimal, and a browser drops a text's line breaks from it."""
-    was = opened.get("default")
-    is_comparable = isinstance(was, str) and posted["type"] == opened["type"] and "options" not in posted
-    return is_comparable and form.get("default") == re.sub(r"[\r\n]", "", str(was)) and "default" in posted
-
-
 def _changes(request: HttpRequest, sheet: Sheet, field: Field) -> dict[str, Any]:
     """Only the settings that differ, so that a rename does not need the rights that a new formula would."""
     form, current = request.POST, _state(sheet, field)
     posted, opened = _posted(sheet, form), opened_state(request) or current
-    if _leaves_default(form, posted, opened):
-        posted["default"] = opened["default"]
     wanted = merged(request, _comparable(posted), current, _parts(sheet))
     # Someone else may have given the column a type that has no use for some of this form.
     usable = {"name", "type", *COLUMN_TYPES[wanted["type"]].keys}

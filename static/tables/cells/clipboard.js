@@ -1,4 +1,5 @@
 // Copying, cutting and pasting, in the form that spreadsheets exchange.
+import { toast } from "../../ui/toasts.js";
 import { currentEdit } from "../editing.js";
 import { shownIds } from "../layout/columns.js";
 import { jumpTo, refresh } from "../rows.js";
@@ -15,29 +16,32 @@ const EXACT = "application/x-command-composer-links";
 const isAtGrid = () => document.activeElement === typing && !currentEdit();
 const isUnsettled = (cell) => isBehind() || isCutShort(cell) || ("draft" in cell.dataset && !cell.ariaInvalid);
 let copyingLater = null;
+/** The button was pressed, so the person is told once it is copied. */
+let announces = false;
 
 /** A copy must be given at once, so one that needs the server is asked for again when the answer is here. */
-async function copyLater(range, type) {
+async function copyLater(range, type, tells) {
   if (isBehind() || cellsOf(range).flat().some((cell) => "draft" in cell.dataset)) await inOrder(refresh);
   const rows = cellsOf(range);
   if (!(await readWhole(rows.flat()))) return;
-  copyingLater = { range, rows, type };
+  copyingLater = { range, rows, type, tells };
   if (!document.execCommand("copy")) complain(words("copyAgain"));
   copyingLater = null;
 }
 
 function copy(event) {
   if (!isAtGrid() && !copyingLater) return;
-  const { range = selectedRange(), rows = cellsOf(range), type = event.type } = copyingLater ?? {};
+  const { range = selectedRange(), rows = cellsOf(range), type = event.type, tells = announces } = copyingLater ?? {};
   if (!rows.length) return;
   event.preventDefault();
-  if (!copyingLater && rows.some((cells) => cells.some(isUnsettled))) return copyLater(range, type);
+  if (!copyingLater && rows.some((cells) => cells.some(isUnsettled))) return copyLater(range, type, tells);
   const exact = {};
   for (const [source, column] of range.columns.entries()) {
     if (["link", "user"].includes(editorType(column))) exact[column] = { source, texts: rows.map((cells) => exactTextOf(cells[source])) };
   }
   event.clipboardData.setData("text/plain", formatRows(rows.map((cells) => cells.map(textOf))));
   event.clipboardData.setData(EXACT, JSON.stringify(exact));
+  if (tells) toast(document.body.dataset.copied);
   // Files are copied by name only, so a cut leaves them.
   if (type === "cut") clear({ ...range, columns: range.columns.filter((column) => editorType(column) !== "attachment") });
 }
@@ -66,7 +70,9 @@ export async function pasteFromClipboard() {
 
 export function copyToClipboard() {
   focusGrid();
+  announces = true;
   document.execCommand("copy");
+  announces = false;
 }
 
 document.addEventListener("copy", copy);

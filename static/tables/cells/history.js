@@ -1,11 +1,12 @@
 // The order of one's own writes, and undoing and redoing them. A redo is the undo of an undo.
 import { ask } from "../../ui/dialogs.js";
+import { messageIn } from "../../ui/fetching.js";
 import { request } from "../../ui/requests.js";
 import { grid, refresh } from "../rows.js";
 import { currentCell, focusGrid, reveal, selectRange, selection } from "../selection.js";
 import { cellsOf } from "./places.js";
 import { holdPage } from "./unsaved.js";
-import { messageIn, tell, words } from "./words.js";
+import { tell, words } from "./words.js";
 
 const stacks = { undo: [], redo: [] };
 let queue = Promise.resolve();
@@ -50,7 +51,7 @@ async function takeBack(from, to) {
   const response = await request(`${grid.dataset.url}/undo/${change.run}`, { method: "POST", refused: (facts) => (refusal = facts) });
   const run = response?.headers.get("X-Run-Id");
   const cause = refusal && words(`${from}Refused`, { what: change.what, cause: refusal.message });
-  if (response || (cause && (await ask(cause, words("skip"))))) stacks[from].pop();
+  if (response || (cause && (await ask(cause, words("skip"))))) stacks[from] = stacks[from].filter((each) => each !== change);
   if (run) stacks[to].push({ ...change, run });
   showButtons();
   if (!response) return;
@@ -72,5 +73,6 @@ for (const [name, action] of Object.entries({ undo, redo })) {
 }
 
 document.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
-  remember(xhr?.getResponseHeader("X-Run-Id"), messageIn(xhr?.getResponseHeader("HX-Trigger")) || words("lastChange"));
+  const run = xhr.getResponseHeader("X-Run-Id");
+  if (run) remember(run, messageIn(xhr.getResponseHeader("HX-Trigger")) || words("lastChange"));
 });

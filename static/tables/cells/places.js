@@ -6,7 +6,7 @@ export const CELL = "#grid tr[data-id] > td:not(.filler)";
 export const recordRows = () => [...grid.querySelectorAll("tr[data-id]")];
 export const recordIds = () => recordRows().map((row) => row.dataset.id);
 export const rowOf = (record) => grid.querySelector(`tr[data-id="${record}"]`);
-export const headerOf = (cell) => grid.tHead.rows[0].cells[cell.cellIndex];
+const headerOf = (cell) => grid.tHead.rows[0].cells[cell.cellIndex];
 export const placeOf = (cell) => ({ record: cell.parentElement.dataset.id, column: headerOf(cell).dataset.column });
 export const cellAt = ({ record, column }) => rowOf(record)?.cells[headers.get(column).cellIndex];
 export const nameOf = (column) => headers.get(column).firstElementChild.title;

@@ -1,6 +1,5 @@
 // What a mouse or a finger does in the grid, and the bar of actions on the selection.
 import { on } from "../../ui/dom.js";
-import { toast } from "../../ui/toasts.js";
 import { edit, openRecord, toggle } from "../editing.js";
 import { shownIds } from "../layout/columns.js";
 import { grid, scroller } from "../rows.js";
@@ -82,7 +81,7 @@ on("click", "#grid .corner", () => (focusGrid(), selectAll()));
 
 const actions = {
   stretch: () => (stretchButton.ariaPressed = stretchButton.ariaPressed !== "true"),
-  copy: () => (copyToClipboard(), toast(document.body.dataset.copied)),
+  copy: copyToClipboard,
   paste: pasteFromClipboard,
   fill: fillDown,
   clear: () => clear(),

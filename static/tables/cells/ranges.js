@@ -1,5 +1,6 @@
 // Pasting, filling, clearing and deleting what is selected. Each is one run, which writes all of it or nothing.
 import { ask } from "../../ui/dialogs.js";
+import { messageIn } from "../../ui/fetching.js";
 import { newKey, request } from "../../ui/requests.js";
 import { toast } from "../../ui/toasts.js";
 import { shownIds } from "../layout/columns.js";
@@ -10,7 +11,7 @@ import { cellsOf, editorType, nameOf, nextCursor, recordIds } from "./places.js"
 import { correct } from "./refused_paste.js";
 import { draftAt, dropDraft, refusedPlaces } from "./saving.js";
 import { exactTextOf, readWhole } from "./texts.js";
-import { complain, messageIn, tell, words } from "./words.js";
+import { complain, tell, words } from "./words.js";
 
 const takesText = (column) => ![undefined, "attachment"].includes(editorType(column));
 const refuseColumns = (columns) => complain(words("readOnly", { column: columns.slice(0, 3).map(nameOf).join(", ") }));

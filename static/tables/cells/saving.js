@@ -1,11 +1,12 @@
 // Saving one cell. What was typed is drawn over the cell until its row is read again, or stays there marked if it is refused.
+import { messageIn } from "../../ui/fetching.js";
 import { request } from "../../ui/requests.js";
 import { toast } from "../../ui/toasts.js";
 import { grid, refresh } from "../rows.js";
 import { inOrder, isBehind, remember } from "./history.js";
 import { cellAt, describe, placeOf, valuesOf } from "./places.js";
 import { holdPage } from "./unsaved.js";
-import { complain, messageIn, words } from "./words.js";
+import { complain, words } from "./words.js";
 
 const keyOf = ({ record, column }) => `${record} ${column}`;
 const drafts = new Map();

@@ -15,9 +15,11 @@ export async function readWhole(cells) {
   const cut = cells.filter(isCutShort).map((cell) => ({ cell, ...placeOf(cell) }));
   if (!cut.length) return true;
   const body = new URLSearchParams({ range: JSON.stringify({ records: [...new Set(cut.map(({ record }) => record))].map(Number) }) });
-  const texts = await (await request(`${grid.dataset.url}/range/texts`, { method: "POST", body }))?.json();
-  if (texts) for (const { cell, record, column } of cut) wholeTexts.set(cell, texts[record][column]);
-  return Boolean(texts);
+  const answer = await request(`${grid.dataset.url}/range/texts`, { method: "POST", body });
+  if (!answer) return false;
+  const texts = JSON.parse(answer.text);
+  for (const { cell, record, column } of cut) wholeTexts.set(cell, texts[record][column]);
+  return true;
 }
 
 export function textOf(cell) {

@@ -13,10 +13,4 @@ export function tell(outcome) {
   lastOutcome = toast(outcome);
 }
 
-/** Shows an error once, however many keys run into it. */
-export function complain(message) {
-  if (!document.getElementById("toasts").textContent.includes(message)) toast(message, "error");
-}
-
-/** The toast that a response asks for. */
-export const messageIn = (header) => JSON.parse(header ?? "{}").toast?.message ?? "";
+export const complain = (message) => void toast(message, "error");

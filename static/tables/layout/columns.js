@@ -1,11 +1,12 @@
 // The headings, the footer, and the widths and frozen columns that the address asks for.
+import { fromTemplate } from "../../ui/dom.js";
 import { entriesOf, frozenCount } from "./state.js";
 
 const grid = document.getElementById("grid");
 const scroller = document.getElementById("scroller");
 const head = grid.tHead.rows[0];
 const frozenStyles = new CSSStyleSheet();
-export const [NARROWEST_PX, WIDEST_PX] = [64, 1200];
+const [NARROWEST_PX, WIDEST_PX] = [64, 1200];
 const MOST_FROZEN_SHARE = 0.7;
 
 export const shownHeaders = () => [...head.querySelectorAll("[data-column]")];
@@ -56,7 +57,7 @@ export function showTotals(figures = totals) {
   totals = figures;
   const ids = shownIds();
   if (!ids.some((id) => id in totals)) return grid.deleteTFoot();
-  const row = document.getElementById("totals-row").content.firstElementChild.cloneNode(true);
+  const row = fromTemplate("totals-row");
   const cells = ids.map((id) => {
     const cell = Object.assign(document.createElement("td"), { className: "total", innerHTML: totals[id] ?? "" });
     cell.dataset.total = id;

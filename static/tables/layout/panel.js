@@ -1,12 +1,12 @@
 // The toolbar's list of columns to show, with grouping and freezing.
 import { fromTemplate } from "../../ui/dom.js";
+import { nameOf } from "../cells/places.js";
 import { freezeTo, resetLayout, setHidden, wantedIds } from "./actions.js";
 import { headers, orderedIds, shownIds } from "./columns.js";
 import { addressWith, frozenCount } from "./state.js";
 
 const panel = document.getElementById("layout-panel");
 const [list, group, frozen, badge] = ["layout-columns", "layout-group", "layout-freeze", "hidden-count"].map((id) => document.getElementById(id));
-const nameOf = (id) => headers.get(id).firstElementChild.title;
 const grouping = new URLSearchParams(location.search).get("group")?.replace("-", "");
 
 function offer(select, ids, chosen) {

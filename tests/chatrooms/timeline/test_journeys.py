@@ -141,6 +141,9 @@ def test_two_people_talk_carelessly(cast, visit):
     hers.get_by_role("searchbox").fill("CRATES")
     expect(hers.locator(".talk-found li")).to_have_count(1)
     look(hers, "talk-search")
+    # The room under the results is still the drawer.
+    drawer = hers.locator("#dialog").bounding_box()
+    hers.mouse.click(drawer["x"] + 20, drawer["y"] + drawer["height"] - 20)
     hers.locator(".talk-found a").click()
     expect(hers.locator(".pointed")).to_contain_text("two crates")
     expect(hers.locator(".pointed")).to_be_in_viewport()
@@ -173,6 +176,7 @@ def test_cards_are_approved_undone_and_shared(sales, visit):
     plan = owner.locator("[data-kind=plan]", has_text="Notes")
     plan.get_by_role("button", name="What changed").click()
     expect(plan.locator(".talk-more")).to_contain_text("Memos")
+    expect(plan.locator(".words b").first).to_have_css("font-weight", "600")
     plan.get_by_role("button", name="Undo").click()
     owner.get_by_role("dialog").get_by_role("button", name="Undo").click()
     expect(plan).to_contain_text("Undone")
@@ -256,3 +260,11 @@ def test_two_people_comment_on_a_record_that_a_third_cannot_see(sales, visit):
     mine.locator(".pointed").get_by_role("link", name="Customers · Harbour Cafe").click()
     expect(mine.locator("#comments .talk-message")).to_have_count(3)
     expect(box(mine)).to_have_value("Half a thought")
+
+    # Deleting a comment leaves the record open, with what was typed in it.
+    mine.goto(f"/rooms/{cast.room.id}/tables/{sales.customers.id}?record={sales.own}")
+    mine.get_by_role("tab", name="Comments").click()
+    press(message(mine, "Late twice"), "Delete")
+    mine.get_by_role("alertdialog").get_by_role("button", name="Delete").click()
+    expect(message(mine, "Late twice")).to_have_count(0)
+    expect(box(mine)).to_be_visible()

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from tests.commands.plans.planning import SHOP, apply, on
 from tests.commands.plans.room_files.rooms import sheet_in
 from tests.support.browser import look
+from tests.support.slow import held_back
 from tests.support.tables import column, ok
 
 
@@ -30,8 +31,12 @@ def test_a_new_room_starts_from_a_template_that_was_tried_first(cast, visit):
     page.get_by_label("Quantity").fill("4")
     page.get_by_role("button", name="Try", exact=True).click()
     expect(page.get_by_text("Only 3 of Teapot (sample) left.")).to_be_visible()
-    page.get_by_label("Quantity").fill("2")
+    page.get_by_label("Quantity").fill("5")
     expect(page.get_by_text("Only 3 of")).to_be_hidden()
+    with held_back(page, page.url + "/**", page.get_by_role("button", name="Try", exact=True).click):
+        page.get_by_label("Quantity").fill("2")
+    expect(page.locator(".htmx-request")).to_have_count(0)
+    expect(page.locator(".plan-trial .preview")).to_be_empty()
     page.get_by_label("Quantity").press("Enter")
     expect(page.locator(".plan-trial")).to_contain_text("70.00")
     look(page, "template-trial")

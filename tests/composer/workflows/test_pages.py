@@ -55,6 +55,7 @@ def test_from_a_request_to_a_saved_workflow(visit, signed_in, cast, home, worker
     expect(page.get_by_role("region", name="YAML")).to_contain_text("friendly")
     assert "Be friendly" in model.requests[2]["messages"][-1]["content"]
     press(page, "Edit")
+    expect(page.locator(".numbered > pre")).to_contain_text("1 2 3")
     page.get_by_label("Your version").fill(REPLY + "    next: nowhere")
     press(page, "Approve and run")
     expect(page.get_by_text("'next' leads to 'nowhere'")).to_be_visible()

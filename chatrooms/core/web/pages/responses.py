@@ -56,17 +56,18 @@ def _trigger(response: HttpResponse, event: str, detail: object = True) -> HttpR
 
 def toast(response: HttpResponse, message: str, level: str = "success") -> HttpResponse:
     """Add a toast to an htmx response. `level` is "success" or "error"."""
-    return _trigger(response, "toast", {"message": message, "level": level})
+    return _trigger(response, "toast", {"message": message, "level": level, "target": "body"})
 
 
 def done(message: str = "", *, event: str = "") -> HttpResponse:
     """Stay on the page: close the dialog, show a toast, and fire `event` for parts that reload themselves."""
-    response = HttpResponse(status=204)
+    # This one starts at the element that asked. It goes first, because htmx keeps a target for the events that follow.
+    response = _trigger(HttpResponse(status=204), "close-dialog")
     if event:
         _trigger(response, event, {"target": "body"})
     if message:
         toast(response, message)
-    return _trigger(response, "close-dialog", {"target": "body"})
+    return response
 
 
 def go_to(request: HttpRequest, url: str, message: str = "") -> HttpResponse:

@@ -192,6 +192,10 @@ def test_keys_and_pastes_reach_past_the_loaded_rows(sheet, open_table):
     cell(page, 1, "Note").click()
     press(page, "Shift+ArrowDown", "Control+d")
     told(page, "Filled 1 cell")
+    page.route("**/range/texts", lose_answer, times=1)
+    page.get_by_role("button", name="Copy").click()
+    told(page, "No answer came.")
+    assert page.get_by_text("Copied").count() == 0
     copied(page)
     page.wait_for_function(
         "async (text) => await navigator.clipboard.readText() === text", arg=f"'{long_text}\n'{long_text}"

@@ -7,6 +7,9 @@ from tests.support.boards import Tasks
 from tests.support.browser import look
 from tests.support.tables import ok
 
+BUSY = {"message": "The table is busy."}
+TAGS = {"name": "tags", "type": "list", "of": "text", "required": False}
+
 
 def cards(page, lane):
     return page.locator(f'[data-lane="{lane}"] .card-title')
@@ -20,7 +23,7 @@ def press(page, *keys):
 def test_a_board_is_saved_and_its_cards_are_moved(cast, visit):
     tasks = Tasks(cast)
     sheet = tasks.sheet
-    tasks.command("Finish", {"Status": "'Done'", "Note": "$input.note"}, {"name": "note", "type": "text"})
+    tasks.command("Finish", {"Status": "'Done'", "Note": "$input.note"}, {"name": "note", "type": "text"}, TAGS)
     page = visit(cast.owner, f"/rooms/{cast.room.id}/tables/{sheet.id}")
     page.get_by_role("button", name="Save view").click()
     page.get_by_label("Name", exact=True).fill("Work")
@@ -42,11 +45,21 @@ def test_a_board_is_saved_and_its_cards_are_moved(cast, visit):
 
     cards(page, "To do").focus()
     press(page, "ArrowRight", "Space", "ArrowLeft", "Escape", "Space", "ArrowRight", "Space")
+    rows = page.locator("#dialog .input-row")
+    page.get_by_role("button", name="Add a row").wait_for()
+    count = rows.count()
+    page.get_by_role("button", name="Add a row").click()
+    expect(rows).to_have_count(count + 1)
+    page.get_by_label("Remove this row").last.click()
     page.get_by_label("Note").press_sequentially("All planned")
     press(page, "Enter")
     page.locator("#dialog .dialog-footer").get_by_role("button", name="Close").click()
     expect(cards(page, "Done")).to_be_focused()
     assert sheet.values("Note") == [None, "All planned", None]
+    # An undo that fails leaves its move on top.
+    page.route("**/undo/*", lambda route: route.fulfill(status=503, headers={"X-Refusal": "busy"}, json=BUSY), times=1)
+    press(page, "Control+z")
+    page.locator("#confirm", has_text=BUSY["message"]).get_by_role("button", name="Cancel").click()
     press(page, "Control+z")
     expect(cards(page, "To do")).to_have_text(["Paint <b>", "Sweep"])
 

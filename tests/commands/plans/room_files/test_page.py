@@ -80,6 +80,7 @@ def test_pruning_and_overwriting_a_hotfix_are_each_asked_for(cast, sheet, visit)
     choose(page, export(cast))
     confirm = page.get_by_role("button", name="Import", exact=True)
     expect(page.get_by_text("Rename the column Email of Orders to Buyer")).to_be_visible()
+    expect(page.locator("dialog#confirm")).to_be_attached()
     page.get_by_label("Also remove what an earlier import brought").check()
     expect(page.get_by_text("which hides 1 value").first).to_be_visible()
 

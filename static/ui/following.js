@@ -8,12 +8,10 @@ async function leaveIfShutOut(address) {
   if (response?.type === "opaqueredirect" || [403, 404].includes(response?.status)) location.reload();
 }
 
-/** The headers of a fetch that nobody asked for, which waits apart from people's own requests. */
-export const UNASKED = { "HX-Request": "true", "X-Unasked": "true" };
-
 /**
  * `address` is the page's own, and `element` has data-live while the socket is heard. `signal` ends it.
  * `changed` gets the message's object, which is empty if the server only says that something changed.
+ * Gives the function that sends an object. That does nothing while the socket is away, so `opened` should send it again.
  */
 export function follow(element, address, { opened, changed, closed, signal }) {
   let wait = FIRST_WAIT_MS;
@@ -22,7 +20,7 @@ export function follow(element, address, { opened, changed, closed, signal }) {
   function connect() {
     if (signal?.aborted) return;
     socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws${address}`);
-    socket.addEventListener("open", () => (signal?.aborted ? socket.close() : opened?.(socket)));
+    socket.addEventListener("open", () => (signal?.aborted ? socket.close() : opened?.()));
     socket.addEventListener("message", ({ data }) => {
       element.dataset.live = "";
       wait = FIRST_WAIT_MS;
@@ -38,4 +36,5 @@ export function follow(element, address, { opened, changed, closed, signal }) {
     });
   }
   connect();
+  return (message) => socket.readyState === WebSocket.OPEN && socket.send(JSON.stringify(message));
 }
