@@ -249,6 +249,5 @@ def test_a_default_that_was_left_alone_is_no_change(cast, kind, before, after):
     sheet = Sheet(cast, "Things", [column("A", kind, default=before)])
     first, second = both_open(cast.owner, f"/rooms/{cast.room.id}/tables/{sheet.id}/columns/{sheet.column_ids['A']}")
     first.save({"default": after})
-    # A browser drops the line breaks in a one-line box.
-    second.save({"name": "B", "default": second.text("default").replace("\n", "")})
+    second.save({"name": "B", "default": second.text("default").replace("\n", "\r\n")})
     assert sheet.describe("B")["default"].startswith(after)

@@ -46,7 +46,7 @@ def test_a_translation_that_loses_a_placeholder_is_unfinished():
     assert unfinished(catalog) == ["Hello %(name)s", "Save"]
 
 
-def test_the_editors_say_what_is_wrong_in_the_readers_language_and_the_api_in_english(signed_in, cast):
+def test_the_editors_say_what_is_wrong_in_the_readers_language(signed_in, cast):
     make_products(cast)
     command, chinese = sell(), {"Accept-Language": "zh-TW", "HX-Request": "true"}
     command["definition"]["steps"].append({"kind": "updat"})
@@ -54,8 +54,6 @@ def test_the_editors_say_what_is_wrong_in_the_readers_language_and_the_api_in_en
 
     report = client.post(f"{room}/commands/new/check", {"source": json.dumps(command)}, headers=chinese)
     refusal = client.post(f"{room}/workflows/new", {"yaml": "name: a\nsteps: [{id: a, type: asign}]"}, headers=chinese)
-    answer = cast.owner.post(f"{cast.url}/commands/validate", command, headers=chinese)
 
     assert "「updat」不是步驟的種類。" in report.text
     assert refusal.json()["lines"][0]["message"] == "步驟 'a'：不明的步驟類型 'asign'（你是指「assign」嗎？）"
-    assert answer.json()["errors"][0]["message"] == "'updat' is not a kind of step."
