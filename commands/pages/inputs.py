@@ -165,7 +165,7 @@ def _read(request: HttpRequest, access: RoomAccess, input: InputField, path: str
     if text and input.kind.is_boolean:
         return text == "true"
     if input.kind.is_number:
-        text = only_number_in(text) or text
+        text = only_number_in(text, is_whole=input.kind.is_whole_number) or text
     if (input.kind.is_whole_number or input.kind.holds_link) and WHOLE_NUMBER.fullmatch(text):
         return int(text)
     # Words that matched nothing stand until the person chooses, so that they are never silently left out.

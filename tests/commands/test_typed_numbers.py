@@ -16,6 +16,7 @@ from tests.support.tables import Sheet, column, ok
         ("decimal", "1,250", []),
         ("decimal", "15%", []),
         ("integer", "1,250,000", [1250000]),
+        ("integer", "2,000", [2000]),
         ("integer", "１２", [12]),
         ("integer", "2,5", []),
     ],

@@ -127,7 +127,7 @@ class DecimalNumber(ColumnType):
     def from_json(self, value: Any, rules: ValueRules) -> Decimal:
         number = _exact_number(value)
         if number is None:
-            raise BadValue(_("must be a number such as 12.50"))
+            raise BadValue(_("must be a number such as 1200.50"))
         try:
             rounded = number.quantize(_PLACES[rules.scale], context=_ROUNDING)
         except InvalidOperation:

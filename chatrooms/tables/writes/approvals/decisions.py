@@ -94,8 +94,21 @@ def _lock_waiting(access: RoomAccess, run_id: UUID) -> tuple[Run, Approval]:
     approval = Approval.objects.select_for_update().filter(run_id=find_run(access, run_id).id).first()
     run = find_run(access, run_id)
     if approval is None or run.status != RunStatus.PENDING_APPROVAL:
-        raise ALREADY_DECIDED(_("This run is not waiting for approval."), status=run.status)
+        raise ALREADY_DECIDED(_outcome(run, approval), status=run.status)
     return run, approval
+
+
+def _outcome(run: Run, approval: Approval | None) -> str:
+    """Why an answer comes too late."""
+    if approval is None:
+        return _("This run is not waiting for approval.")
+    if run.status == RunStatus.SUCCEEDED:
+        return _("This request has been approved already.")
+    if run.status == RunStatus.FAILED:
+        return _("This request has been approved already, but it failed.")
+    if approval.rejected_by == run.user_id:
+        return _("This request has been withdrawn.")
+    return _("This request has been rejected already.")
 
 
 @contextmanager
@@ -112,7 +125,7 @@ def _deciding(access: RoomAccess, run_id: UUID) -> Iterator[tuple[Run, Approval,
         groups = approver_groups(snapshot, run)
         mine = [group for group in groups if access.user_id in group]
         if not mine:
-            raise FORBIDDEN(_("You are not an approver of this run."))
+            raise FORBIDDEN(_("This request waits for another approver, so your answer was not used."))
         if not any(group.isdisjoint(approval.approved_by) for group in mine):
             raise ALREADY_DECIDED(_("Your part of this run has been approved already."), status=run.status)
         yield run, approval, groups

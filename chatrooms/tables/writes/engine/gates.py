@@ -117,7 +117,12 @@ def ask_for_approval(access: RoomAccess, request: WriteRequest, snapshot: Snapsh
     run = Run.objects.get(id=run_id)
     groups = named_groups(snapshot, run)
     if not all(groups):
-        raise NO_APPROVER(_("This change needs approval, and nobody can give it. You cannot approve your own change."))
+        raise NO_APPROVER(
+            _(
+                "This change needs approval, but its approver is not set, has left the room, or is you. "
+                "Ask one of the room’s managers to name another."
+            )
+        )
     approval = Approval(run_id=run_id, waiting_ids=[], fingerprint=held.fingerprint, hooks=request.hooks)
     ask(run, approval, groups)
     send_hooks(request.hooks, "approval_requested", access.room_id, run_id, request.depth)

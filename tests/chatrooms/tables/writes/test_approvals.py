@@ -105,6 +105,14 @@ def test_the_requester_can_withdraw(cast, boss, waiting):
     assert error_of(boss.post(f"{waiting}/approve")) == (409, "already_decided")
 
 
+@pytest.mark.parametrize(
+    ("first", "outcome"), [("approve", "approved already"), ("reject", "rejected already"), ("withdraw", "withdrawn")]
+)
+def test_an_answer_that_comes_too_late_is_told_the_outcome(cast, boss, waiting, first, outcome):
+    assert (cast.member if first == "withdraw" else boss).post(f"{waiting}/{first}").status_code == 200
+    assert boss.post(f"{waiting}/approve").json()["detail"]["message"] == f"This request has been {outcome}."
+
+
 def test_other_gated_changes_are_asked_about_again(cast, shop, boss, waiting):
     seen = boss.get(waiting).json()["approval"]["fingerprint"]
     shop.order(cast.owner, S1=1)
