@@ -142,7 +142,7 @@ class ChatroomAdmin(Kept):
 
 @admin.register(ApiKey)
 class ApiKeyAdmin(Kept):
-    list_display = ["name", "user", "room", "scopes", "read_only", "expires_at", "revoked_at"]
+    list_display = ["name", "user", "room", "scope_names", "read_only", "expires_at", "revoked_at"]
     list_select_related = ["user", "chatroom"]
     search_fields = ["name__folded", "user__username__folded"]
     list_display_links = None
@@ -151,6 +151,10 @@ class ApiKeyAdmin(Kept):
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
+
+    @admin.display(description="scopes")
+    def scope_names(self, key: ApiKey) -> str:
+        return ", ".join(key.scopes or ["no limit"])
 
     @admin.action(description="Revoke the selected keys")
     def revoke(self, request: HttpRequest, keys: QuerySet[ApiKey]) -> None:
