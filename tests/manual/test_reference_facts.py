@@ -240,4 +240,6 @@ def test_each_route_exists():
         for method in re.findall("[A-Z]+", methods)
     }
     assert len(stated) > 100
-    assert stated - {plain(route.short) for route in routes()} == set()
+    # The assistant's page gives its routes' prefix once.
+    known = {plain(route.short).replace("ROOM/commands/composer", "") for route in routes()}
+    assert stated - known == set()
