@@ -48,9 +48,9 @@ def test_registration(monkeypatch):
     valid = {"redirect_uris": [CALLBACK]}
     holes = [{name: "HOLE"} for name in ("redirect_uris", "client_name", "token_endpoint_auth_method")]
     bodies = [json.dumps(each) for each in ("HOLE", {"redirect_uris": ["HOLE"]}, *(valid | hole for hole in holes))]
-    headers = HOST | {"Accept-Language": "zh-TW"}
+    bodies.append(rb'"\x"')  # Python's message for it has a backslash.
     answers = [
-        Bearer().post("/oauth/register", body.replace(b'"HOLE"', raw), headers=headers)
+        Bearer().post("/oauth/register", body.replace(b'"HOLE"', raw), headers=HOST)
         for body in bodies
         for raw in RAW_JSON
     ]
