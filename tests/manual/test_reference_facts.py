@@ -71,7 +71,6 @@ STATED = {
             "a company {settings.COMPOSER_MAILS_PER_HOUR * ROOMS_AT_FULL_RATE:,}.",
         ],
         "commands.saved_requests": ["{MAX_HEADERS} headers and {MAX_BYTES // 1024} KB"],
-        "commands.language.limits": ["one run of a command | {MESSAGES:,} ", "A mail | {MAIL_CHARACTERS:,} "],
         "chatrooms.tables.limits": ["stops after {CHAIN_DEPTH},"],
         "chatrooms.tables.writes.engine.outgoing": ["the first {_SHOWN} that"],
         "chatrooms.jobs.http.client": ["Up to {MAX_REDIRECTS} redirects"],

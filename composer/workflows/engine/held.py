@@ -40,7 +40,7 @@ async def decision_on(step: StepRun, memory: Node, run_id: str, command_name: st
 
 
 def was_withdrawn(run: RunOut) -> bool:
-    person = run.approval and run.approval.rejected_by
+    person = run.approval.rejected_by if run.approval else None
     return run.status == "rejected" and (person is None or person.id == run.user_id)
 
 

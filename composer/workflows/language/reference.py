@@ -56,7 +56,10 @@ def step_section(declared: StepType) -> str:
     lines = [f"### {declared.name}\n", declared.description]
     if declared.aliases:
         lines.append(f"Also written {code_list(declared.aliases)}.")
-    if declared.parameters:
+    twin = next(other for other in STEP_TYPES.values() if other.parameters == declared.parameters)
+    if declared.parameters and twin is not declared:
+        lines.append(f"It has the parameters of [`{twin.name}`](#{twin.name}).")
+    elif declared.parameters:
         lines += ["\n| parameter | default | meaning |", "| --- | --- | --- |"]
         lines += map(parameter_row, declared.parameters.values())
     return "\n".join(lines)
