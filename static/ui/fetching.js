@@ -3,13 +3,19 @@
 /** The headers of a fetch that nobody asked for, which waits apart from people's own requests. */
 export const UNASKED = { "X-Unasked": "true" };
 
+/** Signing in again in another tab changes the token, so it is read afresh. The server checks that the person is the same. */
+export function credentials() {
+  const { csrf, user } = document.body.dataset;
+  return { "X-CSRFToken": document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? csrf, "X-Page-User": user };
+}
+
 /**
  * fetch() as htmx would send it. Resolves to the whole answer, as `{ status, ok, headers, text }`.
  * The status is 0 if the connection broke at any point, or the request was dropped.
  */
 export async function answerTo(url, { headers, ...options } = {}) {
   try {
-    const response = await fetch(url, { ...options, headers: { "X-CSRFToken": document.body.dataset.csrf, "HX-Request": "true", ...headers } });
+    const response = await fetch(url, { ...options, headers: { ...credentials(), "HX-Request": "true", ...headers } });
     return { status: response.status, ok: response.ok, headers: response.headers, text: await response.text() };
   } catch {
     return { status: 0, ok: false, headers: new Headers(), text: "" };

@@ -1,11 +1,14 @@
 // Keeps open the socket that tells a page of changes.
+import { holdsTypedText } from "./signed_out.js";
+
 const FIRST_WAIT_MS = 1000;
 const LONGEST_WAIT_MS = 30000;
 
 /** A refused handshake looks like an outage, so the page itself is asked. Reloading it shows why it is closed. */
 async function leaveIfShutOut(address) {
   const response = await fetch(address, { method: "HEAD", redirect: "manual" }).catch(() => null);
-  if (response?.type === "opaqueredirect" || [403, 404].includes(response?.status)) location.reload();
+  const isSignedOut = response?.type === "opaqueredirect";
+  if (isSignedOut ? !holdsTypedText() : [403, 404].includes(response?.status)) location.reload();
 }
 
 /**

@@ -1,10 +1,11 @@
 // What happens around every request: the CSRF token going out, and failures coming back.
 import { choose } from "./conflicts.js";
-import { answerTo } from "./fetching.js";
+import { answerTo, credentials } from "./fetching.js";
 import { showRefusal } from "./forms.js";
+import { holdsTypedText, offerSignIn } from "./signed_out.js";
 import { toast } from "./toasts.js";
 
-const { csrf, offline, failed } = document.body.dataset;
+const { offline, failed } = document.body.dataset;
 
 let offlineToast;
 
@@ -17,7 +18,11 @@ export async function request(url, { refused, ...options } = {}) {
   const fail = (message) => (refused ? refused({ message }) : message === offline ? showOffline() : toast(message, "error"));
   if (options.method === "POST") offlineToast?.remove();
   const answer = await answerTo(url, options);
-  if (answer.headers.has("HX-Redirect")) location.assign(answer.headers.get("HX-Redirect"));
+  const next = answer.headers.get("HX-Redirect");
+  // A caller that takes its own refusals still has what it was sending.
+  const stays = next && answer.status === 401 && (refused || holdsTypedText());
+  if (stays) offerSignIn(next);
+  if (next && !stays) location.assign(next);
   else if (answer.ok) return answer;
   else if (answer.headers.has("X-Refusal")) {
     const refusal = JSON.parse(answer.text);
@@ -42,7 +47,7 @@ function keyOf(form) {
 }
 
 document.addEventListener("htmx:configRequest", ({ detail }) => {
-  detail.headers["X-CSRFToken"] = csrf;
+  Object.assign(detail.headers, credentials());
   if (detail.elt.matches("form:not(:has([data-repeatable]))")) detail.headers["Idempotency-Key"] = keyOf(detail.elt);
   for (const [name, value] of chosen.get(detail.elt) ?? []) detail.parameters[name] = value;
 });

@@ -13,7 +13,7 @@ from django.utils import timezone
 from django.utils.cache import patch_cache_control
 from django.utils.translation import gettext as _
 
-from chatrooms.core.errors.common import FORBIDDEN, METHOD_NOT_ALLOWED
+from chatrooms.core.errors.common import FORBIDDEN, METHOD_NOT_ALLOWED, UNAUTHENTICATED
 from chatrooms.core.errors.exceptions import as_refusal
 from chatrooms.core.fairness import request_rate
 from chatrooms.core.json import check_text
@@ -46,7 +46,19 @@ def _to_sign_in(request: HttpRequest) -> HttpResponseBase:
     shown = f"{shown_path(request)}?{shown_query(request)}".removesuffix("?")
     address = shown if is_htmx(request) else request.get_full_path()
     query = "" if address == "/" else "?" + urlencode({"next": address})
-    return go_to(request, reverse("pages:sign-in") + query)
+    sign_in = reverse("pages:sign-in") + query
+    if not is_htmx(request):
+        return go_to(request, sign_in)
+    # A page that holds typed text stays where it is, and shows this.
+    response = show_refusal(request, UNAUTHENTICATED(_("You were signed out. Sign in, and try again.")))
+    response["HX-Redirect"] = sign_in
+    return response
+
+
+def _check_same_person(request: HttpRequest) -> None:
+    """A page that one person left open must not act for the next who signs in with that browser."""
+    if request.method == "POST" and request.headers.get("X-Page-User", "") not in ("", str(request.user.pk)):
+        raise FORBIDDEN(_("Someone else has signed in since this page was opened. Reload it."))
 
 
 def _private(request: HttpRequest) -> HttpResponseBase:
@@ -94,6 +106,7 @@ def page(*methods: str, asks_provider: bool = False) -> Callable[[View], View]:
         def answer(request: HttpRequest, **parameters: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:
                 return _to_sign_in(request)
+            _check_same_person(request)
             request_rate.count(user_of(request).id)
             respond = partial(once_for_form, request, user_of(request).id, partial(view, request, **parameters))
             if "chatroom_id" in parameters:

@@ -1,0 +1,26 @@
+// A page whose session has ended leaves for the sign-in page, unless that would lose what was typed into it.
+import { on } from "./dom.js";
+
+const dialog = document.getElementById("signed-out");
+const link = dialog.querySelector("a");
+const filled = new WeakSet();
+
+on("input", "form[hx-post]", (_event, form) => filled.add(form));
+
+export const holdsTypedText = () => [...document.forms].some((form) => filled.has(form) && form.checkVisibility());
+
+/** Offers to sign in in another tab, after which this page works again. */
+export function offerSignIn(address) {
+  link.href = address;
+  if (!dialog.open) dialog.showModal();
+}
+
+function stayIfTyped(event) {
+  const { xhr } = event.detail;
+  if (xhr.status !== 401 || !xhr.getResponseHeader("HX-Redirect") || !holdsTypedText()) return;
+  event.preventDefault();
+  event.stopPropagation();
+  offerSignIn(xhr.getResponseHeader("HX-Redirect"));
+}
+
+addEventListener("htmx:beforeOnLoad", stayIfTyped, true);
