@@ -12,6 +12,8 @@ from chatrooms.core.web.paging import page_of
 from chatrooms.core.web.rest import ApiView, Listing, Paging, PublicView, RoomView, Shape, operation
 from chatrooms.core.web.signatures import issue_signature
 
+_USUAL_SCOPES: list[KeyScope] = ["run"]
+
 
 class SignIn(Shape):
     username: str = Field(max_length=150)
@@ -48,7 +50,7 @@ class ApiKeyCreate(Shape):
     chatroom_id: UUID | None = None
     read_only: bool = False
     scopes: list[KeyScope] | None = Field(
-        ["run"], min_length=1, description="Null sets no such limit, and is the default for a `read_only` key."
+        _USUAL_SCOPES, min_length=1, description="Null sets no such limit. A `read_only` key has null by default."
     )
     command_ids: list[UUID] | None = Field(None, min_length=1, max_length=1000, description="The only ones it may run.")
     expires_at: AwareDatetime | None = Field(None, lt=datetime.fromisoformat("9999-01-01T00:00Z"))
