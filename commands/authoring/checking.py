@@ -118,8 +118,8 @@ def _check_tags(snapshot: Snapshot, compilation: Compilation) -> None:
         compilation.report.error(
             ("definition",),
             "tag_violation",
-            f"These tables are neither all untagged nor all members of one tag: {names}.",
-            "Put them in one tag, or use fewer of them.",
+            _("These tables are neither all untagged nor all members of one tag: {names}.").format(names=names),
+            _("Put them in one tag, or use fewer of them."),
         )
 
 
@@ -135,6 +135,6 @@ def _check_api_tools(access: RoomAccess, compilation: Compilation) -> None:
     known = hooks.api_tool_ids(access.room_id) if compilation.api_tools and access.is_manager else ()
     for tool_id, location in compilation.api_tools.items():
         if not access.is_manager:
-            compilation.report.error(location, "forbidden", "Only a manager of the room can use an API tool.")
+            compilation.report.error(location, "forbidden", _("Only a manager of the room can use an API tool."))
         elif tool_id not in known:
-            compilation.report.error(location, "unknown_api_tool", "This room has no API tool with that id.")
+            compilation.report.error(location, "unknown_api_tool", _("This room has no API tool with that id."))

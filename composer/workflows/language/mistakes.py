@@ -4,9 +4,11 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from django.utils.translation import gettext as _
+
 from composer.workflows.language.definition import DEFAULT_BRANCH, Step, Workflow
 from composer.workflows.language.expressions import Mistake, Variable, expressions_in
-from composer.workflows.language.problems import Problems, quoted, suggestion
+from composer.workflows.language.problems import Problems, about_step, quoted, suggestion
 from composer.workflows.language.registry import STEP_TYPES, StepType, resolve_alias
 from composer.workflows.language.values import as_number, range_mistakes
 
@@ -31,18 +33,18 @@ Commands = Mapping[str, Signature]
 def find_mistakes(workflow: Workflow, commands: Commands) -> Problems:
     """`commands` has every name of the room's commands, with the signatures of those in `commands_named`."""
     problems, names = Problems(), Names(workflow, commands)
-    for step, _ in workflow.body.walk():
+    for step, _block in workflow.body.walk():
         messages = [message for each in with_substeps(step) for message in parameter_mistakes(each, commands)]
         messages += [*step.out_of_range, *branch_mistakes(step)]
         for expression in expressions_in(step.parameters):
             messages += [expression.message] if isinstance(expression, Mistake) else names.mistakes(expression)
         for message in dict.fromkeys(messages):
-            problems.add(step.line, f"step {quoted(step.id)}: {message}")
+            problems.add(step.line, about_step(step.id, message))
     return problems
 
 
 def commands_named(workflow: Workflow) -> set[str]:
-    return {name for step, _ in workflow.body.walk() for each in with_substeps(step) if (name := command_of(each))}
+    return {name for step, _block in workflow.body.walk() for each in with_substeps(step) if (name := command_of(each))}
 
 
 def command_of(step: Step) -> str:
@@ -69,8 +71,10 @@ def with_substeps(step: Step) -> Iterator[Step]:
 
 
 def unknown(what: str, word: str, known: Collection[str]) -> str:
-    hint = suggestion(word, known) or (f"; use one of {', '.join(list(known)[:20])}" if known else "")
-    return f"unknown {what} {quoted(word)}{hint}"
+    hint = suggestion(word, known) or (
+        _("; use one of {names}").format(names=", ".join(list(known)[:20])) if known else ""
+    )
+    return _("unknown {what} {word}{hint}").format(what=what, word=quoted(word), hint=hint)
 
 
 def parameter_mistakes(step: Step, commands: Commands) -> Iterator[str]:
@@ -78,32 +82,40 @@ def parameter_mistakes(step: Step, commands: Commands) -> Iterator[str]:
     known = [name for parameter in declared.parameters.values() for name in (parameter.name, *parameter.synonyms)]
     for key in step.parameters:
         if key not in known and not key.startswith(tuple(prefixes_of(declared))):
-            yield unknown(f"{step.type} parameter", key, known)
+            yield unknown(_("{type} parameter").format(type=step.type), key, known)
     for parameter in declared.parameters.values():
         value = step.parameters.get(parameter.written_as(step) or "", "")
         if not isinstance(value, str):
             continue
         if not value.strip():
             if parameter.required:
-                yield f"a {step.type} step needs the parameter '{parameter.name}'"
+                yield _("a {type} step needs the parameter '{parameter}'").format(
+                    type=step.type, parameter=parameter.name
+                )
         elif parameter.choices and value.strip().lower() not in parameter.choices:
             yield unknown(parameter.name, value, parameter.choices)
         elif parameter.type in ("integer", "number"):
             if (number := as_number(value)) is None:
-                yield f"the parameter '{parameter.name}' must be a number, not {quoted(value)}"
+                yield _("the parameter '{parameter}' must be a number, not {value}").format(
+                    parameter=parameter.name, value=quoted(value)
+                )
             elif parameter.type == "integer":
                 yield from range_mistakes(parameter.name, number, *parameter.bounds)
     name, inputs = command_of(step), step.parameters.get("inputs")
     if name and name not in commands:
-        yield f"there is no command {quoted(name)} that is open to workflows{suggestion(name, commands)}"
+        yield _("there is no command {quoted} that is open to workflows{suggestion}").format(
+            quoted=quoted(name), suggestion=suggestion(name, commands)
+        )
     elif name and isinstance(inputs, dict):
-        yield from (unknown("input", key, commands[name].inputs) for key in inputs if key not in commands[name].inputs)
+        yield from (
+            unknown(_("input"), key, commands[name].inputs) for key in inputs if key not in commands[name].inputs
+        )
 
 
 def branch_mistakes(step: Step) -> Iterator[str]:
     if known := BRANCH_KEYS.get(step.type):
         yield from (
-            unknown("branch", key, known) for key in step.branches if key.lower() not in (*known, DEFAULT_BRANCH)
+            unknown(_("branch"), key, known) for key in step.branches if key.lower() not in (*known, DEFAULT_BRANCH)
         )
 
 
@@ -112,7 +124,7 @@ class Names:
 
     def __init__(self, workflow: Workflow, commands: Commands) -> None:
         self.commands = commands
-        self.steps = {step.id: step for step, _ in workflow.body.walk()}
+        self.steps = {step.id: step for step, _block in workflow.body.walk()}
         self.substep_prefixes = tuple(
             f"{step.id}_"
             for step in self.steps.values()
@@ -135,16 +147,22 @@ class Names:
         elif name != variable.name or (name.partition(".")[0] in self.steps and not variable.qualified):
             step_id = name.partition(".")[0]
             if step_id in self.steps:
-                yield f"write steps.{step_id}.output or steps.{step_id}.json.KEY, not {quoted(variable.name)}"
+                yield _("write steps.{step_id}.output or steps.{step_id}.json.KEY, not {variable}").format(
+                    step_id=step_id, variable=quoted(variable.name)
+                )
             else:
-                yield f"there is no step {quoted(step_id)}{suggestion(step_id, self.steps)}"
+                yield _("there is no step {step_id}{suggestion}").format(
+                    step_id=quoted(step_id), suggestion=suggestion(step_id, self.steps)
+                )
         elif not variable.qualified and (near := get_close_matches(name[:80], self.own, n=1, cutoff=0.8)):
             # Any other name may come from a request's metadata, so only a name close to a known one is reported as a
             # typo.
-            yield f"nothing sets {quoted(name)} (did you mean '{near[0]}'?); for metadata, write variables.{name}"
+            yield _("nothing sets {quoted} (did you mean '{near}'?); for metadata, write variables.{name}").format(
+                quoted=quoted(name), near=near[0], name=name
+            )
 
     def output_mistakes(self, step: Step, path: str) -> Iterator[str]:
         key, signature = path.partition(".")[0], self.commands.get(command_of(step))
         may_be_other = step.on_error or step.children or {"pending_approval", "rejected"} & step.branches.keys()
         if key and signature and key not in signature.outputs and not may_be_other:
-            yield unknown(f"output of {quoted(command_of(step))}:", key, signature.outputs)
+            yield unknown(_("output of {value}:").format(value=quoted(command_of(step))), key, signature.outputs)

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from django.utils.translation import gettext as _
+
 from composer.workflows import limits
 from composer.workflows.language.definition import Block, OnError, Retry, Role, Step, Workflow
 from composer.workflows.language.expressions import Value, parse_template
@@ -40,10 +42,15 @@ class Fields:
         self.out_of_range: list[str] = []
         self.nodes = node.value if isinstance(node.value, dict) else {}
         if not isinstance(node.value, dict):
-            problems.add(node.line, f"{what} must be a map of keys and values")
+            problems.add(node.line, _("{what} must be a map of keys and values").format(what=what))
         for key, value in self.nodes.items():
             if allowed is not None and key not in allowed:
-                problems.add(value.line, f"unknown key {quoted(key)} in {what}{suggestion(key, allowed)}")
+                problems.add(
+                    value.line,
+                    _("unknown key {key} in {what}{suggestion}").format(
+                        key=quoted(key), what=what, suggestion=suggestion(key, allowed)
+                    ),
+                )
 
     def node(self, key: str) -> YamlNode | None:
         node = self.nodes.get(key)
@@ -54,13 +61,13 @@ class Fields:
             if node := self.node(key):
                 if isinstance(node.value, str):
                     return node.value
-                self.problems.add(node.line, f"{quoted(key)} must be text, not a list or map")
+                self.problems.add(node.line, _("{key} must be text, not a list or map").format(key=quoted(key)))
         return ""
 
     def name(self, *keys: str) -> str:
         name = self.text(*keys).strip()
         if len(name) > limits.NAME_LENGTH:
-            self.problems.add(self.line, f"a name may have {limits.NAME_LENGTH} characters")
+            self.problems.add(self.line, _("a name may have {limit} characters").format(limit=limits.NAME_LENGTH))
         return name
 
     def number(self, key: str) -> float | None:
@@ -68,7 +75,9 @@ class Fields:
             return None
         number = as_number(text)
         if number is None or abs(number) > 2**53:
-            self.problems.add(self.nodes[key].line, f"'{key}' must be a number, not {quoted(text)}")
+            self.problems.add(
+                self.nodes[key].line, _("'{key}' must be a number, not {text}").format(key=key, text=quoted(text))
+            )
             return None
         return float(number)
 
@@ -82,13 +91,15 @@ class Fields:
     def choice(self, key: str, *choices: str) -> str:
         chosen = self.text(key).strip().lower() or choices[0]
         if chosen not in choices:
-            self.problems.add(self.nodes[key].line, f"'{key}' must be one of {', '.join(choices)}")
+            self.problems.add(
+                self.nodes[key].line, _("'{key}' must be one of {names}").format(key=key, names=", ".join(choices))
+            )
         return chosen
 
     def entries(self, key: str) -> list[YamlNode]:
         node = self.node(key)
         if node and not isinstance(node.value, list):
-            self.problems.add(node.line, f"'{key}' must be a list")
+            self.problems.add(node.line, _("'{key}' must be a list").format(key=key))
         return node.value if node and isinstance(node.value, list) else []
 
     def section(self, key: str, allowed: Collection[str] | None) -> "Fields | None":
@@ -97,14 +108,14 @@ class Fields:
 
 
 def read_workflow(root: YamlNode, source: str, expanded_size: int, problems: Problems) -> Workflow:
-    fields = Fields(root, "the workflow", WORKFLOW_KEYS, problems)
+    fields = Fields(root, _("the workflow"), WORKFLOW_KEYS, problems)
     if not isinstance(root.value, dict):
         problems.raise_any()
     roles: dict[str, Role] = {}
     for node in fields.entries("roles"):
-        role = read_role(Fields(node, "a role", ROLE_KEYS, problems))
+        role = read_role(Fields(node, _("a role"), ROLE_KEYS, problems))
         if roles.setdefault(role.id, role) is not role:
-            problems.add(role.line, f"the role id {quoted(role.id)} is used twice")
+            problems.add(role.line, _("the role id {id} is used twice").format(id=quoted(role.id)))
     configuration = fields.section("configuration", ["closed_world_mode"])
     return Workflow(
         name=fields.name("name"),
@@ -119,7 +130,7 @@ def read_workflow(root: YamlNode, source: str, expanded_size: int, problems: Pro
 
 def read_role(fields: Fields) -> Role:
     if not (role_id := fields.name("id", "name")):
-        fields.problems.add(fields.line, "a role needs an 'id' or a 'name'")
+        fields.problems.add(fields.line, _("a role needs an 'id' or a 'name'"))
     listed = fields.node("connectors")
     if listed and isinstance(listed.value, str):
         connectors = list_of(listed.value)
@@ -142,7 +153,7 @@ def read_role(fields: Fields) -> Role:
 
 
 def read_block(nodes: list[YamlNode], problems: Problems) -> Block:
-    return Block([read_step(Fields(node, "a step", STEP_KEYS, problems)) for node in nodes])
+    return Block([read_step(Fields(node, _("a step"), STEP_KEYS, problems)) for node in nodes])
 
 
 def read_step(fields: Fields) -> Step:
@@ -187,7 +198,7 @@ def read_branches(fields: Fields) -> dict[str, str]:
         targets = Fields(node, "'branches'", None, fields.problems)
         return {key: targets.name(key) for key in targets.nodes}
     entries = [
-        Fields(entry, "a branch", BRANCH_LABEL_KEYS + BRANCH_TARGET_KEYS, fields.problems) for entry in node.value
+        Fields(entry, _("a branch"), BRANCH_LABEL_KEYS + BRANCH_TARGET_KEYS, fields.problems) for entry in node.value
     ]
     return {entry.text(*BRANCH_LABEL_KEYS): entry.name(*BRANCH_TARGET_KEYS) for entry in entries}
 
