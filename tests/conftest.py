@@ -3,6 +3,7 @@ from unittest import mock
 
 import pytest
 from django.test.client import ClientHandler
+from django.utils import translation
 from hypothesis import HealthCheck, settings
 
 from chatrooms.core.startup import collect_garbage_rarely
@@ -42,6 +43,12 @@ def services(django_db_blocker):
     """Tests commit for real and are kept apart by company, as users are."""
     with django_db_blocker.unblock(), database_and_valkey():
         yield
+
+
+@pytest.fixture(autouse=True)
+def default_language():
+    """Django's test client leaves the language of its last request active."""
+    translation.deactivate()
 
 
 @pytest.fixture(scope="session", autouse=True)
