@@ -11,13 +11,17 @@ from uuid import UUID
 
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
+from chatrooms.core.accounts.notifications import notify
 from chatrooms.core.accounts.ownership import changing_account
 from chatrooms.core.errors.common import FORBIDDEN, NAME_CONFLICT, NOT_FOUND
 from chatrooms.core.errors.tables import IN_USE
 from chatrooms.core.models import Chatroom, Department, Role, User
+from chatrooms.core.wording import Wording
 
 _NAMES_IN_A_MESSAGE = 10
+_RENAMED = Wording(gettext_noop("The department {old} is now {new}. Your “{owner}” still uses the old name."))
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,12 @@ class Formula:
     quoted: frozenset[str]
     """The texts that are written in it."""
     is_deleted: bool = False
+    is_personal: bool = False
+    """A personal view or dashboard stops no change, since only its author could mend it."""
+    author_id: UUID | None = None
+
+    def needs_mending(self, old_name: str, name: str) -> bool:
+        return old_name in self.quoted and name not in self.quoted and not (self.is_deleted or self.room.deleted_at)
 
 
 _finders: list[Callable[[UUID], Iterable[Formula]]] = []
@@ -54,21 +64,34 @@ def managed_department(actor: User, department_id: UUID, *, lock: bool = False) 
 def rename_department(actor: User, department_id: UUID, name: str) -> Department:
     department = managed_department(actor, department_id, lock=True)
     check_renaming(department, name)
-    department.name = name
+    old_name, department.name = department.name, name
     try:
         department.save(update_fields=["name"])
     except IntegrityError:
         raise NAME_CONFLICT(_("The company already has a department of that name."), path="name") from None
+    tell_of_renaming(department, old_name)
     return department
+
+
+def tell_of_renaming(department: Department, old_name: str) -> None:
+    """Tell the authors of the personal views and dashboards that have only the old name."""
+    outdated = {
+        (each.author_id, each.room.id, each.owner)
+        for each in _formulas(department, personal=True)
+        if each.author_id and each.needs_mending(old_name, department.name)
+    }
+    for author_id, room_id, owner in outdated:
+        notify([author_id], room_id, "department_renamed", _RENAMED(old=old_name, new=department.name, owner=owner))
+
+
+def names_of_readers(department: Department) -> str:
+    """What reads a person's department, and so may compare it with a name that is kept in records."""
+    return _names([each for each in _formulas(department) if not (each.is_deleted or each.room.deleted_at)])
 
 
 def check_renaming(department: Department, name: str) -> None:
     """Refuse a name that would leave a formula with only the old one."""
-    outdated = [
-        each
-        for each in _formulas(department)
-        if department.name in each.quoted and name not in each.quoted and not (each.is_deleted or each.room.deleted_at)
-    ]
+    outdated = [each for each in _formulas(department) if each.needs_mending(department.name, name)]
     if outdated:
         message = _("Formulas name this department. Make these accept the new name too, then rename it: {names}")
         raise IN_USE(message.format(names=_names(outdated)), path="name")
@@ -95,8 +118,8 @@ def delete_department(actor: User, department_id: UUID) -> None:
         department.delete()
 
 
-def _formulas(department: Department) -> list[Formula]:
-    return [formula for find in _finders for formula in find(department.company_id)]
+def _formulas(department: Department, *, personal: bool = False) -> list[Formula]:
+    return [each for find in _finders for each in find(department.company_id) if each.is_personal == personal]
 
 
 def _names(formulas: list[Formula]) -> str:

@@ -13,7 +13,7 @@ from django.utils import timezone
 from unfold.admin import TabularInline
 from unfold.forms import AdminPasswordChangeForm, AuthenticationForm, UserChangeForm, UserCreationForm
 
-from chatrooms.core.accounts.departments import check_renaming
+from chatrooms.core.accounts.departments import check_renaming, tell_of_renaming
 from chatrooms.core.accounts.ownership import access_changed, changing_account
 from chatrooms.core.admin.base import ModelAdmin
 from chatrooms.core.auth.sign_in import has_password, sign_out_everywhere
@@ -77,6 +77,11 @@ class DepartmentAdmin(Kept):
     search_fields = ["name__folded", "company__name__folded"]
     ordering = ["name"]
     autocomplete_fields = ["company"]
+
+    def save_model(self, request: HttpRequest, obj: Department, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if change and "name" in form.changed_data:
+            tell_of_renaming(obj, form.initial["name"])
 
 
 @admin.register(User)

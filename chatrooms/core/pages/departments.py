@@ -36,9 +36,11 @@ def new_department(request: HttpRequest) -> HttpResponse:
 @page("GET", "POST")
 def rename_department(request: HttpRequest, department_id: UUID) -> HttpResponse:
     user = user_of(request)
-    state = {"name": departments.managed_department(user, department_id).name}
+    department = departments.managed_department(user, department_id)
     if request.method == "GET":
-        return render(request, "core/rename_department.html", {"state": state, "form": NameForm(initial=state)})
+        state = {"name": department.name}
+        context = {"state": state, "form": NameForm(initial=state), "readers": departments.names_of_readers(department)}
+        return render(request, "core/rename_department.html", context)
     form = NameForm(request.POST)
     with locked(Department, department_id):
         current = {"name": departments.managed_department(user, department_id).name}

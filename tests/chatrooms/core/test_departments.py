@@ -115,6 +115,25 @@ def test_every_kind_of_formula_is_noticed(cast, url, seller, pay, holder):
     refused(cast.manager.patch(url, {"name": "Trade"}), 409, "in_use")
 
 
+@pytest.mark.parametrize("in_admin", [False, True])
+def test_the_author_of_a_personal_view_is_told_and_nobody_else(cast, url, seller, pay, signed_in, in_admin):
+    ok(cast.owner.post(f"{cast.url}/views", {"name": "Mine", "query": OURS}), 201)
+    assert "Mine" not in signed_in(cast.manager).get(f"/departments/{cast.department.id}/rename").text
+    if in_admin:
+        signed_in(cast.root).post(f"/admin/core/department/{cast.department.id}/change/", {"name": "Trade"})
+    else:
+        ok(cast.manager.patch(url, {"name": "Trade"}))
+    assert "Sales is now Trade. Your “Mine” still uses the old name." in signed_in(cast.owner).get("/inbox").text
+    assert not cast.manager.user.notifications.exists()
+
+
+def test_the_dialog_warns_of_a_rule_that_compares_with_records(cast, pay, signed_in):
+    browser, dialog = signed_in(cast.manager), f"/departments/{cast.department.id}/rename"
+    assert "Records that hold" not in browser.get(dialog).text
+    set_rules(pay, read="$row.Note = $user.department")
+    assert "person’s department: Pay (Shop)" in browser.get(dialog).text
+
+
 def test_a_column_or_a_text_that_says_department_is_no_obstacle(cast, url, seller, pay):
     set_rules(pay, read="$row.department = 'Sales' or $row.Note = '$user.department'")
     ok(cast.manager.patch(url, {"name": "Trade"}))
