@@ -209,3 +209,9 @@ def test_an_undo_conflict_names_nothing_hidden(sales):
     ok(sales.customers.delete(made.json()["id"]), 204)
     assert answer(hidden) == answer(sales.rep.post(f"{run_url(sales.cast, made)}/undo", {}))
     refused(hidden, 403, "forbidden")
+
+
+def test_a_refusal_with_no_message_names_the_open_columns_that_decide(sales):
+    ok(set_rules(sales.customers, write=f"{OWN} and $row.Credit > 0", columns={"Credit": {"read": "false"}}))
+    refusal = refused(sales.customers.write({"Note": "nobody's"}, by=sales.rep), 403, "forbidden")
+    assert refusal["message"].endswith("They depend on Rep.")

@@ -56,7 +56,7 @@ async function pasteText(text, exact) {
 async function pasteNewRecords(text, exact) {
   const [column] = shownIds();
   await paste(parseRows(text), exact, { records: [], columns: [column] });
-  const isIdle = () => document.activeElement.matches("body, #grid-end *") && !selectedRange().records.length;
+  const isIdle = () => document.activeElement.matches("body, main, #grid-end *") && !selectedRange().records.length;
   if (isIdle()) await jumpTo("end");
   if (isIdle() && recordIds().length) select(cellAt({ record: recordIds().at(-1), column }));
 }
@@ -83,7 +83,7 @@ for (const type of ["beforecopy", "beforecut"]) typing.addEventListener(type, (e
 document.addEventListener("paste", (event) => {
   const focused = document.activeElement;
   const text = event.clipboardData.getData("text/plain");
-  const adds = focused.closest("#grid-end") || (!recordRows().length && (focused === document.body || isAtGrid()));
+  const adds = focused.closest("#grid-end") || (!recordRows().length && (focused.matches("body, main") || isAtGrid()));
   if (!text || !(adds || isAtGrid())) return;
   event.preventDefault();
   const exact = JSON.parse(event.clipboardData.getData(EXACT) || "{}");

@@ -64,7 +64,14 @@ def statement_tests(reader: Reader, table: SnapshotTable, proposed: str) -> tupl
 
 
 def rule_refusal(table: SnapshotTable) -> Refusal:
-    default = _("The rules of {table} do not let you make this change.").format(table=table.name)
+    """The default message names the columns that decide whose a record is, but for those that may be hidden."""
+    rules = f"{table.read_rule} {table.write_rule}"
+    deciding = [column.name for column in table.columns if column.id in rules and not column.read_rule]
+    default = (
+        _("The rules of {table} do not let you make this change. They depend on {columns}.")
+        if deciding
+        else _("The rules of {table} do not let you make this change.")
+    ).format(table=table.name, columns=", ".join(deciding))
     return FORBIDDEN(table.rule_message or default, table_id=table.id)
 
 

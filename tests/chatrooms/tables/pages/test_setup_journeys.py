@@ -28,6 +28,12 @@ def test_a_first_table_is_made_from_the_empty_list(cast, visit):
     (table,) = ok(cast.member.get(f"{cast.url}/tables"))["items"]
     assert [(each["name"], each["type"]) for each in table["columns"]] == [("Name", "text"), ("Day", "date")]
 
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.evaluate("text => navigator.clipboard.writeText(text)", "Ann\t2026-03-01\n")
+    page.get_by_role("heading", name="No records yet").click()
+    page.keyboard.press("Control+v")
+    expect(page.get_by_role("gridcell", name="Ann")).to_be_visible()
+
 
 def test_an_import_asks_about_encoding_and_dates_and_takes_a_chosen_type(cast, visit):
     page = visit(cast.owner, f"/rooms/{cast.room.id}/tables/import")
