@@ -125,7 +125,7 @@ def fill(up, model, receiver):
         "owner": owner.username,
         "approver": approver.username,
         "room": room.id,
-        "api_key": owner.post("/private/api-keys", {"name": "Throwaway", "scopes": None})["key"],
+        "api_key": owner.post("/private/api-keys", {"name": "Throwaway"})["key"],
         "signing_secret": owner.get(f"{room.url}/webhook-secret")["secret"],
         "command": adding["id"],
         **runs,

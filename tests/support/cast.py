@@ -74,8 +74,8 @@ class Person(Bearer):
     def access(self):
         return room_access(self.id, self.cast.room.id)
 
-    def api_key(self, scopes=None, **limits):
-        return Bearer(self.post("/private/api-keys", {"name": "key", "scopes": scopes, **limits}).json()["key"])
+    def api_key(self, **limits):
+        return Bearer(self.post("/private/api-keys", {"name": "key", **limits}).json()["key"])
 
 
 class Cast:

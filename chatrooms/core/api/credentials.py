@@ -1,8 +1,7 @@
 from datetime import datetime
-from typing import Self
 from uuid import UUID
 
-from pydantic import AwareDatetime, Field, model_validator
+from pydantic import AwareDatetime, Field
 
 from chatrooms.core.accounts import api_keys
 from chatrooms.core.auth.credentials import KeyScope, issue_tokens, refresh_tokens
@@ -11,8 +10,6 @@ from chatrooms.core.schemas import Name
 from chatrooms.core.web.paging import page_of
 from chatrooms.core.web.rest import ApiView, Listing, Paging, PublicView, RoomView, Shape, operation
 from chatrooms.core.web.signatures import issue_signature
-
-_USUAL_SCOPES: list[KeyScope] = ["run"]
 
 
 class SignIn(Shape):
@@ -49,17 +46,9 @@ class ApiKeyCreate(Shape):
     name: Name
     chatroom_id: UUID | None = None
     read_only: bool = False
-    scopes: list[KeyScope] | None = Field(
-        _USUAL_SCOPES, min_length=1, description="Null sets no such limit. A `read_only` key has null by default."
-    )
+    scopes: list[KeyScope] | None = Field(None, min_length=1, description="Without them, it has no such limit.")
     command_ids: list[UUID] | None = Field(None, min_length=1, max_length=1000, description="The only ones it may run.")
     expires_at: AwareDatetime | None = Field(None, lt=datetime.fromisoformat("9999-01-01T00:00Z"))
-
-    @model_validator(mode="after")
-    def _read_only_keys_can_read(self) -> Self:
-        if self.read_only and "scopes" not in self.model_fields_set:
-            self.scopes = None
-        return self
 
 
 class ApiKeyOut(Shape):

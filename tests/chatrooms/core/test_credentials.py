@@ -72,9 +72,9 @@ def test_an_api_key_is_stored_hashed_and_can_be_revoked(cast):
 
 @pytest.mark.parametrize(
     ("limits", "scopes", "reading", "building"),
-    [({}, ["run"], 403, 403), ({"read_only": True}, None, 200, 403), ({"scopes": None}, None, 200, 201)],
+    [({"scopes": ["run"]}, ["run"], 403, 403), ({"read_only": True}, None, 200, 403), ({}, None, 200, 201)],
 )
-def test_a_key_only_runs_commands_unless_more_is_asked_for(cast, signed_in, limits, scopes, reading, building):
+def test_the_account_page_tells_which_keys_have_no_limits(cast, signed_in, limits, scopes, reading, building):
     made = cast.owner.post("/private/api-keys", {"name": "Till", **limits}).json()
     key, table = Bearer(made["key"]), {"name": "Notes", "columns": [{"name": "Text", "type": "text"}]}
     assert made["scopes"] == scopes

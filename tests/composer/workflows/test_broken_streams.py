@@ -45,7 +45,7 @@ def test_each_stream_that_fails_midway_is_cut_off(chat):
 
 
 def test_a_stream_ends_for_whoever_has_lost_access(chat, cast, server):
-    key = cast.owner.post("/private/api-keys", {"name": "key", "scopes": None}).json()
+    key = cast.owner.post("/private/api-keys", {"name": "key"}).json()
     steps = step("ask", "human_input"), step("echo", "transform")
     of_member = Chat(cast.member, server).run(*steps, chatroomId=str(cast.room.id))
     of_key = Chat(Bearer(key["key"]), server).run(*steps)

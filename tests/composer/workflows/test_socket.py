@@ -85,7 +85,7 @@ def test_a_slow_reader_still_gets_the_last_frame(chat, cast, server):
 
 
 def test_a_socket_ends_for_whoever_has_lost_access(chat, cast, server, signed_in):
-    key = cast.owner.post("/private/api-keys", {"name": "key", "scopes": None}).json()
+    key = cast.owner.post("/private/api-keys", {"name": "key"}).json()
     signature = cast.member.post(f"/private/get_signature/{cast.room.id}", {}).json()["signature"]
     cookie = signed_in(cast.department_manager).cookies.output(attrs=[], header="", sep=";").strip()
     forgetful, leaving = cast.person("forgetful", joined=True), signed_in(cast.owner)
