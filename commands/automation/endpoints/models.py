@@ -33,6 +33,7 @@ class Endpoint(InRoom):
     description = models.TextField(blank=True)
     thanks = models.TextField(blank=True)
     choices = models.JSONField(default=dict, help_text="By link input, `[id, label]` for each published record.")
+    left_out = models.JSONField(default=list, help_text="The paths of the optional inputs that it does not ask for.")
 
     # A webhook's.
     inputs = models.JSONField(default=dict, encoder=json.Encoder, decoder=json.Decoder)

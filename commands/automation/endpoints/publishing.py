@@ -16,7 +16,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.changes.transaction import schema_change
 from commands.automation.endpoints import limits
 from commands.automation.endpoints.addresses import give_address, path_of, publishers_access, state_of
-from commands.automation.endpoints.forms.fields import checked_choices, offered
+from commands.automation.endpoints.forms.fields import checked_choices, checked_left_out, offered
 from commands.automation.endpoints.models import Endpoint
 from commands.automation.endpoints.permissions import editable, endpoints_of, find_endpoint, publishable
 from commands.automation.endpoints.schemas import Choice, EndpointOut, EndpointSpec, MessageWarning
@@ -70,6 +70,7 @@ def confirm(
             # Confirming publishes no record or label that was not published before.
             kept = offered(access, runnable, endpoint, accepted_now=False)
             endpoint.choices = checked_choices(access, runnable, {path: list(each) for path, each in kept.items()})
+            checked_left_out(runnable.compilation.inputs, endpoint.left_out)
         else:
             check_mapping(runnable, endpoint.inputs, endpoint.dedupe)
         return _agree(access, runnable, endpoint, fingerprint, origin)
@@ -105,6 +106,7 @@ def _save(access: RoomAccess, endpoint: Endpoint, spec: EndpointSpec, origin: st
         raise INVALID_ENDPOINT(_("A form cannot become a webhook, nor a webhook a form."), path="kind")
     if spec.kind == Endpoint.Kind.FORM:
         endpoint.choices = checked_choices(access, runnable, spec.choices)
+        endpoint.left_out = checked_left_out(runnable.compilation.inputs, spec.left_out)
     else:
         check_mapping(runnable, spec.inputs, spec.dedupe)
         if spec.sample is not None:
@@ -133,7 +135,7 @@ def _agree(access: RoomAccess, runnable: Runnable, endpoint: Endpoint, seen: str
 
 def _shown(endpoint: Endpoint, runnable: Runnable, publisher: RoomAccess | None, origin: str) -> EndpointOut:
     terms = terms_of(runnable)
-    plain = ("id", "kind", "command_id", "publisher_id", "signature", "created_at", *_SETTINGS)
+    plain = ("id", "kind", "command_id", "publisher_id", "signature", "left_out", "created_at", *_SETTINGS)
     return EndpointOut(
         **{name: getattr(endpoint, name) for name in plain},
         url=origin + path_of(endpoint),

@@ -12,7 +12,10 @@ State = Literal["live", "paused", "stopped", "revoked"]
 CallStatus = Literal["succeeded", "pending_approval", "rejected", "failed"]
 RecordIds = Annotated[list[Annotated[int, Field(ge=1, lt=2**63)]], Field(max_length=limits.CHOICES_PER_INPUT)]
 
-_KEYS_OF_KIND = {"form": ("description", "thanks", "choices"), "webhook": ("inputs", "dedupe", "signature", "sample")}
+_KEYS_OF_KIND = {
+    "form": ("description", "thanks", "choices", "left_out"),
+    "webhook": ("inputs", "dedupe", "signature", "sample"),
+}
 
 
 class SignatureScheme(Shape):
@@ -38,6 +41,7 @@ class EndpointSpec(Confirmation):
     description: str = Field("", max_length=4000, description="Shown above a form.")
     thanks: str = Field("", max_length=2000, description="Shown once a form is sent.")
     choices: dict[str, RecordIds] = Field({}, description="By link input, such as `lines.product`, a form's records.")
+    left_out: list[str] = Field([], description="Optional inputs that a form does not ask for. They take their defaults.")
     inputs: dict[str, Any] = Field({}, description="For each of the command's inputs, an expression of `$body`.")
     dedupe: str | None = Field(None, min_length=1, description="An expression that gives a call's idempotency key.")
     signature: SignatureSpec | None = None
@@ -76,6 +80,7 @@ class EndpointOut(Shape):
     description: str
     thanks: str
     choices: dict[str, list[Choice]]
+    left_out: list[str]
     inputs: dict[str, Any]
     dedupe: str | None
     signature: SignatureScheme | None

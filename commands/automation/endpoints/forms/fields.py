@@ -30,14 +30,22 @@ def leaves(fields: Sequence[InputField], prefix: str = "") -> Iterator[tuple[str
             yield prefix + each.name, each, each.of or each
 
 
-def asked_fields(fields: Sequence[InputField], choices: Mapping[str, object], prefix: str = "") -> list[InputField]:
-    """Without people, who are never listed for strangers, and links of which no record is published."""
+def asked_fields(fields: Sequence[InputField], endpoint: Endpoint, prefix: str = "") -> list[InputField]:
+    """Without those left out, people, who are never listed for strangers, and links of which no record is published."""
     asked = []
     for each in fields:
         kind, path = (each.of or each).kind, prefix + each.name
-        if not (kind.holds_user or (kind.holds_link and not choices.get(path))):
-            asked.append(replace(each, fields=tuple(asked_fields(each.fields, choices, f"{path}."))))
+        if not (path in endpoint.left_out or kind.holds_user or (kind.holds_link and not endpoint.choices.get(path))):
+            asked.append(replace(each, fields=tuple(asked_fields(each.fields, endpoint, f"{path}."))))
     return asked
+
+
+def checked_left_out(fields: Sequence[InputField], wanted: Sequence[str]) -> list[str]:
+    optional = [path for path, each, _value in leaves(fields) if not each.must_be_given]
+    for path in set(wanted).difference(optional):
+        message = _("The command has no optional input '{name}', so the form cannot leave it out.").format(name=path)
+        raise INVALID_ENDPOINT(message, path="left_out", hint=did_you_mean(path, optional))
+    return sorted(set(wanted))
 
 
 def require_askable(fields: Sequence[InputField]) -> None:

@@ -32,7 +32,7 @@ def send_form(opened: Opened, key: str | None, read: Read) -> RunReceipt:
     links: set[str] = set()
 
     def inputs(access: RoomAccess, runnable: Runnable, endpoint: Endpoint) -> Json:
-        fields = asked_fields(runnable.compilation.inputs, endpoint.choices)
+        fields = asked_fields(runnable.compilation.inputs, endpoint)
         given = read(access, fields)
         values = list(_values(fields, given, ()))
         uploads.append([file["id"] for _place, each, value in values if each.kind.holds_files for file in value])

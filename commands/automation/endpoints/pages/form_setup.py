@@ -20,12 +20,15 @@ def set_up(request: HttpRequest, access: RoomAccess, command_id: UUID, form_id: 
     runnable = publishable(access, command_id)
     saved = saved_endpoint(request, access, command_id, form_id, "form")
     inputs = [(path, each.shown_label, each, value) for path, each, value in leaves(runnable.compilation.inputs)]
+    # A link is left out by ticking none of its records.
+    optional = [path for path, _label, each, value in inputs if not (each.must_be_given or value.kind.refers_to)]
     if request.method == "POST":
+        left_out = [path for path in optional if path not in request.POST.getlist("asks")]
         choices = {
             path: request.POST.getlist(f"choices.{path}") for path, *_rest, value in inputs if value.kind.holds_link
         }
         texts = {name: request.POST.get(name, "").replace("\r\n", "\n").strip() for name in ("description", "thanks")}
-        save(request, access, command_id, saved, kind="form", choices=choices, **texts)
+        save(request, access, command_id, saved, kind="form", choices=choices, left_out=left_out, **texts)
         return back_to_list(request, access, command_id, _("Saved. The form is open.") if saved else _("Published."))
     chosen = {path: [each.id for each in records] for path, records in saved.choices.items()} if saved else {}
     records = candidates(access, command_id, chosen)
@@ -36,7 +39,8 @@ def set_up(request: HttpRequest, access: RoomAccess, command_id: UUID, form_id: 
     ]
     context = setup_context(access, runnable, saved) | {
         "links": links,
-        "asked": [label for _path, label, _each, value in inputs if not value.kind.holds_user],
+        "asked": [(path, label) for path, label, _each, value in inputs if not value.kind.holds_user],
+        "optional": optional,
         "people": [label for _path, label, _each, value in inputs if value.kind.holds_user],
         "most_choices": limits.CHOICES_PER_INPUT,
     }

@@ -43,6 +43,7 @@ def _state(endpoint: EndpointOut | EndpointSpec, choices: dict[str, list[int]]) 
         key: getattr(endpoint, key) for key in ("name", "show_output", "description", "thanks", "inputs", "dedupe")
     }
     state["signature"] = endpoint.signature and endpoint.signature.model_dump(exclude={"secret"})
+    state["left_out"] = sorted(endpoint.left_out)
     state["sample"] = secret_digest(endpoint.sample)
     return state | {_CHOICES + path: sorted(ids) for path, ids in choices.items()}
 
@@ -53,6 +54,7 @@ def _parts() -> dict[str, Part]:
         "show_output": Part(_("Show the command’s output to whoever sends it")),
         "description": Part(_("Text above the form")),
         "thanks": Part(_("Text once it is sent")),
+        "left_out": Part(_("It asks for"), "members"),
         "inputs": Part(_("Inputs"), "nested"),
         "dedupe": Part(_("What tells one call from another")),
         "signature": Part(

@@ -137,7 +137,7 @@ def _read(request: HttpRequest, access: RoomAccess, fields: Sequence[InputField]
 
 def _form(opened: Opened, given: Json | None = None, key: str | None = None) -> dict[str, Any]:
     endpoint, (access, runnable) = opened.endpoint, opened.ready()
-    fields = asked_fields(runnable.compilation.inputs, endpoint.choices)
+    fields = asked_fields(runnable.compilation.inputs, endpoint)
     builder = _PublicBuilder(access, "", published=offered(access, runnable, endpoint, accepted_now=True))
     has_time = any(value.kind.has_time for _path, _each, value in leaves(fields))
     return {

@@ -105,3 +105,23 @@ def test_a_form_has_limits_of_size_and_rate(clinic, monkeypatch):
     answers = [Client(REMOTE_ADDR=f"127.0.0.{last}").post(form.path, fields) for last in (1, 1, 1, 2, 3)]
     assert [each.status_code for each in answers] == [200, 200, 429, 200, 429]
     assert answers[-1]["Retry-After"] == "60" and len(clinic.names) == 3
+
+
+def test_an_input_that_is_left_out_takes_its_default_whatever_a_stranger_sends(clinic, cast):
+    extras = given("extras", "list", fields=[given("price", "integer", default=5)], required=False)
+    clinic.change(more_inputs=[given("discount", "integer", default=0), extras])
+    choices = {"slot": [clinic.late]}
+    for path in ("name", "discont"):
+        problem = refused(clinic.publish(kind="form", choices=choices, left_out=[path]), 422, "invalid_endpoint")
+        assert problem["path"] == "left_out"
+    form = clinic.form(choices=choices, left_out=["discount", "extras.price"])
+    assert not any(label in form.open().text for label in ("Discount", "Price"))
+    extra = {"inputs.discount": 100, "inputs.extras[0]#": "", "inputs.extras[0].price": 0}
+    assert form.send(name="Ann", slot=clinic.late, extra=extra).status_code == 200
+    inputs = Run.objects.get(room_id=cast.room.id, source="form").inputs
+    assert inputs.get("discount", 0) == 0 and all(each.get("price", 5) == 5 for each in inputs.get("extras") or ())
+
+    owner, page = session_client(cast.owner), f"{clinic.pages}/publish/forms/{form.made['id']}"
+    assert 'value="discount">' in owner.get(page).text and 'value="papers" checked>' in owner.get(page).text
+    owner.post(page, {"choices.slot": clinic.late, "asks": "discount"})
+    assert "Discount" in form.open().text and "Papers" not in form.open().text
