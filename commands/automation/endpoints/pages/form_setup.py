@@ -21,7 +21,11 @@ def set_up(request: HttpRequest, access: RoomAccess, command_id: UUID, form_id: 
     saved = saved_endpoint(request, access, command_id, form_id, "form")
     inputs = [(path, each.shown_label, each, value) for path, each, value in leaves(runnable.compilation.inputs)]
     # A link is left out by ticking none of its records.
-    optional = [path for path, _label, each, value in inputs if not (each.must_be_given or value.kind.refers_to)]
+    optional = [
+        path
+        for path, _label, each, value in inputs
+        if not (each.must_be_given or value.kind.holds_link or value.kind.holds_user)
+    ]
     if request.method == "POST":
         left_out = [path for path in optional if path not in request.POST.getlist("asks")]
         choices = {

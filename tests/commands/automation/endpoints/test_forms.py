@@ -123,5 +123,5 @@ def test_an_input_that_is_left_out_takes_its_default_whatever_a_stranger_sends(c
 
     owner, page = session_client(cast.owner), f"{clinic.pages}/publish/forms/{form.made['id']}"
     assert 'value="discount">' in owner.get(page).text and 'value="papers" checked>' in owner.get(page).text
-    owner.post(page, {"choices.slot": clinic.late, "asks": "discount"})
+    owner.post(page, {"choices.slot": clinic.late, "asks": "discount", "fingerprint": form.made["fingerprint"]})
     assert "Discount" in form.open().text and "Papers" not in form.open().text
