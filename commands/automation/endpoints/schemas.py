@@ -41,7 +41,7 @@ class EndpointSpec(Confirmation):
     description: str = Field("", max_length=4000, description="Shown above a form.")
     thanks: str = Field("", max_length=2000, description="Shown once a form is sent.")
     choices: dict[str, RecordIds] = Field({}, description="By link input, such as `lines.product`, a form's records.")
-    left_out: list[str] = Field([], description="Optional inputs that a form does not ask for. They take their defaults.")
+    left_out: list[str] = Field([], description="Optional inputs that a form leaves to their defaults.")
     inputs: dict[str, Any] = Field({}, description="For each of the command's inputs, an expression of `$body`.")
     dedupe: str | None = Field(None, min_length=1, description="An expression that gives a call's idempotency key.")
     signature: SignatureSpec | None = None
