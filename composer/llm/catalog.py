@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
+from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from chatrooms.core.auth.encryption import seal, unseal
@@ -119,9 +120,11 @@ def check_model(
     if api and provider != Provider.OPENAI:
         raise INVALID_REQUEST("Only the provider openai has a choice of API.")
     if base_url and not _is_plain_http_url(base_url):
-        raise INVALID_REQUEST("base_url must be an http or https URL with no password or query.")
+        raise INVALID_REQUEST(
+            _("The server address must start with http:// or https://, and have no password or query.")
+        )
     if api_key and not (api_key.isascii() and api_key.isprintable()):
-        raise INVALID_REQUEST("api_key must be one line of ASCII.")
+        raise INVALID_REQUEST(_("The API key has a line break or an unusual character. Copy it again."))
     entry = CatalogModel.objects.filter(name=name).first()
     keeps_key = entry is not None and entry.sealed_api_key and api_key is None
     if entry and keeps_key and (entry.provider, entry.base_url) != (provider, base_url or ""):

@@ -1,20 +1,34 @@
 // Previews the file whenever it, or a choice about it, changes; and shows how far the request has come.
+import { followEdits } from "./edited_files.js";
+
 const form = document.getElementById("import");
 const file = document.getElementById("file");
 const preview = document.getElementById("preview");
 const progress = document.getElementById("progress");
 const [words, bar] = progress.children;
 
+followEdits(file);
+
 form.addEventListener("change", ({ target }) => {
   if (target.hasAttribute("data-name")) return;
   const part = target.closest("[data-part]") ?? preview;
-  if (target === file) preview.replaceChildren();
+  if (target === file) startOnFile();
   if (target.name === "sheet") forgetSheetChoices();
   if (target.name === "table") removeAll(preview, "[data-key]");
   if (target.hasAttribute("data-changes-columns")) removeAll(part, "[data-file-columns], [data-names-column]");
   removeAll(form, ".form-error");
   if (file.files.length) preview.dispatchEvent(new Event("preview"));
 });
+
+// A corrected file keeps the choices that were made for it, except those that go by a row's or a column's place.
+let fileName;
+function startOnFile() {
+  const isCorrected = fileName === file.files[0]?.name && preview.querySelector("#recalled");
+  fileName = file.files[0]?.name;
+  if (!isCorrected) return preview.replaceChildren();
+  for (const field of preview.querySelectorAll("[name$=_row]")) field.value = "";
+  for (const header of preview.querySelectorAll("[name=header]")) header.parentElement.querySelector("[name=reference]").value = header.value;
+}
 
 function removeAll(scope, selector) {
   for (const element of scope.querySelectorAll(selector)) element.remove();

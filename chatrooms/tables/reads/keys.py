@@ -1,5 +1,7 @@
 """The names by which text picks out a linked record or a user, in a type change or an import."""
 
+from django.utils.translation import gettext as _
+
 from chatrooms.expressions import to_text
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
@@ -12,15 +14,18 @@ def names_sql(reader: Reader, column: SnapshotColumn, key_name: str | None = Non
         return (
             "SELECT id, unnest(ARRAY[id::text, username, display_name]) AS name FROM core_user"
             f" WHERE company_id = '{snapshot.company_id}'",
-            "user",
+            _("user"),
         )
     target = reader.visible(snapshot.table(column.link_table_id))
     key = key_column(target, column, key_name)
     if key is None:
-        return f"SELECT id, id::text AS name FROM {reader.rows(target)} t", f"record of {target.name}"
+        return f"SELECT id, id::text AS name FROM {reader.rows(target)} t", _("record of {table}").format(
+            table=target.name
+        )
     reader.require_open([(target.id, key.id)])
     name = to_text(reader.column(key.id).value, snapshot.time_zone)
-    return f"SELECT t.id, btrim({name}) AS name FROM {reader.rows(target)} t", f"{key.name} of {target.name}"
+    noun = _("{column} of {table}").format(column=key.name, table=target.name)
+    return f"SELECT t.id, btrim({name}) AS name FROM {reader.rows(target)} t", noun
 
 
 def key_column(target: SnapshotTable, link: SnapshotColumn, key_name: str | None) -> SnapshotColumn | None:

@@ -59,6 +59,8 @@ def finder(
         query, noun = keys.names_sql(reader, column, key)
         if has_records:
             found = ids_by_name(query, wanted)
+            if not column.link_table_id:
+                found |= _ids_in_any_case(query, wanted - found.keys())
             if column.link_table_id and not key and any(name.isdigit() and name not in found for name in names):
                 # Treat a bare number as a record id only if no key is a number, so that a mistyped key is not taken for
                 # an id.
@@ -82,7 +84,7 @@ def finder(
             return None
         if not matches and may_miss and column.link_table_id:
             return missing[name]
-        raise BadValue(f"matches {'more than one' if matches else 'no'} {noun}")
+        raise BadValue((_("matches more than one {noun}") if matches else _("matches no {noun}")).format(noun=noun))
 
     return find
 
@@ -111,6 +113,12 @@ def best_key(reader: Reader, column: SnapshotColumn, names: Iterable[str]) -> st
 
 def ids_by_name(query: str, names: Collection[str]) -> dict[str, list[Any]]:
     return dict(fetch_all(ids_by_name_sql(query, "%s::text[]"), [list(names)]))
+
+
+def _ids_in_any_case(query: str, names: Collection[str]) -> dict[str, list[Any]]:
+    matching = f"FROM unnest(%s::text[]) written JOIN ({query}) k ON lower(k.name) = lower(written)"
+    sql = f"SELECT written, (array_agg(DISTINCT id))[1:2] {matching} GROUP BY written"
+    return dict(fetch_all(sql, [list(names)])) if names else {}
 
 
 def ids_by_name_sql(query: str, names_sql: str) -> str:

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from chatrooms.core import json
 from chatrooms.core.errors.common import NOT_FOUND
+from chatrooms.core.models import User
 from chatrooms.core.permissions import RoomAccess, can_enter
 from chatrooms.expressions import (
     Value,
@@ -122,7 +123,7 @@ def accept_action(access: RoomAccess, name: str, action: Action, live: dict[UUID
     if isinstance(action, Notify | MailAction):
         for user_id in filter(USER_ID.fullmatch, recipients.entries(action.recipients)):
             if not can_enter(UUID(user_id), access.room_id):
-                raise NOT_FOUND(_("The recipient {user_id} is not in this room.").format(user_id=user_id))
+                raise NOT_FOUND(_not_here(access, user_id))
     if not isinstance(action, Webhook):
         return action
     if action.api_tool_id:
@@ -175,3 +176,10 @@ def shown_action(snapshot: Snapshot, action: Action) -> Action:
             return action.model_copy(update={"recipients": recipients.shown(action.recipients, snapshot), **texts})
         case Webhook():
             return _webhook(action.id, action.api_tool_id, request_of(action).redacted())
+
+
+def _not_here(access: RoomAccess, user_id: str) -> str:
+    if colleague := User.objects.filter(company=access.company_id, id=user_id).first():
+        message = _("{name} is not in this room. Add them under Members and settings, or choose another recipient.")
+        return message.format(name=colleague.name)
+    return _("The recipient is not in this room.")

@@ -74,7 +74,10 @@ def test_a_trigger_is_no_way_to_a_command_that_the_caller_cannot_run(cast, shop)
 
 def test_a_recipient_must_be_in_the_room(cast, shop):
     spec = {"name": "Watch", "on": "created", "actions": [notify(recipients=[cast.outsider.id])]}
-    ok(cast.owner.post(f"{shop.items['url']}/triggers", spec), 404)
+    assert cast.outsider.username not in str(ok(cast.owner.post(f"{shop.items['url']}/triggers", spec), 404))
+    spec["actions"] = [notify(recipients=[cast.colleague.id])]
+    message = ok(cast.owner.post(f"{shop.items['url']}/triggers", spec), 404)["detail"]["message"]
+    assert "Add them under Members" in message and str(cast.colleague.id) not in message
 
 
 def test_a_rename_shows_in_every_expression(cast, shop):

@@ -36,7 +36,7 @@ def test_a_model_is_added_edited_and_pinned_without_showing_its_key(operator, sp
 
 def test_a_refusal_is_shown_on_the_form_without_the_key(operator, spec):
     page = operator.post(f"{MODELS}add/", spec | {"base_url": "localhost"})
-    assert "base_url must be an http or https URL" in page.text
+    assert "The server address must start with http://" in page.text
     assert "sk-marker" not in page.text
 
 

@@ -154,7 +154,10 @@ class CellReader:
             moment = self._agreed("date_order", map(self._dated, repeat(text), self.readings))
         if moment is None:
             serial = _(" If that is a spreadsheet's day number, format the column as dates and save it again")
-            raise BadValue(_("must be a date such as 2026-03-01") + ("." + serial) * text[:5].isdigit())
+            complaint = _("must be a date such as 2026-03-01")
+            if self.column.kind.has_time:
+                complaint = _("must be a date and time such as 2026-03-01 14:30")
+            raise BadValue(complaint + ("." + serial) * text[:5].isdigit())
         if self.column.kind.has_time:
             return self.column.kind.read(moment, self.column.rules)
         if moment.time() != time.min:

@@ -107,3 +107,19 @@ def test_a_table_remembers_how_a_file_went_in(shop, open_table):
     choose(page, "Shelf,Product,From,Counted\nc,Oolong,Hill Farm,31\n")
     page.get_by_role("button", name="Start afresh").click()
     expect(page.get_by_role("alert")).to_contain_text("“Shelf”, “Product”")
+
+
+def test_a_file_that_is_corrected_and_chosen_again_keeps_its_choices(shop, open_table, tmp_path):
+    page, path = open_table(shop, "/import"), tmp_path / "prices.csv"
+    chooser, alert = page.get_by_label("File to import"), page.locator("#preview").get_by_role("alert")
+    path.write_text("Item,Price\nRice,POA\n")
+    chooser.set_input_files(path)
+    page.get_by_label("Item").select_option(label="Name")
+    expect(alert).to_contain_text("Correct the file")
+
+    path.write_text("Price,Item\n2.50,Rice\n3.00,Salt\n")
+    page.get_by_label("Records that are already here").select_option(label="Update by Name")
+    expect(page.get_by_text("The file has changed since you chose it")).to_be_visible()
+    chooser.set_input_files(path)
+    expect(page.get_by_text("To add: 2.")).to_be_visible()
+    expect(page.get_by_label("Item").locator(":checked")).to_have_text("Name")

@@ -105,6 +105,7 @@ def test_a_link_reveals_nothing_of_an_unreadable_table(desk):
 def test_a_user_is_found_only_in_the_company(desk):
     table = desk.create(Owner="user")
     assert desk.read(f"Owner\n{desk.cast.member.username}\n", table) == [[str(desk.cast.member.id)]]
+    assert desk.read(f"Owner\n{desk.cast.member.username.upper()}\n", table)[-1] == [str(desk.cast.member.id)]
     assert "matches no user" in refusal(desk.send(f"Owner\n{desk.cast.outsider.id}\n", table))["message"]
 
 

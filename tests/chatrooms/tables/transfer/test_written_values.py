@@ -61,6 +61,12 @@ def test_times_with_zones_and_halves_of_the_day(desk):
     assert values(desk, cells) == ["2026-03-01T06:26:26+00:00"] * len(cells)
 
 
+def test_a_time_on_the_hour_needs_no_minutes(desk):
+    cells = ["2026/03/01 2pm", "Mar 1, 2026 at 2 p.m.", "2026/03/01 下午2點", "2026年3月1日14時", "2026.03.01 14 Uhr"]
+    assert values(desk, cells) == ["2026-03-01T14:00:00+00:00"] * len(cells)
+    assert values(desk, ["2026/03/01 2"]) == ["2026/03/01 2"]
+
+
 @pytest.mark.parametrize(
     ("cell", "answers"),
     [
