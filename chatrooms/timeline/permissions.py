@@ -61,7 +61,7 @@ def sees_record(reader: Reader, record: MessageRecord) -> bool:
 def require_record(reader: Reader, record: MessageRecord) -> None:
     reader.table(record.table_id)
     if not sees_record(reader, record):
-        raise NOT_FOUND(_("Record not found."))
+        raise NOT_FOUND(_("That record was deleted, or you can no longer see it."))
 
 
 def _has_record(reader: Reader, table_id: str, id_sql: str) -> str:

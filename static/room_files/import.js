@@ -1,12 +1,8 @@
 // Previews the file whenever it or a choice about it changes, so that Import is only ever beside a preview of what it does.
-import { followEdits } from "../tables/edited_files.js";
-
 const byId = (id) => document.getElementById(id);
 const [form, file, preview, progress] = ["import", "file", "preview", "progress"].map(byId);
 
 const clearErrors = () => form.querySelector("[data-errors]").replaceChildren();
-
-followEdits(file);
 
 form.addEventListener("change", ({ target }) => {
   if (target.name === "force" || target.matches("[type=text], [role=combobox]")) return;

@@ -1,13 +1,9 @@
 // Previews the file whenever it, or a choice about it, changes; and shows how far the request has come.
-import { followEdits } from "./edited_files.js";
-
 const form = document.getElementById("import");
 const file = document.getElementById("file");
 const preview = document.getElementById("preview");
 const progress = document.getElementById("progress");
 const [words, bar] = progress.children;
-
-followEdits(file);
 
 form.addEventListener("change", ({ target }) => {
   if (target.hasAttribute("data-name")) return;

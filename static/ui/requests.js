@@ -1,16 +1,17 @@
 // What happens around every request: the CSRF token going out, and failures coming back.
+import { hasChangedFile } from "./chosen_files.js";
 import { choose } from "./conflicts.js";
 import { answerTo, credentials } from "./fetching.js";
 import { showRefusal } from "./forms.js";
 import { holdsTypedText, offerSignIn } from "./signed_out.js";
 import { toast } from "./toasts.js";
 
-const { offline, failed } = document.body.dataset;
+const { offline, failed, fileChanged } = document.body.dataset;
 
 let offlineToast;
 
-function showOffline() {
-  offlineToast = toast(offline, "error");
+function showOffline(message = offline) {
+  offlineToast = toast(message, "error");
 }
 
 /** As `answerTo`, but a failure is shown to the person, or given to `refused`, and the result is then null. */
@@ -55,7 +56,7 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
 async function answered(xhr, source) {
   const [earlier, code] = [chosen.get(source) ?? [], xhr.getResponseHeader("X-Refusal")];
   chosen.delete(source);
-  if (!xhr.status) return showOffline();
+  if (!xhr.status) return showOffline((await hasChangedFile(source.closest("form"))) ? fileChanged : offline);
   if (xhr.status < 300 || code === "already_sent") keys.delete(source);
   if (xhr.status < 400) return;
   if (!code) return toast(failed, "error");

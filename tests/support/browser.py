@@ -63,7 +63,7 @@ class Console:
         if message.text.startswith("htmx:sendAbort"):
             # A page drops a request that a newer one outdates, and htmx logs that as two errors.
             self.logged.remove((message.text.replace("sendAbort", "afterRequest"), message.location["url"]))
-        elif message.type == "error":
+        elif message.type == "error" and "ERR_UPLOAD_FILE_CHANGED" not in message.text:
             self.logged.append((message.text, message.location["url"]))
 
     def note_response(self, response):

@@ -36,7 +36,7 @@ def get_record(access: RoomAccess, table_id: UUID | str, record_id: int, *, labe
             reader.snapshot, f"SELECT {item} FROM {reader.source(table)} t WHERE t.id = {record_id:d}"
         )
         if not found:
-            raise NOT_FOUND(_("Record not found."))
+            raise NOT_FOUND(_("That record was deleted, or you can no longer see it."))
         return str(found[0][0]).encode()
 
     return rereading(access, table_id, read)

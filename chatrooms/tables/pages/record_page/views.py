@@ -53,7 +53,7 @@ def related(request: HttpRequest, access: RoomAccess, table_id: UUID, record_id:
         if not link.column.link_table_id:
             raise INVALID_REQUEST(_("{column} is not a link.").format(column=link.name))
         if record_id >= 2**63 or not link_labels(access, link.column.link_table_id, [record_id]):
-            raise NOT_FOUND(_("Record not found."))
+            raise NOT_FOUND(_("That record was deleted, or you can no longer see it."))
         with explained(reader):
             records = read_related(sheet, link, record_id, limit)
         context = {

@@ -125,3 +125,9 @@ def test_an_input_that_is_left_out_takes_its_default_whatever_a_stranger_sends(c
     assert 'value="discount">' in owner.get(page).text and 'value="papers" checked>' in owner.get(page).text
     owner.post(page, {"choices.slot": clinic.late, "asks": "discount", "fingerprint": form.made["fingerprint"]})
     assert "Discount" in form.open().text and "Papers" not in form.open().text
+
+
+def test_an_approver_is_told_that_a_request_came_through_a_form(clinic, cast):
+    clinic.bookings.gate(approver_ids=[cast.owner.id])
+    clinic.form().send(name="Ann", slot=clinic.late)
+    assert "through a public form" in session_client(cast.owner).get("/inbox").text
