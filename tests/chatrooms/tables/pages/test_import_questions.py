@@ -1,5 +1,7 @@
 """The import page asks each question in a user's words, and takes the answer."""
 
+import os
+
 from playwright.sync_api import expect
 
 from tests.chatrooms.tables.transfer.desk import workbook
@@ -113,6 +115,7 @@ def test_a_file_that_is_corrected_and_chosen_again_keeps_its_choices(shop, open_
     page, path = open_table(shop, "/import"), tmp_path / "prices.csv"
     chooser, alert = page.get_by_label("File to import"), page.locator("#preview").get_by_role("alert")
     path.write_text("Item,Price\nRice,POA\n")
+    os.utime(path, (1e9, 1e9))  # The browser tells a change by the second in which the file was saved.
     chooser.set_input_files(path)
     page.get_by_label("Item").select_option(label="Name")
     expect(alert).to_contain_text("Correct the file")
