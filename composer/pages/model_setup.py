@@ -57,7 +57,7 @@ def connected_model() -> str:
 
 STEP = Step(
     title=gettext_lazy("Connect a model"),
-    advice=gettext_lazy("It drafts commands from plain words. Tables and saved commands work without one."),
+    advice=gettext_lazy("The assistant needs one. Tables, dashboards and saved commands work without it."),
     order=10,
     url_name="composer:connect-model",
     action=gettext_lazy("Connect"),

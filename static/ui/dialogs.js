@@ -31,7 +31,7 @@ dialog.addEventListener("htmx:beforeSwap", ({ detail }) => {
 
 /** A form that is opened for a record has that record filled in, and starts at what is left. */
 function firstStop() {
-  const stops = [...dialog.querySelectorAll("[autofocus], .dialog-body :is(input:not([type=hidden]), select, textarea)")];
+  const stops = [...dialog.querySelectorAll("[autofocus], .dialog-body :is(input:not([type=hidden], [type=radio]:not(:checked)), select, textarea)")];
   if (!stops[0]?.matches(".for-record [role=combobox]") || !stops[0].value) return stops[0];
   return stops.find(({ value }) => !value) ?? dialog.querySelector(".dialog-footer .primary");
 }

@@ -79,7 +79,7 @@ export function placeNear(popover, anchor) {
   const gap = 4;
   const box = anchor.getBoundingClientRect();
   const { offsetWidth: width, offsetHeight: height } = popover;
-  const left = box.left + width + gap < innerWidth ? box.left : box.right - width;
+  const left = box.left + width + gap < innerWidth ? box.left : Math.min(box.right, innerWidth - gap) - width;
   const top = box.bottom + height + gap < innerHeight ? box.bottom + gap : box.top - height - gap;
   popover.style.left = `${Math.max(gap, left)}px`;
   popover.style.top = `${Math.max(gap, top)}px`;

@@ -60,7 +60,7 @@ def test_a_group_is_made_changed_by_two_and_kept_while_in_use(sales, visit):
     assert set(saved["user_ids"]) == {str(sales.rep.id), str(sales.other_rep.id)}
 
     for name, answer in (("Finance", "is in use"), ("Sales", "was deleted")):
-        press(page, f"Delete {name}")
+        press(page, f"Delete: {name}")
         page.locator("#confirm [value=yes]").press("Enter")
         expect(page.locator("#toasts")).to_contain_text(answer)
 

@@ -292,7 +292,7 @@ def test_conversations_are_started_resumed_and_deleted(open_chat, model):
     log = page.get_by_role("log")
     send(page, "About tea")
     expect(log).to_contain_text("Tea.")
-    page.get_by_role("link", name="New chat").click()
+    page.get_by_role("link", name="New conversation").click()
     expect(page.get_by_role("link", name="About tea")).to_be_visible()
     send(page, "About rice")
     expect(log).to_contain_text("Rice.")

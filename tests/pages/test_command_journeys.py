@@ -142,8 +142,9 @@ def test_a_command_is_scheduled_in_everyday_terms_and_paused(visit, cast):
 
     expect(page.get_by_text("Every Sunday at 18:05")).to_be_visible()
     look(page, "schedules")
+    page.get_by_role("button", name="More: Every Sunday").click()
     page.get_by_role("button", name="Pause").click()
-    expect(page.get_by_role("button", name="Resume")).to_be_visible()
+    expect(page.get_by_text("Paused", exact=True)).to_be_visible()
     [schedule] = ok(cast.owner.get(f"{cast.url}/schedules"))["items"]
     assert (schedule["cron"], schedule["enabled"]) == ("5 18 * * 0", False)
     assert {name: str(value) for name, value in schedule["inputs"].items()} == {

@@ -73,7 +73,8 @@ def test_a_manager_adds_a_person_and_puts_them_in_a_room(visit, cast):
     added = User.objects.get(username=username, department=cast.department)
     assert added.memberships.count() == 1
 
-    page.get_by_role("button", name=f"Remove {name}").click()
+    page.get_by_role("button", name=f"More: {name}").click()
+    page.get_by_role("button", name="Remove").click()
     page.get_by_role("dialog").get_by_role("button", name="Remove").click()
     expect(page.get_by_role("status")).to_contain_text(f"{name} was removed from the room.")
     assert added.memberships.count() == 0

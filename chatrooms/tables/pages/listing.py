@@ -31,8 +31,7 @@ _COLUMNS_NAMED = 8
 
 
 def sidebar_items(access: RoomAccess, search: str, limit: int) -> list[Item]:
-    tables = sorted(_readable(Reader(access), search), key=lambda table: fold(table.name))
-    return [Item(table.name, table_url(access, table.id)) for table in tables[:limit]]
+    return [Item(table.name, table_url(access, table.id)) for table in _readable(Reader(access), search)[:limit]]
 
 
 @room_page()
@@ -89,4 +88,5 @@ def _summary(table: SnapshotTable) -> str:
 
 def _readable(reader: Reader, search: str) -> list[SnapshotTable]:
     wanted = fold(search.strip())
-    return [table for table in reader.snapshot.tables if wanted in fold(table.name) and reader.can_read(table)]
+    found = [table for table in reader.snapshot.tables if wanted in fold(table.name) and reader.can_read(table)]
+    return sorted(found, key=lambda table: fold(table.name))

@@ -74,7 +74,9 @@ def _column_line(voice: Voice, column: Object) -> str:
     say = voice.say
     kind, *rules = ((label, said) for label, said in _column(voice, column) if said)
     parts = [label if said == _yes(True) else say("{0}: {1}", label, said) for label, said in rules]
-    return say("{0}: {1}", say.name(column["name"]), say("; ").join([str(kind[1]), *parts]))
+    # "Links to" already says the type.
+    parts = parts if column.get("table") else [str(kind[1]), *parts]
+    return say("{0}: {1}", say.name(column["name"]), say("; ").join(parts))
 
 
 def _column(voice: Voice, column: Object) -> Iterator[Fact]:

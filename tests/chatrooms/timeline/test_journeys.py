@@ -139,6 +139,7 @@ def test_two_people_talk_carelessly(cast, visit):
     expect(message(hers, "Line 15")).to_be_in_viewport()
     hers.get_by_role("button", name="Search messages").click()
     hers.get_by_role("searchbox").fill("CRATES")
+    hers.get_by_role("searchbox").press("Enter")
     expect(hers.locator(".talk-found li")).to_have_count(1)
     look(hers, "talk-search")
     # The room under the results is still the drawer.

@@ -75,7 +75,7 @@ _QUESTIONS = {
     "sheet": gettext_lazy("Choose the sheet to import."),
     "columns": gettext_lazy("Say where each column of the file should go."),
     "key": gettext_lazy("The file has no column for what records are matched by. Choose another, or say which it is."),
-    "label": gettext_lazy("Choose again what records are known by."),
+    "label": gettext_lazy("Choose again what records are named by."),
 }
 
 

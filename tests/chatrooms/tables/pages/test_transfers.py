@@ -75,6 +75,7 @@ def test_a_long_import_outlives_its_tab_and_can_be_undone(cast, notes, open_tabl
         look(page, "transfer-under-way")
         page.close()
         page = visit(cast.owner, f"/rooms/{cast.room.id}/tables")
+        page.get_by_role("button", name="More").click()
         page.get_by_role("link", name="Imports and exports").click()
         expect(page.get_by_text("Under way")).to_be_visible()
         look(page, "transfers")

@@ -77,6 +77,7 @@ def test_a_trigger_with_every_action_is_made_edited_paused_and_deleted(cast, she
     dialog.get_by_label("Trigger name").fill("Very low")
     assert "secret" not in dialog.get_by_label("Web address").input_value()
     press(dialog, "Save")
+    page.get_by_role("button", name="More: Very low").click()
     press(page, "Pause")
     assert saved() == [{**first, "name": "Very low", "enabled": False}]
 
@@ -94,7 +95,8 @@ def test_a_trigger_with_every_action_is_made_edited_paused_and_deleted(cast, she
     dialog.get_by_label("Web address", exact=True).fill("https://hooks.example/other")
     press(dialog, "Save")
     assert saved()[0]["actions"][2]["api_tool_id"] is None
-    page.get_by_role("button", name="Delete: Very low").click()
+    page.get_by_role("button", name="More: Very low").click()
+    page.get_by_role("button", name="Delete").click()
     press(page.locator("#confirm"), "Delete")
     assert saved() == []
 
