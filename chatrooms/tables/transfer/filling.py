@@ -50,6 +50,7 @@ class Filling:
             study.layout.options,
             study.readings[position],
             has_roc_years=any(survey.has_roc_years and survey.orders for survey in study.surveys),
+            header=study.surveys[position].name,
             is_csv=study.layout.source.is_csv,
         )
         if column.kind.shown_by_name:

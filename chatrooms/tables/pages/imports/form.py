@@ -1,6 +1,6 @@
 """Reads the import form. With several files or sheets, the fields of each start with its place, as in `p2-name`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import IO, Any, cast
 from uuid import UUID
@@ -85,6 +85,11 @@ class FileForm:
     def columns(self) -> list[FileColumn]:
         rows = zip(*map(self.given.getlist, ("reference", "header", "choice")), strict=False)
         return [FileColumn(reference, header, choice) for reference, header, choice in rows]
+
+    def without_columns(self) -> "FileForm":
+        given = self.given.copy()
+        given.setlist("reference", [])
+        return replace(self, given=given)
 
     def options(self, preview: bool) -> ImportOptions:
         given: dict[str, Any] = {name: self.given.get(name, "") for name in _OPTIONS}

@@ -132,7 +132,9 @@ class Preview:
     def _asked_columns(self) -> list[FileColumn]:
         """Those that were posted, and those in question. In a new table, a doubtful column can be made text."""
         asked = self.facts.get("unknown", [])
-        if "position" in self.facts and not self.form.into:
+        if "header" in self.facts:
+            asked = [{"position": self.facts["position"], "column": self.facts["header"]}]
+        elif "position" in self.facts and not self.form.into:
             asked = [self.facts]
         columns = {column.reference: column for column in self.form.columns}
         for each in asked:
@@ -152,6 +154,9 @@ def previews_of(access: RoomAccess, forms: Sequence[FileForm]) -> list[Preview]:
     try:
         preview.report = import_into_table(access, into.table.id, preview.form.file, preview.form.options(preview=True))
     except Refusal as refusal:
+        if refusal.extra.get("parameter") == "columns" and "absent" in refusal.extra:
+            # The choices were made for the file before its columns were changed.
+            return previews_of(access, [forms[0].without_columns()])
         preview.refusal = refusal
     return [preview]
 

@@ -50,6 +50,7 @@ class CellReader:
     """Other dates in the file use Taiwan's calendar, counted from 1912, so 78/05/20 is read that way too."""
     find: Callable[[str], Any] | None = None
     """For a link or user: gives the id that a name stands for, or raises BadValue."""
+    header: str = ""
     is_csv: bool = False
     is_key: bool = False
     spaced_keys: frozenset[str] = field(default_factory=frozenset)
@@ -190,9 +191,9 @@ class CellReader:
         shown = text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…"
         where = _("Row {row}, column {column}: '{text}'").format(row=row, column=self.column.name, text=shown)
         if not isinstance(error, _Ambiguous):
-            return INVALID_VALUE(
-                _("{cell} {complaint}.").format(cell=where, complaint=error), row=row, column=self.column.name
-            )
+            message = _("{cell} {complaint}.").format(cell=where, complaint=error)
+            in_file = {"position": self.position + 1, "header": self.header} if self.header else {}
+            return INVALID_VALUE(message, row=row, column=self.column.name, **in_file)
         meanings = {reading: str(meaning).removesuffix(" 00:00:00") for reading, meaning in error.meanings.items()}
         ways = " or ".join(f"'{reading}' for {meaning}" for reading, meaning in meanings.items())
         message = _("{where} can be read in more than one way. Set `{parameter}` to {ways}.")

@@ -40,6 +40,7 @@ def position_of(layout: Layout, name: str, parameter: str) -> int:
             parameter=parameter, name=name, hint=hint
         ),
         parameter=parameter,
+        absent=name,
     )
 
 

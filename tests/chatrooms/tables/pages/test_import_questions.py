@@ -127,3 +127,7 @@ def test_a_file_that_is_corrected_and_chosen_again_keeps_its_choices(shop, open_
     chooser.set_input_files(path)
     expect(page.get_by_text("To add: 1. To update: 1.")).to_be_visible()
     expect(page.get_by_label("Item").locator(":checked")).to_have_text("Name")
+
+    choose(page, "Name,Price\nSalt,POA\n", path.name)
+    answer(page, "'POA' must be a number", "Leave this column out")
+    expect(page.get_by_text("To add: 1. To update: 0.")).to_be_visible()
