@@ -54,7 +54,8 @@ def _beside_field(fault: dict[str, str], name: str) -> str:
     if fault.get("error") == "missing_input":
         return _("Fill this in.")
     message, place = for_reader(fault["message"]), place_of(fault["message"]) or name
-    return capfirst(re.sub(f"^({re.escape(place)} |「{re.escape(place)}」)", "", message))
+    complaint = capfirst(re.sub(f"^({re.escape(place)} |「{re.escape(place)}」)", "", message))
+    return f"{complaint} {for_reader(fault['hint'])}" if fault.get("hint") else complaint
 
 
 def _page(refusal: Refusal) -> dict[str, str]:

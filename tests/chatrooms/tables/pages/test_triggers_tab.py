@@ -60,6 +60,7 @@ def test_a_trigger_with_every_action_is_made_edited_paused_and_deleted(cast, she
     dialog.get_by_label("Web address").fill("https://hooks.example/secret")
     dialog.get_by_role("button", name="Save").click()
     expect(dialog.get_by_role("alert").first).to_contain_text("Nmae")
+    expect(dialog.get_by_role("alert").first).to_contain_text("Did you mean")
     last = dialog.get_by_role("group", name="Lines 2").get_by_label("Count")
     expect(last).to_have_attribute("aria-invalid", "true")
     last.fill("3")
