@@ -44,6 +44,12 @@ def waiting_for(user: User) -> QuerySet[Run]:
     return Run.objects.filter(id__in=approvals.values("run_id"), room_id__in=rooms).order_by("number")
 
 
+def asked_by(user: User) -> QuerySet[Run]:
+    """This person's own requests that still wait, oldest first."""
+    rooms = accessible_rooms(user).values("id")
+    return Run.objects.filter(room_id__in=rooms, status=RunStatus.PENDING_APPROVAL, user_id=user.id).order_by("number")
+
+
 @restarts
 def approve_run(access: RoomAccess, run_id: UUID, fingerprint: str | None = None) -> RunResult:
     """Run it against current data once every gated change has an approval. If it then fails, that is raised."""

@@ -51,13 +51,18 @@ def inbox(request: HttpRequest) -> HttpResponse:
     waiting = decisions.waiting_for(user).defer("inputs")
     shown = list(waiting[:_WAITING_SHOWN])
     names = listing.user_names(run.user_id for run in shown)
-    rooms = dict(accessible_rooms(user).filter(id__in={run.room_id for run in shown}).values_list("id", "name"))
+    asked = decisions.asked_by(user).defer("inputs")
+    own = list(asked[:_WAITING_SHOWN])
+    room_ids = {run.room_id for run in shown + own}
+    rooms = dict(accessible_rooms(user).filter(id__in=room_ids).values_list("id", "name"))
     # A request that still waits has its card above.
     told = notifications_of(user).exclude(kind=REQUESTED).select_related("chatroom").order_by("-id")
     notifications = numbered_page(request, told)
     context = {
         "waiting": [{"run": run, "user_name": names.get(run.user_id), "room": rooms.get(run.room_id)} for run in shown],
         "more_waiting": waiting.count() - len(shown),
+        "asked": [{"run": run, "room": rooms.get(run.room_id)} for run in own],
+        "more_asked": asked.count() - len(own),
         "questions": questions_for(user),
         "notifications": notifications,
         "told": with_subjects(user, notifications),

@@ -47,3 +47,17 @@ def test_a_run_that_fails_once_approved_says_so_and_why(cast, sheet, signed_in):
     assert "You approved it, but it failed." in page
     assert "that this command accepts. Only a short loan." in page
     assert f'href="/rooms/{cast.room.id}"' in browser.get("/inbox").text
+
+
+def test_the_inbox_lists_a_request_for_whoever_made_it_until_it_is_decided(cast, sheet, signed_in):
+    leave = sheet("Leave", column("Days", "integer"), member_access="write")
+    leave.gate(approver_ids=[cast.owner.id])
+    run_id = cast.member.post(f"{leave.url}/records", {"values": {"Days": 2}}).json()["run_id"]
+    heading, other = "Your requests that wait for approval", cast.person("other", joined=True)
+
+    page = signed_in(cast.member).get("/inbox").text
+    assert heading in page
+    assert f'href="/rooms/{cast.room.id}/runs/{run_id}"' in page
+    assert not any(heading in signed_in(person).get("/inbox").text for person in (other, cast.owner))
+    ok(cast.owner.post(f"{cast.url}/runs/{run_id}/reject", {}))
+    assert heading not in signed_in(cast.member).get("/inbox").text
