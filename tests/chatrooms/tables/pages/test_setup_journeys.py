@@ -30,6 +30,7 @@ def test_a_first_table_is_made_from_the_empty_list(cast, visit):
 
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.evaluate("text => navigator.clipboard.writeText(text)", "Ann\t2026-03-01\n")
+    page.wait_for_selector("#grid[data-live]")
     page.get_by_role("heading", name="No records yet").click()
     page.keyboard.press("Control+v")
     expect(page.get_by_role("gridcell", name="Ann")).to_be_visible()
