@@ -45,6 +45,7 @@ def set_up(request: HttpRequest, access: RoomAccess, command_id: UUID, form_id: 
         "links": links,
         "asked": [(path, label) for path, label, _each, value in inputs if not value.kind.holds_user],
         "optional": optional,
+        "left_out": saved.left_out if saved else optional,
         "people": [label for _path, label, _each, value in inputs if value.kind.holds_user],
         "most_choices": limits.CHOICES_PER_INPUT,
     }

@@ -1,3 +1,5 @@
+import re
+
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
@@ -125,6 +127,17 @@ def test_an_input_that_is_left_out_takes_its_default_whatever_a_stranger_sends(c
     assert 'value="discount">' in owner.get(page).text and 'value="papers" checked>' in owner.get(page).text
     owner.post(page, {"choices.slot": clinic.late, "asks": "discount", "fingerprint": form.made["fingerprint"]})
     assert "Discount" in form.open().text and "Papers" not in form.open().text
+
+
+def test_a_new_form_starts_with_no_optional_input_ticked_and_a_saved_one_keeps_its_own(clinic, cast):
+    clinic.change(more_inputs=[given("discount", "integer", default=0)])
+
+    def ticked(form):
+        page = session_client(cast.owner).get(f"{clinic.pages}/publish/forms/{form}")
+        return set(re.findall(r'name="asks" value="(\w+)" checked', page.text))
+
+    assert ticked("new") == {"name", "slot"}
+    assert ticked(clinic.form().made["id"]) == {"name", "slot", "papers", "discount"}
 
 
 def test_an_approver_is_told_that_a_request_came_through_a_form(clinic, cast):

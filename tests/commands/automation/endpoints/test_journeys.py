@@ -30,6 +30,7 @@ def test_publishing_a_form_and_filling_it_in_carelessly_on_a_phone(clinic, cast,
     expect(owner.locator(".field-error")).to_contain_text("Choose the records")
     owner.get_by_role("button", name="Tick all").click()
     owner.get_by_label("Staff only").uncheck()
+    owner.get_by_label("Papers").check()
     owner.get_by_label("Show the command’s output").check()
     look(owner, "form-setup")
     owner.get_by_role("button", name="Publish").dblclick()
