@@ -1,4 +1,5 @@
 import { isComposing, on } from "./dom.js";
+import { holdsTypedText } from "./typed.js";
 
 const dialog = document.getElementById("dialog");
 const confirmation = document.getElementById("confirm");
@@ -49,13 +50,8 @@ document.addEventListener("htmx:confirm", async (event) => {
   if (await ask(question, elt.dataset.confirmLabel)) issueRequest(true);
 });
 
-let isFilled = false;
-on("input", "#dialog form[hx-post]", () => (isFilled = true));
-on("htmx:beforeOnLoad", "#dialog form", ({ target, detail }, form) => target === form && detail.xhr.status < 300 && (isFilled = false));
-dialog.addEventListener("close", () => (isFilled = false));
-
 async function askBeforeDiscarding(event) {
-  if (!isFilled || event.defaultPrevented) return;
+  if (!holdsTypedText("#dialog form") || event.defaultPrevented) return;
   event.preventDefault();
   if (await ask(dialog.dataset.unsaved, dialog.dataset.discard)) dialog.close();
 }

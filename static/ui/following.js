@@ -1,5 +1,5 @@
 // Keeps open the socket that tells a page of changes.
-import { holdsTypedText } from "./signed_out.js";
+import { holdsTypedText } from "./typed.js";
 
 const FIRST_WAIT_MS = 1000;
 const LONGEST_WAIT_MS = 30000;

@@ -3,8 +3,9 @@ import { hasChangedFile } from "./chosen_files.js";
 import { choose } from "./conflicts.js";
 import { answerTo, credentials } from "./fetching.js";
 import { showRefusal } from "./forms.js";
-import { holdsTypedText, offerSignIn } from "./signed_out.js";
+import { offerSignIn } from "./signed_out.js";
 import { toast } from "./toasts.js";
+import { holdsTypedText } from "./typed.js";
 
 const { offline, failed, fileChanged } = document.body.dataset;
 

@@ -1,13 +1,8 @@
 // A page whose session has ended leaves for the sign-in page, unless that would lose what was typed into it.
-import { on } from "./dom.js";
+import { holdsTypedText } from "./typed.js";
 
 const dialog = document.getElementById("signed-out");
 const link = dialog.querySelector("a");
-const filled = new WeakSet();
-
-on("input", "form[hx-post]", (_event, form) => filled.add(form));
-
-export const holdsTypedText = () => [...document.forms].some((form) => filled.has(form) && form.checkVisibility());
 
 /** Offers to sign in in another tab, after which this page works again. */
 export function offerSignIn(address) {

@@ -1,7 +1,7 @@
 // Keeps a run current, on its page or in the chat. Only the parts that changed are replaced, so typing and open rows survive.
 import { on, parsed, setChildren } from "../ui/dom.js";
 import { answerTo, isShutOut } from "../ui/fetching.js";
-import { holdsTypedText } from "../ui/signed_out.js";
+import { holdsTypedText } from "../ui/typed.js";
 
 const PAUSES_MS = { running: 300, waiting: 1500, failed: 5000 };
 const ANSWER_WITHIN_MS = 60000;
