@@ -53,7 +53,7 @@ preview.addEventListener("click", ({ target, detail }) => {
   const answer = target.closest("[data-answers]");
   // The second half of a double click could land on the next question.
   if (!answer || detail > 1) return;
-  const fields = (answer.closest("[data-part]") ?? preview).querySelectorAll(answer.dataset.answers);
+  const fields = preview.querySelectorAll(answer.dataset.answers);
   for (const field of fields) field.value = answer.value;
   fields[0].dispatchEvent(new Event("change", { bubbles: true }));
 });

@@ -1,6 +1,6 @@
 """What the import page shows of each file or sheet before anything is saved."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,7 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.limits import MAX_KEY_COLUMNS
 from chatrooms.tables.pages.fields import TYPES, managed_tables
 from chatrooms.tables.pages.imports.form import RARE_OPTIONS, FileColumn, FileForm
-from chatrooms.tables.pages.imports.questions import ANSWER_LABELS, CHOICES, Question, question_of
+from chatrooms.tables.pages.imports.questions import ANSWER_LABELS, ASKED_ONCE, CHOICES, Question, question_of
 from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.transfer.columns.matching import is_importable
 from chatrooms.tables.transfer.files.sources import is_workbook
@@ -36,6 +36,10 @@ class Preview:
     name: str = ""
     destinations: Groups = field(default_factory=list)
     """What a column of the file can become."""
+    asks_for: list["Preview"] = field(default_factory=list)
+    """Later files or sheets with the same question, which take this one's answer."""
+    asked_under: str = ""
+    """The earlier file or sheet that asks this one's question."""
 
     choices = CHOICES
 
@@ -58,6 +62,21 @@ class Preview:
     @cached_property
     def question(self) -> Question | None:
         return question_of(self.refusal) if self.refusal else None
+
+    @property
+    def answered_fields(self) -> str:
+        """A selector for the fields that an answer sets."""
+        if self.asked == "columns":
+            return self.asked_columns_selector
+        return ", ".join(f"#{each.form.prefix}{self.asked}" for each in (self, *self.asks_for))
+
+    @property
+    def asked_columns_selector(self) -> str:
+        return f'[data-asked][name="{self.form.prefix}choice"]'
+
+    @property
+    def others_asked_for(self) -> str:
+        return ", ".join(each.origin for each in self.asks_for)
 
     @property
     def answers(self) -> list[tuple[str, Any, Any, str | None]]:
@@ -183,4 +202,15 @@ def _new_tables(access: RoomAccess, forms: Sequence[FileForm]) -> list[Preview]:
             (_("Links to"), [("link", _("→ Another row of this file")), *beside]),
             (_("Links to a table of this room"), others),
         ]
+    _ask_once(previews.values())
     return list(previews.values())
+
+
+def _ask_once(previews: Iterable[Preview]) -> None:
+    askers: dict[tuple[str, ...], Preview] = {}
+    for preview in previews:
+        if preview.asked in ASKED_ONCE and preview.question and preview.question.answers:
+            asker = askers.setdefault((preview.asked, *preview.facts["choices"]), preview)
+            if asker is not preview:
+                asker.asks_for.append(preview)
+                preview.asked_under = asker.origin

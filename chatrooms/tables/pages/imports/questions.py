@@ -53,6 +53,8 @@ ANSWER_LABELS = {
     "blanks": gettext_lazy("Empty cells"),
     "numbers": gettext_lazy("Numbers of new records"),
 }
+# Files that are imported together usually write their dates and numbers alike.
+ASKED_ONCE = ("date_order", "calendar", "decimal_mark")
 _QUESTIONS = {
     "encoding": gettext_lazy("The text cannot be read. Choose the encoding that the file was saved in."),
     "date_order": gettext_lazy("Some dates can be read in more than one way. Choose their order."),

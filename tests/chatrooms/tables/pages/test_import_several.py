@@ -106,3 +106,27 @@ def test_every_sheet_of_a_workbook_is_asked_about_and_linked(cast, visit):
     with page.expect_navigation():
         page.get_by_role("alertdialog").get_by_role("button", name="Undo").click()
     assert [Desk(cast).rows(table) for table in tables_of(cast).values()] == [[], []]
+
+
+def test_files_with_the_same_doubt_about_dates_are_asked_once_and_one_can_differ(cast, visit):
+    page = visit(cast.owner, f"/rooms/{cast.room.id}/tables/import")
+    dates = {"orders": "01/02/2026", "visits": "03/04/2026", "abroad": "05/06/2026", "plain": "07/25/2026"}
+    files = [
+        {"name": f"{name}.csv", "mimeType": "text/csv", "buffer": f"Day,Count\n{date},1\n".encode()}
+        for name, date in dates.items()
+    ]
+    page.get_by_label("File to import").set_input_files(files)
+    expect(page.get_by_role("alert")).to_contain_text("also applies to: visits.csv, abroad.csv")
+    look(page, "import-asked-once")
+    page.get_by_role("region", name="abroad.csv").get_by_label("Date order").select_option("mdy")
+    expect(page.get_by_role("alert")).not_to_contain_text("abroad.csv")
+    answer(page, "also applies to: visits.csv", "Day, month, year")
+    expect(page.get_by_text("Tables: 4.")).to_be_visible()
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("Imported: 4 added")).to_be_visible()
+    assert {name: Desk(cast).rows(table)[0][0] for name, table in tables_of(cast).items()} == {
+        "orders": "2026-02-01",
+        "visits": "2026-04-03",
+        "abroad": "2026-05-06",
+        "plain": "2026-07-25",
+    }
