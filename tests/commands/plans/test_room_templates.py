@@ -1,8 +1,10 @@
 from decimal import Decimal
 
 import pytest
+from django.urls import reverse
 from django.utils import translation
 
+from commands.plans.applying import preview_plan
 from commands.plans.room_templates.catalog import TEMPLATES
 from tests.commands.plans.templated import Templated, day, monday
 from tests.support.browser import session_client
@@ -32,6 +34,20 @@ def test_a_template_works_in_chinese_and_its_samples_can_all_go(cast, template):
         "kept": 0,
     }
     assert not any(room.rows(table) for table in room.tables)
+
+
+# Each shows only the runner's own leave, or is for those who read every claim. Check the same of any that is added.
+QUOTE_GUARDED_VALUES = {"leave": {"Request leave", "My leave balance"}, "expenses": {"Pay claims"}}
+
+
+@pytest.mark.parametrize("template", TEMPLATES, ids=lambda template: template.key)
+def test_a_preview_does_not_warn_of_commands_that_show_people_what_is_theirs(cast, template):
+    changes = preview_plan(cast.owner.access, template.plan(cast.owner.access)).changes
+    assert {each.name for each in changes if "reveals" in each.risks} == QUOTE_GUARDED_VALUES.get(template.key, set())
+    if template.key in QUOTE_GUARDED_VALUES:
+        page = session_client(cast.owner).get(reverse("plans:template", args=[cast.room.id, template.key])).text
+        assert "Use this template" in page and "may not read" not in page
+        assert ("Check these first" in page) == (template.key == "expenses")  # Its trigger runs as the reader.
 
 
 def test_stock_is_never_oversold_and_large_discounts_wait(cast):
@@ -64,6 +80,7 @@ def test_leave_counts_working_days_and_keeps_its_reason_private(cast):
     assert room.refusal(employee, "Request leave", **more).startswith("That takes 1.5 days, and you have 1")
     assert room.values("Time off", "Reason", by=employee) == [None, None, "A wedding"]
     assert room.values("Time off", "First day", by=employee)[1] == monday(14)
+    assert Decimal(ok(room.run(employee, "My leave balance"))["output"]["Left"]) == 5
     assert room.run(employee, "Cancel leave", leave=2).status_code == 422
     ok(room.run(employee, "Cancel leave", leave=room.rows("Time off")[-1]["id"]))
     ok(room.run(employee, "Request leave", **more), 202)
