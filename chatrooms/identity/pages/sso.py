@@ -7,9 +7,12 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from chatrooms.core.auth.credentials import digest
+from chatrooms.core.auth.encryption import seal, unseal
+from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.identity import SIGN_ON_FAILED
 from chatrooms.core.pages.sign_in import REMEMBERED_FOR, own_address
 from chatrooms.core.web.pages import cleaned, go_to, public_page
+from chatrooms.core.web.pages.refusals import WayBack, show_refusal
 from chatrooms.identity import invitations
 from chatrooms.identity.links import token_in, visitor_of
 from chatrooms.identity.pages.forms import ShortNameForm
@@ -17,6 +20,8 @@ from chatrooms.identity.sso import accounts, client
 from chatrooms.identity.sso.providers import enabled_providers, provider_named
 
 _LAST_USED_COOKIE = "company"
+# Kept in the session beside the attempt, which a provider may not name when it refuses.
+_SEALED_INVITATION = "sealed_invitation"
 
 
 @public_page("GET", "POST")
@@ -38,8 +43,10 @@ def begin(request: HttpRequest, short_name: str) -> HttpResponse:
     """A GET signs in. Using an invitation, or connecting one's own account, takes a POST with its CSRF token."""
     provider, visitor = provider_named(short_name), visitor_of(request)
     purpose = {"next": own_address(request.GET.get("next"))}
+    request.session.pop(_SEALED_INVITATION, None)
     if request.method == "POST" and "token" in request.GET:
         purpose["invitation"] = invitations.usable(digest(token_in(request)), visitor).digest
+        request.session[_SEALED_INVITATION] = seal(token_in(request))
     elif request.method == "POST" and visitor:
         purpose["connect"] = str(visitor.id)
     return go_to(request, client.begin(request, provider, purpose))
@@ -47,6 +54,17 @@ def begin(request: HttpRequest, short_name: str) -> HttpResponse:
 
 @public_page(asks_provider=True)
 def callback(request: HttpRequest, short_name: str) -> HttpResponse:
+    try:
+        return _finish(request, short_name)
+    except Refusal as refusal:
+        if _SEALED_INVITATION not in request.session:
+            raise
+        # Someone who is invited cannot sign in yet, so the sign-in page would be a dead end.
+        invitation = reverse("identity:join", query={"token": unseal(request.session[_SEALED_INVITATION])})
+        return show_refusal(request, refusal, WayBack(invitation, _("Back to the invitation")))
+
+
+def _finish(request: HttpRequest, short_name: str) -> HttpResponse:
     provider, visitor = provider_named(short_name), visitor_of(request)
     claims, purpose = client.finish(request, provider)
     address, message = purpose["next"], ""
@@ -60,6 +78,7 @@ def callback(request: HttpRequest, short_name: str) -> HttpResponse:
         address, message = reverse("pages:account"), _("You can now sign in with your company account.")
     else:
         user = accounts.account_for(provider, claims)
+    request.session.pop(_SEALED_INVITATION, None)
     auth.login(request, user)
     response = go_to(request, address, message)
     response.set_cookie(_LAST_USED_COOKIE, provider.short_name, max_age=REMEMBERED_FOR, samesite="Lax", httponly=True)

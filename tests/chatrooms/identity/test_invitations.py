@@ -146,6 +146,19 @@ def test_it_is_accepted_through_the_provider_by_the_person_invited(cast, openid,
     assert who_is_in(openid.sign_in(subject).client) == user.id
 
 
+def test_a_sign_on_that_is_cancelled_or_refused_leads_back_to_the_invitation(cast, openid):
+    made, browser = invite(cast), new_browser()
+    query = made["url"].partition("?")[2]
+    way_back = f'href="/join?{query}">Back to the invitation'
+    begun = browser.post(f"{openid.path}?{query}")
+    assert query.removeprefix("token=") not in str(dict(browser.session))
+    cancelled = browser.get(openid.answer(begun, "", action="deny")).text
+    assert "was cancelled" in cancelled and way_back in cancelled
+    assert way_back in by_provider(openid, made, openid.subject(of=cast.member)).text
+    assert "Back to signing in" in browser.get(openid.answer(browser.get(openid.path), "", action="deny")).text
+    assert who_is_in(by_provider(openid, made, openid.subject()).client)
+
+
 def test_a_connection_link_moves_an_account_to_another_subject(cast, openid):
     before, after = openid.subject(of=cast.member), openid.subject()
     session, route = openid.sign_in(before).client, f"/private/users/{cast.member.id}/connection-link"

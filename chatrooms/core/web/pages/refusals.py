@@ -3,7 +3,7 @@
 import re
 import sys
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -23,6 +23,13 @@ from chatrooms.core.web.pages.source_errors import SourceErrors
 from chatrooms.core.wording import for_reader, place_of
 
 _LAST_PLACE_OF_A_ROOM_ID = 5
+
+
+class WayBack(NamedTuple):
+    """An error page's button, where the home page is not the place to go on from."""
+
+    url: str
+    words: str
 
 
 class CellRefusal(Refusal):
@@ -67,7 +74,7 @@ def _page(refusal: Refusal) -> dict[str, str]:
     return {"symbol": symbol, "title": title, "message": _message(refusal)}
 
 
-def show_refusal(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+def show_refusal(request: HttpRequest, refusal: Refusal, way_back: WayBack | None = None) -> HttpResponse:
     """An error page, or for htmx the facts from which the page shows a field error or a toast."""
     response: HttpResponse
     if is_htmx(request):
@@ -80,7 +87,7 @@ def show_refusal(request: HttpRequest, refusal: Refusal) -> HttpResponse:
             facts["lines"] = refusal.lines
         response = JsonResponse(facts, status=refusal.status)
     else:
-        response = render(request, "ui/error.html", _page(refusal), status=refusal.status)
+        response = render(request, "ui/error.html", {**_page(refusal), "way_back": way_back}, status=refusal.status)
     response["X-Refusal"] = refusal.code
     return response
 
