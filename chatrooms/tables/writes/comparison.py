@@ -18,6 +18,7 @@ from chatrooms.tables.reads.records import link_labels
 from chatrooms.tables.schema.formats import unrounded_text
 from chatrooms.tables.schema.loading import room_snapshot
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
+from chatrooms.tables.writes.log.held_values import HeldValues, held_values
 from chatrooms.tables.writes.runs.listing import user_names
 from chatrooms.tables.writes.schemas import Effect
 
@@ -48,7 +49,8 @@ class Comparison:
     counts: dict[str, int]
 
 
-def compare(access: RoomAccess, effects: Sequence[Effect]) -> list[Comparison]:
+def compare(access: RoomAccess, effects: Sequence[Effect], held_in: UUID | None = None) -> list[Comparison]:
+    """Give the run that they are `held_in`, and the computed values that made it wait are shown too."""
     reader = Reader(access)
     by_table = defaultdict(list)
     for effect in effects:
@@ -56,7 +58,10 @@ def compare(access: RoomAccess, effects: Sequence[Effect]) -> list[Comparison]:
             by_table[effect.table_id].append(effect)
     groups = [(reader.visible(reader.snapshot.table(table_id)), group) for table_id, group in by_table.items()]
     names = _Names(access, groups)
-    return [_comparison(table, group, names) for table, group in groups]
+    return [
+        _comparison(table, group, names, held_values(reader, held_in, table, group) if held_in else {})
+        for table, group in groups
+    ]
 
 
 def value_in_words(access: RoomAccess, table: SnapshotTable, column: SnapshotColumn, value: Any) -> str:
@@ -66,7 +71,7 @@ def value_in_words(access: RoomAccess, table: SnapshotTable, column: SnapshotCol
     return _Names(access, [(table, [effect])]).text(column, value)
 
 
-def _comparison(table: SnapshotTable, effects: list[Effect], names: "_Names") -> Comparison:
+def _comparison(table: SnapshotTable, effects: list[Effect], names: "_Names", computed: HeldValues) -> Comparison:
     label = label_column(table)
     shown = [
         (column, key)
@@ -76,6 +81,11 @@ def _comparison(table: SnapshotTable, effects: list[Effect], names: "_Names") ->
     ]
     rows = [Row(effect.op, effect.record_id, [_cell(effect, *each, names) for each in shown]) for effect in effects]
     columns = [(column.name, column.kind.is_number) for column, _key in shown]
+    for column, values in computed.items():
+        columns.append((column.name, column.kind.is_number))
+        for row in rows:
+            text = names.text(column, values.get(row.record_id))
+            row.cells.append(Cell(text, None, column.kind.is_number, column.name))
     return Comparison(table.id, table.name, columns, rows, dict(Counter(effect.op for effect in effects)))
 
 

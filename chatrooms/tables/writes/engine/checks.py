@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 from uuid import UUID
 
 from chatrooms.core import json
-from chatrooms.expressions import WHOLE_DATA, Compiled, Scope, Value, compile_condition, quote, types
+from chatrooms.expressions import WHOLE_DATA, Compiled, Scope, Usage, Value, compile_condition, quote, types
 from chatrooms.tables.locks import LockSet
 from chatrooms.tables.restarts import StartAgain
 from chatrooms.tables.schema.log_trigger import NOW_SQL, USER_SQL
@@ -41,6 +41,7 @@ class Selection:
     table: SnapshotTable
     sql: str
     reads: frozenset[str]
+    usage: Usage = field(default_factory=Usage, compare=False)
 
 
 @dataclass(frozen=True)
@@ -151,7 +152,7 @@ def _select(snapshot: Snapshot, table: SnapshotTable, operations: Sequence[str],
         return Selection(table, f"{changes} WHERE true", frozenset())
     compiled = usable(compile_condition(condition, change_scope(snapshot, table)))
     sql = f"{changes}, {rows_of_change(table)} WHERE ({compiled.sql})"
-    return Selection(table, sql, frozenset(compiled.usage.all_tables))
+    return Selection(table, sql, frozenset(compiled.usage.all_tables), compiled.usage)
 
 
 def _gate(snapshot: Snapshot, table: SnapshotTable, rule: ApprovalRule) -> Selection:
@@ -162,7 +163,7 @@ def _gate(snapshot: Snapshot, table: SnapshotTable, rule: ApprovalRule) -> Selec
         f" OR w_change.op = 'delete' AND EXISTS (SELECT FROM {_changes_sql(other, ['delete'])})"
         for other in sorted(gate.reads - {table.id})
     )
-    return Selection(table, gate.sql + blind, gate.reads)
+    return replace(gate, sql=gate.sql + blind)
 
 
 def usable(compiled: Compiled) -> Compiled:

@@ -19,6 +19,7 @@ from chatrooms.tables.schema.snapshot import Snapshot
 from chatrooms.tables.writes.engine.approvers import ask, named_groups
 from chatrooms.tables.writes.engine.checks import Selection, WriteChecks
 from chatrooms.tables.writes.hooks import send_hooks
+from chatrooms.tables.writes.log.held_values import NO_VALUES, held_values_sql
 from chatrooms.tables.writes.models import Approval, HeldChange, Run
 from chatrooms.tables.writes.requests import WriteRequest
 
@@ -91,14 +92,18 @@ def _digests_sql(gate: Selection) -> str:
 
 
 def hold(checks: WriteChecks, cursor: CursorWrapper, run_id: UUID, fingerprint: str) -> Held:
-    gated = " UNION ".join(f"SELECT w_change.position FROM {gate.sql}" for gate in checks.gates)
+    gated = " UNION ".join(
+        f"SELECT w_change.position, {held_values_sql(checks.snapshot, gate.table, gate.usage, 'w_row')} AS computed"
+        f" FROM {gate.sql}"
+        for gate in checks.gates
+    )
     changes = SpooledTemporaryFile(_HELD_IN_MEMORY)  # noqa: SIM115
     with (
         connection.wrap_database_errors,
         cursor.copy(
             f"""COPY (
-                SELECT '{run_id}', coalesce(c.position, gated.position), table_id, record_id, before, after,
-                       gated.position IS NOT NULL
+                SELECT '{run_id}', coalesce(c.position, gated.position), table_id, record_id, before,
+                       after || coalesce(gated.computed, {NO_VALUES}), gated.position IS NOT NULL
                 FROM (
                     SELECT * FROM writes_change
                     WHERE run_number = {RUN_NUMBER_SQL} AND coalesce(before, after) IS NOT NULL

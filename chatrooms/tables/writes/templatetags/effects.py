@@ -37,16 +37,19 @@ def effects_table(
     effects: Sequence[Effect | dict[str, Any]],
     total: int | None = None,
     status: str = "",
+    run: RunOut | None = None,
 ) -> dict[str, Any]:
     """The first 100 effects as before-and-after tables. For a page inside a room.
 
-    Give the `status` of a real run, and its records are links if it was written.
+    Give the `status` of a real run, and its records are links if it was written. Give a `run` that may be waiting,
+    and the computed values that its approval rule read are shown.
     """
     shown = [Effect.model_validate(effect) for effect in effects[:SHOWN_EFFECTS]]
     total = max(total or 0, len(effects))
     access = context["request"].access
     written_in = access.room_id if status == "succeeded" else None
-    return {"tables": compare(access, shown), "shown": len(shown), "total": total, "written_in": written_in}
+    tables = compare(access, shown, run.id if run and run.status == "pending_approval" else None)
+    return {"tables": tables, "shown": len(shown), "total": total, "written_in": written_in}
 
 
 @register.simple_tag(takes_context=True)

@@ -31,6 +31,38 @@ def test_a_waiting_file_is_for_its_sender_and_approver_and_not_from_a_hidden_col
     assert browser.get(f"{run}/files/{receipt}").status_code == 404
 
 
+def test_the_total_that_made_an_order_wait_is_shown_to_those_who_see_all_that_it_sums(cast, sheet, signed_in):
+    orders = sheet("Orders", column("Name"))
+    lines = sheet("Lines", column("Order", "link", table="Orders"), column("Amount", "decimal"))
+    rollup = {"table": "Lines", "link": "Order", "function": "sum", "column": "Amount"}
+    ok(cast.owner.post(f"{orders.url}/columns", column("Total", "computed", rollup=rollup)), 201)
+    approver = cast.person("approver", joined=True)
+    orders.gate(approver_ids=[approver.id], when="$row.Total > 100")
+    request = command(
+        step("insert", name="order", table="Orders", values={"Name": "'Tea'"}),
+        *(step("insert", table="Lines", values={"Order": "$order", "Amount": each}) for each in ("70", "53.5")),
+    )
+    saved = ok(cast.owner.post(f"{cast.url}/commands", request), 201)
+    run_id = ok(cast.member.post(f"{cast.url}/commands/{saved['id']}/execute", {"inputs": {}}), 202)["run_id"]
+    run, browser = f"/rooms/{cast.room.id}/runs/{run_id}", signed_in(approver)
+    total = '<td data-column="Total" class="number"><span>123.50</span>'
+
+    assert all(total in browser.get(page).text for page in (run, f"{run}/card"))
+    assert ok(approver.get(f"{cast.url}/runs/{run_id}"))["effects"][0]["after"] == {"Name": "Tea"}
+    for table, rules in (
+        (lines, {"read": "$row.Amount < 60"}),
+        (lines, {"columns": {"Amount": {"read": "false"}}}),
+        (orders, {"columns": {"Total": {"read": "false"}}}),
+    ):
+        ok(set_rules(table, **rules))
+        card = browser.get(f"{run}/card").text
+        assert "Tea" in card and "123.5" not in card
+        assert total in signed_in(cast.owner).get(f"{run}/card").text
+        ok(set_rules(table))
+    ok(approver.post(f"{cast.url}/runs/{run_id}/approve", {}))
+    assert orders.values("Total") == ["123.50"]
+
+
 def test_a_run_that_fails_once_approved_says_so_and_why(cast, sheet, signed_in):
     loans = sheet("Loans", column("Days", "integer"))
     loans.add({"Days": 1})
