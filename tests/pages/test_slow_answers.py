@@ -48,7 +48,7 @@ def test_a_late_answer_leaves_what_was_done_meanwhile(cast, visit):
 
     press("Filter")()
     value = dialog.get_by_label("Value")
-    with held_back(page, "**/filter?*add=1*", press("Add condition", dialog)):
+    with held_back(page, "**/filter?*add=1*", press("Add a condition", dialog)):
         value.fill("typed meanwhile")
     expect(value).to_have_count(2)
     expect(value.first).to_have_value("typed meanwhile")
