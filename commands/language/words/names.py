@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from chatrooms.expressions import ProblemError, Schema, display, display_template
@@ -35,23 +36,24 @@ class Namer:
             return [self._parts(each) for each in stored]
         if not isinstance(stored, dict):
             return stored
+        return self._part(stored, self._showers)
+
+    @cached_property
+    def _showers(self) -> Mapping[str, Callable[[Any], Any]]:
         expressions = ("where", "row", "value", "that", "condition", "in", "while", "limit", "inputs")
-        return self._part(
-            stored,
-            {
-                **dict.fromkeys(("steps", "then", "else", "fields", "of", "like", "from", "to"), self._parts),
-                **dict.fromkeys(expressions, self.expression),
-                "table": self._table,
-                "query": lambda query: shown(query, self.schema),
-                "column": self._column,
-                "key": lambda columns: [self._column(column) for column in columns],
-                "order_by": lambda keys: [self._sort_key(key) for key in keys],
-                "values": lambda values: {self._column(key): self.expression(each) for key, each in values.items()},
-                **dict.fromkeys(("message", "subject"), lambda text: display_template(text, self.schema)),
-                "recipients": lambda given: recipients.shown(given, self.schema),
-                "command": lambda command_id: self.command_names.get(command_id, command_id),
-            },
-        )
+        return {
+            **dict.fromkeys(("steps", "then", "else", "fields", "of", "like", "from", "to"), self._parts),
+            **dict.fromkeys(expressions, self.expression),
+            "table": self._table,
+            "query": lambda query: shown(query, self.schema),
+            "column": self._column,
+            "key": lambda columns: [self._column(column) for column in columns],
+            "order_by": lambda keys: [self._sort_key(key) for key in keys],
+            "values": lambda values: {self._column(key): self.expression(each) for key, each in values.items()},
+            **dict.fromkeys(("message", "subject"), lambda text: display_template(text, self.schema)),
+            "recipients": lambda given: recipients.shown(given, self.schema),
+            "command": lambda command_id: self.command_names.get(command_id, command_id),
+        }
 
     def _action(self, stored: dict[str, Any]) -> dict[str, Any]:
         return self._part(
