@@ -25,17 +25,19 @@ def keep_memory_low() -> None:
 
 def _watch() -> None:
     process = psutil.Process()
-    at_rest = process.memory_info().rss
+    at_rest = earlier = process.memory_info().rss
     process.cpu_percent()
     while True:
         time.sleep(PAUSE_SECONDS)
         # Not during the burst, whose objects the collector would take long to go through.
         if process.cpu_percent() >= QUIET_PERCENT:
             continue
-        # Collecting stops every thread, so it is not repeated for memory that has proved to be in use.
         has_grown = process.memory_info().rss > at_rest + SLACK_BYTES
         if has_grown:
             gc.collect()
         _libc.malloc_trim(0)
         held = process.memory_info().rss
-        at_rest = held if has_grown else min(at_rest, held)
+        # Collecting stops every thread, so what has outlasted two collections is taken to be in use. One is not
+        # enough, since work that is under way during it leaves garbage afterwards.
+        at_rest = min(earlier if has_grown else at_rest, held)
+        earlier = held

@@ -21,24 +21,25 @@ def megabytes():
     return psutil.Process().memory_info().rss / 2**20
 
 gc.disable()
-memory.PAUSE_SECONDS = 0.05
+# On a busy machine a burst can look quiet, so the test says when it is.
+memory.PAUSE_SECONDS, memory.QUIET_PERCENT = 0.05, 0
+pauses, sleep = threading.Semaphore(0), time.sleep
+time.sleep = lambda seconds: (pauses.release(), sleep(seconds))
 memory.keep_memory_low()
-time.sleep(0.1)
+pauses.acquire()
 kept, before, thread = [], megabytes(), threading.Thread(target=burst)
 thread.start()
 thread.join()
+memory.QUIET_PERCENT = 10**6
 while megabytes() > before + 40:
-    time.sleep(0.05)
+    sleep(0.05)
 
-# Memory that stays in use, such as a model's libraries, is gone through once.
-collections, pauses, sleep = [], threading.Semaphore(0), time.sleep
-library = b"x" * 50_000_000
+# Memory that stays in use, such as a model's libraries, is not gone through for ever.
+collections, library, pauses = [], b"x" * 50_000_000, threading.Semaphore(0)
 gc.callbacks.append(lambda phase, _: phase == "start" and collections.append(phase))
-memory.QUIET_PERCENT = 1000
-time.sleep = lambda seconds: (pauses.release(), sleep(seconds))
 for _ in range(8):
     pauses.acquire()
-assert len(collections) <= 2, collections
+assert len(collections) <= 3, collections
 """
 
 
