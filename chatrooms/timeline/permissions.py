@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from chatrooms.core.errors.common import FORBIDDEN, NOT_FOUND
 from chatrooms.tables.permissions import readable_ids
 from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.reads.records import record_gone
 from chatrooms.tables.sql import fetch_column
 from chatrooms.timeline.models import Message
 from chatrooms.timeline.schemas import MessageRecord
@@ -61,7 +62,7 @@ def sees_record(reader: Reader, record: MessageRecord) -> bool:
 def require_record(reader: Reader, record: MessageRecord) -> None:
     reader.table(record.table_id)
     if not sees_record(reader, record):
-        raise NOT_FOUND(_("That record was deleted, or you can no longer see it."))
+        raise record_gone()
 
 
 def _has_record(reader: Reader, table_id: str, id_sql: str) -> str:

@@ -1,7 +1,7 @@
 """Reading records by id, and reading again when a table changes meanwhile. A read takes no writer's lock."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db import DatabaseError, DataError, connection
@@ -29,6 +29,11 @@ _ATTEMPTS = 20
 _TOO_SLOW = Wording(gettext_noop("This query was stopped at its time limit of {seconds} seconds. Narrow it."))
 
 
+def record_gone(**extra: Any) -> Refusal:
+    """The same for a hidden record as for a deleted one."""
+    return NOT_FOUND(_("That record was deleted, or you can no longer see it."), **extra)
+
+
 def get_record(access: RoomAccess, table_id: UUID | str, record_id: int, *, labels: bool = False) -> bytes:
     def read(reader: Reader, table: SnapshotTable) -> bytes:
         item = record_json_sql(reader, table, labels)
@@ -36,7 +41,7 @@ def get_record(access: RoomAccess, table_id: UUID | str, record_id: int, *, labe
             reader.snapshot, f"SELECT {item} FROM {reader.source(table)} t WHERE t.id = {record_id:d}"
         )
         if not found:
-            raise NOT_FOUND(_("That record was deleted, or you can no longer see it."))
+            raise record_gone()
         return str(found[0][0]).encode()
 
     return rereading(access, table_id, read)

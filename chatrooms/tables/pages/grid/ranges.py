@@ -13,7 +13,7 @@ from pydantic import model_validator
 
 from chatrooms.core import json
 from chatrooms.core.errors import Refusal
-from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND, TOO_LARGE
+from chatrooms.core.errors.common import INVALID_REQUEST, TOO_LARGE
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import Shape, parse
 from chatrooms.core.web.pages import done, room_page
@@ -27,7 +27,7 @@ from chatrooms.tables.pages.grid.state import View
 from chatrooms.tables.pages.imports.questions import question_of
 from chatrooms.tables.queries.compiler import CompiledQuery
 from chatrooms.tables.reads.reader import Reader
-from chatrooms.tables.reads.records import records_json, rereading
+from chatrooms.tables.reads.records import record_gone, records_json, rereading
 from chatrooms.tables.results.fetching import fetch_page
 from chatrooms.tables.results.listing import sorted_records
 from chatrooms.tables.schema.snapshot import SnapshotTable
@@ -67,7 +67,7 @@ def texts(request: HttpRequest, access: RoomAccess, table_id: UUID) -> HttpRespo
     sheet = Sheet.open(access, table_id)
     found = json.loads(rereading(access, table_id, lambda reader, table: records_json(reader, table, ids)))
     if len(found) < len(ids):
-        raise NOT_FOUND(_("That record was deleted, or you can no longer see it."))
+        raise record_gone()
     if not all(record.get("values") for record in found):
         raise TOO_LARGE(_("That is too much text to copy. Export it instead."))
     fields = [field for field in sheet.fields.values() if field.kind.free_text]

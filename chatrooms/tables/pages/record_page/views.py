@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from chatrooms.core import json
-from chatrooms.core.errors.common import INVALID_REQUEST, NOT_FOUND
+from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages import room_page
 from chatrooms.tables.pages.fields import Sheet, table_url
@@ -18,7 +18,7 @@ from chatrooms.tables.pages.record_page.values import Shown, label_field, record
 from chatrooms.tables.pages.redrawing import redrawn
 from chatrooms.tables.reads.choices import LONGEST_SEARCH
 from chatrooms.tables.reads.reader import Reader
-from chatrooms.tables.reads.records import get_record, link_labels, reading, require_current
+from chatrooms.tables.reads.records import get_record, link_labels, reading, record_gone, require_current
 from chatrooms.tables.results.finding import find_records
 from chatrooms.tables.results.running import explained
 
@@ -53,7 +53,7 @@ def related(request: HttpRequest, access: RoomAccess, table_id: UUID, record_id:
         if not link.column.link_table_id:
             raise INVALID_REQUEST(_("{column} is not a link.").format(column=link.name))
         if record_id >= 2**63 or not link_labels(access, link.column.link_table_id, [record_id]):
-            raise NOT_FOUND(_("That record was deleted, or you can no longer see it."))
+            raise record_gone()
         with explained(reader):
             records = read_related(sheet, link, record_id, limit)
         context = {

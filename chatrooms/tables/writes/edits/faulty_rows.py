@@ -8,10 +8,10 @@ from django.utils.translation import gettext as _
 from psycopg import errors
 
 from chatrooms.core.errors import Refusal
-from chatrooms.core.errors.common import NOT_FOUND
 from chatrooms.core.errors.writes import AMBIGUOUS_ROW, CONSTRAINT_VIOLATION
 from chatrooms.expressions import WHOLE_DATA
 from chatrooms.tables.reads.reader import Reader
+from chatrooms.tables.reads.records import record_gone
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.writes.edits.keyed_rows import Keyed, key_name
 from chatrooms.tables.writes.edits.proposals import match_sql
@@ -43,7 +43,7 @@ def refuse_missing_record(rows: str, records: str) -> None:
     """`rows` has `position` and `id`. A hidden record is as good as deleted."""
     unknown = f"NOT EXISTS (SELECT FROM {records} live WHERE live.id = staged.id)"
     if row := _first(f"SELECT position FROM {rows} staged WHERE staged.id IS NOT NULL AND {unknown}"):
-        raise NOT_FOUND(_("That record was deleted, or you can no longer see it."), row=row)
+        raise record_gone(row=row)
 
 
 def name_row(
