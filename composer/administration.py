@@ -26,7 +26,7 @@ class CheckpointOut(Shape):
     awaiting_approval: bool
     created_at: datetime
     updated_at: datetime
-    age_seconds: int = Field(description="Since the thread last changed.")
+    age_seconds: int = Field(description="Since the conversation last changed.")
 
 
 class CheckpointFilter(Shape):

@@ -42,7 +42,7 @@ class ValuePick(Pick, ThreadQuery):
 
 
 class TurnQuery(ThreadQuery):
-    turn_id: str | None = Field(None, max_length=64, description="Without it, the thread's latest turn.")
+    turn_id: str | None = Field(None, max_length=64, description="Without it, the conversation's latest turn.")
     wait_seconds: float = Field(0, ge=0, le=limits.LONGEST_WAIT_SECONDS)
 
 
@@ -91,7 +91,7 @@ class HistoryView(RoomView):
 
     @operation(History)
     def get(self, query: HistoryQuery) -> History:
-        """Read a thread's transcript and draft"""
+        """Read a conversation's transcript and draft"""
         return read_history(self.access, query.client_id, query.mode)
 
 
@@ -109,7 +109,7 @@ class PickView(RoomView):
 
     @operation(History)
     def post(self, body: ValuePick) -> History:
-        """Say which of a column's values a text stands for in a thread"""
+        """Say which of a column's values a text stands for in a conversation"""
         Transcript(self.access, body.client_id).pick_value(body.column_id, body.text, body.value)
         return read_history(self.access, body.client_id, "assistant")
 
@@ -119,7 +119,7 @@ class ThreadView(RoomView):
 
     @operation(ThreadDeletion)
     def delete(self, query: ThreadQuery) -> ThreadDeletion:
-        """Drop a thread, cancelling its turn"""
+        """Drop a conversation, cancelling its turn"""
         return ThreadDeletion(thread_id=delete_thread(self.access, query.client_id))
 
 
@@ -128,7 +128,7 @@ class CancelView(RoomView):
 
     @operation(Cancellation)
     def post(self, query: ThreadQuery) -> Cancellation:
-        """Stop a thread's turn, keeping the thread"""
+        """Stop a conversation's turn, keeping the conversation"""
         turn_id = cancel_turn(self.access, query.client_id)
         thread_id = ThreadAddress.of(self.access, query.client_id).id
         return Cancellation(thread_id=thread_id, turn_id=turn_id, cancelled=turn_id is not None)
@@ -146,12 +146,12 @@ class SocketDocsView(ApiView):
 class CheckpointsView(RootView):
     @operation(Listing[administration.CheckpointOut])
     def get(self, query: Paging) -> Listing[administration.CheckpointOut]:
-        """List composer threads, with their size and age"""
+        """List conversations, with their size and age"""
         return administration.list_checkpoints(query)
 
 
 class CheckpointsResetView(RootView):
     @operation(administration.ResetOut)
     def post(self, body: administration.CheckpointFilter) -> administration.ResetOut:
-        """Drop the composer threads that match"""
+        """Drop the conversations that match"""
         return administration.reset_checkpoints(body)

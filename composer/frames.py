@@ -30,13 +30,13 @@ class HistoryAction(Shape):
 
 
 class DeleteThreadAction(Shape):
-    """Cancel any running turn and drop the thread."""
+    """Cancel any running turn and drop the conversation."""
 
     action: Literal["delete_thread"]
 
 
 class CancelAction(Shape):
-    """Stop the running turn and keep the thread."""
+    """Stop the running turn and keep the conversation."""
 
     action: Literal["cancel"]
 
@@ -61,7 +61,7 @@ class Connected(Shape):
 
 
 class TurnStarted(Shape):
-    """A turn of this thread was queued, from this socket or from anywhere else."""
+    """A turn of this conversation was queued, from this socket or from anywhere else."""
 
     event: Literal["turn_started"] = "turn_started"
     turn_id: str
@@ -182,7 +182,7 @@ class Closing(Enum):
     invalid_signature = 1008, "The signature or session is missing, wrong or has expired."
     invalid_client_id = 1008, "client_id is not 1 to 64 letters, digits, underscores or hyphens."
     invalid_mode = 1008, "mode is neither composer nor assistant."
-    not_a_member = 1008, "The user does not pass the chatroom's access check."
+    not_a_member = 1008, "The user does not pass the room's access check."
     invalid_frame = 1008, f"The client has sent {limits.MALFORMED_FRAMES} malformed frames."
     too_many_at_once = 1013, "The user has too many sockets open."
     too_many_requests = 1013, "The user has sent too many requests and frames in this minute."

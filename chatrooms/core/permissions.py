@@ -1,4 +1,4 @@
-"""The access check that every way into a chatroom passes."""
+"""The access check that every way into a room passes."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -38,7 +38,7 @@ _ACCESS = f"SELECT {_FACTS} WHERE u.id = %s"
 
 @dataclass(frozen=True, slots=True)
 class RoomAccess:
-    """Proof that a user passed a chatroom's access check, with what services need to know of both."""
+    """Proof that a user passed a room's access check, with what services need to know of both."""
 
     user_id: UUID
     room_id: UUID

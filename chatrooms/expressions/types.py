@@ -109,7 +109,7 @@ class RowType(Type):
         return LinkType(self.table_id, self.table_name)
 
     def __str__(self) -> str:
-        return _("a row of {table_name}").format(table_name=self.table_name)
+        return _("a record of {table_name}").format(table_name=self.table_name)
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ class JwtRoomView(RoomView):
 class ApiToolsView(JwtRoomView):
     @operation(Listing[ApiToolOut])
     def get(self) -> Listing[ApiToolOut]:
-        """List the chatroom's API tools."""
+        """List the room's API tools."""
         return Listing(items=api_tools.list_api_tools(self.access))
 
     @operation(ApiToolOut, status=201)
@@ -62,7 +62,7 @@ class ApiToolView(JwtRoomView):
 class SigningSecretView(JwtRoomView):
     @operation(SigningSecretOut)
     def get(self) -> SigningSecretOut:
-        """Read the secret that signs this chatroom's callbacks and webhooks."""
+        """Read the secret that signs this room's callbacks and webhooks."""
         return SigningSecretOut(secret=signing.get_signing_secret(self.access))
 
 
@@ -109,7 +109,7 @@ class TriggerView(RoomView):
 class SchedulesView(JwtRoomView):
     @operation(Listing[ScheduleOut])
     def get(self, query: ScheduleQuery) -> Listing[ScheduleOut]:
-        """List the caller's schedules, or for a manager all of the chatroom's."""
+        """List the caller's schedules, or for a manager all of the room's."""
         return Listing(items=schedules.list_schedules(self.access, query.command_id))
 
     @operation(ScheduleOut, status=201)
@@ -138,21 +138,21 @@ class ScheduleView(JwtRoomView):
 class RoomDeliveriesView(JwtRoomView):
     @operation(Listing[RoomDeliveryOut])
     def get(self, query: RoomDeliveryQuery) -> Listing[RoomDeliveryOut]:
-        """List the chatroom's deliveries, newest first; by default those that are queued."""
+        """List the room's deliveries, newest first; by default those that are queued."""
         return deliveries.list_room_deliveries(self.access, query)
 
 
 class RoomDeliveriesCancelView(JwtRoomView):
     @operation(DeliveryCount)
     def post(self, body: DeliveriesToCancel) -> DeliveryCount:
-        """Cancel every queued delivery of the chatroom, or of one run."""
+        """Cancel every queued delivery of the room, or of one run."""
         return DeliveryCount(count=deliveries.cancel_room_deliveries(self.access, body.run_id))
 
 
 class RoomDeliveriesRetryView(JwtRoomView):
     @operation(DeliveryCount, status=202)
     def post(self, body: DeliveriesToRetry) -> DeliveryCount:
-        """Queue again every failed or every cancelled delivery of the chatroom, or of one run."""
+        """Queue again every failed or every cancelled delivery of the room, or of one run."""
         return DeliveryCount(count=deliveries.retry_room_deliveries(self.access, body.status, body.run_id))
 
 

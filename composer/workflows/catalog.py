@@ -1,4 +1,4 @@
-"""The workflows that can be run by name: the built-ins, the operator's files, and those saved in a chatroom."""
+"""The workflows that can be run by name: the built-ins, the operator's files, and those saved in a room."""
 
 import logging
 import textwrap

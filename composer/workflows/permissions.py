@@ -1,4 +1,4 @@
-"""A run belongs to its starter and, when it has a chatroom, to that room's managers."""
+"""A run belongs to its starter and, when it has a room, to that room's managers."""
 
 from uuid import UUID
 
@@ -47,7 +47,7 @@ def runs_in_room(access: RoomAccess) -> QuerySet[WorkflowRun]:
 
 
 def room_of(caller: Caller, room_id: UUID | None) -> RoomAccess | None:
-    """An API key that is limited to a chatroom always acts within it."""
+    """An API key that is limited to a room always acts within it."""
     room_id = room_id or (caller.only_room_id if caller.via_api_key else None)
     return room_access(caller, room_id) if room_id else None
 

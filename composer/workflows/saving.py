@@ -1,4 +1,4 @@
-"""Keeping workflows in a chatroom. A workflow grants nothing: its commands run as whoever starts it."""
+"""Keeping workflows in a room. A workflow grants nothing: its commands run as whoever starts it."""
 
 from uuid import UUID
 

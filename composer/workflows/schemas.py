@@ -53,7 +53,7 @@ class ChatRequest(Body):
     workflow_yamls: list[str] = Field([], description="A bundle, whose first item is the entry. It wins over a name.")
     workflow_yaml: str = Field("", description="A bundle of one.")
     agent_id: str = Field("", description="An actor to continue. Without a bundle or a name, its workflow runs again.")
-    chatroom_id: UUID | None = Field(None, description="Gives the run that chatroom's commands and workflows.")
+    chatroom_id: UUID | None = Field(None, description="Gives the run that room's commands and workflows.")
     session_id: Label = ""
     scope_id: str = ""
     metadata: dict[str, Text] = Field({}, description="The entry workflow's first variables.")
@@ -186,7 +186,7 @@ class TimelineQuery(TakeQuery, ActorQuery):
 
 
 class RoomQuery(CamelShape):
-    chatroom_id: UUID | None = Field(None, description="Include what this chatroom adds.")
+    chatroom_id: UUID | None = Field(None, description="Include what this room adds.")
 
 
 class CatalogEntry(CamelShape):

@@ -22,7 +22,7 @@ def test_a_late_answer_leaves_what_was_done_meanwhile(cast, visit):
     with held_back(page, "**/sort*", press("Sort")):
         press("Add record")()
         note.fill("first")
-    expect(title).to_have_text("New record")
+    expect(title).to_have_text("Add record")
     # The whole list must not offer its first record for what has been typed since.
     with held_back(page, "**/*?*q=", product.click):
         product.evaluate("(box) => (box.value = 'Chang')")

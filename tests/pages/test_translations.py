@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from django.template.defaultfilters import floatformat
@@ -57,3 +58,15 @@ def test_the_editors_say_what_is_wrong_in_the_readers_language(signed_in, cast):
 
     assert "「updat」不是步驟的種類。" in report.text
     assert refusal.json()["lines"][0]["message"] == "步驟 'a'：不明的步驟類型 'asign'（你是指「assign」嗎？）"
+
+
+def test_pages_use_the_glossarys_words():
+    """A row is a line of a file, a list or a result, and the Chinese tells where a phrase means a record."""
+    catalog = {each: text for area in AREAS for each, text in read_catalog(catalog_path(area, "zh-hant")).items()}
+
+    def says(words: str, phrase: Phrase) -> bool:
+        return bool(re.search(rf"(?<![$`'{{(])\b({words})s?\b", phrase.text, re.IGNORECASE))
+
+    assert [each.text for each in catalog if says("chatroom|thread", each)] == []
+    about_records = (each for each, chinese in catalog.items() if "資料列" in chinese)
+    assert [each.text for each in about_records if says("row", each) and not says("record", each)] == []

@@ -63,7 +63,7 @@ class ModelAdmin(UnfoldModelAdmin):
                 ProhibitNullCharactersValidator()(selected)
                 self.opts.pk.to_python(selected)
         except ValidationError as error:
-            raise BadRequest("A selected row has no valid id.") from error
+            raise BadRequest("A selected item has no valid id.") from error
         return super().response_action(request, queryset)
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:

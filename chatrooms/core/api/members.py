@@ -35,7 +35,7 @@ class MembersView(RoomView):
 
     @operation(Listing[UserOut])
     def get(self, query: Paging) -> Listing[UserOut]:
-        """List a chatroom's members"""
+        """List a room's members"""
         return page_of(members.members(self.access), query, UserOut.of)
 
     @operation(UserOut, status=201)
@@ -56,7 +56,7 @@ class MemberView(RoomView):
 class AccessView(RoomView):
     @operation(Listing[AccessOut])
     def get(self, query: Paging) -> Listing[AccessOut]:
-        """List everyone with access to a chatroom, and why they have it"""
+        """List everyone with access to a room, and why they have it"""
 
         def show(user: User) -> AccessOut:
             return AccessOut(**dict(UserOut.of(user)), reasons=reasons_for_access(user))
@@ -69,7 +69,7 @@ class OwnerView(RoomView):
 
     @operation()
     def put(self, user_id: UUID) -> None:
-        """Make someone an owner of a chatroom"""
+        """Make someone an owner of a room"""
         members.set_owner(self.access, user_id, owns=True)
 
     @operation()
@@ -81,7 +81,7 @@ class OwnerView(RoomView):
 class OwnedView(RoomView):
     @operation(Listing[OwnedOut])
     def get(self, user_id: UUID) -> Listing[OwnedOut]:
-        """List what a present or former member owns in a chatroom"""
+        """List what a present or former member owns in a room"""
         owned = members.owned_by(self.access, user_id)
         return Listing(items=[OwnedOut(kind=each.kind.name, id=each.id, name=each.name) for each in owned])
 
@@ -92,5 +92,5 @@ class HandOnView(RoomView):
 
     @operation()
     def post(self, body: Heir, user_id: UUID) -> None:
-        """Hand on what someone who was removed or disabled owns in a chatroom"""
+        """Hand on what someone who was removed or disabled owns in a room"""
         members.hand_on(self.access, user_id, body.heir_id)

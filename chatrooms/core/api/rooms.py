@@ -29,12 +29,12 @@ class ChatroomsView(ApiView):
 
     @operation(Listing[ChatroomOut])
     def get(self, query: Paging) -> Listing[ChatroomOut]:
-        """List the chatrooms that I have joined or manage"""
+        """List the rooms that I have joined or manage"""
         return page_of(accessible_rooms(self.user), query, ChatroomOut.of)
 
     @operation(ChatroomOut, status=201)
     def post(self, body: ChatroomCreate) -> ChatroomOut:
-        """Create a chatroom and join it"""
+        """Create a room and join it"""
         return ChatroomOut.of(chatrooms.create_room(self.user, body.name, body.department_id))
 
 
@@ -44,16 +44,16 @@ class ChatroomView(RoomView):
 
     @operation(ChatroomOut)
     def get(self) -> ChatroomOut:
-        """Read a chatroom"""
+        """Read a room"""
         return ChatroomOut.of(Chatroom.objects.get(id=self.access.room_id))
 
     @operation(ChatroomOut)
     def patch(self, body: ChatroomRename) -> ChatroomOut:
-        """Rename a chatroom"""
+        """Rename a room"""
         chatrooms.rename_room(self.access, body.name)
         return ChatroomOut.of(Chatroom.objects.get(id=self.access.room_id))
 
     @operation()
     def delete(self) -> None:
-        """Delete a chatroom, which an operator can bring back"""
+        """Delete a room, which an operator can bring back"""
         chatrooms.delete_room(self.access)

@@ -1,4 +1,4 @@
-"""Creating, renaming and deleting chatrooms."""
+"""Creating, renaming and deleting rooms."""
 
 from uuid import UUID
 

@@ -1,4 +1,4 @@
-"""Who is in a chatroom, who owns it, and what becomes of a leaver's work."""
+"""Who is in a room, who owns it, and what becomes of a leaver's work."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

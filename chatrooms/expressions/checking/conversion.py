@@ -144,9 +144,9 @@ def conversion_hint(source: Type, target: Type) -> str | None:
         case types.TextType() | types.DatetimeType(), types.DateType() | types.DatetimeType():
             return _("Wrap it in date(…) or datetime(…).")
         case types.RowType() | types.LinkType(), _:
-            return _("Use one of its columns, or a row of the right table.")
+            return _("Use one of its columns, or a record of the right table.")
         case _, types.RowType() | types.LinkType():
-            return _("Use a row of that table, or compare one of its columns.")
+            return _("Use a record of that table, or compare one of its columns.")
         case _, types.TextType():
             return _("Wrap it in text(…).")
         case _, types.BooleanType():

@@ -39,7 +39,7 @@ def _coalesce(context: Context, *values: Term) -> Term:
 @function(
     "is_empty(value)",
     ANY,
-    summary="Whether there is no value, no row, or no item in a list.",
+    summary="Whether there is no value, no record, or no item in a list.",
     example=("is_empty(trim(' '))", "true"),
 )
 def _is_empty(context: Context, value: Term) -> Term:

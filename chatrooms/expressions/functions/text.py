@@ -15,7 +15,7 @@ _SPACES = sql.quote(" \t\r\n\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}")
 @function(
     "text(value)",
     ANY,
-    summary="The value as text: a user's name, a row's id, a local time, a list with commas.",
+    summary="The value as text: a user's name, a record's id, a local time, a list with commas.",
     example=("text(1.50)", "'1.50'"),
 )
 def _text(context: Context, value: Term) -> Term:

@@ -10,7 +10,7 @@ class GroupsView(RoomView):
 
     @operation(Listing[GroupOut])
     def get(self) -> Listing[GroupOut]:
-        """List a chatroom's groups"""
+        """List a room's groups"""
         return Listing(items=groups.list_groups(self.access))
 
     @operation(GroupOut, status=201)

@@ -29,7 +29,7 @@ class AgentView(RoomView):
 class AgentToolsView(AgentView):
     @operation(Listing[AgentToolOut])
     def get(self) -> Listing[AgentToolOut]:
-        """List the chatroom's agent_enabled commands, with JSON Schemas of their inputs and output."""
+        """List the room's agent_enabled commands, with JSON Schemas of their inputs and output."""
         return Listing(items=list_agent_tools(self.access))
 
 
@@ -69,7 +69,7 @@ class McpView(OpenToAnyOrigin, AgentView):
     def post(self, idempotency_key: str | None) -> HttpResponse:
         """Speak MCP over streamable HTTP.
 
-        The tools are the chatroom's agent_enabled commands. A credential that names the scope `read` also gets
+        The tools are the room's agent_enabled commands. A credential that names the scope `read` also gets
         tools that describe tables, search records and run queries.
         """
         # Imported here so that only a web process that serves agents pays for the library.

@@ -1,4 +1,4 @@
-"""A chatroom's MCP server. It is stateless, so each request gets its own and any process can answer."""
+"""A room's MCP server. It is stateless, so each request gets its own and any process can answer."""
 
 import asyncio
 from collections.abc import Mapping

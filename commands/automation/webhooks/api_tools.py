@@ -1,4 +1,4 @@
-"""A chatroom's saved HTTP requests, which its managers keep."""
+"""A room's saved HTTP requests, which its managers keep."""
 
 from collections.abc import Iterable
 from uuid import UUID

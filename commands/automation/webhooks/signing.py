@@ -1,4 +1,4 @@
-"""Standard Webhooks signatures, under one secret for each chatroom."""
+"""Standard Webhooks signatures, under one secret for each room."""
 
 import secrets
 from base64 import b64encode

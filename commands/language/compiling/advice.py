@@ -66,7 +66,7 @@ class Ledger:
             if use.column_id in write.column_ids:
                 column = field_text(write.table.label(write.table.column(use.column_id)))
                 stale = _("{value} is the value from when its step ran, and {step} may have changed that column since.")
-                hint = _("Write {value} for the value as it stands now, or get the row again.")
+                hint = _("Write {value} for the value as it stands now, or get the record again.")
                 step = place_in_words(report.path(write.location))
                 message = stale.format(value=f"${use.binding.name}{column}", step=step)
                 report.advise(use.location, "stale_snapshot", message, hint.format(value=f"$row{column}"))

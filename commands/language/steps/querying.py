@@ -55,7 +55,7 @@ class QueryStep(Step):
             site.emit(f"{rows.sql} := {sql.bounded(listed).sql};")
         if self.name is None:
             site.advise(
-                "unused_result", _("This `{kind}` has no name, so nothing can use its rows.").format(kind=self.kind)
+                "unused_result", _("This `{kind}` has no name, so nothing can use its result.").format(kind=self.kind)
             )
         else:
             site.frame.ledger.made_to_be_read.append(site.define(self.name, rows))

@@ -111,7 +111,7 @@ class Get(Step):
         table = site.at("table").table(self.table)
         if self.where is None and self.order_by is None:
             site.at("where").error(
-                "missing_key", _("'where' is required here."), _("Or give 'order_by', for the first row.")
+                "missing_key", _("'where' is required here."), _("Or give 'order_by', for the first record.")
             )
         where = compile_where(site, table, self.where)
         row = site.variable(table.row_type, not self.optional) if table else UNKNOWN
@@ -159,7 +159,7 @@ class Find(Step):
                 rows = _totalled(site, table, f"{found} ORDER BY {order}{limit}" if limit else found)
         if self.name is None:
             site.advise(
-                "unused_result", _("This `{kind}` has no name, so nothing can use its rows.").format(kind=self.kind)
+                "unused_result", _("This `{kind}` has no name, so nothing can use its result.").format(kind=self.kind)
             )
         else:
             site.frame.ledger.made_to_be_read.append(site.define(self.name, rows))

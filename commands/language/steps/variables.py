@@ -77,7 +77,7 @@ class Set(Step):
                 "unknown_variable", _("There is no variable ${name} here.").format(name=self.name), hint
             )
         elif not binding.settable and binding.value.type != types.UNKNOWN:
-            hint = _("Only a variable made by `let` can be set. To change a row, use `update`.")
+            hint = _("Only a variable made by `let` can be set. To change a record, use `update`.")
             site.at("name").error("not_a_variable", _("${name} is the result of a step.").format(name=self.name), hint)
         return binding if binding and binding.settable else None
 

@@ -67,7 +67,7 @@ class _Targeted(Step):
 
     def target(self, site: Site, table: SnapshotTable | None) -> _Target:
         if (self.row is None) == (self.where is None):
-            hint = _("'row' takes a row, a link or a list of them; 'where' takes a condition on $row (true for all).")
+            hint = _("'row' takes a record, a link or a list of them; 'where' a condition on $row (true for all).")
             site.error("invalid_shape", _("`{kind}` needs either 'row' or 'where'.").format(kind=self.kind), hint)
         if self.row is None:
             return _Target(self._matching(site, table))
@@ -90,7 +90,7 @@ class _Targeted(Step):
             site.at("where").advise(
                 "where_ignores_inputs",
                 _(
-                    "This `{kind}` picks its rows without looking at any input, so it may reach more than is meant."
+                    "This `{kind}` picks records without looking at any input, so it may reach more than is meant."
                 ).format(kind=self.kind),
                 _("Compare a column with an input, such as $row.SKU = $input.sku."),
             )
@@ -225,7 +225,7 @@ class Upsert(Step):
                 continue
             value = values[column.id]
             if ("row",) in value.compiled.usage.references:
-                value.site.error("invalid_key", _("A key's value finds the row, so it cannot use $row."))
+                value.site.error("invalid_key", _("A key's value finds the record, so it cannot use $row."))
             held = site.variable(value.compiled.type).sql
             site.emit(f"{held} := {value.or_default()};")
             keys[column.id] = replace(value, sql=held, given_sql=None)
@@ -271,5 +271,5 @@ def _advise_on_empty_row(assignment: Assignment) -> None:
     written = assignment.compiled.stored
     is_guarded = any(guard in written.lower() for guard in ("coalesce", "if", "is_empty"))
     if ("row",) in assignment.compiled.usage.references and "empty_operand" in assignment.sql and not is_guarded:
-        message = _("$row is empty when the upsert adds a row, and arithmetic on an empty fails the run.")
+        message = _("$row is empty when the upsert adds a record, and arithmetic on an empty fails the run.")
         assignment.site.advise("empty_row_in_upsert", message, _("Write coalesce($row.…, 0)."))

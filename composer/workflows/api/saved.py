@@ -9,12 +9,12 @@ from composer.workflows.schemas import SavedOut, SaveRequest
 class SavedWorkflowsView(RoomView):
     @operation(Listing[SavedOut])
     def get(self, query: Paging) -> Listing[SavedOut]:
-        """List the chatroom's saved workflows"""
+        """List the room's saved workflows"""
         return page_of(saving.saved_workflows(self.access), query, SavedOut.of, "name")
 
     @operation(SavedOut, status=201)
     def post(self, body: SaveRequest) -> SavedOut:
-        """Save a workflow in the chatroom"""
+        """Save a workflow in the room"""
         return SavedOut.of(saving.save_workflow(self.access, body.yaml, replace=body.replace))
 
 

@@ -40,7 +40,7 @@ class Execution:
     def access(self) -> RoomAccess:
         """The starter's rights as they are now, which may be days after the run began."""
         if self.run.chatroom_id is None:
-            raise StepFailed("This run is not bound to a chatroom; send `chatroomId` with the chat request")
+            raise StepFailed("This run is not bound to a room; send `chatroomId` with the chat request")
         try:
             return room_access(self.run.starter_id, self.run.chatroom_id)
         except Refusal as refusal:

@@ -1,4 +1,4 @@
-"""The commands and connectors that a run reaches in its chatroom, as the person who started it."""
+"""The commands and connectors that a run reaches in its room, as the person who started it."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -79,5 +79,5 @@ def describe_room(execution: Execution) -> str:
     ]
     connectors = [f"- {write_json(tool.name)} ({tool.method}): {tool.description}" for tool in list_connectors(access)]
     return "\n".join(
-        ["This chatroom's commands:", *(commands or ["none"]), "This chatroom's connectors:", *(connectors or ["none"])]
+        ["This room's commands:", *(commands or ["none"]), "This room's connectors:", *(connectors or ["none"])]
     )

@@ -1,4 +1,4 @@
-"""Running a chatroom's command from a workflow, exactly once."""
+"""Running a room's command from a workflow, exactly once."""
 
 import time
 import uuid

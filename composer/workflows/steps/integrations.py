@@ -1,4 +1,4 @@
-"""Steps that reach outside the run: the chatroom's commands, and the API tools that it has opened to workflows."""
+"""Steps that reach outside the run: the room's commands, and the API tools that it has opened to workflows."""
 
 import re
 import uuid
@@ -120,7 +120,7 @@ async def use_connector(step: StepRun, payload: str) -> Outcome:
             return Outcome(step.input, annotations={"connector.skipped": "true"})
         raise StepFailed(
             f"connector {quoted(name)} not found: it is not available here. "
-            "A connector is an API tool that a manager of the run's chatroom has opened to workflows"
+            "A connector is an API tool that a manager of the run's room has opened to workflows"
         )
     if step.text("method").strip().upper() not in ("", connector.method):
         raise StepFailed(f"The connector {quoted(name)} sends {connector.method}, not {step.text('method')}")

@@ -47,7 +47,7 @@ def latest_runs(caller: Caller) -> QuerySet[WorkflowRun]:
 def earlier_exchanges(run: WorkflowRun) -> list[tuple[str, str]]:
     """The prompts and outputs of the actor's earlier runs, oldest first.
 
-    Only those of the same chatroom count, because that room's managers can read what this run says.
+    Only those of the same room count, because that room's managers can read what this run says.
     """
     if run.actor_id == run.id:
         return []

@@ -42,7 +42,7 @@ class HasActiveAccount(BasePermission):
 
 
 class HasRoomAccess(BasePermission):
-    """Checks the account and the chatroom in the URL with one query. It sets `view.access`."""
+    """Checks the account and the room in the URL with one query. It sets `view.access`."""
 
     def has_permission(self, request: Request, view: Any) -> bool:
         view.access = room_access(view.caller, view.kwargs["chatroom_id"])

@@ -115,7 +115,7 @@ class RootView(ApiView):
 
 
 class RoomView(ApiView):
-    """A route for the members and managers of the chatroom in its URL."""
+    """A route for the members and managers of the room in its URL."""
 
     access: RoomAccess
     permission_classes = (HasAcceptedCredential, HasRoomAccess, KeyAllowsMethod)

@@ -165,7 +165,7 @@ def _columns(table: SnapshotTable, request: WriteRequest) -> tuple[SnapshotColum
 
 
 def _columns_changed() -> Refusal:
-    return COLUMNS_CHANGED(_("The table's columns changed before these rows could be written. Send them again."))
+    return COLUMNS_CHANGED(_("The table's columns changed before these records could be written. Send them again."))
 
 
 @restarts

@@ -26,10 +26,12 @@ from chatrooms.tables.schema.snapshot import Snapshot
 from chatrooms.tables.writes.engine.program_sql import REFUSED, Program
 
 _TOO_SLOW = Wording(gettext_noop("A run can take at most {seconds} seconds."))
+_TOO_MANY = Wording(gettext_noop("A run can write at most {most} records."))
 _UNFIT = Wording(gettext_noop("A value could not be worked out, or does not fit its column."))
 
 _SCHEMA_MOVED = "CC002"
 _KEY_USED = "CC003"
+_PAST_ROW_LIMIT = "CC005"
 
 
 class Repeated(Exception):
@@ -71,6 +73,8 @@ def _refusal(access: RoomAccess, snapshot: Snapshot, error: psycopg.Error) -> Re
         return busy_behind(access, step_aside_for(error))
     if isinstance(error, errors.QueryCanceled):
         return LIMIT_EXCEEDED(_TOO_SLOW(seconds=f"{limits.RUN_SECONDS:g}"))
+    if state == _PAST_ROW_LIMIT:
+        return LIMIT_EXCEEDED(_TOO_MANY(most=f"{int(detail):,}"))
     if state == REFUSED:
         return RUN_FAILURES[detail](unpack(message))
     if failure := run_failure(state, message, detail):

@@ -5,8 +5,7 @@ DECLARE
     place integer := set_config('writes.rows', (current_setting('writes.rows')::integer + 1)::text, true);
 BEGIN
     IF place > current_setting('writes.row_limit')::integer THEN
-        RAISE EXCEPTION USING ERRCODE = 'CC001', DETAIL = 'limit_exceeded',
-            MESSAGE = format('A run can write at most %s rows.', to_char(place - 1, 'FM999,999,999'));
+        RAISE EXCEPTION USING ERRCODE = 'CC005', MESSAGE = 'The run has written too many records.', DETAIL = place - 1;
     END IF;
     -- A long run can outgrow a plan that the session made earlier, such as a foreign key's check.
     IF place IN (256, 4096) THEN

@@ -183,7 +183,7 @@ def test_too_many_rows_are_refused_by_name(cast, notes, monkeypatch):
     monkeypatch.setattr(limits, "ROWS_PER_RUN", 1200)
     script = Script("INSERT INTO <Notes> (version) SELECT 1 FROM generate_series(1, 601); DELETE FROM <Notes>;")
     refusal = refusal_of(lambda: script.run(cast.owner))
-    assert (refusal.code, refusal.message) == ("limit_exceeded", "A run can write at most 1,200 rows.")
+    assert (refusal.code, refusal.message) == ("limit_exceeded", "A run can write at most 1,200 records.")
 
 
 @pytest.mark.parametrize("dry_run", [False, True])
