@@ -15,12 +15,13 @@ class WorkflowsConfig(AppConfig):
         from chatrooms.core.web.pages.waiting import SOURCES
         from chatrooms.jobs import leases, queue
         from chatrooms.tables.writes.approvals.decisions import run_decided
+        from chatrooms.tables.writes.engine.gates import run_held
         from commands.plans.parts.base import register
         from composer.workflows.engine import held, job
         from composer.workflows.ownership import SAVED_WORKFLOW, UNFINISHED_RUN
         from composer.workflows.pages import navigation, waiting
         from composer.workflows.plans import Workflows
-        from composer.workflows.storage import waking
+        from composer.workflows.storage import abandoning, waking
         from composer.workflows.storage.lifetimes import WORKFLOW_RUNS, memory_still_needed
 
         sidebar.add_section(navigation.SECTION)
@@ -29,6 +30,7 @@ class WorkflowsConfig(AppConfig):
         import_module("composer.workflows.steps")
         leases.on_lost(waking.LEASE_PREFIX, waking.take_over)
         run_decided.connect(held.on_decision)
+        run_held.connect(abandoning.on_held)
         register(Workflows())
         ownership.register(SAVED_WORKFLOW)
         ownership.register(UNFINISHED_RUN)

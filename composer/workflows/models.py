@@ -93,6 +93,13 @@ class Wait(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
 
+class AbandonedCall(models.Model):
+    """A command that a step gave up on before it answered. If it turns out to need approval, it is withdrawn."""
+
+    key = models.UUIDField(primary_key=True, help_text="Its idempotency key.")
+    run = models.ForeignKey(WorkflowRun, models.CASCADE, related_name="+")
+
+
 class EarlySignal(models.Model):
     run = models.ForeignKey(WorkflowRun, models.CASCADE, related_name="early_signals")
     step_id = models.TextField()

@@ -16,9 +16,8 @@ from composer.workflows.engine.waits import HELD, begin_wait, end_wait
 from composer.workflows.failures import Suspended
 from composer.workflows.models import Wait, WorkflowRun
 from composer.workflows.storage import frames, waking
+from composer.workflows.storage.abandoning import SOURCE
 from composer.workflows.storage.memory import Node
-
-SOURCE = "workflow"
 
 _REJECTED = Wording(gettext_noop("{name} rejected “{command}”, so it was not run."))
 _REJECTED_BECAUSE = Wording(gettext_noop("{name} rejected “{command}”, so it was not run: {comment}"))

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from chatrooms.core import json
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import BUSY
-from chatrooms.core.errors.writes import INVALID_INPUTS
+from chatrooms.core.errors.writes import INVALID_INPUTS, RUN_REJECTED
 from chatrooms.core.fairness import database_threads_of, past_obstacles, room_writes, workflow_commands_of
 from chatrooms.core.storage.database import in_database
 from chatrooms.core.wording import Wording
@@ -24,7 +24,7 @@ from composer.workflows.failures import StepFailed
 from composer.workflows.language.problems import quoted
 from composer.workflows.language.registry import Outcome
 from composer.workflows.language.values import read_json, write_json
-from composer.workflows.storage import frames
+from composer.workflows.storage import abandoning, frames
 from composer.workflows.storage.memory import Node
 
 FIRST_PAUSE_SECONDS = 0.5
@@ -56,12 +56,13 @@ async def call_tool(
 
 
 async def run_command(step: StepRun, memory: Node, name: str, arguments: str, chosen_by_model: bool) -> Outcome:
-    gave_up_waiting = "held" in memory.values and "wait" not in memory.values
     if "held" not in memory.values:
         result = await make_call(step, memory, name, arguments, chosen_by_model or step.scope.unapproved)
-        if result.status == "succeeded" or has_branch(step, result.status, chosen_by_model):
+        goes_on = result.status == "pending_approval" and has_branch(step, result.status, chosen_by_model)
+        if result.status == "succeeded" or goes_on:
             return outcome_of(result)
         memory.set(held=str(result.run_id))
+    gave_up_waiting = memory.pop("abandoned")
     run = await held.decision_on(step, memory, memory.get("held"), memory.get("call")["name"])
     memory.pop("held")
     if run.status != "succeeded":
@@ -103,9 +104,14 @@ async def make_call(step: StepRun, memory: Node, name: str, arguments: str, need
         await sleep_until(step, memory.get("busy_until", 0))
         first_try = bool(memory.pop("unsent"))
         await step.journal.commit()
+        if memory.get("abandoned"):
+            await in_database(abandoning.take_up_again, memory.get("key"))
         try:
             return await execute_in_turn(step.execution, call, memory.get("key"))
         except Refusal as refusal:
+            if refusal.kind is RUN_REJECTED:
+                # An earlier try was held, and has been rejected or withdrawn since.
+                return RunResult(run_id=refusal.extra["run_id"], status="rejected")
             if refusal.kind is BUSY:
                 memory.set(unsent=first_try)
                 back_off(step, memory, call)
@@ -189,5 +195,5 @@ def execute(execution: Execution, call: Call, key: str) -> RunResult:
         json.loads(call.inputs),
         idempotency_key=key,
         as_agent=True,
-        source=held.SOURCE,
+        source=abandoning.SOURCE,
     )

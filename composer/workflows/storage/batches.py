@@ -57,6 +57,7 @@ class Batch:
     counts: dict[str, int] | None = None
     opened_waits: list[Wait] = field(default_factory=list)
     closed_waits: list[str] = field(default_factory=list)
+    abandoned_calls: list[str] = field(default_factory=list)
     known_answers: list[str] = field(default_factory=list)
     ending: Ending | None = None
 

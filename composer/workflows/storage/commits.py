@@ -1,21 +1,16 @@
 """Commits that do more than move a run on: they open or close waits, or let go of the run."""
 
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
-from chatrooms.core.errors import Refusal
-from chatrooms.core.permissions import room_access
 from chatrooms.jobs import events, timers
 from chatrooms.jobs.leases import Lease
-from chatrooms.tables.writes.approvals.decisions import withdraw_run
-from chatrooms.tables.writes.models import Run, RunStatus
 from composer.workflows.models import ACTIVE, EarlySignal, MemoryNode, Status, Wait, WorkflowRun
 from composer.workflows.schemas import ActorSnapshot
-from composer.workflows.storage import frames, waking
+from composer.workflows.storage import abandoning, frames, waking
 from composer.workflows.storage.announcing import channel, message_of
 from composer.workflows.storage.batches import Batch, Ending, write
 
@@ -35,6 +30,8 @@ def save(batch: Batch) -> None:
             open_wait(wait)
         if batch.closed_waits:
             close_waits(run, batch.closed_waits)
+        if batch.abandoned_calls:
+            abandoning.abandon_calls(run, batch.abandoned_calls)
         if batch.ending and parks:
             park(run, batch.ending, batch.known_answers)
         elif batch.ending:
@@ -61,18 +58,10 @@ def open_wait(wait: Wait) -> None:
 
 
 def close_waits(run: WorkflowRun, wait_ids: list[str]) -> None:
-    """A step that is stopped, times out or loses a race leaves no request behind that could still write.
-
-    A wait for a command's approvers has the id of the command's run.
-    """
+    """A wait for a command's approvers has the id of the command's run."""
     Wait.objects.filter(id__in=wait_ids).delete()
     if run.chatroom_id:
-        for held_id in Run.objects.filter(id__in=wait_ids, status=RunStatus.PENDING_APPROVAL).values_list(
-            "id", flat=True
-        ):
-            # It may have just been decided; and one whose starter has left the room can no longer succeed.
-            with suppress(Refusal):
-                withdraw_run(room_access(run.starter_id, run.chatroom_id), held_id)
+        abandoning.withdraw_requests(run, id__in=wait_ids)
 
 
 def release(run: WorkflowRun, **changes: Any) -> None:

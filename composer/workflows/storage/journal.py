@@ -90,7 +90,7 @@ class Journal:
         return self.writer
 
     async def write(self, batch: Batch) -> None:
-        if batch.ending or batch.opened_waits or batch.closed_waits:
+        if batch.ending or batch.opened_waits or batch.closed_waits or batch.abandoned_calls:
             await in_database(commits.save, batch)
             return
         after = await group_commit().write(batch)
@@ -120,6 +120,10 @@ class Journal:
         self.close_message(node)
         if call_id := node.pop("tool_call"):
             self.emit(frames.tool_call_end(call_id, reason))
+            if "key" in node.values and node.get("call")["writes"]:
+                node.set(abandoned=True)
+                if "held" not in node.values:
+                    self.pending.abandoned_calls.append(node.get("key"))
         if wait_id := node.pop("wait"):
             self.pending.closed_waits.append(wait_id)
         node.pop("deadline")

@@ -2,12 +2,15 @@
 
 import json
 import re
+from contextlib import contextmanager
 
 import pytest
 from django.db import connection, transaction
 from playwright.sync_api import expect
 
+from chatrooms.core.storage.database import fetch_one
 from chatrooms.tables.schema.loading import room_snapshot
+from chatrooms.tables.writes.approvals.decisions import waiting_for
 from chatrooms.tables.writes.models import Run
 from chatrooms.tables.writes.pages.inbox import inbox_count
 from composer.workflows.models import MemoryNode
@@ -17,7 +20,7 @@ from tests.composer.workflows.shop import ORDER, PLACE, order
 from tests.support.browser import look
 from tests.support.model import call
 from tests.support.program import wait_for
-from tests.support.workflows import kill, step
+from tests.support.workflows import kill, step, workflow
 
 REPORT = step("report", "assign", value="Placed ${steps.place.json.number}")
 
@@ -120,6 +123,52 @@ def test_a_step_that_times_out_withdraws_its_request_and_a_retry_asks_anew(shop,
     while again.until(COMMAND_HELD)["value"]["commandRunId"] == first:
         pass
     assert decide(again, "approve").status_code == 200
+    assert (again.output[:10], len(shop.customers)) == ("Placed SO-", 1)
+
+
+@contextmanager
+def stalled(cast):
+    """An order's command stalls in the middle until the block ends. Yields a check that one has got there."""
+    orders = room_snapshot(cast.owner.access).get_table("Orders")
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT pg_advisory_lock(7, 7); CREATE OR REPLACE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS "
+            "'BEGIN PERFORM pg_advisory_xact_lock_shared(7, 7); RETURN NEW; END';"
+            f"CREATE TRIGGER stall BEFORE INSERT ON {orders.relation} EXECUTE FUNCTION stall()"
+        )
+        try:
+            yield lambda: fetch_one("SELECT true FROM pg_locks WHERE (classid, objid) = (7, 7) AND NOT granted", [])
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(7, 7)")
+
+
+def outcomes(shop):
+    return list(Run.objects.filter(command_id=shop.command["id"]).values_list("status", flat=True))
+
+
+def test_a_run_that_is_stopped_while_its_command_executes_leaves_no_request(shop, cast, decide):
+    with stalled(cast) as is_executing:
+        run = shop.run(PLACE)
+        wait_for(is_executing)
+        assert run.send("stop").status_code == 200
+    assert (wait_for(lambda: outcomes(shop)), inbox_count(cast.manager.id)) == (["rejected"], 0)
+
+
+def test_a_step_that_times_out_while_its_command_executes_leaves_no_request(shop, cast, decide):
+    with stalled(cast) as is_executing:
+        run = shop.run({**PLACE, "timeout_ms": 500}, REPORT)
+        assert run.error == "TIMEOUT after 500ms"
+        # On a slow machine the time runs out before the command starts, and then there is none.
+        made = ["rejected"] if is_executing() else []
+    wait_for(lambda: len(outcomes(shop)) >= len(made))
+    assert set(outcomes(shop)) <= {"rejected"}
+
+    mended = workflow(PLACE, REPORT)
+    assert run.send("retry", workflowYamls=[mended]).status_code == 200
+    again = run.replay()
+    again.until("RUN_ERROR")
+    (waiting,) = wait_for(lambda: list(waiting_for(cast.manager.user)))
+    assert cast.manager.post(f"{cast.url}/runs/{waiting.id}/approve", {}).status_code == 200
     assert (again.output[:10], len(shop.customers)) == ("Placed SO-", 1)
 
 

@@ -9,6 +9,7 @@ from uuid import UUID
 
 from django.db import connection
 from django.db.backends.utils import CursorWrapper
+from django.dispatch import Signal
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
@@ -24,6 +25,9 @@ from chatrooms.tables.writes.models import Approval, HeldChange, Run
 from chatrooms.tables.writes.requests import WriteRequest
 
 _HELD_IN_MEMORY = 8 * 1024 * 1024
+
+# Sent with the `run`, in the transaction in which it first waits for approval.
+run_held = Signal()
 
 
 @dataclass(frozen=True)
@@ -131,6 +135,8 @@ def ask_for_approval(access: RoomAccess, request: WriteRequest, snapshot: Snapsh
     approval = Approval(run_id=run_id, waiting_ids=[], fingerprint=held.fingerprint, hooks=request.hooks)
     ask(run, approval, groups)
     send_hooks(request.hooks, "approval_requested", access.room_id, run_id, request.depth)
+    if not request.replay:
+        run_held.send(Run, run=run)
 
 
 def _keep(run_id: UUID, held: Held) -> None:
