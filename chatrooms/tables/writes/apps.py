@@ -12,13 +12,14 @@ class WritesConfig(AppConfig):
         from chatrooms.core.accounts import departments, ownership
         from chatrooms.core.web.pages import sidebar
         from chatrooms.jobs.mail.outgoing import on_mail
+        from chatrooms.jobs.outbox.handlers import on_delivery
         from chatrooms.jobs.sweeps import every
         from chatrooms.tables.changes.hooks import on_recompile
         from chatrooms.tables.writes import sql
         from chatrooms.tables.writes.approvals import department_formulas, rules
         from chatrooms.tables.writes.approvals.ownership import APPROVAL_RULE
         from chatrooms.tables.writes.edits import bulk, ranges, records
-        from chatrooms.tables.writes.engine import approvers
+        from chatrooms.tables.writes.engine import approvers, checks
         from chatrooms.tables.writes.hooks import on_replay
         from chatrooms.tables.writes.log import pruning
         from chatrooms.tables.writes.log.lifetimes import RUNS, spare_what_waits
@@ -41,6 +42,7 @@ class WritesConfig(AppConfig):
         departments.register_formulas(department_formulas.of_approval_rules)
         ownership.register(APPROVAL_RULE)
         ownership.on_access_change(approvers.follow_rule)
+        on_delivery(checks.PASS_ON, approvers.pass_on)
         on_mail(digests.HANDLER, digests.send)
         every(digests.SWEEP_SECONDS, digests.sweep)
         every(approvers.SWEEP_SECONDS, approvers.pass_on_stranded)

@@ -15,11 +15,11 @@ from chatrooms.core.accounts.notifications import notify
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import FORBIDDEN, STALE_VERSION
 from chatrooms.core.errors.writes import ALREADY_DECIDED
-from chatrooms.core.models import Notification, User
+from chatrooms.core.models import User
 from chatrooms.core.permissions import RoomAccess, accessible_rooms, room_access
 from chatrooms.tables.restarts import restarts
 from chatrooms.tables.schema.loading import room_snapshot
-from chatrooms.tables.writes.engine.approvers import REQUESTED, Groups, approver_groups, ask, ask_again
+from chatrooms.tables.writes.engine.approvers import Groups, approver_groups, ask, ask_again, stop_asking
 from chatrooms.tables.writes.engine.events import announce_approval
 from chatrooms.tables.writes.engine.gates import sealed
 from chatrooms.tables.writes.engine.results import record_failure, result_of
@@ -201,8 +201,7 @@ def _end_unrun(access: RoomAccess, run: Run, approval: Approval, reason: str) ->
 
 
 def _close(run: Run, approval: Approval, event: Event) -> None:
-    asked = Notification.objects.filter(user__in=run.approver_ids or (), kind=REQUESTED, read_at=None)
-    asked.filter(data__run_id=str(run.id)).update(read_at=timezone.now())
+    stop_asking(run, run.approver_ids or ())
     approval.waiting_ids = []
     approval.save()
     HeldRow.objects.filter(run_id=run.id).delete()

@@ -1,21 +1,25 @@
 """Who may approve a waiting run."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from uuid import UUID
 
 from django.db import DataError, connection, transaction
+from django.utils import timezone
 
 from chatrooms.core.accounts.notifications import notify
-from chatrooms.core.models import Chatroom, User
+from chatrooms.core.models import Chatroom, Notification, User
 from chatrooms.core.permissions import can_enter, room_managers
 from chatrooms.expressions import Value, compile_expression, types
-from chatrooms.jobs.queue import enqueue_on_commit
+from chatrooms.jobs.outbox import queueing
+from chatrooms.jobs.outbox.handlers import Message
 from chatrooms.tables.restarts import StartAgain
 from chatrooms.tables.schema.loading import load_snapshot
 from chatrooms.tables.schema.snapshot import Snapshot
-from chatrooms.tables.writes.engine.checks import change_scope, room_rules, rows_of_change, usable
+from chatrooms.tables.writes.engine.checks import PASS_ON, change_scope, room_rules, rows_of_change, usable
 from chatrooms.tables.writes.engine.events import announce_approval
+from chatrooms.tables.writes.log.images import live_image_sql
 from chatrooms.tables.writes.models import Approval, ApprovalRule, HeldChange, Run, RunStatus
 
 Groups = set[frozenset[UUID]]
@@ -63,6 +67,7 @@ def ask(run: Run, approval: Approval, groups: Groups) -> None:
         approval.approved_by = []
     waiting = {user_id for group in groups if group.isdisjoint(approval.approved_by) for user_id in group}
     newly_asked = waiting.difference(approval.waiting_ids)
+    stop_asking(run, set(approval.waiting_ids) - waiting)
     approval.waiting_ids = sorted(waiting)
     approval.save()
     run.approver_ids = sorted(set(approval.approved_by).union(*groups))
@@ -77,6 +82,11 @@ def ask(run: Run, approval: Approval, groups: Groups) -> None:
         notify(newly_asked, run.room_id, REQUESTED, f"{name} asks for your approval: {run.title}", data)
 
 
+def stop_asking(run: Run, user_ids: Iterable[UUID]) -> None:
+    asked = Notification.objects.filter(user__in=user_ids, kind=REQUESTED, read_at=None)
+    asked.filter(data__run_id=str(run.id)).update(read_at=timezone.now())
+
+
 def ask_again(snapshot: Snapshot, run_id: UUID) -> None:
     """If the run still waits, pass it to whoever may approve it now."""
     waiting = Run.objects.filter(id=run_id, room_id=snapshot.room_id, status=RunStatus.PENDING_APPROVAL)
@@ -84,7 +94,9 @@ def ask_again(snapshot: Snapshot, run_id: UUID) -> None:
         # A run that is being decided this moment has found its approvers already.
         approval = Approval.objects.select_for_update(skip_locked=True).filter(run_id=run_id).first()
         if approval and (run := waiting.defer("inputs").first()):
-            ask(run, approval, approver_groups(snapshot, run))
+            groups = approver_groups(snapshot, run)
+            if approval.approved_by or set(approval.waiting_ids) != set().union(*groups):
+                ask(run, approval, groups)
 
 
 def follow_rule(room_id: str, table_id: str | None = None, after: int = 0) -> None:
@@ -97,16 +109,25 @@ def follow_rule(room_id: str, table_id: str | None = None, after: int = 0) -> No
         with suppress(StartAgain):
             ask_again(load_snapshot(room_id), run_id)
     if len(batch) == _PASSED_AT_ONCE:
-        enqueue_on_commit(follow_rule, room_id, table_id, batch[-1][1])
+        queueing.send(UUID(room_id), PASS_ON, {"table_id": table_id, "after": batch[-1][1]})
+
+
+def pass_on(message: Message) -> None:
+    follow_rule(str(message.room_id), **message.payload)
 
 
 def pass_on_stranded() -> None:
-    """Reassign waiting runs whose approver left just as they were asked, or left under an earlier release."""
+    """Reassign the waiting runs that no event has moved.
+
+    An approver may have left just as they were asked, and a rule's formula can give someone else with no write at all.
+    """
     asked = dict(Approval.objects.exclude(waiting_ids=[]).values_list("run_id", "waiting_ids"))
     rooms = Run.objects.filter(id__in=asked).values_list("id", "room_id")
     waited_for = {(user_id, room_id) for run_id, room_id in rooms for user_id in asked[run_id]}
     gone = {room_id for user_id, room_id in waited_for if not can_enter(user_id, room_id)}
-    for room_id in Chatroom.objects.filter(id__in=gone, deleted_at=None).values_list("id", flat=True):
+    by_formula = ApprovalRule.objects.exclude(approvers="").filter(room_id__in=rooms.values("room_id"))
+    unsure = gone.union(by_formula.values_list("room_id", flat=True))
+    for room_id in Chatroom.objects.filter(id__in=unsure, deleted_at=None).values_list("id", flat=True):
         follow_rule(str(room_id))
 
 
@@ -121,12 +142,15 @@ def _named(snapshot: Snapshot, run: Run, rule: ApprovalRule) -> list[list[UUID] 
     )
     approvers = usable(compile_expression(rule.approvers, scope))
     users = approvers.sql if isinstance(approvers.type, types.ListType) else f"ARRAY[{approvers.sql}]"
-    rows = rows_of_change(table, "coalesce(w_change.before, w_change.after)")
+    # The record as it stands: its approver may have been changed since, and the held change has no say.
+    stored = live_image_sql(table, "(w_change.before->>'id')::bigint")
+    rows = rows_of_change(table, "coalesce(w_stored.image, w_change.after)", "w_stored.image")
     try:
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute(
                 f"SELECT DISTINCT coalesce(array_remove(({users})::uuid[], NULL), '{{}}') "
-                f"FROM writes_run w_run, writes_heldchange w_change, {rows} "
+                "FROM writes_run w_run, writes_heldchange w_change, "
+                f"LATERAL (SELECT coalesce({stored}, w_change.before) OFFSET 0) w_stored (image), {rows} "
                 "WHERE w_run.id = %(run)s AND w_change.run_id = %(run)s AND w_change.table_id = %(table)s AND gated",
                 {"run": run.id, "table": table.id},
             )

@@ -8,13 +8,25 @@ from typing import Any
 from uuid import UUID
 
 from chatrooms.core import json
-from chatrooms.expressions import WHOLE_DATA, Compiled, Scope, Usage, Value, compile_condition, quote, types
+from chatrooms.expressions import (
+    WHOLE_DATA,
+    Compiled,
+    Scope,
+    Usage,
+    Value,
+    compile_condition,
+    compile_expression,
+    quote,
+    types,
+)
 from chatrooms.tables.locks import LockSet
 from chatrooms.tables.restarts import StartAgain
 from chatrooms.tables.schema.log_trigger import NOW_SQL, USER_SQL
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
 from chatrooms.tables.writes.log.images import row_from_image
 from chatrooms.tables.writes.models import ApprovalRule, Watch
+
+PASS_ON = "pass_on_approvals"
 
 
 def change_scope(snapshot: Snapshot, table: SnapshotTable, **options: Any) -> Scope:
@@ -28,10 +40,11 @@ def change_scope(snapshot: Snapshot, table: SnapshotTable, **options: Any) -> Sc
     return Scope(snapshot, WHOLE_DATA, variables, **options)
 
 
-def rows_of_change(table: SnapshotTable, image: str = "coalesce(w_change.after, w_change.before)") -> str:
+def rows_of_change(
+    table: SnapshotTable, image: str = "coalesce(w_change.after, w_change.before)", old_image: str = "w_change.before"
+) -> str:
     """FROM items that give `change_scope` its rows, for a change with the alias `w_change`."""
-    row = row_from_image(table, image)
-    return f"{row} w_row, {row_from_image(table, 'w_change.before')} w_old"
+    return f"{row_from_image(table, image)} w_row, {row_from_image(table, old_image)} w_old"
 
 
 @dataclass(frozen=True)
@@ -53,6 +66,8 @@ class WriteChecks:
     locked: frozenset[str]
     gates: tuple[Selection, ...]
     watches: tuple[tuple[Watch, Selection], ...]
+    # Statements that have waiting runs passed on, if the write has changed who approves them.
+    passing_on: tuple[str, ...]
 
     @cached_property
     def locks(self) -> LockSet:
@@ -73,8 +88,8 @@ class WriteChecks:
         return bool(self.gates) or any(watch.operation == operation for watch, _ in self.watches)
 
     def queue_sql(self, call: str) -> list[str]:
-        """A statement for each watch, which queues its messages. `call` is SQL for the call."""
-        return [
+        """The statements that queue the write's messages. `call` is SQL for the call."""
+        watched = [
             "INSERT INTO writes_delivery (room_id, run_id, depth, position, handler, payload) "
             f"SELECT ({call}->>'room_id')::uuid, ({call}->>'id')::uuid, "
             f"({call}->>'depth')::integer + 1, w_change.position, {quote(watch.handler)}, "
@@ -84,6 +99,7 @@ class WriteChecks:
             f"FROM {selection.sql}"
             for watch, selection in self.watches
         ]
+        return [*watched, *self.passing_on]
 
 
 def write_checks(snapshot: Snapshot, writes: Set[str], reads: Set[str] = frozenset()) -> WriteChecks:
@@ -101,14 +117,51 @@ def _plan(snapshot: Snapshot, writes: Set[str], reads: Set[str]) -> WriteChecks:
         for table in written
         for watch in rules.watches.get(table.id, ())
     )
+    sources = _approver_sources(snapshot)
+    passing_on = tuple(
+        _passing_on_sql(snapshot, gated_id, usage, writes)
+        for gated_id, usage in sources.items()
+        if not usage.all_tables.isdisjoint(writes)
+    )
     locked = set(writes).union(
         reads,
         _linked_with(snapshot, writes),
         *(gate.reads for gate in gates),
+        *(usage.all_tables for gated_id, usage in sources.items() if gated_id in writes),
         *(selection.reads for _, selection in watches),
     )
     table_ids = tuple(sorted({*writes, *reads}))
-    return WriteChecks(snapshot, frozenset(writes), table_ids, frozenset(locked), gates, watches)
+    return WriteChecks(snapshot, frozenset(writes), table_ids, frozenset(locked), gates, watches, passing_on)
+
+
+def _approver_sources(snapshot: Snapshot) -> dict[str, Usage]:
+    """For each table whose rule finds its approvers in records, what it reads."""
+    if _approver_sources not in snapshot.memo:
+        rules = room_rules(snapshot).gates
+        snapshot.memo[_approver_sources] = {
+            table.id: compile_expression(rule.approvers, change_scope(snapshot, table)).usage
+            for table in snapshot.tables
+            if (rule := rules.get(table.id)) and rule.approvers
+        }
+    sources: dict[str, Usage] = snapshot.memo[_approver_sources]
+    return sources
+
+
+def _passing_on_sql(snapshot: Snapshot, gated_id: str, usage: Usage, writes: Set[str]) -> str:
+    def changed(table_id: str) -> str:
+        keys = sorted(column_id for owner_id, column_id in usage.all_columns if owner_id == table_id)
+        differs = " OR ".join(["op <> 'update'", *(f"before->'{key}' <> after->'{key}'" for key in keys)])
+        # Each approved request may add a record to the gated table, and that moves no other request.
+        operations = ["update"] if table_id == gated_id else ["insert", "update", "delete"]
+        return f"EXISTS (SELECT FROM {_changes_sql(table_id, operations)} WHERE {differs})"
+
+    return (
+        "INSERT INTO writes_delivery (room_id, handler, payload) "
+        f"SELECT '{snapshot.room_id}', '{PASS_ON}', jsonb_build_object('table_id', '{gated_id}') "
+        f"WHERE ({' OR '.join(map(changed, sorted(usage.all_tables.intersection(writes))))}) "
+        f"AND EXISTS (SELECT FROM writes_run WHERE room_id = '{snapshot.room_id}' "
+        f"AND status = 'pending_approval' AND '{gated_id}' = ANY (table_ids))"
+    )
 
 
 @dataclass(frozen=True)

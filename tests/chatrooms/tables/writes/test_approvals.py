@@ -1,8 +1,9 @@
 import pytest
 
-from chatrooms.core.models import Membership
+from chatrooms.core.models import Membership, Notification
 from chatrooms.jobs.models import Delivery
 from chatrooms.tables.writes.approvals.decisions import waiting_for
+from chatrooms.tables.writes.engine.approvers import pass_on_stranded
 from chatrooms.tables.writes.hooks import REPLAYERS
 from chatrooms.tables.writes.requests import Hook
 from tests.support.program import wait_for
@@ -190,6 +191,36 @@ def test_a_run_passes_to_the_new_manager_when_the_old_one_answers(cast, leave, b
     assert boss.post(f"{url}/approve").status_code == 403
     assert (waiting_for(boss.user).count(), waiting_for(cast.owner.user).count()) == (0, 1)
     assert cast.owner.post(f"{url}/approve").status_code == 200
+
+
+def test_a_run_follows_its_records_approver_with_nobody_answering(cast, leave, boss, worker):
+    columns = [column("Approver", "user"), column("Sum", "integer")]
+    claims = Sheet(cast, "Claims", columns, member_access="write")
+    claims.add({"Approver": boss.id, "Sum": 1})
+    claims.gate(approvers="$row.Approver", when="$row.Sum != $old.Sum")
+    urls = [
+        run_url(cast, sheet.patch(1, {name: 2}, by=cast.member)) for sheet, name in ((leave, "Days"), (claims, "Sum"))
+    ]
+    heir = cast.person("heir", joined=True)
+    assert claims.patch(1, {"Approver": heir.id}).status_code == 200
+    Script(f"UPDATE <Staff> SET <Staff.Manager> = '{heir.id}' WHERE id = 1;").run(cast.owner)
+    wait_for(lambda: waiting_for(heir.user).count() == 2)
+    assert notified(heir).count("approval_requested") == 2
+    assert not Notification.objects.filter(user=boss.user, kind="approval_requested", read_at=None).exists()
+    for url in urls:
+        assert [boss.get(url).status_code, boss.post(f"{url}/approve").status_code] == [404, 403]
+        assert [heir.get(url).status_code, heir.post(f"{url}/approve").status_code] == [200, 200]
+
+
+def test_only_a_write_that_can_move_a_waiting_run_queues_work(cast, leave, boss):
+    leave.staff.patch(3, {"Manager": boss.id})
+    first, _second = (run_url(cast, leave.write({"Employee": 1}, by=cast.member)) for _ in range(2))
+    assert boss.post(f"{first}/approve").status_code == 200
+    assert not Delivery.objects.filter(room_id=cast.room.id).exists()
+    leave.staff.patch(1, {"Manager": cast.owner.id})
+    assert Delivery.objects.filter(room_id=cast.room.id).count() == 1
+    pass_on_stranded()
+    assert (waiting_for(boss.user).count(), waiting_for(cast.owner.user).count()) == (0, 1)
 
 
 def test_a_run_is_not_stranded_when_its_last_approver_is_no_longer_needed(cast, leave, boss):
