@@ -11,3 +11,5 @@ BYTES_IN_A_PAGE_OF_RUNS = 2 * 1024 * 1024
 CHARACTERS_IN_A_PAGE_OF_EFFECTS = 8_000_000
 BULK_RECORDS = 10_000
 MAX_KEY_COLUMNS = 10
+# The different values in a link column of an import or a paste.
+MAX_LINK_KEYS = 1_000_000

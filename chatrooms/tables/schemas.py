@@ -70,7 +70,15 @@ class ColumnSpec(ColumnSettings):
     type: str = Field(json_schema_extra={"enum": list(COLUMN_TYPES)})
 
 
-class ColumnPatch(ColumnSettings):
+class Notation(Shape):
+    """How numbers and dates are written, where their text could mean two things."""
+
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    decimal_mark: Literal[".", ","] | None = None
+    calendar: Literal["gregorian", "roc", "buddhist"] | None = Field(None, description="Of years such as 78 or 2569.")
+
+
+class ColumnPatch(ColumnSettings, Notation):
     """Only the keys that are given change."""
 
     name: Name | None = None

@@ -21,10 +21,11 @@ from chatrooms.core.models import User
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages.sidebar import room_url
 from chatrooms.tables.attachments import upload_file
+from chatrooms.tables.notation.typed import Mistyped, read_typed
 from chatrooms.tables.permissions import readable_ids
 from chatrooms.tables.reads.records import link_labels
+from chatrooms.tables.schema.column_types import BadValue
 from chatrooms.tables.schema.loading import room_snapshot
-from chatrooms.tables.transfer.values.numbers import only_number_in
 from chatrooms.tables.values import describe_files
 from commands.schemas import InputField
 
@@ -164,9 +165,18 @@ def _read(request: HttpRequest, access: RoomAccess, input: InputField, path: str
     text = form.get(name, "").replace("\r\n", "\n").strip()
     if text and input.kind.is_boolean:
         return text == "true"
-    if input.kind.is_number:
-        text = only_number_in(text, is_whole=input.kind.is_whole_number) or text
-    if (input.kind.is_whole_number or input.kind.holds_link) and WHOLE_NUMBER.fullmatch(text):
+    if text and input.kind.is_number:
+        return _number(input, text)
+    if input.kind.holds_link and WHOLE_NUMBER.fullmatch(text):
         return int(text)
     # Words that matched nothing stand until the person chooses, so that they are never silently left out.
     return text or form.get(f"{name}?") or None
+
+
+def _number(input: InputField, text: str) -> Any:
+    try:
+        return input.kind.to_json(read_typed(input.kind, text, input.rules), input.rules)
+    except BadValue as error:
+        mistyped = Mistyped(text)
+        mistyped.complaint = str(error)
+        return mistyped

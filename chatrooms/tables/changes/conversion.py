@@ -4,8 +4,9 @@ Each value is written as text by its old type and read by its new one, so a type
 nothing of the others. The results wait in a temporary table until all are known to be good.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from django.db import connection
@@ -16,6 +17,8 @@ from chatrooms.core.errors.tables import INVALID_COLUMN
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import to_json, to_text
 from chatrooms.tables import permissions
+from chatrooms.tables.notation.typed import column_reader
+from chatrooms.tables.notation.values import Ambiguous
 from chatrooms.tables.reads import indexes
 from chatrooms.tables.reads.computed import compiled_column
 from chatrooms.tables.reads.descriptions import value_kind
@@ -28,7 +31,7 @@ from chatrooms.tables.schema.column_types import COLUMN_TYPES, BadValue, ColumnT
 from chatrooms.tables.schema.column_types.base import DEFAULT_SCALE
 from chatrooms.tables.schema.column_types.choices import split_options
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
-from chatrooms.tables.schemas import MAX_NAME, MAX_OPTIONS, ColumnPatch
+from chatrooms.tables.schemas import MAX_NAME, MAX_OPTIONS, ColumnPatch, Notation
 from chatrooms.tables.sql import execute, fetch_all, fetch_batch
 
 _BATCH = 5000
@@ -90,22 +93,30 @@ class Conversion:
         rules = replace(new.rules, exact=True)
         execute(f"CREATE TEMP TABLE converted (id bigint, value {kind.storage(rules)})")
         failures: list[tuple[int, str]] = []
-        failed, reason = 0, ""
+        failed, first_error, read = 0, None, self._reader(rules)
         for batch in _texts(self.access, self.before, self.table, self.old):
             with connection.cursor() as cursor, cursor.copy("COPY converted FROM STDIN") as copy:
                 for record_id, text in batch:
                     try:
-                        value = text.strip() if by_name else self._read(text, rules)
+                        value = text.strip() if by_name else read(text)
                         copy.write_row((record_id, value))
                     except BadValue as error:
                         failed += 1
-                        reason = reason or error.about(new.name)
+                        first_error = first_error or error
                         if failed <= ROWS_NAMED:
                             failures.append((record_id, text))
-        if failures:
-            raise rows_refusal(reason, failures, failed)
+        if first_error:
+            raise _refusal(new, first_error, failures, failed)
         if by_name:
             self._match_names()
+
+    def _reader(self, rules: ValueRules) -> Callable[[str], Any]:
+        old, kind = self.old, self.new.kind
+        shown = value_kind(self.before, old)
+        if kind.is_ordered and (shown.is_text or shown.is_single_choice):
+            batches = ([text for _id, text in batch] for batch in _texts(self.access, self.before, self.table, old))
+            return column_reader(kind, rules, batches, self.patch)
+        return partial(self._read, rules=rules)
 
     def _read(self, text: str, rules: ValueRules) -> Any:
         if not self.new.kind.writable or "attachment" in (self.old.type, self.new.type):
@@ -143,6 +154,15 @@ class Conversion:
         execute(f"DROP FUNCTION pg_temp.converted_value; ANALYZE {self.table.relation}")
 
 
+def _refusal(column: SnapshotColumn, error: BadValue, failures: list[tuple[int, str]], count: int) -> Exception:
+    if not (isinstance(error, Ambiguous) and error.parameter in Notation.model_fields):
+        return rows_refusal(error.about(column.name), failures, count)
+    reason = _("{column} {doubt}. Say how the values are written.").format(column=column.name, doubt=error)
+    refusal = rows_refusal(reason, failures, count)
+    refusal.extra |= {"parameter": error.parameter, "choices": list(error.meanings)}
+    return refusal
+
+
 def options_in_use(
     access: RoomAccess, snapshot: Snapshot, table: SnapshotTable, column: SnapshotColumn, kind: ColumnType
 ) -> list[str]:
@@ -165,6 +185,8 @@ def converted_default(old: SnapshotColumn, kind: ColumnType, settings: Mapping[s
     rules = ValueRules(scale, tuple(settings.get("options") or ()), old.time_zone, exact=True)
     try:
         text = old.kind.to_text(old.kind.read(old.default, old.rules), old.rules)
+        if kind.is_ordered and old.kind.is_text:
+            return kind.to_json(column_reader(kind, rules, [[text]], patch)(text), rules)
         return kind.to_json(read_renamed(kind, text, rules, patch.rename_options), rules)
     except BadValue:
         return None

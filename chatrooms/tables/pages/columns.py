@@ -8,6 +8,7 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from chatrooms.core import json
 from chatrooms.core.permissions import RoomAccess
@@ -19,14 +20,22 @@ from chatrooms.core.web.pages.responses import shown_query
 from chatrooms.expressions import field_text
 from chatrooms.tables.changes import columns as column_changes
 from chatrooms.tables.changes.conversion import read_renamed
+from chatrooms.tables.notation.typed import read_typed
 from chatrooms.tables.pages.answers import CHANGED
 from chatrooms.tables.pages.fields import ROLLUP, TYPES, Field, Sheet, managed_tables
 from chatrooms.tables.pages.grid.state import View
+from chatrooms.tables.pages.imports.questions import CHOICES
 from chatrooms.tables.reads.descriptions import describe_column, value_kind
 from chatrooms.tables.schema.column_types import COLUMN_TYPES, BadValue, ValueRules
 from chatrooms.tables.schema.column_types.base import DEFAULT_SCALE
 from chatrooms.tables.schema.formats import STYLES, Format
 from chatrooms.tables.schemas import ColumnPatch, ColumnSettings, ColumnSpec
+
+_NOTATIONS = {
+    "decimal_mark": gettext_lazy("The present values are written as"),
+    "date_order": gettext_lazy("The present values are written as"),
+    "calendar": gettext_lazy("Calendar of the years"),
+}
 
 
 @room_page("GET", "POST", writes_room=True)
@@ -101,6 +110,14 @@ def _format_choices(type_name: str) -> list[str]:
     return [name for name, each in choices.items() if "format" in kind.keys and each.suits(kind)]
 
 
+def _notations(field: Field | None, type_name: str) -> list[str]:
+    """What the dialog asks about text that becomes numbers or dates."""
+    kind = COLUMN_TYPES.get(type_name)
+    if not (kind and kind.is_ordered and field and (field.kind.is_text or field.kind.is_single_choice)):
+        return []
+    return ["decimal_mark"] if kind.is_number else ["date_order", "calendar"]
+
+
 def _format_parts(style: str) -> str:
     return "format-places format-symbol" if style == "money" else "format-places"
 
@@ -115,8 +132,10 @@ def _dialog(request: HttpRequest, sheet: Sheet, field: Field | None) -> HttpResp
         "default": _default_text(field) if field else "",
         "styles": [(name, label, _format_parts(name)) for name, label in STYLES.items() if name != "link"],
         "types": [
-            (name, label, " ".join([*_keys(name), *_format_choices(name)])) for name, (label, _icon) in TYPES.items()
+            (name, label, " ".join([*_keys(name), *_format_choices(name), *_notations(field, name)]))
+            for name, (label, _icon) in TYPES.items()
         ],
+        "notations": [(name, label, CHOICES[name]) for name, label in _NOTATIONS.items()] if field else [],
         "tables": managed_tables(sheet.access),
         "formula_columns": [each for each in formula_columns(sheet) if each[0] != field],
         "rollups": _rollup_sources(sheet),
@@ -192,8 +211,13 @@ def _default(sheet: Sheet, type_name: str, form: QueryDict, options: list[str], 
     places = parse(ColumnSettings, {"scale": scale}).scale or 0
     kind, rules = COLUMN_TYPES[type_name], ValueRules(places, tuple(options), sheet.access.time_zone)
     renamed = {old: new for old, new in _option_rows(form) if old and new and old not in options}
+    text = form.get("default", "").replace("\r\n", "\n")
+    shown_as = Format.stored(_format(form, _format_choices(type_name)))
     try:
-        return kind.to_json(read_renamed(kind, form.get("default", "").replace("\r\n", "\n"), rules, renamed), rules)
+        value = (
+            read_renamed(kind, text, rules, renamed) if kind.has_options else read_typed(kind, text, rules, shown_as)
+        )
+        return kind.to_json(value, rules)
     except BadValue as error:
         raise FieldErrors({"default": error.about(_("Its default"))}) from None
 
@@ -266,6 +290,7 @@ def _changes(request: HttpRequest, sheet: Sheet, field: Field) -> dict[str, Any]
     # Someone else may have given the column a type that has no use for some of this form.
     usable = {"name", "type", *COLUMN_TYPES[wanted["type"]].keys}
     patch = {key: value for key, value in wanted.items() if key in usable and not same(value, current[key])}
+    patch |= {name: form[name] for name in _notations(field, wanted["type"]) if form.get(name)}
     if patch.keys() & {"expression", "rollup"}:
         patch["publish"] = posted["publish"]
     if "prefix" in patch:

@@ -9,10 +9,10 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.web.pages import FieldErrors
 from chatrooms.tables.attachments import upload_file
+from chatrooms.tables.notation.typed import read_typed
 from chatrooms.tables.pages.cells import Record, colour_of, file_url, form_texts, shown_text
 from chatrooms.tables.pages.fields import Field, Sheet
 from chatrooms.tables.schema.column_types import BadValue
-from chatrooms.tables.transfer.pasting import read_typed
 
 
 @dataclass(frozen=True)
@@ -90,9 +90,4 @@ def read_control(field: Field, texts: Sequence[str]) -> Any:
         return kind.read([text for text in texts if text], rules)
     # Browsers send each line break as CR LF.
     text = "".join(texts[:1]).replace("\r\n", "\n")
-    try:
-        value = kind.read_text(text, rules)
-    except BadValue:
-        if not (kind.has_date or kind.is_number) or (value := read_typed(field.column, text)) is None:
-            raise
-    return kind.to_json(value, rules)
+    return kind.to_json(read_typed(kind, text, rules, field.format), rules)

@@ -8,6 +8,7 @@ from typing import Any
 
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables import permissions
+from chatrooms.tables.notation.numbers import as_key
 from chatrooms.tables.reads.keys import key_column
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
@@ -17,7 +18,6 @@ from chatrooms.tables.transfer import references
 from chatrooms.tables.transfer.columns.cells import CellReader
 from chatrooms.tables.transfer.columns.study import Study
 from chatrooms.tables.transfer.schemas import ChangedRow, ChangedValue, ImportedColumn, ImportReport, KeyedRow
-from chatrooms.tables.transfer.values.numbers import as_key
 from chatrooms.tables.writes.edits.bulk import Staged
 
 PREVIEW_ROWS = 20

@@ -16,8 +16,7 @@ from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.transfer import mappings, progress
 from chatrooms.tables.transfer.columns import matching
-from chatrooms.tables.transfer.columns.study import Study
-from chatrooms.tables.transfer.columns.survey import SKIPPED
+from chatrooms.tables.transfer.columns.study import SKIPPED, Study
 from chatrooms.tables.transfer.files.layout import Layout, find_layout, folded
 from chatrooms.tables.transfer.files.sources import open_source
 from chatrooms.tables.transfer.filling import PREVIEW_ROWS, Filling

@@ -4,7 +4,6 @@ MAX_TEXT_BYTES = 256 * MB
 MAX_ROW_CHARACTERS = 4 * MB
 MAX_ROWS = 2_000_000
 MAX_CELLS = 100_000_000
-MAX_LINK_KEYS = 1_000_000
 MAX_TABLES = 50
 
 # A sheet is read whole, in a process of its own.

@@ -12,6 +12,8 @@ from django.utils.translation import gettext as _
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.expressions import Value, types
 from chatrooms.tables import permissions
+from chatrooms.tables.notation.missing import is_missing
+from chatrooms.tables.notation.numbers import as_key
 from chatrooms.tables.reads import keys
 from chatrooms.tables.reads.labels import label_column
 from chatrooms.tables.reads.reader import Reader
@@ -19,8 +21,6 @@ from chatrooms.tables.schema.column_types import BadValue
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.sql import fetch_all, fetch_column
 from chatrooms.tables.transfer.formulas import restored
-from chatrooms.tables.transfer.values.missing import is_missing
-from chatrooms.tables.transfer.values.numbers import as_key
 
 _PAST_EVERY_ID = 2**62
 _SAMPLED_NAMES = 1000

@@ -12,7 +12,7 @@ from chatrooms.core.schemas import Name, Shape
 from chatrooms.tables.limits import MAX_KEY_COLUMNS
 from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
-from chatrooms.tables.schemas import MAX_OPTIONS, RecordFilter, TableOut
+from chatrooms.tables.schemas import MAX_OPTIONS, Notation, RecordFilter, TableOut
 from chatrooms.tables.transfer.limits import MAX_TABLES
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ _PREVIEW = "Check everything and describe the result, but write nothing."
 _SUGGEST = "Find keys, links and labels from the values, and continue numbers as an autonumber."
 
 
-class FileOptions(_Form):
+class FileOptions(_Form, Notation):
     name: Name | None = Field(None, description="For a new table. By default, the file's name.")
     encoding: str | None = Field(None, max_length=40, description="Of a text file, such as big5. By default, UTF-8.")
     key: str | Annotated[list[str], Field(max_length=MAX_KEY_COLUMNS)] | None = Field(
@@ -64,9 +64,6 @@ class FileOptions(_Form):
     header_row: int | None = Field(None, ge=0, le=1000, description="From 1; 0 when there is no header.")
     first_row: int | None = Field(None, ge=1, lt=2**31, description="The first row of data.")
     last_row: int | None = Field(None, ge=1, lt=2**31, description="The last row of data.")
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None
-    decimal_mark: Literal[".", ","] | None = None
-    calendar: Literal["gregorian", "roc", "buddhist"] | None = Field(None, description="Of years such as 78 or 2569.")
     dashes: Literal["zero", "blank"] | None = Field(None, description="What a lone dash is in a column of numbers.")
     negative: Literal["dr", "cr"] | None = Field(None, description="Which of the amounts marked DR or CR are negative.")
     extra_rows: Literal["skip", "import"] | None = Field(None, description="Totals, notes and repeated headers.")

@@ -11,6 +11,7 @@ from chatrooms.core.schemas import format_path
 from chatrooms.core.wording import joined
 from chatrooms.core.wording import lasting as _
 from chatrooms.expressions import did_you_mean
+from chatrooms.tables.notation.typed import Mistyped
 from chatrooms.tables.schema.column_types import BadValue
 from commands.language import limits
 from commands.language.input_fields import InputField
@@ -83,6 +84,8 @@ class InputReader:
         return value
 
     def _single(self, input: InputField, given: Any) -> Any:
+        if isinstance(given, Mistyped):
+            raise BadValue(given.complaint)
         if self.takes_keys and input.kind.holds_link and isinstance(given, dict):
             # A model may send both properties of a tool's schema, and leave one of them empty.
             filled = {name: value for name, value in given.items() if value not in (None, "")}

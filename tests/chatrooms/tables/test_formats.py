@@ -7,9 +7,9 @@ from decimal import Decimal
 import pytest
 
 from chatrooms.tables.charts.addresses import Asked
+from chatrooms.tables.notation.typed import read_typed
 from chatrooms.tables.schema.formats import Format, address_url, number_text, unrounded_text
 from chatrooms.tables.schema.loading import room_snapshot
-from chatrooms.tables.transfer.pasting import read_typed
 from tests.commands.plans.planning import apply_as_previewed, on, undo
 from tests.commands.plans.room_files.rooms import structure
 from tests.support.browser import session_client
@@ -102,7 +102,13 @@ def test_pages_show_the_format_and_the_api_gives_the_value(cast, lines):
 def test_a_number_can_be_typed_as_its_column_shows_it(cast, lines):
     table = room_snapshot(cast.owner.access).table(lines.id)
     typed = [("Price", "$1,500"), ("Price", "-$1,500.25"), ("Price", "1,5"), ("Off", "12.5%")]
-    assert [read_typed(table.column(name), text) for name, text in typed] == [1500, -1500.25, 1.5, 0.125]
+    columns = [(table.column(name), text) for name, text in typed]
+    assert [read_typed(each.kind, text, each.rules, each.format) for each, text in columns] == [
+        1500,
+        -1500.25,
+        1.5,
+        0.125,
+    ]
 
 
 def test_a_total_has_the_format_of_what_it_adds_up(cast, sheet, lines):

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from chatrooms.core.models import User
 from chatrooms.core.web.pages import FieldErrors
 from chatrooms.expressions import text_literal
+from chatrooms.tables.notation.typed import read_typed
 from chatrooms.tables.pages.fields import Field, Sheet
 from chatrooms.tables.pages.grid.periods import PERIODS
 from chatrooms.tables.reads.records import link_labels
@@ -155,8 +156,10 @@ class Condition:
         return text_literal(self.value)
 
     def _read(self, type_name: str) -> Any:
+        field = self.field
+        places = field.column.scale if field.kind.has_scale else 0
         try:
-            return COLUMN_TYPES[type_name].read_text(self.value, ValueRules(scale=MAX_SCALE))
+            return read_typed(COLUMN_TYPES[type_name], self.value, ValueRules(MAX_SCALE), field.format, places)
         except BadValue as error:
             raise FieldErrors({"conditions": error.about(self.field.name)}) from None
 

@@ -1,11 +1,11 @@
 """The second pass over a file: each column's cells as values for its type."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, time
+from datetime import time
 from functools import cached_property
-from itertools import filterfalse, repeat
+from itertools import filterfalse
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -13,29 +13,22 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.tables import INVALID_VALUE
 from chatrooms.core.errors.transfer import AMBIGUOUS_FILE
+from chatrooms.tables.notation import dates, numbers
+from chatrooms.tables.notation.calendars import PLAUSIBLE_YEARS
+from chatrooms.tables.notation.missing import NULL, is_missing
+from chatrooms.tables.notation.values import Ambiguous, NoDate, ValueReader
 from chatrooms.tables.schema.column_types import BadValue
 from chatrooms.tables.schema.column_types.choices import split_options
 from chatrooms.tables.schema.snapshot import SnapshotColumn
 from chatrooms.tables.transfer import formulas
 from chatrooms.tables.transfer.files.layout import Batch, folded
 from chatrooms.tables.transfer.schemas import ImportOptions
-from chatrooms.tables.transfer.values import dates, numbers
-from chatrooms.tables.transfer.values.calendars import PLAUSIBLE_YEARS
-from chatrooms.tables.transfer.values.missing import NULL, is_missing
 
 _SHOWN_CHARACTERS = 60
 _DASHES = ("-", "--", "–", "—", "－")
 # PostgreSQL reads these as they are, and they fit a column of any scale.
 _PLAIN_WHOLE = re.compile(r"-?[01]{1,18}")
 _PLAIN_DECIMAL = re.compile(r"-?[01]{1,18}(\.[01]{1,18})?")
-
-
-class _Ambiguous(Exception):
-    """Holds what the value would be under each reading."""
-
-    def __init__(self, parameter: str, meanings: Mapping[str, object]) -> None:
-        self.parameter = parameter
-        self.meanings = meanings
 
 
 @dataclass(frozen=True)
@@ -47,7 +40,6 @@ class CellReader:
     options: ImportOptions
     readings: Sequence[str] = ()
     has_roc_years: bool = False
-    """Other dates in the file use Taiwan's calendar, counted from 1912, so 78/05/20 is read that way too."""
     find: Callable[[str], Any] | None = None
     """For a link or user: gives the id that a name stands for, or raises BadValue."""
     header: str = ""
@@ -74,7 +66,7 @@ class CellReader:
         for text in dict.fromkeys(filterfalse(values.__contains__, self._not_plain(cells))):
             try:
                 values[text] = self._value(text)
-            except (BadValue, _Ambiguous) as error:
+            except BadValue as error:
                 raise self._refusal(error, text, batch.row_numbers[cells.index(text)]) from None
         return list(map(values.get, cells, cells)) if values else cells
 
@@ -109,67 +101,27 @@ class CellReader:
             return self._options(text)
         if is_missing(text):
             return None
-        if column.kind.has_date:
-            return self._moment(text)
-        if column.kind.is_number:
-            return self._number(cell)
-        return column.kind.read_text(text, column.rules)
-
-    def _number(self, cell: str) -> Any:
-        column, options = self.column, self.options
-        amount, side = numbers.split_side(cell)
-        number = self._agreed("decimal_mark", map(numbers.read_number, repeat(amount), self.readings))
-        if not number and cell.strip() in _DASHES:
-            if not options.dashes:
-                raise _Ambiguous("dashes", {"zero": 0, "blank": _("no value")})
-            return 0 if options.dashes == "zero" else None
-        if not number or (side and number.startswith("-")) or (column.kind.is_whole_number and "%" in cell):
-            number = "?"
-        elif side:
-            signed = {each: "-" * (each == side) + number for each in ("dr", "cr")}
-            if not options.negative:
-                raise _Ambiguous("negative", signed)
-            number = signed[options.negative]
-        return column.kind.read_text(number, column.rules)
-
-    def _dated(self, text: str, order: str) -> datetime | None:
-        """In the caller's calendar, or in the only one that gives a likely year."""
-        if self.options.calendar:
-            return dates.read_moment(text, order, self.options.calendar)
-        moment = dates.read_moment(text, order)
-        if moment is None or (dates.is_plausible(moment) and str(moment.year) in text):
-            return moment
-        calendars = dates.possible_calendars(text, order)
-        if self.has_roc_years and order == "ymd" and calendars[0] != "buddhist":
-            calendars = ("roc",)
-        # An export writes the year 115 as 0115-03-01.
-        calendars = (*calendars, "gregorian") if dates.read_iso(text) else calendars
-        meanings = {each: read for each in calendars if (read := dates.read_moment(text, order, each))}
-        if len(meanings) > 1 or not all(map(dates.is_plausible, meanings.values())):
-            raise _Ambiguous("calendar", meanings)
-        return next(iter(meanings.values()), None)
-
-    def _moment(self, text: str) -> Any:
-        moment = dates.read_iso(text)
-        if not moment or not dates.is_plausible(moment):
-            moment = self._agreed("date_order", map(self._dated, repeat(text), self.readings))
-        if moment is None:
+        if not column.kind.is_ordered:
+            return column.kind.read_text(text, column.rules)
+        if column.kind.is_number and text in _DASHES and not numbers.read_number(cell, "."):
+            return self._dash()
+        try:
+            return self._written.read(cell)
+        except NoDate as error:
             serial = _(" If that is a spreadsheet's day number, format the column as dates and save it again")
-            complaint = _("must be a date such as 2026-03-01")
-            if self.column.kind.has_time:
-                complaint = _("must be a date and time such as 2026-03-01 14:30")
-            raise BadValue(complaint + ("." + serial) * text[:5].isdigit())
-        if self.column.kind.has_time:
-            return self.column.kind.read(moment, self.column.rules)
-        if moment.time() != time.min:
-            raise BadValue(_("has a time of day, which a date cannot hold"))
-        return moment.date()
+            raise BadValue(str(error) + ("." + serial) * text[:5].isdigit()) from None
 
-    def _agreed(self, parameter: str, results: Any) -> Any:
-        meanings = {reading: result for reading, result in zip(self.readings, results, strict=True) if result}
-        if len(set(meanings.values())) > 1:
-            raise _Ambiguous(parameter, meanings)
-        return next(iter(meanings.values()), None)
+    @cached_property
+    def _written(self) -> ValueReader:
+        column, options = self.column, self.options
+        return ValueReader(
+            column.kind, column.rules, self.readings, options.calendar, self.has_roc_years, options.negative
+        )
+
+    def _dash(self) -> int | None:
+        if not self.options.dashes:
+            raise Ambiguous("dashes", {"zero": 0, "blank": _("no value")})
+        return 0 if self.options.dashes == "zero" else None
 
     def _options(self, text: str) -> Any:
         column = self.column
@@ -190,11 +142,11 @@ class CellReader:
     def _refusal(self, error: Exception, text: str, row: int) -> Exception:
         shown = text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…"
         where = _("Row {row}, column {column}: '{text}'").format(row=row, column=self.column.name, text=shown)
-        if not isinstance(error, _Ambiguous):
+        if not isinstance(error, Ambiguous):
             message = _("{cell} {complaint}.").format(cell=where, complaint=error)
             in_file = {"position": self.position + 1, "header": self.header} if self.header else {}
             return INVALID_VALUE(message, row=row, column=self.column.name, **in_file)
-        meanings = {reading: str(meaning).removesuffix(" 00:00:00") for reading, meaning in error.meanings.items()}
+        meanings = error.meanings
         ways = " or ".join(f"'{reading}' for {meaning}" for reading, meaning in meanings.items())
         message = _("{where} can be read in more than one way. Set `{parameter}` to {ways}.")
         if len(meanings) == 1:

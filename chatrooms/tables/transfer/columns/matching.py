@@ -7,16 +7,16 @@ from django.utils.translation import gettext as _
 from chatrooms.core.errors.transfer import AMBIGUOUS_FILE, COLUMN_MISMATCH
 from chatrooms.core.schemas import parse
 from chatrooms.expressions import did_you_mean
+from chatrooms.tables.notation.missing import is_missing
+from chatrooms.tables.notation.readings import inferred_type
+from chatrooms.tables.notation.survey import Survey
 from chatrooms.tables.schema.column_types import COLUMN_TYPES, BadValue
 from chatrooms.tables.schema.column_types.choices import split_options
 from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
 from chatrooms.tables.schemas import MAX_NAME, ColumnSpec
-from chatrooms.tables.transfer.columns.readings import inferred_type
-from chatrooms.tables.transfer.columns.survey import Survey
 from chatrooms.tables.transfer.files.layout import Layout, folded
 from chatrooms.tables.transfer.schemas import ColumnChoice
-from chatrooms.tables.transfer.values.missing import is_missing
 
 
 def column_choices(layout: Layout) -> list[ColumnChoice]:

@@ -6,11 +6,14 @@ from dataclasses import dataclass, replace
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.transfer import AMBIGUOUS_FILE
+from chatrooms.tables.notation.readings import settle_readings
+from chatrooms.tables.notation.survey import Survey
+from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
 from chatrooms.tables.transfer import limits, progress
-from chatrooms.tables.transfer.columns.readings import settle_readings
-from chatrooms.tables.transfer.columns.survey import Survey, survey_columns
 from chatrooms.tables.transfer.files.layout import Batch, Layout
 from chatrooms.tables.transfer.schemas import ColumnChoice
+
+SKIPPED = "skipped"
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Study:
             if watch:
                 watch(batch)
 
-        surveys, row_count, left_out = survey_columns(layout, types, see)
+        surveys, row_count, left_out = _survey_columns(layout, types, see)
         readings = settle_readings(surveys, layout.source.separator)
         return cls(replace(layout, left_out=frozenset(left_out)), choices, surveys, readings, row_count)
 
@@ -79,3 +82,25 @@ class Study:
     @property
     def wanted_positions(self) -> list[int]:
         return [at for at in self.present_positions if not self.choices[at].skip]
+
+
+def _survey_columns(
+    layout: Layout, types: Sequence[str | None], watch: Callable[[Batch], None] | None = None
+) -> tuple[list[Survey], int, set[int]]:
+    """A survey of each column, given its type or None to infer one; how many rows there are; and those left out."""
+    surveys = [_new_survey(layout, position, type) for position, type in enumerate(types)]
+    count, left_out = 0, set[int]()
+    for batch in layout.batches(left_out):
+        count += len(batch.row_numbers)
+        for survey, cells in zip(surveys, batch.columns, strict=True):
+            survey.add(cells, batch.row_numbers)
+        if watch:
+            watch(batch)
+    return surveys, count, left_out
+
+
+def _new_survey(layout: Layout, position: int, type: str | None) -> Survey:
+    workbook = layout.source.workbook
+    mark = workbook.mark if workbook and position in workbook.fractional else None
+    places = min(workbook.places.get(position, 0), MAX_SCALE) if workbook else 0
+    return Survey.of(layout.headers[position] or f"Column {position + 1}", type, layout.options, mark, places)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from chatrooms.tables.transfer.values import numbers
-from chatrooms.tables.transfer.values.kinds import is_value
-from chatrooms.tables.transfer.values.missing import is_missing
+from chatrooms.tables.notation import numbers
+from chatrooms.tables.notation.kinds import is_value
+from chatrooms.tables.notation.missing import is_missing
 
 # Every label below holds one of these, so most files need no closer look.
 _STEMS = (

@@ -12,13 +12,13 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.common import TOO_LARGE
 from chatrooms.core.errors.transfer import AMBIGUOUS_FILE, UNREADABLE_FILE
+from chatrooms.tables.notation import kinds
+from chatrooms.tables.notation.missing import is_missing
 from chatrooms.tables.schemas import MAX_COLUMNS, MAX_NAME
 from chatrooms.tables.transfer import formulas, limits
 from chatrooms.tables.transfer.files.extra_rows import ExtraRows
 from chatrooms.tables.transfer.files.sources import NO_SEPARATOR, Source
 from chatrooms.tables.transfer.schemas import ImportOptions
-from chatrooms.tables.transfer.values import kinds
-from chatrooms.tables.transfer.values.missing import is_missing
 
 _SAMPLED_ROWS = 40
 _BATCH_ROWS = 4000

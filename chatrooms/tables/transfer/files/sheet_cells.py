@@ -7,10 +7,10 @@ from typing import Any
 
 from python_calamine import CalamineSheet, CellError
 
+from chatrooms.tables.notation.numbers import is_residue
 from chatrooms.tables.transfer import limits
 from chatrooms.tables.transfer.files.number_formats import LOCAL_DATE, number_format, show_time
 from chatrooms.tables.transfer.files.sheet_xml import SheetXml
-from chatrooms.tables.transfer.values.numbers import is_residue
 
 _LARGEST_EXACT_FLOAT = 2**53
 _LAST_DAY_NUMBER = 2_957_000

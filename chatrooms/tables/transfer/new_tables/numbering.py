@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.tables import INVALID_VALUE
+from chatrooms.tables.notation.missing import NULL
+from chatrooms.tables.notation.numbers import as_key
 from chatrooms.tables.transfer.columns.study import Study
-from chatrooms.tables.transfer.values.missing import NULL
-from chatrooms.tables.transfer.values.numbers import as_key
 
 _NUMBERED = re.compile(r"(.{0,50}?)([0-9]{1,15})")
 # Codes such as barcodes lie far apart. A sequence has few gaps.

@@ -11,12 +11,11 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.transfer import COLUMN_MISMATCH
+from chatrooms.tables.notation.readings import inferred_type
 from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.schemas import MAX_NAME, ColumnSpec, TableSpec
 from chatrooms.tables.transfer.columns import matching
-from chatrooms.tables.transfer.columns.readings import inferred_type
-from chatrooms.tables.transfer.columns.study import Study
-from chatrooms.tables.transfer.columns.survey import SKIPPED
+from chatrooms.tables.transfer.columns.study import SKIPPED, Study
 from chatrooms.tables.transfer.files.layout import find_layout
 from chatrooms.tables.transfer.files.sources import is_workbook, open_source
 from chatrooms.tables.transfer.new_tables.numbering import Numbering, numbering_of

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from chatrooms.tables.transfer import limits
+from chatrooms.tables import limits
+from chatrooms.tables.notation.missing import NULL, is_missing
+from chatrooms.tables.notation.numbers import as_key
 from chatrooms.tables.transfer.files.layout import Batch, Layout
 from chatrooms.tables.transfer.new_tables.names import Words
-from chatrooms.tables.transfer.values.missing import NULL, is_missing
-from chatrooms.tables.transfer.values.numbers import as_key
 
 _SAMPLE = 1000
 _LONGEST_KEY = 200

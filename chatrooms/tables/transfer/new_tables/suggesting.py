@@ -9,19 +9,18 @@ from enum import IntEnum
 from functools import cached_property, partial
 
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.tables import permissions
+from chatrooms.tables import limits, permissions
+from chatrooms.tables.notation.missing import is_missing
+from chatrooms.tables.notation.numbers import as_key
 from chatrooms.tables.reads.keys import names_sql
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
-from chatrooms.tables.transfer import limits
 from chatrooms.tables.transfer.new_tables.names import Words
 from chatrooms.tables.transfer.new_tables.numbering import is_sequence
 from chatrooms.tables.transfer.new_tables.parts import Part
 from chatrooms.tables.transfer.references import ids_by_name, likely_keys
 from chatrooms.tables.transfer.schemas import MissedLink
-from chatrooms.tables.transfer.values.missing import is_missing
-from chatrooms.tables.transfer.values.numbers import as_key
 
 _LABELS_THAT_DIFFER = 0.8
 

@@ -6,9 +6,9 @@ Where several readings remain, the second pass refuses the first value on which 
 import re
 from collections.abc import Sequence
 
+from chatrooms.tables.notation import numbers
+from chatrooms.tables.notation.survey import Survey
 from chatrooms.tables.schema.column_types import COLUMN_TYPES
-from chatrooms.tables.transfer.columns.survey import Survey
-from chatrooms.tables.transfer.values import numbers
 
 _VERSIONS = re.compile(r"\b(version|versión|versione|ver|release|firmware)\b|版本|バージョン|버전", re.IGNORECASE)
 

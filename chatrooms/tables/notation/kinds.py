@@ -2,7 +2,7 @@
 
 import re
 
-from chatrooms.tables.transfer.values import dates, numbers
+from chatrooms.tables.notation import dates, numbers
 
 _ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.\w+|https?://\S+")
 _DIGIT = re.compile(r"\d")

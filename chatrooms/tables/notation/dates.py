@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Collection
 from datetime import datetime
 
-from chatrooms.tables.transfer.values import calendars
-from chatrooms.tables.transfer.values.numbers import ascii_digits, shapes_of
+from chatrooms.tables.notation import calendars
+from chatrooms.tables.notation.numbers import ascii_digits, shapes_of
 
 ORDERS = ("dmy", "mdy", "ymd")
 

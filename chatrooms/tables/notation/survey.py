@@ -1,8 +1,8 @@
-"""The first pass over a file: what each whole column could be, and how its values are written."""
+"""What a whole column of text could be, and how its values are written."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time
 from decimal import Decimal
@@ -10,16 +10,12 @@ from decimal import Decimal
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.common import TOO_LARGE
+from chatrooms.tables.limits import MAX_LINK_KEYS
+from chatrooms.tables.notation import dates, numbers
+from chatrooms.tables.notation.missing import NULL, is_missing
 from chatrooms.tables.schema.column_types import COLUMN_TYPES, ColumnType
 from chatrooms.tables.schema.column_types.scalars import DECIMAL_DIGITS, MAX_INTEGER, MAX_SCALE
-from chatrooms.tables.schemas import MAX_OPTIONS
-from chatrooms.tables.transfer import limits
-from chatrooms.tables.transfer.files.layout import Batch, Layout
-from chatrooms.tables.transfer.schemas import ImportOptions
-from chatrooms.tables.transfer.values import dates, numbers
-from chatrooms.tables.transfer.values.missing import NULL, is_missing
-
-SKIPPED = "skipped"
+from chatrooms.tables.schemas import MAX_OPTIONS, Notation
 
 _VERSION_SHAPE = re.compile(r"[01]{1,4}(\.[01]{1,3})?")
 _MOST_VERSIONS = 10_000
@@ -65,9 +61,7 @@ class Survey:
     """While the values may all be versions such as 1.10: a row that has each."""
 
     @classmethod
-    def of(
-        cls, name: str, type: str | None, options: ImportOptions, mark: str | None = None, places: int = 0
-    ) -> "Survey":
+    def of(cls, name: str, type: str | None, options: Notation, mark: str | None = None, places: int = 0) -> "Survey":
         """With every reading that the options leave open. A workbook knows its own `mark` and decimal `places`."""
         mark = mark or options.decimal_mark
         marks = [mark] if mark else numbers.MARKS
@@ -171,21 +165,6 @@ class Survey:
         return self.type is None
 
 
-def survey_columns(
-    layout: Layout, types: Sequence[str | None], watch: Callable[[Batch], None] | None = None
-) -> tuple[list[Survey], int, set[int]]:
-    """A survey of each column, given its type or None to infer one; how many rows there are; and those left out."""
-    surveys = [_new_survey(layout, position, type) for position, type in enumerate(types)]
-    count, left_out = 0, set[int]()
-    for batch in layout.batches(left_out):
-        count += len(batch.row_numbers)
-        for survey, cells in zip(surveys, batch.columns, strict=True):
-            survey.add(cells, batch.row_numbers)
-        if watch:
-            watch(batch)
-    return surveys, count, left_out
-
-
 def _has_time(moment: datetime) -> bool:
     return moment.tzinfo is not None or moment.time() != time.min
 
@@ -194,11 +173,4 @@ def _most_values(kind: ColumnType) -> int:
     """How many different values are kept, for the types that need them all."""
     if kind.has_options:
         return 100 * MAX_OPTIONS if kind.is_list else MAX_OPTIONS
-    return limits.MAX_LINK_KEYS if kind.shown_by_name else 0
-
-
-def _new_survey(layout: Layout, position: int, type: str | None) -> Survey:
-    workbook = layout.source.workbook
-    mark = workbook.mark if workbook and position in workbook.fractional else None
-    places = min(workbook.places.get(position, 0), MAX_SCALE) if workbook else 0
-    return Survey.of(layout.headers[position] or f"Column {position + 1}", type, layout.options, mark, places)
+    return MAX_LINK_KEYS if kind.shown_by_name else 0

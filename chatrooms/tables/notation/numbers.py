@@ -61,15 +61,6 @@ def read_number(text: str, mark: str) -> str | None:
     return "0" if found["exponent"] and is_residue(number) else number
 
 
-def only_number_in(text: str, *, is_whole: bool = False) -> str | None:
-    """The number in plain digits, if the text has no unit and every decimal mark that fits it gives the same one."""
-    meanings = {number for mark in _PATTERNS if (number := read_number(text, mark))}
-    if is_whole and "," in text:
-        # Nobody writes the whole number 2 as 2,000.
-        meanings = {number for number in meanings if "." not in number}
-    return meanings.pop() if len(meanings) == 1 and is_just_a_number(text) else None
-
-
 def is_just_a_number(text: str) -> bool:
     return not _NOT_JUST_A_NUMBER.search(text.strip())
 
