@@ -51,6 +51,12 @@ class Department(Entity):
     def __str__(self) -> str:
         return self.name
 
+    def clean(self) -> None:
+        # Earlier releases let names differ only by case, and such a department keeps its own.
+        alike = Department.objects.filter(company=self.company_id, name__iexact=self.name)
+        if alike.exclude(id=self.id).exists() and not alike.filter(id=self.id, name=self.name).exists():
+            raise ValidationError({"name": _("The company already has a department of that name.")})
+
 
 class Role(models.TextChoices):
     MEMBER = "member", _("Member")

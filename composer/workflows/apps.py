@@ -10,13 +10,14 @@ class WorkflowsConfig(AppConfig):
 
     def ready(self) -> None:
         from chatrooms.core import lifetimes
-        from chatrooms.core.accounts import ownership
+        from chatrooms.core.accounts import departments, ownership
         from chatrooms.core.web.pages import sidebar
         from chatrooms.core.web.pages.waiting import SOURCES
         from chatrooms.jobs import leases, queue
         from chatrooms.tables.writes.approvals.decisions import run_decided
         from chatrooms.tables.writes.engine.gates import run_held
         from commands.plans.parts.base import register
+        from composer.workflows.department_formulas import of_workflows
         from composer.workflows.engine import held, job
         from composer.workflows.ownership import SAVED_WORKFLOW, UNFINISHED_RUN
         from composer.workflows.pages import navigation, waiting
@@ -32,6 +33,7 @@ class WorkflowsConfig(AppConfig):
         run_decided.connect(held.on_decision)
         run_held.connect(abandoning.on_held)
         register(Workflows())
+        departments.register_formulas(of_workflows)
         ownership.register(SAVED_WORKFLOW)
         ownership.register(UNFINISHED_RUN)
         lifetimes.register(WORKFLOW_RUNS)

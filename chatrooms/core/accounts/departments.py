@@ -1,4 +1,4 @@
-"""Renaming and deleting departments.
+"""Naming and deleting departments.
 
 A formula knows a department only by its name, so `$user.department != 'Sales'` would let the people of Sales in as
 soon as Sales was renamed or deleted. Both changes are therefore checked against the formulas that read a department.
@@ -9,7 +9,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db import IntegrityError, transaction
+from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
@@ -17,7 +18,8 @@ from chatrooms.core.accounts.notifications import notify
 from chatrooms.core.accounts.ownership import changing_account
 from chatrooms.core.errors.common import FORBIDDEN, NAME_CONFLICT, NOT_FOUND
 from chatrooms.core.errors.tables import IN_USE
-from chatrooms.core.models import Chatroom, Department, Role, User
+from chatrooms.core.models import Chatroom, Company, Department, Role, User
+from chatrooms.core.storage.database import locked
 from chatrooms.core.wording import Wording
 
 _NAMES_IN_A_MESSAGE = 10
@@ -30,13 +32,15 @@ class Formula:
 
     room: Chatroom
     owner: str
-    """The name of the table, column, command, trigger, view or dashboard that has it."""
+    """The name of the table, column, command, trigger, view, dashboard or workflow that has it."""
     quoted: frozenset[str]
     """The texts that are written in it."""
     is_deleted: bool = False
     is_personal: bool = False
     """A personal view or dashboard stops no change, since only its author could mend it."""
     author_id: UUID | None = None
+    decides_access: bool = True
+    """If not, it stops no deletion: nobody can see more for it."""
 
     def needs_mending(self, old_name: str, name: str) -> bool:
         return old_name in self.quoted and name not in self.quoted and not (self.is_deleted or self.room.deleted_at)
@@ -60,21 +64,28 @@ def managed_department(actor: User, department_id: UUID, *, lock: bool = False) 
     return department
 
 
+def save_department(department: Department) -> None:
+    """One at a time in a company, since stored names that differ only by case rule out a constraint."""
+    with locked(Company, department.company_id):
+        try:
+            department.clean()
+        except ValidationError as error:
+            raise NAME_CONFLICT(error.messages[0], path="name") from None
+        department.save()
+
+
 @transaction.atomic
 def rename_department(actor: User, department_id: UUID, name: str) -> Department:
     department = managed_department(actor, department_id, lock=True)
     check_renaming(department, name)
     old_name, department.name = department.name, name
-    try:
-        department.save(update_fields=["name"])
-    except IntegrityError:
-        raise NAME_CONFLICT(_("The company already has a department of that name."), path="name") from None
+    save_department(department)
     tell_of_renaming(department, old_name)
     return department
 
 
 def tell_of_renaming(department: Department, old_name: str) -> None:
-    """Tell the authors of the personal views and dashboards that have only the old name."""
+    """Tell the authors of what has only the old name, and did not stop the change."""
     outdated = {
         (each.author_id, each.room.id, each.owner)
         for each in _formulas(department, personal=True)
@@ -99,7 +110,7 @@ def check_renaming(department: Department, name: str) -> None:
 
 def check_deleting(department: Department) -> None:
     """Refuse while a formula could treat the department's people differently for having none."""
-    if department.users.exists() and (formulas := _formulas(department)):
+    if department.users.exists() and (formulas := [each for each in _formulas(department) if each.decides_access]):
         message = _(
             "Move this department’s people out of it first. "
             "These depend on a person’s department, so deleting it could change what they see: {names}"

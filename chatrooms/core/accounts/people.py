@@ -8,6 +8,7 @@ from django.db import IntegrityError
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from chatrooms.core.accounts.departments import save_department
 from chatrooms.core.accounts.ownership import changing_account
 from chatrooms.core.auth.sign_in import require_passwords
 from chatrooms.core.errors.common import FORBIDDEN, NAME_CONFLICT, NOT_FOUND
@@ -22,9 +23,8 @@ def create_company(name: str, time_zone: str = "UTC") -> Company:
 
 
 def create_department(actor: User, company_id: UUID | None, name: str) -> Department:
-    department, created = Department.objects.get_or_create(company=managed_company(actor, company_id), name=name)
-    if not created:
-        raise NAME_CONFLICT(_("The company already has a department of that name."))
+    department = Department(company=managed_company(actor, company_id), name=name)
+    save_department(department)
     return department
 
 

@@ -1,13 +1,20 @@
+from functools import partial
+
 import pytest
+from django.db.models import Value
+from django.db.models.functions import Replace
 
 from chatrooms.core.models import Department
 from chatrooms.core.permissions import accessible_rooms
 from chatrooms.core.rooms.chatrooms import create_room
 from composer.llm.models import Quota
 from composer.llm.quotas import set_quota
+from composer.workflows.models import SavedWorkflow
 from tests.access.sales import set_rules
+from tests.support import workflows
 from tests.support.definitions import command, step
 from tests.support.tables import Sheet, column, ok, refused
+from tests.support.writing import at_once
 
 NOT_SALES = "is_empty($user.department) or $user.department != 'Sales'"
 
@@ -35,6 +42,40 @@ def test_a_company_manager_renames_a_department(cast, url):
     refused(cast.manager.patch(url, {"name": "Stock"}), 409, "name_conflict")
     refused(cast.manager.patch(url, {"name": " "}), 422, "invalid_request")
     assert Department.objects.get(id=cast.department.id).name == "Trade"
+
+
+def test_a_new_name_differs_by_more_than_case_and_stored_twins_stay(cast, url, signed_in):
+    stock = Department.objects.create(company=cast.company, name="Stock")
+    refused(cast.manager.post("/private/departments", {"name": "sales"}), 409, "name_conflict")
+    refused(cast.manager.patch(url, {"name": "STOCK"}), 409, "name_conflict")
+    in_admin = signed_in(cast.root).post("/admin/core/department/add/", {"name": "sales", "company": cast.company.id})
+    assert "already has a department" in in_admin.text
+    racing = at_once([partial(cast.manager.post, "/private/departments", {"name": name}) for name in ("Art", "ART")])
+    assert sorted(answer.status_code for answer in racing) == [201, 409]
+    ok(cast.manager.patch(url, {"name": "SALES"}))
+
+    Department.objects.filter(id=stock.id).update(name="sales")
+    ok(cast.manager.patch(url, {"name": "SALES"}))
+    ok(cast.manager.patch(url, {"name": "Trade"}))
+
+
+def test_a_workflow_that_names_a_department_stops_its_renaming_or_tells_its_author(cast, url, seller, signed_in):
+    def save(name, *steps):
+        return ok(cast.owner.post(f"{cast.url}/workflows", {"yaml": workflows.workflow(*steps, name=name)}), 201)
+
+    whose = {**command(output={"of": "$user.department"}), "name": "Whose", "agent_enabled": True}
+    ok(cast.owner.post(f"{cast.url}/commands", whose), 201)
+    end = workflows.step("end", "assign", value="done")
+    ask = workflows.step("ask", "command", command="Whose")
+    save("triage", {**workflows.step("sort", "switch"), "branches": {"Sales": "end", "_default": "end"}}, end)
+    save("route", ask, workflows.step("is", "assign", value="${eq(steps.ask.json.of, 'Sales')}"))
+    assert refused(cast.manager.patch(url, {"name": "Trade"}), 409, "in_use")["message"].endswith(": route (Shop)")
+
+    SavedWorkflow.objects.filter(chatroom=cast.room, name="route").update(
+        yaml=Replace("yaml", Value("Sales"), Value("Trade"))
+    )
+    ok(cast.manager.patch(url, {"name": "Trade"}))
+    assert "Your “triage” still uses the old name." in signed_in(cast.owner).get("/inbox").text
 
 
 def test_nobody_else_renames_or_deletes_one(cast, url, signed_in):
