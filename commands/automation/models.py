@@ -55,6 +55,8 @@ class Trigger(InRoom):
     when = models.TextField(blank=True)
     actions = models.JSONField()
     enabled = models.BooleanField(default=True)
+    # It was handed on, and its new creator has yet to agree that it acts as them.
+    awaits_creator = models.BooleanField(default=False, db_default=False)
 
     def __str__(self) -> str:
         return self.name
@@ -101,6 +103,8 @@ class Schedule(InRoom):
     inputs = models.JSONField()
     cron = models.CharField(max_length=200)
     enabled = models.BooleanField(default=True)
+    # It was handed on, and its new creator has yet to agree that it acts as them.
+    awaits_creator = models.BooleanField(default=False, db_default=False)
     next_run_at = models.DateTimeField(null=True)
     last_run_at = models.DateTimeField(null=True)
     last_error = MessageField(blank=True)

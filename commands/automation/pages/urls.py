@@ -20,7 +20,7 @@ urlpatterns = [
     path(f"{ROOM}/api-tools/new", api_tools.edit_tool, name="new-api-tool"),
     path(f"{ROOM}/api-tools/<uuid:tool_id>", api_tools.edit_tool, name="api-tool"),
     path(f"{ROOM}/api-tools/<uuid:tool_id>/delete", api_tools.delete_tool, name="delete-api-tool"),
-    path(TRIGGERS, triggers.trigger_list),
+    path(TRIGGERS, triggers.trigger_list, name="triggers"),
     path(f"{TRIGGERS}/new", triggers.edit_trigger),
     path(f"{TRIGGERS}/<uuid:trigger_id>", triggers.edit_trigger),
     path(f"{TRIGGERS}/<uuid:trigger_id>/switch", triggers.switch_trigger),

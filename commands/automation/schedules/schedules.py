@@ -30,7 +30,7 @@ from commands.automation.failure_reports import report_failure
 from commands.automation.formulas import Formulas, map_leaves, require_valid, stored_form
 from commands.automation.invoking import invoke_once, wanted_inputs
 from commands.automation.models import Schedule
-from commands.automation.ownership import checking_heir, save_for_owner
+from commands.automation.ownership import checking_heir, pause_for_heir, save_for_owner, set_owner
 from commands.automation.schedules.cron import next_due
 from commands.automation.schemas import ScheduleOut, ScheduleSpec
 from commands.automation.webhooks.sending import SKIPPED
@@ -106,7 +106,7 @@ def replace_schedule(access: RoomAccess, schedule_id: UUID, spec: ScheduleSpec) 
         return _save(access, schedule, spec)
     if not spec.enabled:
         return _set_times(access, schedule, spec)
-    return save_for_owner(access, schedule.creator_id, partial(_save, schedule=schedule, spec=spec))
+    return save_for_owner(access, schedule, spec.enabled, partial(_save, schedule=schedule, spec=spec))
 
 
 def _does_the_same(access: RoomAccess, schedule: Schedule, spec: ScheduleSpec) -> bool:
@@ -127,7 +127,8 @@ def delete_schedule(access: RoomAccess, schedule_id: UUID) -> None:
 def _save(access: RoomAccess, schedule: Schedule, spec: ScheduleSpec) -> ScheduleOut:
     formulas, slots = _compile(access, spec.command_id, spec.inputs)
     schedule.inputs = stored_form(slots)
-    schedule.command_id, schedule.creator_id = spec.command_id, access.user_id
+    schedule.command_id = spec.command_id
+    set_owner(schedule, access.user_id, spec.enabled)
     shown = _set_times(access, schedule, spec)
     set_dependencies(access.room_id, HANDLER, schedule.id, shown.command_name, group_ids=formulas.usage.groups)
     return shown
@@ -207,8 +208,11 @@ def gave_up(message: Message, reason: str) -> None:
     if schedule := row.first():
         row.update(last_run_at=timezone.now(), last_error=reason)
         text = _FAILED(command=schedule.command.name, reason=reason)
-        url = reverse("automation:schedules", args=(message.room_id, schedule.command_id))
-        report_failure(message, schedule.creator_id, text, url, schedule_id=str(schedule.id))
+        report_failure(message, schedule.creator_id, text, _page_of(schedule), schedule_id=str(schedule.id))
+
+
+def _page_of(schedule: Schedule) -> str:
+    return reverse("automation:schedules", args=(schedule.chatroom_id, schedule.command_id))
 
 
 def _owned(room_id: UUID) -> list[tuple[UUID, UUID, str]]:
@@ -218,10 +222,13 @@ def _owned(room_id: UUID) -> list[tuple[UUID, UUID, str]]:
 def _hand_on(handover: Handover) -> None:
     heir = handover.heir
     schedules = Schedule.objects.filter(chatroom=heir.room_id, creator=handover.leaver_id)
-    for schedule in schedules.filter(enabled=True).select_related("command"):
-        with checking_heir(heir, schedule.command.name):
-            wanted_inputs(heir, schedule.command_id)
-    schedules.update(creator=heir.user_id, last_error="")
+    schedules.update(last_error="")
+    for schedule in schedules.select_related("command"):
+        if schedule.enabled:
+            with checking_heir(heir, schedule.command.name):
+                wanted_inputs(heir, schedule.command_id)
+        pause_for_heir(handover, schedule, schedule.command.name, _page_of(schedule))
+        plan_next_run(schedule.id, None)
 
 
 OWNED = Kind("schedule", gettext_lazy("Schedule"), _owned, _hand_on)

@@ -8,6 +8,7 @@ from typing import Any
 from uuid import UUID, uuid5
 
 from django.db.models import QuerySet
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -29,7 +30,7 @@ from chatrooms.tables.writes.schemas import Operation
 from commands.automation.formulas import require_valid
 from commands.automation.invoking import wanted_inputs
 from commands.automation.models import DateWatch, Trigger
-from commands.automation.ownership import checking_heir, save_for_owner
+from commands.automation.ownership import checking_heir, pause_for_heir, save_for_owner, set_owner
 from commands.automation.schemas import Action, InvokeCommand, TriggerOut, TriggerSpec, Webhook
 from commands.automation.triggers.actions import accept_action, by_key, compile_action, load_action, shown_action
 from commands.automation.triggers.conditions import compile_trigger_condition, condition_of, date_of
@@ -115,7 +116,7 @@ def replace_trigger(access: RoomAccess, table_id: UUID | str, trigger_id: UUID, 
         ):
             return save(refreshed(access))
         if spec.enabled or spec.name != trigger.name:
-            return save_for_owner(refreshed(access), trigger.creator_id, save)
+            return save_for_owner(refreshed(access), trigger, spec.enabled, save)
         _stop_watching(trigger)
         trigger.enabled = False
         trigger.save()
@@ -154,7 +155,8 @@ def _save(access: RoomAccess, snapshot: Snapshot, trigger: Trigger, spec: Trigge
     require_valid(*checked)
 
     _stop_watching(trigger)
-    trigger.creator_id, trigger.name, trigger.on, trigger.enabled = access.user_id, spec.name, spec.on, spec.enabled
+    set_owner(trigger, access.user_id, spec.enabled)
+    trigger.name, trigger.on, trigger.enabled = spec.name, spec.on, spec.enabled
     trigger.when = condition.when.stored if condition.when else ""
     trigger.date = spec.date.model_dump() | {"value": condition.date.stored} if spec.date and condition.date else None
     trigger.actions = [action.stored() for action in compiled]
@@ -265,7 +267,17 @@ def _hand_on(handover: Handover) -> None:
         for trigger in triggers.filter(enabled=True):
             with checking_heir(heir, trigger.name):
                 _require_rights(refreshed(heir), change.snapshot, trigger)
+        for trigger in filter(_acts_as_its_creator, triggers):
+            url = reverse("automation:triggers", args=(heir.room_id, trigger.table_id))
+            pause_for_heir(handover, trigger, trigger.name, url)
+            _stop_watching(trigger)
+            _follow_dates(trigger)
         triggers.update(creator=heir.user_id)
+
+
+def _acts_as_its_creator(trigger: Trigger) -> bool:
+    """Otherwise it only sends messages about a write, in which `$user` is the writer."""
+    return bool(trigger.date) or any(isinstance(load_action(each), InvokeCommand) for each in trigger.actions)
 
 
 def _require_rights(access: RoomAccess, snapshot: Snapshot, trigger: Trigger) -> None:

@@ -3,6 +3,7 @@
 import pytest
 
 from chatrooms.core.models import User
+from chatrooms.jobs.models import Delivery
 from chatrooms.tables.writes.engine.approvers import pass_on_stranded
 from composer.workflows.models import WorkflowRun
 from tests.commands.automation.shop import editable, invoke, notify, ok
@@ -138,7 +139,7 @@ def test_all_that_a_leaver_owns_is_listed_and_works_for_their_heir(cast, shop, w
     leaver, heir = cast.owner, cast.person("heir", joined=True)
     command = shop.log_command("Secret plan", visibility="private")
     schedule = ok(leaver.post(f"{cast.url}/schedules", spec(command)))
-    shop.trigger(invoke(command, note="$row.Name"))
+    trigger = shop.trigger(invoke(command, note="$row.Name"))
     run = waiting_run(cast, shop, leaver)
     asking = workflow(step("ask", "human_input"), name="asking")
     ok(leaver.post(f"{cast.url}/workflows", {"yaml": asking}))
@@ -162,13 +163,37 @@ def test_all_that_a_leaver_owns_is_listed_and_works_for_their_heir(cast, shop, w
     ok(cast.manager.post(f"{person}/hand-on", {"heir_id": heir.id}))
 
     assert ok(cast.manager.get(f"{person}/owned"))["items"] == []
-    assert kinds(shop, heir) == ["approval_requested", "handed_on"]
+    assert kinds(shop, heir) == ["approval_requested", "automation_paused", "automation_paused", "handed_on"]
     assert WorkflowRun.objects.get(chatroom=cast.room).status == "stopped"
     ok(cast.manager.post(f"{run}/approve"), 403)
+    ok(heir.put(trigger["url"], editable(trigger, "url")))
+    resave(heir, schedule | {"url": f"{cast.url}/schedules/{schedule['id']}"})
     ok(heir.post(f"{run}/approve"))
     make_due(schedule)
     log = f"{shop.log['url']}/records"
     wait_for(lambda: [row["values"]["Who"] for row in ok(heir.get(log))["items"]] == [str(heir.id)] * 2)
+
+
+def test_nothing_acts_as_the_heir_until_they_resume_it(cast, shop):
+    leaver, heir = cast.owner, cast.member
+    command = shop.log_command()
+    schedules = [ok(leaver.post(f"{cast.url}/schedules", spec(command) | {"enabled": on})) for on in (True, False)]
+    shop.trigger(invoke(command, note="$row.Name"))
+    shop.trigger(notify(), name="Tell")
+    disable(cast, leaver)
+    ok(cast.manager.post(f"{room(cast)}/members/{leaver.id}/hand-on", {"heir_id": heir.id}))
+
+    handed = ok(heir.get(f"{cast.url}/schedules"))["items"]
+    assert [(each["enabled"], each["next_run_at"]) for each in handed] == [(False, None)] * 2
+    triggers = ok(heir.get(f"{shop.items['url']}/triggers"))["items"]
+    assert [each["name"] for each in triggers if each["enabled"]] == ["Tell"]
+    ok(heir.post(f"{shop.items['url']}/records", {"values": {"Name": "Tea"}}))
+    assert [each.handler for each in Delivery.objects.filter(room_id=cast.room.id)] == ["trigger.notify"]
+
+    first, second = (each | {"url": f"{cast.url}/schedules/{each['id']}"} for each in schedules)
+    assert resave(cast.manager, first, enabled=False, cron="0 8 1 1 *") == str(heir.id)
+    assert resave(cast.manager, first) == str(cast.manager.id)
+    assert resave(heir, second) == resave(cast.manager, second) == str(heir.id)
 
 
 def test_nothing_is_handed_to_someone_who_could_not_run_it(cast, shop, receiver):
