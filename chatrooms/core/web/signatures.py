@@ -10,11 +10,17 @@ from chatrooms.core.auth.credentials import Caller, digest
 from chatrooms.core.errors.common import INVALID_SIGNATURE, NOT_JOINED
 from chatrooms.core.models import SocketSignature
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.storage.database import fetch_one
 
 IDLE_LIFETIME = timedelta(hours=24)
 LONGEST_LIFETIME = timedelta(days=7)
 # An open socket checks its signature often, and most checks should write nothing.
 _RENEWED_AFTER = timedelta(minutes=1)
+# Through the ORM, this took a fifth of the time of opening a socket.
+_LIVE = """
+    SELECT digest, user_id, chatroom_id, client_id, created_at, used_at FROM core_socketsignature
+    WHERE digest = %s AND used_at > %s AND created_at > %s
+"""
 
 
 def issue_signature(access: RoomAccess, client_id: str = "") -> str:
@@ -31,14 +37,12 @@ def issue_signature(access: RoomAccess, client_id: str = "") -> str:
 def use_signature(signature: str) -> SocketSignature:
     """Check a signature and renew it. The caller still has to pass its user and room through `room_access`."""
     now = timezone.now()
-    live = SocketSignature.objects.filter(
-        digest=digest(signature), used_at__gt=now - IDLE_LIFETIME, created_at__gt=now - LONGEST_LIFETIME
-    )
-    found = live.first()
-    if found is None:
+    row = fetch_one(_LIVE, [digest(signature), now - IDLE_LIFETIME, now - LONGEST_LIFETIME])
+    if row is None:
         raise INVALID_SIGNATURE("The signature is invalid or has expired.")
+    found = SocketSignature(*row)
     if now - found.used_at > _RENEWED_AFTER:
-        live.update(used_at=now)
+        SocketSignature.objects.filter(pk=found.pk).update(used_at=now)
     return found
 
 
