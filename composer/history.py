@@ -10,7 +10,7 @@ from composer import limits
 from composer.models import Thread, Turn
 from composer.schemas import DryRun, History, Json, Message, Mode
 from composer.threads.addresses import ThreadAddress, lock_thread
-from composer.threads.checkpoints import Checkpoint, load_checkpoint, require_checkpoints
+from composer.threads.checkpoints import Checkpoint, Entry, load_checkpoint, require_checkpoints
 from composer.threads.dry_runs import draft_state, try_example
 from composer.threads.items import Answer, Card, Item
 from composer.transcript import Transcript
@@ -36,12 +36,13 @@ def _with_items(transcript: Transcript, client_id: str) -> History:
             return {"type": item.type, **transcript.answer(item, rows=item in with_rows).model_dump()}
         return {**item.model_dump(exclude={"request"}), **({"kind": item.kind} if isinstance(item, Card) else {})}
 
+    def message(entry: Entry) -> Message:
+        text = Message(role=entry.role, content=entry.text)
+        return {**text, "items": [*map(shown, entry.items)]} if entry.items else text
+
     state = draft_state(checkpoint, recent_dry_run(transcript.access, client_id, checkpoint))
     state.pending_approval = transcript.shown_card() or state.pending_approval
-    messages = [
-        Message(role=each.role, content=each.text, items=[*map(shown, each.items)]) for each in transcript.entries
-    ]
-    return History(thread_id=transcript.thread_id, messages=messages, **dict(state))
+    return History(thread_id=transcript.thread_id, messages=[*map(message, transcript.entries)], **dict(state))
 
 
 def recent_dry_run(access: RoomAccess, client_id: str, checkpoint: Checkpoint) -> DryRun | None:

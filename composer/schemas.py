@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from types import NoneType
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NotRequired, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, model_validator, with_config
+from typing_extensions import TypedDict
 
 from chatrooms.core.schemas import Shape
 from chatrooms.tables.writes.schemas import WouldSend
@@ -203,10 +204,14 @@ class TurnResult(DraftState):
     workflow_run_id: str | None = _if_any()
 
 
-class Message(Shape):
+# A dictionary, since a model for each of 500 messages takes a fifth of the time of reading them.
+@with_config(extra="forbid")
+class Message(TypedDict):
     role: Literal["user", "assistant"]
     content: str
-    items: list[Json] = _if_any(list, "By `type`: `answer`, `card`, `imported` or `failure`.")
+    items: NotRequired[
+        Annotated[list[Json], Field(description="By `type`: `answer`, `card`, `imported` or `failure`.")]
+    ]
 
 
 class History(DraftState):

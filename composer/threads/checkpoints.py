@@ -34,7 +34,8 @@ _STORE = """
 """
 
 
-class Entry(Shape):
+# Not a `Shape`, whose guards against a caller's input double the time of loading a long conversation.
+class Entry(BaseModel, extra="forbid", defer_build=True):
     """What the user said, or one reply of the model with the results of its tool calls."""
 
     role: Literal["user", "assistant"]

@@ -61,7 +61,7 @@ def test_messages_that_get_no_answer_do_not_pile_up(chat, model):
 
 def test_a_transcript_keeps_500_messages_of_the_greatest_length():
     entries = [Entry(role="user", text=f"{n:<20000}") for n in range(500)]
-    assert [int(message.content) for message in Checkpoint(entries=entries).transcript] == [*range(500)]
+    assert [int(message["content"]) for message in Checkpoint(entries=entries).transcript] == [*range(500)]
 
 
 def test_one_long_turn_sheds_old_calls_and_keeps_the_request(chat, model, shop):
