@@ -53,14 +53,16 @@ def _table_out(reader: Reader, table: SnapshotTable) -> TableOut:
 
 
 def _column_out(reader: Reader, column: SnapshotColumn) -> ColumnOut:
-    snapshot, fields = reader.snapshot, column_spec(column)
+    snapshot, key = reader.snapshot, ("described", column.id)
+    if key not in snapshot.memo:
+        fields = column_spec(column) | {"expression": column.expression and display(column.expression, snapshot)}
+        snapshot.memo[key] = ColumnOut(id=column.id, value_type=value_kind(snapshot, column).name, **fields)
+    whole: ColumnOut = snapshot.memo[key]
     if column.is_computed:
         read = [(snapshot.table(t), c) for t, c in compiled_column(snapshot, column.id).usage.columns]
         if not all(reader.can_read(table) and each in reader.visible(table).value_keys for table, each in read):
-            fields |= {"expression": None, "rollup": None}
-        elif column.expression:
-            fields["expression"] = display(column.expression, snapshot)
-    return ColumnOut(id=column.id, value_type=value_kind(snapshot, column).name, **fields)
+            return whole.model_copy(update={"expression": None, "rollup": None})
+    return whole
 
 
 def column_spec(column: SnapshotColumn) -> dict[str, Any]:

@@ -73,7 +73,7 @@ def index_links(snapshot: Snapshot, table: SnapshotTable) -> None:
         if column.link_table_id:
             ensure_index(snapshot, table.id, column.id)
     for owner, formula in snapshot.columns_by_id.values():
-        if _MATCHES.search(formula.expression or ""):
+        if formula.expression and _MATCHES.search(formula.expression):
             for table_id, column_id in sorted(compiled_column(snapshot, formula.id).usage.matched):
                 if table.id in (owner.id, table_id):
                     ensure_index(snapshot, table_id, column_id)
