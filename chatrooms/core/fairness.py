@@ -94,7 +94,7 @@ def provider_calls(short_name: str) -> Place:
 async def _place_or_busy(work: str, room_id: UUID | None, places: int) -> AsyncIterator[None]:
     queue = _share(work, room_id, places=places)
     try:
-        async with asyncio.timeout(LONGEST_WAIT_SECONDS if queue.locked() else None):
+        async with asyncio.timeout(LONGEST_WAIT_SECONDS) if queue.locked() else nullcontext():
             await queue.acquire()
     except TimeoutError:
         raise BUSY(f"{'This room' if room_id else 'The service'} has too many {work} waiting. Try again.") from None

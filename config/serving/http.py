@@ -108,7 +108,7 @@ class HttpApplication(ASGIHandler):
             response["X-Request-ID"] = request_id
             # Logged once the answer is on its way.
             seconds = time.perf_counter() - started
-            asyncio.get_running_loop().call_later(0.002, observe, route, request.method, response.status_code, seconds)
+            asyncio.get_running_loop().call_soon(observe, route, request.method, response.status_code, seconds)
         return response
 
     async def send_response(self, response: Any, send: Send) -> None:
