@@ -18,7 +18,7 @@ LONGEST_LIFETIME = timedelta(days=7)
 _RENEWED_AFTER = timedelta(minutes=1)
 # Through the ORM, this took a fifth of the time of opening a socket.
 _LIVE = """
-    SELECT digest, user_id, chatroom_id, client_id, created_at, used_at FROM core_socketsignature
+    SELECT user_id, chatroom_id, client_id, used_at FROM core_socketsignature
     WHERE digest = %s AND used_at > %s AND created_at > %s
 """
 
@@ -40,10 +40,10 @@ def use_signature(signature: str) -> SocketSignature:
     row = fetch_one(_LIVE, [digest(signature), now - IDLE_LIFETIME, now - LONGEST_LIFETIME])
     if row is None:
         raise INVALID_SIGNATURE("The signature is invalid or has expired.")
-    found = SocketSignature(*row)
-    if now - found.used_at > _RENEWED_AFTER:
-        SocketSignature.objects.filter(pk=found.pk).update(used_at=now)
-    return found
+    user_id, chatroom_id, client_id, used_at = row
+    if now - used_at > _RENEWED_AFTER:
+        SocketSignature.objects.filter(digest=digest(signature)).update(used_at=now)
+    return SocketSignature(user_id=user_id, chatroom_id=chatroom_id, client_id=client_id)
 
 
 def signature_caller(signature: str) -> tuple[Caller, str]:
