@@ -1,10 +1,19 @@
 // Chart.js's configuration for a canvas. The server has already chosen, ordered and worded everything in it.
 const SERIES_COLOURS = 10;
 const LONGEST_LABEL = 24;
+const LONGEST_SERIES_NAME = 40;
 const MOST_MARKED_POINTS = 40;
 
 const language = document.documentElement.lang;
-const compact = new Intl.NumberFormat(language, { notation: "compact", maximumSignificantDigits: 4 });
+
+/** An axis's numbers, in the unit that the table has. The short forms, such as 1.2M, end at trillions. */
+function tickWriter(unit) {
+  const [compact, scientific] = ["compact", "scientific"].map((notation) => new Intl.NumberFormat(language, { notation, maximumSignificantDigits: 4 }));
+  const written = (size) => (size >= 1e15 ? scientific : compact).format(size);
+  // A code such as USD stands apart from the figure.
+  const symbol = unit.replace(/[a-z]$/i, "$&\u00a0");
+  return (value) => (value < 0 ? "-" : "") + (unit === "%" ? `${written(Math.abs(value) * 100)}%` : symbol + written(Math.abs(value)));
+}
 
 /** A canvas cannot read light-dark(), so the browser works each colour out on the canvas's own style. */
 function colourOf(canvas, name) {
@@ -19,7 +28,8 @@ function shortened(label, longest = LONGEST_LABEL) {
 
 function dataset(data, series, place, colour) {
   const own = colour(`series-${place % SERIES_COLOURS}`);
-  const shared = { label: series.name, data: series.points.map((point) => point?.number ?? null) };
+  // A legend does not wrap a long name.
+  const shared = { label: shortened(series.name, LONGEST_SERIES_NAME), data: series.points.map((point) => point?.number ?? null) };
   if (data.kind === "pie") {
     const backgroundColor = series.points.map((_point, slice) => colour(`series-${slice % SERIES_COLOURS}`));
     return { ...shared, backgroundColor, borderColor: colour("surface"), borderWidth: 2 };
@@ -35,15 +45,22 @@ function dataset(data, series, place, colour) {
 function scales(data, colour) {
   const [along, across] = data.sideways ? ["y", "x"] : ["x", "y"];
   const apart = data.series.find((series) => series.apart);
-  const figures = (series) => ({
+  const figures = ([first, ...others]) => ({
     type: "linear",
     axis: across,
     stacked: data.stacked,
     beginAtZero: true,
     border: { display: false },
     grid: { color: colour("line"), drawTicks: false },
-    title: { display: Boolean(apart), text: series.name, color: colour("text-muted") },
-    ticks: { color: colour("text-muted"), padding: 6, maxTicksLimit: 6, maxRotation: 0, precision: series.whole ? 0 : undefined, callback: (value) => compact.format(value) },
+    title: { display: Boolean(apart), text: first.name, color: colour("text-muted") },
+    ticks: {
+      color: colour("text-muted"),
+      padding: 6,
+      maxTicksLimit: 6,
+      maxRotation: 0,
+      precision: [first, ...others].every((series) => series.whole) ? 0 : undefined,
+      callback: tickWriter(others.every((series) => series.unit === first.unit) ? first.unit : ""),
+    },
   });
   const found = {
     [along]: {
@@ -61,9 +78,9 @@ function scales(data, colour) {
         },
       },
     },
-    figures: { ...figures(data.series[0]), position: data.sideways ? "bottom" : "left" },
+    figures: { ...figures(data.series.filter((series) => !series.apart)), position: data.sideways ? "bottom" : "left" },
   };
-  if (apart) found.second = { ...figures(apart), position: data.sideways ? "top" : "right", grid: { display: false } };
+  if (apart) found.second = { ...figures([apart]), position: data.sideways ? "top" : "right", grid: { display: false } };
   return found;
 }
 
@@ -85,6 +102,15 @@ export function configuration(canvas, openRecords) {
       labels: data.labels,
       datasets: data.series.map((series, place) => dataset(data, series, place, colour)),
     },
+    plugins: [
+      {
+        id: "cursor",
+        // `onHover` is not called once the pointer has left the plot for an axis or the legend.
+        afterEvent(chart, { event, inChartArea }) {
+          canvas.style.cursor = inChartArea && keysAt(event, chart) ? "pointer" : "";
+        },
+      },
+    ],
     options: {
       locale: language,
       animation: false,
@@ -92,7 +118,6 @@ export function configuration(canvas, openRecords) {
       indexAxis: data.sideways ? "y" : "x",
       scales: isPie ? {} : scales(data, colour),
       interaction: isPie ? {} : { mode: "index", axis: data.sideways ? "y" : "x", intersect: false },
-      onHover: (event, _elements, chart) => (canvas.style.cursor = keysAt(event, chart) ? "pointer" : ""),
       onClick: (event, _elements, chart) => {
         const keys = keysAt(event, chart);
         if (keys) openRecords(keys, event.native);

@@ -15,8 +15,12 @@ function openRecords(element, keys, click) {
 }
 
 function draw(canvas) {
-  charts.get(canvas)?.destroy();
-  charts.set(canvas, new Chart(canvas, configuration(canvas, (keys, click) => openRecords(canvas, keys, click))));
+  const earlier = charts.get(canvas);
+  const settings = configuration(canvas, (keys, click) => openRecords(canvas, keys, click));
+  // A series that was turned off in the legend stays off on paper, and in the other theme.
+  if (earlier) settings.data.datasets.forEach((series, place) => (series.hidden = !earlier.isDatasetVisible(place)));
+  earlier?.destroy();
+  charts.set(canvas, new Chart(canvas, settings));
 }
 
 async function drawNew() {

@@ -50,7 +50,8 @@ def plot(figures: Figures, kind: str) -> Plot:
     else:
         series = [_series(figures, each.name, each, labels, figures.rows) for each in figures.figures]
         if len(series) == 2:
-            series[1]["apart"] = is_apart(figures, figures.figures[1])
+            is_one_a_percentage = (series[0]["unit"] == "%") != (series[1]["unit"] == "%")
+            series[1]["apart"] = is_one_a_percentage or is_apart(figures, figures.figures[1])
     is_run = bool(periods) or kind == "line"
     is_crowded = len(labels) > _UPRIGHT_BARS or any(len(label.text) > _SHORT_LABEL for label in labels)
     data = {
@@ -94,7 +95,14 @@ def _series(
         points = [by_key.get(label.key, missing) for label in labels]
     else:
         points = [_point(figures, row, figure) for row in rows[: len(labels)]]
-    return {"name": name, "points": points, "whole": figure.kind.is_whole_number}
+    return {"name": name, "points": points, "whole": figure.kind.is_whole_number, "unit": _unit(figure)}
+
+
+def _unit(figure: Heading) -> str:
+    """What an axis writes with its numbers: a percent sign, a currency's symbol, or nothing."""
+    if not figure.format:
+        return ""
+    return "%" if figure.format.style == "percent" else figure.format.symbol or ""
 
 
 def _point(figures: Figures, row: Row, figure: Heading) -> Point:
