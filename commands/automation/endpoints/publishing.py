@@ -69,8 +69,9 @@ def confirm(
         if endpoint.kind == Endpoint.Kind.FORM:
             # Confirming publishes no record or label that was not published before.
             kept = offered(access, runnable, endpoint, accepted_now=False)
-            endpoint.choices = checked_choices(access, runnable, {path: list(each) for path, each in kept.items()})
-            checked_left_out(runnable.compilation.inputs, endpoint.left_out)
+            left_out = checked_left_out(runnable.compilation.inputs, endpoint.left_out)
+            wanted = {path: list(each) for path, each in kept.items()}
+            endpoint.choices = checked_choices(access, runnable, wanted, left_out)
         else:
             check_mapping(runnable, endpoint.inputs, endpoint.dedupe)
         return _agree(access, runnable, endpoint, fingerprint, origin)
@@ -105,8 +106,8 @@ def _save(access: RoomAccess, endpoint: Endpoint, spec: EndpointSpec, origin: st
     if spec.kind != endpoint.kind:
         raise INVALID_ENDPOINT(_("A form cannot become a webhook, nor a webhook a form."), path="kind")
     if spec.kind == Endpoint.Kind.FORM:
-        endpoint.choices = checked_choices(access, runnable, spec.choices)
         endpoint.left_out = checked_left_out(runnable.compilation.inputs, spec.left_out)
+        endpoint.choices = checked_choices(access, runnable, spec.choices, endpoint.left_out)
     else:
         check_mapping(runnable, spec.inputs, spec.dedupe)
         if spec.sample is not None:

@@ -21,13 +21,16 @@ from commands.language.input_fields import InputField
 Labels = dict[int, str]
 
 
-def leaves(fields: Sequence[InputField], prefix: str = "") -> Iterator[tuple[str, InputField, InputField]]:
-    """Each input that is not a list of objects: its path, such as `lines.product`, itself, and one of its values."""
+def all_inputs(fields: Sequence[InputField], prefix: str = "") -> Iterator[tuple[str, InputField, InputField]]:
+    """Each input, and each field of a list: its path, such as `lines.product`, itself, and one of its values."""
     for each in fields:
-        if each.fields:
-            yield from leaves(each.fields, f"{prefix}{each.name}.")
-        else:
-            yield prefix + each.name, each, each.of or each
+        yield prefix + each.name, each, each.of or each
+        yield from all_inputs(each.fields, f"{prefix}{each.name}.")
+
+
+def _is_left_out(path: str, left_out: Sequence[str]) -> bool:
+    """A list takes its fields with it."""
+    return any(f"{path}.".startswith(f"{each}.") for each in left_out)
 
 
 def asked_fields(fields: Sequence[InputField], endpoint: Endpoint, prefix: str = "") -> list[InputField]:
@@ -35,39 +38,45 @@ def asked_fields(fields: Sequence[InputField], endpoint: Endpoint, prefix: str =
     asked = []
     for each in fields:
         kind, path = (each.of or each).kind, prefix + each.name
-        if not (path in endpoint.left_out or kind.holds_user or (kind.holds_link and not endpoint.choices.get(path))):
-            asked.append(replace(each, fields=tuple(asked_fields(each.fields, endpoint, f"{path}."))))
+        if path in endpoint.left_out or kind.holds_user or (kind.holds_link and not endpoint.choices.get(path)):
+            continue
+        within = asked_fields(each.fields, endpoint, f"{path}.")
+        # An optional list goes with the last of its fields.
+        if within or not each.fields or each.must_be_given:
+            asked.append(replace(each, fields=tuple(within)))
     return asked
 
 
 def checked_left_out(fields: Sequence[InputField], wanted: Sequence[str]) -> list[str]:
-    optional = [path for path, each, _value in leaves(fields) if not each.must_be_given]
+    optional = [path for path, each, _value in all_inputs(fields) if not each.must_be_given]
     for path in set(wanted).difference(optional):
         message = _("The command has no optional input '{name}', so the form cannot leave it out.").format(name=path)
         raise INVALID_ENDPOINT(message, path="left_out", hint=did_you_mean(path, optional))
     return sorted(set(wanted))
 
 
-def require_askable(fields: Sequence[InputField]) -> None:
-    for path, each, value in leaves(fields):
-        if value.kind.holds_user and each.must_be_given:
+def require_askable(fields: Sequence[InputField], left_out: Sequence[str]) -> None:
+    for path, each, value in all_inputs(fields):
+        if value.kind.holds_user and each.must_be_given and not _is_left_out(path, left_out):
             message = _("“{name}” asks for a person, and a public form never lists your people. Make it optional.")
             raise INVALID_ENDPOINT(message.format(name=each.label or path), path="kind")
 
 
 def checked_choices(
-    access: RoomAccess, runnable: Runnable, wanted: Mapping[str, Sequence[int]]
+    access: RoomAccess, runnable: Runnable, wanted: Mapping[str, Sequence[int]], left_out: Sequence[str]
 ) -> dict[str, list[tuple[int, str]]]:
     """Each record with the label that its publisher sees now."""
-    require_askable(runnable.compilation.inputs)
-    links = {path: (each, value) for path, each, value in leaves(runnable.compilation.inputs) if value.kind.holds_link}
+    require_askable(runnable.compilation.inputs, left_out)
+    links = {
+        path: (each, value) for path, each, value in all_inputs(runnable.compilation.inputs) if value.kind.holds_link
+    }
     for path in wanted.keys() - links.keys():
         message = _("The command has no link input '{name}'.").format(name=path)
         raise INVALID_ENDPOINT(message, path=f"choices.{path}", hint=did_you_mean(path, links))
     published = {}
     for path, (each, link) in links.items():
         ids, place = list(dict.fromkeys(wanted.get(path, ()))), f"choices.{path}"
-        if not ids and (each.must_be_given or path not in wanted):
+        if not ids and (each.must_be_given or path not in wanted) and not _is_left_out(path, left_out):
             message = _("Choose the records that the form offers for “{name}”.").format(name=each.label or path)
             raise INVALID_ENDPOINT(message, path=place)
         labels = _labels(access, runnable, replace(link, where=None), ids)
@@ -83,7 +92,7 @@ def offered(access: RoomAccess, runnable: Runnable, endpoint: Endpoint, *, accep
     With `accepted_now`, so are those that fail the input's `where`.
     """
     found = {}
-    for path, _each, link in leaves(runnable.compilation.inputs):
+    for path, _each, link in all_inputs(runnable.compilation.inputs):
         if link.kind.holds_link and path in endpoint.choices:
             published = dict(endpoint.choices[path])
             labels = _labels(access, runnable, link if accepted_now else replace(link, where=None), list(published))
@@ -96,7 +105,7 @@ def withdrawn_count(access: RoomAccess, runnable: Runnable, endpoint: EndpointOu
     if endpoint.state != "live":
         return 0
     count = 0
-    for path, _each, link in leaves(runnable.compilation.inputs):
+    for path, _each, link in all_inputs(runnable.compilation.inputs):
         published = {each.id: each.label for each in endpoint.choices.get(path, ())}
         labels = _labels(access, runnable, replace(link, where=None), list(published))
         count += sum(label != published[each] for each, label in labels.items())
@@ -107,7 +116,7 @@ def withdrawn_count(access: RoomAccess, runnable: Runnable, endpoint: EndpointOu
 def candidates(access: RoomAccess, command_id: object, also: Mapping[str, Sequence[int]]) -> dict[str, Labels]:
     """For each link input, the newest records that it accepts and those of `also`, oldest first."""
     runnable, found = load_command(access, str(command_id)), {}
-    for path, _each, link in leaves(runnable.compilation.inputs):
+    for path, _each, link in all_inputs(runnable.compilation.inputs):
         if link.kind.holds_link:
             labels = _labels(access, runnable, replace(link, where=None), also.get(path, ()))
             found[path] = dict(sorted((_labels(access, runnable, link, None) | labels).items()))

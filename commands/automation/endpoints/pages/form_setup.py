@@ -10,7 +10,7 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.web.pages import room_page
 from commands.automation.endpoints import limits
-from commands.automation.endpoints.forms.fields import candidates, leaves, require_askable
+from commands.automation.endpoints.forms.fields import all_inputs, candidates, require_askable
 from commands.automation.endpoints.pages.listing import back_to_list, save, saved_endpoint, setup_context
 from commands.automation.endpoints.permissions import publishable
 
@@ -19,7 +19,12 @@ from commands.automation.endpoints.permissions import publishable
 def set_up(request: HttpRequest, access: RoomAccess, command_id: UUID, form_id: UUID | None = None) -> HttpResponse:
     runnable = publishable(access, command_id)
     saved = saved_endpoint(request, access, command_id, form_id, "form")
-    inputs = [(path, each.shown_label, each, value) for path, each, value in leaves(runnable.compilation.inputs)]
+    labels: dict[str, str] = {}
+    inputs = []
+    for path, each, value in all_inputs(runnable.compilation.inputs):
+        within = labels.get(path.rpartition(".")[0])
+        labels[path] = f"{within} › {each.shown_label}" if within else each.shown_label
+        inputs.append((path, labels[path], each, value))
     # A link is left out by ticking none of its records.
     optional = [
         path
@@ -50,7 +55,7 @@ def set_up(request: HttpRequest, access: RoomAccess, command_id: UUID, form_id: 
         "most_choices": limits.CHOICES_PER_INPUT,
     }
     try:
-        require_askable(runnable.compilation.inputs)
+        require_askable(runnable.compilation.inputs, optional)
     except Refusal as refusal:
         context["obstacle"] = refusal.message
     return render(request, "endpoints/form_setup.html", context)

@@ -29,7 +29,7 @@ from chatrooms.core.web.pages.refusals import by_field
 from chatrooms.core.wording import for_reader
 from commands.automation.endpoints import limits
 from commands.automation.endpoints.addresses import Opened, open_address
-from commands.automation.endpoints.forms.fields import Labels, asked_fields, leaves, offered
+from commands.automation.endpoints.forms.fields import Labels, all_inputs, asked_fields, offered
 from commands.automation.endpoints.forms.sending import send_form
 from commands.automation.endpoints.models import Endpoint
 from commands.automation.endpoints.running import earlier_receipt
@@ -117,7 +117,7 @@ def _files(request: HttpRequest) -> list[Any]:
 
 
 def _takes_files(fields: Sequence[InputField]) -> bool:
-    return any(value.kind.holds_files for _path, _each, value in leaves(fields))
+    return any(value.kind.holds_files for _path, _each, value in all_inputs(fields))
 
 
 def _too_many_megabytes() -> str:
@@ -139,7 +139,7 @@ def _form(opened: Opened, given: Json | None = None, key: str | None = None) -> 
     endpoint, (access, runnable) = opened.endpoint, opened.ready()
     fields = asked_fields(runnable.compilation.inputs, endpoint)
     builder = _PublicBuilder(access, "", published=offered(access, runnable, endpoint, accepted_now=True))
-    has_time = any(value.kind.has_time for _path, _each, value in leaves(fields))
+    has_time = any(value.kind.has_time for _path, _each, value in all_inputs(fields))
     return {
         "endpoint": endpoint,
         "controls": builder.controls(fields, given),

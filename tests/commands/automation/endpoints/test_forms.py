@@ -6,6 +6,7 @@ from django.test import Client
 from chatrooms.tables.models import Attachment
 from chatrooms.tables.writes.models import Run
 from commands.automation.endpoints import limits
+from tests.commands.automation.endpoints.clinic import Published
 from tests.support.browser import session_client
 from tests.support.definitions import given
 from tests.support.tables import ok, refused
@@ -127,6 +128,25 @@ def test_an_input_that_is_left_out_takes_its_default_whatever_a_stranger_sends(c
     assert 'value="discount">' in owner.get(page).text and 'value="papers" checked>' in owner.get(page).text
     owner.post(page, {"choices.slot": clinic.late, "asks": "discount", "fingerprint": form.made["fingerprint"]})
     assert "Discount" in form.open().text and "Papers" not in form.open().text
+
+
+def test_an_optional_list_is_left_out_with_all_that_its_rows_require(clinic, cast):
+    fields = [given("note"), given("seat", "link", table="Slots"), given("host", "user")]
+    clinic.change(more_inputs=[given("guests", "list", fields=fields, required=False)])
+    owner, page = session_client(cast.owner), f"{clinic.pages}/publish/forms/new"
+    opened = owner.get(page).text
+    assert 'name="asks" value="guests">' in opened and "Make it optional" not in opened
+    sent = {"choices.slot": clinic.late, "fingerprint": re.findall(r'name="fingerprint" value="(.*?)"', opened)}
+
+    assert "Make it optional" in owner.post(page, sent | {"asks": "guests"}).text
+    owner.post(page, sent)
+
+    [made] = ok(cast.owner.get(f"{clinic.command_url}/endpoints"))["items"]
+    form = Published(clinic, made)
+    assert "guests" in made["left_out"] and "Guests" not in form.open().text
+    row = {"inputs.guests[0]#": "", "inputs.guests[0].note": "x"}
+    assert form.send(name="Ann", slot=clinic.late, extra=row).status_code == 200
+    assert not Run.objects.get(room_id=cast.room.id, source="form").inputs.get("guests")
 
 
 def test_a_new_form_starts_with_no_optional_input_ticked_and_a_saved_one_keeps_its_own(clinic, cast):
