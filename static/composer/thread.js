@@ -1,6 +1,7 @@
 // The conversation on screen. Blocks whose key is unchanged stay as they are, so charts and half-filled forms survive.
 import { parsed, setChildren } from "../ui/dom.js";
-import { answerTo, isShutOut } from "../ui/fetching.js";
+import { answerTo } from "../ui/fetching.js";
+import { reloadIfShutOut } from "../ui/signed_out.js";
 import { showProgress } from "./progress.js";
 
 const NEAR_END_PX = 120;
@@ -68,8 +69,8 @@ async function ask() {
   const query = new URLSearchParams([["seen", thread.dataset.state], ...items.map(({ dataset }) => ["has", dataset.key])]);
   const answer = await answerTo(`${chat.dataset.transcript}?${query}`, { signal: AbortSignal.timeout(60000) });
   // The page itself says why: signed out, no longer a member, or viewing as someone.
-  if (isShutOut(answer)) location.reload();
-  else if (answer.status === 200) show(answer.text);
+  if (reloadIfShutOut(answer)) return;
+  if (answer.status === 200) show(answer.text);
   else if (!answer.ok || isRunning()) timer = setTimeout(refresh, ASK_AGAIN_MS);
 }
 

@@ -1,15 +1,9 @@
 // Keeps open the socket that tells a page of changes.
-import { holdsTypedText } from "./typed.js";
+import { answerTo } from "./fetching.js";
+import { reloadIfShutOut } from "./signed_out.js";
 
 const FIRST_WAIT_MS = 1000;
 const LONGEST_WAIT_MS = 30000;
-
-/** A refused handshake looks like an outage, so the page itself is asked. Reloading it shows why it is closed. */
-async function leaveIfShutOut(address) {
-  const response = await fetch(address, { method: "HEAD", redirect: "manual" }).catch(() => null);
-  const isSignedOut = response?.type === "opaqueredirect";
-  if (isSignedOut ? !holdsTypedText() : [403, 404].includes(response?.status)) location.reload();
-}
 
 /**
  * `address` is the page's own, and `element` has data-live while the socket is heard. `signal` ends it.
@@ -33,7 +27,8 @@ export function follow(element, address, { opened, changed, closed, signal }) {
       delete element.dataset.live;
       if (signal?.aborted) return;
       closed?.();
-      leaveIfShutOut(address);
+      // A refused handshake looks like an outage, so the page itself is asked.
+      answerTo(address, { method: "HEAD" }).then(reloadIfShutOut);
       setTimeout(connect, wait);
       wait = Math.min(wait * 2, LONGEST_WAIT_MS);
     });

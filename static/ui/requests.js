@@ -3,9 +3,8 @@ import { hasChangedFile } from "./chosen_files.js";
 import { choose } from "./conflicts.js";
 import { answerTo, credentials } from "./fetching.js";
 import { showRefusal } from "./forms.js";
-import { offerSignIn } from "./signed_out.js";
+import { staysToSignIn } from "./signed_out.js";
 import { toast } from "./toasts.js";
-import { holdsTypedText } from "./typed.js";
 
 const { offline, failed, fileChanged } = document.body.dataset;
 
@@ -22,9 +21,7 @@ export async function request(url, { refused, ...options } = {}) {
   const answer = await answerTo(url, options);
   const next = answer.headers.get("HX-Redirect");
   // A caller that takes its own refusals still has what it was sending.
-  const stays = next && answer.status === 401 && (refused || holdsTypedText());
-  if (stays) offerSignIn(next);
-  if (next && !stays) location.assign(next);
+  if (next && !staysToSignIn(answer.status, next, Boolean(refused))) location.assign(next);
   else if (answer.ok) return answer;
   else if (answer.headers.has("X-Refusal")) {
     const refusal = JSON.parse(answer.text);

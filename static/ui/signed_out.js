@@ -1,21 +1,35 @@
 // A page whose session has ended leaves for the sign-in page, unless that would lose what was typed into it.
+import { isShutOut } from "./fetching.js";
 import { holdsTypedText } from "./typed.js";
 
 const dialog = document.getElementById("signed-out");
 const link = dialog.querySelector("a");
 
-/** Offers to sign in in another tab, after which this page works again. */
-export function offerSignIn(address) {
+const mustStay = (status, holdsUnsent) => status === 401 && (holdsUnsent || holdsTypedText());
+
+/**
+ * If the page must stay, offers to sign in at `address` in another tab, after which it works again, and gives true.
+ * `holdsUnsent` is for a caller that has unsent work outside any form.
+ */
+export function staysToSignIn(status, address, holdsUnsent = false) {
+  if (!address || !mustStay(status, holdsUnsent)) return false;
   link.href = address;
   if (!dialog.open) dialog.showModal();
+  return true;
+}
+
+/** For the answer to a request that nobody asked for. The reloaded page says why it is closed. Gives true if it reloads. */
+export function reloadIfShutOut(answer) {
+  const leaves = isShutOut(answer) && !mustStay(answer.status);
+  if (leaves) location.reload();
+  return leaves;
 }
 
 function stayIfTyped(event) {
   const { xhr } = event.detail;
-  if (xhr.status !== 401 || !xhr.getResponseHeader("HX-Redirect") || !holdsTypedText()) return;
+  if (!staysToSignIn(xhr.status, xhr.getResponseHeader("HX-Redirect"))) return;
   event.preventDefault();
   event.stopPropagation();
-  offerSignIn(xhr.getResponseHeader("HX-Redirect"));
 }
 
 addEventListener("htmx:beforeOnLoad", stayIfTyped, true);

@@ -1,7 +1,7 @@
 // Keeps a run current, on its page or in the chat. Only the parts that changed are replaced, so typing and open rows survive.
 import { on, parsed, setChildren } from "../ui/dom.js";
-import { answerTo, isShutOut } from "../ui/fetching.js";
-import { holdsTypedText } from "../ui/typed.js";
+import { answerTo } from "../ui/fetching.js";
+import { reloadIfShutOut } from "../ui/signed_out.js";
 
 const PAUSES_MS = { running: 300, waiting: 1500, failed: 5000 };
 const ANSWER_WITHIN_MS = 60000;
@@ -44,8 +44,7 @@ async function refresh() {
   clearTimeout(timer);
   if (!transcript?.isConnected) return;
   const answer = await answerTo(`${transcript.dataset.url}?seen=${transcript.dataset.seen}`, { signal: AbortSignal.timeout(ANSWER_WITHIN_MS) });
-  if (answer.status === 401 ? !holdsTypedText() : isShutOut(answer)) return location.reload();
-  if (turn !== latest) return;
+  if (reloadIfShutOut(answer) || turn !== latest) return;
   // The run goes on while the connection is down, and the next try catches up.
   if (answer.status === 200 && transcript.isConnected) show(answer.text);
   schedule();
