@@ -7,16 +7,19 @@ from typing import Any, NoReturn
 
 import orjson
 from django.utils.functional import Promise
+from django.utils.translation import gettext_noop
 from pydantic import BaseModel
 
 from chatrooms.core.errors.common import INVALID_REQUEST
+from chatrooms.core.wording import Wording
+from chatrooms.core.wording import lasting as _
 
 MAX_DEPTH = 64
 MAX_DIGITS = 1000
 
 _SUSPECT_ESCAPE = re.compile(r"\\u(0000|[dD][89a-fA-F])")
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-_TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} levels deep."
+_TOO_DEEP = Wording(gettext_noop("The JSON is nested more than {most} levels deep."))(most=MAX_DEPTH)
 
 
 def loads(data: bytes | str) -> Any:
@@ -27,7 +30,7 @@ def loads(data: bytes | str) -> Any:
     except RecursionError:
         raise INVALID_REQUEST(_TOO_DEEP) from None
     except ValueError as error:
-        raise INVALID_REQUEST(f"The body is not valid JSON: {error}") from None
+        raise INVALID_REQUEST(_("The body is not valid JSON: {cause}").format(cause=error)) from None
     if text.count("[") + text.count("{") > MAX_DEPTH:
         _check_depth(value)
     if _SUSPECT_ESCAPE.search(text):
@@ -69,7 +72,7 @@ class Decoder(json.JSONDecoder):
 
 def check_text(text: str) -> None:
     if UNSTORABLE.search(text):
-        raise INVALID_REQUEST("Text cannot hold a NUL character or half of a surrogate pair.")
+        raise INVALID_REQUEST(_("Text cannot hold a NUL character or half of a surrogate pair."))
 
 
 def _plain(value: Any) -> Any:
@@ -99,7 +102,7 @@ def _decimal(text: str) -> Decimal:
             return number
     except InvalidOperation:
         pass
-    raise INVALID_REQUEST(f"A number can have at most {MAX_DIGITS:,} digits.")
+    raise INVALID_REQUEST(_("A number can have at most {most} digits.").format(most=f"{MAX_DIGITS:,}"))
 
 
 def _integer(text: str) -> int | Decimal:
@@ -121,7 +124,7 @@ def _not_a_number(text: str) -> NoReturn:
 
 def _check_depth(value: Any) -> None:
     level = [value] if isinstance(value, dict | list) else []
-    for _ in range(MAX_DEPTH):
+    for _level in range(MAX_DEPTH):
         level = [
             child
             for parent in level

@@ -17,6 +17,7 @@ from pydantic import (
 from pydantic_core import CoreSchema
 
 from chatrooms.core.errors.common import INVALID_REQUEST
+from chatrooms.core.errors.shapes import message_of
 from chatrooms.core.wording import Worded, at_path, joined
 
 T = TypeVar("T")
@@ -94,7 +95,7 @@ def parse(shape: type[Model], value: Any) -> Model:
         return shape.model_validate(value)
     except ValidationError as error:
         faults = [
-            {"path": format_path(fault["loc"]), "message": fault["msg"].removeprefix("Value error, ")}
+            {"path": format_path(fault["loc"]), "message": message_of(fault)}
             for fault in error.errors(include_url=False, include_input=False)[:_MOST_ERRORS]
         ]
         summary = joined((at_path(fault["path"], fault["message"]) for fault in faults[:5]), "; ")

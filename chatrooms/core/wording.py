@@ -104,7 +104,7 @@ def shortened(message: str, length: int) -> str:
 def pack(message: str) -> str:
     """The text to store. Plain text is stored as it is, but for a leading mark, which is doubled."""
     if isinstance(message, Worded):
-        return MARK + json.dumps(_to_json(message), ensure_ascii=False, sort_keys=True)
+        return MARK + json.dumps(to_json(message), ensure_ascii=False, sort_keys=True)
     return MARK + message if message.startswith(MARK) else message
 
 
@@ -124,10 +124,11 @@ def unpack_within(value: Any) -> Any:
     return _map_strings(value, unpack)
 
 
-def _to_json(message: str) -> Any:
+def to_json(message: str) -> Any:
+    """What `pack` writes after the mark."""
     if not isinstance(message, Worded):
         return message
-    return [message.template, {name: _to_json(each) for name, each in message.parameters.items()}]
+    return [message.template, {name: to_json(each) for name, each in message.parameters.items()}]
 
 
 def _from_json(stored: Any) -> str:

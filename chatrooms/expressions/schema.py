@@ -165,11 +165,16 @@ class _Names(Generic[_Named]):
         if len(matches) == 1:
             return matches[0]
         if matches:
+            several = (
+                _("This room has {count} tables named '{name}': {ids}.")
+                if self._noun == "table"
+                else _("{table} has {count} columns named '{name}': {ids}.")
+            )
+            ids = ", ".join(match.id for match in matches)
             raise ProblemError(
                 f"ambiguous_{self._noun}",
-                f"{self._owner} has {len(matches)} {self._noun}s named '{name_or_id}': "
-                f"{', '.join(match.id for match in matches)}.",
-                "Write the id of the one that you mean.",
+                several.format(table=self._owner, count=len(matches), name=name_or_id, ids=ids),
+                _("Write the id of the one that you mean."),
             )
         missing = (
             _("This room has no table '{name}'.") if self._noun == "table" else _("{table} has no column '{name}'.")

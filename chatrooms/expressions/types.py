@@ -124,7 +124,7 @@ class ObjectType(Type):
         return "jsonb"
 
     def __str__(self) -> str:
-        return f"an object with {', '.join(name for name, _ in self.fields) or 'no fields'}"
+        return _("an object with {fields}").format(fields=", ".join(dict(self.fields)) or _("no fields"))
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from uuid import UUID
 from pydantic import Field, model_validator
 
 from chatrooms.core.schemas import Name, Paging, Shape, StoredMessage
+from chatrooms.core.wording import lasting as _
 from chatrooms.tables.writes.schemas import DeliveryOut, DeliveryState
 
 Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
@@ -72,9 +73,9 @@ class Webhook(Shape):
     @model_validator(mode="after")
     def _has_one_target(self) -> Self:
         if (self.url is None) == (self.api_tool_id is None):
-            raise ValueError("Give either url or api_tool_id.")
+            raise ValueError(_("Give either url or api_tool_id."))
         if self.api_tool_id and (self.method or self.headers):
-            raise ValueError("An API tool has its own method and headers.")
+            raise ValueError(_("An API tool has its own method and headers."))
         return self
 
 

@@ -3,6 +3,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from chatrooms.core.schemas import Name, Shape
+from chatrooms.core.wording import lasting as _
 from chatrooms.tables.charts.schemas import Chart
 from chatrooms.tables.saved_views.schemas import QueryJson, ShareableOut, ShareablePatch, ShareableSpec
 
@@ -38,7 +39,7 @@ class TileSpec(Shape):
     @model_validator(mode="after")
     def _shows_one_thing(self) -> Self:
         if self.sources > 1 or not (self.sources or getattr(self, "id", None)):
-            raise ValueError("A tile takes exactly one of query, view and command.")
+            raise ValueError(_("A tile takes exactly one of query, view and command."))
         return self
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from chatrooms.core.wording import for_reader
 from chatrooms.expressions import Usage, types
 from chatrooms.expressions.values import ColumnKey
 from chatrooms.tables.reads.reader import Reader
@@ -77,7 +78,7 @@ def compile_definition(
         if function.has_room_for(raw):
             definition = open_definition(site, raw)
         else:
-            site.error("limit_exceeded", limits.TOO_LARGE)
+            site.error("limit_exceeded", for_reader(limits.TOO_LARGE))
             definition = OpenDefinition.empty(site)
         output = definition.compile({})
         if needing_lists := function.take_totals(has_errors=bool(frame.report.errors)):

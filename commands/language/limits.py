@@ -1,5 +1,8 @@
-"""What one command may hold. The write path limits a run's rows and time."""
+"""What one command may hold. The write path limits a run's records and time."""
 
+from django.utils.translation import gettext_noop
+
+from chatrooms.core.wording import Wording
 from chatrooms.tables.schemas import MAX_COLUMNS
 
 STEPS = 500
@@ -23,9 +26,9 @@ WIDENING_PASSES = 12
 ERRORS = 1_000
 """Past so many, the remaining steps are not checked."""
 
-TOO_LARGE = (
-    f"With each call counted, a command's inputs, steps and output may have {CHARACTERS_WITH_CALLS:,} characters."
-)
+TOO_LARGE = Wording(
+    gettext_noop("With each call counted, a command's inputs, steps and output may have {most} characters.")
+)(most=f"{CHARACTERS_WITH_CALLS:,}")
 
 DESCRIBED = {
     "Steps in a command": STEPS,

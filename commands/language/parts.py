@@ -7,7 +7,9 @@ from django.utils.translation import gettext_lazy
 from pydantic import ConfigDict, ValidationError, WithJsonSchema, WrapValidator
 from pydantic_core import ErrorDetails
 
+from chatrooms.core.errors.shapes import message_of
 from chatrooms.core.schemas import Shape
+from chatrooms.core.wording import for_reader
 from chatrooms.expressions import did_you_mean
 from commands.language.problems import Location, Report
 
@@ -72,7 +74,7 @@ def _explain(shape: type[Part], fault: ErrorDetails) -> tuple[str, str, str | No
     if kind in _EXPECTED:
         return "invalid_shape", f"{subject} {_EXPECTED[kind]}.", None
     code = "limit_exceeded" if kind in ("too_long", "string_too_long") else "invalid_shape"
-    return code, f"{subject}: {fault['msg']}.", None
+    return code, f"{subject}: {for_reader(message_of(fault))}", None
 
 
 def _stand_in(annotation: Any) -> Any:

@@ -9,6 +9,7 @@ from chatrooms.core.errors.common import STALE_VERSION
 from chatrooms.core.errors.composer import ATTACHMENT_COPIES_REST_ONLY
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import parse
+from chatrooms.core.wording import lasting as _
 from chatrooms.tables.changes.tables import create_tables
 from chatrooms.tables.schema.loading import refreshed, room_snapshot
 from chatrooms.tables.schemas import TableSpec
@@ -72,7 +73,7 @@ def save_approved(access: RoomAccess, checkpoint: Checkpoint) -> Saved:
     else:
         command = saving.create_command(access, request)
     if not shown.issuperset(command.table_ids):
-        raise STALE_VERSION("The draft now reaches other tables than its card showed.")
+        raise STALE_VERSION(_("The draft now reaches other tables than its card showed."))
     return Saved(command_id=str(command.id), **command.model_dump(include=set(Saved.model_fields)))
 
 

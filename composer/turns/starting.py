@@ -13,6 +13,7 @@ from chatrooms.core.errors.common import TOO_MANY_AT_ONCE
 from chatrooms.core.errors.composer import COMPOSER_UNAVAILABLE, NO_PENDING_APPROVAL, TURN_IN_PROGRESS
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.storage.database import fetch_one
+from chatrooms.core.wording import lasting as _
 from chatrooms.jobs import leases
 from chatrooms.jobs.events import publish
 from chatrooms.jobs.queue import enqueue
@@ -68,7 +69,7 @@ def _queue(order: TurnOrder) -> None:
         enqueue(run_turn, seal_shape(order))
     except RedisError as error:
         stop_turn(order.address.id, Outcome.INTERNAL_ERROR, f"Redis did not take the turn: {error}")
-        raise COMPOSER_UNAVAILABLE("The composer cannot queue a turn just now. Try again.") from None
+        raise COMPOSER_UNAVAILABLE(_("The composer cannot queue a turn just now. Try again.")) from None
 
 
 @transaction.atomic
@@ -80,7 +81,9 @@ def _claim_thread(address: ThreadAddress, said: TurnInput, model_name: str) -> l
     resume, failure = said.resume, latest_failure(address.id) if said.mode == "assistant" else None
     superseded, waiting, running = fetch_one(_MAKE_WAY, vars(address)) or ()
     if running >= limits.TURNS_AT_ONCE:
-        raise TOO_MANY_AT_ONCE(f"You can have {limits.TURNS_AT_ONCE} turns running at once. Wait for one to end.")
+        raise TOO_MANY_AT_ONCE(
+            _("You can have {most} turns running at once. Wait for one to end.").format(most=limits.TURNS_AT_ONCE)
+        )
     if resume and (not waiting or resume.approval_id not in (None, waiting)):
         raise NO_PENDING_APPROVAL("This thread has no save waiting for approval.")
     fetch_one(_ADD_TURN, vars(address) | {"turn_id": lease.holder, "model_name": model_name, "now": timezone.now()})

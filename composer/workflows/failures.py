@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from chatrooms.core.wording import lasting as _
 from composer.workflows import limits
 
 TIMEOUT_WORDS = re.compile(r"\btimeout\b|\btimed out after \d", re.IGNORECASE)
@@ -74,4 +75,6 @@ def earliest(*times: float | None) -> float | None:
 
 def check_length(length: int) -> None:
     if length > limits.TEXT_LENGTH:
-        raise LimitExceeded(f"Text limit exceeded: a value may have {limits.TEXT_LENGTH:,} characters")
+        raise LimitExceeded(
+            _("Text limit exceeded: a value may have {most} characters").format(most=f"{limits.TEXT_LENGTH:,}")
+        )

@@ -14,13 +14,13 @@ from config.serving.reactor import event_loop  # isort: skip  (daphne would inst
 from daphne.http_protocol import HTTPFactory, WebRequest
 from daphne.server import Server
 from django.conf import settings
+from django.http import HttpHeaders, HttpRequest, parse_cookie
 
 from chatrooms.core.errors import Refusal
-from chatrooms.core.errors.common import TOO_LARGE
-from chatrooms.core.errors.exceptions import full_disk
+from chatrooms.core.errors.exceptions import body_too_large, full_disk
 from chatrooms.core.startup import settle_process
 from chatrooms.core.storage.disk import is_disk_full
-from chatrooms.core.web.rest.responses import refusal_response
+from chatrooms.core.web.pages.refusals import refuse_unread
 from config.serving.http import HttpApplication
 
 DRAIN_SECONDS = 35
@@ -76,7 +76,7 @@ class BoundedRequest(WebRequest):
 
     def _check_size(self, size: int) -> None:
         if size > self.limit:
-            self._refuse(TOO_LARGE(f"This request's body can have at most {self.limit:,} bytes."))
+            self._refuse(body_too_large(self.limit))
 
     @contextmanager
     def _storing(self) -> Iterator[None]:
@@ -87,6 +87,13 @@ class BoundedRequest(WebRequest):
                 raise
             self._refuse(full_disk(error))
 
+    def _headers_alone(self) -> HttpRequest:
+        request = HttpRequest()
+        for name, values in self.requestHeaders.getAllRawHeaders():
+            request.META[HttpHeaders.to_wsgi_name(name.decode("latin-1"))] = values[-1].decode("latin-1")
+        request.COOKIES = parse_cookie(request.META.get("HTTP_COOKIE", ""))
+        return request
+
     def _refuse(self, refusal: Refusal) -> None:
         self.refused = True
         # Closing frees the space at once, even if the last bytes cannot be written.
@@ -95,7 +102,7 @@ class BoundedRequest(WebRequest):
                 self.content.close()
         self.content = io.BytesIO()
         self.requestHeaders.removeHeader(b"expect")
-        response = refusal_response(refusal)
+        response = refuse_unread(self._headers_alone(), refusal)
         response["Content-Length"] = len(response.content)
         response["Connection"] = "close"
         self.transport.write(f"HTTP/1.1 {refusal.status} {response.reason_phrase}\r\n".encode() + response.serialize())

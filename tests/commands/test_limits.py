@@ -68,7 +68,9 @@ def test_10000_items_a_list(desk):
     assert "10,000" in refused(desk.execute(saved, items=[1] * 10_001), 422, "invalid_inputs")["message"]
 
 
-@pytest.mark.parametrize(("limit", "value", "word"), [("ROWS_PER_RUN", 50, "rows"), ("RUN_SECONDS", 0.05, "seconds")])
+@pytest.mark.parametrize(
+    ("limit", "value", "word"), [("ROWS_PER_RUN", 50, "records"), ("RUN_SECONDS", 0.05, "seconds")]
+)
 def test_a_run_past_its_rows_or_time_writes_nothing(desk, monkeypatch, limit, value, word):
     loops = step("for_each", "a", in_="$input.items", steps=[step("for_each", "b", in_="$input.items", steps=[ADD])])
     saved = desk.save(command(loops, inputs=[NUMBERS]))

@@ -1,7 +1,10 @@
+import json
 import socket
 import subprocess
+from http.client import HTTPResponse
 
 import httpx
+import pytest
 
 from tests.support.program import PROGRAM, clean_environment
 
@@ -12,6 +15,17 @@ def test_a_body_past_the_limit_is_refused_before_it_is_sent(server):
         connection.sendall(head.encode())
         answer = connection.recv(1000)
     assert answer.startswith(b"HTTP/1.1 413") and b"too_large" in answer
+
+
+@pytest.mark.parametrize("sender", ["Accept: text/html", "HX-Request: true"])
+def test_a_page_is_told_of_that_limit_in_its_language(server, sender):
+    head = f"POST /sign-in HTTP/1.1\r\nHost: localhost\r\n{sender}\r\nAccept-Language: zh-TW\r\n"
+    with socket.create_connection(("127.0.0.1", server.port), timeout=3) as connection:
+        connection.sendall(f"{head}Content-Length: 999999999\r\n\r\n".encode())
+        answer = HTTPResponse(connection)
+        answer.begin()
+        text = json.load(answer)["message"] if answer.getheader("X-Refusal") else answer.read().decode()
+    assert answer.status == 413 and "最多 16 MB" in text
 
 
 def test_a_chunked_body_past_the_limit_is_refused(cast, server):

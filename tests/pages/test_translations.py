@@ -1,3 +1,4 @@
+import ast
 import json
 import re
 
@@ -5,9 +6,22 @@ import pytest
 from django.template.defaultfilters import floatformat
 from django.utils import translation
 
+from chatrooms.core.errors import Refusal
 from chatrooms.core.migrations._english_messages import converted
+from chatrooms.core.schemas import Paging, parse
 from chatrooms.core.wording import for_reader, unpack
-from config.translations import AREAS, Phrase, catalog_path, phrases_in, read_catalog, translated_languages, unfinished
+from composer.workflows.language.loading import load_workflow
+from composer.workflows.language.mistakes import find_mistakes
+from config.translations import (
+    AREAS,
+    ROOT,
+    Phrase,
+    catalog_path,
+    phrases_in,
+    read_catalog,
+    translated_languages,
+    unfinished,
+)
 from tests.pages.shop import make_products, sell
 
 
@@ -70,3 +84,41 @@ def test_pages_use_the_glossarys_words():
     assert [each.text for each in catalog if says("chatroom|thread", each)] == []
     about_records = (each for each, chinese in catalog.items() if "資料列" in chinese)
     assert [each.text for each in about_records if says("row", each) and not says("record", each)] == []
+
+
+def test_a_workflows_mistakes_are_in_each_readers_language():
+    """The second reader gets the parsed workflow from the cache."""
+    step = "{id: a, type: assign, retry: {max_attempts: 99}, parameters: {target: b, value: '${trin()}'}}"
+    text = f"name: a\nsteps: [{step}]"
+
+    def mistakes(language: str) -> list[str]:
+        with translation.override(language):
+            return [problem.message for problem in find_mistakes(load_workflow(text), {})]
+
+    assert mistakes("zh-hant") == [
+        "步驟 'a'：「max_attempts」最多只能是 10",
+        "步驟 'a'：不明的函式 'trin'（你是指「trim」嗎？）",
+    ]
+    assert mistakes("en") == [
+        "step 'a': 'max_attempts' can be at most 10",
+        "step 'a': unknown function 'trin' (did you mean 'trim'?)",
+    ]
+
+
+def test_a_fault_of_shape_keeps_its_english_for_programs():
+    with pytest.raises(Refusal) as refused:
+        parse(Paging, {"limit": 5000})
+
+    assert refused.value.message == "limit: Input should be less than or equal to 1000"
+    with translation.override("zh-hant"):
+        assert for_reader(refused.value.extra["errors"][0]["message"]) == "不能大於 1,000。"
+
+
+def test_no_failure_that_a_page_shows_is_written_as_plain_text():
+    shown = {"StepFailed", "LimitExceeded", "DraftRefused", "Mistake", "OutboundError", "RefusedAddress"}
+    paths = (path for folder in ("composer/workflows", "chatrooms/jobs/http") for path in (ROOT / folder).rglob("*.py"))
+    calls = (node for path in paths for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Call))
+    messages = [call.args[0] for call in calls if getattr(call.func, "id", "") in shown]
+
+    assert messages
+    assert [ast.unparse(each) for each in messages if isinstance(each, ast.Constant | ast.JoinedStr)] == []

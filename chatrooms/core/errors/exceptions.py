@@ -22,6 +22,7 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import DISK_FULL, INVALID_REQUEST, NOT_FOUND, TOO_LARGE, UNAVAILABLE
 from chatrooms.core.storage.disk import is_disk_full
 from chatrooms.core.storage.disk_watch import is_low_here, report_full_database
+from chatrooms.core.wording import Wording, lasting
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +30,13 @@ logger = logging.getLogger(__name__)
 OUTAGES = (db.OperationalError, db.InterfaceError, psycopg.OperationalError, redis.RedisError)
 _PROGRAM_LIMITS = "54"
 _DISK_IS_FULL = gettext_noop("The server’s disk is full. Ask its operator to free some space, then try again.")
+_BODY_TOO_LARGE = Wording("This request's body can have at most {most} bytes.").for_people(
+    lambda most, size: _("That is too much to send at once: the most is {size} MB.").format(size=size)
+)
+
+
+def body_too_large(most_bytes: int) -> Refusal:
+    return TOO_LARGE(_BODY_TOO_LARGE(most=f"{most_bytes:,}", size=f"{most_bytes / 2**20:,.4g}"))
 
 
 def as_refusal(error: Exception) -> Refusal | None:
@@ -38,9 +46,7 @@ def as_refusal(error: Exception) -> Refusal | None:
     if isinstance(error, Http404):
         return NOT_FOUND(_("Not found."))
     if isinstance(error, RequestDataTooBig):
-        return TOO_LARGE(
-            _("A request body can have at most {most} bytes.").format(most=f"{settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,}")
-        )
+        return body_too_large(settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0)
     if isinstance(error, TooManyFieldsSent):
         message = _("A form can hold at most {most} fields. Send fewer rows at a time.")
         return TOO_LARGE(message.format(most=f"{settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,}"))
@@ -76,4 +82,4 @@ def full_disk(error: Exception) -> Refusal:
     logger.error("The disk is full", exc_info=error)
     if isinstance(error, OUTAGES):
         report_full_database()
-    return DISK_FULL(_(_DISK_IS_FULL))
+    return DISK_FULL(lasting(_DISK_IS_FULL))

@@ -3,6 +3,9 @@
 from dataclasses import replace
 from functools import reduce
 
+from django.utils.translation import gettext_noop
+
+from chatrooms.core.wording import Wording
 from chatrooms.expressions import formats, sql, types
 from chatrooms.expressions.checking import rows
 from chatrooms.expressions.checking.comparisons import comparable, ordering
@@ -12,6 +15,8 @@ from chatrooms.expressions.functions.registry import ANY, INTEGER, LIST, PER_ITE
 from chatrooms.expressions.limits import MAX_RANGE
 from chatrooms.expressions.syntax.nodes import Node, Variable
 from chatrooms.expressions.values import FAILED, Term, order_sql
+
+_TOO_LONG = Wording(gettext_noop("A range has at most {most} items."))
 
 _DATE_END = Kind("an integer or a date", lambda type: type == types.DATE, types.DATE)
 _OPPOSITE = {"ASC": "DESC", "DESC": "ASC", "NULLS": "NULLS", "FIRST": "LAST", "LAST": "FIRST"}
@@ -231,7 +236,7 @@ def _range(context: Context, *ends: Term) -> Term:
     alias = context.alias()
     distance = f"{alias}.last::numeric - {alias}.first" if is_whole else f"{alias}.last - {alias}.first"
     span = f"(CASE WHEN {distance} < {MAX_RANGE} THEN greatest({distance}, -1)::integer END)"
-    span = context.answer(span, types.INTEGER, f"A range has at most {MAX_RANGE:,} items.", "limit_exceeded").sql
+    span = context.answer(span, types.INTEGER, _TOO_LONG(most=f"{MAX_RANGE:,}"), "limit_exceeded").sql
     bounds = f"(SELECT {first.sql} AS first, {last.sql} AS last OFFSET 0) {alias}"
     query = f"SELECT {alias}.first + _i.step AS item FROM {bounds}, generate_series(0, {span}::integer) _i(step)"
     return sql.list_from_query(query, first.type)

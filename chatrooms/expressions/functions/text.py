@@ -1,5 +1,8 @@
 """Text. Tests tell upper case from lower unless their names begin with i, and lengths count characters."""
 
+from django.utils.translation import gettext_noop
+
+from chatrooms.core.wording import Wording
 from chatrooms.expressions import sql, types
 from chatrooms.expressions.checking.comparisons import is_among
 from chatrooms.expressions.checking.context import Context
@@ -8,6 +11,8 @@ from chatrooms.expressions.functions.lists import count
 from chatrooms.expressions.functions.registry import ANY, INTEGER, TEXT, fit, function
 from chatrooms.expressions.limits import MAX_REPLACED_CHARACTERS
 from chatrooms.expressions.values import Term
+
+_TOO_LONG = Wording(gettext_noop("replace may make at most {most} characters."))
 
 _SPACES = sql.quote(" \t\r\n\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}")
 
@@ -120,7 +125,7 @@ def _replace(context: Context, text: Term, part: Term, replacement: Term) -> Ter
     replaced = context.answer(
         f"expr.replace({text.sql}, {part.sql}, {replacement.sql})",
         types.TEXT,
-        f"replace may make at most {MAX_REPLACED_CHARACTERS:,} characters.",
+        _TOO_LONG(most=f"{MAX_REPLACED_CHARACTERS:,}"),
         "limit_exceeded",
     )
     return _possibly_blank(replaced.sql)

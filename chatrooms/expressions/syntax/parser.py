@@ -86,7 +86,7 @@ def check_text(text: str) -> None:
             end=len(text),
         )
     if found := UNSTORABLE.search(text):
-        message = f"The character U+{ord(found[0]):04X} cannot be stored."
+        message = _("The character U+{code} cannot be stored.").format(code=f"{ord(found[0]):04X}")
         raise ProblemError("syntax_error", message, None, *found.span())
 
 

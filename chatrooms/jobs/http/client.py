@@ -19,6 +19,7 @@ import httpcore2
 import httpx2
 from django.conf import settings
 
+from chatrooms.core.wording import lasting as _
 from chatrooms.jobs.http.addresses import may_connect
 from chatrooms.jobs.loops import per_loop
 
@@ -50,16 +51,17 @@ class GuardedNetwork(httpcore2.AnyIOBackend):
     def __init__(self, only_public: bool = False) -> None:
         self.only_public = only_public
 
-    async def connect_tcp(self, host: str, port: int, *_: Any, **__: Any) -> httpcore2.AsyncNetworkStream:
+    async def connect_tcp(self, host: str, port: int, *_args: Any, **_options: Any) -> httpcore2.AsyncNetworkStream:
         allowed = () if self.only_public else settings.COMPOSER_ALLOWED_CALLBACK_HOSTS
         addresses = [a for a in await _resolve(host) if may_connect(host, a, port, allowed)]
         if not addresses:
-            way_out = "" if self.only_public else " and is not in COMPOSER_ALLOWED_CALLBACK_HOSTS"
-            raise RefusedAddress(f"The host has a private address{way_out}.")
+            if self.only_public:
+                raise RefusedAddress(_("The host has a private address."))
+            raise RefusedAddress(_("The host has a private address and is not in COMPOSER_ALLOWED_CALLBACK_HOSTS."))
         for address in addresses:
             with suppress(httpcore2.ConnectError, httpcore2.ConnectTimeout):
                 return await super().connect_tcp(address, port, CONNECT_SECONDS)
-        raise OutboundError("Could not connect to the host.")
+        raise OutboundError(_("Could not connect to the host."))
 
 
 async def _resolve(host: str) -> list[str]:
@@ -67,10 +69,10 @@ async def _resolve(host: str) -> list[str]:
     lookups = _lookups()
     if host not in lookups:
         lookups[host] = asyncio.get_running_loop().run_in_executor(_resolvers, _addresses_of, host)
-        lookups[host].add_done_callback(lambda _: lookups.pop(host))
+        lookups[host].add_done_callback(lambda _done: lookups.pop(host))
     if addresses := await asyncio.shield(lookups[host]):
         return addresses
-    raise OutboundError("The host name could not be resolved.")
+    raise OutboundError(_("The host name could not be resolved."))
 
 
 def _addresses_of(host: str) -> list[str]:
@@ -100,7 +102,7 @@ def parse_url(url: str | httpx2.URL) -> httpx2.URL:
         parsed = httpx2.URL(url)
         if parsed.scheme in ("http", "https") and parsed.host and 0 <= (parsed.port or 0) < 2**16:
             return parsed
-    raise RefusedAddress("The URL must be a valid http or https URL.")
+    raise RefusedAddress(_("The URL must be a valid http or https URL."))
 
 
 async def fetch(
@@ -134,17 +136,17 @@ async def _fetched(
             response = await send()
             body = await _read(response, max_bytes)
     except TimeoutError:
-        raise OutboundError(f"No complete answer within {timeout:g} seconds.") from None
+        raise OutboundError(_("No complete answer within {seconds} seconds.").format(seconds=f"{timeout:g}")) from None
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError, UnicodeError) as error:
         # The library's message may quote a header.
-        raise OutboundError(f"The request failed ({type(error).__name__}).") from None
+        raise OutboundError(_("The request failed ({cause}).").format(cause=type(error).__name__)) from None
     if len(body) > max_bytes and not truncate:
-        raise OutboundError(f"The answer is larger than {max_bytes:,} bytes.")
+        raise OutboundError(_("The answer is larger than {most} bytes.").format(most=f"{max_bytes:,}"))
     return Fetched(response.status_code, response.headers, body[:max_bytes])
 
 
 async def _send(method: str, url: httpx2.URL, headers: Mapping[str, str], content: bytes | None) -> httpx2.Response:
-    for _ in range(MAX_REDIRECTS + 1):
+    for _hop in range(MAX_REDIRECTS + 1):
         request = httpx2.Request(method, url, headers=_headers(url, headers), content=content)
         response = await _transport().handle_async_request(request)
         # Other redirects turn a POST into a GET, which would report a lost body as delivered.
@@ -156,7 +158,7 @@ async def _send(method: str, url: httpx2.URL, headers: Mapping[str, str], conten
         if (target.scheme, target.netloc) != (url.scheme, url.netloc):
             headers = {k: v for k, v in headers.items() if _is_shareable(k.lower())}
         url = target
-    raise OutboundError(f"More than {MAX_REDIRECTS} redirects.")
+    raise OutboundError(_("More than {most} redirects.").format(most=MAX_REDIRECTS))
 
 
 def _is_shareable(header: str) -> bool:

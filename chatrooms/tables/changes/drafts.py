@@ -122,7 +122,9 @@ def checked_format(column: Column, spec: FormatSpec | None) -> dict[str, Any] | 
         return None
     kind, wanted = COLUMN_TYPES[column.type], Format(spec.style, spec.symbol, spec.places)
     if "format" not in kind.keys or not wanted.suits(kind):
-        raise _invalid(column, f"A {column.type} column cannot have the format `{spec.style}`.")
+        raise _invalid(
+            column, _("A {type} column cannot have the format `{style}`.").format(type=column.type, style=spec.style)
+        )
     return wanted.settings
 
 
@@ -147,7 +149,7 @@ def _check_keys(spec: ColumnSpec) -> None:
     keys = COLUMN_TYPES[spec.type].keys
     for key, field in ColumnSettings.model_fields.items():
         if key not in keys and getattr(spec, key) not in (field.default, "", []):
-            raise _invalid(spec, f"A {spec.type} column does not take `{key}`.")
+            raise _invalid(spec, _("A {type} column does not take `{key}`.").format(type=spec.type, key=key))
     if "table" in keys and not spec.table:
         raise _invalid(spec, _("Choose the table that it links to (`table`)."))
     if "options" in keys and not spec.options:

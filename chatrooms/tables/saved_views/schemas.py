@@ -5,6 +5,7 @@ from uuid import UUID
 from pydantic import Field, StringConstraints, model_validator
 
 from chatrooms.core.schemas import Name, Shape
+from chatrooms.core.wording import lasting as _
 from chatrooms.tables.charts.schemas import Chart
 
 Description = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)]
@@ -56,10 +57,10 @@ class Layout(Shape):
     @model_validator(mode="after")
     def _has_the_keys_of_its_kind(self) -> Self:
         if self.kind != "grid" and not self.by:
-            raise ValueError(f"A {self.kind} needs by, the column that places its cards.")
+            raise ValueError(_("A {layout} needs by, the column that places its cards.").format(layout=self.kind))
         for key in _UNUSED_KEYS[self.kind]:
             if getattr(self, key):
-                raise ValueError(f"A {self.kind} takes no {key}.")
+                raise ValueError(_("A {layout} takes no {key}.").format(layout=self.kind, key=key))
         return self
 
 

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, model_validator, with_config
 from typing_extensions import TypedDict
 
 from chatrooms.core.schemas import Paging, Shape, StoredMessage
+from chatrooms.core.wording import lasting as _
 from chatrooms.tables import limits
 from chatrooms.tables.schemas import RecordOut
 
@@ -149,7 +150,7 @@ class ApprovalRuleSpec(Shape):
     @model_validator(mode="after")
     def _names_approvers_one_way(self) -> Self:
         if (self.approver_ids is None) == (self.approvers is None):
-            raise ValueError("Give either approver_ids or approvers.")
+            raise ValueError(_("Give either approver_ids or approvers."))
         return self
 
 

@@ -3,7 +3,10 @@
 A compiled command is shared by all its callers, so its text cannot be in any one caller's language.
 """
 
-from chatrooms.core.wording import MARK, Wording, pack
+import json
+from collections.abc import Mapping
+
+from chatrooms.core.wording import MARK, Wording, pack, to_json
 from chatrooms.expressions.sql import quote
 
 
@@ -11,9 +14,11 @@ def worded_sql(message: str) -> str:
     return quote(pack(message))
 
 
-def filled_sql(wording: Wording, **parameters_sql: str) -> str:
-    """For a message whose parameters are known only while the command runs."""
-    pairs = ", ".join(f"{quote(name)}, ({each})::text" for name, each in parameters_sql.items())
+def filled_sql(wording: Wording, known: Mapping[str, str] | None = None, /, **parameters_sql: str) -> str:
+    """For a message with parameters that are known only while the command runs. Those in `known` may be messages."""
+    values = {name: f"{quote(json.dumps(to_json(each)))}::jsonb" for name, each in (known or {}).items()}
+    values |= {name: f"({each})::text" for name, each in parameters_sql.items()}
+    pairs = ", ".join(f"{quote(name)}, {each}" for name, each in values.items())
     return f"{quote(MARK)} || jsonb_build_array({quote(wording.template)}::text, jsonb_build_object({pairs}))::text"
 
 

@@ -9,17 +9,19 @@ from django.utils.translation import gettext_noop
 
 from chatrooms.core import json
 from chatrooms.core.wording import Wording
+from chatrooms.core.wording import lasting as _
 from chatrooms.expressions import WHOLE_DATA, Value, from_json, quote, types
 from chatrooms.expressions.formats import json_field
 from chatrooms.tables.schema.column_types import Target
 from chatrooms.tables.writes.engine.program_sql import step_marker
 from commands.language import limits
 from commands.language.compiling.context import Site
-from commands.language.compiling.messages import filled_sql, own_message_sql
+from commands.language.compiling.messages import filled_sql
 from commands.language.input_fields import InputField
 from commands.language.inputs.patterns import for_postgresql
 
 # The run puts each input's path in front.
+_BROKEN = Wording(gettext_noop("{path} {complaint}."))
 _NOT_A_USER = Wording(gettext_noop("{path} must be a user of this company."))
 _NOT_ACCEPTED = Wording(gettext_noop("{path} must be a record of {table} that this command accepts."))
 _NOT_AS_DESCRIBED = Wording(gettext_noop("{path} must be a record of {table} that this command accepts. {description}"))
@@ -67,9 +69,7 @@ def _guard(site: Site, field: InputField, json_sql: str, path_sql: str) -> None:
     # The function is shared by every caller, so its text cannot depend on one caller's language.
     with translation.override(None):
         rules = _broken_rules(field, json_sql) if is_called else []
-    faults = [
-        (condition, own_message_sql(f"{path_sql} || {quote(f' {complaint}.')}")) for condition, complaint in rules
-    ]
+    faults = [(condition, filled_sql(_BROKEN, {"complaint": each}, path=path_sql)) for condition, each in rules]
     value_sql = from_json(json_sql, field.value_type)
     if field.kind.holds_link:
         faults.append(_missing_record(site, field, value_sql, path_sql))
@@ -112,7 +112,7 @@ def _missing_record(site: Site, field: InputField, id_sql: str, path_sql: str) -
 def _broken_rules(field: InputField, json_sql: str) -> list[tuple[str, str]]:
     """For each rule: the SQL that is true when it is broken, and the complaint."""
     present, value_sql = f"nullif({json_sql}, 'null')", from_json(json_sql, field.value_type)
-    rules = [(f"{present} IS NULL", "is required")] if field.required else []
+    rules = [(f"{present} IS NULL", _("is required"))] if field.required else []
     if field.kind.has_length:
         measure = f"length({value_sql})" if field.kind.free_text else f"jsonb_array_length({present})"
         bound_type: types.Type = types.INTEGER
@@ -125,9 +125,19 @@ def _broken_rules(field: InputField, json_sql: str) -> list[tuple[str, str]]:
     if field.type == "list":
         rules.append((f"{measure} > {limits.LIST_ITEMS}", field.bound_complaint("most", limits.LIST_ITEMS)))
     if field.kind.has_scale:
-        rules.append((f"min_scale({value_sql}) > {field.scale}", f"must have at most {field.scale} decimal places"))
+        rules.append(
+            (
+                f"min_scale({value_sql}) > {field.scale}",
+                _("must have at most {scale} decimal places").format(scale=field.scale),
+            )
+        )
     if field.options:
-        rules.append((f"NOT {json_literal(field.options)} @> {present}", f"must be one of: {', '.join(field.options)}"))
+        rules.append(
+            (
+                f"NOT {json_literal(field.options)} @> {present}",
+                _("must be one of: {options}").format(options=", ".join(field.options)),
+            )
+        )
     if field.pattern:
         rules.append((f"{value_sql} !~ {quote(for_postgresql(field.pattern))}", field.pattern_complaint))
     return rules

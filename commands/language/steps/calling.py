@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from pydantic import Field
 
-from chatrooms.core.wording import Wording
+from chatrooms.core.wording import Wording, for_reader
 from chatrooms.expressions import (
     WHOLE_DATA,
     ProblemError,
@@ -68,7 +68,7 @@ class Call(Step):
                 _("With the steps of each call counted, a command may have {limit} steps.").format(limit=limit),
             )
         elif not function.has_room_for(callee.definition):
-            site.error("limit_exceeded", limits.TOO_LARGE)
+            site.error("limit_exceeded", for_reader(limits.TOO_LARGE))
         else:
             site.store(callee.id)
             frame.callee_ids.add(callee.id)

@@ -9,6 +9,7 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.fairness import computing_threads_of
 from chatrooms.core.permissions import RoomAccess, room_access
 from chatrooms.core.storage.database import in_database
+from chatrooms.core.wording import lasting as _
 from composer.workflows import catalog, limits
 from composer.workflows.failures import StepFailed
 from composer.workflows.language.definition import Workflow
@@ -40,11 +41,13 @@ class Execution:
     def access(self) -> RoomAccess:
         """The starter's rights as they are now, which may be days after the run began."""
         if self.run.chatroom_id is None:
-            raise StepFailed("This run is not bound to a room; send `chatroomId` with the chat request")
+            raise StepFailed(_("This run is not bound to a room; send `chatroomId` with the chat request"))
         try:
             return room_access(self.run.starter_id, self.run.chatroom_id)
         except Refusal as refusal:
-            raise StepFailed(f"The run's starter can no longer use its room ({refusal.code})") from None
+            raise StepFailed(
+                _("The run's starter can no longer use its room ({code})").format(code=refusal.code)
+            ) from None
 
     def from_room(self, read: Callable[..., T], *arguments: str) -> T:
         """`read(access, *arguments)`, which is kept until the room's tables or commands change."""
@@ -66,7 +69,7 @@ class Execution:
             try:
                 self.loaded[source] = await self.compute(load_workflow, source)
             except InvalidWorkflow as invalid:
-                raise StepFailed(f"The workflow YAML is invalid: {invalid}") from None
+                raise StepFailed(_("The workflow YAML is invalid: {problems}").format(problems=invalid)) from None
         return self.loaded[source]
 
     async def find_workflow(self, name: str) -> str:

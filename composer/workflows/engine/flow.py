@@ -4,6 +4,7 @@ import asyncio
 import time
 from dataclasses import asdict
 
+from chatrooms.core.wording import lasting as _
 from composer.workflows import limits
 from composer.workflows.engine.scope import Scope
 from composer.workflows.engine.step_run import StepRun
@@ -57,7 +58,11 @@ async def run_block(
         if step_id is None or outcome.replacement_yaml is not None:
             return outcome
         if step_id not in block.by_id:
-            raise StepFailed(f"Step {quoted(definition.id)} leads to {quoted(step_id)}, which is not a step")
+            raise StepFailed(
+                _("Step {step} leads to {target}, which is not a step").format(
+                    step=quoted(definition.id), target=quoted(step_id)
+                )
+            )
         memory.set(at=step_id, input=outcome.output)
         await step.journal.pace()
 
@@ -163,11 +168,17 @@ async def attempt(step: StepRun) -> Outcome:
 def announce(step: StepRun) -> None:
     journal, definition = step.journal, step.definition
     if journal.counts["taken"] >= limits.STEPS_PER_RUN:
-        raise LimitExceeded(f"Step limit exceeded: a run may take {limits.STEPS_PER_RUN:,} steps")
+        raise LimitExceeded(
+            _("Step limit exceeded: a run may take {most} steps").format(most=f"{limits.STEPS_PER_RUN:,}")
+        )
     if journal.frame_bytes > limits.FRAME_BYTES_PER_RUN:
-        raise LimitExceeded(f"Event limit exceeded: a run's frames may hold {limits.FRAME_BYTES_PER_RUN >> 20} MB")
+        raise LimitExceeded(
+            _("Event limit exceeded: a run's frames may hold {size} MB").format(size=limits.FRAME_BYTES_PER_RUN >> 20)
+        )
     if step.nesting > limits.STEP_NESTING:
-        raise LimitExceeded(f"Nesting limit exceeded: steps may run {limits.STEP_NESTING} deep inside one another")
+        raise LimitExceeded(
+            _("Nesting limit exceeded: steps may run {most} deep inside one another").format(most=limits.STEP_NESTING)
+        )
     # An answer is addressed by step id, so no two steps under way may share one.
     taken = definition.id in journal.open_steps
     step.name = f"{definition.id}#{journal.counts['taken']}" if taken else definition.id
@@ -214,17 +225,19 @@ async def perform_in_time(step: StepRun) -> Outcome:
             raise Suspended(earliest(suspension.wake_at, deadline), under_way=suspension.under_way) from None
     except TimeoutError:
         pass
-    raise StepFailed(f"TIMEOUT after {step.definition.timeout_ms}ms")
+    raise StepFailed(_("TIMEOUT after {milliseconds}ms").format(milliseconds=step.definition.timeout_ms))
 
 
 async def perform(step: StepRun) -> Outcome:
     definition = step.definition
     declared = STEP_TYPES.get(definition.type)
     if declared is None:
-        raise StepFailed(f"unknown step type {quoted(definition.type)}")
+        raise StepFailed(_("unknown step type {type}").format(type=quoted(definition.type)))
     if not VENDOR_PARAMETERS.isdisjoint(definition.parameters):
         names = ", ".join(sorted(VENDOR_PARAMETERS.intersection(definition.parameters)))
-        raise StepFailed(f"The parameter {names} is not available here: it addresses another platform's agents")
+        raise StepFailed(
+            _("The parameter {names} is not available here: it addresses another platform's agents").format(names=names)
+        )
     if own := step.memory.get("own_outcome"):
         outcome = Outcome(**own)
     else:

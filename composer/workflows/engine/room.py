@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.wording import lasting as _
 from commands.authoring import catalog
 from commands.automation.webhooks.connectors import list_connectors
 from commands.execution import inputs as forms
@@ -50,7 +51,9 @@ def offered_commands(access: RoomAccess) -> list[Tool]:
 def find_tool(access: RoomAccess, name: str) -> Tool:
     command = catalog.find_command(access, storable(name))
     if not command.agent_enabled:
-        raise StepFailed(f"The command {quoted(command.name)} is not open to workflows: it is not agent_enabled")
+        raise StepFailed(
+            _("The command {name} is not open to workflows: it is not agent_enabled").format(name=quoted(command.name))
+        )
     return Tool.of(access, command)
 
 

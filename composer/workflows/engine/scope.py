@@ -1,6 +1,7 @@
 """One workflow within a run, with its variables and roles. Each `workflow_call` opens another."""
 
 from chatrooms.core.storage.database import in_database
+from chatrooms.core.wording import lasting as _
 from composer.workflows.engine.execution import Execution
 from composer.workflows.engine.room import describe_room
 from composer.workflows.failures import StepFailed
@@ -49,4 +50,4 @@ class Scope:
             return self.workflow.roles[role_id]
         if role_id == DEFAULT_ROLE:
             return Role(DEFAULT_ROLE, DEFAULT_ROLE)
-        raise StepFailed(f"The role {quoted(role_id)} is not under 'roles'")
+        raise StepFailed(_("The role {role} is not under 'roles'").format(role=quoted(role_id)))

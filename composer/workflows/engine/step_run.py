@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
+from chatrooms.core.wording import lasting as _
 from composer.workflows.engine.scope import Scope
 from composer.workflows.failures import StepFailed
 from composer.workflows.language.definition import Step
 from composer.workflows.language.expressions import expand
-from composer.workflows.language.problems import quoted, suggestion
+from composer.workflows.language.problems import quoted, unknown
 from composer.workflows.language.registry import STEP_TYPES, Parameter, resolve_alias
 from composer.workflows.language.values import as_number, unescaped
 from composer.workflows.storage.memory import Node
@@ -74,13 +75,18 @@ class StepRun:
 
     def required(self, name: str) -> str:
         if not (text := self.text(name)):
-            raise StepFailed(f"This {self.definition.type} step needs the parameter '{name}'")
+            raise StepFailed(
+                _("This {type} step needs the parameter '{name}'").format(type=self.definition.type, name=name)
+            )
         return text
 
     def number(self, name: str) -> Decimal:
         text = self.text(name).strip() or self.declared(name).default
         if (number := as_number(text)) is None:
-            raise StepFailed(f"The parameter '{name}' must be a number, not {quoted(text)}", bad_values=[text])
+            raise StepFailed(
+                _("The parameter '{name}' must be a number, not {text}").format(name=name, text=quoted(text)),
+                bad_values=[text],
+            )
         return number
 
     def integer(self, name: str) -> int:
@@ -91,8 +97,7 @@ class StepRun:
         declared = self.declared(name)
         chosen = self.text(name).strip().lower() or declared.default
         if chosen not in declared.choices:
-            hint = suggestion(chosen, declared.choices) or f"; use one of {', '.join(declared.choices)}"
-            raise StepFailed(f"unknown {name} {quoted(chosen)}{hint}")
+            raise StepFailed(unknown(name, chosen, declared.choices))
         return chosen
 
     def delimiter(self, name: str = "delimiter") -> str:

@@ -10,7 +10,8 @@ from chatrooms.core.errors.common import BUSY
 from chatrooms.core.errors.writes import INVALID_INPUTS, RUN_REJECTED
 from chatrooms.core.fairness import database_threads_of, past_obstacles, room_writes, workflow_commands_of
 from chatrooms.core.storage.database import in_database
-from chatrooms.core.wording import Wording
+from chatrooms.core.wording import Wording, joined
+from chatrooms.core.wording import lasting as _
 from chatrooms.tables.writes.schemas import RunOut, RunResult
 from commands.execution.running import execute_command
 from commands.language.inputs.tool_schemas import with_declared_names
@@ -161,14 +162,16 @@ async def execute_in_turn(execution: Execution, call: Call, key: str) -> RunResu
 
 def prepare(execution: Execution, name: str, arguments: str) -> Call:
     if execution.run.chatroom_id is None:
-        raise StepFailed(f"tool {quoted(name)} not found: only a run started with `chatroomId` has commands")
+        raise StepFailed(
+            _("tool {name} not found: only a run started with `chatroomId` has commands").format(name=quoted(name))
+        )
     tool = execution.from_room(find_tool, name)
     try:
         inputs = read_json(arguments) if arguments.strip() else {}
     except StepFailed as failure:
         raise StepFailed(failure.message, bad_values=[arguments]) from None
     if not isinstance(inputs, dict):
-        raise StepFailed("A command's inputs must be a JSON object", bad_values=[arguments])
+        raise StepFailed(_("A command's inputs must be a JSON object"), bad_values=[arguments])
     inputs = typed(with_declared_names(inputs, tool.schema), tool.schema)
     return Call(tool.command_id, tool.title, tool.writes, write_json(inputs, indent=True))
 
@@ -185,7 +188,9 @@ def confirm(step: StepRun, memory: Node, call: Call) -> None:
     )
     if not answer.approved:
         reason = answer.feedback or answer.user_input
-        raise StepFailed(f"The person did not confirm the command, so it was not run. {reason}".strip())
+        raise StepFailed(
+            joined(filter(None, [_("The person did not confirm the command, so it was not run."), reason]))
+        )
 
 
 def execute(execution: Execution, call: Call, key: str) -> RunResult:

@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
+from django.utils.translation import gettext_noop
+
+from chatrooms.core import wording
+from chatrooms.core.wording import Wording
 from composer.workflows import limits
 from composer.workflows.failures import StepFailed
 from composer.workflows.language.functions import FUNCTIONS
@@ -18,6 +22,12 @@ CALL = re.compile(r"([A-Za-z_]\w*)\s*\((.*)\)", re.DOTALL)
 QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 PUNCTUATION = re.compile(QUOTED.pattern + r"|[(),]")
 STEP_RESULT = re.compile(r"(steps\.[^.]+)\.(?:output|json(?:\.(.*))?)")
+
+# A parsed workflow is cached for every reader, so its mistakes are in no reader's language.
+_TOO_LONG = Wording(gettext_noop("Expression limit exceeded: at most {most} characters"))
+_TOO_DEEP = Wording(gettext_noop("Expression limit exceeded: calls nest at most {most} deep"))
+_UNKNOWN = Wording(gettext_noop("unknown function {name}"))
+_WRONG_COUNT = Wording(gettext_noop("{name}: wrong number of arguments; write {signature}"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +53,7 @@ class Mistake:
     @property
     def message(self) -> str:
         """Looking for a near match is slow, so it waits until someone will read it."""
-        return self.cause + suggestion(self.unknown_function, FUNCTIONS)
+        return wording.joined([self.cause, suggestion(self.unknown_function, FUNCTIONS)], "")
 
 
 Expression = str | Variable | Call | Mistake
@@ -70,9 +80,9 @@ def parse_template(text: str) -> str | Template:
 def parse_expression(text: str, depth: int) -> Expression:
     text = text.strip()
     if len(text) > limits.EXPRESSION_LENGTH:
-        return Mistake(f"Expression limit exceeded: at most {limits.EXPRESSION_LENGTH:,} characters")
+        return Mistake(_TOO_LONG(most=f"{limits.EXPRESSION_LENGTH:,}"))
     if depth > limits.EXPRESSION_DEPTH:
-        return Mistake(f"Expression limit exceeded: calls nest at most {limits.EXPRESSION_DEPTH} deep")
+        return Mistake(_TOO_DEEP(most=limits.EXPRESSION_DEPTH))
     if QUOTED.fullmatch(text):
         return text[1:-1]
     if call := CALL.fullmatch(text):
@@ -90,10 +100,10 @@ def parse_expression(text: str, depth: int) -> Expression:
 def parse_call(name: str, argument_text: str, depth: int) -> Expression:
     function = FUNCTIONS.get(name.lower())
     if function is None:
-        return Mistake(f"unknown function {quoted(name)}", name)
+        return Mistake(_UNKNOWN(name=quoted(name)), name)
     arguments = tuple(parse_expression(piece, depth + 1) for piece in split_arguments(argument_text))
     if not function.fewest <= len(arguments) <= function.most:
-        return Mistake(f"{name}: wrong number of arguments; write {function.signature}")
+        return Mistake(_WRONG_COUNT(name=name, signature=function.signature))
     return Call(name.lower(), arguments)
 
 

@@ -9,6 +9,7 @@ from functools import reduce
 
 import orjson
 
+from chatrooms.core.wording import lasting as _
 from composer.workflows.failures import StepFailed
 from composer.workflows.language.problems import quoted
 from composer.workflows.language.values import as_number, flag, is_true, joined
@@ -37,7 +38,9 @@ def numbers(name: str, arguments: list[Argument]) -> Iterator[Decimal]:
     for argument in arguments:
         text = argument()
         if (number := as_number(text)) is None:
-            raise StepFailed(f"{name}: non-numeric argument {quoted(text)}", bad_values=[text])
+            raise StepFailed(
+                _("{name}: non-numeric argument {text}").format(name=name, text=quoted(text)), bad_values=[text]
+            )
         yield number
 
 
@@ -50,9 +53,9 @@ def arithmetic(name: str, description: str, combine: Callable[[Decimal, Decimal]
         try:
             result = ARITHMETIC.normalize(reduce(combine, numbers(name, arguments)))
         except decimal.Overflow:
-            raise StepFailed(f"{name}: the result is too large") from None
+            raise StepFailed(_("{name}: the result is too large").format(name=name)) from None
         except decimal.DecimalException:
-            raise StepFailed(f"{name}: division by zero") from None
+            raise StepFailed(_("{name}: division by zero").format(name=name)) from None
         return format(result, "f") if result else "0"
 
     return Function(f"{name}(a, b, …)", description, 1, MANY, apply)

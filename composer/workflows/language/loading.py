@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from composer.workflows import limits
 from composer.workflows.language.definition import Workflow
@@ -12,7 +13,7 @@ from composer.workflows.language.reading import read_workflow
 from composer.workflows.language.validation import check_workflow
 from composer.workflows.language.yaml_tree import read_tree, refusal
 
-SIZE_LIMIT = "size limit exceeded: a bundle may hold 1 MB of YAML"
+SIZE_LIMIT = gettext_noop("size limit exceeded: a bundle may hold 1 MB of YAML")
 
 
 def load_workflow(text: str) -> Workflow:
@@ -22,7 +23,7 @@ def load_workflow(text: str) -> Workflow:
 
 def parse_workflow(text: str) -> Workflow:
     if byte_size(text) > limits.BUNDLE_BYTES:
-        raise refusal(1, SIZE_LIMIT)
+        raise refusal(1, _(SIZE_LIMIT))
     root, expanded_size = read_tree(text)
     problems = Problems()
     workflow = read_workflow(root, text, expanded_size, problems)
@@ -44,7 +45,7 @@ def load_bundle(texts: Sequence[str], field: str = "workflowYamls") -> list[Work
         )
         raise InvalidWorkflow([Problem(1, message, field)])
     if sum(map(byte_size, texts)) > limits.BUNDLE_BYTES:
-        raise InvalidWorkflow([Problem(1, SIZE_LIMIT, field)])
+        raise InvalidWorkflow([Problem(1, _(SIZE_LIMIT), field)])
     workflows: dict[str, Workflow] = {}
     expanded_size = 0
     for position, text in enumerate(texts):

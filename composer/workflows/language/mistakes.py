@@ -6,9 +6,10 @@ from difflib import get_close_matches
 
 from django.utils.translation import gettext as _
 
+from chatrooms.core.wording import for_reader
 from composer.workflows.language.definition import DEFAULT_BRANCH, Step, Workflow
 from composer.workflows.language.expressions import Mistake, Variable, expressions_in
-from composer.workflows.language.problems import Problems, about_step, quoted, suggestion
+from composer.workflows.language.problems import Problems, about_step, quoted, suggestion, unknown
 from composer.workflows.language.registry import STEP_TYPES, StepType, resolve_alias
 from composer.workflows.language.values import as_number, range_mistakes
 
@@ -39,7 +40,7 @@ def find_mistakes(workflow: Workflow, commands: Commands) -> Problems:
         for expression in expressions_in(step.parameters):
             messages += [expression.message] if isinstance(expression, Mistake) else names.mistakes(expression)
         for message in dict.fromkeys(messages):
-            problems.add(step.line, about_step(step.id, message))
+            problems.add(step.line, about_step(step.id, for_reader(message)))
     return problems
 
 
@@ -68,13 +69,6 @@ def with_substeps(step: Step) -> Iterator[Step]:
             substep = resolve_alias(Step(step.id, type_name, parameters=own))
             if substep.type in STEP_TYPES:
                 yield from with_substeps(substep)
-
-
-def unknown(what: str, word: str, known: Collection[str]) -> str:
-    hint = suggestion(word, known) or (
-        _("; use one of {names}").format(names=", ".join(list(known)[:20])) if known else ""
-    )
-    return _("unknown {what} {word}{hint}").format(what=what, word=quoted(word), hint=hint)
 
 
 def parameter_mistakes(step: Step, commands: Commands) -> Iterator[str]:

@@ -1,11 +1,10 @@
 """What is wrong with a workflow file, and where."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from django.utils.translation import gettext as _
-
+from chatrooms.core.wording import lasting as _
 from composer.workflows import limits
 
 
@@ -47,6 +46,13 @@ def quoted(text: str) -> str:
 def suggestion(word: str, known: Iterable[str]) -> str:
     matches = get_close_matches(word[:80], list(known)[:500], n=1)
     return _(" (did you mean '{name}'?)").format(name=matches[0]) if matches else ""
+
+
+def unknown(what: str, word: str, known: Collection[str]) -> str:
+    hint = suggestion(word, known) or (
+        _("; use one of {names}").format(names=", ".join(list(known)[:20])) if known else ""
+    )
+    return _("unknown {what} {word}{hint}").format(what=what, word=quoted(word), hint=hint)
 
 
 def about_step(step_id: str, message: str) -> str:

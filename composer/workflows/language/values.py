@@ -6,14 +6,20 @@ from decimal import Decimal
 from typing import Any
 
 import orjson
+from django.utils.translation import gettext_noop
 
 from chatrooms.core import json
+from chatrooms.core.wording import Wording
+from chatrooms.core.wording import lasting as _
 from composer.workflows.failures import StepFailed, check_length
 from composer.workflows.language.problems import quoted
 
 SEPARATOR = "\n---\n"
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?")
 JSON_FENCE = re.compile(r"\s*```(?:json)?\n(.*)```\s*", re.DOTALL | re.IGNORECASE)
+
+_TOO_HIGH = Wording(gettext_noop("'{key}' can be at most {most}"))
+_TOO_LOW = Wording(gettext_noop("'{key}' must be at least {least}"))
 
 
 def as_number(text: str) -> Decimal | None:
@@ -24,8 +30,8 @@ def as_number(text: str) -> Decimal | None:
 def range_mistakes(key: str, number: Decimal | float, lowest: int, highest: int) -> list[str]:
     """A run uses the nearest number within the range, which is seldom what its author meant."""
     if number > highest:
-        return [f"'{key}' can be at most {highest:,}"]
-    return [f"'{key}' must be at least {lowest:,}"] if number < lowest else []
+        return [_TOO_HIGH(key=key, most=f"{highest:,}")]
+    return [_TOO_LOW(key=key, least=f"{lowest:,}")] if number < lowest else []
 
 
 def is_true(text: str) -> bool:
@@ -62,14 +68,14 @@ def read_json(text: str) -> Any:
         orjson.loads(text)  # Strict about NaN and lone surrogates, which the exact parser accepts.
         return json.loads_trusted(text)
     except (ValueError, ArithmeticError, RecursionError) as error:
-        raise StepFailed(f"The value is not valid JSON: {error}") from None
+        raise StepFailed(_("The value is not valid JSON: {cause}").format(cause=error)) from None
 
 
 def write_json(value: Any, *, indent: bool = False) -> str:
     try:
         return json.dumps_unbounded(value, indented=indent)
     except (orjson.JSONEncodeError, RecursionError):
-        raise StepFailed("The JSON is nested too deeply") from None
+        raise StepFailed(_("The JSON is nested too deeply")) from None
 
 
 def as_text(value: Any) -> str:
@@ -86,7 +92,7 @@ def at_path(value: Any, path: str) -> Any:
         elif isinstance(value, list) and key.isdecimal() and len(key) < 10 and int(key) < len(value):
             value = value[int(key)]
         else:
-            raise StepFailed(f"The JSON has nothing at {quoted(path)}")
+            raise StepFailed(_("The JSON has nothing at {place}").format(place=quoted(path)))
     return value
 
 

@@ -79,7 +79,7 @@ def question_for(run: WorkflowRun, step_id: str) -> Wait:
     questions = open_questions(run)
     found = list(questions.filter(step_id=step_id) if step_id else questions)
     if not found:
-        raise not_waiting(step_id) if step_id else errors.STEP_NOT_WAITING("No step is waiting for an answer.")
+        raise not_waiting(step_id) if step_id else errors.STEP_NOT_WAITING(_("No step is waiting for an answer."))
     if len(found) > 1:
         names = ", ".join(quoted(wait.step_id) for wait in found[:10])
         raise INVALID_REQUEST(f"{len(found)} steps are waiting for an answer, so send a `stepId`: {names}.")
@@ -118,7 +118,9 @@ def keep_early_signal(run: WorkflowRun, step_id: str, request: SignalRequest) ->
     now = timezone.now()
     run.early_signals.filter(expires_at__lte=now).delete()
     if run.early_signals.count() >= limits.EARLY_SIGNALS:
-        raise errors.TOO_MANY_SIGNALS(f"Signal limit exceeded: a run keeps {limits.EARLY_SIGNALS} early signals.")
+        raise errors.TOO_MANY_SIGNALS(
+            _("Signal limit exceeded: a run keeps {most} early signals.").format(most=limits.EARLY_SIGNALS)
+        )
     expires_at = now + timedelta(seconds=limits.EARLY_SIGNAL_SECONDS)
     run.early_signals.create(step_id=step_id, name=request.signal_name, payload=request.payload, expires_at=expires_at)
     buffered = {

@@ -9,6 +9,7 @@ from chatrooms.core.auth.credentials import Caller
 from chatrooms.core.errors.common import TOO_MANY_AT_ONCE
 from chatrooms.core.errors.workflows import CONFLICTING_SCOPE_ID, INVALID_WORKFLOW_YAML
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.wording import lasting as _
 from composer.workflows import limits
 from composer.workflows.catalog import DEFAULT_WORKFLOW, find_workflow, refusal_of
 from composer.workflows.language.fences import unfenced
@@ -70,7 +71,11 @@ def start_run(caller: Caller, request: ChatRequest, *, new_actor_id: uuid.UUID |
 
 def require_room_for_a_run(user_id: uuid.UUID) -> None:
     if WorkflowRun.objects.filter(starter=user_id, status__in=ACTIVE).count() >= limits.UNFINISHED_RUNS:
-        raise TOO_MANY_AT_ONCE(f"You can have {limits.UNFINISHED_RUNS:,} unfinished runs. Answer or stop some first.")
+        raise TOO_MANY_AT_ONCE(
+            _("You can have {most} unfinished runs. Answer or stop some first.").format(
+                most=f"{limits.UNFINISHED_RUNS:,}"
+            )
+        )
 
 
 def select_workflow(request: ChatRequest, agent: WorkflowRun | None, access: RoomAccess | None) -> Selection:

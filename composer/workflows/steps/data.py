@@ -4,6 +4,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
+from chatrooms.core.wording import lasting as _
 from composer.workflows.engine.step_run import StepRun
 from composer.workflows.failures import StepFailed
 from composer.workflows.language import values
@@ -135,7 +136,7 @@ async def vote(step: StepRun) -> str:
     """Outputs the longest of the input's `---` sections."""
     candidates = [section.strip() for section in step.input.split(values.SEPARATOR) if section.strip()]
     if not candidates:
-        raise StepFailed("There are no candidates to vote on")
+        raise StepFailed(_("There are no candidates to vote on"))
     return max(candidates, key=len)
 
 

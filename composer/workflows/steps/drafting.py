@@ -1,6 +1,7 @@
 """Steps that check and run a workflow that was written during the run."""
 
 from chatrooms.core.storage.database import in_database
+from chatrooms.core.wording import lasting as _
 from composer.workflows import limits
 from composer.workflows.engine.room import commands_for
 from composer.workflows.engine.step_run import StepRun
@@ -18,7 +19,7 @@ DYNAMIC = "dynamic_workflow"
 
 def check_draft(draft: Workflow, commands: Commands) -> None:
     problems = find_mistakes(draft, commands)
-    for step, _ in draft.body.walk():
+    for step, _block in draft.body.walk():
         if DYNAMIC in (step.type, *substep_types(step)):
             problems.add(step.line, f"step '{step.id}': a drafted workflow may not use {DYNAMIC}")
     problems.raise_any()
@@ -37,11 +38,15 @@ async def checked_draft(step: StepRun) -> str:
         if refinements >= limits.REFINEMENT_ROUNDS:
             step.execution.root.set(refinements=0)
             raise LimitExceeded(
-                f"Refinement limit exceeded: the workflow is still invalid after {refinements} rounds.\n{invalid}"
+                _("Refinement limit exceeded: the workflow is still invalid after {rounds} rounds.\n{problems}").format(
+                    rounds=refinements, problems=invalid
+                )
             ) from None
         step.execution.root.set(refinements=refinements + 1)
         output = f"[Draft]\n{fenced(text)}\n\n[Validation errors]\n{invalid}"
-        raise DraftRefused(f"The workflow YAML is invalid: {invalid}", output=output) from None
+        raise DraftRefused(
+            _("The workflow YAML is invalid: {problems}").format(problems=invalid), output=output
+        ) from None
     return text
 
 
@@ -55,5 +60,5 @@ async def workflow_yaml_validate(step: StepRun) -> str:
 async def dynamic_workflow(step: StepRun) -> Outcome:
     """Checks the input in the same way, then runs that workflow in place of this one."""
     if step.scope.workflow.body.by_id.get(step.definition.id) is not step.definition:
-        raise StepFailed(f"{DYNAMIC} can't be a sub-step or a child")
+        raise StepFailed(_("{type} can't be a sub-step or a child").format(type=DYNAMIC))
     return Outcome(step.text("original_input"), replacement_yaml=await checked_draft(step))

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from chatrooms.core.wording import lasting as _
 from chatrooms.core.wording import pack, unpack
 from composer.workflows import limits
 from composer.workflows.engine.flow import run_body, run_substep
@@ -53,7 +54,11 @@ class FanOut:
         execution.branches += self.width
         try:
             if execution.branches > limits.BRANCHES_AT_ONCE:
-                raise LimitExceeded(f"Concurrency limit exceeded: a run may have {limits.BRANCHES_AT_ONCE:,} branches")
+                raise LimitExceeded(
+                    _("Concurrency limit exceeded: a run may have {most} branches").format(
+                        most=f"{limits.BRANCHES_AT_ONCE:,}"
+                    )
+                )
             async with asyncio.TaskGroup() as group:
                 self.lanes = [group.create_task(self.lane()) for _ in range(self.width)]
         except BaseException as interruption:
@@ -100,14 +105,18 @@ class FanOut:
             first = failed[min(failed, key=int)].values
             self.failures.drop()
             cause = unpack(first["error"])
-            message = f"All race branches failed: {cause}" if self.first_wins else cause
+            message = _("All race branches failed: {cause}").format(cause=cause) if self.first_wins else cause
             raise StepFailed(message, code=first["code"], bad_values=first.get("values", ()))
         return [self.outputs[index] for index in sorted(self.outputs)]
 
 
 def check_count(count: int) -> None:
     if count > limits.STEPS_PER_RUN:
-        raise LimitExceeded(f"Step limit exceeded: {count:,} items, but a run may take {limits.STEPS_PER_RUN:,} steps")
+        raise LimitExceeded(
+            _("Step limit exceeded: {count} items, but a run may take {most} steps").format(
+                count=f"{count:,}", most=f"{limits.STEPS_PER_RUN:,}"
+            )
+        )
 
 
 async def for_items(step: StepRun, label: str, kind: str) -> list[str]:

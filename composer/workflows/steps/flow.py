@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 import orjson
 import regex
 
+from chatrooms.core.wording import lasting as _
 from composer.workflows import limits
 from composer.workflows.engine.flow import run_body, run_substep, run_workflow
 from composer.workflows.engine.scope import Scope
@@ -60,30 +61,32 @@ def search(pattern: str, text: str) -> bool:
     repeats = [int(count) or 1 for count in regex.findall(r"\{\s*([0-9]{1,12})", pattern[: limits.REGEX_SIZE])]
     nested = regex.search(r"[)}]\s*\{", pattern[: limits.REGEX_SIZE])
     if len(pattern) > limits.REGEX_SIZE or (math.prod(repeats) if nested else sum(repeats)) > limits.REGEX_SIZE * 10:
-        raise LimitExceeded("Regex size limit exceeded: the pattern is too long, or repeats too much")
+        raise LimitExceeded(_("Regex size limit exceeded: the pattern is too long, or repeats too much"))
     try:
         return regex.search(pattern, text, timeout=limits.REGEX_SECONDS, concurrent=True) is not None
     except TimeoutError:
-        raise LimitExceeded(f"Regex time limit exceeded: a pattern may search for {limits.REGEX_SECONDS} s") from None
+        raise LimitExceeded(
+            _("Regex time limit exceeded: a pattern may search for {seconds} s").format(seconds=limits.REGEX_SECONDS)
+        ) from None
     except (regex.error, RecursionError, MemoryError, ValueError) as error:
-        raise StepFailed(f"The regex is invalid: {error}") from None
+        raise StepFailed(_("The regex is invalid: {cause}").format(cause=error)) from None
 
 
 async def objection(step: StepRun) -> str | None:
     match step.choice("check"):
         case "not_empty" if not step.input.strip():
-            return "the input is empty"
+            return _("the input is empty")
         case "json_valid":
             try:
                 orjson.loads(step.input)
             except orjson.JSONDecodeError:
-                return "the input is not valid JSON"
+                return _("the input is not valid JSON")
         case "regex" if not await step.execution.compute(search, step.required("pattern"), step.input):
-            return "the input does not match the pattern"
+            return _("the input does not match the pattern")
         case "max_length" if len(step.input) > step.integer("max"):
-            return f"the input is longer than {step.integer('max')} characters"
+            return _("the input is longer than {most} characters").format(most=step.integer("max"))
         case "contains" if not contains(step.input, step.required("keyword")):
-            return f"the input does not contain {quoted(step.text('keyword'))}"
+            return _("the input does not contain {text}").format(text=quoted(step.text("keyword")))
     return None
 
 
@@ -105,7 +108,7 @@ async def guard(step: StepRun) -> Outcome | str:
         return step.input
     action = step.choice("on_fail")
     if action == "fail":
-        raise StepFailed(f"guard check '{step.choice('check')}' failed: {reason}")
+        raise StepFailed(_("guard check '{check}' failed: {reason}").format(check=step.choice("check"), reason=reason))
     jump_to = step.required("branch_target").strip() if action == "branch" else None
     return Outcome(step.input, jump_to=jump_to, annotations={"guard.reason": reason})
 
@@ -115,7 +118,7 @@ def check_while(step: Step) -> Iterator[str]:
     if isinstance(most, str):
         positive = (as_number(most) or 0) >= 1
         if not positive and (most.strip() or not step.parameters.get("condition")):
-            yield "a while step needs a 'condition' or a positive 'max_iterations'"
+            yield _("a while step needs a 'condition' or a positive 'max_iterations'")
 
 
 @step_type(
@@ -153,10 +156,10 @@ async def repeat(step: StepRun) -> str:
 
 def check_workflow_call(step: Step) -> Iterator[str]:
     if not step.parameters.get("workflow"):
-        yield "a workflow_call step needs the parameter 'workflow'"
+        yield _("a workflow_call step needs the parameter 'workflow'")
     lifecycle = step.parameters.get("lifecycle", "")
     if isinstance(lifecycle, str) and lifecycle.strip().lower() not in ("", *LIFECYCLE.choices):
-        yield f"'lifecycle' must be one of {', '.join(LIFECYCLE.choices)}"
+        yield _("'lifecycle' must be one of {choices}").format(choices=", ".join(LIFECYCLE.choices))
 
 
 LIFECYCLE = Parameter("lifecycle", "Has no effect", "singleton", choices=("singleton", "transient", "scope"))
@@ -173,7 +176,9 @@ LIFECYCLE = Parameter("lifecycle", "Has no effect", "singleton", choices=("singl
 async def workflow_call(step: StepRun) -> str:
     """Runs another workflow on the input, with fresh variables, and outputs its result."""
     if step.scope.depth >= limits.CALL_DEPTH:
-        raise LimitExceeded(f"Call depth limit exceeded: workflows may call each other {limits.CALL_DEPTH} deep")
+        raise LimitExceeded(
+            _("Call depth limit exceeded: workflows may call each other {most} deep").format(most=limits.CALL_DEPTH)
+        )
     memory = step.memory.child("call")
     if "source" not in memory.children:
         source = await step.execution.find_workflow(step.required("workflow").strip())

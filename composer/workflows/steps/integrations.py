@@ -11,6 +11,7 @@ from chatrooms.core import json
 from chatrooms.core.auth.encryption import unseal
 from chatrooms.core.errors import Refusal
 from chatrooms.core.storage.database import in_database
+from chatrooms.core.wording import lasting as _
 from chatrooms.jobs.http.client import OutboundError
 from commands.automation.webhooks.connectors import Connector, call_connector, find_connector
 from composer.workflows.engine.step_run import StepRun
@@ -26,7 +27,7 @@ SECRET_PLACEHOLDER = re.compile(r"\[\[secure(_json)?:([^\]]{1,200})\]\]")
 
 def check_command(step: Step) -> Iterator[str]:
     if not step.parameters.get("command"):
-        yield "a command step needs the parameter 'command'"
+        yield _("a command step needs the parameter 'command'")
 
 
 async def run_as_tool(step: StepRun, name: str, arguments: str) -> Outcome:
@@ -94,7 +95,7 @@ async def secure_connector_call(step: StepRun) -> Outcome:
     def fill(placeholder: re.Match[str]) -> str:
         kept = step.execution.secrets.children.get(placeholder[2].strip())
         if kept is None:
-            raise StepFailed(f"No secure_input step has captured {quoted(placeholder[2])}")
+            raise StepFailed(_("No secure_input step has captured {name}").format(name=quoted(placeholder[2])))
         secret = unseal(kept.get("sealed"))
         return write_json(secret)[1:-1] if placeholder[1] else secret
 
@@ -113,17 +114,25 @@ async def use_connector(step: StepRun, payload: str) -> Outcome:
     name = step.required("connector").strip()
     role = step.scope.role(step.definition.role)
     if role.connectors and name.casefold() not in map(str.casefold, role.connectors):
-        raise StepFailed(f"The connector {quoted(name)} is not allowed for the role {quoted(role.id)}")
+        raise StepFailed(
+            _("The connector {name} is not allowed for the role {role}").format(name=quoted(name), role=quoted(role.id))
+        )
     connector = await in_database(look_up, step, name)
     if connector is None:
         if step.text("on_missing").strip().lower() == "skip" or is_true(step.text("optional")):
             return Outcome(step.input, annotations={"connector.skipped": "true"})
         raise StepFailed(
-            f"connector {quoted(name)} not found: it is not available here. "
-            "A connector is an API tool that a manager of the run's room has opened to workflows"
+            _(
+                "connector {name} not found: it is not available here. "
+                "A connector is an API tool that a manager of the run's room has opened to workflows"
+            ).format(name=quoted(name))
         )
     if step.text("method").strip().upper() not in ("", connector.method):
-        raise StepFailed(f"The connector {quoted(name)} sends {connector.method}, not {step.text('method')}")
+        raise StepFailed(
+            _("The connector {name} sends {method}, not {wanted}").format(
+                name=quoted(name), method=connector.method, wanted=step.text("method")
+            )
+        )
     try:
         response = await send(step, connector, payload)
     except StepFailed as failure:
@@ -140,7 +149,7 @@ async def send(step: StepRun, connector: Connector, payload: str) -> str:
         step.memory.set(delivery_id=str(uuid.uuid4()))
     await step.journal.commit()
     writes = connector.method != "GET"
-    for _ in range(1 + step.integer("retry")):
+    for _try in range(1 + step.integer("retry")):
         try:
             fetched = await call_connector(
                 connector,
@@ -156,7 +165,7 @@ async def send(step: StepRun, connector: Connector, payload: str) -> str:
         if 200 <= fetched.status < 300:
             return fetched.body.decode(errors="replace")
         cause = f"HTTP {fetched.status}"
-    raise StepFailed(f"The connector {quoted(connector.name)} failed: {cause}")
+    raise StepFailed(_("The connector {name} failed: {cause}").format(name=quoted(connector.name), cause=cause))
 
 
 def as_body(payload: str) -> Any:

@@ -5,6 +5,7 @@ import time
 from django.utils.translation import gettext_noop
 
 from chatrooms.core.wording import Wording
+from chatrooms.core.wording import lasting as _
 from composer.workflows.engine.step_run import StepRun
 from composer.workflows.engine.waits import Answer, ask_person, sleep_until, wait_for
 from composer.workflows.failures import StepFailed
@@ -40,7 +41,11 @@ def answer_of(step: StepRun, variable: str = "") -> Answer:
     seconds = step.integer("timeout")
     answer = ask_person(step, step.definition.type, step.text("prompt"), step.input, seconds, variable=variable)
     if answer.timed_out and fails_on(step, "on_timeout"):
-        raise StepFailed(f"{step.definition.type} timed out after {seconds or answer.waited_seconds}s")
+        raise StepFailed(
+            _("{type} timed out after {seconds}s").format(
+                type=step.definition.type, seconds=seconds or answer.waited_seconds
+            )
+        )
     return answer
 
 
@@ -129,7 +134,9 @@ async def wait_signal(step: StepRun) -> str:
     )
     answer = wait_for(step, SIGNAL, announcement, milliseconds / 1000, signal_name=name)
     if answer.timed_out:
-        raise StepFailed(f"signal '{name}' timed out after {milliseconds}ms")
+        raise StepFailed(
+            _("signal '{name}' timed out after {milliseconds}ms").format(name=name, milliseconds=milliseconds)
+        )
     return answer.user_input or step.input
 
 

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import Resolver404, resolve
+from django.utils import translation
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.views import defaults
@@ -20,6 +21,7 @@ from chatrooms.core.errors.exceptions import as_refusal
 from chatrooms.core.web.pages.editing import EditConflict
 from chatrooms.core.web.pages.responses import is_htmx
 from chatrooms.core.web.pages.source_errors import SourceErrors
+from chatrooms.core.web.rest.responses import refusal_response
 from chatrooms.core.wording import for_reader, place_of
 
 _LAST_PLACE_OF_A_ROOM_ID = 5
@@ -93,7 +95,19 @@ def show_refusal(request: HttpRequest, refusal: Refusal, way_back: WayBack | Non
 
 
 def _is_program(request: HttpRequest) -> bool:
-    return not is_htmx(request) and "text/html" not in request.headers.get("Accept", "")
+    is_browser = is_htmx(request) or "text/html" in request.headers.get("Accept", "")
+    # Some HTTP libraries ask for HTML by default.
+    return not is_browser or request.headers.get("Authorization", "").lower().startswith("bearer ")
+
+
+def refuse_unread(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    """For a request of which only the headers can be used: its body is unread, and no middleware need have run."""
+    if _is_program(request):
+        return refusal_response(refusal)
+    with translation.override(translation.get_language_from_request(request)):
+        if is_htmx(request):
+            return show_refusal(request, refusal)
+        return HttpResponse(render_to_string("ui/error.html", _page(refusal)), status=refusal.status)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -101,12 +115,7 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     refusal = as_refusal(exception)
     if refusal is None or refusal.kind != TOO_LARGE:
         return defaults.bad_request(request, exception)
-    if _is_program(request):
-        return JsonResponse({"detail": refusal.detail}, status=refusal.status)
-    if is_htmx(request):
-        return show_refusal(request, refusal)
-    # Rendered without the request, whose form cannot be read.
-    return HttpResponse(render_to_string("ui/error.html", _page(refusal)), status=refusal.status)
+    return refuse_unread(request, refusal)
 
 
 def _has_malformed_room_id(path: str) -> bool:

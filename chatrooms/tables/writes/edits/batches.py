@@ -6,12 +6,11 @@ from hashlib import sha256
 from typing import Any
 from uuid import UUID
 
-from django.utils.translation import gettext as _
-
 from chatrooms.core import json
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.errors.tables import INVALID_VALUE
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.core.wording import lasting as _
 from chatrooms.tables import limits
 from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.reads.records import records_json, require_current, rereading
@@ -41,7 +40,9 @@ class Batch:
     def read(cls, access: RoomAccess, table_id: UUID | str, records: Sequence[Values]) -> "Batch":
         snapshot, table = writable_table(access, table_id)
         if len(records) > limits.BULK_RECORDS:
-            raise INVALID_REQUEST(f"One request can write at most {limits.BULK_RECORDS:,} records.")
+            raise INVALID_REQUEST(
+                _("One request can write at most {most} records.").format(most=f"{limits.BULK_RECORDS:,}")
+            )
         reader = Reader(access, snapshot)
         rows = read_rows(reader, table, records)
         named = set().union(*rows)

@@ -14,6 +14,7 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.models import User
 from chatrooms.core.storage.database import in_database
 from chatrooms.core.wording import Wording
+from chatrooms.core.wording import lasting as _
 from commands.language.inputs.tool_schemas import tool_schema
 from composer.llm.calls.asking import Delta, ask_model
 from composer.llm.catalog import WORKFLOW_JOB, ModelChoice, named_model, pinned_model
@@ -45,7 +46,9 @@ class Conversation:
 
     async def answer(self) -> str:
         if self.role.has_plugins:
-            raise StepFailed(f"The role '{self.role.id}' names event modules, which are not available here")
+            raise StepFailed(
+                _("The role '{role}' names event modules, which are not available here").format(role=self.role.id)
+            )
         self.journal.close_message(self.step.memory)
         self.journal.commit_soon()
         while True:
@@ -57,7 +60,9 @@ class Conversation:
                 self.journal.counts["replies"] += 1
                 return response.text or ""
             if len(self.exchange) >= 2 * self.role.max_tool_rounds:
-                raise LimitExceeded(f"Tool round limit exceeded: max_tool_rounds is {self.role.max_tool_rounds}")
+                raise LimitExceeded(
+                    _("Tool round limit exceeded: max_tool_rounds is {most}").format(most=self.role.max_tool_rounds)
+                )
             self.extend(response)
 
     def extend(self, message: ai.ModelMessage) -> None:
