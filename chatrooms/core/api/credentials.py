@@ -6,6 +6,7 @@ from pydantic import AwareDatetime, Field
 from chatrooms.core.accounts import api_keys
 from chatrooms.core.auth.credentials import KeyScope, issue_tokens, refresh_tokens
 from chatrooms.core.auth.sign_in import check_password
+from chatrooms.core.mail.addresses import LONGEST_ADDRESS
 from chatrooms.core.schemas import Name
 from chatrooms.core.web.paging import page_of
 from chatrooms.core.web.rest import ApiView, Listing, Paging, PublicView, RoomView, Shape, operation
@@ -13,7 +14,7 @@ from chatrooms.core.web.signatures import issue_signature
 
 
 class SignIn(Shape):
-    username: str = Field(max_length=150)
+    username: str = Field(max_length=LONGEST_ADDRESS, description="Or the account's email address.")
     password: str = Field(max_length=1000)
 
 

@@ -41,15 +41,15 @@ def require_passwords(user: User) -> None:
 
 
 def _stored_name(typed: str) -> str:
-    """Find the username as it is stored, ignoring case.
+    """Find the username as it is stored, ignoring case, or else that of the one active account with this address.
 
     Earlier releases allowed names that differ only by case, and those must match exactly.
     """
-    typed = User.normalize_username(typed)
-    names = list(User.objects.filter(username__iexact=typed).values_list("username", flat=True))
-    if len(names) == 1:
-        return names[0]
-    return typed if names else typed.lower()
+    typed, usernames = User.normalize_username(typed), User.objects.values_list("username", flat=True)
+    if names := list(usernames.filter(username__iexact=typed)):
+        return names[0] if len(names) == 1 else typed
+    names = list(usernames.filter(email__iexact=typed, is_active=True)[:2]) if "@" in typed else []
+    return names[0] if len(names) == 1 else typed.lower()
 
 
 class LimitedPasswordBackend(ModelBackend):

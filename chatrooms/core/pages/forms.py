@@ -22,7 +22,7 @@ def _password(label: Any, purpose: str, **options: Any) -> forms.CharField:
 
 def _username(purpose: str, **options: Any) -> forms.CharField:
     widget = forms.TextInput({"autocomplete": purpose, "autocapitalize": "none", "spellcheck": "false"})
-    return forms.CharField(label=_("Username"), max_length=150, widget=widget, **options)
+    return forms.CharField(widget=widget, **{"label": _("Username"), "max_length": 150, **options})
 
 
 def email_field(purpose: str, required: bool = False) -> forms.CharField:
@@ -47,7 +47,7 @@ def _time_zones() -> list[tuple[str, str]]:
 
 
 class SignInForm(forms.Form):
-    username = _username("username")
+    username = _username("username", label=_("Username or email"), max_length=LONGEST_ADDRESS)
     password = _password(_("Password"), "current-password")
 
 

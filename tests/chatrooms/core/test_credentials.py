@@ -1,13 +1,14 @@
 from datetime import timedelta
 
 import pytest
+from django.contrib.auth.hashers import make_password
 from django.contrib.sessions.models import Session
 from django.test import Client
 from django.utils import timezone
 from rest_framework_simplejwt.tokens import AccessToken
 
 from chatrooms.core.errors import Refusal
-from chatrooms.core.models import ApiKey, SocketSignature
+from chatrooms.core.models import ApiKey, SocketSignature, User
 from chatrooms.core.web.signatures import use_signature
 from chatrooms.jobs import sweeps
 from config.apps import forget_expired_sessions
@@ -38,6 +39,30 @@ def test_failed_sign_ins_are_limited_without_locking_the_owner_out(cast, setting
     admin = Client().post("/admin/login/", {"username": cast.owner.username, "password": "wrong"})
     assert b"Too many failed sign-ins" in admin.content
     assert sign_in(cast.owner, address="127.0.0.2").status_code == 200
+
+
+def test_an_address_signs_in_its_one_active_account_under_the_same_limit(cast, settings):
+    def attempt(typed, password=cast.owner.password):
+        return cast.anonymous.post("/public/auth/token", {"username": typed, "password": password})
+
+    def change(person, **fields):
+        User.objects.filter(id=person.id).update(**fields)
+
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+    address, hashed = f"{cast.owner.id}@example.com", make_password(cast.owner.password)
+    change(cast.owner, email=address, password=hashed)
+    change(cast.member, email=address, password=hashed)
+    wrong = attempt(cast.owner.username, "wrong").json()
+    assert attempt(address).json() == attempt(f"no-{address}").json() == attempt("").json() == wrong
+
+    change(cast.member, is_active=False)
+    assert Bearer(attempt(address.upper()).json()["access"]).get("/private/me").json()["id"] == str(cast.owner.id)
+    assert Client().post("/sign-in", {"username": address, "password": cast.owner.password}).status_code in (302, 303)
+    assert all(attempt(typed, "wrong").json() == wrong for typed in [address, cast.owner.username] * 5)
+    assert attempt(address).status_code == attempt(cast.owner.username).status_code == 429
+
+    change(cast.manager, username=address, password=hashed)
+    assert Bearer(attempt(address).json()["access"]).get("/private/me").json()["id"] == str(cast.manager.id)
 
 
 @pytest.mark.parametrize("route", ["token", "refresh"])
