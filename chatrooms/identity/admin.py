@@ -10,7 +10,6 @@ from chatrooms.core.admin.base import ModelAdmin
 from chatrooms.core.admin.buttons import RowButtonsAdmin
 from chatrooms.core.auth.encryption import seal
 from chatrooms.core.auth.sign_in import sign_out_everywhere
-from chatrooms.core.errors import Refusal
 from chatrooms.core.models import Role, User
 from chatrooms.identity.models import Identity, Provider
 from chatrooms.identity.sso import accounts, client
@@ -73,10 +72,8 @@ class ProviderAdmin(RowButtonsAdmin):
             )
 
     def test(self, request: HttpRequest, provider: Provider) -> None:
-        try:
-            client.check(provider)
-        except Refusal as refusal:
-            messages.error(request, f"The provider's description or keys could not be read. {refusal.extra['cause']}")
+        if fault := client.find_fault(provider):
+            messages.error(request, f"The provider's description or keys could not be read. {fault}")
         else:
             messages.success(
                 request,

@@ -24,6 +24,7 @@ from chatrooms.core.errors.identity import PROVIDER_UNAVAILABLE, SIGN_ON_FAILED
 from chatrooms.core.json import UNSTORABLE
 from chatrooms.identity.links import full_address
 from chatrooms.identity.models import DISCOVERY_PATH, Provider
+from chatrooms.identity.sso import causes
 
 logger = logging.getLogger(__name__)
 
@@ -50,10 +51,20 @@ def callback_address(request: HttpRequest, provider: Provider) -> str:
     return full_address(request, reverse("identity:callback", args=[provider.short_name]))
 
 
-def check(provider: Provider) -> None:
-    """Refuse unless the provider's description and keys can be read."""
-    with _asking(provider):
-        _discovered(_client(provider)).fetch_jwk_set()["keys"]
+def find_fault(provider: Provider) -> str | None:
+    """Why the provider's description or keys cannot be read, if they cannot."""
+    client, address = _client(provider), _description_address(provider)
+    try:
+        address = _discovered(client).server_metadata["jwks_uri"]
+        client.fetch_jwk_set()["keys"]
+    except _FAILURES as error:
+        _log(provider, error)
+        return causes.in_words(error, address)
+    return None
+
+
+def _description_address(provider: Provider) -> str:
+    return provider.issuer.rstrip("/") + DISCOVERY_PATH
 
 
 def begin(request: HttpRequest, provider: Provider, purpose: Mapping[str, str]) -> str:
@@ -88,7 +99,7 @@ def _client(provider: Provider) -> DjangoOAuth2App:
         client_id=provider.client_id,
         client_secret=unseal(provider.sealed_client_secret),
         issuer=provider.issuer,
-        server_metadata_url=provider.issuer.rstrip("/") + DISCOVERY_PATH,
+        server_metadata_url=_description_address(provider),
         client_kwargs={
             "scope": "openid email profile",
             "code_challenge_method": "S256",
@@ -102,7 +113,7 @@ def _discovered(client: DjangoOAuth2App) -> DjangoOAuth2App:
     metadata = client.load_server_metadata()
     for endpoint in _ENDPOINTS + (("userinfo_endpoint",) if metadata.get("userinfo_endpoint") else ()):
         if not is_secure_transport(metadata.get(endpoint) or ""):
-            raise ValueError(f"The provider gives no https {endpoint}.")
+            raise causes.Unacceptable(f"The provider's description gives no https address for {endpoint}.")
     methods = metadata.get("token_endpoint_auth_methods_supported") or []
     if "client_secret_post" in methods and "client_secret_basic" not in methods:
         client.client_kwargs["token_endpoint_auth_method"] = "client_secret_post"
@@ -139,10 +150,14 @@ def _asking(provider: Provider) -> Iterator[None]:
     try:
         yield
     except _FAILURES as error:
-        cause = f"{type(error).__name__}: {error}"[:300]
-        logger.warning("A sign-in provider failed", extra={"fields": {"provider": provider.short_name, "cause": cause}})
+        _log(provider, error)
         if isinstance(error, RequestException):
             message = _("Your company’s sign-in provider cannot be reached. Try again in a moment.")
-            raise PROVIDER_UNAVAILABLE(message, cause=cause) from None
+            raise PROVIDER_UNAVAILABLE(message) from None
         message = _("The answer from your company’s sign-in provider was not accepted. The operator’s log says why.")
-        raise SIGN_ON_FAILED(message, cause=cause) from None
+        raise SIGN_ON_FAILED(message) from None
+
+
+def _log(provider: Provider, error: BaseException) -> None:
+    cause = f"{type(error).__name__}: {error}"[:300]
+    logger.warning("A sign-in provider failed", extra={"fields": {"provider": provider.short_name, "cause": cause}})

@@ -1,6 +1,7 @@
 """Setting a provider up in the admin, and every other way in once it is the only one."""
 
 import re
+import socket
 
 import pytest
 
@@ -10,6 +11,7 @@ from chatrooms.core.models import User
 from chatrooms.core.web.signatures import issue_signature, use_signature
 from chatrooms.identity import resets
 from chatrooms.identity.models import Identity, Provider
+from chatrooms.identity.sso.client import find_fault
 from tests.support.cast import Bearer, Cast
 from tests.support.mail import new_address
 from tests.support.openid import new_browser, who_is_in
@@ -53,12 +55,31 @@ def test_the_only_way_in_cannot_be_disabled(cast, openid):
     assert "must be enabled" in save_in_admin(cast, openid, is_only_way_in="on", enabled="").text
 
 
-def test_the_test_button_names_the_fault_and_no_page_shows_the_secret(cast, openid):
+def test_the_test_button_names_the_fault_and_no_page_shows_the_secret(cast, openid, receiver):
     browser, address = new_browser(cast.root), f"/admin/identity/provider/{openid.provider.id}"
     assert "keys were read" in browser.post(f"{address}/press/test/", follow=True).text
     assert openid.client["client_secret"] not in browser.get(f"{address}/change/").text
     openid.change(issuer=f"{openid.issuer}/")
-    assert "does not match" in browser.post(f"{address}/press/test/", follow=True).text
+    assert f"gives its issuer as {openid.issuer}. Write" in browser.post(f"{address}/press/test/", follow=True).text
+
+    issuer = receiver.url.rstrip("/")
+    described = {"issuer": issuer} | dict.fromkeys(("authorization_endpoint", "token_endpoint"), f"{issuer}/x")
+    with_keys = (200, described | {"jwks_uri": f"{issuer}/keys"})
+    openid.change(issuer=issuer)
+    for answers, words in (
+        ([(404, {})], "openid-configuration answered with HTTP status 404. Check the issuer."),
+        ([(200, b"<html>")], "is not what an OpenID provider publishes"),
+        ([(200, [])], "is not what an OpenID provider publishes"),
+        ([(200, described)], "no https address for jwks_uri"),
+        ([with_keys, (503, {})], "/keys answered with HTTP status 503"),
+        ([with_keys, (200, {})], "/keys answered is not what"),
+    ):
+        receiver.answers.extend(answers)
+        assert words in find_fault(Provider.objects.get(id=openid.provider.id))
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        openid.change(issuer=f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        assert "could not be reached" in find_fault(Provider.objects.get(id=openid.provider.id))
 
 
 def test_what_a_password_opened_is_closed(cast, openid):
