@@ -39,6 +39,11 @@ def joined(*names: object) -> str:
     return "/".join(str(name).translate(_ESCAPES) for name in names)
 
 
+def parts_of(name: str) -> list[str]:
+    """The reverse of `joined`."""
+    return [_unescaped(part) for part in name.split("/")]
+
+
 def _unescaped(name: str) -> str:
     return re.sub("|".join(_ESCAPES.values()), lambda escape: unquote(escape[0]), name)
 

@@ -23,7 +23,7 @@ from commands.plans.parts.base import Stage
 from commands.plans.references import Directory, user_ids, usernames_in, with_other_users
 from commands.plans.room_files.archive import open_upload
 from commands.plans.room_files.origins import Origins
-from commands.plans.room_files.placeholders import fill_in, missing_secrets
+from commands.plans.room_files.placeholders import fill_in, missing_secrets, secret_in_words
 from commands.plans.room_files.records import RecordLoader, plan_records
 from commands.plans.room_files.schemas import Omissions, RoomImportOptions, RoomImportReport
 from commands.plans.schemas import Object
@@ -146,7 +146,7 @@ def _require_no_problem(work: Work) -> None:
 
 
 def _incomplete(report: RoomImportReport) -> Refusal:
-    listed = ", ".join([*report.missing_secrets, *report.missing_users][:_IN_MESSAGE])
+    listed = ", ".join([*map(secret_in_words, report.missing_secrets), *report.missing_users][:_IN_MESSAGE])
     message = _("The file needs secrets or people that this room lacks: {names}")
     missing = report.model_dump(include={"missing_secrets", "missing_users"})
     return INCOMPLETE_IMPORT(message.format(names=listed), **missing)

@@ -18,6 +18,7 @@ from commands.plans.engine.changes import risks_first
 from commands.plans.room_files.describing import left_out_of
 from commands.plans.room_files.exporting import export_room
 from commands.plans.room_files.importing import import_room
+from commands.plans.room_files.placeholders import secret_in_words
 from commands.plans.room_files.schemas import RecordsChange, RoomImportOptions, RoomImportReport
 from commands.plans.schemas import Change, Facts, Written
 
@@ -62,7 +63,9 @@ def _preview(request: HttpRequest, access: RoomAccess, *, is_stale: bool = False
         "skipped": [each.table for each in report.records if each.action == "skip"],
         # The page keeps the questions that it has, with their answers.
         "new_users": [name for name in report.missing_users if f"user:{name}" not in request.POST],
-        "new_secrets": [name for name in report.missing_secrets if f"secret:{name}" not in request.POST],
+        "new_secrets": [
+            (name, secret_in_words(name)) for name in report.missing_secrets if f"secret:{name}" not in request.POST
+        ],
     }
     return render(request, "room_files/preview.html", context)
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.common import INVALID_REQUEST
 from commands.plans.engine.entries import Entry
-from commands.plans.references import Directory, by_place, joined
+from commands.plans.references import Directory, by_place, joined, parts_of
 from commands.plans.schemas import Object
 from commands.saved_requests import REDACTED, REDACTED_BODY
 
@@ -37,6 +37,26 @@ def missing_secrets(entries: list[Entry], directory: Directory) -> list[str]:
         held = {(name.lower(), place.api_tool) for name, place in _places(entry, path, old)}
         missing += [n for n, place in _places(entry, path, entry.given) if (n.lower(), place.api_tool) not in held]
     return missing
+
+
+def secret_in_words(name: str) -> str:
+    section, *parts = parts_of(name)
+    if section == "api_tools":
+        tool, *place = parts
+        holder = _("the API tool “{tool}”").format(tool=tool)
+    elif section == "commands":
+        command, callback, *place = parts
+        holder = _("the callback “{callback}” of the command “{command}”").format(callback=callback, command=command)
+    else:
+        table, trigger, number, *place = parts
+        holder = _("webhook {number} of the trigger “{trigger}” in “{table}”")
+        holder = holder.format(number=number, trigger=trigger, table=table)
+    wordings = {
+        "url": _("Web address for {holder}"),
+        "headers": _("Header “{header}” for {holder}"),
+        "body": _("Body for {holder}"),
+    }
+    return wordings[place[0]].format(holder=holder, header=place[-1])
 
 
 def _paths(entries: list[Entry]) -> Iterator[tuple[Entry, tuple[str, ...]]]:

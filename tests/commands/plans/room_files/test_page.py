@@ -18,8 +18,15 @@ def test_a_manager_downloads_a_room_and_imports_it_after_a_preview(cast, visit):
     page = visit(cast.owner, f"/rooms/{target.room.id}/file")
     page.get_by_label("File to import").set_input_files(file)
     expect(page.locator("[data-file-names]")).to_have_text("Shop.room.zip")
-    for name, value in SECRETS.items():
-        page.get_by_label(name).fill(value if isinstance(value, str) else '{"token": "t"}')
+    labels = (
+        "Web address for the API tool “ERP”",
+        "Header “X-Key” for the API tool “ERP”",
+        "Web address for the callback “tell” of the command “Write log”",
+        "Body for the callback “tell” of the command “Write log”",
+        "Web address for webhook 1 of the trigger “Watch” in “Items”",
+    )
+    for label, value in zip(labels, SECRETS.values(), strict=True):
+        page.get_by_label(label).fill(value if isinstance(value, str) else '{"token": "t"}')
     look(page, "room-file-secrets")
     page.get_by_role("button", name="Show what would change").click()
     expect(page.get_by_text("sends data to hooks.invalid").first).to_be_visible()
