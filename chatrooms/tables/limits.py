@@ -13,3 +13,5 @@ BULK_RECORDS = 10_000
 MAX_KEY_COLUMNS = 10
 # The different values in a link column of an import or a paste.
 MAX_LINK_KEYS = 1_000_000
+# Of the rows or cells that one refusal is about.
+FAULTS_LISTED = 50

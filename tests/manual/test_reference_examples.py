@@ -178,8 +178,10 @@ def test_files_are_read_as_the_page_says(cast):
             (read,) = ok(preview(f'Value\n"{cell}"\n'))["columns"]
             assert read["type"] in types, cell
 
-    (question,), (choices,) = shown("import-export", "detail"), shown("import-export", "Zip")
+    (question, bad_cell), (choices,) = shown("import-export", "detail"), shown("import-export", "Zip")
     assert ok(preview("Name,Due\nAda,01/02/2026\n"), 422)["detail"].items() >= question["detail"].items()
+    whole = json.dumps({"Qty": {"type": "integer"}})
+    assert ok(preview("Name,Qty\nTea,1\nRice,many\n", columns=whole), 422) == bad_cell
 
     Sheet(cast, "Customers", [column("Code")]).add({"Code": "ALFKI"})
     report = ok(preview("Zip,State,Customer,D,E,F,G\n10115,open,ALFKI,d,e,f,g\n", columns=json.dumps(choices)))

@@ -124,7 +124,7 @@ STATED = {
             "kept for {TRANSFER_HOURS} hours",
             "up to {TRANSFER_ATTEMPTS} attempts",
         ],
-        "chatrooms.tables.limits": ["link column | {MAX_LINK_KEYS:,} "],
+        "chatrooms.tables.limits": ["link column | {MAX_LINK_KEYS:,} ", "lists the first {FAULTS_LISTED}"],
         "chatrooms.tables.transfer.filling": ["first {PREVIEW_ROWS} rows, as"],
         "chatrooms.tables.transfer.mappings": ["last {_KEPT_FOR_A_TABLE} sets"],
         "chatrooms.tables.notation.calendars": ["outside {PLAUSIBLE_YEARS[0]} to {PLAUSIBLE_YEARS[-1]}"],

@@ -51,6 +51,8 @@ class ImportIntoView(_ImportView):
     @operation(ImportReport, also={202: ImportReport})
     def post(self, table_id: UUID, form: ImportOptions) -> Reply:
         """Add or update a table's records from a CSV, TSV or XLSX file, or preview that."""
+        if any(choice.add for choice in form.columns.values()):
+            self.caller.require_scope("manage")
         report = import_into_table(self.access, table_id, self.files[-1], form)
         return Reply(report, status=202 if report.status == "pending_approval" else 200)
 

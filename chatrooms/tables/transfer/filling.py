@@ -1,11 +1,14 @@
 """The second pass over a file: its rows as values for a table, and the report of them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
 from typing import Any
 
+from django.utils.translation import gettext as _
+
+from chatrooms.core.errors import Refusal
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables import permissions
 from chatrooms.tables.notation.numbers import as_key
@@ -14,11 +17,13 @@ from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
 from chatrooms.tables.schemas import MAX_NAME
 from chatrooms.tables.sql import fetch_column
-from chatrooms.tables.transfer import references
+from chatrooms.tables.transfer import progress, references
+from chatrooms.tables.transfer.columns.bad_cells import BadCell, BadCells, listing, shortened
 from chatrooms.tables.transfer.columns.cells import CellReader
 from chatrooms.tables.transfer.columns.study import Study
 from chatrooms.tables.transfer.schemas import ChangedRow, ChangedValue, ImportedColumn, ImportReport, KeyedRow
 from chatrooms.tables.writes.edits.bulk import Staged
+from chatrooms.tables.writes.edits.keyed_rows import key_name
 
 PREVIEW_ROWS = 20
 
@@ -35,11 +40,42 @@ class Filling:
     keys: Sequence[SnapshotColumn] = ()
     beside: Mapping[str, "Filling"] = field(default_factory=dict)
     """By id, the tables that this import makes. A link to one of their rows is read as minus its position."""
+    strays: frozenset[int] = frozenset()
+    """The positions that are passed over because the table has no such column."""
+    added: frozenset[int] = frozenset()
+    """The positions whose columns this import adds to an existing table."""
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
         readers = [self._reader(position, column) for position, column in self.targets.items()]
-        batches = self.study.layout.batches()
-        return chain.from_iterable(zip(*(reader.read(batch) for reader in readers), strict=True) for batch in batches)
+        return chain.from_iterable(self._batches(readers))
+
+    def _batches(self, readers: Sequence[CellReader]) -> Iterator[Iterable[tuple[Any, ...]]]:
+        """After a bad cell it gives no more, and reads on only to find the others."""
+        bad = BadCells()
+        for batch in self.study.layout.batches():
+            columns = [reader.read(batch, bad) for reader in readers]
+            if bad.count:
+                progress.advance("saving", len(batch.row_numbers))
+            else:
+                yield zip(*columns, strict=True)
+        bad.refuse()
+
+    def in_file(self, refusal: Refusal, columns: Sequence[SnapshotColumn] = ()) -> Refusal:
+        """The write path counts rows of data; people count the file's. `columns` have the values at fault."""
+        extra = dict(refusal.extra)
+        positions, more = extra.pop("rows", [extra["row"]]), extra.pop("more_rows", 0)
+        places = self._places(columns)
+        rows = list(self._keyed_rows(set(positions), places).values())
+        # A table's own message for its rules is given as it was written.
+        message = refusal.message
+        if refusal.status != 403:
+            message = _("Row {row}: {message}").format(row=rows[0].row, message=message)
+        placed = refusal.kind(message, **extra | {"row": rows[0].row})
+        if not places:
+            return placed
+        named = (places[0] + 1, self.study.surveys[places[0]].name, key_name(columns))
+        cells = [BadCell(each.row, *named, shortened(each.key), refusal.message) for each in rows]
+        return listing(placed, cells, len(cells) + more)
 
     def _reader(self, position: int, column: SnapshotColumn) -> CellReader:
         study = self.study
@@ -85,7 +121,7 @@ class Filling:
         layout = self.study.layout
         is_preview, workbook = layout.options.preview, layout.source.workbook
         differences = staged.differences
-        keyed = self._keyed_rows({*differences.unmatched_rows, *differences.changes})
+        keyed = self._keyed_rows({*differences.unmatched_rows, *differences.changes}, self._places(self.keys))
         changes = [
             ChangedRow(
                 **dict(keyed[at]), values=[ChangedValue(column=name, old=old, new=new) for name, old, new in each]
@@ -112,8 +148,10 @@ class Filling:
             rows=self._shown(first_rows) if is_preview else [],
         )
 
-    def _keyed_rows(self, positions: set[int]) -> dict[int, KeyedRow]:
-        places = [at for key in self.keys for at, column in self.targets.items() if column == key]
+    def _places(self, columns: Sequence[SnapshotColumn]) -> list[int]:
+        return [at for column in columns for at, target in self.targets.items() if target.id == column.id]
+
+    def _keyed_rows(self, positions: set[int], places: Sequence[int]) -> dict[int, KeyedRow]:
         batches = self.study.layout.batches()
         rows = chain.from_iterable(
             zip(each.row_numbers, *(each.columns[at] for at in places), strict=True) for each in batches
@@ -127,12 +165,18 @@ class Filling:
     def _described(self, position: int) -> ImportedColumn:
         header, column = self.study.layout.headers[position], self.targets.get(position)
         if column is None:
-            return ImportedColumn(position=position + 1, header=header, skipped=True)
+            return ImportedColumn(position=position + 1, header=header, skipped=True, unknown=position in self.strays)
         scale = column.scale if column.kind.has_scale else None
         linked = self.snapshot.table(column.link_table_id) if column.link_table_id else None
         shown = linked.name if linked and permissions.can_read(self.access, linked) else None
         return ImportedColumn(
-            position=position + 1, header=header, name=column.name, type=column.type, scale=scale, table=shown
+            position=position + 1,
+            header=header,
+            name=column.name,
+            type=column.type,
+            scale=scale,
+            table=shown,
+            added=position in self.added,
         )
 
     def _shown(self, rows: Sequence[Sequence[Any]]) -> list[list[str | None]]:

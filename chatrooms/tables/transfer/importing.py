@@ -1,6 +1,8 @@
 """Imports a file into a table: one pass to learn how it is written, and one to write it through the write path."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain, islice
 from typing import IO
 from uuid import UUID
@@ -12,10 +14,15 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.errors.transfer import COLUMN_MISMATCH
 from chatrooms.core.permissions import RoomAccess
+from chatrooms.tables.permissions import require_manage
 from chatrooms.tables.reads.reader import Reader
-from chatrooms.tables.schema.snapshot import SnapshotColumn, SnapshotTable
+from chatrooms.tables.schema.loading import refreshed
+from chatrooms.tables.schema.snapshot import Snapshot, SnapshotColumn, SnapshotTable
+from chatrooms.tables.schemas import ColumnSpec
+from chatrooms.tables.sql import retries_deadlocks
 from chatrooms.tables.transfer import mappings, progress
 from chatrooms.tables.transfer.columns import matching
+from chatrooms.tables.transfer.columns.adding import columns_added, new_columns
 from chatrooms.tables.transfer.columns.study import SKIPPED, Study
 from chatrooms.tables.transfer.files.layout import Layout, find_layout, folded
 from chatrooms.tables.transfer.files.sources import open_source
@@ -31,29 +38,48 @@ def import_into_table(
     access: RoomAccess, table_id: UUID | str, file: IO[bytes], options: ImportOptions, source: str = "api"
 ) -> ImportReport:
     """Adds the rows. With a `key`, a row that matches a record updates it."""
-    snapshot, whole = writable_table(access, table_id)
-    table = Reader(access, snapshot).visible(whole)
+    with layout_for(access, table_id, file, options) as layout:
+        return import_layout(access, table_id, layout, source)
+
+
+@contextmanager
+def layout_for(access: RoomAccess, table_id: UUID | str, file: IO[bytes], options: ImportOptions) -> Iterator[Layout]:
+    """Opens the file and finds its header."""
+    _snapshot, table = _visible_table(access, table_id)
     if options.remembered:
         options = _with_remembered(table, file, options)
     if options.update_only and not options.keys:
         raise INVALID_REQUEST(_("`update_only` needs a `key`."), parameter="key")
     with open_source(file, options) as opened:
         names = [name for column in table.columns for name in (column.id, column.name)]
-        layout = find_layout(opened, options, [*names, *options.columns])
-        choices = matching.column_choices(layout)
-        matched = matching.matched_columns(layout, table, choices)
-        keys = list({each.id: each for each in (_key_column(layout, matched, key) for key in options.keys)}.values())
-        targets = {at: column for at, column in matched.items() if matching.is_importable(column) or column in keys}
-        study = Study.of(
-            layout, choices, [targets[at].type if at in targets else SKIPPED for at in range(len(choices))]
+        yield find_layout(opened, options, [*names, *options.columns])
+
+
+def import_layout(access: RoomAccess, table_id: UUID | str, layout: Layout, source: str = "api") -> ImportReport:
+    snapshot, table = _visible_table(access, table_id)
+    choices = matching.column_choices(layout)
+    matched = matching.matched_columns(layout, table, choices)
+    added = [at for at, choice in enumerate(choices) if choice.add and not choice.skip and at not in matched]
+    if added:
+        require_manage(access, table)
+    keys = list({each.id: each for each in (_key_column(layout, matched, key) for key in layout.options.keys)}.values())
+    targets = {at: column for at, column in matched.items() if matching.is_importable(column) or column in keys}
+    types = {at: column.type for at, column in targets.items()} | {at: choices[at].type for at in added}
+    study = Study.of(layout, choices, [types.get(at, SKIPPED) for at in range(len(choices))])
+    strays = {at: study.surveys[at].name for at in study.wanted_positions if at not in matched and at not in added}
+    matching.refuse_stray_columns(strays, table, list(matched.values()))
+    added = [at for at in study.wanted_positions if at in added]
+    if not (targets or added):
+        raise COLUMN_MISMATCH(
+            _("No column of the file can be written to {table}.").format(table=table.name), parameter="columns"
         )
-        strays = {at: study.surveys[at].name for at in study.wanted_positions if at not in matched}
-        matching.refuse_stray_columns(strays, table, list(matched.values()))
-        if not targets:
-            raise COLUMN_MISMATCH(
-                _("No column of the file can be written to {table}.").format(table=table.name), parameter="columns"
-            )
-        return _write(Filling(access, snapshot, table, study, targets, keys), source)
+    filling = Filling(access, snapshot, table, study, targets, keys, strays=frozenset(strays))
+    return _write_with_columns(filling, new_columns(study, added), source) if added else _write(filling, source)
+
+
+def _visible_table(access: RoomAccess, table_id: UUID | str) -> tuple[Snapshot, SnapshotTable]:
+    snapshot, whole = writable_table(access, table_id)
+    return snapshot, Reader(access, snapshot).visible(whole)
 
 
 def import_from_page(access: RoomAccess, table_id: UUID | str | None, parts: Sequence[Part]) -> list[ImportReport]:
@@ -70,6 +96,19 @@ def _with_remembered(table: SnapshotTable, file: IO[bytes], options: ImportOptio
         raise COLUMN_MISMATCH(message.format(table=table.name), parameter="remembered")
     given = {name: getattr(options, name) for name in options.model_fields_set}
     return earlier.model_copy(update=given | {"columns": earlier.columns | options.columns})
+
+
+@retries_deadlocks
+def _write_with_columns(filling: Filling, specs: Mapping[int, ColumnSpec], source: str) -> ImportReport:
+    is_preview = filling.study.layout.options.preview
+    with columns_added(filling.access, filling.table, specs, is_preview=is_preview) as ids:
+        access = refreshed(filling.access)
+        snapshot, table = _visible_table(access, filling.table.id)
+        in_order = sorted([*((at, column.id) for at, column in filling.targets.items()), *ids.items()])
+        targets = {at: table.column(column_id) for at, column_id in in_order}
+        keys = [table.column(key.id) for key in filling.keys]
+        widened = replace(filling, access=access, snapshot=snapshot, table=table, targets=targets, keys=keys)
+        return _write(replace(widened, added=frozenset(ids)), source)
 
 
 @transaction.atomic
@@ -93,7 +132,13 @@ def _write(filling: Filling, source: str) -> ImportReport:
             source=source,
         )
     except Refusal as refusal:
-        raise _with_file_row(refusal, layout) from None
+        raise _with_file_row(refusal, filling) from None
+    if filling.added and staged.status == "pending_approval":
+        # The columns would stay if the rows were rejected.
+        message = _(
+            "This import needs approval, so it cannot add columns. Add them to the table first, or leave them out."
+        )
+        raise COLUMN_MISMATCH(message)
     if not layout.options.preview:
         mappings.remember(filling, filling.keys)
     return filling.report(staged, first)
@@ -108,18 +153,11 @@ def _key_column(layout: Layout, matched: Mapping[int, SnapshotColumn], name: str
     return column
 
 
-def _with_file_row(refusal: Refusal, layout: Layout) -> Refusal:
-    """The write path counts rows of data; people count the file's."""
-    is_from_write = refusal.status in (403, 409) or refusal.extra.get("parameter") in (
-        "blanks",
-        "similar_keys",
-        "numbers",
-    )
-    if not is_from_write or "row" not in refusal.extra:
+def _with_file_row(refusal: Refusal, filling: Filling) -> Refusal:
+    is_asked = refusal.extra.get("parameter") in ("blanks", "similar_keys", "numbers")
+    if "row" not in refusal.extra or not (is_asked or refusal.status in (403, 409)):
         return refusal
-    row = layout.row_number(refusal.extra["row"])
-    # A table's own message for its rules is given as it was written.
-    message = (
-        refusal.message if refusal.status == 403 else _("Row {row}: {message}").format(row=row, message=refusal.message)
-    )
-    return refusal.kind(message, **{**refusal.extra, "row": row})
+    if refusal.status != 409:
+        return filling.in_file(refusal)
+    named = [column for column in filling.targets.values() if column.id == refusal.extra.get("column_id")]
+    return filling.in_file(refusal, named or filling.keys)

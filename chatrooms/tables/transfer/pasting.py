@@ -14,6 +14,7 @@ from chatrooms.tables.reads.reader import Reader
 from chatrooms.tables.schema.column_types import BadValue
 from chatrooms.tables.schema.snapshot import SnapshotColumn
 from chatrooms.tables.transfer import references
+from chatrooms.tables.transfer.columns.bad_cells import BadCells
 from chatrooms.tables.transfer.columns.cells import CellReader
 from chatrooms.tables.transfer.files.layout import Batch
 from chatrooms.tables.transfer.schemas import ImportOptions
@@ -28,12 +29,13 @@ def read_pasted(
     batch = Batch(list(range(1, len(rows) + 1)), list(zip(*rows, strict=True)))
     surveys = [_survey(column, batch, position, options) for position, column in enumerate(columns)]
     has_roc_years = any(survey.has_roc_years and survey.orders for survey in surveys)
-    values = []
+    values, bad = [], BadCells()
     for position, (column, readings) in enumerate(zip(columns, settle_readings(surveys, "\t"), strict=True)):
         find = _finder(reader, column, surveys[position].values) if column.kind.shown_by_name else None
         cells = CellReader(position, column, options, readings, has_roc_years=has_roc_years, find=find, is_csv=True)
         try:
-            values.append(cells.read(batch))
+            values.append(cells.read(batch, bad))
+            bad.refuse()
         except Refusal as refusal:
             refusal.extra["column_id"] = column.id
             raise

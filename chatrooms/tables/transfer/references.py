@@ -60,7 +60,7 @@ def finder(
         if has_records:
             found = ids_by_name(query, wanted)
             if not column.link_table_id:
-                found |= _ids_in_any_case(query, wanted - found.keys())
+                found |= ids_by_name(query, wanted - found.keys(), any_case=True)
             if column.link_table_id and not key and any(name.isdigit() and name not in found for name in names):
                 # Treat a bare number as a record id only if no key is a number, so that a mistyped key is not taken for
                 # an id.
@@ -111,20 +111,15 @@ def best_key(reader: Reader, column: SnapshotColumn, names: Iterable[str]) -> st
     return max(candidates, key=lambda key: len(ids_by_name(keys.names_sql(reader, column, key)[0], sample)))
 
 
-def ids_by_name(query: str, names: Collection[str]) -> dict[str, list[Any]]:
-    return dict(fetch_all(ids_by_name_sql(query, "%s::text[]"), [list(names)]))
+def ids_by_name(query: str, names: Collection[str], *, any_case: bool = False) -> dict[str, list[Any]]:
+    return dict(fetch_all(ids_by_name_sql(query, "%s::text[]", any_case=any_case), [list(names)])) if names else {}
 
 
-def _ids_in_any_case(query: str, names: Collection[str]) -> dict[str, list[Any]]:
-    matching = f"FROM unnest(%s::text[]) written JOIN ({query}) k ON lower(k.name) = lower(written)"
-    sql = f"SELECT written, (array_agg(DISTINCT id))[1:2] {matching} GROUP BY written"
-    return dict(fetch_all(sql, [list(names)])) if names else {}
-
-
-def ids_by_name_sql(query: str, names_sql: str) -> str:
+def ids_by_name_sql(query: str, names_sql: str, *, any_case: bool = False) -> str:
     """Two ids are enough to show that a name is shared."""
-    matching = f"FROM ({query}) k WHERE name IN (SELECT unnest({names_sql}))"
-    return f"SELECT name, (array_agg(DISTINCT id))[1:2] {matching} GROUP BY name"
+    same = "lower(k.name) = lower(written)" if any_case else "k.name = written"
+    matching = f"FROM unnest({names_sql}) written JOIN ({query}) k ON {same}"
+    return f"SELECT written, (array_agg(DISTINCT id))[1:2] {matching} GROUP BY written"
 
 
 def exported_name(reader: Reader, column: SnapshotColumn, value: Value, alias: str) -> tuple[str, str]:

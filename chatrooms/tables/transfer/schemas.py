@@ -26,8 +26,9 @@ class ColumnChoice(Shape):
 
     skip: bool = False
     column: str | None = Field(None, description="In an existing table: the column that it goes into.")
+    add: bool = Field(False, description="In an existing table: add the column, if the table lacks it.")
     key: str | None = Field(None, description="For a link: the column of the linked table that the values match.")
-    name: Name | None = Field(None, description="In a new table, as are the keys below.")
+    name: Name | None = Field(None, description="For a new table or an added column, as are the keys below.")
     type: ImportType | None = None
     scale: int | None = Field(None, ge=0, le=MAX_SCALE)
     options: list[Name] | None = Field(None, max_length=MAX_OPTIONS, description="By default, the values found.")
@@ -119,6 +120,8 @@ class ImportedColumn(Shape):
     type: str | None = None
     scale: int | None = None
     skipped: bool = False
+    unknown: bool = Field(False, description="It is skipped because the table has no such column.")
+    added: bool = Field(False, description="The import adds it to an existing table.")
     table: str | None = Field(None, description="For a link: the name of the linked table.")
     key: str | None = Field(None, description="For a link in a new table: the column that its values match.")
     next_number: str | None = Field(None, description="For an autonumber in a new table.")

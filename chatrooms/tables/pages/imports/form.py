@@ -1,5 +1,6 @@
 """Reads the import form. With several files or sheets, the fields of each start with its place, as in `p2-name`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import IO, Any, cast
@@ -13,13 +14,14 @@ from chatrooms.core.schemas import parse
 from chatrooms.core.web.pages import FieldErrors
 from chatrooms.tables import permissions
 from chatrooms.tables.pages.fields import Sheet
-from chatrooms.tables.pages.imports.questions import ANSWER_LABELS
+from chatrooms.tables.pages.imports.questions import ADD, ANSWER_LABELS, SKIP
+from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.transfer import mappings
+from chatrooms.tables.transfer.columns.matching import find_position
 from chatrooms.tables.transfer.new_tables.importing import every_sheet
 from chatrooms.tables.transfer.new_tables.parts import Part
 from chatrooms.tables.transfer.schemas import ImportOptions
 
-SKIP = "skip"
 RARE_OPTIONS = ("separator", "header_row", "first_row", "last_row", "date_order", "calendar", "decimal_mark")
 _OPTIONS = ("label", "sheet", "encoding", "nulls", *RARE_OPTIONS, *ANSWER_LABELS)
 
@@ -30,10 +32,12 @@ class FileColumn:
     """The column's header, or its position, such as `#3`."""
     header: str
     choice: str = ""
-    """A type, `link <table>`, a column id or `skip`; empty leaves it to the importer."""
+    """A type, `link <table>`, a column id, `add` or `skip`; empty leaves it to the importer."""
     found: str = ""
     """What the importer made of it, in words."""
     is_asked: bool = False
+    is_unknown: bool = False
+    """It is passed over because the table has no such column."""
 
 
 @dataclass
@@ -86,10 +90,10 @@ class FileForm:
         rows = zip(*map(self.given.getlist, ("reference", "header", "choice")), strict=False)
         return [FileColumn(reference, header, choice) for reference, header, choice in rows]
 
-    def without_columns(self) -> "FileForm":
-        given = self.given.copy()
-        given.setlist("reference", [])
-        return replace(self, given=given)
+    def fit_to(self, headers: Sequence[str]) -> None:
+        """Keeps the choices for the columns that the file has now. It may have been corrected since they were made."""
+        placed = ((find_position(headers, each.reference), each) for each in self.columns)
+        self.columns = [replace(each, reference=f"#{at + 1}") for at, each in placed if at is not None]
 
     def options(self, preview: bool) -> ImportOptions:
         given: dict[str, Any] = {name: self.given.get(name, "") for name in _OPTIONS}
@@ -104,7 +108,11 @@ class FileForm:
         if choice == SKIP:
             return {"skip": True}
         type_name, _space, table = choice.partition(" ")
-        return {"column": choice} if self.into else {"type": type_name, "table": table or None}
+        if not self.into:
+            return {"type": type_name, "table": table or None}
+        if choice == ADD or choice in COLUMN_TYPES:
+            return {"add": True, "type": None if choice == ADD else choice}
+        return {"column": choice}
 
 
 def destination(access: RoomAccess, table_id: UUID | str | None) -> Sheet | None:

@@ -12,11 +12,19 @@ from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.limits import MAX_KEY_COLUMNS
 from chatrooms.tables.pages.fields import TYPES, managed_tables
 from chatrooms.tables.pages.imports.form import RARE_OPTIONS, FileColumn, FileForm
-from chatrooms.tables.pages.imports.questions import ANSWER_LABELS, ASKED_ONCE, CHOICES, Question, question_of
+from chatrooms.tables.pages.imports.questions import (
+    ADD,
+    ANSWER_LABELS,
+    ASKED_ONCE,
+    CHOICES,
+    Question,
+    lacking,
+    question_of,
+)
 from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.transfer.columns.matching import is_importable
 from chatrooms.tables.transfer.files.sources import is_workbook
-from chatrooms.tables.transfer.importing import import_into_table
+from chatrooms.tables.transfer.importing import import_layout, layout_for
 from chatrooms.tables.transfer.new_tables.importing import import_parts
 from chatrooms.tables.transfer.new_tables.parts import file_name
 from chatrooms.tables.transfer.schemas import ImportedColumn, ImportReport
@@ -61,7 +69,37 @@ class Preview:
 
     @cached_property
     def question(self) -> Question | None:
-        return question_of(self.refusal) if self.refusal else None
+        return question_of(self.refusal, may_add=self.may_add) if self.refusal else None
+
+    @property
+    def may_add(self) -> bool:
+        return bool(self.form.into and self.form.into.can_manage)
+
+    @property
+    def passed_over(self) -> str:
+        """Says which columns are left out only because the table lacks them."""
+        names = [each.header or f"#{each.position}" for each in self._reported if each.unknown]
+        return lacking(names) if names else ""
+
+    @property
+    def added(self) -> str:
+        return ", ".join(f"{each.name} ({TYPES[each.type][0]})" for each in self._reported if each.added and each.type)
+
+    @property
+    def _reported(self) -> list[ImportedColumn]:
+        return self.report.columns if self.report else []
+
+    @property
+    def bad_cell_count(self) -> int:
+        return len(self.facts.get("bad_cells", ())) + int(self.facts.get("more_bad_cells", 0))
+
+    @property
+    def unfit_columns(self) -> list[dict[str, Any]]:
+        """Those with a listed cell that does not fit their type."""
+        cells = self.facts["bad_cells"] if "header" in self.facts else []
+        return list(
+            {each["position"]: {"position": each["position"], "column": each["header"]} for each in cells}.values()
+        )
 
     @property
     def answered_fields(self) -> str:
@@ -109,12 +147,11 @@ class Preview:
 
     @property
     def links(self) -> list[ImportedColumn]:
-        return [column for column in self.report.columns if column.table] if self.report else []
+        return [column for column in self._reported if column.table]
 
     @property
     def labels(self) -> list[tuple[str, str]]:
-        columns = self.report.columns if self.report else []
-        fit = (each for each in columns if each.type and COLUMN_TYPES[each.type].can_be_label)
+        fit = (each for each in self._reported if each.type and COLUMN_TYPES[each.type].can_be_label)
         return [(f"#{each.position}", str(each.name)) for each in fit]
 
     @property
@@ -137,6 +174,7 @@ class Preview:
                 column.header or column.name or "",
                 chosen.get(f"#{column.position}") or chosen.get(column.header, ""),
                 self._found(column),
+                is_unknown=column.unknown,
             )
             for column in report.columns
         ]
@@ -150,10 +188,8 @@ class Preview:
 
     def _asked_columns(self) -> list[FileColumn]:
         """Those that were posted, and those in question. In a new table, a doubtful column can be made text."""
-        asked = self.facts.get("unknown", [])
-        if "header" in self.facts:
-            asked = [{"position": self.facts["position"], "column": self.facts["header"]}]
-        elif "position" in self.facts and not self.form.into:
+        asked = self.facts.get("unknown") or self.unfit_columns
+        if not asked and "position" in self.facts and (self.asked == "columns" or not self.form.into):
             asked = [self.facts]
         columns = {column.reference: column for column in self.form.columns}
         for each in asked:
@@ -167,15 +203,17 @@ def previews_of(access: RoomAccess, forms: Sequence[FileForm]) -> list[Preview]:
     into = forms[0].into
     if into is None:
         return _new_tables(access, forms)
+    (form,) = forms
+    form.recall()
     columns = [(column.id, column.name) for column in into.table.columns if is_importable(column)]
-    forms[0].recall()
-    preview = Preview(forms[0], destinations=[(_("Columns"), columns)])
+    added = [(name, _("New: {type}").format(type=TYPES[name][0])) for name in _TYPES if COLUMN_TYPES[name].importable]
+    added = [(ADD, _("Add as a new column")), *added] if into.can_manage else []
+    preview = Preview(form, destinations=[(_("Columns"), columns), (_("Add to the table"), added)])
     try:
-        preview.report = import_into_table(access, into.table.id, preview.form.file, preview.form.options(preview=True))
+        with layout_for(access, into.table.id, form.file, form.options(preview=True)) as layout:
+            form.fit_to(layout.headers)
+            preview.report = import_layout(access, into.table.id, replace(layout, options=form.options(preview=True)))
     except Refusal as refusal:
-        if refusal.extra.get("parameter") == "columns" and "absent" in refusal.extra:
-            # The choices were made for the file before its columns were changed.
-            return previews_of(access, [forms[0].without_columns()])
         preview.refusal = refusal
     return [preview]
 

@@ -1,5 +1,6 @@
 """The importer's questions and their answers, in a user's words."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ from django.utils.translation import gettext_lazy
 
 from chatrooms.core.errors import Refusal
 
+ADD, SKIP = "add", "skip"
 CHOICES: dict[str, list[tuple[str, Any]]] = {
     "encoding": [
         ("", "Unicode (UTF-8)"),
@@ -87,17 +89,22 @@ class Question:
     example: str
     answers: list[tuple[Any, str]]
     """Each with the value that it gives the field. With none, the user sets the field."""
+    samples: Sequence[tuple[str, Any, Any]] = ()
+    """Answers that also show how the file would read."""
 
 
-def question_of(refusal: Refusal) -> Question | None:
+def question_of(refusal: Refusal, *, may_add: bool = False) -> Question | None:
     facts = refusal.extra
     parameter = facts.get("parameter", "")
     if "errors" in facts:
         return Question(_("A row number or a name is too long, too short or not valid. Check what you typed."), "", [])
     if "unknown" in facts:
-        names = ", ".join(f"“{each['column']}”" for each in facts["unknown"])
-        example = _("The table has no column named {names}.").format(names=names)
-        return Question(str(_QUESTIONS["columns"]), example, [("skip", _("Leave these out"))])
+        answers = [(ADD, _("Add these to the table"))] * may_add + [(SKIP, _("Leave these out"))]
+        return Question(str(_QUESTIONS["columns"]), lacking(each["column"] for each in facts["unknown"]), answers)
+    if found := facts.get("samples"):
+        read = [(value, words, found.get(value or "utf-8")) for value, words in CHOICES["encoding"]]
+        text = _("The text cannot be read. Choose the encoding in which it reads correctly.")
+        return Question(text, "", [], [each for each in read if each[2]])
     if parameter not in _QUESTIONS:
         return None
     text = str(_QUESTIONS[parameter])
@@ -106,6 +113,10 @@ def question_of(refusal: Refusal) -> Question | None:
     if parameter == "columns":
         text = _("Some values would become the same number. Are they versions or codes?")
     return Question(text, _example(facts), [(choice, _answer(parameter, choice, facts)) for choice in facts["choices"]])
+
+
+def lacking(names: Iterable[str]) -> str:
+    return _("The table has no column named {names}.").format(names=", ".join(f"“{name}”" for name in names))
 
 
 def _example(facts: dict[str, Any]) -> str:

@@ -11,8 +11,8 @@ from zoneinfo import ZoneInfo
 
 from django.utils.translation import gettext as _
 
-from chatrooms.core.errors.tables import INVALID_VALUE
 from chatrooms.core.errors.transfer import AMBIGUOUS_FILE
+from chatrooms.tables.limits import FAULTS_LISTED
 from chatrooms.tables.notation import dates, numbers
 from chatrooms.tables.notation.calendars import PLAUSIBLE_YEARS
 from chatrooms.tables.notation.missing import NULL, is_missing
@@ -21,10 +21,10 @@ from chatrooms.tables.schema.column_types import BadValue
 from chatrooms.tables.schema.column_types.choices import split_options
 from chatrooms.tables.schema.snapshot import SnapshotColumn
 from chatrooms.tables.transfer import formulas
+from chatrooms.tables.transfer.columns.bad_cells import BadCell, BadCells, cell_text, shortened
 from chatrooms.tables.transfer.files.layout import Batch, folded
 from chatrooms.tables.transfer.schemas import ImportOptions
 
-_SHOWN_CHARACTERS = 60
 _DASHES = ("-", "--", "–", "—", "－")
 # PostgreSQL reads these as they are, and they fit a column of any scale.
 _PLAIN_WHOLE = re.compile(r"-?[01]{1,18}")
@@ -52,7 +52,8 @@ class CellReader:
         cells = batch.columns[self.position]
         return formulas.all_restored(cells) if self.is_csv else cells
 
-    def read(self, batch: Batch) -> Sequence[Any]:
+    def read(self, batch: Batch, bad: BadCells) -> Sequence[Any]:
+        """Adds to `bad` the cells that do not fit. A question is raised, unless there are such cells already."""
         cells = self.texts(batch)
         if self.column.kind.is_text:
             if self.options.nulls == "blank" and NULL in cells:
@@ -63,12 +64,23 @@ class CellReader:
                 cells = list(map(numbers.as_key, cells))
             return [cell or None for cell in cells]
         values = self._iso_moments(cells) if self.column.kind.has_date else {}
+        faults: dict[str, BadValue] = {}
         for text in dict.fromkeys(filterfalse(values.__contains__, self._not_plain(cells))):
             try:
                 values[text] = self._value(text)
+            except Ambiguous as doubt:
+                if not (faults or bad.count):
+                    raise self._question(doubt, text, batch.row_numbers[cells.index(text)]) from None
             except BadValue as error:
-                raise self._refusal(error, text, batch.row_numbers[cells.index(text)]) from None
+                faults[text] = error
+        if faults:
+            rows = [(row, text) for row, text in zip(batch.row_numbers, cells, strict=True) if text in faults]
+            bad.add((self._bad_cell(row, text, faults[text]) for row, text in rows[:FAULTS_LISTED]), len(rows))
         return list(map(values.get, cells, cells)) if values else cells
+
+    def _bad_cell(self, row: int, text: str, error: BadValue) -> tuple[BadCell, str]:
+        name = self.column.name
+        return BadCell(row, self.position + 1, self.header, name, shortened(text), error.about(name)), str(error)
 
     def _iso_moments(self, cells: Sequence[str]) -> dict[str, Any]:
         """The values of the usual dates, read together. Any other cell is left to `_value`."""
@@ -139,14 +151,9 @@ class CellReader:
     def _options_by_folded(self) -> dict[str, str]:
         return {folded(option): option for option in self.column.options}
 
-    def _refusal(self, error: Exception, text: str, row: int) -> Exception:
-        shown = text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…"
-        where = _("Row {row}, column {column}: '{text}'").format(row=row, column=self.column.name, text=shown)
-        if not isinstance(error, Ambiguous):
-            message = _("{cell} {complaint}.").format(cell=where, complaint=error)
-            in_file = {"position": self.position + 1, "header": self.header} if self.header else {}
-            return INVALID_VALUE(message, row=row, column=self.column.name, **in_file)
-        meanings = error.meanings
+    def _question(self, error: Ambiguous, text: str, row: int) -> Exception:
+        shown, meanings = shortened(text), error.meanings
+        where = cell_text(row, self.column.name, shown)
         ways = " or ".join(f"'{reading}' for {meaning}" for reading, meaning in meanings.items())
         message = _("{where} can be read in more than one way. Set `{parameter}` to {ways}.")
         if len(meanings) == 1:

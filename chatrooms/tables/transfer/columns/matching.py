@@ -27,20 +27,25 @@ def column_choices(layout: Layout) -> list[ColumnChoice]:
     return choices
 
 
-def position_of(layout: Layout, name: str, parameter: str) -> int:
+def find_position(headers: Sequence[str], name: str) -> int | None:
     """Of the column with this header, or this place such as `#3`."""
-    places = [f"#{position + 1}" for position in range(len(layout.headers))]
-    for candidates, wanted in ((places, name), (layout.headers, name), (map(folded, layout.headers), folded(name))):
+    places = [f"#{position + 1}" for position in range(len(headers))]
+    for candidates, wanted in ((places, name), (headers, name), (map(folded, headers), folded(name))):
         for position, candidate in enumerate(candidates):
             if candidate == wanted:
                 return position
+    return None
+
+
+def position_of(layout: Layout, name: str, parameter: str) -> int:
+    if (position := find_position(layout.headers, name)) is not None:
+        return position
     hint = did_you_mean(name, filter(None, layout.headers)) or ""
     raise COLUMN_MISMATCH(
         _("`{parameter}` names '{name}', which the file has no column for. {hint}").format(
             parameter=parameter, name=name, hint=hint
         ),
         parameter=parameter,
-        absent=name,
     )
 
 
@@ -92,7 +97,8 @@ def matched_columns(layout: Layout, table: SnapshotTable, choices: Sequence[Colu
             if position in matched or choices[position].skip:
                 continue
             taken = {column.id for column in matched.values()}
-            wanted = form(header or f"Column {position + 1}")
+            new_name = choices[position].name if choices[position].add else None
+            wanted = form(new_name or header or f"Column {position + 1}")
             named = (c for c in table.columns if c.id not in taken and wanted in (c.id, form(c.name)))
             if column := next(named, None):
                 matched[position] = column
@@ -112,7 +118,7 @@ def refuse_stray_columns(strays: Mapping[int, str], table: SnapshotTable, matche
         raise COLUMN_MISMATCH(
             _(
                 '{table} has no column for \'{name}\'. {hint} In `columns`, give it {{"column": "its '
-                'name in the table"}} or {{"skip": true}}.'
+                'name in the table"}}, {{"add": true}} or {{"skip": true}}.'
             ).format(table=table.name, name=first, hint=did_you_mean(first, unfilled) or ""),
             column=first,
             unknown=[{"column": name, "position": at + 1} for at, name in strays.items()],

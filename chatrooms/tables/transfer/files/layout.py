@@ -125,10 +125,6 @@ class Layout:
         if rows:
             yield _Rows(row_numbers, rows, "".join(texts)), True
 
-    def row_number(self, position: int) -> int:
-        """Of the row of data at this position, from 1."""
-        return next(islice((number for batch in self.batches() for number in batch.row_numbers), position - 1, None))
-
     def _fitted(self, number: int, row: list[str]) -> list[str]:
         width = len(self.headers)
         if "".join(row[width:]).strip():

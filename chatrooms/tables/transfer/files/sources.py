@@ -1,6 +1,5 @@
 """An uploaded file as rows of text, which can be read more than once."""
 
-import codecs
 import csv
 import io
 import re
@@ -15,9 +14,10 @@ from typing import IO
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors import Refusal
-from chatrooms.core.errors.common import INVALID_REQUEST, TOO_LARGE
+from chatrooms.core.errors.common import TOO_LARGE
 from chatrooms.core.errors.transfer import UNREADABLE_FILE
 from chatrooms.tables.transfer import limits
+from chatrooms.tables.transfer.files import encodings
 from chatrooms.tables.transfer.files.workbooks import Workbook
 from chatrooms.tables.transfer.schemas import ImportOptions
 
@@ -27,9 +27,6 @@ NO_SEPARATOR = "\x1f"
 _SEPARATORS = "\t;,|"
 _SAMPLE_CHARACTERS = 64 * 1024
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-# What Windows and spreadsheets mean by these names.
-_SUPERSETS = {"utf-8": "utf-8-sig", "big5": "cp950", "gbk": "gb18030", "gb2312": "gb18030", "shift_jis": "cp932"}
-_CHARACTER_SETS = re.compile(r"utf-(8|16|32)|cp\d|iso8859|gb|big5|euc_|shift_jis|mac-|koi8|tis-|ascii")
 
 csv.field_size_limit(limits.MAX_ROW_CHARACTERS)
 
@@ -93,6 +90,7 @@ class Source:
                     "such as big5, gbk, cp1252 or utf-16."
                 ).format(encoding=self.encoding.removesuffix("-sig")),
                 parameter="encoding",
+                samples=encodings.samples(self.file, self.encoding),
             ) from None
         finally:
             # Otherwise the wrapper would close the file. An abandoned reader may find it closed already.
@@ -131,7 +129,7 @@ def _require_size(size: int, limit: int, subject: str) -> None:
 
 
 def _text_source(file: IO[bytes], options: ImportOptions) -> Source:
-    source = Source(file, _codec(options.encoding or "utf-8"))
+    source = Source(file, encodings.codec_of(options.encoding or "utf-8"))
     with source.text() as text:
         sample = text.read(_SAMPLE_CHARACTERS)
     named = re.match(r'"?sep=([\t;,|])"?[\t;,|]*[\r\n]', sample, re.IGNORECASE)
@@ -143,15 +141,6 @@ def _text_source(file: IO[bytes], options: ImportOptions) -> Source:
     rows = [row[1:] for row in _sample_rows(sample, source.separator) if len(row) > 1]
     source.spaces_follow_separators = bool(rows) and all(cell.startswith(" ") for cell in rows[0])
     return source
-
-
-def _codec(name: str) -> str:
-    with suppress(LookupError):
-        if _CHARACTER_SETS.match(codec := codecs.lookup(name).name):
-            return _SUPERSETS.get(codec, codec)
-    raise INVALID_REQUEST(
-        _("'{name}' is not an `encoding`. Try utf-8, big5, gbk or cp1252.").format(name=name), parameter="encoding"
-    )
 
 
 def _sample_rows(sample: str, separator: str) -> list[list[str]]:

@@ -1,6 +1,7 @@
 """Makes the tables and loads their records, as one run: all of them or none."""
 
 import io
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -18,6 +19,7 @@ from chatrooms.core.errors.writes import CONSTRAINT_VIOLATION
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.tables.changes.drafts import free_name, proposed_snapshot, require_free_name
 from chatrooms.tables.changes.tables import create_tables
+from chatrooms.tables.limits import FAULTS_LISTED
 from chatrooms.tables.reads.descriptions import describe_table
 from chatrooms.tables.reads.keys import key_column
 from chatrooms.tables.reads.labels import label_column
@@ -38,6 +40,7 @@ from chatrooms.tables.transfer.schemas import (
     TableChoice,
 )
 from chatrooms.tables.writes.edits.bulk import Staged
+from chatrooms.tables.writes.edits.faulty_rows import named_rows
 from chatrooms.tables.writes.edits.initial_load import Load, load_tables
 from chatrooms.tables.writes.edits.keyed_rows import key_name
 from chatrooms.tables.writes.engine.record_ids import move_ids_on
@@ -191,7 +194,7 @@ def _rehearse(access: RoomAccess, specs: dict[Part, TableSpec]) -> None:
         with part.noting_refusal():
             rows = filling.rows()
             first = list(islice(rows, PREVIEW_ROWS))
-            _refuse_repeats(part, filling, chain(first, rows))
+            _refuse_repeats(filling, chain(first, rows))
             part.report = _report(part, filling, Staged(None, "succeeded", part.study.row_count), first)
 
 
@@ -213,7 +216,7 @@ def _load(access: RoomAccess, specs: dict[Part, TableSpec], source: str) -> None
             # The database says that a value is repeated, but not in which row.
             for part, filling in fillings.items() if refusal.kind == CONSTRAINT_VIOLATION else ():
                 with part.noting_refusal():
-                    _refuse_repeats(part, filling, filling.rows())
+                    _refuse_repeats(filling, filling.rows())
             if not any(part.refusal for part in specs):
                 raise
         if any(part.refusal for part in specs):
@@ -240,23 +243,24 @@ def _with_ids(part: Part, filling: Filling, rows: Iterator[tuple[Any, ...]]) -> 
         raise
 
 
-def _refuse_repeats(part: Part, filling: Filling, rows: Iterator[tuple[Any, ...]]) -> None:
+def _refuse_repeats(filling: Filling, rows: Iterator[tuple[Any, ...]]) -> None:
     table = filling.table
     groups = [
         *([column] for column in table.columns if column.unique),
         *(list(map(table.column, ids)) for ids in table.unique_together),
     ]
-    seen = [
-        (group, [(table.columns.index(each), each.kind.is_number) for each in group], set[Any]()) for group in groups
-    ]
+    seen = [([(table.columns.index(each), each.kind.is_number) for each in group], set[Any]()) for group in groups]
+    repeats = defaultdict[int, list[int]](list)
     for position, row in enumerate(rows, start=1):
-        for group, places, keys in seen:
+        for index, (places, keys) in enumerate(seen):
             key = tuple(Decimal(row[at]) if is_number and row[at] is not None else row[at] for at, is_number in places)
             if key in keys and None not in key:
-                number = part.study.layout.row_number(position)
-                message = _("An earlier row has the same {key}, which is the key.").format(key=key_name(group))
-                raise CONSTRAINT_VIOLATION(_("Row {row}: {message}").format(row=number, message=message), row=number)
+                repeats[index].append(position)
             keys.add(key)
+    for index, positions in repeats.items():
+        message = _("An earlier row has the same {key}, which is the key.").format(key=key_name(groups[index]))
+        refusal = CONSTRAINT_VIOLATION(message, **named_rows(positions[:FAULTS_LISTED], len(positions)))
+        raise filling.in_file(refusal, groups[index])
 
 
 def _report(part: Part, filling: Filling, staged: Staged, first_rows: Sequence[Sequence[Any]]) -> ImportReport:

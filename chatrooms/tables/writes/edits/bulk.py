@@ -137,7 +137,7 @@ def replay(access: RoomAccess, request: WriteRequest) -> Staged:
         stage = _new_stage(access, request)
         _snapshot, table = writable_table(access, request.inputs["table_id"])
         if retyped_since(table, request.replay.requested_at).keys() & set(request.inputs["columns"]):
-            raise _columns_changed()
+            raise columns_changed()
         cursor.execute(
             f"INSERT INTO {stage.name} SELECT staged.* "
             f"FROM writes_heldrow, jsonb_populate_record(NULL::{stage.name}, image) staged WHERE run_id = %s",
@@ -160,11 +160,11 @@ def _new_stage(access: RoomAccess, request: WriteRequest) -> _Stage:
 def _columns(table: SnapshotTable, request: WriteRequest) -> tuple[SnapshotColumn, ...]:
     columns = {column.id: column for column in table.columns}
     if not columns.keys() >= set(request.inputs["columns"]):
-        raise _columns_changed()
+        raise columns_changed()
     return tuple(columns[column_id] for column_id in request.inputs["columns"])
 
 
-def _columns_changed() -> Refusal:
+def columns_changed() -> Refusal:
     return COLUMNS_CHANGED(_("The table's columns changed before these records could be written. Send them again."))
 
 
@@ -178,7 +178,7 @@ def _preview(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged
 def _write_once(access: RoomAccess, request: WriteRequest, stage: _Stage) -> Staged:
     snapshot, table = writable_table(access, request.inputs["table_id"])
     if list(map(_storage, _columns(table, request))) != list(map(_storage, stage.columns)):
-        raise _columns_changed()
+        raise columns_changed()
     inputs, keys, inner_links = request.inputs, key_ids(request.inputs), request.inputs.get("inner_links")
     keeps, differences = inputs.get("blanks") == "keep", Differences()
     reader, checks = Reader(access, snapshot).careful, write_checks(snapshot, {table.id})

@@ -131,3 +131,14 @@ def test_a_file_that_is_corrected_and_chosen_again_keeps_its_choices(shop, open_
     choose(page, "Name,Price\nSalt,POA\n", path.name)
     answer(page, "'POA' must be a number", "Leave this column out")
     expect(page.get_by_text("To add: 1. To update: 0.")).to_be_visible()
+
+    choose(page, "Name,Stock,Due,Price,Shelf\nSalt,lots,soon,POA,4\nOil,few,,,5\n", path.name)
+    answer(page, "no column named “Shelf”", "Add these to the table")
+    expect(alert.get_by_role("rowheader")).to_have_text(["2", "2", "3"])
+    check_accessibility(page)
+    answer(page, "Cells to correct: 3", "Leave out Stock")
+    answer(page, "'soon' must be a date", "Leave this column out")
+    expect(page.get_by_text("Columns to add: Shelf (Whole number)")).to_be_visible()
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("Imported: 2 added")).to_be_visible()
+    assert shop.values("Shelf") == [None, None, None, 4, 5]

@@ -42,7 +42,7 @@ def test_an_import_asks_about_encoding_and_dates_and_takes_a_chosen_type(cast, v
     text = "姓名,生日,分機,備註\n許功,01/02/2026,12,a\n王明,03/04/2026,34,b\n"
     page.get_by_label("File to import").set_input_files(csv_file("員工.csv", text, "cp950"))
     expect(page.get_by_role("alert")).to_contain_text("Choose the encoding")
-    page.get_by_label("Encoding").select_option("big5")
+    page.get_by_role("button", name="姓名 · 生日 · 分機 · 備註 Traditional Chinese").click()
     expect(page.get_by_role("alert")).to_contain_text("Choose their order")
     screenshot(page, "import-question")
     page.get_by_label("Date order").select_option("dmy")

@@ -126,3 +126,13 @@ def test_any_text_is_imported_or_refused_with_a_reason():
         assert desk.send("A,B,C\n" + content, table, preview="true").status_code in (200, 422)
 
     check()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"), [("big5", "許功蓋"), ("cp1252", "Café Müller"), ("cp932", "東京"), ("utf-16", "Zoë")]
+)
+def test_the_question_of_encoding_shows_how_the_first_telling_words_read(desk, encoding, words):
+    plain = "" if encoding == "utf-16" else "Ann Lee,Oslo\n" * 12_000
+    samples = refusal(desk.send(f"Name,City\n{plain}Bo,{words}\n".encode(encoding)))["samples"]
+    assert samples[encoding] == words
+    assert "utf-8" not in samples and len(samples) == len(set(samples.values()))
