@@ -14,8 +14,10 @@ SOURCE = "workflow"
 
 
 def withdraw_requests(run: WorkflowRun, **which: Any) -> None:
-    waiting = Run.objects.filter(room_id=run.chatroom_id, user_id=run.starter_id, status=RunStatus.PENDING_APPROVAL)
-    for held_id, room_id in waiting.filter(**which).values_list("id", "room_id"):
+    if not (room_id := run.chatroom_id):
+        return
+    waiting = Run.objects.filter(room_id=room_id, user_id=run.starter_id, status=RunStatus.PENDING_APPROVAL)
+    for held_id in waiting.filter(**which).values_list("id", flat=True):
         # It may have just been decided; and one whose starter has left the room can no longer succeed.
         with suppress(Refusal):
             withdraw_run(room_access(run.starter_id, room_id), held_id)

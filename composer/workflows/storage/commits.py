@@ -60,8 +60,7 @@ def open_wait(wait: Wait) -> None:
 def close_waits(run: WorkflowRun, wait_ids: list[str]) -> None:
     """A wait for a command's approvers has the id of the command's run."""
     Wait.objects.filter(id__in=wait_ids).delete()
-    if run.chatroom_id:
-        abandoning.withdraw_requests(run, id__in=wait_ids)
+    abandoning.withdraw_requests(run, id__in=wait_ids)
 
 
 def release(run: WorkflowRun, **changes: Any) -> None:
