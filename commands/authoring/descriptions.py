@@ -18,12 +18,13 @@ from chatrooms.tables.schema.snapshot import Snapshot
 from commands import hooks
 from commands.authoring.callbacks import Secrets
 from commands.authoring.catalog import current_revision, find_command, namer_for
-from commands.authoring.checking import Checked, ProposedTables
+from commands.authoring.checking import Checked, ProposedTables, compile_run_if
 from commands.authoring.library import RoomLibrary
 from commands.language.compiler import Compilation, compile_definition
 from commands.language.description import Narrator
 from commands.language.exposure import exposed
-from commands.permissions import can_edit
+from commands.models import Command
+from commands.permissions import as_id, can_edit
 from commands.saved_requests import REDACTED, SavedRequest
 from commands.schemas import Change, Description, Json, Line
 
@@ -54,23 +55,36 @@ def describe_command(
     snapshot = room_snapshot(access)
     if isinstance(command, dict):
         definition, saved_as = command.get("definition"), command_id or command.get("name")
+        run_if = _run_if_after(access, snapshot, command, command_id)
     else:
-        definition, saved_as = current_revision(access, command).definition, command
-    return _describe(access, snapshot, _Subject.of(access, snapshot, definition), saved_as, language)
+        revision = current_revision(access, command)
+        definition, saved_as, run_if = revision.definition, command, revision.command.run_if
+    return _describe(access, snapshot, _Subject.of(access, snapshot, definition), saved_as, language, run_if)
 
 
 def describe_checked(access: RoomAccess, checked: Checked, language: str, command_id: UUID | str | None) -> Description:
     """Of a request that has just been checked, without compiling it again."""
     subject = _Subject.compiled(checked.snapshot, checked.request.definition, checked.compilation)
-    return _describe(access, checked.snapshot, subject, command_id, language)
+    given = checked.request.model_dump(include={"run_if"}, exclude_unset=True)
+    run_if = _run_if_after(access, checked.snapshot, given, command_id)
+    return _describe(access, checked.snapshot, subject, command_id, language, run_if)
+
+
+def _run_if_after(access: RoomAccess, snapshot: Snapshot, request: Json, command_id: UUID | str | None) -> str:
+    """As it would be stored. A request that leaves it out keeps the command's."""
+    if "run_if" not in request:
+        saved = Command.objects.filter(chatroom=access.room_id, id=as_id(command_id or ""))
+        return saved.values_list("run_if", flat=True).first() or ""
+    compiled = compile_run_if(snapshot, request["run_if"]) if isinstance(request["run_if"], str) else None
+    return compiled.stored if compiled and not compiled.problems else ""
 
 
 def _describe(
-    access: RoomAccess, snapshot: Snapshot, subject: _Subject, saved_as: UUID | str | None, language: str
+    access: RoomAccess, snapshot: Snapshot, subject: _Subject, saved_as: UUID | str | None, language: str, run_if: str
 ) -> Description:
     hosts = _hosts(access, snapshot, subject.secrets, saved_as)
     narrator, compilation = subject.narrator, subject.compilation
-    hidden = set() if compilation.report.errors else exposed(snapshot, compilation)
+    hidden = set() if compilation.report.errors else exposed(snapshot, compilation, run_if)
     with translation.override(language):
         return Description(
             inputs=narrator.inputs(),

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.access.commanding import ACCOUNTS, request, save
+from tests.access.sales import set_rules
 from tests.support.composer import Chat, to_card
 from tests.support.tables import column, ok
 
@@ -20,7 +21,8 @@ def test_an_edit_keeps_run_if_and_its_card_says_what_it_reveals(sales, chat):
     )
     assert "run_if" not in loaded["draft"]
     assert "Leave out run_if" in str(refusal)
-    edit = request(inputs=[ORDER], output={"cost": "$input.order.Cost"})
+    edit = request(inputs=[ORDER], output={"cost": "$input.order.Cost", "price": "$input.order.Price"})
+    ok(set_rules(sales.orders, columns={"Cost": {"read": "false"}, "Price": {"read": ACCOUNTS}}))
     card = chat.say("Show the cost.", to_card(edit))["pending_approval"]
     assert (card["run_if"], card["revealed"]) == (ACCOUNTS, ["Orders.Cost"])
     assert chat.approve()["status"] == "saved"

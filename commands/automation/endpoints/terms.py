@@ -44,7 +44,9 @@ def _work_out(runnable: Runnable) -> Terms:
     called_steps = [step for each in callees for step in _steps_with_messages(each.definition)]
     own, called = _texts(own_steps), _texts(called_steps)
     mailed_to = sorted(str(step["recipients"]) for step in own_steps + called_steps if step.get("kind") == "mail")
-    columns = {column_id for usage in shown_usage(compilation) for _table_id, column_id in usage.columns}
+    columns = {
+        column_id for usage in shown_usage(runnable.snapshot, compilation) for _table_id, column_id in usage.columns
+    }
     shape = [definition.get("inputs") or [], _targets(compilation.inputs), definition.get("output") or {}]
     fingerprint = sha256(json.dumps([_sorted(shape), own | called, columns, mailed_to])).hexdigest()
     links = {each.name for each in compilation.inputs if each.targets_within}

@@ -209,14 +209,14 @@ class Site:
             self.frame.report.error(self.location, problem.error, problem.message, problem.hint, position=position)
         if isinstance(source, str):
             self.store(compiled.stored)
-        self.record(compiled.usage)
+        self.record(compiled.usage, compiled.stored)
         return compiled
 
-    def _note(self, usage: Usage) -> None:
-        self.function.readings.append(Reading(self.frame.called_at, self.location, usage))
+    def _note(self, usage: Usage, stored: str = "") -> None:
+        self.function.readings.append(Reading(self.frame.called_at, self.location, usage, stored))
 
-    def record(self, usage: Usage) -> None:
-        self._note(usage)
+    def record(self, usage: Usage, stored: str = "") -> None:
+        self._note(usage, stored)
         for part, used in vars(usage).items():
             getattr(self.function.usage, part).update(used)
         self.frame.table_ids |= usage.tables

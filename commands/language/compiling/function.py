@@ -35,6 +35,8 @@ class Reading:
     called_at: Location
     location: Location
     usage: Usage
+    stored: str = ""
+    """Its expression or message, if it has one."""
 
 
 class Library(Protocol):

@@ -28,16 +28,7 @@ def template_plan(access: RoomAccess, template: Template) -> Object:
 
 
 def preview_template(access: RoomAccess, template: Template) -> Preview:
-    """Without the warning that a command can show hidden values.
-
-    That check cannot tell whose records a command reads, and a template's commands show people only what is theirs.
-    """
-    preview = preview_plan(access, template_plan(access, template))
-    for change in preview.changes:
-        if change.facts.revealed:
-            change.facts.revealed = []
-            change.risks.remove("reveals")
-    return preview
+    return preview_plan(access, template_plan(access, template))
 
 
 def apply_template(access: RoomAccess, template: Template, *, fingerprint: str | None = None) -> Applied:

@@ -36,15 +36,11 @@ def test_a_template_works_in_chinese_and_its_samples_can_all_go(cast, template):
     assert not any(room.rows(table) for table in room.tables)
 
 
-# Each shows only the runner's own leave, or is for those who read every claim. Check the same of any that is added.
-QUOTE_GUARDED_VALUES = {"leave": {"Request leave", "My leave balance"}, "expenses": {"Pay claims"}}
-
-
 @pytest.mark.parametrize("template", TEMPLATES, ids=lambda template: template.key)
 def test_a_preview_does_not_warn_of_commands_that_show_people_what_is_theirs(cast, template):
     changes = preview_plan(cast.owner.access, template.plan(cast.owner.access)).changes
-    assert {each.name for each in changes if "reveals" in each.risks} == QUOTE_GUARDED_VALUES.get(template.key, set())
-    if template.key in QUOTE_GUARDED_VALUES:
+    assert {each.name for each in changes if "reveals" in each.risks} == set()
+    if template.key in ("leave", "expenses"):
         page = session_client(cast.owner).get(reverse("plans:template", args=[cast.room.id, template.key])).text
         assert "Use this template" in page and "may not read" not in page
         assert ("Check these first" in page) == (template.key == "expenses")  # Its trigger runs as the reader.
