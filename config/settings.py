@@ -66,7 +66,7 @@ INSTALLED_APPS = [
 # The API takes bearer tokens and answers JSON, so its routes skip these. All other middleware runs on every route.
 PAGE_ONLY_MIDDLEWARE = [
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "django.middleware.locale.LocaleMiddleware",
+    "config.operations.admin_language.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",

@@ -32,5 +32,6 @@ urlpatterns = [
 ]
 
 handler400 = "chatrooms.core.web.pages.refusals.bad_request"
+handler403 = "chatrooms.core.web.pages.refusals.forbidden"
 handler404 = "chatrooms.core.web.pages.refusals.not_found"
 handler500 = "chatrooms.core.web.pages.refusals.fault"

@@ -24,6 +24,11 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import BUSY, TOO_MANY_AT_ONCE, TOO_MANY_REQUESTS
 from chatrooms.core.errors.exceptions import OUTAGES
 from chatrooms.core.storage.database import in_database
+from chatrooms.core.wording import Wording
+
+_QUEUE_IS_LONG = Wording("{owner} has too many {work} waiting. Try again.").for_people(
+    lambda owner, work: _("The server is busy. Try again in a moment.")
+)
 
 LONGEST_WAIT_SECONDS = 30
 TURN_PAUSE_SECONDS = 0.001
@@ -97,7 +102,7 @@ async def _place_or_busy(work: str, room_id: UUID | None, places: int) -> AsyncI
         async with asyncio.timeout(LONGEST_WAIT_SECONDS) if queue.locked() else nullcontext():
             await queue.acquire()
     except TimeoutError:
-        raise BUSY(f"{'This room' if room_id else 'The service'} has too many {work} waiting. Try again.") from None
+        raise BUSY(_QUEUE_IS_LONG(owner="This room" if room_id else "The service", work=work)) from None
     try:
         yield
     finally:

@@ -7,6 +7,7 @@ from uuid import UUID
 from pydantic import Field, field_validator, model_validator
 
 from chatrooms.core.schemas import Name, Shape
+from chatrooms.core.wording import lasting as _
 from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.schema.column_types.scalars import MAX_SCALE
 
@@ -38,9 +39,9 @@ class FormatSpec(Shape):
     @model_validator(mode="after")
     def _has_what_its_style_takes(self) -> Self:
         if self.symbol and self.style != "money":
-            raise ValueError("only money takes a symbol")
+            raise ValueError(_("only money takes a symbol"))
         if self.places is not None and self.style == "link":
-            raise ValueError("a link takes no places")
+            raise ValueError(_("a link takes no places"))
         return self
 
 
@@ -61,7 +62,7 @@ class ColumnSettings(Shape):
     @classmethod
     def _known_type(cls, name: str | None) -> str | None:
         if name is not None and name not in COLUMN_TYPES:
-            raise ValueError(f"must be one of: {', '.join(COLUMN_TYPES)}")
+            raise ValueError(_("must be one of: {options}").format(options=", ".join(COLUMN_TYPES)))
         return name
 
 

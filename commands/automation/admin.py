@@ -14,7 +14,7 @@ from commands.automation.models import Delivery
 
 @admin.register(Delivery)
 class DeliveryAdmin(RowButtonsAdmin):
-    fields = ("id", "room_id", "run_id", "handler", "status", "attempts", "result", "created_at", "due_at")
+    fields = ("id", "room", "run_id", "handler", "status", "attempts", "result", "created_at", "due_at")
     list_display = ("created_at", "room", "handler", "status", "attempts", "result", "buttons")
     list_filter = ("status", "handler")
     ordering = ("-created_at",)

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 from django.contrib import admin, messages
@@ -88,7 +89,7 @@ class BudgetedAdmin(ModelAdmin):
 
 @admin.register(Quota)
 class QuotaAdmin(BudgetedAdmin):
-    list_display = ("owner", "scope", "category", "used_this_month", "monthly_tokens")
+    list_display = ("owner", "scope", "category", "used_this_month", "limit")
     list_filter = ("scope", "category")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Quota]:
@@ -107,6 +108,10 @@ class QuotaAdmin(BudgetedAdmin):
         quotas.set_quota(obj.scope, obj.scope_id, obj.category, obj.monthly_tokens)
         obj.pk = Quota.objects.get(scope_id=obj.scope_id, category=obj.category).pk
 
+    @admin.display(description="monthly tokens", ordering="monthly_tokens")
+    def limit(self, quota: Quota) -> str:
+        return f"{quota.monthly_tokens:,}"
+
     def used_this_month(self, quota: Any) -> str:
         return format_html(
             '<meter value="{}" max="{}" high="{}" optimum="0" aria-hidden="true"></meter> {}',
@@ -117,16 +122,29 @@ class QuotaAdmin(BudgetedAdmin):
         )
 
 
+def _count_column(field: str) -> Callable[[Usage], str]:
+    @admin.display(description=field.replace("_", " "), ordering=field)
+    def column(usage: Usage) -> str:
+        return f"{getattr(usage, field):,}"
+
+    column.__name__ = field
+    return column
+
+
 @admin.register(Usage)
 class UsageAdmin(BudgetedAdmin):
     list_display = (
-        *("month", "owner", "scope", "category"),
-        *("requests", "input_tokens", "output_tokens"),
+        *("month_shown", "owner", "scope", "category"),
+        *map(_count_column, ("requests", "input_tokens", "output_tokens")),
     )
     list_filter = ("scope", "category")
     list_display_links = None
     list_per_page = 50
     ordering = ("-month", (F("input_tokens") + F("output_tokens")).desc())
+
+    @admin.display(description="month", ordering="month")
+    def month_shown(self, usage: Usage) -> str:
+        return f"{usage.month:%B %Y}"
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -5,13 +5,14 @@ view and all of its middleware take one crossing, and only async views, which wa
 """
 
 import asyncio
+import io
 import logging
 import os
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from typing import IO, Any, cast
 
-from django.core.handlers.asgi import ASGIHandler
+from django.core.handlers.asgi import ASGIHandler, ASGIRequest
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 
 from chatrooms.core import patience
@@ -21,6 +22,7 @@ from chatrooms.core.fairness import foreground, past_obstacles, request_threads
 from chatrooms.core.logs import logged_as
 from chatrooms.core.storage.database import run_on
 from chatrooms.core.storage.disk import is_disk_full
+from chatrooms.core.web.pages.refusals import refuse_unread
 from chatrooms.core.web.rest.responses import refusal_response
 from config.serving.handlers import Handler
 from config.serving.observation import observe, request_id_of
@@ -63,7 +65,7 @@ class HttpApplication(ASGIHandler):
         try:
             await self._serve(scope, receive, send)
         except _NoRoomForBody as lack:
-            await self.send_response(_refused(route_of(scope["path"]), full_disk(lack)), send)
+            await self.send_response(_refused(scope, full_disk(lack)), send)
 
     async def read_body(self, receive: Receive) -> IO[bytes]:
         try:
@@ -130,7 +132,7 @@ class HttpApplication(ASGIHandler):
         try:
             return await (past_obstacles(attempt) if _can_be_repeated(route, request) else attempt())
         except Refusal as refusal:
-            return _refused(route, refusal)
+            return _refused(cast(ASGIRequest, request).scope, refusal)
 
     def _afresh(self, request: Any) -> HttpRequest:
         request.body_file.seek(0)
@@ -158,8 +160,9 @@ class HttpApplication(ASGIHandler):
         return pull()
 
 
-def _refused(route: Route, refusal: Refusal) -> HttpResponseBase:
-    response = refusal_response(refusal)
+def _refused(scope: Mapping[str, Any], refusal: Refusal) -> HttpResponseBase:
+    route = route_of(scope["path"])
+    response = refusal_response(refusal) if route.is_api else refuse_unread(ASGIRequest(scope, io.BytesIO()), refusal)
     for name, value in getattr(route.view, "constant_headers", {}).items():
         response[name] = value
     return response

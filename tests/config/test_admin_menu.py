@@ -1,6 +1,7 @@
 import re
 
 from django.utils.html import strip_tags
+from playwright.sync_api import expect
 
 from composer.models import Outcome, Thread, Turn
 from config.operations.admin_menu import navigation
@@ -29,3 +30,18 @@ def test_the_admin_uses_the_glossarys_words(cast, signed_in):
             assert re.findall(r"Chatroom|[Tt]hread\b|[Cc]heckpoint|[Ww]orkflow chat| composer\b", words) == [], address
     finally:
         Thread.objects.filter(**place).delete()
+
+
+def test_the_admin_is_all_english_for_a_chinese_reader(cast, signed_in):
+    client, chinese = signed_in(cast.root), {"Accept-Language": "zh-TW"}
+
+    for address in ("/admin/", "/admin/llm/catalogmodel/add/", "/admin/password_change/"):
+        assert re.findall("[\u4e00-\u9fff]+", client.get(address, headers=chinese).text) == [], address
+    assert "收件匣" in client.get("/inbox", headers=chinese).text
+
+
+def test_the_queue_pages_have_titles_and_no_script_error(cast, visit):
+    page = visit(cast.root, "/admin/django_rq/dashboard/queues/0/finished/")
+
+    expect(page.get_by_role("heading", level=1)).to_have_text("Finished jobs")
+    assert page.evaluate("typeof django.jQuery.fn.actions") == "function"

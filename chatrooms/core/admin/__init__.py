@@ -84,20 +84,36 @@ class DepartmentAdmin(Kept):
             tell_of_renaming(obj, form.initial["name"])
 
 
+class OperatorFilter(admin.BooleanFieldListFilter):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.title = "operator"
+
+
 @admin.register(User)
 class UserAdmin(Kept, DjangoUserAdmin):
     form = UserChangeForm
     add_form = UserCreationForm
     change_password_form = AdminPasswordChangeForm
-    list_display = ["username", "display_name", "company", "department", "role", "is_active"]
+    list_display = ["username", "display_name", "company", "department", "role_shown", "is_active"]
     list_select_related = ["company", "department"]
-    list_filter = ["role", "is_active", "is_superuser"]
+    list_filter = ["role", "is_active", ("is_superuser", OperatorFilter)]
     search_fields = ["username__folded", "display_name__folded", "email__folded", "company__name__folded"]
     autocomplete_fields = ["company", "department"]
     filter_horizontal = []
     place = ("Company", {"fields": ["display_name", "email", "company", "department", "role"]})
     add_fieldsets = [(None, {"fields": ["username", "password1", "password2"]}), place]
     fieldsets = [(None, {"fields": ["username", "password", "is_active", "is_superuser"]}), place]  # type: ignore[list-item]
+
+    @admin.display(description="role", ordering="role")
+    def role_shown(self, user: User) -> str:
+        roles = ["Operator" * user.is_superuser, user.get_role_display() if user.company_id else ""]
+        return ", ".join(filter(None, roles))
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **options: Any) -> Any:
+        if db_field.name == "is_superuser":
+            options |= {"label": "Operator", "help_text": "Can use the admin, for every company."}
+        return super().formfield_for_dbfield(db_field, request, **options)
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         obj.is_staff = obj.is_superuser
@@ -127,6 +143,9 @@ class ChatroomAdmin(Kept):
     inlines = [MembershipInline]
     actions = ["restore"]
     fixed_once_saved = ["company", "creator"]
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["name", "company", "department", "creator", *(["deleted_at", "id"] if obj else [])]
 
     def save_model(self, request: HttpRequest, obj: Chatroom, form: Any, change: bool) -> None:
         form.had_access = list(people_with_access(obj.id).filter(is_active=True))

@@ -1,5 +1,6 @@
 from chatrooms.core.errors import ErrorKind
 
+BAD_REQUEST = ErrorKind("bad_request", 400)
 UNAUTHENTICATED = ErrorKind("unauthenticated", 401)
 FORBIDDEN = ErrorKind("forbidden", 403)
 NOT_FOUND = ErrorKind("not_found", 404)

@@ -11,12 +11,20 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import Resolver404, resolve
 from django.utils import translation
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
-from django.views import defaults
 
 from chatrooms.core.errors import Refusal
-from chatrooms.core.errors.common import FORBIDDEN, INTERNAL_ERROR, NOT_A_MEMBER, NOT_FOUND, ROOM_NOT_FOUND, TOO_LARGE
+from chatrooms.core.errors.common import (
+    BAD_REQUEST,
+    FORBIDDEN,
+    INTERNAL_ERROR,
+    NOT_A_MEMBER,
+    NOT_FOUND,
+    ROOM_NOT_FOUND,
+    TOO_LARGE,
+)
 from chatrooms.core.errors.exceptions import as_refusal
 from chatrooms.core.web.pages.editing import EditConflict
 from chatrooms.core.web.pages.responses import is_htmx
@@ -67,16 +75,18 @@ def _beside_field(fault: dict[str, str], name: str) -> str:
     return f"{complaint} {for_reader(fault['hint'])}" if fault.get("hint") else complaint
 
 
-def _page(refusal: Refusal) -> dict[str, str]:
-    symbol, title = {
+def _page(refusal: Refusal, title: str = "") -> dict[str, str]:
+    symbol, usual_title = {
         403: ("lock", _("You don’t have access")),
         404: ("search", _("Page not found")),
         500: ("alert", _("Something went wrong")),
     }.get(refusal.status, ("alert", _("That didn’t work")))
-    return {"symbol": symbol, "title": title, "message": _message(refusal)}
+    return {"symbol": symbol, "title": title or usual_title, "message": _message(refusal)}
 
 
-def show_refusal(request: HttpRequest, refusal: Refusal, way_back: WayBack | None = None) -> HttpResponse:
+def show_refusal(
+    request: HttpRequest, refusal: Refusal, way_back: WayBack | None = None, title: str = ""
+) -> HttpResponse:
     """An error page, or for htmx the facts from which the page shows a field error or a toast."""
     response: HttpResponse
     if is_htmx(request):
@@ -89,7 +99,9 @@ def show_refusal(request: HttpRequest, refusal: Refusal, way_back: WayBack | Non
             facts["lines"] = refusal.lines
         response = JsonResponse(facts, status=refusal.status)
     else:
-        response = render(request, "ui/error.html", {**_page(refusal), "way_back": way_back}, status=refusal.status)
+        response = render(
+            request, "ui/error.html", {**_page(refusal, title), "way_back": way_back}, status=refusal.status
+        )
     response["X-Refusal"] = refusal.code
     return response
 
@@ -100,6 +112,12 @@ def _is_program(request: HttpRequest) -> bool:
     return not is_browser or request.headers.get("Authorization", "").lower().startswith("bearer ")
 
 
+def _plain_page(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    """Rendered without the request, whose session or form may be what failed."""
+    context = _page(refusal) | {"theme": request.COOKIES.get("theme", "")}
+    return HttpResponse(render_to_string("ui/error.html", context), status=refusal.status)
+
+
 def refuse_unread(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     """For a request of which only the headers can be used: its body is unread, and no middleware need have run."""
     if _is_program(request):
@@ -107,15 +125,20 @@ def refuse_unread(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     with translation.override(translation.get_language_from_request(request)):
         if is_htmx(request):
             return show_refusal(request, refusal)
-        return HttpResponse(render_to_string("ui/error.html", _page(refusal)), status=refusal.status)
+        return _plain_page(request, refusal)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     """The CSRF check reads a form before any view does, so one that is too large ends up here."""
     refusal = as_refusal(exception)
     if refusal is None or refusal.kind != TOO_LARGE:
-        return defaults.bad_request(request, exception)
+        # The exception's own words are for the log.
+        refusal = BAD_REQUEST(_("The server could not use this request. Go back and try again."))
     return refuse_unread(request, refusal)
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refuse_unread(request, FORBIDDEN(_("You cannot do that here.")))
 
 
 def _has_malformed_room_id(path: str) -> bool:
@@ -145,9 +168,15 @@ def fault(request: HttpRequest) -> HttpResponse:
     refusal = refusal or INTERNAL_ERROR(_("The problem has been logged. Try again in a moment."))
     if _is_program(request):
         return JsonResponse({"detail": refusal.detail}, status=refusal.status)
-    # Rendered without the request, whose session may be what failed.
-    return HttpResponse(render_to_string("ui/error.html", _page(refusal)), status=refusal.status)
+    return _plain_page(request, refusal)
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    return show_refusal(request, FORBIDDEN(_("This page has expired. Reload it and try again.")))
+    if is_htmx(request):
+        return show_refusal(request, FORBIDDEN(_("This page has expired. Reload it and try again.")))
+    # Reloading would send the same form again, so the button opens the form's page afresh.
+    origin = request.headers.get("Referer", "")
+    is_own = url_has_allowed_host_and_scheme(origin, {request.get_host()})
+    way_back = WayBack(origin, _("Open the page again")) if is_own else None
+    refusal = FORBIDDEN(_("The page had expired, so nothing was changed."))
+    return show_refusal(request, refusal, way_back, title=_("That didn’t work"))
