@@ -1,13 +1,12 @@
 """Ending the waits whose time is up, and telling the run's starter."""
 
 from django.db import transaction
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
-from chatrooms.core.accounts.notifications import notify
 from chatrooms.core.wording import Wording
 from composer.workflows.models import Wait, WorkflowRun
+from composer.workflows.notices import tell_starter
 
 DEADLINE_PASSED = "workflow_deadline_passed"
 
@@ -21,11 +20,7 @@ def expire_waits(run: WorkflowRun) -> None:
     with transaction.atomic():
         missed = [wait for wait in waits if overdue.filter(id=wait.id).update(answer=silence_after(wait))]
         if missed:
-            data = {"workflow_run_id": str(run.id)}
-            if run.chatroom_id:
-                data["url"] = reverse("workflows:run", args=(run.chatroom_id, run.id))
-            message = _PASSED(title=run.title or run.workflow_name, step=missed[0].step_id)
-            notify([run.starter_id], run.chatroom_id, DEADLINE_PASSED, message, data)
+            tell_starter(run, DEADLINE_PASSED, _PASSED, step=missed[0].step_id)
 
 
 def silence_after(wait: Wait) -> dict[str, object]:

@@ -30,6 +30,8 @@ class Answer:
     timed_out: bool = False
     waited_seconds: int = 0
     by_starter: bool = True
+    in_place_by: str = ""
+    """The name of the manager who answered in the starter's place."""
 
 
 async def sleep_until(step: StepRun, moment: float) -> None:

@@ -135,7 +135,7 @@ def answer(request: HttpRequest, access: RoomAccess, run_id: UUID, wait_id: UUID
         run = find_run(caller, run_in(access, run_id).id, lock=True)
         wait = control.open_waits(run).exclude(kind=HELD).filter(id=wait_id).first()
         if wait is None:
-            raise STEP_NOT_WAITING(_("That has already been answered."))
+            raise STEP_NOT_WAITING(_("That no longer waits for an answer, so yours was not used."))
         fields: dict[str, Any] = {**reference(run), "stepId": wait.step_id}
         if wait.signal_name:
             fields |= {"signalName": wait.signal_name, "payload": typed(request, "text")}

@@ -2,25 +2,32 @@
 
 import re
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from typing import Any
+from uuid import UUID
 
+from django.utils.timesince import timesince
+
+from chatrooms.core.models import User
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.wording import for_reader
-from chatrooms.tables.writes.models import Run
+from chatrooms.tables.writes.models import Approval, Run
 from commands.execution.naming import Values, all_named, run_inputs, run_output
 from composer.workflows.catalog import BUILT_IN_NAMES
+from composer.workflows.engine.waits import CONFIRMATION, HELD
 from composer.workflows.language.fences import fenced, yaml_in
 from composer.workflows.models import Wait, WorkflowRun
 from composer.workflows.pages import labels
 from composer.workflows.pages.content import Content, Fact, content_of, data_in, facts_of
 from composer.workflows.runs.control import open_waits
-from composer.workflows.steps.waiting import COMMENT
+from composer.workflows.steps.waiting import ANSWERED_BY, COMMENT
 from composer.workflows.storage import frames
 from composer.workflows.storage.following import newest_frames
 
 MOST_STEPS = 200
 LONGEST_DETAIL = 4000
 DEEPEST_INDENT = 3
+LONG_SECONDS = 120
 # A command step that took one of these branches has finished, but has written nothing.
 UNWRITTEN = {"pending_approval": "held", "rejected": "declined"}
 # The frames of a refused command end with its code, which is for programs.
@@ -42,10 +49,19 @@ class Row:
     facts: list[Fact] | None = None
     command_run_id: str = ""
     comment: str = ""
+    answered_by: str = ""
     busy: bool = False
     words: list[str] = field(default_factory=list)
     thoughts: list[str] = field(default_factory=list)
     tools: list[str] = field(default_factory=list)
+
+    @property
+    def long_time(self) -> str:
+        """A wait for a person can take days, which nobody counts in seconds."""
+        if self.seconds is None or self.seconds < LONG_SECONDS:
+            return ""
+        began = datetime.fromtimestamp(self.started / 1000, UTC)
+        return timesince(began, began + timedelta(seconds=self.seconds))
 
 
 @dataclass(frozen=True)
@@ -55,6 +71,8 @@ class Card:
     content: Content
     command_name: str
     objection: str
+    can_answer: bool
+    approvers: list[User]
 
 
 def recent_frames(run: WorkflowRun, waits: list[Wait]) -> tuple[list[frames.Frame], bool]:
@@ -76,6 +94,14 @@ def recent_frames(run: WorkflowRun, waits: list[Wait]) -> tuple[list[frames.Fram
     return found[::-1], steps <= MOST_STEPS
 
 
+def approvers_of(waits: list[Wait]) -> dict[UUID, list[User]]:
+    """Those who have yet to answer, for each wait for a held command."""
+    held = Approval.objects.filter(run_id__in=[wait.id for wait in waits if wait.kind == HELD])
+    waiting = dict(held.values_list("run_id", "waiting_ids"))
+    people = User.objects.in_bulk({user_id for user_ids in waiting.values() for user_id in user_ids})
+    return {run_id: [people[user_id] for user_id in user_ids] for run_id, user_ids in waiting.items()}
+
+
 class Transcript:
     def __init__(self, access: RoomAccess, run: WorkflowRun) -> None:
         self.access, self.run = access, run
@@ -90,6 +116,7 @@ class Transcript:
         for frame in recent:
             self.read(frame.get("name") or frame["type"], frame.get("value", frame), frame["timestamp"])
         self.data = self.named_data([self.asked.get(wait.step_id, {}) for wait in waits])
+        self.approvers = approvers_of(waits)
         self.cards = [self.card(wait) for wait in waits]
         self.result = content_of(run.output, self.data.get(run.output))
         for row in self.rows:
@@ -155,6 +182,7 @@ class Transcript:
         row.output = "" if result["error"] else result["output"]
         row.detail = self.cause(row, result["error"]) if result["error"] else row.output
         row.comment = result["annotations"].get(COMMENT, "")[:LONGEST_DETAIL]
+        row.answered_by = result["annotations"].get(ANSWERED_BY, "")
         if len(row.detail) > LONGEST_DETAIL:
             row.detail = row.detail[:LONGEST_DETAIL] + "…"
         if result["error"] == frames.CANCELLED:
@@ -182,4 +210,6 @@ class Transcript:
         metadata = asked.get("metadata", asked)
         text = asked.get("content", "")
         content = content_of(text, self.data.get(text))
-        return Card(wait, prompt, content, metadata.get("commandName", ""), wait.objection)
+        can_answer = wait.kind != CONFIRMATION or self.access.user_id == self.run.starter_id
+        approvers = self.approvers.get(wait.id, [])
+        return Card(wait, prompt, content, metadata.get("commandName", ""), wait.objection, can_answer, approvers)

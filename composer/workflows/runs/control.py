@@ -8,18 +8,21 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from chatrooms.core.auth.credentials import Caller
 from chatrooms.core.auth.encryption import seal
 from chatrooms.core.errors import Refusal
 from chatrooms.core.errors import workflows as errors
 from chatrooms.core.errors.common import FORBIDDEN, INVALID_REQUEST
+from chatrooms.core.wording import Wording
 from chatrooms.jobs import leases
 from composer.workflows import limits
 from composer.workflows.engine.job import end_from_outside
 from composer.workflows.engine.waits import CONFIRMATION, HELD, Answer
 from composer.workflows.language.problems import quoted
 from composer.workflows.models import ACTIVE, Status, Wait, WorkflowRun
+from composer.workflows.notices import tell_starter
 from composer.workflows.permissions import require_writable
 from composer.workflows.schemas import (
     Receipt,
@@ -33,6 +36,8 @@ from composer.workflows.schemas import (
 from composer.workflows.storage import commits, frames, waking
 from composer.workflows.storage.actors import find_actors_run
 from composer.workflows.storage.batches import Ending
+
+_ANSWERED = Wording(gettext_noop("{name} answered the step “{step}” of your workflow run “{title}”."))
 
 
 def open_waits(run: WorkflowRun) -> QuerySet[Wait]:
@@ -69,8 +74,11 @@ def resume(caller: Caller, request: ResumeRequest) -> ResumeReceipt:
     by_starter = caller.user_id == run.starter_id
     if wait.kind == CONFIRMATION and not by_starter:
         raise FORBIDDEN(_("Only the person who started the run can confirm a command, since it runs as them."))
-    if not deliver(wait, replace(answer_in(request, wait), by_starter=by_starter)):
+    manager = "" if by_starter else caller.load_user().name
+    if not deliver(wait, replace(answer_in(request, wait), by_starter=by_starter, in_place_by=manager)):
         raise not_waiting(wait.step_id)
+    if manager:
+        tell_starter(run, "workflow_answered", _ANSWERED, name=manager, step=wait.step_id)
     return ResumeReceipt(**dict(receipt(run, request)), step_id=wait.step_id)
 
 

@@ -2,7 +2,7 @@
 
 import time
 
-from django.utils.translation import gettext_noop
+from django.utils.translation import gettext, gettext_noop
 
 from chatrooms.core.wording import Wording
 from chatrooms.core.wording import lasting as _
@@ -13,12 +13,16 @@ from composer.workflows.language.registry import Outcome, Parameter, step_type
 from composer.workflows.storage import frames
 
 _NO_INPUT = Wording(gettext_noop("Human input was not given"))
-_REJECTED = Wording(gettext_noop("Human approval rejected"))
+_REJECTED = Wording("Human approval rejected").for_people(
+    lambda: gettext("It was rejected, so the run went no further.")
+)
+_TIMED_OUT = Wording("{type} timed out after {seconds}s").for_people(lambda **_all: gettext("Nobody answered in time."))
 
 YEAR_SECONDS = 366 * 24 * 3600
 SECURE_OUTPUT = "[secure input captured]"
 SIGNAL = "wait_signal"
 COMMENT = "approval.comment"
+ANSWERED_BY = "approval.answered_by"
 
 PROMPT = Parameter("prompt", "What the person is asked", synonyms=("message",))
 ON_TIMEOUT = Parameter("on_timeout", "`fail`, or `skip` to go on without an answer", "fail")
@@ -41,11 +45,7 @@ def answer_of(step: StepRun, variable: str = "") -> Answer:
     seconds = step.integer("timeout")
     answer = ask_person(step, step.definition.type, step.text("prompt"), step.input, seconds, variable=variable)
     if answer.timed_out and fails_on(step, "on_timeout"):
-        raise StepFailed(
-            _("{type} timed out after {seconds}s").format(
-                type=step.definition.type, seconds=seconds or answer.waited_seconds
-            )
-        )
+        raise StepFailed(_TIMED_OUT(type=step.definition.type, seconds=seconds or answer.waited_seconds))
     return answer
 
 
@@ -95,7 +95,7 @@ async def human_approval(step: StepRun) -> Outcome:
     fails, or takes the `false` branch with the input and their feedback."""
     answer = answer_of(step)
     feedback = answer.feedback or answer.user_input
-    noted = {COMMENT: feedback} if feedback else {}
+    noted = {key: text for key, text in ((COMMENT, feedback), (ANSWERED_BY, answer.in_place_by)) if text}
     if answer.approved:
         comment = answer.user_input if step.choice("user_input") == "replace" else ""
         content = answer.edited_content or comment or step.input

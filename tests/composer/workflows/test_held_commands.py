@@ -14,10 +14,11 @@ from chatrooms.tables.writes.approvals.decisions import waiting_for
 from chatrooms.tables.writes.models import Run
 from chatrooms.tables.writes.pages.inbox import inbox_count
 from composer.workflows.models import MemoryNode
+from composer.workflows.pages.transcript import Row
 from composer.workflows.storage.frames import COMMAND_BUSY, COMMAND_HELD
 from composer.workflows.storage.waking import wake
 from tests.composer.workflows.shop import ORDER, PLACE, order
-from tests.support.browser import look
+from tests.support.browser import look, session_client
 from tests.support.model import call
 from tests.support.program import wait_for
 from tests.support.workflows import kill, step, workflow
@@ -181,13 +182,34 @@ def test_a_step_that_loses_a_race_withdraws_its_request(shop, decide):
 
 
 def test_the_page_says_that_the_command_waits(shop, cast, decide, visit):
-    run = shop.run(PLACE, REPORT)
-    page = visit(cast.owner, shop.page_of(run))
+    run = shop.run(step("check", "human_approval"), PLACE, REPORT)
+    page = visit(cast.manager, shop.page_of(run))
+    expect(page.get_by_text(f"{cast.owner.username} started this run")).to_be_visible()
+    page.get_by_role("button", name="Approve").dblclick()
     expect(page.get_by_role("heading", name="“Place order” is waiting for approval")).to_be_visible()
-    expect(page.locator("[data-state=done]")).to_have_count(0)
+    expect(page.get_by_text(f"Asked: {cast.manager.username}")).to_be_visible()
+    expect(page.locator("[data-state=done]")).to_contain_text(f"Answered by {cast.manager.username}")
+    assert [each.kind for each in cast.owner.user.notifications.all()] == ["workflow_answered"]
     look(page, "workflows-held")
     decide(run, "approve")
     expect(page.locator("#ending")).to_contain_text("Placed SO-")
+
+
+def test_the_page_offers_only_what_its_reader_can_answer_and_names_a_rejection_plainly(shop, cast, model):
+    model.script(call(shop.command["agent_tool_name"], ORDER), "Done")
+    run = shop.run(step("agent", "llm_call"), step("check", "human_approval"))
+    run.until("HUMAN_INPUT_REQUEST")
+    starters, managers = (session_client(each).get(shop.page_of(run)).text for each in (cast.owner, cast.manager))
+    assert ('value="approve"' in starters, 'value="approve"' in managers) == (True, False)
+    run.send("resume", approved=False)
+    run.answer(approved=False)
+    assert run.error == "Human approval rejected"
+    assert "It was rejected, so the run went no further." in session_client(cast.owner).get(shop.page_of(run)).text
+
+
+def test_a_long_wait_is_not_counted_in_seconds():
+    times = [Row("", "", "", "", 0, 0, seconds=seconds).long_time.split() for seconds in (119, 93_600)]
+    assert times == [[], ["1", "day,", "2", "hours"]]
 
 
 def test_a_busy_command_is_tried_again_and_writes_once(shop, cast, visit):
