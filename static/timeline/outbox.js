@@ -1,6 +1,7 @@
 // Messages on their way, in order. Each keeps its key until the server has answered, so it is posted once.
 import { jsonIn } from "../ui/fetching.js";
 import { newKey, request } from "../ui/requests.js";
+import { countAsUnsent } from "../ui/typed.js";
 
 export const ANSWER_WITHIN_MS = 20000;
 
@@ -24,6 +25,7 @@ export class Outbox {
     this.template = form.querySelector("[data-unsent]").content.firstElementChild;
     this.store = `${form.dataset.store} outbox`;
     this.waiting = new Map();
+    countAsUnsent(() => conversation.isConnected && this.waiting.size > 0);
     for (const draft of recall(this.store, [])) this.show(draft);
     this.list.addEventListener("click", (event) => this.clicked(event));
     this.flush();

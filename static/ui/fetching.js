@@ -15,7 +15,8 @@ export function credentials() {
  */
 export async function answerTo(url, { headers, ...options } = {}) {
   try {
-    const response = await fetch(url, { ...options, headers: { ...credentials(), "HX-Request": "true", ...headers } });
+    const usual = { ...credentials(), "HX-Request": "true", "HX-Current-URL": location.href };
+    const response = await fetch(url, { ...options, headers: { ...usual, ...headers } });
     return { status: response.status, ok: response.ok, headers: response.headers, text: await response.text() };
   } catch {
     return { status: 0, ok: false, headers: new Headers(), text: "" };

@@ -51,6 +51,14 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   for (const [name, value] of chosen.get(detail.elt) ?? []) detail.parameters[name] = value;
 });
 
+// Django reads this field before the header, and signing in in another tab outdates it.
+function renewToken({ target: form }) {
+  const field = form.elements.csrfmiddlewaretoken;
+  if (field) field.value = credentials()["X-CSRFToken"];
+}
+
+document.addEventListener("submit", renewToken, true);
+
 async function answered(xhr, source) {
   const [earlier, code] = [chosen.get(source) ?? [], xhr.getResponseHeader("X-Refusal")];
   chosen.delete(source);

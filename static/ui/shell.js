@@ -29,6 +29,7 @@ async function recount() {
     link.querySelector(".badge")?.remove();
     link.append(...fresh.querySelectorAll(`[href="${link.getAttribute("href")}"] .badge`));
   }
+  document.dispatchEvent(new Event("recounted"));
 }
 
 for (const type of ["counts-changed", "visibilitychange"]) document.addEventListener(type, recount);

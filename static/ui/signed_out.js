@@ -1,18 +1,18 @@
 // A page whose session has ended leaves for the sign-in page, unless that would lose what was typed into it.
 import { isShutOut } from "./fetching.js";
-import { holdsTypedText } from "./typed.js";
+import { holdsUnsent } from "./typed.js";
 
 const dialog = document.getElementById("signed-out");
 const link = dialog.querySelector("a");
 
-const mustStay = (status, holdsUnsent) => status === 401 && (holdsUnsent || holdsTypedText());
+const mustStay = (status, isSending) => status === 401 && (isSending || holdsUnsent());
 
 /**
  * If the page must stay, offers to sign in at `address` in another tab, after which it works again, and gives true.
- * `holdsUnsent` is for a caller that has unsent work outside any form.
+ * `isSending` is for a caller that still has what it was sending.
  */
-export function staysToSignIn(status, address, holdsUnsent = false) {
-  if (!address || !mustStay(status, holdsUnsent)) return false;
+export function staysToSignIn(status, address, isSending = false) {
+  if (!address || !mustStay(status, isSending)) return false;
   link.href = address;
   if (!dialog.open) dialog.showModal();
   return true;

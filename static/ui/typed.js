@@ -10,8 +10,16 @@ on("htmx:beforeOnLoad", "form", ({ target, detail: { xhr } }, form) => {
 });
 
 /** Whether any form on the page that matches `selector` does. */
-export function holdsTypedText(selector = "form") {
+export function holdsTypedText(selector) {
   return [...document.querySelectorAll(selector)].some((form) => filled.has(form) && form.checkVisibility());
 }
+
+const otherHolders = [];
+
+/** For typing that is kept outside a form, such as in a cell. `isHolding` tells whether there is any now. */
+export const countAsUnsent = (isHolding) => otherHolders.push(isHolding);
+
+/** Whether the page holds anything that was typed and has not reached the server. */
+export const holdsUnsent = () => holdsTypedText("form") || otherHolders.some((isHolding) => isHolding());
 
 addEventListener("beforeunload", (event) => holdsTypedText("#dialog form, form[data-asks-before-leaving]") && event.preventDefault());

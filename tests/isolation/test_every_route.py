@@ -42,7 +42,7 @@ PERSONAL = {
     *(f"GET /{each}" for each in ("", "inbox", "account", "people", "departments", "rooms")),
     *(f"{method} /{each}/new" for method in ("GET", "POST") for each in ("people", "departments", "rooms")),
     *(f"{method} /account/{each}" for method in ("GET", "POST") for each in ("password", "keys", "email")),
-    *("POST /inbox/read", "POST /account/token"),
+    *("GET /inbox/digest", "POST /inbox/read", "GET /sidebar/links", "POST /account/token"),
     *(f"{method} /{each}" for method in ("GET", "POST") for each in ("private/invitations", "invitations/new")),
     "GET /invitations",
     *("GET /account/apps", "GET /oauth/authorize", "POST /oauth/authorize"),

@@ -1,10 +1,10 @@
-"""The parts of the room's frame that load by themselves."""
+"""The parts of a page's frame that load by themselves."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from chatrooms.core.permissions import RoomAccess
-from chatrooms.core.web.pages import room_page, user_of
+from chatrooms.core.web.pages import page, room_page, user_of
 from chatrooms.core.web.pages.responses import shown_path
 from chatrooms.core.web.pages.sidebar import links_for, sections_for, sidebar_for
 
@@ -20,6 +20,15 @@ def sidebar_sections(request: HttpRequest, access: RoomAccess) -> HttpResponse:
 
 @room_page()
 def sidebar_links(request: HttpRequest, access: RoomAccess) -> HttpResponse:
+    return _links(request, access)
+
+
+@page()
+def home_links(request: HttpRequest) -> HttpResponse:
+    return _links(request, None)
+
+
+def _links(request: HttpRequest, access: RoomAccess | None) -> HttpResponse:
     return render(request, "ui/sidebar_links.html", {"sidebar": {"links": links_for(user_of(request).id, access)}})
 
 

@@ -28,6 +28,9 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         auth.login(request, check_password(request, **cleaned(SignInForm(request.POST))))
         return go_to(request, own_address(request.GET.get("next")))
+    # A tab that was sent here goes back once its person has signed in in another. `username` asks to switch accounts.
+    if request.user.is_authenticated and "next" in request.GET and "username" not in request.GET:
+        return go_to(request, own_address(request.GET["next"]))
     form = SignInForm(initial={"username": request.GET.get("username")})
     form.fields["password" if form.initial["username"] else "username"].widget.attrs["autofocus"] = True
     return render(request, "core/sign_in.html", {"form": form, "first_run": not Company.objects.exists()})

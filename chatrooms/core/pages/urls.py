@@ -43,6 +43,7 @@ urlpatterns = [
     path("departments/new", departments.new_department, name="new-department"),
     path("departments/<uuid:department_id>/rename", departments.rename_department, name="rename-department"),
     path("departments/<uuid:department_id>/delete", departments.delete_department, name="delete-department"),
+    path("sidebar/links", navigation.home_links, name="home-links"),
     path("rooms", rooms.room_list, name="rooms"),
     path("rooms/new", rooms.new_room, name="new-room"),
     path(f"{ROOM}/members", members.member_list, name="members"),

@@ -1,7 +1,9 @@
 // Keeps the page from being reloaded or left while it holds something that is not saved.
+import { countAsUnsent } from "../../ui/typed.js";
 import { grid, reloadIfIdle } from "../rows.js";
 
 const holds = new Set();
+countAsUnsent(() => holds.size > 0);
 
 /** Gives the function that lets go again. */
 export function holdPage() {

@@ -1,8 +1,11 @@
 """What waits for me and what I have been told, and deciding a waiting run."""
 
+from hashlib import sha256
 from uuid import UUID
 
+from django import forms
 from django.contrib import messages
+from django.db.models import Max
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -15,7 +18,7 @@ from chatrooms.core.models import User
 from chatrooms.core.permissions import RoomAccess, accessible_rooms
 from chatrooms.core.schemas import parse
 from chatrooms.core.storage.database import fetch_one
-from chatrooms.core.web.pages import go_to, page, room_page, user_of
+from chatrooms.core.web.pages import cleaned, go_to, page, room_page, user_of
 from chatrooms.core.web.pages.paging import numbered_page
 from chatrooms.core.web.pages.responses import shown_path
 from chatrooms.core.web.pages.sidebar import room_home, room_url
@@ -35,6 +38,10 @@ _MAY_HAVE_ANY = """
 """
 
 
+class _ReadForm(forms.Form):
+    newest = forms.IntegerField(required=False)
+
+
 def inbox_count(user_id: UUID) -> int:
     # Every page shows this, and building the exact queries costs more than finding the inbox empty.
     may_have_any = " OR ".join([_MAY_HAVE_ANY, *(source.may_have_any_sql for source in SOURCES)])
@@ -45,9 +52,27 @@ def inbox_count(user_id: UUID) -> int:
     return decisions.waiting_for(user).count() + len(questions_for(user)) + unread.count()
 
 
+def _digest(user: User) -> str:
+    """Changes when something arrives in the inbox, or no longer waits there."""
+    runs = [list(each(user).values_list("id")[:_WAITING_SHOWN]) for each in (decisions.waiting_for, decisions.asked_by)]
+    questions = [(each.url, each.since) for each in questions_for(user)]
+    return sha256(repr([runs, questions, _newest_told(user)]).encode()).hexdigest()
+
+
+def _newest_told(user: User) -> int:
+    return int(notifications_of(user).aggregate(newest=Max("id", default=0))["newest"])
+
+
+@page()
+def digest(request: HttpRequest) -> HttpResponse:
+    return HttpResponse(_digest(user_of(request)), content_type="text/plain")
+
+
 @page()
 def inbox(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
+    # Read first, so that what arrives while the page is drawn counts as not yet shown.
+    state = {"digest": _digest(user), "newest": _newest_told(user)}
     waiting = decisions.waiting_for(user).defer("inputs")
     shown = list(waiting[:_WAITING_SHOWN])
     names = listing.user_names(run.user_id for run in shown)
@@ -59,6 +84,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
     told = notifications_of(user).exclude(kind=REQUESTED).select_related("chatroom").order_by("-id")
     notifications = numbered_page(request, told)
     context = {
+        **state,
         "waiting": [{"run": run, "user_name": names.get(run.user_id), "room": rooms.get(run.room_id)} for run in shown],
         "more_waiting": waiting.count() - len(shown),
         "asked": [{"run": run, "room": rooms.get(run.room_id)} for run in own],
@@ -73,7 +99,9 @@ def inbox(request: HttpRequest) -> HttpResponse:
 
 @page("POST")
 def mark_all_read(request: HttpRequest) -> HttpResponse:
-    mark_read(user_of(request))
+    """Only as far as the page had got: what came since has not been seen, and is still to be mailed."""
+    user, newest = user_of(request), cleaned(_ReadForm(request.POST))["newest"]
+    mark_read(user, None if newest is None else user.notifications.filter(id__lte=newest).values_list("id", flat=True))
     return go_to(request, reverse("writes:inbox"))
 
 

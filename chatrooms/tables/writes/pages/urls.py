@@ -8,6 +8,7 @@ _RUN = f"{_RUNS}/<uuid:run_id>"
 app_name = "writes"
 urlpatterns = [
     path("inbox", inbox.inbox, name="inbox"),
+    path("inbox/digest", inbox.digest, name="inbox-digest"),
     path("inbox/read", inbox.mark_all_read, name="mark-all-read"),
     path(_RUNS, runs.run_log, name="runs"),
     path(f"{_RUNS}/stop", runs.stop, name="stop"),
