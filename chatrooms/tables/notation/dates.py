@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from chatrooms.tables.notation import calendars
 from chatrooms.tables.notation.numbers import ascii_digits, shapes_of
@@ -44,6 +44,9 @@ _NOT_JUST_A_DATE = re.compile(
 _LONGEST = 80
 # Many programs write these for "no start" and "no end".
 _BOUNDS = ((1, 1, 1), (9999, 12, 31))
+_DAY_NUMBER = re.compile(r"[1-6]\d{4}(?:[.,]\d{1,20})?", re.ASCII)
+# Day 0 of each of a spreadsheet's date systems.
+_EPOCHS = {"1900": datetime.fromisoformat("1899-12-30"), "1904": datetime.fromisoformat("1904-01-01")}
 
 
 def read_iso(text: str) -> datetime | None:
@@ -73,6 +76,14 @@ def read_moment(text: str, order: str, calendar: str | None = None) -> datetime 
         return _moment(parts, calendar or _calendars(parts)[0]) if parts else None
     except (ValueError, KeyError):
         return None
+
+
+def read_day_number(text: str) -> dict[str, datetime]:
+    """What a number such as 46082.5 is in each date system, to the second. Empty for any other text."""
+    if not _DAY_NUMBER.fullmatch(text):
+        return {}
+    elapsed = timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
+    return {system: epoch + elapsed for system, epoch in _EPOCHS.items()}
 
 
 def possible_calendars(text: str, order: str) -> tuple[str, ...]:

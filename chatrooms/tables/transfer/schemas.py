@@ -65,6 +65,7 @@ class FileOptions(_Form, Notation):
     header_row: int | None = Field(None, ge=0, le=1000, description="From 1; 0 when there is no header.")
     first_row: int | None = Field(None, ge=1, lt=2**31, description="The first row of data.")
     last_row: int | None = Field(None, ge=1, lt=2**31, description="The last row of data.")
+    day_numbers: Literal["1900", "1904"] | None = Field(None, description="The date system of numbers such as 46082.")
     dashes: Literal["zero", "blank"] | None = Field(None, description="What a lone dash is in a column of numbers.")
     negative: Literal["dr", "cr"] | None = Field(None, description="Which of the amounts marked DR or CR are negative.")
     extra_rows: Literal["skip", "import"] | None = Field(None, description="Totals, notes and repeated headers.")

@@ -32,6 +32,10 @@ CHOICES: dict[str, list[tuple[str, Any]]] = {
         ("buddhist", gettext_lazy("Thai (Buddhist)")),
     ],
     "decimal_mark": [(".", "1,234.56"), (",", "1.234,56")],
+    "day_numbers": [
+        ("1900", gettext_lazy("Counted from 1900, as is usual")),
+        ("1904", gettext_lazy("Counted from 1904")),
+    ],
     "dashes": [("zero", gettext_lazy("A dash is zero")), ("blank", gettext_lazy("A dash is an empty cell"))],
     "negative": [("dr", gettext_lazy("DR is negative")), ("cr", gettext_lazy("CR is negative"))],
     "extra_rows": [("skip", gettext_lazy("Leave them out")), ("import", gettext_lazy("Import them as records"))],
@@ -49,6 +53,7 @@ ANSWER_LABELS = {
     "extra_rows": gettext_lazy("Totals and notes"),
     "hidden_rows": gettext_lazy("Hidden rows"),
     "uncalculated": gettext_lazy("Formulas with no result"),
+    "day_numbers": gettext_lazy("Day numbers"),
     "dashes": gettext_lazy("Dashes among numbers"),
     "negative": gettext_lazy("Debits and credits"),
     "similar_keys": gettext_lazy("Near matches"),
@@ -62,6 +67,9 @@ _QUESTIONS = {
     "date_order": gettext_lazy("Some dates can be read in more than one way. Choose their order."),
     "calendar": gettext_lazy("Which calendar are these years in? If none fits, correct the file."),
     "decimal_mark": gettext_lazy("Some numbers can be read in more than one way. Choose the decimal mark."),
+    "day_numbers": gettext_lazy(
+        "Some dates look like a spreadsheet’s day numbers. If neither date is right, correct the file."
+    ),
     "dashes": gettext_lazy("Some cells have a dash in place of a number. What does it mean?"),
     "negative": gettext_lazy("Some amounts are marked DR or CR. Which are negative?"),
     "header_row": gettext_lazy("Say which row has the column names."),

@@ -119,9 +119,12 @@ class CellReader:
             return self._dash()
         try:
             return self._written.read(cell)
-        except NoDate as error:
-            serial = _(" If that is a spreadsheet's day number, format the column as dates and save it again")
-            raise BadValue(str(error) + ("." + serial) * text[:5].isdigit()) from None
+        except NoDate:
+            if not (days := dates.read_day_number(text)):
+                raise
+        if not self.options.day_numbers:
+            raise Ambiguous("day_numbers", days)
+        return self._written.read(days[self.options.day_numbers].isoformat())
 
     @cached_property
     def _written(self) -> ValueReader:

@@ -67,7 +67,7 @@ def test_a_cell_is_read_for_its_column(desk, column, cell, value):
 
 @pytest.mark.parametrize(
     ("column", "cell"),
-    [("integer", "100%"), ("decimal", "1e999"), ("integer", "9" * 19), ("date", "46082"), ("date", "2026-03-01 09:30")],
+    [("integer", "100%"), ("decimal", "1e999"), ("integer", "9" * 19), ("date", "4608"), ("date", "2026-03-01 09:30")],
 )
 def test_a_cell_that_would_change_is_refused(desk, column, cell):
     assert cell in refusal(desk.send(f"A,B\nx,{cell}\n", desk.create(A="text", B=column)))["message"]

@@ -149,3 +149,12 @@ def test_versions_are_not_merged(desk):
 
 def test_text_that_a_bank_wraps_in_a_formula_arrives_as_shown(desk):
     assert values(desk, ['="00123"', "=A1"]) == ["00123", "=A1"]
+
+
+def test_day_numbers_are_dates_only_when_the_caller_says_so(desk):
+    content = "Qty,Day,Seen\n1200.0,46102,46102.6041666667\n"
+    assert desk.read(content) == [["1200.0", 46102, "46102.6041666667"]]
+    types = {"Qty": {"type": "integer"}, "Day": {"type": "date"}, "Seen": {"type": "datetime"}}
+    detail = refusal(desk.send(content, columns=types))
+    assert (detail["parameter"], detail["meanings"]) == ("day_numbers", {"1900": "2026-03-21", "1904": "2030-03-22"})
+    assert desk.read(content, columns=types, day_numbers="1900") == [[1200, "2026-03-21", "2026-03-21T14:30:00+00:00"]]
