@@ -76,5 +76,11 @@ form.addEventListener("htmx:beforeSend", ({ target, detail: { xhr } }) => {
     words.textContent = target === form ? progress.dataset.saving : progress.dataset.checking;
     bar.removeAttribute("value");
   });
-  xhr.addEventListener("loadend", () => (progress.hidden = true));
+  // Until the new preview comes, the counts beside the button are of the earlier choices.
+  const waiting = target === preview ? preview.querySelectorAll(".import-footer button:enabled") : [];
+  for (const button of waiting) button.disabled = true;
+  xhr.addEventListener("loadend", () => {
+    progress.hidden = true;
+    for (const button of waiting) button.disabled = false;
+  });
 });

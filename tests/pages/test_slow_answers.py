@@ -63,5 +63,6 @@ def test_a_late_answer_leaves_what_was_done_meanwhile(cast, visit):
     page.get_by_label("File to import").set_input_files(file)
     with held_back(page, "**/preview", lambda: page.get_by_label("Count", exact=True).select_option("skip")):
         page.get_by_label("Table name").fill("Stores")
+        expect(page.get_by_role("button", name="Import", exact=True)).to_be_disabled()
     expect(page.locator("td.skipped")).to_have_count(2)
     expect(page.get_by_label("Table name")).to_have_value("Stores")
