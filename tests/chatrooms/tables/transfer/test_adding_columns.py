@@ -1,8 +1,10 @@
 """An import can add the columns that its table lacks."""
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.chatrooms.tables.transfer.desk import refusal, workbook
+from tests.support.browser import session_client
 
 ADD = {"Cost": {"add": True}}
 
@@ -48,3 +50,24 @@ def test_no_column_is_added_without_the_rows(cast, desk, stock):
     for preview in (True, False):
         assert "needs approval" in refusal(desk.send(content, stock, columns=ADD, preview=preview))["message"]
     assert (columns(desk, stock), desk.rows(stock)) == ([], [["A", 1]])
+
+
+def preview_page(person, desk, table, content, **fields):
+    file = SimpleUploadedFile("stock.csv", content.encode())
+    path = f"/rooms/{desk.cast.room.id}/tables/{table['id']}/import/preview"
+    return session_client(person).post(path, {"file": file, **fields}).text
+
+
+@pytest.mark.parametrize("content", ["Code,Cost\nB,3\n", "Code,Qty,Cost\nB,2,3\n"])
+def test_the_page_offers_the_column_only_to_who_manages_the_table(cast, desk, stock, content):
+    owners, members = (preview_page(person, desk, stock, content) for person in (cast.owner, cast.member))
+    assert "no column named “Cost”" in owners and "no column named “Cost”" in members
+    for offer in ("Add these to the table", "Add as a new column"):
+        assert (offer in owners, offer in members) == (True, False)
+
+
+def test_a_corrected_file_loses_only_the_choices_for_columns_that_it_no_longer_has(cast, desk, stock):
+    earlier = {"reference": ["Gone", "Cost"], "header": ["Gone", "Cost"], "choice": ["skip", "add"], "recalled": "no"}
+    assert "Columns to add: Cost" in preview_page(cast.owner, desk, stock, "Cost,Code\n3,B\n", **earlier)
+    refused = preview_page(cast.owner, desk, stock, "Cost,Qty\n3,many\n", **earlier)
+    assert "must be a whole number" in refused and "Gone" not in refused
