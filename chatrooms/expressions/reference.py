@@ -21,8 +21,9 @@ Operators: + - * / %, & (joins text), = != < <= > >=, in, not in, and, or, not.
 Numbers are exact; / gives a decimal, which needs round, floor or ceil to go into an integer.
 '' and null are both empty. Comparisons with an empty side are false; test with is_empty(x). \
 Arithmetic on an empty fails a command: use coalesce(x, 0) where that is meant.
-Date units: 'minute' 'hour' 'day' 'week' 'month' 'quarter' 'year'. $item is the item in filter, map, sort, any \
-and all; inside a nested one, $outer is the item of the one around it.
+Date units: 'minute' 'hour' 'day' 'week' 'month' 'quarter' 'year'. Weeks start on Monday, weekday 1. \
+$item is the item in filter, map, sort, any and all; \
+inside a nested one, $outer is the item of the one around it.
 related($row, 'Orders') lists the records that link to $row. Without links, match by value: \
 matching('Orders', 'Code', $row.Code), lookup('Customers', 'Code', $row.Code).Name."""
 

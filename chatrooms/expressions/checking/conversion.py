@@ -143,6 +143,8 @@ def conversion_hint(source: Type, target: Type) -> str | None:
             return _("Write a number without quotes, or read the text with number(…).")
         case types.TextType() | types.DatetimeType(), types.DateType() | types.DatetimeType():
             return _("Wrap it in date(…) or datetime(…).")
+        case types.IntegerType() | types.DecimalType(), types.DateType() | types.DatetimeType():
+            return _("Write a date in quotes, such as '2026-03-01'.")
         case types.RowType() | types.LinkType(), _:
             return _("Use one of its columns, or a record of the right table.")
         case _, types.RowType() | types.LinkType():

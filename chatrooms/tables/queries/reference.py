@@ -45,8 +45,8 @@ sum(distinct($rows.Order).Freight) once.
 having tests the result's columns as $row.Name. order_by lists their names, -Name for descending; empties come last.
 There are no joins. Start from the table that has one record for each thing to list or add up, and follow links. To \
 keep records that nothing links to, start from their table and total related($row, 'Table').
-Only groups that have records appear. On a date group, "fill": true or {"from": date, "to": date} adds the \
-missing periods.
+Only groups that have records appear. On a date group, "fill": true or {"from": "'2026-01-01'", "to": "$today"} \
+adds the missing periods.
 A datetime compared with a date goes by its day. Division by zero is empty. Group by a link, not by its name, if names \
 can repeat."""
 
