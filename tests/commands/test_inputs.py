@@ -3,9 +3,12 @@ from uuid import uuid4
 import jsonschema
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import translation
 
 from chatrooms.core.errors import Refusal
+from chatrooms.core.wording import for_reader
 from chatrooms.tables.attachments import upload_file
+from chatrooms.tables.writes.models import Run
 from commands.execution.inputs import link_choices
 from tests.support.definitions import command, given, step
 from tests.support.tables import column, ok, refused
@@ -51,6 +54,16 @@ def test_an_inputs_rules_hold_for_a_caller_and_for_a_call(desk, cast, declaratio
     schemas = ok(cast.owner.get(f"{desk.url_of(direct)}/schema"))
     jsonschema.validate({"x": good}, schemas["inputs"])
     jsonschema.validate({"x": result}, schemas["output"])
+
+
+def test_what_a_called_command_refuses_is_stored_for_any_reader(desk, cast):
+    desk.save(echo({"type": "integer", "max": 5}))
+    calling = desk.save(command(step("call", "c", command="Echo", inputs={"x": "9"}), output={"x": "$c.x"}))
+
+    assert refused(desk.execute(calling), 422, "invalid_inputs")["message"].endswith("x must be at most 5.")
+    stored = Run.objects.get(command_id=calling["id"]).error["message"]
+    with translation.override("zh-hant"):
+        assert "5" in for_reader(stored) and "must" not in for_reader(stored)
 
 
 def test_every_fault_is_reported_at_its_path(desk):

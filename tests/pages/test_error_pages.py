@@ -21,7 +21,7 @@ def test_djangos_own_refusals_get_the_products_page_in_the_chosen_theme(cast, si
     ]
 
     assert [each.status_code for each in answers] == [400, 403]
-    assert all("Command Composer" in each.text and 'data-theme="dark"' in each.text for each in answers)
+    assert all("Back to your rooms" in each.text and 'data-theme="dark"' in each.text for each in answers)
 
 
 def test_an_expired_form_leads_back_to_its_page_and_never_to_another_site():

@@ -112,7 +112,7 @@ def _missing_record(site: Site, field: InputField, id_sql: str, path_sql: str) -
 def _broken_rules(field: InputField, json_sql: str) -> list[tuple[str, str]]:
     """For each rule: the SQL that is true when it is broken, and the complaint."""
     present, value_sql = f"nullif({json_sql}, 'null')", from_json(json_sql, field.value_type)
-    rules = [(f"{present} IS NULL", _("is required"))] if field.required else []
+    rules: list[tuple[str, str]] = [(f"{present} IS NULL", _("is required"))] if field.required else []
     if field.kind.has_length:
         measure = f"length({value_sql})" if field.kind.free_text else f"jsonb_array_length({present})"
         bound_type: types.Type = types.INTEGER

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -122,7 +122,8 @@ def refuse_unread(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     """For a request of which only the headers can be used: its body is unread, and no middleware need have run."""
     if _is_program(request):
         return refusal_response(refusal)
-    with translation.override(translation.get_language_from_request(request)):
+    is_chosen = hasattr(request, "LANGUAGE_CODE")
+    with nullcontext() if is_chosen else translation.override(translation.get_language_from_request(request)):
         if is_htmx(request):
             return show_refusal(request, refusal)
         return _plain_page(request, refusal)
