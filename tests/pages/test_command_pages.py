@@ -154,7 +154,7 @@ def test_a_schedule_keeps_text_as_text_and_lets_an_empty_date_follow_the_run(sig
     signed_in(cast.owner).post(f"{address}/schedules/new", {**timing, "inputs.note": "it's $user"})
 
     [schedule] = ok(cast.owner.get(f"{cast.url}/schedules"))["items"]
-    assert (schedule["cron"], schedule["inputs"]) == ("0 23 L * *", {"note": "'it''s $user'", "day": "$today"})
+    assert (schedule["cron"], schedule["inputs"]) == ("0 23 L * *", {"note": "'it''s $user'", "day": "date($due)"})
 
 
 def test_a_schedule_refuses_a_value_that_no_run_would_take(signed_in, cast, products):

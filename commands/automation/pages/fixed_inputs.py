@@ -9,15 +9,17 @@ from chatrooms.expressions.syntax.nodes import Call, ListOf, Literal, Node, Unar
 from chatrooms.expressions.syntax.printer import literal_text, text_literal
 from commands.schemas import InputField
 
+DUE_TIME, DUE_DAY = "$due", "date($due)"
+
 
 class NotFixed(Exception):
     """The expression is worked out anew for each run."""
 
 
 def moving_dates(inputs: Sequence[InputField]) -> dict[str, str]:
-    """A needed date that was left empty follows the day of each run."""
+    """A needed date that was left empty is when each run is due, so a late run at a month's end keeps its month."""
     needed = (each for each in inputs if each.must_be_given and each.kind.has_date)
-    return {each.name: "$now" if each.kind.has_time else "$today" for each in needed}
+    return {each.name: DUE_TIME if each.kind.has_time else DUE_DAY for each in needed}
 
 
 def as_expressions(inputs: Sequence[InputField], values: dict[str, Any]) -> dict[str, Any]:

@@ -24,7 +24,15 @@ from commands.authoring.catalog import get_command
 from commands.automation.formulas import map_leaves
 from commands.automation.models import Schedule
 from commands.automation.ownership import owners_of
-from commands.automation.pages.fixed_inputs import NotFixed, as_expressions, fixed_value, form_values, moving_dates
+from commands.automation.pages.fixed_inputs import (
+    DUE_DAY,
+    DUE_TIME,
+    NotFixed,
+    as_expressions,
+    fixed_value,
+    form_values,
+    moving_dates,
+)
 from commands.automation.pages.timing import TimingForm, cron_in_words, timing_of
 from commands.automation.schedules import schedules
 from commands.automation.schemas import ScheduleOut, ScheduleSpec
@@ -65,8 +73,13 @@ def _file_inputs(inputs: Sequence[InputField], is_needed: bool = True) -> Iterat
         yield from _file_inputs(each.fields, is_needed and each.must_be_given)
 
 
+def _formula_in_words(expression: str) -> str:
+    moving = {DUE_DAY: _("the day that the run is due"), DUE_TIME: _("the time that the run is due")}
+    return moving.get(expression) or Speaker().value(expression)
+
+
 def _readable(access: RoomAccess, command_id: UUID, expressions: dict[str, Any]) -> Values:
-    return run_inputs(access, map_leaves(expressions, partial(fixed_value, otherwise=Speaker().value)), command_id)
+    return run_inputs(access, map_leaves(expressions, partial(fixed_value, otherwise=_formula_in_words)), command_id)
 
 
 def _in_words(access: RoomAccess, command_id: UUID, name: str, expression: Any) -> str:

@@ -1,7 +1,8 @@
 """When a cron expression next falls due in a time zone."""
 
 import re
-from datetime import UTC, datetime
+from bisect import bisect_right
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
@@ -44,6 +45,16 @@ def next_due(cron: str, time_zone: str, after: datetime) -> datetime:
             _("cron: {error}. The fields are {fields}.").format(error=error, fields=_(FIELDS))
         ) from None
     raise INVALID_REQUEST(_("cron: that time never comes."))
+
+
+def last_due(cron: str, time_zone: str, first: datetime, now: datetime) -> datetime:
+    """The latest of the times that have fallen due by now, of which `first` is one."""
+
+    def following(minutes: int) -> datetime:
+        return next_due(cron, time_zone, first + timedelta(minutes=minutes))
+
+    passed = bisect_right(range((now - first) // timedelta(minutes=1)), now, key=following)
+    return following(passed - 1) if passed else first
 
 
 def _plain_field(field: str, cycle: range, names: str) -> str:

@@ -31,7 +31,7 @@ from commands.automation.formulas import Formulas, map_leaves, require_valid, st
 from commands.automation.invoking import invoke_once, wanted_inputs
 from commands.automation.models import Schedule
 from commands.automation.ownership import checking_heir, pause_for_heir, save_for_owner, set_owner
-from commands.automation.schedules.cron import next_due
+from commands.automation.schedules.cron import last_due, next_due
 from commands.automation.schemas import ScheduleOut, ScheduleSpec
 from commands.automation.webhooks.sending import SKIPPED
 
@@ -154,6 +154,7 @@ def schedule_formulas(snapshot: Snapshot) -> Formulas:
     variables = {
         "user": Value("run.actor", types.USER, True),
         "now": Value("statement_timestamp()", types.DATETIME, True),
+        "due": Value("run.due", types.DATETIME, True),
     }
     return Formulas(snapshot, Scope(snapshot, WHOLE_DATA, variables, strict=True, readable=frozenset()))
 
@@ -184,10 +185,12 @@ def fall_due(schedule_id: str, due_text: str) -> None:
     if waiting is None:
         return
     cron, time_zone, room_id, room_is_live = waiting
+    now = max(timezone.now(), due)
     if room_is_live:
-        queueing.send(room_id, HANDLER, {"schedule_id": schedule_id})
+        latest = last_due(cron, time_zone, due, now)
+        queueing.send(room_id, HANDLER, {"schedule_id": schedule_id, "due": latest.isoformat()})
     # Counting from now, not from `due`, makes one run of all the times that were missed.
-    plan_next_run(schedule_id, next_due(cron, time_zone, max(timezone.now(), due)))
+    plan_next_run(schedule_id, next_due(cron, time_zone, now))
 
 
 def run_schedule(message: Message) -> str:
@@ -197,7 +200,9 @@ def run_schedule(message: Message) -> str:
         return SKIPPED
     access = room_access(schedule.creator_id, message.room_id)
     formulas, slots = _compile(access, schedule.command_id, schedule.inputs)
-    inputs = formulas.evaluate(access, slots, "(SELECT %s::uuid AS actor) run", [access.user_id])
+    # A message that an earlier release queued has no time.
+    facts = [access.user_id, message.payload.get("due") or timezone.now().isoformat()]
+    inputs = formulas.evaluate(access, slots, "(SELECT %s::uuid AS actor, %s::text::timestamptz AS due) run", facts)
     outcome = invoke_once(access, message, schedule.command_id, inputs, "schedule")
     row.update(last_run_at=timezone.now(), last_error="")
     return outcome

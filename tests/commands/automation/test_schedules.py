@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from chatrooms.core.errors import Refusal
 from chatrooms.jobs.models import Timer
 from commands.automation.schedules import schedules
-from commands.automation.schedules.cron import next_due
+from commands.automation.schedules.cron import last_due, next_due
 from commands.automation.schedules.schedules import plan_next_run
 from tests.commands.automation.shop import Shop, ok
 from tests.support.cast import Cast
@@ -168,6 +168,26 @@ def test_missed_times_make_one_run_however_many_workers(cast, shop, worker):
     finally:
         other.kill()
     assert shop.rows(shop.log) == [{"Note": f"on {timezone.now().date()}", "Amount": None, "Who": str(cast.member.id)}]
+
+
+@given(
+    st.sampled_from(["30 2 * * *", "30 1 * * *", "30 23 L * *", "0 8 31 * *", "*/20 1-3 * * SUN", "0 9 * * MON-FRI"]),
+    st.sampled_from([("2027-02-25", "2027-04-02"), ("2027-10-29", "2027-11-09")]),
+    st.data(),
+)
+def test_the_last_due_time_is_the_latest_that_has_passed(cron, days, data):
+    times = list(times_due(cron, *days))
+    place = data.draw(st.integers(0, len(times) - 1))
+    last = times[place]
+    now = last + data.draw(st.timedeltas(timedelta(0), next_due(cron, NEW_YORK, last) - last - timedelta.resolution))
+    assert last_due(cron, NEW_YORK, data.draw(st.sampled_from(times[: place + 1])), now) == last
+
+
+def test_a_late_run_knows_when_it_was_due(cast, shop, worker):
+    schedule = add_schedule(shop, cast.member, note="text($due)", cron="0 0 1 * *")
+    make_due(schedule, timedelta(days=100))
+    after_its_run(cast.member, schedule)
+    assert [row["Note"] for row in shop.rows(shop.log)] == [f"{timezone.now():%Y-%m}-01 00:00"]
 
 
 def test_a_failure_is_shown_and_notified_and_the_schedule_goes_on(cast, shop, worker):
