@@ -212,8 +212,8 @@ class Speaker:
 
     def _call(self, node: nodes.Call) -> tuple[str, int]:
         arguments = self._arguments(node)
-        if node.name == "date_add" and len(arguments) == 3 and (back := _negated(node.arguments[1])):
-            return self.say("{0} minus {1} {2}", arguments[0], self._operand(back, _TIGHTEST), arguments[2]), _NOT + 2
+        if node.name == "date_add" and len(arguments) == 3:
+            return self._moved_date(node, arguments), _NOT + 2
         if (own := phrases.ACROSS_ROWS.get(node.name)) and len(arguments) > own:
             alone = self._call(replace(node, arguments=node.arguments[:own]))[0]
             return self.say("{0} within each {1}", alone, self.listed(arguments[own:])), _NOT + 2
@@ -223,6 +223,18 @@ class Speaker:
             return words, _NOT + 1 if node.name in phrases.NEGATED else _CLAUSE
         # A phrase that ends in one of several values needs brackets beside arithmetic, or it would seem to include it.
         return words, _TIGHTEST if len(arguments) < 2 else _NOT + 2
+
+    def _moved_date(self, node: nodes.Call, said: list[str]) -> str:
+        back = _negated(node.arguments[1])
+        amount = back or node.arguments[1]
+        match amount, node.arguments[2]:
+            case nodes.Literal(1), nodes.Literal(str(unit)) if unit in phrases.ONE_UNIT:
+                length = self.say(phrases.ONE_UNIT[unit])
+            case _:
+                length = self.say("{amount} {units}", amount=self._operand(amount, _TIGHTEST), units=said[2])
+        if back:
+            return self.say("{date} minus {length}", date=said[0], length=length)
+        return self.say(phrases.FUNCTIONS["date_add", 3], date=said[0], length=length)
 
     def _arguments(self, node: nodes.Call) -> list[str]:
         said = [self._operand(argument, _TIGHTEST) for argument in node.arguments]

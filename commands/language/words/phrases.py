@@ -73,7 +73,7 @@ FUNCTIONS: dict[tuple[str, int], Phrase] = {
     ("weekday", 1): phrase("the weekday of {0} (Monday is 1)"),
     ("hour", 1): phrase("the hour of {0}"),
     ("minute", 1): phrase("the minute of {0}"),
-    ("date_add", 3): phrase("{0} plus {1} {2}"),
+    ("date_add", 3): phrase("{date} plus {length}"),
     ("date_diff", 3): phrase("the {2} from {1} to {0}"),
     ("format_date", 2): phrase("{0} written as {1}"),
     ("range", 2): phrase("everything from {0} to {1}"),
@@ -138,6 +138,16 @@ UNITS: dict[str, Phrase] = {
     "month": phrase("months"),
     "quarter": phrase("quarters"),
     "year": phrase("years"),
+}
+
+ONE_UNIT: dict[str, Phrase] = {
+    "minute": phrase("a minute"),
+    "hour": phrase("an hour"),
+    "day": phrase("a day"),
+    "week": phrase("a week"),
+    "month": phrase("a month"),
+    "quarter": phrase("a quarter"),
+    "year": phrase("a year"),
 }
 
 PERIODS: dict[str, Phrase] = {

@@ -194,7 +194,7 @@ dashboards:
         width: third
         query:
           from: «Bookings»
-          where: $row.[«Status»] = '«Booked»' and $row.[«Starts»] <= $today and $row.[«Ends»] >= $today
+          where: $row.[«Status»] = '«Booked»' and $row.[«Starts»] <= $today and $row.[«Ends»] > datetime($today)
           group_by: []
           select: [{name: «Bookings», value: count($rows)}]
       - {command: «Book», width: third}
@@ -204,7 +204,7 @@ dashboards:
         width: full
         query:
           from: «Bookings»
-          where: $row.[«Status»] = '«Booked»' and $row.[«Ends»] >= $today
+          where: $row.[«Status»] = '«Booked»' and $row.[«Ends»] > datetime($today)
           select:
             - {name: «Resource», value: "$row.[«Resource»]"}
             - {name: «Starts», value: "$row.[«Starts»]"}

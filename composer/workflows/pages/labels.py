@@ -1,5 +1,9 @@
 """Steps in the words of someone who has never seen the YAML."""
 
+from datetime import datetime, timedelta
+
+from django.template.defaultfilters import floatformat
+from django.utils.timesince import timesince
 from django.utils.translation import gettext_lazy as _
 
 from composer.workflows.models import Status
@@ -73,3 +77,10 @@ STATUS_TONES = {
 def step_title(step_id: str) -> str:
     words = step_id.replace("_", " ").strip()
     return words[:1].upper() + words[1:]
+
+
+def duration(seconds: float) -> str:
+    """A step that waits for a person can take weeks."""
+    if seconds < 120:
+        return _("%(seconds)s s") % {"seconds": floatformat(seconds, 1)}
+    return timesince(datetime.min, datetime.min + timedelta(seconds=seconds))

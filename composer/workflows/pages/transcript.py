@@ -56,6 +56,10 @@ class Row:
     tools: list[str] = field(default_factory=list)
 
     @property
+    def duration(self) -> str:
+        return labels.duration(self.seconds or 0)
+
+    @property
     def long_time(self) -> str:
         """A wait for a person can take days, which nobody counts in seconds."""
         if self.seconds is None or self.seconds < LONG_SECONDS:

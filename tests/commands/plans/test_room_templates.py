@@ -116,6 +116,17 @@ def test_nothing_is_booked_twice(cast):
     assert "It is taken" in room.approve(cast.owner, van).json()["detail"]["message"]
 
 
+def test_a_booking_that_ended_at_midnight_is_not_one_of_todays(cast):
+    room = Templated(cast, "bookings")
+    for ends in ("00:00", "00:01"):
+        values = {"Summary": ends, "Resource": 3, "Booked by": str(cast.owner.id)}
+        values |= {"Starts": f"{day(-1)}T20:00", "Ends": f"{day(0)}T{ends}"}
+        ok(cast.owner.post(f"{cast.url}/tables/{room.tables['Bookings']['id']}/records", {"values": values}), 201)
+    dashboard = room.named("dashboards", cast.owner)["What is booked"]
+    today = ok(cast.owner.get(f"{cast.url}/dashboards/{dashboard['id']}"))["tiles"][0]
+    assert ok(cast.owner.post(f"{cast.url}/query", {"query": today["query"]}))["rows"] == [[1]]
+
+
 def test_a_claim_is_private_needs_a_receipt_when_large_and_is_paid_once(cast):
     room, claimant, finance = Templated(cast, "expenses"), cast.member, cast.owner
     taxi = {"what_for": "Taxi", "category": 1, "spent_on": day(-1), "amount": "23.50"}

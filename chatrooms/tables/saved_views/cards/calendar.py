@@ -12,6 +12,7 @@ from django.utils import formats, timezone
 from django.utils.translation import gettext as _
 
 from chatrooms.core.errors.common import INVALID_REQUEST
+from chatrooms.tables.charts.addresses import digest_of
 from chatrooms.tables.pages.cells import Record
 from chatrooms.tables.pages.controls import read_texts
 from chatrooms.tables.pages.fields import Field
@@ -41,6 +42,11 @@ class Calendar(Deck):
             if (first := date.fromisoformat(f"{self.given.get('month')}-01")).year in _YEARS:
                 return first
         return self.today.replace(day=1)
+
+    @property
+    def digest(self) -> str:
+        """Today is marked, so a page that is left open overnight is drawn again."""
+        return digest_of([super().digest, self.today.isoformat()])
 
     @property
     def neighbours(self) -> tuple[str, ...]:

@@ -37,6 +37,10 @@ class FailedOnceApproved(Refusal):
     """The approved run was refused, as opposed to the approval."""
 
 
+class _AskerHasLeft(Refusal):
+    """There is nobody to run it as, or to tell."""
+
+
 def waiting_for(user: User) -> QuerySet[Run]:
     """The runs that wait for this person's answer, in the rooms that they can still enter, oldest first."""
     approvals = Approval.objects.exclude(waiting_ids=[]).filter(waiting_ids__contains=[user.id])
@@ -68,6 +72,8 @@ def approve_run(access: RoomAccess, run_id: UUID, fingerprint: str | None = None
         failure = _replay(access, run, approval)
         run = find_run(access, run_id)
     sees_all = Viewer.of(access).sees_details(run)
+    if isinstance(failure, _AskerHasLeft):
+        raise failure
     if failure:
         raise (
             FailedOnceApproved(failure.kind, failure.message, failure.extra)
@@ -165,7 +171,8 @@ def _requester(run: Run) -> RoomAccess:
     try:
         return room_access(run.user_id, run.room_id)
     except Refusal:
-        raise FORBIDDEN(_("The person who asked can no longer enter this room.")) from None
+        message = _("Nothing was changed, because the person who asked can no longer enter this room.")
+        raise _AskerHasLeft(FORBIDDEN, message, {}) from None
 
 
 def _request_of(run: Run, approval: Approval) -> WriteRequest:

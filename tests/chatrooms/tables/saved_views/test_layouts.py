@@ -1,5 +1,6 @@
 """Grids, boards and calendars: saving them, what they show, and moving their cards."""
 
+import re
 from collections import defaultdict
 from datetime import date, timedelta
 from random import Random
@@ -9,6 +10,7 @@ import pytest
 
 from chatrooms.core.models import Company
 from chatrooms.tables.saved_views.cards import deck
+from chatrooms.tables.saved_views.cards.calendar import Calendar
 from tests.access.sales import Sales, set_rules
 from tests.support.boards import HTMX, Saved, Tasks
 from tests.support.browser import session_client
@@ -132,6 +134,16 @@ def test_a_move_runs_the_command_that_the_view_names_and_never_falls_back_to_an_
     assert board.move(cast.owner, tasks.paint, "Doing", "Done").status_code == 403
     assert tasks.sheet.values("Status") == ["Doing", "Done", "To do"]
     assert tasks.sheet.values("Note") == [None, "finished", None]
+
+
+def test_an_open_calendar_is_out_of_date_the_next_day(cast, monkeypatch):
+    calendar = Tasks(cast).view("Calendar", CALENDAR)
+
+    def digest_on(day):
+        monkeypatch.setattr(Calendar, "today", date(2026, 3, day))
+        return re.search(r'id="cards"[^>]* data-digest="(\w+)"', calendar.html(cast.member))[1]
+
+    assert digest_on(9) == digest_on(9) != digest_on(10)
 
 
 def test_a_calendar_move_keeps_the_times_of_day_across_a_change_of_clocks(cast):

@@ -2,6 +2,7 @@
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from chatrooms.core.models import Membership
 from tests.access.sales import set_rules
 from tests.support.definitions import command, given, step
 from tests.support.forms import Page
@@ -79,6 +80,18 @@ def test_a_run_that_fails_once_approved_says_so_and_why(cast, sheet, signed_in):
     assert "You approved it, but it failed." in page
     assert "that this command accepts. Only a short loan." in page
     assert f'href="/rooms/{cast.room.id}"' in browser.get("/inbox").text
+
+
+def test_an_approver_is_not_told_that_someone_who_has_left_was_told(cast, sheet, signed_in):
+    notes = sheet("Notes", column("Text"), member_access="write")
+    notes.gate(approver_ids=[cast.owner.id])
+    run_id = ok(notes.write({"Text": "Hello"}, by=cast.member), 202)["run_id"]
+    Membership.objects.filter(user=cast.member.id).delete()
+
+    page = signed_in(cast.owner).post(f"/rooms/{cast.room.id}/runs/{run_id}/approve", follow=True).text
+
+    assert 'data-toast="Nothing was changed, because the person who asked can no longer enter this room."' in page
+    assert notes.values("Text") == []
 
 
 def test_the_inbox_lists_a_request_for_whoever_made_it_until_it_is_decided(cast, sheet, signed_in):
