@@ -21,6 +21,7 @@ let lastCount = 0;
 /** Brings the sidebar's badges up to date. Nobody asked for it, so a failure is not shown. */
 async function recount() {
   if (!links || document.hidden) return;
+  document.dispatchEvent(new Event("recounting"));
   const count = ++lastCount;
   const answer = await answerTo(links.dataset.url, { headers: UNASKED });
   if (answer.status !== 200 || count !== lastCount) return;
@@ -29,7 +30,6 @@ async function recount() {
     link.querySelector(".badge")?.remove();
     link.append(...fresh.querySelectorAll(`[href="${link.getAttribute("href")}"] .badge`));
   }
-  document.dispatchEvent(new Event("recounted"));
 }
 
 for (const type of ["counts-changed", "visibilitychange"]) document.addEventListener(type, recount);

@@ -37,3 +37,7 @@ def test_an_open_inbox_tells_of_changes_and_marks_as_read_only_what_it_showed(vi
     ok(cast.member.post(f"{cast.url}/runs/{run_id}/withdraw", {}))
     page.evaluate(COMES_BACK)
     expect(offer).to_be_visible()
+
+    page.context.clear_cookies(name="sessionid")
+    page.evaluate(COMES_BACK)
+    expect(page.get_by_label("Password")).to_be_visible()
