@@ -1,3 +1,4 @@
+import logging
 from collections.abc import Callable
 
 from pydantic import Field
@@ -22,6 +23,15 @@ def _answers(probe: Callable[[], object]) -> bool:
         return bool(probe())
     except OUTAGES:
         return False
+
+
+def _is_fault(record: logging.LogRecord) -> bool:
+    """Django logs each 503 as an error, but here it is the answer, and every start gives a few."""
+    path = getattr(getattr(record, "request", None), "path_info", "")
+    return (path, getattr(record, "status_code", 0)) != ("/healthz", 503)
+
+
+logging.getLogger("django.request").addFilter(_is_fault)
 
 
 class HealthView(PublicView):

@@ -6,12 +6,13 @@ from tests.support.cast import Bearer
 from tests.support.program import PROJECT, wait_for
 
 
-def test_health_needs_a_worker(cast, worker):
+def test_health_needs_a_worker(cast, worker, caplog):
     wait_for(lambda: cast.anonymous.get("/healthz").status_code == 200)
     worker.stop()
     # The entry of a worker that another test killed takes some seconds to expire.
     wait_for(lambda: cast.anonymous.get("/healthz").status_code == 503)
     assert cast.anonymous.get("/healthz").json() == {"database": True, "redis": True, "worker": False, "disk": True}
+    assert [record for record in caplog.records if record.levelname == "ERROR"] == []
 
 
 def test_metrics_take_their_token_or_an_operator(cast, settings):
