@@ -21,6 +21,7 @@ from django.db import transaction
 from redis import RedisError
 
 from chatrooms.core.storage.redis import ANSWER_SECONDS
+from chatrooms.jobs.flag import Flag
 from chatrooms.jobs.layer import subscriptions
 from chatrooms.jobs.loops import per_loop
 
@@ -69,7 +70,7 @@ class Listener:
 
     def __init__(self) -> None:
         self._backlog: deque[Message | None] = deque()
-        self._arrived = asyncio.Event()
+        self._arrived = Flag()
 
     async def next(self, timeout: float | None = None) -> Message | None:
         """The next message, or None after the timeout or where some may have been missed."""
@@ -129,8 +130,8 @@ class _Membership:
         self._group = group
         self._layer = get_channel_layer()
         self._subscriptions = subscriptions()
-        self._may_go_on = asyncio.Event()
-        self._leaving = asyncio.Event()
+        self._may_go_on = Flag()
+        self._leaving = Flag()
         self._task = self._subscriptions.start(self._belong())
 
     async def wait_until_joined(self) -> None:
@@ -147,7 +148,7 @@ class _Membership:
         relay = asyncio.create_task(self._relay(channel))
         try:
             await self._subscriptions.confirm()
-            if self._may_go_on.is_set():
+            if self._may_go_on.is_set:
                 self._report_gap()
             self._may_go_on.set()
             self._subscriptions.on_gap.add(self._report_gap)

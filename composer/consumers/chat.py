@@ -1,6 +1,5 @@
 """The socket takes frames, calls the same services as REST, and relays the thread's turns."""
 
-import asyncio
 import logging
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
@@ -21,6 +20,7 @@ from chatrooms.core.storage.database import in_database
 from chatrooms.core.web.sockets import CheckedSocket
 from chatrooms.jobs import leases
 from chatrooms.jobs.events import subscribe
+from chatrooms.jobs.flag import Flag
 from composer import frames, limits
 from composer.consumers.handshake import Visitor, visitor_of
 from composer.consumers.relay import TurnRelay
@@ -56,7 +56,7 @@ class ComposerConsumer(CheckedSocket):
         super().__init__()
         self.malformed_frames = 0
         self.is_closing = False
-        self.greeted = asyncio.Event()
+        self.greeted = Flag()
 
     def identify(self, request: ASGIRequest) -> Caller:
         self.visitor = visitor_of(request)
