@@ -6,12 +6,14 @@ from functools import cache
 from uuid import UUID
 
 from django.db import DataError, connection, transaction
+from django.db.models import Subquery
 from django.utils import timezone
 
 from chatrooms.core.accounts.notifications import notify
 from chatrooms.core.models import Chatroom, Notification, User
 from chatrooms.core.permissions import can_enter, room_managers
 from chatrooms.expressions import Value, compile_expression, types
+from chatrooms.jobs.models import Delivery, DeliveryStatus
 from chatrooms.jobs.outbox import queueing
 from chatrooms.jobs.outbox.handlers import Message
 from chatrooms.tables.restarts import StartAgain
@@ -113,7 +115,11 @@ def follow_rule(room_id: str, table_id: str | None = None, after: int = 0) -> No
 
 
 def pass_on(message: Message) -> None:
-    follow_rule(str(message.room_id), **message.payload)
+    """Of many writes in a row, only the last needs to go through the waiting runs."""
+    alike = Delivery.objects.filter(room_id=message.room_id, handler=PASS_ON, payload=message.payload)
+    queued_at = Delivery.objects.filter(id=message.id).values("created_at")
+    if not alike.filter(status=DeliveryStatus.PENDING, created_at__gt=Subquery(queued_at)).exists():
+        follow_rule(str(message.room_id), **message.payload)
 
 
 def pass_on_stranded() -> None:

@@ -84,8 +84,8 @@ class WriteChecks:
         return " OR ".join(f"EXISTS (SELECT FROM {gate.sql})" for gate in self.gates)
 
     def reads_changes(self, operation: str) -> bool:
-        """Whether a gate or a watch needs the images of such changes."""
-        return bool(self.gates) or any(watch.operation == operation for watch, _ in self.watches)
+        """Whether an approval rule or a watch needs the images of such changes."""
+        return bool(self.gates or self.passing_on) or any(watch.operation == operation for watch, _ in self.watches)
 
     def queue_sql(self, call: str) -> list[str]:
         """The statements that queue the write's messages. `call` is SQL for the call."""

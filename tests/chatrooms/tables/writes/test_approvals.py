@@ -1,9 +1,11 @@
 import pytest
+from django.db import transaction
 
 from chatrooms.core.models import Membership, Notification
 from chatrooms.jobs.models import Delivery
+from chatrooms.jobs.outbox.handlers import Message
 from chatrooms.tables.writes.approvals.decisions import waiting_for
-from chatrooms.tables.writes.engine.approvers import pass_on_stranded
+from chatrooms.tables.writes.engine.approvers import pass_on, pass_on_stranded
 from chatrooms.tables.writes.hooks import REPLAYERS
 from chatrooms.tables.writes.requests import Hook
 from tests.support.program import wait_for
@@ -220,6 +222,29 @@ def test_only_a_write_that_can_move_a_waiting_run_queues_work(cast, leave, boss)
     leave.staff.patch(1, {"Manager": cast.owner.id})
     assert Delivery.objects.filter(room_id=cast.room.id).count() == 1
     pass_on_stranded()
+    assert (waiting_for(boss.user).count(), waiting_for(cast.owner.user).count()) == (0, 1)
+
+
+def test_many_new_records_move_a_waiting_run_too(cast, leave, boss):
+    deputies = Sheet(cast, "Deputies", [column("Days", "integer"), column("Person", "user")])
+    leave.gate(approvers="coalesce(lookup('Deputies', 'Days', $row.Days).Person, $row.Employee.Manager)")
+    run_url(cast, leave.write({"Employee": 2, "Days": 150}, by=cast.member))
+    deputies.add(*({"Days": days, "Person": boss.id} for days in range(200)))
+    assert Delivery.objects.filter(room_id=cast.room.id).count() == 1
+
+
+def test_of_many_writes_only_the_last_goes_through_the_waiting_runs(cast, leave, boss):
+    run_url(cast, leave.write({"Employee": 1}, by=cast.member))
+    # So that no worker takes the messages.
+    with transaction.atomic():
+        for manager in (cast.manager, boss, cast.owner):
+            leave.staff.patch(1, {"Manager": manager.id})
+        queued = Delivery.objects.filter(room_id=cast.room.id).order_by("created_at")
+        *earlier, last = (Message(each.id, each.room_id, None, each.handler, each.payload, 0, 1) for each in queued)
+        for message in earlier:
+            pass_on(message)
+        assert (len(earlier), waiting_for(boss.user).count()) == (2, 1)
+        pass_on(last)
     assert (waiting_for(boss.user).count(), waiting_for(cast.owner.user).count()) == (0, 1)
 
 
