@@ -18,7 +18,7 @@ def _pattern(mark: str, grouping: str) -> re.Pattern[str]:
     thousands = rf"[1-9]\d{{0,2}}(?P<group>[{grouping} '’])\d{{3}}(?:(?P=group)\d{{3}})*"
     lakhs = rf"[1-9]\d?(?:[{grouping}]\d\d)+[{grouping}]\d{{3}}" if grouping == "," else "(?!)"
     return re.compile(
-        rf"(?P<before>[-+(△▲]? *(?:{_CURRENCY} *[-+(]? *)?)(?=[{mark}]?\d)"
+        rf"(?P<before>[-+(△▲]? *(?:{_CURRENCY} *(?:[-+(] *)?)?)(?=[{mark}]?\d)"
         rf"(?P<whole>\d*|{thousands}|{lakhs})(?:[{mark}](?P<fraction>\d+)|(?P<no_cents>[{mark}]--?))?"
         rf"(?P<exponent>[eE][+-]?\d{{1,3}})?(?P<after>[-+)]?(?: *(?:%|{_CURRENCY}))?[-+)]?)",
         re.ASCII,

@@ -13,6 +13,9 @@ from xml.etree import ElementTree
 
 from chatrooms.tables.transfer.files.number_formats import BUILT_IN
 
+# Excel's own limit. A longer one is ignored, since reading it takes time in the square of its length.
+_LONGEST_FORMAT = 255
+
 _ROW = re.compile(rb"<row\b([^>]*)>")
 _CELL = re.compile(rb"<c\b([^>]*?)(?:/>|>(.*?)</c>)", re.DOTALL)
 _REFERENCE = re.compile(rb"""\sr=["']([A-Z]*)(\d+)""")
@@ -60,6 +63,7 @@ class SheetXml:
         custom = elements("xl/styles.xml", "{*}numFmts/*")
         codes = {str(id): code for id, code in BUILT_IN.items()}
         codes |= {each.get("numFmtId", ""): each.get("formatCode", "") for each in custom}
+        codes = {id: code for id, code in codes.items() if len(code) <= _LONGEST_FORMAT}
         self.codes = [codes.get(each.get("numFmtId", ""), "") for each in elements("xl/styles.xml", "{*}cellXfs/*")]
 
     def format_code(self, row: int, column: int) -> str:

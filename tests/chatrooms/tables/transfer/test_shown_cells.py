@@ -52,6 +52,7 @@ def test_a_text_column_takes_what_the_sheet_shows(desk):
         (0, ACCOUNTING): "$-",
         (-5, "0;[Red]0"): "-5",
         (5, '0 "kg"'): "5 kg",
+        (7, "#," + "0" * 50_000): "7",
         (0.5, "# ?/?"): "0.5",
         (timedelta(hours=37.5), "[h]:mm"): "37:30",
         (timedelta(hours=7.5), "[h]:mm:ss"): "7:30:00",
