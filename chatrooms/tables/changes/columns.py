@@ -111,7 +111,7 @@ def _patched_spec(
         known = fields["options"] or conversion.options_in_use(access, snapshot, table, old, kind)
         fields["options"] = [patch.rename_options.get(option, option) for option in known]
     if fields.get("default") is not None:
-        fields["default"] = conversion.converted_default(old, kind, fields | given, patch)
+        fields["default"] = conversion.converted_default(access, snapshot, old, kind, fields | given, patch)
     return parse(ColumnSpec, fields | given | {"name": patch.name or old.name, "type": kind.name})
 
 

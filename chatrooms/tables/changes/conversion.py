@@ -7,6 +7,7 @@ nothing of the others. The results wait in a temporary table until all are known
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from django.db import connection
@@ -111,12 +112,8 @@ class Conversion:
             self._match_names()
 
     def _reader(self, rules: ValueRules) -> Callable[[str], Any]:
-        old, kind = self.old, self.new.kind
-        shown = value_kind(self.before, old)
-        if kind.is_ordered and (shown.is_text or shown.is_single_choice):
-            batches = ([text for _id, text in batch] for batch in _texts(self.access, self.before, self.table, old))
-            return column_reader(kind, rules, batches, self.patch)
-        return partial(self._read, rules=rules)
+        as_written = _written_reader(self.access, self.before, self.old, self.new.kind, rules, self.patch)
+        return as_written or partial(self._read, rules=rules)
 
     def _read(self, text: str, rules: ValueRules) -> Any:
         if not self.new.kind.writable or "attachment" in (self.old.type, self.new.type):
@@ -179,17 +176,35 @@ def options_in_use(
     return list(options)
 
 
-def converted_default(old: SnapshotColumn, kind: ColumnType, settings: Mapping[str, Any], patch: ColumnPatch) -> Any:
+def converted_default(
+    access: RoomAccess,
+    snapshot: Snapshot,
+    old: SnapshotColumn,
+    kind: ColumnType,
+    settings: Mapping[str, Any],
+    patch: ColumnPatch,
+) -> Any:
     """The old default in the new type, or None when it has no such form."""
     scale = DEFAULT_SCALE if settings.get("scale") is None else settings["scale"]
     rules = ValueRules(scale, tuple(settings.get("options") or ()), old.time_zone, exact=True)
     try:
         text = old.kind.to_text(old.kind.read(old.default, old.rules), old.rules)
-        if kind.is_ordered and old.kind.is_text:
-            return kind.to_json(column_reader(kind, rules, [[text]], patch)(text), rules)
-        return kind.to_json(read_renamed(kind, text, rules, patch.rename_options), rules)
+        read = _written_reader(access, snapshot, old, kind, rules, patch)
+        return kind.to_json(read(text) if read else read_renamed(kind, text, rules, patch.rename_options), rules)
     except BadValue:
         return None
+
+
+def _written_reader(
+    access: RoomAccess, snapshot: Snapshot, old: SnapshotColumn, kind: ColumnType, rules: ValueRules, patch: ColumnPatch
+) -> Callable[[str], Any] | None:
+    """For text that becomes numbers or dates. The records and the default share one notation."""
+    shown = value_kind(snapshot, old)
+    if not (kind.is_ordered and (shown.is_text or shown.is_single_choice)):
+        return None
+    table = snapshot.table(snapshot.columns_by_id[old.id][0].id)
+    batches = ([text for _id, text in batch] for batch in _texts(access, snapshot, table, old))
+    return column_reader(kind, rules, chain(batches, [[str(old.default)]] if old.default else []), patch)
 
 
 def _options_named(kind: ColumnType, text: str) -> list[str]:

@@ -8,7 +8,7 @@ import pytest
 from chatrooms.tables.notation.typed import read_typed
 from chatrooms.tables.pages.fields import Sheet
 from chatrooms.tables.pages.grid.conditions import Condition
-from chatrooms.tables.schema.column_types import COLUMN_TYPES, ValueRules
+from chatrooms.tables.schema.column_types import COLUMN_TYPES, BadValue, ValueRules
 from tests.support.browser import session_client
 from tests.support.tables import column, ok, refused
 
@@ -21,6 +21,11 @@ def test_an_amount_is_the_same_in_every_notation():
         german = english.translate(str.maketrans(",.", ".,"))
         for text in (english, german, german.replace(".", " "), f"{german} €", english.removesuffix(".00")):
             assert read_typed(COLUMN_TYPES["decimal"], text, ValueRules()) == amount, text
+
+
+def test_a_long_run_of_spaces_is_no_number():
+    with pytest.raises(BadValue):
+        read_typed(COLUMN_TYPES["decimal"], "$" + " " * 250_000 + "x", ValueRules())
 
 
 @pytest.mark.parametrize(
@@ -37,6 +42,26 @@ def test_text_is_converted_as_an_import_reads_it(sheet, texts, type_name, values
     table.fill("A", texts)
     ok(table.change("A", type=type_name))
     assert table.values("A") == values
+
+
+@pytest.mark.parametrize(
+    ("old", "texts", "type_name", "default"),
+    [
+        (column("A", default="1.500"), ["1.500", "2.750,50"], "decimal", "1500.00"),
+        (column("A", default="1.500,00"), ["1.500"], "decimal", "1500.00"),
+        (column("A", default="3/4/2026"), ["3/4/2026", "25/4/2026"], "date", "2026-04-03"),
+        (
+            column("A", "select", options=["1,200", "2,400,000"], default="1,200"),
+            ["1,200", "2,400,000"],
+            "integer",
+            1200,
+        ),
+    ],
+)
+def test_a_default_is_converted_in_the_notation_of_the_records(sheet, old, texts, type_name, default):
+    table = sheet("T", old)
+    table.fill("A", texts)
+    assert ok(table.change("A", type=type_name))["default"] == table.values("A")[0] == default
 
 
 def test_a_conversion_asks_about_text_with_two_meanings_and_drops_no_word(cast, sheet):
