@@ -144,6 +144,7 @@ def test_the_page_sets_it_by_groups_or_by_typing(sales, visit):
     command = save(sales, output={"credit": "$input.customer.Note"}, inputs=[CUSTOMER])
     ok(set_rules(sales.customers, columns={"Note": {"read": ACCOUNTS}}))
     page = visit(sales.cast.owner, command["page"])
+    expect(page.get_by_text("Customers.Note")).to_be_visible()
     page.get_by_role("button", name="Choose who may run it").click()
     condition, words = page.get_by_label("Only when this is true"), page.locator("#runners-words")
     page.get_by_label("Accounts").check()
@@ -157,7 +158,8 @@ def test_the_page_sets_it_by_groups_or_by_typing(sales, visit):
     expect(page.get_by_label("Bob's team")).not_to_be_checked()
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("you are not among those who may run it")).to_be_visible()
-    expect(page.get_by_text("Customers.Note")).to_be_visible()
+    # Whoever may now run it may also read the note.
+    expect(page.get_by_text("Customers.Note")).to_have_count(0)
     look(page, "barred-editor")
     assert ok(sales.accountant.get(command["url"]))["run_if"] == ACCOUNTS
 

@@ -69,7 +69,7 @@ _MAY_DIFFER = [
         ("time, in words", r"[A-Z][a-z]+\.? \d\d?, \d{4}(, (noon|midnight|\d\d?(:\d\d)? [ap]\.m\.))?"),
         ("time", r'("timestamp":|id="step-)\d+'),
         ("version", r'version(":|=\\?"|" value="|\\":)\d+'),
-        ("notification's id", r'"id":\d+,"chatroom_id"'),
+        ("notification's id", r'"id":\d+,"chatroom_id"|name="newest" value="\d+'),
         ("tool call's id", r'"toolCallId":"[^"]+'),
         ("hash of what is shown, ids included", r'(?:layout|digest|frame)("?[:=] ?)"\w+'),
         ("hash of a group's value, which may be an id", r'data-group=\\?"\w+'),

@@ -222,7 +222,8 @@ def test_only_a_write_that_can_move_a_waiting_run_queues_work(cast, leave, boss)
     leave.staff.patch(1, {"Manager": cast.owner.id})
     assert Delivery.objects.filter(room_id=cast.room.id).count() == 1
     pass_on_stranded()
-    assert (waiting_for(boss.user).count(), waiting_for(cast.owner.user).count()) == (0, 1)
+    # A worker that another test started may be passing it on just now.
+    wait_for(lambda: (waiting_for(boss.user).count(), waiting_for(cast.owner.user).count()) == (0, 1))
 
 
 def test_many_new_records_move_a_waiting_run_too(cast, leave, boss):
