@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from composer.workflows.models import Status
 
+LONG_SECONDS = 120
 STEP_TYPES = {
     "assign": _("Set a value"),
     "cache": _("Reuse a result"),
@@ -81,6 +82,6 @@ def step_title(step_id: str) -> str:
 
 def duration(seconds: float) -> str:
     """A step that waits for a person can take weeks."""
-    if seconds < 120:
+    if seconds < LONG_SECONDS:
         return _("%(seconds)s s") % {"seconds": floatformat(seconds, 1)}
     return timesince(datetime.min, datetime.min + timedelta(seconds=seconds))

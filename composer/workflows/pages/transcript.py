@@ -2,11 +2,8 @@
 
 import re
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import UUID
-
-from django.utils.timesince import timesince
 
 from chatrooms.core.models import User
 from chatrooms.core.permissions import RoomAccess
@@ -27,7 +24,6 @@ from composer.workflows.storage.following import newest_frames
 MOST_STEPS = 200
 LONGEST_DETAIL = 4000
 DEEPEST_INDENT = 3
-LONG_SECONDS = 120
 # A command step that took one of these branches has finished, but has written nothing.
 UNWRITTEN = {"pending_approval": "held", "rejected": "declined"}
 # The frames of a refused command end with its code, which is for programs.
@@ -61,11 +57,8 @@ class Row:
 
     @property
     def long_time(self) -> str:
-        """A wait for a person can take days, which nobody counts in seconds."""
-        if self.seconds is None or self.seconds < LONG_SECONDS:
-            return ""
-        began = datetime.fromtimestamp(self.started / 1000, UTC)
-        return timesince(began, began + timedelta(seconds=self.seconds))
+        """Its duration, if that is said in words and not in seconds."""
+        return self.duration if (self.seconds or 0) >= labels.LONG_SECONDS else ""
 
 
 @dataclass(frozen=True)
