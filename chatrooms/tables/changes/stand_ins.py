@@ -4,7 +4,7 @@ In a rehearsal SQL names a table without its schema. PostgreSQL looks among the 
 stands in for its table from the moment that it is made. Everything is rolled back at the end.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
@@ -50,6 +50,10 @@ def on_stand_ins(access: RoomAccess, table_id: str) -> Iterator[None]:
                 raise StartAgain
             stand_in([table_id])
             yield
+
+
+def linked_ids(access: RoomAccess, names: Collection[str | None]) -> list[str]:
+    return [table.id for table in room_snapshot(access).tables if table.name in names or table.id in names]
 
 
 def stand_in(table_ids: Iterable[str], *, with_referrers: bool = False) -> None:

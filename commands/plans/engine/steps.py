@@ -13,7 +13,7 @@ from chatrooms.core.errors import Refusal
 from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.schemas import parse
-from chatrooms.tables.changes.stand_ins import stand_in
+from chatrooms.tables.changes.stand_ins import linked_ids, stand_in
 from chatrooms.tables.changes.tables import create_tables, delete_tables
 from chatrooms.tables.permissions import managed_table, require_read
 from chatrooms.tables.schema.column_types import COLUMN_TYPES
@@ -24,7 +24,7 @@ from commands.plans.engine.entries import Draft, Entry
 from commands.plans.engine.work import Step, Work
 from commands.plans.parts.base import Stage, read_things
 from commands.plans.parts.commands import called_in
-from commands.plans.parts.tables import COLUMNS, TABLES, converts, linked_ids, loosened, order_columns, reads_records
+from commands.plans.parts.tables import COLUMNS, TABLES, converts, loosened, order_columns, reads_records
 from commands.plans.references import Directory
 from commands.plans.schemas import Object
 

@@ -11,7 +11,7 @@ from chatrooms.core.schemas import parse
 from chatrooms.expressions import display
 from chatrooms.tables.changes import dependencies
 from chatrooms.tables.changes.columns import add_column, delete_column, update_column
-from chatrooms.tables.changes.stand_ins import stand_in
+from chatrooms.tables.changes.stand_ins import linked_ids, stand_in
 from chatrooms.tables.changes.tables import update_table
 from chatrooms.tables.changes.transaction import table_change
 from chatrooms.tables.models import Column, Table
@@ -210,10 +210,6 @@ def loosened(old: Object | None, given: Object) -> Object:
         dropped = [option for option in old["options"] if option not in options]
         held |= {"options": options + dropped} if dropped else {}
     return held
-
-
-def linked_ids(access: RoomAccess, names: Collection[str | None]) -> list[str]:
-    return [table.id for table in room_snapshot(access).tables if table.name in names or table.id in names]
 
 
 def order_columns(access: RoomAccess, table_id: str, ids: Sequence[str | None]) -> None:

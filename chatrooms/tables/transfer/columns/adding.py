@@ -1,6 +1,6 @@
 """Columns that an import adds to its table. They are saved with its rows, or not at all."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
@@ -10,10 +10,10 @@ from chatrooms.core.errors.common import INVALID_REQUEST
 from chatrooms.core.permissions import RoomAccess
 from chatrooms.core.room_lock import lock_room
 from chatrooms.tables.changes.columns import add_column
-from chatrooms.tables.changes.stand_ins import rehearsing, stand_in
+from chatrooms.tables.changes.stand_ins import linked_ids, rehearsing, stand_in
 from chatrooms.tables.schema.column_types import COLUMN_TYPES
 from chatrooms.tables.schema.loading import load_snapshot, refreshed
-from chatrooms.tables.schema.snapshot import Snapshot, SnapshotTable
+from chatrooms.tables.schema.snapshot import SnapshotTable
 from chatrooms.tables.schemas import ColumnSpec
 from chatrooms.tables.transfer.columns import matching
 from chatrooms.tables.transfer.columns.study import Study
@@ -50,10 +50,5 @@ def columns_added(
             raise columns_changed()
         if current:
             current.real, current.with_records = snapshot, True
-            stand_in([table.id, *_linked_ids(snapshot, specs.values())])
+            stand_in([table.id, *linked_ids(access, {spec.table for spec in specs.values()})])
         yield {at: add_column(refreshed(access), table.id, spec).id for at, spec in specs.items()}
-
-
-def _linked_ids(snapshot: Snapshot, specs: Iterable[ColumnSpec]) -> list[str]:
-    named = {spec.table for spec in specs}
-    return [table.id for table in snapshot.tables if named & {table.id, table.name}]
