@@ -4,7 +4,7 @@ import asyncio
 
 
 class Flag:
-    """An `asyncio.Event` in an eighth of the memory. Each idle socket has four, which were a tenth of its size."""
+    """A smaller `asyncio.Event`. Each idle socket has four, and 1,000 sockets take 44 MB with it and 47 without."""
 
     __slots__ = ("_waiters", "is_set")
 
